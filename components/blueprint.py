@@ -1,0 +1,19 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+from jostle.components.identity import Identity
+from jostle.components.transform import Transform
+
+
+@dataclass(slots=True)
+class Blueprint:
+    """An object that is described and checked, but not yet in a game: a scene's entry, or a prefab."""
+
+    identity: Identity
+    transform: Transform
+    components: list[Any] = field(default_factory=list)
+    children: list["Blueprint"] = field(default_factory=list)
+    instance: bool = False
+    """Whether it is the top of a prefab, so that the ids under it are prefixed with its own."""
+    scoped: bool = False
+    """Whether it came from inside a prefab, so that its id takes that prefix."""

@@ -1,0 +1,32 @@
+from typing import Literal
+
+from jostle.components.fields import Component, setting
+from jostle.components.kinds import FLAG, VECTOR, Choice, Maybe, Number, Vector
+from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
+from jostle.components.spatial import ZERO, Vec
+
+Motion = Literal["dynamic", "kinematic", "static"]
+MASS = Number(1e-6, MAX_MAGNITUDE)
+VELOCITY = Vector(Number(-MAX_SPEED, MAX_SPEED))
+DAMPING = Number(0, 1000)
+
+
+class Body(Component):
+    """How an object moves."""
+
+    key = "body"
+    motion: Motion = setting(
+        Choice("dynamic", "kinematic", "static"), "Moved by physics, by you, or not at all.", default="dynamic"
+    )
+    mass: float | None = setting(
+        Maybe(MASS, "auto"), "Kilograms. Auto weighs the collider at 1000 kg/m³.", default=None
+    )
+    gravity_factor: float = setting(Number(-1000, 1000), "Multiplies gravity: 0 floats, below 0 rises.", default=1.0)
+    center_of_mass: Vec = setting(VECTOR, "Moves the balance point, in local space. Scales too.", default=ZERO)
+    lock_2d: bool = setting(FLAG, "Moves only in X and Y, and turns only about Z.", default=False)
+    lock_rotation: bool = setting(FLAG, "Never turns.", default=False)
+    linear_damping: float = setting(DAMPING, "Each step multiplies velocity by 1 - damping * dt.", default=0.0)
+    angular_damping: float = setting(DAMPING, "The same, for spin.", default=0.05)
+    velocity: Vec = setting(VELOCITY, "Metres a second, in world space.", default=ZERO, live=True)
+    angular_velocity: Vec = setting(VELOCITY, "Radians a second, in world space.", default=ZERO, live=True)
+    allow_sleep: bool = setting(FLAG, "Lets the engine skip the body while it rests.", default=True)

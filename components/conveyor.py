@@ -1,0 +1,10 @@
+from jostle.components.body import VELOCITY
+from jostle.components.fields import Component, setting
+from jostle.components.spatial import ZERO, Vec
+
+
+class Conveyor(Component):
+    """A surface that carries things by friction while the body stays where it is."""
+
+    key = "conveyor"
+    velocity: Vec = setting(VELOCITY, "Metres a second, in the object's local space.", default=ZERO)

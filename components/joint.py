@@ -1,0 +1,46 @@
+from typing import Literal
+
+from jostle.components.fields import Component, Nested, Record, setting
+from jostle.components.kinds import FLAG, VECTOR, Choice, Direction, Maybe, Number, Range, Reference
+from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
+from jostle.components.spatial import UP, ZERO, Vec
+
+JointType = Literal["fixed", "point", "hinge", "slider", "distance", "cone"]
+_FORCE = Number(0, MAX_MAGNITUDE)
+
+
+class Motor(Record):
+    """Drives a joint."""
+
+    velocity: float = setting(
+        Number(-MAX_SPEED, MAX_SPEED), "Of a relative to b: radians or metres a second.", default=0.0
+    )
+    max_force: float | None = setting(Maybe(_FORCE, "none"), "Newtons; a torque on a hinge.", default=None)
+
+
+class Spring(Record):
+    """Pulls a joint towards a rest position."""
+
+    stiffness: float = setting(_FORCE, "Newtons a metre; on a hinge, newton-metres a radian.", default=0.0)
+    damping: float = setting(_FORCE, "The same, for velocity.", default=0.0)
+    rest: float = setting(Number(), "Degrees or metres from the authored pose.", default=0.0)
+
+
+class Joint(Component):
+    """Holds two bodies together, or one to the world."""
+
+    key = "joint"
+    type: JointType = setting(
+        Choice("fixed", "point", "hinge", "slider", "distance", "cone"), "What it lets move.", default="fixed"
+    )
+    a: str = setting(Reference(), "The first body.")
+    b: str | None = setting(Maybe(Reference()), "The second body. Absent means the world.", default=None)
+    anchor: Vec = setting(VECTOR, "The pivot, in the joint object's frame.", default=ZERO)
+    axis: Vec = setting(Direction(), "The axis, in the joint object's frame.", default=UP)
+    limits: tuple[float, float] | None = setting(
+        Maybe(Range(), "none"), "Degrees or metres from the authored pose.", default=None
+    )
+    motor: Motor | None = setting(Maybe(Nested(Motor), "none"), "Drives it.", default=None)
+    spring: Spring | None = setting(Maybe(Nested(Spring), "none"), "Pulls it to a rest position.", default=None)
+    break_force: float | None = setting(Maybe(_FORCE, "none"), "It breaks under more newtons than this.", default=None)
+    collide_connected: bool = setting(FLAG, "Whether the two bodies still collide.", default=False)

@@ -1,0 +1,14 @@
+from typing import Literal
+
+from jostle.components.fields import Component, setting
+from jostle.components.kinds import COLOR, Choice, Number
+from jostle.components.spatial import ONE, Vec
+
+
+class Light(Component):
+    """A directional light shines along its object's forward axis; a point light from its position."""
+
+    key = "light"
+    type: Literal["directional", "point"] = setting(Choice("directional", "point"), "Its kind.", default="directional")
+    color: Vec | str = setting(COLOR, "The light's colour.", default=ONE)
+    intensity: float = setting(Number(0, 1e6), "Multiplies the colour.", default=1.0)

@@ -1,0 +1,16 @@
+"""The sizes past which input is refused."""
+
+MAX_SCENE_BYTES = 64 * 1024 * 1024
+MAX_OBJECTS = 200_000
+MAX_NESTING = 64
+MAX_TRIANGLES = 1_000_000
+MAX_SOFT_VERTICES = 100_000
+MAX_LUA_BYTES = 256 * 1024 * 1024
+MAX_CALLBACK_SECONDS = 2.0
+MAX_COORDINATE = 1e9
+MAX_MAGNITUDE = 1e15
+"""For forces and masses, which are far larger than lengths."""
+MAX_SPEED = 1e6
+MIN_SIZE = 1e-4
+MAX_SIZE = 1e6
+MAX_LAYERS = 16

@@ -1,0 +1,15 @@
+from jostle.components.fields import Component, setting
+from jostle.components.kinds import COLOR, FLAG, FRACTION, FilePath, Maybe
+from jostle.components.spatial import Vec
+
+
+class Material(Component):
+    """How an object is drawn."""
+
+    key = "material"
+    color: Vec | str | None = setting(
+        Maybe(COLOR, "auto"), "Auto picks one by the kind of object. Tints a texture or a mesh.", default=None
+    )
+    texture: str | None = setting(Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image.", default=None)
+    opacity: float = setting(FRACTION, "0 is clear, 1 is solid.", default=1.0)
+    visible: bool = setting(FLAG, "An invisible object still collides.", default=True)

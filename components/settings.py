@@ -1,0 +1,67 @@
+"""What belongs to a whole scene and not to one object."""
+
+from jostle.components.collider import GROUP_ID, SUB_GROUP_ID
+from jostle.components.fields import Record, setting
+from jostle.components.kinds import (
+    COLOR,
+    NAME,
+    NOT_NEGATIVE,
+    TEXT,
+    Choice,
+    FieldError,
+    Integer,
+    ListOf,
+    Maybe,
+    Number,
+    Vector,
+)
+from jostle.components.limits import MAX_LAYERS, MAX_SPEED
+from jostle.components.spatial import Vec
+
+ENGINE = Choice("auto", "bullet", "rapier", "pymunk")
+GRAVITY = Vector(Number(-MAX_SPEED, MAX_SPEED))
+
+
+class PhysicsSettings(Record):
+    """The `physics` table."""
+
+    engine: str = setting(ENGINE, "Which engine steps the scene.", default="auto")
+    gravity: Vec = setting(GRAVITY, "World units a second squared.", default=(0.0, -9.81, 0.0))
+    rate: float = setting(Number(1, 2000), "Steps a second.", default=60.0)
+    scale: float = setting(Number(0.01, 1), "Metres in a world unit. Sets the engine's tolerances.", default=1.0)
+    bounce_threshold: float = setting(NOT_NEGATIVE, "Nothing bounces below this closing speed.", default=1.0)
+    layers: tuple[str, ...] | None = setting(
+        Maybe(ListOf(NAME, 1, MAX_LAYERS)),
+        'Layer names; the first is bit 0. If absent: "default", then names as first seen.',
+        default=None,
+    )
+
+    def validate(self) -> None:
+        if self.layers and len(set(self.layers)) < len(self.layers):
+            raise FieldError("names a layer twice. List each once.", "layers")
+
+
+class CollisionGroup(Record):
+    """One entry of `collision_groups`."""
+
+    group_id: int = setting(GROUP_ID, "The number that colliders refer to.")
+    sub_group_count: int = setting(Integer(1, 256), "How many subgroups it has.", default=16)
+    disabled_pairs: tuple[tuple[int, int], ...] = setting(
+        ListOf(Vector(SUB_GROUP_ID, "ab")), "The pairs of subgroups that pass through each other.", default=()
+    )
+
+    def validate(self) -> None:
+        for pair in self.disabled_pairs:
+            if max(pair) >= self.sub_group_count:
+                raise FieldError(
+                    f"has {list(pair)}, but subgroups run from 0 to {self.sub_group_count - 1}. Raise sub_group_count.",
+                    "disabled_pairs",
+                )
+
+
+class WindowSettings(Record):
+    """The `window` table."""
+
+    title: str | None = setting(Maybe(TEXT), "The scene's name if absent.", default=None)
+    size: tuple[int, int] = setting(Vector(Integer(16, 8192), "xy"), "Pixels.", default=(1280, 720))
+    background: Vec | str | None = setting(Maybe(COLOR, "sky"), "A plain colour, in place of the sky.", default=None)

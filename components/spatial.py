@@ -1,0 +1,53 @@
+"""Vectors, quaternions and poses as plain values."""
+
+import math
+from typing import NamedTuple
+
+Vec = tuple[float, float, float]
+Quat = tuple[float, float, float, float]
+Pose = tuple[float, float, float, float, float, float, float]
+"""A position, then a quaternion as x, y, z, w."""
+
+ZERO: Vec = (0.0, 0.0, 0.0)
+ONE: Vec = (1.0, 1.0, 1.0)
+UP: Vec = (0.0, 1.0, 0.0)
+NO_ROTATION: Quat = (0.0, 0.0, 0.0, 1.0)
+ORIGIN: Pose = (*ZERO, *NO_ROTATION)
+
+
+class Vec3(NamedTuple):
+    """A vector whose parts also have names."""
+
+    x: float
+    y: float
+    z: float
+
+
+def quat_from_euler(degrees: Vec) -> Quat:
+    """The rotation about X, then Y, then Z, each a fixed axis."""
+    sx, sy, sz = (math.sin(math.radians(angle) / 2) for angle in degrees)
+    cx, cy, cz = (math.cos(math.radians(angle) / 2) for angle in degrees)
+    return (
+        sx * cy * cz - cx * sy * sz,
+        cx * sy * cz + sx * cy * sz,
+        cx * cy * sz - sx * sy * cz,
+        cx * cy * cz + sx * sy * sz,
+    )
+
+
+def euler_from_quat(rotation: Quat) -> Vec:
+    """Of the two triples that give a rotation, the one with less pitch and roll, so that a turn about Y reads as one."""
+    x, y, z, w = rotation
+    sine = 2 * (w * y - z * x)
+    if abs(sine) > 1 - 1e-12:
+        return (math.remainder(math.degrees(2 * math.atan2(x, w)), 360), math.copysign(90, sine), 0.0)
+    about_x = math.degrees(math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)))
+    about_y = math.degrees(math.asin(sine))
+    about_z = math.degrees(math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))
+    if abs(about_x) + abs(about_z) > 180 + 1e-6:
+        return (
+            math.remainder(about_x + 180, 360),
+            math.remainder(180 - about_y, 360),
+            math.remainder(about_z + 180, 360),
+        )
+    return (about_x, about_y, about_z)
