@@ -1,0 +1,1 @@
+"""Behaviour over components: what happens in a step."""

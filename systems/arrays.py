@@ -1,0 +1,66 @@
+"""Arithmetic on many vectors and quaternions at once, one a row."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Slots = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+NO_SLOTS: Slots = np.zeros(0, np.intp)
+_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
+
+
+def cross(a: Array, b: Array) -> Array:
+    # Several times faster than np.cross on short arrays.
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
+
+
+def dot(a: Array, b: Array) -> Array:
+    products: Array = np.einsum("...i,...i->...", a, b)
+    return products
+
+
+def rotate(quats: Array, vectors: Array) -> Array:
+    twice = 2 * cross(quats[..., :3], vectors)
+    return vectors + quats[..., 3:] * twice + cross(quats[..., :3], twice)
+
+
+def inverse(quats: Array) -> Array:
+    return quats * np.array((-1.0, -1.0, -1.0, 1.0))
+
+
+def multiply(a: Array, b: Array) -> Array:
+    vector = a[..., 3:] * b[..., :3] + b[..., 3:] * a[..., :3] + cross(a[..., :3], b[..., :3])
+    scalar = a[..., 3] * b[..., 3] - dot(a[..., :3], b[..., :3])
+    return np.concatenate([vector, scalar[..., None]], axis=-1)
+
+
+def _matrix_terms() -> Array:
+    """A rotation matrix is linear in the sixteen products of its quaternion's parts."""
+    basis = np.eye(4)
+    pure = basis[:3, None, None]
+    turned = multiply(multiply(basis[None, :, None], pure), inverse(basis)[None, None])
+    return turned[..., :3].transpose(1, 2, 3, 0).reshape(16, 9)
+
+
+_MATRIX_TERMS = _matrix_terms()
+
+
+def matrices(quats: Array) -> Array:
+    """(N, 3, 3) rotation matrices."""
+    return ((quats[:, :, None] * quats[:, None, :]).reshape(-1, 16) @ _MATRIX_TERMS).reshape(-1, 3, 3)
+
+
+def quats_from_turns(turns: Array) -> Array:
+    angles = np.sqrt(dot(turns, turns))[:, None]
+    return np.concatenate([turns * (0.5 * np.sinc(angles / (2 * np.pi))), np.cos(angles / 2)], axis=1)
+
+
+def turns_between(start: Array, end: Array) -> Array:
+    """The shortest turns, as axes times radians."""
+    change = multiply(end, inverse(start))
+    sines = np.sqrt(dot(change[:, :3], change[:, :3]))
+    angles = np.copysign(2 * np.arctan2(sines, np.abs(change[:, 3])), change[:, 3])
+    turns: Array = change[:, :3] * (angles / np.maximum(sines, 1e-30))[:, None]
+    return turns

@@ -1,0 +1,109 @@
+"""Reading a game's files without leaving its folder, and writing files whole or not at all."""
+
+import codecs
+import os
+import posixpath
+import stat
+import tempfile
+from pathlib import Path
+
+from jostle.components import JostleError
+from jostle.components.kinds import suggest
+from jostle.components.limits import MAX_SCENE_BYTES
+
+
+class GameFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.used: set[Path] = set()
+        """Every file that was asked for, which is what hot reload watches."""
+
+    def locate(self, path: str) -> Path:
+        """Where a path relative to the game's folder leads. The file need not exist."""
+        try:
+            found = (self.root / path.replace("\\", "/")).resolve()
+        except (OSError, RuntimeError, ValueError) as error:
+            raise JostleError(f'"{path[:200]}" is not a usable path ({error}). Check it.') from None
+        if not found.is_relative_to(self.root):
+            raise JostleError(
+                f'"{path}" is outside the game\'s folder. Move the file into it; the folder is the nearest one '
+                "above the scene that holds a main.toml, else the scene's own."
+            )
+        return found
+
+    def find(self, path: str, limit: int = MAX_SCENE_BYTES) -> Path:
+        """An existing, ordinary file of at most `limit` bytes."""
+        found = self.locate(path)
+        self.used.add(found)
+        check_file(found, path, limit)
+        return found
+
+    def read_text(self, path: str) -> str:
+        return read_text(self.find(path), path)
+
+
+def beside(file: str, path: str) -> str:
+    """A path written in `file`, made relative to the game's folder as `file` is."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def check_file(found: Path, shown: str, limit: int = MAX_SCENE_BYTES) -> None:
+    try:
+        status = found.stat()
+    except OSError:
+        try:
+            hint = suggest(found.name, (other.name for other in found.parent.iterdir()))
+        except OSError:
+            hint = ""
+        remedy = hint if hint.endswith("?") else "Check the path, or create the file."
+        raise JostleError(f'The file "{shown[:200]}" does not exist. {remedy}') from None
+    # Opening a pipe or a device would hang.
+    if not stat.S_ISREG(status.st_mode):
+        raise JostleError(f'"{shown}" is not an ordinary file. Name a file.')
+    if status.st_size > limit:
+        raise JostleError(f'"{shown}" is {status.st_size / 2**20:.0f} MB; the limit is {limit >> 20} MB. Split it.')
+
+
+def read_text(found: Path, shown: str) -> str:
+    """Text in UTF-8 or UTF-16, with or without a byte-order mark, with any line ends."""
+    check_file(found, shown)
+    try:
+        data = found.read_bytes()
+    except OSError as error:
+        raise JostleError(f'"{shown}" cannot be read: {error.strerror}. Check its permissions.') from None
+    encoding = "utf-8-sig"
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in data[:2] and len(data) > 1:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise JostleError(f'"{shown}", line {line}, is not UTF-8 text. Save the file as UTF-8.') from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """A kill at any moment leaves the old file or the new one."""
+    try:
+        path = path.resolve()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and not path.is_file():
+            raise JostleError(f'"{path}" is not an ordinary file, so it cannot be written. Name a file.')
+        mode = path.stat().st_mode if path.exists() else 0o644
+        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:100]}.", suffix=".tmp")
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            os.chmod(draft, mode)
+            os.replace(draft, path)
+        except BaseException:
+            Path(draft).unlink(missing_ok=True)
+            raise
+    except OSError as error:
+        raise JostleError(f'"{path}" cannot be written: {error.strerror}. Pick another place.') from None

@@ -1,0 +1,1 @@
+"""Objects, their state and their hierarchy."""

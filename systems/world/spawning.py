@@ -1,0 +1,115 @@
+"""Turns blueprints into objects."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jostle.components import Component, FieldError, JostleError
+from jostle.components.blueprint import Blueprint
+from jostle.components.combinations import check_together
+from jostle.components.kinds import Maybe, Reference, suggest
+from jostle.components.limits import MAX_NESTING
+from jostle.components.script import scripts_in
+from jostle.components.spatial import Quat, Vec
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+
+def expand(blueprint: Blueprint, id: str, parent: str | None, scope: str = "") -> Iterator[Blueprint]:
+    """Copies a tree into a flat list, parents first, with final ids and with references resolved."""
+    flat = list(_flatten(blueprint, id, parent, (scope,) if scope else ()))
+    ids = {entry.identity.id for entry, _ in flat}
+    for entry, scopes in flat:
+        for component in (entry.transform, *entry.components) if scopes else ():
+            for name in reference_fields(component):
+                target = getattr(component, name)
+                inner = next((f"{s}/{target}" for s in reversed(scopes) if f"{s}/{target}" in ids), None)
+                if target == "." and name != "parent":
+                    inner = scopes[-1]
+                if inner and name != "parent":
+                    component.__dict__[name] = inner
+        yield entry
+
+
+def reference_fields(component: Any) -> list[str]:
+    """The fields of a component that name another object now."""
+    if not isinstance(component, Component):
+        return []
+    kinds = ((name, component.fields[name].kind) for name, value in vars(component).items() if type(value) is str)
+    return [name for name, kind in kinds if isinstance(kind.kind if isinstance(kind, Maybe) else kind, Reference)]
+
+
+def _flatten(
+    blueprint: Blueprint, id: str, parent: str | None, scopes: tuple[str, ...]
+) -> Iterator[tuple[Blueprint, tuple[str, ...]]]:
+    entry = Blueprint(blueprint.identity.copy(), blueprint.transform.copy(), list(map(clone, blueprint.components)))
+    entry.identity.__dict__["id"] = id
+    if parent is not None:
+        entry.transform.__dict__["parent"] = parent
+    if blueprint.instance:
+        scopes = (*scopes, id)
+    yield entry, scopes
+    for child in blueprint.children:
+        child_id = f"{scopes[-1]}/{child.identity.id}" if child.scoped else str(child.identity.id)
+        yield from _flatten(child, child_id, id, scopes)
+
+
+def clone(component: Any) -> Any:
+    return component.copy() if isinstance(component, Component) else copy.deepcopy(component)
+
+
+class Spawner:
+    def __init__(self, world: World, prefabs: Mapping[str, Blueprint]) -> None:
+        self._world = world
+        self.prefabs = dict(prefabs)
+
+    def create(self, entries: Sequence[Blueprint]) -> list[Node]:
+        """Makes all of the objects, or none. Parents come before their children."""
+        world = self._world
+        for entry in entries:
+            check_together(entry.components)
+            for component in entry.components:
+                try:
+                    world.check(component)
+                except FieldError as error:
+                    raise error.within(component.key) from None
+        return [world.create((entry.identity, entry.transform, *entry.components)) for entry in entries]
+
+    def spawn(
+        self,
+        name: str,
+        position: Vec | None = None,
+        rotation: Quat | None = None,
+        properties: Mapping[str, Any] | None = None,
+        scale: Vec | None = None,
+    ) -> list[Node]:
+        """An instance of a prefab, then its children. `properties` go to its own scripts."""
+        if name not in self.prefabs:
+            raise JostleError(f'There is no prefab "{name}". {suggest(name, self.prefabs)}')
+        prefab = self.prefabs[name]
+        entries = list(expand(prefab, self._world.unused_id(name), None))
+        top = entries[0]
+        self._world.check_room(len(entries))
+        self.check_parent(top.transform.parent)
+        top.identity.__dict__["name"] = top.identity.name or name
+        for field, value in (("position", position), ("rotation", rotation), ("scale", scale)):
+            if value is not None:
+                top.transform.__dict__[field] = value
+        for component in top.components if properties else ():
+            for script in scripts_in(component):
+                script.properties = merged(script.properties, properties)
+        return self.create(entries)
+
+    def check_parent(self, id: str | None) -> None:
+        depth, ancestor = 1, self._world.require(id) if id else None
+        while ancestor is not None:
+            depth, ancestor = depth + 1, ancestor.parent
+        if depth > MAX_NESTING:
+            raise JostleError(f'A child of "{id}" would be more than {MAX_NESTING} levels deep. Flatten the hierarchy.')
+
+
+def merged(base: Any, override: Any) -> Any:
+    """Tables merge at every depth; anything else replaces."""
+    if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
+        return override
+    return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
