@@ -1,0 +1,1 @@
+"""Shapes and the exact tests between them, the same on every engine."""

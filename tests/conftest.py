@@ -1,0 +1,58 @@
+import copy
+import os
+
+import pytest
+
+import jostle
+from support import ENGINES
+
+
+def pytest_configure(config):
+    if os.environ.get("CI") and len(ENGINES) < 3:
+        raise pytest.UsageError(f"CI must run all three engines, and has only {ENGINES}.")
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("JOSTLE_DATA", str(tmp_path / "user-data"))
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return request.param
+
+
+def _lock_to_plane(table, inherited=False):
+    if not isinstance(table, dict):
+        return
+    if "body" in table:
+        inherited = table["body"].get("motion", "dynamic") == "dynamic"
+    if inherited and ("body" in table or "shape" in table) and not table.get("collider", {}).get("trigger"):
+        table.setdefault("body", {}).setdefault("lock_2d", True)
+    for child in table.get("children", ()):
+        _lock_to_plane(child, inherited)
+
+
+@pytest.fixture
+def play(engine, tmp_path):
+    """Starts a game of some objects on each engine in turn. On pymunk, dynamic bodies get `lock_2d`.
+
+    Its folder is `tmp_path`. The test fails if a script does, unless `errors` is true.
+    """
+    games = []
+
+    def start(*objects, physics=None, errors=False, all_contacts=True, components=(), seed=0, **scene):
+        scene = copy.deepcopy({**scene, "physics": physics or {}, "objects": list(objects)})
+        if engine == "pymunk":
+            for table in (*scene["objects"], *scene.get("prefabs", {}).values()):
+                _lock_to_plane(table)
+        options = {"all_contacts": all_contacts, "components": components, "seed": seed}
+        game = jostle.Game(scene, engine=engine, folder=tmp_path, **options)
+        games.append((game, errors))
+        return game
+
+    yield start
+    failures = [str(error) for game, errors in games if not errors for error in game.journal.errors.values()]
+    for game, _ in games:
+        game.close()
+    assert not failures

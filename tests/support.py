@@ -1,0 +1,50 @@
+"""Short ways to write the objects of a test scene."""
+
+from importlib.util import find_spec
+
+import pytest
+
+G = 9.81
+DT = 1 / 60
+NO_GRAVITY = {"gravity": [0, 0, 0]}
+_MODULES = {"bullet": "pybullet", "rapier": "rapier3d", "pymunk": "pymunk"}
+ENGINES = [name for name, module in _MODULES.items() if find_spec(module)]
+ENGINES_3D = [name for name in ENGINES if name != "pymunk"]
+
+needs_3d = pytest.mark.parametrize("engine", ENGINES_3D)
+"""For what cannot happen in a plane. Every other test that uses `play` runs on every engine."""
+
+
+def floor(size=200, **keys):
+    """Its top is at y = 0."""
+    return {"id": "floor", "position": [0, -0.5, 0], "shape": {"type": "cube", "size": [size, 1, size]}, **keys}
+
+
+def block(id, position=(0, 0, 0), size=(1, 1, 1), **keys):
+    """Static, unless it is given a body."""
+    return {"id": id, "position": list(position), "shape": {"type": "cube", "size": list(size)}, **keys}
+
+
+def cube(id="cube", position=(0, 0.5, 0), size=(1, 1, 1), **keys):
+    return block(id, position, size, **{"body": {}, **keys})
+
+
+def ball(id="ball", position=(0, 0.5, 0), radius=0.5, **keys):
+    return {"id": id, "position": list(position), "shape": {"type": "sphere", "radius": radius}, "body": {}, **keys}
+
+
+def trigger(id="zone", position=(0, 0, 0), size=(2, 2, 2), **keys):
+    return block(id, position, size, **{"collider": {"trigger": True}, **keys})
+
+
+def lua(source, **properties):
+    return {"source": source, "properties": properties}
+
+
+def events(game, *ids):
+    """The types of the reported contacts that involve all of these objects, in order."""
+    return [c["type"] for c in game.report()["contacts"] if set(ids) <= {c["a"], c["b"]}]
+
+
+def near(expected, tolerance=2e-3):
+    return pytest.approx(expected, abs=tolerance)
