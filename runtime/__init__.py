@@ -1,0 +1,1 @@
+"""Wiring: the game, its schedule, scene files and the commands."""

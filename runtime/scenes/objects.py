@@ -1,0 +1,227 @@
+"""An object's table into a blueprint: keys in their plain spelling, prefabs merged in, every field checked."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jostle.components import Component, FieldError, Identity, JostleError, Script, Shape, Transform
+from jostle.components.blueprint import Blueprint
+from jostle.components.catalog import Catalog
+from jostle.components.combinations import check_together
+from jostle.components.fields import Field, Nested
+from jostle.components.kinds import NAME, FilePath, Kind, ListOf, MapOf, Maybe, fold, show, suggest
+from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
+from jostle.components.shapes import SHAPES
+from jostle.runtime.scenes.documents import parse
+from jostle.systems.files import GameFolder, beside
+from jostle.systems.world.access import read_component
+from jostle.systems.world.spawning import merged
+
+Table = dict[str, Any]
+OWN_KEYS = (*Identity.fields, *Transform.fields)
+_SHAPE_FIELDS = {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
+_SHAPE_FIELDS["type"] = Field(NAME, None, "")
+
+
+class ObjectReader:
+    def __init__(
+        self, file: str, folder: GameFolder, catalog: Catalog, prefabs: Table, check: Callable[[Any], None]
+    ) -> None:
+        self._file, self._folder, self._catalog, self._prefabs, self._check = file, folder, catalog, prefabs, check
+        self.problems: dict[str, None] = {}
+        self._keys = {fold(key): key for key in (*OWN_KEYS, "prefab", "children", *catalog.declared)}
+        del self._keys["identity"], self._keys["transform"]
+        self._resolved: dict[str, Table | None] = {}
+        self._open_prefabs: list[str] = []
+        self._sizes: dict[int, tuple[int, int, Blueprint]] = {}
+        self._found: set[str] = set()
+        self.unnamed: list[tuple[Blueprint, str]] = []
+        """Blueprints that need an id, each with the name to make it from."""
+
+    def read_list(self, tables: Any, file: str, owner: str = "", depth: int = 1) -> list[Blueprint]:
+        """`owner` says whose children they are."""
+        if not isinstance(tables, list):
+            key, form = ("children", "a list of objects") if owner else ("objects", "a list: head each [[objects]]")
+            self.problems[f"{file}: {owner}{': ' if owner else ''}{key}: got {show(tables)}, but needs {form}."] = None
+            return []
+        if depth > MAX_NESTING and tables:
+            raise JostleError(f"{file}: {owner} is nested more than {MAX_NESTING} levels deep. Flatten the hierarchy.")
+        if len(tables) > MAX_OBJECTS:
+            raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")
+        blueprints = []
+        for number, table in enumerate(tables, 1):
+            label = _label(table) or (f"child {number} of {owner}" if owner else f"object number {number}")
+            resolved = self._resolve(table, file, label, depth)
+            if resolved is not None:
+                blueprint = self._build(resolved, f"{file}: {label}")
+                blueprint.scoped = bool(self._open_prefabs)
+                if owner and blueprint.transform.parent:
+                    self.problems[f"{file}: {label}: parent: it is already a child of {owner}. Remove the key."] = None
+                if blueprint.identity.id is None:
+                    self.unnamed.append((blueprint, blueprint.identity.name or resolved.get("prefab") or "object"))
+                blueprints.append(blueprint)
+        return blueprints
+
+    def read_prefab(self, name: str) -> Blueprint | None:
+        table = self._prefab(name, self._file, "prefabs")
+        return None if table is None else self._build({**table, "prefab": name}, f'{self._file}: prefab "{name}"')
+
+    def measure(self, blueprint: Blueprint) -> tuple[int, int]:
+        """How many objects it makes, and how deep. Prefabs share their children, so this stays quick for any number."""
+        if not blueprint.children:
+            return 1, 1
+        if id(blueprint) not in self._sizes:
+            sizes = [self.measure(child) for child in blueprint.children]
+            count, depth = 1 + sum(size[0] for size in sizes), 1 + max(size[1] for size in sizes)
+            self._sizes[id(blueprint)] = (count, depth, blueprint)
+        return self._sizes[id(blueprint)][:2]
+
+    def _prefab(self, name: Any, file: str, label: str) -> Table | None:
+        if not isinstance(name, str) or name not in self._prefabs:
+            hint = suggest(str(name), self._prefabs)
+            self.problems[f"{file}: {label}: prefab: {show(name)} is not in prefabs. {hint}"] = None
+            return None
+        if name in self._open_prefabs:
+            loop = " -> ".join([*self._open_prefabs[self._open_prefabs.index(name) :], name])
+            self.problems[f"{file}: {label}: prefab: a prefab cannot hold itself: {loop}. Break the cycle."] = None
+            return None
+        if name not in self._resolved:
+            table, source, label = self._prefabs[name], self._file, f'prefab "{name}"'
+            if len(self._open_prefabs) >= MAX_NESTING:
+                raise JostleError(f"{file}: {label} is nested more than {MAX_NESTING} levels deep. Flatten it.")
+            self._resolved[name] = None
+            if isinstance(table, str):
+                source = beside(self._file, table)
+                try:
+                    table = parse(self._folder.read_text(source), source)
+                except JostleError as error:
+                    self.problems[f"{self._file}: {label}: {error}"] = None
+                    return None
+                if isinstance(table, dict) and table.get("format", 1) == 1:
+                    table.pop("format", None)
+            self._open_prefabs.append(name)
+            resolved = self._resolved[name] = self._resolve(table, source, label, len(self._open_prefabs))
+            self._open_prefabs.pop()
+            if resolved and "id" in resolved:
+                # Each instance has its own id, so a prefab's serves as its name.
+                resolved.setdefault("name", resolved.pop("id"))
+        return self._resolved[name]
+
+    def _resolve(self, table: Any, file: str, label: str, depth: int) -> Table | None:
+        """The object's keys over its prefab's. Its children are already blueprints."""
+        place = f"{file}: {label}"
+        if not isinstance(table, dict):
+            self.problems[f"{place}: got {show(table)}, but needs a table of an object's keys."] = None
+            return None
+        plain: Table = {}
+        for written, value in table.items():
+            key = self._keys.get(fold(written))
+            if key is None:
+                self.problems[f"{place}: {written}: is not a known key. {self._hint(written)}"] = None
+            elif key in plain:
+                self.problems[f"{place}: {key}: is given twice, in different spellings. Remove one."] = None
+            elif key == "children":
+                plain[key] = self.read_list(value, file, label, depth + 1)
+            else:
+                plain[key] = self._plain_component(key, value, file) if key in self._catalog.declared else value
+        if "prefab" not in plain:
+            return plain
+        base = self._prefab(plain["prefab"], file, label)
+        if base is None:
+            return None
+        old, new = (side.get("shape") for side in (base, plain))
+        if isinstance(old, dict) and isinstance(new, dict) and "type" in new:
+            kinds = {fold(str(shape.get("type"))).replace("box", "cube") for shape in (old, new)}
+            base = base if len(kinds) == 1 else {**base, "shape": {}}
+        whole: Table = merged(base, plain)
+        return whole
+
+    def _hint(self, written: str) -> str:
+        for key, component in self._catalog.declared.items():
+            if fold(written) in map(fold, _SHAPE_FIELDS if component is Shape else component.fields):
+                return f"It is a field of a component: write {key} = {{ {written} = ... }}."
+        return suggest(written, self._keys.values())
+
+    def _plain_component(self, key: str, value: Any, file: str) -> Any:
+        declared = self._catalog.declared[key]
+        if declared is Script:
+            entries = value if isinstance(value, list) else [value]
+            scripts = [_plain_table(Script.fields, {"file": e} if isinstance(e, str) else e, file) for e in entries]
+            return scripts if isinstance(value, list) else scripts[0]
+        return _plain_table(_SHAPE_FIELDS if declared is Shape else declared.fields, value, file)
+
+    def _build(self, table: Table, place: str) -> Blueprint:
+        problems: list[FieldError] = []
+        blueprint = Blueprint(Identity(), Transform(), [], table.get("children", []), "prefab" in table)
+        for own in (blueprint.identity, blueprint.transform):
+            for name in own.fields.keys() & table.keys():
+                try:
+                    own.__dict__[name] = own._read(name, table[name])
+                except FieldError as error:
+                    problems.append(error)
+        for key, value in table.items():
+            if key in self._catalog.declared:
+                found: list[FieldError] = []
+                try:
+                    component = read_component(self._catalog.declared[key], value, found)
+                    self._find_files(component)
+                    self._check(component)
+                    blueprint.components.append(self._catalog.realise(component))
+                except FieldError as error:
+                    problems += [problem.within(key) for problem in (*found, error)]
+        try:
+            check_together(blueprint.components)
+        except FieldError as error:
+            problems.append(error)
+        self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
+        return blueprint
+
+    def _find_files(self, component: Component) -> None:
+        for script in getattr(component, "scripts", ()):
+            self._find_files(script)
+        for name, value in vars(component).items() if not isinstance(component, Shape) else ():
+            if (
+                type(value) is str
+                and value not in self._found
+                and isinstance(_bare(component.fields[name].kind), FilePath)
+            ):
+                try:
+                    self._folder.find(value)
+                except JostleError as error:
+                    raise FieldError(str(error), name) from None
+                self._found.add(value)
+
+
+def _label(table: Any) -> str:
+    names = {fold(key): value for key, value in table.items()} if isinstance(table, dict) else {}
+    name = names.get("id") or names.get("name")
+    return f"object {show(name)}" if isinstance(name, str) else ""
+
+
+def _bare(kind: Kind) -> Kind:
+    return kind.kind if isinstance(kind, Maybe) else kind
+
+
+def _plain_table(fields: Mapping[str, Field], table: Any, file: str) -> Any:
+    """Known keys get their plain spelling and paths are rebased, so that tables from any file merge."""
+    if not isinstance(table, dict):
+        return table
+    plain: Table = {}
+    for written, value in table.items():
+        name = written if written in fields else next((n for n in fields if fold(n) == fold(written)), None)
+        if name is None or (name != written and (name in table or name in plain)):
+            plain[written] = value
+        else:
+            plain[name] = _plain_value(_bare(fields[name].kind), value, file)
+    return plain
+
+
+def _plain_value(kind: Kind, value: Any, file: str) -> Any:
+    if isinstance(value, str):
+        return beside(file, value) if isinstance(kind, FilePath) and "." in value else value
+    if isinstance(kind, Nested):
+        return _plain_table(kind.record.fields, value, file)
+    if isinstance(kind, MapOf) and isinstance(value, dict):
+        return {key: _plain_value(kind.kind, entry, file) for key, entry in value.items()}
+    if isinstance(kind, ListOf) and isinstance(kind.kind, Nested) and isinstance(value, list):
+        return [_plain_value(kind.kind, entry, file) for entry in value]
+    return value

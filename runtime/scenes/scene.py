@@ -1,0 +1,206 @@
+"""A scene file, read and checked."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jostle.components
+from jostle.components import Collider, CollisionGroup, FieldError, JostleError, PhysicsSettings, Shape, WindowSettings
+from jostle.components.blueprint import Blueprint
+from jostle.components.catalog import Catalog
+from jostle.components.fields import Nested, Record, setting
+from jostle.components.kinds import TEXT, Integer, Kind, ListOf, MapOf, Maybe, read_within, show, suggest
+from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
+from jostle.runtime.scenes.documents import SceneError, parse
+from jostle.runtime.scenes.objects import ObjectReader
+from jostle.systems.files import GameFolder, read_text
+from jostle.systems.input import KEY
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solids import check_mesh
+from jostle.systems.world.spawning import expand, reference_fields
+
+FORMAT = 1
+PACKAGE = Path(jostle.components.__file__).resolve().parent.parent
+_MOST_LISTED = 200
+
+
+class Header(Record):
+    """A scene's top-level keys."""
+
+    format: int = setting(Integer(1, 1e6), "The version of the file format.", default=FORMAT)
+    name: str | None = setting(Maybe(TEXT), "The scene's name.", default=None)
+    description: str = setting(TEXT, "A line about it.", default="")
+    physics: Any = setting(Nested(PhysicsSettings), "Gravity, the engine and the step rate.", default=None)
+    window: Any = setting(Nested(WindowSettings), "Title, size and background.", default=None)
+    collision_groups: Any = setting(ListOf(Nested(CollisionGroup)), "The table of each group.", default=())
+    actions: Any = setting(MapOf(ListOf(KEY)), "Names for lists of keys and buttons.", default=None)
+    prefabs: Any = setting(MapOf(Kind()), "Names for objects, or for files that each hold one.", default=None)
+    objects: Any = setting(Kind(), "The objects.", default=None)
+
+
+@dataclass
+class Scene:
+    folder: GameFolder
+    catalog: Catalog
+    file: str = ""
+    """Relative to the folder."""
+    name: str = "Jostle"
+    description: str = ""
+    physics: PhysicsSettings = field(default_factory=PhysicsSettings)
+    window: WindowSettings = field(default_factory=WindowSettings)
+    groups: tuple[CollisionGroup, ...] = ()
+    layers: list[str] = field(default_factory=list)
+    actions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    prefabs: dict[str, Blueprint] = field(default_factory=dict)
+    objects: list[Blueprint] = field(default_factory=list)
+    """Flat, with parents before their children."""
+
+
+def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
+    """The game's folder, and the scene's path within it."""
+    try:
+        given = Path(path).expanduser()
+        found = (given / "main.toml" if given.is_dir() else given).resolve()
+        if given.is_dir() and not found.exists():
+            raise JostleError(f'"{path}" has no main.toml. Name a scene file, or start a game with `jostle new`.')
+        if found.is_relative_to(PACKAGE / "assets"):
+            root = PACKAGE
+        else:
+            root = next((above for above in found.parents if (above / "main.toml").is_file()), found.parent)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise (
+            error if isinstance(error, JostleError) else JostleError(f"{show(str(path))} is not a usable path.")
+        ) from None
+    return GameFolder(root), found.relative_to(root).as_posix()
+
+
+def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
+    return read_scene(parse(read_text(folder.find(file), file), file), folder, file, catalog)
+
+
+def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
+    """Raises SceneError with every problem."""
+    header, problems = _read_header(document, file)
+    scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description)
+    scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
+    scene.groups, scene.actions = header.collision_groups, header.actions or {}
+    filters = Filters(scene.physics, scene.groups)
+    if len(filters.groups) < len(scene.groups):
+        problems.append(f"{file}: collision_groups: a group_id is listed twice. Merge the two entries.")
+
+    def check(component: Any) -> None:
+        if isinstance(component, Collider):
+            filters.admit(component)
+        elif isinstance(component, Shape):
+            check_mesh(component, folder)
+
+    reader = ObjectReader(file, folder, catalog, header.prefabs or {}, check)
+    tops = reader.read_list([] if header.objects is None else header.objects, file)
+    prefabs = {name: reader.read_prefab(name) for name in header.prefabs or ()}
+    scene.prefabs = {name: prefab for name, prefab in prefabs.items() if prefab}
+    scene.layers = filters.layers
+    for trees in (tops, *([prefab] for prefab in scene.prefabs.values())):
+        sizes = [reader.measure(tree) for tree in trees]
+        if sum(count for count, _ in sizes) > MAX_OBJECTS:
+            raise JostleError(f"{file}: makes more than {MAX_OBJECTS:,} objects. Split it, or nest fewer prefabs.")
+        if any(depth > MAX_NESTING for _, depth in sizes):
+            raise JostleError(f"{file}: objects are nested more than {MAX_NESTING} levels deep. Flatten them.")
+    _make_ids(reader.unnamed, [*tops, *scene.prefabs.values()])
+    entries = [entry for top in tops for entry in _expanded(top)]
+    problems += reader.problems
+    if not any(": prefab" in problem for problem in problems):
+        problems += (f"{file}: {problem}" for problem in _link_problems(entries, scene.prefabs))
+    scene.objects = _parents_first(entries, file, problems)
+    if len(problems) > _MOST_LISTED:
+        problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
+    if problems:
+        raise SceneError(problems)
+    return scene
+
+
+def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
+    if not isinstance(document, dict):
+        raise JostleError(f'{file}: got {show(document)}, but a scene is a table with keys such as "objects".')
+    header, problems = Header(), []
+    for key, value in document.items():
+        found: list[FieldError] = []
+        try:
+            if key == "$schema":
+                continue
+            name = Header.field_name(key)
+            if name in vars(header):
+                raise FieldError("is given twice, in different spellings. Remove one.", name)
+            kind = Header.fields[name].kind
+            try:
+                read = kind.record.from_table(value, found) if isinstance(kind, Nested) else read_within(kind, value)
+            except FieldError as error:
+                raise error.within(name) from None
+            header.__dict__[name] = read
+        except FieldError as error:
+            problems += [f"{file}: {problem}" for problem in (*(early.within(key) for early in found), error)]
+    if header.format > FORMAT:
+        raise JostleError(f"{file}: format: is {header.format}, but this Jostle reads up to {FORMAT}. Upgrade Jostle.")
+    return header, problems
+
+
+def _expanded(top: Blueprint) -> Iterable[Blueprint]:
+    return expand(top, str(top.identity.id), None) if top.children or top.instance else (top,)
+
+
+def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> None:
+    """A name serves as the id, with a number after it from its second use."""
+    scope_of: dict[int, int] = {}
+    taken: set[tuple[int, str | None]] = set()
+    stack = [(tree, 0) for tree in trees]
+    while stack:
+        blueprint, scope = stack.pop()
+        if id(blueprint) not in scope_of:
+            scope_of[id(blueprint)] = scope = scope if blueprint.scoped else 0
+            taken.add((scope, blueprint.identity.id))
+            inner = id(blueprint.children) if blueprint.instance else scope
+            stack += [(child, inner) for child in blueprint.children]
+    counts: dict[tuple[int, str], int] = {}
+    for blueprint, name in unnamed:
+        scope, made = scope_of.get(id(blueprint), 0), name
+        while (scope, made) in taken:
+            counts[scope, name] = counts.get((scope, name), 1) + 1
+            made = f"{name}-{counts[scope, name]}"
+        taken.add((scope, made))
+        blueprint.identity.__dict__["id"] = made
+
+
+def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -> Iterator[str]:
+    ids: set[str] = set()
+    for entry in entries:
+        if entry.identity.id in ids:
+            yield f'object "{entry.identity.id}": id: is used twice. Give each object its own.'
+        ids.add(str(entry.identity.id))
+    groups = [("object", entries), *(("prefab", list(expand(p, name, None))) for name, p in prefabs.items())]
+    for kind, group in groups:
+        inner = {str(entry.identity.id) for entry in group}
+        for entry in group:
+            for component in (entry.transform, *entry.components):
+                for name in reference_fields(component):
+                    target = getattr(component, name)
+                    if target not in ids and target not in inner:
+                        path = name if name == "parent" else f"{component.key}.{name}"
+                        hint = suggest(target, sorted(ids | inner))
+                        yield f'{kind} "{entry.identity.id}": {path}: no object has the id "{target}". {hint}'
+
+
+def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> list[Blueprint]:
+    by_id = {entry.identity.id: entry for entry in entries}
+    depths: dict[str | None, int] = {}
+    for id in by_id:
+        chain: dict[str | None, None] = {}
+        while id in by_id and id not in depths and id not in chain:
+            chain[id], id = None, by_id[id].transform.parent
+        if id in chain:
+            loop = " -> ".join(map(str, [*list(chain)[list(chain).index(id) :][:20], id]))
+            problems.append(f'{file}: object "{id}": parent: it would be its own ancestor: {loop}. Break the cycle.')
+        for depth, link in enumerate(reversed(chain), depths.get(id, 0) + 1):
+            depths[link] = depth
+            if depth == MAX_NESTING + 1:
+                problems.append(f'{file}: object "{link}": is nested more than {MAX_NESTING} levels deep. Flatten it.')
+    return [by_id[id] for id in depths]

@@ -1,0 +1,14 @@
+import esper
+
+from jostle.systems.core import Core
+
+
+class Characters(esper.Processor):
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def process(self, dt: float) -> None:
+        pass
+
+    def report_contacts(self, dt: float) -> None:
+        pass

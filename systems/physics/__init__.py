@@ -1,0 +1,1 @@
+"""Rigid bodies: the rules, the engine seam, and one folder for each engine."""

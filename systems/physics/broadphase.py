@@ -1,0 +1,138 @@
+"""The bounds of every solid, in one array, brought up to date for only those that moved."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from jostle.components.spatial import ORIGIN, Pose, Vec
+from jostle.systems import arrays, vectors
+from jostle.systems.arrays import Array, Slots
+from jostle.systems.geometry.placed import Bounds, Form, Placed
+from jostle.systems.geometry.triangles import entry_fractions
+from jostle.systems.physics.solid import Solid, union
+from jostle.systems.physics.solids import Solids
+
+_FEW = 6
+"""Below this many, plain arithmetic beats the fixed cost of numpy's calls."""
+
+
+class Broadphase:
+    def __init__(self, solids: Solids) -> None:
+        self._solids, self._state = solids, solids.world.state
+        self.boxes: Array = np.full((6, 0), np.inf)
+        """A column for each slot: the lower corner, then the upper one negated, so one comparison tests overlap."""
+        self._local: Array = np.zeros((0, 7))
+        """The centre and half size of the core's box, then the radius, which is negative where no solid is."""
+        self._reshaped: dict[int, Solid | None] = {}
+        self._seen = 0
+        self.recomputed = 0
+        """How many boxes have been worked out so far."""
+        solids.listeners.append(self._solid_changed)
+
+    def reshape(self, solid: Solid) -> None:
+        """For a solid whose form changed in place."""
+        self._reshaped[solid.slot] = solid
+
+    def refresh(self) -> None:
+        self._solids.refresh()
+        state = self._state
+        if self._seen == state.clock and not self._reshaped:
+            return
+        if len(self._local) < state.count:
+            extra = len(state.pose) - len(self._local)
+            self._local = np.concatenate([self._local, np.full((extra, 7), -1.0)])
+            self.boxes = np.concatenate([self.boxes, np.full((6, extra), np.inf)], axis=1)
+        stale = state.moved_at[: state.count] > self._seen
+        for slot, solid in self._reshaped.items():
+            if solid is None:
+                self._local[slot, 6], self.boxes[:, slot] = -1, np.inf
+            else:
+                self._local[slot], stale[slot] = _local_box(solid), True
+        self._reshaped.clear()
+        self._seen = state.clock
+        slots = stale.nonzero()[0]
+        if len(slots) <= _FEW:
+            for slot in slots.tolist():
+                self._update_one(slot)
+            return
+        slots = slots[self._local[slots, 6] >= 0]
+        self.recomputed += len(slots)
+        self.boxes[:, slots] = self.boxes_at(slots, state.pose[slots])
+
+    def boxes_at(self, slots: Slots, poses: Array) -> Array:
+        """The columns that these solids would have at other poses."""
+        local, turns = self._local[slots], arrays.matrices(poses[:, 3:])
+        centres = poses[:, :3] + np.einsum("nij,nj->ni", turns, local[:, :3])
+        halves = np.einsum("nij,nj->ni", np.abs(turns), local[:, 3:6]) + local[:, 6:]
+        return np.concatenate([centres - halves, -centres - halves], axis=1).T
+
+    def slots_in(self, lower: Vec, upper: Vec) -> Slots:
+        self.refresh()
+        limit = np.array((*upper, -lower[0], -lower[1], -lower[2]))
+        return np.logical_and.reduce(self.boxes <= limit[:, None]).nonzero()[0]
+
+    def within(self, lower: Vec, upper: Vec) -> list[Solid]:
+        """The solids whose boxes meet a box, in slot order."""
+        by_slot = self._solids.by_slot
+        return [by_slot[slot] for slot in self.slots_in(lower, upper).tolist()]
+
+    def along(self, lower: Vec, upper: Vec, travel: Vec) -> list[tuple[float, Solid]]:
+        """The solids whose boxes a travelling box meets, each with the fraction at which it does, nearest first."""
+        slots = self.slots_in(*union([(lower, upper), (vectors.add(lower, travel), vectors.add(upper, travel))]))
+        by_slot = self._solids.by_slot
+        if len(slots) <= 2:
+            return [(0.0, by_slot[slot]) for slot in slots.tolist()]
+        boxes = self.boxes[:, slots].T
+        entries = entry_fractions(boxes[:, :3] - upper, -boxes[:, 3:] - lower, travel)
+        met = entries <= 1
+        return [
+            (entry, by_slot[slot])
+            for entry, slot in sorted(zip(entries[met].tolist(), slots[met].tolist(), strict=True))
+        ]
+
+    def box_of(self, slot: int, margin: float = 0.0) -> tuple[Vec, Vec]:
+        """As of the last refresh."""
+        x0, y0, z0, x1, y1, z1 = (self.boxes[:, slot] - margin).tolist()
+        return (x0, y0, z0), (-x1, -y1, -z1)
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if solid := new or old:
+            self._reshaped[solid.slot] = new
+
+    def _update_one(self, slot: int) -> None:
+        local = self._local[slot].tolist()
+        if local[6] >= 0:
+            self.recomputed += 1
+            lower, (x, y, z) = _placed_box(local, self._state.pose[slot].tolist(), 0.0)
+            self.boxes[:, slot] = (*lower, -x, -y, -z)
+
+
+def box_around(solid: Solid, pose: Pose, margin: float = 0.0) -> Bounds:
+    """Quicker than the solid's exact bounds, and never smaller."""
+    return _placed_box(_local_box(solid), pose, margin)
+
+
+def _placed_box(local: vectors.Floats, pose: vectors.Floats, margin: float) -> Bounds:
+    cx, cy, cz, hx, hy, hz, radius = local
+    a, b, c, d, e, f, g, h, i = vectors.matrix_of(pose[3:])
+    x = pose[0] + a * cx + b * cy + c * cz
+    y = pose[1] + d * cx + e * cy + f * cz
+    z = pose[2] + g * cx + h * cy + i * cz
+    rx = abs(a) * hx + abs(b) * hy + abs(c) * hz + radius + margin
+    ry = abs(d) * hx + abs(e) * hy + abs(f) * hz + radius + margin
+    rz = abs(g) * hx + abs(h) * hy + abs(i) * hz + radius + margin
+    return (x - rx, y - ry, z - rz), (x + rx, y + ry, z + rz)
+
+
+def _local_box(solid: Solid) -> tuple[float, ...]:
+    if len(solid.parts) == 1 and solid.parts[0].offset is ORIGIN:
+        form = solid.parts[0].form
+        return (*form.centre, *form.half, form.radius)
+    return _box_around(tuple((part.form, part.offset) for part in solid.parts))
+
+
+@lru_cache(maxsize=64)
+def _box_around(parts: tuple[tuple[Form, Pose], ...]) -> tuple[float, ...]:
+    lower, upper = union([Placed(form, offset).bounds() for form, offset in parts])
+    centre = vectors.mean((lower, upper))
+    return (*centre, *vectors.sub(upper, centre), 0.0)

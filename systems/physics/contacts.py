@@ -1,0 +1,191 @@
+"""Pairs of touching objects, and the enter and exit events between them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import esper
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.geometry.pairs import overlaps
+from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.seam import Contact
+from jostle.systems.physics.solid import Solid
+from jostle.systems.world.node import Node
+
+Key = tuple[int, int, bool]
+"""The older entity, the newer one, and whether one of them is a trigger."""
+_STILL_TOUCHING = 0.02
+_ENGINE, _DOUBT = "engine", "doubt"
+
+
+@dataclass(slots=True, eq=False)
+class Pair:
+    a: Node
+    b: Node
+    trigger: bool
+    point: Vec
+    normal: Vec
+    """From b towards a."""
+    depth: float
+    speed: float
+    """How fast they closed along the normal."""
+    sources: set[str] = field(default_factory=set)
+    """Whatever says that they touch. The pair ends when the last one stops."""
+    entered: bool = False
+    """Whether its enter has been announced."""
+
+
+Event = tuple[bool, Pair]
+"""Whether it is an enter, and the pair.
+
+An enter comes again when a side gains a listener, so each listener keeps track of the pairs that it has heard of.
+"""
+
+
+def key_of(a: Solid, b: Solid) -> Key:
+    first, second = a.node.entity, b.node.entity
+    trigger = a.role == "trigger" or b.role == "trigger"
+    return (first, second, trigger) if first < second else (second, first, trigger)
+
+
+class Contacts(esper.Processor):
+    """Gives every enter exactly one exit, whichever engine or system found the contact."""
+
+    def __init__(self, dynamics: Dynamics, *, watch_all: bool) -> None:
+        self._dynamics, self._solids, self._world = dynamics, dynamics.solids, dynamics.world
+        self.watch_all = watch_all
+        self.listeners: dict[Node, int] = {}
+        """How many scripts and Python callbacks listen to each object."""
+        self.pairs: dict[Key, Pair] = {}
+        self.pairs_of: dict[Node, dict[Key, None]] = {}
+        self.events: list[Event] = []
+        """Waiting to be delivered, in order."""
+        self._began: dict[Key, Pair] = {}
+        self._ending: dict[Key, None] = {}
+        self._doubted: dict[Key, None] = {}
+        self._reported: dict[str, set[Key]] = {}
+        self._newly_listening: dict[Node, None] = {}
+        self._solids.listeners.append(self._solid_changed)
+
+    def listen(self, node: Node, change: int) -> None:
+        """Adds a listener with +1 and removes one with -1."""
+        count = self.listeners.pop(node, 0) + change
+        if count > 0:
+            self.listeners[node] = count
+        if change > 0:
+            self._newly_listening[node] = None
+        solid = self._solids.of.get(node)
+        if solid is not None and count > 0 and not solid.watched:
+            solid.watched = True
+            self._world.notify(node, "watched")
+            if solid.in_engine:
+                self._dynamics.rebuild(node)
+
+    def begin(self, source: str, contact: Contact) -> Key:
+        a, b, point, normal, depth = contact
+        key = key_of(a, b)
+        pair = self.pairs.get(key)
+        if pair is None:
+            if a.node.entity > b.node.entity:
+                a, b, normal = b, a, vectors.negated(normal)
+            closing = vectors.dot(normal, vectors.sub(self._approach(b, point), self._approach(a, point)))
+            pair = Pair(a.node, b.node, key[2], point, normal, depth, max(closing, 0.0))
+            self.pairs[key] = self._began[key] = pair
+            self.pairs_of.setdefault(a.node, {})[key] = self.pairs_of.setdefault(b.node, {})[key] = None
+        pair.sources.add(source)
+        return key
+
+    def end(self, source: str, key: Key) -> None:
+        if key in self.pairs:
+            self.pairs[key].sources.discard(source)
+            self._ending[key] = None
+
+    def report(self, source: str, contacts: Iterable[Contact]) -> None:
+        """For a system that knows all of its contacts each step: those that it leaves out have ended."""
+        keys = {self.begin(source, contact) for contact in contacts if contact.a.watched or contact.b.watched}
+        for key in self._reported.get(source, set()) - keys:
+            self.end(source, key)
+        self._reported[source] = keys
+
+    def process(self, dt: float) -> None:
+        """Turns the step's changes into events."""
+        for node in self._dynamics.rebuilt:
+            for key in self.pairs_of.get(node, ()):
+                sources = self.pairs[key].sources
+                if _ENGINE in sources:
+                    sources.discard(_ENGINE)
+                    sources.add(_DOUBT)
+                    self._doubted[key] = None
+        began, ended = self._dynamics.engine.contact_changes()
+        for contact in began:
+            self.begin(_ENGINE, contact)
+        for a, b in ended:
+            self.end(_ENGINE, key_of(a, b))
+        for key in list(self._doubted):
+            pair = self.pairs.get(key)
+            if pair is None or _ENGINE in pair.sources or not self._still_touching(pair):
+                del self._doubted[key]
+                self.end(_DOUBT, key)
+        self._emit()
+
+    def forget(self, node: Node) -> None:
+        """Ends the pairs of an object that is leaving."""
+        for key in sorted(self.pairs_of.get(node, ())):
+            self._exit(key)
+
+    def drop_listeners(self, node: Node) -> None:
+        self.listeners.pop(node, None)
+        self._newly_listening.pop(node, None)
+
+    def _emit(self) -> None:
+        """Exits of older pairs come first, then enters, then exits of the pairs that lasted only this step."""
+        over = sorted(key for key in self._ending if key in self.pairs and not self.pairs[key].sources)
+        began, self._began, self._ending = self._began, {}, {}
+        for key in over:
+            if key not in began:
+                self._exit(key)
+        for node in self._newly_listening:
+            began.update((key, self.pairs[key]) for key in self.pairs_of.get(node, ()))
+        self._newly_listening.clear()
+        for key in sorted(began):
+            self._enter(began[key])
+        for key in over:
+            if key in self.pairs:
+                self._exit(key)
+
+    def _enter(self, pair: Pair) -> None:
+        if self.watch_all or pair.a in self.listeners or pair.b in self.listeners:
+            if not pair.entered:
+                self._world.journal.contacts.append((self._world.step, "enter", pair.a.id, pair.b.id, pair.trigger))
+            pair.entered = True
+            self.events.append((True, pair))
+
+    def _exit(self, key: Key) -> None:
+        pair = self.pairs.pop(key)
+        self._began.pop(key, None)
+        for node in (pair.a, pair.b):
+            del self.pairs_of[node][key]
+            if not self.pairs_of[node]:
+                del self.pairs_of[node]
+        if pair.entered:
+            self._world.journal.contacts.append((self._world.step, "exit", pair.a.id, pair.b.id, pair.trigger))
+            self.events.append((False, pair))
+
+    def _approach(self, solid: Solid, point: Vec) -> Vec:
+        before = self._dynamics.velocity_before
+        if solid.motion == "static" or solid.slot >= len(before):
+            return (0.0, 0.0, 0.0)
+        velocity = before[solid.slot].tolist()
+        return vectors.add(velocity, vectors.cross(velocity[3:], vectors.sub(point, solid.centre_of_mass())))
+
+    def _still_touching(self, pair: Pair) -> bool:
+        a, b = self._solids.of.get(pair.a), self._solids.of.get(pair.b)
+        if not (a and b and a.in_engine and b.in_engine and self._solids.filters.collide(a, b)):
+            return False
+        margin = _STILL_TOUCHING / self._world.physics.scale
+        return any(overlaps(one, other, margin) for one in a.placed() for other in b.placed())
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if new is not None:
+            new.watched = self.watch_all or new.node in self.listeners

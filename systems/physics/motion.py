@@ -1,0 +1,181 @@
+"""Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
+
+from typing import Protocol
+
+import numpy as np
+
+from jostle.components import Body
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
+from jostle.components.spatial import ZERO, Quat, Vec
+from jostle.systems import arrays, vectors
+from jostle.systems.arrays import Array, Slots
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solids import Solids
+from jostle.systems.world.node import Node
+
+_STILL = [0.0] * 6
+
+
+class Pushable(Protocol):
+    """A system that moves bodies of its own, which the engine does not hold."""
+
+    def push(self, solid: Solid, linear: Vec, angular: Vec, *, instant: bool) -> None: ...
+    def set_velocity(self, solid: Solid, linear: Vec | None, angular: Vec | None) -> None: ...
+
+
+class Motions:
+    def __init__(self, solids: Solids) -> None:
+        self._solids, self._world, self._state = solids, solids.world, solids.world.state
+        self.soft: Pushable | None = None
+        self.kicked: dict[Node, None] = {}
+        """Bodies whose velocity the engine has yet to hear of."""
+        self.forced: dict[Node, None] = {}
+        self._gliding: dict[Node, list[float]] = {}
+        """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""
+        self._bodies = self._world.watch("body", "collider")
+        self._gliders: set[Node] = set()
+        self._world.mover = self
+
+    def velocity(self, node: Node) -> list[float]:
+        if "character" in node.components:
+            return _STILL
+        velocity: list[float] = self._gliding.get(node) or self._state.velocity[node.slot].tolist()
+        return velocity
+
+    def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
+        self._note_gliders()
+        if self._solids.glides(node):
+            old = self._gliding.pop(node, _STILL)
+            self._state.velocity[node.slot] = velocity = [*(linear or old[:3]), *(angular or old[3:])]
+            self._state.touch(node.slot)
+            if any(velocity):
+                self._gliding[node] = velocity
+        elif solid := self._movable(node, quiet=not any((*(linear or ZERO), *(angular or ZERO)))):
+            if solid.role == "soft" and self.soft:
+                self.soft.set_velocity(solid, linear, angular)
+            else:
+                old = self._state.velocity[node.slot].tolist()
+                self._kick(solid, linear or old[:3], angular or old[3:])
+
+    def push(self, node: Node, linear: Vec, angular: Vec = ZERO, point: Vec | None = None, *, instant: bool) -> None:
+        """An impulse if `instant`, else a force for the next step. `point` is in world space."""
+        solid = self._movable(node)
+        if solid is None:
+            return
+        if point is not None:
+            angular = vectors.add(angular, vectors.cross(vectors.sub(point, solid.centre_of_mass()), linear))
+        if solid.role == "soft" and self.soft:
+            self.soft.push(solid, linear, angular, instant=instant)
+        elif instant:
+            old = self._state.velocity[node.slot].tolist()
+            spin = vectors.add(old[3:], solid.spin_from(angular)) if any(angular) else old[3:]
+            self._kick(solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), spin)
+        elif node.active:
+            self._state.force[node.slot] += (*linear, *angular)
+            self.forced[node] = None
+
+    def push_many(self, slots: Slots, forces: Array) -> None:
+        """(N, 6) forces and torques for the next step. A slot may come more than once."""
+        self._solids.refresh()
+        by_slot, plain = self._solids.by_slot, np.ones(len(slots), bool)
+        for index, slot in enumerate(slots.tolist()):
+            solid = by_slot.get(slot)
+            if solid is not None and solid.dynamic:
+                self.forced[solid.node] = None
+            else:
+                plain[index] = False
+                force = forces[index].tolist()
+                self.push(self._world.node_at(slot), tuple(force[:3]), tuple(force[3:]), instant=False)
+        np.add.at(self._state.force, slots[plain], forces[plain])
+
+    def clear_forces(self, node: Node) -> None:
+        self._state.force[node.slot] = 0
+
+    def reset(self, node: Node, position: Vec, rotation: Quat | None = None) -> None:
+        """Teleports, stops and wakes. Systems with motion of their own watch the key "reset"."""
+        self._world.hierarchy.set_world(node, (*position, *(rotation or node.pose[3:])), jump=True)
+        self._gliding.pop(node, None)
+        self._state.velocity[node.slot] = self._state.force[node.slot] = 0
+        self.wake(node)
+        self._world.notify(node, "reset")
+
+    def wake(self, node: Node) -> None:
+        solid = self._solids.get(node)
+        if solid is not None and solid.motion == "dynamic":
+            self.kicked[node] = None
+            self._state.awake[node.slot] = True
+            self._world.notify(node, "wake")
+
+    def glide(self, dt: float) -> None:
+        """Moves each kinematic object by its velocity."""
+        self._note_gliders()
+        nodes = [node for node in self._gliding if node.active]
+        if not nodes:
+            return
+        state, slots = self._state, np.array([node.slot for node in nodes])
+        steps = np.array([self._gliding[node] for node in nodes]) * dt
+        state.velocity[slots] = steps / dt
+        # Children come after their parents, so each adds its own motion to the ride.
+        simple = state.parent[slots] < 0
+        state.pose[slots[simple]] = _advanced(state.pose[slots[simple]], steps[simple])
+        self._world.hierarchy.simulated(slots[simple])
+        state.placed_at[slots[simple]] = state.clock
+        for index in (~simple).nonzero()[0].tolist():
+            pose = _advanced(state.pose[slots[[index]]], steps[[index]])[0]
+            self._world.hierarchy.set_world(nodes[index], tuple(pose.tolist()))
+
+    def _note_gliders(self) -> None:
+        """A body that turns kinematic, or starts so, keeps the velocity that it had."""
+        for node in self._bodies.drain() if self._bodies else ():
+            if not (node.alive and self._solids.glides(node)):
+                self._gliders.discard(node)
+                self._gliding.pop(node, None)
+                body = node.get(Body)
+                if node.alive and (body is None or body.motion == "static") and not self._state.free_moving[node.slot]:
+                    self._state.velocity[node.slot] = 0
+            elif node not in self._gliders:
+                self._gliders.add(node)
+                if any(velocity := self._state.velocity[node.slot].tolist()):
+                    self._gliding[node] = velocity
+
+    def _kick(self, solid: Solid, linear: vectors.Floats, angular: vectors.Floats) -> None:
+        velocity = [*linear, *(ZERO if solid.lock_rotation else angular)]
+        if solid.lock_2d:
+            velocity[2:5] = ZERO
+        fastest = max(map(abs, velocity))
+        self._state.velocity[solid.slot] = (
+            velocity if fastest <= MAX_SPEED else np.multiply(velocity, MAX_SPEED / fastest)
+        )
+        self._state.awake[solid.slot] = True
+        self._state.touch(solid.slot)
+        self.kicked[solid.node] = None
+
+    def _movable(self, node: Node, *, quiet: bool = False) -> Solid | None:
+        """The dynamic solid that an object has, or would have if it were enabled. Explains a surprising lack."""
+        solid = self._solids.get(node) if node.active else self._solids.if_enabled(node)
+        if solid is not None and solid.motion == "dynamic":
+            return solid
+        warn = self._world.journal.warn
+        if "character" in node.components:
+            warn(
+                f'"{node.id}" is a character, which has no rigid body, so forces and velocities do not affect it. '
+                "Use setCharacterVelocity."
+            )
+        elif solid is None and not quiet:
+            whole = self._solids.of.get(node.parent) if node.parent else None
+            if whole is not None and node in whole.members:
+                warn(f'"{node.id}" is part of the compound "{whole.node.id}", so pushing it does nothing. Push that.')
+            elif self._solids.children_collide(node):
+                warn(
+                    f'"{node.id}" has no body, because its children provide its collision, so pushing it does '
+                    "nothing. Set collider.compound = true on it, or make the children visual_only."
+                )
+            elif (body := node.get(Body)) and body.motion == "dynamic":
+                warn(f'"{node.id}" has a body but nothing solid, so pushing it does nothing. Give it a solid shape.')
+        return None
+
+
+def _advanced(poses: Array, steps: Array) -> Array:
+    rotations = arrays.multiply(arrays.quats_from_turns(steps[:, 3:]), poses[:, 3:])
+    rotations /= np.sqrt(arrays.dot(rotations, rotations))[:, None]
+    return np.concatenate([np.clip(poses[:, :3] + steps[:, :3], -MAX_COORDINATE, MAX_COORDINATE), rotations], axis=1)

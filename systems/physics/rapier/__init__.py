@@ -1,0 +1,1 @@
+"""Rapier, the faster 3D engine."""

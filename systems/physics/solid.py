@@ -1,0 +1,155 @@
+"""A solid is what the components of an object amount to in physics. Engines and queries see only this."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from jostle.components import Body
+from jostle.components.body import Motion
+from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
+from jostle.systems import vectors
+from jostle.systems.geometry.convex import Convex
+from jostle.systems.geometry.placed import Bounds, Form, Placed
+from jostle.systems.world.node import Node
+
+DENSITY = 1000.0
+ALL_LAYERS = 0xFFFF
+Role = Literal["rigid", "trigger", "character", "soft"]
+"""Engines hold rigid solids, and characters as kinematic capsules. Triggers and soft bodies stay above the seam."""
+
+
+class Part(NamedTuple):
+    form: Form
+    offset: Pose
+    """In the object's frame, with scale already applied."""
+    friction: float
+    restitution: float
+    shape_number: int = 1
+    """The one-based `shape_index`. The surfaces of one mesh share theirs."""
+
+
+class MassProperties(NamedTuple):
+    mass: float
+    centre: Vec
+    """In the object's frame."""
+    inertia: Vec
+    """About the principal axes."""
+    axes: Quat
+    """Turns the principal axes into the object's frame."""
+
+
+MASSLESS = MassProperties(0.0, ZERO, ZERO, NO_ROTATION)
+
+
+@dataclass(slots=True, eq=False)
+class Solid:
+    """A change to the components makes a new Solid. Only `watched` and the private caches change in place."""
+
+    node: Node
+    slot: int
+    role: Role
+    motion: Motion
+    parts: tuple[Part, ...]
+    mass: MassProperties
+    category: int
+    mask: int
+    group: int | None
+    sub_group: int
+    belt: Vec
+    """Conveyor velocity, in the object's frame."""
+    gravity_factor: float
+    linear_damping: float
+    angular_damping: float
+    lock_2d: bool
+    lock_rotation: bool
+    allow_sleep: bool
+    members: tuple[Node, ...] = ()
+    """The children that a compound is made of, in the order of its parts."""
+    watched: bool = False
+    """Whether anything wants to hear of its contacts."""
+    _placed: list[Placed[Form]] = field(default_factory=list)
+    _placed_at: int = -1
+
+    @property
+    def in_engine(self) -> bool:
+        return self.role == "rigid" or self.role == "character"
+
+    @property
+    def dynamic(self) -> bool:
+        """A rigid body that forces move."""
+        return self.motion == "dynamic" and self.role == "rigid"
+
+    @property
+    def inner(self) -> float:
+        """Half of the thickness of its thinnest part."""
+        return min(part.form.inner for part in self.parts)
+
+    def placed(self) -> list[Placed[Form]]:
+        """Its parts in the world, now."""
+        stamp = self.node.world.state.moved_at[self.slot]
+        if stamp != self._placed_at:
+            self._placed, self._placed_at = self.placed_at(self.node.pose), stamp
+        return self._placed
+
+    def placed_at(self, pose: Pose) -> list[Placed[Form]]:
+        return [Placed(p.form, pose if p.offset is ORIGIN else vectors.compose(pose, p.offset)) for p in self.parts]
+
+    def bounds(self) -> Bounds:
+        return union([part.bounds() for part in self.placed()])
+
+    def centre_of_mass(self) -> Vec:
+        pose = self.node.pose
+        return pose[:3] if self.mass.centre is ZERO else vectors.to_world(pose, self.mass.centre)
+
+    def velocity_at(self, point: Vec) -> Vec:
+        """Of the surface at a world point, a conveyor's motion apart."""
+        velocity = self.node.world.state.velocity[self.slot].tolist()
+        return vectors.add(velocity, vectors.cross(velocity[3:], vectors.sub(point, self.centre_of_mass())))
+
+    def spin_from(self, angular_impulse: Vec) -> Vec:
+        """The change of angular velocity that an angular impulse makes, within the body's locks."""
+        if self.lock_rotation or not self.dynamic:
+            return ZERO
+        frame = vectors.multiply(self.node.pose[3:], self.mass.axes)
+        if self.lock_2d:
+            axis = vectors.unrotate(frame, (0.0, 0.0, 1.0))
+            return (0.0, 0.0, angular_impulse[2] / vectors.dot(vectors.times(axis, axis), self.mass.inertia))
+        return vectors.rotate(frame, vectors.over(vectors.unrotate(frame, angular_impulse), self.mass.inertia))
+
+    def same_as(self, other: "Solid") -> bool:
+        return all(getattr(self, name) == getattr(other, name) for name in _DEFINING)
+
+
+_DEFINING = [name for name in Solid.__annotations__ if not name.startswith("_") and name != "watched"]
+DEFAULT_BODY = Body()
+
+
+def union(boxes: list[Bounds]) -> Bounds:
+    if len(boxes) == 1:
+        return boxes[0]
+    (x0, y0, z0), (x1, y1, z1) = (zip(*side, strict=True) for side in zip(*boxes, strict=True))
+    return (min(x0), min(y0), min(z0)), (max(x1), max(y1), max(z1))
+
+
+@lru_cache(maxsize=1024)
+def weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
+    """`shift` moves the balance point and leaves the inertia as it is."""
+    volumes = np.array([form.volume for form, _ in forms])
+    shares = volumes / volumes.sum()
+    centroids = np.array([vectors.to_world(offset, form.centroid) for form, offset in forms])
+    centre = shares @ centroids
+    tensor = np.zeros((3, 3))
+    for (form, offset), share, arm in zip(forms, shares, centroids - centre, strict=True):
+        turn = np.reshape(vectors.matrix_of(offset[3:]), (3, 3))
+        tensor += share * (turn @ form.inertia() @ turn.T + np.eye(3) * (arm @ arm) - np.outer(arm, arm))
+    moments, axes = np.diag(tensor), NO_ROTATION
+    if np.abs(tensor - np.diag(moments)).max() > 1e-9 * moments.max():
+        moments, columns = np.linalg.eigh(tensor)
+        first, second, _ = columns.T.tolist()
+        axes = vectors.quat_from_axes(first, second, vectors.cross(first, second))
+    mass = mass or float(DENSITY * volumes.sum())
+    balance = vectors.add(centre.tolist(), shift)
+    inertia = vectors.scaled(np.maximum(moments, moments.max() * 1e-6).tolist(), mass)
+    return MassProperties(mass, balance if vectors.length(balance) > 1e-12 else ZERO, inertia, axes)

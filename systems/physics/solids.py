@@ -1,0 +1,275 @@
+"""Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jostle.components import (
+    Body,
+    Character,
+    Cloth,
+    Collider,
+    Conveyor,
+    FieldError,
+    JostleError,
+    Mesh,
+    Shape,
+    SoftBody,
+    Vehicle,
+)
+from jostle.components.body import Motion
+from jostle.components.kinds import suggest
+from jostle.components.shapes import PRIMITIVES
+from jostle.components.spatial import ORIGIN, ZERO
+from jostle.systems import vectors
+from jostle.systems.files import GameFolder
+from jostle.systems.geometry.convex import Convex
+from jostle.systems.geometry.forms import capsule_form, convex_form
+from jostle.systems.geometry.models import load_model
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, weigh
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+DEFAULT_COLLIDER = Collider()
+_KEYS = ("shape", "collider", "body", "conveyor", "water", "character", "vehicle", "soft_body", "cloth")
+
+
+class Solids:
+    """Derived from components on demand: call `refresh` before reading."""
+
+    def __init__(self, world: World, filters: Filters) -> None:
+        self.world, self.filters = world, filters
+        self.of: dict[Node, Solid] = {}
+        self.by_slot: dict[int, Solid] = {}
+        self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
+        self.soft_parts: Callable[[Node, Collider], tuple[tuple[Part, ...], MassProperties] | None] = lambda *_: None
+        """Set by the soft-body system, which owns the deforming surfaces."""
+        self._changed = world.watch(*_KEYS, "scale", "parent", "children")
+        self._shifted = world.watch("offset")
+        self._inherited: dict[Node, Motion | None] = {}
+        self._refreshing = False
+        world.settle = self.refresh
+        world.checks.setdefault("collider", []).append(filters.admit)
+        world.checks.setdefault("shape", []).append(lambda shape, _: check_mesh(shape, world.folder))
+
+    def get(self, node: Node) -> Solid | None:
+        self.refresh()
+        return self.of.get(node)
+
+    def if_enabled(self, node: Node) -> Solid | None:
+        """The rigid solid that a disabled object would have, so that setters still work on it."""
+        if not node.alive or is_soft(node):
+            return None
+        asleep = [node]
+        for member in asleep:
+            asleep.extend(child for child in member.children if child.identity.enabled)
+        for member in asleep:
+            member.active = True
+        try:
+            return self._build(node)
+        finally:
+            for member in asleep:
+                member.active = False
+
+    def refresh(self) -> None:
+        if self._refreshing or not (self._changed or self._shifted or self.world.ecs.touched):
+            return
+        self._refreshing = True
+        try:
+            self.world.sync()
+            while self._changed or self._shifted:
+                for node in self._affected():
+                    self._update(node)
+        finally:
+            self._refreshing = False
+
+    def rebuild(self, node: Node) -> None:
+        """For a system whose own state feeds a solid."""
+        self._changed[node] = None
+
+    def glides(self, node: Node) -> bool:
+        """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
+        body, role = node.get(Body), self._role(node)
+        if body is None or role in ("character", "soft"):
+            return False
+        return body.motion == "kinematic" or (body.motion == "dynamic" and role == "trigger")
+
+    def children_collide(self, node: Node) -> bool:
+        return any(
+            child.active and (self._role(child) not in (None, "trigger") or self.children_collide(child))
+            for child in node.children
+        )
+
+    def _affected(self) -> list[Node]:
+        """The dead come first, because a new object may have taken their slot."""
+        changed = self._changed.drain()
+        for child in self._shifted.drain():
+            if child.parent is not None and (child.parent.get(Collider) or DEFAULT_COLLIDER).compound:
+                changed.append(child.parent)
+        nodes = dict.fromkeys(node for node in changed if not node.alive)
+        climbed: set[Node] = set()
+        for node in changed:
+            nodes[node] = None
+            if node.children:
+                motion = _nearest_motion(node)
+                if self._inherited.get(node, "unknown") != motion:
+                    nodes.update(dict.fromkeys(node.family()))
+                elif self._is_compound(node) or (node in self.of and self.of[node].members):
+                    nodes.update(node.children)
+                self._inherited[node] = motion
+            elif self._inherited:
+                self._inherited.pop(node, None)
+            above = node.parent
+            while above is not None and above not in climbed:
+                climbed.add(above)
+                nodes[above] = None
+                above = above.parent
+        return list(nodes)
+
+    def _update(self, node: Node) -> None:
+        old, new = self.of.get(node), self._build(node) if node.active else None
+        if node.active:
+            free = new is not None and (new.motion == "dynamic" or new.role == "character")
+            self.world.hierarchy.set_free_moving(node, free)
+        if old is new or (old and new and old.same_as(new)):
+            return
+        if new is None:
+            del self.of[node], self.by_slot[node.slot]
+        else:
+            self.of[node] = self.by_slot[node.slot] = new
+        for listener in self.listeners:
+            listener(old, new)
+
+    def _role(self, node: Node) -> Role | None:
+        """What the object would be by its own components alone."""
+        components = node.components
+        if "character" in components:
+            return "character"
+        if is_soft(node):
+            return "soft"
+        shape, collider = node.get(Shape), node.get(Collider) or DEFAULT_COLLIDER
+        if shape is None or collider.visual_only or "water" in components:
+            return None
+        if isinstance(shape, Mesh) and shape.collision == "none":
+            return None
+        return "trigger" if collider.trigger else "rigid"
+
+    def _joins(self, child: Node) -> bool:
+        return child.active and isinstance(child.get(Shape), PRIMITIVES) and self._role(child) == "rigid"
+
+    def _is_compound(self, node: Node) -> bool:
+        collider = node.get(Collider)
+        if collider is None or not collider.compound or is_soft(node) or "character" in node.components:
+            return False
+        return not (node.parent is not None and self._joins(node) and self._is_compound(node.parent))
+
+    def _build(self, node: Node) -> Solid | None:
+        role, collider = self._role(node), node.get(Collider) or DEFAULT_COLLIDER
+        members: tuple[Node, ...] = ()
+        if node.parent is not None and self._joins(node) and self._is_compound(node.parent):
+            return None
+        if node.children and role not in ("character", "soft"):
+            if self._is_compound(node):
+                members = tuple(filter(self._joins, node.children))
+                role = role or ("rigid" if members else None)
+            elif role and self.children_collide(node):
+                if role == "trigger":
+                    self.world.journal.warn(
+                        f'The trigger "{node.id}" has solid children, so it has no volume of its own. '
+                        "Make them visual_only, or make the trigger their sibling."
+                    )
+                return None
+        if role is None:
+            return None
+        body, vehicle, character = node.get(Body) or DEFAULT_BODY, node.get(Vehicle), node.get(Character)
+        motion: Motion = "dynamic" if role == "soft" else "kinematic"
+        if role == "rigid":
+            motion = _nearest_motion(node) or "static"
+        mass = MASSLESS
+        if character:
+            x, y, z = node.scale
+            form = capsule_form(character.radius * max(x, z), character.height * y)
+            parts: tuple[Part, ...] = (Part(form, ORIGIN, collider.friction, collider.restitution),)
+        elif role == "soft":
+            built = self.soft_parts(node, collider)
+            if built is None:
+                return None
+            parts, mass = built
+        else:
+            parts = self._compound_parts(node, members) or self._own_parts(node, collider, motion, role)
+            if not parts:
+                return None
+            if motion == "dynamic":
+                forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
+                shift = vectors.times(body.center_of_mass, node.scale)
+                mass = weigh(forms, vehicle.chassis_mass if vehicle else body.mass, shift)
+        conveyor = node.get(Conveyor)
+        return Solid(
+            *(node, node.slot, role, motion, parts, mass),
+            *(self.filters.bit(collider.layer), self.filters.mask(collider.collides_with)),
+            *(collider.group_id, collider.sub_group_id, conveyor.velocity if conveyor else ZERO),
+            *(body.gravity_factor, body.linear_damping, body.angular_damping),
+            *(character.lock_2d if character else body.lock_2d, body.lock_rotation, body.allow_sleep, members),
+        )
+
+    def _compound_parts(self, node: Node, members: tuple[Node, ...]) -> tuple[Part, ...]:
+        parts = []
+        whole = node.get(Collider) or DEFAULT_COLLIDER
+        for number, child in enumerate(members, 1):
+            self.world.hierarchy.set_free_moving(child, False)
+            local: Any = self.world.state.local[child.slot].tolist()
+            offset = (*vectors.times(local, node.scale), *local[3:])
+            form = convex_form(child.get(Shape) or Shape(), child.scale)
+            parts.append(Part(form, offset, whole.friction, whole.restitution, number))
+        return tuple(parts)
+
+    def _own_parts(self, node: Node, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
+        shape = node.get(Shape) or Shape()
+        if not isinstance(shape, Mesh):
+            return (Part(convex_form(shape, node.scale), ORIGIN, collider.friction, collider.restitution),)
+        try:
+            model = load_model(self.world.folder, shape.file)
+        except JostleError as error:
+            self.world.journal.warn(f'"{node.id}" has no collider. {error}')
+            return ()
+        if shape.collision == "triangles" and motion == "dynamic":
+            self.world.journal.warn(
+                f'"{node.id}" is dynamic, so it collides as its hull and not as triangles. '
+                "For a hollow moving body, build a compound."
+            )
+        if shape.collision == "hull" or motion == "dynamic" or (role == "trigger" and shape.collision is None):
+            return (Part(model.hull(node.scale), ORIGIN, collider.friction, collider.restitution),)
+        by_feel: dict[tuple[float, float], list[str]] = {}
+        for name in model.materials:
+            surface = shape.surfaces.get(name)
+            friction = collider.friction if surface is None or surface.friction is None else surface.friction
+            bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
+            by_feel.setdefault((friction, bounce), []).append(name)
+        return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_feel.items())
+
+
+def is_soft(node: Node) -> bool:
+    soft = node.get(SoftBody)
+    return (soft is not None and soft.enabled and "shape" in node.components) or node.get(Cloth) is not None
+
+
+def check_mesh(shape: Shape, folder: GameFolder) -> None:
+    if not isinstance(shape, Mesh):
+        return
+    try:
+        materials = load_model(folder, shape.file).materials
+    except JostleError as error:
+        raise FieldError(str(error), "file") from None
+    for name in shape.surfaces:
+        if name not in materials:
+            raise FieldError(f'is not a material of "{shape.file}". {suggest(name, materials)}', "surfaces", name)
+
+
+def _nearest_motion(node: Node | None) -> Motion | None:
+    while node is not None:
+        if body := node.get(Body):
+            return body.motion
+        if "vehicle" in node.components:
+            return "dynamic"
+        node = node.parent
+    return None

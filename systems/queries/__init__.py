@@ -1,0 +1,1 @@
+"""Rays, sweeps, overlaps and contact tests."""
