@@ -1,5 +1,5 @@
 from jostle.components.fields import Component, setting
-from jostle.components.kinds import COLOR, FLAG, FRACTION, FilePath, Maybe
+from jostle.components.kinds import COLOR, FLAG, FRACTION, FilePath, Maybe, Number, Vector
 from jostle.components.spatial import Vec
 
 
@@ -11,5 +11,9 @@ class Material(Component):
         Maybe(COLOR, "auto"), "Auto picks one by the kind of object. Tints a texture or a mesh.", default=None
     )
     texture: str | None = setting(Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image.", default=None)
+    texture_repeat: tuple[float, float] = setting(
+        Vector(Number(-1e4, 1e4), "xy"), "How many times the image fits across and up.", default=(1.0, 1.0)
+    )
+    glow: float = setting(FRACTION, "At 1 it shows its full colour in any light.", default=0.0)
     opacity: float = setting(FRACTION, "0 is clear, 1 is solid.", default=1.0)
     visible: bool = setting(FLAG, "An invisible object still collides.", default=True)

@@ -1,0 +1,88 @@
+"""The lights of a frame, and where its shadow maps lie. Positions are relative to the eye."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.arrays import Array
+from jostle.systems.rendering.meshes import Floats32
+from jostle.systems.rendering.stage import POSITION, REACH, Stage
+from jostle.systems.viewpoint import FORWARD, View
+
+MOST_LAMPS = 16
+_SUN = vectors.unit((-0.48, 0.78, 0.52))
+_SUNLIGHT = (1.0, 0.95, 0.86)
+_DARKEST = 0.06
+
+
+class Lighting(NamedTuple):
+    sun: Vec
+    """Towards the brightest directional light, which casts the shadows."""
+    sunlight: Vec
+    daylight: float
+    """How bright the sky is, and the light from it."""
+    lamps: Array
+    """The other lights: a position and 1, or a direction and 0."""
+    lamplight: Array
+
+
+def lighting_of(stage: Stage, view: View) -> Lighting:
+    suns, lamps = [], []
+    for node, light in stage.lights.items():
+        pose, (red, green, blue) = stage.pose_of(node), (float(part) ** 2.2 * light.intensity for part in light.color)
+        if light.type == "directional":
+            suns.append((vectors.negated(vectors.rotate(pose[3:], FORWARD)), (red, green, blue)))
+        elif light.intensity:
+            lamps.append(((*vectors.sub(pose, view.position), 1.0), (red, green, blue)))
+    suns.sort(key=lambda sun: -sum(sun[1]))
+    suns = suns or [(_SUN, _SUNLIGHT)]
+    lamps.sort(key=lambda lamp: -sum(lamp[1]) / (1 + vectors.dot(lamp[0], lamp[0])))
+    others = [*(((*direction, 0.0), color) for direction, color in suns[1:]), *lamps][:MOST_LAMPS]
+    daylight = min(max(sum(max(color) for _, color in suns), _DARKEST), 1.0)
+    return Lighting(*suns[0], daylight, np.array([place for place, _ in others]), np.array([c for _, c in others]))
+
+
+def subject_distance(view: View, instances: Floats32) -> float:
+    """How far away the things are that the viewer is likely to look at."""
+    if view.focus:
+        return view.focus
+    some = instances[:: len(instances) // 500 + 1, POSITION]
+    depths = some @ np.array(view.forward)
+    ahead = depths[depths > 0.5 * np.linalg.norm(some, axis=1)]
+    return float(np.median(ahead)) if len(ahead) else 10.0
+
+
+def shadow_spheres(view: View, aspect: float, focus: float, instances: Floats32, most: int) -> list[tuple[Vec, float]]:
+    """The centre and radius that each shadow map covers, the finest first."""
+    centres, reaches = instances[:, POSITION].T.astype(float), instances[:, REACH]
+    lower, upper = (centres - reaches).min(axis=1), (centres + reaches).max(axis=1)
+    middle = (lower + upper) / 2
+    whole = float((np.linalg.norm(centres - middle[:, None], axis=0) + reaches).max())
+    spheres: list[tuple[Vec, float]] = []
+    for depth in (2.2 * focus,) if most == 1 else (1.6 * focus, 7 * focus):
+        across = view.half_height_at(depth) * math.hypot(aspect, 1)
+        radius = across * (1.3 + len(spheres)) if view.half_height else max(0.55 * depth, 0.85 * across)
+        centre = vectors.scaled(view.forward, focus if view.half_height else 0.6 * depth)
+        if whole < 1.2 * radius:
+            x, y, z = middle.tolist()
+            return [*spheres, ((x, y, z), _stepped(1.1 * whole))]
+        spheres.append((centre, _stepped(radius)))
+    return spheres
+
+
+def shadow_matrix(sun: Vec, centre: Vec, radius: float, eye: Vec, size: int) -> Array:
+    """Into the cube from -1 to 1. The map moves by whole texels, or the edges of shadows would crawl."""
+    axes = np.reshape(vectors.matrix_of(vectors.looking_along(vectors.negated(sun))), (3, 3)).T
+    texel, shift = 2 * radius / size, axes @ eye
+    snapped = np.round((axes @ centre + shift) / texel) * texel - shift
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = axes / radius, -snapped / radius
+    matrix[2] *= -0.5
+    return matrix
+
+
+def _stepped(radius: float) -> float:
+    return float(2 ** (math.ceil(4 * math.log2(max(radius, 1e-6))) / 4))

@@ -1,0 +1,171 @@
+"""From an object's components to how it is drawn."""
+
+from functools import cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from jostle.components import Body, Character, Collider, Conveyor, Hull, JostleError, Material, Mesh, Shape, Water
+from jostle.components.kinds import COLOR
+from jostle.components.spatial import ONE, ZERO, Vec
+from jostle.systems import vectors
+from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill
+from jostle.systems.geometry.forms import capsule_form, convex_form
+from jostle.systems.geometry.models import Patch, load_model
+from jostle.systems.rendering import meshes
+from jostle.systems.rendering.meshes import MeshData
+from jostle.systems.rendering.textures import Picture, load_picture, picture_of
+from jostle.systems.world.node import Node
+
+LOOK_KEYS = ("shape", "material", "collider", "body", "conveyor", "water", "character", "vehicle", "soft_body", "cloth")
+_PLAIN = Material()
+_MOVING = [COLOR.read(code) for code in ("#f2705b", "#f6b73c", "#3fb8a5", "#4d94e8", "#a47be0", "#86c556", "#f08bb0")]
+_STATIC, _FLOOR, _KINEMATIC = COLOR.read("#9aa7b8"), COLOR.read("#c9ced3"), COLOR.read("#6f7fc4")
+_BELT, _WATER, _HERO, _TYRE = (COLOR.read(code) for code in ("#454b55", "#1d87b8", "#ff8a3d", "#2a2c31"))
+_WATER_OPACITY = 0.55
+_SMALLEST_FLOOR = 4.0
+"""Half of the width from which a slab gets a grid."""
+
+
+class Style(NamedTuple):
+    """What the objects of one draw call share."""
+
+    details: tuple[MeshData, ...]
+    """From coarse to fine."""
+    features: tuple[str, ...]
+    """Switches in the surface shader."""
+    picture: Picture | None
+    translucent: bool
+
+
+class Piece(NamedTuple):
+    style: Style
+    values: tuple[float, ...]
+    """Four each of: stretch and a capsule's half height; colour; belt velocity and phase; repeat, glow and reach."""
+
+
+_patches: WeakKeyDictionary[Patch, tuple[MeshData, float, Picture | None]] = WeakKeyDictionary()
+
+
+def is_drawn(node: Node) -> bool:
+    material, collider = node.get(Material), node.get(Collider)
+    if material is not None:
+        return node.active and material.visible and material.opacity > 0
+    return node.active and not (collider and collider.trigger and "water" not in node.components)
+
+
+def rigid_pieces(node: Node) -> list[Piece]:
+    shape, scale = node.get(Shape), node.scale
+    if character := node.get(Character):
+        form = capsule_form(character.radius * max(scale[0], scale[2]), character.height * scale[1])
+        return [_convex_piece(node, form, _HERO, ("FACE",))]
+    if water := node.get(Water):
+        half = vectors.scaled(vectors.times(water.size, scale), 0.5)
+        piece = paint(node, (meshes.cube(),), (*half, 0.0), vectors.length(half), (*_WATER, _WATER_OPACITY), ("WATER",))
+        current = vectors.unrotate(node.pose[3:], water.current)
+        return [piece._replace(values=(*piece.values[:8], *current, *piece.values[11:]))]
+    if shape is None:
+        return []
+    color = automatic_color(node)
+    if isinstance(shape, Mesh):
+        return _model_pieces(node, shape, color)
+    if isinstance(shape, Hull):
+        mesh = meshes.hull(shape.vertices)
+        return [paint(node, (mesh,), (*scale, 0.0), mesh.reach * max(scale), (*color, 1.0))]
+    return [_convex_piece(node, convex_form(shape, scale), color, ())]
+
+
+def wheel_style() -> tuple[Style, Vec]:
+    return Style(_details("cylinder")[-1:], ("WHEEL",), None, False), _TYRE
+
+
+def automatic_color(node: Node) -> Vec:
+    if "conveyor" in node.components:
+        return _BELT
+    owner: Node | None = node
+    while owner is not None:
+        body = owner.get(Body)
+        if (body and body.motion == "dynamic") or owner.components.keys() & {"vehicle", "soft_body", "cloth"}:
+            return _MOVING[owner.entity % len(_MOVING)]  # type: ignore[no-any-return]
+        if body:
+            return _KINEMATIC if body.motion == "kinematic" else _STATIC
+        owner = owner.parent
+    return _STATIC
+
+
+def paint(
+    node: Node,
+    details: tuple[MeshData, ...],
+    stretch: tuple[float, ...],
+    reach: float,
+    base: tuple[float, ...],
+    features: tuple[str, ...] = (),
+    own: tuple[tuple[float, ...], Picture | None] | None = None,
+) -> Piece:
+    """Applies the object's material. `base` stands in for a colour; `own` is a model's, which the material tints."""
+    material, conveyor = node.get(Material) or _PLAIN, node.get(Conveyor)
+    tint, picture = own or ((1.0, 1.0, 1.0, 1.0), None)
+    if material.texture:
+        try:
+            picture = load_picture(node.world.folder, material.texture)
+        except JostleError as error:
+            node.world.journal.warn(f'"{node.id}" is drawn without its texture. {error}')
+    chosen = material.color if isinstance(material.color, tuple) else ONE if picture or own else base
+    opacity = (material.opacity if material.opacity < 1 else base[3]) * tint[3]
+    features += ("TEXTURED",) * (picture is not None) + ("BELT",) * (conveyor is not None)
+    style = Style(details, features, picture, opacity < 1 or (picture is not None and picture.translucent))
+    belt = conveyor.velocity if conveyor else ZERO
+    color = (*vectors.times(chosen, tint), opacity)
+    return Piece(style, (*stretch, *color, *belt, 0.0, *material.texture_repeat, material.glow, reach))
+
+
+def _convex_piece(node: Node, form: Convex, color: Vec, features: tuple[str, ...]) -> Piece:
+    material = node.get(Material) or _PLAIN
+    if isinstance(form, Box):
+        x, y, z = form.half
+        is_floor = color is _STATIC and min(x, z) * node.world.physics.scale >= _SMALLEST_FLOOR and y < min(x, z) / 2
+        features = ("GRID",) if is_floor and not material.texture else ("BEVEL",)
+        return paint(
+            node, (meshes.cube(),), (x, y, z, 0.0), form.reach, (*(_FLOOR if is_floor else color), 1.0), features
+        )
+    if isinstance(form, Drum):
+        kind, stretch = "cylinder", (*form.half, 0.0)
+    else:
+        kind = "capsule" if isinstance(form, Pill) else "ball"
+        stretch = (form.radius, form.radius, form.radius, form.half[1])
+    if isinstance(form, Ball) and color is not _STATIC and material.color is None and not material.texture:
+        features = ("QUARTERS",)
+    return paint(node, _details(kind), stretch, form.reach, (*color, 1.0), features)
+
+
+def _model_pieces(node: Node, shape: Mesh, color: Vec) -> list[Piece]:
+    try:
+        model = load_model(node.world.folder, shape.file)
+    except JostleError as error:
+        node.world.journal.warn(f'"{node.id}" is not drawn. {error}')
+        return []
+    pieces = []
+    for patch in model.patches:
+        if patch not in _patches:
+            mesh = meshes.from_patch(patch)
+            _patches[patch] = mesh, mesh.reach, _embedded_picture(node, patch)
+        mesh, reach, picture = _patches[patch]
+        coloured = patch.color or picture or patch.vertex_colors is not None
+        own = (patch.color or (1.0, 1.0, 1.0, 1.0), picture) if coloured else None
+        pieces.append(
+            paint(node, (mesh,), (*node.scale, 0.0), reach * max(node.scale), (*color, 1.0), ("PAINTED",), own)
+        )
+    return pieces
+
+
+def _embedded_picture(node: Node, patch: Patch) -> Picture | None:
+    try:
+        return None if patch.texture is None else picture_of(patch.texture)
+    except (OSError, ValueError, SyntaxError):
+        node.world.journal.warn(f'"{node.id}" is drawn without the texture of "{patch.material}", which is unreadable.')
+        return None
+
+
+@cache
+def _details(kind: str) -> tuple[MeshData, ...]:
+    make = {"ball": meshes.ball, "capsule": meshes.capsule, "cylinder": meshes.cylinder}[kind]
+    return tuple(map(make, meshes.SIDES))

@@ -1,0 +1,227 @@
+"""One frame: shadow maps, opaque shapes, the sky, translucent shapes, lines, then the overlay."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+from pyglet import gl
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.arrays import Array
+from jostle.systems.rendering import gpu
+from jostle.systems.rendering.gpu import Buffer, Cache, Program, ShadowMap, Target, Texture, VertexArray
+from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
+from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
+from jostle.systems.rendering.painters import LinePainter, OverlayPainter
+from jostle.systems.rendering.quality import BEST, Quality
+from jostle.systems.rendering.sketch import Sketch
+from jostle.systems.rendering.stage import INSTANCE_LAYOUT, POSITION, REACH, Run, Skin, Stage, Wheel
+from jostle.systems.rendering.textures import Picture
+from jostle.systems.viewpoint import View
+
+_SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_ORTHOGRAPHIC_SKY = 0.35
+"""Parallel rays would all see one colour, so the sky is drawn as if through a long lens."""
+
+
+class Frame(NamedTuple):
+    stage: Stage
+    sketch: Sketch
+    wheels: Sequence[Wheel]
+    skins: Sequence[Skin]
+    background: Vec | None
+
+
+class _Geometry:
+    def __init__(self, mesh: MeshData) -> None:
+        self.array, self._vertices, self._triangles = VertexArray(), Buffer(), Buffer(gl.GL_ELEMENT_ARRAY_BUFFER)
+        self._triangles.fill(mesh.triangles, gl.GL_STATIC_DRAW)
+        self._vertices.feed(VERTEX_LAYOUT)
+        self._version = -1
+
+    def bind(self, mesh: MeshData) -> None:
+        self.array.bind()
+        if self._version != mesh.version:
+            self._vertices.fill(mesh.vertices, gl.GL_STREAM_DRAW if mesh.version else gl.GL_STATIC_DRAW)
+            self._version = mesh.version
+
+    def delete(self) -> None:
+        for part in (self.array, self._vertices, self._triangles):
+            part.delete()
+
+
+class Renderer:
+    """Belongs to the OpenGL context that is current when it is made, and is freed with it."""
+
+    def __init__(self) -> None:
+        self.software = any(word in gl.gl_info.get_renderer().lower() for word in _SOFTWARE)
+        self._most_samples = gpu.integer(gl.GL_MAX_SAMPLES)
+        self._programs: dict[tuple[str, ...], Program] = {}
+        self._geometry: Cache[_Geometry] = Cache(frames=30)
+        self._pictures: Cache[Texture] = Cache(frames=30)
+        self._targets: Cache[Target] = Cache(frames=4)
+        self._shadow_maps: Cache[ShadowMap] = Cache(frames=4)
+        self._instances, self._no_vertices = Buffer(), VertexArray()
+        self._overlay = OverlayPainter()
+
+    def photograph(self, frame: Frame, size: tuple[int, int]) -> Image.Image:
+        target = self._target(size, 0, "photograph")
+        self.draw(frame, size, BEST, target.id)
+        return target.read()
+
+    def draw(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int = 0) -> None:
+        inner = (max(round(size[0] * quality.resolution), 1), max(round(size[1] * quality.resolution), 1))
+        samples = min(quality.samples, self._most_samples)
+        chain = [self._target(inner, samples, "scene")] if samples else []
+        if inner != size or (samples and not framebuffer):
+            # A window's pixel format may differ from ours, and samples resolve only between equal formats.
+            chain.append(self._target(inner, 0, "resolved"))
+        self._draw_world(frame, inner, quality, chain[0].id if chain else framebuffer)
+        for source, following in zip(chain, [*chain[1:], None], strict=False):
+            source.copy_to(*((following.id, inner) if following else (framebuffer, size)))
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+        gl.glViewport(0, 0, *size)
+        gl.glDisable(gl.GL_DEPTH_TEST)
+        self._overlay.draw(frame.sketch, size)
+        for cache in (self._geometry, self._pictures, self._targets, self._shadow_maps):
+            cache.end_frame()
+
+    @cached_property
+    def _lines(self) -> LinePainter:
+        return LinePainter()
+
+    def _target(self, size: tuple[int, int], samples: int, use: str) -> Target:
+        return self._targets.get((size, samples, use), lambda: Target(size, samples))
+
+    def _program(self, name: str, *defines: str) -> Program:
+        if (name, *defines) not in self._programs:
+            self._programs[name, *defines] = Program(name, defines)
+        return self._programs[name, *defines]
+
+    def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> None:
+        stage, view, aspect = frame.stage, frame.sketch.view, size[0] / size[1]
+        instances, runs = stage.instances(view, size[1], frame.wheels, frame.skins)
+        self._instances.fill(instances)
+        lighting, metre = lighting_of(stage, view), 1 / stage.world.physics.scale
+        focus = subject_distance(view, instances)
+        uniforms: dict[str, Any] = {
+            **lighting._asdict(),
+            "view_matrix": _projection(view, aspect, metre, instances),
+            "gaze": (*view.forward, float(bool(view.half_height))),
+            "lamp_count": len(lighting.lamps),
+            "time": stage.time,
+            "metre": metre,
+            "haze": 0.0 if frame.background or view.half_height else 1 / max(14 * focus, 250 * metre),
+            "shadows": 1,
+        }
+        gl.glDepthMask(True)
+        gl.glDepthFunc(gl.GL_LEQUAL)
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glDisable(gl.GL_BLEND)
+        if runs:
+            spheres = shadow_spheres(
+                view, aspect, max(focus, 0 if view.focus else 8 * metre), instances, quality.shadow_maps
+            )
+            uniforms |= self._draw_shadows(runs, spheres, lighting.sun, view, quality)
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+        gl.glViewport(0, 0, *size)
+        gl.glClearColor(*(frame.background or (0, 0, 0)), 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+        defines = (f"TAPS {quality.shadow_taps}", f"SOFTNESS {0.6 * quality.shadow_taps:.1f}")
+        defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LAMPS",) * bool(len(lighting.lamps))
+        self._draw_surfaces([run for run in runs if not run.style.translucent], defines, uniforms)
+        gl.glDepthMask(False)
+        if frame.background is None:
+            self._draw_sky(view, aspect, stage.ground, focus, uniforms)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+        # Water that fills a pool exactly must lose to the pool's walls.
+        gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
+        gl.glPolygonOffset(1, 2)
+        self._draw_surfaces([run for run in runs if run.style.translucent], defines, uniforms)
+        gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+        gl.glDisable(gl.GL_CULL_FACE)
+        if frame.sketch.segments or frame.sketch.xray:
+            self._lines.draw(frame.sketch, size, uniforms)
+
+    def _draw_shadows(
+        self, runs: list[Run], spheres: list[tuple[Vec, float]], sun: Vec, view: View, quality: Quality
+    ) -> dict[str, Any]:
+        side = quality.shadow_size
+        size = (side * quality.shadow_maps, side)
+        shadows = self._shadow_maps.get(size, lambda: ShadowMap(size))
+        matrices = [shadow_matrix(sun, centre, radius, view.position, side) for centre, radius in spheres]
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, shadows.id)
+        gl.glClear(gl.GL_DEPTH_BUFFER_BIT)
+        # What lies between the map and the sun is flattened onto the map, and still casts its shadow.
+        gl.glEnable(gl.GL_DEPTH_CLAMP)
+        for index, matrix in enumerate(matrices):
+            gl.glViewport(index * side, 0, side, side)
+            self._program("surface", "DEPTH").use(view_matrix=matrix)
+            for run in runs:
+                if "WATER" not in run.style.features and not (run.style.picture and run.style.picture.translucent):
+                    gpu.switch(gl.GL_CULL_FACE, not run.mesh.two_sided)
+                    self._draw_run(run)
+        gl.glDisable(gl.GL_DEPTH_CLAMP)
+        shadows.texture.bind(1)
+        scale = (2 * spheres[0][1] / side, 2 * spheres[-1][1] / side, 1 / side, len(spheres))
+        return {"near_matrix": matrices[0], "far_matrix": matrices[-1], "shadow_scale": scale}
+
+    def _draw_surfaces(self, runs: list[Run], defines: tuple[str, ...], uniforms: dict[str, Any]) -> None:
+        ready: set[Program] = set()
+        for run in runs:
+            style = run.style
+            program = self._program("surface", *defines, *style.features)
+            program.use(**({} if program in ready else uniforms))
+            ready.add(program)
+            if style.picture:
+                self._texture(style.picture).bind()
+            both_sides = run.mesh.two_sided or "WATER" in style.features
+            gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
+            if style.translucent and both_sides:
+                gl.glCullFace(gl.GL_FRONT)
+                self._draw_run(run)
+                gl.glCullFace(gl.GL_BACK)
+            self._draw_run(run)
+
+    def _texture(self, picture: Picture) -> Texture:
+        return self._pictures.get(picture, lambda: Texture.of(picture.image, tiled=True))
+
+    def _draw_run(self, run: Run) -> None:
+        mesh = run.mesh
+        self._geometry.get(mesh, lambda: _Geometry(mesh)).bind(mesh)
+        self._instances.feed(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=run.start, instanced=True)
+        gl.glDrawElementsInstanced(gl.GL_TRIANGLES, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, run.stop - run.start)
+
+    def _draw_sky(self, view: View, aspect: float, height: float, focus: float, uniforms: dict[str, Any]) -> None:
+        spread = _ORTHOGRAPHIC_SKY if view.half_height else view.half_height_at(1.0)
+        x, y, z = (part / uniforms["metre"] for part in vectors.sub(view.position, (0.0, height, 0.0)))
+        self._no_vertices.bind()
+        self._program("sky").use(
+            across=vectors.rotate(view.rotation, (spread * aspect, 0.0, 0.0)),
+            upward=vectors.rotate(view.rotation, (0.0, spread, 0.0)),
+            ground=(math.fmod(x, 5), y, math.fmod(z, 5), 1.5 * focus / uniforms["metre"] + 2 * abs(y)),
+            **uniforms,
+        )
+        gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+
+
+def _projection(view: View, aspect: float, metre: float, instances: Floats32) -> Array:
+    """From positions relative to the eye to clip space."""
+    zoom = 1 / view.half_height_at(1.0)
+    lens, turn = np.diag((zoom / aspect, zoom, 1.0, 1.0)), np.eye(4)
+    turn[:3, :3] = np.reshape(vectors.matrix_of(view.rotation), (3, 3)).T
+    depths = instances[:, POSITION] @ np.array(view.forward)
+    if view.half_height:
+        far = max(float((depths + instances[:, REACH]).max(initial=0)) * 1.01, 200 * view.half_height)
+        lens[2, 2:] = (-2 / far, -1)
+    else:
+        # With no far plane, only the near one decides how fine depth is, so it is as far out as the scene allows.
+        clear = float((depths - instances[:, REACH]).min(initial=np.inf))
+        near = max(view.focus * 0.01 if view.focus else 0.05 * metre, min(clear * 0.1, metre))
+        lens[2:, 2:] = ((-1 + 1e-6, -2 * near), (-1, 0))
+    return lens @ turn

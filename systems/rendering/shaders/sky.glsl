@@ -1,0 +1,35 @@
+// The sky, and a grid that stands for the ground. Both lie behind everything.
+uniform vec3 across;
+uniform vec3 upward;
+uniform vec4 ground;  // The eye's place over the grid and the grid's reach, in cells.
+
+#ifdef VERTEX
+out vec3 ray;
+
+void main() {
+    vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0;
+    ray = gaze.xyz + corner.x * across + corner.y * upward;
+    gl_Position = vec4(corner, 1.0, 1.0);
+}
+#else
+in vec3 ray;
+out vec4 result;
+
+void main() {
+    vec3 direction = normalize(ray);
+    float glare = max(dot(direction, sun), 0.0);
+    glare *= glare; glare *= glare; glare *= glare;
+    float disc = smoothstep(0.994, 0.997, glare);
+    vec3 above = sky(direction.y) + min(sunlight, 1.0) * (0.16 * glare + disc) * smoothstep(0.0, 0.05, direction.y);
+
+    float down = max(-direction.y, 1e-4);
+    vec2 offset = direction.xz * (ground.y / down);
+    vec2 place = ground.xz + offset, pixel = fwidth(place) + 1e-6;
+    float lines = max(0.45 * grid(place, pixel), grid(place * 0.2, pixel * 0.2));
+    float near = ground.y > 0.0 ? 1.0 / (1.0 + dot(offset, offset) / (ground.w * ground.w)) : 0.0;
+    float depth = 1.0 - down;
+    depth *= depth; depth *= depth;
+    vec3 below = mix(vec3(0.30, 0.39, 0.50), HORIZON, depth) + 0.11 * lines * near * (1.0 - gaze.w);
+    result = vec4(encode(direction.y > 0.0 ? above : below * tint_of_day()), 1.0);
+}
+#endif

@@ -1,0 +1,124 @@
+"""What is drawn over the shapes: lines in the world, and text and panels on the screen."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jostle.components.spatial import Vec
+from jostle.systems import arrays, vectors
+from jostle.systems.arrays import Array
+from jostle.systems.rendering import lettering
+from jostle.systems.viewpoint import View
+
+Color = tuple[float, ...]
+"""Red, green and blue, and opacity if it is not 1."""
+WHITE: Color = (1.0, 1.0, 1.0)
+PANEL: Color = (0.05, 0.07, 0.11, 0.84)
+MARGIN = 16
+_MOST_LINES_OF_TEXT = 1000
+
+
+class Writing(NamedTuple):
+    line: str
+    size: int
+    corner: tuple[float, float]
+    """Its bottom left."""
+    color: Color
+
+
+class Sketch:
+    """Screen positions are in points from the bottom left, as the mouse's are."""
+
+    def __init__(self, view: View, screen: tuple[float, float]) -> None:
+        self.view, self.screen = view, screen
+        self.segments: list[Array] = []
+        """Rows of start, end, colour and width, hidden by whatever is in front."""
+        self.xray: list[Array] = []
+        """The same, but showing faintly through it."""
+        self.flat: list[Array | Writing] = []
+        """In drawing order. An array holds rows of x, y, width, height and colour."""
+
+    def lines(self, ends: ArrayLike, color: Color, width: float = 1.6, *, xray: bool = True) -> None:
+        """`ends` holds two points for each line."""
+        pairs = np.reshape(ends, (-1, 6))
+        rows = np.empty((len(pairs), 11))
+        rows[:, :6], rows[:, 6:10], rows[:, 10] = pairs, opaque(color), width
+        (self.xray if xray else self.segments).append(rows)
+
+    def dots(self, points: ArrayLike, color: Color, width: float = 7.0) -> None:
+        self.lines(np.tile(np.reshape(points, (-1, 3)), 2), color, width)
+
+    def arrows(self, starts: ArrayLike, vectors_: ArrayLike, color: Color, width: float = 2.2) -> None:
+        tails, shafts = np.reshape(starts, (-1, 3)), np.reshape(vectors_, (-1, 3)).astype(float)
+        tips = tails + shafts
+        sight = np.array([self.view.forward]) if self.view.half_height else tips - self.view.position
+        lengths = np.linalg.norm(shafts, axis=1, keepdims=True) + 1e-30
+        heads = np.minimum(0.35 * lengths, 10 * self.point_size(tips)[:, None])
+        across = arrays.cross(shafts, sight)
+        across *= 0.5 * heads / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-30)
+        necks = tips - shafts * heads / lengths
+        self.lines(np.hstack([tails, tips, tips, necks + across, tips, necks - across]), color, width)
+
+    def point_size(self, places: Array) -> Array:
+        """How long a point of the screen is in the world, at each place."""
+        depths = np.abs((places - self.view.position) @ np.array(self.view.forward))
+        halves = np.full(len(places), self.view.half_height) if self.view.half_height else depths
+        return halves * (2 / self.screen[1]) * (1.0 if self.view.half_height else self.view.half_height_at(1.0))
+
+    def boxes(self, boxes: ArrayLike, color: Color) -> None:
+        """Rows of x, y, width and height."""
+        places = np.reshape(boxes, (-1, 4))
+        self.flat.append(np.hstack([places, np.tile(opaque(color), (len(places), 1))]))
+
+    def text(
+        self,
+        text: str,
+        at: tuple[float, float],
+        size: float = 14,
+        color: Color = WHITE,
+        align: tuple[float, float] = (0.0, 0.0),
+        width: float | None = None,
+    ) -> float:
+        """`align` is the point of the text that lies at `at`, from (0, 0) at its bottom left. Returns its height."""
+        whole, screen = max(round(size), 1), self.screen
+        pitch = round(whole * lettering.LINE_HEIGHT)
+        lines = self.wrap(text, whole, width)
+        top = at[1] + (1 - align[1]) * pitch * len(lines)
+        for number, line in enumerate(lines, 1):
+            length = lettering.width_of(line, whole)
+            x, y = at[0] - align[0] * length, top - number * pitch
+            if line.strip() and -length < x < screen[0] and -pitch < y < screen[1] and not self.full:
+                self.flat.append(Writing(line, whole, (x, y), color))
+        return pitch * len(lines)
+
+    def wrap(self, text: str, size: int, width: float | None = None) -> tuple[str, ...]:
+        most = min(int(2 * self.screen[1] / size) + 1, _MOST_LINES_OF_TEXT)
+        return lettering.wrap(text, size, int(width or self.screen[0] - 2 * MARGIN), most)
+
+    def label(self, text: str, place: vectors.Floats, size: float = 13, color: Color = WHITE, lift: float = 0) -> None:
+        """Centred on a place in the world, or `lift` points above it."""
+        if not self.full and (pixel := self.view.pixel_of(place, self.screen)):
+            self.text(text, (pixel[0], pixel[1] + lift), size, color, (0.5, 0.5))
+
+    @property
+    def full(self) -> bool:
+        return len(self.flat) >= _MOST_LINES_OF_TEXT
+
+
+def opaque(color: Color) -> Color:
+    return (*color, 1.0)[:4]
+
+
+@lru_cache(maxsize=8)
+def circle(axis: int, start: float = 0.0, turns: float = 1.0) -> Array:
+    """The (N, 2, 3) segments of a unit circle, or a part of one, about an axis."""
+    angles = 2 * np.pi * np.linspace(start, start + turns, round(24 * turns) + 1)
+    points = np.zeros((len(angles), 3))
+    points[:, 2 if axis == 0 else 0], points[:, 2 if axis == 1 else 1] = np.cos(angles), np.sin(angles)
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
+def globe(centre: Vec, radius: float) -> Array:
+    return np.concatenate([circle(axis) for axis in range(3)]) * radius + centre

@@ -1,0 +1,244 @@
+"""Everything of one world that is drawn, kept in arrays so that a frame needs no loop over objects."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from jostle.components import Light, Text
+from jostle.components.spatial import NO_ROTATION, Pose, quat_from_euler
+from jostle.systems import arrays, vectors
+from jostle.systems.arrays import Array, Slots
+from jostle.systems.physics.solids import is_soft
+from jostle.systems.rendering import looks, meshes
+from jostle.systems.rendering.looks import Piece, Style
+from jostle.systems.rendering.meshes import Floats32, MeshData
+from jostle.systems.viewpoint import View
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
+"""Position relative to the eye, rotation, then a piece's values."""
+POSITION, OPACITY, REACH = slice(0, 3), 14, 22
+_BELT, _PHASE = slice(8, 11), 11
+_DETAIL_PIXELS = (7.0, 28.0)
+"""The radii on screen from which the finer meshes are used."""
+_AXLE = quat_from_euler((0.0, 0.0, 90.0))
+_MOST_SORTED_RUNS = 300
+
+Wheel = tuple[Node, Pose, float, float]
+
+
+class Skin(Protocol):
+    """A soft body's surface, in world space."""
+
+    @property
+    def node(self) -> Node: ...
+    @property
+    def vertices(self) -> Array: ...
+    @property
+    def previous(self) -> Array: ...
+    @property
+    def triangles(self) -> Slots: ...
+    @property
+    def edges(self) -> Slots: ...
+    @property
+    def pinned(self) -> Slots: ...
+    @property
+    def uvs(self) -> Array | None: ...
+
+
+class Run(NamedTuple):
+    """Consecutive instances that one call draws."""
+
+    style: Style
+    mesh: MeshData
+    start: int
+    stop: int
+
+
+class Stage:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.lights: dict[Node, Light] = {}
+        self.texts: dict[Node, Text] = {}
+        self.poses: Array = np.zeros((0, 7))
+        """By slot, as they are drawn: part of the way through the last step."""
+        self.time = 0.0
+        self.ground = 0.0
+        """The height of the ground grid: under everything that the scene began with."""
+        self._changed = world.watch(*looks.LOOK_KEYS, "scale", "parent")
+        self._extras = world.watch("light", "text")
+        self._rows: dict[Node, list[int]] = {}
+        self._free: list[int] = []
+        self._slots: Slots = np.zeros(0, np.intp)
+        self._style_of: Slots = np.zeros(0, np.intp)
+        """For each row, the number of its style, or -1."""
+        self._values: Floats32 = np.zeros((0, 16), np.float32)
+        self._styles: dict[Style, int] = {}
+        self._skins: dict[Node, tuple[Slots, MeshData]] = {}
+        self._before: tuple[int, Array, float] | None = None
+        self._fraction = 1.0
+        self._refresh()
+        self.ground = self._lowest()
+
+    def close(self) -> None:
+        self.world.unwatch(self._changed)
+        self.world.unwatch(self._extras)
+
+    def remember(self) -> None:
+        """Call this before a step, to draw frames that lie between it and the one before."""
+        state = self.world.state
+        self._before = (state.clock, state.pose[: state.count].copy(), self.world.time)
+
+    def advance(self, fraction: float) -> None:
+        """Takes in what has changed, and poses everything `fraction` of the way through the last step."""
+        state = self.world.state
+        self._refresh()
+        self.poses, self.time, self._fraction = state.pose[: state.count].copy(), self.world.time, 1.0
+        if self._before is None or fraction >= 1:
+            return
+        clock, before, time = self._before
+        self._fraction = fraction if time < self.time else 1.0
+        self.time = time + (self.time - time) * fraction
+        slots = ((state.moved_at[: len(before)] > clock) & (state.jumped_at[: len(before)] <= clock)).nonzero()[0]
+        start, end = before[slots], self.poses[slots]
+        start[:, 3:] *= np.where(arrays.dot(start[:, 3:], end[:, 3:]) < 0, -1.0, 1.0)[:, None]
+        between = start + (end - start) * fraction
+        between[:, 3:] /= np.sqrt(arrays.dot(between[:, 3:], between[:, 3:]))[:, None]
+        self.poses[slots] = between
+
+    def pose_of(self, node: Node) -> Pose:
+        return tuple(self.poses[node.slot].tolist())
+
+    def points_of(self, skin: Skin) -> Array:
+        state = self.world.state
+        if self._fraction >= 1 or (self._before and state.jumped_at[skin.node.slot] > self._before[0]):
+            return skin.vertices
+        return skin.previous + (skin.vertices - skin.previous) * self._fraction
+
+    def instances(
+        self, view: View, height: int, wheels: Iterable[Wheel], skins: Sequence[Skin]
+    ) -> tuple[Floats32, list[Run]]:
+        """Every instance and the calls that draw them: the opaque ones, then the translucent ones from far to near."""
+        rows = (self._style_of >= 0).nonzero()[0]
+        numbers, poses, values = self._style_of[rows], self.poses[self._slots[rows]], self._values[rows]
+        styles = dict(self._styles)
+        if extras := [*self._wheel_pieces(wheels), *self._skin_pieces(skins)]:
+            numbers = np.concatenate([numbers, [styles.setdefault(piece.style, len(styles)) for _, piece in extras]])
+            poses = np.concatenate([poses, [pose for pose, _ in extras]])
+            values = np.concatenate([values, [piece.values for _, piece in extras]])
+        if not skins:
+            self._skins.clear()
+        data = np.empty((len(numbers), sum(INSTANCE_LAYOUT)), np.float32)
+        # Far from the origin, single precision holds only differences well.
+        data[:, POSITION], data[:, 3:7], data[:, 7:] = poses[:, :3] - view.position, poses[:, 3:], values
+        return _sorted_runs(data, numbers, list(styles), view, height)
+
+    def _refresh(self) -> None:
+        self.world.sync()
+        nodes = self._changed.drain()
+        # A child's automatic colour comes from the body above it.
+        for node in dict.fromkeys([*nodes, *(child for top in nodes if top.children for child in top.family())]):
+            self._dress(node)
+        if nodes and len(self._styles) > 64:
+            self._drop_unused_styles()
+        for node in self._extras.drain():
+            for held, kind in ((self.lights, Light), (self.texts, Text)):
+                if node.active and (component := node.get(kind)):
+                    held[node] = component  # type: ignore[index]
+                else:
+                    held.pop(node, None)  # type: ignore[attr-defined]
+
+    def _dress(self, node: Node) -> None:
+        old = self._rows.pop(node, [])
+        travelled = self._travel(self._values[old[0]]) if old else None
+        self._style_of[old] = -1
+        self._free += old
+        if not looks.is_drawn(node) or is_soft(node):
+            return
+        for style, values in looks.rigid_pieces(node):
+            row = self._free.pop() if self._free else self._grow()
+            self._rows.setdefault(node, []).append(row)
+            self._slots[row], self._values[row] = node.slot, values
+            self._style_of[row] = self._styles.setdefault(style, len(self._styles))
+            if travelled is not None and "BELT" in style.features:
+                # The stripes carry on from where they are when the speed changes.
+                self._values[row, _PHASE] = travelled - self._travel(self._values[row])
+
+    def _travel(self, values: Floats32) -> float:
+        return vectors.length(values[_BELT].tolist()) * self.world.time + float(values[_PHASE])
+
+    def _grow(self) -> int:
+        first, extra = len(self._slots), max(64, len(self._slots) // 2)
+        self._slots = np.concatenate([self._slots, np.zeros(extra, np.intp)])
+        self._style_of = np.concatenate([self._style_of, np.full(extra, -1)])
+        self._values = np.concatenate([self._values, np.zeros((extra, 16), np.float32)])
+        self._free += range(first + extra - 1, first, -1)
+        return first
+
+    def _drop_unused_styles(self) -> None:
+        rows = self._style_of >= 0
+        used, self._style_of[rows] = np.unique(self._style_of[rows], return_inverse=True)
+        styles = list(self._styles)
+        self._styles = {styles[old]: new for new, old in enumerate(used.tolist())}
+
+    def _lowest(self) -> float:
+        state, rows = self.world.state, (self._style_of >= 0).nonzero()[0]
+        rows = rows[~state.free_moving[self._slots[rows]]]
+        if not len(rows):
+            return 0.0
+        poses, values = state.pose[self._slots[rows]], self._values[rows]
+        depths = arrays.dot(np.abs(arrays.matrices(poses[:, 3:])[:, 1]), values[:, :3].astype(float)) + values[:, 3]
+        return min(0.0, float((poses[:, 1] - depths).min()))
+
+    def _wheel_pieces(self, wheels: Iterable[Wheel]) -> Iterable[tuple[Pose, Piece]]:
+        for chassis, local, radius, width in wheels:
+            if looks.is_drawn(chassis):
+                style, color = looks.wheel_style()
+                pose = vectors.compose(self.pose_of(chassis), (*local[:3], *vectors.multiply(local[3:], _AXLE)))
+                yield pose, Piece(style, (radius, width / 2, radius, 0, *color, 1, 0, 0, 0, 0, 1, 1, 0, radius + width))
+
+    def _skin_pieces(self, skins: Sequence[Skin]) -> Iterable[tuple[Pose, Piece]]:
+        known, self._skins = self._skins, {}
+        for skin in skins:
+            if not (looks.is_drawn(skin.node) and len(skin.triangles)):
+                continue
+            points = self.points_of(skin)
+            centre = points.mean(axis=0)
+            points, normals = points - centre, meshes.smooth_normals(points, skin.triangles)
+            triangles, mesh = known.get(skin.node, (None, None))
+            if mesh is None or triangles is None or not np.array_equal(triangles, skin.triangles):
+                mesh = meshes.build(points, normals, skin.uvs, skin.triangles, two_sided=True)
+            mesh.vertices[:, :3], mesh.vertices[:, 4:7] = points, normals
+            mesh.version += 1
+            self._skins[skin.node] = (skin.triangles, mesh)
+            color = (*looks.automatic_color(skin.node), 1.0)
+            yield (*centre.tolist(), *NO_ROTATION), looks.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.reach, color)
+
+
+def _sorted_runs(
+    data: Floats32, numbers: Slots, styles: list[Style], view: View, height: int
+) -> tuple[Floats32, list[Run]]:
+    if not len(data):
+        return data, []
+    distances = np.sqrt(np.einsum("ij,ij->i", data[:, POSITION], data[:, POSITION]))
+    pixels = data[:, REACH] * (height / 2) / (view.half_height or view.half_height_at(1.0) * (distances + 1e-9))
+    finest = np.array([len(style.details) - 1 for style in styles])[numbers]
+    calls = numbers * 3 + np.minimum(np.searchsorted(_DETAIL_PIXELS, pixels), finest)
+    translucent = np.array([style.translucent for style in styles])[numbers]
+    solid, clear = (~translucent).nonzero()[0], translucent.nonzero()[0]
+    # Near things first and floors last, so that fewer hidden pixels are shaded.
+    late = np.array(["GRID" in style.features for style in styles])[numbers[solid]]
+    solid = solid[np.argsort((calls[solid] + late * 3 * len(styles)) * (2.0 * distances.max() + 1) + distances[solid])]
+    clear = clear[np.argsort(-distances[clear], kind="stable")]
+    if np.count_nonzero(np.diff(calls[clear])) > _MOST_SORTED_RUNS:
+        clear = clear[np.argsort(calls[clear], kind="stable")]
+    order = np.concatenate([solid, clear])
+    calls = calls[order]
+    starts = [0, *(np.diff(calls).nonzero()[0] + 1).tolist()]
+    runs = [
+        Run(styles[call // 3], styles[call // 3].details[call % 3], start, stop)
+        for call, start, stop in zip(calls[starts].tolist(), starts, [*starts[1:], len(calls)], strict=True)
+    ]
+    return data[order], runs

@@ -1,0 +1,48 @@
+"""Images for materials."""
+
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from jostle.components import JostleError
+from jostle.systems.files import GameFolder
+
+_LARGEST = 4096
+
+
+@dataclass(eq=False)
+class Picture:
+    image: Image.Image
+    """RGBA."""
+    translucent: bool
+
+
+def picture_of(image: Image.Image) -> Picture:
+    if image.mode.startswith("I;16"):
+        image = image.point(lambda value: value * (1 / 257))
+    image = image.convert("RGBA")
+    image.thumbnail((_LARGEST, _LARGEST))
+    return Picture(image, image.getchannel("A").getextrema()[0] != 255)
+
+
+def load_picture(folder: GameFolder, path: str) -> Picture:
+    """Read once, and again when the file changes."""
+    found = folder.find(path)
+    picture = _read(found, found.stat().st_mtime_ns)
+    if picture is None:
+        raise JostleError(f'The texture "{path}" is not a readable PNG or JPEG, or is too large. Export it again.')
+    return picture
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, age: int) -> Picture | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", Image.DecompressionBombWarning)
+            with Image.open(path, formats=("PNG", "JPEG")) as image:
+                return picture_of(ImageOps.exif_transpose(image))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning):
+        return None
