@@ -47,7 +47,7 @@ class Broadphase:
             if solid is None:
                 self._local[slot, 6], self.boxes[:, slot] = -1, np.inf
             else:
-                self._local[slot], stale[slot] = _local_box(solid), True
+                self._local[slot], stale[slot] = local_box(solid), True
         self._reshaped.clear()
         self._seen = state.clock
         slots = stale.nonzero()[0]
@@ -109,7 +109,7 @@ class Broadphase:
 
 def box_around(solid: Solid, pose: Pose, margin: float = 0.0) -> Bounds:
     """Quicker than the solid's exact bounds, and never smaller."""
-    return _placed_box(_local_box(solid), pose, margin)
+    return _placed_box(local_box(solid), pose, margin)
 
 
 def _placed_box(local: vectors.Floats, pose: vectors.Floats, margin: float) -> Bounds:
@@ -124,7 +124,8 @@ def _placed_box(local: vectors.Floats, pose: vectors.Floats, margin: float) -> B
     return (x - rx, y - ry, z - rz), (x + rx, y + ry, z + rz)
 
 
-def _local_box(solid: Solid) -> tuple[float, ...]:
+def local_box(solid: Solid) -> tuple[float, ...]:
+    """In the object's frame: the centre and half size of a box, then a radius that swells it."""
     if len(solid.parts) == 1 and solid.parts[0].offset is ORIGIN:
         form = solid.parts[0].form
         return (*form.centre, *form.half, form.radius)

@@ -88,6 +88,11 @@ class Motions:
                 self.push(self._world.node_at(slot), tuple(force[:3]), tuple(force[3:]), instant=False)
         np.add.at(self._state.force, slots[plain], forces[plain])
 
+    def replace_forces(self, slots: Slots, forces: Array) -> None:
+        """Sets the whole of the next step's force and torque on dynamic rigid bodies."""
+        self._state.force[slots] = forces
+        self.forced.update(dict.fromkeys(filter(None, map(self._world.by_slot.__getitem__, slots.tolist()))))
+
     def clear_forces(self, node: Node) -> None:
         self._state.force[node.slot] = 0
 

@@ -1,5 +1,6 @@
 """The boxes of water in a world, for everything that floats in them."""
 
+import math
 from typing import NamedTuple
 
 import esper
@@ -37,5 +38,17 @@ def active_volumes(world: World) -> list[WaterVolume]:
         node = world.by_entity.get(entity)
         if node is not None and node.active:
             half = vectors.scaled(vectors.times(water.size, node.scale), 0.5)
-            volumes.append(WaterVolume(node, water, node.pose, half))
+            volumes.append(_upright(WaterVolume(node, water, node.pose, half)))
     return volumes
+
+
+def _upright(volume: WaterVolume) -> WaterVolume:
+    """The same box, with its axes renamed so that its top face is the one that looks most upwards."""
+    rises = vectors.unrotate(volume.pose[3:], UP)
+    if rises[1] >= max(abs(rises[0]), abs(rises[2])):
+        return volume
+    axis = max(range(3), key=lambda index: abs(rises[index]))
+    quarter, (x, y, z) = math.copysign(math.pi / 2, rises[axis]), volume.half
+    turn, half = (((0, 0, -quarter), (y, x, z)), ((math.pi, 0, 0), (x, y, z)), ((quarter, 0, 0), (x, z, y)))[axis]
+    rotation = vectors.multiply(volume.pose[3:], vectors.quat_from_turn(turn))
+    return volume._replace(pose=(*volume.pose[:3], *rotation), half=half)
