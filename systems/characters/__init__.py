@@ -1,0 +1,1 @@
+"""One character controller, above the engine seam."""

@@ -284,6 +284,7 @@ class Triangle(Convex):
 
     def __init__(self, a: Vec, b: Vec, c: Vec) -> None:
         self.corners = [a, b, c]
+        self._normal: Vec | None = None
 
     def inertia(self) -> Array:
         return np.zeros((3, 3))
@@ -301,8 +302,10 @@ class Triangle(Convex):
         return self.corners
 
     def normal(self) -> Vec:
-        a, b, c = self.corners
-        return vectors.unit(vectors.cross(vectors.sub(b, a), vectors.sub(c, a)))
+        if self._normal is None:
+            a, b, c = self.corners
+            self._normal = vectors.unit(vectors.cross(vectors.sub(b, a), vectors.sub(c, a)))
+        return self._normal
 
     def ray(self, origin: Vec, travel: Vec) -> RayHit | None:
         a, b, c = self.corners

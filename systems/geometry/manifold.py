@@ -1,5 +1,7 @@
 """All of the points at which two convex shapes meet, found by clipping one's face against the other's."""
 
+from itertools import pairwise
+
 from jostle.components.spatial import Vec
 from jostle.systems.geometry.convex import FLAT, Convex
 from jostle.systems.geometry.placed import Placed
@@ -21,7 +23,7 @@ def manifold(a: Placed[Convex], b: Placed[Convex], gap: Gap, within: float) -> l
 def middle(a: Placed[Convex], b: Placed[Convex], gap: Gap) -> Vec:
     """The point on `b` in the middle of the contact."""
     points = [point.on_b for point in manifold(a, b, gap, max(gap.distance, 0.0) + 1e-4)]
-    fan = [(points[0], second, third) for second, third in zip(points[1:], points[2:], strict=False)]
+    fan = [(points[0], second, third) for second, third in pairwise(points[1:])]
     areas = [length(cross(sub(q, p), sub(r, p))) for p, q, r in fan]
     centre, total = (0.0, 0.0, 0.0), sum(areas)
     if total < 1e-12:

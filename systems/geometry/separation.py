@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from jostle.components.spatial import UP, ZERO, Vec
-from jostle.systems.geometry.convex import Ball, Convex
+from jostle.systems.geometry.convex import Ball, Convex, Pill
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.geometry.segments import nearest_to_segment
 from jostle.systems.vectors import add_scaled, cross, dot, length, negated, perpendicular, scaled, sub, unit
 
 _TOUCHING = 1e-8
@@ -57,6 +58,10 @@ def _nearest(a: Placed[Convex], b: Placed[Convex], within: float) -> tuple[Vec, 
         return a.position, b.point_out(point)
     if type(b.form) is Ball and (point := a.form.nearest(a.point_in(b.position))):
         return a.point_out(point), b.position
+    if type(a.form) is Pill and (points := _from_capsule(a, b)):
+        return points
+    if type(b.form) is Pill and (points := _from_capsule(b, a)):
+        return points[1], points[0]
     near, on_a = first = _corner(a, b, unit(sub(b.position, a.position), UP))
     simplex: _Weighted = [(1.0, first)]
     squared = dot(near, near)
@@ -78,6 +83,13 @@ def _nearest(a: Placed[Convex], b: Placed[Convex], within: float) -> tuple[Vec, 
             break
         simplex, near, on_a, squared = trial, trial_near, trial_on_a, dot(trial_near, trial_near)
     return on_a, sub(on_a, near)
+
+
+def _from_capsule(capsule: Placed[Convex], other: Placed[Convex]) -> tuple[Vec, Vec] | None:
+    half = capsule.direction_out(capsule.form.half)
+    start, along = other.point_in(sub(capsule.position, half)), other.direction_in(scaled(half, 2))
+    points = nearest_to_segment(other.form, start, along)
+    return points and (other.point_out(points[0]), other.point_out(points[1]))
 
 
 def _corner(a: Placed[Convex], b: Placed[Convex], direction: Vec) -> _Corner:
