@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose
 from jostle.systems import arrays
@@ -40,6 +41,9 @@ class Dynamics:
         self._disturbed: list[tuple[Solid, Pose]] = []
         """Places that a solid has left or entered, where sleepers must wake."""
         solids.listeners.append(self._solid_changed)
+
+    def start(self, prefabs: list[Blueprint]) -> None:
+        self.solids.refresh()
 
     def rebuild(self, node: Node) -> None:
         self.pending[node] = None

@@ -5,14 +5,34 @@ in world units. It decides no rule, and it never calls a script.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from jostle.components import PhysicsSettings
-from jostle.components.spatial import Vec
+from jostle.components.joint import JointType
+from jostle.components.spatial import Pose, Vec
 from jostle.systems.arrays import Slots
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.state import State
+
+Feature = Literal[
+    "free bodies",
+    "characters",
+    "vehicles",
+    "soft bodies",
+    "partial overlaps in Z",
+    "moving conveyors",
+    "joints out of the plane",
+    "slider joints",
+    "distance joints",
+    "cone joints",
+    "joint limits",
+    "joint motors",
+    "joint springs",
+    "breakable joints",
+]
+"""What some engine cannot do."""
 
 
 class Contact(NamedTuple):
@@ -33,9 +53,16 @@ class RayIndex(Protocol):
 
 class Engine(ABC):
     name: ClassVar[str]
+    lacks: ClassVar[frozenset[Feature]] = frozenset()
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters
+        self.jointed: dict[Solid, int] = {}
+        """How many joints each solid has. This and the next two are kept up to date for the engine."""
+        self.partners: dict[Solid, dict[Solid, int]] = {}
+        """Who is jointed to whom."""
+        self.apart: dict[tuple[Solid, Solid], int] = {}
+        """Jointed pairs that do not collide, in both orders."""
 
     @abstractmethod
     def add(self, solid: Solid) -> None:
@@ -88,3 +115,62 @@ class Engine(ABC):
     def ray_index(self) -> RayIndex | None:
         """Queries are answered above the seam. An engine offers an index only where it is both faster and exact."""
         return None
+
+
+class Drive(NamedTuple):
+    velocity: float
+    max_force: float
+    """May be infinite."""
+
+
+class Pull(NamedTuple):
+    stiffness: float
+    damping: float
+    rest: float
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    """A joint as an engine sees it, in radians and world units. Only `motor` changes in place.
+
+    The joint's axis is X of each frame. As authored, the two frames coincide, except on a distance joint, whose
+    limits and rest are whole lengths. A cone's upper limit is its half angle.
+    """
+
+    type: JointType
+    a: Solid | None
+    b: Solid | None
+    """None is the world. At least one of the two is dynamic."""
+    frame_a: Pose
+    frame_b: Pose
+    """In the solid's frame, or the world's."""
+    limits: tuple[float, float] | None
+    motor: Drive | None
+    spring: Pull | None
+    breakable: bool
+    collide: bool
+
+
+class Linker(ABC):
+    """An engine's joints. A link is removed before either of its solids is removed or teleported."""
+
+    lacks: ClassVar[frozenset[Feature]] = frozenset()
+
+    @abstractmethod
+    def add(self, link: Link) -> None: ...
+
+    @abstractmethod
+    def remove(self, link: Link) -> None: ...
+
+    def drive(self, link: Link) -> None:
+        """Takes in new values of a motor that the link already had."""
+        self.remove(link)
+        self.add(link)
+
+    def prepare(self, dt: float) -> None:
+        """Called before each step of an engine that holds links."""
+        return
+
+    def force(self, link: Link) -> float:
+        """The newtons that a breakable link carried in the last step."""
+        raise NotImplementedError(f"{type(self).__name__} declares that it has no breakable joints.")

@@ -1,0 +1,147 @@
+"""How colliders lie along Z, which decides whether a plane can stand in for space."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.components.spatial import ORIGIN, Pose, Vec
+from jostle.systems import arrays, vectors
+from jostle.systems.geometry.convex import Box, Drum, Polytope
+from jostle.systems.geometry.placed import Form
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import Part, Solid
+from jostle.systems.world.node import Node
+
+HAIR = 1e-4
+"""Colliders that overlap in Z by less than this are flush, and miss each other."""
+_SQUARE = 1e-4
+_DIGITS = 6
+
+
+class Depth(NamedTuple):
+    near: float
+    far: float
+    centre: float
+    prism: bool
+    """Whether every slice along Z is the same."""
+
+    def meets(self, other: "Depth") -> bool:
+        overlap = min(self.far, other.far) - max(self.near, other.near)
+        return overlap > HAIR or self.near < other.centre < self.far or other.near < self.centre < other.far
+
+
+def depth_of(part: Part, pose: Pose) -> Depth:
+    """Of one part of a solid at a pose."""
+    if part.offset is not ORIGIN:
+        pose = vectors.compose(pose, part.offset)
+    x, y, z = vectors.matrix_of(pose[3:])[6:]
+    near, far, centre, prism = _along(part.form, (round(x, 9), round(y, 9), round(z, 9)))
+    return Depth(near + pose[2], far + pose[2], centre + pose[2], prism)
+
+
+@lru_cache(maxsize=1024)
+def _along(form: Form, axis: Vec) -> Depth:
+    near = vectors.dot(form.support(*vectors.negated(axis)), axis) - form.radius
+    far = vectors.dot(form.support(*axis), axis) + form.radius
+    if isinstance(form, Box):
+        prism = sorted(map(abs, axis))[1] < _SQUARE
+    elif isinstance(form, Drum):
+        prism = max(abs(axis[0]), abs(axis[2])) < _SQUARE
+    else:
+        prism = isinstance(form, Polytope | TriangleMesh) and _is_extruded(form, axis, near, far)
+    return Depth(near, far, 0.0 if near < 0 < far else (near + far) / 2, prism)
+
+
+def _is_extruded(form: Polytope | TriangleMesh, axis: Vec, near: float, far: float) -> bool:
+    """Every face is a cap or runs along the axis, and the sides cover the same length from end to end."""
+    corners = form.vertices[form.triangles]
+    normals = arrays.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas, heights = np.linalg.norm(normals, axis=1) / 2, np.sort(corners @ axis, axis=1)
+    hair = _SQUARE * (far - near)
+    sides = (heights[:, 2] > near + hair) & (heights[:, 0] < far - hair)
+    if not sides.any() or (np.abs(normals[sides] @ axis) > 2 * _SQUARE * areas[sides]).any():
+        return False
+    low, middle, high = heights[sides].T
+    widest = 2 * areas[sides] / np.maximum(high - low, 1e-30)
+    lengths = []
+    for level in near + (far - near) * np.array((0.013, 0.26, 0.51, 0.74, 0.987)):
+        rising, falling = (level - low) / np.maximum(middle - low, 1e-30), (high - level) / (high - middle + 1e-30)
+        lengths.append(widest @ np.clip(np.minimum(rising, falling), 0, 1))
+    return bool(np.ptp(lengths) <= 1e-3 * max(lengths))
+
+
+class _Profile(NamedTuple):
+    """Solids with equal profiles clash with the same others."""
+
+    near: float
+    far: float
+    centre: float
+    prism: bool
+    dynamic: bool
+    filtering: tuple[int, int, int | None, int]
+
+
+class Depths:
+    """Finds two colliders that overlap in Z in a way that their outlines do not tell."""
+
+    def __init__(self, filters: Filters) -> None:
+        self._filters = filters
+        self._profiles_of: dict[Node, tuple[_Profile, ...]] = {}
+        self._holders: dict[_Profile, dict[Node, Solid]] = {}
+        self._table = np.zeros((16, 5))
+        self._rows: dict[_Profile, int] = {}
+        self._listed: list[_Profile] = []
+
+    def forget(self, node: Node) -> None:
+        for profile in self._profiles_of.pop(node, ()):
+            del self._holders[profile][node]
+            if not self._holders[profile]:
+                del self._holders[profile]
+                row, last = self._rows.pop(profile), self._listed.pop()
+                if last != profile:
+                    self._listed[row], self._rows[last], self._table[row] = last, row, last[:5]
+
+    def note(self, solid: Solid) -> Solid | None:
+        """Takes in a new or moved solid, and returns one that it clashes with."""
+        pose, filtering = solid.node.pose, (solid.category, solid.mask, solid.group, solid.sub_group)
+        depths = (depth_of(part, pose) for part in solid.parts)
+        profiles = tuple(
+            dict.fromkeys(
+                _Profile(round(near, _DIGITS), round(far, _DIGITS), round(mid, _DIGITS), prism, solid.dynamic, filtering)
+                for near, far, mid, prism in depths
+            )
+        )
+        if profiles == self._profiles_of.get(solid.node):
+            return None
+        self.forget(solid.node)
+        # A profile that only one solid has may clash with that solid's other parts, which did not count so far.
+        unchecked = [profile for profile in profiles if len(self._holders.get(profile, ())) < 2]
+        clash = next((other for other in self._clashing(unchecked) if self._filters.collide(solid, other)), None)
+        self._profiles_of[solid.node] = profiles
+        for profile in profiles:
+            if profile not in self._holders:
+                self._list(profile)
+            self._holders[profile][solid.node] = solid
+        return clash
+
+    def _list(self, profile: _Profile) -> None:
+        row = self._rows[profile] = len(self._listed)
+        if row == len(self._table):
+            self._table = np.concatenate([self._table, self._table])
+        self._table[row], self._holders[profile] = profile[:5], {}
+        self._listed.append(profile)
+
+    def _clashing(self, profiles: list[_Profile]) -> Iterable[Solid]:
+        for own in profiles:
+            near, far, centre, prism, dynamic = self._table[: len(self._listed)].T
+            clashes = (np.minimum(far, own.far) - np.maximum(near, own.near) > HAIR) & (abs(centre - own.centre) > HAIR)
+            clashes &= ~((prism > 0) & (near < own.centre) & (own.centre < far))
+            if own.prism:
+                clashes &= ~((own.near < centre) & (centre < own.far))
+            if not own.dynamic:
+                clashes &= dynamic > 0
+            for row in clashes.nonzero()[0].tolist():
+                yield next(iter(self._holders[self._listed[row]].values()))

@@ -1,0 +1,225 @@
+"""The seam on pymunk.
+
+A pymunk step moves bodies first and solves second, so a velocity that a script sets would carry a body into a wall
+before any contact could resist. Each body is therefore kept one substep of free flight behind the pose that the
+world sees: the step's first move only catches up with that pose, and the solver acts before the body goes on.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import pymunk
+
+from jostle.components import PhysicsSettings
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import Pose, Vec
+from jostle.systems import vectors
+from jostle.systems.arrays import NO_SLOTS, Slots
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.pymunk.figure import Figure, turned
+from jostle.systems.physics.pymunk.rows import Rows
+from jostle.systems.physics.pymunk.solver import new_space, substeps_in
+from jostle.systems.physics.pymunk.sweeps import Sweeps
+from jostle.systems.physics.pymunk.touches import Touches
+from jostle.systems.physics.seam import Contact, Engine
+from jostle.systems.physics.solid import Solid
+from jostle.systems.world.state import State
+
+
+class PymunkEngine(Engine):
+    name = "pymunk"
+    lacks = frozenset({"free bodies", "characters", "vehicles", "soft bodies", "partial overlaps in Z"})
+
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
+        super().__init__(state, settings, filters)
+        self.space = new_space(settings)
+        self.substeps = substeps_in(1 / settings.rate)
+        self.substep = 1 / settings.rate / self.substeps
+        self.figures: dict[int, Figure] = {}
+        """By slot."""
+        self.after_substep: Callable[[], None] | None = None
+        self._rows, self._touches = Rows(self.space), Touches(self, self.space)
+        self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
+        self._sleepless: dict[Solid, None] = {}
+        self._turning_belts: dict[Solid, None] = {}
+
+    def add(self, solid: Solid) -> None:
+        figure = Figure(solid, self._start(solid))
+        self.space.add(figure.body)
+        self._install(figure, self._start(solid))
+        if solid.dynamic and solid.gravity_factor != 1:
+            figure.body.velocity_func = _falling_at(solid.gravity_factor)
+        if solid.dynamic and not solid.allow_sleep:
+            self._sleepless[solid] = None
+        if solid.dynamic and any(solid.belt):
+            self._turning_belts[solid] = None
+
+    def remove(self, solid: Solid) -> None:
+        figure = self.figures.pop(solid.slot)
+        self._uninstall(figure)
+        self.space.remove(figure.body)
+        self._touches.forget(solid)
+        self._sleepless.pop(solid, None)
+        self._turning_belts.pop(solid, None)
+
+    def teleport(self, solid: Solid) -> None:
+        self._put(solid, self._start(solid))
+
+    def set_velocity(self, solid: Solid) -> None:
+        body, lag = self.figures[solid.slot].body, self.substep
+        vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        (x, y), (old_vx, old_vy) = body.position, body.velocity
+        body.position, body.velocity = (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag), (vx, vy)
+        body.angle += (body.angular_velocity - spin) * lag
+        body.angular_velocity = spin
+
+    def move(self, solid: Solid) -> None:
+        vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        self._put(solid, self._start(solid), (vx, vy, spin))
+
+    def wake(self, solid: Solid) -> None:
+        self.figures[solid.slot].body.activate()
+
+    def set_gravity(self, gravity: Vec) -> None:
+        self.space.gravity = gravity[:2]
+        for figure in self.figures.values():
+            figure.body.activate()
+
+    def step(self, dt: float, forced: list[Solid]) -> Slots:
+        for solid in self._sleepless:
+            self.wake(solid)
+        for solid in self._turning_belts:
+            self._run_belt(self.figures[solid.slot], solid.node.pose)
+        pushes = self._pushes(forced)
+        awake = NO_SLOTS
+        for index in range(self.substeps):
+            for body, force, torque in pushes:
+                body.force, body.torque = force, torque
+            if index == 0:
+                self._damp(dt)
+            self.space.step(self.substep)
+            if self.after_substep:
+                self.after_substep()
+            if len(awake := self._rows.read()):
+                self._limit_speeds(awake)
+                self._sweeps.stop_short(awake, self.substep)
+        self._touches.count_awake(len(awake))
+        return self._write_back(awake[self._rows.dynamic[awake]])
+
+    def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
+        return self._touches.changes()
+
+    def close(self) -> None:
+        # Freeing a space ends its contacts, which must not call back into an engine that is being collected.
+        self._touches.close()
+        self.figures.clear()
+
+    def _start(self, solid: Solid) -> Pose:
+        return tuple((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+
+    def _install(self, figure: Figure, pose: Pose, velocity: Vec | None = None) -> None:
+        self.figures[figure.solid.slot] = figure
+        self._rows.add(figure)
+        self._touches.add(figure)
+        self._place(figure, pose, velocity)
+        self.space.add(*(piece.shape for piece in figure.pieces))
+
+    def _uninstall(self, figure: Figure) -> None:
+        self.space.remove(*(piece.shape for piece in figure.pieces))
+        self._touches.remove(figure)
+        self._rows.remove(figure)
+        for piece in figure.pieces:
+            piece.shape.body = None
+
+    def _put(self, solid: Solid, pose: Pose, velocity: Vec | None = None) -> None:
+        figure = self.figures[solid.slot]
+        if not figure.fits(pose):
+            self._uninstall(figure)
+            self._install(Figure(solid, pose, figure.body), pose, velocity)
+            return
+        self._place(figure, pose, velocity)
+        if solid.motion == "static":
+            self.space.reindex_shapes_for_body(figure.body)
+
+    def _place(self, figure: Figure, pose: Pose, velocity: Vec | None) -> None:
+        """`velocity` is along X, along Y and about Z."""
+        solid, body, lag = figure.solid, figure.body, self.substep
+        if solid.dynamic:
+            vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        else:
+            vx, vy, spin = velocity or (0.0, 0.0, 0.0)
+        angle = figure.angle_at(pose)
+        cx, cy = turned(figure.centre, angle)
+        motion = angle - spin * lag, pose[0] + cx - vx * lag, pose[1] + cy - vy * lag, vx, vy, spin
+        body.angle, body.position, body.velocity, body.angular_velocity = motion[0], motion[1:3], (vx, vy), spin
+        self._rows.motion[solid.slot] = motion
+        if solid.dynamic:
+            # A move of no length drops the push out of overlaps that the body had at its old place.
+            pymunk.Body.update_position(body, 0.0)
+        elif figure.pieces:
+            left, bottom, right, top = zip(*(piece.shape.cache_bb() for piece in figure.pieces), strict=True)
+            x, y, turn = motion[1], motion[2], figure.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
+            box = min(left) - x - turn, min(bottom) - y - turn, max(right) - x + turn, max(top) - y + turn
+            self._rows.box[solid.slot] = box
+        if any(solid.belt):
+            self._run_belt(figure, pose)
+
+    def _run_belt(self, figure: Figure, pose: Pose) -> None:
+        velocity = vectors.rotate(pose[3:], figure.solid.belt)[:2]
+        for piece in figure.pieces:
+            if piece.shape.surface_velocity != velocity:
+                piece.shape.surface_velocity = velocity
+
+    def _pushes(self, forced: list[Solid]) -> list[tuple[pymunk.Body, tuple[float, float], float]]:
+        if not forced:
+            return []
+        slots = [solid.slot for solid in forced]
+        most = self._rows.inertia[slots][:, [0, 0, 1]] * (MAX_SPEED / self.substep)
+        pushes = np.clip(self.state.force[slots][:, [0, 1, 5]], -most, most).tolist()
+        return [(self.figures[slot].body, (x, y), torque) for slot, (x, y, torque) in zip(slots, pushes, strict=True)]
+
+    def _damp(self, dt: float) -> None:
+        """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
+        rows, figures, state = self._rows, self.figures, self.state
+        slots = (state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]).nonzero()[0]
+        velocity, (mass, moment) = state.velocity[slots], rows.inertia[slots].T
+        linear, angular = np.minimum(rows.drag[slots] * dt, 1).T / -self.substep
+        vx, vy, spin = velocity[:, 0], velocity[:, 1], velocity[:, 5]
+        moving = vx * vx + vy * vy + spin * spin * moment / mass > self.space.idle_speed_threshold**2
+        dragged, slowed = moving & (linear != 0), moving & (angular * spin != 0)
+        forces = velocity[dragged, :2] * (linear * mass)[dragged, None]
+        for slot, force in zip(slots[dragged].tolist(), forces.tolist(), strict=True):
+            figures[slot].body.force += force
+        torques = (angular * moment * spin + state.force[slots, 5])[slowed]
+        for slot, torque in zip(slots[slowed].tolist(), torques.tolist(), strict=True):
+            figures[slot].body.torque = torque
+
+    def _limit_speeds(self, awake: Slots) -> None:
+        velocities = self._rows.motion[awake, 3:]
+        if np.abs(velocities).max() <= MAX_SPEED:
+            return
+        for slot in awake[~(np.abs(velocities) <= MAX_SPEED).all(axis=1)].tolist():
+            self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
+            vx, vy, spin = self._rows.motion[slot, 3:].tolist()
+            body = self.figures[slot].body
+            body.velocity, body.angular_velocity = (vx, vy), spin
+
+    def _write_back(self, awake: Slots) -> Slots:
+        rows, state = self._rows, self.state
+        # The state says who was awake before the step, and who has been woken since the last.
+        dozing = state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]
+        dozing[awake] = False
+        asleep = dozing.nonzero()[0]
+        if len(asleep):
+            rows.motion[asleep, 3:] = state.velocity[asleep] = state.awake[asleep] = False
+        if len(awake):
+            rows.write(awake, state, self.substep)
+            state.awake[awake] = True
+        return np.concatenate([awake, asleep])
+
+
+def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:
+    def update(body: pymunk.Body, gravity: pymunk.Vec2d, damping: float, dt: float) -> None:
+        pymunk.Body.update_velocity(body, (gravity[0] * factor, gravity[1] * factor), damping, dt)
+
+    return update

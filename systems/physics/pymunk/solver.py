@@ -1,0 +1,30 @@
+"""The solver's settings, apart from the engine so that a benchmark can give a bare space the same ones."""
+
+import math
+
+import pymunk
+
+from jostle.components import PhysicsSettings
+
+ITERATIONS = 20
+SUBSTEP_RATE = 120
+"""With fewer substeps a second, or fewer iterations, a heavy body sinks into a light one."""
+SLOP = 0.002
+"""Metres by which resting bodies overlap."""
+IDLE_SPEED = 0.005
+IDLE_SECONDS = 0.5
+
+
+def substeps_in(dt: float) -> int:
+    return max(1, math.ceil(dt * SUBSTEP_RATE - 1e-6))
+
+
+def new_space(settings: PhysicsSettings) -> pymunk.Space:
+    """In world units: pymunk has no unit of its own, so `physics.scale` changes only the tolerances."""
+    space = pymunk.Space()
+    space.gravity, space.iterations = settings.gravity[:2], ITERATIONS
+    space.collision_slop, space.idle_speed_threshold = SLOP / settings.scale, IDLE_SPEED / settings.scale
+    space.sleep_time_threshold = max(IDLE_SECONDS, 2 / settings.rate)
+    space.collision_bias = 0.8**SUBSTEP_RATE
+    space.solver_mode = pymunk.SolverMode.AUTO
+    return space
