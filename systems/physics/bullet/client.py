@@ -1,0 +1,47 @@
+"""pybullet without its banner, and the solver's settings."""
+
+import os
+from typing import Any
+
+
+def _import_quietly() -> Any:
+    """The banner is written by C code, so only the file descriptor can silence it."""
+    try:
+        kept = os.dup(2)
+    except OSError:
+        kept = None
+    try:
+        if kept is not None:
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+        import pybullet
+    finally:
+        if kept is not None:
+            os.dup2(kept, 2)
+            os.close(kept)
+    return pybullet
+
+
+pb = _import_quietly()
+
+CONTACT_ERP = 0.2
+"""The share of an overlap that one step undoes."""
+SLOP = 1e-5
+
+
+def solver_settings(dt: float, length_unit: float = 1.0) -> dict[str, Any]:
+    """The arguments of `setPhysicsEngineParameter`."""
+    return {
+        "fixedTimeStep": dt,
+        "numSolverIterations": 50,
+        "warmStartingFactor": 0.85,
+        "solverResidualThreshold": 1e-7 * length_unit**2,
+        "contactERP": CONTACT_ERP,
+        "contactSlop": SLOP * length_unit,
+        # Overlaps are undone without adding speed, or bodies would jump out of each other.
+        "useSplitImpulse": 1,
+        "splitImpulsePenetrationThreshold": 0.0,
+        # Both sides' masks must agree.
+        "collisionFilterMode": 0,
+        "enableFileCaching": 0,
+    }

@@ -1,0 +1,178 @@
+"""From a solid's parts to pybullet's bodies."""
+
+import math
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Vec
+from jostle.systems import arrays, vectors
+from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.placed import Form
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.bullet.client import pb
+from jostle.systems.physics.solid import Part, Solid
+
+Kind = Literal["rigid", "driven", "planar"]
+"""A plain rigid body; a multibody with a fixed base, whose velocity contacts feel; or a chain of joints in XY."""
+
+_Z_TO_Y: Pose = (0.0, 0.0, 0.0, -math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
+"""Bullet's capsules and cylinders lie along Z."""
+_MOST_VERTICES = 8_000 if sys.platform == "darwin" else 130_000
+"""What one call can upload."""
+_FLAGS = pb.URDF_ENABLE_SLEEPING | pb.URDF_IGNORE_VISUAL_SHAPES
+
+
+def native_frame(solid: Solid) -> tuple[Pose, Vec]:
+    """The frame whose pose Bullet holds, within the object's, and the inertia about its axes."""
+    mass = solid.mass
+    frame: Pose = (*mass.centre, *mass.axes)
+    if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Pill | Drum):
+        x, y, z = mass.inertia
+        return vectors.compose(frame, _Z_TO_Y), (x, z, y)
+    return (ORIGIN if frame == ORIGIN else frame), mass.inertia
+
+
+def planar_axes(solid: Solid, pose: Pose) -> list[Vec]:
+    """The world's X, Y and Z in a body's own frame: two to slide along, and one to turn about if it may."""
+    axes = [vectors.unrotate(pose[3:], axis) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
+    return axes[:2] if solid.lock_rotation else axes
+
+
+class Shapes:
+    """pybullet never frees a shape, so each is made once."""
+
+    def __init__(self, client: int) -> None:
+        self._client = client
+        self._made: dict[tuple[Form, Pose], list[int]] = {}
+        self.weight = 0
+        """Roughly how many bodies' worth of memory has been taken."""
+
+    def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose) -> list[tuple[int, Part]]:
+        """Bodies with `frame` at `pose`, each with the part that gives its feel. Only a mesh takes several."""
+        axes = planar_axes(solid, pose) if kind == "planar" else []
+        if len(solid.parts) > 1 and not isinstance(solid.parts[0].form, TriangleMesh):
+            return [(self._load(_urdf(solid, frame, axes), kind, pose, solid), solid.parts[0])]
+        return [
+            (self._body(shape, kind, pose, axes, solid.dynamic), part)
+            for part in solid.parts
+            for shape in self._shapes_of(part.form, _within(frame, part))
+        ]
+
+    def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], dynamic: bool) -> int:
+        self.weight += 1 + len(axes)
+        options: dict[str, Any] = {"baseMass": float(dynamic), "baseCollisionShapeIndex": shape}
+        if count := len(axes):
+            options = {
+                "linkMasses": [0.0] * (count - 1) + [1.0],
+                "linkCollisionShapeIndices": [-1] * (count - 1) + [shape],
+                "linkVisualShapeIndices": [-1] * count,
+                "linkPositions": [ZERO] * count,
+                "linkOrientations": [NO_ROTATION] * count,
+                "linkInertialFramePositions": [ZERO] * count,
+                "linkInertialFrameOrientations": [NO_ROTATION] * count,
+                "linkParentIndices": list(range(count)),
+                "linkJointTypes": [pb.JOINT_PRISMATIC, pb.JOINT_PRISMATIC, pb.JOINT_REVOLUTE][:count],
+                "linkJointAxis": axes,
+            }
+        if kind == "rigid":
+            options["useMaximalCoordinates"] = True
+        body: int = pb.createMultiBody(
+            basePosition=pose[:3], baseOrientation=pose[3:], flags=_FLAGS, physicsClientId=self._client, **options
+        )
+        return body
+
+    def _load(self, urdf: str, kind: Kind, pose: Pose, solid: Solid) -> int:
+        """Only a file can give a body more than sixteen parts."""
+        self.weight += 4 + len(solid.parts)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "compound.urdf")
+            path.write_text(urdf)
+            body: int = pb.loadURDF(
+                *(str(path), pose[:3], pose[3:]),
+                useMaximalCoordinates=kind == "rigid",
+                flags=_FLAGS | pb.URDF_USE_IMPLICIT_CYLINDER,
+                physicsClientId=self._client,
+            )
+        return body
+
+    def _shapes_of(self, form: Form, offset: Pose) -> list[int]:
+        if (form, offset) not in self._made:
+            self._made[form, offset] = [
+                pb.createCollisionShape(physicsClientId=self._client, **options) for options in _options(form, offset)
+            ]
+            self.weight += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
+        return self._made[form, offset]
+
+
+def _within(frame: Pose, part: Part) -> Pose:
+    offset = vectors.compose(part.offset, _Z_TO_Y) if isinstance(part.form, Pill | Drum) else part.offset
+    if frame is not ORIGIN:
+        offset = vectors.relative(frame, offset)
+    # A shape that is exactly at the origin needs no compound around it.
+    return ORIGIN if max(map(abs, offset[:6])) < 1e-12 else offset
+
+
+def _options(form: Form, offset: Pose) -> list[dict[str, Any]]:
+    if isinstance(form, TriangleMesh):
+        pieces = []
+        for first in range(0, len(form.triangles), _MOST_VERTICES // 3):
+            used, indices = np.unique(form.triangles[first : first + _MOST_VERTICES // 3].ravel(), return_inverse=True)
+            pieces.append({"vertices": form.vertices[used].tolist(), "indices": indices.tolist()})
+        return [{"shapeType": pb.GEOM_MESH, "flags": pb.GEOM_CONCAVE_INTERNAL_EDGE, **piece} for piece in pieces]
+    if isinstance(form, Polytope):
+        vertices = form.vertices[:: math.ceil(len(form.vertices) / _MOST_VERTICES)]
+        moved = arrays.rotate(np.array(offset[3:]), vertices) + offset[:3]
+        return [{"shapeType": pb.GEOM_MESH, "vertices": moved.tolist()}]
+    options: dict[str, Any]
+    if isinstance(form, Box):
+        options = {"shapeType": pb.GEOM_BOX, "halfExtents": form.half}
+    elif isinstance(form, Pill):
+        options = {"shapeType": pb.GEOM_CAPSULE, "radius": form.radius, "height": 2 * form.half_height}
+    elif isinstance(form, Drum):
+        options = {"shapeType": pb.GEOM_CYLINDER, "radius": form.rim, "height": 2 * form.half_height}
+    else:
+        options = {"shapeType": pb.GEOM_SPHERE, "radius": form.radius}
+    return [{"collisionFramePosition": offset[:3], "collisionFrameOrientation": offset[3:], **options}]
+
+
+def _urdf(solid: Solid, frame: Pose, axes: list[Vec]) -> str:
+    shapes = "".join(_collision(part.form, _within(frame, part)) for part in solid.parts)
+    lines = [_link(number, 0.0, "") for number in range(len(axes))]
+    lines.append(_link(len(axes), float(solid.dynamic), shapes))
+    for number, axis in enumerate(axes):
+        lines.append(
+            f'<joint name="j{number}" type="{"prismatic" if number < 2 else "continuous"}">'
+            f'<parent link="l{number}"/><child link="l{number + 1}"/><axis xyz="{_words(axis)}"/>'
+            '<limit lower="1" upper="-1" effort="0" velocity="0"/></joint>'
+        )
+    return f'<robot name="compound">{"".join(lines)}</robot>'
+
+
+def _link(number: int, mass: float, shapes: str) -> str:
+    inertia = f'<inertia ixx="{mass}" iyy="{mass}" izz="{mass}" ixy="0" ixz="0" iyz="0"/>'
+    return f'<link name="l{number}"><inertial><mass value="{mass}"/>{inertia}</inertial>{shapes}</link>'
+
+
+def _collision(form: Form, offset: Pose) -> str:
+    if isinstance(form, Box):
+        shape = f'box size="{_words(vectors.scaled(form.half, 2))}"'
+    elif isinstance(form, Pill):
+        shape = f'capsule radius="{form.radius}" length="{2 * form.half_height}"'
+    elif isinstance(form, Drum):
+        shape = f'cylinder radius="{form.rim}" length="{2 * form.half_height}"'
+    else:
+        assert isinstance(form, Ball)
+        shape = f'sphere radius="{form.radius}"'
+    a, _, _, d, e, f, g, h, i = vectors.matrix_of(offset[3:])
+    level = math.hypot(a, d)
+    roll, yaw = (math.atan2(h, i), math.atan2(d, a)) if level > 1e-7 else (math.atan2(-f, e), 0.0)
+    origin = f'<origin xyz="{_words(offset[:3])}" rpy="{_words((roll, math.atan2(-g, level), yaw))}"/>'
+    return f"<collision>{origin}<geometry><{shape}/></geometry></collision>"
+
+
+def _words(numbers: Vec) -> str:
+    return " ".join(map(str, numbers))

@@ -1,0 +1,82 @@
+"""Nothing tunnels, with no setting."""
+
+import pytest
+
+from support import NO_GRAVITY, ball, block, cube, events, near
+
+WALLS = {"static": {"motion": "static"}, "kinematic": {"motion": "kinematic"}, "heavy": {"mass": 1e6}}
+
+
+def wall(kind="static", x=5):
+    return block("wall", (x, 0, 0), (0.1, 10, 10), body=WALLS[kind])
+
+
+@pytest.mark.parametrize("kind", WALLS)
+@pytest.mark.parametrize("speed", [15, 60, 200, 1000])
+@pytest.mark.parametrize("lock", [{}, {"lock_2d": True}], ids=["free", "locked"])
+def test_a_small_fast_ball_stays_on_its_side_of_a_thin_wall(play, kind, speed, lock):
+    game = play(
+        wall(kind), ball(position=(0, 0, 0), radius=0.1, body={"velocity": [speed, 0, 0], **lock}), physics=NO_GRAVITY
+    )
+    game.step(40)
+    assert game.object("ball").position[0] < game.object("wall").position[0] - 0.13
+    assert events(game, "ball").count("enter") == 1
+
+
+@pytest.mark.parametrize("shape", ["cube", "capsule", "cylinder", "compound"])
+@pytest.mark.parametrize("kind", WALLS)
+def test_no_shape_gets_through(play, shape, kind):
+    shot = {"id": "shot", "scale": 0.2, "rotation": [0, 0, 20], "body": {"velocity": [150, 0, 0]}}
+    if shape == "compound":
+        parts = [block(f"part{y}", (0, y, 0)) for y in (-0.5, 0.5)]
+        shot |= {"shape": {"type": "cube"}, "collider": {"compound": True}, "children": parts}
+    else:
+        shot["shape"] = {"type": shape}
+    game = play(block("wall", (5, 0, 0), (0.1, 200, 200), body=WALLS[kind]), shot, physics=NO_GRAVITY)
+    game.step(20)
+    assert game.object("shot").position[0] < game.object("wall").position[0]
+
+
+def test_a_fast_ball_keeps_bouncing_between_thin_walls(play):
+    walls = [block(f"wall{x}", (x, 0, 0), (0.1, 10, 10)) for x in (-2, 2)]
+    shot = ball(position=(0, 0, 0), radius=0.1, body={"velocity": [60, 0, 0]}, collider={"restitution": 1})
+    game = play(*walls, shot, physics=NO_GRAVITY)
+    for _ in range(120):
+        game.step()
+        assert abs(game.object("ball").position[0]) < 1.95
+    assert abs(game.object("ball").velocity[0]) == pytest.approx(60, rel=0.02)
+
+
+def test_two_fast_balls_meet(play):
+    balls = [ball(f"b{side}", (side * 4, 0, 0), 0.1, body={"velocity": [-side * 100, 0, 0]}) for side in (-1, 1)]
+    game = play(*balls, physics=NO_GRAVITY)
+    game.step(10)
+    assert game.object("b-1").position[0] < game.object("b1").position[0]
+    assert game.object("b1").velocity == near((0, 0, 0), 0.5)
+
+
+def test_a_fast_thin_paddle_hits_a_resting_ball(play):
+    paddle = block("paddle", (-5.2, 0, 0), (0.1, 2, 2), body={"motion": "kinematic", "velocity": [40, 0, 0]})
+    game = play(paddle, ball(position=(0, 0, 0), radius=0.1), physics=NO_GRAVITY)
+    game.step(20)
+    assert game.object("ball").position[0] > game.object("paddle").position[0]
+
+
+def test_fast_bodies_that_travel_together_do_not_hold_each_other_back(play):
+    cubes = [cube(f"c{n}", (n * 0.3, 0, 0), (0.2, 0.2, 0.2), body={"velocity": [60, 0, 0]}) for n in range(3)]
+    game = play(*cubes, physics=NO_GRAVITY)
+    game.step(30)
+    assert [game.object(f"c{n}").position[0] for n in range(3)] == near([30, 30.3, 30.6])
+    assert events(game) == []
+
+
+@pytest.mark.parametrize("by", ["layer", "group"])
+@pytest.mark.parametrize("kind", WALLS)
+def test_a_fast_ball_passes_what_it_does_not_collide_with(play, by, kind):
+    collider = {"collides_with": ["other"]} if by == "layer" else {"group_id": 1}
+    shot = ball(position=(0, 0, 0), radius=0.1, body={"velocity": [120, 0, 0]}, collider=collider)
+    groups = [{"group_id": 1, "disabled_pairs": [[0, 0]]}]
+    game = play(wall(kind) | {"collider": collider}, shot, physics=NO_GRAVITY, collision_groups=groups)
+    game.step(10)
+    assert game.object("ball").position == near((20, 0, 0))
+    assert events(game) == []

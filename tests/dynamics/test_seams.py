@@ -1,0 +1,135 @@
+"""Nothing catches on flush tiles or between triangles; meshes and compounds as the engines hold them."""
+
+import math
+
+import pytest
+
+from support import G, ball, block, cube, events, floor, near, needs_3d
+
+SLICK = {"friction": 0}
+OFFSETS = [0, 0.013, 0.31, 0.5]
+
+
+def write_grid(path, material=lambda x: "ground", columns=24, rows=12, cell=1):
+    """A flat mesh at y = 0 that starts at x = -2."""
+    lines = ["mtllib grid.mtl"]
+    lines += [f"v {x * cell - 2} 0 {(z - rows / 2) * cell}" for x in range(columns + 1) for z in range(rows + 1)]
+    for x in range(columns):
+        lines.append(f"usemtl {material(x)}")
+        for z in range(rows):
+            corner = x * (rows + 1) + z + 1
+            lines += [
+                f"f {corner} {corner + 1} {corner + rows + 1}",
+                f"f {corner + 1} {corner + rows + 2} {corner + rows + 1}",
+            ]
+    (path / "grid.obj").write_text("\n".join(lines))
+    (path / "grid.mtl").write_text(
+        "".join(f"newmtl {name}\nKd 1 1 1\n" for name in sorted({*map(material, range(columns))}))
+    )
+
+
+def grid(**surfaces):
+    return {"id": "ground", "shape": {"type": "mesh", "file": "grid.obj", "surfaces": surfaces}}
+
+
+def check_glide(play, ground, slider, offset, heading=0):
+    velocity = [5 * math.cos(math.radians(heading)), 0, 5 * math.sin(math.radians(heading))]
+    start = (offset, 0.5, offset if heading else 0)
+    game = play(*ground, slider("it", start, collider=SLICK, body={"velocity": velocity}))
+    body, hop = game.object("it"), 0
+    for _ in range(210):
+        game.step()
+        hop = max(hop, body.velocity[1])
+    assert hop < 0.1
+    assert body.velocity == near(velocity, 0.1)
+    assert body.position[1] == near(0.5, 0.01)
+    return game
+
+
+@pytest.mark.parametrize("slider", [ball, cube])
+@pytest.mark.parametrize("offset", OFFSETS)
+def test_flush_tiles_are_smooth(play, slider, offset):
+    tiles = [block(f"tile{x}", (x, -0.5, 0), (1, 1, 4), collider={"friction": x / 20}) for x in range(20)]
+    game = check_glide(play, tiles, slider, offset)
+    assert events(game, "tile7") == ["enter", "exit"]
+
+
+@needs_3d
+@pytest.mark.parametrize("slider", [ball, cube])
+@pytest.mark.parametrize(("offset", "heading"), [(0, 10), (0.31, -15), (0.5, 1)])
+def test_a_field_of_tiles_is_smooth_at_any_heading(play, slider, offset, heading):
+    tiles = [block(f"tile{x},{z}", (x, -0.1, z), (1, 0.2, 1)) for x in range(20) for z in range(-5, 6)]
+    check_glide(play, tiles, slider, offset, heading)
+
+
+@needs_3d
+@pytest.mark.parametrize("slider", [ball, cube])
+@pytest.mark.parametrize(("offset", "heading"), [(0, 0), (0.013, 0), (0, 10), (0.31, -15), (0.5, 1)])
+@pytest.mark.parametrize("striped", [False, True])
+def test_a_flat_mesh_is_smooth(play, tmp_path, slider, offset, heading, striped):
+    write_grid(tmp_path, lambda x: "dark" if striped and x % 3 else "light")
+    game = check_glide(play, [grid(light={"friction": 0.5})], slider, offset, heading)
+    assert events(game, "it") == ["enter"]
+
+
+def test_a_real_step_still_stops_a_cube(play):
+    tiles = [block(f"tile{x}", (x, -0.5 + 0.05 * (x > 3), 0), (1, 1, 4)) for x in range(8)]
+    game = play(*tiles, cube(collider=SLICK, body={"velocity": [1, 0, 0], "lock_rotation": True}))
+    game.step(240)
+    assert game.object("cube").position[0] == near(3, 0.03)
+
+
+@needs_3d
+def test_each_surface_of_a_mesh_has_its_own_feel(play, tmp_path):
+    write_grid(tmp_path, lambda x: "ice" if x < 8 else "rubber" if x < 16 else "plain")
+    ground = grid(ice={"friction": 0}, rubber={"friction": 0.8, "restitution": 0.8}) | {"collider": {"friction": 0.05}}
+    sliders = [
+        cube(name, (x, 0.5, 0), body={"velocity": [3, 0, 0]}) for name, x in (("ice", 0), ("rubber", 8), ("plain", 16))
+    ]
+    game = play(ground, *sliders, ball("bouncing", (10, 1.5, 3)), ball("dead", (2, 1.5, 3)))
+    game.step(30)
+    for name, friction in (("ice", 0), ("rubber", 0.4), ("plain", 0.1)):
+        assert 3 - game.object(name).velocity[0] == pytest.approx(friction * G / 2, rel=0.05, abs=0.02)
+    game.step(19)
+    assert game.object("bouncing").position[1] == near(0.5 + 0.64, 0.07)
+    assert game.object("dead").position[1] == near(0.5, 0.02)
+
+
+@needs_3d
+@pytest.mark.parametrize("side", [1, -1])
+@pytest.mark.parametrize("speed", [2, 200])
+def test_a_mesh_is_solid_from_both_sides(play, tmp_path, side, speed):
+    write_grid(tmp_path)
+    shot = ball(position=(3.3, side * 2, 0.4), radius=0.1, body={"velocity": [0, -side * speed, 0]})
+    game = play(grid(), shot, physics={"gravity": [0, -side * G, 0]})
+    game.step(90)
+    assert game.object("ball").position[1] == near(side * 0.1, 0.01)
+
+
+@needs_3d
+def test_a_large_mesh_is_solid_to_its_far_end(play, tmp_path):
+    write_grid(tmp_path, columns=300, rows=80, cell=0.5)
+    game = play(grid(), ball(position=(147, 1, 19)))
+    game.step(60)
+    assert game.object("ball").position[1] == near(0.5, 0.01)
+
+
+@pytest.mark.parametrize("body", [{}, {"lock_2d": True}], ids=["free", "locked"])
+def test_the_last_of_hundreds_of_parts_still_collides(play, body):
+    parts = [block(f"part{n}", (n % 20 * 0.2 - 1.9, n // 20 * 0.2, 0), (0.2, 0.2, 2)) for n in range(200)]
+    leg = {"shape": {"type": "cylinder", "radius": 0.3, "half_height": 1}, "rotation": [90, 0, 0]}
+    legs = [{"id": f"leg{x}", "position": [x, -0.7, 0], **leg} for x in (-1.5, 1.5)]
+    whole = cube("whole", (0, 1.3, 0), body=body, collider={"compound": True}, children=parts + legs)
+    game = play(floor(), whole)
+    game.step(120)
+    assert game.object("whole").position == near((0, 1, 0), 0.02)
+    assert events(game) == ["enter"]
+
+
+def test_a_ball_that_rolls_along_a_compound_touches_it_once(play):
+    parts = [block(f"part{x}", (x, 0, 0), (1, 1, 4)) for x in range(12)]
+    ground = block("ground", (0, -0.5, 0), collider={"compound": True}, children=parts)
+    game = play(ground, ball(collider=SLICK, body={"velocity": [4, 0, 0]}))
+    game.step(120)
+    assert game.object("ball").velocity == near((4, 0, 0), 0.08)
+    assert events(game) == ["enter"]

@@ -1,0 +1,119 @@
+"""Friction and restitution."""
+
+import math
+
+import pytest
+
+from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
+
+
+def peaks(game, id, steps):
+    """The heights of a ball's underside at the top of each bounce."""
+    body, heights = game.object(id), []
+    for _ in range(steps):
+        game.step()
+        heights.append(body.position[1] - 0.5)
+    return [b for a, b, c in zip(heights, heights[1:], heights[2:], strict=False) if a < b >= c and b > 0.02]
+
+
+@pytest.mark.parametrize(("own", "ground"), [(0.8, 0.2), (0.2, 0.8), (None, None), (0, 1), (1, 0)])
+def test_frictions_combine_as_the_root_of_their_product(play, own, ground):
+    feel = [{} if friction is None else {"friction": friction} for friction in (own, ground)]
+    game = play(floor(collider=feel[1]), cube(collider=feel[0], body={"velocity": [10, 0, 0]}))
+    game.step(60)
+    combined = 0.2 if own is None else math.sqrt(own * ground)
+    assert 10 - game.object("cube").velocity[0] == pytest.approx(combined * G, rel=0.05, abs=0.01)
+    assert events(game, "cube") == ["enter"]
+
+
+@needs_3d
+def test_friction_is_the_same_in_every_direction(play):
+    game = play(floor(), cube(body={"velocity": [6, 0, 8]}))
+    game.step(60)
+    assert game.object("cube").velocity == near((6 * 0.8038, 0, 8 * 0.8038), 0.1)
+
+
+@pytest.mark.parametrize(("friction", "slides"), [(0.5, False), (0.25, True)])
+def test_a_cube_holds_on_a_slope_only_with_friction_enough(play, friction, slides):
+    angle, feel = math.radians(20), {"friction": friction}
+    start = (-math.sin(angle), math.cos(angle), 0)
+    slope = block("slope", size=(40, 1, 4), rotation=[0, 0, 20], collider=feel)
+    game = play(slope, cube(position=start, rotation=[0, 0, 20], collider=feel))
+    game.step(120)
+    expected = 2 * G * (math.sin(angle) - friction * math.cos(angle)) if slides else 0
+    assert math.dist(game.object("cube").position, start) == pytest.approx(expected, rel=0.05, abs=0.01)
+
+
+@pytest.mark.parametrize(("own", "ground"), [(0.9, 0), (0, 0.9), (0.5, 0.8), (0.5, 0)])
+@pytest.mark.parametrize("height", [2, 2.04, 2.08])
+def test_the_larger_restitution_counts(play, own, ground, height):
+    game = play(
+        floor(collider={"restitution": ground}), ball(position=(0, height + 0.5, 0), collider={"restitution": own})
+    )
+    assert peaks(game, "ball", 90)[0] == pytest.approx(height * max(own, ground) ** 2, rel=0.1)
+
+
+def test_nothing_bounces_by_default(play):
+    game = play(floor(), ball(position=(0, 5.5, 0)))
+    assert peaks(game, "ball", 120) == []
+    assert game.object("ball").position[1] == near(0.5, 0.01)
+    assert events(game, "ball") == ["enter"]
+
+
+def test_a_perfect_ball_neither_gains_height_nor_dies_down(play):
+    game = play(floor(), ball(position=(0, 5.5, 0), collider={"restitution": 1}))
+    found = peaks(game, "ball", 1290)
+    assert len(found) >= 10
+    assert 4.5 < min(found) <= max(found) <= 5.2
+
+
+def test_a_bouncy_ball_comes_to_rest(play):
+    game = play(floor(), ball(position=(0, 1.5, 0), collider={"restitution": 0.8}))
+    game.step(480)
+    assert not game.object("ball").is_awake
+    assert game.object("ball").position[1] == near(0.5, 0.01)
+
+
+def test_a_cube_that_lands_flat_bounces_straight_up(play):
+    game = play(floor(), cube(position=(0, 2.5, 0), collider={"restitution": 0.7}))
+    assert peaks(game, "cube", 75)[0] == pytest.approx(2 * 0.49, rel=0.1)
+    assert game.object("cube").position[0] == near(0, 0.1)
+
+
+@pytest.mark.parametrize("mass", [1, 3])
+def test_balls_that_meet_head_on_keep_momentum_and_energy(play, mass):
+    left = ball("left", (-2, 0, 0), collider={"restitution": 1}, body={"mass": 1, "velocity": [3, 0, 0]})
+    right = ball("right", (2, 0, 0), collider={"restitution": 1}, body={"mass": mass, "velocity": [-2, 0, 0]})
+    game = play(left, right, physics=NO_GRAVITY)
+    game.step(60)
+    together = (3 - 2 * mass) / (1 + mass)
+    assert game.object("left").velocity == near((2 * together - 3, 0, 0), 0.05)
+    assert game.object("right").velocity == near((2 * together + 2, 0, 0), 0.05)
+
+
+@pytest.mark.parametrize("motion", ["static", "kinematic"])
+def test_a_bounce_off_a_wall_is_one_enter_and_one_exit(play, motion):
+    wall = block("wall", (5, 0, 0), (1, 10, 10), body={"motion": motion})
+    game = play(
+        wall, ball(position=(0, 0, 0), collider={"restitution": 1}, body={"velocity": [10, 0, 0]}), physics=NO_GRAVITY
+    )
+    game.step(60)
+    assert game.object("ball").velocity == near((-10, 0, 0), 0.1)
+    assert events(game, "ball", "wall") == ["enter", "exit"]
+
+
+def test_a_moving_bat_adds_twice_its_speed(play):
+    bat = block("bat", (-3, 0, 0), (1, 4, 4), body={"motion": "kinematic", "velocity": [4, 0, 0]})
+    game = play(bat, ball(position=(0, 0, 0), collider={"restitution": 1}), physics=NO_GRAVITY)
+    game.step(60)
+    assert game.object("ball").velocity == near((8, 0, 0), 0.1)
+
+
+@pytest.mark.parametrize("threshold", [None, 0.2, 3])
+@pytest.mark.parametrize("speed", [0.7, 1.5, 4])
+def test_nothing_bounces_below_the_threshold(play, threshold, speed):
+    physics = NO_GRAVITY | ({"bounce_threshold": threshold} if threshold else {})
+    thrown = ball(position=(0, 0, 0), collider={"restitution": 1}, body={"velocity": [speed, 0, 0]})
+    game = play(block("wall", (1.31, 0, 0), (1, 10, 10)), thrown, physics=physics)
+    game.step(40)
+    assert game.object("ball").velocity[0] == near(-speed if speed > (threshold or 1) else 0, 0.05)
