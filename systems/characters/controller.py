@@ -11,6 +11,7 @@ from jostle.systems.characters.sliding import fly, slide
 from jostle.systems.characters.walker import Walker, limited
 from jostle.systems.characters.walking import NEAR, tread, walk, wedged
 from jostle.systems.physics.motion import Motions
+from jostle.systems.physics.surfaces import belt_along
 from jostle.systems.water.volumes import WaterVolume
 
 _CEILING = -0.6
@@ -38,9 +39,8 @@ class Controller:
             # It has yet to move. Seen where it is, the capsule would be put back in its way and hold it down.
             walker.surroundings.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
         if solid.belt != ZERO:
-            belt = vectors.rotate(solid.node.pose[3:], solid.belt)
             normal = tread(walker, walker.ground, point[1] + walker.surroundings.radius / 10) or normal
-            velocity = vectors.add(velocity, vectors.add_scaled(belt, normal, -vectors.dot(belt, normal)))
+            velocity = vectors.add(velocity, belt_along(solid, normal))
         walker.ground_velocity = limited(walker.in_plane(velocity))
 
     def step(self, walker: Walker) -> None:

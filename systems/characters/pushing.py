@@ -9,6 +9,7 @@ from jostle.systems.characters.sliding import slide
 from jostle.systems.characters.walker import Walker
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.surfaces import mobility
 
 _STRENGTH = 10.0
 """In a steady push, newtons for each kilogram of the character."""
@@ -34,15 +35,14 @@ def push_bodies(walker: Walker, before: Vec, motions: Motions, dt: float, metre:
         velocity = walker.pushed[solid] = solid.velocity_at(point)
         closing = speed - vectors.dot(velocity, into)
         if speed > 0 and closing > 0:
-            impulse = closing / (1 / walker.mass + _mobility(solid, point, into))
+            impulse = closing / (1 / walker.mass + mobility(solid, point, into))
             motions.push(solid.node, vectors.scaled(into, impulse), ZERO, point, instant=True)
             shared = speed - impulse / walker.mass
             walker.actual = vectors.add_scaled(walker.actual, into, shared - vectors.dot(walker.actual, into))
 
 
 def weigh_on(walker: Walker, ground: Touch, motions: Motions, gravity: float) -> None:
-    mobility = _mobility(ground.solid, ground.point, (0.0, 1.0, 0.0))
-    load = min(walker.mass, _MOST_LOAD / mobility)
+    load = min(walker.mass, _MOST_LOAD / mobility(ground.solid, ground.point, (0.0, 1.0, 0.0)))
     motions.push(ground.solid.node, (0.0, load * gravity, 0.0), ZERO, ground.point, instant=False)
 
 
@@ -84,7 +84,7 @@ def _knock(walker: Walker, obstacle: Obstacle, dt: float, metre: float) -> Vec |
     closing = vectors.dot(solid.velocity_at(touch.point), touch.normal)
     if closing * dt <= gap or closing <= 0:
         return None
-    share = 1 / (1 + walker.mass * _mobility(solid, touch.point, touch.normal))
+    share = 1 / (1 + walker.mass * mobility(solid, touch.point, touch.normal))
     if closing * share < _BRACED_BELOW * metre or (walker.ground and touch.normal[1] < -0.5):
         return None
     walker.bumps.append(touch)
@@ -113,9 +113,3 @@ def _line_of_push(walker: Walker, touch: Touch) -> tuple[Vec, Vec]:
     height = min(middle + reach, max(middle - reach, touch.solid.centre_of_mass()[1]))
     level = math.hypot(x, z)
     return (-x / level, 0.0, -z / level), (touch.point[0], height, touch.point[2])
-
-
-def _mobility(solid: Solid, point: Vec, direction: Vec) -> float:
-    """The speed that a unit impulse gives a point of a body."""
-    lever = vectors.cross(vectors.sub(point, solid.centre_of_mass()), direction)
-    return 1 / solid.mass.mass + vectors.dot(lever, solid.spin_from(lever))

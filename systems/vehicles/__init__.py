@@ -1,0 +1,1 @@
+"""Vehicles on ray-cast wheels, above the engine seam."""

@@ -19,7 +19,8 @@ def pushed_distance(play, crate_mass, **character):
 
 def test_it_pushes_bodies_according_to_mass(play):
     light, middling, heavy = (pushed_distance(play, mass) for mass in (10, 200, 1000))
-    assert light == near(6 - 0.7, 0.15)
+    unhindered = 6 - 0.7
+    assert 0.95 * unhindered < light < unhindered
     assert 2 < middling < light - 0.5
     assert heavy < 0.03
     assert pushed_distance(play, 1000, mass=2000) > 4.5

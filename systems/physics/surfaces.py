@@ -1,0 +1,17 @@
+"""How a solid's surface feels to what stands on it or pushes it."""
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.physics.solid import Solid
+
+
+def mobility(solid: Solid, point: Vec, direction: Vec) -> float:
+    """The speed that a unit impulse gives a point of a body."""
+    lever = vectors.cross(vectors.sub(point, solid.centre_of_mass()), direction)
+    return 1 / solid.mass.mass + vectors.dot(lever, solid.spin_from(lever))
+
+
+def belt_along(solid: Solid, normal: Vec) -> Vec:
+    """A conveyor's velocity in the world, along the face with this normal."""
+    belt = vectors.rotate(solid.node.pose[3:], solid.belt)
+    return vectors.add_scaled(belt, normal, -vectors.dot(belt, normal))
