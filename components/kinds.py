@@ -21,6 +21,10 @@ class JostleError(ValueError):
     """A mistake in a scene, a script or a call. The message says how to mend it."""
 
 
+class RunawayError(JostleError):
+    """A limit that only a runaway script reaches. The script is switched off."""
+
+
 class FieldError(JostleError):
     """A value that a field refuses. `path` leads to the field."""
 

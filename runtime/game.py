@@ -1,26 +1,55 @@
 """A game, from Python."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import esper
 
-from jostle.components import Identity, PhysicsSettings, Script, Scripts, Transform
+from jostle.components import (
+    Component,
+    Identity,
+    JostleError,
+    PhysicsSettings,
+    Script,
+    Scripts,
+    Transform,
+    Vec3,
+)
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
-from jostle.components.kinds import DATA, ROTATION, VECTOR, Integer, Maybe, read_within
+from jostle.components.fields import Record
+from jostle.components.kinds import (
+    DATA,
+    FLAG,
+    NAME,
+    ROTATION,
+    VECTOR,
+    FilePath,
+    Integer,
+    MapOf,
+    Maybe,
+    Number,
+    read_within,
+    show,
+)
 from jostle.components.settings import ENGINE
-from jostle.runtime.game_object import GameObject, node_in
+from jostle.runtime.game_object import GameObject, Numbers, node_in
+from jostle.runtime.queries import WorldQueries
+from jostle.runtime.recording import HASH_LENGTH, SEED, Edit, Recording
 from jostle.runtime.report import build_report, state_hash
-from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene, read_scene
+from jostle.runtime.scenes.scene import PACKAGE, Scene, load_scene, locate_scene, read_scene
 from jostle.runtime.simulation import Simulation
 from jostle.systems.arrays import Array
 from jostle.systems.files import GameFolder
 from jostle.systems.input import Input
 from jostle.systems.journal import Journal
 from jostle.systems.output import Output
+from jostle.systems.saves import Saves
+from jostle.systems.stage import Session
 
+System = esper.Processor | Callable[["Game", float], Any]
 _COUNT = Integer(0, 1e15)
 
 
@@ -37,25 +66,43 @@ class Game:
         all_contacts: bool = False,
         folder: str | Path = ".",
         journal: Journal | None = None,
+        record: bool = False,
+        replay: Recording | None = None,
     ) -> None:
-        """`scene` holds what a scene file would, with its paths relative to `folder`."""
+        """`scene` holds what a scene file would, with its paths relative to `folder`. Scripts' `init` runs here."""
         if not isinstance(scene, Scene):
-            scene = read_scene(DATA.read(scene or {}), GameFolder(Path(folder)), "scene", Catalog(components))
+            scene = read_scene(
+                DATA.read({} if scene is None else scene), GameFolder(Path(folder)), "scene", Catalog(components)
+            )
+        self._first_scene = scene
         self._engine = read_within(Maybe(ENGINE), engine, "engine")
-        self.seed: int = read_within(Integer(-1e15, 1e15), seed, "seed")
-        self._all_contacts = all_contacts
         self.journal = journal or Journal()
-        self.input, self.output = Input(), Output()
-        self.input.actions, self.input.screen = scene.actions, scene.window.size
-        self.time = 0.0
-        self.finished = False
-        self.simulation = Simulation(
-            scene, self.journal, self.input, self.output, engine=self._engine, all_contacts=all_contacts
+        self.recording = replay or Recording(
+            scene.file, read_within(SEED, seed, "seed"), all_contacts=bool(all_contacts)
         )
+        """The input so far. It has the hashes that a replay checks only if `record` was given."""
+        self.diverged_at: int | None = None
+        """The first step at which a replay differed from its recording."""
+        self.rewindable = True
+        """False once something that the recording does not hold, such as a reload, has changed the run."""
+        self._hashing, self._replay_length = record, len(replay.hashes) if replay else 0
+        self._systems: list[System] = []
+        self._closed = self._stepping = False
+        if replay is not None:
+            self._engine = self._engine or ("auto" if replay.automatic else replay.engine)
+        own_folder = scene.folder.root / scene.file if scene.folder.root == PACKAGE else scene.folder.root
+        self._begin(Saves(None, self.journal, replay.saves) if replay else Saves(own_folder, self.journal))
+        if replay is None:
+            self.recording.engine, self.recording.automatic = self.engine, self.physics.engine == "auto"
+        elif engine is None and self.engine != replay.engine:
+            self.simulation.close()
+            self._engine = replay.engine
+            self.journal.clear()
+            self._begin(Saves(None, self.journal, replay.saves))
 
     @classmethod
     def load(cls, path: str | Path, *, components: Iterable[type] = (), **options: Any) -> Self:
-        """Opens a scene file, or a folder's main.toml."""
+        """Opens a scene file, or a folder's main.toml. Takes the options of `Game()`."""
         return cls(load_scene(*locate_scene(path), Catalog(components)), **options)
 
     def __enter__(self) -> Self:
@@ -65,29 +112,95 @@ class Game:
         self.close()
 
     def close(self) -> None:
-        self.simulation.close()
+        if self._stepping:
+            raise JostleError("A game cannot be closed from inside its own step. Call quit().")
+        if not self._closed:
+            self._closed = True
+            self._leave_scene()
 
-    @property
-    def engine(self) -> str:
-        return self.simulation.core.dynamics.engine.name
-
-    @property
-    def physics(self) -> PhysicsSettings:
-        return self.simulation.world.physics
-
-    @property
-    def steps(self) -> int:
-        return self.simulation.world.step
+    # Running
 
     def step(self, count: int = 1) -> None:
-        for _ in range(read_within(_COUNT, count, "count")):
-            before = self.simulation.world.time
-            self.simulation.step()
-            self.time += self.simulation.world.time - before
+        """Stops early if the game quits."""
+        self._live()
+        if self._stepping:
+            raise JostleError("step() was called from inside a step. Let the current one finish.")
+        self._stepping = True
+        try:
+            for _ in range(count if count == 1 and type(count) is int else read_within(_COUNT, count, "count")):
+                if self.finished:
+                    break
+                self._step_once()
+        finally:
+            self._stepping = False
+
+    def run(self, *, debug: Iterable[str] = ()) -> None:
+        """Plays the game in a window, until that is closed."""
+        from jostle.runtime.window.loop import run_window
+
+        self._live()
+        run_window(self, debug=tuple(debug))
+
+    def screenshot(self, path: str | Path, *, debug: Iterable[str] = ()) -> None:
+        """Needs OpenGL, but no display."""
+        from jostle.runtime.window.pictures import Photographer, save_png
+
+        self._live()
+        photographer = Photographer(self, tuple(debug))
+        try:
+            save_png(photographer.image(), Path(path))
+        finally:
+            photographer.close()
+
+    def add_system(self, system: System) -> None:
+        """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""
+        run = getattr(system, "process", system)
+        try:
+            inspect.signature(run).bind(*((0.0,) if run is not system else (self, 0.0)))
+        except (TypeError, ValueError):
+            raise JostleError(
+                f"A system is a processor with process(self, dt) or a fn(game, dt), not {show(system)}."
+            ) from None
+        self._systems.append(system)
+        self._install(system)
+
+    def load_scene(self, path: str) -> None:
+        """`path` is relative to the game's folder. A bad scene raises now; a good one starts when the step ends."""
+        scene = self._live().scene
+        self.change_scene(
+            load_scene(scene.folder, read_within(FilePath(".toml", ".json"), path, "path"), scene.catalog)
+        )
+
+    def restart(self) -> None:
+        self.change_scene(self._live().scene)
+
+    def change_scene(self, scene: Scene) -> None:
+        self._next_scene: Scene | None = scene
+        if not self._stepping:
+            self._switch_scene()
+
+    def quit(self) -> None:
+        self.finished = True
+
+    @property
+    def paused(self) -> bool:
+        return self.simulation.world.paused
+
+    @paused.setter
+    def paused(self, value: bool) -> None:
+        self.simulation.world.paused = read_within(FLAG, value, "paused")
+
+    # Objects
 
     def spawn(self, *components: Any) -> GameObject:
-        simulation = self.simulation
-        simulation.world.sync()
+        """Makes an object of components, your own among them. Its scripts have run `init` when this returns."""
+        simulation = self._live()
+        for part in components:
+            if isinstance(part, type | str | tuple | dict | list) or (
+                isinstance(part, Record) and not isinstance(part, Component)
+            ):
+                hint = "spawn_prefab takes a prefab's name" if isinstance(part, str) else "make one as in Sphere()"
+                raise JostleError(f"spawn needs components, but got {show(part)}; {hint}.")
         scripts = [part for part in components if isinstance(part, Script)]
         parts = [part for part in components if not isinstance(part, Script | Identity | Transform)]
         parts += [Scripts(scripts=tuple(scripts))] if len(scripts) > 1 else scripts
@@ -95,28 +208,239 @@ class Game:
         transform = next((part for part in components if isinstance(part, Transform)), Transform())
         simulation.world.check_room(1, [identity.id] if identity.id else [])
         simulation.spawner.check_parent(transform.parent)
-        return GameObject(simulation, simulation.spawner.create([Blueprint(identity, transform, parts)])[0])
+        node = simulation.spawner.create([Blueprint(identity, transform, parts)])[0]
+        simulation.scripts.start_new()
+        return GameObject(simulation, node)
 
-    def spawn_prefab(self, name: str, position: Any = None, rotation: Any = None) -> GameObject:
-        position, rotation = Maybe(VECTOR).read(position), Maybe(ROTATION).read(rotation)
-        return GameObject(self.simulation, self.simulation.spawner.spawn(name, position, rotation)[0])
+    def spawn_prefab(
+        self,
+        name: str,
+        position: Numbers | None = None,
+        rotation: Numbers | None = None,
+        properties: Mapping[str, Any] | None = None,
+    ) -> GameObject:
+        simulation = self._live()
+        node = simulation.spawner.spawn(
+            read_within(NAME, name, "name"),
+            read_within(Maybe(VECTOR), position, "position"),
+            read_within(Maybe(ROTATION), rotation, "rotation"),
+            read_within(Maybe(MapOf(DATA)), properties, "properties"),
+        )[0]
+        simulation.scripts.start_new()
+        return GameObject(simulation, node)
 
     def object(self, target: int | str) -> GameObject:
-        return GameObject(self.simulation, node_in(self.simulation, target))
+        """By esper entity, or by id."""
+        return GameObject(self._live(), node_in(self.simulation, target))
 
-    def add_system(self, system: esper.Processor | Callable[["Game", float], Any]) -> None:
-        self.simulation.user_systems.append(
-            system.process if isinstance(system, esper.Processor) else lambda dt: system(self, dt)
-        )
+    def object_named(self, name: str) -> GameObject | None:
+        node = self._live().world.named(read_within(NAME, name, "name"))
+        return node and GameObject(self.simulation, node)
+
+    def objects(self, tag: str | None = None) -> list[GameObject]:
+        """All of them, or those with a tag, oldest first."""
+        world = self._live().world
+        nodes = world.nodes.values() if tag is None else world.tagged(read_within(NAME, tag, "tag"))
+        return [GameObject(self.simulation, node) for node in nodes]
 
     def poses(self) -> tuple[Sequence[str], Array]:
-        world = self.simulation.world
-        world.sync()
+        """Every object's id, and an (N, 7) array of world poses in the same order."""
+        world = self._live().world
         ids, slots = world.listing()
-        return ids, world.state.pose[slots]
+        return ids, world.state.pose.take(slots, axis=0)
+
+    # The world and its services
+
+    @property
+    def queries(self) -> WorldQueries:
+        return WorldQueries(self._live())
+
+    @property
+    def physics(self) -> PhysicsSettings:
+        """Assign to its `gravity` to change it."""
+        return self.simulation.world.physics
+
+    @property
+    def engine(self) -> str:
+        return self.simulation.core.dynamics.engine.name
+
+    @property
+    def steps(self) -> int:
+        return self.simulation.world.step
+
+    @property
+    def input(self) -> Input:
+        return self._session.input
+
+    @property
+    def output(self) -> Output:
+        return self._session.output
+
+    @property
+    def saves(self) -> Saves:
+        return self._session.saves
+
+    @property
+    def state(self) -> dict[Any, Any]:
+        """A copy of the scripts' `game.state`. Assign a whole dict to change it."""
+        return self._live().scripts.shared_state()
+
+    @state.setter
+    def state(self, value: Mapping[str, Any]) -> None:
+        self._live().scripts.set_shared_state(read_within(MapOf(DATA), value, "state"))
+
+    def mouse_ray(self) -> tuple[Vec3, Vec3]:
+        origin, direction = self._live().cameras.mouse_ray()
+        return Vec3(*origin), Vec3(*direction)
+
+    def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:
+        path = read_within(FilePath(".wav"), path, "path")
+        self._live().world.folder.find(path)
+        loudness, speed = read_within(Number(0, 100), volume, "volume"), read_within(Number(0.01, 100), pitch, "pitch")
+        return self.output.play(path, loudness, speed, read_within(FLAG, loop, "loop"))
 
     def state_hash(self) -> str:
-        return state_hash(self.simulation.world)
+        return state_hash(self._live())
 
     def report(self) -> dict[str, Any]:
-        return build_report(self.simulation, self.time)
+        """What `--json` prints."""
+        report = build_report(self._live(), self.time)
+        return report if self.diverged_at is None else {**report, "diverged_at": self.diverged_at}
+
+    # Record and replay
+
+    @property
+    def replaying(self) -> bool:
+        return self.steps < self._replay_length
+
+    def save_recording(self, path: str | Path) -> None:
+        if not self._hashing:
+            raise JostleError("This game was not recorded. Make it with record=True.")
+        self.recording.saves = self.saves.at_start
+        self.recording.save(path)
+
+    def perform(self, id: str | None, action: str, *arguments: Any) -> None:
+        """Makes a change by hand in such a way that the recording holds it."""
+        edit = Edit(step=self.steps, id=id, action=action, arguments=arguments)
+        self._apply(edit)
+        self.recording.edits.setdefault(self.steps, []).append(edit)
+
+    def rewind(self, step: int) -> None:
+        """Goes back, by running the game again from its start with the same input."""
+        step = read_within(Integer(0, self._live().world.step), step, "step")
+        if not self.rewindable:
+            raise JostleError(
+                "The game has been reloaded, so its past cannot be run again. Restart Jostle to step back."
+            )
+        listener, self.journal.listener = self.journal.listener, None
+        saves, length, waiting = self.saves, self._replay_length, self.input.waiting()
+        if not length:
+            self.recording.cut(step)
+        self.simulation.close()
+        self.journal.clear()
+        self._replay_length = max(length, step)
+        self._begin(Saves(None, self.journal, saves.at_start))
+        self.step(step)
+        self.saves.take_over(saves)
+        for event in () if length else waiting:
+            self.input.feed(event)
+        self._replay_length, self.journal.listener = length, listener
+        self.output.sounds.clear()
+
+    def _apply(self, edit: Edit) -> None:
+        first, *rest = edit.arguments
+        if edit.action == "physics":
+            setattr(self.physics, PhysicsSettings.field_name(str(first)), rest[0])
+            return
+        target = self.object(str(edit.id))
+        if edit.action == "set":
+            target.set(first, rest[0], rest[-1])
+        elif edit.action == "velocity":
+            target.velocity = target.velocity if first is None else first
+            target.angular_velocity = target.angular_velocity if rest[0] is None else rest[0]
+        else:
+            (target.add_impulse if edit.action == "impulse" else target.add_force)(first, rest[0])
+
+    # Inside
+
+    def _live(self) -> Simulation:
+        if self._closed:
+            raise JostleError("This game has been closed. Make a new one.")
+        self.simulation.world.ecs.select()
+        self.simulation.world.sync()
+        return self.simulation
+
+    def _begin(self, saves: Saves) -> None:
+        self.time, self.finished, self._next_scene = 0.0, False, None
+        self._session = Session(self, self.recording.seed, saves)
+        self.input.screen = self._first_scene.window.size
+        for event in self.recording.input if self._replay_length else ():
+            self.input.feed(event)
+        self._enter_scene(self._build(self._first_scene, 0))
+
+    def _build(self, scene: Scene, step: int) -> Simulation:
+        options = {"engine": self._engine, "all_contacts": self.recording.all_contacts, "step": step}
+        return Simulation(scene, self._session, self.journal, **options)
+
+    def _enter_scene(self, simulation: Simulation) -> None:
+        self.simulation = simulation
+        self.input.actions, self.input.captured = simulation.scene.actions, False
+        for system in self._systems:
+            self._install(system)
+        # A scene change that `init` asks for waits for the first step, so it cannot recurse.
+        stepping, self._stepping = self._stepping, True
+        try:
+            simulation.world.ecs.select()
+            simulation.scripts.start_new()
+        finally:
+            self._stepping = stepping
+
+    def _leave_scene(self) -> None:
+        simulation, stepping, self._stepping = self.simulation, self._stepping, True
+        try:
+            simulation.scripts.farewell(list(simulation.world.nodes.values()), destroyed=False)
+            self._session.state = simulation.scripts.shared_state(leaving=not self._closed)
+        finally:
+            self._stepping, self._next_scene = stepping, None
+            simulation.close()
+
+    def _switch_scene(self) -> None:
+        scene, self._next_scene = self._next_scene, None
+        if scene is None:
+            return
+        try:
+            simulation = self._build(scene, self.steps)
+        except JostleError as error:
+            self.simulation.world.ecs.select()
+            self.journal.warn(f"The scene was not changed. {error}")
+            return
+        self._leave_scene()
+        self.output.marks.clear()
+        self.output.sounds.append(None)
+        self._enter_scene(simulation)
+
+    def _install(self, system: Any) -> None:
+        self.simulation.user_systems.append(getattr(system, "process", None) or (lambda dt: system(self, dt)))
+
+    def _step_once(self) -> None:
+        simulation, recording, replaying = self.simulation, self.recording, self.replaying
+        for edit in recording.edits.get(self.steps, ()) if replaying else ():
+            try:
+                self._apply(edit)
+            except JostleError as error:
+                self.journal.warn(f"A recorded edit could not be made. {error}")
+        started = simulation.world.time
+        simulation.step()
+        self.time += simulation.world.time - started
+        if self._next_scene is not None:
+            self._switch_scene()
+        step = self.steps
+        if not replaying:
+            for event in self.input.applied:
+                event.step = step
+                recording.input.append(event)
+            if self._hashing:
+                recording.hashes.append(self.state_hash()[:HASH_LENGTH])
+        elif self.diverged_at is None and step <= len(recording.hashes):
+            if self.state_hash()[:HASH_LENGTH] != recording.hashes[step - 1]:
+                self.diverged_at = step

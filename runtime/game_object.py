@@ -1,14 +1,15 @@
 """An object of a game, as Python sees it."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from jostle.components import Identity, JostleError, Transform, Vec3
 from jostle.components.body import VELOCITY
-from jostle.components.kinds import ROTATION, VECTOR, Number, Vector, read_within, show
+from jostle.components.kinds import DATA, NAME, ROTATION, VECTOR, Number, Vector, read_within, show
 from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems import vectors
+from jostle.systems.physics.contacts import Event, Pair
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 
@@ -90,6 +91,42 @@ class GameObject:
         """Takes effect at the end of the step, and takes the children along. Safe to call twice."""
         self._node.world.destroy(self._node)
 
+    def send(self, name: str, data: Any = None) -> None:
+        """Its scripts' `onMessage` hears this in the next step."""
+        self._simulation.scripts.send(self.node, read_within(NAME, name, "name"), read_within(DATA, data, "data"))
+
+    def on_contact(self, callback: Callable[["ContactEvent"], Any]) -> None:
+        """Calls `callback` after each step in which the object begins or ceases to touch another."""
+        node, simulation = self.node, self._simulation
+        if not callable(callback):
+            raise JostleError(f"on_contact needs a function, but got {show(callback)}.")
+        heard: set[Pair] = set()
+
+        def listen(event: Event) -> None:
+            entering, pair = event
+            if entering != (pair in heard):
+                (heard.add if entering else heard.discard)(pair)
+                other, normal = (pair.b, pair.normal) if pair.a is node else (pair.a, vectors.negated(pair.normal))
+                facts = (pair.trigger, Vec3(*pair.point), Vec3(*normal), pair.depth, pair.speed)
+                callback(ContactEvent(entering, GameObject(simulation, other), *facts))
+
+        simulation.contact_listeners.setdefault(node, []).append(listen)
+        simulation.core.contacts.listen(node, 1)
+
+    def tween(
+        self,
+        path: str,
+        target: Numbers | float | str,
+        seconds: float,
+        *,
+        easing: str = "linear",
+        delay: float = 0.0,
+        playback: str = "once_forward",
+    ) -> None:
+        """Changes "position", "material.color" or the like smoothly."""
+        path = read_within(NAME, path, "path")
+        self._simulation.tweens.start(self.node, path, target, seconds, easing=easing, delay=delay, playback=playback)
+
     # Components
 
     def __getitem__(self, component_type: type[T]) -> T:
@@ -112,10 +149,10 @@ class GameObject:
 
     def get(self, component: str, field: str) -> Any:
         """A scene field by name, as Lua's `get` finds it."""
-        return access.get_field(self.node, component, field)[0]
+        return access.get_field(self.node, NAME.read(component), NAME.read(field))[0]
 
     def set(self, component: str, field: str, value: Any) -> None:
-        access.set_field(self.node, component, field, value)
+        access.set_field(self.node, NAME.read(component), NAME.read(field), value)
 
     # Pose
 
@@ -163,6 +200,10 @@ class GameObject:
     @property
     def up(self) -> Vec3:
         return Vec3(*vectors.rotate(self.world_rotation, (0, 1, 0)))
+
+    def look_at(self, point: Numbers, up: Numbers = (0, 1, 0)) -> None:
+        target, above = read_within(VECTOR, point, "point"), read_within(VECTOR, up, "up")
+        self.node.world.hierarchy.look_at(self.node, target, above)
 
     # Body
 
@@ -247,6 +288,19 @@ class GameObject:
         values = {"forward": forward, "right": right, "brake": brake, "handbrake": handbrake}
         numbers = (read_within(Number(), int(v) if isinstance(v, bool) else v, name) for name, v in values.items())
         self._simulation.vehicles.set_input(self.node, *numbers)
+
+
+class ContactEvent(NamedTuple):
+    """An exit repeats the facts of its enter."""
+
+    entered: bool
+    other: GameObject
+    is_trigger: bool
+    point: Vec3
+    normal: Vec3
+    """Away from the other object."""
+    depth: float
+    speed: float
 
 
 def node_in(simulation: "Simulation", target: object) -> Node:

@@ -4,32 +4,32 @@ import dataclasses
 import hashlib
 from typing import Any
 
-import numpy as np
-
 from jostle.components import Character
 from jostle.runtime.simulation import Simulation
 from jostle.systems.world.node import Node
-from jostle.systems.world.world import World
 
 
-def state_hash(world: World) -> str:
-    """Covers every object's id, pose, scale and velocity."""
-    ids, slots = world.listing()
-    digest = hashlib.blake2b("\0".join(ids).encode(), digest_size=16)
-    for array in (world.state.pose, world.state.scale, world.state.velocity):
+def state_hash(simulation: Simulation) -> str:
+    """Covers every object's id, pose, scale and velocity, and every soft vertex."""
+    state = simulation.world.state
+    ids, slots = simulation.world.listing()
+    digest = hashlib.blake2b("\0".join(ids).encode(errors="replace"), digest_size=16)
+    for array in (state.pose, state.scale, state.velocity):
         # Adding zero makes -0.0 and 0.0 the same bytes.
-        digest.update(np.ascontiguousarray(array[slots] + 0.0).data)
+        digest.update((array[slots] + 0.0).tobytes())
+    digest.update(getattr(simulation.soft_bodies, "vertex_bytes", bytes)())
     return digest.hexdigest()
 
 
 def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
     world, journal = simulation.world, simulation.world.journal
     world.settle()
+    simulation.scripts.finish_advice()
     return {
         "engine": simulation.core.dynamics.engine.name,
         "steps": world.step,
         "time": round(time, 9),
-        "state_hash": state_hash(world),
+        "state_hash": state_hash(simulation),
         "objects": {id: _describe(node, simulation) for id, node in world.nodes.items()},
         "contacts": [
             dict(zip(("step", "type", "a", "b", "trigger"), entry, strict=True)) for entry in journal.contacts

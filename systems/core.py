@@ -11,7 +11,7 @@ from jostle.systems.physics.contacts import Contacts
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.motion import Motions
-from jostle.systems.physics.solid import union
+from jostle.systems.physics.solid import Solid, union
 from jostle.systems.physics.solids import Solids
 from jostle.systems.queries.core import Queries
 from jostle.systems.queries.deferred import DeferredCasts
@@ -31,10 +31,14 @@ class Core:
         self.queries = Queries(self.dynamics)
         self.deferred = DeferredCasts()
 
+    def solid_of(self, node: Node) -> Solid | None:
+        """The solid that an object has, or would have if it were enabled."""
+        return self.solids.get(node) if node.active else self.solids.if_enabled(node)
+
     def mass_of(self, node: Node) -> float:
         if character := node.get(Character):
             return character.mass
-        solid = self.solids.get(node) if node.active else self.solids.if_enabled(node)
+        solid = self.solid_of(node)
         return solid.mass.mass if solid else 0.0
 
     def bounds_of(self, node: Node) -> Bounds:

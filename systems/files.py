@@ -17,6 +17,7 @@ class GameFolder:
         self.root = root.resolve()
         self.used: set[Path] = set()
         """Every file that was asked for, which is what hot reload watches."""
+        self._nearby: dict[tuple[str, str, str], str] = {}
 
     def locate(self, path: str) -> Path:
         """Where a path relative to the game's folder leads. The file need not exist."""
@@ -31,12 +32,29 @@ class GameFolder:
             )
         return found
 
+    def exists(self, path: str) -> bool:
+        return os.path.isfile(self.locate(path))
+
     def find(self, path: str, limit: int = MAX_SCENE_BYTES) -> Path:
         """An existing, ordinary file of at most `limit` bytes."""
         found = self.locate(path)
-        self.used.add(found)
+        if len(self.used) < 10_000:
+            self.used.add(found)
         check_file(found, path, limit)
         return found
+
+    def nearby(self, path: str, script: str, scene: str) -> str:
+        """A path that a script names is relative to the script, else to the scene, else to the game's folder."""
+        key = (path, script, scene)
+        if key not in self._nearby:
+            tries = [beside(base, path.lstrip("/")) for base in ([""] if path.startswith("/") else [script, scene, ""])]
+            inside = [each for each in tries if not each.startswith("../")]
+            found = next(filter(self.exists, inside), (inside or tries)[0])
+            self.find(found)
+            if len(self._nearby) > 1000:
+                self._nearby.clear()
+            self._nearby[key] = found
+        return self._nearby[key]
 
     def read_text(self, path: str) -> str:
         return read_text(self.find(path), path)
@@ -45,6 +63,12 @@ class GameFolder:
 def beside(file: str, path: str) -> str:
     """A path written in `file`, made relative to the game's folder as `file` is."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def module_file(name: str) -> str:
+    """The path that `require` means by "lib.util" or "lib/util"."""
+    name = name.removesuffix(".lua")
+    return (name if "/" in name else name.replace(".", "/")) + ".lua"
 
 
 def check_file(found: Path, shown: str, limit: int = MAX_SCENE_BYTES) -> None:

@@ -81,6 +81,9 @@ class Input(esper.Processor):
         for event in events:
             self.feed(event)
 
+    def waiting(self) -> list[InputEvent]:
+        return [event for events in self._waiting.values() for event in events]
+
     def process(self, dt: float) -> None:
         self._step += 1
         if self.applied:

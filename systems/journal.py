@@ -54,6 +54,10 @@ class Journal:
             self.errors[key] = error
             self._tell("error", str(error))
 
+    def clear(self) -> None:
+        for entries in (self.log, self.contacts, self.warnings, self.errors):
+            entries.clear()
+
     def _tell(self, kind: str, text: str) -> None:
         if self.listener is not None:
             self.listener(kind, text)

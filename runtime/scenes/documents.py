@@ -12,13 +12,16 @@ from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 class SceneError(JostleError):
     """Every problem that was found, each with its place."""
 
-    def __init__(self, problems: list[str]) -> None:
+    def __init__(self, problems: list[str], scene: Any) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+        self.scene = scene
+        """As much of the scene as could be read."""
 
 
-def parse(text: str, file: str) -> Any:
-    is_json = file.lower().endswith(".json") or (not file.lower().endswith(".toml") and text.lstrip()[:1] in "{")
+def parse(text: str, file: str, language: str | None = None) -> Any:
+    suffix = file.rpartition(".")[2].upper()
+    is_json = (language or suffix) == "JSON" or (suffix != "TOML" and text.lstrip().startswith("{"))
     # Parsing this many takes most of a minute, so they are counted first.
     if not is_json and text.count("[[objects]]") > MAX_OBJECTS:
         raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")

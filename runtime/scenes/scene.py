@@ -115,7 +115,7 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:
-        raise SceneError(problems)
+        raise SceneError(problems, scene)
     return scene
 
 

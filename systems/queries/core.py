@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from jostle.components import JostleError
 from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems import vectors
 from jostle.systems.geometry.convex import Ball, Convex
@@ -16,6 +17,7 @@ from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.solid import Solid
 from jostle.systems.queries.results import EVERYTHING, ContactPoint, Filter, Hit
+from jostle.systems.world.node import Node
 
 CONTACT_MARGIN = 0.02
 _POINT = Ball(0.0)
@@ -79,21 +81,34 @@ class Queries:
         self._trace("overlap", shape, ZERO, (solid.node.pose[:3] for solid in found))
         return found
 
-    def contact_pair_test(self, a: Solid, b: Solid, limit: int = 0) -> list[ContactPoint]:
+    def contact_pair_test(self, a: Node, b: Node, limit: int = 0) -> list[ContactPoint]:
+        if a is b:
+            raise JostleError(f'contact_pair_test needs two different objects, but got "{a.id}" twice.')
+        return self.contact_points(self._solid(a), self._solid(b), limit)
+
+    def contact_points(self, a: Solid, b: Solid, limit: int = 0) -> list[ContactPoint]:
         """Deepest first."""
         if a.node.entity > b.node.entity:
             # Worked out in one order, so that the two orders mirror each other exactly.
-            points = self.contact_pair_test(b, a, limit)
+            points = self.contact_points(b, a, limit)
             return [ContactPoint(a, b, p.on_b, p.on_a, vectors.negated(p.normal_on_b), p.distance) for p in points]
         margin = CONTACT_MARGIN / self._world.physics.scale
         gaps = sorted(gap for one in a.placed() for other in b.placed() for gap in contact_points(one, other, margin))
         return [ContactPoint(a, b, gap.on_a, gap.on_b, gap.normal, gap.distance) for gap in gaps[: limit or None]]
 
-    def contact_test(self, solid: Solid, filter: Filter = EVERYTHING, limit: int = 0) -> list[ContactPoint]:
+    def contact_test(self, node: Node, filter: Filter = EVERYTHING, limit: int = 0) -> list[ContactPoint]:
+        solid = self._solid(node)
         self._broadphase.refresh()
         near = self._broadphase.within(*self._broadphase.box_of(solid.slot, CONTACT_MARGIN / self._world.physics.scale))
         others = sorted((other for other in near if other is not solid and filter.admits(other)), key=_age)
-        return [point for other in others for point in self.contact_pair_test(solid, other)][: limit or None]
+        return [point for other in others for point in self.contact_points(solid, other)][: limit or None]
+
+    def _solid(self, node: Node) -> Solid:
+        solid = self._solids.get(node)
+        if solid is None:
+            cause = "has no collider. Give it a solid shape" if node.active else "is disabled. Enable it"
+            raise JostleError(f'"{node.id}" {cause} before you test its contacts.')
+        return solid
 
     def _trace(self, kind: str, start: Any, travel: Vec, points: Iterable[Vec]) -> None:
         if self.traces is not None:

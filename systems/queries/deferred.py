@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import esper
 
-from jostle.components import JostleError
+from jostle.components.kinds import RunawayError
 from jostle.systems.queries.results import Hit
 
 _MOST_QUEUED = 100_000
@@ -19,7 +19,7 @@ class DeferredCasts(esper.Processor):
 
     def queue(self, cast: Cast, deliver: Delivery) -> None:
         if len(self._queued) >= _MOST_QUEUED:
-            raise JostleError(f"More than {_MOST_QUEUED:,} casts are waiting for one step. Queue fewer.")
+            raise RunawayError(f"More than {_MOST_QUEUED:,} casts are waiting for one step. Queue fewer.")
         self._queued.append((cast, deliver))
 
     def process(self, dt: float) -> None:

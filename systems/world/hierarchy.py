@@ -47,6 +47,12 @@ class Hierarchy:
             self._state.local[node.slot] = _seen_from(node.parent, pose)
         self._place(node, pose, jump)
 
+    def look_at(self, node: Node, point: vectors.Floats, up: vectors.Floats) -> None:
+        pose = node.pose
+        forward = vectors.sub(point, pose)
+        if vectors.length(forward) > 1e-12:
+            self.set_world(node, (*pose[:3], *vectors.looking_along(forward, up)))
+
     def set_many(self, slots: Slots, columns: slice, values: Array) -> None:
         """Sets the local position or rotation of many objects."""
         state = self._state

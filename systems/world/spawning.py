@@ -42,7 +42,7 @@ def reference_fields(component: Any) -> list[str]:
 def _flatten(
     blueprint: Blueprint, id: str, parent: str | None, scopes: tuple[str, ...]
 ) -> Iterator[tuple[Blueprint, tuple[str, ...]]]:
-    entry = Blueprint(blueprint.identity.copy(), blueprint.transform.copy(), list(map(clone, blueprint.components)))
+    entry = duplicate(blueprint)
     entry.identity.__dict__["id"] = id
     if parent is not None:
         entry.transform.__dict__["parent"] = parent
@@ -54,7 +54,12 @@ def _flatten(
         yield from _flatten(child, child_id, id, scopes)
 
 
-def clone(component: Any) -> Any:
+def duplicate(entry: Blueprint) -> Blueprint:
+    """Without its children."""
+    return Blueprint(entry.identity.copy(), entry.transform.copy(), list(map(_clone, entry.components)))
+
+
+def _clone(component: Any) -> Any:
     return component.copy() if isinstance(component, Component) else copy.deepcopy(component)
 
 
@@ -73,7 +78,12 @@ class Spawner:
                     world.check(component)
                 except FieldError as error:
                     raise error.within(component.key) from None
-        return [world.create((entry.identity, entry.transform, *entry.components)) for entry in entries]
+        for veto in world.vetoes:
+            veto(entries)
+        nodes = [world.create((entry.identity, entry.transform, *entry.components)) for entry in entries]
+        for hook in world.after_create:
+            hook()
+        return nodes
 
     def spawn(
         self,

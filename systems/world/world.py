@@ -1,16 +1,17 @@
 """The objects of one scene, kept in step with esper."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 import esper
 import numpy as np
 
 from jostle.components import Body, Component, Identity, JostleError, PhysicsSettings, Transform
+from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.combinations import COMBINING_KEYS, check_together
-from jostle.components.kinds import suggest
+from jostle.components.kinds import RunawayError, suggest
 from jostle.components.limits import MAX_OBJECTS
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Vec
 from jostle.systems.arrays import Slots
@@ -57,6 +58,10 @@ class World:
         self.paused = False
         self.checks: dict[str, list[Callable[[Any, Node | None], None]]] = {}
         """By component key: functions that may refuse a component before it is added or changed."""
+        self.vetoes: list[Callable[[Sequence[Blueprint]], None]] = []
+        """Functions that may refuse whole objects, parents first, before any of them is made."""
+        self.after_create: list[Callable[[], None]] = []
+        """Called once a batch of new objects exists, before anything can move them."""
         self.doomed: dict[Node, None] = {}
         self._watches: dict[str, list[Watch]] = {}
         self._labels: dict[tuple[str, str], dict[Node, None]] = {}
@@ -186,6 +191,11 @@ class World:
         self.ecs.touched.pop(node.entity, None)
         self.ecs.deleted.discard(node.entity)
 
+    def close(self) -> None:
+        for node in self.nodes.values():
+            node.last_pose, node.alive, node.active = node.pose, False, False
+        self.ecs.close()
+
     def sync(self) -> None:
         """Takes in what was done straight to esper."""
         ecs = self.ecs
@@ -223,7 +233,7 @@ class World:
 
     def check_room(self, count: int, ids: Iterable[str] = ()) -> None:
         if len(self.nodes) + count > MAX_OBJECTS:
-            raise JostleError(f"A game holds at most {MAX_OBJECTS:,} objects. Destroy some before you spawn more.")
+            raise RunawayError(f"A game holds at most {MAX_OBJECTS:,} objects. Destroy some before you spawn more.")
         for id in ids:
             if self.id_taken(id) or self._is_generated(id):
                 raise JostleError(f'The id "{id}" has been used, and ids are never reused. Pick another, or give none.')

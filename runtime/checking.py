@@ -1,0 +1,79 @@
+"""What `jostle check` does. No script is run."""
+
+import re
+from pathlib import Path
+
+from jostle.components import JostleError
+from jostle.components.catalog import Catalog
+from jostle.components.script import scripts_in
+from jostle.runtime.scenes.documents import SceneError
+from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene
+from jostle.runtime.simulation import Simulation
+from jostle.systems.files import module_file
+from jostle.systems.journal import Journal
+from jostle.systems.saves import Saves
+from jostle.systems.scripting.runtime import syntax_problem
+from jostle.systems.stage import Session
+from jostle.systems.world.spawning import expand
+
+_REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
+
+
+class _Idle:
+    def load_scene(self, path: str) -> None: ...
+    def restart(self) -> None: ...
+    def quit(self) -> None: ...
+
+
+def check(path: Path) -> tuple[list[str], str]:
+    """Every problem, and a closing line."""
+    folder, file = locate_scene(path)
+    try:
+        scene, problems = load_scene(folder, file, Catalog()), []
+    except SceneError as error:
+        scene, problems = error.scene, list(error.problems)
+    notes = ""
+    if not problems:
+        try:
+            notes = rehearse(scene)
+        except JostleError as error:
+            problems.append(str(error))
+    problems += script_problems(scene)
+    if problems:
+        return problems, f"{len(problems)} problem{'' if len(problems) == 1 else 's'} in {file}."
+    return [], f"{file} is fine: {len(scene.objects)} objects, {notes}"
+
+
+def rehearse(scene: Scene) -> str:
+    """Builds the scene's physics, which finds what only an engine can refuse. Gives the engine and any warnings."""
+    journal = Journal()
+    simulation = Simulation(scene, Session(_Idle(), 0, Saves(None, journal)), journal, engine=None, all_contacts=False)
+    engine = simulation.core.dynamics.engine.name
+    simulation.close()
+    return "\n".join([f"on {engine}.", *(f"warning: {warning}" for warning in journal.warnings)])
+
+
+def script_problems(scene: Scene) -> list[str]:
+    """Syntax errors in the scene's scripts, and in the modules that they name."""
+    folder, problems = scene.folder, []
+    sources: dict[str, str] = {}
+    for entry in (*scene.objects, *(part for name, top in scene.prefabs.items() for part in expand(top, name, None))):
+        for script in (script for component in entry.components for script in scripts_in(component)):
+            if script.source is not None:
+                sources.setdefault(script.source, f'{scene.file}: object "{entry.identity.id}": script.source')
+    files = sorted(found.relative_to(folder.root).as_posix() for found in folder.used)
+    pending = [(file, None) for file in files if file.lower().endswith((".lua", ".script")) and folder.exists(file)]
+    checks: list[tuple[str, str | None]] = [*((place, source) for source, place in sources.items()), *pending]
+    for place, inline in checks:
+        try:
+            source = folder.read_text(place) if inline is None else inline
+            if problem := syntax_problem(source):
+                problems.append(f"{place}, line {problem[0]}: {problem[1]}")
+            for name in _REQUIRE.findall(source):
+                module = folder.nearby(module_file(name), place if inline is None else "", scene.file)
+                if module not in files:
+                    files.append(module)
+                    checks.append((module, None))
+        except JostleError as error:
+            problems.append(f"{place}: {error}")
+    return problems

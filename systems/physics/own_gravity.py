@@ -1,0 +1,42 @@
+"""Bodies that fall in a direction of their own, as `bullet3d.rigid_body.set_gravity` asks."""
+
+import esper
+
+from jostle.components import Body, JostleError
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems import vectors
+from jostle.systems.core import Core
+from jostle.systems.world import access
+from jostle.systems.world.node import Node
+
+
+class OwnGravity(esper.Processor):
+    """A multiple of the world's gravity becomes a gravity factor. Any other becomes a force each step."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._pulls: dict[Node, Vec] = {}
+
+    def of(self, node: Node) -> Vec:
+        solid = self._core.solid_of(node)
+        if solid is None or solid.motion != "dynamic":
+            return ZERO
+        return vectors.add_scaled(self._pulls.get(node, ZERO), self._core.world.physics.gravity, solid.gravity_factor)
+
+    def set(self, node: Node, gravity: Vec) -> None:
+        if not self._core.mass_of(node) or "character" in node.components:
+            raise JostleError(f'"{node.id}" is not a dynamic body, so gravity does not act on it. Give it a body.')
+        common = self._core.world.physics.gravity
+        factor = vectors.dot(gravity, common) / (vectors.dot(common, common) or 1)
+        parallel = abs(factor) <= 1000 and vectors.length(vectors.add_scaled(gravity, common, -factor)) < 1e-9
+        access.set_field(node, Body.key, "gravity_factor", factor if parallel else 0)
+        self._pulls.pop(node, None)
+        if not parallel:
+            self._pulls[node] = gravity
+
+    def process(self, dt: float) -> None:
+        for node, pull in list(self._pulls.items()):
+            if not node.alive:
+                del self._pulls[node]
+            elif (solid := self._core.solids.get(node)) and solid.motion == "dynamic":
+                self._core.motions.push(node, vectors.scaled(pull, solid.mass.mass), instant=False)

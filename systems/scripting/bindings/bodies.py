@@ -1,0 +1,102 @@
+"""Bodies, characters and vehicles."""
+
+from typing import Any
+
+from jostle.components import Collider
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems.scripting.bindings.base import Bindings
+from jostle.systems.scripting.runtime import data, text
+
+
+class BodyBindings(Bindings):
+    def push(self, entity: int, instant: bool, x: float, y: float, z: float, *point: Any) -> None:
+        self.core.motions.push(self.nodes[entity], (x, y, z), ZERO, point or None, instant=instant)
+
+    def twist(self, entity: int, x: float, y: float, z: float) -> None:
+        self.core.motions.push(self.nodes[entity], ZERO, (x, y, z), instant=True)
+
+    def get_velocity(self, entity: int) -> tuple[float, ...]:
+        return tuple(self.core.motions.velocity(self.nodes[entity]))
+
+    def set_velocity(self, entity: int, linear: bool, x: float, y: float, z: float) -> None:
+        self.nodes[entity].write_live("velocity" if linear else "angular_velocity", (float(x), float(y), float(z)))
+
+    def reset(self, entity: int, x: float, y: float, z: float, *rotation: Any) -> None:
+        self.core.motions.reset(self.nodes[entity], (x, y, z), None if rotation[0] is None else rotation)
+
+    def get_mass(self, entity: int) -> float:
+        return self.core.mass_of(self.nodes[entity])
+
+    def is_awake(self, entity: int) -> bool:
+        self.world.settle()
+        return bool(self.world.state.awake[self.nodes[entity].slot])
+
+    def wake(self, entity: int) -> None:
+        self.core.motions.wake(self.nodes[entity])
+
+    def lull(self, entity: int) -> None:
+        if self.is_awake(entity):
+            self.core.motions.set_velocity(self.nodes[entity], ZERO, ZERO)
+
+    def get_forces(self, entity: int) -> tuple[float, ...]:
+        return tuple(self.world.state.force[self.nodes[entity].slot].tolist())
+
+    def clear_forces(self, entity: int) -> None:
+        self.core.motions.clear_forces(self.nodes[entity])
+
+    def mass_properties(self, entity: int) -> tuple[float, ...]:
+        node = self.nodes[entity]
+        solid = self.core.solid_of(node)
+        return (*solid.centre_of_mass(), *solid.mass.inertia) if solid else (*node.pose[:3], *ZERO)
+
+    def solid_summary(self, entity: int) -> tuple[bytes, bytes, int, int, int] | None:
+        solid = self.core.solid_of(self.nodes[entity])
+        if solid is None:
+            return None
+        return solid.role.encode(), solid.motion.encode(), solid.category, solid.mask, solid.parts[-1].shape_number
+
+    def settle(self) -> None:
+        self.world.settle()
+
+    def layers_of(self, *entities: int) -> tuple[bytes, ...]:
+        return tuple(data((self.nodes[entity].get(Collider) or Collider).layer) for entity in entities)
+
+    def layer_bit(self, layer: bytes) -> int:
+        return self.core.filters.bit(text(layer))
+
+    def engine_name(self) -> bytes:
+        return self.core.dynamics.engine.name.encode()
+
+    def get_gravity(self) -> Vec:
+        return self.world.physics.gravity
+
+    def set_gravity(self, x: float, y: float, z: float) -> None:
+        self.world.physics.gravity = (x, y, z)
+
+    def get_body_gravity(self, entity: int) -> Vec:
+        return self.stage.own_gravity.of(self.nodes[entity])
+
+    def set_body_gravity(self, entity: int, x: float, y: float, z: float) -> None:
+        self.stage.own_gravity.set(self.nodes[entity], (x, y, z))
+
+    def get_character_velocity(self, entity: int) -> tuple[float, ...]:
+        return tuple(self.stage.characters.velocity(self.nodes[entity]))
+
+    def set_character_velocity(self, entity: int, x: float, y: float, z: float) -> None:
+        self.stage.characters.set_velocity(self.nodes[entity], (float(x), float(y), float(z)))
+
+    def is_grounded(self, entity: int) -> bool:
+        return bool(self.stage.characters.is_grounded(self.nodes[entity]))
+
+    def is_swimming(self, entity: int) -> bool:
+        return bool(self.stage.characters.is_swimming(self.nodes[entity]))
+
+    def get_ground_normal(self, entity: int) -> tuple[float, ...] | None:
+        normal = self.stage.characters.ground_normal(self.nodes[entity])
+        return normal and tuple(normal)
+
+    def set_vehicle_input(self, entity: int, forward: float, right: float, brake: float, handbrake: float) -> None:
+        self.stage.vehicles.set_input(self.nodes[entity], float(forward), float(right), float(brake), float(handbrake))
+
+    def get_vehicle_input(self, entity: int) -> tuple[float, ...]:
+        return tuple(self.stage.vehicles.input(self.nodes[entity]))

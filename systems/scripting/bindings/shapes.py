@@ -1,0 +1,83 @@
+"""bullet3d.shape: the parts of a collider, in world units."""
+
+import math
+from typing import Any
+
+from jostle.components import Capsule, Character, Cube, Hull, JostleError, Shape, Sphere, Vec3
+from jostle.components.spatial import Pose
+from jostle.systems import vectors
+from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.physics.solid import Part, Solid
+from jostle.systems.scripting.bindings.base import Bindings
+from jostle.systems.scripting.bindings.queries import BOX, CAPSULE, HULL, MESH, SPHERE
+from jostle.systems.world.node import Node
+
+# With this many, a hull is within 2 mm of a cylinder of radius 1.
+_CYLINDER_SIDES = 64
+
+
+class ShapeBindings(Bindings):
+    def get_shape(self, entity: int, index: int) -> Any:
+        return self.host.lua.to_lua(_described(self._part(entity, index)[1]))
+
+    def set_shape(self, entity: int, index: int, kind: int, packed_sizes: bytes) -> None:
+        solid, part = self._part(entity, index)
+        if kind != _described(part)["type"]:
+            raise JostleError("set_shape cannot change a shape's type. Use gameObject.set for that.")
+        node = _holder(solid, index)
+        sizes, (x, y, z) = list(memoryview(packed_sizes).cast("d")), node.scale
+        shape: Shape
+        if character := node.get(Character):
+            resized = character.to_table() | {"radius": sizes[0] / 2 / max(x, z), "height": sum(sizes) / y}
+            self.world.add_component(node, Character.from_table(resized))
+            return
+        if kind == SPHERE:
+            shape = Sphere(radius=sizes[0] / 2 / max(x, y, z))
+        elif kind == BOX:
+            shape = Cube(size=vectors.over(sizes, node.scale))
+        elif kind == CAPSULE:
+            shape = Capsule(radius=sizes[0] / 2 / max(x, z), half_height=sizes[1] / 2 / y)
+        elif solid.members:
+            raise JostleError("A compound's cylinder cannot become a hull. Set the child's radius and half_height.")
+        else:
+            shape = Hull(vertices=tuple(vectors.over(sizes[at : at + 3], node.scale) for at in range(0, len(sizes), 3)))
+        self.world.add_component(node, shape)
+
+    def get_shape_offset(self, entity: int, index: int) -> Pose:
+        return self._part(entity, index)[1].offset
+
+    def set_shape_offset(self, entity: int, index: int, *pose: Any) -> None:
+        solid = self._part(entity, index)[0]
+        if not solid.members:
+            raise JostleError(f'"{solid.node.id}" is not a compound, so its shape has no offset. Move the object.')
+        self.world.hierarchy.set_local(_holder(solid, index), vectors.over(pose, solid.node.scale), pose[3:])
+
+    def _part(self, entity: int, index: int) -> tuple[Solid, Part]:
+        solid = self.core.solid_of(self.nodes[entity])
+        if solid is None:
+            raise JostleError(f'"{self.nodes[entity].id}" has no collider now.')
+        return solid, next(part for part in solid.parts if part.shape_number == index)
+
+
+def _holder(solid: Solid, index: int) -> Node:
+    return solid.members[index - 1] if solid.members else solid.node
+
+
+def _described(part: Part) -> dict[str, Any]:
+    form = part.form
+    if isinstance(form, Ball):
+        return {"type": SPHERE, "diameter": 2 * form.radius}
+    if isinstance(form, Box):
+        return {"type": BOX, "dimensions": Vec3(*vectors.scaled(form.half, 2))}
+    if isinstance(form, Pill):
+        return {"type": CAPSULE, "diameter": 2 * form.radius, "height": 2 * form.half_height}
+    if isinstance(form, Drum):
+        angles = [math.tau * side / _CYLINDER_SIDES for side in range(_CYLINDER_SIDES)]
+        ends = (-form.half_height, form.half_height)
+        return {
+            "type": HULL,
+            "vertices": [Vec3(form.rim * math.cos(a), y, form.rim * math.sin(a)) for a in angles for y in ends],
+        }
+    if isinstance(form, Polytope):
+        return {"type": HULL, "vertices": [Vec3(*vertex) for vertex in form.vertices.tolist()]}
+    return {"type": MESH}

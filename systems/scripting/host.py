@@ -1,0 +1,192 @@
+"""Connects one Lua state to one scene: starts scripts, keeps Lua's view current, and answers its calls."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from jostle.components import JostleError
+from jostle.components.kinds import RunawayError
+from jostle.components.script import Script, scripts_in
+from jostle.systems.journal import ScriptError
+from jostle.systems.physics.solid import Solid
+from jostle.systems.scripting.advice import Advice, explain
+from jostle.systems.scripting.bindings.bodies import BodyBindings
+from jostle.systems.scripting.bindings.objects import ObjectBindings
+from jostle.systems.scripting.bindings.queries import QueryBindings
+from jostle.systems.scripting.bindings.services import ServiceBindings
+from jostle.systems.scripting.bindings.shapes import ShapeBindings
+from jostle.systems.scripting.mirror import Mirror
+from jostle.systems.scripting.runtime import Lua, data, split_problem, text
+from jostle.systems.stage import Stage
+from jostle.systems.world.node import Node
+
+INLINE = "inline script"
+_SLOW_CALL = 0.005
+_MOST_CHARGED = 0.25
+"""Of one call into Python, the most seconds that count against the script."""
+
+
+class Host:
+    def __init__(self, stage: Stage) -> None:
+        self.stage, self.world = stage, stage.core.world
+        self.mirror, self.advice = Mirror(stage.core), Advice(self.world.journal)
+        self.records: dict[Node, Any] = {}
+        """Lua's record of each object that it has met."""
+        self.messaged: dict[Node, int] = {}
+        """The objects that hear Defold's physics messages."""
+        self._attached: dict[Node, list[Script]] = {}
+        self._programs: dict[tuple[str | None, str | None], tuple[Any, tuple[int, str] | None]] = {}
+        self._handled: set[Node] = set()
+        self._revoked: list[Node] = []
+        self._changed, self._destroyed = self.world.watch("script"), self.world.watch("destroyed")
+        self._explained: dict[str, str] = {}
+        functions: dict[str, Any] = {
+            "breathe": lambda: None,
+            "flush": self._flush,
+            "listen": self._listen,
+            "report_error": self._report_error,
+            "warn": lambda message: self.world.journal.warn(text(message)),
+            "watch_handle": lambda entity: self._handled.add(self.world.by_entity[entity]),
+            "check_callback_names": lambda file, names: self.advice.check_callback_names(
+                text(file), text(names).split()
+            ),
+            "note_registration": lambda file, id, done: self.advice.note_registration(
+                text(file), text(id), done, self.world.step
+            ),
+        }
+        for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
+            bindings = group(self)
+            functions |= {name: self._guarded(getattr(bindings, name)) for name in vars(group) if name[0] != "_"}
+        self.lua = Lua(functions, stage.session.seed + self.world.step, self.world.step)
+        self.lua.enter(b"set_state", self.lua.to_lua(stage.session.state))
+        stage.core.solids.listeners.append(self._solid_changed)
+
+    def run(self, entry: bytes, *arguments: Any) -> Any:
+        """Enters Lua with its view current, and takes in what it did."""
+        self.sync()
+        return self.lua.enter(entry, *arguments)
+
+    def record(self, node: Node) -> Any:
+        if node not in self.records:
+            self.records[node] = self.lua.meet(node.entity, node.slot, data(node.id))
+        return self.records[node]
+
+    def sync(self) -> None:
+        for node in self._destroyed.drain() if self._destroyed else ():
+            self.mirror.forget(node.slot)
+            self._handled.discard(node)
+            self._attached.pop(node, None)
+            self.messaged.pop(node, None)
+            if self.records.pop(node, None) is not None:
+                self.lua.enter(b"forget", node.entity)
+        while self._revoked:
+            if record := self.records.get(self._revoked.pop()):
+                self.lua.enter(b"revoke", record)
+        if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
+            self.lua.mirror(rows)
+        if self._changed:
+            self._start_scripts(self._changed.drain())
+
+    def reload(self, file: str) -> None:
+        """Raises, and leaves the old code running, if the new does not compile."""
+        source = self.world.folder.read_text(file)
+        program, problem = self._compile(source, file)
+        if problem:
+            raise JostleError(f"{file}:{problem[0]}: {problem[1]}")
+        errors = self.world.journal.errors
+        for key in [key for key, error in errors.items() if error.file == file]:
+            del errors[key]
+        self._programs[file, None] = program, None
+        self.run(b"reload", program)
+        self.run(b"reload_module", data(file), data(source))
+
+    def _start_scripts(self, nodes: list[Node]) -> None:
+        self.world.settle()
+        batch = []
+        for node in (node for node in nodes if node.alive):
+            old, new = self._attached.get(node, []), scripts_in(node.components.get("script"))
+            self._attached[node] = [script.copy() for script in new]
+            record = self.record(node)
+            if [(s.file, s.source) for s in old] == [(s.file, s.source) for s in new]:
+                self.lua.enter(b"set_active", record, node.active)
+                for index, (before, after) in enumerate(zip(old, new, strict=True), 1):
+                    if before.properties != after.properties:
+                        changed = {
+                            key: value for key, value in after.properties.items() if before.properties.get(key) != value
+                        }
+                        self.lua.enter(b"set_properties", record, index, self.lua.to_lua(changed))
+                continue
+            if old:
+                self.lua.enter(b"detach", record)
+            for script in new:
+                properties = self.lua.to_lua(script.properties) if script.properties else None
+                batch.append(self.lua.enter(b"attach", record, self._program(script, node), properties, node.active))
+        if batch:
+            self.lua.enter(b"start", self.lua.table(batch))
+
+    def _program(self, script: Script, node: Node) -> Any:
+        key, file = (script.file, script.source), script.file or INLINE
+        if key not in self._programs:
+            if len(self._programs) > 10_000:
+                self._programs.clear()
+            try:
+                source = self.world.folder.read_text(script.file) if script.file else str(script.source)
+                self._programs[key] = self._compile(source, file)
+            except JostleError as error:
+                self._programs[key] = self._compile("(", file)[0], (0, str(error))
+        program, problem = self._programs[key]
+        if problem:
+            self.world.journal.script_error(
+                ScriptError(node.id, file, problem[0], "load", self.world.step, 1, problem[1])
+            )
+        return program
+
+    def _compile(self, source: str, file: str) -> tuple[Any, tuple[int, str] | None]:
+        program, problem = self.lua.enter(b"compile", data(source), data(file))
+        return program, problem and split_problem(text(problem))
+
+    def _guarded(self, binding: Callable[..., Any]) -> Callable[..., Any]:
+        """Gives Lua an error message or nil, then the results."""
+        state, mirror, clock = self.world.state, self.mirror, time.perf_counter
+
+        def call(*arguments: Any) -> Any:
+            started = clock()
+            try:
+                result = binding(*arguments)
+                if (spent := clock() - started) > _SLOW_CALL:
+                    self.lua.enter(b"excuse", max(0.0, spent - _MOST_CHARGED))
+                if mirror.seen != state.clock or self._changed or self._revoked:
+                    self.sync()
+            except JostleError as error:
+                return data(str(error)), isinstance(error, RunawayError)
+            except Exception as error:
+                return data(f"Jostle failed inside {binding.__name__}, which is a bug: {error!r}"), False
+            return (None, *result) if type(result) is tuple else (None, result)
+
+        return call
+
+    def _flush(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
+        self.mirror.take_writes(positions, rotations, forces)
+        if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
+            self.lua.mirror(rows)
+
+    def _listen(self, entity: int, wanted: bool, for_messages: bool) -> None:
+        node, change = self.world.by_entity[entity], 1 if wanted else -1
+        self.stage.core.contacts.listen(node, change)
+        if for_messages and (count := self.messaged.pop(node, 0) + change):
+            self.messaged[node] = count
+
+    def _report_error(self, id: bytes, file: bytes, line: int, callback: bytes, message: bytes) -> None:
+        words = text(message)
+        if "a nil value (" in words:
+            if words not in self._explained and len(self._explained) < 1000:
+                known, methods = self.lua.enter(b"names")
+                self._explained[words] = explain(words, text(known).split(), text(methods).split())
+            words = self._explained.get(words, words)
+        error = ScriptError(text(id), text(file), max(line, 0), text(callback), self.world.step, 1, words)
+        self.world.journal.script_error(error)
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if new is None and old is not None and old.node.active and old.node in self._handled:
+            self._handled.discard(old.node)
+            self._revoked.append(old.node)

@@ -1,0 +1,101 @@
+-- Every binding reads its arguments through these, so nothing unchecked reaches Python.
+local J, host = ...
+local fail, type, kind_of, format = J.fail, type, debug.getmetatable, string.format
+
+local MAX_COORDINATE = J.max_coordinate
+local MOST_TEXT = 10000
+
+function J.show(value)
+  local kind = type(value)
+  if kind == "string" then return format("%q", string.sub(value, 1, 40)) end
+  if kind == "number" then return value ~= value and "NaN" or tostring(value) end
+  if kind ~= "table" then return (kind == "nil" or kind == "boolean") and tostring(value) or "a " .. kind end
+  local meta = kind_of(value)
+  return meta and type(rawget(meta, "__name")) == "string" and "a " .. rawget(meta, "__name") or "a table"
+end
+local show = J.show
+
+function J.number(name, value, low, high)
+  low, high = low or -MAX_COORDINATE, high or MAX_COORDINATE
+  if type(value) ~= "number" or not (value >= low and value <= high) then
+    fail("%s needs a number from %g to %g, but got %s.", name, low, high, show(value))
+  end
+  return value
+end
+
+function J.whole(name, value, low, high)
+  local whole = type(value) == "number" and math.tointeger(value)
+  if not whole or whole < low or whole > high then
+    fail("%s needs a whole number from %d to %d, but got %s.", name, low, high, show(value))
+  end
+  return whole
+end
+
+function J.flag(name, value, default)
+  if value == nil then value = default end
+  if type(value) ~= "boolean" then fail("%s needs true or false, but got %s.", name, show(value)) end
+  return value
+end
+
+function J.text(name, value)
+  value = J.hash_text[value] or value
+  if type(value) ~= "string" then fail("%s needs a string, but got %s.", name, show(value)) end
+  if #value > MOST_TEXT then fail("%s needs a string of at most %d bytes.", name, MOST_TEXT) end
+  return value
+end
+
+function J.callback(name, value)
+  if type(value) ~= "function" then fail("%s needs a function, but got %s.", name, show(value)) end
+  return value
+end
+
+function J.table(name, value)
+  if type(value) ~= "table" then fail("%s needs a table, but got %s.", name, show(value)) end
+  return value
+end
+
+-- A table of options, or nil. A misspelt key is an error, because it would otherwise do nothing.
+local NO_OPTIONS = {}
+function J.options(name, value, known)
+  if value == nil then return NO_OPTIONS end
+  for key in next, J.table(name, value) do
+    if not string.find(" " .. known .. " ", " " .. tostring(key) .. " ", 1, true) then
+      fail("%s: %s is not an option. %s", name, show(key), J.call(host.suggest, show(key), known))
+    end
+  end
+  return value
+end
+
+-- Three numbers, a vector3, {x=, y=, z=} or {1, 2, 3}.
+function J.vector(name, x, y, z, limit)
+  local given = x
+  if type(given) == "table" then
+    x = given.x
+    if x == nil then x, y, z = given[1], given[2], given[3] else y, z = given.y, given.z end
+  end
+  limit = limit or MAX_COORDINATE
+  if type(x) == "number" and type(y) == "number" and type(z) == "number" then
+    if x >= -limit and x <= limit and y >= -limit and y <= limit and z >= -limit and z <= limit then return x, y, z end
+    fail("%s needs finite numbers within %g, but got (%s, %s, %s).", name, limit, show(x), show(y), show(z))
+  end
+  if x == nil and y == nil then fail("%s needs a vector, but got %s.", name, show(given)) end
+  fail("%s needs a vector or three numbers, but got (%s, %s, %s).", name, show(x), show(y), show(z))
+end
+
+-- Four numbers, or a table of them. Returns a unit quaternion.
+function J.rotation(name, x, y, z, w)
+  local given = x
+  if type(given) == "table" then
+    x = given.x
+    if x == nil then x, y, z, w = given[1], given[2], given[3], given[4] else y, z, w = given.y, given.z, given.w end
+  end
+  if type(x) ~= "number" or type(y) ~= "number" or type(z) ~= "number" or type(w) ~= "number" then
+    fail("%s needs a quaternion, such as vmath.quat_rotation_y(angle), but got %s.", name, show(given))
+  end
+  x, y, z, w = x + 0.0, y + 0.0, z + 0.0, w + 0.0
+  local size = math.sqrt(x * x + y * y + z * z + w * w)
+  if not (size > 1e-12 and size < math.huge) then
+    fail("%s needs a finite quaternion that is not zero, but got (%s, %s, %s, %s).", name, show(x), show(y), show(z), show(w))
+  end
+  return x / size, y / size, z / size, w / size
+end

@@ -1,0 +1,181 @@
+-- bullet3d.world: casts, overlaps and contact tests.
+local J, host = ...
+local call, fail, vector, vector3, unpack_bytes = J.call, J.fail, J.vector, J.vector3, string.unpack
+
+local ALL_BITS, MOST_RESULTS = 0xFFFF, 0x7FFFFFFF
+local WORLD = J.world_handle
+local world = {}
+J.globals.bullet3d.world = world
+
+local function need_world(name, handle)
+  if handle ~= WORLD then fail("%s needs the world from bullet3d.get_world() first, but got %s.", name, J.show(handle)) end
+end
+
+local function limit(name, value)
+  return value == nil and 0 or J.whole(name .. ": max_results", value, 0, MOST_RESULTS)
+end
+
+local function read_ignored(name, ignore)
+  if ignore == nil then return nil end
+  local entities = {}
+  local list = (type(ignore) ~= "table" or J.rank[ignore]) and { ignore } or ignore
+  for index = 1, J.whole(name .. ": the length of filter.ignore", #list, 0, 1000000) do
+    entities[index] = string.pack("j", J.collision_object(name .. ": filter.ignore", list[index]).entity)
+  end
+  return table.concat(entities)
+end
+
+-- Category, mask, the two flags, and the entities to ignore. Nothing at all for no filter.
+local function read_filter(name, filter)
+  if filter == nil then return end
+  if J.rank[filter] then fail("%s: the filter needs a table such as { ignore = handle }, but got %s.", name, J.show(filter)) end
+  J.table(name .. ": the filter", filter)
+  local category, mask = filter.category_bits, filter.mask_bits
+  return category == nil and ALL_BITS or J.whole(name .. ": filter.category_bits", category, 0, ALL_BITS),
+    mask == nil and ALL_BITS or J.whole(name .. ": filter.mask_bits", mask, 0, ALL_BITS),
+    J.flag(name .. ": filter.include_triggers", filter.include_triggers, true),
+    J.flag(name .. ": filter.report_initial_overlaps", filter.report_initial_overlaps, false),
+    read_ignored(name, filter.ignore)
+end
+
+local function read_translation(name, translation)
+  local x, y, z = vector(name, translation)
+  if x == 0 and y == 0 and z == 0 then fail("%s needs a translation that is not zero.", name) end
+  return x, y, z
+end
+
+-- The type, the sizes, and a packed pose followed by the rotation to end at.
+local function read_shape(name, shape)
+  local kind, sizes = J.read_geometry(name, shape)
+  local position, rotation, target = shape.position, shape.rotation, shape.target_rotation
+  local x, y, z, qx, qy, qz, qw = 0, 0, 0, 0, 0, 0, 1
+  if position ~= nil then x, y, z = vector(name .. ": shape.position", position) end
+  if rotation ~= nil then qx, qy, qz, qw = J.rotation(name .. ": shape.rotation", rotation) end
+  local pose = string.pack("ddddddd", x, y, z, qx, qy, qz, qw)
+  return kind, sizes, target == nil and pose or pose .. string.pack("dddd", J.rotation(name .. ": shape.target_rotation", target))
+end
+
+local function handle_of(entity)
+  local object = J.objects[entity] or J.object(math.tointeger(entity))
+  return object.handle or J.handle(object)
+end
+
+-- `shape` is 0 for an overlap at the start, and -1 when the start is also inside.
+local function hit(entity, fraction, shape, x, y, z, nx, ny, nz)
+  return { object = handle_of(entity), fraction = fraction, point = vector3(x, y, z), normal = vector3(nx, ny, nz),
+    initial_overlap = shape <= 0, inside = shape < 0, shape_index = shape > 0 and shape or nil }
+end
+
+local function read_hits(rows)
+  local hits = {}
+  for at = 1, #rows, 72 do hits[#hits + 1] = hit(unpack_bytes("jdjdddddd", rows, at)) end
+  return hits
+end
+J.read_hits = read_hits
+
+local function read_contacts(rows)
+  local contacts = {}
+  for at = 1, #rows, 96 do
+    local a, b, ax, ay, az, bx, by, bz, nx, ny, nz, distance = unpack_bytes("jjdddddddddd", rows, at)
+    contacts[#contacts + 1] = { object_a = handle_of(a), object_b = handle_of(b), position_a = vector3(ax, ay, az),
+      position_b = vector3(bx, by, bz), normal_on_b = vector3(nx, ny, nz), distance = distance }
+  end
+  return contacts
+end
+
+local function read_handles(entities) return J.each_object(entities, J.handle) end
+
+local function ray_arguments(name, handle, origin, translation, filter, most)
+  need_world(name, handle)
+  local x, y, z = vector(name, origin)
+  local dx, dy, dz = read_translation(name, translation)
+  return x, y, z, dx, dy, dz, limit(name, most), read_filter(name, filter)
+end
+
+local function sweep_arguments(name, handle, shape, translation, filter, most)
+  need_world(name, handle)
+  local kind, sizes, poses = read_shape(name, shape)
+  local dx, dy, dz = read_translation(name, translation)
+  return kind, sizes, poses, dx, dy, dz, limit(name, most), read_filter(name, filter)
+end
+
+-- The callback may come before, between or after the filter and max_results.
+local function queue(name, binding, arguments, handle, start, translation, first, second, third)
+  local callback, filter, most = third, first, second
+  if type(first) == "function" then
+    callback, filter, most = first, second, third
+  elseif type(second) == "function" then
+    callback, most = second, third
+  end
+  J.callback(name .. "'s callback", callback)
+  local checked = table.pack(arguments(name, handle, start, translation, filter, most))
+  J.call_with_ticket(J.ticket(name, callback, read_hits), binding, table.unpack(checked, 1, checked.n))
+end
+
+function world.is_valid(handle) return handle == WORLD end
+
+function world.get_gravity(handle)
+  need_world("get_gravity", handle)
+  return vector3(call(host.get_gravity))
+end
+
+function world.set_gravity(handle, gravity)
+  need_world("set_gravity", handle)
+  call(host.set_gravity, vector("set_gravity", gravity, nil, nil, J.max_speed))
+end
+
+function world.get_collision_object_count(handle)
+  need_world("get_collision_object_count", handle)
+  return (call(host.count_solids))
+end
+
+function world.get_collision_objects(handle, most)
+  need_world("get_collision_objects", handle)
+  return read_handles(call(host.list_solids, limit("get_collision_objects", most)))
+end
+
+function world.cast_ray(...) return read_hits(call(host.cast_ray, ray_arguments("cast_ray", ...))) end
+function world.cast_shape(...) return read_hits(call(host.cast_shape, sweep_arguments("cast_shape", ...))) end
+function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, ray_arguments, ...) end
+function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
+
+function world.cast_ray_closest(handle, origin, translation, filter)
+  local row = call(host.cast_ray, ray_arguments("cast_ray_closest", handle, origin, translation, filter, 1))
+  return row ~= "" and hit(unpack_bytes("jdjdddddd", row)) or nil
+end
+
+function world.cast_shape_closest(handle, shape, translation, filter)
+  return read_hits(call(host.cast_shape, sweep_arguments("cast_shape_closest", handle, shape, translation, filter, 1)))[1]
+end
+
+function world.overlap_aabb(handle, aabb, filter, most)
+  need_world("overlap_aabb", handle)
+  local x, y, z = vector("overlap_aabb: aabb.lower", J.table("overlap_aabb: aabb", aabb).lower)
+  local ux, uy, uz = vector("overlap_aabb: aabb.upper", aabb.upper)
+  if x > ux or y > uy or z > uz then fail("overlap_aabb: aabb.lower must not exceed aabb.upper on any axis.") end
+  return read_handles(call(host.overlap_aabb, x, y, z, ux, uy, uz, limit("overlap_aabb", most), read_filter("overlap_aabb", filter)))
+end
+
+function world.overlap_point(handle, point, filter, most)
+  need_world("overlap_point", handle)
+  local x, y, z = vector("overlap_point", point)
+  return read_handles(call(host.overlap_point, x, y, z, limit("overlap_point", most), read_filter("overlap_point", filter)))
+end
+
+function world.overlap_shape(handle, shape, filter, most)
+  need_world("overlap_shape", handle)
+  local kind, sizes, poses = read_shape("overlap_shape", shape)
+  return read_handles(call(host.overlap_shape, kind, sizes, poses, limit("overlap_shape", most), read_filter("overlap_shape", filter)))
+end
+
+function world.contact_test(handle, object, filter, most)
+  need_world("contact_test", handle)
+  local entity = J.collision_object("contact_test", object).entity
+  return read_contacts(call(host.contact_test, entity, limit("contact_test", most), read_filter("contact_test", filter)))
+end
+
+function world.contact_pair_test(handle, a, b, most)
+  need_world("contact_pair_test", handle)
+  a, b = J.collision_object("contact_pair_test", a), J.collision_object("contact_pair_test", b)
+  return read_contacts(call(host.contact_pair_test, a.entity, b.entity, limit("contact_pair_test", most)))
+end

@@ -1,0 +1,81 @@
+-- Hashes, and copies of plain data: between scripts, and to and from Python.
+local J = ...
+local fail, type, next, kind_of = J.fail, type, next, debug.getmetatable
+
+local MAX_DEPTH, MOST_VALUES, MOST_BYTES = 64, 200000, 2 ^ 24
+
+local hashes, hash_text = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
+J.hash_text = hash_text
+
+local Hash = { __metatable = "hash", __name = "hash" }
+function Hash.__tostring(hash) return "hash: [" .. hash_text[hash] .. "]" end
+function Hash.__concat(a, b)
+  local function spelt(value) return hash_text[value] and "[" .. hash_text[value] .. "]" or tostring(value) end
+  return spelt(a) .. spelt(b)
+end
+
+-- One value for each text, so hashes compare with == and serve as keys.
+function J.hash(text)
+  text = J.text("hash", text)
+  local hash = hashes[text]
+  if not hash then
+    hash = setmetatable({}, Hash)
+    hashes[text], hash_text[hash], J.rank[hash] = hash, text, "hash " .. text
+  end
+  return hash
+end
+J.globals.hash = J.hash
+
+local function copy(value, job, depth)
+  local kind = type(value)
+  job.values = job.values + 1
+  if kind == "string" then job.bytes = job.bytes + #value end
+  if job.values > MOST_VALUES or job.bytes > MOST_BYTES then
+    fail("%s: the data is too large; the limit is %d values and 16 MB.", job.name, MOST_VALUES)
+  end
+  if kind == "function" or kind == "thread" then
+    if job.dropped then return job.dropped(kind) end
+    fail("%s: a %s cannot be copied. Use numbers, strings, booleans, vectors and tables.", job.name, kind)
+  elseif kind ~= "table" then
+    return value
+  end
+  local meta = kind_of(value)
+  if meta == J.Vector3 or meta == J.Vector4 or meta == J.Quat then
+    local x, y, z, w = value.x, value.y, value.z, value.w
+    if type(x) ~= "number" or type(y) ~= "number" or type(z) ~= "number" or (meta ~= J.Vector3 and type(w) ~= "number") then
+      fail("%s: a %s holds something that is not a number.", job.name, meta.name)
+    end
+    if job.export then return { [true] = meta.name, x, y, z, meta ~= J.Vector3 and w or nil } end
+    return J.four(meta, x, y, z, w)
+  elseif J.rank[value] then
+    if not job.export then return value end
+    if hash_text[value] then return { [true] = "hash", hash_text[value] } end
+    return J.records[value] and J.records[value].id or job.dropped and job.dropped("handle")
+      or fail("%s: %s cannot be kept. Keep the object's id.", job.name, J.show(value))
+  elseif depth >= MAX_DEPTH then
+    fail("%s: the data holds itself, or is nested more than %d levels deep.", job.name, MAX_DEPTH)
+  end
+  local twin = {}
+  for key, entry in next, value do
+    if job.export and type(key) ~= "string" and type(key) ~= "number" then
+      fail("%s: a table's keys must be strings or numbers, but one is %s.", job.name, J.show(key))
+    end
+    twin[copy(key, job, depth + 1)] = copy(entry, job, depth + 1)
+  end
+  return meta == J.Url and not job.export and setmetatable(twin, meta) or twin
+end
+
+function J.copy(name, value)
+  if type(value) ~= "table" and type(value) ~= "function" and type(value) ~= "thread" then return value end
+  return copy(value, { name = name, values = 0, bytes = 0 }, 0)
+end
+
+-- A copy that is safe for Python to walk. A table with the key `true` stands for a vector or a hash.
+function J.export(name, value, dropped)
+  return copy(value, { name = name, values = 0, bytes = 0, export = true, dropped = dropped }, 0)
+end
+
+function J.entry.revive(kind, x, y, z, w)
+  if kind == "hash" then return J.hash(x) end
+  return J.four(kind == "vector3" and J.Vector3 or kind == "quat" and J.Quat or J.Vector4, x, y, z, w)
+end

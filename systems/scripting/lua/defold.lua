@@ -1,0 +1,197 @@
+-- Defold's go, factory and physics.
+local J, host = ...
+local G, M, call, fail, resolve, text = J.globals, J.methods, J.call, J.fail, J.resolve, J.text
+
+local go = {}
+G.go = go
+
+local function id_hash(object) return J.hash("/" .. object.id) end
+
+function go.get_position(id) return J.get_position(resolve("go.get_position", id), "go.get_position") end
+function go.get_rotation(id) return J.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
+function go.get_scale(id) return M.getScale((resolve("go.get_scale", id))) end
+function go.get_world_position(id) return M.getWorldPosition((resolve("go.get_world_position", id))) end
+function go.get_world_rotation(id) return M.getWorldRotation((resolve("go.get_world_rotation", id))) end
+function go.set_position(value, id) J.set_position(resolve("go.set_position", id), J.vector("go.set_position", value)) end
+function go.set_rotation(value, id) J.set_rotation(resolve("go.set_rotation", id), J.rotation("go.set_rotation", value)) end
+function go.set_scale(value, id) M.setScale(resolve("go.set_scale", id), value) end
+function go.get_id(path) return J.hash("/" .. J.parse_url("go.get_id", path)) end
+function go.exists(id) return J.find((J.parse_url("go.exists", id))) ~= nil end
+
+function go.get_parent(id)
+  local parent = J.object(call(host.get_parent, resolve("go.get_parent", id).entity))
+  return parent and id_hash(parent)
+end
+
+function go.set_parent(id, parent, keep_world)
+  call(host.set_parent, resolve("go.set_parent", id).entity, parent ~= nil and resolve("go.set_parent", parent).entity or nil,
+    J.flag("go.set_parent's third argument", keep_world, false))
+end
+
+-- Children always go too, so Defold's `recursive` flag changes nothing.
+function go.delete(id)
+  local listed = type(id) == "table" and not debug.getmetatable(id)
+  local objects = {}
+  for index = 1, listed and #id or 1 do
+    local each = listed and id[index] or type(id) ~= "boolean" and id or nil
+    objects[#objects + 1] = J.find((J.parse_url("go.delete", each)))
+  end
+  for _, object in ipairs(objects) do M.destroy(object) end
+end
+
+-- A scene gives plain lists and strings, which take the type of the property's default.
+local function like(default, value, name)
+  local kind = debug.getmetatable(default)
+  if kind == J.Vector3 then return J.vector3(J.vector(name, value)) end
+  if kind == J.Quat then return J.quat(J.rotation(name, value)) end
+  if kind == J.Url then return G.msg.url(value) end
+  if J.hash_text[default] then return J.hash(text(name, value)) end
+  if kind == J.Vector4 and type(value) == "table" then
+    return G.vmath.vector4(value.x or value[1], value.y or value[2], value.z or value[3], value.w or value[4])
+  end
+  if type(value) ~= type(default) then fail("%s needs a %s, but got %s.", name, type(default), J.show(value)) end
+  return type(value) == "number" and J.number(name, value, -J.max_magnitude, J.max_magnitude) or value
+end
+
+function go.property(name, default)
+  local script = J.script
+  name = text("go.property", name)
+  if default == nil then fail("go.property needs a default value.") end
+  script.declared = script.declared or {}
+  if script.declared[name] == nil then
+    local given = script.env.properties[name]
+    if given == nil then script.self[name] = default else script.self[name] = like(default, given, 'the property "' .. name .. '"') end
+  end
+  script.declared[name] = default
+end
+
+local BUILT_IN = {
+  position = { function(object) return J.get_position(object, "go.get") end,
+    function(object, value) J.set_position(object, J.vector("go.set", value)) end },
+  rotation = { M.getRotation, M.setRotation },
+  euler = { M.getEuler, M.setEuler },
+  scale = { M.getScale, M.setScale },
+  linear_velocity = { M.getLinearVelocity, M.setLinearVelocity },
+  angular_velocity = { M.getAngularVelocity, M.setAngularVelocity },
+  mass = { M.getMass, function(object, value) J.set_body_field("go.set", object, "mass", J.number("go.set", value, 0, J.max_magnitude)) end },
+}
+for _, field in ipairs({ "linear_damping", "angular_damping" }) do
+  BUILT_IN[field] = { function(object) return M.get(object, "body", field) or 0 end,
+    function(object, value) J.set_body_field("go.set", object, field, value) end }
+end
+BUILT_IN.damping = BUILT_IN.linear_damping
+
+-- The getter and setter of a property, or of one part of it such as "position.x", and whether it is a script's.
+local function accessors(name, object, property)
+  local base, part = string.match(property, "^(.*)%.([xyzw])$")
+  base = base or property
+  local pair, scripted = BUILT_IN[base], false
+  for _, script in ipairs(not pair and object.scripts or {}) do
+    local default = (script.declared or {})[base]
+    if default ~= nil and not pair then
+      scripted, pair = true, { function() return J.copy(name, script.self[base]) end,
+        function(_, value) script.self[base] = like(default, value, name) end }
+    end
+  end
+  if not pair then
+    fail('%s: "%s" has no property "%s". Declare it with go.property, or use one of: %s.', name, object.id, property,
+      table.concat(J.ordered_keys(BUILT_IN), ", "))
+  end
+  if not part then return pair[1], pair[2], scripted end
+  local function whole()
+    local value = pair[1](object)
+    if type(value) ~= "table" or value[part] == nil then fail('%s: "%s" has no part %s.', name, base, part) end
+    return value
+  end
+  return function() return whole()[part] end, function(_, value)
+    local changed = whole()
+    changed[part] = J.number(name, value)
+    pair[2](object, changed)
+  end, scripted
+end
+
+function go.get(url, property)
+  local object = resolve("go.get", url)
+  return accessors("go.get", object, text("go.get", property))(object)
+end
+
+function go.set(url, property, value)
+  local object = resolve("go.set", url)
+  select(2, accessors("go.set", object, text("go.set", property)))(object, value)
+end
+
+for _, playback in ipairs({ "none", "once_forward", "once_backward", "once_pingpong", "loop_forward", "loop_backward",
+  "loop_pingpong" }) do
+  go["PLAYBACK_" .. string.upper(playback)] = playback
+end
+for easing in string.gmatch(J.easings, "%S+") do go["EASING_" .. string.upper(string.gsub(easing, "_", ""))] = easing end
+
+local FIELD_OF = { linear_velocity = "body.velocity", angular_velocity = "body.angular_velocity", mass = "body.mass",
+  linear_damping = "body.linear_damping", damping = "body.linear_damping", angular_damping = "body.angular_damping" }
+
+local function tweened_path(property)
+  return (string.gsub(property, "^[^.]*", FIELD_OF))
+end
+
+-- A script's own property lives in Lua, so a tween of one reads and writes it through these.
+function J.entry.animate(object, property, value)
+  if not object.scripts then return end
+  J.invoke(object.scripts[1], "go.animate", function() go.set(J.face(object), property, value) end)
+end
+
+function go.animate(url, property, playback, to, easing, duration, delay, done)
+  local object = resolve("go.animate", url)
+  property = text("go.animate's property", property)
+  local get, _, scripted = accessors("go.animate", object, property)
+  local curve = type(easing) == "table" and J.export("go.animate", easing) or text("go.animate's easing", easing)
+  local from = scripted and J.export("go.animate", get(object)) or nil
+  playback, to = text("go.animate's playback", playback), J.export("go.animate", to)
+  duration, delay = J.number("go.animate's duration", duration, 0), J.number("go.animate's delay", delay or 0, 0)
+  if playback == "none" then return end
+  local ticket = done ~= nil and J.ticket("go.animate", J.callback("go.animate", done), function()
+    return J.url_of(object), J.hash(property)
+  end) or nil
+  J.call_with_ticket(ticket, host.tween, object.entity, tweened_path(property), to, duration, curve, delay, playback, from)
+end
+
+function go.cancel_animations(url, property)
+  call(host.cancel_tweens, resolve("go.cancel_animations", url).entity,
+    property ~= nil and tweened_path(text("go.cancel_animations", property)) or nil)
+end
+
+G.factory = {}
+
+-- As in Defold, the new object starts at the caller's pose unless it is given one.
+function G.factory.create(url, position, rotation, properties, scale)
+  local _, fragment = J.parse_url("factory.create", url)
+  local own = J.script.object
+  if position == nil then position = M.getWorldPosition(own) end
+  if rotation == nil then rotation = M.getWorldRotation(own) end
+  return id_hash(J.spawn("factory.create", fragment or text("factory.create", url), position, rotation, properties, scale))
+end
+
+G.physics = {}
+
+function G.physics.get_gravity() return J.vector3(call(host.get_gravity)) end
+function G.physics.set_gravity(gravity) call(host.set_gravity, J.vector("set_gravity", gravity, nil, nil, J.max_speed)) end
+function G.physics.wakeup(url) call(host.wake, resolve("physics.wakeup", url).entity) end
+
+function G.physics.raycast(from, to, groups, options)
+  local x, y, z = J.vector("physics.raycast's from", from)
+  local tx, ty, tz = J.vector("physics.raycast's to", to)
+  local all = J.flag("physics.raycast's all", J.options("physics.raycast", options, "all").all, false)
+  local mask = 0
+  for _, group in ipairs(J.table("physics.raycast's groups", groups)) do
+    mask = mask | call(host.layer_bit, text("physics.raycast's groups", group))
+  end
+  if x == tx and y == ty and z == tz then return nil end
+  local hits = J.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
+  for index, hit in ipairs(hits) do
+    local object = J.handle_owner[hit.object]
+    hits[index] = { id = id_hash(object), group = J.hash(call(host.layers_of, object.entity, object.entity)),
+      position = hit.point, normal = hit.normal, fraction = hit.fraction }
+  end
+  -- Defold gives a list when there are options, and the hit itself when there are none.
+  if #hits == 0 then return nil end
+  return options and hits or hits[1]
+end

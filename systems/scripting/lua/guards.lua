@@ -1,0 +1,194 @@
+-- Runs script code so that no error, endless loop or memory hog gets past it.
+-- The library shares one private table, J. Scripts see only J.globals.
+local J, host = ...
+local getinfo, sethook, clock = debug.getinfo, debug.sethook, os.clock
+local xpcall, error, type, collectgarbage = xpcall, error, type, collectgarbage
+local sub, byte = string.sub, string.byte
+
+local INSTRUCTIONS_A_CHECK = 1000
+local MAX_DEPTH = 32
+-- A file that has overrun once gets little patience, or a thousand copies of it would hang the game.
+local REPEAT_OFFENDER_SECONDS = 0.02
+local USER_CHUNK, INTERRUPTIBLE_CHUNK = byte("@"), byte("~")
+
+J.script = nil -- the instance whose code is running
+J.serial = 0 -- counts outermost callbacks, so that short ones never read the clock
+J.depth = 0
+J.stop = nil -- why the running callback must end; while set, nothing can catch the error
+local timed_serial, started, checks, urgent = -1, 0, 0, false
+
+function J.fail(message, ...)
+  error(select("#", ...) > 0 and string.format(message, ...) or message, 0)
+end
+
+local hook
+
+-- Ends the running callback and switches its script off.
+function J.halt(reason)
+  J.stop, urgent = J.stop or reason, true
+  sethook(hook, "", 1)
+  error(J.stop, 0)
+end
+
+local function over_memory()
+  if collectgarbage("count") <= J.max_kilobytes then return false end
+  collectgarbage()
+  return collectgarbage("count") > J.max_kilobytes
+end
+
+local function check()
+  if J.stop or not J.script then return end
+  if timed_serial ~= J.serial then
+    timed_serial, started = J.serial, clock()
+  elseif clock() - started > (J.script.program.overran and REPEAT_OFFENDER_SECONDS or J.max_seconds) then
+    J.stop = string.format("ran for more than %g seconds. Look for an endless loop, or spread the work over steps.",
+      J.max_seconds)
+    J.script.program.overran = true
+  end
+  if over_memory() then J.stop = J.stop or J.evict() end
+  checks = checks + 1
+  -- Python only notices Ctrl-C while it is running.
+  if checks % 256 == 0 and not pcall(host.breathe) then J.stop, J.interrupted = "interrupted", true end
+end
+
+function hook()
+  local source = getinfo(2, "S").source
+  if byte(source) ~= USER_CHUNK and byte(source, 2) ~= INTERRUPTIBLE_CHUNK then
+    -- The library is never stopped halfway. The next instruction of a script is checked instead.
+    if J.script and not urgent and timed_serial == J.serial then
+      urgent = true
+      sethook(hook, "", 1)
+    end
+    if timed_serial ~= J.serial and J.script then timed_serial, started = J.serial, clock() end
+    if not J.script and urgent then
+      urgent = false
+      sethook(hook, "", INSTRUCTIONS_A_CHECK)
+    end
+    return
+  end
+  check()
+  urgent = J.stop ~= nil
+  sethook(hook, "", urgent and 1 or INSTRUCTIONS_A_CHECK)
+  if urgent then error(J.stop, 0) end
+end
+
+function J.guard_thread(thread)
+  sethook(thread, hook, "", INSTRUCTIONS_A_CHECK)
+end
+
+-- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
+local tripwire = {}
+function tripwire.__gc()
+  if J.script then sethook(hook, "", 1) end
+  setmetatable({}, tripwire)
+end
+
+-- One slow call into Python, such as the first use of a mesh, is not the script's fault.
+function J.entry.excuse(seconds)
+  if timed_serial == J.serial then started = started + seconds end
+  sethook(hook, "", 1)
+end
+
+function J.check_memory()
+  if over_memory() then
+    local reason = J.evict()
+    if reason then J.halt(reason) end
+  end
+end
+
+local function describe(value)
+  if type(value) == "table" then value = rawget(value, "message") or "error() was given a table" end
+  return type(value) == "string" and sub(value, 1, 2000) or type(value) == "number" and tostring(value)
+    or "error() was given a " .. type(value) .. " value"
+end
+
+-- Finds the script's line. The library's own frames never count.
+function J.locate(problem, thread)
+  if type(problem) == "userdata" then J.stop, J.interrupted = "interrupted", true end
+  local place = { message = describe(problem) }
+  for level = 0, 60 do
+    local frame = getinfo(thread or coroutine.running(), level, "Sl")
+    if not frame then break end
+    if byte(frame.source) == USER_CHUNK then
+      local prefix = frame.short_src .. ":"
+      local line, rest
+      if sub(place.message, 1, #prefix) == prefix then
+        line, rest = string.match(place.message, "^(%d+): (.*)", #prefix + 1)
+      end
+      if line or not place.file then place.file, place.line = sub(frame.source, 2), tonumber(line) or frame.currentline end
+      if line then
+        place.message = rest
+        break
+      end
+    end
+  end
+  return place
+end
+
+local function handler(problem)
+  local inner = J.rethrown
+  J.rethrown = nil
+  return inner and inner.problem == problem and inner.place or J.locate(problem)
+end
+J.handler = handler
+
+function J.report(script, callback, place, fn)
+  if J.interrupted then return end
+  if type(place) ~= "table" then
+    -- Lua skips the handler when it runs out of memory.
+    place = { message = describe(place) }
+    if place.message == "not enough memory" then J.stop = J.stop or J.out_of_memory end
+  end
+  if not place.file then
+    local info = type(fn) == "function" and getinfo(fn, "S")
+    local own = info and byte(info.source) == USER_CHUNK
+    place.file, place.line = own and sub(info.source, 2) or script.program.file, own and info.linedefined or 0
+  end
+  local stopped = J.stop
+  local message = stopped and stopped .. " The script is switched off." or place.message
+  if stopped then
+    J.switch_off(script, stopped == J.out_of_memory)
+    if J.depth <= 1 then J.stop = nil end
+  end
+  host.report_error(script.object.id, place.file, place.line, callback, message)
+end
+
+-- Calls into a script. An error ends that call alone, and makes the result nil.
+function J.invoke(script, callback, fn, ...)
+  if script.off or J.stop then return end
+  local outer, depth = J.script, J.depth
+  if depth == 0 then J.serial = J.serial + 1 end
+  J.script, J.depth = script, depth + 1
+  local began = J.timings and depth == 0 and clock()
+  local ok, result
+  if depth < MAX_DEPTH then
+    ok, result = xpcall(fn, handler, ...)
+  else
+    J.stop = string.format("spawned objects whose init spawned more, %d levels deep. End the chain.", MAX_DEPTH)
+  end
+  if not ok or J.stop then J.report(script, callback, result, fn) end
+  J.script, J.depth = outer, depth
+  if began then J.timings[script.program.file] = (J.timings[script.program.file] or 0) + clock() - began end
+  if ok and not script.off then return result or false end
+end
+
+local function finish(problem, ...)
+  if J.stop then J.halt(J.stop) end
+  if problem then
+    if ... then J.halt(problem) end
+    error(problem, 0)
+  end
+  return ...
+end
+
+-- Calls a Python binding. Its first result is an error message or nil.
+function J.call(binding, ...)
+  if J.unflushed then J.flush() end
+  if collectgarbage("count") > J.max_kilobytes then J.check_memory() end
+  return finish(binding(...))
+end
+
+function J.arm()
+  setmetatable({}, tripwire)
+  sethook(hook, "", INSTRUCTIONS_A_CHECK)
+end

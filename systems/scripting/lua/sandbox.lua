@@ -1,0 +1,229 @@
+-- The standard library as scripts see it: a list of what is allowed, with the dangerous corners fenced.
+local J, host = ...
+local fail, type, select, tostring = J.fail, type, select, tostring
+
+local MOST_ENTRIES = 2 ^ 24
+local MOST_PRINTED = 10000
+
+local function copy_of(library, changes)
+  local copy = {}
+  for name, value in next, library do copy[name] = value end
+  for name, value in next, changes do copy[name] = value or nil end
+  return copy
+end
+
+local G = {
+  _VERSION = _VERSION, assert = assert, error = error, getmetatable = getmetatable, ipairs = ipairs,
+  rawequal = rawequal, rawget = rawget, rawlen = rawlen, rawset = rawset, select = select, tonumber = tonumber,
+  tostring = tostring, type = type, unpack = table.unpack, pairs = J.pairs, next = J.next,
+  utf8 = copy_of(utf8, {}),
+}
+J.globals = G
+
+-- Whatever catches errors passes a stop on.
+local function relay(ok, ...)
+  if not ok and type((...)) == "userdata" then J.stop, J.interrupted = "interrupted", true end
+  if not ok and ... == "not enough memory" then J.stop = J.stop or J.out_of_memory end
+  if J.stop then J.halt(J.stop) end
+  return ok, ...
+end
+
+function G.pcall(...) return relay(pcall(...)) end
+
+function G.xpcall(fn, on_error, ...)
+  if type(on_error) ~= "function" then fail("bad argument #2 to 'xpcall' (function expected)") end
+  return relay(xpcall(fn, function(problem)
+    if J.stop or type(problem) == "userdata" then return problem end
+    return on_error(problem)
+  end, ...))
+end
+
+function G.setmetatable(t, meta)
+  if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
+    fail("__gc is not available, because it would run outside any callback. Use onDestroy.")
+  end
+  return setmetatable(t, meta)
+end
+
+function G.load(code, name, _, ...)
+  local env = J.script.env
+  if select("#", ...) > 0 then env = ... end
+  return load(code, "@" .. (type(name) == "string" and name or "load"), "t", env)
+end
+G.loadstring = G.load
+
+function G.collectgarbage(option)
+  if option == "count" then return collectgarbage("count") end
+  if option == nil or option == "collect" then collectgarbage() end
+  return 0
+end
+
+function G.print(...)
+  local words = table.pack(...)
+  for index = 1, words.n do words[index] = string.sub(tostring(words[index]), 1, MOST_PRINTED) end
+  J.call(host.print, string.sub(table.concat(words, "\t"), 1, MOST_PRINTED))
+end
+
+local function pretty(value, indent, open, budget)
+  local meta = debug.getmetatable(value)
+  if type(value) ~= "table" or (meta and rawget(meta, "__tostring")) then
+    return type(value) == "string" and indent ~= "" and string.format("%q", value) or tostring(value)
+  end
+  if open[value] or budget.left <= 0 then return "{...}" end
+  open[value] = true
+  local lines = { "{" }
+  for key, entry in J.pairs(value) do
+    budget.left = budget.left - 1
+    if budget.left < 0 then break end
+    lines[#lines + 1] = indent .. "  " .. tostring(key) .. " = " .. pretty(entry, indent .. "  ", open, budget) .. ","
+  end
+  open[value] = nil
+  return #lines == 1 and "{}" or table.concat(lines, "\n") .. "\n" .. indent .. "}"
+end
+
+function G.pprint(...)
+  for index = 1, select("#", ...) do G.print(pretty((select(index, ...)), "", {}, { left = 1000 })) end
+end
+
+G.string = copy_of(string, copy_of(J.patterns, { dump = false }))
+function G.string.rep(text, count, separator)
+  local size = #tostring(text) + #tostring(separator or "")
+  if size == 0 then return "" end
+  if type(count) == "number" and size * (count + 0.0) > J.max_kilobytes * 512 then
+    fail("string.rep: the result would take more than half of the scripts' memory. Make it shorter.")
+  end
+  return string.rep(text, count, separator)
+end
+local string_meta = getmetatable("")
+string_meta.__index, string_meta.__metatable = G.string, false
+
+local function bounded(name, count)
+  if type(count) == "number" and count > MOST_ENTRIES then
+    fail("table.%s: cannot shift more than %d entries at once.", name, MOST_ENTRIES)
+  end
+end
+
+-- The length is read once: a __len could otherwise give one answer here and a huge one to the native code.
+local function length_of(t, name)
+  if type(t) ~= "table" then fail("bad argument #1 to '%s' (table expected, got %s)", name, type(t)) end
+  local count = #t
+  bounded(name, count)
+  return count
+end
+
+G.table = copy_of(table, { sort = J.sort, getn = function(t) return #t end })
+function G.table.insert(t, ...)
+  if select("#", ...) ~= 2 then return table.insert(t, ...) end
+  local count, place, value = length_of(t, "insert"), ...
+  if not math.tointeger(place) or place < 1 or place > count + 1 then
+    fail("bad argument #2 to 'insert' (position out of bounds)")
+  end
+  table.move(t, place, count, place + 1)
+  t[place] = value
+end
+function G.table.remove(t, place)
+  local count = length_of(t, "remove")
+  place = place or count
+  if place ~= count and (not math.tointeger(place) or place < 1 or place > count + 1) then
+    fail("bad argument #2 to 'remove' (position out of bounds)")
+  end
+  local value = t[place]
+  table.move(t, place + 1, count, place)
+  t[math.max(place, count)] = nil
+  return value
+end
+function G.table.move(t, first, last, ...)
+  bounded("move", tonumber(first) and tonumber(last) and tonumber(last) + 0.0 - tonumber(first))
+  return table.move(t, first, last, ...)
+end
+
+G.math = copy_of(math, {
+  pow = function(x, y) return x ^ y end,
+  atan2 = function(y, x) return math.atan(y, x) end,
+  -- With no argument Lua would seed from the clock, and the run could not be replayed.
+  randomseed = function(seed) math.randomseed(seed and math.floor(seed) or math.random(0)) end,
+})
+math.randomseed(J.seed)
+
+G.os = {
+  clock = function() return J.time end,
+  time = function() return J.seed + math.floor(J.time) end,
+}
+
+G.debug = {
+  traceback = function(message)
+    local lines = { type(message) == "string" and message .. "\nstack traceback:" or "stack traceback:" }
+    for level = 2, 40 do
+      local frame = debug.getinfo(level, "Sln")
+      if frame and string.sub(frame.source, 1, 1) == "@" then
+        lines[#lines + 1] = string.format("\t%s:%d: in %s", frame.short_src, frame.currentline, frame.name or "a function")
+      end
+    end
+    return table.concat(lines, "\n")
+  end,
+}
+
+-- A stopped coroutine has its hook switched off, so its to-be-closed variables must never run.
+local stopped = setmetatable({}, { __mode = "k" })
+
+local function resumed(thread, ...)
+  if J.stop then stopped[thread] = true end
+  if J.stop and not ... then J.rethrown = { problem = J.stop, place = J.locate(J.stop, thread) } end
+  return relay(...)
+end
+
+local function create(fn)
+  local thread = coroutine.create(fn)
+  J.guard_thread(thread)
+  return thread
+end
+
+local function unwrapped(thread, ok, ...)
+  if ok then return ... end
+  J.rethrown = { problem = ..., place = J.locate(..., thread) }
+  error(..., 0)
+end
+
+-- Resumes a coroutine, and raises its error as if it had happened here.
+function J.continue(thread, ...)
+  return unwrapped(thread, resumed(thread, coroutine.resume(thread, ...)))
+end
+
+G.coroutine = copy_of(coroutine, {
+  create = create,
+  resume = function(thread, ...) return resumed(thread, coroutine.resume(thread, ...)) end,
+  close = function(thread) return stopped[thread] or relay(coroutine.close(thread)) end,
+  wrap = function(fn)
+    local thread = create(fn)
+    return function(...) return J.continue(thread, ...) end
+  end,
+})
+J.create_thread = create
+
+local function signed(number) return ((number + 0x80000000) & 0xFFFFFFFF) - 0x80000000 end
+local function bits(number) return math.floor(number) & 0xFFFFFFFF end
+local function folding(combine)
+  return function(first, ...)
+    local result = bits(first)
+    for index = 1, select("#", ...) do result = combine(result, bits((select(index, ...)))) end
+    return signed(result)
+  end
+end
+
+G.bit = {
+  tobit = function(x) return signed(bits(x)) end,
+  bnot = function(x) return signed(~bits(x)) end,
+  band = folding(function(a, b) return a & b end),
+  bor = folding(function(a, b) return a | b end),
+  bxor = folding(function(a, b) return a ~ b end),
+  lshift = function(x, n) return signed(bits(x) << (n & 31)) end,
+  rshift = function(x, n) return signed(bits(x) >> (n & 31)) end,
+  arshift = function(x, n) return signed(bits(x)) // (1 << (n & 31)) end,
+  rol = function(x, n) return signed(bits(x) << (n & 31) | bits(x) >> (32 - (n & 31))) end,
+  ror = function(x, n) return signed(bits(x) >> (n & 31) | bits(x) << (32 - (n & 31))) end,
+  bswap = function(x) return (string.unpack(">i4", string.pack("<I4", bits(x)))) end,
+  tohex = function(x, digits)
+    digits = digits or 8
+    return string.sub(string.format(digits < 0 and "%08X" or "%08x", bits(x)), -math.min(math.abs(digits), 8))
+  end,
+}
