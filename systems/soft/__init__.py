@@ -1,0 +1,1 @@
+"""Soft bodies and cloth: one position-based solver, above the engines."""

@@ -1,0 +1,1 @@
+"""The compiled half of the solver. Importing any module here imports numba."""

@@ -1,0 +1,73 @@
+"""Lift and drag on the vertices of a soft body."""
+
+from typing import Any
+
+from jostle.components.spatial import Vec
+from jostle.systems.soft.kernels.basics import (
+    TINY,
+    add,
+    add_scaled,
+    cross,
+    dot,
+    kernel,
+    length,
+    read,
+    read_quat,
+    rotate,
+    row,
+    scaled,
+    sub,
+    undone,
+    write,
+)
+from jostle.systems.soft.kernels.solve import enclosed
+
+_SKIN_DRAG = 0.02
+"""The share of a sheet's area that drags when it moves edge on."""
+
+
+@kernel
+def soak(bodies: Any, number: int, pool: Any, waters: Any, which: int, gravity: Vec, dt: float) -> None:
+    """Adds one water's effect on one body to its vertices' `outer`."""
+    body, water, x, vertices = bodies[number], waters[which], pool[0], pool[1]
+    volume = enclosed(body, x, vertices, pool[3])
+    rotation, count = read_quat(water.rotation), body.end_vertex - body.first_vertex
+    up, band = rotate(rotation, (0.0, 1.0, 0.0)), body.spacing if body.closed else body.spacing / 2
+    wet = under = displaced = 0.0
+    inertia = TINY
+    for index in range(body.first_vertex, body.end_vertex):
+        vertex = vertices[index]
+        local = rotate(undone(rotation), sub(row(x, index), read(water.centre)))
+        depth = water.half[1] - local[1]
+        # The depth, summed over a closed surface, is the volume below the waterline.
+        displaced -= min(max(depth, 0.0), 2 * water.half[1]) * dot(read(vertex.normal), up) / 6
+        vertex.gap = min(max(depth / band + 0.5, 0.0), 1.0) if local[1] > -water.half[1] else 0.0
+        under += vertex.gap
+        if abs(local[0]) > water.half[0] or abs(local[2]) > water.half[2]:
+            vertex.gap = 0.0
+        wet += vertex.gap
+        inertia += dot(read(vertex.rest), read(vertex.rest)) * 2 / 3
+    if wet == 0:
+        return
+    fraction = wet / count
+    if body.closed:
+        fraction = min(max(displaced / (abs(volume) + TINY), 0.0), 1.0) * wet / under
+    density = water.density if water.density >= 0 else water.buoyancy * count / body.volume
+    # A bob that is quicker than a step would grow.
+    gravity = scaled(gravity, body.gravity_factor)
+    buoyancy = min(density * body.volume / count, max(2.0, band / (length(gravity) * dt * dt + TINY)))
+    lift, current = scaled(gravity, -buoyancy * fraction * count / wet), read(water.current)
+    flow = sub(read(body.velocity), current)
+    crossing = min(fraction, 1 / dt) if wet < count else 0.0
+    braking = min(water.angular_drag * fraction * body.size * body.size * count / inertia, 0.5 / dt)
+    for index in range(body.first_vertex, body.end_vertex):
+        vertex = vertices[index]
+        slip, area = sub(read(vertex.velocity), current), scaled(read(vertex.normal), 1 / 6)
+        swept = (
+            abs(dot(area, slip)) / 2 if body.closed else abs(dot(area, slip)) + _SKIN_DRAG * length(area) * length(slip)
+        )
+        drag = 0.5 * density * water.linear_drag * swept * vertex.gap
+        outer = add_scaled(scaled(lift, vertex.gap), slip, -drag / (1 + 2 * drag * dt))
+        outer = add_scaled(outer, up, -crossing * dot(flow, up))
+        outer = add_scaled(outer, cross(read(body.spin), sub(row(x, index), read(body.centre))), -braking)
+        write(vertex.outer, add(read(vertex.outer), outer))

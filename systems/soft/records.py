@@ -1,0 +1,89 @@
+"""The tables that Python fills and the kernels work on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[Any]
+BOX, PILL, DRUM, HULL, MESH = range(5)
+"""The kinds of piece. A ball is a pill of no length."""
+NONE = -1
+LEAF = 4
+"""Triangles in each of the smallest boxes of a tree."""
+
+
+def _record(*, whole: str = "", real: str = "", vector: str = "", **shaped: Any) -> np.dtype[Any]:
+    fields: list[Any] = [(name, np.intp) for name in whole.split()] + [(name, float) for name in real.split()]
+    fields += [(name, float, 3) for name in vector.split()] + [(name, *kind) for name, kind in shaped.items()]
+    return np.dtype(fields, align=True)
+
+
+VERTEX = _record(real="free gap", vector="velocity before pull outer rest normal local")
+"""`free` is the inverse mass: 1, or 0 when pinned. `outer` is the step's acceleration from scripts and water, and
+`pull` the round's from everything but constraints. `gap`, `normal` and `local` are the kernels' to scribble on."""
+
+EDGE = _record(whole="a b", real="length stretch squeeze")
+"""`stretch` and `squeeze` are its compliances when longer and shorter than `length`."""
+
+TET = _record(whole="a b c d", real="volume compliance")
+"""`volume` is six times the real one."""
+
+_TREE = "first_triangle end_triangle first_box end_box"
+
+SOFT = _record(
+    whole=f"first_vertex end_vertex first_edge end_skin_edge end_edge first_tet end_tet {_TREE} "
+    "pinned closed firm fitted tangled slot enabled asleep may_sleep iterations",
+    real="size spacing margin linger friction restitution bounce volume bulk inflation memory damping "
+    "gravity_factor linear_damping angular_damping escape stir haste fastest calm",
+    vector="centre velocity spin drift lower upper local_lower local_upper",
+    rotation=(float, 4),
+    pose=(float, 7),
+    reach=(float, 6),
+)
+"""One soft body.
+
+firm: closed, and holding its form well enough for its faces to tell inside from outside.
+fitted: its tree of boxes is up to date. tangled: something may be deep inside it.
+margin: the vertex radius. linger: the gap at which a contact ends. escape: the speed at which overlaps part.
+bulk, inflation: the stiffness of a shell's volume, and the pressure times volume that stretches its skin.
+memory: the square of the frequency at which it returns to its shape. drift: the velocity of its pins.
+stir: its vertices' top speed about their mean. haste: how much any vertex's velocity may change in a round.
+fastest: the farthest that a vertex went in the last step, over the step's time. calm: how long it has been still.
+pose: the object's pose that the vertices agree with. reach: a box, as the broadphase's, of all it may meet in a step.
+"""
+
+RIGID = _record(
+    whole="moving movable touched supported",
+    vector="centre velocity spin acceleration twist inverse_mass shift turn",
+    rotation=(float, 4),
+    inverse_inertia=(float, (3, 3)),
+)
+"""A stand-in for a solid during one step. `shift` and `turn` are how far it has gone in the current round."""
+
+PIECE = _record(
+    whole=f"rigid kind first_point end_point first_plane end_plane {_TREE}",
+    real="radius reach friction restitution padding",
+    vector="half offset belt position",
+    tilt=(float, 4),
+    rotation=(float, 4),
+)
+"""One part of a solid. `offset` and `tilt` place it about the centre of mass, `position` and `rotation` in the world.
+
+`padding` is the share of the vertex radius that is kept clear of it. Its points are the corners that can poke a face.
+"""
+
+PAIR = _record(whole="soft other piece", real="gap load weight", vector="normal point")
+"""A soft body, and either a piece or another soft body. The kernels sum up how they touched."""
+
+CONTACT = _record(
+    whole="pair count a b",
+    real="gap base friction share load",
+    vector="point normal belt arm_a arm_b",
+    ids=(np.intp, 4),
+    weights=(float, 4),
+)
+"""Keeps a weighted sum of `count` vertices, plus a point of rigid `a`, less one of rigid `b`, in front of a plane."""
+
+WATER = _record(real="buoyancy density linear_drag angular_drag", vector="centre half current", rotation=(float, 4))
+"""`density` is negative where `buoyancy` holds."""
