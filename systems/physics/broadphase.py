@@ -14,6 +14,8 @@ from jostle.systems.physics.solids import Solids
 
 _FEW = 6
 """Below this many, plain arithmetic beats the fixed cost of numpy's calls."""
+_FEW_PAIRS = 60_000
+_FLIPPED = [3, 4, 5, 0, 1, 2]
 
 
 class Broadphase:
@@ -21,7 +23,7 @@ class Broadphase:
         self._solids, self._state = solids, solids.world.state
         self.boxes: Array = np.full((6, 0), np.inf)
         """A column for each slot: the lower corner, then the upper one negated, so one comparison tests overlap."""
-        self._local: Array = np.zeros((0, 7))
+        self.local: Array = np.zeros((0, 7))
         """The centre and half size of the core's box, then the radius, which is negative where no solid is."""
         self._reshaped: dict[int, Solid | None] = {}
         self._seen = 0
@@ -38,16 +40,16 @@ class Broadphase:
         state = self._state
         if self._seen == state.clock and not self._reshaped:
             return
-        if len(self._local) < state.count:
-            extra = len(state.pose) - len(self._local)
-            self._local = np.concatenate([self._local, np.full((extra, 7), -1.0)])
+        if len(self.local) < state.count:
+            extra = len(state.pose) - len(self.local)
+            self.local = np.concatenate([self.local, np.full((extra, 7), -1.0)])
             self.boxes = np.concatenate([self.boxes, np.full((6, extra), np.inf)], axis=1)
         stale = state.moved_at[: state.count] > self._seen
         for slot, solid in self._reshaped.items():
             if solid is None:
-                self._local[slot, 6], self.boxes[:, slot] = -1, np.inf
+                self.local[slot, 6], self.boxes[:, slot] = -1, np.inf
             else:
-                self._local[slot], stale[slot] = local_box(solid), True
+                self.local[slot], stale[slot] = local_box(solid), True
         self._reshaped.clear()
         self._seen = state.clock
         slots = stale.nonzero()[0]
@@ -55,13 +57,13 @@ class Broadphase:
             for slot in slots.tolist():
                 self._update_one(slot)
             return
-        slots = slots[self._local[slots, 6] >= 0]
+        slots = slots[self.local[slots, 6] >= 0]
         self.recomputed += len(slots)
         self.boxes[:, slots] = self.boxes_at(slots, state.pose[slots])
 
     def boxes_at(self, slots: Slots, poses: Array) -> Array:
         """The columns that these solids would have at other poses."""
-        local, turns = self._local[slots], arrays.matrices(poses[:, 3:])
+        local, turns = self.local[slots], arrays.matrices(poses[:, 3:])
         centres = poses[:, :3] + np.einsum("nij,nj->ni", turns, local[:, :3])
         halves = np.einsum("nij,nj->ni", np.abs(turns), local[:, 3:6]) + local[:, 6:]
         return np.concatenate([centres - halves, -centres - halves], axis=1).T
@@ -100,11 +102,28 @@ class Broadphase:
             self._reshaped[solid.slot] = new
 
     def _update_one(self, slot: int) -> None:
-        local = self._local[slot].tolist()
+        local = self.local[slot].tolist()
         if local[6] >= 0:
             self.recomputed += 1
             lower, (x, y, z) = _placed_box(local, self._state.pose[slot].tolist(), 0.0)
             self.boxes[:, slot] = (*lower, -x, -y, -z)
+
+
+def meetings(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
+    """The indices of each pair of boxes that meet, from two sets of columns such as `Broadphase.boxes` holds."""
+    limits, count = -firsts[_FLIPPED], firsts.shape[1]
+    if count * seconds.shape[1] <= _FEW_PAIRS or min(count, seconds.shape[1]) <= 8:
+        rows, columns = np.logical_and.reduce(seconds[:, None] <= limits[:, :, None]).nonzero()
+        return rows, columns
+    # Halving the first set across its longest side lets each half drop the boxes that are nowhere near it.
+    middles = firsts[:3] - firsts[3:]
+    order = middles[np.ptp(middles, axis=1).argmax()].argsort(kind="stable")
+    found = []
+    for half in (order[: count // 2], order[count // 2 :]):
+        near = np.logical_and.reduce(seconds <= limits[:, half].max(axis=1, keepdims=True)).nonzero()[0]
+        rows, columns = meetings(firsts.take(half, axis=1), seconds.take(near, axis=1))
+        found.append((half[rows], near[columns]))
+    return np.concatenate([found[0][0], found[1][0]]), np.concatenate([found[0][1], found[1][1]])
 
 
 def box_around(solid: Solid, pose: Pose, margin: float = 0.0) -> Bounds:

@@ -96,6 +96,10 @@ class Contacts(esper.Processor):
         pair.sources.add(source)
         return key
 
+    def hold(self, source: str, key: Key) -> None:
+        """Keeps a pair that has already begun."""
+        self.pairs[key].sources.add(source)
+
     def end(self, source: str, key: Key) -> None:
         if key in self.pairs:
             self.pairs[key].sources.discard(source)

@@ -32,17 +32,24 @@ class Motions:
         self.forced: dict[Node, None] = {}
         self._gliding: dict[Node, list[float]] = {}
         """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""
-        self._bodies = self._world.watch("body", "collider")
-        self._gliders: set[Node] = set()
+        self._bodies = self._world.watch("body", "collider", "shape", "character", "soft_body", "cloth")
+        self._gliders: dict[Node, Body] = {}
         self._world.mover = self
 
     def velocity(self, node: Node) -> list[float]:
         if "character" in node.components:
             return _STILL
+        if self._bodies:
+            self._solids.settle()
+            self._note_gliders()
         velocity: list[float] = self._gliding.get(node) or self._state.velocity[node.slot].tolist()
         return velocity
 
+    def is_gliding(self, node: Node) -> bool:
+        return node in self._gliding
+
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
+        self._solids.settle()
         self._note_gliders()
         if self._solids.glides(node):
             old = self._gliding.pop(node, _STILL)
@@ -71,7 +78,10 @@ class Motions:
             spin = vectors.add(old[3:], solid.spin_from(angular)) if any(angular) else old[3:]
             self._kick(solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), spin)
         elif node.active:
-            self._state.force[node.slot] += (*linear, *angular)
+            # More than this would pass the speed limit within the step, and could overflow an engine's numbers.
+            most = MAX_SPEED * self._world.physics.rate
+            force, torque = _capped(linear, most * solid.mass.mass), _capped(angular, most * min(solid.mass.inertia))
+            self._state.force[node.slot] += (*force, *torque)
             self.forced[node] = None
 
     def push_many(self, slots: Slots, forces: Array) -> None:
@@ -92,6 +102,12 @@ class Motions:
         """Sets the whole of the next step's force and torque on dynamic rigid bodies."""
         self._state.force[slots] = forces
         self.forced.update(dict.fromkeys(filter(None, map(self._world.by_slot.__getitem__, slots.tolist()))))
+
+    def drop_paused_forces(self, dt: float) -> None:
+        """A script that pushes from `update` goes on doing so in a pause. Those pushes must not add up."""
+        if not dt and self.forced:
+            self._state.force[[node.slot for node in self.forced if node.alive]] = 0
+            self.forced.clear()
 
     def clear_forces(self, node: Node) -> None:
         self._state.force[node.slot] = 0
@@ -118,28 +134,39 @@ class Motions:
         if not nodes:
             return
         state, slots = self._state, np.array([node.slot for node in nodes])
-        steps = np.array([self._gliding[node] for node in nodes]) * dt
-        state.velocity[slots] = steps / dt
-        # Children come after their parents, so each adds its own motion to the ride.
-        simple = state.parent[slots] < 0
-        state.pose[slots[simple]] = _advanced(state.pose[slots[simple]], steps[simple])
-        self._world.hierarchy.simulated(slots[simple])
-        state.placed_at[slots[simple]] = state.clock
-        for index in (~simple).nonzero()[0].tolist():
-            pose = _advanced(state.pose[slots[[index]]], steps[[index]])[0]
-            self._world.hierarchy.set_world(nodes[index], tuple(pose.tolist()))
+        state.velocity[slots] = [self._gliding[node] for node in nodes]
+        # Children go after their parents, so that each adds its own motion to the ride.
+        depths, above = np.zeros(len(slots), int), state.parent[slots]
+        while (above >= 0).any():
+            depths += above >= 0
+            above = np.where(above >= 0, state.parent[above], -1)
+        for depth in range(depths.max() + 1):
+            level = slots[depths == depth]
+            state.pose[level] = poses = _advanced(state.pose[level], state.velocity[level] * dt)
+            if depth:
+                parents = state.parent[level]
+                back = arrays.inverse(state.pose[parents, 3:])
+                state.local[level, :3] = (
+                    arrays.rotate(back, poses[:, :3] - state.pose[parents, :3]) / state.scale[parents]
+                )
+                state.local[level, 3:] = arrays.multiply(back, poses[:, 3:])
+                for slot in level.tolist():
+                    self._world.notify(self._world.node_at(slot), "offset")
+            self._world.hierarchy.simulated(level)
+            state.placed_at[level] = state.clock
 
     def _note_gliders(self) -> None:
         """A body that turns kinematic, or starts so, keeps the velocity that it had."""
         for node in self._bodies.drain() if self._bodies else ():
-            if not (node.alive and self._solids.glides(node)):
-                self._gliders.discard(node)
+            body = node.get(Body)
+            if not (node.alive and body and self._solids.glides(node)):
+                self._gliders.pop(node, None)
                 self._gliding.pop(node, None)
-                body = node.get(Body)
                 if node.alive and (body is None or body.motion == "static") and not self._state.free_moving[node.slot]:
                     self._state.velocity[node.slot] = 0
-            elif node not in self._gliders:
-                self._gliders.add(node)
+            elif self._gliders.get(node) is not body:
+                self._gliders[node] = body
+                self._gliding.pop(node, None)
                 if any(velocity := self._state.velocity[node.slot].tolist()):
                     self._gliding[node] = velocity
 
@@ -178,6 +205,11 @@ class Motions:
             elif (body := node.get(Body)) and body.motion == "dynamic":
                 warn(f'"{node.id}" has a body but nothing solid, so pushing it does nothing. Give it a solid shape.')
         return None
+
+
+def _capped(vector: Vec, most: float) -> Vec:
+    size = vectors.length(vector)
+    return vector if size <= most else vectors.scaled(vector, most / size)
 
 
 def _advanced(poses: Array, steps: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from jostle.components import Body
 from jostle.components.body import Motion
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
-from jostle.systems import vectors
+from jostle.systems import arrays, vectors
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.world.node import Node
@@ -119,10 +120,10 @@ class Solid:
         return vectors.rotate(frame, vectors.over(vectors.unrotate(frame, angular_impulse), self.mass.inertia))
 
     def same_as(self, other: "Solid") -> bool:
-        return all(getattr(self, name) == getattr(other, name) for name in _DEFINING)
+        return bool(_DEFINING(self) == _DEFINING(other))
 
 
-_DEFINING = [name for name in Solid.__annotations__ if not name.startswith("_") and name != "watched"]
+_DEFINING = attrgetter(*(name for name in Solid.__annotations__ if not name.startswith("_") and name != "watched"))
 DEFAULT_BODY = Body()
 
 
@@ -133,17 +134,21 @@ def union(boxes: list[Bounds]) -> Bounds:
     return (min(x0), min(y0), min(z0)), (max(x1), max(y1), max(z1))
 
 
-@lru_cache(maxsize=1024)
 def weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
     """`shift` moves the balance point and leaves the inertia as it is."""
-    volumes = np.array([form.volume for form, _ in forms])
-    shares = volumes / volumes.sum()
-    centroids = np.array([vectors.to_world(offset, form.centroid) for form, offset in forms])
+    return (_weigh_few if len(forms) <= 16 else _weigh)(forms, mass, shift)
+
+
+def _weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
+    volumes, offsets = np.array([form.volume for form, _ in forms]), np.array([offset for _, offset in forms])
+    shares, turns = volumes / volumes.sum(), arrays.matrices(offsets[:, 3:])
+    centroids = offsets[:, :3] + np.einsum("nij,nj->ni", turns, [form.centroid for form, _ in forms])
     centre = shares @ centroids
-    tensor = np.zeros((3, 3))
-    for (form, offset), share, arm in zip(forms, shares, centroids - centre, strict=True):
-        turn = np.reshape(vectors.matrix_of(offset[3:]), (3, 3))
-        tensor += share * (turn @ form.inertia() @ turn.T + np.eye(3) * (arm @ arm) - np.outer(arm, arm))
+    arms = centroids - centre
+    inertias = {form: form.inertia() for form in dict.fromkeys(form for form, _ in forms)}
+    own = turns @ np.array([inertias[form] for form, _ in forms]) @ turns.transpose(0, 2, 1)
+    spread = (arms.T * shares) @ arms
+    tensor = np.einsum("n,nij->ij", shares, own) + np.eye(3) * np.trace(spread) - spread
     moments, axes = np.diag(tensor), NO_ROTATION
     if np.abs(tensor - np.diag(moments)).max() > 1e-9 * moments.max():
         moments, columns = np.linalg.eigh(tensor)
@@ -153,3 +158,6 @@ def weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec
     balance = vectors.add(centre.tolist(), shift)
     inertia = vectors.scaled(np.maximum(moments, moments.max() * 1e-6).tolist(), mass)
     return MassProperties(mass, balance if vectors.length(balance) > 1e-12 else ZERO, inertia, axes)
+
+
+_weigh_few = lru_cache(maxsize=1024)(_weigh)

@@ -46,19 +46,22 @@ class Solids:
         """Set by the soft-body system, which owns the deforming surfaces."""
         self._changed = world.watch(*_KEYS, "scale", "parent", "children")
         self._shifted = world.watch("offset")
-        self._inherited: dict[Node, Motion | None] = {}
+        self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
+        """What each parent last meant for those under it: their motion, and whether they join it."""
+        self._stale_compounds: dict[Node, None] = {}
+        self._part_of: dict[Node, Solid] = {}
         self._refreshing = False
-        world.settle = self.refresh
+        world.settle = self.settle
         world.checks.setdefault("collider", []).append(filters.admit)
-        world.checks.setdefault("shape", []).append(lambda shape, _: check_mesh(shape, world.folder))
+        world.checks.setdefault("shape", []).append(self._check_mesh)
 
     def get(self, node: Node) -> Solid | None:
         self.refresh()
         return self.of.get(node)
 
     def if_enabled(self, node: Node) -> Solid | None:
-        """The rigid solid that a disabled object would have, so that setters still work on it."""
-        if not node.alive or is_soft(node):
+        """The solid that a disabled object would have, so that setters still work on it."""
+        if not node.alive:
             return None
         asleep = [node]
         for member in asleep:
@@ -72,16 +75,13 @@ class Solids:
                 member.active = False
 
     def refresh(self) -> None:
-        if self._refreshing or not (self._changed or self._shifted or self.world.ecs.touched):
-            return
-        self._refreshing = True
-        try:
-            self.world.sync()
-            while self._changed or self._shifted:
-                for node in self._affected():
-                    self._update(node)
-        finally:
-            self._refreshing = False
+        if self._changed or self._shifted or self._stale_compounds or self.world.ecs.touched:
+            self._catch_up(compounds=True)
+
+    def settle(self) -> None:
+        """Settles which children follow their parent. Compounds wait, so that a run of edits builds each once."""
+        if self._changed or self.world.ecs.touched:
+            self._catch_up(compounds=False)
 
     def rebuild(self, node: Node) -> None:
         """For a system whose own state feeds a solid."""
@@ -100,45 +100,83 @@ class Solids:
             for child in node.children
         )
 
+    def _check_mesh(self, shape: Shape, _: Node | None) -> None:
+        for warning in check_mesh(shape, self.world.folder):
+            self.world.journal.warn(warning)
+
+    def _catch_up(self, *, compounds: bool) -> None:
+        if self._refreshing:
+            return
+        self._refreshing = True
+        try:
+            self.world.sync()
+            while self._changed:
+                for node in self._affected():
+                    self._update(node)
+            if compounds:
+                parents = (child.parent for child in self._shifted.drain())
+                self._stale_compounds.update((node, None) for node in parents if node and self._has_members(node))
+                for node in list(self._stale_compounds):
+                    self._update(node)
+        finally:
+            self._refreshing = False
+
     def _affected(self) -> list[Node]:
         """The dead come first, because a new object may have taken their slot."""
         changed = self._changed.drain()
-        for child in self._shifted.drain():
-            if child.parent is not None and (child.parent.get(Collider) or DEFAULT_COLLIDER).compound:
-                changed.append(child.parent)
         nodes = dict.fromkeys(node for node in changed if not node.alive)
         climbed: set[Node] = set()
         for node in changed:
             nodes[node] = None
-            if node.children:
-                motion = _nearest_motion(node)
-                if self._inherited.get(node, "unknown") != motion:
-                    nodes.update(dict.fromkeys(node.family()))
-                elif self._is_compound(node) or (node in self.of and self.of[node].members):
-                    nodes.update(node.children)
-                self._inherited[node] = motion
-            elif self._inherited:
-                self._inherited.pop(node, None)
+            if node.children and self._passed_down.get(node) != self._passes_down(node):
+                nodes.update(dict.fromkeys(node.family()))
+            elif node.children and self._has_members(node):
+                del nodes[node]
+                self._stale_compounds[node] = None
             above = node.parent
             while above is not None and above not in climbed:
                 climbed.add(above)
-                nodes[above] = None
+                (self._stale_compounds if self._has_members(above) else nodes)[above] = None
                 above = above.parent
         return list(nodes)
 
+    def _passes_down(self, node: Node) -> tuple[Motion | None, bool]:
+        return _nearest_motion(node), node.active and self._is_compound(node)
+
+    def _has_members(self, node: Node) -> bool:
+        return node in self.of and bool(self.of[node].members)
+
     def _update(self, node: Node) -> None:
+        if node.children:
+            self._passed_down[node] = self._passes_down(node)
+        elif self._passed_down:
+            self._passed_down.pop(node, None)
+        self._stale_compounds.pop(node, None)
         old, new = self.of.get(node), self._build(node) if node.active else None
         if node.active:
             free = new is not None and (new.motion == "dynamic" or new.role == "character")
             self.world.hierarchy.set_free_moving(node, free)
+        if self._part_of or node.parent:
+            self._hand_over_motion(node, old, new)
         if old is new or (old and new and old.same_as(new)):
             return
+        if new is not None and new.members:
+            self._part_of.update(dict.fromkeys(new.members, new))
         if new is None:
             del self.of[node], self.by_slot[node.slot]
         else:
             self.of[node] = self.by_slot[node.slot] = new
         for listener in self.listeners:
             listener(old, new)
+
+    def _hand_over_motion(self, node: Node, old: Solid | None, new: Solid | None) -> None:
+        """A part that comes loose flies on as it moved with its compound."""
+        velocity = self.world.state.velocity
+        if new is None and self._is_member(node):
+            if old is not None:
+                velocity[node.slot] = 0
+        elif (whole := self._part_of.pop(node, None)) and whole.node.alive and new is not None and new.dynamic:
+            velocity[node.slot] += (*whole.velocity_at(new.centre_of_mass()), *velocity[whole.slot, 3:].tolist())
 
     def _role(self, node: Node) -> Role | None:
         """What the object would be by its own components alone."""
@@ -157,16 +195,19 @@ class Solids:
     def _joins(self, child: Node) -> bool:
         return child.active and isinstance(child.get(Shape), PRIMITIVES) and self._role(child) == "rigid"
 
+    def _is_member(self, node: Node) -> bool:
+        return node.parent is not None and self._is_compound(node.parent) and self._joins(node)
+
     def _is_compound(self, node: Node) -> bool:
         collider = node.get(Collider)
         if collider is None or not collider.compound or is_soft(node) or "character" in node.components:
             return False
-        return not (node.parent is not None and self._joins(node) and self._is_compound(node.parent))
+        return not self._is_member(node)
 
     def _build(self, node: Node) -> Solid | None:
         role, collider = self._role(node), node.get(Collider) or DEFAULT_COLLIDER
         members: tuple[Node, ...] = ()
-        if node.parent is not None and self._joins(node) and self._is_compound(node.parent):
+        if self._is_member(node):
             return None
         if node.children and role not in ("character", "soft"):
             if self._is_compound(node):
@@ -196,7 +237,7 @@ class Solids:
                 return None
             parts, mass = built
         else:
-            parts = self._compound_parts(node, members) or self._own_parts(node, collider, motion, role)
+            parts = self._compound_parts(node, members) if members else self._own_parts(node, collider, motion, role)
             if not parts:
                 return None
             if motion == "dynamic":
@@ -213,14 +254,16 @@ class Solids:
         )
 
     def _compound_parts(self, node: Node, members: tuple[Node, ...]) -> tuple[Part, ...]:
+        """A child feels like its parent, but for what its own collider sets."""
         parts = []
-        whole = node.get(Collider) or DEFAULT_COLLIDER
+        whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
             self.world.hierarchy.set_free_moving(child, False)
-            local: Any = self.world.state.local[child.slot].tolist()
-            offset = (*vectors.times(local, node.scale), *local[3:])
-            form = convex_form(child.get(Shape) or Shape(), child.scale)
-            parts.append(Part(form, offset, whole.friction, whole.restitution, number))
+            local: Any = state.local[child.slot].tolist()
+            offset = (*vectors.times(local, scale), *local[3:])
+            form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
+            feel = own.get("friction", whole.friction), own.get("restitution", whole.restitution)
+            parts.append(Part(form, offset, *feel, number))
         return tuple(parts)
 
     def _own_parts(self, node: Node, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
@@ -238,6 +281,11 @@ class Solids:
                 "For a hollow moving body, build a compound."
             )
         if shape.collision == "hull" or motion == "dynamic" or (role == "trigger" and shape.collision is None):
+            if shape.surfaces:
+                self.world.journal.warn(
+                    f'"{node.id}" collides as its hull, which has one surface, so shape.surfaces does nothing. '
+                    "Set collider.friction and collider.restitution."
+                )
             return (Part(model.hull(node.scale), ORIGIN, collider.friction, collider.restitution),)
         by_feel: dict[tuple[float, float], list[str]] = {}
         for name in model.materials:
@@ -253,16 +301,18 @@ def is_soft(node: Node) -> bool:
     return (soft is not None and soft.enabled and "shape" in node.components) or node.get(Cloth) is not None
 
 
-def check_mesh(shape: Shape, folder: GameFolder) -> None:
+def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:
+    """Refuses a mesh that cannot be used, and otherwise returns any warnings."""
     if not isinstance(shape, Mesh):
-        return
+        return ()
     try:
-        materials = load_model(folder, shape.file).materials
+        model = load_model(folder, shape.file)
     except JostleError as error:
         raise FieldError(str(error), "file") from None
     for name in shape.surfaces:
-        if name not in materials:
-            raise FieldError(f'is not a material of "{shape.file}". {suggest(name, materials)}', "surfaces", name)
+        if name not in model.materials:
+            raise FieldError(f'is not a material of "{shape.file}". {suggest(name, model.materials)}', "surfaces", name)
+    return model.warnings
 
 
 def _nearest_motion(node: Node | None) -> Motion | None:

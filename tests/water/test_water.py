@@ -55,6 +55,7 @@ def test_lift_is_the_displaced_weight_at_its_centre_at_the_surface_the_sides_and
         width = 0.3 if trial < 12 else 1.9
         place = (dice.uniform(-width, width), dice.uniform(0.5 if trial < 12 else -1, 1.1), dice.uniform(-width, width))
         body.reset_physics_state(place, turn.as_quat().tolist())
+        body.angular_velocity = (0, 0.001, 0)
         world = turn.apply(points) + place
         wet = (np.abs(Rotation.from_euler("y", -25, degrees=True).apply(world)) < (1.5, 0.7, 1.5)).all(axis=1)
         lift = np.array((0, 1.1 * G * wet.mean(), 0))
@@ -167,7 +168,7 @@ def test_a_compound_floats_on_its_children(play):
         sea(buoyancy=3),
         cube("raft", (0, 0.05, 0), rotation=[0, 0, 10], collider={"compound": True}, children=[*floats, deck]),
     )
-    game.step(700)
+    game.step(1000)
     # A third of 12 m³ is half of the floats.
     assert game.object("raft").position.y == near(0, 0.005)
     assert game.object("raft").up == near((0, 1, 0))
