@@ -14,7 +14,7 @@ from jostle.systems.viewpoint import FORWARD, Orbit, View, angles_of, rotation_o
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
-_AUTOMATIC = Camera(mode="orbit", smoothing=0.5, fov=40.0)
+_AUTOMATIC = Camera(mode="orbit", smoothing=0.5, fov=36.0)
 _BEHIND: Vec = (0.0, 3.0, 8.0)
 _EYE_LEVEL = 0.4
 """Of a character's height, above its centre."""
@@ -99,11 +99,11 @@ class _Rig:
             self._authored = vectors.unrotate(rotation_of(self._heading, 0.0), self._authored)
         self._offset = camera.offset
         self._orbit = Orbit.from_offset(camera.offset or self._authored or _BEHIND)
-        self._fitted: float | None = None
-        """The distance that shows the whole scene, for an orbit that was given no place."""
+        self._fitted: tuple[Vec, float] | None = None
+        """The centre and distance that show the whole scene, for an orbit that was given no place."""
         if self._framing and not (camera.offset or self._authored):
-            self._orbit.yaw, self._orbit.pitch = (0.0, -8.0) if self._framing.flat else (32.0, -24.0)
-            self._orbit.distance = self._fitted = self._fit(self._framing)
+            self._orbit.yaw, self._orbit.pitch = (0.0, -8.0) if self._framing.flat else (28.0, -28.0)
+            self._centre, self._orbit.distance = self._fitted = self._fit(self._framing)
         self.view = self._look(subject)
 
     def serves(self, node: Node | None, camera: Camera) -> bool:
@@ -125,7 +125,7 @@ class _Rig:
         elif self.mode != "fixed":
             if self.mode == "orbit":
                 self._steer(blend)
-            goal = subject.pose[:3] if subject else self._framing.centre if self._framing else self._centre
+            goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self._centre
             self._centre = vectors.add_scaled(self._centre, vectors.sub(goal, self._centre), blend)
             if subject is not None:
                 self._heading += math.remainder(self._heading_of(subject) - self._heading, 360) * blend
@@ -188,14 +188,14 @@ class _Rig:
             orbit.scroll(input.scroll)
             self._steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
         if self._framing and self._fitted and not self._steered:
-            if self._world.step % _WIDEN_EVERY == 0:
-                self._framing.widen()
+            resized = any(event.screen for event in input.applied)
+            if (self._world.step % _WIDEN_EVERY == 0 and self._framing.widen()) or resized:
                 self._fitted = self._fit(self._framing)
-            orbit.distance += (self._fitted - orbit.distance) * blend
+            orbit.distance += (self._fitted[1] - orbit.distance) * blend
 
-    def _fit(self, framing: Framing) -> float:
+    def _fit(self, framing: Framing) -> tuple[Vec, float]:
         width, height = self._input.screen
-        return framing.distance(rotation_of(self._orbit.yaw, self._orbit.pitch), self.camera.fov, width / height)
+        return framing.fit(rotation_of(self._orbit.yaw, self._orbit.pitch), self.camera.fov, width / height)
 
     def _look(self, subject: Node | None) -> View:
         camera = self.camera

@@ -8,14 +8,15 @@ import numpy as np
 from jostle.components import Body, Character, Cloth, JostleError, Material, Mesh, Shape, Water
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.arrays import Array, Mask, Slots
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.models import load_model
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
-_MARGIN = 1.08
+_MARGIN = 1.1
+_MOST_BOXES = 500
 _WIDEST_FLOOR = 24.0
 """A floor wider than this, and far wider than what is on it, is scenery: showing all of it would hide the rest."""
 
@@ -33,30 +34,39 @@ class Framing:
         self.flat = bool(bodies) and all(body.lock_2d for body in bodies)
         self._limits = np.array([lower.min(axis=0), upper.max(axis=0)])
         self._limits[1, 1] += max(10.0, float(np.ptp(self._limits[:, 1])))
-        self.box: Array = _without_wide_floors(lower, upper, _WIDEST_FLOOR / world.physics.scale)
-        """The lower corner, then the upper one."""
+        lower, upper = _without_wide_floors(lower, upper, _WIDEST_FLOOR / world.physics.scale)
+        self._box = np.array([lower.min(axis=0), upper.max(axis=0)])
+        if len(lower) > _MOST_BOXES:
+            lower, upper = self._box[:, None]
+        self._points: Array = _corners(lower, upper)
+        self._at_start = len(self._points)
+        x, y, z = self._box.mean(axis=0).tolist()
+        self.centre = (x, y, z)
 
-    @property
-    def centre(self) -> Vec:
-        x, y, z = self.box.mean(axis=0).tolist()
-        return (x, y, z)
-
-    def widen(self) -> None:
-        """What has fallen off the level is let go."""
+    def widen(self) -> bool:
+        """Takes in the bodies that have left the box, and returns whether any has. What has fallen off is let go."""
         state = self._world.state
         points = state.pose[: state.count, :3][state.free_moving[: state.count]]
-        points = points[((points >= self._limits[0]) & (points <= self._limits[1])).all(axis=1)]
-        if len(points):
-            lower, upper, pad = points.min(axis=0), points.max(axis=0), 0.1 * np.ptp(self.box, axis=0).max()
-            self.box[0] = np.where(lower < self.box[0], lower - pad, self.box[0])
-            self.box[1] = np.where(upper > self.box[1], upper + pad, self.box[1])
+        points = points[_within(points, self._limits) & ~_within(points, self._box)]
+        if not len(points):
+            return False
+        pad = 0.08 * np.ptp(self._box, axis=0).max()
+        roamed = np.concatenate([points - pad, points + pad, self._points[self._at_start :]])
+        lower, upper = roamed.min(axis=0), roamed.max(axis=0)
+        self._box = np.array([np.minimum(self._box[0], lower), np.maximum(self._box[1], upper)])
+        self._points = np.concatenate([self._points[: self._at_start], _corners(lower[None], upper[None])])
+        return True
 
-    def distance(self, rotation: Quat, fov: float, aspect: float) -> float:
-        """From the centre, at which the whole box is in view."""
-        corners = self.box[_CORNERS, np.arange(3)] - self.centre
-        x, y, z = (corners @ np.reshape(vectors.matrix_of(rotation), (3, 3))).T
-        slope = math.tan(math.radians(fov) / 2) / _MARGIN
-        return max(float((z + np.maximum(np.abs(x) / aspect, np.abs(y)) / slope).max()), 1e-3)
+    def fit(self, rotation: Quat, fov: float, aspect: float) -> tuple[Vec, float]:
+        """The point to look at, and the distance from it, that fill the view with the scene."""
+        axes = np.reshape(vectors.matrix_of(rotation), (3, 3))
+        points = (self._points - self.centre) @ axes
+        slopes = np.array((aspect, 1.0)) * math.tan(math.radians(fov) / 2) / _MARGIN
+        # Each side of the view is pushed in until it touches a point.
+        highs, lows = ((side * points[:, :2] + points[:, 2:] * slopes).max(axis=0) for side in (1, -1))
+        x, y = ((highs - lows) / 2).tolist()
+        aim = vectors.add(self.centre, vectors.rotate(rotation, (x, y, 0.0)))
+        return aim, max(float(((highs + lows) / (2 * slopes)).max()), 1e-3)
 
 
 def _boxes(world: World) -> tuple[list[Node], Array, Array]:
@@ -97,7 +107,7 @@ def _local_box(node: Node) -> tuple[float, ...] | None:
     return (*form.centre, *form.half, form.radius)
 
 
-def _without_wide_floors(lower: Array, upper: Array, widest: float) -> Array:
+def _without_wide_floors(lower: Array, upper: Array, widest: float) -> tuple[Array, Array]:
     sizes = upper - lower
     widths = sizes[:, [0, 2]].max(axis=1)
     floors = (widths > widest) & (sizes[:, 1] < widths / 10)
@@ -109,4 +119,13 @@ def _without_wide_floors(lower: Array, upper: Array, widest: float) -> Array:
         lower, upper = lower.copy(), upper.copy()
         lower[floors, 1] = upper[floors, 1]
         lower[floors], upper[floors] = (np.clip(side[floors], low - pad, high + pad) for side in (lower, upper))
-    return np.array([lower.min(axis=0), upper.max(axis=0)])
+    return lower, upper
+
+
+def _corners(lower: Array, upper: Array) -> Array:
+    return np.where(_CORNERS, upper[:, None], lower[:, None]).reshape(-1, 3)
+
+
+def _within(points: Array, box: Array) -> Mask:
+    inside: Mask = np.logical_and.reduce((points >= box[0]) & (points <= box[1]), axis=1)
+    return inside

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from jostle.systems.rendering.annotations import sketch_marks, sketch_texts
+from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.renderer import Frame
 from jostle.systems.rendering.sketch import Sketch
 from jostle.systems.rendering.stage import Stage
+from jostle.systems.rendering.stats import Stats
 from jostle.systems.viewpoint import View
 
 if TYPE_CHECKING:
@@ -16,26 +18,60 @@ if TYPE_CHECKING:
 class Viewer:
     def __init__(self, game: "Game", views: Iterable[str]) -> None:
         self.game, self.views = game, set(views)
-        self.simulation = game.simulation
-        self.stage = Stage(self.simulation.world)
+        self.frame_rate = ""
+        """A line for the `stats` view."""
+        self.covered = 0.0
+        """The width at the right of the screen that something else has taken."""
+        self._attach()
 
     def observe(self) -> None:
+        """Call this after each step, and when the views change."""
         if self.game.simulation is not self.simulation:
-            self.stage.close()
-            self.simulation = self.game.simulation
-            self.stage = Stage(self.simulation.world)
+            self.close()
+            self._attach()
+        simulation = self.simulation
+        self._debug.listen(self.views)
+        if ("stats" in self.views) != (self._stats is not None):
+            self._time(on=self._stats is None)
+        if self._stats and simulation.timings and (steps := simulation.world.step - self._timed_until) > 0:
+            self._stats.add(simulation.timings, simulation.scripts.take_timings(), steps)
+            simulation.timings, self._timed_until = {}, simulation.world.step
 
     def frame(self, screen: tuple[float, float], fraction: float = 1.0, view: View | None = None) -> Frame:
         self.observe()
         simulation, stage = self.simulation, self.stage
         stage.advance(fraction)
         sketch = Sketch(view or simulation.cameras.view(fraction), screen)
-        sketch_marks(sketch, simulation.output.marks)
-        sketch_texts(sketch, stage)
-        background = simulation.scene.window.background
-        wheels = getattr(simulation.vehicles, "wheels", list)()
+        wheels = simulation.vehicles.wheels()
         skins = getattr(simulation.soft_bodies, "surfaces", list)()
-        return Frame(stage, sketch, wheels, skins, background)
+        sketch_marks(sketch, simulation.output.marks)
+        self._debug.draw(sketch, self.views, skins)
+        sketch_texts(sketch, stage)
+        if self._stats:
+            self._stats.draw(sketch, self._heading(), screen[0] - self.covered)
+        background = simulation.scene.window.background
+        return Frame(stage, sketch, wheels, skins, None if isinstance(background, str) else background)
 
     def close(self) -> None:
         self.stage.close()
+        self._debug.listen(set())
+        if self._stats:
+            self._time(on=False)
+
+    def _attach(self) -> None:
+        self.simulation = simulation = self.game.simulation
+        self.stage = Stage(simulation.world)
+        systems = (simulation.characters, simulation.joints, simulation.waters)
+        self._debug = DebugViews(simulation.core, self.stage, *systems)
+        self._stats: Stats | None = None
+        self.observe()
+
+    def _time(self, *, on: bool) -> None:
+        self._stats, self._timed_until = Stats() if on else None, self.simulation.world.step
+        self.simulation.timings = {} if on else None
+        self.simulation.scripts.profile = on
+
+    def _heading(self) -> list[str]:
+        world = self.simulation.world
+        awake = int(world.state.awake.sum())
+        return [f"{self.game.engine}: {len(world.nodes):,} objects, {awake:,} awake", *filter(None, [self.frame_rate])]

@@ -19,7 +19,7 @@ from jostle.systems.world.node import Node
 LOOK_KEYS = ("shape", "material", "collider", "body", "conveyor", "water", "character", "vehicle", "soft_body", "cloth")
 _PLAIN = Material()
 _MOVING = [COLOR.read(code) for code in ("#f2705b", "#f6b73c", "#3fb8a5", "#4d94e8", "#a47be0", "#86c556", "#f08bb0")]
-_STATIC, _FLOOR, _KINEMATIC = COLOR.read("#9aa7b8"), COLOR.read("#c9ced3"), COLOR.read("#6f7fc4")
+_STATIC, _FLOOR, _KINEMATIC = COLOR.read("#9aa7b8"), COLOR.read("#dcd8cc"), COLOR.read("#6f7fc4")
 _BELT, _WATER, _HERO, _TYRE = (COLOR.read(code) for code in ("#454b55", "#1d87b8", "#ff8a3d", "#2a2c31"))
 _WATER_OPACITY = 0.55
 _SMALLEST_FLOOR = 4.0

@@ -24,7 +24,8 @@ class LinePainter:
         self._array.bind()
         self._program.use(screen=size, pixel=size[1] / sketch.screen[1], **uniforms)
         visible, hidden = (gl.GL_LEQUAL, 1.0), (gl.GL_GREATER, _HIDDEN_STRENGTH)
-        for parts, passes in ((sketch.segments, [visible]), (sketch.xray, [hidden, visible])):
+        layers = ((sketch.segments, [visible]), (sketch.xray, [hidden, visible]), (sketch.front, [(gl.GL_ALWAYS, 1.0)]))
+        for parts, passes in layers:
             if parts:
                 count = self._fill(parts, sketch.view.position)
                 for test, strength in passes:

@@ -145,7 +145,7 @@ class Renderer:
         self._draw_surfaces([run for run in runs if run.style.translucent], defines, uniforms)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glDisable(gl.GL_CULL_FACE)
-        if frame.sketch.segments or frame.sketch.xray:
+        if frame.sketch.segments or frame.sketch.xray or frame.sketch.front:
             self._lines.draw(frame.sketch, size, uniforms)
 
     def _draw_shadows(

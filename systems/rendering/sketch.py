@@ -37,21 +37,27 @@ class Sketch:
         """Rows of start, end, colour and width, hidden by whatever is in front."""
         self.xray: list[Array] = []
         """The same, but showing faintly through it."""
+        self.front: list[Array] = []
+        """The same, over everything."""
         self.flat: list[Array | Writing] = []
         """In drawing order. An array holds rows of x, y, width, height and colour."""
 
-    def lines(self, ends: ArrayLike, color: Color, width: float = 1.6, *, xray: bool = True) -> None:
+    def lines(
+        self, ends: ArrayLike, color: Color, width: float = 2.0, *, xray: bool = True, through: bool = False
+    ) -> None:
         """`ends` holds two points for each line."""
         pairs = np.reshape(ends, (-1, 6))
         rows = np.empty((len(pairs), 11))
         rows[:, :6], rows[:, 6:10], rows[:, 10] = pairs, opaque(color), width
-        (self.xray if xray else self.segments).append(rows)
+        (self.front if through else self.xray if xray else self.segments).append(rows)
 
     def dots(self, points: ArrayLike, color: Color, width: float = 7.0) -> None:
-        self.lines(np.tile(np.reshape(points, (-1, 3)), 2), color, width)
+        self.lines(np.tile(np.reshape(points, (-1, 3)), 2), color, width, through=True)
 
-    def arrows(self, starts: ArrayLike, vectors_: ArrayLike, color: Color, width: float = 2.2) -> None:
-        tails, shafts = np.reshape(starts, (-1, 3)), np.reshape(vectors_, (-1, 3)).astype(float)
+    def arrows(
+        self, starts: ArrayLike, spans: ArrayLike, color: Color, width: float = 2.2, *, through: bool = False
+    ) -> None:
+        tails, shafts = np.reshape(starts, (-1, 3)), np.reshape(spans, (-1, 3)).astype(float)
         tips = tails + shafts
         sight = np.array([self.view.forward]) if self.view.half_height else tips - self.view.position
         lengths = np.linalg.norm(shafts, axis=1, keepdims=True) + 1e-30
@@ -59,13 +65,13 @@ class Sketch:
         across = arrays.cross(shafts, sight)
         across *= 0.5 * heads / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-30)
         necks = tips - shafts * heads / lengths
-        self.lines(np.hstack([tails, tips, tips, necks + across, tips, necks - across]), color, width)
+        self.lines(np.hstack([tails, tips, tips, necks + across, tips, necks - across]), color, width, through=through)
 
     def point_size(self, places: Array) -> Array:
         """How long a point of the screen is in the world, at each place."""
-        depths = np.abs((places - self.view.position) @ np.array(self.view.forward))
-        halves = np.full(len(places), self.view.half_height) if self.view.half_height else depths
-        return halves * (2 / self.screen[1]) * (1.0 if self.view.half_height else self.view.half_height_at(1.0))
+        view = self.view
+        depths = np.ones(len(places)) if view.half_height else (places - view.position) @ np.array(view.forward)
+        return np.abs(depths) * (2 * view.half_height_at(1.0) / self.screen[1])
 
     def boxes(self, boxes: ArrayLike, color: Color) -> None:
         """Rows of x, y, width and height."""
@@ -101,6 +107,16 @@ class Sketch:
         """Centred on a place in the world, or `lift` points above it."""
         if not self.full and (pixel := self.view.pixel_of(place, self.screen)):
             self.text(text, (pixel[0], pixel[1] + lift), size, color, (0.5, 0.5))
+
+    def legend(self, entries: list[tuple[str, Color]]) -> None:
+        """A key to colours, along the bottom."""
+        widths = [lettering.width_of(name, 12) + 26 for name, _ in entries]
+        left = (self.screen[0] - sum(widths)) / 2
+        for (name, color), width in zip(entries, widths, strict=True):
+            self.boxes((left, MARGIN, width, 22), (0.93, 0.94, 0.96, 0.85))
+            self.boxes((left + 6, MARGIN + 6, 10, 10), color)
+            self.text(name, (left + 20, MARGIN + 3), 12, PANEL[:3])
+            left += width
 
     @property
     def full(self) -> bool:

@@ -29,7 +29,7 @@ void main() {
     float near = ground.y > 0.0 ? 1.0 / (1.0 + dot(offset, offset) / (ground.w * ground.w)) : 0.0;
     float depth = 1.0 - down;
     depth *= depth; depth *= depth;
-    vec3 below = mix(vec3(0.30, 0.39, 0.50), HORIZON, depth) + 0.11 * lines * near * (1.0 - gaze.w);
+    vec3 below = mix(vec3(0.24, 0.38, 0.56), HORIZON, depth) + 0.11 * lines * near * (1.0 - gaze.w);
     result = vec4(encode(direction.y > 0.0 ? above : below * tint_of_day()), 1.0);
 }
 #endif

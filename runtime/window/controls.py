@@ -1,0 +1,189 @@
+"""The window's events. The debugger's keys and gestures are taken out, and the rest go to the game."""
+
+import time
+from typing import TYPE_CHECKING
+
+from pyglet.window import key, mouse
+
+from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, Feeder
+from jostle.runtime.window.grabbing import Grab, Ray, pick
+from jostle.systems import vectors
+from jostle.systems.input import InputEvent
+from jostle.systems.rendering.views import VIEWS
+from jostle.systems.viewpoint import Orbit, View
+
+if TYPE_CHECKING:
+    from jostle.runtime.window.player import Player
+
+_VIEW_KEYS = {entry.key: name for name, entry in VIEWS.items()}
+_REPEAT_AFTER, _REPEAT_EVERY = 0.5, 0.05
+_SENSITIVITY = 0.2
+
+
+class FreeLook:
+    """Lets the mouse move any camera while the game stands still or replays. The game never hears of it."""
+
+    def __init__(self, view: View, distance: float) -> None:
+        self._start, self._centre = view, vectors.add_scaled(view.position, view.forward, distance)
+        self.orbit = Orbit.from_offset(vectors.scaled(view.forward, -distance))
+
+    @property
+    def view(self) -> View:
+        return self.orbit.view(self._centre, self._start.fov, self._start.half_height)
+
+
+class Controls:
+    """Each handler returns True, which keeps pyglet's own from running: Esc would close the window."""
+
+    def __init__(self, player: "Player") -> None:
+        self._player, self._game, self._window = player, player.game, player.window
+        self.feeder = Feeder(self._feed)
+        self.grab: Grab | None = None
+        self.free_look: FreeLook | None = None
+        self.choosing_view = False
+        """Whether F3 is held."""
+        self._chose_view = False
+        self._pointer = (0.0, 0.0)
+        self._captured = self._freed = False
+        self._repeat: tuple[str, bool, float] | None = None
+        self._screen = self._game.input.screen
+        self._was_replaying = self._game.replaying
+
+    def update(self) -> None:
+        """Call this once a frame, after the window's events."""
+        player = self._player
+        self.feeder.flush()
+        if self._was_replaying and not self._game.replaying:
+            self._was_replaying = False
+            self.correct()
+        width, height = self._window.get_size()
+        if min(width, height) > 0 and (width, height) != self._screen:
+            self._screen = (width, height)
+            self._feed(InputEvent(screen=self._screen))
+        wanted = self._game.input.captured and not (self._freed or self._watching or player.inspector)
+        if wanted != self._captured:
+            self._captured = wanted
+            self._window.set_exclusive_mouse(wanted)
+        if self._repeat and time.monotonic() > self._repeat[2]:
+            name, shift, _ = self._repeat
+            player.command(name, shift)
+            self._repeat = (name, shift, time.monotonic() + _REPEAT_EVERY)
+        if not self._watching:
+            self.free_look = None
+        if self.grab:
+            self.grab.aim(player.view, self._ray())
+
+    def correct(self) -> None:
+        """Tells a game that has been rewound or replayed how the keys and the window are now."""
+        self.feeder.correct(self._game.input.strengths)
+        self._screen = self._game.input.screen
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        name, player = KEY_NAMES.get(symbol), self._player
+        if name is None or (player.inspector and player.inspector.typing and not _is_function_key(name)):
+            return True
+        if self.choosing_view and name in _VIEW_KEYS:
+            self._chose_view = True
+            player.toggle_view(_VIEW_KEYS[name])
+            return True
+        self.feeder.set(name, 1.0)
+        if name == "escape":
+            self._freed, player.helping = self._freed or self._captured, False
+        elif _is_function_key(name) and not any(name in keys for keys in self._game.input.actions.values()):
+            shift = bool(modifiers & key.MOD_SHIFT)
+            if name == "f3":
+                self.choosing_view, self._chose_view = True, False
+            else:
+                player.command(name, shift)
+            self._repeat = (name, shift, time.monotonic() + _REPEAT_AFTER) if name in ("f7", "f8") else None
+        return True
+
+    def on_key_release(self, symbol: int, modifiers: int) -> bool:
+        if name := KEY_NAMES.get(symbol):
+            self.feeder.set(name, 0.0)
+        if name == "f3" and self.choosing_view:
+            self.choosing_view = False
+            if not self._chose_view:
+                self._player.toggle_view("colliders")
+        if self._repeat and name == self._repeat[0]:
+            self._repeat = None
+        return True
+
+    def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
+        player, inspector = self._player, self._player.inspector
+        self.on_mouse_motion(x, y, 0, 0)
+        if inspector and inspector.covers(x, y):
+            return True
+        if button == mouse.LEFT and modifiers & key.MOD_CTRL and not (self._captured or self._game.replaying):
+            self.grab = Grab.at(self._game, player.view, self._ray())
+            if self.grab:
+                return True
+        if button == mouse.LEFT and inspector:
+            found = pick(self._game.simulation.core, self._ray())
+            inspector.select(found[0].id if found else None)
+        elif self._freed and self._game.input.captured:
+            self._freed = False
+        elif button in BUTTON_NAMES and not (self._watching and button != mouse.LEFT):
+            self.feeder.set(BUTTON_NAMES[button], 1.0)
+        return True
+
+    def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> bool:
+        if button == mouse.LEFT:
+            self.grab = None
+        if button in BUTTON_NAMES:
+            self.feeder.set(BUTTON_NAMES[button], 0.0)
+        return True
+
+    def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
+        self._pointer = (x, y)
+        if self._captured:
+            self.feeder.look(dx, dy)
+        elif not self._game.input.captured:
+            self.feeder.point(x, y)
+        return True
+
+    def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> bool:
+        if self._watching and buttons & mouse.RIGHT:
+            self._look().orbit.turn((dx, dy), _SENSITIVITY)
+        elif self._watching and buttons & mouse.MIDDLE:
+            self._look().orbit.slide((dx, dy), self._look().view, self._screen[1])
+        return self.on_mouse_motion(x, y, dx, dy)
+
+    def on_mouse_scroll(self, x: float, y: float, across: float, notches: float) -> bool:
+        inspector = self._player.inspector
+        if not (inspector and inspector.covers(x, y)):
+            (self._look().orbit if self._watching else self.feeder).scroll(notches)
+        return True
+
+    def on_deactivate(self) -> bool:
+        """Keys that come up in another window would stay down for ever."""
+        self.feeder.release_all()
+        self.grab, self._repeat, self.choosing_view = None, None, False
+        return True
+
+    def on_close(self) -> bool:
+        self._player.closing = True
+        return True
+
+    @property
+    def _watching(self) -> bool:
+        return self._player.paused or self._game.replaying
+
+    def _feed(self, event: InputEvent) -> None:
+        if not self._game.replaying:
+            self._game.input.feed(event)
+
+    def _ray(self) -> Ray:
+        return self._player.view.ray(self._pointer, self._screen)
+
+    def _look(self) -> FreeLook:
+        if self.free_look is None:
+            view = self._player.view
+            ahead = None if view.focus else pick(self._game.simulation.core, (view.position, view.forward))
+            distance = vectors.length(vectors.sub(ahead[1], view.position)) if ahead else view.focus or 10.0
+            self.free_look = FreeLook(view, distance)
+        return self.free_look
+
+
+def _is_function_key(name: str) -> bool:
+    return name[0] == "f" and name[1:].isdigit()

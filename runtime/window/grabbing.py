@@ -1,0 +1,117 @@
+"""Finds what is under the pointer, and drags bodies with it."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jostle.components import JostleError, Mesh, Shape, Water
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.core import Core
+from jostle.systems.geometry.convex import Box
+from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.models import load_model
+from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.solid import Solid
+from jostle.systems.rendering.looks import is_drawn
+from jostle.systems.rendering.sketch import Sketch
+from jostle.systems.viewpoint import View
+from jostle.systems.world.node import Node
+
+if TYPE_CHECKING:
+    from jostle.runtime.game import Game
+
+Ray = tuple[Vec, Vec]
+_REACH = 1e5
+_PULL = 12.0
+"""The held point closes this many times its distance from the pointer in a second."""
+_FASTEST = 40.0
+_SPIN_LOSS = 8.0
+_TETHER = (1.0, 0.85, 0.1)
+
+
+def pick(core: Core, ray: Ray) -> tuple[Node, Vec] | None:
+    """The nearest drawn object along a ray, and the point on it. Water is picked only when nothing else is."""
+    origin, travel = ray[0], vectors.scaled(ray[1], _REACH)
+    hits = []
+    for node in core.world.nodes.values():
+        for part in _drawn_parts(core, node) if is_drawn(node) else ():
+            if (hit := part.ray(origin, travel)) and hit[0] > 0:
+                hits.append(("water" in node.components, hit[0], node.entity))
+    if not hits:
+        return None
+    _, fraction, entity = min(hits)
+    return core.world.by_entity[entity], vectors.add_scaled(origin, travel, fraction)
+
+
+def _drawn_parts(core: Core, node: Node) -> list[Placed[Any]]:
+    solid, shape = core.solids.get(node), node.get(Shape)
+    if solid and not solid.members:
+        return solid.placed()
+    if water := node.get(Water):
+        return [Placed(Box(vectors.scaled(vectors.times(water.size, node.scale), 0.5)), node.pose)]
+    if not isinstance(shape, Mesh):
+        return [Placed(convex_form(shape, node.scale), node.pose)] if shape else []
+    try:
+        model = load_model(node.world.folder, shape.file)
+    except JostleError:
+        return []
+    return [Placed(model.surface(node.scale, model.materials), node.pose)]
+
+
+class Grab:
+    """A body held by one point. It is moved by velocity, so it still collides, and flies on when let go."""
+
+    def __init__(self, game: "Game", node: Node, point: Vec, view: View) -> None:
+        self._game, self._simulation, self._node = game, game.simulation, node
+        self._local = vectors.to_local(node.pose, point)
+        self._depth = vectors.dot(vectors.sub(point, view.position), view.forward)
+        self._goal = point
+
+    @classmethod
+    def at(cls, game: "Game", view: View, ray: Ray) -> "Grab | None":
+        core = game.simulation.core
+        node, point = pick(core, ray) or (None, ray[0])
+        # What was clicked may be a part of a compound, or a body's decoration.
+        while node is not None and core.solids.get(node) is None:
+            node = node.parent
+        solid = core.solids.get(node) if node else None
+        return cls(game, solid.node, point, view) if solid and solid.motion == "dynamic" else None
+
+    def aim(self, view: View, ray: Ray) -> None:
+        origin, direction = ray
+        solid, distance = self._solid(), self._depth / vectors.dot(direction, view.forward)
+        if solid and solid.lock_2d and abs(direction[2]) > 0.05:
+            distance = max((self._held()[2] - origin[2]) / direction[2], 0.0)
+        self._goal = vectors.add_scaled(origin, direction, distance)
+
+    def pull(self) -> None:
+        """Call this before each step."""
+        solid = self._solid()
+        if solid is None:
+            return
+        world, point = self._simulation.world, self._held()
+        wanted = np.array(vectors.sub(self._goal, point)) * min(_PULL, 0.5 / world.dt)
+        wanted *= min(1.0, _FASTEST / world.physics.scale / (float(np.linalg.norm(wanted)) + 1e-12))
+        wanted -= np.array(world.physics.gravity) * solid.gravity_factor * world.dt
+        velocity, arm = world.state.velocity[solid.slot], vectors.sub(point, solid.centre_of_mass())
+        spin = velocity[3:] * max(1 - _SPIN_LOSS * world.dt, 0.0)
+        # How the held point's velocity answers a unit impulse along each axis.
+        turns = np.array([solid.spin_from(vectors.cross(arm, axis)) for axis in np.eye(3).tolist()])
+        response = np.eye(3) / solid.mass.mass + np.cross(turns, arm).T
+        impulse = np.linalg.lstsq(response, wanted - velocity[:3] - np.cross(spin, arm))[0]
+        linear, angular = velocity[:3] + impulse / solid.mass.mass, spin + impulse @ turns
+        limit = 10 * _FASTEST / world.physics.scale
+        self._game.perform(self._node.id, "velocity", *(np.clip(v, -limit, limit).tolist() for v in (linear, angular)))
+
+    def draw(self, sketch: Sketch) -> None:
+        if self._solid():
+            sketch.lines((self._held(), self._goal), _TETHER, 2.0, through=True)
+            sketch.dots((self._held(), self._goal), _TETHER)
+
+    def _held(self) -> Vec:
+        return vectors.to_world(self._node.pose, self._local)
+
+    def _solid(self) -> Solid | None:
+        solid = self._simulation.core.solids.get(self._node) if self._game.simulation is self._simulation else None
+        return solid if solid and solid.motion == "dynamic" else None

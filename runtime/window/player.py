@@ -1,0 +1,233 @@
+"""A game in a window: one frame at a time, and what the debugger's keys do."""
+
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyglet
+from PIL import Image
+
+from jostle.components import JostleError
+from jostle.runtime.reload import Reloader
+from jostle.runtime.window.controls import Controls
+from jostle.runtime.window.devices import Pads
+from jostle.runtime.window.notices import Notices, draw_help
+from jostle.runtime.window.pacing import Governor, Pacer
+from jostle.runtime.window.pictures import VideoWriter, save_png, video_size
+from jostle.runtime.window.viewer import Viewer
+from jostle.systems.audio import Audio
+from jostle.systems.rendering.renderer import Frame, Renderer
+from jostle.systems.viewpoint import View
+
+if TYPE_CHECKING:
+    from jostle.runtime.game import Game
+    from jostle.runtime.window.inspector import Inspector
+
+_SPEEDS = (1.0, 0.25, 0.05)
+_INSPECTOR_MISSING = 'The inspector needs Dear ImGui. Install it with: pip install "jostle[inspector]"'
+
+
+class Player:
+    def __init__(
+        self,
+        game: "Game",
+        window: Any,
+        views: Iterable[str],
+        steps: int | None = None,
+        video: VideoWriter | None = None,
+    ) -> None:
+        self.game, self.window = game, window
+        self.paused = self.helping = self.closing = False
+        self.inspector: Inspector | None = None
+        """While it is shown."""
+        self.viewer, self.notices, self.pacer = Viewer(game, views), Notices(), Pacer()
+        self.audio = Audio(game.output, game.journal)
+        self.controls = Controls(self)
+        self._steps_left, self._video = steps, video
+        self._renderer = Renderer()
+        self._governor = Governor(software=self._renderer.software)
+        self._reloader, self._pads = Reloader(game), Pads(self.controls.feeder)
+        self._hidden_inspector: Inspector | None = None
+        self._dismissed: dict[Any, int] = {}
+        self._frames: list[tuple[float, float]] = []
+        self._title = ""
+        self._started = False
+        self._cleanup = ExitStack()
+        for close in (self.viewer.close, self._reloader.close, self._pads.close, self.audio.stop_all):
+            self._cleanup.callback(close)
+        window.push_handlers(self.controls)
+        self.notices.say("F1: help", 4.0)
+
+    @property
+    def done(self) -> bool:
+        return self.closing or self.game.finished or self._steps_left == 0
+
+    @property
+    def view(self) -> View:
+        look = self.controls.free_look
+        return look.view if look else self.game.simulation.cameras.view(self._fraction)
+
+    def frame(self, elapsed: float) -> None:
+        """Hears the player, takes the steps that `elapsed` seconds call for, and draws."""
+        pyglet.clock.tick()
+        pyglet.app.platform_event_loop.step(0)
+        pyglet.app.platform_event_loop.dispatch_posted_events()
+        self.window.switch_to()
+        self.window.dispatch_events()
+        self._reloader.poll()
+        self.controls.update()
+        if not self.paused:
+            for _ in self.pacer.steps(elapsed, self.game.simulation.world.dt):
+                self._step()
+        self.audio.update(self.game.simulation.world.folder)
+        started = time.perf_counter()
+        self._draw()
+        self._note_frame(elapsed, time.perf_counter() - started)
+        if not self._started:
+            # Looking for pads can take a while, so the first frame does not wait for it.
+            self._started = True
+            self._pads.search()
+
+    def photograph(self, size: tuple[int, int] | None = None) -> Image.Image:
+        """The game and its debug views at the best quality, without the window's own notices."""
+        self.window.switch_to()
+        look = self.controls.free_look
+        frame = self.viewer.frame(self._screen, view=look.view if look else None)
+        return self._renderer.photograph(frame, size or self._screen)
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def toggle_view(self, name: str) -> None:
+        self.viewer.views ^= {name}
+        self.viewer.observe()
+        self.notices.say(f"{name}: {'on' if name in self.viewer.views else 'off'}", 1.5)
+
+    def command(self, key: str, shift: bool) -> None:
+        count = round(self.game.physics.rate) if shift else 1
+        try:
+            match key:
+                case "f1":
+                    self.helping = not self.helping
+                case "f2":
+                    self._toggle_inspector()
+                case "f4":
+                    self.toggle_view("stats")
+                case "f5":
+                    self.game.restart()
+                case "f6":
+                    self.paused = not self.paused
+                case "f7":
+                    self._step_back(count)
+                case "f8":
+                    self.paused = True
+                    for _ in range(count):
+                        self._step()
+                case "f9":
+                    self.pacer.speed = _SPEEDS[(_SPEEDS.index(self.pacer.speed) + 1) % len(_SPEEDS)]
+                case "f10":
+                    self._dismissed = {place: error.count for place, error in self.game.journal.errors.items()}
+                case "f11":
+                    self.window.set_fullscreen(not self.window.fullscreen)
+                case "f12":
+                    self._save_screenshot()
+        except JostleError as error:
+            self.notices.say(str(error), 8.0)
+
+    def problems(self) -> list[str]:
+        """A broken save, then the script errors that have happened since they were dismissed, newest first."""
+        errors = [e for key, e in self.game.journal.errors.items() if e.count != self._dismissed.get(key)]
+        lines = [f"{error}{f' ({error.count:,} times)' if error.count > 1 else ''}" for error in reversed(errors)]
+        return [*filter(None, [self._reloader.problem]), *lines]
+
+    @property
+    def _screen(self) -> tuple[int, int]:
+        width, height = self.window.get_size()
+        return (max(width, 1), max(height, 1))
+
+    @property
+    def _fraction(self) -> float:
+        return 1.0 if self.paused else self.pacer.fraction
+
+    def _step(self) -> None:
+        if self.done:
+            return
+        if self.controls.grab:
+            self.controls.grab.pull()
+        self.viewer.stage.remember()
+        self.game.step()
+        self.viewer.observe()
+        if self._steps_left is not None:
+            self._steps_left -= 1
+        if self._video and self._video.wants(self.game.steps):
+            self._video.add(self.photograph(video_size(self._screen)))
+
+    def _step_back(self, count: int) -> None:
+        self.paused = True
+        if self.game.steps:
+            self.game.rewind(max(self.game.steps - count, 0))
+            self.controls.correct()
+            self.audio.stop_all()
+
+    def _draw(self) -> None:
+        scene = self.game.simulation.scene
+        if (title := scene.window.title or scene.name) != self._title:
+            self._title = title
+            self.window.set_caption("".join(filter(str.isprintable, title[:200])))
+        self.viewer.covered = self.inspector.width if self.inspector else 0.0
+        frame = self.viewer.frame(self._screen, self._fraction, self.view)
+        self._annotate(frame)
+        width, height = self.window.get_framebuffer_size()
+        self._renderer.draw(frame, (max(width, 1), max(height, 1)), self._governor.quality)
+        if self.inspector:
+            self.inspector.draw()
+        self.window.flip()
+
+    def _annotate(self, frame: Frame) -> None:
+        sketch = frame.sketch
+        if self.controls.grab:
+            self.controls.grab.draw(sketch)
+        if self.inspector:
+            self.inspector.mark_selection(sketch)
+        status = [
+            f"Paused at step {self.game.steps:,}" if self.paused else "",
+            f"{self.pacer.speed:g}x speed" if self.pacer.speed != 1 else "",
+            "Replay" if self.game.replaying else "",
+        ]
+        right = sketch.screen[0] - self.viewer.covered
+        self.notices.draw(sketch, ", ".join(filter(None, status)), self.problems(), right)
+        if self.helping or self.controls.choosing_view:
+            draw_help(sketch, self.viewer.views, with_keys=self.helping)
+
+    def _note_frame(self, elapsed: float, drawing: float) -> None:
+        self._governor.note(drawing)
+        self._frames.append((elapsed, drawing))
+        if (seconds := sum(elapsed for elapsed, _ in self._frames)) > 0.5:
+            count = len(self._frames)
+            drawn_in = 1000 * sum(drawing for _, drawing in self._frames) / count
+            self.viewer.frame_rate = f"{count / seconds:.0f} frames a second, drawn in {drawn_in:.1f} ms"
+            self._frames.clear()
+
+    def _toggle_inspector(self) -> None:
+        if self.inspector is None and self._hidden_inspector is None:
+            try:
+                from jostle.runtime.window.inspector import Inspector
+            except ImportError:
+                self.game.journal.warn(_INSPECTOR_MISSING)
+                raise JostleError(_INSPECTOR_MISSING) from None
+            self._hidden_inspector = Inspector(self.game, self.window)
+            self._cleanup.callback(self._hidden_inspector.close)
+        self.inspector, self._hidden_inspector = self._hidden_inspector, self.inspector
+        if inspector := self.inspector or self._hidden_inspector:
+            inspector.listen(inspector is self.inspector)
+
+    def _save_screenshot(self) -> None:
+        stem = time.strftime("screenshot-%Y%m%d-%H%M%S")
+        path, number = Path(f"{stem}.png"), 1
+        while path.exists():
+            number += 1
+            path = Path(f"{stem}-{number}.png")
+        save_png(self.photograph(), path)
+        self.notices.say(f"Saved {path.resolve()}")

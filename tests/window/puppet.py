@@ -1,0 +1,106 @@
+"""The process behind `screens.Desk`: it evaluates each line that it is sent, and answers with a line of JSON."""
+
+import ctypes
+import json
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import jostle
+from jostle.systems.rendering.context import open_window
+
+game = player = window = None
+widgets = {}
+"""Where each of the inspector's widgets was last drawn, and what it read."""
+
+
+def start(path, views=(), **options):
+    global game, player, window
+    stop()
+    os.chdir(Path(path).parent)
+    game = jostle.Game.load(path, **options)
+    window = open_window(game.simulation.scene.window.size, "test")
+    from jostle.runtime.window.player import Player
+
+    player = Player(game, window, views)
+    player.notices.say("")
+    window.activate()
+    frames(2, 0)
+    return window.get_location(), window.get_size()
+
+
+def stop():
+    global game
+    if game is not None:
+        player.close()
+        window.close()
+        game.close()
+    game = None
+
+
+def frames(count, seconds):
+    for _ in range(count):
+        _catch_up()
+        widgets.clear()
+        player.frame(seconds)
+    _catch_up()
+
+
+def _catch_up():
+    """Waits until the display has done all that it was asked, and has sent every event."""
+    from pyglet.libs.x11 import xlib
+
+    xlib.XSync(window.display._display, ctypes.c_int(0))
+
+
+def watch_widgets():
+    """Wraps ImGui's widgets, to note their places under the ids that the inspector has pushed."""
+    from imgui_bundle import imgui
+
+    path = []
+
+    def wrap(name, after):
+        real = getattr(imgui, name)
+        if not hasattr(real, "wrapped"):
+
+            def wrapper(*args, **keys):
+                corner = imgui.get_cursor_screen_pos()
+                result = real(*args, **keys)
+                after(corner, *args)
+                return result
+
+            wrapper.wrapped = True
+            setattr(imgui, name, wrapper)
+
+    def note(corner, label, *args):
+        owner = next((part for part in reversed(path) if isinstance(part, str)), "")
+        name = f"{owner}{label.removeprefix('##value')}" if label.startswith("##") else label
+        height = window.get_size()[1]
+        widgets[name] = {"at": (corner.x + 12, height - corner.y - 8), "reads": [repr(arg) for arg in args]}
+
+    def note_tab(_, label):
+        note(imgui.get_item_rect_min(), label)
+
+    wrap("push_id", after=lambda _, id: path.append(id))
+    wrap("pop_id", after=lambda _: path.pop())
+    wrap("begin_tab_item", after=note_tab)
+    for name in ("button", "small_button", "checkbox", "drag_float", "drag_int", "input_text_with_hint", "begin_combo"):
+        wrap(name, after=note)
+    for name in ("selectable", "collapsing_header", "text_unformatted", "color_edit3"):
+        wrap(name, after=note)
+
+
+def serve():
+    replies, sys.stdout = sys.stdout, sys.stderr
+    for line in sys.stdin:
+        try:
+            reply = json.dumps({"value": eval(json.loads(line), globals())}, default=list)
+        except Exception:
+            reply = json.dumps({"error": traceback.format_exc()})
+        print(reply, file=replies, flush=True)
+    stop()
+
+
+if __name__ == "__main__":
+    serve()

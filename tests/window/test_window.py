@@ -1,0 +1,255 @@
+"""A real window under Xvfb, driven by real keys and clicks."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+import tomlkit
+from PIL import Image
+from screens import PATIENCE, coloured, differing, xdotool
+
+from jostle.runtime.window.notices import ERROR_PANEL
+from jostle.systems.rendering.debug_views import COLORS
+from jostle.systems.rendering.views import VIEWS
+from support import NO_GRAVITY, ball, block, cube, floor, lua, near
+
+FRONT = {"position": [0, 2, 10], "camera": {"orthographic_size": 4}}
+FALLING = [FRONT, ball(position=(0, 5, 0))]
+
+
+@pytest.mark.parametrize("frame_rate", [30, 60, 144])
+def test_a_game_plays_the_same_at_any_frame_rate(window, frame_rate):
+    push = lua("function update() gameObject.addForce(10, 0, 0) end")
+    desk = window(ball(body={"mass": 1}, script=push), physics=NO_GRAVITY, size=(32, 32))
+    # A busy machine must not make the loop drop time here.
+    desk("setattr(player.pacer, '_clock', lambda: 0.0)")
+    desk.frames(frame_rate, 1 / frame_rate)
+    assert desk("game.steps") == 60
+    assert desk("game.object('ball').velocity") == near([10, 0, 0])
+
+
+def test_the_window_shows_poses_between_steps(window):
+    red = {"color": "#ff0000", "glow": 1}
+    desk = window(FRONT, cube(position=(0, 2, 0), body={"velocity": [120, 0, 0]}, material=red), physics=NO_GRAVITY)
+    desk.frames(1, 1.25 / 60)
+    assert coloured(desk.screen(), (1, 0, 0)).nonzero()[1].mean() == near(240 + 0.5 * 40, 1.5)
+
+
+def test_keys_and_the_mouse_reach_the_game(window):
+    script = """
+        function update()
+            for _, name in ipairs({"jump", "a", "left", "1", "shift", "escape", "enter", "mouse_left"}) do
+                if input.wasPressed(name) then print("+" .. name) end
+                if input.wasReleased(name) then print("-" .. name) end
+            end
+        end
+    """
+    desk = window(FRONT, {"script": lua(script)}, actions={"jump": ["space"]})
+    for words in ("keydown space", "keyup space", "key a", "key Left", "key Escape", "key Return", "click 1"):
+        desk.do(*words.split())
+        desk.frames()
+    for words in ("keydown 1", "keydown Shift_L", "keyup 10", "keyup Shift_L"):
+        desk.do(*words.split())
+        desk.frames()
+    tapped = [sign + name for name in ("jump", "a", "left", "escape", "enter", "mouse_left") for sign in "+-"]
+    assert desk("game.journal.log") == [*tapped, "+1", "+shift", "-1", "-shift"]
+    assert not desk("player.done")
+    desk.move(340, 60)
+    desk.frames()
+    assert desk("game.simulation.cameras.mouse_ray()[0]") == near([2.5, -0.5, 10], 0.03)
+
+
+def test_a_resized_window_still_picks_what_is_under_the_pointer(window):
+    desk = window(FRONT)
+    desk.do("windowsize", desk("window._window"), 640, 320)
+    desk.wait_until("window.get_size() == (640, 320)")
+    desk.move(320, 160)
+    desk.frames()
+    assert desk("game.simulation.cameras.mouse_ray()[0]") == near([0, 2, 10], 0.03)
+
+
+def test_a_first_person_camera_takes_the_mouse_and_escape_frees_it(window):
+    def turn():
+        before = desk("player.view.forward")
+        for _ in range(3):
+            desk.do("mousemove_relative", 20, 0)
+            desk.frames(2)
+        return desk("player.view.forward")[0] - before[0]
+
+    desk = window({"camera": {"mode": "first_person"}})
+    desk.move(240, 160)
+    desk.frames(3)
+    assert turn() == near(0.2, 0.08)
+    desk.key("Escape")
+    assert turn() == near(0)
+    desk.do("click", 1)
+    assert turn() > 0.1
+
+
+def test_pause_step_slow_motion_and_stepping_back(window):
+    desk = window(*FALLING, size=(64, 64))
+    desk.frames(10)
+    at_ten = desk("game.state_hash()")
+    desk.key("F6")
+    desk.frames(5)
+    assert desk("game.steps") == 10
+    desk.key("F8", "F8", "shift+F8")
+    assert desk("game.steps") == 72
+    desk.key("shift+F7", "F7", "F7")
+    assert desk("game.steps, game.state_hash()") == [10, at_ten]
+    desk.key("F9", "F6")
+    desk.frames(20)
+    assert desk("game.steps") == 15
+    desk.key("F5")
+    assert desk("game.object('ball').position") == [0, 5, 0]
+
+
+def test_stepping_back_leaves_no_key_stuck(window):
+    desk = window(*FALLING, size=(64, 64))
+    desk.do("keydown", "w")
+    desk.frames(3)
+    desk.do("keyup", "w")
+    desk.frames(1)
+    desk.key("F7", "F7")
+    assert desk("game.input.is_down('w')")
+    desk.key("F8")
+    assert not desk("game.input.is_down('w')")
+
+
+def test_each_view_has_a_key_that_the_game_does_not_hear(window):
+    desk = window(FRONT, cube(), physics=NO_GRAVITY)
+    desk.key("F3")
+    assert coloured(desk.screen(), COLORS["awake"]).sum() > 100
+    desk.do("keydown", "F3", "key", *(entry.key for entry in VIEWS.values()), "keyup", "F3")
+    desk.frames()
+    assert set(desk("player.viewer.views")) == set(VIEWS) - {"colliders"}
+    assert desk("game.input.pressed") == ["f3"]
+
+
+def test_a_function_key_that_the_scene_binds_is_the_games(window):
+    desk = window(*FALLING, actions={"save": ["f6"]}, size=(64, 64))
+    desk.key("F6")
+    desk.frames()
+    assert desk("player.paused, game.input.was_pressed('save')") == [False, True]
+
+
+def test_help_comes_and_goes(window):
+    desk = window(FRONT, size=(900, 500))
+    plain = desk.screen()
+    desk.key("F1")
+    assert coloured(desk.screen(), (1, 0.8, 0.3)).sum() > 1000
+    desk.key("F1")
+    assert not differing(plain, desk.screen()).any()
+
+
+def test_a_body_is_dragged_by_the_point_that_was_grabbed(window, engine):
+    parts = [block("left", (-0.5, 0, 0)), block("right", (0.5, 0, 0))]
+    chair = {
+        "id": "chair",
+        "position": [0, 0.5, 0],
+        "body": {"lock_2d": engine == "pymunk"},
+        "collider": {"compound": True},
+    }
+    desk = window(FRONT, floor(), {**chair, "children": parts}, size=(160, 120), options={"engine": engine})
+    desk.move(*desk.pixel_of((0.8, 0.5, 0)))
+    desk.do("keydown", "Control_L", "mousedown", 1, "keyup", "Control_L")
+    desk.move(*desk.pixel_of((3, 4, 0)))
+    desk.frames(25, 0.1)
+    assert desk("game.object('chair').position")[:2] == near([3, 4 - 0.8], 0.2)
+    assert not desk("game.input.is_down('mouse_left')")
+    held = desk("game.steps, game.state_hash()")
+    desk.do("mouseup", 1)
+    desk.frames(12, 0.1)
+    assert desk("game.object('chair').position")[1] < 1.2
+    assert desk(f"game.rewind({held[0]}) or game.state_hash()") == held[1]
+
+
+def test_any_camera_orbits_while_paused_and_returns_after(window):
+    desk = window(FRONT, block("it", (0, 2, 0)))
+    desk.key("F6")
+    desk.do("mousedown", 3)
+    desk.move(451, 1)
+    desk.do("mouseup", 3)
+    assert desk("player.view.forward") == near([1, 0, 0], 0.01)
+    desk.key("F6")
+    assert desk("player.view.forward") == near([0, 0, -1])
+
+
+def red_panel(desk):
+    return coloured(desk.screen(), ERROR_PANEL, 25).sum()
+
+
+def test_a_script_error_shows_until_it_is_dismissed(window):
+    desk = window(
+        FRONT, {"id": "faulty", "script": lua("function update() if game.getStep() == 2 then error('<b>oops') end end")}
+    )
+    assert red_panel(desk) == 0
+    desk.frames(3)
+    assert red_panel(desk) > 2000
+    assert "<b>oops" in desk("player.problems()")[0]
+    desk.key("F10")
+    assert red_panel(desk) == 0
+
+
+def test_a_saved_script_takes_effect_and_a_broken_one_shows_its_error(window, tmp_path):
+    script = tmp_path / "say.lua"
+    script.write_text("function update() game.state.word = 'old' end")
+    desk = window(FRONT, {"script": "say.lua"})
+    desk.frames()
+    script.write_text("function update() game.state.word = = 'new' end")
+    desk.wait_until("player.problems()")
+    desk.frames()
+    assert red_panel(desk) > 2000 and "say.lua" in desk("player.problems()")[0]
+    assert desk("game.steps, game.state['word']") == [2, "old"]
+    script.write_text("function update() game.state.word = 'new' end")
+    desk.wait_until("not player.problems()")
+    desk.frames()
+    assert desk("game.state['word']") == "new" and red_panel(desk) == 0
+
+
+def test_f12_saves_a_screenshot(window, tmp_path):
+    window(*FALLING).key("F12", "F12")
+    assert [Image.open(path).size for path in tmp_path.glob("screenshot-*.png")] == [(480, 320)] * 2
+
+
+def run(display, tmp_path, script, *options):
+    scene = {"window": {"size": [160, 120], "title": "Under test"}, "objects": [FRONT, ball(script=lua(script))]}
+    (tmp_path / "main.toml").write_text(tomlkit.dumps(scene))
+    command = [sys.executable, "-m", "jostle", "run", tmp_path, *options]
+    return subprocess.Popen(command, env=display, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def test_the_command_plays_until_a_key_quits_and_writes_its_pictures(display, tmp_path):
+    script = """
+        function update()
+            if game.getStep() == 6 then print("ready") end
+            if input.wasPressed("q") then print("bye") game.quit() end
+        end
+    """
+    with run(display, tmp_path, script, "--screenshot", tmp_path / "a.png", "--video", tmp_path / "a.gif") as game:
+        try:
+            assert game.stdout.readline() == "ready\n"
+            xdotool(display, "search", "--name", "Under test", "windowfocus", "--sync", "key", "q")
+            assert game.communicate(timeout=PATIENCE) == ("bye\n", "")
+        finally:
+            game.kill()
+    assert game.returncode == 0
+    assert Image.open(tmp_path / "a.png").size == (160, 120) and Image.open(tmp_path / "a.gif").n_frames >= 2
+
+
+def test_the_command_stops_after_its_steps(display, tmp_path):
+    with run(display, tmp_path, "", "--steps", "7", "--json", "--debug", "colliders,stats") as game:
+        assert json.loads(game.communicate(timeout=PATIENCE)[0])["steps"] == 7
+
+
+def test_ctrl_c_ends_the_window_quietly(display, tmp_path):
+    with run(display, tmp_path, "function update() if game.getStep() == 3 then print('ready') end end") as game:
+        try:
+            assert game.stdout.readline() == "ready\n"
+            game.send_signal(signal.SIGINT)
+            assert "Traceback" not in game.communicate(timeout=PATIENCE)[1]
+        finally:
+            game.kill()
+    assert game.returncode == 130
