@@ -1,12 +1,14 @@
 """What the two 3D engines share: units, limits on what reaches native code, and checks on what comes back."""
 
+import math
 from abc import abstractmethod
 
 import numpy as np
 
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
-from jostle.components.spatial import Pose
+from jostle.components.spatial import Pose, Vec
+from jostle.systems import arrays
 from jostle.systems.arrays import Array, Slots
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.seam import Engine
@@ -17,6 +19,7 @@ SLEEP_SPEED = 0.01
 """In length units a second, and in radians a second. Anything faster is visible, and so stays awake."""
 _MASS_RANGE = (1e-9, 1e8)
 """Beyond this Bullet's impulses reach their cap, and Rapier's inertias leave single precision."""
+_STRAY_SPIN = 1e-6
 
 BODY = np.dtype(
     [
@@ -27,6 +30,7 @@ BODY = np.dtype(
         ("mass", float),
         ("inertia", float),
         ("mass_ratio", float),
+        ("turns", float, 3),
     ]
 )
 
@@ -40,7 +44,9 @@ class Engine3D(Engine):
         self.length_unit = 1 / settings.scale
         """What tolerances are fractions of: a metre, or the thinnest dynamic body down to one world unit."""
         self.table = np.zeros(0, BODY)
-        """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment."""
+        """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
+        `turns` is 1 for each world axis that the body may turn about."""
+        self._locked = 0
 
     def may_touch(self, a: Solid, b: Solid) -> bool:
         return self.filters.collide(a, b) and (a, b) not in self.apart
@@ -56,39 +62,40 @@ class Engine3D(Engine):
         if len(self.table) <= solid.slot:
             self._grow(len(self.state.pose))
         core = max(part.form.inner for part in solid.parts)
-        centre = np.array(solid.mass.centre)
-        reach = max(part.form.reach + float(np.linalg.norm(part.offset[:3] - centre)) for part in solid.parts)
+        reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
         mass, ratio = solid.mass.mass, 1.0
         if solid.dynamic:
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
             self.length_unit = min(self.length_unit, max(1.0, 2 * core))
-        self.table[solid.slot] = (solid, solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio)
+        turns = _turns(solid)
+        self._locked += not all(turns)
+        self.table[solid.slot] = (solid, solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
         return ratio
 
     def dismiss(self, solid: Solid) -> None:
-        self.table[solid.slot] = (None, False, 0, 0, 0, 0, 0)
-
-    def native_forces(self, slots: Slots, dt: float) -> Array:
-        """`state.force`, cut to what adds no more than the greatest speed in a step."""
-        forces, table = self.state.force[slots], self.table
-        for columns, inertia in ((forces[:, :3], table["mass"]), (forces[:, 3:], table["inertia"])):
-            most = inertia[slots] * (MAX_SPEED / dt)
-            columns *= (table["mass_ratio"][slots] * most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
-        return forces
+        self._locked -= not all(_turns(solid))
+        self.table[solid.slot] = (None, False, 0, 0, 0, 0, 0, 0)
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
-        """Writes the step's results. A body that has left the limits is brought back within them."""
-        state = self.state
-        if np.abs(poses).max(initial=0) <= MAX_COORDINATE and np.abs(velocities).max(initial=0) <= MAX_SPEED:
-            state.pose[slots], state.velocity[slots] = poses, velocities
-            return
-        lost = ~(np.isfinite(poses).all(axis=1) & np.isfinite(velocities).all(axis=1))
-        poses[lost], velocities[lost] = state.previous[slots[lost]], 0
-        wild = lost | (np.abs(poses).max(axis=1) > MAX_COORDINATE) | (np.abs(velocities).max(axis=1) > MAX_SPEED)
-        state.pose[slots] = np.clip(poses, -MAX_COORDINATE, MAX_COORDINATE)
-        state.velocity[slots] = np.clip(velocities, -MAX_SPEED, MAX_SPEED)
-        for solid in self.table["solid"][slots[wild]]:
-            self.restore(solid)
+        """Writes the step's results. A body that has left its locks or the limits is brought back."""
+        state, strayed = self.state, np.zeros(len(slots), bool)
+        if not (np.abs(poses).max() <= MAX_COORDINATE and np.abs(velocities).max() <= MAX_SPEED):
+            lost = ~(np.isfinite(poses).all(axis=1) & np.isfinite(velocities).all(axis=1))
+            poses[lost], velocities[lost] = state.previous[slots[lost]], 0
+            strayed = lost | (np.abs(poses).max(axis=1) > MAX_COORDINATE) | (np.abs(velocities).max(axis=1) > MAX_SPEED)
+            poses, velocities = poses.clip(-MAX_COORDINATE, MAX_COORDINATE), velocities.clip(-MAX_SPEED, MAX_SPEED)
+        if self._locked:
+            turns = self.table["turns"][slots]
+            tilting = np.abs(velocities[:, 3:] * (1 - turns)).max(axis=1) > _STRAY_SPIN
+            velocities[:, 3:] *= turns
+            if tilting.any():
+                start = state.previous[slots[tilting], 3:]
+                allowed = arrays.turns_between(start, poses[tilting, 3:]) * turns[tilting]
+                poses[tilting, 3:] = arrays.multiply(arrays.quats_from_turns(allowed), start)
+                strayed |= tilting
+        state.pose[slots], state.velocity[slots] = poses, velocities
+        for slot in slots[strayed].tolist():
+            self.restore(self.table["solid"][slot])
 
     @abstractmethod
     def restore(self, solid: Solid) -> None:
@@ -96,6 +103,12 @@ class Engine3D(Engine):
 
     def _grow(self, size: int) -> None:
         self.table = np.concatenate([self.table, np.zeros(size - len(self.table), BODY)])
+
+
+def _turns(solid: Solid) -> Vec:
+    if not solid.dynamic:
+        return (1.0, 1.0, 1.0)
+    return (0.0, 0.0, 0.0) if solid.lock_rotation else (0.0, 0.0, 1.0) if solid.lock_2d else (1.0, 1.0, 1.0)
 
 
 def damping_factor(damping: float, dt: float) -> float:

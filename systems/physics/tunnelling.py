@@ -95,7 +95,11 @@ def _first_touch(body: Solid, start: vectors.Floats, travel: Vec, other: Solid, 
                 continue
             for share in _SHRINKING:
                 hit = sweep(Placed(Ball(part.form.inner * share), (*centre, *NO_ROTATION)), travel, target)
-                if hit is None or hit.fraction > 0:
-                    fraction = min(fraction, hit.fraction if hit else 1)
+                if hit is None:
+                    break
+                if hit.fraction > 0:
+                    # Only as far as the largest ball would have come, or each step would sink the body deeper.
+                    spare = part.form.inner * (_SHRINKING[0] - share) / max(-vectors.dot(travel, hit.normal), 1e-9)
+                    fraction = min(fraction, max(0.0, hit.fraction - spare))
                     break
     return fraction

@@ -97,7 +97,7 @@ def test_a_dynamic_belt_pushes_itself_back(play, engine):
         cube(body={"mass": 10}),
     ]
     if engine == "bullet":
-        with pytest.raises(JostleError, match="(?i)rapier"):
+        with pytest.raises(JostleError, match=r"(?i)rapier"):
             play(*objects).step()
         return
     game = play(*objects)

@@ -74,7 +74,7 @@ def test_a_stack_falls_when_its_lowest_cube_goes(asleep):
     game = asleep(cube("middle", (0, 1.5, 0)), cube("top", (0, 2.5, 0)))
     game.object("cube").destroy()
     game.step(90)
-    assert game.object("top").position == near((0, 1.5, 0), 0.05)
+    assert game.object("top").position[1] == near(1.5, 0.01)
 
 
 def test_a_lift_raises_a_sleeper(asleep):

@@ -7,11 +7,15 @@ from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import ORIGIN, ZERO, Pose, Vec
 from jostle.systems import vectors
 from jostle.systems.geometry.convex import Box
-from jostle.systems.physics.bullet.client import SLOP, pb
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.bullet.client import pb
 from jostle.systems.physics.bullet.shapes import Kind, Shapes, native_frame
 from jostle.systems.physics.engine3d import SLEEP_SPEED, damping_factor
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 
+_AT_REST = (ZERO, ZERO)
+Factors = tuple[float, float]
+"""Linear, then angular."""
 _LEAST_NATIVE_FACTOR = 1e-9
 """Bullet takes damping as the share lost in a second, which cannot tell stronger dampings apart."""
 
@@ -23,19 +27,19 @@ class Body:
 
     def __init__(self, client: int, shapes: Shapes, solid: Solid, pose: Pose, mass_ratio: float) -> None:
         self.client, self.solid = client, solid
-        self.frame, inertia = native_frame(solid)
+        self.frame, self.inertia = native_frame(solid)
         """Where Bullet's own frame is, in the object's."""
-        made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose))
+        mass = solid.mass.mass * mass_ratio * solid.dynamic
+        made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose), mass)
         self.ids = [id for id, _ in made]
         """A mesh has one for each surface."""
         self.id = self.ids[0]
         self.link = -1 if self.kind != "planar" else 1 if solid.lock_rotation else 2
         self.restitution = {id: part.restitution for id, part in made}
-        self.mass = solid.mass.mass * mass_ratio
         self.ruled: set[int] = set()
         """The bodies that it has a pair rule with. A rule outlives its bodies, so their ids are never freed."""
-        self.sleeps = solid.allow_sleep and solid.gravity_factor == 1
-        """Gravity factor is a force, which would be missing in the step in which a contact wakes the body."""
+        self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"
+        """Natively. The others would take the step in which they wake with the wrong gravity, or not take it."""
         for id, part in made:
             # Bullet multiplies frictions. Bounces are added after the step.
             pb.changeDynamics(id, self.link, lateralFriction=math.sqrt(part.friction), physicsClientId=client)
@@ -44,24 +48,18 @@ class Body:
         if solid.dynamic:
             # No inertia means no turning for a rigid body.
             turns = self.kind == "planar" or not solid.lock_rotation
-            inertia = vectors.scaled(inertia, mass_ratio * turns)
-            pb.changeDynamics(self.id, self.link, self.mass, localInertiaDiagonal=inertia, physicsClientId=client)
+            inertia = vectors.scaled(self.inertia, mass_ratio * turns)
+            pb.changeDynamics(self.id, self.link, mass, localInertiaDiagonal=inertia, physicsClientId=client)
 
     def native_pose(self, pose: Pose) -> Pose:
         return pose if self.frame is ORIGIN else vectors.compose(pose, self.frame)
 
-    def tune(self, dt: float, length_unit: float) -> bool:
-        """Returns whether its damping is left to the caller."""
-        if not self.solid.dynamic:
-            for id in self.ids:
-                # Contacts that are not touching yet would trip a body on the edge of the next tile or triangle.
-                threshold = SLOP * length_unit
-                pb.changeDynamics(id, -1, contactProcessingThreshold=threshold, physicsClientId=self.client)
-            return False
-        dampings = (self.solid.linear_damping, self.solid.angular_damping)
-        kept = [damping_factor(damping, dt) ** (1 / dt) for damping in dampings]
-        by_hand = min(kept) < _LEAST_NATIVE_FACTOR or self.kind == "planar"
-        linear, angular = (0.0, 0.0) if by_hand else (1 - kept[0], 1 - kept[1])
+    def tune(self, dt: float) -> tuple[Factors, Factors]:
+        """Returns the factors of damping that are left to the caller, then those that Bullet applies."""
+        factors = damping_factor(self.solid.linear_damping, dt), damping_factor(self.solid.angular_damping, dt)
+        by_hand = min(factors) ** (1 / dt) < _LEAST_NATIVE_FACTOR or self.kind == "planar"
+        natively = (1.0, 1.0) if by_hand else factors
+        linear, angular = (1 - factor ** (1 / dt) for factor in natively)
         pb.changeDynamics(
             *(self.id, -1),
             linearDamping=linear,
@@ -69,7 +67,7 @@ class Body:
             sleepThreshold=SLEEP_SPEED**2,
             physicsClientId=self.client,
         )
-        return by_hand and any(dampings)
+        return (factors if by_hand else (1.0, 1.0)), natively
 
     def place(self, pose: Pose) -> bool:
         """Stops it too. False if it must be built anew to get there."""
@@ -89,18 +87,17 @@ class Body:
         return (*position, *rotation, *linear, *angular)
 
     def moves(self) -> bool:
-        return bool(pb.getBaseVelocity(self.id, self.client) != (ZERO, ZERO))
+        velocity = pb.getBaseVelocity(self.id, self.client)
+        return velocity != _AT_REST and bool(max(map(abs, velocity[0] + velocity[1])) >= SLEEP_SPEED)
 
     def wake(self) -> None:
         pb.changeDynamics(self.id, -1, activationState=pb.ACTIVATION_STATE_WAKE_UP, physicsClientId=self.client)
-        if not self.sleeps:
+        if not self._sleeps:
             never = pb.ACTIVATION_STATE_DISABLE_SLEEPING
             pb.changeDynamics(self.id, -1, activationState=never, physicsClientId=self.client)
 
-    def push(self, force: vectors.Floats, torque: vectors.Floats, centre: vectors.Floats) -> None:
-        pb.applyExternalForce(self.id, self.link, force, centre, pb.WORLD_FRAME, self.client)
-        if any(torque):
-            pb.applyExternalTorque(self.id, self.link, torque, pb.WORLD_FRAME, self.client)
+    def forget_contacts(self) -> None:
+        pb.setCollisionFilterGroupMask(self.id, self.link, *_filter_bits(self.solid), self.client)
 
     def free(self) -> None:
         for id in self.ids:
@@ -114,7 +111,10 @@ class Body:
 
 
 class Driven(Body):
-    """A kinematic body or a belt. It is put back before each step, so its velocity need not take it anywhere."""
+    """A kinematic body or a belt: it is put back before each step, so its velocity need not take it anywhere.
+
+    A mesh is one too, because Bullet smooths the edges between triangles only on multibodies.
+    """
 
     kind = "driven"
 
@@ -171,13 +171,14 @@ class Planar(Body):
         return (base[0] + x, base[1] + y, base[2], *rotation, along_x, along_y, 0.0, 0.0, 0.0, spin)
 
     def moves(self) -> bool:
-        return any(state[1] for state in pb.getJointStates(self.id, self._joints, self.client))
+        return any(abs(state[1]) >= SLEEP_SPEED for state in pb.getJointStates(self.id, self._joints, self.client))
 
 
 def body_class(solid: Solid) -> type[Body]:
     if solid.dynamic:
         return Planar if solid.lock_2d else Body
-    return Driven if solid.motion == "kinematic" or any(solid.belt) else Body
+    mesh = isinstance(solid.parts[0].form, TriangleMesh)
+    return Driven if solid.motion == "kinematic" or any(solid.belt) or mesh else Body
 
 
 def _filter_bits(solid: Solid) -> tuple[int, int]:

@@ -26,7 +26,6 @@ pb = _import_quietly()
 
 CONTACT_ERP = 0.2
 """The share of an overlap that one step undoes."""
-SLOP = 1e-5
 
 
 def solver_settings(dt: float, length_unit: float = 1.0) -> dict[str, Any]:
@@ -37,11 +36,13 @@ def solver_settings(dt: float, length_unit: float = 1.0) -> dict[str, Any]:
         "warmStartingFactor": 0.85,
         "solverResidualThreshold": 1e-7 * length_unit**2,
         "contactERP": CONTACT_ERP,
-        "contactSlop": SLOP * length_unit,
+        "contactSlop": 1e-4 * length_unit,
         # Overlaps are undone without adding speed, or bodies would jump out of each other.
         "useSplitImpulse": 1,
         "splitImpulsePenetrationThreshold": 0.0,
         # Both sides' masks must agree.
         "collisionFilterMode": 0,
+        # Boxes then lie flat on triangles, where they would rock from one point to the next.
+        "enableSAT": 1,
         "enableFileCaching": 0,
     }

@@ -48,26 +48,33 @@ class Shapes:
     def __init__(self, client: int) -> None:
         self._client = client
         self._made: dict[tuple[Form, Pose], list[int]] = {}
+        self.on_triangles = False
+        """Whether boxes are to have the faces and edges that make them steady on a mesh, at a slower spawn."""
         self.weight = 0
         """Roughly how many bodies' worth of memory has been taken."""
 
-    def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose) -> list[tuple[int, Part]]:
+    def forget(self) -> None:
+        self._made, self.weight = {}, 0
+
+    def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose, mass: float) -> list[tuple[int, Part]]:
         """Bodies with `frame` at `pose`, each with the part that gives its feel. Only a mesh takes several."""
         axes = planar_axes(solid, pose) if kind == "planar" else []
-        if len(solid.parts) > 1 and not isinstance(solid.parts[0].form, TriangleMesh):
-            return [(self._load(_urdf(solid, frame, axes), kind, pose, solid), solid.parts[0])]
+        form = solid.parts[0].form
+        compound = len(solid.parts) > 1 and not isinstance(form, TriangleMesh)
+        if compound or (self.on_triangles and solid.dynamic and isinstance(form, Box)):
+            return [(self._load(_urdf(solid, frame, axes, mass), kind, pose, solid), solid.parts[0])]
         return [
-            (self._body(shape, kind, pose, axes, solid.dynamic), part)
+            (self._body(shape, kind, pose, axes, mass), part)
             for part in solid.parts
             for shape in self._shapes_of(part.form, _within(frame, part))
         ]
 
-    def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], dynamic: bool) -> int:
+    def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], mass: float) -> int:
         self.weight += 1 + len(axes)
-        options: dict[str, Any] = {"baseMass": float(dynamic), "baseCollisionShapeIndex": shape}
+        options: dict[str, Any] = {"baseMass": mass, "baseCollisionShapeIndex": shape}
         if count := len(axes):
             options = {
-                "linkMasses": [0.0] * (count - 1) + [1.0],
+                "linkMasses": [0.0] * (count - 1) + [mass],
                 "linkCollisionShapeIndices": [-1] * (count - 1) + [shape],
                 "linkVisualShapeIndices": [-1] * count,
                 "linkPositions": [ZERO] * count,
@@ -86,7 +93,7 @@ class Shapes:
         return body
 
     def _load(self, urdf: str, kind: Kind, pose: Pose, solid: Solid) -> int:
-        """Only a file can give a body more than sixteen parts."""
+        """Only a file can give a body more than sixteen parts, or a box its faces."""
         self.weight += 4 + len(solid.parts)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "compound.urdf")
@@ -94,7 +101,7 @@ class Shapes:
             body: int = pb.loadURDF(
                 *(str(path), pose[:3], pose[3:]),
                 useMaximalCoordinates=kind == "rigid",
-                flags=_FLAGS | pb.URDF_USE_IMPLICIT_CYLINDER,
+                flags=_FLAGS | pb.URDF_USE_IMPLICIT_CYLINDER | pb.URDF_INITIALIZE_SAT_FEATURES * self.on_triangles,
                 physicsClientId=self._client,
             )
         return body
@@ -139,10 +146,11 @@ def _options(form: Form, offset: Pose) -> list[dict[str, Any]]:
     return [{"collisionFramePosition": offset[:3], "collisionFrameOrientation": offset[3:], **options}]
 
 
-def _urdf(solid: Solid, frame: Pose, axes: list[Vec]) -> str:
-    shapes = "".join(_collision(part.form, _within(frame, part)) for part in solid.parts)
+def _urdf(solid: Solid, frame: Pose, axes: list[Vec], mass: float) -> str:
+    # The reader breaks any line after 8,192 characters.
+    shapes = "\n".join(_collision(part.form, _within(frame, part)) for part in solid.parts)
     lines = [_link(number, 0.0, "") for number in range(len(axes))]
-    lines.append(_link(len(axes), float(solid.dynamic), shapes))
+    lines.append(_link(len(axes), mass, shapes))
     for number, axis in enumerate(axes):
         lines.append(
             f'<joint name="j{number}" type="{"prismatic" if number < 2 else "continuous"}">'

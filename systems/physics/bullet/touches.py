@@ -10,7 +10,7 @@ from jostle.systems.physics.solid import Solid
 
 Point = tuple[Any, ...]
 """One row of `getContactPoints`."""
-A, B, ON_B, NORMAL, DISTANCE, FORCE = 1, 2, 6, 7, 8, 9
+A, B, ON_A, ON_B, NORMAL, DISTANCE, FORCE = 1, 2, 5, 6, 7, 8, 9
 _BEGIN, _END = 0.002, 0.01
 """The gaps, in length units, within which a contact begins and beyond which it ends."""
 _Ids = tuple[int, int]

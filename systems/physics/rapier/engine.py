@@ -1,174 +1,265 @@
-from typing import Any
+"""Rapier behind the seam."""
+
+from collections.abc import Iterable
+from operator import attrgetter
 
 import numpy as np
 import rapier3d as rp
 
 from jostle.components import PhysicsSettings
+from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Vec
-from jostle.systems.arrays import Slots
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems import arrays
+from jostle.systems.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.geometry.convex import Box
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
-from jostle.systems.physics.seam import Contact, Engine
+from jostle.systems.physics.rapier.hooks import Hooks
+from jostle.systems.physics.rapier.natives import body_of, collider_of, configure, isometry, mass_of, read_bodies, tune
+from jostle.systems.physics.rapier.touches import Touches
+from jostle.systems.physics.seam import Contact, RayIndex
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tiles import FLUSH, Tile
+from jostle.systems.physics.tunnelling import FAST, hold_back, stop_strikers
 from jostle.systems.world.state import State
 
-
-def isometry(pose: Any) -> rp.Isometry3:
-    return rp.Isometry3(tuple(pose[:3]), rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
-
-
-def shape_of(form: Any) -> rp.SharedShape:
-    if isinstance(form, Ball):
-        return rp.SharedShape.ball(form.radius)
-    if isinstance(form, Box):
-        return rp.SharedShape.cuboid(*form.half)
-    if isinstance(form, Pill):
-        return rp.SharedShape.capsule_y(form.half_height, form.radius)
-    if isinstance(form, Drum):
-        return rp.SharedShape.cylinder(form.half_height, form.rim)
-    if isinstance(form, Polytope):
-        return rp.SharedShape.convex_hull(form.vertices.astype(np.float32))
-    return rp.SharedShape.trimesh(
-        form.vertices.astype(np.float32), form.triangles.astype(np.uint32), rp.TriMeshFlags.FIX_INTERNAL_EDGES
-    )
+_NATIVE = np.dtype([("body", object), ("swept", bool), ("active", bool)])
+_MOST_RACERS = 48
+"""How many of the fastest bodies are checked against each other."""
+_index_of = attrgetter("index")
 
 
-class RapierEngine(Engine):
+class RapierEngine(Engine3D):
     name = "rapier"
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
         self.world = rp.PhysicsWorld(gravity=settings.gravity, auto_update_query=False)
-        self.world.set_num_threads(1)
-        self.world.event_handler = self.events = rp.ChannelEventCollector()
-        self.bodies: dict[Solid, tuple[Any, Any]] = {}
-        self.by_body: dict[Any, tuple[Solid, Any]] = {}
-        self.by_collider: dict[Any, Solid] = {}
-        self.active: set[Any] = set()
-        self.touching: dict[tuple[Solid, Solid], int] = {}
+        self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
+        self._solids: dict[int, Solid] = {}
+        """By the index of a collider."""
+        self._slots: Slots = NO_SLOTS
+        """By the index of a body; -1 unless it is dynamic."""
+        self._native = np.zeros(0, _NATIVE)
+        self.world.physics_hooks = self._hooks = Hooks(self, self._solids)
+        self._touches = Touches(self.world, self._solids)
+        self._rays = _Rays(self.world, self._solids)
+        self._rays_current = False
+        self._tuned_for = (0.0, 0.0)
+        self._untuned: dict[Solid, None] = {}
+        self._moving: dict[Solid, None] = {}
+        self._unlaid: dict[Solid, None] = {}
+        """Solids whose flush neighbours are not known yet."""
 
     def add(self, solid: Solid) -> None:
-        kind = {
-            "dynamic": rp.RigidBody.dynamic,
-            "static": rp.RigidBody.fixed,
-            "kinematic": rp.RigidBody.kinematic_position_based,
-        }
-        builder = kind[solid.motion]().position(self._start(solid))
-        if solid.dynamic:
-            mass = solid.mass
-            x, y, z, w = mass.axes
-            builder = builder.additional_mass_properties(
-                rp.MassProperties(mass.centre, mass.mass, mass.inertia, rp.Rotation3(w, x, y, z))
-            )
-            builder = (
-                builder.gravity_scale(solid.gravity_factor)
-                .linear_damping(solid.linear_damping)
-                .angular_damping(solid.angular_damping)
-                .can_sleep(solid.allow_sleep)
-            )
-            builder = builder.enabled_translations((True, True, not solid.lock_2d))
-            free = not solid.lock_rotation
-            builder = builder.enabled_rotations((free and not solid.lock_2d, free and not solid.lock_2d, free))
-        colliders = [
-            rp.Collider.new(shape_of(part.form))
-            .position(isometry(part.offset))
-            .density(0)
-            .friction(part.friction)
-            .restitution(part.restitution)
-            .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
-            .restitution_combine_rule(rp.CoefficientCombineRule.MAX)
-            .collision_groups(rp.InteractionGroups(rp.Group(solid.category), rp.Group(solid.mask)))
-            .active_events(rp.ActiveEvents.COLLISION_EVENTS if solid.watched else rp.ActiveEvents.NONE)
-            for part in solid.parts
-        ]
-        handle = self.world.add_body(builder, colliders)
+        builder = body_of(solid, self.start_pose(solid), self.admit(solid))
+        handle = self.world.add_body(builder, [collider_of(solid, part) for part in solid.parts])
         body = self.world.rigid_bodies[handle]
-        self.bodies[solid], self.by_body[handle] = (handle, body), (solid, body)
-        self.by_collider.update(dict.fromkeys(body.colliders, solid))
+        self.bodies[solid] = handle, body
+        self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
+        if handle.index >= len(self._slots):
+            self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
+        self._slots[handle.index] = solid.slot if solid.dynamic else -1
+        self._native[solid.slot] = (body, False, False)
         if solid.dynamic:
+            self._untuned[solid] = None
             self.set_velocity(solid)
-
-    def _start(self, solid: Solid) -> rp.Isometry3:
-        return isometry((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+        elif isinstance(solid.parts[0].form, Box) or len(solid.parts) > 1:
+            self._unlaid[solid] = None
 
     def remove(self, solid: Solid) -> None:
+        self._lift_tiles(solid)
         handle, body = self.bodies.pop(solid)
         for collider in body.colliders:
-            del self.by_collider[collider]
-        del self.by_body[handle]
-        self.active.discard(handle)
+            del self._solids[collider.index]
+        for members in (self._untuned, self._moving, self._unlaid):
+            members.pop(solid, None)
+        self._native[solid.slot] = (None, False, False)
+        self.dismiss(solid)
         self.world.remove_body(handle)
 
     def teleport(self, solid: Solid) -> None:
-        self.bodies[solid][1].position = self._start(solid)
+        body, pose = self.bodies[solid][1], self.start_pose(solid)
+        body.position = isometry(pose)
+        if not solid.dynamic:
+            self._lift_tiles(solid)
+            self._unlaid[solid] = None
+        elif solid.lock_2d:
+            body.set_additional_mass_properties(mass_of(solid, pose, float(self.table["mass_ratio"][solid.slot])))
+        self.wake(solid)
+
+    def restore(self, solid: Solid) -> None:
+        self.bodies[solid][1].is_enabled = True
+        self.teleport(solid)
+        self.set_velocity(solid)
+        self._rays_current = False
 
     def set_velocity(self, solid: Solid) -> None:
-        handle, body = self.bodies[solid]
-        velocity = self.state.velocity[solid.slot].tolist()
-        body.linvel, body.angvel = tuple(velocity[:3]), tuple(velocity[3:])
-        self.world.wake_up(handle, True)
+        body = self.bodies[solid][1]
+        x, y, z, about_x, about_y, about_z = self.state.velocity[solid.slot].tolist()
+        body.linvel, body.angvel = (x, y, z), (about_x, about_y, about_z)
+        self.wake(solid)
 
     def move(self, solid: Solid) -> None:
         self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
+        self._moving[solid] = None
+        self._lift_tiles(solid)
+        self._unlaid.pop(solid, None)
 
     def wake(self, solid: Solid) -> None:
-        self.world.wake_up(self.bodies[solid][0], True)
+        if solid.dynamic:
+            self.world.wake_up(self.bodies[solid][0], True)
+            self._native["active"][solid.slot] = True
 
     def set_gravity(self, gravity: Vec) -> None:
         self.world.gravity = gravity
-        self.world.wake_up_all(True)
+        for solid in self.bodies:
+            self.wake(solid)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
-        state = self.state
-        self.world.integration_parameters.dt = dt
-        for solid in forced:
-            force, body = state.force[solid.slot].tolist(), self.bodies[solid][1]
-            body.add_force(tuple(force[:3]), True)
-            body.add_torque(tuple(force[3:]), True)
+        self._tune(dt)
+        if self._unlaid:
+            self._lay_tiles()
+        was_active = self._native["active"].nonzero()[0]
+        self._sweep_the_fast(was_active, dt)
+        pushed = [self.bodies[solid][1] for solid in forced]
+        if forced:
+            rows = self._native_forces(np.array([solid.slot for solid in forced]), dt).tolist()
+            for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
+                body.add_force((x, y, z))
+                body.add_torque((about_x, about_y, about_z))
         self.world.step()
-        for solid in forced:
-            self.bodies[solid][1].reset_forces(False)
-            self.bodies[solid][1].reset_torques(False)
-        active = set(self.world.active_bodies())
-        slots = []
-        for handle in active | self.active:
-            solid, body = self.by_body[handle]
-            if solid.dynamic:
-                turn = body.rotation
-                state.pose[solid.slot] = (*body.translation, turn.i, turn.j, turn.k, turn.w)
-                state.velocity[solid.slot] = (*body.linvel, *body.angvel)
-                state.awake[solid.slot] = handle in active
-                slots.append(solid.slot)
-        self.active = active
-        return np.array(slots, np.intp)
+        self._rays_current = True
+        for body in pushed:
+            body.reset_forces(False)
+            body.reset_torques(False)
+        slots = self._read_back(was_active)
+        moving, self._moving = self._moving, {}
+        self._part_racers(slots)
+        stop_strikers(self, moving, self._near, dt)
+        return slots
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
-        began, ended = [], []
-        for event in self.events.drain_collision_events():
-            a, b = self.by_collider.get(event.collider1), self.by_collider.get(event.collider2)
-            if a is None or b is None:
-                continue
-            key = (a, b) if a.slot < b.slot else (b, a)
-            count = self.touching[key] = self.touching.get(key, 0) + (1 if event.started else -1)
-            if count == 1 and event.started:
-                pair = self.world.narrow_phase.contact_pair(event.collider1, event.collider2)
-                first = self.by_collider[pair.collider1]
-                manifold = next((m for m in pair.manifolds if m.points), None)
-                if manifold:
-                    point = self.world.colliders[pair.collider1].position.transform_point(manifold.points[0].local_p1)
-                    began.append(
-                        Contact(
-                            b if first is a else a,
-                            first,
-                            tuple(point),
-                            tuple(manifold.data.normal),
-                            max(0, -manifold.points[0].dist),
-                        )
-                    )
-            elif count <= 0:
-                del self.touching[key]
-                ended.append(key)
-        return began, ended
+        return self._touches.changes()
+
+    def ray_index(self) -> RayIndex | None:
+        """Rapier's step leaves its tree up to date. A refresh would reorder its pairs, and so change the run."""
+        return self._rays if self._rays_current else None
 
     def close(self) -> None:
+        # The garbage collector cannot see a cycle that passes through the native world.
+        self.world.physics_hooks = None
         self.world.clear()
+        self._rays_current = False
+
+    def _grow(self, size: int) -> None:
+        super()._grow(size)
+        self._native = np.concatenate([self._native, np.zeros(size - len(self._native), _NATIVE)])
+
+    def _tune(self, dt: float) -> None:
+        if self._tuned_for != (dt, self.length_unit):
+            if self._tuned_for[0] != dt:
+                self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
+            self._tuned_for = (dt, self.length_unit)
+            configure(self.world, dt, self.length_unit)
+        for solid in self._untuned:
+            tune(self.bodies[solid][1], solid, dt)
+        self._untuned = {}
+
+    def _native_forces(self, slots: Slots, dt: float) -> Array:
+        """`state.force`, within the locks, and cut to what adds no more than the greatest speed in a step."""
+        forces, table = self.state.force[slots], self.table
+        forces[:, 3:] *= table["turns"][slots]
+        for columns, inertia in ((forces[:, :3], table["mass"]), (forces[:, 3:], table["inertia"])):
+            most = inertia[slots] * (MAX_SPEED / dt)
+            columns *= (table["mass_ratio"][slots] * most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
+        return forces
+
+    def _read_back(self, was_active: Slots) -> Slots:
+        active = self._native["active"]
+        now = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
+        now = now[now >= 0]
+        active[was_active] = False
+        active[now] = True
+        stopped = was_active[~active[was_active]]
+        slots = np.concatenate([now, stopped])
+        if len(slots):
+            poses, velocities = read_bodies(self._native["body"][slots])
+            velocities[len(now) :] = 0
+            self.state.awake[slots] = active[slots]
+            self.store(slots, poses, velocities)
+        for handle in self.world.quarantine.bodies:
+            if (slot := self._slots[handle.index]) >= 0:
+                self.restore(self.table["solid"][slot])
+        return slots
+
+    def _sweep_the_fast(self, slots: Slots, dt: float) -> None:
+        """Rapier sweeps every body against static ones, but a marked body only against those that are not marked."""
+        if not len(slots):
+            return
+        velocities = self.state.velocity[slots, :3]
+        fast = arrays.dot(velocities, velocities) > (self.table["core"][slots] * (FAST / dt)) ** 2
+        changed = fast != self._native["swept"][slots]
+        if changed.any():
+            self._native["swept"][slots] = fast
+            for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
+                body.ccd_enabled = swept
+
+    def _part_racers(self, slots: Slots) -> None:
+        """Checks the marked bodies against each other."""
+        slots = slots[self._native["swept"][slots]]
+        if len(slots) < 2:
+            return
+        state, table = self.state, self.table
+        travels = state.pose[slots, :3] - state.previous[slots, :3]
+        fastest = np.argsort(-arrays.dot(travels, travels) / table["core"][slots] ** 2, kind="stable")[:_MOST_RACERS]
+        slots, travels = slots[fastest], travels[fastest]
+        middles, cores, reaches = state.previous[slots, :3] + travels / 2, table["core"][slots], table["reach"][slots]
+        closing = np.linalg.norm(travels[:, None] - travels, axis=2)
+        apart = np.linalg.norm(middles[:, None] - middles, axis=2) - reaches[:, None] - reaches
+        suspects = np.triu((closing > cores[:, None] + cores) & (apart < closing / 2))
+        solids = table["solid"][slots]
+        for index in suspects.any(axis=1).nonzero()[0].tolist():
+            hold_back(self, solids[index], solids[suspects[index]])
+
+    def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
+        found: list[rp.ColliderHandle] = []
+        self.world.query_pipeline.intersect_aabb_conservative(rp.Aabb(lower, upper), found.append)
+        return found
+
+    def _near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+        return {self._solids[collider.index]: None for collider in self._colliders_in(lower, upper)}
+
+    def _lay_tiles(self) -> None:
+        self.world.update_query_pipeline()
+        tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
+        for solid in self._unlaid:
+            for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=True):
+                if not isinstance(placed.form, Box):
+                    continue
+                tile, joined = Tile(solid, placed, self.settings.gravity), []
+                for other in self._colliders_in(*placed.bounds(tolerance)):
+                    if (neighbour := tiles.get(other.index)) and tile.join(neighbour, tolerance):
+                        joined += [other] if len(neighbour.neighbours) == 1 else []
+                tiles[collider.index] = tile
+                for handle in [collider, *joined] if tile.neighbours else ():
+                    self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+        self._unlaid = {}
+
+    def _lift_tiles(self, solid: Solid) -> None:
+        if not solid.dynamic and self._hooks.tiles:
+            for collider in self.bodies[solid][1].colliders:
+                if tile := self._hooks.tiles.pop(collider.index, None):
+                    tile.leave()
+
+
+class _Rays:
+    def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
+        self._cast, self._solids = world.query_pipeline.cast_ray_and_get_normal, solids
+
+    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
+        found = self._cast(rp.Ray(origin, travel), 1.0, True)
+        if found is None:
+            return None
+        collider, hit = found
+        return self._solids[collider.index], hit.toi, hit.normal.to_tuple()

@@ -1,0 +1,93 @@
+"""Undoes the stumble of a body that caught on the edge of a flush tile, or between two surfaces of a mesh.
+
+pybullet cannot drop a contact before it is solved, so the body's step is taken again as if it had coasted.
+"""
+
+from collections.abc import Container, Iterable
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.arrays import Array
+from jostle.systems.geometry.convex import Ball
+from jostle.systems.geometry.pairs import pieces_near
+from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.bullet.bodies import Body
+from jostle.systems.physics.bullet.touches import FORCE, NORMAL, ON_A, ON_B, A, B, Point
+from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.solid import Solid
+
+_LEVEL = 0.003
+"""In length units: the margins of Bullet's shapes, and how far a resting body sinks between steps."""
+_SQUARE = 1 - 1e-5
+_LANDING = 0.5
+"""A body that comes down faster than this, in length units a second, is not sliding."""
+_Touch = tuple[Solid, Vec, Vec, float]
+"""The ground, a point on it, the normal out of it, and the force."""
+
+
+def smooth_seams(
+    engine: Engine3D,
+    by_id: dict[int, Body],
+    points: Iterable[Point],
+    seamed: Container[Solid],
+    before: Array,
+    dt: float,
+) -> None:
+    touches: dict[Body, list[_Touch]] = {}
+    for point in points:
+        a, b = by_id[point[A]], by_id[point[B]]
+        if b.solid in seamed:
+            touches.setdefault(a, []).append((b.solid, point[ON_B], point[NORMAL], point[FORCE]))
+        elif a.solid in seamed:
+            touches.setdefault(b, []).append((a.solid, point[ON_A], vectors.negated(point[NORMAL]), point[FORCE]))
+    for body, found in touches.items():
+        first = found[0][2]
+        if engine.state.awake[body.solid.slot] and any(vectors.dot(touch[2], first) < _SQUARE for touch in found):
+            if stumble := _find_stumble(found, _LEVEL * engine.length_unit):
+                _coast(engine, body, *stumble, before, dt)
+
+
+def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, Vec] | None:
+    """A push from something that does not rise above the face that the body is on: it, the face's normal and its own."""
+    faces = {tuple(round(part, 3) for part in normal): (on, normal) for _, on, normal, _ in touches}
+    for ground, point, normal, force in touches:
+        for on_face, face in faces.values() if force > 0 else ():
+            level = vectors.dot(on_face, face)
+            if not -0.1 < vectors.dot(normal, face) < _SQUARE or abs(vectors.dot(point, face) - level) > 2 * tolerance:
+                continue
+            probe = Placed(Ball(3 * tolerance), (*point, 0.0, 0.0, 0.0, 1.0))
+            pieces = [
+                piece
+                for part in ground.placed()
+                if vectors.length(vectors.sub(part.position, point)) <= part.form.reach + 3 * tolerance
+                for piece in pieces_near(part, probe, 0.0)
+            ]
+            tops = (vectors.dot(piece.support(*face), face) + piece.form.radius for piece in pieces)
+            if abs(max(tops, default=level) - level) <= tolerance:
+                return ground, face, normal
+    return None
+
+
+def _coast(engine: Engine3D, body: Body, ground: Solid, face: Vec, edge: Vec, before: Array, dt: float) -> None:
+    state, solid = engine.state, body.solid
+    slot, velocity = solid.slot, before[solid.slot].tolist()
+    carried = state.velocity[ground.slot].tolist()
+    if abs(vectors.dot(vectors.sub(velocity, carried), face)) > _LANDING * engine.length_unit:
+        return
+    linear = vectors.add_scaled(velocity, engine.settings.gravity, solid.gravity_factor * dt)
+    linear = vectors.add_scaled(linear, state.force[slot].tolist(), dt / solid.mass.mass)
+    linear = vectors.add_scaled(linear, face, -vectors.dot(vectors.sub(linear, carried), face))
+    travel = vectors.scaled(linear, dt)
+    if vectors.dot(edge, face) < 0.5:
+        # A box is taken for hitting the side until it is farther over the edge than it is sunk into the face.
+        travel = vectors.add_scaled(travel, edge, min(0.0, -vectors.dot(travel, edge) - _LEVEL * engine.length_unit))
+    if solid.lock_2d:
+        linear, travel = (*linear[:2], 0.0), (*travel[:2], 0.0)
+    start = state.previous[slot].tolist()
+    rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(velocity[3:], dt)), start[3:])
+    centre = vectors.add(vectors.to_world(start, solid.mass.centre), travel)
+    state.pose[slot] = (*vectors.sub(centre, vectors.rotate(rotation, solid.mass.centre)), *rotation)
+    state.velocity[slot] = (*linear, *velocity[3:])
+    engine.restore(solid)
+    if vectors.dot(edge, face) < 0.5:
+        body.forget_contacts()
