@@ -1,0 +1,53 @@
+"""Blueprints and components back into the tables that a scene file holds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jostle.components import Component, Script, Scripts, Shape
+from jostle.components.blueprint import Blueprint
+from jostle.components.catalog import Catalog
+from jostle.components.fields import Field
+from jostle.components.kinds import Kind, Maybe
+from jostle.components.shapes import SHAPES
+
+Table = dict[str, Any]
+
+
+def components_of(blueprint: Blueprint, catalog: Catalog) -> dict[str, Any]:
+    """By their keys."""
+    keys = {cls: key for key, cls in catalog.plain.items()}
+    return {keys.get(type(component)) or component.key: component for component in blueprint.components}
+
+
+def component_table(key: str, component: Any, catalog: Catalog) -> Any:
+    """Without the fields that have their defaults. Paths are relative to the game's folder."""
+    if isinstance(component, Scripts):
+        return [script.to_table() for script in component.scripts]
+    if not isinstance(component, Component):
+        fields = catalog.declared[key].fields.items()
+        return {name: field.kind.write(getattr(component, name)) for name, field in fields if hasattr(component, name)}
+    table = component.to_table()
+    if isinstance(color := table.get("color"), list) and all(round(part * 255) / 255 == part for part in color):
+        table["color"] = "#" + bytes(round(part * 255) for part in color).hex()
+    if isinstance(component, Script) and list(table) == ["file"]:
+        return component.file
+    return {"type": component.type, **table} if isinstance(component, Shape) else table
+
+
+def object_table(blueprint: Blueprint, catalog: Catalog) -> Table:
+    parts = {key: component_table(key, part, catalog) for key, part in components_of(blueprint, catalog).items()}
+    table = {**blueprint.identity.to_table(), **blueprint.transform.to_table(), **parts}
+    if blueprint.children:
+        table["children"] = [object_table(child, catalog) for child in blueprint.children]
+    return table
+
+
+def fields_of(key: str, catalog: Catalog) -> Mapping[str, Field]:
+    """A shape's are those of every type of shape."""
+    if key == "shape":
+        return {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
+    return catalog.declared[key].fields
+
+
+def bare(kind: Kind) -> Kind:
+    return kind.kind if isinstance(kind, Maybe) else kind
