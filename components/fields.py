@@ -4,7 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, dataclass_transform
 
-from jostle.components.kinds import FieldError, Kind, Schema, fold, read_within, show, suggest
+from jostle.components.kinds import (
+    FieldError,
+    FilePath,
+    Kind,
+    Reference,
+    Schema,
+    bare,
+    fold,
+    read_within,
+    show,
+    suggest,
+)
 
 REQUIRED: Any = object()
 
@@ -60,6 +71,8 @@ class Record(_Declared):
     fields: ClassVar[dict[str, Field]] = {}
     names_by_fold: ClassVar[dict[str, str]] = {}
     required: ClassVar[tuple[str, ...]] = ()
+    file_fields: ClassVar[tuple[str, ...]] = ()
+    reference_fields: ClassVar[tuple[str, ...]] = ()
     _owner = None
 
     def __init_subclass__(cls) -> None:
@@ -67,6 +80,10 @@ class Record(_Declared):
         cls.fields = cls.fields | own
         cls.names_by_fold = {fold(name): name for name in cls.fields}
         cls.required = tuple(name for name, field in cls.fields.items() if field.default is REQUIRED)
+        cls.file_fields, cls.reference_fields = (
+            tuple(name for name, field in cls.fields.items() if isinstance(bare(field.kind), kind))
+            for kind in (FilePath, Reference)
+        )
         for name, field in own.items():
             setattr(cls, name, _Live(name, field.default) if field.live else field.default)
 
@@ -129,7 +146,7 @@ class Record(_Declared):
             if self.fields[name].live:
                 object.__setattr__(self, name, value)
                 return
-            if value == getattr(self, name) and not isinstance(value, dict):
+            if name in self.__dict__ and value == self.__dict__[name] and not isinstance(value, dict):
                 return
             if type(self).validate is not Record.validate:
                 trial = self.copy()

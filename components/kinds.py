@@ -309,6 +309,11 @@ class Maybe(Kind):
         return {"anyOf": [self.kind.schema(), {"enum": [None, self.word] if self.word else [None]}]}
 
 
+def bare(kind: Kind) -> Kind:
+    """The kind of a field's value when it has one."""
+    return kind.kind if isinstance(kind, Maybe) else kind
+
+
 class ListOf(Kind):
     def __init__(self, kind: Kind, least: int = 0, most: int = 100_000) -> None:
         self.kind, self.least, self.most = kind, least, most

@@ -230,6 +230,7 @@ class GameObject:
 
     @property
     def is_awake(self) -> bool:
+        self._simulation.core.solids.refresh()
         return bool(self.node.world.state.awake[self._node.slot])
 
     @property

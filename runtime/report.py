@@ -23,7 +23,7 @@ def state_hash(simulation: Simulation) -> str:
 
 def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
     world, journal = simulation.world, simulation.world.journal
-    world.settle()
+    simulation.core.solids.refresh()
     simulation.scripts.finish_advice()
     return {
         "engine": simulation.core.dynamics.engine.name,

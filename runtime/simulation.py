@@ -78,6 +78,7 @@ class Simulation:
             ("casts", core.deferred.process, False),
             ("callbacks", self._run_callbacks, False),
             ("late update", self.scripts.late_update, True),
+            ("destroy", core.motions.drop_paused_forces, True),
             ("destroy", self._remove_destroyed, True),
             ("cameras", self.cameras.process, True),
         ]

@@ -7,7 +7,7 @@ import stat
 import tempfile
 from pathlib import Path
 
-from jostle.components import JostleError
+from jostle.components import Component, FieldError, JostleError, Mesh
 from jostle.components.kinds import suggest
 from jostle.components.limits import MAX_SCENE_BYTES
 
@@ -17,6 +17,7 @@ class GameFolder:
         self.root = root.resolve()
         self.used: set[Path] = set()
         """Every file that was asked for, which is what hot reload watches."""
+        self._known: set[str] = set()
         self._nearby: dict[tuple[str, str, str], str] = {}
 
     def locate(self, path: str) -> Path:
@@ -32,6 +33,11 @@ class GameFolder:
             )
         return found
 
+    def forget(self) -> None:
+        """Files are looked for afresh from here on."""
+        self._known.clear()
+        self._nearby.clear()
+
     def exists(self, path: str) -> bool:
         return os.path.isfile(self.locate(path))
 
@@ -42,6 +48,18 @@ class GameFolder:
             self.used.add(found)
         check_file(found, path, limit)
         return found
+
+    def find_all(self, component: Component) -> None:
+        """Refuses a component that names a file which is not there. A mesh's reader has its own, larger limit."""
+        for part in getattr(component, "scripts", (component,)):
+            for name in part.file_fields if not isinstance(part, Mesh) else ():
+                path = getattr(part, name)
+                try:
+                    if path is not None and path not in self._known:
+                        self.find(path)
+                        self._known.add(path)
+                except JostleError as error:
+                    raise FieldError(str(error), name) from None
 
     def nearby(self, path: str, script: str, scene: str) -> str:
         """A path that a script names is relative to the script, else to the scene, else to the game's folder."""

@@ -4,7 +4,7 @@ import os
 import pytest
 
 import jostle
-from support import ENGINES
+from support import ENGINES, NO_GRAVITY, checked
 
 
 def pytest_configure(config):
@@ -56,3 +56,21 @@ def play(engine, tmp_path):
     for game, _ in games:
         game.close()
     assert not failures
+
+
+@pytest.fixture
+def in_lua(play):
+    """Runs some Lua on the object "probe", as a coroutine that may `wait(steps)`, and fails unless it ends.
+
+    There is no gravity unless `physics` says so.
+    """
+
+    def run(source, *objects, probe=None, steps=300, **scene):
+        script = checked(f"function init() timer.run(function() {source}\ngame.state.ended = true end) end")
+        game = play(*objects, {**(probe or {}), "id": "probe", "script": script}, **{"physics": NO_GRAVITY, **scene})
+        while game.steps < steps and not game.state.get("ended") and (scene.get("errors") or not game.journal.errors):
+            game.step()
+        assert game.state.get("ended"), [str(error) for error in game.journal.errors.values()]
+        return game
+
+    return run

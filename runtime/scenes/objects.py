@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from jostle.components import Component, FieldError, Identity, JostleError, Script, Shape, Transform
+from jostle.components import FieldError, Identity, JostleError, Script, Shape, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.combinations import check_together
 from jostle.components.fields import Field, Nested
-from jostle.components.kinds import NAME, FilePath, Kind, ListOf, MapOf, Maybe, fold, show, suggest
+from jostle.components.kinds import NAME, FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.components.shapes import SHAPES
 from jostle.runtime.scenes.documents import parse
@@ -33,7 +33,6 @@ class ObjectReader:
         self._resolved: dict[str, Table | None] = {}
         self._open_prefabs: list[str] = []
         self._sizes: dict[int, tuple[int, int, Blueprint]] = {}
-        self._found: set[str] = set()
         self.unnamed: list[tuple[Blueprint, str]] = []
         """Blueprints that need an id, each with the name to make it from."""
 
@@ -163,7 +162,7 @@ class ObjectReader:
                 found: list[FieldError] = []
                 try:
                     component = read_component(self._catalog.declared[key], value, found)
-                    self._find_files(component)
+                    self._folder.find_all(component)
                     self._check(component)
                     blueprint.components.append(self._catalog.realise(component))
                 except FieldError as error:
@@ -175,30 +174,11 @@ class ObjectReader:
         self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
         return blueprint
 
-    def _find_files(self, component: Component) -> None:
-        for script in getattr(component, "scripts", ()):
-            self._find_files(script)
-        for name, value in vars(component).items() if not isinstance(component, Shape) else ():
-            if (
-                type(value) is str
-                and value not in self._found
-                and isinstance(_bare(component.fields[name].kind), FilePath)
-            ):
-                try:
-                    self._folder.find(value)
-                except JostleError as error:
-                    raise FieldError(str(error), name) from None
-                self._found.add(value)
-
 
 def _label(table: Any) -> str:
     names = {fold(key): value for key, value in table.items()} if isinstance(table, dict) else {}
     name = names.get("id") or names.get("name")
     return f"object {show(name)}" if isinstance(name, str) else ""
-
-
-def _bare(kind: Kind) -> Kind:
-    return kind.kind if isinstance(kind, Maybe) else kind
 
 
 def _plain_table(fields: Mapping[str, Field], table: Any, file: str) -> Any:
@@ -211,7 +191,7 @@ def _plain_table(fields: Mapping[str, Field], table: Any, file: str) -> Any:
         if name is None or (name != written and (name in table or name in plain)):
             plain[written] = value
         else:
-            plain[name] = _plain_value(_bare(fields[name].kind), value, file)
+            plain[name] = _plain_value(bare(fields[name].kind), value, file)
     return plain
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from jostle.components import Component, FieldError, Script, Scripts, Shape
 from jostle.components.fields import Nested, Record
-from jostle.components.kinds import Kind, Maybe, fold, read_within
+from jostle.components.kinds import Kind, bare, fold, read_within
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
 from jostle.systems.world.node import Node
 
@@ -35,7 +35,7 @@ def get_field(node: Node, name: str, path: str) -> tuple[Any, Kind | None]:
             if declared is not None:
                 part = declared.field_name(part)
                 kind = declared.fields[part].kind
-                kind = kind.kind if isinstance(kind, Maybe) else kind
+                kind = bare(kind)
                 value = getattr(value, part, None)
             elif value is None or isinstance(value, Mapping):
                 kind, value = None, (value or {}).get(part)

@@ -77,7 +77,9 @@ class Node:
     def check_field(self, record: Record, name: str, value: Any) -> None:
         if isinstance(record, Identity) and name == "id":
             raise FieldError("cannot change. Set the name instead.", name)
-        if isinstance(record, Component) and (record.key in self.world.checks or record.key in COMBINING_KEYS):
+        if isinstance(record, Component) and (
+            record.key in self.world.checks or record.key in COMBINING_KEYS or name in record.file_fields
+        ):
             trial = record.copy()
             trial.__dict__[name] = value
             self.world.check(trial, self)

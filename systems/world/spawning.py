@@ -7,7 +7,7 @@ from typing import Any
 from jostle.components import Component, FieldError, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.components.combinations import check_together
-from jostle.components.kinds import Maybe, Reference, suggest
+from jostle.components.kinds import suggest
 from jostle.components.limits import MAX_NESTING
 from jostle.components.script import scripts_in
 from jostle.components.spatial import Quat, Vec
@@ -35,8 +35,7 @@ def reference_fields(component: Any) -> list[str]:
     """The fields of a component that name another object now."""
     if not isinstance(component, Component):
         return []
-    kinds = ((name, component.fields[name].kind) for name, value in vars(component).items() if type(value) is str)
-    return [name for name, kind in kinds if isinstance(kind.kind if isinstance(kind, Maybe) else kind, Reference)]
+    return [name for name in component.reference_fields if vars(component).get(name)]
 
 
 def _flatten(

@@ -7,10 +7,11 @@ from typing import Any, Protocol
 import esper
 import numpy as np
 
-from jostle.components import Body, Component, Identity, JostleError, PhysicsSettings, Transform
+from jostle.components import Body, Component, FieldError, Identity, JostleError, PhysicsSettings, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.combinations import COMBINING_KEYS, check_together
+from jostle.components.fields import Record
 from jostle.components.kinds import RunawayError, suggest
 from jostle.components.limits import MAX_OBJECTS
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Vec
@@ -39,6 +40,17 @@ class Watch(dict[Node, None]):
         return nodes
 
 
+class _RunningSettings:
+    """Of the physics settings, an engine can take only a new gravity while it runs."""
+
+    def check_field(self, record: Record, name: str, value: Any) -> None:
+        if name != "gravity" and value != getattr(record, name):
+            raise FieldError("cannot change while the scene runs. Set it in the scene, and restart.", name)
+
+    def field_changed(self, record: Record, name: str) -> None:
+        """Physics compares gravity each step."""
+
+
 class World:
     mover: Mover
     settle: Callable[[], None]
@@ -49,6 +61,7 @@ class World:
         self.ecs = EsperWorld()
         self.state = State()
         self.hierarchy = Hierarchy(self)
+        physics.__dict__["_owner"] = _RunningSettings()
         self.nodes: dict[str, Node] = {}
         """By id, in order of creation."""
         self.by_entity: dict[int, Node] = {}
@@ -133,6 +146,7 @@ class World:
 
     def check(self, component: Any, node: Node | None = None) -> None:
         if isinstance(component, Component):
+            self.folder.find_all(component)
             for check in self.checks.get(getattr(component, "key", ""), ()):
                 check(component, node)
             if node is not None and getattr(component, "key", "") in COMBINING_KEYS:

@@ -28,7 +28,7 @@ class BodyBindings(Bindings):
         return self.core.mass_of(self.nodes[entity])
 
     def is_awake(self, entity: int) -> bool:
-        self.world.settle()
+        self.core.solids.refresh()
         return bool(self.world.state.awake[self.nodes[entity].slot])
 
     def wake(self, entity: int) -> None:
@@ -56,7 +56,7 @@ class BodyBindings(Bindings):
         return solid.role.encode(), solid.motion.encode(), solid.category, solid.mask, solid.parts[-1].shape_number
 
     def settle(self) -> None:
-        self.world.settle()
+        self.core.solids.refresh()
 
     def layers_of(self, *entities: int) -> tuple[bytes, ...]:
         return tuple(data((self.nodes[entity].get(Collider) or Collider).layer) for entity in entities)

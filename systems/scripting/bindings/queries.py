@@ -33,7 +33,7 @@ class QueryBindings(Bindings):
         return self._around(self.nodes[entity], Box((x, y, z)))
 
     def count_solids(self) -> int:
-        self.world.settle()
+        self.core.solids.refresh()
         return len(self.core.solids.of)
 
     def list_solids(self, limit: int) -> bytes:

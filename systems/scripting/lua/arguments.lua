@@ -3,7 +3,7 @@ local J, host = ...
 local fail, type, kind_of, format = J.fail, type, debug.getmetatable, string.format
 
 local MAX_COORDINATE = J.max_coordinate
-local MOST_TEXT = 10000
+local MOST_TEXT, MOST_LISTED = 10000, 200000
 
 function J.show(value)
   local kind = type(value)
@@ -52,6 +52,20 @@ end
 function J.table(name, value)
   if type(value) ~= "table" then fail("%s needs a table, but got %s.", name, show(value)) end
   return value
+end
+
+-- A plain copy of a list, whose metamethods could otherwise make it endless.
+function J.list(name, value, least)
+  local list = {}
+  for index = 1, J.whole(name .. ": the length", #J.table(name, value), least or 0, MOST_LISTED) do
+    list[index] = value[index] or false
+  end
+  return list
+end
+
+-- One thing, or a list of them.
+function J.one_or_list(name, value)
+  return (type(value) ~= "table" or J.rank[value] or kind_of(value) == J.Url) and { value } or J.list(name, value)
 end
 
 -- A table of options, or nil. A misspelt key is an error, because it would otherwise do nothing.

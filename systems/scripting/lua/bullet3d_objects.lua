@@ -223,9 +223,8 @@ function J.read_geometry(name, fields)
   elseif kind == 2 then
     sizes = { size("diameter", fields.diameter), size("height", fields.height) }
   elseif kind == 3 then
-    local vertices = J.table(name .. ": shape.vertices", fields.vertices)
-    for index = 1, J.whole(name .. ": the number of shape.vertices", #vertices, 4, 100000) do
-      sizes[3 * index - 2], sizes[3 * index - 1], sizes[3 * index] = vector(name .. ": shape.vertices", vertices[index])
+    for index, vertex in ipairs(J.list(name .. ": shape.vertices", fields.vertices, 4)) do
+      sizes[3 * index - 2], sizes[3 * index - 1], sizes[3 * index] = vector(name .. ": shape.vertices", vertex)
     end
   else
     fail("%s: shape.type needs bullet3d.shape.SHAPE_TYPE_SPHERE, _BOX, _CAPSULE or _HULL, but got %s.", name, J.show(kind))

@@ -18,9 +18,8 @@ end
 local function read_ignored(name, ignore)
   if ignore == nil then return nil end
   local entities = {}
-  local list = (type(ignore) ~= "table" or J.rank[ignore]) and { ignore } or ignore
-  for index = 1, J.whole(name .. ": the length of filter.ignore", #list, 0, 1000000) do
-    entities[index] = string.pack("j", J.collision_object(name .. ": filter.ignore", list[index]).entity)
+  for index, handle in ipairs(J.one_or_list(name .. ": filter.ignore", ignore)) do
+    entities[index] = string.pack("j", J.collision_object(name .. ": filter.ignore", handle).entity)
   end
   return table.concat(entities)
 end

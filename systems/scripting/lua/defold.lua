@@ -30,10 +30,8 @@ end
 
 -- Children always go too, so Defold's `recursive` flag changes nothing.
 function go.delete(id)
-  local listed = type(id) == "table" and not debug.getmetatable(id)
   local objects = {}
-  for index = 1, listed and #id or 1 do
-    local each = listed and id[index] or type(id) ~= "boolean" and id or nil
+  for _, each in ipairs(J.one_or_list("go.delete", (id == nil or type(id) == "boolean") and "." or id)) do
     objects[#objects + 1] = J.find((J.parse_url("go.delete", each)))
   end
   for _, object in ipairs(objects) do M.destroy(object) end
@@ -181,7 +179,7 @@ function G.physics.raycast(from, to, groups, options)
   local tx, ty, tz = J.vector("physics.raycast's to", to)
   local all = J.flag("physics.raycast's all", J.options("physics.raycast", options, "all").all, false)
   local mask = 0
-  for _, group in ipairs(J.table("physics.raycast's groups", groups)) do
+  for _, group in ipairs(J.list("physics.raycast's groups", groups)) do
     mask = mask | call(host.layer_bit, text("physics.raycast's groups", group))
   end
   if x == tx and y == ty and z == tz then return nil end

@@ -269,7 +269,7 @@ end
 local function ignored_entities(ignore)
   local entities = {}
   if ignore == nil then return entities end
-  for _, entry in ipairs((type(ignore) ~= "table" or J.rank[ignore]) and { ignore } or ignore) do
+  for _, entry in ipairs(J.one_or_list("raycast's ignore", ignore)) do
     -- One that is gone cannot be hit, so there is no harm in naming it.
     local object = records[entry] or J.find_id(text("raycast's ignore", entry))
     if object and object.alive then entities[#entities + 1] = string.pack("j", object.entity) end

@@ -67,10 +67,13 @@ local function hand_over(object, name, data, sender)
 end
 J.entry.tell = hand_over
 
-function J.deliver_messages()
-  if #waiting == 0 then return end
+function J.take_messages()
   local due = waiting
   waiting = {}
+  return due
+end
+
+function J.deliver_messages(due)
   for _, message in ipairs(due) do hand_over(message[1], message[2], message[3], message[4]) end
 end
 

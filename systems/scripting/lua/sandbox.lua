@@ -8,7 +8,7 @@ local MOST_PRINTED = 10000
 local function copy_of(library, changes)
   local copy = {}
   for name, value in next, library do copy[name] = value end
-  for name, value in next, changes do copy[name] = value or nil end
+  for name, value in next, changes do copy[name] = value end
   return copy
 end
 
@@ -85,7 +85,8 @@ function G.pprint(...)
   for index = 1, select("#", ...) do G.print(pretty((select(index, ...)), "", {}, { left = 1000 })) end
 end
 
-G.string = copy_of(string, copy_of(J.patterns, { dump = false }))
+G.string = copy_of(string, J.patterns)
+G.string.dump = nil
 function G.string.rep(text, count, separator)
   local size = #tostring(text) + #tostring(separator or "")
   if size == 0 then return "" end

@@ -188,9 +188,10 @@ function entry.set_clock(step, time) J.step, J.time = step, time end
 function entry.begin_step(step, time, dt)
   entry.set_clock(step, time)
   if untidy then tidy() end
+  local due = J.take_messages()
   J.dispatch_input(rosters.on_input)
   if dt > 0 then J.run_timers(dt) end
-  J.deliver_messages()
+  J.deliver_messages(due)
 end
 
 function entry.update(dt)

@@ -1,0 +1,67 @@
+"""gameObject's raycast, sphereQuery and boxQuery."""
+
+from support import ball, block, cube, needs_3d, trigger
+
+PROBE = {"shape": {"type": "cube"}, "rotation": [0, 0, 45], "body": {}}
+ROW = (trigger("zone", (3, 0, 0), (1, 1, 1)), cube("first", (6, 0, 0)), block("second", (9, 0, 0)))
+
+
+def test_raycast_stops_at_the_nearest_thing(in_lua):
+    in_lua("""
+        for _ = 1, 2 do
+          local hits = gameObject.raycast(V(7, 0, 0), 20)
+          same(#hits, 1) same(hits[1].shape, "zone") same(hits[1].normal, nil)
+          near(hits[1].distance, 2.5) near(hits[1].fraction, 0.125) near(hits[1].point, V(2.5, 0, 0))
+          same(#gameObject.raycast(V(1, 0, 0), 2.4), 0) same(#gameObject.raycast({ -1, 0, 0 }, 20), 0)
+          wait(1)
+        end
+        raises("not zero", gameObject.raycast, V(), 5) raises("maxDistance", gameObject.raycast, V(1), -5)
+    """, *ROW, probe=PROBE)  # fmt: skip
+
+
+def test_raycast_options(in_lua):
+    in_lua("""
+        local function first(options) return gameObject.raycast(V(1, 0, 0), 20, options)[1] end
+        for _ = 1, 2 do
+          same(first({ ignoreSensors = true }).shape, "first")
+          same(first({ ignore = "zone" }).shape, "first") same(first({ ignore = get("zone") }).shape, "first")
+          same(first({ ignore = { get("zone"), "first" } }).shape, "second")
+          same(first({ ignoreSelf = false }).shape, "probe") same(first({ ignoreSelf = false }).distance, 0)
+          wait(1)
+        end
+        get("zone").setPosition(0, 0, 0)
+        same(first().shape, "zone") same(first().distance, 0)
+        raises('Did you mean "ignoreSensors"', first, { ignoreSensor = true })
+    """, *ROW, probe=PROBE)  # fmt: skip
+
+
+def test_area_queries_include_the_caller_and_triggers(in_lua):
+    in_lua("""
+        same(ids(gameObject.sphereQuery(2.4)), "probe") same(ids(gameObject.sphereQuery(2.6)), "zone probe")
+        -- The box keeps to the world's axes, though the caller is turned.
+        same(ids(gameObject.boxQuery(V(5.6, 0.1, 0.1))), "zone first probe")
+        same(ids(gameObject.boxQuery({ 2, 2, 2 })), "corner probe")
+        raises("sphereQuery", gameObject.sphereQuery, -1)
+    """, *ROW, ball("corner", (-2, 2, 0), 0.1), probe=PROBE)  # fmt: skip
+
+
+def test_decoration_and_water_are_not_found_and_depth_counts(in_lua):
+    in_lua(
+        """
+        wait(1)
+        same(gameObject.raycast(V(1, 0, 0), 20)[1].shape, "wall") same(ids(gameObject.sphereQuery(4)), "")
+        same(gameObject.raycast(V(4, 0, 6), 20)[1].shape, "behind")
+        """,
+        block("paint", (2, 0, 0), collider={"visual_only": True}),
+        {"id": "pond", "position": [3, 0, 0], "water": {"size": [1, 1, 1]}},
+        cube("behind", (4, 0, 6)),
+        block("wall", (9, 0, 0)),
+    )
+
+
+@needs_3d
+def test_a_character_is_found_by_its_capsule(in_lua):
+    in_lua(
+        'near(gameObject.raycast(V(1, 0, 0), 9)[1].distance, 4.7) same(ids(gameObject.sphereQuery(4.8)), "hero")',
+        {"id": "hero", "position": [5, 0, 0], "character": {}},
+    )

@@ -1,0 +1,210 @@
+"""Script errors, the sandbox, and the guards against runaways."""
+
+import random
+
+import pytest
+
+import jostle
+from jostle.components import limits
+from support import cube, floor, lua
+
+BYSTANDER = {"id": "bystander", "script": lua("function update() game.state.steps = game.getStep() end")}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """The guards are the same on every engine, so these run on one, with less patience and less memory."""
+    monkeypatch.setattr(limits, "MAX_CALLBACK_SECONDS", 0.2)
+    monkeypatch.setattr(limits, "MAX_LUA_BYTES", 32 * 2**20)
+
+    def start(source, copies=1, steps=3, **scene):
+        (tmp_path / "hog.lua").write_text(source)
+        hogs = [{"id": f"hog{n}", "script": "hog.lua"} for n in range(copies)]
+        with jostle.Game({"objects": [*hogs, BYSTANDER], **scene}, folder=tmp_path) as game:
+            game.step(steps)
+            assert game.state["steps"] == steps
+            return game.report()
+
+    return start
+
+
+def test_an_error_names_its_place_ends_only_its_call_and_is_counted(play, tmp_path):
+    (tmp_path / "ball.lua").write_text(
+        "function update()\n  if game.getStep() > 2 then\n    gameObject.addImpulse(0 / 0, 0, 0)\n  end\nend\n"
+        "function lateUpdate() game.state.late = game.getStep() end"
+    )
+    game = play(cube("ball", script="ball.lua"), errors=True)
+    game.step(60)
+    (error,) = game.report()["script_errors"]
+    assert "addImpulse needs finite numbers" in error.pop("message")
+    assert error == {"object": "ball", "file": "ball.lua", "line": 3, "callback": "update", "step": 3, "count": 58}
+    assert (game.state["late"], game.object("ball").velocity.x) == (60, 0)
+
+
+@pytest.mark.parametrize(
+    ("source", "line", "words"),
+    [
+        ("\nfunction update(\n\nend", 4, "expected"),
+        ("if 1 != 2 then end", 1, "~="),
+        ("end function init()", 1, "expected"),
+        ("\n\nerror({ code = 1 })", 3, "table"),
+        ("function init()\n  gameObject.setPositon(1, 2, 3)\nend", 2, "Did you mean setPosition?"),
+        ("function init()\n  vmath.lenght(1)\nend", 2, "Did you mean length?"),
+        ("function init()\n  timer.run(function()\n timer.wait(0)\n error('late')\n end)\nend", 4, "late"),
+        ("function init()\n  timer.wait(1)\nend", 2, "timer.run"),
+        ("function init()\n  io.open('x')\nend", 2, "game.save"),
+        ("local function f() return 1 + f() end\nf()", 1, "stack overflow"),
+        (
+            "local t = setmetatable({}, { __index = function(t, k) return t[k + 1] + 1 end })\nlocal x = t[1]",
+            1,
+            "overflow",
+        ),
+    ],
+)
+def test_messages_point_at_the_mistake(run, monkeypatch, source, line, words):
+    monkeypatch.undo()
+    (error,) = run(source)["script_errors"]
+    assert (error["file"], error["line"]) == ("hog.lua", line)
+    assert words in error["message"]
+
+
+def test_the_usual_mistakes_with_contacts_are_explained(play):
+    game = play(
+        floor(script=lua("function onCollisionEnter(other) end function Update() end")),
+        cube(
+            script=lua(
+                "gameObject.registerForCollisions() function onCollisionEnter(other) other.setPosition(0, 5, 0) end"
+            )
+        ),
+        errors=True,
+    )
+    game.step(5)
+    report = game.report()
+    assert "gameObject.getObject(other.id)" in report["script_errors"][0]["message"]
+    assert ["Did you mean update?" in w for w in report["warnings"]] == [True, False]
+    assert "registerForCollisions" in report["warnings"][1]
+
+
+LOOP = "while true do end"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        LOOP,
+        f"while true do pcall(function() {LOOP} end) end",
+        f"while true do xpcall(function() {LOOP} end, function() {LOOP} end) end",
+        f"xpcall(error, function() {LOOP} end)",
+        f"while true do coroutine.resume(coroutine.create(function() {LOOP} end)) end",
+        f"coroutine.wrap(function() local _ <close> = setmetatable({{}}, {{ __close = function() {LOOP} end }}) {LOOP} end)()",
+        f"local _ <close> = setmetatable({{}}, {{ __close = function() {LOOP} end }}) {LOOP}",
+        f"print(setmetatable({{}}, {{ __tostring = function() {LOOP} end }}))",
+        f"load('{LOOP}')()",
+        "local function again() return again() end again()",
+        "while true do gameObject.setPosition(gameObject.getWorldPosition()) end",
+        "string.rep('a', 60):find(string.rep('a*', 20) .. 'b')",
+        "string.rep('a', 5e6):find(string.rep('a', 1e6) .. 'b', 1, true)",
+        "string.rep('(', 1e6):gsub('%b()', '')",
+        "table.sort(setmetatable({}, { __len = function() return 1e15 end }))",
+        "for _ in ipairs(setmetatable({}, { __index = rawequal })) do end",
+    ],
+)
+def test_an_endless_callback_is_stopped_and_its_script_switched_off(run, body):
+    (error,) = run(f"function update()\n{body}\nend")["script_errors"]
+    assert error["count"] == 1
+    assert "switched off" in error["message"]
+
+
+def test_many_copies_of_an_endless_script_do_not_each_take_the_full_time(run):
+    assert len(run(f"function update() {LOOP} end", copies=20)["script_errors"]) == 20
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "function update() local s = 'x' while true do s = s .. s end end",
+        "function update() local s = 'x' while true do pcall(function() s = s .. s end) end end",
+        "kept = {} function update() kept[#kept + 1] = string.rep('x', 5e6) .. #kept end",
+        "function update() game.state[game.getStep()] = string.rep('x', 5e6) .. game.getStep() end",
+        "local kept = {} function update() for _ = 1, 5e4 do kept[#kept + 1] = {} end end",
+    ],
+)
+def test_a_memory_hog_is_stopped_and_the_others_go_on(run, source):
+    (error,) = run(source, steps=20)["script_errors"]
+    assert (error["object"], "memory" in error["message"]) == ("hog0", True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "function init() gameObject.spawn('hog') gameObject.spawn('hog') end",
+        "function init() for _ = 1, 1e9 do gameObject.spawn('empty') end end",
+        "function onMessage() for _ = 1, 400 do gameObject.send('more') end end init = onMessage",
+        "local function more() for _ = 1, 500 do timer.delay(0, false, more) end end init = more",
+    ],
+)
+def test_runaway_spawning_and_messaging_are_stopped(run, source):
+    report = run(source, steps=5, prefabs={"hog": {"script": "hog.lua"}, "empty": {}})
+    assert report["script_errors"]
+    assert all("switched off" in error["message"] for error in report["script_errors"])
+
+
+def test_objects_that_respawn_as_they_die_do_not_hold_up_the_step(run):
+    report = run(
+        "function init() gameObject.destroy() end function onDestroy() gameObject.spawn('hog') end",
+        prefabs={"hog": {"script": "hog.lua"}},
+    )
+    assert len(report["objects"]) == 2
+
+
+def test_nothing_outside_the_game_is_in_reach(in_lua, tmp_path):
+    (tmp_path.parent / "secret.lua").write_text("return 1")
+    (tmp_path / "link.lua").symlink_to(tmp_path.parent / "secret.lua")
+    in_lua("""
+        for _, name in ipairs({ "io", "package", "python", "dofile", "loadfile" }) do same(_G[name], nil) end
+        same(os.execute or os.getenv or os.remove or debug.sethook or debug.getinfo or string.dump or ("").dump, nil)
+        same(load("return io or python")(), nil) same(load("\\27Lua"), nil)
+        same(getmetatable(""), false) same(getmetatable(_G), false) same(getmetatable(V()), "vector3")
+        raises("__gc", setmetatable, {}, { __gc = print })
+        raises("outside", require, "../secret") raises("outside", require, "link") raises("not exist", require, "/etc/passwd")
+        raises("outside", game.loadScene, "../main.toml") raises("outside", audio.play, "../a.wav")
+        raises("outside", gameObject.addComponent, "shape", { type = "mesh", file = "../a.obj" })
+        raises("outside", gameObject.set, "material", "texture", "../a.png")
+        raises("memory", string.rep, "x", 1e12) same(string.rep("", 1e15), "")
+        local endless = setmetatable({}, { __index = type, __len = function() return 1e15 end })
+        raises("length", go.delete, endless) raises("length", gameObject.raycast, V(1), 1, { ignore = endless })
+        raises("table.move", table.move, {}, 1, 1e15, 2)
+        raises("table.insert", table.insert, setmetatable({}, { __len = function() return 1e15 end }), 1, 0)
+    """)
+
+
+def test_the_interruptible_matcher_agrees_with_luas_own(in_lua):
+    rng = random.Random(1)
+    pieces = ["a", "b*", ".-", "%d+", "[ab]?", "(a*)", "(.)", "()", "%s", "%b()", "%f[%w]", "[^a]", "(b)%1", "%(", "$"]
+    cases = [
+        (
+            "".join(rng.choices("aab b1()", k=rng.randrange(9))),
+            rng.choice(["", "^"]) + "".join(rng.choices(pieces, k=3)),
+        )
+        for _ in range(400)
+    ]
+    listed = ", ".join(f'{{ "{text}", "{pattern}" }}' for text, pattern in cases)
+    # Optional letters that never occur change no match, but make a pattern look too risky for the native matcher.
+    in_lua(f"""
+        local function all(text, pattern)
+          local found = {{}}
+          for one, two in text:gmatch(pattern) do found[#found + 1] = tostring(one) .. tostring(two) end
+          return table.concat(found, "|")
+        end
+        local function outcome(fn, ...)
+          local results = table.pack(pcall(fn, ...))
+          for index = 1, results.n do results[index] = tostring(results[index]) end
+          return results[1] == "true" and table.concat(results, ",") or "error"
+        end
+        for _, case in ipairs({{ {listed} }}) do
+          local text, pattern = case[1], case[2]
+          local risky = pattern:gsub("^%^?", "%0" .. string.rep("z?", 30))
+          for _, fn in ipairs({{ string.find, string.match, all }}) do same(outcome(fn, text, risky), outcome(fn, text, pattern)) end
+          same(outcome(string.gsub, text, risky, "<%0%1>"), outcome(string.gsub, text, pattern, "<%0%1>"))
+        end
+    """)
