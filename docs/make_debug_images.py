@@ -13,7 +13,7 @@ QUERIES = """
 function update()
     for turn = 0, 23 do
         local angle = turn * math.pi / 12
-        gameObject.raycast(math.cos(angle), 0, math.sin(angle), 3.5)
+        gameObject.raycast({math.cos(angle), 0, math.sin(angle)}, 3.5)
     end
     gameObject.sphereQuery(0.7)
 end

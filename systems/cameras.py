@@ -172,8 +172,10 @@ class _Rig:
             # A script, or a parent, has turned it. The pitch is not in the pose of something that stands upright.
             yaw, pitch = angles_of(vectors.rotate(node.pose[3:], FORWARD))
             self._angles = (yaw, self._angles[1] if self._carried else pitch)
-        if self._input.captured:
+        # What the pointer did in the step that captured it was not meant for the camera.
+        if self._input.captured and self._steered:
             self._angles = turned(*self._angles, self._input.mouse_delta, self.camera.sensitivity)
+        self._steered = self._input.captured
 
     def _steer(self, blend: float) -> None:
         input, orbit = self._input, self._orbit

@@ -116,13 +116,14 @@ class Editor:
         """Returns what to tell the user."""
         file = SceneFile(self._game.simulation.scene)
         skipped = list(dict.fromkeys(id for id, _, _ in self._fields if not file.has(id)))
-        for (id, component, field), value in self._fields.items():
-            if id not in skipped:
-                file.set_field(id, component, field, value)
-        for (table, field), value in self._settings.items():
-            file.set_setting(table, field, value)
-        if self._groups is not None:
-            file.set_groups(self._groups)
+        with file.together():
+            for (id, component, field), value in self._fields.items():
+                if id not in skipped:
+                    file.set_field(id, component, field, value)
+            for (table, field), value in self._settings.items():
+                file.set_setting(table, field, value)
+            if self._groups is not None:
+                file.set_groups(self._groups)
         file.save()
         self._forget()
         left_out = f" Not in the file, so left out: {', '.join(skipped[:5])}." if skipped else ""

@@ -44,6 +44,7 @@ class Inspector:
         imgui.get_io().config_drag_click_to_input_text = True
         imgui.get_style().frame_rounding = 3.0
         self._backend = create_renderer(window, attach_callbacks=False)
+        imgui.get_io().config_flags |= imgui.ConfigFlags_.no_mouse_cursor_change
         self._editor, self._widgets = Editor(game), Widgets()
         self.selected: str | None = None
         self._reveal = False

@@ -76,7 +76,8 @@ class Player:
         pyglet.app.platform_event_loop.dispatch_posted_events()
         self.window.switch_to()
         self.window.dispatch_events()
-        self._reloader.poll()
+        if (files := self._reloader.poll()) and not self._reloader.problem:
+            self.notices.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
         self.controls.update()
         if not self.paused:
             for _ in self.pacer.steps(elapsed, self.game.simulation.world.dt):

@@ -43,7 +43,7 @@ class Viewer:
         stage.advance(fraction)
         sketch = Sketch(view or simulation.cameras.view(fraction), screen)
         wheels = simulation.vehicles.wheels()
-        skins = getattr(simulation.soft_bodies, "surfaces", list)()
+        skins = simulation.soft_bodies.surfaces()
         sketch_marks(sketch, simulation.output.marks)
         self._debug.draw(sketch, self.views, skins)
         sketch_texts(sketch, stage)

@@ -10,7 +10,7 @@ from pathlib import Path
 import jostle
 from jostle.systems.rendering.context import open_window
 
-game = player = window = None
+game = player = window = pad = None
 widgets = {}
 """Where each of the inspector's widgets was last drawn, and what it read."""
 
@@ -54,6 +54,22 @@ def _catch_up():
     xlib.XSync(window.display._display, ctypes.c_int(0))
 
 
+def plug_in(**values):
+    """A pad with one button and one stick, whose axes run from -100 to 100, with Y down."""
+    global pad
+    from pyglet.input.base import AbsoluteAxis, Button, Controller, Device
+    from pyglet.input.controller import Relation
+
+    controls = {"a": Button("a"), "x": AbsoluteAxis("x", -100, 100), "y": AbsoluteAxis("y", -100, 100)}
+    device = Device(None, "pad")
+    device.get_controls = lambda: list(controls.values())
+    mapping = {"a": Relation("button", 0), "leftx": Relation("axis", 0), "lefty": Relation("axis", 1)}
+    pad = Controller(device, {"name": "pad", "guid": "test", **mapping})
+    player._pads.on_connect(pad)
+    for name, value in values.items():
+        controls[name].value = value
+
+
 def watch_widgets():
     """Wraps ImGui's widgets, to note their places under the ids that the inspector has pushed."""
     from imgui_bundle import imgui
@@ -87,7 +103,7 @@ def watch_widgets():
     wrap("begin_tab_item", after=note_tab)
     for name in ("button", "small_button", "checkbox", "drag_float", "drag_int", "input_text_with_hint", "begin_combo"):
         wrap(name, after=note)
-    for name in ("selectable", "collapsing_header", "text_unformatted", "color_edit3"):
+    for name in ("selectable", "collapsing_header", "text_unformatted", "color_edit3", "input_text_multiline"):
         wrap(name, after=note)
 
 

@@ -1,4 +1,4 @@
-"""Sound and game pads, which a test machine has no hardware for: pyglet's silent driver and its event classes stand in."""
+"""Sound and game pads. A test machine has neither, so pyglet's silent driver and a made-up device stand in."""
 
 import wave
 
@@ -73,31 +73,14 @@ def test_a_flood_of_sounds_is_capped(speaker):
     assert len(speaker('for _ = 1, 200 do audio.play("beep.wav", {loop = true}) end')[1].voices) == 32
 
 
-def test_a_game_pad_drives_the_pad_keys_until_it_is_unplugged():
-    require_opengl()
-    from pyglet.input.base import AbsoluteAxis, Button, Controller, Device, Relation
-
-    from jostle.runtime.window.devices import Feeder, Pads
-
-    class Plastic(Device):
-        def get_controls(self):
-            return [button, across, down]
-
-        def get_guid(self):
-            return "test"
-
-    button, across, down = Button("a"), AbsoluteAxis("x", -100, 100), AbsoluteAxis("y", -100, 100)
-    mapping = {"a": Relation("button", 0), "leftx": Relation("axis", 0), "lefty": Relation("axis", 1)}
-    pad = Controller(Plastic(None, "pad"), {"name": "pad", "guid": "test", **mapping})
-    with jostle.Game() as game:
-        pads = Pads(Feeder(game.input.feed))
-        pads.on_connect(pad)
-        button.value, across.value, down.value = True, 10, -59
-        game.step()
-        assert game.input.strengths == {"pad_a": 1, "pad_left_stick_up": 0.5}
-        pads.on_disconnect(pad)
-        game.step()
-        assert not game.input.strengths
+def test_a_game_pad_drives_the_pad_keys_until_it_is_unplugged(window):
+    desk = window(size=(32, 32))
+    desk("plug_in(a=True, x=10, y=-59)")
+    desk.frames()
+    assert desk("game.input.strengths") == {"pad_a": 1, "pad_left_stick_up": 0.5}
+    desk("player._pads.on_disconnect(pad)")
+    desk.frames()
+    assert not desk("game.input.strengths")
 
 
 def test_every_key_of_the_keyboard_has_a_symbol():

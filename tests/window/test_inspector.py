@@ -137,9 +137,8 @@ def test_every_component_can_be_added_and_shows_every_field(panel):
     for component in BUILT_IN[2:]:
         key = component.key
         panel.desk(f"game.spawn(jostle.components.Identity(id={key!r}), jostle.components.Cube()) and None")
-        panel.desk(
-            f"jostle.systems.world.access.add_component(game.simulation.world.nodes[{key!r}], {key!r}, {tables.get(key, {})!r})"
-        )
+        node = f"game.simulation.world.nodes[{key!r}]"
+        panel.desk(f"jostle.systems.world.access.add_component({node}, {key!r}, {tables.get(key, {})!r})")
         panel.desk(f"player.inspector.select({key!r}) or frames(1, 0)")
         paths = [name.partition("##")[0].split(".") for name in panel.widgets()]
         assert {path[1] for path in paths if path[0] == key and len(path) > 1} >= set(component.fields)
@@ -173,9 +172,8 @@ def test_an_unsaved_edit_outlives_a_restart(panel):
 def test_the_collision_group_table_is_edited_live_and_saved(panel, tmp_path):
     desk = panel.desk
     for id, sub_group in (("floor", 0), ("crate", 1)):
-        desk(
-            f"game.object({id!r}).set('collider', 'group_id', 1) or game.object({id!r}).set('collider', 'sub_group_id', {sub_group})"
-        )
+        desk(f"game.object({id!r}).set('collider', 'group_id', 1)")
+        desk(f"game.object({id!r}).set('collider', 'sub_group_id', {sub_group})")
     desk("game.step(200)")
     assert desk("game.object('crate').position")[1] == near(0.5, 0.02)
     for name in ("Scene Settings", "+ Group", "+ Pair"):

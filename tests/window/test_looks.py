@@ -222,7 +222,7 @@ def test_a_soft_body_is_drawn_as_it_deforms_with_smooth_shading(studio):
     frame = shot.frame()
     assert shot.extent(lit(frame)) == near([-2, 0, 2, 4], 0.15)
     assert np.abs(np.diff(frame[30, 100:130, 0])).max() <= 5
-    assert shot.extent(lit(shot.step(120)))[3] < 2
+    assert shot.extent(lit(shot.step(60)))[3] < 2
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_queries_show_with_their_hits_and_then_fade(studio):
     script = """
         function update()
             if game.getStep() > 1 then return end
-            gameObject.raycast(1, 0, 0, 5)
+            gameObject.raycast({1, 0, 0}, 5)
             gameObject.sphereQuery(1)
         end
     """

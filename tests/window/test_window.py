@@ -81,7 +81,8 @@ def test_a_first_person_camera_takes_the_mouse_and_escape_frees_it(window):
     desk = window({"camera": {"mode": "first_person"}})
     desk.move(240, 160)
     desk.frames(3)
-    assert turn() == near(0.2, 0.08)
+    assert desk("player.view.forward") == near([0, 0, -1])
+    assert 0.13 < turn() < 0.22
     desk.key("Escape")
     assert turn() == near(0)
     desk.do("click", 1)
