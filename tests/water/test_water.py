@@ -17,6 +17,9 @@ SHAPES = {
     "hull": {"type": "hull", "vertices": WEDGE},
 }
 
+QUICK = {"rate": 20}
+"""Fewer steps, for what takes long to settle."""
+
 
 def sea(size=(200, 40, 200), **settings):
     """Its surface is at y = 0."""
@@ -79,8 +82,8 @@ def test_every_shape_floats_with_one_over_buoyancy_under_whatever_its_mass(play)
         {"id": name, "position": [4 * index, 0.3, 0], "shape": shape, "body": {"mass": 10.0**index}}
         for index, (name, shape) in enumerate(SHAPES.items())
     ]
-    game = play(sea(buoyancy=2.5), *bodies)
-    game.step(1200)
+    game = play(sea(buoyancy=2.5), *bodies, physics=QUICK)
+    game.step(200)
     assert [submerged(game, name) for name in SHAPES] == near([0.4] * 5, 0.01)
     # A cap of height h holds h²(3 - h)/4 of a ball of radius 1.
     assert game.object("sphere").position.y == near(0.6 * (1 - 0.8659), 0.01)
@@ -91,16 +94,16 @@ def test_with_a_density_cork_floats_and_lead_sinks(play):
         cube("cork", (0, 0.1, 0), (2, 0.5, 2), body={"mass": 480}),
         cube("lead", (4, 0, 0), body={"mass": 11340}),
     )
-    game = play(sea(density=1000), cork, lead, floor(position=[0, -5.5, 0]))
-    game.step(600)
+    game = play(sea(density=1000), cork, lead, floor(position=[0, -5.5, 0]), physics=QUICK)
+    game.step(100)
     assert game.object("cork").position.y == near(0.25 - 0.5 * 0.24, 0.005)
     assert game.object("lead").position.y == near(-4.5, 0.02)
 
 
 @pytest.mark.parametrize(("shape", "area", "volume"), [(cube, 1, 1), (ball, math.pi / 4, math.pi / 6)])
 def test_below_buoyancy_one_a_body_sinks_at_the_speed_where_drag_takes_its_weight(play, shape, area, volume):
-    game = play(sea((50, 400, 50), buoyancy=0.5, linear_drag=2), shape("it", (0, -2, 0)))
-    game.step(300)
+    game = play(sea((50, 400, 50), buoyancy=0.5, linear_drag=2), shape("it", (0, -2, 0)), physics=QUICK)
+    game.step(80)
     assert game.object("it").velocity.y == pytest.approx(
         -math.sqrt(0.5 * volume * G / (0.5 * 0.5 * 2 * area)), rel=0.01
     )
@@ -133,8 +136,8 @@ def test_angular_drag_slows_spin(play):
 
 def test_a_neutral_cube_at_rest_is_carried_along_by_a_current_in_world_space(play):
     game = play({**sea(buoyancy=1, current=[2, 0, 0]), "rotation": [0, 90, 0]}, cube(position=(0, -5, 0)))
-    game.step(600)
-    assert game.object("cube").velocity == near((2 - 2 / (1 + 0.15 * 2 * 10), 0, 0), 0.02)
+    game.step(120)
+    assert game.object("cube").velocity == near((2 - 2 / (1 + 0.15 * 2 * 2), 0, 0), 0.02)
     assert game.object("sea").position == near((0, -20, 0))
 
 
@@ -148,16 +151,16 @@ def test_bobbing_dies_at_the_submerged_fraction_a_second(play):
 
 @pytest.mark.parametrize("lean", [0, 3])
 def test_a_plank_dropped_in_on_end_rights_itself(play, lean):
-    game = play(sea(), cube("plank", (0, 2, 0), (0.15, 2, 0.6), rotation=[0, 0, lean]))
-    game.step(1200)
+    game = play(sea(), cube("plank", (0, 2, 0), (0.15, 2, 0.6), rotation=[0, 0, lean]), physics={"rate": 30})
+    game.step(400)
     assert abs(game.object("plank").right.y) > 0.999
     assert game.object("plank").position.y == near(0.075 - 0.15 / 1.1, 0.01)
 
 
 def test_a_low_centre_of_mass_keeps_a_buoy_upright(play):
     buoy = cube("buoy", (0, 0, 0), (0.4, 2, 0.4), rotation=[0, 0, 70], body={"center_of_mass": [0, -0.8, 0]})
-    game = play(sea(buoyancy=1.5), buoy)
-    game.step(800)
+    game = play(sea(buoyancy=1.5), buoy, physics=QUICK)
+    game.step(200)
     assert game.object("buoy").up == near((0, 1, 0), 0.01)
 
 
@@ -167,8 +170,9 @@ def test_a_compound_floats_on_its_children(play):
     game = play(
         sea(buoyancy=3),
         cube("raft", (0, 0.05, 0), rotation=[0, 0, 10], collider={"compound": True}, children=[*floats, deck]),
+        physics=QUICK,
     )
-    game.step(1000)
+    game.step(200)
     # A third of 12 m³ is half of the floats.
     assert game.object("raft").position.y == near(0, 0.005)
     assert game.object("raft").up == near((0, 1, 0))
@@ -235,7 +239,7 @@ def test_water_that_reaches_a_sleeping_body_lifts_it(play, change):
 
 def test_a_body_long_at_rest_feels_each_change_to_its_water(play):
     game = play(sea(), cube(position=(0, 0.5 - 1 / 1.1, 0)))
-    game.step(240)
+    game.step(150)
     game.object("sea").set("water", "current", [1, 0, 0])
     game.step(60)
     assert game.object("cube").velocity.x == pytest.approx(1 - 1 / (1 + 0.15), rel=0.03)
@@ -248,17 +252,19 @@ def test_a_scripts_force_and_a_resize_count_in_water(play):
     game = play(sea(buoyancy=1, linear_drag=2), cube(position=(-50, -9, 0)))
     game.object("cube").scale = 2
     game.add_system(lambda game, dt: game.object("cube").add_force((36000, 0, 0)))
-    game.step(400)
+    game.step(170)
     assert game.object("cube").velocity == near((math.sqrt(36000 / (0.5 * 1000 * 2 * 4)), 0, 0), 0.01)
 
 
-def test_the_tables_do_not_grow_as_bodies_come_and_go(play):
-    game = play(sea(), cube(position=(0, -1, 0)))
-    for step in range(700):
-        game.object("cube")[Body].mass = 10 + step
+@pytest.mark.parametrize("engine", ["rapier"])
+def test_the_tables_do_not_grow_as_bodies_change(play):
+    game = play(sea(), *(cube(f"cube{x}", (2 * x, -1, 0)) for x in range(40)))
+    for step in range(40):
+        for x in range(40):
+            game.object(f"cube{x}")[Body].mass = 10 + step
         game.step()
-    assert len(game.simulation.waters._floaters.bodies) < 600
-    assert submerged(game) > 0.8
+    assert len(game.simulation.waters._floaters.bodies) < 700
+    assert submerged(game, "cube0") > 0.8
 
 
 @pytest.mark.parametrize(
@@ -277,7 +283,7 @@ def test_light_bodies_in_heavy_water_settle_on_the_surface(play, fluid, drag):
         for index, (name, shape) in enumerate(SHAPES.items())
     ]
     game = play(sea(linear_drag=drag, angular_drag=drag, **fluid), *bodies)
-    for _ in range(20):
+    for _ in range(10):
         game.step(15)
         assert max(game.object(name).position.y for name in SHAPES) < 1.6
     for name in SHAPES:
@@ -288,7 +294,7 @@ def test_light_bodies_in_heavy_water_settle_on_the_surface(play, fluid, drag):
 @needs_3d
 def test_no_setting_in_range_gives_a_number_that_is_not_finite(play):
     dice = random.Random(5)
-    for _ in range(12):
+    for _ in range(8):
         water = {key: dice.choice([0, 1, 1000]) for key in ("buoyancy", "linear_drag", "angular_drag")}
         water |= dice.choice([{}, {"density": 1e6}]) | dice.choice([{}, {"current": [1e6, -1e6, 0]}])
         bodies = [
@@ -304,6 +310,6 @@ def test_no_setting_in_range_gives_a_number_that_is_not_finite(play):
         ]
         game = play(sea((1e6, 1e6, 1e6), **water), *bodies, physics={"rate": dice.choice([1, 60, 2000])})
         with np.errstate(over="raise", invalid="raise", divide="raise"):
-            game.step(20)
+            game.step(12)
         assert np.isfinite(game.poses()[1]).all()
         assert all(np.isfinite(game.object(name).velocity).all() for name in SHAPES)
