@@ -1,0 +1,1 @@
+"""Joints: from a component, through its authored frames, to a link in the engine."""

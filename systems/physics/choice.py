@@ -1,14 +1,197 @@
-"""Which engine steps a game."""
+"""Which engine steps a game, and when it must hand over to another."""
 
+from collections.abc import Iterable, Sequence
 from importlib import import_module
-from importlib.util import find_spec
+from typing import Any, NamedTuple
 
-from jostle.systems.physics.seam import Engine
+from jostle.components import Body, Conveyor, FieldError, JostleError
+from jostle.components.blueprint import Blueprint
+from jostle.systems.physics import needs
+from jostle.systems.physics.depth import Depths
+from jostle.systems.physics.seam import Engine, Feature, Linker
+from jostle.systems.physics.solid import DEFAULT_BODY, Solid
+from jostle.systems.physics.solids import Solids
+from jostle.systems.world.node import Node
+from jostle.systems.world.spawning import expand
+
+ORDER = ("pymunk", "bullet", "rapier")
+_INSTALL = {
+    "pymunk": "pip install pymunk",
+    "bullet": 'pip install "jostle[bullet]", which needs a C++ compiler where pybullet has no wheel',
+    "rapier": "pip install rapier3d",
+}
+_DEPTH: Feature = "partial overlaps in Z"
 
 
-def engine_class(name: str) -> type[Engine]:
-    module = f"jostle.systems.physics.{name}.engine"
-    if name == "auto" or not find_spec(module.rpartition(".")[0]) or not find_spec(module):
-        name, module = "rapier", "jostle.systems.physics.rapier.engine"
-    found: type[Engine] = getattr(import_module(module), f"{name.title()}Engine")
+class Adapter(NamedTuple):
+    engine: type[Engine]
+    linker: Any
+    """Makes a Linker of an engine."""
+    lacks: frozenset[Feature]
+
+
+def adapter(name: str) -> Adapter | None:
+    """None where the engine's library is not installed."""
+    try:
+        engine = getattr(import_module(f"jostle.systems.physics.{name}.engine"), f"{name.title()}Engine")
+        linker: type[Linker] = getattr(import_module(f"jostle.systems.physics.{name}.joints"), f"{name.title()}Linker")
+    except ImportError as error:
+        if (error.name or "").startswith("jostle"):
+            raise
+        return None
+    return Adapter(engine, linker, engine.lacks | linker.lacks)
+
+
+class Chooser:
+    """Gathers what a game has needed so far. It forgets nothing, so a game never returns to an engine."""
+
+    def __init__(self, solids: Solids) -> None:
+        self._solids, self._world = solids, solids.world
+        self._asked = self._world.physics.engine
+        self._needs: dict[Feature, str] = {}
+        """With the first object that needed each, in quotes."""
+        self._has_bodies = False
+        self._choice: Adapter | None = None if self._asked == "auto" else _required(self._asked)
+        self._fresh: dict[Feature, str] = {}
+        self._changed = self._world.watch(*needs.KEYS)
+        self._unseen: dict[Node, None] = {}
+        self._depths: Depths | None = Depths(solids.filters) if self._asked in ("auto", "pymunk") else None
+        solids.listeners.append(self._solid_changed)
+
+    def start(self, prefabs: Iterable[Blueprint]) -> None:
+        """Refuses a scene that its named engine cannot run, and guards against later requests of that kind."""
+        self._solids.refresh()
+        for node in self._world.nodes.values():
+            if not node.active and (solid := self._solids.if_enabled(node)):
+                self._note(solid)
+        self._survey(())
+        if self._asked != "auto":
+            problems = [self._refusal(need, who) for need, who in self._needs.items() if self._refuses(need)]
+            if problems:
+                raise JostleError("\n".join(problems))
+            self._guard()
+            return
+        for prefab in prefabs:
+            found, has_bodies = needs.of_blueprints(list(expand(prefab, prefab.identity.id or "prefab", None)))
+            self._has_bodies |= has_bodies
+            for feature, id in found.items():
+                self._need(feature, f'"{id}"')
+
+    def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Adapter:
+        """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
+        self._survey(placed)
+        if self._asked != self._world.physics.engine:
+            self._ask_for(self._world.physics.engine)
+        if self._asked == "auto" and (self._choice is None or not running):
+            planar = self._has_bodies and "free bodies" not in self._needs
+            self._choice = self._first_able(ORDER[not planar :])
+        assert self._choice is not None
+        if self._fresh:
+            if self._asked == "auto" and self._choice.lacks & self._fresh.keys():
+                self._choice = self._first_able(ORDER[ORDER.index(self._choice.engine.name) :])
+            for feature, who in self._fresh.items():
+                if feature in self._choice.lacks:
+                    self._world.journal.warn(f"{self._refusal(feature, who)} Until then it will not behave as written.")
+            self._fresh.clear()
+        if running and self._choice.engine.name != "pymunk":
+            self._depths = None
+        return self._choice
+
+    def _first_able(self, names: Sequence[str]) -> Adapter:
+        """Failing that, the last that is installed."""
+        last = None
+        for name in names:
+            last = adapter(name) or last
+            if last is not None and not last.lacks & self._needs.keys():
+                break
+        return last or _required(names[-1])
+
+    def _ask_for(self, name: str) -> None:
+        """The setting has changed while the game runs."""
+        found = self._choice if name == "auto" else adapter(name)
+        if name == "pymunk" and self._depths is None:
+            self._depths = Depths(self._solids.filters)
+            self._survey(list(self._solids.of.values()))
+        if name != "auto" and (found is None or found.lacks & self._needs.keys()):
+            reason = "is not installed" if found is None else f"has no {min(found.lacks & self._needs.keys())}"
+            self._world.journal.warn(f"The game stays on its engine, because {name} {reason}.")
+            self._world.physics.engine = self._asked
+        else:
+            self._asked, self._choice = name, found
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if new is not None:
+            self._unseen[new.node] = None
+        elif old is not None:
+            self._unseen.pop(old.node, None)
+        if old is not None and self._depths is not None:
+            self._depths.forget(old.node)
+
+    def _survey(self, placed: Iterable[Solid]) -> None:
+        self._solids.refresh()
+        for node in self._changed.drain():
+            for key in needs.KEYS:
+                if node.alive and key in node.components:
+                    for feature in needs.of_component(node.components[key], node.pose[3:]):
+                        self._need(feature, f'"{node.id}"')
+        solids = [self._solids.of[node] for node in self._unseen]
+        self._unseen.clear()
+        for solid in solids:
+            self._note(solid)
+        if self._depths is None or (self._asked == "auto" and self._needs.keys() & {"free bodies", _DEPTH}):
+            return
+        if clash := self._depths.note(solid for solid in (*solids, *placed) if solid.role == "rigid"):
+            self._need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
+
+    def _note(self, solid: Solid) -> None:
+        self._has_bodies |= solid.dynamic
+        for feature in needs.of_solid(solid):
+            self._need(feature, f'"{solid.node.id}"')
+
+    def _need(self, feature: Feature, who: str) -> None:
+        if feature not in self._needs:
+            self._needs[feature] = self._fresh[feature] = who
+
+    def _refuses(self, feature: Feature) -> bool:
+        return self._asked != "auto" and self._choice is not None and feature in self._choice.lacks
+
+    def _refusal(self, feature: Feature, who: str) -> str:
+        assert self._choice is not None
+        remedy = (
+            f"Install Rapier ({_INSTALL['rapier']})" if self._asked == "auto" else 'Use engine = "auto" or "rapier"'
+        )
+        other = f", or {needs.REMEDIES[feature]}" if feature in needs.REMEDIES else ""
+        return f"{who} needs {feature}, which the {self._choice.engine.name} engine cannot simulate. {remedy}{other}."
+
+    def _guard(self) -> None:
+        if self._choice is not None and self._choice.lacks:
+            for key in (*needs.KEYS, "body", "conveyor"):
+                self._world.checks.setdefault(key, []).append(self._check)
+            self._world.vetoes.append(self._veto)
+
+    def _veto(self, entries: Sequence[Blueprint]) -> None:
+        for feature, id in needs.of_blueprints(entries)[0].items():
+            if self._refuses(feature):
+                raise JostleError(self._refusal(feature, f'"{id}"' if id else "The new object"))
+
+    def _check(self, component: Any, node: Node | None) -> None:
+        key = component.key
+        features: list[Feature] = []
+        if key in needs.KEYS:
+            features += needs.of_component(component, node.pose[3:] if node else None)
+        elif node and (solid := self._solids.get(node) if node.active else self._solids.if_enabled(node)):
+            body = component if key == "body" else node.get(Body) or DEFAULT_BODY
+            conveyor = component if key == "conveyor" else node.get(Conveyor)
+            if solid.role == "rigid" and (body.motion if key == "body" else solid.motion) == "dynamic":
+                features += [] if body.lock_2d else ["free bodies"]
+                features += ["moving conveyors"] if conveyor and any(conveyor.velocity) else []
+        for feature in features:
+            if self._refuses(feature):
+                raise FieldError(self._refusal(feature, f'"{node.id}"' if node else "The new object"))
+
+
+def _required(name: str) -> Adapter:
+    found = adapter(name)
+    if found is None:
+        raise JostleError(f'The {name} engine is not installed. Use engine = "auto", or run: {_INSTALL[name]}.')
     return found

@@ -1,7 +1,8 @@
 """How colliders lie along Z, which decides whether a plane can stand in for space."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -104,28 +105,26 @@ class Depths:
                 if last != profile:
                     self._listed[row], self._rows[last], self._table[row] = last, row, last[:5]
 
-    def note(self, solid: Solid) -> Solid | None:
-        """Takes in a new or moved solid, and returns one that it clashes with."""
-        pose, filtering = solid.node.pose, (solid.category, solid.mask, solid.group, solid.sub_group)
-        depths = (depth_of(part, pose) for part in solid.parts)
-        profiles = tuple(
-            dict.fromkeys(
-                _Profile(round(near, _DIGITS), round(far, _DIGITS), round(mid, _DIGITS), prism, solid.dynamic, filtering)
-                for near, far, mid, prism in depths
-            )
-        )
-        if profiles == self._profiles_of.get(solid.node):
-            return None
-        self.forget(solid.node)
-        # A profile that only one solid has may clash with that solid's other parts, which did not count so far.
-        unchecked = [profile for profile in profiles if len(self._holders.get(profile, ())) < 2]
-        clash = next((other for other in self._clashing(unchecked) if self._filters.collide(solid, other)), None)
-        self._profiles_of[solid.node] = profiles
-        for profile in profiles:
-            if profile not in self._holders:
-                self._list(profile)
-            self._holders[profile][solid.node] = solid
-        return clash
+    def note(self, solids: Iterable[Solid]) -> tuple[Solid, Solid] | None:
+        """Takes in new and moved solids, and then returns two that clash, if those brought any about."""
+        unchecked = []
+        for solid in solids:
+            profiles = _profiles(solid)
+            if profiles != self._profiles_of.get(solid.node):
+                self.forget(solid.node)
+                self._profiles_of[solid.node] = profiles
+                for profile in profiles:
+                    if profile not in self._holders:
+                        self._list(profile)
+                    self._holders[profile][solid.node] = solid
+                    # A second holder may clash with another part of the first, which did not count so far.
+                    if len(self._holders[profile]) <= 2:
+                        unchecked.append((solid, profile))
+        for solid, profile in unchecked:
+            for other in self._clashing(profile):
+                if other.node is not solid.node and self._filters.collide(solid, other):
+                    return solid, other
+        return None
 
     def _list(self, profile: _Profile) -> None:
         row = self._rows[profile] = len(self._listed)
@@ -134,14 +133,23 @@ class Depths:
         self._table[row], self._holders[profile] = profile[:5], {}
         self._listed.append(profile)
 
-    def _clashing(self, profiles: list[_Profile]) -> Iterable[Solid]:
-        for own in profiles:
-            near, far, centre, prism, dynamic = self._table[: len(self._listed)].T
-            clashes = (np.minimum(far, own.far) - np.maximum(near, own.near) > HAIR) & (abs(centre - own.centre) > HAIR)
-            clashes &= ~((prism > 0) & (near < own.centre) & (own.centre < far))
-            if own.prism:
-                clashes &= ~((own.near < centre) & (centre < own.far))
-            if not own.dynamic:
-                clashes &= dynamic > 0
-            for row in clashes.nonzero()[0].tolist():
-                yield next(iter(self._holders[self._listed[row]].values()))
+    def _clashing(self, own: _Profile) -> Iterator[Solid]:
+        near, far, centre, prism, dynamic = self._table[: len(self._listed)].T
+        clashes = (np.minimum(far, own.far) - np.maximum(near, own.near) > HAIR) & (abs(centre - own.centre) > HAIR)
+        clashes &= ~((prism > 0) & (near < own.centre) & (own.centre < far))
+        if own.prism:
+            clashes &= ~((own.near < centre) & (centre < own.far))
+        if not own.dynamic:
+            clashes &= dynamic > 0
+        for row in clashes.nonzero()[0].tolist():
+            yield from islice(self._holders[self._listed[row]].values(), 2)
+
+
+def _profiles(solid: Solid) -> tuple[_Profile, ...]:
+    pose, filtering = solid.node.pose, (solid.category, solid.mask, solid.group, solid.sub_group)
+    found = {}
+    for part in solid.parts:
+        *lengths, prism = depth_of(part, pose)
+        near, far, centre = (round(length, _DIGITS) for length in lengths)
+        found[_Profile(near, far, centre, bool(prism), solid.dynamic, filtering)] = True
+    return tuple(found)

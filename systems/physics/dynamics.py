@@ -8,7 +8,8 @@ from jostle.components.spatial import Pose
 from jostle.systems import arrays
 from jostle.systems.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.physics.broadphase import Broadphase, box_around
-from jostle.systems.physics.choice import engine_class
+from jostle.systems.physics.choice import Adapter, Chooser
+from jostle.systems.physics.links import Links
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.seam import Engine
 from jostle.systems.physics.solid import Solid
@@ -16,13 +17,18 @@ from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
 
 _NEIGHBOUR_MARGIN = 0.05
+_BATCH = 100_000
 
 
 class Dynamics:
     def __init__(self, solids: Solids, broadphase: Broadphase, motions: Motions) -> None:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
-        self.engine: Engine = engine_class(self.world.physics.engine)(self.state, self.world.physics, solids.filters)
+        self.links = Links()
+        self._chooser = Chooser(solids)
+        self._engine: Engine | None = None
+        self._built_for: tuple[Adapter, float, float] | None = None
+        self._running = False
         self.held: dict[Node, Solid] = {}
         """What the engine holds, which lags behind the solids until the next step."""
         self.pending: dict[Node, None] = {}
@@ -36,14 +42,25 @@ class Dynamics:
         self.stepped_at = 0
         """The state's clock when the engine last agreed with it."""
         self._is_held = np.zeros(0, bool)
+        self._is_dynamic = np.zeros(0, bool)
+        self._held_at: Array = np.zeros((0, 7))
+        """Where the engine has each solid. A teleport overwrites `state.previous`, and a new object a freed slot."""
         self._moving: dict[Node, None] = {}
         self._gravity = self.world.physics.gravity
         self._disturbed: list[tuple[Solid, Pose]] = []
         """Places that a solid has left or entered, where sleepers must wake."""
         solids.listeners.append(self._solid_changed)
 
+    @property
+    def engine(self) -> Engine:
+        """Until the first step, the one that would take it."""
+        if self._engine is None or not self._running:
+            return self._engage(self._chooser.choose(self._placed_solids(), running=False))
+        return self._engine
+
     def start(self, prefabs: list[Blueprint]) -> None:
-        self.solids.refresh()
+        """Call this once the scene's objects exist. It raises if a named engine cannot run them."""
+        self._chooser.start(prefabs)
 
     def rebuild(self, node: Node) -> None:
         self.pending[node] = None
@@ -51,21 +68,30 @@ class Dynamics:
     def prepare(self, dt: float) -> None:
         """Moves kinematic objects and works out their velocities, which characters and vehicles then read."""
         self.solids.refresh()
+        for node in self.pending if self._running else ():
+            if node.alive and node not in self.held:
+                # What joins the game has not travelled from where it was made or disabled.
+                self.state.previous[node.slot] = self.state.pose[node.slot]
         self.motions.glide(dt)
         self._measure_kinematic(self._placed_solids(), dt)
 
     def step(self, dt: float) -> None:
         self.solids.refresh()
-        self._send_solids()
-        self._send_poses(dt)
+        placed = self._placed_solids()
+        self.rebuilt = []
+        engine = self._engage(self._chooser.choose(placed, running=self._running))
+        self._running = True
+        self._send_solids(engine)
+        self._send_poses(engine, placed, dt)
         self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
             self._gravity = self.world.physics.gravity
-            self.engine.set_gravity(self._gravity)
-        forced = self._send_pushes()
+            engine.set_gravity(self._gravity)
+        forced = self._send_pushes(engine)
+        self.links.send(self.held, dt)
         state = self.state
         self.velocity_before = state.velocity[: state.count].copy()
-        moved = self.engine.step(dt, forced)
+        moved = engine.step(dt, forced)
         if self.motions.forced:
             state.force[[node.slot for node in self.motions.forced if node.alive]] = 0
             self.motions.forced.clear()
@@ -73,16 +99,35 @@ class Dynamics:
             state.touch(moved)
         travelled = state.since(state.moved_at, self.stepped_at)
         self.paths = (travelled, state.previous[travelled])
-        state.previous[travelled] = state.pose[travelled]
+        state.previous[travelled] = self._held_at[travelled] = state.pose[travelled]
         self.stepped_at = state.clock
         self.world.hierarchy.carry_children(moved, jump=False)
 
     def close(self) -> None:
-        self.engine.close()
+        if self._engine is not None:
+            self._engine.close()
+
+    def _engage(self, adapter: Adapter) -> Engine:
+        """An engine is only a cache, so another is filled by the path that builds a scene."""
+        settings = self.world.physics
+        if self._engine is None or self._built_for != (adapter, settings.rate, settings.scale):
+            self.close()
+            self._engine = adapter.engine(self.state, settings, self.solids.filters)
+            self._built_for, self._gravity = (adapter, settings.rate, settings.scale), settings.gravity
+            self.links.move_to(self._engine, adapter)
+            self.rebuilt += self.held
+            self.pending = dict.fromkeys((*self.held, *self.pending))
+            self.held.clear()
+            self._moving.clear()
+            self._is_held[:] = self._is_dynamic[:] = False
+        return self._engine
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if (solid := new or old) is not None and (solid.in_engine or solid.node in self.held):
-            self.pending[solid.node] = None
+        if (solid := new or old) is not None:
+            if solid.node in self.held or (new is not None and new.in_engine):
+                self.pending[solid.node] = None
+            else:
+                self.pending.pop(solid.node, None)
         if new is None or new.motion != "dynamic":
             if old is not None and old.node.alive:
                 self.state.awake[old.slot] = False
@@ -94,17 +139,20 @@ class Dynamics:
         if new is not None and new.role == "rigid" and new.motion == "static":
             self.state.velocity[new.slot] = 0
 
-    def _send_solids(self) -> None:
-        self.rebuilt = []
+    def _send_solids(self, engine: Engine) -> None:
         if len(self._is_held) < self.state.count:
-            self._is_held = np.concatenate([self._is_held, np.zeros(len(self.state.pose) - len(self._is_held), bool)])
+            extra = len(self.state.pose) - len(self._is_held)
+            self._is_held = np.concatenate([self._is_held, np.zeros(extra, bool)])
+            self._is_dynamic = np.concatenate([self._is_dynamic, np.zeros(extra, bool)])
+            self._held_at = np.concatenate([self._held_at, np.zeros((extra, 7))])
         nodes = list(self.pending)
         self.pending.clear()
         for node in nodes:
             if old := self.held.pop(node, None):
-                self._disturbed.append((old, node.last_pose or tuple(self.state.previous[old.slot].tolist())))
-                self.engine.remove(old)
-                self._is_held[old.slot] = False
+                self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
+                self.links.release(old)
+                engine.remove(old)
+                self._is_held[old.slot] = self._is_dynamic[old.slot] = False
                 self._moving.pop(node, None)
                 self.rebuilt.append(node)
         for node in nodes:
@@ -112,7 +160,9 @@ class Dynamics:
             if solid is not None and solid.in_engine:
                 if solid.motion != "kinematic":
                     self.state.previous[solid.slot] = self.state.pose[solid.slot]
-                self.engine.add(solid)
+                self._is_dynamic[solid.slot] = self.state.awake[solid.slot] = solid.dynamic
+                engine.add(solid)
+                self._held_at[solid.slot] = self.state.previous[solid.slot]
                 self.held[node], self._is_held[solid.slot] = solid, True
                 if not solid.dynamic and self.stepped_at:
                     self._disturbed.append((solid, node.pose))
@@ -128,47 +178,62 @@ class Dynamics:
     def _measure_kinematic(self, placed: list[Solid], dt: float) -> None:
         state = self.state
         nodes = dict.fromkeys(solid.node for solid in placed if solid.motion == "kinematic") | self._moving
-        slots: Slots = np.array([node.slot for node in nodes if node.active], np.intp)
+        solids = filter(None, map(self.solids.of.get, nodes))
+        slots: Slots = np.array([solid.slot for solid in solids if solid.motion == "kinematic"], np.intp)
         if len(slots):
             start, end = state.previous[slots], state.pose[slots]
             change = np.concatenate([end[:, :3] - start[:, :3], arrays.turns_between(start[:, 3:], end[:, 3:])], axis=1)
             state.velocity[slots] = np.clip(change / dt, -MAX_SPEED, MAX_SPEED)
             state.touch(slots)
 
-    def _send_poses(self, dt: float) -> None:
-        state, placed = self.state, self._placed_solids()
+    def _send_poses(self, engine: Engine, placed: list[Solid], dt: float) -> None:
+        state = self.state
         self._measure_kinematic(placed, dt)
         stopping, self._moving = self._moving, {}
         for solid in placed:
-            slot = solid.slot
-            if solid.motion != "kinematic":
-                self._disturbed.append((solid, tuple(state.previous[slot].tolist())))
+            slot, kinematic = solid.slot, solid.motion == "kinematic"
+            if solid.node not in stopping:
+                self._disturbed.append((solid, tuple(self._held_at[slot].tolist())))
+            if not kinematic:
                 state.previous[slot] = state.pose[slot]
                 state.jumped_at[slot] = state.clock
+                state.awake[slot] = solid.dynamic
             if state.jumped_at[slot] > self.stepped_at:
                 self._disturbed.append((solid, solid.node.pose))
-                self.engine.teleport(solid)
-            if solid.motion == "kinematic":
+                self.links.release(solid)
+                engine.teleport(solid)
+            if kinematic:
                 self._moving[solid.node] = None
         for node in self._moving | stopping:
-            self.engine.move(self.held[node])
+            engine.move(self.held[node])
             if node in self._moving:
                 self._disturbed.append((self.held[node], node.pose))
+                for partner in engine.partners.get(self.held[node], ()):
+                    engine.wake(partner)
 
     def _wake_neighbours(self) -> None:
         disturbed, self._disturbed = self._disturbed, []
-        state, by_slot = self.state, self.solids.by_slot
-        if not disturbed or not (state.free_moving & ~state.awake).any():
+        sleepers = (
+            (self._is_dynamic & ~self.state.awake[: len(self._is_dynamic)]).nonzero()[0] if disturbed else NO_SLOTS
+        )
+        if not len(sleepers):
             return
+        self.broadphase.refresh()
         margin = _NEIGHBOUR_MARGIN / self.world.physics.scale
-        for solid, pose in disturbed:
-            slots = self.broadphase.slots_in(*box_around(solid, pose, margin))
-            for slot in slots[state.free_moving[slots] & ~state.awake[slots]].tolist():
-                self.motions.wake(by_slot[slot].node)
+        limits = np.array([box_around(solid, pose, margin) for solid, pose in disturbed])[:, ::-1].reshape(-1, 6)
+        limits[:, 3:] *= -1
+        # Most sleepers are nowhere near, and one box around all of the places tells so.
+        sleepers = sleepers[(self.broadphase.boxes <= limits.max(axis=0)[:, None]).all(axis=0)[sleepers]]
+        boxes, near = self.broadphase.boxes[:, sleepers], np.zeros(len(sleepers), bool)
+        batch = max(1, _BATCH // max(len(sleepers), 1))
+        for start in range(0, len(limits), batch):
+            near |= (boxes <= limits[start : start + batch, :, None]).all(axis=1).any(axis=0)
+        for slot in sleepers[near].tolist():
+            self.motions.wake(self.world.node_at(slot))
 
-    def _send_pushes(self) -> list[Solid]:
+    def _send_pushes(self, engine: Engine) -> list[Solid]:
         for node in self.motions.kicked:
             if (solid := self.held.get(node)) and solid.dynamic:
-                self.engine.set_velocity(solid)
+                engine.set_velocity(solid)
         self.motions.kicked.clear()
         return [solid for node in self.motions.forced if (solid := self.held.get(node)) and solid.dynamic]

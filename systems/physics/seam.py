@@ -149,6 +149,9 @@ class Link:
     spring: Pull | None
     breakable: bool
     collide: bool
+    needs: frozenset[Feature]
+    planar: bool = False
+    """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
 
 
 class Linker(ABC):
@@ -164,8 +167,7 @@ class Linker(ABC):
 
     def drive(self, link: Link) -> None:
         """Takes in new values of a motor that the link already had."""
-        self.remove(link)
-        self.add(link)
+        raise NotImplementedError(f"{type(self).__name__} declares that it has no joint motors.")
 
     def prepare(self, dt: float) -> None:
         """Called before each step of an engine that holds links."""

@@ -11,19 +11,23 @@ import numpy as np
 import pymunk
 
 from jostle.components import PhysicsSettings
-from jostle.components.limits import MAX_SPEED
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import Pose, Vec
 from jostle.systems import vectors
 from jostle.systems.arrays import NO_SLOTS, Slots
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.pymunk.figure import Figure, turned
 from jostle.systems.physics.pymunk.rows import Rows
-from jostle.systems.physics.pymunk.solver import new_space, substeps_in
+from jostle.systems.physics.pymunk.solver import fit_tolerances, new_space, substeps_in
 from jostle.systems.physics.pymunk.sweeps import Sweeps
 from jostle.systems.physics.pymunk.touches import Touches
 from jostle.systems.physics.seam import Contact, Engine
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.state import State
+
+_STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
+_set_torque = vars(pymunk.Body)["torque"].fset
+"""Nearly every moving body has angular damping, and pymunk's own __setattr__ doubles what that costs."""
 
 
 class PymunkEngine(Engine):
@@ -75,6 +79,11 @@ class PymunkEngine(Engine):
 
     def move(self, solid: Solid) -> None:
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        # Nothing sleeps on one of pymunk's kinematic bodies, so a solid is one only while it moves.
+        body, kind = self.figures[solid.slot].body, _KINEMATIC if vx or vy or spin else _STATIC
+        if body.body_type != kind and solid not in self.jointed:
+            self._wake_around(solid)
+            body.body_type = kind
         self._put(solid, self._start(solid), (vx, vy, spin))
 
     def wake(self, solid: Solid) -> None:
@@ -90,6 +99,7 @@ class PymunkEngine(Engine):
             self.wake(solid)
         for solid in self._turning_belts:
             self._run_belt(self.figures[solid.slot], solid.node.pose)
+        fit_tolerances(self.space, self.settings, self._rows.thinnest())
         pushes = self._pushes(forced)
         awake = NO_SLOTS
         for index in range(self.substeps):
@@ -114,8 +124,23 @@ class PymunkEngine(Engine):
         self._touches.close()
         self.figures.clear()
 
+    def ready_for_joint(self, solid: Solid) -> Figure:
+        """A body cannot change its type once it has a joint."""
+        figure = self.figures[solid.slot]
+        if solid.motion == "kinematic" and figure.body.body_type != _KINEMATIC:
+            self._wake_around(solid)
+            figure.body.body_type = _KINEMATIC
+        return figure
+
     def _start(self, solid: Solid) -> Pose:
         return tuple((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+
+    def _wake_around(self, solid: Solid) -> None:
+        """pymunk files a sleeper's contacts by the other body's type, so none may sleep through a change."""
+        touching: list[pymunk.Body] = []
+        self.figures[solid.slot].body.each_arbiter(lambda arbiter: touching.extend(arbiter.bodies))
+        for body in touching:
+            body.activate()
 
     def _install(self, figure: Figure, pose: Pose, velocity: Vec | None = None) -> None:
         self.figures[figure.solid.slot] = figure
@@ -138,7 +163,7 @@ class PymunkEngine(Engine):
             self._install(Figure(solid, pose, figure.body), pose, velocity)
             return
         self._place(figure, pose, velocity)
-        if solid.motion == "static":
+        if figure.body.body_type == _STATIC:
             self.space.reindex_shapes_for_body(figure.body)
 
     def _place(self, figure: Figure, pose: Pose, velocity: Vec | None) -> None:
@@ -192,7 +217,7 @@ class PymunkEngine(Engine):
             figures[slot].body.force += force
         torques = (angular * moment * spin + state.force[slots, 5])[slowed]
         for slot, torque in zip(slots[slowed].tolist(), torques.tolist(), strict=True):
-            figures[slot].body.torque = torque
+            _set_torque(figures[slot].body, torque)
 
     def _limit_speeds(self, awake: Slots) -> None:
         velocities = self._rows.motion[awake, 3:]
@@ -215,7 +240,16 @@ class PymunkEngine(Engine):
         if len(awake):
             rows.write(awake, state, self.substep)
             state.awake[awake] = True
+            if not np.abs(rows.motion[awake, :3]).max() < MAX_COORDINATE / 2:
+                self._bring_back(awake)
         return np.concatenate([awake, asleep])
+
+    def _bring_back(self, slots: Slots) -> None:
+        state = self.state
+        for slot in slots[~(np.abs(state.pose[slots]) <= MAX_COORDINATE).all(axis=1)].tolist():
+            state.pose[slot], state.velocity[slot] = state.previous[slot], 0
+            self.figures[slot].body.angle = 0.0
+            self.teleport(self.figures[slot].solid)
 
 
 def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:

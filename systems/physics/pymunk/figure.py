@@ -12,7 +12,6 @@ from jostle.systems.physics.depth import Depth, depth_of
 from jostle.systems.physics.pymunk.outlines import Outline, Point, inward_normals, outlines_of
 from jostle.systems.physics.solid import Solid
 
-_TYPES = {"dynamic": pymunk.Body.DYNAMIC, "kinematic": pymunk.Body.KINEMATIC, "static": pymunk.Body.STATIC}
 _GROUPED = 1 << 16
 """The first bit above the layers. It lets a grouped shape past every mask, so that its group can decide."""
 _MOST_PROBES = 12
@@ -37,7 +36,7 @@ class Figure:
             self.tilt = vectors.multiply(turn_about_z(-2 * math.atan2(z, w)), pose[3:])
         self.centre: Point = vectors.rotate(self.tilt, solid.mass.centre)[:2]
         """Of mass, from the solid's origin, at angle zero."""
-        self.body = body or pymunk.Body(body_type=_TYPES[solid.motion])
+        self.body = body or pymunk.Body(body_type=pymunk.Body.DYNAMIC if solid.dynamic else pymunk.Body.STATIC)
         if solid.dynamic:
             axis = vectors.unrotate(vectors.multiply(self.tilt, solid.mass.axes), (0.0, 0.0, 1.0))
             self.body.mass = solid.mass.mass

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -122,4 +122,4 @@ def _hull(points: Iterable[Sequence[float]]) -> list[Point]:
 
 def _area(loop: Sequence[Point]) -> float:
     (x, y), rest = loop[0] if loop else (0.0, 0.0), loop[1:]
-    return sum((ax - x) * (by - y) - (ay - y) * (bx - x) for (ax, ay), (bx, by) in zip(rest, rest[1:], strict=False)) / 2
+    return sum((ax - x) * (by - y) - (ay - y) * (bx - x) for (ax, ay), (bx, by) in pairwise(rest)) / 2

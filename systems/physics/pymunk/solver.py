@@ -23,8 +23,14 @@ def new_space(settings: PhysicsSettings) -> pymunk.Space:
     """In world units: pymunk has no unit of its own, so `physics.scale` changes only the tolerances."""
     space = pymunk.Space()
     space.gravity, space.iterations = settings.gravity[:2], ITERATIONS
-    space.collision_slop, space.idle_speed_threshold = SLOP / settings.scale, IDLE_SPEED / settings.scale
+    fit_tolerances(space, settings, math.inf)
     space.sleep_time_threshold = max(IDLE_SECONDS, 2 / settings.rate)
     space.collision_bias = 0.8**SUBSTEP_RATE
     space.solver_mode = pymunk.SolverMode.AUTO
     return space
+
+
+def fit_tolerances(space: pymunk.Space, settings: PhysicsSettings, thinnest: float) -> None:
+    """Keeps them out of sight beside the body with the least inner radius."""
+    space.collision_slop = min(SLOP / settings.scale, thinnest / 100)
+    space.idle_speed_threshold = min(IDLE_SPEED / settings.scale, max(IDLE_SPEED, thinnest / 50))

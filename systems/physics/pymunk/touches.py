@@ -6,6 +6,7 @@ from typing import Any
 import pymunk
 
 from jostle.systems.geometry.pairs import overlaps
+from jostle.systems.physics.depth import HAIR
 from jostle.systems.physics.pymunk.figure import Figure, Piece
 from jostle.systems.physics.seam import Contact, Engine
 from jostle.systems.physics.solid import Solid
@@ -40,7 +41,7 @@ class Touches:
             near, far, centre, _ = piece.depth
             if self._plane is None:
                 self._plane = 0.0 if near < 0 < far else centre
-            margin = min(self._space.collision_slop, (far - near) / 4)
+            margin = min(HAIR, (far - near) / 4)
             picky = solid.group is not None or not near + margin < self._plane < far - margin
             kind = _WATCHED * solid.watched + _BOUNCY * (piece.restitution > 0) + _PICKY * picky
             self._set_type(piece.shape, kind + _TILE * (not solid.dynamic or len(figure.pieces) > 1))
@@ -146,7 +147,9 @@ class Touches:
 
     def _touch(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
         one, other = a.figure.solid, b.figure.solid
-        pair, shapes = ((one, other), (a.shape, b.shape)) if one.slot < other.slot else ((other, one), (b.shape, a.shape))
+        pair, shapes = (
+            ((one, other), (a.shape, b.shape)) if one.slot < other.slot else ((other, one), (b.shape, a.shape))
+        )
         if pair not in self._touching:
             self._touching[pair] = set()
             self._pairs_of.setdefault(one, {})[pair] = self._pairs_of.setdefault(other, {})[pair] = None

@@ -1,0 +1,98 @@
+"""What objects ask of an engine that some engine cannot give."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from jostle.components import Body, Collider, Component, Joint, Mesh
+from jostle.components.blueprint import Blueprint
+from jostle.components.shapes import PRIMITIVES
+from jostle.components.spatial import NO_ROTATION, Quat
+from jostle.systems import vectors
+from jostle.systems.physics.seam import Feature
+from jostle.systems.physics.solid import Solid
+
+KEYS = ("character", "vehicle", "soft_body", "cloth", "joint")
+"""The components that need something by themselves."""
+REMEDIES: dict[Feature, str] = {
+    "free bodies": "set body.lock_2d = true",
+    "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
+    "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
+    "moving conveyors": "make the body kinematic",
+}
+_TYPES: dict[str, Feature] = {"slider": "slider joints", "distance": "distance joints", "cone": "cone joints"}
+_SETTINGS: dict[str, Feature] = {
+    "limits": "joint limits",
+    "motor": "joint motors",
+    "spring": "joint springs",
+    "break_force": "breakable joints",
+}
+_PLAIN = Collider()
+
+
+def of_solid(solid: Solid) -> Iterator[Feature]:
+    if solid.dynamic and not solid.lock_2d:
+        yield "free bodies"
+    if solid.dynamic and any(solid.belt):
+        yield "moving conveyors"
+
+
+def of_component(component: Any, rotation: Quat | None) -> Iterator[Feature]:
+    """`rotation` is its object's, in the world, where that is known."""
+    if isinstance(component, Joint):
+        if component.type in _TYPES:
+            yield _TYPES[component.type]
+        yield from (feature for name, feature in _SETTINGS.items() if getattr(component, name) is not None)
+        if rotation and leaves_plane(component.type, vectors.rotate(rotation, vectors.unit(component.axis))):
+            yield "joints out of the plane"
+    elif component.key == "character":
+        yield "characters"
+    elif component.key == "vehicle":
+        yield "vehicles"
+    elif component.key == "cloth" or (component.key == "soft_body" and component.enabled):
+        yield "soft bodies"
+
+
+def leaves_plane(type: str, axis: vectors.Floats) -> bool:
+    """Whether a joint with this unit axis would move its bodies out of XY."""
+    return (type == "hinge" and abs(axis[2]) < 1 - 1e-6) or (type == "slider" and abs(axis[2]) > 1e-3)
+
+
+def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Feature, str], bool]:
+    """Who needs what among objects that do not exist yet, parents first, and whether one is a dynamic body."""
+    found: dict[Feature, str] = {}
+    known: dict[str | None, tuple[dict[str, Any], str | None, Quat]] = {}
+    bodies: dict[str | None, dict[str, Any]] = {}
+    for entry in entries:
+        id, parent = entry.identity.id or entry.identity.name or "", entry.transform.parent
+        held = {part.key: part for part in entry.components if isinstance(part, Component) and hasattr(part, "key")}
+        above, motion, rotation = known.get(parent, ({}, None, NO_ROTATION))
+        motion = held["body"].motion if isinstance(held.get("body"), Body) else motion
+        rotation = vectors.multiply(rotation, entry.transform.rotation)
+        known[id] = held, motion, rotation
+        for key in KEYS:
+            for feature in (
+                of_component(held[key], rotation if parent in known or not parent else None) if key in held else ()
+            ):
+                found.setdefault(feature, id)
+        if _is_rigid(held):
+            if not above.get("collider", _PLAIN).compound:
+                bodies.pop(parent, None)
+            elif isinstance(held["shape"], PRIMITIVES):
+                if known[parent][1] == "dynamic":
+                    bodies[parent] = above
+                continue
+            if motion == "dynamic":
+                bodies[id] = held
+    for owner, held in bodies.items():
+        if not ("body" in held and held["body"].lock_2d):
+            found.setdefault("free bodies", str(owner))
+        if "conveyor" in held and any(held["conveyor"].velocity):
+            found.setdefault("moving conveyors", str(owner))
+    return found, bool(bodies)
+
+
+def _is_rigid(held: Mapping[str, Any]) -> bool:
+    shape, collider = held.get("shape"), held.get("collider", _PLAIN)
+    if shape is None or collider.trigger or collider.visual_only or "water" in held or "character" in held:
+        return False
+    return not (isinstance(shape, Mesh) and shape.collision == "none")

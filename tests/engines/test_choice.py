@@ -1,0 +1,205 @@
+"""Which engine runs a scene, and how a game moves on to another."""
+
+import sys
+
+import pytest
+from joinery import Z, bar, joint
+
+import jostle
+from jostle.components import Body, Character, Collider, Sphere
+from support import ENGINES, NO_GRAVITY, G, ball, block, cube, events, floor, lua, near, trigger
+
+PLAIN_3D = "bullet" if "bullet" in ENGINES else "rapier"
+LOCKED = {"lock_2d": True}
+FLAT = [floor(), ball(body=LOCKED)]
+SPHERE = {"type": "sphere"}
+FREE_PREFAB = {"free": {"shape": SPHERE, "body": {}}}
+
+
+def disc(id, position, **keys):
+    return ball(id, position, **{"body": LOCKED, **keys})
+
+
+def peg(position, **keys):
+    return {"id": "peg", "position": position, "shape": SPHERE, **keys}
+
+
+@pytest.fixture
+def start():
+    games = []
+
+    def start(*objects, engine=None, **scene):
+        games.append(jostle.Game({"objects": list(objects), **scene}, engine=engine, all_contacts=True))
+        return games[-1]
+
+    yield start
+    for game in games:
+        game.close()
+
+
+@pytest.fixture
+def without(monkeypatch):
+    def hide(library, engine):
+        monkeypatch.setitem(sys.modules, library, None)
+        for name in [name for name in sys.modules if name.startswith(f"jostle.systems.physics.{engine}.")]:
+            monkeypatch.delitem(sys.modules, name)
+
+    return hide
+
+
+CASES = {
+    "locked bodies": (FLAT, "pymunk"),
+    "no dynamic body": ([floor()], PLAIN_3D),
+    "one free body": ([*FLAT, cube(position=(5, 1, 0))], PLAIN_3D),
+    "a free body that is disabled": ([*FLAT, cube(enabled=False)], PLAIN_3D),
+    "only a disabled locked body": ([floor(), ball(body=LOCKED, enabled=False)], "pymunk"),
+    "a child that inherits motion": ([*FLAT, {"body": LOCKED, "children": [block("leg", (5, 1, 0))]}], PLAIN_3D),
+    "a locked compound": ([{"body": LOCKED, "collider": {"compound": True}, "children": [block("leg")]}], "pymunk"),
+    "a trigger anywhere": ([*FLAT, trigger(position=(0, 1, 0.9), rotation=[30, 0, 0], body={})], "pymunk"),
+    "a character": ([*FLAT, {"position": [5, 1, 0], "character": LOCKED}], PLAIN_3D),
+    "a vehicle": ([*FLAT, cube(position=(5, 1, 0), body=LOCKED, vehicle={})], PLAIN_3D),
+    "cloth": ([*FLAT, {"position": [5, 3, 0], "cloth": {}}], PLAIN_3D),
+    "a peg off the plane": ([*FLAT, peg([5, 1, 0.3])], PLAIN_3D),
+    "a peg clear of it": ([*FLAT, peg([5, 1, 1])], "pymunk"),
+    "a peg that is filtered out": ([*FLAT, peg([5, 1, 0.3], collider={"collides_with": []})], "pymunk"),
+    "a wall that spans the plane": ([*FLAT, block("wall", (5, 1, 0.8), (1, 1, 2))], "pymunk"),
+    "a wall that only grazes": ([*FLAT, block("wall", (5, 1, 1.3), (1, 1, 2))], PLAIN_3D),
+    "a wall that is turned about Y": ([*FLAT, block("wall", (5, 1, 0.8), (1, 1, 2), rotation=[0, 20, 0])], PLAIN_3D),
+    "a hinge with a motor": ([bar(**LOCKED), joint("hinge", "bar", axis=Z, motor={})], "pymunk"),
+    "a free hinge in space": ([bar(), joint("hinge", "bar")], PLAIN_3D),
+    "a motor in space": ([bar(), joint("hinge", "bar", motor={})], "rapier"),
+    "a slider along Z": ([bar(**LOCKED), joint("slider", "bar", axis=Z)], "rapier"),
+}
+
+
+@pytest.mark.parametrize(("objects", "expected"), CASES.values(), ids=CASES)
+def test_auto_takes_the_first_engine_that_can_run_the_scene(start, objects, expected):
+    game = start(*objects)
+    assert game.report()["engine"] == expected
+    game.step(2)
+    assert game.engine == expected
+
+
+def test_prefabs_count(start):
+    assert start(floor(), prefabs={"disc": {"shape": SPHERE, "body": LOCKED}}).engine == "pymunk"
+    assert start(*FLAT, prefabs=FREE_PREFAB).engine == PLAIN_3D
+    assert (
+        start(*FLAT, prefabs={"door": {"children": [bar(), joint("hinge", "bar", limits=[0, 9])]}}).engine == "rapier"
+    )
+
+
+def test_a_game_that_python_fills_chooses_by_what_it_has_at_the_first_step(start):
+    game = start()
+    assert game.engine == PLAIN_3D
+    game.spawn(Sphere(), Body(lock_2d=True))
+    game.step()
+    assert game.engine == "pymunk"
+
+
+def test_auto_does_without_pybullet(start, without):
+    without("pybullet", "bullet")
+    assert start(ball()).engine == "rapier"
+    with pytest.raises(jostle.JostleError, match=r'bullet engine is not installed.*pip install "jostle\[bullet\]"'):
+        start(ball(), engine="bullet")
+
+
+@pytest.mark.parametrize(
+    ("objects", "message"),
+    [
+        ([ball()], '"ball" needs free bodies.*lock_2d = true'),
+        ([{"id": "hero", "character": {}}], '"hero" needs characters'),
+        ([*FLAT, peg([5, 1, 0.3])], '"ball" with "peg" needs partial overlaps in Z.*the same Z'),
+        ([bar(**LOCKED), joint("hinge", "bar")], r'"joint" needs joints out of the plane.*\[0, 0, 1\]'),
+    ],
+)
+def test_a_named_engine_refuses_a_scene_that_it_cannot_run(start, objects, message):
+    with pytest.raises(jostle.JostleError, match=message):
+        start(*objects, engine="pymunk")
+
+
+def test_a_named_engine_refuses_later_requests_and_nothing_changes(start):
+    game = start(*FLAT, engine="pymunk", prefabs=FREE_PREFAB)
+    before = game.state_hash()
+    for request in (
+        lambda: game.spawn_prefab("free"),
+        lambda: game.spawn(Sphere(), Body()),
+        lambda: game.spawn(Character()),
+        lambda: game.object("ball").set("body", "lock_2d", False),
+        lambda: game.object("floor").add(Body()),
+    ):
+        with pytest.raises(jostle.JostleError, match='pymunk engine cannot simulate. Use engine = "auto"'):
+            request()
+    assert game.state_hash() == before
+    game.spawn(Sphere(), Body(), Collider(trigger=True))
+    game.step()
+    assert (game.engine, game.report()["warnings"]) == ("pymunk", [])
+
+
+def test_a_script_hears_the_refusal_as_an_error(start):
+    script = lua('function update() gameObject.spawn("free") end')
+    game = start(floor(script=script), ball(body=LOCKED), engine="pymunk", prefabs=FREE_PREFAB)
+    game.step(3)
+    (error,) = game.report()["script_errors"]
+    assert (error["count"], "free bodies" in error["message"], len(game.objects())) == (3, True, 2)
+
+
+def test_what_a_named_engine_cannot_refuse_gets_a_warning(start):
+    game = start(*FLAT, peg([5, 1, 0]), engine="pymunk")
+    game.step()
+    game.object("peg").position = (5, 1, 0.3)
+    game.step(5)
+    (warning,) = game.report()["warnings"]
+    assert '"peg" with "ball" needs partial overlaps in Z' in warning
+
+
+def test_a_game_moves_on_with_its_poses_velocities_contacts_and_forces(start):
+    flyer = disc("flyer", (10, 50, 0), body={**LOCKED, "mass": 1, "velocity": [2, 0, 0]})
+    lift = cube("lift", (-10, 2, 0), body={"motion": "kinematic", "velocity": [0, 1, 0]})
+    game = start(
+        *FLAT, flyer, lift, cube("rider", (-10, 3, 0), body=LOCKED), trigger(), bar(position=(20, 5, 0), **LOCKED)
+    )
+    flyer, engines = game.object("flyer"), []
+    for change in (
+        lambda: None,
+        lambda: game.spawn(Sphere(), Body(gravity_factor=0), Collider(collides_with=[])),
+        lambda: game.object("bar").set("joint", "a", "bar") or game.object("bar").set("joint", "break_force", 1e9),
+    ):
+        change()
+        flyer.add_force((60, 0, 0))
+        game.step(40)
+        engines.append(game.engine)
+    assert engines == ["pymunk", PLAIN_3D, "rapier"]
+    assert flyer.velocity == near((5, -2 * G, 0), 0.01)
+    assert flyer.position == near((10 + (3 + 4 + 5) * 2 / 3, 50 - 2 * G, 0), 0.2)
+    assert game.object("rider").position == near((-10, 5, 0), 0.02)
+    for pair in (("ball", "floor"), ("ball", "zone"), ("rider", "lift")):
+        assert events(game, *pair) == ["enter"]
+    game.object("ball").velocity = (0, 8, 0)
+    game.step(30)
+    assert events(game, "ball", "floor") == ["enter", "exit"]
+
+
+def test_a_move_off_the_plane_hands_over_before_the_step_that_needs_it(start):
+    game = start(disc("ball", (0, 0, 0)), peg([3, 0, 2]), physics=NO_GRAVITY)
+    game.object("ball").velocity = (3, 0, 0)
+    game.step(5)
+    assert game.engine == "pymunk"
+    game.object("peg").position = (3, 0, 0.8)
+    game.step(90)
+    assert game.engine == PLAIN_3D
+    assert game.object("ball").position[0] == near(3 - 0.6, 0.05)
+
+
+def test_the_engine_and_the_rate_can_be_set_while_the_game_runs(start):
+    game = start(disc("ball", (0, 0, 0)), engine="pymunk")
+    game.step(30)
+    game.physics.rate = 120
+    game.step(60)
+    game.physics.engine = "rapier"
+    game.step(120)
+    assert (game.engine, game.object("ball").velocity[1]) == ("rapier", near(-2 * G, 0.01))
+    game.object("ball").set("body", "lock_2d", False)
+    game.physics.engine = "pymunk"
+    game.step()
+    assert (game.engine, game.physics.engine) == ("rapier", "rapier")
+    assert "pymunk has no free bodies" in game.report()["warnings"][0]
