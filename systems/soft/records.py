@@ -35,8 +35,8 @@ SOFT = _record(
     whole=f"first_vertex end_vertex first_edge end_skin_edge end_edge first_tet end_tet {_TREE} "
     "pinned closed firm fitted tangled slot enabled asleep may_sleep iterations",
     real="size spacing margin linger friction restitution bounce volume bulk inflation memory damping "
-    "gravity_factor linear_damping angular_damping escape stir haste fastest calm",
-    vector="centre velocity spin drift lower upper local_lower local_upper",
+    "gravity_factor linear_damping angular_damping escape stir haste fastest calm load rolling lag kneading",
+    vector="centre velocity spin drift stray lower upper local_lower local_upper",
     rotation=(float, 4),
     pose=(float, 7),
     reach=(float, 6),
@@ -50,16 +50,22 @@ bulk, inflation: the stiffness of a shell's volume, and the pressure times volum
 memory: the square of the frequency at which it returns to its shape. drift: the velocity of its pins.
 stir: its vertices' top speed about their mean. haste: how much any vertex's velocity may change in a round.
 fastest: the farthest that a vertex went in the last step, over the step's time. calm: how long it has been still.
+load: the force on its surface in the last round. rolling: the slowing of its spin for each newton of that.
+lag: how long an edge takes to follow a force. kneading: more damping for each newton of load beyond its weight.
+stray: the angular momentum that the last round's constraints made by themselves.
 pose: the object's pose that the vertices agree with. reach: a box, as the broadphase's, of all it may meet in a step.
 """
 
 RIGID = _record(
     whole="moving movable touched supported",
-    vector="centre velocity spin acceleration twist inverse_mass shift turn",
+    vector="centre velocity spin acceleration twist inverse_mass shift turn ground",
     rotation=(float, 4),
     inverse_inertia=(float, (3, 3)),
 )
-"""A stand-in for a solid during one step. `shift` and `turn` are how far it has gone in the current round."""
+"""A stand-in for a solid during one step. `shift` and `turn` are how far it has gone in the current round.
+
+`ground` sums the normals of what it rests on that cannot move.
+"""
 
 PIECE = _record(
     whole=f"rigid kind first_point end_point first_plane end_plane {_TREE}",
@@ -78,12 +84,15 @@ PAIR = _record(whole="soft other piece", real="gap load weight", vector="normal 
 
 CONTACT = _record(
     whole="pair count a b",
-    real="gap base friction share load",
+    real="gap base friction share give load",
     vector="point normal belt arm_a arm_b",
     ids=(np.intp, 4),
     weights=(float, 4),
 )
-"""Keeps a weighted sum of `count` vertices, plus a point of rigid `a`, less one of rigid `b`, in front of a plane."""
+"""Keeps a weighted sum of `count` vertices, plus a point of rigid `a`, less one of rigid `b`, in front of a plane.
+
+`share` is the inverse mass of that sum, and `give` how much of a push the rigid bodies take.
+"""
 
 WATER = _record(real="buoyancy density linear_drag angular_drag", vector="centre half current", rotation=(float, 4))
 """`density` is negative where `buoyancy` holds."""

@@ -10,7 +10,7 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.soft.coupling import Coupling, StandIns
-from jostle.systems.soft.kernels.detect import meet_pieces, meet_soft_bodies
+from jostle.systems.soft.kernels.detect import meet_pieces, meet_soft_bodies, meet_supports
 from jostle.systems.soft.kernels.solve import advance
 from jostle.systems.soft.kernels.water import soak
 from jostle.systems.soft.kernels.whole import begin_round, begin_step, end_step
@@ -101,7 +101,7 @@ class Stepper:
         leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "character"])
         stand_ins = self.coupling.stand_ins(list(near | dict.fromkeys(other for _, other in leaning)), dt)
         pairs, supports = _pairs_of(meetings.soft, met, leaning, stand_ins)
-        solids, shelf = (stand_ins.rigids, stand_ins.pieces, supports), self.coupling.shelf.arrays
+        solids, shelf = (stand_ins.rigids, stand_ins.pieces), self.coupling.shelf.arrays
         bodies, found, span, between = pool.bodies, self._found, dt / rounds, len(meetings.soft)
         for _ in range(rounds):
             begin_round(bodies, chosen, pool.x, pool.vertices, self._world.physics.gravity, span, dt)
@@ -110,6 +110,8 @@ class Stepper:
                 if between:
                     count = meet_soft_bodies(bodies, pool.arrays, pairs, between, found, span, out)
                 count = meet_pieces(bodies, pool.arrays, pairs, between, solids, shelf, found, span, out, count)
+                if len(supports):
+                    count = meet_supports(solids, supports, shelf, found, span, out, count)
                 if count <= len(out) or len(out) == _MOST_CONTACTS:
                     break
                 self._contacts = np.zeros(min(2 * count, _MOST_CONTACTS), CONTACT)

@@ -20,15 +20,21 @@ LINGER = 0.01
 """The gap, in metres, at which a contact ends."""
 _EARTH = 9.81
 _ESCAPE = 2.0
-_SOUND = {"lattice": 22.0, "shell": 30.0, "sheet": 90.0}
+_SOUND = {"lattice": 40.0, "shell": 30.0, "sheet": 90.0}
 """How fast a wave runs along the edges of a body of one metre, in metres a second."""
-_SAG = {"lattice": 0.04, "shell": 0.008}
+_SAG = {"lattice": 0.01, "shell": 0.002}
 """How far its weight would pull a vertex against the memory of the shape alone, as a share of the body's size."""
 _AUTO_PRESSURE = 4.0
 """Times the weight and the size."""
 _BULK = 10.0
-_DAMPING = 0.35
+_DAMPING = 0.2
 """Times the frequency of the shape's memory."""
+_LAG = 0.3
+"""Times how long a wave takes to cross the body."""
+_KNEADING = {"lattice": 0.5, "shell": 0.5, "sheet": 2.0}
+"""Like rubber, a body loses more when it is pressed harder. In seconds a metre."""
+_ROLLING = 0.08
+"""The patch that a body rests on resists its rolling, with a lever of this share of its radius."""
 _LIMP_DAMPING = 1.5
 _CRUMPLE = 50.0
 """How much more easily a sheet's edges shorten than stretch."""
@@ -41,7 +47,7 @@ def tune(
 ) -> tuple[Table, Table]:
     """Fills in a body's record and returns its edges and cells. `metres` is the length of a world unit."""
     rest = cage.rest
-    record["bulk"] = record["memory"] = record["damping"] = record["inflation"] = 0
+    record["bulk"] = record["memory"] = record["damping"] = record["inflation"] = record["rolling"] = 0
     # A slow step rate gets more rounds, so that a body is as stiff as at the usual one.
     record["iterations"] = rounds = settings.solver_iterations * min(max(round(60 * dt), 1), 8)
     kind = "lattice" if len(cage.tets) else "shell" if cage.closed else "sheet"
@@ -88,10 +94,12 @@ def tune(
     if cage.closed:
         record["memory"] = memory = firmness * gravity / (_SAG[kind] * size)
         record["damping"] = _DAMPING * math.sqrt(memory)
+        record["rolling"] = _ROLLING * size / 2 / float((rest**2).sum() * 2 / 3)
         # No more than stretches the skin by about half.
         substep = dt / (rounds * SUBSTEPS)
         record["inflation"] = min(pressure, float((lengths**2 / (edges["stretch"] + 8 * substep**2)).sum()) / 4)
     record["damping"] += _LIMP_DAMPING
+    record["lag"], record["kneading"] = _LAG * size / sound, _KNEADING[kind] * metres / len(rest)
     record["closed"], record["firm"], record["pinned"] = cage.closed, firmness > 0.05, len(cage.pinned) > 0
     record["size"], record["spacing"], record["volume"] = size, spacing, max(volume, 1e-30)
     # With no margin at all, a vertex could not tell which side of a triangle it is on.

@@ -9,6 +9,7 @@ from typing import Any
 
 from jostle.components.spatial import Vec
 from jostle.systems.soft.kernels.basics import (
+    TINY,
     add,
     add_scaled,
     cross,
@@ -32,6 +33,8 @@ from jostle.systems.soft.records import MESH, NONE
 
 _SLOPE = 0.02
 """An edge that is this nearly level with a surface is held well enough by its ends."""
+_KNOTTED = 0.1
+"""Soft bodies overlap by more than this share of their size only if they were put so."""
 _HALVINGS = 10
 _PLANES = 3
 """As many as meet in the corner of a room."""
@@ -122,7 +125,7 @@ def _meet_edges(
     body: Any, piece: Any, reach: float, pool: Any, shelf: Any, found: Any, sides: Any, out: Any, count: int
 ) -> int:
     """Halves each edge towards its nearest point, if that lies between its ends."""
-    vertices, edges, near = pool[1], pool[2], count * 0
+    vertices, edges, near = pool[1], pool[2], 0
     position, rotation = read(piece.position), read_quat(piece.rotation)
     for index in range(body.first_edge, body.end_skin_edge):
         a, b = edges[index].a, edges[index].b
@@ -200,6 +203,7 @@ def _meet_corners(
 @inner
 def _meet_soft(body: Any, other: Any, pool: Any, found: Any, span: float, sides: Any, out: Any, count: int) -> int:
     x, vertices, margin = pool[0], pool[1], body.margin + other.margin
+    first, deepest = count, 0.0
     for index in range(body.first_vertex, body.end_vertex):
         point = row(x, index)
         speed = length(sub(read(vertices[index].velocity), read(other.velocity))) + other.stir
@@ -208,13 +212,20 @@ def _meet_soft(body: Any, other: Any, pool: Any, found: Any, span: float, sides:
         )
         if distance < FAR:
             count = _emit(out, count, sides, (index, a, b, c), (1.0, -u, -v, -w), point, normal, distance - margin)
+            deepest = max(deepest, -distance)
+    if deepest > _KNOTTED * min(body.size, other.size):
+        # Each leaving by its nearest face, the vertices would hook the bodies together. They all go one way.
+        apart = add(sub(read(body.centre), read(other.centre)), (0.0, 1e-6 * (body.slot - other.slot), 0.0))
+        for index in range(first, min(count, len(out))):
+            write(out[index].normal, scaled(apart, 1 / (length(apart) + TINY)))
+            out[index].friction = 0.0
     return count
 
 
 @kernel
 def meet_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, found: Any, span: float, out: Any) -> int:
     """For the pairs before `end`, which are of two soft bodies. `span` is the round's time."""
-    count = end * 0
+    count = 0
     for index in range(end):
         body, other = bodies[pairs[index].soft], bodies[pairs[index].other]
         apart = highest(sub(read(body.lower), read(other.upper)), sub(read(other.lower), read(body.upper)))
@@ -238,8 +249,8 @@ def meet_pieces(
     out: Any,
     count: int,
 ) -> int:
-    """For the pairs from `first` on. Then for the supports: the pieces that hold up a body while a soft one leans on it."""
-    rigids, pieces, supports = solids
+    """For the pairs from `first` on."""
+    rigids, pieces = solids
     for index in range(len(pieces)):
         piece, rigid = pieces[index], rigids[pieces[index].rigid]
         write(piece.position, add(read(rigid.centre), rotate(read_quat(rigid.rotation), read(piece.offset))))
@@ -266,6 +277,13 @@ def meet_pieces(
             body.bounce = max(body.bounce, piece.restitution)
             # It may knock vertices into the pieces that follow.
             body.haste = max(body.haste, speed if rigid.moving else 0.0)
+    return count
+
+
+@kernel
+def meet_supports(solids: Any, supports: Any, shelf: Any, found: Any, span: float, out: Any, count: int) -> int:
+    """Keeps a soft body from pressing a rigid one into whatever that rests on."""
+    rigids, pieces = solids
     for index in range(len(supports)):
         piece, other = pieces[supports[index, 0]], pieces[supports[index, 1]]
         if not (rigids[piece.rigid].touched or rigids[other.rigid].touched):
@@ -288,4 +306,6 @@ def meet_pieces(
                 normal, ids = rotate(rotation, normal), (corner, corner, corner, corner)
                 point, gap = add_scaled(point, normal, -piece.radius), max(distance - piece.radius, 0.0)
                 count = _emit(out, count, sides, ids, (0.0, 0.0, 0.0, 0.0), point, normal, gap)
+                if gap < 0.01 * piece.reach and not rigids[other.rigid].movable:
+                    write(rigids[piece.rigid].ground, add(read(rigids[piece.rigid].ground), normal))
     return count

@@ -26,19 +26,26 @@ from jostle.systems.soft.records import NONE
 
 _LONGEST = 2.0
 """Past this many times its length an edge does not give, whatever its compliance."""
+_SUPPORT_PASSES = 3
 _SMALLEST = 0.05
 """The share of its volume below which a shell's pressure stops rising."""
 
 
 @inner
-def _hold_edges(body: Any, x: Any, vertices: Any, edges: Any, softness: float) -> None:
+def _hold_edges(body: Any, x: Any, vertices: Any, edges: Any, h: float) -> None:
+    softness, lag = 1 / (h * h), body.lag * (1 - body.bounce) / h
     for index in range(body.first_edge, body.end_edge):
         edge = edges[index]
         first, second = vertices[edge.a].free, vertices[edge.b].free
         along = sub(row(x, edge.b), row(x, edge.a))
         size = length(along) + TINY
-        compliance = edge.stretch if size > edge.length else edge.squeeze
-        amount = (size - edge.length) / ((first + second + compliance * softness + TINY) * size)
+        compliance = (edge.stretch if size > edge.length else edge.squeeze) * softness
+        was = sub(read(vertices[edge.b].before), read(vertices[edge.a].before))
+        # In a single pass, more damping than this would only make the edge softer.
+        damping = min(lag, compliance / 4)
+        excess = (size - edge.length) * size + damping * (size * size - dot(was, was)) / 2
+        amount = excess / (((first + second) * (1 + damping) + compliance) * size * size + TINY)
+        amount = min(max(amount, -0.5 * edge.length / size), 0.5)
         if size > _LONGEST * edge.length:
             amount = max(amount, (size - _LONGEST * edge.length) / (2 * size))
         move(x, edge.a, along, amount * first)
@@ -108,8 +115,8 @@ def _mobility(contact: Any, rigids: Any, direction: Vec) -> float:
     for side, arm in ((contact.a, read(contact.arm_a)), (contact.b, read(contact.arm_b))):
         if side != NONE and rigids[side].movable:
             moment = cross(arm, direction)
-            mobility += dot(direction, times(direction, read(rigids[side].inverse_mass)))
-            mobility += dot(moment, _spin_from(rigids[side], moment))
+            own = dot(direction, times(direction, read(rigids[side].inverse_mass)))
+            mobility += contact.give * (own + dot(moment, _spin_from(rigids[side], moment)))
     return mobility
 
 
@@ -117,6 +124,7 @@ def _mobility(contact: Any, rigids: Any, direction: Vec) -> float:
 def _push(contact: Any, x: Any, vertices: Any, rigids: Any, push: Vec, h: float) -> None:
     for index in range(contact.count):
         move(x, contact.ids[index], push, contact.weights[index] * vertices[contact.ids[index]].free)
+    push = scaled(push, contact.give)
     for side, arm, rate in ((contact.a, read(contact.arm_a), 1 / h), (contact.b, read(contact.arm_b), -1 / h)):
         if side != NONE and rigids[side].movable:
             rigid = rigids[side]
@@ -157,8 +165,9 @@ def _hold_contact(contact: Any, x: Any, vertices: Any, rigids: Any, escape: floa
 
 
 @inner
-def _ready(contact: Any, x: Any, vertices: Any, rigids: Any) -> None:
-    contact.base, contact.share, contact.load = contact.gap, 0.0, 0.0
+def _ready(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> None:
+    """`mass` is the soft body's."""
+    contact.base, contact.share, contact.give, contact.load = contact.gap, 0.0, 1.0, 0.0
     for index in range(contact.count):
         weight = contact.weights[index]
         contact.base -= weight * dot(read(contact.normal), row(x, contact.ids[index]))
@@ -169,7 +178,11 @@ def _ready(contact: Any, x: Any, vertices: Any, rigids: Any) -> None:
     if contact.a != NONE:
         write(contact.arm_a, sub(read(contact.point), read(rigids[contact.a].centre)))
     if contact.b != NONE:
-        write(contact.arm_b, sub(read(contact.point), read(rigids[contact.b].centre)))
+        rigid = rigids[contact.b]
+        write(contact.arm_b, sub(read(contact.point), read(rigid.centre)))
+        if contact.count and dot(read(contact.normal), read(rigid.ground)) > 0.7 * length(read(rigid.ground)):
+            # One pass cannot carry a heavy load through a light body, so the ground beneath takes it directly.
+            contact.give = min(1 / (rigid.inverse_mass[0] * mass + TINY), 1.0)
 
 
 @inner
@@ -186,7 +199,13 @@ def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> No
         if body.bulk > 0 or body.inflation > 0:
             _inflate(body, x, vertices, triangles, softness)
         _hold_tets(body, x, tets, softness)
-        _hold_edges(body, x, vertices, edges, softness)
+        _hold_edges(body, x, vertices, edges, h)
+        centre, stray = read(body.centre), read(body.stray)
+        for index in range(body.first_vertex, body.end_vertex):
+            vertex = vertices[index]
+            before, flight = read(vertex.before), add_scaled(read(vertex.velocity), read(vertex.pull), h)
+            stray = add(stray, cross(sub(before, centre), sub(scaled(sub(row(x, index), before), 1 / h), flight)))
+        write(body.stray, stray)
 
 
 @kernel
@@ -195,16 +214,21 @@ def advance(
 ) -> None:
     """Contacts are held in order, so the last ones, with what cannot move, always win."""
     x, vertices, h, escape = pool[0], pool[1], span / substeps, bodies[chosen[0]].escape
+    supports = len(contacts)
     for index in range(len(contacts)):
-        _ready(contacts[index], x, vertices, rigids)
+        if contacts[index].pair == NONE:
+            supports = min(supports, index)
+        body = bodies[pairs[max(contacts[index].pair, 0)].soft]
+        _ready(contacts[index], x, vertices, rigids, body.end_vertex - body.first_vertex)
     for _ in range(substeps):
         _hold_shapes(bodies, chosen, pool, tets, h)
         for index in range(len(rigids)):
             rigid = rigids[index]
             write(rigid.velocity, add_scaled(read(rigid.velocity), read(rigid.acceleration), h))
             write(rigid.spin, add_scaled(read(rigid.spin), read(rigid.twist), h))
-        for index in range(len(contacts)):
-            _hold_contact(contacts[index], x, vertices, rigids, escape, h)
+        for turn in range(_SUPPORT_PASSES):
+            for index in range(supports if turn else 0, len(contacts)):
+                _hold_contact(contacts[index], x, vertices, rigids, escape, h)
         for index in range(len(rigids)):
             rigid = rigids[index]
             write(rigid.shift, add_scaled(read(rigid.shift), read(rigid.velocity), h))
@@ -222,16 +246,16 @@ def advance(
         turn_by(rigid.rotation, read(rigid.turn))
         write(rigid.shift, (0.0, 0.0, 0.0))
         write(rigid.turn, (0.0, 0.0, 0.0))
+        write(rigid.ground, (0.0, 0.0, 0.0))
     for index in range(len(contacts)):
         contact = contacts[index]
         if contact.pair != NONE:
             pair = pairs[contact.pair]
             weight = contact.load + (1e-12 if contact.gap < bodies[pair.soft].linger else 0.0)
-            pair.gap, pair.load, pair.weight = (
-                min(pair.gap, contact.gap),
-                pair.load + contact.load,
-                pair.weight + weight,
-            )
+            pair.gap = min(pair.gap, contact.gap)
+            pair.load += contact.load
+            pair.weight += weight
+            bodies[pair.soft].load += contact.load / (h * span)
             write(pair.normal, add_scaled(read(pair.normal), read(contact.normal), weight))
             write(pair.point, add_scaled(read(pair.point), read(contact.point), weight))
         elif contact.load > 0:

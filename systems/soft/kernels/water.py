@@ -33,41 +33,43 @@ def soak(bodies: Any, number: int, pool: Any, waters: Any, which: int, gravity: 
     volume = enclosed(body, x, vertices, pool[3])
     rotation, count = read_quat(water.rotation), body.end_vertex - body.first_vertex
     up, band = rotate(rotation, (0.0, 1.0, 0.0)), body.spacing if body.closed else body.spacing / 2
-    wet = under = displaced = 0.0
+    wet = beside = mean_depth = displaced = 0.0
     inertia = TINY
     for index in range(body.first_vertex, body.end_vertex):
         vertex = vertices[index]
-        local = rotate(undone(rotation), sub(row(x, index), read(water.centre)))
-        depth = water.half[1] - local[1]
+        x_in, height, z_in = rotate(undone(rotation), sub(row(x, index), read(water.centre)))
+        depth = min(max(water.half[1] - height, 0.0), 2 * water.half[1])
+        vertex.local[0], mean_depth = depth, mean_depth + depth / count
         # The depth, summed over a closed surface, is the volume below the waterline.
-        displaced -= min(max(depth, 0.0), 2 * water.half[1]) * dot(read(vertex.normal), up) / 6
-        vertex.gap = min(max(depth / band + 0.5, 0.0), 1.0) if local[1] > -water.half[1] else 0.0
-        under += vertex.gap
-        if abs(local[0]) > water.half[0] or abs(local[2]) > water.half[2]:
-            vertex.gap = 0.0
+        displaced -= depth * dot(read(vertex.normal), up) / 6
+        vertex.gap = min(max((water.half[1] - height) / band + 0.5, 0.0), 1.0) if height > -water.half[1] else 0.0
+        if abs(x_in) > water.half[0] or abs(z_in) > water.half[2]:
+            beside, vertex.gap = beside + vertex.gap, 0.0
         wet += vertex.gap
         inertia += dot(read(vertex.rest), read(vertex.rest)) * 2 / 3
     if wet == 0:
         return
-    fraction = wet / count
-    if body.closed:
-        fraction = min(max(displaced / (abs(volume) + TINY), 0.0), 1.0) * wet / under
+    within = wet / (wet + beside)
+    fraction = min(max(displaced / body.volume, 0.0), 1.0) * within if body.closed else wet / count
     density = water.density if water.density >= 0 else water.buoyancy * count / body.volume
     # A bob that is quicker than a step would grow.
     gravity = scaled(gravity, body.gravity_factor)
-    buoyancy = min(density * body.volume / count, max(2.0, band / (length(gravity) * dt * dt + TINY)))
-    lift, current = scaled(gravity, -buoyancy * fraction * count / wet), read(water.current)
-    flow = sub(read(body.velocity), current)
-    crossing = min(fraction, 1 / dt) if wet < count else 0.0
-    braking = min(water.angular_drag * fraction * body.size * body.size * count / inertia, 0.5 / dt)
+    buoyancy = min(density * body.volume / count, max(2.0, band / (4 * length(gravity) * dt * dt + TINY)))
+    pressure = buoyancy * count / max(volume, body.volume) * dot(gravity, up) * within
+    current = read(water.current)
+    crossing = fraction if wet < count else 0.0
+    bobbing = dot(sub(read(body.velocity), current), up) * min(crossing, 1 / dt)
+    braking = min(water.angular_drag * fraction * body.size * body.size * count / inertia + crossing, 0.5 / dt)
     for index in range(body.first_vertex, body.end_vertex):
         vertex = vertices[index]
         slip, area = sub(read(vertex.velocity), current), scaled(read(vertex.normal), 1 / 6)
-        swept = (
-            abs(dot(area, slip)) / 2 if body.closed else abs(dot(area, slip)) + _SKIN_DRAG * length(area) * length(slip)
-        )
+        if body.closed:
+            # Leaving out the mean pressure changes neither lift nor torque, and spares a deep body from being crushed.
+            lift, swept = scaled(area, pressure * (vertex.local[0] - mean_depth)), abs(dot(area, slip)) / 2
+        else:
+            lift = scaled(gravity, -buoyancy * vertex.gap)
+            swept = abs(dot(area, slip)) + _SKIN_DRAG * length(area) * length(slip)
         drag = 0.5 * density * water.linear_drag * swept * vertex.gap
-        outer = add_scaled(scaled(lift, vertex.gap), slip, -drag / (1 + 2 * drag * dt))
-        outer = add_scaled(outer, up, -crossing * dot(flow, up))
+        outer = add_scaled(add_scaled(lift, slip, -drag / (1 + 2 * drag * dt)), up, -bobbing)
         outer = add_scaled(outer, cross(read(body.spin), sub(row(x, index), read(body.centre))), -braking)
         write(vertex.outer, add(read(vertex.outer), outer))

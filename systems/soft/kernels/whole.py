@@ -38,8 +38,11 @@ def _within(value: Vec, limit: float) -> Vec:
 
 
 @inner
-def _measure(body: Any, x: Any, vertices: Any) -> None:
-    """Finds the rigid motion that fits the vertices best, and takes one Newton step towards the best rotation."""
+def _measure(body: Any, x: Any, vertices: Any) -> Vec:
+    """Finds the rigid motion that fits the vertices best, and takes one Newton step towards the best rotation.
+
+    Returns the spin that the body's own constraints gave it.
+    """
     centre = velocity = (0.0, 0.0, 0.0)
     lower, upper = (FAR, FAR, FAR), (-FAR, -FAR, -FAR)
     for index in range(body.first_vertex, body.end_vertex):
@@ -64,6 +67,8 @@ def _measure(body: Any, x: Any, vertices: Any) -> None:
     first, second, third, factor = cross(second, third), cross(third, first), cross(first, second), first
     inverse = 1 / (dot(factor, first) + TINY)
     write(body.spin, scaled((dot(first, momentum), dot(second, momentum), dot(third, momentum)), inverse))
+    stray = read(body.stray)
+    stray = scaled((dot(first, stray), dot(second, stray), dot(third, stray)), inverse)
     if not body.pinned:
         turn = scaled((dot(first, twist), dot(second, twist), dot(third, twist)), inverse)
         turn_by(body.rotation, scaled(turn, _MOST_TURN / max(length(turn), _MOST_TURN)))
@@ -72,6 +77,7 @@ def _measure(body: Any, x: Any, vertices: Any) -> None:
     write(body.lower, lower)
     write(body.upper, upper)
     body.stir = math.sqrt(stir)
+    return stray
 
 
 @kernel
@@ -79,17 +85,23 @@ def begin_round(bodies: Any, chosen: Any, x: Any, vertices: Any, gravity: Vec, s
     """Works out each vertex's acceleration for a round of `span` seconds."""
     for number in range(len(chosen)):
         body = bodies[chosen[number]]
-        _measure(body, x, vertices)
+        stray = _measure(body, x, vertices)
+        write(body.stray, (0.0, 0.0, 0.0))
         centre, velocity, spin = read(body.centre), read(body.velocity), read(body.spin)
         rotation = read_quat(body.rotation)
         slowing = (1 - max(1 - body.linear_damping * dt, 0.0) ** (span / dt)) / span
         braking = (1 - max(1 - body.angular_damping * dt, 0.0) ** (span / dt)) / span
+        braking = max(braking, min(body.rolling * body.load / (length(spin) + TINY), 0.5 / span))
         common = add_scaled(scaled(gravity, body.gravity_factor), velocity, -slowing)
         # These act explicitly, so they are kept to what a round can bear, and the spring looks half a round ahead.
         memory = min(body.memory, 0.5 / (span * span))
-        damping = min(body.damping * (1 - 0.95 * body.bounce) + memory * span / 2, 0.8 / span)
+        weight = (body.end_vertex - body.first_vertex) * length(gravity) * abs(body.gravity_factor)
+        damping = body.damping + body.kneading * max(body.load - weight, 0.0)
+        damping = min(damping * (1 - body.bounce) ** 2 + memory * span / 2, 0.8 / span)
+        # Constraints that are solved in turn make a little spin out of nothing, which is taken back.
+        twist = add_scaled(scaled(spin, -braking), stray, -max(1 / span - length(spin), 0.0))
         if body.pinned:
-            velocity, spin = read(body.drift), (0.0, 0.0, 0.0)
+            velocity, spin, twist = read(body.drift), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
             damping = max(min(damping, 1 / span - slowing), 0.0)
         strongest = 0.0
         for index in range(body.first_vertex, body.end_vertex):
@@ -97,11 +109,11 @@ def begin_round(bodies: Any, chosen: Any, x: Any, vertices: Any, gravity: Vec, s
             whirl = cross(spin, arm)
             pull = add_scaled(add(common, read(vertex.outer)), sub(rotate(rotation, read(vertex.rest)), arm), memory)
             pull = add_scaled(pull, sub(read(vertex.velocity), add(velocity, whirl)), -damping)
-            pull = scaled(_within(add_scaled(pull, whirl, -braking), MAX_SPEED / span), vertex.free)
+            pull = scaled(_within(add(pull, cross(twist, arm)), MAX_SPEED / span), vertex.free)
             write(vertex.pull, pull)
             strongest = max(strongest, dot(pull, pull))
         body.haste = body.stir + math.sqrt(strongest) * span
-        body.fitted, body.tangled, body.bounce = 0, max(body.tangled - 1, 0), body.restitution
+        body.fitted, body.tangled, body.bounce, body.load = 0, max(body.tangled - 1, 0), body.restitution, 0.0
 
 
 @kernel
