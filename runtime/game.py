@@ -1,7 +1,8 @@
 """A game, from Python."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -37,7 +38,7 @@ from jostle.components.kinds import (
 from jostle.components.settings import ENGINE
 from jostle.runtime.game_object import GameObject, Numbers, node_in
 from jostle.runtime.queries import WorldQueries
-from jostle.runtime.recording import HASH_LENGTH, SEED, Edit, Recording
+from jostle.runtime.recording import SEED, Edit, Recording
 from jostle.runtime.report import build_report, state_hash
 from jostle.runtime.scenes.scene import PACKAGE, Scene, load_scene, locate_scene, read_scene
 from jostle.runtime.simulation import Simulation
@@ -179,6 +180,16 @@ class Game:
         if not self._stepping:
             self._switch_scene()
 
+    @contextmanager
+    def holding_scene(self) -> Iterator[None]:
+        """For running scripts between steps: a scene change that they ask for waits for the next step."""
+        stepping, self._stepping = self._stepping, True
+        try:
+            self.simulation.world.ecs.select()
+            yield
+        finally:
+            self._stepping = stepping
+
     def quit(self) -> None:
         self.finished = True
 
@@ -209,7 +220,8 @@ class Game:
         simulation.world.check_room(1, [identity.id] if identity.id else [])
         simulation.spawner.check_parent(transform.parent)
         node = simulation.spawner.create([Blueprint(identity, transform, parts)])[0]
-        simulation.scripts.start_new()
+        with self.holding_scene():
+            simulation.scripts.start_new()
         return GameObject(simulation, node)
 
     def spawn_prefab(
@@ -226,7 +238,8 @@ class Game:
             read_within(Maybe(ROTATION), rotation, "rotation"),
             read_within(Maybe(MapOf(DATA)), properties, "properties"),
         )[0]
-        simulation.scripts.start_new()
+        with self.holding_scene():
+            simulation.scripts.start_new()
         return GameObject(simulation, node)
 
     def object(self, target: int | str) -> GameObject:
@@ -322,7 +335,7 @@ class Game:
     def perform(self, id: str | None, action: str, *arguments: Any) -> None:
         """Makes a change by hand in such a way that the recording holds it."""
         edit = Edit(step=self.steps, id=id, action=action, arguments=arguments)
-        self._apply(edit)
+        edit.apply(self._live())
         self.recording.edits.setdefault(self.steps, []).append(edit)
 
     def rewind(self, step: int) -> None:
@@ -346,20 +359,6 @@ class Game:
             self.input.feed(event)
         self._replay_length, self.journal.listener = length, listener
         self.output.sounds.clear()
-
-    def _apply(self, edit: Edit) -> None:
-        first, *rest = edit.arguments
-        if edit.action == "physics":
-            setattr(self.physics, PhysicsSettings.field_name(str(first)), rest[0])
-            return
-        target = self.object(str(edit.id))
-        if edit.action == "set":
-            target.set(first, rest[0], rest[-1])
-        elif edit.action == "velocity":
-            target.velocity = target.velocity if first is None else first
-            target.angular_velocity = target.angular_velocity if rest[0] is None else rest[0]
-        else:
-            (target.add_impulse if edit.action == "impulse" else target.add_force)(first, rest[0])
 
     # Inside
 
@@ -387,21 +386,17 @@ class Game:
         self.input.actions, self.input.captured = simulation.scene.actions, False
         for system in self._systems:
             self._install(system)
-        # A scene change that `init` asks for waits for the first step, so it cannot recurse.
-        stepping, self._stepping = self._stepping, True
-        try:
-            simulation.world.ecs.select()
+        with self.holding_scene():
             simulation.scripts.start_new()
-        finally:
-            self._stepping = stepping
 
     def _leave_scene(self) -> None:
-        simulation, stepping, self._stepping = self.simulation, self._stepping, True
+        simulation = self.simulation
         try:
-            simulation.scripts.farewell(list(simulation.world.nodes.values()), destroyed=False)
+            with self.holding_scene():
+                simulation.scripts.farewell(list(simulation.world.nodes.values()), destroyed=False)
             self._session.state = simulation.scripts.shared_state(leaving=not self._closed)
         finally:
-            self._stepping, self._next_scene = stepping, None
+            self._next_scene = None
             simulation.close()
 
     def _switch_scene(self) -> None:
@@ -426,7 +421,7 @@ class Game:
         simulation, recording, replaying = self.simulation, self.recording, self.replaying
         for edit in recording.edits.get(self.steps, ()) if replaying else ():
             try:
-                self._apply(edit)
+                edit.apply(self._live())
             except JostleError as error:
                 self.journal.warn(f"A recorded edit could not be made. {error}")
         started = simulation.world.time
@@ -434,13 +429,7 @@ class Game:
         self.time += simulation.world.time - started
         if self._next_scene is not None:
             self._switch_scene()
-        step = self.steps
         if not replaying:
-            for event in self.input.applied:
-                event.step = step
-                recording.input.append(event)
-            if self._hashing:
-                recording.hashes.append(self.state_hash()[:HASH_LENGTH])
-        elif self.diverged_at is None and step <= len(recording.hashes):
-            if self.state_hash()[:HASH_LENGTH] != recording.hashes[step - 1]:
-                self.diverged_at = step
+            recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)
+        elif self.diverged_at is None and recording.differs(self.steps, self.state_hash):
+            self.diverged_at = self.steps

@@ -1,16 +1,18 @@
 """Recordings: the seed, the engine and the input of a run, with state hashes to check a replay against."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jostle.components import FieldError, JostleError
+from jostle.components import FieldError, JostleError, PhysicsSettings
 from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import DATA, FLAG, NAME, TEXT, Choice, Integer, ListOf, MapOf, Maybe, show
 from jostle.components.settings import ENGINE
+from jostle.runtime.game_object import GameObject, node_in
 from jostle.runtime.scenes.documents import parse
+from jostle.runtime.simulation import Simulation
 from jostle.systems.files import read_text, write_atomically
 from jostle.systems.input import InputEvent
 
@@ -28,6 +30,20 @@ class Edit(Record):
     id: str | None = setting(Maybe(NAME), "The object.", default=None)
     action: str = setting(Choice("set", "impulse", "force", "velocity", "physics"), "What was done.")
     arguments: tuple[Any, ...] = setting(ListOf(DATA, 2, 3), "Its values.")
+
+    def apply(self, simulation: Simulation) -> None:
+        first, second, *_ = self.arguments
+        if self.action == "physics":
+            setattr(simulation.world.physics, PhysicsSettings.field_name(str(first)), second)
+            return
+        target = GameObject(simulation, node_in(simulation, self.id))
+        if self.action == "set":
+            target.set(first, second, self.arguments[-1])
+        elif self.action == "velocity":
+            target.velocity = target.velocity if first is None else first
+            target.angular_velocity = target.angular_velocity if second is None else second
+        else:
+            (target.add_impulse if self.action == "impulse" else target.add_force)(first, second)
 
 
 class _Stored(Record):
@@ -54,6 +70,16 @@ class Recording:
     input: list[InputEvent] = field(default_factory=list)
     edits: dict[int, list[Edit]] = field(default_factory=dict)
     hashes: list[str] = field(default_factory=list)
+
+    def note(self, step: int, events: list[InputEvent], state_hash: str | None) -> None:
+        for event in events:
+            event.step = step
+            self.input.append(event)
+        if state_hash is not None:
+            self.hashes.append(state_hash[:HASH_LENGTH])
+
+    def differs(self, step: int, state_hash: Callable[[], str]) -> bool:
+        return step <= len(self.hashes) and state_hash()[:HASH_LENGTH] != self.hashes[step - 1]
 
     def cut(self, step: int) -> None:
         """Forgets what came after a step."""

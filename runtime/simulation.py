@@ -79,7 +79,7 @@ class Simulation:
             ("callbacks", self._run_callbacks, False),
             ("late update", self.scripts.late_update, True),
             ("destroy", core.motions.drop_paused_forces, True),
-            ("destroy", self._remove_destroyed, True),
+            ("destroy", self.remove_destroyed, True),
             ("cameras", self.cameras.process, True),
         ]
         try:
@@ -144,7 +144,7 @@ class Simulation:
                     listener(event)
         return events
 
-    def _remove_destroyed(self, dt: float) -> None:
+    def remove_destroyed(self, dt: float) -> None:
         world, contacts = self.world, self.core.contacts
         world.sync()
         for _ in range(_DESTROY_ROUNDS):

@@ -245,6 +245,10 @@ class World:
     def id_taken(self, id: str) -> bool:
         return id in self.nodes or id in self._retired_ids
 
+    def release_id(self, id: str) -> None:
+        """Lets an authored object that a reload removed come back under its own id."""
+        self._retired_ids.discard(id)
+
     def check_room(self, count: int, ids: Iterable[str] = ()) -> None:
         if len(self.nodes) + count > MAX_OBJECTS:
             raise RunawayError(f"A game holds at most {MAX_OBJECTS:,} objects. Destroy some before you spawn more.")

@@ -2,6 +2,7 @@
 
 import json
 import wave
+from itertools import pairwise
 
 import pytest
 
@@ -62,7 +63,7 @@ def test_tweens(in_lua):
 def test_every_easing_runs_from_0_to_1_without_a_jump(name):
     values = [CURVES[name](step / 2000) for step in range(2001)]
     assert (values[0], values[-1]) == (near(0, 1e-9), near(1, 1e-9))
-    assert max(abs(after - before) for before, after in zip(values, values[1:], strict=False)) < 0.04
+    assert max(abs(after - before) for before, after in pairwise(values)) < 0.04
 
 
 def test_input(play):

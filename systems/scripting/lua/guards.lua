@@ -1,7 +1,7 @@
 -- Runs script code so that no error, endless loop or memory hog gets past it.
 -- The library shares one private table, J. Scripts see only J.globals.
 local J, host = ...
-local getinfo, sethook, clock = debug.getinfo, debug.sethook, os.clock
+local getinfo, gethook, sethook, clock = debug.getinfo, debug.gethook, debug.sethook, os.clock
 local xpcall, error, type, collectgarbage = xpcall, error, type, collectgarbage
 local sub, byte = string.sub, string.byte
 
@@ -15,7 +15,7 @@ J.script = nil -- the instance whose code is running
 J.serial = 0 -- counts outermost callbacks, so that short ones never read the clock
 J.depth = 0
 J.stop = nil -- why the running callback must end; while set, nothing can catch the error
-local timed_serial, started, checks, urgent = -1, 0, 0, false
+local timed_serial, started, checks = -1, 0, 0
 
 function J.fail(message, ...)
   error(select("#", ...) > 0 and string.format(message, ...) or message, 0)
@@ -25,7 +25,7 @@ local hook
 
 -- Ends the running callback and switches its script off.
 function J.halt(reason)
-  J.stop, urgent = J.stop or reason, true
+  J.stop = J.stop or reason
   sethook(hook, "", 1)
   error(J.stop, 0)
 end
@@ -51,25 +51,25 @@ local function check()
   if checks % 256 == 0 and not pcall(host.breathe) then J.stop, J.interrupted = "interrupted", true end
 end
 
+-- Setting a hook walks the whole call stack, so it is done only for a change.
+local function check_every(instructions)
+  if select(3, gethook()) ~= instructions then sethook(hook, "", instructions) end
+end
+
 function hook()
   local source = getinfo(2, "S").source
-  if byte(source) ~= USER_CHUNK and byte(source, 2) ~= INTERRUPTIBLE_CHUNK then
-    -- The library is never stopped halfway. The next instruction of a script is checked instead.
-    if J.script and not urgent and timed_serial == J.serial then
-      urgent = true
-      sethook(hook, "", 1)
-    end
-    if timed_serial ~= J.serial and J.script then timed_serial, started = J.serial, clock() end
-    if not J.script and urgent then
-      urgent = false
-      sethook(hook, "", INSTRUCTIONS_A_CHECK)
-    end
-    return
+  if byte(source) == USER_CHUNK or byte(source, 2) == INTERRUPTIBLE_CHUNK then
+    check()
+    check_every(J.stop and 1 or INSTRUCTIONS_A_CHECK)
+    if J.stop then error(J.stop, 0) end
+  elseif not J.script then
+    check_every(INSTRUCTIONS_A_CHECK)
+  elseif timed_serial ~= J.serial then
+    timed_serial, started = J.serial, clock()
+  else
+    -- The library is never stopped halfway. The script's next instruction is checked instead.
+    check_every(1)
   end
-  check()
-  urgent = J.stop ~= nil
-  sethook(hook, "", urgent and 1 or INSTRUCTIONS_A_CHECK)
-  if urgent then error(J.stop, 0) end
 end
 
 function J.guard_thread(thread)
