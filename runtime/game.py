@@ -67,10 +67,14 @@ class Game:
         all_contacts: bool = False,
         folder: str | Path = ".",
         journal: Journal | None = None,
+        keep_saves: bool = True,
         record: bool = False,
         replay: Recording | None = None,
     ) -> None:
-        """`scene` holds what a scene file would, with its paths relative to `folder`. Scripts' `init` runs here."""
+        """`scene` holds what a scene file would, with its paths relative to `folder`. Scripts' `init` runs here.
+
+        Without `keep_saves`, what scripts save lasts only for this run.
+        """
         if not isinstance(scene, Scene):
             scene = read_scene(
                 DATA.read({} if scene is None else scene), GameFolder(Path(folder)), "scene", Catalog(components)
@@ -92,7 +96,11 @@ class Game:
         if replay is not None:
             self._engine = self._engine or ("auto" if replay.automatic else replay.engine)
         own_folder = scene.folder.root / scene.file if scene.folder.root == PACKAGE else scene.folder.root
-        self._begin(Saves(None, self.journal, replay.saves) if replay else Saves(own_folder, self.journal))
+        self._begin(
+            Saves(None, self.journal, replay.saves)
+            if replay
+            else Saves(own_folder if keep_saves else None, self.journal)
+        )
         if replay is None:
             self.recording.engine, self.recording.automatic = self.engine, self.physics.engine == "auto"
         elif engine is None and self.engine != replay.engine:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from jostle.components import JostleError
-from jostle.components.kinds import Choice, read_within, show
+from jostle.components.kinds import show
 from jostle.runtime.game import Game
 from jostle.runtime.recording import Recording
 from jostle.runtime.scenes.documents import parse
@@ -83,9 +83,9 @@ def _check_options(options: argparse.Namespace) -> None:
 def _debug_views(listed: str) -> tuple[str, ...]:
     if not listed:
         return ()
-    from jostle.systems.rendering.views import DEBUG_VIEWS
+    from jostle.systems.rendering.views import read_views
 
-    return tuple(read_within(Choice(*DEBUG_VIEWS), name.strip(), "--debug") for name in listed.split(",") if name)
+    return tuple(read_views(listed))
 
 
 def _read_input(file: Path) -> list[object]:
@@ -96,7 +96,7 @@ def _read_input(file: Path) -> list[object]:
 
 
 def _has_display() -> bool:
-    from jostle.runtime.window.loop import display_available
+    from jostle.systems.rendering.context import display_available
 
     if display_available():
         return True
@@ -108,7 +108,7 @@ def _run_headless(game: Game, steps: int, debug: tuple[str, ...], options: argpa
     if not (options.screenshot or options.video):
         game.step(steps)
         return
-    from jostle.runtime.window.pictures import Photographer, VideoWriter, save_png
+    from jostle.runtime.window.pictures import Photographer, VideoWriter, save_png, video_size
 
     photographer = Photographer(game, debug)
     try:
@@ -117,8 +117,9 @@ def _run_headless(game: Game, steps: int, debug: tuple[str, ...], options: argpa
             if game.finished:
                 break
             game.step()
+            photographer.observe()
             if video and video.wants(game.steps):
-                video.add(photographer.image())
+                video.add(photographer.image(video_size(game.input.screen)))
         if video:
             video.finish()
         if options.screenshot:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jostle.components import FieldError, JostleError, PhysicsSettings
+from jostle.components import CollisionGroup, FieldError, JostleError, PhysicsSettings
 from jostle.components.fields import Nested, Record, setting
-from jostle.components.kinds import DATA, FLAG, NAME, TEXT, Choice, Integer, ListOf, MapOf, Maybe, show
+from jostle.components.kinds import DATA, FLAG, NAME, TEXT, Choice, Integer, ListOf, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
 from jostle.runtime.game_object import GameObject, node_in
 from jostle.runtime.scenes.documents import parse
@@ -28,11 +28,14 @@ class Edit(Record):
 
     step: int = setting(_STEP, "The step after which it was made.")
     id: str | None = setting(Maybe(NAME), "The object.", default=None)
-    action: str = setting(Choice("set", "impulse", "force", "velocity", "physics"), "What was done.")
-    arguments: tuple[Any, ...] = setting(ListOf(DATA, 2, 3), "Its values.")
+    action: str = setting(Choice("set", "impulse", "force", "velocity", "physics", "groups"), "What was done.")
+    arguments: tuple[Any, ...] = setting(ListOf(DATA, 1, 3), "Its values.")
 
     def apply(self, simulation: Simulation) -> None:
-        first, second, *_ = self.arguments
+        first, second, *_ = (*self.arguments, None)
+        if self.action == "groups":
+            simulation.core.set_groups(read_within(ListOf(Nested(CollisionGroup)), first, "collision_groups"))
+            return
         if self.action == "physics":
             setattr(simulation.world.physics, PhysicsSettings.field_name(str(first)), second)
             return

@@ -31,6 +31,13 @@ class Core:
         self.queries = Queries(self.dynamics)
         self.deferred = DeferredCasts()
 
+    def set_groups(self, groups: Iterable[CollisionGroup]) -> None:
+        self.filters.regroup(groups)
+        for node, solid in self.solids.of.items():
+            if solid.group is not None:
+                self.dynamics.rebuild(node)
+                self.world.state.touch(node.slot)
+
     def solid_of(self, node: Node) -> Solid | None:
         """The solid that an object has, or would have if it were enabled."""
         return self.solids.get(node) if node.active else self.solids.if_enabled(node)

@@ -12,5 +12,5 @@ end
 
 function update(dt)
     gameObject.getObject("score").set("text", "value", string.format(
-        "Space throws every ball. Drag to look around.\n%d hits, %d respawns", game.state.hits or 0, game.state.respawns))
+        "Space throws every ball. Right-drag to look around.\n%d hits, %d respawns", game.state.hits or 0, game.state.respawns))
 end

@@ -5,7 +5,7 @@ latest moves, spawns and resizes, and cost no refresh.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from jostle.components import JostleError
@@ -16,7 +16,9 @@ from jostle.systems.geometry.pairs import contact_points, overlaps, sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.solid import Solid
+from jostle.systems.queries.casts import collect_hits, ray_hits
 from jostle.systems.queries.results import EVERYTHING, ContactPoint, Filter, Hit
+from jostle.systems.queries.shortcut import RayShortcut
 from jostle.systems.world.node import Node
 
 CONTACT_MARGIN = 0.02
@@ -25,12 +27,12 @@ _SLACK = 1e-6
 Trace = tuple[str, Any, Vec, list[Vec]]
 """For the debug view: "ray" with its origin, "sweep" or "overlap" with its placed shape, or "box" with its
 corners; then the travel and the points found."""
-_PartTest = Callable[[Placed[Any]], tuple[float, Vec, Vec] | None]
 
 
 class Queries:
     def __init__(self, dynamics: Dynamics) -> None:
         self._broadphase, self._solids, self._world = dynamics.broadphase, dynamics.solids, dynamics.world
+        self._shortcut = RayShortcut(dynamics)
         self.traces: deque[tuple[int, Trace]] | None = None
         """Give this a bounded deque to have each query noted, with its step."""
 
@@ -40,13 +42,11 @@ class Queries:
 
     def cast_ray(self, origin: Vec, travel: Vec, filter: Filter = EVERYTHING, limit: int = 0) -> list[Hit]:
         """Sorted by fraction. A limit of 0 means all."""
-
-        def test(part: Placed[Any]) -> tuple[float, Vec, Vec] | None:
-            hit = part.ray(origin, travel)
-            return hit and (hit[0], vectors.add_scaled(origin, travel, hit[0]), hit[1])
-
-        hits = _cast(self._broadphase.along(origin, origin, travel), test, origin, filter, limit, inside=True)
-        self._trace("ray", origin, travel, (hit.point for hit in hits))
+        hits = self._shortcut.nearest(origin, travel, filter) if limit == 1 else None
+        if hits is None:
+            hits = ray_hits(self._broadphase.along(origin, origin, travel), origin, travel, filter, limit)
+        if self.traces is not None:
+            self._trace("ray", origin, travel, (hit.point for hit in hits))
         return hits
 
     def cast_shape(
@@ -59,7 +59,9 @@ class Queries:
     ) -> list[Hit]:
         envelope = Placed(Ball(shape.form.reach), shape.pose) if end_rotation else shape
         candidates = self._broadphase.along(*envelope.bounds(_SLACK), travel)
-        hits = _cast(candidates, lambda part: sweep(shape, travel, part, end_rotation), shape.position, filter, limit)
+        hits = collect_hits(
+            candidates, lambda part: sweep(shape, travel, part, end_rotation), shape.position, filter, limit
+        )
         self._trace("sweep", shape, travel, (hit.point for hit in hits))
         return hits
 
@@ -117,35 +119,3 @@ class Queries:
 
 def _age(solid: Solid) -> int:
     return solid.node.entity
-
-
-def _order(hit: Hit) -> tuple[float, int]:
-    return hit.fraction, hit.solid.node.entity
-
-
-def _cast(
-    candidates: list[tuple[float, Solid]], test: _PartTest, start: Vec, filter: Filter, limit: int, inside: bool = False
-) -> list[Hit]:
-    """One hit for each shape that is met, and at most one overlap at the start for each object."""
-    hits: list[Hit] = []
-    for entry, solid in candidates:
-        if limit and len(hits) >= limit:
-            hits.sort(key=_order)
-            if entry > hits[limit - 1].fraction:
-                break
-        if not filter.admits(solid):
-            continue
-        by_shape: dict[int | None, Hit] = {}
-        for index, part in enumerate(solid.placed()):
-            found = test(part)
-            if found is None:
-                continue
-            number = solid.parts[index].shape_number
-            if found[0] == 0:
-                if filter.report_initial_overlaps:
-                    by_shape[None] = Hit(0.0, solid, start, ZERO, None, inside)
-            elif number not in by_shape or found[0] < by_shape[number].fraction:
-                by_shape[number] = Hit(found[0], solid, found[1], found[2], index)
-        hits += by_shape.values()
-    hits.sort(key=_order)
-    return hits[: limit or None]
