@@ -1,6 +1,6 @@
 from typing import Literal
 
-from jostle.components.body import MASS
+from jostle.components.body import DAMPING, MASS
 from jostle.components.fields import Component, Nested, Record, setting
 from jostle.components.kinds import FLAG, FRACTION, VECTOR, Choice, ListOf, Maybe, Number
 from jostle.components.limits import MAX_MAGNITUDE
@@ -49,6 +49,7 @@ class Vehicle(Component):
         Maybe(Number(0.1, 100), "auto"), "Bounces a second; more is stiffer. Auto suits the travel.", default=None
     )
     suspension_damping: float = setting(Number(0, 10), "0 keeps bouncing, 1 just does not overshoot.", default=0.5)
+    air_damping: float = setting(DAMPING, "Slows pitch and roll in the air, so that jumps land flatter.", default=3.0)
     lean: float = setting(
         FRACTION, "How near a turn at the limit of grip comes to tipping it. 1 lifts the inner wheels.", default=0.35
     )

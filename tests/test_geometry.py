@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jostle.systems import vectors
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope, Triangle
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import separation
@@ -71,3 +71,18 @@ def test_a_hull_weighs_what_the_same_box_does():
     assert hull.inertia() == near(box.inertia(), 1e-9)
     assert Pill(1, 0).inertia() == near(Ball(1).inertia(), 1e-9)
     assert Drum(1, 1).volume == near(2 * math.pi)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_capsule_is_as_far_from_a_triangle_as_its_nearest_ball_is(seed):
+    rng = random.Random(seed)
+    for _ in range(150):
+        pick = rng.choice([lambda: rng.uniform(-1.5, 1.5), lambda: rng.randint(-1, 1)])
+        triangle = Placed(Triangle(*((pick(), pick(), pick()) for _ in range(3))), (0, 0, 0, 0, 0, 0, 1))
+        capsule = Placed(Pill(0.1, 0.5), random_shape(rng, 2).pose)
+        centres = (capsule.point_out((0, height, 0)) for height in np.linspace(-0.5, 0.5, 51).tolist())
+        nearest = min(separation(Placed(Ball(0.1), (*c, 0, 0, 0, 1)), triangle).distance for c in centres)
+        if nearest > -0.08:
+            assert nearest - 3e-3 <= separation(capsule, triangle).distance <= nearest + 1e-6
+        else:
+            assert separation(capsule, triangle).distance <= nearest + 1e-6

@@ -55,6 +55,7 @@ class Controller:
             self._ride(walker, walker.ground)
         pushing.give_way(walker, dt, self._metre)
         recover(walker)
+        walker.just_placed = False
         if walker.ground and (walker.velocity[1] > 0 or gravity > 0):
             # The ride has already covered the ground's share of this step.
             ridden = walker.ground_velocity
@@ -70,7 +71,9 @@ class Controller:
             pushing.push_bodies(walker, before, self._motions, dt, self._metre)
         ground = walker.ground
         if ground and ground.solid.motion == "dynamic":
-            pushing.weigh_on(walker, ground, self._motions, gravity)
+            pushing.weigh_on(walker, ground, self._motions, gravity, dt)
+        else:
+            walker.bearing, walker.load = None, 0.0
         walker.resting = (walker.position == start and walker.velocity == ZERO and not wet and ground is not None) and (
             ground.solid.motion != "dynamic" and ground.solid.belt == ZERO
         )

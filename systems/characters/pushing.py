@@ -2,7 +2,7 @@
 
 import math
 
-from jostle.components.spatial import ZERO, Vec
+from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems import vectors
 from jostle.systems.characters.obstacle import Obstacle, Touch
 from jostle.systems.characters.sliding import slide
@@ -13,6 +13,7 @@ from jostle.systems.physics.surfaces import mobility
 
 _STRENGTH = 10.0
 """In a steady push, newtons for each kilogram of the character."""
+_HAND_FRICTION = 0.3
 _BRACED_BELOW = 0.5
 """A character holds its ground against a body that would move it more slowly than this, in metres a second."""
 _MOST_LOAD = 10.0
@@ -34,16 +35,39 @@ def push_bodies(walker: Walker, before: Vec, motions: Motions, dt: float, metre:
         speed = min(vectors.dot(walker.approach, into), had + _STRENGTH * metre * dt)
         velocity = walker.pushed[solid] = solid.velocity_at(point)
         closing = speed - vectors.dot(velocity, into)
-        if speed > 0 and closing > 0:
+        trampled = into[1] < 0 and solid.mass.mass * _MOST_LOAD < walker.mass
+        if speed > 0 and closing > 0 and not trampled:
             impulse = closing / (1 / walker.mass + mobility(solid, point, into))
             motions.push(solid.node, vectors.scaled(into, impulse), ZERO, point, instant=True)
+            if into[1] == 0 and solid.dynamic:
+                _guide(walker, motions, solid, point, into, impulse)
             shared = speed - impulse / walker.mass
             walker.actual = vectors.add_scaled(walker.actual, into, shared - vectors.dot(walker.actual, into))
 
 
-def weigh_on(walker: Walker, ground: Touch, motions: Motions, gravity: float) -> None:
-    load = min(walker.mass, _MOST_LOAD / mobility(ground.solid, ground.point, (0.0, 1.0, 0.0)))
-    motions.push(ground.solid.node, (0.0, load * gravity, 0.0), ZERO, ground.point, instant=False)
+def _guide(walker: Walker, motions: Motions, solid: Solid, point: Vec, into: Vec, impulse: float) -> None:
+    """Two hands, with some friction. Pushed at one slippery point, a crate would soon veer off."""
+    side = (-into[2], 0.0, into[0])
+    slip = vectors.dot(vectors.sub(walker.approach, solid.velocity_at(solid.centre_of_mass())), side)
+    drag = max(-_HAND_FRICTION * impulse, min(_HAND_FRICTION * impulse, slip * solid.mass.mass))
+    motions.push(solid.node, vectors.scaled(side, drag), ZERO, point, instant=True)
+    if ease := solid.spin_from(UP)[1]:
+        most = walker.surroundings.radius * impulse
+        turn = max(-most, min(most, -float(solid.node.world.state.velocity[solid.slot, 4]) / ease))
+        motions.push(solid.node, ZERO, (0.0, turn, 0.0), instant=True)
+
+
+def weigh_on(walker: Walker, ground: Touch, motions: Motions, gravity: float, dt: float) -> None:
+    """Presses with its weight, less what the ground's own fall takes away, so that the two fall together."""
+    solid, point = ground.solid, ground.point
+    rise, ease = solid.velocity_at(point)[1], mobility(solid, point, UP)
+    bearer, rise_before = walker.bearing or (None, 0.0)
+    acceleration = (rise - rise_before) / dt if bearer is solid and solid not in walker.pushed else 0.0
+    # Only this much of a correction is stable, however light the body is.
+    load = walker.load + (walker.mass * (acceleration - gravity) - walker.load) / (1 + walker.mass * ease)
+    walker.load = max(0.0, min(load, _MOST_LOAD * abs(gravity) / ease))
+    walker.bearing = solid, rise
+    motions.push(solid.node, (0.0, -walker.load, 0.0), ZERO, point, instant=False)
 
 
 def give_way(walker: Walker, dt: float, metre: float) -> None:

@@ -8,6 +8,7 @@ from jostle.systems import vectors
 from jostle.systems.characters.obstacle import Obstacle
 from jostle.systems.characters.sliding import slide
 from jostle.systems.characters.walker import Walker
+from jostle.systems.geometry.convex import Triangle
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid
 
@@ -49,11 +50,14 @@ def recover(walker: Walker) -> None:
         walker.position = slide(walker, before, push, _is_fixed)[0]
         if math.dist(before, walker.position) < around.skin / 100:
             break
+    # A kinematic body that is crushing it is no reason to jump elsewhere.
     buried = any(
-        o.solid.motion == "static" and o.within(walker.position, -around.radius / 10) for o in around.obstacles
+        (obstacle.solid.motion == "static" or (walker.just_placed and _is_fixed(obstacle.solid)))
+        and obstacle.distance < -around.radius / 10
+        for obstacle in around.within(walker.position, 0.0)
     )
     if buried and not walker.trapped:
-        way_out = _nearest_free(walker, start)
+        way_out = _nearest_free(walker, start, through_walls=False) or _nearest_free(walker, start, through_walls=True)
         walker.position, walker.trapped = way_out or walker.position, way_out is None
 
 
@@ -64,32 +68,59 @@ def _is_fixed(solid: Solid) -> bool:
 def _deepest(walker: Walker, position: Vec) -> Obstacle | None:
     """An engine moves light bodies out of the capsule, and soft ones give way of themselves."""
     deepest = None
-    for obstacle in walker.surroundings.obstacles:
-        solid, allowed = obstacle.solid, obstacle.skin / 4
+    for obstacle in walker.surroundings.within(position, 0.25):
+        solid = obstacle.solid
         if solid.motion == "dynamic" and not (walker.ground and walker.ground.solid is solid and solid.dynamic):
-            if solid.role == "soft" or solid.mass.mass < walker.mass:
+            gives_way = solid.role == "soft" or solid.mass.mass < walker.mass
+            if gives_way or obstacle.distance > -2 * obstacle.skin:
                 continue
-            allowed = -2 * obstacle.skin
-        if obstacle.within(position, allowed) and (deepest is None or obstacle.distance < deepest.distance):
+        if deepest is None or obstacle.distance < deepest.distance:
             deepest = obstacle
     return deepest
 
 
-def _nearest_free(walker: Walker, start: Vec) -> Vec | None:
+def _nearest_free(walker: Walker, start: Vec, *, through_walls: bool) -> Vec | None:
     """Tries ever farther in each direction. Downwards counts as three times as far, as it is seldom the way out."""
     radius = walker.surroundings.radius
     ways = [way for way in _WAYS_OUT if not (walker.lock_2d and way[2])]
     distance = radius / 4
-    while distance < _FARTHEST_EXIT * radius:
-        for way in ways:
-            place = vectors.add_scaled(start, way, distance / 3 if way[1] < 0 else distance)
-            if _is_free(walker, place):
+    while ways and distance < _FARTHEST_EXIT * radius:
+        for way in list(ways):
+            travel = vectors.scaled(way, distance / 3 if way[1] < 0 else distance)
+            place = _free_place(walker, vectors.add(start, travel))
+            if place is None:
+                continue
+            if through_walls or not _crosses_wall(walker, start, vectors.sub(place, start)):
                 return place
+            ways.remove(way)
         distance += max(radius / 4, distance / 8)
     return None
 
 
-def _is_free(walker: Walker, position: Vec) -> bool:
+def _crosses_wall(walker: Walker, start: Vec, travel: Vec) -> bool:
+    """What its centre starts inside does not count, and nor does a mesh floor that it is up to the chest in."""
+    around = walker.surroundings
+    around.cover(start, travel)
+    for obstacle in around.obstacles:
+        hit = obstacle.piece.ray(start, travel) if _is_fixed(obstacle.solid) else None
+        if hit and hit[0] > 0:
+            overhead = hit[1][1] < -0.5 and hit[0] * travel[1] < around.extent[1] / 2
+            if not (overhead and isinstance(obstacle.piece.form, Triangle)):
+                return True
+    return False
+
+
+def _free_place(walker: Walker, position: Vec) -> Vec | None:
+    """This place if the capsule fits, or just above it if only its legs are in the ground."""
     around = walker.surroundings
     around.cover(position)
-    return not any(_is_fixed(o.solid) and o.within(position, -o.skin) for o in around.obstacles)
+    inside = [obstacle for obstacle in around.within(position, -1.0) if _is_fixed(obstacle.solid)]
+    if not inside:
+        return position
+    if any(obstacle.normal[1] < 0.5 for obstacle in inside):
+        return None
+    lift = max(-obstacle.distance / obstacle.normal[1] for obstacle in inside)
+    if lift > around.extent[1]:
+        return None
+    around.cover(position := vectors.add(position, (0.0, lift, 0.0)))
+    return None if any(_is_fixed(obstacle.solid) for obstacle in around.within(position, -1.0)) else position

@@ -67,7 +67,7 @@ def stride(walker: Walker, position: Vec, travel: Vec, slope: Vec = UP) -> Slide
         if abs(dx) + abs(dz) < around.skin * 1e-4:
             break
         rise = -(slope[0] * dx + slope[2] * dz) / slope[1]
-        position, fraction, touch = around.sweep(position, (dx, rise if rise > 0 else 0.0, dz))
+        position, fraction, touch = around.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
         if touch is None:
             break
         touches.append(touch)

@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jostle.components.spatial import ZERO, Pose, Vec
+import numpy as np
+
+from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems import vectors
 from jostle.systems.characters.obstacle import SKIN, Obstacle, Touch
 from jostle.systems.geometry.convex import Box, Convex
-from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Bounds, Placed
+from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid, union
 
 Finder = Callable[[Vec, Vec], list[Solid]]
@@ -18,7 +20,8 @@ Placer = Callable[[Solid], list[Placed[Any]]]
 
 class _Kept(NamedTuple):
     parts: list[Placed[Any]]
-    obstacles: list[Obstacle]
+    obstacles: dict[tuple[int, int], Obstacle]
+    """By part and triangle."""
     valid_in: Bounds | None
     """For a solid that was taken apart: the box in which these pieces are all that matter."""
 
@@ -46,15 +49,16 @@ class Surroundings:
 
     def gather(self, solids: list[Solid], box: Bounds) -> None:
         """`solids` are all that the capsule can meet inside `box`."""
-        kept, obstacles = {}, []
+        kept = {}
+        obstacles: list[Obstacle] = []
         for solid in solids:
             parts, entry = self._place(solid), self._kept.get(solid)
             if self.shifted and self.shifted[0] is solid:
                 parts = [part.moved_to(vectors.add(part.position, self.shifted[1])) for part in parts]
             if entry is None or entry.parts is not parts or (entry.valid_in and not _holds(entry.valid_in, box)):
-                entry = self._take_apart(solid, parts, box)
+                entry = self._take_apart(solid, parts, box, entry)
             kept[solid] = entry
-            obstacles += entry.obstacles
+            obstacles += entry.obstacles.values()
         self._kept, self.solids, self.obstacles, self._box = kept, solids, obstacles, box
 
     def cover(self, position: Vec, travel: Vec = ZERO) -> None:
@@ -90,15 +94,25 @@ class Surroundings:
                 limit, first = fraction, obstacle
                 if fraction == 0:
                     return position, 0.0, obstacle.touch()
-        return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first and first.touch()
+        return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.touch() if first else None
+
+    def within(self, position: Vec, skins: float) -> list[Obstacle]:
+        """The obstacles that are nearer than so many of their skins, measured."""
+        x, y, z = position
+        return [
+            obstacle
+            for obstacle in self.obstacles
+            if (n := obstacle.normal)[0] * x + n[1] * y + n[2] * z - obstacle.offset < skins * obstacle.skin
+            and obstacle.measure(position) < skins * obstacle.skin
+        ]
 
     def support(self, position: Vec, skins: float) -> Touch | None:
         """Of the obstacles within so many skins, the one that faces most upwards."""
         best, upmost = None, 1e-3
-        for obstacle in self.obstacles:
-            if obstacle.within(position, skins * obstacle.skin) and obstacle.normal[1] > upmost:
+        for obstacle in self.within(position, skins):
+            if obstacle.normal[1] > upmost:
                 best, upmost = obstacle, obstacle.normal[1]
-        return best and best.touch()
+        return best.touch() if best else None
 
     def ray_down(self, origin: Vec, depth: float) -> Vec | None:
         """The normal of the first surface, which is zero if the ray starts inside something."""
@@ -106,20 +120,26 @@ class Surroundings:
         hit = min(filter(None, (obstacle.piece.ray(origin, travel) for obstacle in self.obstacles)), default=None)
         return hit and hit[1]
 
-    def _take_apart(self, solid: Solid, parts: list[Placed[Any]], box: Bounds) -> _Kept:
+    def _take_apart(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Kept | None) -> _Kept:
         if len(parts) == 1 and isinstance(parts[0].form, Convex):
-            return _Kept(parts, [Obstacle(solid, parts[0], self.capsule, self.half_axis)], None)
+            return _Kept(parts, {(0, 0): Obstacle(solid, parts[0], self.capsule, self.half_axis)}, None)
         # Room to spare saves searching a mesh that stays put on every step.
         spare = self.radius if solid.motion == "static" else 0.0
         centre = vectors.mean(box)
         half = vectors.add(vectors.sub(box[1], centre), (spare, spare / 4, spare))
-        region, reach = Placed(Box(half), (*centre, 0.0, 0.0, 0.0, 1.0)), vectors.length(half)
-        obstacles = [
-            Obstacle(solid, piece, self.capsule, self.half_axis)
-            for part in parts
-            if solid.role == "soft" or math.dist(part.position, centre) <= reach + part.form.reach
-            for piece in pieces_near(part, region, 0.0)
-        ]
+        region, reach = Placed(Box(half), (*centre, *NO_ROTATION)), vectors.length(half)
+        known, obstacles = old.obstacles if old and old.parts is parts else {}, {}
+        for number, part in enumerate(parts):
+            if isinstance(part.form, TriangleMesh):
+                found = part.form.along(*region.seen_from(part).bounds()).tolist()
+                new = [index for index in found if (number, index) not in known]
+                triangles = part.form.pieces(np.array(new, np.intp))
+                pieces = {index: Placed(t, part.pose, part.matrix) for index, t in zip(new, triangles, strict=True)}
+            else:
+                found, pieces = [0] if math.dist(part.position, centre) <= reach + part.form.reach else [], {0: part}
+            for index in found:
+                key = (number, index)
+                obstacles[key] = known.get(key) or Obstacle(solid, pieces[index], self.capsule, self.half_axis)
         return _Kept(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
 
 

@@ -157,6 +157,8 @@ class Characters(esper.Processor):
                     self._walkers[node] = Walker(Surroundings(partial(self._find, node), self._place))
                 if solid := solids.of.get(node):
                     self._walkers[node].configure(solid, character)
+                else:
+                    self._walkers[node].ground = None
             self._active = [walker for node, walker in self._walkers.items() if node in solids.of]
         for node in self._reset.drain() if self._reset else ():
             if node in self._walkers:
@@ -173,13 +175,13 @@ class Characters(esper.Processor):
             if math.dist((x, y, z), walker.position) > walker.surroundings.radius:
                 # As a move, this would fling whatever lies near either end.
                 self._world.hierarchy.set_world(walker.solid.node, (x, y, z, qx, qy, qz, qw), jump=True)
-                walker.ground, walker.actual, walker.trapped = None, ZERO, False
+                walker.ground, walker.actual, walker.trapped, walker.just_placed = None, ZERO, False, True
             walker.position, walker.resting = (x, y, z), False
         if (qx, qy, qz, qw) != walker.rotation:
             walker.turn_to((qx, qy, qz, qw))
         ground = walker.ground
         if ground and (now := self._core.solids.of.get(ground.solid.node)) is not ground.solid:
-            walker.ground, walker.resting = now and ground._replace(solid=now), False
+            walker.ground, walker.resting = ground._replace(solid=now) if now else None, False
 
     def _unchanged(self, walker: Walker, solids: list[Solid]) -> bool:
         moved_at, seen = self._state.moved_at, self._seen

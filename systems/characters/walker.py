@@ -33,9 +33,14 @@ class Walker:
         """How it really moved in the last step."""
         self.ground: Touch | None = None
         self.ground_velocity: Vec = ZERO
+        self.bearing: tuple[Solid, float] | None = None
+        """The body that it stood on in the last step, and how fast that rose."""
+        self.load = 0.0
+        """How hard it pressed on that body."""
         self.swimming = False
         self.resting = False
         """Nothing changes for it until it is told to move, or something near it does."""
+        self.just_placed = True
         self.trapped = False
         """No way out of the geometry was found, so there is no use in searching again from here."""
         self.bumps: list[Touch] = []

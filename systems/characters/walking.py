@@ -49,7 +49,12 @@ def _descend(walker: Walker, position: Vec, travel: Vec, drop: float, highest: f
     if touch and touch.normal[1] >= walker.flat_enough:
         return position, touch
     drop += NEAR * around.skin
-    position, fraction, touch = around.sweep(position, (0.0, -drop, 0.0))
+    # The ground is nearly always just below, and a short sweep has few obstacles to measure.
+    short = min(drop, around.radius / 20)
+    position, fraction, touch = around.sweep(position, (0.0, -short, 0.0))
+    if touch is None:
+        drop -= short
+        position, fraction, touch = around.sweep(position, (0.0, -drop, 0.0))
     if touch is None:
         return None
     touch = around.support(position, NEAR) or touch

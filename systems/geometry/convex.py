@@ -253,7 +253,7 @@ class Polytope(Convex):
         return tensor
 
     def support(self, x: float, y: float, z: float) -> Vec:
-        return self._points[self.vertices.dot((x, y, z)).argmax()]
+        return self._points[int(self.vertices.dot((x, y, z)).argmax())]
 
     def face(self, direction: Vec) -> list[Vec]:
         # Only a face that holds the farthest point can be the one in contact.

@@ -100,4 +100,5 @@ def _morton_order(points: Array) -> Slots:
     cells = (shifted * (1023 / max(float(shifted.max()), 1e-30))).astype(np.int64)
     for shift, mask in ((16, 0x030000FF), (8, 0x0300F00F), (4, 0x030C30C3), (2, 0x09249249)):
         cells = (cells | cells << shift) & mask
-    return (cells[:, 0] | cells[:, 1] << 1 | cells[:, 2] << 2).argsort(kind="stable")
+    order: Slots = (cells[:, 0] | cells[:, 1] << 1 | cells[:, 2] << 2).argsort(kind="stable")
+    return order

@@ -21,6 +21,7 @@ _FADE = 0.25
 """The engine's force fades over this last share of the top speed."""
 _COASTING = 0.04
 """With no throttle, the share of its weight that slows a vehicle."""
+_SETTLED = 0.05
 _LIGHTEST_GROUND = 0.005
 """Wheels pass through bodies lighter than this share of the chassis, which they would only fling."""
 _STEERED_SLIP, _FIXED_SLIP = 0.08, 0.04
@@ -111,6 +112,15 @@ class Car:
         self._disturbance.note(chassis)
         if rolling:
             self._apply(core, rolling, dt)
+        elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
+            self._steady_in_air(core, frame, chassis, dt)
+
+    def _steady_in_air(self, core: Core, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
+        pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
+        # Setting a velocity wakes a body, and one that lies on its roof should sleep.
+        if math.hypot(pitch, roll) > _SETTLED:
+            kept = math.exp(-self._vehicle.air_damping * dt)
+            core.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
 
     def _apply(self, core: Core, rolling: list[_Tire], dt: float) -> None:
         # A force cancels gravity all through a step, however an engine divides it. A bump stop must act at once.

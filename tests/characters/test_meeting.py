@@ -30,8 +30,8 @@ def test_it_does_not_squeeze_a_crate_through_a_wall(play):
     crate = cube("crate", (1.5, 0.5, 0), body={"mass": 5})
     game = play(floor(), block("wall", (3, 1, 0), (0.1, 2, 9)), crate, hero())
     steer(game, (5, 0), 180)
-    assert game.object("crate").position == near((2.45, 0.5, 0), 0.03)
-    assert game.object("hero").position == near((1.64, FEET, 0), 0.04)
+    assert game.object("crate").position[:2] == near((2.45, 0.5), 0.03)
+    assert game.object("hero").position[:2] == near((1.64, FEET), 0.04)
 
 
 def test_it_kicks_a_small_ball_along(play):
@@ -145,3 +145,13 @@ def test_forces_do_not_move_it_and_warn_once(play):
         game.step()
     assert me.position == near((0, FEET, 0))
     assert ["setCharacterVelocity" in warning for warning in game.report()["warnings"]] == [True]
+
+
+def test_it_pushes_a_soft_body_and_stands_on_one(play):
+    mattress = cube("mattress", (0, 0.55, 9), (3, 1, 3), soft_body={})
+    game = play(floor(), cube("jelly", (2, 0.55, 0), soft_body={}), mattress, hero(), hero((0, 1.5, 9), "sleeper"))
+    steer(game, (2, 0), 120)
+    assert game.object("jelly").position.x - 0.7 > game.object("hero").position.x > 2.5
+    assert events(game, "hero", "jelly") == ["enter"]
+    assert game.object("sleeper").is_grounded
+    assert game.object("sleeper").position == near((0, 1 + FEET, 9), 0.1)

@@ -66,3 +66,20 @@ def test_it_is_never_inside_geometry_or_outside_the_level(play, tmp_path):
     rng = random.Random(6)
     game = play(*level(rng, tmp_path), hero((0, 4, 3)), all_contacts=False)
     assert len(wander(game, rng, 10_000)) > 27
+
+
+@needs_3d
+def test_no_setting_in_range_breaks_it(play):
+    rng = random.Random(1)
+    extremes = {"mass": [1e-6, 1e15], "max_slope": [0, 89], "step_height": [0, 1e4], "lock_2d": [True]}
+    for _ in range(25):
+        settings = {key: rng.choice(values) for key, values in extremes.items() if rng.random() < 0.4}
+        settings["radius"], settings["height"] = rng.choice([(0.01, 0.02), (0.01, 1e4), (5e3, 1e4), (0.3, 1.8)])
+        water = {"id": "water", "water": {"buoyancy": rng.choice([0, 1, 1000]), "linear_drag": rng.choice([0, 1000])}}
+        things = [clutter(rng, index) for index in range(5)] + [block("crate", (0.5, 0.5, 0), body={}), water]
+        game = play(floor(), *things, hero(character=settings, scale=rng.choice([1e-3, 1, 1, 100])))
+        me = game.object("hero")
+        for _ in range(8):
+            me.character_velocity = [rng.choice([0, 1e-12, 3, -3, 1e6, -1e6]) for _ in range(3)]
+            game.step(2)
+        assert all(map(math.isfinite, (*me.position, *me.character_velocity, *game.object("crate").position)))

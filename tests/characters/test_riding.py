@@ -127,8 +127,24 @@ def test_it_rides_a_body_that_rises(play):
     game = play(balloon, hero())
     game.step(120)
     height = game.object("balloon").position.y + 0.5
-    assert height == near(0.5 * 9.81 * (0.2 - 70 / 700) * 2**2, 0.15)
+    assert height == near(0.5 * 9.81 * (0.2 * 700 - 70) / 770 * 2**2, 0.1)
     assert game.object("hero").position.y - FEET == near(height, 0.03)
+
+
+def test_it_falls_with_a_light_plank_and_no_faster(play):
+    game = play(cube("plank", (0, -0.1, 0), (2, 0.2, 2), body={"mass": 10}), hero())
+    game.step(60)
+    assert game.object("plank").velocity.y == near(-9.81, 0.5)
+    assert game.object("hero").position.y - FEET == near(game.object("plank").position.y + 0.1, 0.25)
+
+
+def test_it_weighs_a_raft_down(play):
+    raft = cube("raft", (0, 0, 0), (2, 0.3, 2), body={"mass": 300})
+    game = play(pool(density=1000), raft, hero((0, 0.15, 0)))
+    game.step(420)
+    draught = (300 + 70) / (1000 * 4)
+    assert game.object("raft").position.y == near(0.15 - draught, 0.005)
+    assert game.object("hero").position.y - FEET == near(0.3 - draught, 0.02)
 
 
 def under_water(me):
@@ -144,7 +160,7 @@ def test_it_floats(play, water, share):
     me = game.object("hero")
     game.step(10)
     assert not me.is_swimming
-    game.step(900)
+    game.step(840)
     assert (me.is_swimming, me.is_grounded) == (True, False)
     assert under_water(me) == near(share, 0.01)
 
@@ -157,7 +173,7 @@ def test_it_dives_and_comes_back_up(play):
         game.step()
     assert me.position == near((1, -0.6 - 2, 0), 0.12)
     me.character_velocity = (0, 0, 0)
-    game.step(720)
+    game.step(540)
     assert under_water(me) == near(1 / 1.1, 0.01)
 
 

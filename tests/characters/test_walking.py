@@ -236,8 +236,17 @@ def test_one_that_starts_inside_a_wall_gets_out(play, start):
     assert math.dist((x, z), start[::2]) < 2.6
 
 
-def test_one_that_starts_through_a_mesh_stands_on_it(play, tmp_path):
-    game = play(mesh(tmp_path, lambda x, z: 0, 3, 0.25), hero((0.1, -FEET, 0)))
+def test_standing_up_under_a_thin_roof_does_not_pop_it_through(play):
+    game = play(floor(), block("roof", (0, 1.1, 0), (5, 0.05, 5)), hero((1, -0.4, 0), character={"height": 1}))
+    game.step(5)
+    game.object("hero").set("character", "height", 1.8)
+    game.step(30)
+    assert game.object("hero").position == near((3, FEET, 0), 0.25)
+
+
+@pytest.mark.parametrize(("depth", "motion"), [(0, "static"), (0.2, "static"), (-0.3, "kinematic")])
+def test_one_that_starts_through_a_mesh_stands_on_it(play, tmp_path, depth, motion):
+    game = play(mesh(tmp_path, lambda x, z: 0, 3, 0.25, body={"motion": motion}), hero((0.1, -FEET - depth, 0)))
     game.step(30)
     assert game.object("hero").position == near((0.1, FEET, 0), 0.01)
 

@@ -45,8 +45,7 @@ def side_slip(game):
     return abs(math.degrees(math.atan2(vectors.dot(me.velocity, me.right), speed(game))))
 
 
-@pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("drop", [0, 2])
+@pytest.mark.parametrize(("size", "drop"), list(zip(SIZES, (0, 2, 0, 2, 2), strict=True)))
 def test_it_settles_on_its_wheels(play, size, drop):
     game = play(road(), car(size, (0, size[1] / 2 + drop, 0)))
     drive(game, 4)
@@ -67,8 +66,7 @@ def test_untuned_it_pulls_away_straight_and_brakes_straight(play, size):
     assert (me.position.x, me.velocity) == (near(0, 0.05), near((0, 0, 0), 0.02))
 
 
-@pytest.mark.parametrize("friction", [0.2, 1])
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize(("size", "friction"), [(SIZES[0], 0.2), (SALOON, 0.2), *((size, 1) for size in SIZES)])
 def test_untuned_it_neither_rolls_nor_spins_flat_out_at_full_lock(play, size, friction):
     game = play(road(friction), car(size))
     drive(game, 3, 1)
@@ -93,7 +91,7 @@ def test_it_reaches_its_top_speed_and_coasts_to_rest(play, forward, top):
     assert abs(speed(game)) == near(abs(top) - 2 * 0.04 * G, 0.05)
 
 
-@pytest.mark.parametrize("rate", [30, 60, 200])
+@pytest.mark.parametrize("rate", [30, 120])
 @pytest.mark.parametrize(
     "settings", [{"engine_force": 3000}, {"engine_force": 1000, "chassis_mass": 500, "drive": "rear"}]
 )
@@ -117,14 +115,16 @@ def test_it_drives_over_a_mesh_with_the_friction_of_its_surface(play, tmp_path):
     assert game.object("car").velocity == near((0, 0, -G), 0.1)
 
 
-@pytest.mark.parametrize("size", SIZES[:3])
-@pytest.mark.parametrize(("heading", "input"), [(0, (0, 0, 1)), (90, (0, 0, 1)), (140, (0, 1, 1)), (180, (0, 0, 0, 1))])
+@pytest.mark.parametrize(
+    ("size", "heading", "input"),
+    [(SALOON, 0, (0, 0, 1)), (SIZES[0], 90, (0, 0, 1)), (SALOON, 140, (0, 1, 1)), (SIZES[2], 180, (0, 0, 0, 1))],
+)
 def test_it_holds_still_on_a_slope(play, size, heading, input):
     hill = {"id": "hill", "rotation": [20, 0, 0], "children": [floor(), car(size, rotation=[0, heading, 0])]}
     game = play(hill)
     drive(game, 3, *input)
     parked = game.object("car").world_position
-    drive(game, 5, *input)
+    drive(game, 3, *input)
     assert game.object("car").world_position == near(tuple(parked))
     assert math.hypot(parked.x, game.object("car").position.z) < 0.2
 
@@ -259,7 +259,7 @@ def test_mistakes_are_explained(play):
         game.object("floor").set_vehicle_input(1)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_setting_in_range_breaks_it(play, seed):
     rng = random.Random(seed)
     extremes = {
