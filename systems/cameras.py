@@ -137,8 +137,11 @@ class _Rig:
         node, view = self._node, self.view
         if node is None or (self.mode == "fixed" and not self._target):
             return
-        pose = (*view.position, *view.rotation)
-        if self._carried or self._subject() is node:
+        pose, above = (*view.position, *view.rotation), self._subject()
+        while above is not None and above is not node:
+            above = above.parent
+        # Moving an object that carries the subject would move the subject, and so on for ever.
+        if self._carried or above is node:
             if self.mode != "first_person":
                 return
             pose = (*node.pose[:3], *(rotation_of(self._angles[0], 0.0) if self._carried else view.rotation))

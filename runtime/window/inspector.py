@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from imgui_bundle import imgui
-from imgui_bundle.python_backends.pyglet_backend import create_renderer
+from imgui_bundle.python_backends.pyglet_backend import create_renderer  # type: ignore[attr-defined]
 
 from jostle.components import CollisionGroup, JostleError, Shape
 from jostle.components.collider import SUB_GROUP_ID

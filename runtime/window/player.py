@@ -1,5 +1,6 @@
 """A game in a window: one frame at a time, and what the debugger's keys do."""
 
+import math
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ from jostle.runtime.window.pacing import Governor, Pacer
 from jostle.runtime.window.pictures import VideoWriter, save_png, video_size
 from jostle.runtime.window.viewer import Viewer
 from jostle.systems.audio import Audio
+from jostle.systems.journal import ScriptError
 from jostle.systems.rendering.renderer import Frame, Renderer
 from jostle.systems.viewpoint import View
 
@@ -45,12 +47,13 @@ class Player:
         self.viewer, self.notices, self.pacer = Viewer(game, views), Notices(), Pacer()
         self.audio = Audio(game.output, game.journal)
         self.controls = Controls(self)
-        self._steps_left, self._video = steps, video
+        self._last_step, self._video = math.inf if steps is None else game.steps + steps, video
         self._renderer = Renderer()
         self._governor = Governor(software=self._renderer.software)
         self._reloader, self._pads = Reloader(game), Pads(self.controls.feeder)
         self._hidden_inspector: Inspector | None = None
-        self._dismissed: dict[Any, int] = {}
+        self._dismissed: dict[Any, tuple[ScriptError, float]] = {}
+        """Each error that is hidden, and the count beyond which it shows again."""
         self._frames: list[tuple[float, float]] = []
         self._title = ""
         self._started = False
@@ -62,7 +65,8 @@ class Player:
 
     @property
     def done(self) -> bool:
-        return self.closing or self.game.finished or self._steps_left == 0
+        # Someone who steps through a run to its end may want to step back again.
+        return self.closing or self.game.finished or (self.game.steps >= self._last_step and not self.paused)
 
     @property
     def view(self) -> View:
@@ -76,7 +80,9 @@ class Player:
         pyglet.app.platform_event_loop.dispatch_posted_events()
         self.window.switch_to()
         self.window.dispatch_events()
+        known = len(self.game.journal.errors)
         if (files := self._reloader.poll()) and not self._reloader.problem:
+            self._dismiss(known, for_good=False)
             self.notices.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
         self.controls.update()
         if not self.paused:
@@ -117,6 +123,7 @@ class Player:
                 case "f4":
                     self.toggle_view("stats")
                 case "f5":
+                    self._dismiss(None, for_good=False)
                     self.game.restart()
                 case "f6":
                     self.paused = not self.paused
@@ -129,7 +136,7 @@ class Player:
                 case "f9":
                     self.pacer.speed = _SPEEDS[(_SPEEDS.index(self.pacer.speed) + 1) % len(_SPEEDS)]
                 case "f10":
-                    self._dismissed = {place: error.count for place, error in self.game.journal.errors.items()}
+                    self._dismiss(None, for_good=True)
                 case "f11":
                     self.window.set_fullscreen(not self.window.fullscreen)
                 case "f12":
@@ -138,8 +145,8 @@ class Player:
             self.notices.say(str(error), 8.0)
 
     def problems(self) -> list[str]:
-        """A broken save, then the script errors that have happened since they were dismissed, newest first."""
-        errors = [e for key, e in self.game.journal.errors.items() if e.count != self._dismissed.get(key)]
+        """A broken save, then the script errors that have not been dismissed, newest first."""
+        errors = [e for key, e in self.game.journal.errors.items() if not self._is_dismissed(key, e)]
         lines = [f"{error}{f' ({error.count:,} times)' if error.count > 1 else ''}" for error in reversed(errors)]
         return [*filter(None, [self._reloader.problem]), *lines]
 
@@ -152,16 +159,23 @@ class Player:
     def _fraction(self) -> float:
         return 1.0 if self.paused else self.pacer.fraction
 
+    def _dismiss(self, oldest: int | None, *, for_good: bool) -> None:
+        """After a reload or a restart an error may be mended, so it is hidden until it happens again."""
+        errors = list(self.game.journal.errors.items())[:oldest]
+        self._dismissed = {key: (error, math.inf if for_good else error.count) for key, error in errors}
+
+    def _is_dismissed(self, key: Any, error: ScriptError) -> bool:
+        hidden, count = self._dismissed.get(key, (None, 0))
+        return hidden is error and error.count <= count
+
     def _step(self) -> None:
-        if self.done:
+        if self.done or self.game.steps >= self._last_step:
             return
         if self.controls.grab:
             self.controls.grab.pull()
         self.viewer.stage.remember()
         self.game.step()
         self.viewer.observe()
-        if self._steps_left is not None:
-            self._steps_left -= 1
         if self._video and self._video.wants(self.game.steps):
             self._video.add(self.photograph(video_size(self._screen)))
 
@@ -173,6 +187,8 @@ class Player:
             self.audio.stop_all()
 
     def _draw(self) -> None:
+        # A system may have taken a screenshot, which has a context of its own.
+        self.window.switch_to()
         scene = self.game.simulation.scene
         if (title := scene.window.title or scene.name) != self._title:
             self._title = title

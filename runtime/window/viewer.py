@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from jostle.systems.rendering.annotations import sketch_marks, sketch_texts
+from jostle.systems.rendering.annotations import sketch_marks, sketch_texts, sketch_underwater
 from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.renderer import Frame
 from jostle.systems.rendering.sketch import Sketch
@@ -22,6 +22,7 @@ class Viewer:
         """A line for the `stats` view."""
         self.covered = 0.0
         """The width at the right of the screen that something else has taken."""
+        self._timed_until = 0
         self._attach()
 
     def observe(self) -> None:
@@ -44,6 +45,7 @@ class Viewer:
         sketch = Sketch(view or simulation.cameras.view(fraction), screen)
         wheels = simulation.vehicles.wheels()
         skins = simulation.soft_bodies.surfaces()
+        sketch_underwater(sketch, stage)
         sketch_marks(sketch, simulation.output.marks)
         self._debug.draw(sketch, self.views, skins)
         sketch_texts(sketch, stage)

@@ -5,12 +5,22 @@ from collections.abc import Iterable
 import numpy as np
 
 from jostle.systems.output import Label, Line, Marker
-from jostle.systems.rendering.looks import is_drawn
+from jostle.systems.rendering.looks import is_drawn, rigid_pieces
 from jostle.systems.rendering.sketch import MARGIN, Sketch, globe
 from jostle.systems.rendering.stage import Stage
+from jostle.systems.water.volumes import active_volumes
 
 _MOST_GLOBES = 3000
 """Beyond these, a sphere is drawn as a dot."""
+
+
+def sketch_underwater(sketch: Sketch, stage: Stage) -> None:
+    """From inside water, everything is seen through it."""
+    for volume in active_volumes(stage.world):
+        if (volume.depth_of(sketch.view.position) or 0) > 0 and is_drawn(volume.node):
+            red, green, blue, opacity = rigid_pieces(volume.node)[0].values[4:8]
+            sketch.boxes((0, 0, *sketch.screen), (red, green, blue, 0.6 * opacity))
+            return
 
 
 def sketch_texts(sketch: Sketch, stage: Stage) -> None:

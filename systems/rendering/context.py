@@ -47,7 +47,8 @@ def open_window(size: tuple[int, int], title: str | None = None) -> Any:
             import pyglet.gl
             import pyglet.window
 
-            wanted = pyglet.gl.Config(major_version=3, minor_version=3, depth_size=24, double_buffer=True)
+            template: Any = pyglet.gl.Config
+            wanted = template(major_version=3, minor_version=3, depth_size=24, double_buffer=True)
             config = pyglet.display.get_display().get_default_screen().get_best_config(wanted)
             options = {"caption": title, "visible": title is not None, "resizable": True}
             return pyglet.window.Window(*size, config=config, context=config.create_context(None), **options)

@@ -16,12 +16,18 @@ from jostle.systems.rendering.meshes import MeshData
 from jostle.systems.rendering.textures import Picture, load_picture, picture_of
 from jostle.systems.world.node import Node
 
+
+def _rgb(code: str) -> Vec:
+    red, green, blue = COLOR.read(code)
+    return (red, green, blue)
+
+
 LOOK_KEYS = ("shape", "material", "collider", "body", "conveyor", "water", "character", "vehicle", "soft_body", "cloth")
 _PLAIN = Material()
-_MOVING = [COLOR.read(code) for code in ("#f2705b", "#f6b73c", "#3fb8a5", "#4d94e8", "#a47be0", "#86c556", "#f08bb0")]
-_STATIC, _FLOOR, _KINEMATIC = COLOR.read("#9aa7b8"), COLOR.read("#dcd8cc"), COLOR.read("#6f7fc4")
-_BELT, _WATER, _HERO, _TYRE = (COLOR.read(code) for code in ("#454b55", "#1d87b8", "#ff8a3d", "#2a2c31"))
-_WATER_OPACITY = 0.55
+_MOVING = [_rgb(code) for code in ("#f2705b", "#f6b73c", "#3fb8a5", "#4d94e8", "#a47be0", "#86c556", "#f08bb0")]
+_STATIC, _FLOOR, _KINEMATIC = map(_rgb, ("#9aa7b8", "#dcd8cc", "#6f7fc4"))
+_BELT, _WATER, _HERO, _TYRE = map(_rgb, ("#454b55", "#1488c4", "#ff8a3d", "#2a2c31"))
+_WATER_OPACITY = 0.62
 _SMALLEST_FLOOR = 4.0
 """Half of the width from which a slab gets a grid."""
 
@@ -85,7 +91,7 @@ def automatic_color(node: Node) -> Vec:
     while owner is not None:
         body = owner.get(Body)
         if (body and body.motion == "dynamic") or owner.components.keys() & {"vehicle", "soft_body", "cloth"}:
-            return _MOVING[owner.entity % len(_MOVING)]  # type: ignore[no-any-return]
+            return _MOVING[owner.entity % len(_MOVING)]
         if body:
             return _KINEMATIC if body.motion == "kinematic" else _STATIC
         owner = owner.parent

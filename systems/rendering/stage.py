@@ -144,11 +144,12 @@ class Stage:
         if nodes and len(self._styles) > 64:
             self._drop_unused_styles()
         for node in self._extras.drain():
-            for held, kind in ((self.lights, Light), (self.texts, Text)):
-                if node.active and (component := node.get(kind)):
-                    held[node] = component  # type: ignore[index]
-                else:
-                    held.pop(node, None)  # type: ignore[attr-defined]
+            self.lights.pop(node, None)
+            self.texts.pop(node, None)
+            if node.active and (light := node.get(Light)):
+                self.lights[node] = light
+            if node.active and (text := node.get(Text)):
+                self.texts[node] = text
 
     def _dress(self, node: Node) -> None:
         old = self._rows.pop(node, [])
@@ -214,7 +215,8 @@ class Stage:
             mesh.version += 1
             self._skins[skin.node] = (skin.triangles, mesh)
             color = (*looks.automatic_color(skin.node), 1.0)
-            yield (*centre.tolist(), *NO_ROTATION), looks.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.reach, color)
+            x, y, z = centre.tolist()
+            yield (x, y, z, *NO_ROTATION), looks.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.reach, color)
 
 
 def _sorted_runs(

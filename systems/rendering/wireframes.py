@@ -50,7 +50,7 @@ def edges_of(form: Form) -> Array:
         bent = arrays.dot(normals[order[::2]], normals[order[1::2]]) < 1 - 1e-6
         return form.vertices[sides[order[::2][bent]]]
     if isinstance(form, Box):
-        return BOX * form.half
+        return np.asarray(BOX * form.half)
     if isinstance(form, Drum | Pill):
         radius, up = form.rim if isinstance(form, Drum) else form.radius, np.array((0.0, form.half_height, 0.0))
         parts = [_STAVES * (radius, form.half_height, radius), circle(1) * radius + up, circle(1) * radius - up]

@@ -1,11 +1,12 @@
 """Draws 10,000 cubes with Jostle and with one pyglet.model each: python tests/benchmarks/drawing.py
 
-The figures are CPU time over all threads, so under a software renderer they include filling the pixels.
+"Game thread" is the CPU time that a frame takes from the game. "All threads" adds a software renderer's pixel filling.
 """
 
 import itertools
-import statistics
 import time
+
+import numpy as np
 
 import jostle
 from jostle.systems.rendering.context import open_window
@@ -58,14 +59,14 @@ def main():
     times = {name: [] for name in drawers}
     for _, (name, draw) in itertools.product(range(3), drawers.items()):
         for frame in range(4):
-            started = time.process_time()
+            started = np.array((time.thread_time(), time.process_time()))
             draw()
             gl.glFinish()
-            times[name] += [time.process_time() - started] if frame else []
-    print(gl.gl_info.get_renderer())
+            times[name] += [(time.thread_time(), time.process_time()) - started] if frame else []
+    print(f"{gl.gl_info.get_renderer():36} {'game thread':>18} {'all threads':>18}")
     for name, seconds in times.items():
-        median = statistics.median(seconds)
-        print(f"{name:32} {1000 * median:7.1f} ms {median / statistics.median(times['pyglet.model']):6.2f}x")
+        medians = zip(np.median(seconds, axis=0), np.median(times["pyglet.model"], axis=0), strict=True)
+        print(f"{name:36}", *(f"{1000 * own:7.1f} ms {own / theirs:6.2f}x" for own, theirs in medians))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 
 import jostle
+from jostle.runtime.recording import Recording
 from jostle.systems.rendering.context import open_window
 
 game = player = window = pad = None
@@ -15,11 +16,11 @@ widgets = {}
 """Where each of the inspector's widgets was last drawn, and what it read."""
 
 
-def start(path, views=(), **options):
+def start(path, views=(), replay=None, **options):
     global game, player, window
     stop()
     os.chdir(Path(path).parent)
-    game = jostle.Game.load(path, **options)
+    game = jostle.Game.load(path, replay=replay and Recording.load(Path(replay)), **options)
     window = open_window(game.simulation.scene.window.size, "test")
     from jostle.runtime.window.player import Player
 

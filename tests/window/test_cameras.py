@@ -124,6 +124,13 @@ def test_a_first_person_camera_on_the_player_turns_it_and_keeps_it_upright(start
     assert view(game).forward[1] == near(0.5)
 
 
+@pytest.mark.parametrize("mode", ["follow", "orbit", "first_person"])
+def test_a_camera_that_carries_its_own_target_does_not_run_away(start, mode):
+    game = start({"camera": {"mode": mode, "target": "it", "offset": [0, 1, 5]}, "children": [block("it")]})
+    game.step(30)
+    assert view(game).position == near((0, 1, 5))
+
+
 def test_the_newest_active_camera_is_used_and_a_change_is_a_cut(start):
     game = start(*({"id": f"eye{x}", "position": [x, 0, 0], "camera": {}} for x in (1, 2)))
     game.step()

@@ -196,6 +196,11 @@ def test_water_is_blue_and_shows_what_is_in_it(studio):
     assert water[2] > water[0] + 50 and 80 < sunk[0] < 200 and sunk[2] > 50
 
 
+def test_from_inside_water_everything_is_tinted(studio):
+    shot = studio({"water": {"size": [50, 50, 50]}}, block("sunk", material=glowing(RED)))
+    assert shot.at(shot.frame(), 0, 0)[2] > 50
+
+
 @pytest.mark.parametrize("speed", [1, -1])
 def test_the_stripes_of_a_belt_move_at_its_speed(studio, speed):
     shot = studio(block("belt", size=(14, 0.2, 2), conveyor={"velocity": [speed, 0, 0]}), above=True)

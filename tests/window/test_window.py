@@ -107,6 +107,23 @@ def test_pause_step_slow_motion_and_stepping_back(window):
     assert desk("game.object('ball').position") == [0, 5, 0]
 
 
+def test_a_replay_ignores_live_keys_and_steps_both_ways(window, tmp_path):
+    push = lua("function update() if input.isDown('d') then gameObject.addForce(9000, 0, 0) end end")
+    desk = window(FRONT, ball(script=push), size=(64, 64), options={"record": True})
+    desk.do("keydown", "d")
+    desk.frames(5)
+    desk.do("keyup", "d")
+    desk.frames(15)
+    end = desk("game.save_recording('run.json') or game.state_hash()")
+    desk.open(tmp_path / "main.toml", replay="run.json")
+    desk.frames(10)
+    desk.do("keydown", "d")
+    desk.frames(5)
+    desk.do("keyup", "d", "key", "shift+F7", "F6")
+    desk.frames(20)
+    assert desk("game.steps, game.state_hash(), game.diverged_at") == [20, end, None]
+
+
 def test_stepping_back_leaves_no_key_stuck(window):
     desk = window(*FALLING, size=(64, 64))
     desk.do("keydown", "w")
@@ -208,6 +225,26 @@ def test_a_saved_script_takes_effect_and_a_broken_one_shows_its_error(window, tm
     desk.wait_until("not player.problems()")
     desk.frames()
     assert desk("game.state['word']") == "new" and red_panel(desk) == 0
+
+
+def test_mending_a_script_clears_its_error_from_the_window(window, tmp_path):
+    script = tmp_path / "bad.lua"
+    script.write_text("function update() error('no') end")
+    desk = window(FRONT, {"script": "bad.lua"})
+    desk.frames(2)
+    assert red_panel(desk) > 2000
+    script.write_text("function update() end")
+    desk.wait_until("not player.problems()")
+    desk.frames(2)
+    assert red_panel(desk) == 0
+
+
+def test_full_screen_keeps_drawing(window):
+    desk = window(FRONT, block("it", (0, 2, 0), (99, 99, 1), material={"color": "#ff0000", "glow": 1}))
+    desk.key("F11")
+    desk.frames(2)
+    assert desk("window.fullscreen, game.input.screen") == [True, [1000, 700]]
+    assert coloured(desk.screen(), (1, 0, 0)).all()
 
 
 def test_f12_saves_a_screenshot(window, tmp_path):

@@ -156,7 +156,7 @@ vec3 rippled(vec3 n) {
         + vec2(-0.5, 0.8) * cos(dot(at, vec2(-1.7, 2.9)) + time * 1.7)
         + vec2(0.6, -0.15) * cos(dot(at, vec2(5.3, -1.3)) + time * 2.3)
         + vec2(0.1, 0.4) * cos(dot(at, vec2(2.1, 7.7)) - time * 2.9);
-    float calm = 0.05 * step(0.999 * size.y, local.y) / (1.0 + 8.0 * length(fwidth(at)));
+    float calm = 0.045 * step(0.999 * size.y, local.y) / (1.0 + 4.0 * length(fwidth(at)));
     return normalize(n + rotate(turn, vec3(slope.x, 0.0, slope.y)) * calm);
 }
 #endif
@@ -178,7 +178,9 @@ void main() {
     float lit = sunshine(n) * clamp(facing * 12.0, 0.0, 1.0);
 #ifdef WATER
     n = rippled(n);
-    facing = dot(n, sun);
+    // Pale lines wander along the ripples.
+    float tilt = dot(n, sun) - facing, width = 0.003 + fwidth(tilt);
+    albedo = albedo * (1.0 + 1.5 * tilt) + 0.1 * (1.0 - smoothstep(0.0, 1.5 * width, abs(tilt - 0.014))) * 0.004 / width;
 #endif
 
     vec3 ambient = mix(vec3(0.24, 0.22, 0.21), vec3(0.36, 0.42, 0.53), 0.5 + 0.5 * n.y);
@@ -199,7 +201,7 @@ void main() {
     grazing *= grazing;
     vec3 color = albedo * light;
 #ifdef WATER
-    float mirror = (0.06 + 0.7 * grazing * grazing) * step(0.999 * size.y, local.y);
+    float mirror = (0.04 + 0.75 * grazing * grazing) * step(0.999 * size.y, local.y);
     gleam *= gleam; gleam *= gleam;
     color = mix(color, sky(reflect(-to_eye, n).y), mirror) + sunlight * lit * gleam * 0.7;
     surface.a = mix(surface.a, 1.0, mirror) * (gl_FrontFacing ? 1.0 : 0.7);
