@@ -33,7 +33,7 @@ class Pool:
         triangles += np.repeat(firsts, counts["triangle"])[:, None]
         for table, name, corners in ((edges, "edge", "ab"), (self.tets, "tet", "abcd")):
             for corner in corners:
-                table[corner] += np.repeat(firsts, counts[name])
+                table[corner] += np.repeat(firsts, counts[name]).astype(np.uint32)
         self.arrays = (self.x, self.vertices, edges, triangles, np.zeros((sum(counts["box"]), 6)))
         """What the kernels call the pool: positions, vertices, edges, triangles, and the boxes of the trees."""
         for index, (member, first) in enumerate(zip(members, firsts.tolist(), strict=True)):

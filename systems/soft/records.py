@@ -23,10 +23,13 @@ VERTEX = _record(real="free gap", vector="velocity before pull outer rest normal
 """`free` is the inverse mass: 1, or 0 when pinned. `outer` is the step's acceleration from scripts and water, and
 `pull` the round's from everything but constraints. `gap`, `normal` and `local` are the kernels' to scribble on."""
 
-EDGE = _record(whole="a b", real="length stretch squeeze")
+_INDEX = (np.uint32,)
+"""numba checks a signed index for counting from the end, which slows the innermost loops."""
+
+EDGE = _record(real="length stretch squeeze", a=_INDEX, b=_INDEX)
 """`stretch` and `squeeze` are its compliances when longer and shorter than `length`."""
 
-TET = _record(whole="a b c d", real="volume compliance")
+TET = _record(real="volume compliance", a=_INDEX, b=_INDEX, c=_INDEX, d=_INDEX)
 """`volume` is six times the real one."""
 
 _TREE = "first_triangle end_triangle first_box end_box"
@@ -35,7 +38,8 @@ SOFT = _record(
     whole=f"first_vertex end_vertex first_edge end_skin_edge end_edge first_tet end_tet {_TREE} "
     "pinned closed firm fitted tangled slot enabled asleep may_sleep iterations",
     real="size spacing margin linger friction restitution bounce volume bulk inflation memory damping "
-    "gravity_factor linear_damping angular_damping escape stir haste fastest calm load rolling lag kneading",
+    "gravity_factor linear_damping angular_damping escape stir haste fastest calm "
+    "load rolling lag kneading held steepness",
     vector="centre velocity spin drift stray lower upper local_lower local_upper",
     rotation=(float, 4),
     pose=(float, 7),
@@ -53,6 +57,7 @@ fastest: the farthest that a vertex went in the last step, over the step's time.
 load: the force on its surface in the last round. rolling: the slowing of its spin for each newton of that.
 lag: how long an edge takes to follow a force. kneading: more damping for each newton of load beyond its weight.
 stray: the angular momentum that the last round's constraints made by themselves.
+held, steepness: its volume as the round began, and the square of that volume's gradient.
 pose: the object's pose that the vertices agree with. reach: a box, as the broadphase's, of all it may meet in a step.
 """
 

@@ -14,7 +14,7 @@ from jostle.systems.soft.cages import Cage
 from jostle.systems.soft.records import EDGE, TET, Table
 from jostle.systems.soft.shells import volume_of
 
-SUBSTEPS = 4
+SUBSTEPS = 3
 """In each of the solver's iterations."""
 LINGER = 0.01
 """The gap, in metres, at which a contact ends."""

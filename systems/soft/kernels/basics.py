@@ -14,7 +14,12 @@ from jostle.systems import vectors
 F = TypeVar("F", bound=Callable[..., Any])
 TINY = 1e-100
 # Kernels allocate nothing, and without reference counts they compile and run much faster.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "fastmath": {"contract", "nsz"},
+}
 _HERE = Path(__file__).parent
 _SOURCES = [*sorted(_HERE.glob("*.py")), _HERE.parent / "records.py", Path(vectors.__file__)]
 _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES if path.is_file()))

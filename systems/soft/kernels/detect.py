@@ -35,6 +35,7 @@ _SLOPE = 0.02
 """An edge that is this nearly level with a surface is held well enough by its ends."""
 _KNOTTED = 0.1
 """Soft bodies overlap by more than this share of their size only if they were put so."""
+_SQUARE_ON = 0.99
 _HALVINGS = 10
 _PLANES = 3
 """As many as meet in the corner of a room."""
@@ -87,37 +88,37 @@ def _keep_in_front(shelf: Any, found: Any, near: int, normal: Vec, level: float)
 
 @inner
 def _meet_vertices(
-    body: Any, piece: Any, rigid: Any, pool: Any, shelf: Any, found: Any, span: float, sides: Any, out: Any, count: int
-) -> int:
-    x, vertices = pool[0], pool[1]
+    body: Any, piece: Any, rigid: Any, pool: Any, shelf: Any, found: Any, ahead: Any, sides: Any, out: Any, count: int
+) -> tuple[int, bool]:
+    """`ahead` is how far to look, and the round's time. Also says whether the piece is one plane to this body."""
+    x, vertices, (reach, span), flat = pool[0], pool[1], ahead, piece.kind != MESH
     position, rotation = read(piece.position), read_quat(piece.rotation)
     back, margin = undone(rotation), body.margin * piece.padding
     for index in range(body.first_vertex, body.end_vertex):
         vertex, point = vertices[index], row(x, index)
         local = rotate(back, sub(point, position))
-        travel = scaled(sub(read(vertex.velocity), _velocity_at(rigid, point)), span)
-        reach = margin + body.linger + length(travel) + body.haste * span
         near = gather(piece, shelf[2], local, reach, found) if piece.kind == MESH else 0
         distance, normal = _distance(piece, shelf, found, near, local)
         vertex.gap = distance
         write(vertex.local, local)
         write(vertex.normal, normal)
+        flat = flat and dot(normal, read(vertices[body.first_vertex].normal)) > 1 - 1e-9
         for _ in range(_PLANES):
             if distance > reach:
                 break
             if piece.kind != MESH:
                 # The plane where it is heading, if that is safe, does not trip it on the seam between two tiles.
-                travel = rotate(back, travel)
-                ahead, later = convex_distance(piece, shelf[3], add(local, travel))
-                if ahead - dot(later, travel) > min(distance, margin) - 0.05 * body.margin:
-                    distance, normal = ahead - dot(later, travel), later
+                travel = rotate(back, scaled(sub(read(vertex.velocity), _velocity_at(rigid, point)), span))
+                then, later = convex_distance(piece, shelf[3], add(local, travel))
+                if then - dot(later, travel) > min(distance, margin) - 0.05 * body.margin:
+                    distance, normal = then - dot(later, travel), later
             ids, weights = (index, index, index, index), (1.0, 0.0, 0.0, 0.0)
             count = _emit(out, count, sides, ids, weights, point, rotate(rotation, normal), distance - margin)
             if piece.kind != MESH:
                 break
             near = _keep_in_front(shelf, found, near, normal, dot(normal, local) - distance + 0.05 * body.margin)
             distance, normal = _distance(piece, shelf, found, near, local)
-    return count
+    return count, flat
 
 
 @inner
@@ -165,55 +166,63 @@ def _meet_edges(
 
 
 @inner
-def _face_near(body: Any, pool: Any, found: Any, point: Vec, reach: float) -> tuple[float, Vec, Any, Vec, float]:
-    """A soft body's nearest face: the distance, negative inside, the way out, its corners, their weights, a cosine."""
-    x, triangles, boxes = pool[0], pool[3], pool[4]
+def _faces_near(body: Any, pool: Any, found: Any, point: Vec, reach: float) -> tuple[int, float]:
+    """Gathers a soft body's faces, and says how far it looked: farther, if the point may be deep inside."""
     away = highest(sub(read(body.lower), point), sub(point, read(body.upper)))
     outside = max(away[0], max(away[1], away[2]))
     if outside > reach:
-        return FAR, point, (0, 0, 0), point, 0.0
+        return 0, reach
     if not body.fitted:
-        fit_tree(x, triangles[body.first_triangle : body.end_triangle], boxes[body.first_box : body.end_box])
+        fit_tree(pool[0], pool[3][body.first_triangle : body.end_triangle], pool[4][body.first_box : body.end_box])
         body.fitted = 1
     if outside < 0 and body.tangled and body.firm:
         reach -= outside
-    near = gather(body, boxes, point, reach, found)
-    triangle, distance, normal, weights, facing = nearest_triangle(x, triangles, found, near, point)
-    if distance > reach:
-        return FAR, point, (0, 0, 0), point, 0.0
-    if body.firm and facing < 0:
-        distance, normal, body.tangled = -distance, scaled(normal, -1.0), 2
-    corners = (triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2])
-    return distance, normal, corners, weights, abs(facing)
+    return gather(body, pool[4], point, reach, found), reach
 
 
 @inner
 def _meet_corners(
     body: Any, piece: Any, reach: float, pool: Any, shelf: Any, found: Any, sides: Any, out: Any, count: int
 ) -> int:
+    x, triangles, clear = pool[0], pool[3], piece.radius + body.margin * piece.padding / 2
     for index in range(piece.first_point, piece.end_point):
         point = add(read(piece.position), rotate(read_quat(piece.rotation), row(shelf[0], index)))
-        distance, normal, (a, b, c), (u, v, w), facing = _face_near(body, pool, found, point, piece.radius + reach)
-        if facing > 0.99:
-            gap, point = distance - piece.radius - body.margin * piece.padding / 2, add_scaled(point, normal, -distance)
-            count = _emit(out, count, sides, (a, b, c, c), (u, v, w, 0.0), point, scaled(normal, -1.0), gap)
+        near, looked = _faces_near(body, pool, found, point, piece.radius + reach)
+        face, distance, _, _, facing = nearest_triangle(x, triangles, found, near, point)
+        inside = body.firm and facing < 0 and distance < looked
+        if inside:
+            found[0], near, body.tangled = face, 1, 2
+        for number in range(near):
+            face, distance, normal, (u, v, w), facing = nearest_triangle(x, triangles, found[number:], 1, point)
+            if inside:
+                distance, normal, facing = -distance, scaled(normal, -1.0), -facing
+            if (facing if body.firm else abs(facing)) > _SQUARE_ON and distance < piece.radius + reach:
+                ids = (triangles[face, 0], triangles[face, 1], triangles[face, 2], face)
+                on_face, normal = add_scaled(point, normal, -distance), scaled(normal, -1.0)
+                count = _emit(out, count, sides, ids, (u, v, w, 0.0), on_face, normal, distance - clear)
     return count
 
 
 @inner
 def _meet_soft(body: Any, other: Any, pool: Any, found: Any, span: float, sides: Any, out: Any, count: int) -> int:
-    x, vertices, margin = pool[0], pool[1], body.margin + other.margin
-    first, deepest = count, 0.0
+    x, vertices, triangles, margin = pool[0], pool[1], pool[3], body.margin + other.margin
+    first, deepest, buried = count, 0.0, 0
     for index in range(body.first_vertex, body.end_vertex):
         point = row(x, index)
         speed = length(sub(read(vertices[index].velocity), read(other.velocity))) + other.stir
-        distance, normal, (a, b, c), (u, v, w), _ = _face_near(
-            other, pool, found, point, margin + body.linger + speed * span
-        )
-        if distance < FAR:
-            count = _emit(out, count, sides, (index, a, b, c), (1.0, -u, -v, -w), point, normal, distance - margin)
-            deepest = max(deepest, -distance)
-    if deepest > _KNOTTED * min(body.size, other.size):
+        reach = margin + body.linger + speed * span
+        near, looked = _faces_near(other, pool, found, point, reach)
+        if near == 0:
+            continue
+        face, distance, normal, (u, v, w), facing = nearest_triangle(x, triangles, found, near, point)
+        if other.firm and facing < 0 and distance < looked:
+            distance, normal, other.tangled = -distance, scaled(normal, -1.0), 2
+        if distance < reach:
+            ids = (index, triangles[face, 0], triangles[face, 1], triangles[face, 2])
+            count = _emit(out, count, sides, ids, (1.0, -u, -v, -w), point, normal, distance - margin)
+            deepest, buried = max(deepest, -distance), buried + (distance < margin / 4)
+    crowded = body.firm and other.firm and buried > 0.3 * (body.end_vertex - body.first_vertex)
+    if crowded or deepest > _KNOTTED * min(body.size, other.size):
         # Each leaving by its nearest face, the vertices would hook the bodies together. They all go one way.
         apart = add(sub(read(body.centre), read(other.centre)), (0.0, 1e-6 * (body.slot - other.slot), 0.0))
         for index in range(first, min(count, len(out))):
@@ -269,9 +278,10 @@ def meet_pieces(
         belt = rotate(read_quat(rigid.rotation), read(piece.belt))
         sides = (index, NONE, piece.rigid if rigid.moving else NONE, math.sqrt(body.friction * piece.friction), belt)
         before = count
-        count = _meet_vertices(body, piece, rigid, pool, shelf, found, span, sides, out, count)
-        count = _meet_edges(body, piece, reach, pool, shelf, found, sides, out, count)
-        count = _meet_corners(body, piece, reach, pool, shelf, found, sides, out, count)
+        count, flat = _meet_vertices(body, piece, rigid, pool, shelf, found, (reach, span), sides, out, count)
+        if not flat:
+            count = _meet_edges(body, piece, reach, pool, shelf, found, sides, out, count)
+            count = _meet_corners(body, piece, reach, pool, shelf, found, sides, out, count)
         if count > before:
             rigid.touched = rigid.movable
             body.bounce = max(body.bounce, piece.restitution)

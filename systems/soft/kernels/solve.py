@@ -36,20 +36,22 @@ def _hold_edges(body: Any, x: Any, vertices: Any, edges: Any, h: float) -> None:
     softness, lag = 1 / (h * h), body.lag * (1 - body.bounce) / h
     for index in range(body.first_edge, body.end_edge):
         edge = edges[index]
-        first, second = vertices[edge.a].free, vertices[edge.b].free
-        along = sub(row(x, edge.b), row(x, edge.a))
-        size = length(along) + TINY
+        a, b = edge.a, edge.b
+        first, second = vertices[a].free, vertices[b].free
+        start, end = row(x, a), row(x, b)
+        along = sub(end, start)
+        size = length(along)
         compliance = (edge.stretch if size > edge.length else edge.squeeze) * softness
-        was = sub(read(vertices[edge.b].before), read(vertices[edge.a].before))
+        was = sub(read(vertices[b].before), read(vertices[a].before))
         # In a single pass, more damping than this would only make the edge softer.
         damping = min(lag, compliance / 4)
         excess = (size - edge.length) * size + damping * (size * size - dot(was, was)) / 2
         amount = excess / (((first + second) * (1 + damping) + compliance) * size * size + TINY)
-        amount = min(max(amount, -0.5 * edge.length / size), 0.5)
+        amount = min(max(amount, -1.0), 0.5)
         if size > _LONGEST * edge.length:
             amount = max(amount, (size - _LONGEST * edge.length) / (2 * size))
-        move(x, edge.a, along, amount * first)
-        move(x, edge.b, along, -amount * second)
+        x[a, 0], x[a, 1], x[a, 2] = add_scaled(start, along, amount * first)
+        x[b, 0], x[b, 1], x[b, 2] = add_scaled(end, along, -amount * second)
 
 
 @inner
@@ -89,17 +91,17 @@ def enclosed(body: Any, x: Any, vertices: Any, triangles: Any) -> float:
 
 
 @inner
-def _inflate(body: Any, x: Any, vertices: Any, triangles: Any, softness: float) -> None:
-    volume = max(enclosed(body, x, vertices, triangles), _SMALLEST * body.volume)
-    steepness = steepest = 0.0
+def _inflate(body: Any, x: Any, vertices: Any, softness: float) -> None:
+    """The volume is taken as linear within a round, which saves a pass over the triangles in each substep."""
+    origin, volume = row(x, body.first_vertex), 0.0
     for index in range(body.first_vertex, body.end_vertex):
-        slope = dot(read(vertices[index].normal), read(vertices[index].normal)) / 36
-        steepness, steepest = steepness + slope, max(steepest, slope)
-    held = body.bulk * body.volume
-    pressure = max(held / volume - body.bulk, 0.0) + body.inflation / volume
-    amount = pressure / (softness + steepness * (held + body.inflation) / (volume * volume))
-    amount = min(amount, 0.1 * body.spacing / (math.sqrt(steepest) + TINY))
-    for index in range(body.first_vertex, body.end_vertex):
+        volume += dot(read(vertices[index].normal), sub(row(x, index), origin))
+    volume = max(volume / 6 - 2 * body.held, _SMALLEST * body.volume)
+    gas = body.bulk * body.volume
+    pressure = (max(gas - body.bulk * volume, 0.0) + body.inflation) / volume
+    amount = pressure / (softness + body.steepness * (gas + body.inflation) / (volume * volume))
+    amount = min(amount, 0.05 * body.spacing * math.sqrt((body.end_vertex - body.first_vertex) / body.steepness))
+    for index in range(body.first_vertex, body.end_vertex if amount > 0 else 0):
         move(x, index, read(vertices[index].normal), amount / 6)
 
 
@@ -188,7 +190,7 @@ def _ready(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> None:
 @inner
 def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> None:
     """The first half of a substep: vertices fly on, and their body's own constraints draw them together."""
-    x, vertices, edges, triangles, _ = pool
+    x, vertices, edges = pool[0], pool[1], pool[2]
     softness = 1 / (h * h)
     for number in range(len(chosen)):
         body = bodies[chosen[number]]
@@ -197,7 +199,7 @@ def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> No
             write(vertex.before, row(x, index))
             move(x, index, add_scaled(read(vertex.velocity), read(vertex.pull), h), h)
         if body.bulk > 0 or body.inflation > 0:
-            _inflate(body, x, vertices, triangles, softness)
+            _inflate(body, x, vertices, softness)
         _hold_tets(body, x, tets, softness)
         _hold_edges(body, x, vertices, edges, h)
         centre, stray = read(body.centre), read(body.stray)
@@ -220,6 +222,13 @@ def advance(
             supports = min(supports, index)
         body = bodies[pairs[max(contacts[index].pair, 0)].soft]
         _ready(contacts[index], x, vertices, rigids, body.end_vertex - body.first_vertex)
+    for number in range(len(chosen)):
+        body = bodies[chosen[number]]
+        if body.bulk > 0 or body.inflation > 0:
+            body.held, steepness = enclosed(body, x, vertices, pool[3]), TINY
+            for index in range(body.first_vertex, body.end_vertex):
+                steepness += dot(read(vertices[index].normal), read(vertices[index].normal))
+            body.steepness = steepness / 36
     for _ in range(substeps):
         _hold_shapes(bodies, chosen, pool, tets, h)
         for index in range(len(rigids)):
