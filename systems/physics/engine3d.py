@@ -1,7 +1,6 @@
 """What the two 3D engines share: units, limits on what reaches native code, and checks on what comes back."""
 
 import math
-from abc import abstractmethod
 
 import numpy as np
 
@@ -23,7 +22,6 @@ _STRAY_SPIN = 1e-6
 
 BODY = np.dtype(
     [
-        ("solid", object),
         ("dynamic", bool),
         ("core", float),
         ("reach", float),
@@ -46,7 +44,11 @@ class Engine3D(Engine):
         self.table = np.zeros(0, BODY)
         """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
+        self.solid_at: dict[int, Solid] = {}
         self._locked = 0
+
+    def solids_at(self, slots: Slots) -> list[Solid]:
+        return [self.solid_at[slot] for slot in slots.tolist()]
 
     def may_touch(self, a: Solid, b: Solid) -> bool:
         return self.filters.collide(a, b) and (a, b) not in self.apart
@@ -69,12 +71,14 @@ class Engine3D(Engine):
             self.length_unit = min(self.length_unit, max(1.0, 2 * core))
         turns = _turns(solid)
         self._locked += not all(turns)
-        self.table[solid.slot] = (solid, solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
+        self.table[solid.slot] = (solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
+        self.solid_at[solid.slot] = solid
         return ratio
 
     def dismiss(self, solid: Solid) -> None:
         self._locked -= not all(_turns(solid))
-        self.table[solid.slot] = (None, False, 0, 0, 0, 0, 0, 0)
+        self.table[solid.slot] = 0
+        del self.solid_at[solid.slot]
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
         """Writes the step's results. A body that has left its locks or the limits is brought back."""
@@ -83,7 +87,6 @@ class Engine3D(Engine):
             lost = ~(np.isfinite(poses).all(axis=1) & np.isfinite(velocities).all(axis=1))
             poses[lost], velocities[lost] = state.previous[slots[lost]], 0
             strayed = lost | (np.abs(poses).max(axis=1) > MAX_COORDINATE) | (np.abs(velocities).max(axis=1) > MAX_SPEED)
-            poses, velocities = poses.clip(-MAX_COORDINATE, MAX_COORDINATE), velocities.clip(-MAX_SPEED, MAX_SPEED)
         if self._locked:
             turns = self.table["turns"][slots]
             tilting = np.abs(velocities[:, 3:] * (1 - turns)).max(axis=1) > _STRAY_SPIN
@@ -94,12 +97,15 @@ class Engine3D(Engine):
                 poses[tilting, 3:] = arrays.multiply(arrays.quats_from_turns(allowed), start)
                 strayed |= tilting
         state.pose[slots], state.velocity[slots] = poses, velocities
-        for slot in slots[strayed].tolist():
-            self.restore(self.table["solid"][slot])
+        for solid in self.solids_at(slots[strayed]):
+            self.restore(solid)
 
-    @abstractmethod
     def restore(self, solid: Solid) -> None:
         """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""
+        for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
+            row.clip(-limit, limit, out=row)
+        self.teleport(solid)
+        self.set_velocity(solid)
 
     def _grow(self, size: int) -> None:
         self.table = np.concatenate([self.table, np.zeros(size - len(self.table), BODY)])

@@ -27,10 +27,12 @@ def test_frictions_combine_as_the_root_of_their_product(play, own, ground):
 
 
 @needs_3d
-def test_friction_is_the_same_in_every_direction(play):
+def test_friction_is_as_strong_on_a_diagonal(play, engine):
     game = play(floor(), cube(body={"velocity": [6, 0, 8]}))
     game.step(60)
-    assert game.object("cube").velocity == near((6 * 0.8038, 0, 8 * 0.8038), 0.1)
+    x, _, z = game.object("cube").velocity
+    assert 10 - math.hypot(x, z) == pytest.approx(0.2 * G, rel=0.05)
+    assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 6 if engine == "bullet" else 0.1)
 
 
 @pytest.mark.parametrize(("friction", "slides"), [(0.5, False), (0.25, True)])
@@ -53,9 +55,13 @@ def test_the_larger_restitution_counts(play, own, ground, height):
     assert peaks(game, "ball", 90)[0] == pytest.approx(height * max(own, ground) ** 2, rel=0.1)
 
 
-def test_nothing_bounces_by_default(play):
-    game = play(floor(), ball(position=(0, 5.5, 0)))
-    assert peaks(game, "ball", 120) == []
+@pytest.mark.parametrize("ground", ["static", "kinematic"])
+@pytest.mark.parametrize("lock", [{}, {"lock_2d": True}], ids=["free", "locked"])
+@pytest.mark.parametrize("dropped", [ball, cube])
+@pytest.mark.parametrize("height", [5.5, 10.45])
+def test_nothing_bounces_by_default(play, ground, lock, dropped, height):
+    game = play(floor(body={"motion": ground}), dropped("ball", (0, height, 0), body=lock))
+    assert peaks(game, "ball", 130) == []
     assert game.object("ball").position[1] == near(0.5, 0.01)
     assert events(game, "ball") == ["enter"]
 

@@ -30,7 +30,9 @@ class Body:
         self.frame, self.inertia = native_frame(solid)
         """Where Bullet's own frame is, in the object's."""
         mass = solid.mass.mass * mass_ratio * solid.dynamic
+        weight = shapes.weight
         made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose), mass)
+        self.weight = shapes.weight - weight
         self.ids = [id for id, _ in made]
         """A mesh has one for each surface."""
         self.id = self.ids[0]

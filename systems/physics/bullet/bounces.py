@@ -7,7 +7,7 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems import vectors
 from jostle.systems.arrays import Array
 from jostle.systems.physics.bullet.bodies import Body
-from jostle.systems.physics.bullet.client import CONTACT_ERP
+from jostle.systems.physics.bullet.client import CONTACT_ERP, DEEP
 from jostle.systems.physics.bullet.touches import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
@@ -41,7 +41,9 @@ def add_bounces(
     for (first, second), group in pressed.items():
         a, b = by_id[first], by_id[second]
         restitution = max(a.restitution[first], b.restitution[second])
-        for face in _by_direction(group) if restitution else ():
+        # Against a multibody, Bullet undoes even a deep overlap by giving speed, which is taken back here.
+        thrown = (a.kind, b.kind) != ("rigid", "rigid") and min(p[DISTANCE] for p in group) < -DEEP * engine.length_unit
+        for face in _by_direction(group) if restitution or thrown else ():
             if _bounce(engine, a.solid, b.solid, face, restitution, before, dt):
                 bounced.update((solid, None) for solid in (a.solid, b.solid) if solid.dynamic)
     for solid in bounced:
@@ -74,9 +76,10 @@ def _bounce(
         _Side(solid, state.previous[solid.slot].tolist(), centre, towards)
         for solid, towards in ((a, normal), (b, vectors.negated(normal)))
     ]
-    closing = -sum(side.retreat(before) for side in sides)
+    approaches = [-side.retreat(before) for side in sides]
+    closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
-    if not (closing > engine.settings.bounce_threshold and shift > 0):
+    if not (closing > (engine.settings.bounce_threshold if restitution else engine.length_unit) and shift > 0):
         return False
     # The bodies part from the surface, with the energy that they reached it with: Bullet's positions run half a
     # step ahead of its velocities, and gravity went on acting while they overlapped.
@@ -84,11 +87,17 @@ def _bounce(
     gravity = engine.settings.gravity
     pull = -sum(vectors.dot(gravity, s.normal) * s.solid.gravity_factor for s in sides if s.solid.dynamic)
     arrival = math.sqrt(max(0.0, (closing + pull * dt / 2) ** 2 - 2 * pull * depth))
-    lacking = restitution * arrival + pull * dt / 2 - sum(side.retreat(state.velocity) for side in sides)
+    parting = restitution * arrival + pull * dt / 2 if restitution else 0.0
+    lacking = parting - sum(side.retreat(state.velocity) for side in sides)
     impulse = lacking / (shift + sum(vectors.dot(side.angular, side.lever) for side in sides))
-    if not 0 < impulse < math.inf:
+    if not math.isfinite(impulse) or (impulse < 0 and lacking < -1.1 * depth * CONTACT_ERP / dt):
+        # Something else is driving them apart.
         return False
-    for side in sides:
-        state.velocity[side.solid.slot] += [impulse * part for part in (*side.linear, *side.angular)]
-        state.pose[side.solid.slot, :3] += vectors.scaled(side.linear, max(depth, 0) * (1 - CONTACT_ERP) / shift)
+    # Whichever ran into the overlap backs out of it, since the other may be resting against something.
+    blames = [max(approach, 1e-9) * side.solid.dynamic for approach, side in zip(approaches, sides, strict=True)]
+    for side, blame in zip(sides, blames, strict=True):
+        if blame:
+            slot, back = side.solid.slot, max(depth, 0) * (1 - CONTACT_ERP) * blame / sum(blames)
+            state.velocity[slot] += [impulse * part for part in (*side.linear, *side.angular)]
+            state.pose[slot, :3] += vectors.scaled(side.linear, back * side.solid.mass.mass)
     return True

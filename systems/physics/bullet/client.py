@@ -24,22 +24,25 @@ def _import_quietly() -> Any:
 
 pb = _import_quietly()
 
-CONTACT_ERP = 0.2
-"""The share of an overlap that one step undoes."""
+CONTACT_ERP = 0.12
+"""The share of an overlap that one step undoes. With more, tall stacks sway."""
+DEEP = 0.02
+"""In length units."""
 
 
-def solver_settings(dt: float, length_unit: float = 1.0) -> dict[str, Any]:
+def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool = False) -> dict[str, Any]:
     """The arguments of `setPhysicsEngineParameter`."""
     return {
         "fixedTimeStep": dt,
-        "numSolverIterations": 50,
-        "warmStartingFactor": 0.85,
+        # The contacts of a locked body start each step from nothing, and so need longer.
+        "numSolverIterations": 80 if locked_bodies else 50,
+        "warmStartingFactor": 0.9,
         "solverResidualThreshold": 1e-7 * length_unit**2,
         "contactERP": CONTACT_ERP,
         "contactSlop": 1e-4 * length_unit,
-        # Overlaps are undone without adding speed, or bodies would jump out of each other.
+        # Deep overlaps are undone without adding speed, or bodies would jump out of each other.
         "useSplitImpulse": 1,
-        "splitImpulsePenetrationThreshold": 0.0,
+        "splitImpulsePenetrationThreshold": -DEEP * length_unit,
         # Both sides' masks must agree.
         "collisionFilterMode": 0,
         # Boxes then lie flat on triangles, where they would rock from one point to the next.

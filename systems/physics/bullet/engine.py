@@ -31,8 +31,9 @@ from jostle.systems.world.state import State
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
+_UNTUNED = (0.0, 0.0, False)
 _WASTE = 5_000
-"""pybullet frees little but whole worlds, so the world is built anew when this many bodies' worth is dead."""
+"""pybullet frees little but whole worlds, so the world is built anew when the dead outweigh the living by this much."""
 
 
 class BulletEngine(Engine3D):
@@ -51,7 +52,7 @@ class BulletEngine(Engine3D):
         self._shapes = Shapes(self.client)
         self._touches = Touches(self.client, self._by_id)
         self._gravity = settings.gravity
-        self._tuned_for = (0.0, 0.0)
+        self._tuned_for = _UNTUNED
         self._untuned: dict[Solid, None] = {}
         self._moving: dict[Solid, None] = {}
         self._belts: dict[Solid, None] = {}
@@ -59,11 +60,12 @@ class BulletEngine(Engine3D):
         self._seamed: dict[Solid, None] = {}
         """Solids that lie flush with another, or that have several parts."""
         self._grouped: dict[Solid, None] = {}
+        self._planar: dict[Solid, None] = {}
         self._bouncy: dict[Solid, None] = {}
+        """Those with restitution, and the multibodies, off which Bullet would bounce things by mistake."""
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
-        self._weight_when_new = 0
-        self._removed = 0
+        self._waste = 0
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
         self._prepare_world()
@@ -79,7 +81,8 @@ class BulletEngine(Engine3D):
         for members, belongs in (
             (self._belts, any(solid.belt) and not solid.dynamic),
             (self._grouped, solid.group is not None),
-            (self._bouncy, any(part.restitution for part in solid.parts)),
+            (self._bouncy, any(part.restitution for part in solid.parts) or self.bodies[solid].kind != "rigid"),
+            (self._planar, solid.dynamic and solid.lock_2d),
             (self._watched, solid.watched),
         ):
             if belongs:
@@ -89,11 +92,10 @@ class BulletEngine(Engine3D):
         self._touches.forget(solid)
         self._free(solid)
         self.dismiss(solid)
-        self._removed += 1
         self._traffic.remove(solid)
         self._dynamic_parts -= solid.dynamic * len(solid.parts)
         groups = self._untuned, self._moving, self._belts, self._tiles, self._seamed, self._grouped, self._bouncy
-        for members in (*groups, self._watched):
+        for members in (*groups, self._planar, self._watched):
             members.pop(solid, None)
 
     def teleport(self, solid: Solid) -> None:
@@ -103,9 +105,6 @@ class BulletEngine(Engine3D):
             self.set_velocity(solid)
         else:
             self._find_seams(solid)
-
-    def restore(self, solid: Solid) -> None:
-        self.teleport(solid)
 
     def set_velocity(self, solid: Solid) -> None:
         self.bodies[solid].set_velocity(self.state.velocity[solid.slot].tolist())
@@ -135,7 +134,7 @@ class BulletEngine(Engine3D):
         second.ruled.add(first.id)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
-        if self._removed and self._shapes.weight > _WASTE + 2 * self._weight_when_new and self._mostly_waste():
+        if self._waste > _WASTE + self._shapes.weight - self._waste:
             self._renew_world()
         self._tune(dt)
         state = self.state
@@ -198,27 +197,23 @@ class BulletEngine(Engine3D):
     def _free(self, solid: Solid) -> None:
         body = self.bodies.pop(solid)
         body.free()
+        self._waste += body.weight
         for id in body.ids:
             del self._by_id[id]
-
-    def _mostly_waste(self) -> bool:
-        return self._removed > len(self.bodies) or self._shapes.weight > 20 * (_WASTE + self._weight_when_new)
 
     def _renew_world(self) -> None:
         pb.resetSimulation(physicsClientId=self.client)
         self._prepare_world()
         self._by_id.clear()
         self._shapes.forget()
-        self._tuned_for, self._removed = (0.0, 0.0), 0
+        self._tuned_for, self._waste = _UNTUNED, 0
         self._renew(list(self.bodies))
-        self._weight_when_new = self._shapes.weight
 
     def _renew(self, solids: list[Solid]) -> None:
         old = [self.bodies[solid].ids for solid in solids]
         if self._by_id:
             for solid in solids:
                 self._free(solid)
-            self._removed += len(solids)
         for solid in solids:
             self._build(solid)
         new = chain.from_iterable(self.bodies[solid].ids for solid in solids)
@@ -231,11 +226,13 @@ class BulletEngine(Engine3D):
             listener(solids)
 
     def _tune(self, dt: float) -> None:
-        if self._tuned_for != (dt, self.length_unit):
+        wanted = (dt, self.length_unit, bool(self._planar))
+        if self._tuned_for != wanted:
             if self._tuned_for[0] != dt:
                 self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
-            self._tuned_for = (dt, self.length_unit)
-            pb.setPhysicsEngineParameter(physicsClientId=self.client, **solver_settings(dt, self.length_unit))
+            self._tuned_for = wanted
+            settings = solver_settings(dt, self.length_unit, locked_bodies=bool(self._planar))
+            pb.setPhysicsEngineParameter(physicsClientId=self.client, **settings)
         for solid in self._untuned:
             self._traffic.tune(self.bodies[solid], dt)
         self._untuned = {}
@@ -273,7 +270,7 @@ class BulletEngine(Engine3D):
             ):
                 solids = dict.fromkeys(chain(*wanted))
             elif len(self._stepped) < few:
-                solids = [solid for solid in self.table["solid"][self._stepped] if solid.dynamic]
+                solids = [solid for solid in self.solids_at(self._stepped) if solid.dynamic]
             else:
                 self._points = list(pb.getContactPoints(physicsClientId=self.client))
                 return self._points
@@ -293,6 +290,6 @@ class BulletEngine(Engine3D):
         state, table = self.state, self.table
         travel = state.pose[slots, :3] - state.previous[slots, :3]
         fast = slots[arrays.dot(travel, travel) > (FAST * table["core"][slots]) ** 2]
-        for solid in table["solid"][fast]:
+        for solid in self.solids_at(fast):
             hold_back(self, solid, self._near(*swept_box(self, solid)))
         stop_strikers(self, moving, self._near, dt)

@@ -42,13 +42,14 @@ def smooth_seams(
             touches.setdefault(b, []).append((a.solid, point[ON_A], vectors.negated(point[NORMAL]), point[FORCE]))
     for body, found in touches.items():
         first = found[0][2]
-        if engine.state.awake[body.solid.slot] and any(vectors.dot(touch[2], first) < _SQUARE for touch in found):
-            if stumble := _find_stumble(found, _LEVEL * engine.length_unit):
-                _coast(engine, body, *stumble, before, dt)
+        if not engine.state.awake[body.solid.slot] or all(vectors.dot(touch[2], first) >= _SQUARE for touch in found):
+            continue
+        if stumble := _find_stumble(found, _LEVEL * engine.length_unit):
+            _coast(engine, body, *stumble, before, dt)
 
 
 def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, Vec] | None:
-    """A push from something that does not rise above the face that the body is on: it, the face's normal and its own."""
+    """What pushes the body without rising above the face that it is on; the face's normal; and the push's."""
     faces = {tuple(round(part, 3) for part in normal): (on, normal) for _, on, normal, _ in touches}
     for ground, point, normal, force in touches:
         for on_face, face in faces.values() if force > 0 else ():

@@ -16,7 +16,6 @@ from jostle.systems.physics.solid import Solid
 
 _ROW = np.dtype(
     [
-        ("body", object),
         ("id", int),
         ("planar", bool),
         ("framed", bool),
@@ -43,6 +42,7 @@ class Traffic:
         self._engine, self._state, self._client = engine, engine.state, client
         self.rows = np.zeros(0, _ROW)
         self.awake = np.zeros(0, bool)
+        self._bodies: dict[int, Body] = {}
         self._attended: dict[int, None] = {}
         """The slots that need lift or damping applied before each step."""
 
@@ -52,14 +52,16 @@ class Traffic:
             self.rows = np.concatenate([self.rows, np.zeros(extra, _ROW)])
             self.awake = np.concatenate([self.awake, np.zeros(extra, bool)])
         lift = solid.gravity_factor - 1 if solid.dynamic else 0.0
+        self._bodies[solid.slot] = body
         patience = _SLOW_BEFORE_SLEEP if solid.allow_sleep else np.inf
         self.rows[solid.slot] = (
-            *(body, body.id, isinstance(body, Planar), body.frame is not ORIGIN, body.frame, body.inertia),
+            *(body.id, isinstance(body, Planar), body.frame is not ORIGIN, body.frame, body.inertia),
             *(lift, 1.0, 1.0, patience, 0.0),
         )
 
     def remove(self, solid: Solid) -> None:
-        self.rows["body"][solid.slot], self.awake[solid.slot] = None, False
+        del self._bodies[solid.slot]
+        self.awake[solid.slot] = False
         self._attended.pop(solid.slot, None)
 
     def tune(self, body: Body, dt: float) -> None:
@@ -70,7 +72,7 @@ class Traffic:
             self._attended[body.solid.slot] = None
 
     def wake(self, solid: Solid) -> None:
-        self.rows["body"][solid.slot].wake()
+        self._bodies[solid.slot].wake()
         self.awake[solid.slot], self.rows["slow_for"][solid.slot] = True, 0.0
 
     def push(self, forced: list[Solid], gravity: Vec, dt: float) -> None:
@@ -90,12 +92,12 @@ class Traffic:
         velocities = state.velocity[slots] * rows["kept_by_hand"] + rates * dt / rows["kept_natively"]
         changed = (velocities != state.velocity[slots]).any(axis=1)
         velocities = np.clip(velocities[changed], -MAX_SPEED, MAX_SPEED)
-        for body, velocity in zip(rows["body"][changed], velocities.tolist(), strict=True):
-            body.set_velocity(velocity)
+        for slot, velocity in zip(slots[changed].tolist(), velocities.tolist(), strict=True):
+            self._bodies[slot].set_velocity(velocity)
 
     def read_back(self, dt: float, neighbours: Callable[[Solid], Iterable[Solid]]) -> Slots:
         """Also finds whom the step woke: among all the sleepers, or if they are many, next to whatever moves."""
-        table, bodies = self._engine.table, self.rows["body"]
+        table, bodies = self._engine.table, self._bodies
         fresh = self.awake.nonzero()[0]
         asleep = table["dynamic"] & ~self.awake
         found = [fresh]
@@ -104,7 +106,7 @@ class Traffic:
             if count < 8 * len(fresh):
                 asked = asleep.nonzero()[0].tolist()
             else:
-                nearby = chain.from_iterable(map(neighbours, table["solid"][fresh]))
+                nearby = chain.from_iterable(map(neighbours, self._engine.solids_at(fresh)))
                 asked = list({other.slot: None for other in nearby if asleep[other.slot]})
             asleep[asked] = False
             fresh = np.array([slot for slot in asked if bodies[slot].moves()], np.intp)
@@ -124,7 +126,7 @@ class Traffic:
     def _read(self, slots: Slots, dt: float) -> None:
         rows = self.rows
         if rows["planar"][slots].any():
-            numbers = np.array([body.read() for body in rows["body"][slots]])
+            numbers = np.array([self._bodies[slot].read() for slot in slots.tolist()])
             poses, velocities = numbers[:, :7], numbers[:, 7:]
         else:
             ids = rows["id"][slots].tolist()

@@ -20,10 +20,12 @@ from jostle.systems.physics.rapier.touches import Touches
 from jostle.systems.physics.seam import Contact, RayIndex
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tiles import FLUSH, Tile
-from jostle.systems.physics.tunnelling import FAST, hold_back, stop_strikers
+from jostle.systems.physics.tunnelling import FAST, hold_back, stop_strikers, swept_box
 from jostle.systems.world.state import State
 
-_NATIVE = np.dtype([("body", object), ("swept", bool), ("active", bool)])
+_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool)])
+"""`pace` is how many times its core a body is about to travel."""
+_VERY_FAST = 20
 _MOST_RACERS = 48
 """How many of the fastest bodies are checked against each other."""
 _index_of = attrgetter("index")
@@ -41,7 +43,7 @@ class RapierEngine(Engine3D):
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
         self._native = np.zeros(0, _NATIVE)
-        self.world.physics_hooks = self._hooks = Hooks(self, self._solids)
+        self._hooks = Hooks(self, self._solids)
         self._touches = Touches(self.world, self._solids)
         self._rays = _Rays(self.world, self._solids)
         self._rays_current = False
@@ -60,7 +62,7 @@ class RapierEngine(Engine3D):
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
-        self._native[solid.slot] = (body, False, False)
+        self._native[solid.slot] = (body, 0, False)
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
@@ -74,7 +76,7 @@ class RapierEngine(Engine3D):
             del self._solids[collider.index]
         for members in (self._untuned, self._moving, self._unlaid):
             members.pop(solid, None)
-        self._native[solid.slot] = (None, False, False)
+        self._native[solid.slot] = (None, 0, False)
         self.dismiss(solid)
         self.world.remove_body(handle)
 
@@ -90,8 +92,7 @@ class RapierEngine(Engine3D):
 
     def restore(self, solid: Solid) -> None:
         self.bodies[solid][1].is_enabled = True
-        self.teleport(solid)
-        self.set_velocity(solid)
+        super().restore(solid)
         self._rays_current = False
 
     def set_velocity(self, solid: Solid) -> None:
@@ -128,14 +129,22 @@ class RapierEngine(Engine3D):
             for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
                 body.add_force((x, y, z))
                 body.add_torque((about_x, about_y, about_z))
-        self.world.step()
+        # A recycled contact keeps its old directions, and so lets a rider drift off a turntable.
+        turning = any(self.state.velocity[solid.slot, 3:].any() for solid in self._moving)
+        self.world.integration_parameters.contact_recycling = not turning
+        # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
+        self.world.physics_hooks = self._hooks
+        try:
+            self.world.step()
+        finally:
+            self.world.physics_hooks = None
         self._rays_current = True
         for body in pushed:
             body.reset_forces(False)
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
-        self._part_racers(slots)
+        self._check_racers(slots)
         stop_strikers(self, moving, self._near, dt)
         return slots
 
@@ -147,8 +156,6 @@ class RapierEngine(Engine3D):
         return self._rays if self._rays_current else None
 
     def close(self) -> None:
-        # The garbage collector cannot see a cycle that passes through the native world.
-        self.world.physics_hooks = None
         self.world.clear()
         self._rays_current = False
 
@@ -190,7 +197,7 @@ class RapierEngine(Engine3D):
             self.store(slots, poses, velocities)
         for handle in self.world.quarantine.bodies:
             if (slot := self._slots[handle.index]) >= 0:
-                self.restore(self.table["solid"][slot])
+                self.restore(self.solid_at[slot])
         return slots
 
     def _sweep_the_fast(self, slots: Slots, dt: float) -> None:
@@ -198,29 +205,31 @@ class RapierEngine(Engine3D):
         if not len(slots):
             return
         velocities = self.state.velocity[slots, :3]
-        fast = arrays.dot(velocities, velocities) > (self.table["core"][slots] * (FAST / dt)) ** 2
-        changed = fast != self._native["swept"][slots]
+        pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["core"][slots]
+        fast = pace > FAST
+        changed = fast != (self._native["pace"][slots] > FAST)
+        self._native["pace"][slots] = pace
         if changed.any():
-            self._native["swept"][slots] = fast
             for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
                 body.ccd_enabled = swept
 
-    def _part_racers(self, slots: Slots) -> None:
-        """Checks the marked bodies against each other."""
-        slots = slots[self._native["swept"][slots]]
-        if len(slots) < 2:
-            return
+    def _check_racers(self, slots: Slots) -> None:
+        """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""
         state, table = self.state, self.table
+        slots = slots[self._native["pace"][slots] > FAST]
+        if not len(slots):
+            return
+        slots = slots[np.argsort(-self._native["pace"][slots], kind="stable")[:_MOST_RACERS]]
+        for solid in self.solids_at(slots[self._native["pace"][slots] > _VERY_FAST]):
+            hold_back(self, solid, self._near(*swept_box(self, solid)))
         travels = state.pose[slots, :3] - state.previous[slots, :3]
-        fastest = np.argsort(-arrays.dot(travels, travels) / table["core"][slots] ** 2, kind="stable")[:_MOST_RACERS]
-        slots, travels = slots[fastest], travels[fastest]
         middles, cores, reaches = state.previous[slots, :3] + travels / 2, table["core"][slots], table["reach"][slots]
         closing = np.linalg.norm(travels[:, None] - travels, axis=2)
         apart = np.linalg.norm(middles[:, None] - middles, axis=2) - reaches[:, None] - reaches
         suspects = np.triu((closing > cores[:, None] + cores) & (apart < closing / 2))
-        solids = table["solid"][slots]
+        solids = self.solids_at(slots)
         for index in suspects.any(axis=1).nonzero()[0].tolist():
-            hold_back(self, solids[index], solids[suspects[index]])
+            hold_back(self, solids[index], self.solids_at(slots[suspects[index]]))
 
     def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
         found: list[rp.ColliderHandle] = []
