@@ -80,8 +80,6 @@ class Chooser:
     def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Adapter:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
         self._survey(placed)
-        if self._asked != self._world.physics.engine:
-            self._ask_for(self._world.physics.engine)
         if self._asked == "auto" and (self._choice is None or not running):
             planar = self._has_bodies and "free bodies" not in self._needs
             self._choice = self._first_able(ORDER[not planar :])
@@ -105,19 +103,6 @@ class Chooser:
             if last is not None and not last.lacks & self._needs.keys():
                 break
         return last or _required(names[-1])
-
-    def _ask_for(self, name: str) -> None:
-        """The setting has changed while the game runs."""
-        found = self._choice if name == "auto" else adapter(name)
-        if name == "pymunk" and self._depths is None:
-            self._depths = Depths(self._solids.filters)
-            self._survey(list(self._solids.of.values()))
-        if name != "auto" and (found is None or found.lacks & self._needs.keys()):
-            reason = "is not installed" if found is None else f"has no {min(found.lacks & self._needs.keys())}"
-            self._world.journal.warn(f"The game stays on its engine, because {name} {reason}.")
-            self._world.physics.engine = self._asked
-        else:
-            self._asked, self._choice = name, found
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if new is not None:

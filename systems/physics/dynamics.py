@@ -27,7 +27,6 @@ class Dynamics:
         self.links = Links()
         self._chooser = Chooser(solids)
         self._engine: Engine | None = None
-        self._built_for: tuple[Adapter, float, float] | None = None
         self._running = False
         self.held: dict[Node, Solid] = {}
         """What the engine holds, which lags behind the solids until the next step."""
@@ -110,10 +109,10 @@ class Dynamics:
     def _engage(self, adapter: Adapter) -> Engine:
         """An engine is only a cache, so another is filled by the path that builds a scene."""
         settings = self.world.physics
-        if self._engine is None or self._built_for != (adapter, settings.rate, settings.scale):
+        if self._engine is None or type(self._engine) is not adapter.engine:
             self.close()
             self._engine = adapter.engine(self.state, settings, self.solids.filters)
-            self._built_for, self._gravity = (adapter, settings.rate, settings.scale), settings.gravity
+            self._gravity = settings.gravity
             self.links.move_to(self._engine, adapter)
             self.rebuilt += self.held
             self.pending = dict.fromkeys((*self.held, *self.pending))

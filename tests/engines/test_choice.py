@@ -127,7 +127,7 @@ def test_a_named_engine_refuses_later_requests_and_nothing_changes(start):
         lambda: game.object("ball").set("body", "lock_2d", False),
         lambda: game.object("floor").add(Body()),
     ):
-        with pytest.raises(jostle.JostleError, match='pymunk engine cannot simulate. Use engine = "auto"'):
+        with pytest.raises(jostle.JostleError, match=r'pymunk engine cannot simulate. Use engine = "auto"'):
             request()
     assert game.state_hash() == before
     game.spawn(Sphere(), Body(), Collider(trigger=True))
@@ -188,18 +188,3 @@ def test_a_move_off_the_plane_hands_over_before_the_step_that_needs_it(start):
     game.step(90)
     assert game.engine == PLAIN_3D
     assert game.object("ball").position[0] == near(3 - 0.6, 0.05)
-
-
-def test_the_engine_and_the_rate_can_be_set_while_the_game_runs(start):
-    game = start(disc("ball", (0, 0, 0)), engine="pymunk")
-    game.step(30)
-    game.physics.rate = 120
-    game.step(60)
-    game.physics.engine = "rapier"
-    game.step(120)
-    assert (game.engine, game.object("ball").velocity[1]) == ("rapier", near(-2 * G, 0.01))
-    game.object("ball").set("body", "lock_2d", False)
-    game.physics.engine = "pymunk"
-    game.step()
-    assert (game.engine, game.physics.engine) == ("rapier", "rapier")
-    assert "pymunk has no free bodies" in game.report()["warnings"][0]

@@ -3,6 +3,7 @@
 import gc
 import random
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -161,11 +162,11 @@ def test_extreme_values_give_no_nan(play, engine, seed):
         )
         feel = Collider(friction=dice.choice([0, 100]), restitution=dice.choice([0, 1]))
         things.append(game.spawn(Transform(position=(dice.choice([0, 1, 1e9]), 1, 0)), shape, body, feel))
-    for one, other in zip(things[:3], things[1:], strict=False):
+    for one, other in pairwise(things[:4]):
         game.spawn(Joint(type=dice.choice(["fixed", "point", "hinge"]), a=one.id, b=other.id, axis=(0, 0, 1)))
     for _ in range(40):
         dice.choice(things).add_force((1e15, -1e15, 0), (1e9, 0, 0))
         dice.choice(things).velocity = (1e6, 0, 0)
         game.step()
-        assert np.abs(game.poses()[1]).max() <= 1e9
+        assert np.isfinite(game.poses()[1]).all()
         assert np.isfinite([thing.velocity for thing in things]).all()

@@ -48,7 +48,7 @@ def test_rolling_follows_the_inertia_of_the_3d_shape(play, shape, rotation, shar
 
 def test_bodies_apart_in_z_miss_until_one_is_moved(play):
     shelf = block("shelf", (0, -0.5, 5), (20, 1, 2))
-    balls = [ball(id, (x, 0.5, z), body=LOCKED) for id, x, z in (("on", 0, 5), ("off", 3, 3.5), ("late", 6, 5))]
+    balls = [ball(id, (x, 0.5, z), body=LOCKED) for id, x, z in (("on", 0, 5), ("off", 3, 3.45), ("late", 6, 5))]
     game = play(shelf, *balls)
     game.step(120)
     game.object("late").position = (6, 0.5, 0)
@@ -138,3 +138,11 @@ def test_a_hail_of_fast_balls_does_not_pass_through_a_thin_dynamic_lid(play):
     game.step(6)
     heights = game.poses()[1][:, 1]
     assert heights[1:].min() > heights[0]
+
+
+def test_spin_is_damped_in_a_crowd_too(play):
+    spinning = {**LOCKED, "angular_velocity": [0, 0, 10]}
+    balls = [ball(f"b{i}", (2 * i, 0, 0), body=spinning) for i in range(320)]
+    game = play(*balls, physics=NO_GRAVITY, all_contacts=False)
+    game.step(40)
+    assert [thing.angular_velocity[2] for thing in game.objects()] == near([10 * (1 - 0.05 * DT) ** 40] * 320, 0.01)

@@ -92,7 +92,7 @@ class BulletLinker(Linker):
             lighter, frame = min(ends, key=lambda entry: entry[0].mass.mass)
             middle = vectors.to_local(frame, lighter.mass.centre)
         arms = [(end.mass, math.dist(vectors.to_world(frame, middle), end.mass.centre)) for end, frame in ends]
-        # Ball joints much nearer together or farther apart than this would nearly repeat each other, and converge slowly.
+        # Much nearer together or farther apart, the ball joints would nearly repeat each other and converge slowly.
         spread = max(max(arm, 1.5 * math.sqrt(geometric_mean(m.inertia) / m.mass)) for m, arm in arms)
         self._points[link] = [vectors.add_scaled(middle, way, spread) for way in _PINS[link.type, link.planar]]
         leverage = max(m.mass * arm**2 / max(m.inertia) for m, arm in arms)

@@ -20,12 +20,14 @@ from jostle.systems.physics.pymunk.figure import Figure, turned
 from jostle.systems.physics.pymunk.rows import Rows
 from jostle.systems.physics.pymunk.solver import fit_tolerances, new_space, substeps_in
 from jostle.systems.physics.pymunk.sweeps import Sweeps
-from jostle.systems.physics.pymunk.touches import Touches
+from jostle.systems.physics.pymunk.touches import CROWD, Touches
 from jostle.systems.physics.seam import Contact, Engine
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.state import State
 
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
+_TURNS, _SLIGHT = 8, 0.001
+"""In a crowd, spin that loses less than this share in a step loses it in turns, several steps' worth at once."""
 _set_torque = vars(pymunk.Body)["torque"].fset
 """Nearly every moving body has angular damping, and pymunk's own __setattr__ doubles what that costs."""
 
@@ -44,6 +46,7 @@ class PymunkEngine(Engine):
         self.after_substep: Callable[[], None] | None = None
         self._rows, self._touches = Rows(self.space), Touches(self, self.space)
         self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
+        self._turn = 0
         self._sleepless: dict[Solid, None] = {}
         self._turning_belts: dict[Solid, None] = {}
 
@@ -208,7 +211,12 @@ class PymunkEngine(Engine):
         rows, figures, state = self._rows, self.figures, self.state
         slots = (state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]).nonzero()[0]
         velocity, (mass, moment) = state.velocity[slots], rows.inertia[slots].T
-        linear, angular = np.minimum(rows.drag[slots] * dt, 1).T / -self.substep
+        linear, angular = np.minimum(rows.drag[slots] * dt, 1).T
+        if len(slots) > CROWD:
+            self._turn = (self._turn + 1) % _TURNS
+            due = (slots % _TURNS == self._turn) * (1 - (1 - angular) ** _TURNS)
+            angular = np.where(angular < _SLIGHT, due, angular)
+        linear, angular = linear / -self.substep, angular / -self.substep
         vx, vy, spin = velocity[:, 0], velocity[:, 1], velocity[:, 5]
         moving = vx * vx + vy * vy + spin * spin * moment / mass > self.space.idle_speed_threshold**2
         dragged, slowed = moving & (linear != 0), moving & (angular * spin != 0)

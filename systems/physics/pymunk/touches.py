@@ -13,7 +13,7 @@ from jostle.systems.physics.solid import Solid
 
 # A shape's collision type is a sum of these, so that plain pairs never call into Python.
 _WATCHED, _BOUNCY, _PICKY, _TILE, _SEAMED = 1, 2, 4, 8, 16
-_CROWD = 300
+CROWD = 300
 """With more bodies awake, only a new contact bounces: asking at every resting one would cost more than the step."""
 _LINGER = 5
 """A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
@@ -63,7 +63,7 @@ class Touches:
         return (one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)
 
     def count_awake(self, count: int) -> None:
-        if self._crowded != (count > _CROWD):
+        if self._crowded != (count > CROWD):
             self._crowded = not self._crowded
             for index, kind in enumerate(self._types):
                 for other in self._types[: index + 1]:

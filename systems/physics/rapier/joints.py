@@ -152,10 +152,14 @@ class RapierLinker(Linker):
         )
         impulse = vectors.scaled(vectors.sub(velocity, self._unjointed[solid]), solid.mass.mass)
         ratio = float(engine.table["mass_ratio"][solid.slot])
+        reach = engine.world.integration_parameters.prediction_distance()
         for collider in engine.bodies[solid][1].colliders:
             for pair in engine.world.narrow_phase.contact_pairs_with(collider):
-                # A pair that has just parted still shows its last impulse.
-                push = tuple(pair.total_impulse()) if pair.has_any_active_contact else ZERO
+                # A point that has parted still shows its last impulse.
+                push = ZERO
+                for manifold in pair.manifolds:
+                    size = sum(point.impulse for point in manifold.points if point.dist <= reach)
+                    push = vectors.add_scaled(push, tuple(manifold.data.normal), size)
                 first, second = engine.world.colliders[pair.collider1], engine.world.colliders[pair.collider2]
                 impulse = vectors.add_scaled(impulse, push, (1 if pair.collider1 == collider else -1) / ratio)
                 doubt += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
