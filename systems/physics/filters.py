@@ -16,6 +16,9 @@ class Filters:
         self._declared = settings.layers is not None
         self.layers: list[str] = list(settings.layers or ("default",))
         """In order of their bits."""
+        self.regroup(groups)
+
+    def regroup(self, groups: Iterable[CollisionGroup]) -> None:
         self.groups = {group.group_id: group for group in groups}
         self._disabled = {(id, *sorted(pair)) for id, group in self.groups.items() for pair in group.disabled_pairs}
 
