@@ -21,7 +21,7 @@ class Watcher:
         self._folders: set[Path] = set()
         self._stirred, self._stop = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
-        self._follow()
+        self.follow()
 
     def changed(self) -> list[str]:
         """Paths within the game's folder, each once for each save."""
@@ -32,9 +32,9 @@ class Watcher:
                 if (new := _stamp(path)) != old:
                     self._stamps[path] = new
                     saved.append(path.relative_to(self._folder.root).as_posix())
-            self._follow()
+            self.follow()
         elif len(self._stamps) != len(self._folder.used):
-            self._follow()
+            self.follow()
         return sorted(saved)
 
     def close(self) -> None:
@@ -42,7 +42,8 @@ class Watcher:
         for thread in self._threads:
             thread.join()
 
-    def _follow(self) -> None:
+    def follow(self) -> None:
+        """Takes note of the files that the game has begun to use."""
         self._stamps |= {path: _stamp(path) for path in self._folder.used - self._stamps.keys()}
         # A file may be named before its folder is made.
         places = {path.parent for path in self._stamps}

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from jostle.components import Identity, JostleError, Shape, Transform
+from jostle.components import JostleError, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.fields import REQUIRED, Field, Nested
-from jostle.components.kinds import FilePath, Maybe, fold, suggest
+from jostle.components.kinds import Maybe, fold, suggest
 from jostle.components.shapes import SHAPE_TYPE
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.outline import KeyPath
 from jostle.runtime.scenes.scene import Scene, read_scene
 from jostle.runtime.scenes.source import Source
-from jostle.runtime.scenes.tables import Table, bare, fields_of, object_table
+from jostle.runtime.scenes.tables import Table, bare, fields_of, object_table, with_paths
 from jostle.systems.files import read_text, write_atomically
 
 _USERS_NAMES = ("properties", "surfaces", "actions", "prefabs")
@@ -34,7 +34,8 @@ class SceneFile:
         self._path = scene.folder.find(scene.file)
         self._on_disk = self._read_bytes()
         self._source = Source(read_text(self._path, scene.file), scene.file)
-        self.scene, self.problems = self._read(self._source.data)
+        self._latest = self._source.text, self._read(self._source.data)
+        self.scene, self.problems = self._current()
         """As edited so far."""
         self._saved_text = self._source.text
         self._inside_edit = False
@@ -49,8 +50,7 @@ class SceneFile:
 
     def entry(self, id: str) -> Blueprint:
         """The object with its prefab merged in."""
-        scene = self._read(self._source.data)[0] if self._inside_edit else self.scene
-        entries = {str(entry.identity.id): entry for entry in scene.objects}
+        entries = {str(entry.identity.id): entry for entry in self._current()[0].objects}
         if id not in entries:
             raise JostleError(f'{self._file} has no object with the id "{id[:100]}". {suggest(id, entries)}')
         return entries[id]
@@ -64,15 +64,18 @@ class SceneFile:
         before, self._inside_edit = self._source.text, True
         try:
             yield
-            scene, problems = self._read(self._source.data)
-            if added := [problem for problem in problems if problem not in self.problems]:
-                raise JostleError("\n".join(added))
+            self.check()
         except BaseException:
             self._source.reset(before)
             raise
         finally:
             self._inside_edit = False
-        self.scene, self.problems = scene, problems
+        self.scene, self.problems = self._current()
+
+    def check(self) -> None:
+        """Raises the problems that the edits so far have added."""
+        if added := [problem for problem in self._current()[1] if problem not in self.problems]:
+            raise JostleError("\n".join(added))
 
     def set_field(self, id: str, component: str, field: str, value: Any) -> None:
         """`field` may be a path such as "motor.velocity". None means auto or none, whatever a prefab says."""
@@ -135,14 +138,18 @@ class SceneFile:
             if (id := table.get("id")) is not None and isinstance(id, str) and id in known:
                 raise JostleError(f'The id "{id}" is taken. Pick another, or update that object.')
             self._source.put(path, table or {"name": "object"})
-            return next((id for id, place in self._places().items() if place == path), str(table.get("id")))
+            made = next((id for id, place in self._places().items() if place == path), None)
+            if made is None:
+                self.check()
+                raise JostleError("\n".join(self._current()[1]))
+            return made
 
     def delete(self, id: str) -> list[str]:
         """Takes the object's children along. Gives the ids of all that went."""
         with self.together():
             self._place(id)
             gone = {id: None}
-            for entry in self._read(self._source.data)[0].objects:
+            for entry in self._current()[0].objects:
                 if entry.transform.parent in gone:
                     gone[str(entry.identity.id)] = None
             self._pin_ids_like(*gone)
@@ -165,6 +172,11 @@ class SceneFile:
             return self._path.read_bytes()
         except OSError as error:
             raise JostleError(f'"{self._file}" cannot be read: {error.strerror}. Check that it is there.') from None
+
+    def _current(self) -> tuple[Scene, list[str]]:
+        if self._latest[0] != self._source.text:
+            self._latest = self._source.text, self._read(self._source.data)
+        return self._latest[1]
 
     def _read(self, document: Any) -> tuple[Scene, list[str]]:
         try:
@@ -211,7 +223,7 @@ class SceneFile:
             if isinstance(table, dict) and table.get(self._key((objects, index), "id")) == id:
                 return (objects, index)
         self.entry(id)
-        entries = {entry.identity.id: entry for entry in self._read(self._source.data)[0].objects}
+        entries = {entry.identity.id: entry for entry in self._current()[0].objects}
         instance: Any = id
         while instance not in places:
             instance = entries[instance].transform.parent
@@ -247,28 +259,10 @@ class SceneFile:
     def _key(self, path: KeyPath, name: str) -> str:
         """The author's spelling of a key."""
         table = self._source.get(path)
-        folded = [fold(part) for part in path if isinstance(part, str)]
-        if (
-            not isinstance(table, dict)
-            or name in table
-            or "properties" in folded
-            or "".join(folded[-1:]) in _USERS_NAMES
-        ):
-            return name
-        return next((key for key in table if fold(key) == fold(name)), name)
+        return _spellings(table, path).get(fold(name), name) if isinstance(table, dict) and name not in table else name
 
     def _merge(self, path: KeyPath, changes: Mapping[str, Any]) -> None:
-        for name, value in changes.items():
-            place = (*path, self._key(path, name))
-            if value is None:
-                self._source.remove(place)
-            elif isinstance(value, Mapping) and isinstance(self._source.get(place), dict):
-                self._merge(place, value)
-            else:
-                # The removal of its last key may have taken a table away.
-                if self._source.get(path) is None:
-                    self._source.put(path, {})
-                self._source.put(place, _without_none(value))
+        self._source.put(path, _merged(self._source.get(path), changes, path))
 
     def _prepare_shape(self, id: str, path: KeyPath, changes: Any) -> None:
         """Another type of shape starts from its own defaults."""
@@ -298,32 +292,29 @@ class SceneFile:
 
     def _rebased(self, table: Any) -> Any:
         """An object's paths, made relative to the scene file."""
-        if not isinstance(table, Mapping):
-            return self._relative(table)
-        keys = {fold(key): key for key in self._catalog.declared if key not in (Identity.key, Transform.key)}
-        result = dict(table)
-        for written, value in table.items():
-            if fold(written) == "children" and isinstance(value, list):
-                result[written] = [self._rebased(child) for child in value]
-            elif fold(written) in keys:
-                result[written] = self._rebased_component(keys[fold(written)], value)
-        return result
+        return with_paths(table, self._catalog, self._relative)
 
-    def _rebased_component(self, key: str, value: Any) -> Any:
-        if key == "script" and not isinstance(value, Mapping):
-            return (
-                [self._rebased_component(key, e) for e in value] if isinstance(value, list) else self._relative(value)
-            )
-        if not isinstance(value, Mapping):
-            return value
-        paths = {fold(name) for name, f in fields_of(key, self._catalog).items() if isinstance(bare(f.kind), FilePath)}
-        return {name: self._relative(entry) if fold(name) in paths else entry for name, entry in value.items()}
-
-    def _relative(self, path: Any) -> Any:
-        if not isinstance(path, str) or "." not in path:
-            return path
+    def _relative(self, path: str) -> str:
         inside = self._folder.locate(path).relative_to(self._folder.root).as_posix()
         return posixpath.relpath(f"/{inside}", posixpath.dirname(f"/{self._file}"))
+
+
+def _spellings(table: Table, path: KeyPath) -> dict[str, str]:
+    names = [fold(part) for part in path if isinstance(part, str)]
+    return {} if "properties" in names or "".join(names[-1:]) in _USERS_NAMES else {fold(key): key for key in table}
+
+
+def _merged(old: Any, changes: Any, path: KeyPath) -> Any:
+    if not (isinstance(old, dict) and isinstance(changes, Mapping)):
+        return _without_none(changes)
+    table, spellings = dict(old), _spellings(old, path)
+    for name, value in changes.items():
+        key = name if name in old else spellings.get(fold(name), name)
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = _merged(old.get(key), value, (*path, key))
+    return table
 
 
 def _in_full(field: Field, value: Any, *, inherits: bool) -> Any:

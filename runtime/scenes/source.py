@@ -14,6 +14,7 @@ from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.outline import Entry, KeyPath, Outline, Section
 
 _WIDTH = 100
+_MOST_SINGLE_EDITS = 40
 _OPENING_COMMENTS = re.compile(r"(?:#[^\n]*\n)+\n|#:schema[^\n]*\n|")
 
 
@@ -41,12 +42,13 @@ class Source:
         parent, old = self.get(path[:-1]), self.get(path)
         if path and path[-1] not in (parent if isinstance(parent, dict) else range(len(parent))):
             self._insert(path, value)
-        elif isinstance(old, dict) and isinstance(value, Mapping):
+        elif isinstance(old, dict) and isinstance(value, Mapping) and _is_small_change(path, old, value):
             for key, entry in value.items():
-                self.put((*path, key), entry)
+                if key not in old or entry is not old[key]:
+                    self.put((*path, key), entry)
             for key in [key for key in old if key not in value]:
                 self.remove((*path, key))
-        elif old and _holds_containers(old) and _holds_containers(value):
+        elif old and _holds_containers(old) and _holds_containers(value) and _is_small_change(path, old, value):
             for index, entry in enumerate(value):
                 self.put((*path, index), entry)
             for index in reversed(range(len(value), len(old))):
@@ -121,9 +123,10 @@ class Source:
         if section.path:
             at = self._line_end(section.end)
             self._splice(at, at, f"\n{self._indent(section.start)}{line}")
+        elif self.data:
+            self._splice(self._opening_end(), self._opening_end(), f"{line}\n\n")
         else:
-            at = self._opening_end()
-            self._splice(at, at, f"{line}\n\n" if self.text[at:].strip() else f"{line}\n")
+            self.reset(f"{self.text.rstrip()}\n\n{line}\n".lstrip("\n"))
 
     def _add_after(self, last: Entry, keys: KeyPath, value: Any, outline: Outline) -> None:
         text, indent = self.text, self._indent(last.start)
@@ -236,6 +239,14 @@ class Source:
 
     def _starts_line(self, at: int) -> bool:
         return not self.text[self.text.rfind("\n", 0, at) + 1 : at].strip()
+
+
+def _is_small_change(path: KeyPath, old: Any, new: Any) -> bool:
+    """Each part that is edited costs a reading of the whole text, so a large change is written in one piece."""
+    if not path or isinstance(path[-1], int):
+        return True
+    before, after = (side if isinstance(side, Mapping) else dict(enumerate(side)) for side in (old, new))
+    return sum(before.get(key) != after.get(key) for key in before.keys() | after.keys()) <= _MOST_SINGLE_EDITS
 
 
 def _holds_containers(value: Any) -> bool:

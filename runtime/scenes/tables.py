@@ -1,13 +1,13 @@
 """Blueprints and components back into the tables that a scene file holds."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from jostle.components import Component, Script, Scripts, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.fields import Field
-from jostle.components.kinds import Kind, Maybe
+from jostle.components.kinds import FilePath, Kind, Maybe, fold
 from jostle.components.shapes import SHAPES
 
 Table = dict[str, Any]
@@ -47,6 +47,31 @@ def fields_of(key: str, catalog: Catalog) -> Mapping[str, Field]:
     if key == "shape":
         return {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
     return catalog.declared[key].fields
+
+
+def with_paths(table: Any, catalog: Catalog, change: Callable[[str], str]) -> Any:
+    """An object's table, which need not be valid, with each file's path changed. A prefab may be a path itself."""
+
+    def path(value: Any) -> Any:
+        return change(value) if isinstance(value, str) and "." in value else value
+
+    def component(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            files = {fold(name) for name, f in fields_of(key, catalog).items() if isinstance(bare(f.kind), FilePath)}
+            return {name: path(entry) if fold(name) in files else entry for name, entry in value.items()}
+        if key != "script":
+            return value
+        return [component(key, entry) for entry in value] if isinstance(value, list) else path(value)
+
+    if not isinstance(table, Mapping):
+        return path(table)
+    keys, changed = {fold(key): key for key in catalog.declared}, dict(table)
+    for written, value in table.items():
+        if fold(written) == "children" and isinstance(value, list):
+            changed[written] = [with_paths(child, catalog, change) for child in value]
+        elif fold(written) in keys:
+            changed[written] = component(keys[fold(written)], value)
+    return changed
 
 
 def bare(kind: Kind) -> Kind:

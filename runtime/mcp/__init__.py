@@ -1,0 +1,1 @@
+"""`jostle mcp`: a scene served over the Model Context Protocol."""

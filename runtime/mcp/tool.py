@@ -1,0 +1,109 @@
+"""A tool's arguments are declared once, as fields, which gives both their checks and their schema."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from jostle.components import FieldError
+from jostle.components.fields import Record
+from jostle.components.kinds import TEXT, Schema, fold, show, suggest
+from jostle.components.limits import MAX_NESTING
+from jostle.runtime.mcp.project import Project
+from jostle.runtime.scenes.schema import properties_of, table_schema
+from jostle.runtime.scenes.tables import Table
+
+_MOST_VALUES = 200_000
+_NO_PRACTICAL_LIMIT = 1e5
+
+
+@dataclass(frozen=True)
+class Tool:
+    run: Callable[..., Any]
+    """Takes the project, the arguments, and the scene keys if the tool has any. Its docstring describes the tool."""
+    arguments: type[Record] = Record
+    scene_keys: Mapping[str, Schema] = field(default_factory=dict)
+    """Further arguments, which go into the scene file as they are given. Reading the scene checks them."""
+    writes: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.run.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((self.run.__doc__ or "").split())
+
+    def schema(self) -> Schema:
+        own = {name: _brief(schema, nullable=False) for name, schema in properties_of(self.arguments).items()}
+        further = {name: _brief(schema, nullable=True) for name, schema in self.scene_keys.items() if name not in own}
+        return {**table_schema(own | further), "required": list(self.arguments.required)}
+
+    async def call(self, project: Project, given: Mapping[str, Any]) -> Table:
+        known = {fold(name): name for name in (*self.scene_keys, *self.arguments.fields)}
+        values: Table = {}
+        for written, value in _checked(given, (), [_MOST_VALUES]).items():
+            name = known.get(fold(written))
+            if name is None:
+                raise FieldError(f"is not an argument of {self.name}. {self._hint(written)}", written[:100])
+            if name in values:
+                raise FieldError("is given twice, in different spellings. Remove one.", name)
+            values[name] = value
+        own = {name: values.pop(name) for name in self.arguments.fields if name in values}
+        arguments = self.arguments.from_table({name: value for name, value in own.items() if value is not None})
+        result = self.run(project, arguments, *([values] if self.scene_keys else []))
+        table: Table = await result if inspect.isawaitable(result) else result
+        return table
+
+    def _hint(self, written: str) -> str:
+        for key, schema in self.scene_keys.items():
+            for option in schema.get("anyOf", [schema]):
+                for name in option.get("properties", ()):
+                    if len(name) > 1 and fold(name) == fold(written):
+                        return f'It is a field of {key}: give "{key}": {{"{name}": ...}}.'
+        return suggest(written, (*self.arguments.fields, *self.scene_keys))
+
+
+def _checked(value: Any, path: tuple[str, ...], room: list[int]) -> Any:
+    """A copy that a scene file can hold."""
+    room[0] -= 1
+    if len(path) > MAX_NESTING or room[0] < 0:
+        raise FieldError(f"has more than {MAX_NESTING} levels or {_MOST_VALUES:,} values. Send less.", *path[:1])
+    if isinstance(value, Mapping):
+        return {TEXT.read(key): _checked(entry, (*path, key[:100]), room) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_checked(entry, (*path, str(number)), room) for number, entry in enumerate(value, 1)]
+    if (isinstance(value, float) and not math.isfinite(value)) or (isinstance(value, int) and abs(value) >= 2**63):
+        raise FieldError(f"got {show(value)}, but needs a finite number of an ordinary size.", *path)
+    return TEXT.read(value) if isinstance(value, str) else value
+
+
+def _brief(schema: Schema, *, nullable: bool) -> Schema:
+    """A model reads every schema on every turn, so limits that nobody meets and second spellings are left out."""
+    brief = {
+        key: value
+        for key, value in schema.items()
+        if not (key in ("minimum", "maximum", "maxItems") and abs(value) >= _NO_PRACTICAL_LIMIT)
+        and (key, value) != ("minItems", 0)
+    }
+    if "properties" in brief:
+        brief["properties"] = {name: _brief(part, nullable=nullable) for name, part in brief["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(brief.get(key), dict):
+            brief[key] = _brief(brief[key], nullable=nullable and key != "items")
+    if "anyOf" in brief:
+        options = [_brief(option, nullable=nullable) for option in brief.pop("anyOf") if not _is_second(option)]
+        options = [leaf for option in options for leaf in option.get("anyOf", [option])]
+        return {**(options[0] if len(options) == 1 else {"anyOf": options}), **brief}
+    if "enum" in brief:
+        words = [word for word in brief["enum"] if word is not None]
+        brief |= {"type": "string", "enum": [*words, None] if nullable else words}
+    if nullable and isinstance(brief.get("type"), str):
+        brief["type"] = [brief["type"], "null"]
+    return brief
+
+
+def _is_second(option: Schema) -> bool:
+    """A vector written as a table, or a bare null."""
+    return "required" in option or option == {"enum": [None]}

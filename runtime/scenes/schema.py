@@ -1,0 +1,60 @@
+"""The JSON Schema of a scene, from the field declarations. It names each key in its plain spelling only."""
+
+from jostle.components import Identity, Script, Shape, Transform
+from jostle.components.catalog import BUILT_IN
+from jostle.components.fields import Nested, Record
+from jostle.components.kinds import NAME, Schema
+from jostle.components.shapes import SHAPE_TYPE, SHAPES
+from jostle.runtime.scenes.scene import Header
+
+PREFAB_DOC = "The name of a prefab. This object's keys override the prefab's."
+CHILDREN_DOC = "Objects that have this one as their parent."
+
+
+def scene_schema() -> Schema:
+    """Draft 7, which editors read."""
+    an_object = {"$ref": "#/definitions/object"}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "A Jostle scene",
+        **table_schema({"$schema": {"type": "string"}, **header_properties(an_object)}),
+        "definitions": {"object": table_schema(object_properties(an_object))},
+    }
+
+
+def table_schema(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": properties, "additionalProperties": False}
+
+
+def properties_of(record: type[Record]) -> dict[str, Schema]:
+    properties: dict[str, Schema] = Nested(record).schema()["properties"]
+    return properties
+
+
+def header_properties(an_object: Schema) -> dict[str, Schema]:
+    properties = properties_of(Header)
+    properties["prefabs"]["additionalProperties"] = {"anyOf": [an_object, {"type": "string"}]}
+    properties["objects"] |= {"type": "array", "items": an_object}
+    return properties
+
+
+def object_properties(a_child: Schema) -> dict[str, Schema]:
+    """No field is required, because a prefab may supply it."""
+    properties = properties_of(Identity) | properties_of(Transform)
+    properties["prefab"] = {**NAME.schema(), "description": PREFAB_DOC}
+    properties["children"] = {"type": "array", "items": a_child, "description": CHILDREN_DOC}
+    for component in BUILT_IN:
+        schema = Nested(component).schema()
+        if component is Shape:
+            schema = {"anyOf": [_shape_schema(shape) for shape in SHAPES.values()]}
+        elif component is Script:
+            one = [{"type": "string"}, schema]
+            schema = {"anyOf": [*one, {"type": "array", "items": {"anyOf": one}}]}
+        if component not in (Identity, Transform):
+            properties[component.key] = {**schema, "description": component.__doc__}
+    return properties
+
+
+def _shape_schema(shape: type[Shape]) -> Schema:
+    words = [word for word in SHAPE_TYPE.schema()["enum"] if SHAPE_TYPE.read(word) == shape.type]
+    return table_schema({"type": {"enum": words, "description": shape.__doc__}, **properties_of(shape)})
