@@ -41,6 +41,7 @@ class Triggers(esper.Processor):
         self._inside: dict[int, Key] = {}
         self._codes: Slots | None = None
         """The keys of `_inside`."""
+        self._groups = self._solids.filters.groups
         self._leeways: dict[int, _Leeway] = {}
         self._newly_watched = dynamics.world.watch("watched")
         self._changed: dict[int, bool] = {}
@@ -53,7 +54,7 @@ class Triggers(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._solids.refresh()
-        newly_watched = self._newly_watched.drain()
+        to_review = self._newly_watched.drain()
         if not (self.volumes or self._inside):
             self._seen = None
             self._changed.clear()
@@ -62,7 +63,10 @@ class Triggers(esper.Processor):
         state = self._state
         if self._seen is None:
             self._changed = dict.fromkeys(self._solids.by_slot, True)
-        for node in newly_watched:
+        if self._groups is not self._solids.filters.groups:
+            self._groups = self._solids.filters.groups
+            to_review += self.volumes
+        for node in to_review:
             self._changed.setdefault(node.slot, False)
         stirred = state.moved_at[: state.count] > (self._seen or 0)
         fresh = self._take_changes(stirred)
@@ -86,7 +90,7 @@ class Triggers(esper.Processor):
         changed = np.zeros_like(stirred)
         changed[slots] = stirred[slots] = True
         self._leave(self._inside_of(changed))
-        return slots[fresh]
+        return slots.compress(fresh)
 
     def _travels(self, moved: Slots, fresh: Slots) -> Array:
         """How each solid passed through space since the last look. A teleport is no part of that."""

@@ -3,7 +3,9 @@ local KINDS = { "red", "green", "blue" }
 
 local function drop()
     local kind = KINDS[math.random(#KINDS)]
-    local parcel = gameObject.spawn("parcel", gameObject.getPosition(), vmath.quat_rotation_y(math.random() * 0.4 - 0.2))
+    local askew = gameObject.getRotation() * vmath.quat_rotation_y(math.random() * 0.4 - 0.2)
+    local parcel = gameObject.spawn("parcel", gameObject.getPosition(), askew)
+    parcel.setLinearVelocity(gameObject.getRight() * 2)
     parcel.set("material", "color", game.state.colors[kind])
     parcel.setVar("kind", kind)
 end

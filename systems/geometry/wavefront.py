@@ -9,6 +9,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ class _Reading:
     colors: dict[int, Vec] = field(default_factory=dict)
     corners: "dict[str, array[int]]" = field(default_factory=dict)
     """By material: nine numbers a triangle."""
+    known: dict[str, _Corner] = field(default_factory=dict)
+    """The corners read so far, as most are shared by several faces."""
 
 
 def read_obj(files: ModelFiles) -> list[Patch]:
@@ -54,8 +57,8 @@ def read_obj(files: ModelFiles) -> list[Patch]:
                 tokens = rest.split()
                 files.check_count(triangles := triangles + len(tokens) - 2)
                 listed = reading.corners.setdefault(material, array("q"))
-                for corner in _triangulated([_corner(token, reading) for token in tokens], reading.positions):
-                    listed.extend(corner)
+                loop = [reading.known.get(token) or _corner(token, reading) for token in tokens]
+                listed.extend(chain.from_iterable(_triangulated(loop, reading.positions)))
             elif word == "v":
                 if len(values := rest.split()) >= 6:
                     reading.colors[len(reading.positions)] = _vector(values[3:])
@@ -106,7 +109,10 @@ def _corner(token: str, reading: _Reading) -> _Corner:
     position, uv, normal, *_ = f"{token}//".split("/")
     if not position:
         raise ValueError("a corner names no vertex")
-    return _index(position, reading.positions), _index(uv, reading.uvs), _index(normal, reading.normals)
+    corner = _index(position, reading.positions), _index(uv, reading.uvs), _index(normal, reading.normals)
+    if "-" not in token:
+        reading.known[token] = corner
+    return corner
 
 
 def _index(word: str, rows: list[Any]) -> int:
@@ -125,8 +131,17 @@ def _triangulated(loop: list[_Corner], positions: list[Vec]) -> list[_Corner]:
     """Cuts ears off the polygon, so that a concave one is not filled in."""
     if len(loop) < 3:
         raise ValueError("a face needs three corners")
+    if len(loop) == 3:
+        return loop
+    if len(loop) == 4:
+        a, b, c, d = loop
+        start = positions[a[0]]
+        across = vectors.sub(positions[c[0]], start)
+        left = vectors.cross(vectors.sub(positions[b[0]], start), across)
+        right = vectors.cross(across, vectors.sub(positions[d[0]], start))
+        return [a, b, c, a, c, d] if vectors.dot(left, right) >= 0 else [b, c, d, b, d, a]
     found: list[_Corner] = []
-    if 3 < len(loop) <= _MOST_CONCAVE_CORNERS:
+    if len(loop) <= _MOST_CONCAVE_CORNERS:
         points = [vectors.sub(positions[corner[0]], positions[loop[0][0]]) for corner in loop]
         normal = ZERO
         for index in range(2, len(points)):

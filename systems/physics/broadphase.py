@@ -14,7 +14,7 @@ from jostle.systems.physics.solids import Solids
 
 _FEW = 6
 """Below this many, plain arithmetic beats the fixed cost of numpy's calls."""
-_FEW_PAIRS = 60_000
+_FEW_PAIRS = 20_000
 _FLIPPED = [3, 4, 5, 0, 1, 2]
 
 
@@ -71,7 +71,8 @@ class Broadphase:
     def slots_in(self, lower: Vec, upper: Vec) -> Slots:
         self.refresh()
         limit = np.array((*upper, -lower[0], -lower[1], -lower[2]))
-        return np.logical_and.reduce(self.boxes <= limit[:, None]).nonzero()[0]
+        slots: Slots = np.logical_and.reduce(self.boxes <= limit[:, None]).nonzero()[0]
+        return slots
 
     def within(self, lower: Vec, upper: Vec) -> list[Solid]:
         """The solids whose boxes meet a box, in slot order."""

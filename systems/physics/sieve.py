@@ -15,7 +15,8 @@ _ROW = np.dtype(
         *(("known", bool), ("watched", bool), ("category", np.int32), ("mask", np.int32), ("group", np.int64)),
         # A shape that lies inside the solid: a box, or a cylinder, swollen by a radius. Then a ball that does.
         *(("centre", float, 3), ("half", float, 3), ("cylinder", bool), ("radius", float), ("inner", float)),
-    ]
+    ],
+    align=True,
 )
 
 

@@ -1,7 +1,6 @@
 """Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
 
 from collections.abc import Callable
-from typing import Any
 
 from jostle.components import (
     Body,
@@ -19,7 +18,7 @@ from jostle.components import (
 from jostle.components.body import Motion
 from jostle.components.kinds import suggest
 from jostle.components.shapes import PRIMITIVES
-from jostle.components.spatial import ORIGIN, ZERO
+from jostle.components.spatial import ORIGIN, ZERO, Pose
 from jostle.systems import vectors
 from jostle.systems.files import GameFolder
 from jostle.systems.geometry.convex import Convex
@@ -44,7 +43,7 @@ class Solids:
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.soft_parts: Callable[[Node, Collider], tuple[tuple[Part, ...], MassProperties] | None] = lambda *_: None
         """Set by the soft-body system, which owns the deforming surfaces."""
-        self._changed = world.watch(*_KEYS, "scale", "parent", "children")
+        self._changed = world.watch(*_KEYS, "scale", "parent", "children", "destroyed")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
         """What each parent last meant for those under it: their motion, and whether they join it."""
@@ -158,10 +157,10 @@ class Solids:
             self.world.hierarchy.set_free_moving(node, free)
         if self._part_of or node.parent:
             self._hand_over_motion(node, old, new)
-        if old is new or (old and new and old.same_as(new)):
-            return
         if new is not None and new.members:
             self._part_of.update(dict.fromkeys(new.members, new))
+        if old is new or (old and new and old.same_as(new)):
+            return
         if new is None:
             del self.of[node], self.by_slot[node.slot]
         else:
@@ -246,12 +245,20 @@ class Solids:
                 mass = weigh(forms, vehicle.chassis_mass if vehicle else body.mass, shift)
         conveyor = node.get(Conveyor)
         return Solid(
-            *(node, node.slot, role, motion, parts, mass),
-            *(self.filters.bit(collider.layer), self.filters.mask(collider.collides_with)),
-            *(collider.group_id, collider.sub_group_id, conveyor.velocity if conveyor else ZERO),
-            *(body.gravity_factor, body.linear_damping, body.angular_damping),
-            *(character.lock_2d if character else body.lock_2d, body.lock_rotation, body.allow_sleep, members),
-        )
+            node, node.slot, role, motion, parts, mass,
+            category=self.filters.bit(collider.layer),
+            mask=self.filters.mask(collider.collides_with),
+            group=collider.group_id,
+            sub_group=collider.sub_group_id,
+            belt=conveyor.velocity if conveyor else ZERO,
+            gravity_factor=body.gravity_factor,
+            linear_damping=body.linear_damping,
+            angular_damping=body.angular_damping,
+            lock_2d=character.lock_2d if character else body.lock_2d,
+            lock_rotation=body.lock_rotation,
+            allow_sleep=body.allow_sleep,
+            members=members,
+        )  # fmt: skip
 
     def _compound_parts(self, node: Node, members: tuple[Node, ...]) -> tuple[Part, ...]:
         """A child feels like its parent, but for what its own collider sets."""
@@ -259,8 +266,8 @@ class Solids:
         whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
             self.world.hierarchy.set_free_moving(child, False)
-            local: Any = state.local[child.slot].tolist()
-            offset = (*vectors.times(local, scale), *local[3:])
+            local = state.local[child.slot].tolist()
+            offset: Pose = (*vectors.times(local, scale), *local[3:])
             form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
             feel = own.get("friction", whole.friction), own.get("restitution", whole.restitution)
             parts.append(Part(form, offset, *feel, number))

@@ -17,6 +17,8 @@ from jostle.systems.physics.solids import Solids
 Rows = NDArray[np.void]
 FACETED, BOX, AXIAL, BALL = range(4)
 _UNKNOWN, _NOT_DYNAMIC = -1, -2
+_TRIANGLES_A_ROW = 16
+"""Weighs skins against rows, in judging when the tables are mostly stale."""
 
 _BODY = np.dtype(
     [
@@ -53,7 +55,7 @@ class Floaters:
         missing = len(self._solids.world.state.pose) - len(self._row_of)
         if missing:
             self._row_of = np.concatenate([self._row_of, np.full(missing, _UNKNOWN)])
-        if self._stale > 256 + (len(self.parts) + len(self.skins) // 64) // 2:
+        if self._stale > 256 + (len(self.parts) + len(self.skins) // _TRIANGLES_A_ROW) // 2:
             self._clear()
         new = slots[self._row_of[slots] == _UNKNOWN]
         if len(new):
@@ -68,13 +70,16 @@ class Floaters:
         self.skins: Array = np.zeros((0, 3, 3))
         """The triangles of shapes, about their centroids."""
         self._skin_rows: dict[object, tuple[int, int, float]] = {}
+        self.offset_parts = False
+        """Whether any part is turned in its body, or is off its centre of mass."""
         self._stale = 0
         self._row_of[:] = _UNKNOWN
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if (solid := new or old) and solid.slot < len(self._row_of):
-            if old and self._row_of[solid.slot] >= 0:
-                self._stale += len(old.parts)
+            if (row := self._row_of[solid.slot]) >= 0:
+                start, count = self.bodies["start"][row], self.bodies["count"][row]
+                self._stale += int(count + self.parts["count"][start : start + count].sum() // _TRIANGLES_A_ROW)
             self._row_of[solid.slot] = _UNKNOWN
 
     def _enter(self, solids: list[Solid]) -> None:
@@ -87,6 +92,7 @@ class Floaters:
                 if isinstance(form, Convex):
                     volume += form.volume
                     arm = vectors.sub(vectors.to_world(offset, form.centroid), solid.mass.centre)
+                    self.offset_parts |= any(arm) or any(offset[3:6])
                     box = (vectors.sub(form.centre, form.centroid), form.half, form.radius)
                     parts.append(
                         (arm, _matrix(offset[3:]), form.volume, *box, *_outline(form), *self._skin(form, skins))
@@ -171,4 +177,4 @@ def _lathe(profile: list[tuple[float, float]], sides: int) -> Array:
     nexts = np.roll(rings, -1, axis=1)
     halves = (rings[:-1], rings[1:], nexts[1:]), (rings[:-1], nexts[1:], nexts[:-1])
     skin = np.concatenate([np.stack(half, axis=2).reshape(-1, 3, 3) for half in halves])
-    return skin[np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]).any(axis=1)]
+    return skin.compress(np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]).any(axis=1), axis=0)

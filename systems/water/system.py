@@ -49,7 +49,9 @@ class Waters(esper.Processor):
         slots, water_of = np.concatenate(found), np.repeat(np.arange(len(found)), list(map(len, found)))
         dynamic = floaters.rows_for(slots) >= 0
         if dynamic.any():
-            slots, body_of = np.unique(slots[dynamic], return_inverse=True)
+            slots, body_of = slots[dynamic], np.arange(np.count_nonzero(dynamic))
+            if len(volumes) > 1:
+                slots, body_of = np.unique(slots, return_inverse=True)
             waters = np.array(list(map(_describe, volumes)), _WATER).take(water_of[dynamic])
             ahead = self._state.velocity[slots] * (_LOOK_AHEAD * dt)
             self._push(_Bath(floaters, slots, self._state.pose[slots], ahead, body_of, waters), slots, dt)
@@ -79,8 +81,12 @@ class _Bath:
         self._in_order = bool((body[1:] > body[:-1]).all())
         self._parts, self._waters = parts, waters = floaters.parts.take(rows), waters.take(meeting)
         centres = poses[:, :3] + _turned(self.turns, bodies["centre"]) + ahead[:, :3]
-        turns = (arrays.matrices(arrays.quats_from_turns(ahead[:, 3:])) @ self.turns)[body]
-        arms, self._part_turns = _turned(turns, parts["arm"]), turns @ parts["turn"]
+        # Close enough to the quaternion of a small turn, and much cheaper.
+        swing = np.concatenate([ahead[:, 3:] / 2, np.ones((len(ahead), 1))], axis=1)
+        self._part_turns = turns = (arrays.matrices(_unit(swing)) @ self.turns).take(body, axis=0)
+        arms = parts["arm"]
+        if floaters.offset_parts:
+            arms, self._part_turns = _turned(turns, arms), turns @ parts["turn"]
         into_water = waters["turn"].transpose(0, 2, 1)
         places, turns = _turned(into_water, centres[body] - waters["position"] + arms), into_water @ self._part_turns
         lower, upper = -waters["half"] - places, waters["half"] - places

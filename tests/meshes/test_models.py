@@ -163,6 +163,11 @@ def test_a_concave_face_is_not_filled_in(read, start, way):
     assert area(read("u.obj", "".join(f"v {x} 0 {z}\n" for x, z in outline) + f"f {face}").patches[0]) == near(7)
 
 
+@pytest.mark.parametrize("face", ["1 2 3 4", "2 3 4 1"])
+def test_a_dart_is_split_along_its_spine(read, face):
+    assert area(read("dart.obj", f"v 0 0 0\nv 2 1 0\nv 0 2 0\nv 1 1 0\nf {face}").patches[0]) == near(1)
+
+
 def test_vertex_colours(read, tmp_path):
     assert read("a.obj", "v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 0 1 0 0 0 1\nf 1 2 3").patches[0].vertex_colors[1, 1] == 1
     box = trimesh.creation.box()

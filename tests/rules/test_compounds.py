@@ -190,6 +190,16 @@ def test_a_child_has_its_own_friction_where_it_sets_one(play, own, friction):
     assert 10 - game.object("sled").velocity.x == pytest.approx(G * (0.2 * friction) ** 0.5, rel=0.05)
 
 
+def test_a_child_that_is_given_the_default_friction_at_run_time_keeps_it(play):
+    runner = block("runner", size=(4, 0.2, 1), collider={"restitution": 0})
+    game = play(floor(), cube("sled", (0, 0.1, 0), collider={**WHOLE, "friction": 0.8}, children=[runner]))
+    game.step(5)
+    game.object("runner").set("collider", "friction", 0.2)
+    game.object("sled").velocity = (10, 0, 0)
+    game.step(60)
+    assert 10 - game.object("sled").velocity.x == pytest.approx(G * 0.2, rel=0.05)
+
+
 def test_hundreds_of_children_make_one_body_and_a_run_of_edits_builds_it_once(play):
     parts = [block(f"b{i}", (i % 20 * 0.5 - 4.75, 7.25 - i // 20 * 0.5, 0), (0.5, 0.5, 2)) for i in range(300)]
     game = play(floor(), cube("wall", (0, 0.1, 0), collider=WHOLE, children=parts))

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from jostle.components import CollisionGroup
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.broadphase import meetings
 from support import NO_GRAVITY, ball, block, cube, events, floor, near, needs_3d, trigger
@@ -177,6 +178,25 @@ def test_triggers_obey_layers_and_groups(play):
     )
     game.step(2)
     assert [contact["b"] for contact in game.report()["contacts"]] == ["player", "mate"]
+
+
+def test_a_new_group_table_applies_to_what_is_already_inside(play):
+    game = play(trigger(collider={**SENSOR, "group_id": 1}), block("crate", collider={"group_id": 1}))
+    for pairs in ((), ((0, 0),), ()):
+        game.simulation.core.set_groups([CollisionGroup(group_id=1, disabled_pairs=pairs)])
+        game.step(2)
+    assert events(game) == ["enter", "exit", "enter"]
+
+
+def test_a_pick_up_that_spins_over_a_mesh_meets_it_only_when_it_dips_in(play, tmp_path):
+    (tmp_path / "hill.obj").write_text("v -9 -9 -9\nv 9 9 -9\nv 9 9 9\nv -9 -9 9\nf 4 3 2 1")
+    coin = trigger(
+        position=(0, 3, 0), size=(0.2, 0.2, 0.2), body={"velocity": [0, -3, 0], "angular_velocity": [0, 3, 0]}
+    )
+    game = play({"id": "hill", "shape": {"type": "mesh", "file": "hill.obj"}}, coin)
+    game.step(90)
+    # Its corners reach about 0.22 above and below the slope: a little over four steps each way.
+    assert [(c["step"], c["type"]) for c in game.report()["contacts"]] == [(56, "enter"), (65, "exit")]
 
 
 @pytest.mark.parametrize("engine", ["rapier"])

@@ -38,7 +38,7 @@ def test_one_chair_lands_whole_and_the_other_falls_apart(demo):
     assert game.object("whole").up == near((0, 1, 0), 0.01)
     assert game.object("whole/rail").world_position.y == near(0.96 + 1.08, 0.02)
     assert game.object("loose/rail").world_position.y < 0.7
-    seat, cushion = (game.object(f"loose/{id}").world_position for id in ("seat", "cushion"))
+    seat, cushion = (game.object(f"loose/{id}").world_position for id in ("seat", "seat/cushion"))
     assert math.dist(seat, cushion) == near(math.hypot(0.1, 0.06))
 
 

@@ -1,11 +1,13 @@
 """Life, hierarchy, kinematic motion, and games as plain esper sees them."""
 
+import gc
 import math
 
 import esper
 import pytest
 
 from jostle.components import Body, Cube, Sphere, Transform
+from jostle.systems.world.node import Node
 from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, trigger
 
 KINEMATIC = {"motion": "kinematic"}
@@ -204,3 +206,25 @@ def test_games_in_one_process_do_not_affect_each_other(play):
         second.step()
     assert first.report() == alone.report()
     assert second.object("ball").position.y == near(0.5, 0.02)
+
+
+def test_nothing_holds_on_to_destroyed_objects(play):
+    parts = [
+        block("left", (-1, 0, 0)),
+        block("right", (1, 0, 0)),
+        trigger("sense", body={**KINEMATIC, "velocity": [1, 0, 0]}),
+    ]
+    raft = {"children": [cube("raft", collider={"compound": True}, children=parts)]}
+    game = play(floor(), trigger(size=(9, 9, 9)), {"id": "pond", "water": {}}, prefabs={"raft": raft})
+    for _ in range(12):
+        top = game.spawn_prefab("raft")
+        game.step(2)
+        top.children[0].add_force((1, 0, 0))
+        top.children[0].destroy()
+        top.destroy()
+        game.step()
+    del top
+    game.step(2)
+    gc.collect()
+    world = game.simulation.world
+    assert [one for one in gc.get_objects() if type(one) is Node and one.world is world and not one.alive] == []

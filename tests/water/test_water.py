@@ -172,7 +172,7 @@ def test_a_compound_floats_on_its_children(play):
         cube("raft", (0, 0.05, 0), rotation=[0, 0, 10], collider={"compound": True}, children=[*floats, deck]),
         physics=QUICK,
     )
-    game.step(200)
+    game.step(260)
     # A third of 12 m³ is half of the floats.
     assert game.object("raft").position.y == near(0, 0.005)
     assert game.object("raft").up == near((0, 1, 0))
