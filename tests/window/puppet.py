@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jostle
 from jostle.runtime.recording import Recording
+from jostle.runtime.window.pacing import Pacer
 from jostle.systems.rendering.context import open_window
 
 game = player = window = pad = None
@@ -26,6 +27,9 @@ def start(path, views=(), replay=None, **options):
 
     player = Player(game, window, views)
     player.notices.say("")
+    # A busy machine must not make the window drop time or detail.
+    player.pacer = Pacer(clock=lambda: 0.0)
+    player._governor.note = lambda seconds: None
     window.activate()
     frames(2, 0)
     return window.get_location(), window.get_size()

@@ -1,5 +1,6 @@
 """Sound and game pads. A test machine has neither, so pyglet's silent driver and a made-up device stand in."""
 
+import time
 import wave
 
 import pytest
@@ -48,8 +49,6 @@ def test_a_sound_plays_as_asked_and_says_nothing_of_a_missing_device(speaker, ca
 
 
 def test_a_finished_sound_is_let_go_and_a_loop_is_not(speaker):
-    import time
-
     import pyglet
 
     game, audio = speaker('audio.play("beep.wav") audio.play("beep.wav", {loop = true})')

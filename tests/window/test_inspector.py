@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import pytest
 from screens import differing, missing
 
+from jostle.components.catalog import BUILT_IN
 from support import near
 
 SCENE = """\
@@ -127,8 +128,6 @@ def test_body_settings_show_on_dynamic_bodies_and_friction_on_every_solid(panel)
 
 
 def test_every_component_can_be_added_and_shows_every_field(panel):
-    from jostle.components.catalog import BUILT_IN
-
     tables = {
         "shape": {"type": "cube"},
         "joint": {"type": "hinge", "a": "crate", "motor": {}},

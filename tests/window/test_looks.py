@@ -10,6 +10,8 @@ from screens import coloured, differing
 
 from jostle.components import Cube, Material, Transform
 from jostle.systems.output import Label, Line, Marker
+from jostle.systems.rendering.stage import Stage
+from jostle.systems.rendering.views import DEBUG_VIEWS
 from support import ball, block, cube, floor, near, trigger
 
 RED, GREEN, BLUE, WHITE = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1)
@@ -283,8 +285,6 @@ def test_marks_last_for_one_step(studio):
 
 
 def test_frames_between_steps_interpolate_but_never_across_a_teleport(studio):
-    from jostle.systems.rendering.stage import Stage
-
     game = studio(cube("mover", (0, 0, 0), body={"velocity": [60, 0, 0]}), cube("jumper", (0, 5, 0))).game
     world = game.simulation.world
     stage = Stage(world)
@@ -317,8 +317,6 @@ def test_restarts_and_spawns_leak_no_graphics_objects(studio, tmp_path):
 
 
 def test_looking_does_not_change_the_run(studio):
-    from jostle.systems.rendering.views import DEBUG_VIEWS
-
     objects = [floor(), *(cube(f"c{n}", (0.3 * n, 0.6 + 1.1 * n, 0)) for n in range(4)), trigger()]
     watched, unseen = (studio(*objects, views=views, gravity=9.81, camera=False) for views in (DEBUG_VIEWS, ()))
     first = watched.frame()

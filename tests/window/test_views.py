@@ -6,6 +6,8 @@ import pytest
 from screens import coloured
 
 from jostle.components import JostleError
+from jostle.systems.geometry.convex import Ball
+from jostle.systems.geometry.placed import Placed
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.stats import SERIES
 from jostle.systems.rendering.views import DEBUG_VIEWS, read_views
@@ -109,9 +111,6 @@ def test_queries_show_with_their_hits_and_then_fade(studio):
 
 
 def test_queries_show_both_ends_of_a_sweep(studio):
-    from jostle.systems.geometry.convex import Ball
-    from jostle.systems.geometry.placed import Placed
-
     shot = studio(views=["queries"])
     shot.game.simulation.core.queries.cast_shape(Placed(Ball(1.0), (-2, 0, 0, 0, 0, 0, 1)), (5, 1, 0))
     assert drawn(shot, shot.frame(), "miss") == near([-3, -1, 4, 2], LINE)

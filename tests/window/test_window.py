@@ -23,8 +23,6 @@ FALLING = [FRONT, ball(position=(0, 5, 0))]
 def test_a_game_plays_the_same_at_any_frame_rate(window, frame_rate):
     push = lua("function update() gameObject.addForce(10, 0, 0) end")
     desk = window(ball(body={"mass": 1}, script=push), physics=NO_GRAVITY, size=(32, 32))
-    # A busy machine must not make the loop drop time here.
-    desk("setattr(player.pacer, '_clock', lambda: 0.0)")
     desk.frames(frame_rate, 1 / frame_rate)
     assert desk("game.steps") == 60
     assert desk("game.object('ball').velocity") == near([10, 0, 0])
