@@ -88,9 +88,11 @@ class Motions:
         """(N, 6) forces and torques for the next step. A slot may come more than once."""
         self._solids.refresh()
         by_slot, plain = self._solids.by_slot, np.ones(len(slots), bool)
+        # The least mass or inertia that each push is safe for. A lighter body takes the path that caps it.
+        needs = (np.abs(forces).max(axis=1) / (MAX_SPEED * self._world.physics.rate)).tolist()
         for index, slot in enumerate(slots.tolist()):
             solid = by_slot.get(slot)
-            if solid is not None and solid.dynamic:
+            if solid is not None and solid.dynamic and needs[index] <= min(solid.mass.mass, *solid.mass.inertia):
                 self.forced[solid.node] = None
             else:
                 plain[index] = False

@@ -266,8 +266,8 @@ class Solids:
         whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
             self.world.hierarchy.set_free_moving(child, False)
-            local = state.local[child.slot].tolist()
-            offset: Pose = (*vectors.times(local, scale), *local[3:])
+            x, y, z, qx, qy, qz, qw = state.local[child.slot].tolist()
+            offset: Pose = (*vectors.times((x, y, z), scale), qx, qy, qz, qw)
             form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
             feel = own.get("friction", whole.friction), own.get("restitution", whole.restitution)
             parts.append(Part(form, offset, *feel, number))

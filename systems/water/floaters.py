@@ -177,4 +177,5 @@ def _lathe(profile: list[tuple[float, float]], sides: int) -> Array:
     nexts = np.roll(rings, -1, axis=1)
     halves = (rings[:-1], rings[1:], nexts[1:]), (rings[:-1], nexts[1:], nexts[:-1])
     skin = np.concatenate([np.stack(half, axis=2).reshape(-1, 3, 3) for half in halves])
-    return skin.compress(np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]).any(axis=1), axis=0)
+    with_area: Array = skin[np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]).any(axis=1)]
+    return with_area

@@ -196,3 +196,11 @@ def test_a_script_that_moves_a_child_of_a_compound_sees_the_new_body_at_once(pla
     game = play(cube(collider={"compound": True}, children=[block("hub"), block("arm", (1, 0, 0))], script=lua(script)))
     game.step()
     assert numbers(game) == [near([3000, 6])]
+
+
+def test_the_largest_pushes_from_a_script_stay_finite(play):
+    script = "function update() gameObject.addForce(1e15, 0, 0) gameObject.addTorque(0, 0, 1e15) end"
+    game = play(ball(radius=1e-4, body={"mass": 1e-6}, script=lua(script)))
+    game.step(5)
+    assert 0 < game.object("ball").velocity.x < 1e7
+    assert abs(game.object("ball").angular_velocity.z) < 1e7

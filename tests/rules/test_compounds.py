@@ -5,7 +5,7 @@ import random
 import pytest
 
 from jostle.components import Body, Collider, Cube, Identity, Transform
-from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, trigger
+from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, floor, near, trigger
 
 LOOKS = {"visual_only": True}
 WHOLE = {"compound": True}
@@ -257,7 +257,7 @@ def test_a_compound_that_is_switched_off_in_flight_falls_apart_with_its_speed(pl
     assert game.object("bell").mass == 4000
 
 
-@pytest.mark.parametrize("engine", ["rapier"])
+@pytest.mark.parametrize("engine", ENGINES_3D[-1:])
 @pytest.mark.parametrize("seed", range(4))
 def test_any_run_of_edits_gives_the_solids_that_a_fresh_look_would(play, seed):
     dice, game = random.Random(seed), play(physics=NO_GRAVITY)

@@ -8,7 +8,7 @@ import pytest
 from jostle.components import CollisionGroup
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.broadphase import meetings
-from support import NO_GRAVITY, ball, block, cube, events, floor, near, needs_3d, trigger
+from support import ENGINES_3D, NO_GRAVITY, ball, block, cube, events, floor, near, needs_3d, trigger
 
 SENSOR = {"trigger": True}
 PRIMITIVES = ["cube", "sphere", "cylinder", "capsule"]
@@ -199,7 +199,7 @@ def test_a_pick_up_that_spins_over_a_mesh_meets_it_only_when_it_dips_in(play, tm
     assert [(c["step"], c["type"]) for c in game.report()["contacts"]] == [(56, "enter"), (65, "exit")]
 
 
-@pytest.mark.parametrize("engine", ["rapier"])
+@pytest.mark.parametrize("engine", ENGINES_3D[-1:])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_pairs_inside_triggers_are_always_those_that_exact_geometry_finds(play, seed):
     dice = random.Random(seed)

@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jostle.components import Body, Water
-from support import DT, NO_GRAVITY, G, ball, block, cube, floor, near, needs_3d
+from support import DT, ENGINES_3D, NO_GRAVITY, G, ball, block, cube, floor, near, needs_3d
 
 WEDGE = [[x, y, z] for x, y in ((-0.7, -0.3), (0.9, -0.3), (0.2, 0.6)) for z in (-0.4, 0.4)]
 SHAPES = {
@@ -47,7 +47,7 @@ def points_in(name):
 
 
 @pytest.mark.parametrize("name", SHAPES)
-@pytest.mark.parametrize("engine", ["rapier"])
+@pytest.mark.parametrize("engine", ENGINES_3D[-1:])
 def test_lift_is_the_displaced_weight_at_its_centre_at_the_surface_the_sides_and_the_bottom(play, name):
     points, dice = points_in(name), random.Random(1)
     pool = {"id": "pool", "rotation": [0, 25, 0], "water": {"size": [3, 1.4, 3], "linear_drag": 0, "angular_drag": 0}}
@@ -256,7 +256,7 @@ def test_a_scripts_force_and_a_resize_count_in_water(play):
     assert game.object("cube").velocity == near((math.sqrt(36000 / (0.5 * 1000 * 2 * 4)), 0, 0), 0.01)
 
 
-@pytest.mark.parametrize("engine", ["rapier"])
+@pytest.mark.parametrize("engine", ENGINES_3D[-1:])
 def test_the_tables_do_not_grow_as_bodies_change(play):
     game = play(sea(), *(cube(f"cube{x}", (2 * x, -1, 0)) for x in range(40)))
     for step in range(40):
