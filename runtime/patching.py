@@ -40,6 +40,8 @@ class Patch:
         simulation.scene, simulation.input.actions, simulation.spawner.prefabs = new, new.actions, dict(new.prefabs)
         for name in _differing(old.physics.fields, old.physics, new.physics):
             setattr(self._world.physics, name, getattr(new.physics, name))
+        if [group.to_table() for group in new.groups] != [group.to_table() for group in old.groups]:
+            simulation.core.set_groups(new.groups)
         self._patch_objects(old.objects, new.objects)
         for name, prefab in new.prefabs.items():
             if name in old.prefabs and self._differ(old.prefabs[name], prefab):

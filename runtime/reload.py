@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from jostle.components import JostleError, Material, Mesh
 from jostle.runtime.checking import rehearse
 from jostle.runtime.patching import Patch, fingerprint, needs_restart
-from jostle.runtime.scenes.scene import Scene, load_scene
+from jostle.runtime.scenes.scene import load_scene
 from jostle.runtime.watching import Watcher
 from jostle.systems.scripting.runtime import syntax_problem
 
@@ -84,22 +84,13 @@ class Reloader:
             return
         rehearse(new)
         game.rewindable = False
-        if needs_restart(old, new) or not self._regroup(old, new):
+        if needs_restart(old, new):
             game.change_scene(new)
             return
         with game.holding_scene():
             refusals = Patch(simulation, new).apply()
         if refusals:
             raise JostleError("\n".join([*refusals, "Restart the game to get all of the saved scene."]))
-
-    def _regroup(self, old: Scene, new: Scene) -> bool:
-        """False if a live object's subgroup is not in the new table."""
-        if [group.to_table() for group in new.groups] != [group.to_table() for group in old.groups]:
-            try:
-                self._game.simulation.core.set_groups(new.groups)
-            except JostleError:
-                return False
-        return True
 
     def _refresh_assets(self, files: list[str]) -> None:
         world = self._game.simulation.world

@@ -1,0 +1,49 @@
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from jostle.components import limits
+from jostle.runtime.scenes.scene import Header
+from jostle.runtime.starter import LUA_ANNOTATIONS
+from jostle.systems.scripting.advice import CALLBACKS
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = {path.name: path.read_text("utf-8") for path in sorted(DOCS.glob("*.md"))}
+LUA_PAGES = PAGES["lua.md"] + PAGES["defold.md"]
+
+
+def test_the_generated_tables_are_current():
+    filled = runpy.run_path(str(DOCS / "make_references.py"))["filled"]
+    stale = [name for name, text in PAGES.items() if filled(text) != text]
+    assert not stale, "Run `python docs/make_references.py`."
+
+
+def test_every_callback_and_function_is_in_the_lua_pages():
+    functions = re.findall(r"^---@field (\w+) fun\(", LUA_ANNOTATIONS.read_text("utf-8"), re.MULTILINE)
+    assert [name for name in (*CALLBACKS, *functions) if not re.search(rf"`(\w+\.)?{name}[(`]", LUA_PAGES)] == []
+
+
+def test_the_scene_page_has_every_top_level_key_and_the_real_limits():
+    counts = (limits.MAX_OBJECTS, limits.MAX_NESTING, limits.MAX_TRIANGLES, limits.MAX_SOFT_VERTICES, limits.MAX_LAYERS)
+    wanted = [*(f"`{key}`" for key in Header.fields), *(f"| {count:,} |" for count in counts)]
+    assert [
+        words for words in (*wanted, f"| {limits.MAX_SCENE_BYTES >> 20} MB |") if words not in PAGES["scenes.md"]
+    ] == []
+
+
+@pytest.mark.parametrize("page", [DOCS.parent / "README.md", *map(DOCS.joinpath, PAGES)], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    def prose(path):
+        return re.sub(r"(?ms)^```.*?^```", "", path.read_text("utf-8"))
+
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        headings = re.findall(r"(?m)^#+ (.*)", prose(target)) if anchor and target.is_file() else []
+        anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+        if not target.exists() or (anchor and anchor not in anchors):
+            broken.append(link)
+    assert broken == []
