@@ -18,7 +18,7 @@ from jostle.components.soft_body import Cloth, SoftBody
 from jostle.components.spatial import Vec3
 from jostle.components.text import Text
 from jostle.components.transform import Transform
-from jostle.components.vehicle import Vehicle
+from jostle.components.vehicle import Vehicle, Wheel
 from jostle.components.water import Water
 
 __all__ = [
@@ -55,6 +55,7 @@ __all__ = [
     "Vec3",
     "Vehicle",
     "Water",
+    "Wheel",
     "WindowSettings",
     "setting",
 ]

@@ -52,7 +52,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = list(by_fold.values())
     if not names:
         return "There are none."
-    return f"Use one of: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+    return f"Use one of: {', '.join(names[:16])}{', ...' if len(names) > 16 else ''}."
 
 
 def show(value: object) -> str:

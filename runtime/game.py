@@ -9,7 +9,6 @@ from typing import Any, Self
 import esper
 
 from jostle.components import (
-    Component,
     Identity,
     JostleError,
     PhysicsSettings,
@@ -20,7 +19,6 @@ from jostle.components import (
 )
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
-from jostle.components.fields import Record
 from jostle.components.kinds import (
     DATA,
     FLAG,
@@ -36,7 +34,7 @@ from jostle.components.kinds import (
     show,
 )
 from jostle.components.settings import ENGINE
-from jostle.runtime.game_object import GameObject, Numbers, node_in
+from jostle.runtime.game_object import GameObject, Numbers, check_component, node_in
 from jostle.runtime.queries import WorldQueries
 from jostle.runtime.recording import SEED, Edit, Recording
 from jostle.runtime.report import build_report, state_hash
@@ -184,6 +182,8 @@ class Game:
         self.change_scene(self._live().scene)
 
     def change_scene(self, scene: Scene) -> None:
+        if not isinstance(scene, Scene):
+            raise JostleError(f"change_scene needs a Scene, but got {show(scene)}. For a file, use load_scene.")
         self._next_scene: Scene | None = scene
         if not self._stepping:
             self._switch_scene()
@@ -215,11 +215,7 @@ class Game:
         """Makes an object of components, your own among them. Its scripts have run `init` when this returns."""
         simulation = self._live()
         for part in components:
-            if isinstance(part, type | str | tuple | dict | list) or (
-                isinstance(part, Record) and not isinstance(part, Component)
-            ):
-                hint = "spawn_prefab takes a prefab's name" if isinstance(part, str) else "make one as in Sphere()"
-                raise JostleError(f"spawn needs components, but got {show(part)}; {hint}.")
+            check_component(part)
         scripts = [part for part in components if isinstance(part, Script)]
         parts = [part for part in components if not isinstance(part, Script | Identity | Transform)]
         parts += [Scripts(scripts=tuple(scripts))] if len(scripts) > 1 else scripts

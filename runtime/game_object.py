@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from jostle.components import Identity, JostleError, Transform, Vec3
+from jostle.components import Component, Identity, JostleError, Transform, Vec3
 from jostle.components.body import VELOCITY
 from jostle.components.kinds import DATA, NAME, ROTATION, VECTOR, Number, Vector, read_within, show
 from jostle.components.limits import MAX_MAGNITUDE
@@ -137,14 +137,17 @@ class GameObject:
 
     def component(self, component_type: type[T]) -> T | None:
         node = self.node
+        _check_class(component_type)
         held = (*node.components.values(), *node.world.ecs.entities.get(node.entity, {}).values())
         return next((component for component in held if isinstance(component, component_type)), None)
 
     def add(self, component: object) -> None:
         """Replaces any component of the same kind."""
+        check_component(component)
         self.node.world.add_component(self.node, component)
 
     def remove(self, component_type: type) -> None:
+        _check_class(component_type)
         self.node.world.remove_component(self.node, component_type)
 
     def get(self, component: str, field: str) -> Any:
@@ -302,6 +305,19 @@ class ContactEvent(NamedTuple):
     """Away from the other object."""
     depth: float
     speed: float
+
+
+def check_component(component: object) -> None:
+    """Any instance of a class of the user's will do."""
+    ours = type(component).__module__.partition(".")[0] in ("builtins", "numpy", "jostle")
+    if isinstance(component, type) or (ours and not isinstance(component, Component)):
+        hint = "for a prefab's name use spawn_prefab" if isinstance(component, str) else "make one as in Sphere()"
+        raise JostleError(f"A component is needed, but got {show(component)}; {hint}.")
+
+
+def _check_class(component_type: object) -> None:
+    if not isinstance(component_type, type):
+        raise JostleError(f"A component's class, such as Body, is needed, but got {show(component_type)}.")
 
 
 def node_in(simulation: "Simulation", target: object) -> Node:

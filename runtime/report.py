@@ -11,13 +11,14 @@ from jostle.systems.world.node import Node
 
 def state_hash(simulation: Simulation) -> str:
     """Covers every object's id, pose, scale and velocity, and every soft vertex."""
+    simulation.core.solids.refresh()
     state = simulation.world.state
     ids, slots = simulation.world.listing()
     digest = hashlib.blake2b("\0".join(ids).encode(errors="replace"), digest_size=16)
     for array in (state.pose, state.scale, state.velocity):
         # Adding zero makes -0.0 and 0.0 the same bytes.
         digest.update((array[slots] + 0.0).tobytes())
-    digest.update(getattr(simulation.soft_bodies, "vertex_bytes", bytes)())
+    digest.update(simulation.soft_bodies.vertex_bytes())
     return digest.hexdigest()
 
 

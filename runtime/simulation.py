@@ -159,5 +159,6 @@ class Simulation:
                 contacts.drop_listeners(node)
                 self.contact_listeners.pop(node, None)
                 world.remove(node)
+            self.joints.settle()
             self.scripts.start_new()
         self.core.solids.refresh()

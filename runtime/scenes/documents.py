@@ -55,7 +55,11 @@ def _syntax_problem(file: str, text: str, line: int, column: int, message: str, 
     source = lines[min(line, len(lines)) - 1]
     before = "\n".join([*lines[max(line - 2, 0) : line - 1], source[: column - 1]]).rstrip()
     remedy = f"Mend the {language} there."
-    if re.search("[\u201c\u201d\u2018\u2019]", source):
+    if not text.strip():
+        remedy = "The file is empty."
+    elif source.startswith("```"):
+        remedy = "Remove the ``` lines around the text."
+    elif re.search("[\u201c\u201d\u2018\u2019]", source):
         remedy = 'Use straight quotes ("), not curly ones.'
     elif re.search("[\u00a0\u200b\ufeff]", source):
         remedy = "The line holds an invisible character, such as a non-breaking space. Type it again."

@@ -146,7 +146,8 @@ def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
 
 
 def _expanded(top: Blueprint) -> Iterable[Blueprint]:
-    return expand(top, str(top.identity.id), None) if top.children or top.instance else (top,)
+    plain = not (top.children or top.instance or any(map(reference_fields, top.components)))
+    return (top,) if plain else expand(top, str(top.identity.id), None)
 
 
 def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> None:

@@ -15,18 +15,21 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 
-def expand(blueprint: Blueprint, id: str, parent: str | None, scope: str = "") -> Iterator[Blueprint]:
-    """Copies a tree into a flat list, parents first, with final ids and with references resolved."""
-    flat = list(_flatten(blueprint, id, parent, (scope,) if scope else ()))
+def expand(blueprint: Blueprint, id: str, parent: str | None) -> Iterator[Blueprint]:
+    """Copies a tree into a flat list, parents first, with final ids and with references resolved.
+
+    "." is the top of the nearest prefab instance, or outside one the object itself.
+    """
+    flat = list(_flatten(blueprint, id, parent, ()))
     ids = {entry.identity.id for entry, _ in flat}
     for entry, scopes in flat:
-        for component in (entry.transform, *entry.components) if scopes else ():
+        for component in entry.components:
             for name in reference_fields(component):
                 target = getattr(component, name)
                 inner = next((f"{s}/{target}" for s in reversed(scopes) if f"{s}/{target}" in ids), None)
-                if target == "." and name != "parent":
-                    inner = scopes[-1]
-                if inner and name != "parent":
+                if target == ".":
+                    inner = scopes[-1] if scopes else entry.identity.id
+                if inner:
                     component.__dict__[name] = inner
         yield entry
 

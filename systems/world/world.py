@@ -168,8 +168,8 @@ class World:
         self.sync()
 
     def remove_component(self, node: Node, component_type: type) -> None:
-        if component_type in (Identity, Transform):
-            raise JostleError(f"Every object has a {component_type.__name__}; it cannot be removed.")
+        if issubclass(Identity, component_type) or issubclass(Transform, component_type):
+            raise JostleError("Every object has an identity and a transform; they cannot be removed.")
         self.ecs.select()
         for held in list(self.ecs.entities[node.entity]):
             if issubclass(held, component_type):

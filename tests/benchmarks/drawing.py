@@ -1,17 +1,15 @@
-"""Draws 10,000 cubes with Jostle and with one pyglet.model each: python tests/benchmarks/drawing.py
-
-"Game thread" is the CPU time that a frame takes from the game. "All threads" adds a software renderer's pixel filling.
-"""
+"""The drawing rows of compare.py: 10,000 cubes with Jostle, and with one pyglet.model each."""
 
 import itertools
+import statistics
 import time
-
-import numpy as np
 
 import jostle
 from jostle.systems.rendering.context import open_window
 from jostle.systems.rendering.quality import LADDER
 
+QUALITY = LADDER[1]
+"""What a window starts with on a software renderer: shadows, and no anti-aliasing, which pyglet's side lacks too."""
 SIZE = (1280, 720)
 PLACES = [
     (1.5 * (x - 12), 1.5 * (y - 8), 1.5 * (z - 12)) for x, y, z in itertools.product(range(25), range(16), range(25))
@@ -43,31 +41,25 @@ def pyglet_drawer(window):
     return draw
 
 
-def main():
-    window = open_window(SIZE)
-    from pyglet import gl
-
+def jostle_drawer():
     from jostle.runtime.window.viewer import Viewer
     from jostle.systems.rendering.renderer import Renderer
 
     cubes = [{"position": place, "shape": {"type": "cube"}} for place in PLACES]
     viewer, renderer = Viewer(jostle.Game({"objects": [*cubes, {"position": EYE, "camera": {}}]}), ()), Renderer()
-    drawers = {"pyglet.model": pyglet_drawer(window)}
-    for quality in LADDER:
-        name = f"Jostle, {quality.samples} samples, {quality.resolution:.0%} size"
-        drawers[name] = lambda quality=quality: renderer.draw(viewer.frame(SIZE), SIZE, quality)
-    times = {name: [] for name in drawers}
-    for _, (name, draw) in itertools.product(range(3), drawers.items()):
-        for frame in range(4):
-            started = np.array((time.thread_time(), time.process_time()))
-            draw()
-            gl.glFinish()
-            times[name] += [(time.thread_time(), time.process_time()) - started] if frame else []
-    print(f"{gl.gl_info.get_renderer():36} {'game thread':>18} {'all threads':>18}")
-    for name, seconds in times.items():
-        medians = zip(np.median(seconds, axis=0), np.median(times["pyglet.model"], axis=0), strict=True)
-        print(f"{name:36}", *(f"{1000 * own:7.1f} ms {own / theirs:6.2f}x" for own, theirs in medians))
+    return lambda: renderer.draw(viewer.frame(SIZE), SIZE, QUALITY)
 
 
-if __name__ == "__main__":
-    main()
+def seconds_a_frame(how):
+    """Of the game's thread, or with "-all" also of a software renderer's threads, which fill the pixels."""
+    window = open_window(SIZE)
+    from pyglet import gl
+
+    draw = jostle_drawer() if how.startswith("jostle") else pyglet_drawer(window)
+    clock, times = time.process_time if how.endswith("-all") else time.thread_time, []
+    for _ in range(8):
+        started = clock()
+        draw()
+        gl.glFinish()
+        times.append(clock() - started)
+    return statistics.median(times)

@@ -17,9 +17,12 @@ local function variables(script)
       seen[value] = true
       for index = 1, debug.getinfo(value, "u").nups do
         local name, held = debug.getupvalue(value, index)
-        if name ~= "_ENV" and not found["local " .. name] then
-          found["local " .. name] = { value = held, owner = value, index = index }
+        local known = found["local " .. name]
+        if name ~= "_ENV" and not known then
+          found["local " .. name] = { value = held, owner = value, index = index, users = { [value] = index } }
           visit(held, depth + 1)
+        elseif known and debug.upvalueid(value, index) == debug.upvalueid(known.owner, known.index) then
+          known.users[value] = index
         end
       end
     end
@@ -70,8 +73,13 @@ local function reload(script, program)
   if not program.initial then J.first_loaded(script) end
   for name, variable in next, variables(script) do
     local was, start = before[name], (old.initial or {})[name]
-    if was and start and start == program.initial[name] then
-      if variable.owner then debug.setupvalue(variable.owner, variable.index, was.value) else env[name] = was.value end
+    local keep = was and start and start == program.initial[name]
+    if was and variable.owner then
+      -- Timers and coroutines still hold old closures, so the new ones take over the old variable itself.
+      if not keep then debug.setupvalue(was.owner, was.index, variable.value) end
+      for user, index in next, variable.users do debug.upvaluejoin(user, index, was.owner, was.index) end
+    elseif keep then
+      env[name] = was.value
     end
   end
   J.notify(script, old.initial and "on_reload" or "init")

@@ -1,0 +1,93 @@
+"""The benchmark scenes as bare loops on each engine, with Jostle's solver settings, reading every pose back."""
+
+import time
+
+from jostle.components import PhysicsSettings
+from jostle.runtime.workloads import BALL_RADIUS, BOX_WIDTH, ball_places, tumbling_poses
+
+DT, STEPS, FRICTION = 1 / 60, 300, 0.2
+
+
+def timed(step):
+    step()
+    started = time.process_time()
+    for _ in range(STEPS):
+        step()
+    return (time.process_time() - started) / STEPS
+
+
+def rapier():
+    import rapier3d as rp
+
+    from jostle.systems.physics.rapier.natives import configure, isometry
+
+    world = rp.PhysicsWorld(gravity=(0, -9.81, 0), auto_update_query=False)
+    configure(world, DT)
+    world.add_body(
+        rp.RigidBody.fixed().translation((0, -0.5, 0)), [rp.Collider.cuboid(400, 0.5, 400).friction(FRICTION)]
+    )
+    cube = rp.Collider.cuboid(0.5, 0.5, 0.5).friction(FRICTION).density(1000)
+    builders = (rp.RigidBody.dynamic().position(isometry(pose)).angular_damping(0.05) for pose in tumbling_poses())
+    bodies = [world.rigid_bodies[world.add_body(builder, [cube])] for builder in builders]
+
+    def step():
+        world.step()
+        return [(body.translation.to_tuple(), body.rotation.to_tuple()) for body in bodies]
+
+    return timed(step)
+
+
+def bullet():
+    from jostle.systems.physics.bullet.client import pb, solver_settings
+
+    pb.connect(pb.DIRECT)
+    pb.setGravity(0, -9.81, 0)
+    pb.setPhysicsEngineParameter(**solver_settings(DT))
+
+    def box(shape, mass, pose):
+        body = pb.createMultiBody(mass, shape, -1, pose[:3], pose[3:], useMaximalCoordinates=True)
+        sleep = pb.ACTIVATION_STATE_ENABLE_SLEEPING
+        pb.changeDynamics(
+            body, -1, lateralFriction=FRICTION**0.5, linearDamping=0, angularDamping=0.05, activationState=sleep
+        )
+        return body
+
+    box(pb.createCollisionShape(pb.GEOM_BOX, halfExtents=(400, 0.5, 400)), 0, (0, -0.5, 0, 0, 0, 0, 1))
+    cube = pb.createCollisionShape(pb.GEOM_BOX, halfExtents=(0.5, 0.5, 0.5))
+    bodies = [box(cube, 1000, pose) for pose in tumbling_poses()]
+
+    def step():
+        pb.stepSimulation()
+        return [pb.getBasePositionAndOrientation(body) for body in bodies]
+
+    return timed(step)
+
+
+def pymunk():
+    import pymunk as pm
+    from pymunk import batch
+
+    from jostle.systems.physics.pymunk.solver import fit_tolerances, new_space, substeps_in
+
+    space, side = new_space(PhysicsSettings()), BOX_WIDTH / 2
+    fit_tolerances(space, PhysicsSettings(), BALL_RADIUS)
+    for left, bottom, right, top in ((-400, -1, 400, 0), (-side - 1, 0, -side, 40), (side, 0, side + 1, 40)):
+        space.add(pm.Poly(space.static_body, [(left, bottom), (right, bottom), (right, top), (left, top)]))
+    for place in ball_places():
+        mass = 4188.79 * BALL_RADIUS**3
+        body = pm.Body(mass, 0.4 * mass * BALL_RADIUS**2)
+        body.position = place
+        space.add(body, pm.Circle(body, BALL_RADIUS))
+    for shape in space.shapes:
+        shape.friction = FRICTION**0.5
+    poses, substeps = batch.Buffer(), substeps_in(DT)
+
+    def step():
+        for _ in range(substeps):
+            space.step(DT / substeps)
+        poses.clear()
+        batch.get_space_bodies(
+            space, batch.BodyFields.BODY_ID | batch.BodyFields.POSITION | batch.BodyFields.ANGLE, poses
+        )
+
+    return timed(step)
