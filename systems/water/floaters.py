@@ -160,7 +160,8 @@ def _unit_skin(key: str | float) -> Array:
             return _lathe([(0, -1), (1, -1), (1, 1), (0, 1)], 20)
         corners = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
         faces = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-        return corners[np.concatenate([faces[:, :3], faces[:, (0, 2, 3)]])]
+        box: Array = corners[np.concatenate([faces[:, :3], faces[:, (0, 2, 3)]])]
+        return box
     # The corners stand a little proud, so that the facets between them lie on the true surface on average.
     proud = 1 + (math.pi / 8) ** 2 / 12
     cap = [(proud * math.cos(step * math.pi / 8), key + proud * math.sin(step * math.pi / 8)) for step in range(4)]
