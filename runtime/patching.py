@@ -1,9 +1,9 @@
 """Brings a running game from one authored scene to another, and leaves alone all that the two agree on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from jostle.components import Component, FieldError, JostleError, Script, Scripts
+from jostle.components import Component, FieldError, JostleError, Script, Scripts, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.fields import Field, Record
 from jostle.components.script import scripts_in
@@ -90,9 +90,8 @@ class Patch:
     def _patch_object(self, node: Node, old: Blueprint, new: Blueprint) -> None:
         catalog, world = self._catalog, self._world
         _copy_changes(old.identity.fields, old.identity, new.identity, node.identity)
-        if _copy_changes(old.transform.fields, old.transform, new.transform, node.components["transform"]):
-            # A teleport, or a kinematic body would fling away whatever lies between the two places.
-            world.hierarchy.set_world(node, node.pose, jump=True)
+        if _differing(old.transform.fields, old.transform, new.transform):
+            _move(node, old.transform, new.transform)
         before, after = components_of(old, catalog), components_of(new, catalog)
         for key in before:
             if key not in after:
@@ -115,6 +114,18 @@ class Patch:
                     world.add_component(node, wanted)
 
 
+def _move(node: Node, old: Transform, new: Transform) -> None:
+    """Dynamic children come along too, as they would in a restart."""
+    hierarchy = node.world.hierarchy
+    poses = {child: hierarchy.local_pose(child) for child in node.family()[1:]}
+    _copy_changes(old.fields, old, new, node.components["transform"])
+    for member in node.family():
+        if pose := poses.get(member):
+            hierarchy.set_local(member, (pose[0], pose[1], pose[2]), (pose[3], pose[4], pose[5], pose[6]))
+        # A teleport, or a kinematic body would fling away whatever lies between the two places.
+        hierarchy.set_world(member, member.pose, jump=True)
+
+
 def _patch_scripts(node: Node, was: Component | None, wanted: Component) -> None:
     """The same code runs on, with only the properties that the edit changed."""
     lists = scripts_in(was), scripts_in(wanted), scripts_in(node.components.get("script"))
@@ -131,12 +142,10 @@ def _patch_scripts(node: Node, was: Component | None, wanted: Component) -> None
         live.properties = kept | changed
 
 
-def _differing(fields: dict[str, Field], old: Any, new: Any) -> Iterable[str]:
+def _differing(fields: dict[str, Field], old: Any, new: Any) -> list[str]:
     return [n for n, f in fields.items() if f.kind.write(getattr(old, n)) != f.kind.write(getattr(new, n))]
 
 
-def _copy_changes(fields: dict[str, Field], old: Any, new: Any, live: Any) -> bool:
-    names = list(_differing(fields, old, new))
-    for name in names:
+def _copy_changes(fields: dict[str, Field], old: Any, new: Any, live: Any) -> None:
+    for name in _differing(fields, old, new):
         setattr(live, name, getattr(new, name))
-    return bool(names)
