@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from jostle.components import Body, Collider, Component, Joint, Mesh
+from jostle.components import Collider, Component, Joint, Mesh
 from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat
@@ -64,9 +64,11 @@ def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Feature, str], boo
     bodies: dict[str | None, dict[str, Any]] = {}
     for entry in entries:
         id, parent = entry.identity.id or entry.identity.name or "", entry.transform.parent
-        held = {part.key: part for part in entry.components if isinstance(part, Component) and hasattr(part, "key")}
+        held: dict[str, Any] = {
+            part.key: part for part in entry.components if isinstance(part, Component) and hasattr(part, "key")
+        }
         above, motion, rotation = known.get(parent, ({}, None, NO_ROTATION))
-        motion = held["body"].motion if isinstance(held.get("body"), Body) else motion
+        motion = held["body"].motion if "body" in held else motion
         rotation = vectors.multiply(rotation, entry.transform.rotation)
         known[id] = held, motion, rotation
         for key in KEYS:

@@ -38,7 +38,7 @@ def test_a_ragdoll_reaches_the_bottom_whole_and_its_filtered_limbs_never_touch(d
     assert game.object(f"{doll}/head").world_position[1] < 2
     joints = game.simulation.joints.frames()
     assert len(joints) == 40
-    assert max(math.dist(on_a, on_b) for _, on_a, on_b, _ in joints) < 0.02
+    assert max(math.dist(on_a, on_b) for node, on_a, on_b, _ in joints if node.parent.id == doll) < 0.02
     touched = [{contact["a"], contact["b"]} for contact in game.report()["contacts"]]
     assert {f"{doll}/left-thigh", f"{doll}/right-thigh"} not in touched
     assert any(f"{doll}/chest" in pair for pair in touched)

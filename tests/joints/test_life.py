@@ -7,7 +7,7 @@ from joinery import Z, bar, bob, degrees, joint, trace
 
 import jostle
 from jostle.components import Joint, Motor
-from support import NO_GRAVITY, G, block, cube, events, floor, lua, near
+from support import NO_GRAVITY, G, block, cube, events, floor, lua, near, needs_3d
 
 
 def hanging(play, **keys):
@@ -232,3 +232,26 @@ def test_a_joint_that_can_do_nothing_is_explained():
         assert '"joint" holds nothing' in first
         assert '"flat" cannot move' in second
         assert "[0, 0, 1]" in second
+
+
+@needs_3d
+def test_joints_on_locked_and_on_free_bodies_come_and_go_in_one_scene(play):
+    locks = [True, False, True, False]
+    loads = [cube(f"load{i}", (3 * i, 0, 0), body={"mass": 1, "lock_2d": lock}) for i, lock in enumerate(locks)]
+    game = play(*loads, *(joint("point", f"load{i}", at=(3 * i, 1, 0), id=f"pin{i}") for i in range(4)))
+    for gone in range(4):
+        game.object(f"pin{gone}").destroy()
+        game.step(20)
+        assert [game.object(f"load{i}").position[1] < -0.1 for i in range(4)] == [i <= gone for i in range(4)]
+
+
+def test_a_kinematic_body_stops_and_starts_after_its_joint_has_gone(play):
+    crane = cube("crane", (0, 2, 0), body={"motion": "kinematic", "velocity": [1, 0, 0]})
+    game = play(crane, cube("load", (0, 0, 0)), joint("point", "load", "crane", (0, 1, 0)))
+    game.step(30)
+    game.object("joint").destroy()
+    for speed in (0, 1):
+        game.object("crane").velocity = (speed, 0, 0)
+        game.step(30)
+    assert game.object("crane").position == near((1, 2, 0))
+    assert game.object("load").velocity[1] < -9

@@ -62,6 +62,10 @@ class BulletLinker(Linker):
         self._refilter(link)
 
     def remove(self, link: Link) -> None:
+        if self._is_articulated(link):
+            # Removing a multibody's constraint also frees a plain one that happens to be last in pybullet's table.
+            for plain in self._capped:
+                self._disconnect(plain)
         self._disconnect(link)
         del self._ids[link], self._points[link]
         self._capped.pop(link, None)
@@ -73,7 +77,9 @@ class BulletLinker(Linker):
         awake = self._engine.state.awake
         self._lead_stand_ins()
         for link in self._capped:
-            if any(end and awake[end.slot] for end in (link.a, link.b)) and self._is_strained(link):
+            if not self._ids[link]:
+                self._connect(link)
+            elif any(end and awake[end.slot] for end in (link.a, link.b)) and self._is_strained(link):
                 copies = len(self._ids[link]) // len(self._points[link])
                 if copies < self._copies(self._load(link), dt):
                     self._pin(link, copies)

@@ -6,6 +6,7 @@ world sees: the step's first move only catches up with that pose, and the solver
 """
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pymunk
@@ -25,6 +26,7 @@ from jostle.systems.physics.seam import Contact, Engine
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.state import State
 
+T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
 _TURNS, _SLIGHT = 8, 0.001
 """In a crowd, spin that loses less than this share in a step loses it in turns, several steps' worth at once."""
@@ -47,12 +49,15 @@ class PymunkEngine(Engine):
         self._rows, self._touches = Rows(self.space), Touches(self, self.space)
         self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
         self._turn = 0
+        self._quiet = False
+        """Whether everything slept in the last step, and nothing has been touched since."""
+        self._arriving: dict[Figure, None] = {}
         self._sleepless: dict[Solid, None] = {}
+        self._fixed_type: set[Solid] = set()
         self._turning_belts: dict[Solid, None] = {}
 
     def add(self, solid: Solid) -> None:
         figure = Figure(solid, self._start(solid))
-        self.space.add(figure.body)
         self._install(figure, self._start(solid))
         if solid.dynamic and solid.gravity_factor != 1:
             figure.body.velocity_func = _falling_at(solid.gravity_factor)
@@ -62,18 +67,19 @@ class PymunkEngine(Engine):
             self._turning_belts[solid] = None
 
     def remove(self, solid: Solid) -> None:
-        figure = self.figures.pop(solid.slot)
+        figure, self._quiet = self.figures.pop(solid.slot), False
         self._uninstall(figure)
         self.space.remove(figure.body)
         self._touches.forget(solid)
         self._sleepless.pop(solid, None)
+        self._fixed_type.discard(solid)
         self._turning_belts.pop(solid, None)
 
     def teleport(self, solid: Solid) -> None:
         self._put(solid, self._start(solid))
 
     def set_velocity(self, solid: Solid) -> None:
-        body, lag = self.figures[solid.slot].body, self.substep
+        body, lag, self._quiet = self.figures[solid.slot].body, self.substep, False
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         (x, y), (old_vx, old_vy) = body.position, body.velocity
         body.position, body.velocity = (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag), (vx, vy)
@@ -84,20 +90,24 @@ class PymunkEngine(Engine):
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         # Nothing sleeps on one of pymunk's kinematic bodies, so a solid is one only while it moves.
         body, kind = self.figures[solid.slot].body, _KINEMATIC if vx or vy or spin else _STATIC
-        if body.body_type != kind and solid not in self.jointed:
+        if body.body_type != kind and solid not in self._fixed_type:
             self._wake_around(solid)
             body.body_type = kind
         self._put(solid, self._start(solid), (vx, vy, spin))
 
     def wake(self, solid: Solid) -> None:
+        self._quiet = False
         self.figures[solid.slot].body.activate()
 
     def set_gravity(self, gravity: Vec) -> None:
         self.space.gravity = gravity[:2]
         for figure in self.figures.values():
-            figure.body.activate()
+            self.wake(figure.solid)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
+        if self._quiet and not forced:
+            return NO_SLOTS
+        self._admit()
         for solid in self._sleepless:
             self.wake(solid)
         for solid in self._turning_belts:
@@ -116,6 +126,7 @@ class PymunkEngine(Engine):
             if len(awake := self._rows.read()):
                 self._limit_speeds(awake)
                 self._sweeps.stop_short(awake, self.substep)
+        self._quiet = not len(awake)
         self._touches.count_awake(len(awake))
         return self._write_back(awake[self._rows.dynamic[awake]])
 
@@ -128,11 +139,12 @@ class PymunkEngine(Engine):
         self.figures.clear()
 
     def ready_for_joint(self, solid: Solid) -> Figure:
-        """A body cannot change its type once it has a joint."""
+        """A body cannot change its type once it has had a joint."""
         figure = self.figures[solid.slot]
         if solid.motion == "kinematic" and figure.body.body_type != _KINEMATIC:
             self._wake_around(solid)
             figure.body.body_type = _KINEMATIC
+        self._fixed_type.add(solid)
         return figure
 
     def _start(self, solid: Solid) -> Pose:
@@ -150,9 +162,18 @@ class PymunkEngine(Engine):
         self._rows.add(figure)
         self._touches.add(figure)
         self._place(figure, pose, velocity)
-        self.space.add(*(piece.shape for piece in figure.pieces))
+        self._arriving[figure] = None
+
+    def _admit(self) -> None:
+        """pymunk never balances its trees, and a row of things added in order would make one a long chain."""
+        if not self._arriving:
+            return
+        figures, self._arriving = list(self._arriving), {}
+        self.space.add(*_scattered([figure.body for figure in figures if figure.body.space is None]))
+        self.space.add(*_scattered([piece.shape for figure in figures for piece in figure.pieces]))
 
     def _uninstall(self, figure: Figure) -> None:
+        self._admit()
         self.space.remove(*(piece.shape for piece in figure.pieces))
         self._touches.remove(figure)
         self._rows.remove(figure)
@@ -171,7 +192,7 @@ class PymunkEngine(Engine):
 
     def _place(self, figure: Figure, pose: Pose, velocity: Vec | None) -> None:
         """`velocity` is along X, along Y and about Z."""
-        solid, body, lag = figure.solid, figure.body, self.substep
+        solid, body, lag, self._quiet = figure.solid, figure.body, self.substep, False
         if solid.dynamic:
             vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         else:
@@ -258,6 +279,11 @@ class PymunkEngine(Engine):
             state.pose[slot], state.velocity[slot] = state.previous[slot], 0
             self.figures[slot].body.angle = 0.0
             self.teleport(self.figures[slot].solid)
+
+
+def _scattered(things: list[T]) -> list[T]:
+    """Steps of the golden ratio spread any run of them evenly."""
+    return [things[index] for index in sorted(range(len(things)), key=lambda index: index * 0.6180339887 % 1)]
 
 
 def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:

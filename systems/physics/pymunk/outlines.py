@@ -108,7 +108,7 @@ def _slice(corners: Array, plane: float) -> Array:
 
 def _hull(points: Iterable[Sequence[float]]) -> list[Point]:
     """pymunk's own hull keeps corners that differ by a rounding error, and their edges have arbitrary normals."""
-    loop = [(x, y) for x, y in to_convex_hull([(point[0], point[1]) for point in points] or [(0, 0)], 0.0)[:-1]]
+    loop = [(x, y) for x, y in to_convex_hull([(point[0], point[1]) for point in points] or [(0.0, 0.0)], 0.0)[:-1]]
     least = 1e-7 * _area(loop)
     index = 0
     while index < len(loop) > 3:

@@ -155,11 +155,10 @@ class RapierLinker(Linker):
         reach = engine.world.integration_parameters.prediction_distance()
         for collider in engine.bodies[solid][1].colliders:
             for pair in engine.world.narrow_phase.contact_pairs_with(collider):
-                # A point that has parted still shows its last impulse.
-                push = ZERO
-                for manifold in pair.manifolds:
-                    size = sum(point.impulse for point in manifold.points if point.dist <= reach)
-                    push = vectors.add_scaled(push, tuple(manifold.data.normal), size)
+                push = tuple(pair.total_impulse())
+                # A point that has parted may still show its last impulse.
+                points = (point for manifold in pair.manifolds for point in manifold.points)
+                doubt += sum(point.impulse for point in points if point.dist > reach) / ratio
                 first, second = engine.world.colliders[pair.collider1], engine.world.colliders[pair.collider2]
                 impulse = vectors.add_scaled(impulse, push, (1 if pair.collider1 == collider else -1) / ratio)
                 doubt += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
