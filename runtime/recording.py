@@ -15,6 +15,7 @@ from jostle.runtime.scenes.documents import parse
 from jostle.runtime.simulation import Simulation
 from jostle.systems.files import read_text, write_atomically
 from jostle.systems.input import InputEvent
+from jostle.systems.saves import StoredValue
 
 FORMAT = 1
 SEED = Integer(-1e15, 1e15)
@@ -56,7 +57,7 @@ class _Stored(Record):
     engine: str = setting(ENGINE, "The engine that the run began on.")
     automatic: bool = setting(FLAG, "Whether `auto` chose it.", default=False)
     all_contacts: bool = setting(FLAG, "Whether every contact was watched.", default=False)
-    saves: dict[str, Any] = setting(MapOf(DATA), "The game's saves as it found them.", default=None)
+    saves: dict[str, Any] = setting(MapOf(StoredValue()), "The game's saves as it found them.", default=None)
     input: tuple[InputEvent, ...] = setting(ListOf(Nested(InputEvent), most=_MANY), "The input.", default=())
     edits: tuple[Edit, ...] = setting(ListOf(Nested(Edit), most=_MANY), "Changes made by hand.", default=())
     hashes: str = setting(TEXT, "The first eight digits of the state hash after each step, joined.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import JostleError
+from jostle.components.kinds import Kind
 from jostle.systems.files import write_atomically
 from jostle.systems.journal import Journal
 from jostle.systems.plain import TAGGED, tag_of
@@ -24,6 +25,17 @@ def save_file_for(game: Path) -> Path:
     root = Path(os.environ.get("JOSTLE_DATA") or platformdirs.user_data_dir("jostle", appauthor=False))
     name = re.sub(r"[^A-Za-z0-9_-]", "_", game.stem)[:40]
     return root / "saves" / f"{name}-{hashlib.sha256(os.fsencode(game)).hexdigest()[:12]}.json"
+
+
+class StoredValue(Kind):
+    description = "a value as a save file holds it"
+
+    def read(self, value: Any) -> Any:
+        try:
+            _decoded(value)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise self.refuse(value) from None
+        return value
 
 
 class Saves:
@@ -66,9 +78,7 @@ class Saves:
             document = json.loads(file.read_bytes())
             version, values = int(document["format"]), dict(document["values"])
             if version <= FORMAT:
-                for value in values.values():
-                    _decoded(value)
-                return values
+                return {key: StoredValue().read(value) for key, value in values.items()}
         except FileNotFoundError:
             return {}
         except OSError as error:
@@ -105,5 +115,8 @@ def _decoded(value: Any) -> Any:
     if kind == "$pairs":
         return {key: _decoded(entry) for key, entry in value[kind]}
     if kind.startswith("$"):
-        return (TAGGED | {"number": float})[kind[1:]](*_decoded(value[kind]))
+        parts = _decoded(value[kind])
+        if not all(isinstance(part, str if kind in ("$hash", "$number") else int | float) for part in parts):
+            raise TypeError(kind)
+        return (TAGGED | {"number": float})[kind[1:]](*parts)
     return {key: _decoded(entry) for key, entry in value.items()}
