@@ -7,6 +7,7 @@ import pytest
 from support import G, ball, block, cube, events, floor, near, needs_3d
 
 SLICK = {"friction": 0}
+PYRAMID = [[x, -0.5, z] for x in (-1, 1) for z in (-1, 1)] + [[0, 1, 0]]
 OFFSETS = [0, 0.013, 0.31, 0.5]
 
 
@@ -72,6 +73,19 @@ def test_a_flat_mesh_is_smooth(play, tmp_path, slider, offset, heading, striped)
     assert events(game, "it") == ["enter"]
 
 
+@needs_3d
+@pytest.mark.parametrize(
+    "shape", [{"type": "cylinder"}, {"type": "hull", "vertices": PYRAMID}], ids=["cylinder", "hull"]
+)
+def test_other_shapes_glide_and_rest_on_a_mesh(play, tmp_path, shape):
+    write_grid(tmp_path)
+    check_glide(play, [grid()], lambda *at, **keys: cube(*at, shape=shape, **keys), 0.31, 7)
+    game = play(grid(), cube(position=(3.2, 0.6, 0.4), shape=shape))
+    game.step(240)
+    assert game.object("cube").position == near((3.2, 0.5, 0.4), 0.03)
+    assert not game.object("cube").is_awake
+
+
 def test_a_real_step_still_stops_a_cube(play):
     tiles = [block(f"tile{x}", (x, -0.5 + 0.05 * (x > 3), 0), (1, 1, 4)) for x in range(8)]
     game = play(*tiles, cube(collider=SLICK, body={"velocity": [1, 0, 0], "lock_rotation": True}))
@@ -133,3 +147,38 @@ def test_a_ball_that_rolls_along_a_compound_touches_it_once(play):
     game.step(120)
     assert game.object("ball").velocity == near((4, 0, 0), 0.08)
     assert events(game) == ["enter"]
+
+
+@pytest.mark.parametrize("speed", [0.3, 3])
+def test_a_rough_cube_is_pushed_across_tiles_without_sticking(play, speed):
+    tiles = [block(f"tile{x}", (x, -0.5, 0), (1, 1, 4)) for x in range(-1, 16)]
+    pusher = block("pusher", (-1.1, 0.5, 0), (1, 0.5, 1), body={"motion": "kinematic", "velocity": [speed, 0, 0]})
+    game = play(*tiles, pusher, cube())
+    game.step(60)
+    for _ in range(200):
+        game.step()
+        assert game.object("cube").velocity == near((speed, 0, 0), 0.1)
+
+
+def test_a_parcel_passes_from_belt_to_belt(play):
+    belts = [block(f"belt{x}", (x, -0.1, 0), (2, 0.2, 2), conveyor={"velocity": [2, 0, 0]}) for x in range(0, 12, 2)]
+    game = play(*belts, cube(body={"velocity": [2, 0, 0]}))
+    for _ in range(240):
+        game.step()
+        along, hop, _ = game.object("cube").velocity
+        assert along == pytest.approx(2, rel=0.02)
+        assert hop < 0.1
+    assert game.object("cube").position == near((8, 0.5, 0), 0.05)
+
+
+@needs_3d
+def test_a_mesh_can_arrive_in_a_running_game(play, tmp_path):
+    write_grid(tmp_path)
+    hinge = {"id": "hinge", "position": [0, 6, 0], "joint": {"type": "point", "a": "hung"}}
+    prefabs = {"ground": {"shape": grid()["shape"]}}
+    game = play(cube(position=(5, 2, 0)), cube("hung", (0, 4, 0)), hinge, prefabs=prefabs)
+    game.step(5)
+    game.spawn_prefab("ground")
+    game.step(90)
+    assert game.object("cube").position == near((5, 0.5, 0), 0.03)
+    assert game.object("hung").position == near((0, 4, 0), 0.01)

@@ -48,6 +48,8 @@ class Body:
             if (solid.category, solid.mask) != (1, ALL_LAYERS) or self.kind == "planar":
                 pb.setCollisionFilterGroupMask(id, self.link, *_filter_bits(solid), client)
         if solid.dynamic:
+            if rim := shapes.rim(solid):
+                pb.changeDynamics(self.id, self.link, collisionMargin=rim, physicsClientId=client)
             # No inertia means no turning for a rigid body.
             turns = self.kind == "planar" or not solid.lock_rotation
             inertia = vectors.scaled(self.inertia, mass_ratio * turns)

@@ -58,7 +58,7 @@ class BulletEngine(Engine3D):
         self._belts: dict[Solid, None] = {}
         self._tiles: dict[Solid, Tile] = {}
         self._seamed: dict[Solid, None] = {}
-        """Solids that lie flush with another, or that have several parts."""
+        """Solids that lie flush with another, and compounds and meshes."""
         self._grouped: dict[Solid, None] = {}
         self._planar: dict[Solid, None] = {}
         self._bouncy: dict[Solid, None] = {}
@@ -73,7 +73,8 @@ class BulletEngine(Engine3D):
     def add(self, solid: Solid) -> None:
         if isinstance(solid.parts[0].form, TriangleMesh) and not self._shapes.on_triangles:
             self._shapes.on_triangles = True
-            self._renew([held for held in self.bodies if held.dynamic])
+            if self._dynamic_parts:
+                self._renew_world()
         self.admit(solid)
         self._build(solid)
         self._find_seams(solid)
@@ -100,7 +101,9 @@ class BulletEngine(Engine3D):
 
     def teleport(self, solid: Solid) -> None:
         if not self.bodies[solid].place(self.start_pose(solid)):
-            self._renew([solid])
+            old = {solid: self.bodies[solid].ids}
+            self._free(solid)
+            self._renew(old)
         if solid.dynamic:
             self.set_velocity(solid)
         else:
@@ -176,7 +179,7 @@ class BulletEngine(Engine3D):
     def _find_seams(self, solid: Solid) -> None:
         if solid.dynamic:
             return
-        if len(self.bodies[solid].ids) > 1 or len(solid.parts) > 1:
+        if len(solid.parts) > 1 or isinstance(solid.parts[0].form, TriangleMesh):
             self._seamed[solid] = None
         elif isinstance(solid.parts[0].form, Box):
             tolerance, placed = FLUSH * self.length_unit, solid.placed()[0]
@@ -207,17 +210,14 @@ class BulletEngine(Engine3D):
         self._by_id.clear()
         self._shapes.forget()
         self._tuned_for, self._waste = _UNTUNED, 0
-        self._renew(list(self.bodies))
+        self._renew({solid: body.ids for solid, body in self.bodies.items()})
 
-    def _renew(self, solids: list[Solid]) -> None:
-        old = [self.bodies[solid].ids for solid in solids]
-        if self._by_id:
-            for solid in solids:
-                self._free(solid)
+    def _renew(self, old_ids: dict[Solid, list[int]]) -> None:
+        solids = list(old_ids)
         for solid in solids:
             self._build(solid)
         new = chain.from_iterable(self.bodies[solid].ids for solid in solids)
-        self._touches.renumber(dict(zip(chain.from_iterable(old), new, strict=True)))
+        self._touches.renumber(dict(zip(chain.from_iterable(old_ids.values()), new, strict=True)))
         for solid in solids:
             for other in self.partners.get(solid, ()):
                 if (solid, other) in self.apart:

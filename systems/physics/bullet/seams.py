@@ -1,14 +1,15 @@
-"""Undoes the stumble of a body that caught on the edge of a flush tile, or between two surfaces of a mesh.
+"""Undoes the stumble of a body that caught on the edge of a flush tile, or of a triangle.
 
 pybullet cannot drop a contact before it is solved, so the body's step is taken again as if it had coasted.
 """
 
+import math
 from collections.abc import Container, Iterable
 
 from jostle.components.spatial import Vec
 from jostle.systems import vectors
 from jostle.systems.arrays import Array
-from jostle.systems.geometry.convex import Ball
+from jostle.systems.geometry.convex import Ball, Drum, Triangle
 from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.bullet.bodies import Body
@@ -19,6 +20,7 @@ from jostle.systems.physics.solid import Solid
 _LEVEL = 0.003
 """In length units: the margins of Bullet's shapes, and how far a resting body sinks between steps."""
 _SQUARE = 1 - 1e-5
+_JOLT = 0.04
 _LANDING = 0.5
 """A body that comes down faster than this, in length units a second, is not sliding."""
 _Touch = tuple[Solid, Vec, Vec, float]
@@ -44,12 +46,16 @@ def smooth_seams(
         first = found[0][2]
         if not engine.state.awake[body.solid.slot] or all(vectors.dot(touch[2], first) >= _SQUARE for touch in found):
             continue
+        slot = body.solid.slot
+        if math.dist(engine.state.velocity[slot, :3], before[slot, :3]) < _JOLT * engine.length_unit:
+            # Unless it is stuck against a side, it felt nothing.
+            found = found if any(abs(vectors.dot(touch[2], first)) < 0.1 for touch in found) else []
         if stumble := _find_stumble(found, _LEVEL * engine.length_unit):
             _coast(engine, body, *stumble, before, dt)
 
 
-def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, Vec] | None:
-    """What pushes the body without rising above the face that it is on; the face's normal; and the push's."""
+def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, float, Vec] | None:
+    """What pushes the body without rising above its face; its normal and level; the push's normal."""
     faces = {tuple(round(part, 3) for part in normal): (on, normal) for _, on, normal, _ in touches}
     for ground, point, normal, force in touches:
         for on_face, face in faces.values() if force > 0 else ():
@@ -63,13 +69,18 @@ def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, 
                 if vectors.length(vectors.sub(part.position, point)) <= part.form.reach + 3 * tolerance
                 for piece in pieces_near(part, probe, 0.0)
             ]
-            tops = (vectors.dot(piece.support(*face), face) + piece.form.radius for piece in pieces)
+            slopes = (piece.direction_out(piece.form.normal()) for piece in pieces if isinstance(piece.form, Triangle))
+            if any(abs(vectors.dot(slope, normal)) > _SQUARE for slope in slopes):
+                continue
+            tops = [vectors.dot(piece.support(*face), face) + piece.form.radius for piece in pieces]
             if abs(max(tops, default=level) - level) <= tolerance:
-                return ground, face, normal
+                return ground, face, max(tops, default=level), normal
     return None
 
 
-def _coast(engine: Engine3D, body: Body, ground: Solid, face: Vec, edge: Vec, before: Array, dt: float) -> None:
+def _coast(
+    engine: Engine3D, body: Body, ground: Solid, face: Vec, level: float, edge: Vec, before: Array, dt: float
+) -> None:
     state, solid = engine.state, body.solid
     slot, velocity = solid.slot, before[solid.slot].tolist()
     carried = state.velocity[ground.slot].tolist()
@@ -85,10 +96,18 @@ def _coast(engine: Engine3D, body: Body, ground: Solid, face: Vec, edge: Vec, be
     if solid.lock_2d:
         linear, travel = (*linear[:2], 0.0), (*travel[:2], 0.0)
     start = state.previous[slot].tolist()
-    rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(velocity[3:], dt)), start[3:])
+    spin: Vec = (velocity[3], velocity[4], velocity[5])
+    if not any(part.form.radius or isinstance(part.form, Drum) for part in solid.parts) and vectors.length(spin) < 1:
+        # It is rocking, not rolling, and the face would have stopped that.
+        spin = vectors.scaled(face, vectors.dot(spin, face))
+    rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(spin, dt)), start[3:])
     centre = vectors.add(vectors.to_world(start, solid.mass.centre), travel)
-    state.pose[slot] = (*vectors.sub(centre, vectors.rotate(rotation, solid.mass.centre)), *rotation)
-    state.velocity[slot] = (*linear, *velocity[3:])
+    position = vectors.sub(centre, vectors.rotate(rotation, solid.mass.centre))
+    down, parts = vectors.negated(face), solid.placed_at((*position, *rotation))
+    sunk = level - min(vectors.dot(part.support(*down), face) - part.form.radius for part in parts)
+    if sunk < 3 * _LEVEL * engine.length_unit and not (solid.lock_2d and abs(face[2]) > 1e-6):
+        position = vectors.add_scaled(position, face, max(0.0, sunk - _LEVEL * engine.length_unit / 3))
+    state.pose[slot], state.velocity[slot] = (*position, *rotation), (*linear, *spin)
     engine.restore(solid)
     if vectors.dot(edge, face) < 0.5:
         body.forget_contacts()

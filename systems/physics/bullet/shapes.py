@@ -10,6 +10,7 @@ import numpy as np
 
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Vec
 from jostle.systems import arrays, vectors
+from jostle.systems.arrays import Array
 from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -23,6 +24,7 @@ _Z_TO_Y: Pose = (0.0, 0.0, 0.0, -math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
 """Bullet's capsules and cylinders lie along Z."""
 _MOST_VERTICES = 8_000 if sys.platform == "darwin" else 130_000
 """What one call can upload."""
+_RIM = 0.08
 _FLAGS = pb.URDF_ENABLE_SLEEPING | pb.URDF_IGNORE_VISUAL_SHAPES
 
 
@@ -47,7 +49,7 @@ class Shapes:
 
     def __init__(self, client: int) -> None:
         self._client = client
-        self._made: dict[tuple[Form, Pose], list[int]] = {}
+        self._made: dict[tuple[Form, Pose, float], list[int]] = {}
         self.on_triangles = False
         """Whether boxes are to have the faces and edges that make them steady on a mesh, at a slower spawn."""
         self.weight = 0
@@ -55,6 +57,12 @@ class Shapes:
 
     def forget(self) -> None:
         self._made, self.weight = {}, 0
+
+    def rim(self, solid: Solid) -> float:
+        """The radius that rounds the edges of a cylinder or a hull, so that it rides over those between triangles."""
+        form = solid.parts[0].form
+        rounded = self.on_triangles and solid.dynamic and len(solid.parts) == 1 and isinstance(form, Drum | Polytope)
+        return form.inner * _RIM if rounded and form.inner > form.reach / 100 else 0.0
 
     def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose, mass: float) -> list[tuple[int, Part]]:
         """Bodies with `frame` at `pose`, each with the part that gives its feel. Only a mesh takes several."""
@@ -66,7 +74,7 @@ class Shapes:
         return [
             (self._body(shape, kind, pose, axes, mass), part)
             for part in solid.parts
-            for shape in self._shapes_of(part.form, _within(frame, part))
+            for shape in self._shapes_of(part.form, _within(frame, part), self.rim(solid))
         ]
 
     def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], mass: float) -> int:
@@ -106,13 +114,14 @@ class Shapes:
             )
         return body
 
-    def _shapes_of(self, form: Form, offset: Pose) -> list[int]:
-        if (form, offset) not in self._made:
-            self._made[form, offset] = [
-                pb.createCollisionShape(physicsClientId=self._client, **options) for options in _options(form, offset)
+    def _shapes_of(self, form: Form, offset: Pose, rim: float) -> list[int]:
+        if (form, offset, rim) not in self._made:
+            self._made[form, offset, rim] = [
+                pb.createCollisionShape(physicsClientId=self._client, **options)
+                for options in _options(form, offset, rim)
             ]
             self.weight += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
-        return self._made[form, offset]
+        return self._made[form, offset, rim]
 
 
 def _within(frame: Pose, part: Part) -> Pose:
@@ -123,7 +132,7 @@ def _within(frame: Pose, part: Part) -> Pose:
     return ORIGIN if max(map(abs, offset[:6])) < 1e-12 else offset
 
 
-def _options(form: Form, offset: Pose) -> list[dict[str, Any]]:
+def _options(form: Form, offset: Pose, rim: float) -> list[dict[str, Any]]:
     if isinstance(form, TriangleMesh):
         pieces = []
         for first in range(0, len(form.triangles), _MOST_VERTICES // 3):
@@ -131,7 +140,8 @@ def _options(form: Form, offset: Pose) -> list[dict[str, Any]]:
             pieces.append({"vertices": form.vertices[used].tolist(), "indices": indices.tolist()})
         return [{"shapeType": pb.GEOM_MESH, "flags": pb.GEOM_CONCAVE_INTERNAL_EDGE, **piece} for piece in pieces]
     if isinstance(form, Polytope):
-        vertices = form.vertices[:: math.ceil(len(form.vertices) / _MOST_VERTICES)]
+        vertices = _inset(form, rim) if rim else form.vertices
+        vertices = vertices[:: math.ceil(len(vertices) / _MOST_VERTICES)]
         moved = arrays.rotate(np.array(offset[3:]), vertices) + offset[:3]
         return [{"shapeType": pb.GEOM_MESH, "vertices": moved.tolist()}]
     options: dict[str, Any]
@@ -144,6 +154,15 @@ def _options(form: Form, offset: Pose) -> list[dict[str, Any]]:
     else:
         options = {"shapeType": pb.GEOM_SPHERE, "radius": form.radius}
     return [{"collisionFramePosition": offset[:3], "collisionFrameOrientation": offset[3:], **options}]
+
+
+def _inset(hull: Polytope, depth: float) -> Array:
+    """Bullet adds a hull's margin on the outside."""
+    from scipy.spatial import HalfspaceIntersection
+
+    planes = np.column_stack([hull.normals, depth - hull.offsets])
+    corners: Array = HalfspaceIntersection(planes, np.array(hull.centroid), qhull_options="Q12").intersections
+    return corners
 
 
 def _urdf(solid: Solid, frame: Pose, axes: list[Vec], mass: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import ORIGIN, Vec
@@ -115,7 +116,7 @@ class Traffic:
                 found.append(fresh)
         return np.concatenate(found)
 
-    def _spin_rates(self, slots: Slots, rows: Array, torques: Array) -> Array:
+    def _spin_rates(self, slots: Slots, rows: NDArray[np.void], torques: Array) -> Array:
         turns = arrays.multiply(self._state.pose[slots, 3:], rows["frame"][:, 3:])
         rates = arrays.rotate(turns, arrays.rotate(arrays.inverse(turns), torques) / rows["inertia"])
         if (planar := rows["planar"]).any():

@@ -98,7 +98,7 @@ class RapierEngine(Engine3D):
     def set_velocity(self, solid: Solid) -> None:
         body = self.bodies[solid][1]
         x, y, z, about_x, about_y, about_z = self.state.velocity[solid.slot].tolist()
-        body.linvel, body.angvel = (x, y, z), (about_x, about_y, about_z)
+        body.linvel, body.angvel = rp.Vec3(x, y, z), rp.Vec3(about_x, about_y, about_z)
         self.wake(solid)
 
     def move(self, solid: Solid) -> None:
@@ -113,7 +113,7 @@ class RapierEngine(Engine3D):
             self._native["active"][solid.slot] = True
 
     def set_gravity(self, gravity: Vec) -> None:
-        self.world.gravity = gravity
+        self.world.gravity = rp.Vec3(*gravity)
         for solid in self.bodies:
             self.wake(solid)
 

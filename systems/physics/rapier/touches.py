@@ -14,7 +14,8 @@ _LEVEL = 2e-3
 class Touches:
     def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
         self._world, self._solids = world, solids
-        world.event_handler = self._events = rp.ChannelEventCollector()
+        self._events = rp.ChannelEventCollector()
+        world.event_handler = self._events  # type: ignore[assignment]
         self._touching: dict[tuple[int, int], _Pair] = {}
         self._counts: dict[_Pair, int] = {}
         """How many pairs of colliders touch, for each pair of solids."""
