@@ -9,6 +9,8 @@ Table = NDArray[Any]
 BOX, PILL, DRUM, HULL, MESH = range(5)
 """The kinds of piece. A ball is a pill of no length."""
 NONE = -1
+SUBSTEPS = 3
+"""In each round. A round is one of the solver's iterations, and starts with a search for contacts."""
 LEAF = 4
 """Triangles in each of the smallest boxes of a tree."""
 

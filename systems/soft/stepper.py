@@ -1,5 +1,6 @@
 """One step of all soft bodies. This is the module that brings in numba."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.soft.coupling import Coupling, StandIns
+from jostle.systems.soft.kernels.basics import is_compiled
 from jostle.systems.soft.kernels.detect import meet_pieces, meet_soft_bodies, meet_supports
 from jostle.systems.soft.kernels.solve import advance
 from jostle.systems.soft.kernels.water import soak
@@ -18,7 +20,6 @@ from jostle.systems.soft.neighbours import Meetings, Neighbours, islands, overla
 from jostle.systems.soft.pool import Pool
 from jostle.systems.soft.records import CONTACT, NONE, PAIR, WATER, Table
 from jostle.systems.soft.touches import Touches
-from jostle.systems.soft.tuning import SUBSTEPS
 from jostle.systems.water.volumes import active_volumes
 
 _STILL, _ADRIFT = 0.01, 0.001
@@ -37,6 +38,8 @@ class Stepper:
         self._found = np.zeros(_MOST_NEAR, np.intp)
         self._waters: Table = np.zeros(0, WATER)
         self._water_boxes = np.zeros((6, 0))
+        if sys.stderr and sys.stderr.isatty() and not is_compiled(advance):
+            print("Compiling the soft-body solver. This takes some seconds, once.", file=sys.stderr)
 
     def step(self, pool: Pool, changed: set[int], dt: float) -> None:
         """`changed` are the slots of the solids that came, went or were rebuilt since the last one."""
@@ -115,7 +118,7 @@ class Stepper:
                 if count <= len(out) or len(out) == _MOST_CONTACTS:
                     break
                 self._contacts = np.zeros(min(2 * count, _MOST_CONTACTS), CONTACT)
-            advance(bodies, chosen, pool.arrays, pool.tets, stand_ins.rigids, pairs, out[:count], SUBSTEPS, span)
+            advance(bodies, chosen, pool.arrays, pool.tets, stand_ins.rigids, pairs, out[:count], span)
         self.coupling.hand_back(stand_ins, dt)
         self.touches.note(pool, chosen, pairs, stand_ins)
 

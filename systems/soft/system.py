@@ -1,7 +1,6 @@
 """Keeps a body for each soft object, and steps them."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import esper
 
@@ -12,7 +11,7 @@ from jostle.systems.core import Core
 from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
 from jostle.systems.physics.solids import is_soft
 from jostle.systems.soft.body import Jelly, SoftSurface
-from jostle.systems.soft.budget import check_total
+from jostle.systems.soft.budget import Budget
 from jostle.systems.soft.cages import Cage, cage_of, cloth_cage
 from jostle.systems.soft.pool import Pool
 from jostle.systems.soft.tuning import tune
@@ -29,7 +28,7 @@ class SoftBodies(esper.Processor):
         self._core, self._world = core, core.world
         self._bodies: dict[Node, Jelly] = {}
         """Disabled ones too, which keep their form and their motion."""
-        self._vertex_count = 0
+        self._budget = Budget(self._world)
         self._pool: Pool | None = None
         self._stepper: Stepper | None = None
         self._switched = self._world.watch("soft_body", "cloth")
@@ -38,10 +37,6 @@ class SoftBodies(esper.Processor):
         self._conditions: object = None
         core.solids.soft_parts, core.motions.soft = self._parts_of, self
         core.solids.listeners.append(self._solid_changed)
-        for key in ("soft_body", "cloth", "shape"):
-            self._world.checks.setdefault(key, []).append(self._check_change)
-        if hasattr(self._world, "batch_checks"):
-            self._world.batch_checks.append(self._check_new)
 
     def process(self, dt: float) -> None:
         self._catch_up()
@@ -93,6 +88,7 @@ class SoftBodies(esper.Processor):
     def _catch_up(self) -> None:
         if self._switched:
             self._core.solids.refresh()
+            self._budget.catch_up()
             for node in self._switched.drain():
                 if not (node.alive and is_soft(node)):
                     self._drop(node)
@@ -107,6 +103,7 @@ class SoftBodies(esper.Processor):
 
     def _parts_of(self, node: Node, collider: Collider) -> tuple[tuple[Part, ...], MassProperties] | None:
         try:
+            self._budget.admit(node)
             cage = self._cage_for(node)
         except JostleError as error:
             self._world.journal.warn(f'"{node.id}" has no soft body. {error}')
@@ -114,9 +111,7 @@ class SoftBodies(esper.Processor):
         body = self._bodies.get(node)
         if body is None:
             body = self._bodies[node] = Jelly(node, cage)
-            self._vertex_count += len(cage.rest)
         elif cage is not body.cage:
-            self._vertex_count += len(cage.rest) - len(body.cage.rest)
             body.follow_object()
             body.refit(cage)
         self._make_dynamic(node, collider)
@@ -171,22 +166,12 @@ class SoftBodies(esper.Processor):
         body = self._bodies.pop(node, None)
         if body is None:
             return
-        self._vertex_count -= len(body.x)
         self._pool = None
+        if not is_soft(node):
+            self._budget.admit(node)
         if node.alive and any(body.cage.centre):
             # The rigid shape lies about its own origin again, and not about its vertices' mean.
             body.follow_object()
             frame = body.frame()
             origin = vectors.to_world(frame, vectors.negated(body.cage.centre))
             self._world.hierarchy.set_world(node, (*origin, *frame[3:]), jump=True)
-
-    def _check_change(self, component: Any, node: Node | None) -> None:
-        if node is not None and (not isinstance(component, Shape) or "soft_body" in node.components):
-            self._core.solids.refresh()
-            own = len(self._bodies[node].x) if node in self._bodies else 0
-            check_total([[*node.components.values(), component]], self._world.folder, self._vertex_count - own)
-
-    def _check_new(self, objects: Sequence[Iterable[Any]]) -> None:
-        if self._switched:
-            self._core.solids.refresh()
-        check_total(objects, self._world.folder, self._vertex_count)

@@ -11,12 +11,10 @@ from jostle.components import Cloth, SoftBody
 from jostle.components.soft_body import USUAL_COMPLIANCE
 from jostle.systems import arrays
 from jostle.systems.soft.cages import Cage
-from jostle.systems.soft.records import EDGE, TET, Table
+from jostle.systems.soft.records import EDGE, SUBSTEPS, TET, Table
 from jostle.systems.soft.shells import volume_of
 
-SUBSTEPS = 3
-"""In each of the solver's iterations."""
-LINGER = 0.01
+_LINGER = 0.01
 """The gap, in metres, at which a contact ends."""
 _EARTH = 9.81
 _ESCAPE = 2.0
@@ -69,7 +67,7 @@ def tune(
     firmness = pressure = 0.0
     if isinstance(settings, SoftBody) and kind == "lattice":
         give = settings.volume_compliance / USUAL_COMPLIANCE
-        firmness, pressure = 1 / max(give**0.75, 1 / _FIRMEST), settings.pressure or 0.0
+        firmness, pressure = 1 / max(give, 1 / _FIRMEST), settings.pressure or 0.0
         tets["a"], tets["b"], tets["c"], tets["d"] = cage.tets.T
         b, c, d = (rest[cage.tets[:, corner]] - rest[cage.tets[:, 0]] for corner in (1, 2, 3))
         tets["volume"] = arrays.dot(b, arrays.cross(c, d))
@@ -104,5 +102,5 @@ def tune(
     record["size"], record["spacing"], record["volume"] = size, spacing, max(volume, 1e-30)
     # With no margin at all, a vertex could not tell which side of a triangle it is on.
     record["margin"] = max(margin, 1e-3 * min(size, 1 / metres))
-    record["linger"], record["escape"] = min(LINGER / metres, 0.05 * size), _ESCAPE / metres
+    record["linger"], record["escape"] = min(_LINGER / metres, 0.05 * size), _ESCAPE / metres
     return edges, tets

@@ -40,6 +40,12 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(**_OPTIONS)(function))
 
 
+def is_compiled(function: Any) -> bool:
+    """Whether a kernel is in memory or on disk."""
+    folder = function.stats.cache_path
+    return bool(function.signatures or (folder and any(Path(folder).glob(f"*{function.__qualname__}*"))))
+
+
 add, sub, scaled, add_scaled = map(inner, (vectors.add, vectors.sub, vectors.scaled, vectors.add_scaled))
 times, dot, cross = inner(vectors.times), inner(vectors.dot), inner(vectors.cross)
 rotate, multiply = inner(vectors.rotate), inner(vectors.multiply)

@@ -22,7 +22,7 @@ from jostle.systems.soft.kernels.basics import (
     turn_by,
     write,
 )
-from jostle.systems.soft.records import NONE
+from jostle.systems.soft.records import NONE, SUBSTEPS
 
 _LONGEST = 2.0
 """Past this many times its length an edge does not give, whatever its compliance."""
@@ -212,10 +212,10 @@ def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> No
 
 @kernel
 def advance(
-    bodies: Any, chosen: Any, pool: Any, tets: Any, rigids: Any, pairs: Any, contacts: Any, substeps: int, span: float
+    bodies: Any, chosen: Any, pool: Any, tets: Any, rigids: Any, pairs: Any, contacts: Any, span: float
 ) -> None:
     """Contacts are held in order, so the last ones, with what cannot move, always win."""
-    x, vertices, h, escape = pool[0], pool[1], span / substeps, bodies[chosen[0]].escape
+    x, vertices, h, escape = pool[0], pool[1], span / SUBSTEPS, bodies[chosen[0]].escape
     supports = len(contacts)
     for index in range(len(contacts)):
         if contacts[index].pair == NONE:
@@ -229,7 +229,7 @@ def advance(
             for index in range(body.first_vertex, body.end_vertex):
                 steepness += dot(read(vertices[index].normal), read(vertices[index].normal))
             body.steepness = steepness / 36
-    for _ in range(substeps):
+    for _ in range(SUBSTEPS):
         _hold_shapes(bodies, chosen, pool, tets, h)
         for index in range(len(rigids)):
             rigid = rigids[index]

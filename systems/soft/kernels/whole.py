@@ -28,6 +28,7 @@ from jostle.systems.soft.kernels.basics import (
     write,
 )
 from jostle.systems.soft.kernels.nearest import FAR
+from jostle.systems.soft.records import SUBSTEPS
 
 _MOST_TURN = 0.5
 
@@ -103,12 +104,15 @@ def begin_round(bodies: Any, chosen: Any, x: Any, vertices: Any, gravity: Vec, s
         if body.pinned:
             velocity, spin, twist = read(body.drift), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
             damping = max(min(damping, 1 / span - slowing), 0.0)
+        # A pull that did not turn along with the body would spin it up.
+        lead = scaled(spin, min(span * (SUBSTEPS - 1) / (2 * SUBSTEPS), 0.3 / (length(spin) + TINY)))
         strongest = 0.0
         for index in range(body.first_vertex, body.end_vertex):
             vertex, arm = vertices[index], sub(row(x, index), centre)
             whirl = cross(spin, arm)
-            pull = add_scaled(add(common, read(vertex.outer)), sub(rotate(rotation, read(vertex.rest)), arm), memory)
+            pull = scaled(sub(rotate(rotation, read(vertex.rest)), arm), memory)
             pull = add_scaled(pull, sub(read(vertex.velocity), add(velocity, whirl)), -damping)
+            pull = add(add(pull, cross(lead, pull)), add(common, read(vertex.outer)))
             pull = scaled(_within(add(pull, cross(twist, arm)), MAX_SPEED / span), vertex.free)
             write(vertex.pull, pull)
             strongest = max(strongest, dot(pull, pull))
