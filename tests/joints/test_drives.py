@@ -191,3 +191,13 @@ def test_the_floor_does_not_count_against_a_slack_rope(rig):
     game = rig(ground, crate, joint("distance", "crate", at=(0, 5, 0), limits=[-3, 10], break_force=50))
     game.step(120)
     assert game.object("joint").get("joint", "type") == "distance"
+
+
+@pytest.mark.parametrize("masses", [(1, 3), (3, 1)])
+def test_a_slider_drives_two_free_bodies_apart_to_its_limit(rig, masses):
+    a, b = (cube(id, (x, 0, 0), body={"mass": mass}) for id, x, mass in zip("ab", (1, -1), masses, strict=True))
+    ram = joint("slider", "a", "b", (0, 2, 0), axis=[1, 0, 0], motor={"velocity": 2}, limits=[-1, 4])
+    game = rig(a, b, ram, physics=NO_GRAVITY)
+    game.step(180)
+    assert game.object("a").position == near((1 + masses[1], 0, 0), 0.03)
+    assert game.object("b").position == near((-1 - masses[0], 0, 0), 0.03)

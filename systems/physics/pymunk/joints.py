@@ -17,6 +17,8 @@ from jostle.systems.physics.solid import Solid
 _FAR = 1e7
 """A slider is two rods this long, along its axis and across it. pymunk's groove drifts under an off-centre load."""
 _SETTLED = 1e-4
+_MENDING_SPEED = 20.0
+"""Metres a second at which a joint that was torn apart, as by a teleport, closes again."""
 _KEPT_ERROR = 0.8
 """The share of a joint's error that a substep leaves."""
 
@@ -103,12 +105,8 @@ class _Joint:
         middle = sum(link.limits) / 2 * a.axis[2] if link.limits else 0.0
         now = a.body.angle - b.body.angle
         authored = now - middle - math.remainder(now - middle + 2 * math.atan2(z, w), math.tau)
-        if link.type == "slider":
-            (x, y), (along_x, along_y, _) = b.anchor, b.axis
-            rail = pymunk.PinJoint(a.body, b.body, a.anchor, (x - along_y * _FAR, y + along_x * _FAR))
-            rail.distance = _FAR
-            self.holding.append(rail)
-            self._along(a, b._replace(anchor=(x - along_x * _FAR, y - along_y * _FAR)), lambda travel: _FAR + travel)
+        if link.type in ("fixed", "slider"):
+            self._guide(a, b)
         else:
             self.holding.append(pymunk.PivotJoint(a.body, b.body, a.anchor, b.anchor))
         if a.give()[1] + b.give()[1] > 0:
@@ -131,6 +129,21 @@ class _Joint:
         if self._aimed != (rate, force):
             self._aimed, self._freedom.throttle.max_force = (rate, force), force
             self._freedom.aim(rate)
+
+    def _guide(self, a: _End, b: _End) -> None:
+        """Neither body turns on the other, so any anchor would do. The nimbler body's centre converges best."""
+        rider, track, way = (b, a, -1) if b.body.moment < a.body.moment or not a.give()[0] else (a, b, 1)
+        shift = vectors.rotate(track.frame[3:], vectors.unrotate(rider.frame[3:], (*rider.anchor, 0.0)))
+        x, y = track.anchor[0] - shift[0], track.anchor[1] - shift[1]
+        if self.link.type == "fixed":
+            self.holding.append(pymunk.PivotJoint(rider.body, track.body, (0, 0), (x, y)))
+            return
+        along_x, along_y, _ = vectors.scaled(track.axis, way * _FAR)
+        rail = pymunk.PinJoint(rider.body, track.body, (0, 0), (x - along_y, y + along_x))
+        rail.distance = math.hypot(along_x, along_y)
+        self.holding.append(rail)
+        behind = track._replace(anchor=(x - along_x, y - along_y))
+        self._along(rider._replace(anchor=(0.0, 0.0)), behind, lambda travel: rail.distance + travel)
 
     def _about(self, a: _End, b: _End, authored: float) -> None:
         link = self.link
@@ -198,6 +211,7 @@ class PymunkLinker(Linker):
         for constraint in (*joint.others, *joint.holding):
             constraint.collide_bodies = link.collide
             if constraint.error_bias:
+                constraint.max_bias = _MENDING_SPEED / self._engine.settings.scale
                 constraint.error_bias = max(_KEPT_ERROR ** (1 / substep), 1e-300)
             self._engine.space.add(constraint)
         if link.breakable:
