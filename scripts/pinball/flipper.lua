@@ -1,0 +1,8 @@
+-- The hinge's motor drives the flipper against one limit or the other.
+function update()
+    local speed = input.isDown(properties.action) and properties.speed or -properties.speed / 2
+    gameObject.set("joint", "motor.velocity", speed)
+    if input.wasPressed(properties.action) then
+        audio.play("assets/sounds/flipper.wav")
+    end
+end
