@@ -8,7 +8,7 @@ from pathlib import Path
 from jostle.components import JostleError
 from jostle.components.kinds import Choice, read_within
 from jostle.runtime.scenes.scene import PACKAGE
-from jostle.runtime.scenes.schema import scene_schema
+from jostle.runtime.scenes.schema import prefab_schema, scene_schema
 
 TEMPLATES = PACKAGE / "assets" / "templates"
 LUA_ANNOTATIONS = PACKAGE / "assets" / "editor" / "jostle.lua"
@@ -27,6 +27,7 @@ def write_starter(folder: Path, template: str = "3d") -> None:
     source = TEMPLATES / read_within(Choice(*names), template, "--template")
     files = {path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file()}
     files[Path(".jostle/scene.schema.json")] = _json(scene_schema())
+    files[Path(".jostle/prefab.schema.json")] = _json(prefab_schema())
     files[Path(".jostle/jostle.lua")] = LUA_ANNOTATIONS.read_bytes()
     files[Path(".luarc.json")] = _json(_LUA_SETTINGS)
     if taken := [name.as_posix() for name in files if os.path.lexists(folder / name)]:

@@ -204,7 +204,7 @@ def _described(file: SceneFile, id: str) -> Table:
 TOOLS = (
     Tool(scene_objects_list, Listing),
     Tool(scene_objects_create, scene_keys=_OBJECT | _SHORTHANDS, writes=True),
-    Tool(scene_objects_update, Existing, _SHORTHANDS | _OBJECT, writes=True),
+    Tool(scene_objects_update, Existing, _SHORTHANDS | _OBJECT, writes=True, general=True),
     Tool(scene_objects_delete, Existing, writes=True),
     Tool(soft_bodies_create, NewSoftBody, {"id": _OBJECT["id"], **_SOFT_KEYS}, writes=True),
     Tool(soft_bodies_update, SoftSwitch, _SOFT_KEYS, writes=True),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jostle.components import JostleError
 from jostle.components.catalog import Catalog
-from jostle.runtime.checking import rehearse
+from jostle.runtime.checking import rehearse, script_problems
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.scene import PACKAGE, Scene, locate_scene
 from jostle.runtime.scenes.tables import Table
@@ -36,7 +36,12 @@ class Project:
         problems, warnings = (file.problems, []) if file.problems else _rehearsed(file.scene)
         if problems and not earlier and problems != _rehearsed(before)[0]:
             raise JostleError("\n".join(problems))
+        if in_lua := script_problems(file.scene):
+            known = script_problems(before)
+            if added := [problem for problem in in_lua if problem not in known]:
+                raise JostleError("\n".join(added))
         file.save()
+        problems = [*problems, *in_lua]
         answer |= {key: lines for key, lines in (("problems", problems), ("warnings", warnings)) if lines}
 
     def writable(self, path: str) -> Path:

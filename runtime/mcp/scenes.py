@@ -50,4 +50,4 @@ def _settings(scene: Scene) -> Table:
     }
 
 
-TOOLS = (Tool(scenes_get), Tool(scenes_update, scene_keys=_KEYS, writes=True), Tool(scenes_check))
+TOOLS = (Tool(scenes_get), Tool(scenes_update, scene_keys=_KEYS, writes=True, general=True), Tool(scenes_check))

@@ -26,6 +26,8 @@ class Tool:
     scene_keys: Mapping[str, Schema] = field(default_factory=dict)
     """Further arguments, which go into the scene file as they are given. Reading the scene checks them."""
     writes: bool = False
+    general: bool = False
+    """Whether it is the tool for every key of its table. Its schema is complete, and it can remove a misspelt key."""
 
     @property
     def name(self) -> str:
@@ -37,7 +39,8 @@ class Tool:
 
     def schema(self) -> Schema:
         own = {name: _brief(schema, nullable=False) for name, schema in properties_of(self.arguments).items()}
-        further = {name: _brief(schema, nullable=True) for name, schema in self.scene_keys.items() if name not in own}
+        keys = {name: schema if self.general else _outline(schema) for name, schema in self.scene_keys.items()}
+        further = {name: _brief(schema, nullable=True) for name, schema in keys.items() if name not in own}
         return {**table_schema(own | further), "required": list(self.arguments.required)}
 
     async def call(self, project: Project, given: Mapping[str, Any]) -> Table:
@@ -45,6 +48,8 @@ class Tool:
         values: Table = {}
         for written, value in _checked(given, (), [_MOST_VALUES]).items():
             name = known.get(fold(written))
+            if name is None and value is None and self.general:
+                name = next((written for problem in project.open().problems if f": {written}: " in problem), None)
             if name is None:
                 raise FieldError(f"is not an argument of {self.name}. {self._hint(written)}", written[:100])
             if name in values:
@@ -77,6 +82,13 @@ def _checked(value: Any, path: tuple[str, ...], room: list[int]) -> Any:
     if (isinstance(value, float) and not math.isfinite(value)) or (isinstance(value, int) and abs(value) >= 2**63):
         raise FieldError(f"got {show(value)}, but needs a finite number of an ordinary size.", *path)
     return TEXT.read(value) if isinstance(value, str) else value
+
+
+def _outline(schema: Schema) -> Schema:
+    if "properties" not in schema:
+        return schema
+    fields = ", ".join(schema["properties"])
+    return {"type": "object", "description": f"{schema['description']} As in scene_objects_update: {fields}."}
 
 
 def _brief(schema: Schema, *, nullable: bool) -> Schema:

@@ -5,20 +5,28 @@ from jostle.components.catalog import BUILT_IN
 from jostle.components.fields import Nested, Record
 from jostle.components.kinds import NAME, Schema
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
-from jostle.runtime.scenes.scene import Header
+from jostle.runtime.scenes.scene import FORMAT, Header
 
 PREFAB_DOC = "The name of a prefab. This object's keys override the prefab's."
 CHILDREN_DOC = "Objects that have this one as their parent."
+_AN_OBJECT = {"$ref": "#/definitions/object"}
 
 
 def scene_schema() -> Schema:
+    return _file_schema("A Jostle scene", {"$schema": {"type": "string"}, **header_properties(_AN_OBJECT)})
+
+
+def prefab_schema() -> Schema:
+    return _file_schema("A Jostle prefab", {"format": {"const": FORMAT}, **object_properties(_AN_OBJECT)})
+
+
+def _file_schema(title: str, properties: dict[str, Schema]) -> Schema:
     """Draft 7, which editors read."""
-    an_object = {"$ref": "#/definitions/object"}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "title": "A Jostle scene",
-        **table_schema({"$schema": {"type": "string"}, **header_properties(an_object)}),
-        "definitions": {"object": table_schema(object_properties(an_object))},
+        "title": title,
+        **table_schema(properties),
+        "definitions": {"object": table_schema(object_properties(_AN_OBJECT))},
     }
 
 

@@ -136,10 +136,13 @@ def test_a_long_run_stops_at_its_time_limit(tools):
 
 
 def test_edits_by_hand_are_seen_and_a_broken_scene_can_be_mended(tools):
-    (tools.folder / "main.toml").write_text(SCENE + "collider = { frcition = 1 }\n")
+    (tools.folder / "main.toml").write_text(SCENE + "collider = { frcition = 1 }\ncolour = 1\n")
     assert 'Did you mean "friction"' in tools.refusal("physics_run_simulation")
-    assert len(tools("scene_objects_update", id="floor", name="Floor")["problems"]) == 1
-    assert not tools.attempt("scene_objects_update", {"id": "box", "collider": {"frcition": None}}).is_error
+    assert len(tools("scene_objects_update", id="floor", name="Floor")["problems"]) == 2
+    assert "is not an argument" in tools.refusal("scene_objects_update", id="box", color=None)
+    assert not tools.attempt(
+        "scene_objects_update", {"id": "box", "collider": {"frcition": None}, "colour": None}
+    ).is_error
     assert tools("scenes_check")["problems"] == []
 
 
@@ -195,6 +198,7 @@ def test_what_a_soft_body_cannot_be_is_refused(tools, tool, arguments, words):
         ("scene_objects_update", {"id": "box", "mass": 1}, '"body": {"mass": ...}'),
         ("scene_objects_update", {"id": "box", "position": [0, float("inf"), 0]}, "position.2: got inf"),
         ("scene_objects_update", {"id": "box", "position": [0, 1e300, 0]}, "to 1e+09"),
+        ("scene_objects_update", {"id": "box", "script": {"source": "if"}}, "script.source, line 1"),
         ("scene_objects_create", {"id": "box"}, "is taken"),
         ("scene_objects_create", {"prefab": "tree"}, "is not in prefabs"),
         ("scenes_update", {"physics": {"engine": "pymunk"}}, "lock_2d"),

@@ -10,11 +10,18 @@ from lupa import lua54
 import jostle
 from jostle.components import JostleError
 from jostle.runtime.scenes.scene import PACKAGE
-from jostle.runtime.scenes.schema import scene_schema
+from jostle.runtime.scenes.schema import prefab_schema, scene_schema
 from jostle.runtime.starter import LUA_ANNOTATIONS
 
 VALIDATOR = jsonschema.Draft7Validator(scene_schema())
-SCENES = sorted(path for folder in ("scenes", "templates") for path in (PACKAGE / "assets" / folder).rglob("*.toml"))
+PREFAB_VALIDATOR = jsonschema.Draft7Validator(prefab_schema())
+SCENES = {path: tomllib.loads(path.read_text("utf-8")) for path in sorted((PACKAGE / "assets").rglob("*.toml"))}
+PREFAB_FILES = {
+    (path.parent / prefab).resolve()
+    for path, scene in SCENES.items()
+    for prefab in scene.get("prefabs", {}).values()
+    if isinstance(prefab, str)
+}
 ANNOTATIONS = LUA_ANNOTATIONS.read_text("utf-8")
 WALK = """
 local function walk(path, value, found)
@@ -35,11 +42,13 @@ end
 
 def test_the_schema_is_a_valid_one():
     jsonschema.Draft7Validator.check_schema(scene_schema())
+    jsonschema.Draft7Validator.check_schema(prefab_schema())
 
 
 @pytest.mark.parametrize("path", SCENES, ids=lambda path: "/".join(path.parts[-2:]))
 def test_each_bundled_scene_fits_the_schema(path):
-    assert [f"{e.json_path}: {e.message}" for e in VALIDATOR.iter_errors(tomllib.loads(path.read_text("utf-8")))] == []
+    validator = PREFAB_VALIDATOR if path in PREFAB_FILES else VALIDATOR
+    assert [f"{error.json_path}: {error.message}" for error in validator.iter_errors(SCENES[path])] == []
 
 
 @pytest.mark.parametrize(
@@ -57,6 +66,7 @@ def test_each_bundled_scene_fits_the_schema(path):
 def test_the_schema_refuses_what_the_reader_does(keys):
     assert not VALIDATOR.is_valid({"objects": [keys]})
     assert not VALIDATOR.is_valid({"prefabs": {"thing": keys}})
+    assert not PREFAB_VALIDATOR.is_valid(keys)
     with pytest.raises(JostleError):
         jostle.Game({"objects": [keys]})
 
