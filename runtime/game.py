@@ -161,7 +161,7 @@ class Game:
 
     def add_system(self, system: System) -> None:
         """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""
-        run = getattr(system, "process", system)
+        run: Any = getattr(system, "process", system)
         try:
             inspect.signature(run).bind(*((0.0,) if run is not system else (self, 0.0)))
         except (TypeError, ValueError):
@@ -252,7 +252,7 @@ class Game:
 
     def object_named(self, name: str) -> GameObject | None:
         node = self._live().world.named(read_within(NAME, name, "name"))
-        return node and GameObject(self.simulation, node)
+        return GameObject(self.simulation, node) if node else None
 
     def objects(self, tag: str | None = None) -> list[GameObject]:
         """All of them, or those with a tag, oldest first."""

@@ -73,7 +73,7 @@ class GameObject:
     @property
     def parent(self) -> "GameObject | None":
         parent = self.node.parent
-        return parent and GameObject(self._simulation, parent)
+        return GameObject(self._simulation, parent) if parent else None
 
     @parent.setter
     def parent(self, parent: "GameObject | None") -> None:

@@ -27,7 +27,8 @@ def rotate(quats: Array, vectors: Array) -> Array:
 
 
 def inverse(quats: Array) -> Array:
-    return quats * np.array((-1.0, -1.0, -1.0, 1.0))
+    inverted: Array = quats * np.array((-1.0, -1.0, -1.0, 1.0))
+    return inverted
 
 
 def multiply(a: Array, b: Array) -> Array:

@@ -1,5 +1,6 @@
 """What a query asks for, and what it finds."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from jostle.components.spatial import Vec
@@ -26,7 +27,8 @@ class Filter(NamedTuple):
 EVERYTHING = Filter()
 
 
-class Hit(NamedTuple):
+@dataclass(slots=True)
+class Hit:
     fraction: float
     solid: Solid
     point: Vec

@@ -44,6 +44,15 @@ class QueryBindings(Bindings):
     ) -> bytes:
         return _hits(self.core.queries.cast_ray((x, y, z), (dx, dy, dz), self._filter(filter), limit))
 
+    def closest_ray(
+        self, x: float, y: float, z: float, dx: float, dy: float, dz: float, *filter: Any
+    ) -> tuple[Any, ...] | None:
+        for hit in self.core.queries.cast_ray(
+            (x, y, z), (dx, dy, dz), self._filter(filter) if filter else EVERYTHING, 1
+        ):
+            return hit.solid.node.entity, hit.fraction, hit.shape_index or -hit.inside, *hit.normal
+        return None
+
     def cast_shape(self, *arguments: Any) -> bytes:
         return _hits(self._sweep(*arguments)())
 

@@ -3,7 +3,8 @@ local J, host = ...
 local call, fail, vector, vector3, unpack_bytes = J.call, J.fail, J.vector, J.vector3, string.unpack
 
 local ALL_BITS, MOST_RESULTS = 0xFFFF, 0x7FFFFFFF
-local WORLD = J.world_handle
+local WORLD, closest_ray = J.world_handle, host.closest_ray
+local objects, setmetatable, Vector3 = J.objects, setmetatable, J.Vector3
 local world = {}
 J.globals.bullet3d.world = world
 
@@ -55,13 +56,14 @@ local function read_shape(name, shape)
 end
 
 local function handle_of(entity)
-  local object = J.objects[entity] or J.object(math.tointeger(entity))
+  local object = objects[entity] or J.object(entity)
   return object.handle or J.handle(object)
 end
 
 -- `shape` is 0 for an overlap at the start, and -1 when the start is also inside.
 local function hit(entity, fraction, shape, x, y, z, nx, ny, nz)
-  return { object = handle_of(entity), fraction = fraction, point = vector3(x, y, z), normal = vector3(nx, ny, nz),
+  return { object = handle_of(entity), fraction = fraction, point = setmetatable({ x = x, y = y, z = z }, Vector3),
+    normal = setmetatable({ x = nx, y = ny, z = nz }, Vector3),
     initial_overlap = shape <= 0, inside = shape < 0, shape_index = shape > 0 and shape or nil }
 end
 
@@ -139,8 +141,11 @@ function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, 
 function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
 
 function world.cast_ray_closest(handle, origin, translation, filter)
-  local row = call(host.cast_ray, ray_arguments("cast_ray_closest", handle, origin, translation, filter, 1))
-  return row ~= "" and hit(unpack_bytes("jdjdddddd", row)) or nil
+  if handle ~= WORLD then need_world("cast_ray_closest", handle) end
+  local x, y, z = vector("cast_ray_closest", origin)
+  local dx, dy, dz = read_translation("cast_ray_closest", translation)
+  local entity, fraction, shape, nx, ny, nz = call(closest_ray, x, y, z, dx, dy, dz, read_filter("cast_ray_closest", filter))
+  return entity and hit(entity, fraction, shape, x + dx * fraction, y + dy * fraction, z + dz * fraction, nx, ny, nz)
 end
 
 function world.cast_shape_closest(handle, shape, translation, filter)

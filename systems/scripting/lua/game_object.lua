@@ -46,6 +46,7 @@ end
 
 -- These two are most of what thousands of scripts do, so they are bound by hand.
 local binders = {}
+local set_position, MAX_SQUARED = J.set_position, MAX_COORDINATE ^ 2
 
 function binders.getPosition(object)
   return function()
@@ -56,16 +57,15 @@ function binders.getPosition(object)
 end
 
 function binders.setPosition(object, own)
-  local set_position, low = J.set_position, -MAX_COORDINATE
   return function(x, y, z, last)
     if x == own then x, y, z = y, z, last end
-    if not object.alive then J.dead(object, "setPosition") end
-    if kind_of(x) == Vector3 then x, y, z = x.x, x.y, x.z end
-    if type(x) == "number" and type(y) == "number" and type(z) == "number" and x >= low and x <= MAX_COORDINATE
-      and y >= low and y <= MAX_COORDINATE and z >= low and z <= MAX_COORDINATE then
-      return set_position(object, x, y, z)
+    if not y and kind_of(x) == Vector3 then x, y, z = x.x, x.y, x.z end
+    if not (object.alive and type(x) == "number" and type(y) == "number" and type(z) == "number"
+      and 1.0 * x * x + 1.0 * y * y + 1.0 * z * z <= MAX_SQUARED) then
+      if not object.alive then J.dead(object, "setPosition") end
+      x, y, z = vector("setPosition", x, y, z)
     end
-    set_position(object, vector("setPosition", x, y, z))
+    return set_position(object, x, y, z)
   end
 end
 M.getPosition, M.setPosition = true, true

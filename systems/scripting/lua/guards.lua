@@ -36,8 +36,7 @@ local function over_memory()
   return collectgarbage("count") > J.max_kilobytes
 end
 
-local function check()
-  if J.stop or not J.script then return end
+local function check_time()
   if timed_serial ~= J.serial then
     timed_serial, started = J.serial, clock()
   elseif clock() - started > (J.script.program.overran and REPEAT_OFFENDER_SECONDS or J.max_seconds) then
@@ -45,7 +44,6 @@ local function check()
       J.max_seconds)
     J.script.program.overran = true
   end
-  if over_memory() then J.stop = J.stop or J.evict() end
   checks = checks + 1
   -- Python only notices Ctrl-C while it is running.
   if checks % 256 == 0 and not pcall(host.breathe) then J.stop, J.interrupted = "interrupted", true end
@@ -57,18 +55,16 @@ local function check_every(instructions)
 end
 
 function hook()
+  if J.script and not J.stop then check_time() end
+  if not (J.script and (J.stop or collectgarbage("count") > J.max_kilobytes)) then
+    return check_every(INSTRUCTIONS_A_CHECK)
+  end
+  -- The library is never stopped halfway: this comes again at each instruction, until one is a script's.
+  check_every(1)
   local source = getinfo(2, "S").source
   if byte(source) == USER_CHUNK or byte(source, 2) == INTERRUPTIBLE_CHUNK then
-    check()
-    check_every(J.stop and 1 or INSTRUCTIONS_A_CHECK)
+    if not J.stop and over_memory() then J.stop = J.evict() end
     if J.stop then error(J.stop, 0) end
-  elseif not J.script then
-    check_every(INSTRUCTIONS_A_CHECK)
-  elseif timed_serial ~= J.serial then
-    timed_serial, started = J.serial, clock()
-  else
-    -- The library is never stopped halfway. The script's next instruction is checked instead.
-    check_every(1)
   end
 end
 
@@ -148,7 +144,7 @@ function J.report(script, callback, place, fn)
   local message = stopped and stopped .. " The script is switched off." or place.message
   if stopped then
     J.switch_off(script, stopped == J.out_of_memory)
-    if J.depth <= 1 then J.stop = nil end
+    if J.depth <= 1 then timed_serial, J.stop = -1, nil end
   end
   host.report_error(script.object.id, place.file, place.line, callback, message)
 end
@@ -168,17 +164,15 @@ function J.invoke(script, callback, fn, ...)
   end
   if not ok or J.stop then J.report(script, callback, result, fn) end
   J.script, J.depth = outer, depth
+  if depth == 0 and not J.interrupted then J.stop = nil end
   if began then J.timings[script.program.file] = (J.timings[script.program.file] or 0) + clock() - began end
   if ok and not script.off then return result or false end
 end
 
 local function finish(problem, ...)
-  if J.stop then J.halt(J.stop) end
-  if problem then
-    if ... then J.halt(problem) end
-    error(problem, 0)
-  end
-  return ...
+  if not (problem or J.stop) then return ... end
+  if J.stop or ... then J.halt(problem) end
+  error(problem, 0)
 end
 
 -- Calls a Python binding. Its first result is an error message or nil.

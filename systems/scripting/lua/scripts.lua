@@ -101,7 +101,7 @@ function J.switch_off(script, free)
   if free then
     -- The script's own closures may still hold its globals, so they are emptied too.
     for name in next, script.env or {} do script.env[name] = nil end
-    script.env, script.self, script.object.vars = nil, {}, nil
+    script.env, script.self, script.last_called, script.object.vars = nil, {}, nil, nil
   end
 end
 
@@ -162,14 +162,19 @@ local function run_all(name, dt)
     end
     return
   end
+  local J, serial = J, J.serial
   J.depth = 1
   for index = 1, #roster do
     local script = roster[index]
     local fn = script.running and script.env[name]
     if fn then
-      J.script, J.serial = script, J.serial + 1
+      if fn ~= script.last_called then
+        script.last_called = fn
+        script.self_first = script.program.always_self or (type(fn) == "function" and takes_self[fn])
+      end
+      J.script, J.serial = script, serial + index
       local ok, place
-      if script.program.always_self or (type(fn) == "function" and takes_self[fn]) then
+      if script.self_first then
         ok, place = xpcall(fn, handler, script.self, dt)
       else
         ok, place = xpcall(fn, handler, dt)
@@ -181,6 +186,7 @@ local function run_all(name, dt)
     end
   end
   J.script, J.depth = nil, 0
+  if not J.interrupted then J.stop = nil end
 end
 
 function entry.set_clock(step, time) J.step, J.time = step, time end
