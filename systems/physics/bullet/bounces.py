@@ -79,7 +79,9 @@ def _bounce(
     approaches = [-side.retreat(before) for side in sides]
     closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
-    if not (closing > (engine.settings.bounce_threshold if restitution else engine.length_unit) and shift > 0):
+    if not (
+        closing > (engine.settings.bounce_threshold if restitution else DEEP * engine.length_unit / dt) and shift > 0
+    ):
         return False
     # The bodies part from the surface, with the energy that they reached it with: Bullet's positions run half a
     # step ahead of its velocities, and gravity went on acting while they overlapped.

@@ -26,7 +26,7 @@ pb = _import_quietly()
 
 CONTACT_ERP = 0.12
 """The share of an overlap that one step undoes. With more, tall stacks sway."""
-DEEP = 0.02
+DEEP = 0.005
 """In length units."""
 
 
@@ -37,9 +37,9 @@ def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool 
         # The contacts of a locked body start each step from nothing, and so need longer.
         "numSolverIterations": 80 if locked_bodies else 50,
         "warmStartingFactor": 0.9,
-        "solverResidualThreshold": 1e-7 * length_unit**2,
+        "solverResidualThreshold": 1e-8 * length_unit**2,
         "contactERP": CONTACT_ERP,
-        "contactSlop": 1e-4 * length_unit,
+        "contactSlop": 5e-4 * length_unit,
         # Deep overlaps are undone without adding speed, or bodies would jump out of each other.
         "useSplitImpulse": 1,
         "splitImpulsePenetrationThreshold": -DEEP * length_unit,
