@@ -184,6 +184,12 @@ def test_a_changed_property_reaches_the_running_script(live):
     assert run.seen() == {"speed": 2, "size": 7}
 
 
+def test_a_changed_property_reaches_self(live):
+    run = live(ball_lua="go.property('speed', 0)\nfunction update(self) game.state.seen = self.speed end")
+    run.save("main.toml", "speed = 1", "speed = 2")
+    assert run.seen() == 2
+
+
 def test_a_saved_prefab_changes_spawned_instances_and_later_ones(live):
     run = live()
     early = run.game.spawn_prefab("shot", (5, 5, 0), properties={"power": 9})

@@ -63,6 +63,13 @@ function go.property(name, default)
   script.declared[name] = default
 end
 
+-- A change to the script's `properties` reaches what go.property put in `self`.
+function J.refresh_property(script, name, value)
+  local default = (script.declared or {})[name]
+  if default == nil then return end
+  J.invoke(script, "go.property", function() script.self[name] = like(default, value, 'the property "' .. name .. '"') end)
+end
+
 local BUILT_IN = {
   position = { function(object) return J.get_position(object, "go.get") end,
     function(object, value) J.set_position(object, J.vector("go.set", value)) end },

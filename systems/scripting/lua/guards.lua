@@ -144,7 +144,11 @@ function J.report(script, callback, place, fn)
   local message = stopped and stopped .. " The script is switched off." or place.message
   if stopped then
     J.switch_off(script, stopped == J.out_of_memory)
-    if J.depth <= 1 then timed_serial, J.stop = -1, nil end
+    if J.depth <= 1 then
+      -- In this order, or the hook would find the same overrun again.
+      timed_serial = -1
+      J.stop = nil
+    end
   end
   host.report_error(script.object.id, place.file, place.line, callback, message)
 end

@@ -92,6 +92,7 @@ function entry.set_properties(object, index, changed)
   local script = object.scripts[index]
   for name, value in next, changed do
     if script.env and type(script.env.properties) == "table" then rawset(script.env.properties, name, value) end
+    J.refresh_property(script, name, value)
   end
 end
 
