@@ -282,8 +282,8 @@ class PymunkEngine(Engine):
 
 
 def _scattered(things: list[T]) -> list[T]:
-    """Steps of the golden ratio spread any run of them evenly."""
-    return [things[index] for index in sorted(range(len(things)), key=lambda index: index * 0.6180339887 % 1)]
+    """Shuffles short runs, which keeps neighbours near in memory. Steps of the golden ratio spread them evenly."""
+    return [things[index] for index in sorted(range(len(things)), key=lambda index: index // 32 * 0.6180339887 % 1)]
 
 
 def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:
