@@ -51,6 +51,15 @@ class LiveMesh(TriangleMesh):
 class Jelly:
     """Its arrays are views into the pool's, once that has taken it in."""
 
+    anchor: Pose
+    """The frame that the pins are fixed in."""
+    _pinned_at: Pose
+    """That frame, as the pins last went to it."""
+    _parent: Node | None
+    _parent_was: tuple[Pose, Vec]
+    _mount: Pose
+    """The anchor in the parent's frame."""
+
     def __init__(self, node: Node, cage: Cage) -> None:
         self.node, self._state = node, node.world.state
         self.record = np.zeros(1, SOFT)
@@ -216,7 +225,7 @@ class Jelly:
         self.x[:] = self.previous[:] = _placed(new, _seen_from(old, self.x))
 
     def _hang(self, anchor: Pose) -> None:
-        """Sets the frame that the pins are fixed in, which then rides on the parent."""
+        """Sets the anchor, which then rides on the parent."""
         self.anchor, self._parent = anchor, self.node.parent
         if self._parent is not None:
             self._parent_was = (self._parent.pose, self._parent.scale)

@@ -113,10 +113,10 @@ class Coupling:
         positions = rigids["centre"] - arrays.rotate(rigids["rotation"], numbers[:, :3])
         poses = np.clip(np.concatenate([positions, rigids["rotation"]], axis=1), -MAX_COORDINATE, MAX_COORDINATE)
         for index in (felt & (rigids["movable"] > 0)).nonzero()[0].tolist():
-            solid, pose = solids[index], tuple(poses[index].tolist())
+            solid, (x, y, z) = solids[index], poses[index, :3].tolist()
             if solid.role == "character":
-                if vectors.length(vectors.sub(pose, solid.node.pose)) > _BRACED * metre * dt:
-                    world.hierarchy.set_world(solid.node, (*pose[:3], *solid.node.pose[3:]))
+                if vectors.length(vectors.sub((x, y, z), solid.node.pose)) > _BRACED * metre * dt:
+                    world.hierarchy.set_world(solid.node, (x, y, z, *solid.node.pose[3:]))
                 continue
             self._shift(solid, poses[index])
             velocity = np.clip(self._state.velocity[solid.slot] + change[index], -MAX_SPEED, MAX_SPEED).tolist()

@@ -1,5 +1,6 @@
 """Turns a model into a shell of few vertices, and tells whether it is watertight."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from jostle.systems import arrays
 from jostle.systems.arrays import Array, Slots
 from jostle.systems.geometry.convex import Polytope
-from jostle.systems.geometry.models import Model
+from jostle.systems.geometry.models import Model, Patch
 from jostle.systems.soft.records import LEAF
 
 _WELD = 1e-5
@@ -48,7 +49,7 @@ def tree_size(triangles: int) -> int:
 @lru_cache(maxsize=16)
 def simplified(source: Model | Polytope, budget: int) -> tuple[Array, Slots, bool]:
     """At most `budget` vertices, their triangles, and whether the model is watertight."""
-    patches = source.patches if isinstance(source, Model) else [source]
+    patches: Sequence[Patch | Polytope] = source.patches if isinstance(source, Model) else [source]
     starts = np.cumsum([0, *(len(patch.vertices) for patch in patches)])
     triangles = np.concatenate([patch.triangles + start for patch, start in zip(patches, starts, strict=False)])
     whole = np.concatenate([patch.vertices for patch in patches])
@@ -68,7 +69,8 @@ def simplified(source: Model | Polytope, budget: int) -> tuple[Array, Slots, boo
 
 def _edge_keys(triangles: Slots, count: int) -> Slots:
     starts, ends = triangles.ravel(), triangles[:, [1, 2, 0]].ravel()
-    return np.minimum(starts, ends) * count + np.maximum(starts, ends)
+    keys: Slots = np.minimum(starts, ends) * count + np.maximum(starts, ends)
+    return keys
 
 
 def _merged(points: Array, triangles: Slots, cell: float) -> tuple[Array, Slots]:

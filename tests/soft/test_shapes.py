@@ -23,10 +23,12 @@ def test_dropped_five_metres_it_keeps_its_form_and_comes_to_rest(play, tmp_path,
     write_egg(tmp_path, size)
     game = play(floor(), jelly(kind, (0, 5 + size / 2, 0), size, rotation=[20, 30, 50]))
     rest, body = vertices(game), game.object("jelly")
-    while body.is_awake and game.steps < 900:
-        game.step(30)
+    calm = 0
+    while calm < 3 and game.steps < 900:
+        game.step(15)
+        calm = calm + 1 if math.hypot(*body.velocity) < 0.02 else 0
+    assert calm == 3
     assert distortion(rest, vertices(game)) < 0.07 * size
-    assert math.hypot(*body.velocity) < 0.02
     assert 0 < vertices(game)[:, 1].min() < RADIUS + 1e-3
 
 

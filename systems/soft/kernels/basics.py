@@ -27,7 +27,8 @@ _DIGEST = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES if path.is_
 
 def inner(function: F) -> F:
     """Compiles a function that only kernels call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(**options)(function))
 
 
 def kernel(function: F) -> F:
@@ -46,7 +47,8 @@ def is_compiled(function: Any) -> bool:
     return bool(function.signatures or (folder and any(Path(folder).glob(f"*{function.__qualname__}*"))))
 
 
-add, sub, scaled, add_scaled = map(inner, (vectors.add, vectors.sub, vectors.scaled, vectors.add_scaled))
+add, sub = inner(vectors.add), inner(vectors.sub)
+scaled, add_scaled = inner(vectors.scaled), inner(vectors.add_scaled)
 times, dot, cross = inner(vectors.times), inner(vectors.dot), inner(vectors.cross)
 rotate, multiply = inner(vectors.rotate), inner(vectors.multiply)
 
