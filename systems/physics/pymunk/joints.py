@@ -122,7 +122,8 @@ class _Joint:
             low, high = ((limit - position) / self._substep for limit in self._limits)
             low, high = min(low, 0.0), max(high, 0.0)
             rate = min(max(rate, low), high)
-            if not low - _SETTLED < speed < high + _SETTLED:
+            # A motor that pulls away from the limit keeps its say, or a spring could pin the joint there.
+            if not low - _SETTLED < speed < high + _SETTLED and not (force and rate * speed < 0):
                 rate, force = (low if speed < 0 else high), math.inf
             rate = rate if abs(rate) > _SETTLED else 0.0
         # Setting either one wakes the bodies.
