@@ -21,7 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     if "command" not in options:
-        parser.print_help()
+        say(_version() if options.version else parser.format_help())
         return 0
     try:
         status: int = options.command(options)
@@ -39,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="jostle", description="Runs small physics games.", allow_abbrev=False)
+    parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def add(name: str, command: Callable[[argparse.Namespace], int], summary: str) -> argparse.ArgumentParser:
@@ -92,6 +93,12 @@ def _checked(kind: Kind, convert: Callable[[str], object] = str) -> Callable[[st
             raise argparse.ArgumentTypeError(str(kind.refuse(word))) from None
 
     return read
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"jostle {version('jostle')}"
 
 
 def demo_files() -> dict[str, Path]:

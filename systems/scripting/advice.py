@@ -2,66 +2,99 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 
 from jostle.components.kinds import fold
-from jostle.systems.journal import Journal
+from jostle.systems.world.world import World
 
 CALLBACKS = (
     *("init", "update", "lateUpdate", "onMessage", "onDestroy"),
     *("onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit"),
     *("fixed_update", "late_update", "on_message", "on_input", "on_reload", "final"),
 )
-_FENCED = ("io", "package", "dofile", "loadfile", "execute", "getenv", "remove", "rename", "exit", "python")
+_MEANT = {
+    **{fold(name): name for name in reversed(CALLBACKS)},
+    **dict.fromkeys(("start", "onstart", "awake", "ready", "setup", "oninit"), "init"),
+    **dict.fromkeys(("onupdate", "process", "tick"), "update"),
+    **dict.fromkeys(("oncollision", "oncollide", "onhit"), "onCollisionEnter"),
+    "ontrigger": "onTriggerEnter",
+}
+"""By folded name: what other engines call each callback, too."""
+_FENCED = "Scripts cannot reach files or the system: use require, game.save and game.load."
+_REMEDIES = {
+    "self": "Name it as the callback's first parameter: function init(self).",
+    **dict.fromkeys(("io", "package", "dofile", "loadfile", "execute", "getenv", "exit", "python", "sys"), _FENCED),
+    **dict.fromkeys(("label", "gui"), "Jostle lacks that Defold module. Use a text component, or draw.text."),
+    **dict.fromkeys(("sprite", "model", "particlefx"), "Jostle lacks that Defold module. Use shapes and materials."),
+    "sound": "Jostle lacks that Defold module. Use audio.play.",
+    "collectionfactory": "Jostle lacks that Defold module. Use factory.create, with a prefab that has children.",
+    "collectionproxy": "Jostle lacks that Defold module. Use game.loadScene.",
+}
+_SETUPS = {
+    "registration": "has contact handlers, but never registers, so they are not called. "
+    "Call gameObject.registerForCollisions() in init().",
+    "focus": 'has on_input, but never asks for input, so it is not called. Call msg.post(".", "acquire_input_focus").',
+}
 _GRACE_STEPS = 120
 
 
-def explain(message: str, known: Iterable[str], methods: Iterable[str]) -> str:
-    """Adds a remedy to Lua's complaint about a name that is not there."""
-    found = re.search(r"attempt to (?:call|index) a nil value \((?:field|method|global) '(\w+)'\)", message)
+def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
+    """Adds a remedy to Lua's complaint about a name that is not there. `known` has names such as "vmath.dot"."""
+    if message == "attempt to index a nil value":
+        return f"{message}. A call on this line gave nil, as getObject does for an id that is not there."
+    found = re.search(r"attempt to (?:call|index) a nil value \((field|method|global) '(\w+)'\)", message)
     if found is None:
         return message
-    name = found[1]
-    if name in methods:
+    kind, name = found.groups()
+    if name in _REMEDIES:
+        return f"{message}. {_REMEDIES[name]}"
+    if name in methods and kind != "global":
         return (
             f"{message}. {name} is a method of game objects. A callback's `other` is plain data: "
             f"use gameObject.getObject(other.id).{name}."
         )
-    if name in _FENCED:
-        return f"{message}. Scripts cannot reach files or the system: use require, game.save and game.load."
-    nearest = difflib.get_close_matches(name.replace("apply", "add", 1), sorted({*known, *methods}), n=1, cutoff=0.75)
-    return f"{message}. Did you mean {nearest[0]}?" if nearest and nearest[0] != name else message
+    # Later names win, so a method is preferred unless the script wrote in Defold's style.
+    groups = [sorted(known, reverse=True), [f"gameObject.{method}" for method in methods]]
+    by_fold = {fold(full.rpartition(".")[2]): full for group in groups[:: -1 if "_" in name else 1] for full in group}
+    wanted = fold(name)
+    tries = (wanted, f"get{wanted}", wanted.replace("apply", "add", 1))
+    nearest = [word for word in tries if word in by_fold] or difflib.get_close_matches(wanted, by_fold, n=1, cutoff=0.8)
+    return f"{message}. Did you mean {by_fold[nearest[0]]}?" if nearest else message
 
 
 class Advice:
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._unregistered: dict[str, tuple[int, str]] = {}
-        self._warned: dict[str, str] = {}
+    def __init__(self, world: World) -> None:
+        self._world, self._journal = world, world.journal
+        self._awaited: dict[tuple[str, str], tuple[int, str]] = {}
+        self._warned: dict[tuple[str, str], str] = {}
+        self._done: set[tuple[str, str]] = set()
 
-    def check_callback_names(self, file: str, functions: list[str]) -> None:
-        by_fold = {fold(name): name for name in reversed(CALLBACKS)}
-        for name in functions:
-            if name in CALLBACKS:
+    def check_callback_names(self, file: str, source: str) -> None:
+        """Warns of a function that looks like a callback, is not one, and is never used."""
+        uses = Counter(re.findall(r"\w+", source))
+        for local, name in re.findall(r"\b(local[ \t]+)?function[ \t]+(\w{1,40})[ \t]*\(", source)[:1000]:
+            if uses[name] > 1 or (name in CALLBACKS and not local):
                 continue
-            nearest = difflib.get_close_matches(fold(name), by_fold, n=1, cutoff=0.93)
-            if nearest and by_fold[nearest[0]] not in functions:
-                self._journal.warn(f"{file} defines {name}, which is never called. Did you mean {by_fold[nearest[0]]}?")
+            for word in difflib.get_close_matches(fold(name), _MEANT, n=1, cutoff=0.93):
+                remedy = "Remove `local`." if name in CALLBACKS else f"Did you mean {_MEANT[word]}?"
+                if name in CALLBACKS or not uses[_MEANT[word]]:
+                    self._journal.warn(f"{file} defines {name}, which is never called. {remedy}")
 
-    def note_registration(self, file: str, id: str, registered: bool, step: int) -> None:
-        if registered:
-            self._unregistered.pop(file, None)
-            self._journal.warnings.pop(self._warned.pop(file, ""), None)
-        else:
-            self._unregistered[file] = (step, id)
+    def note_setup(self, need: str, file: str, id: str, done: bool) -> None:
+        """A script's handlers wait for a call that it has made, or has yet to make."""
+        key = (need, file)
+        if done:
+            self._done.add(key)
+            self._awaited.pop(key, None)
+            self._journal.warnings.pop(self._warned.pop(key, ""), None)
+        elif key not in self._done and key not in self._warned:
+            self._awaited.setdefault(key, (self._world.step, id))
 
-    def warn_of_unregistered(self, step: int | None = None) -> None:
-        """A script may register late, so it is given some steps, or until the report."""
-        for file, (since, id) in list(self._unregistered.items()):
-            if step is None or step - since >= _GRACE_STEPS:
-                del self._unregistered[file]
-                self._warned[file] = (
-                    f'{file} on "{id}" has contact handlers, but never registers, so they are not called. '
-                    "Call gameObject.registerForCollisions() in init()."
-                )
-                self._journal.warn(self._warned[file])
+    def warn_of_missing_setup(self, *, patient: bool) -> None:
+        """The call may come late, so a script is given some steps, or until the report."""
+        for key, (since, id) in list(self._awaited.items()):
+            if not patient or self._world.step - since >= _GRACE_STEPS:
+                del self._awaited[key]
+                self._warned[key] = f'{key[1]} on "{id}" {_SETUPS[key[0]]}'
+                self._journal.warn(self._warned[key])

@@ -29,7 +29,7 @@ _MOST_CHARGED = 0.25
 class Host:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.world = stage, stage.core.world
-        self.mirror, self.advice = Mirror(stage.core), Advice(self.world.journal)
+        self.mirror, self.advice = Mirror(stage.core), Advice(self.world)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
         self.messaged: dict[Node, int] = {}
@@ -47,12 +47,7 @@ class Host:
             "report_error": self._report_error,
             "warn": lambda message: self.world.journal.warn(text(message)),
             "watch_handle": lambda entity: self._handled.add(self.world.by_entity[entity]),
-            "check_callback_names": lambda file, names: self.advice.check_callback_names(
-                text(file), text(names).split()
-            ),
-            "note_registration": lambda file, id, done: self.advice.note_registration(
-                text(file), text(id), done, self.world.step
-            ),
+            "note_setup": lambda need, file, id, done: self.advice.note_setup(text(need), text(file), text(id), done),
         }
         for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
             bindings = group(self)
@@ -142,6 +137,7 @@ class Host:
         return program
 
     def _compile(self, source: str, file: str) -> tuple[Any, tuple[int, str] | None]:
+        self.advice.check_callback_names(file, source)
         program, problem = self.lua.enter(b"compile", data(source), data(file))
         return program, problem and split_problem(text(problem))
 
@@ -178,7 +174,7 @@ class Host:
 
     def _report_error(self, id: bytes, file: bytes, line: int, callback: bytes, message: bytes) -> None:
         words = text(message)
-        if "a nil value (" in words:
+        if "a nil value" in words:
             if words not in self._explained and len(self._explained) < 1000:
                 known, methods = self.lua.enter(b"names")
                 self._explained[words] = explain(words, text(known).split(), text(methods).split())

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import esper
 import numpy as np
 
-from jostle.components.spatial import Pose
+from jostle.components.spatial import Pose, Vec
 from jostle.systems import vectors
 from jostle.systems.physics.contacts import Event, Pair
+from jostle.systems.physics.solid import Solid
 from jostle.systems.queries.results import ContactPoint
 from jostle.systems.stage import Stage
 from jostle.systems.world.node import Node
@@ -42,7 +43,7 @@ class Scripting(esper.Processor):
         """Input actions, timers and messages."""
         self.start_new()
         if self._host:
-            self._host.advice.warn_of_unregistered(self._world.step)
+            self._host.advice.warn_of_missing_setup(patient=True)
             self._host.run(b"begin_step", self._world.step, self._world.time, dt)
 
     def process(self, dt: float) -> None:
@@ -92,6 +93,7 @@ class Scripting(esper.Processor):
                 points = self._core.queries.contact_points(a, b, 4)
                 points = points or [ContactPoint(a, b, pair.point, pair.point, pair.normal, -pair.depth)]
             self._points[pair] = (pair.a.pose, pair.b.pose), points
+            impulse = self._impulse(a if a.dynamic else b, points[0].normal_on_b) / len(points)
             for own, other, sign in ((a, b, 1), (b, a, -1)):
                 if own.node in host.messaged:
                     rows = b"".join(
@@ -105,9 +107,18 @@ class Scripting(esper.Processor):
                         for point in points
                     )
                     sides = host.record(own.node), host.record(other.node)
-                    due.append((*sides, rows, *other.node.pose[:3], own.mass.mass, other.mass.mass))
+                    due.append((*sides, rows, *other.node.pose[:3], own.mass.mass, other.mass.mass, impulse))
         for message in due:
             host.run(b"touching", *message)
+
+    def _impulse(self, body: Solid, normal: Vec) -> float:
+        """An estimate, from what the step did to the body's momentum along the normal, gravity apart."""
+        before, world = self._core.dynamics.velocity_before, self._world
+        if not body.dynamic or body.slot >= len(before):
+            return 0.0
+        change = (world.state.velocity[body.slot, :3] - before[body.slot, :3]).tolist()
+        change = vectors.add_scaled(change, world.physics.gravity, -body.gravity_factor * world.dt)
+        return body.mass.mass * abs(vectors.dot(change, normal))
 
     def send(self, node: Node, name: str, value: Any, *, sender: str | None = None, now: bool = False) -> None:
         self.start_new()
@@ -142,7 +153,7 @@ class Scripting(esper.Processor):
 
     def finish_advice(self) -> None:
         if self._host:
-            self._host.advice.warn_of_unregistered()
+            self._host.advice.warn_of_missing_setup(patient=False)
 
     def take_timings(self) -> dict[str, float]:
         """Seconds by file since the last call."""

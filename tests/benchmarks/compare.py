@@ -18,7 +18,8 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).parent
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+SETTINGS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+SETTINGS["PYTHONDONTWRITEBYTECODE"] = ""
 ROWS = [
     ("1,000 cubes, Rapier", "cubes rapier", "a bare loop", "bare rapier", 1.2),
     ("1,000 cubes, Bullet", "cubes bullet", "a bare loop", "bare bullet", 1.2),
@@ -96,7 +97,7 @@ def in_a_process(name, peer_python):
         }.get(what, [sys.executable, __file__, "--measure", what, how])
         started = time.perf_counter()
         done = subprocess.run(
-            command, input=data, capture_output=True, text=True, env=os.environ | ONE_THREAD, cwd=folder
+            command, input=data, capture_output=True, text=True, env=os.environ | SETTINGS, cwd=folder
         )
         elapsed = time.perf_counter() - started
     if done.returncode or "no display" in done.stderr:

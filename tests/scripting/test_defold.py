@@ -30,6 +30,8 @@ def test_lua_5_1_names(in_lua):
         same(bit.band(0xFF, 0x0F, 7), 7) same(bit.bor(1, 2), 3) same(bit.bxor(3, 1), 2) same(bit.bnot(0), -1)
         same(bit.lshift(1, 31), -2 ^ 31) same(bit.rshift(-1, 28), 15) same(bit.arshift(-16, 2), -4) same(bit.tohex(255, 4), "00ff")
         assert(debug.traceback("here"):find("inline script:5"))
+        same(("%d%% of %5.1f %x"):format(3.7, 2.25, 255.5), "3% of   2.2 ff") same(("abcde"):sub(1, 5 / 2), "ab")
+        same(math.random(2.5, 2.9), 2) same(math.log10(100), 2) same(table.maxn({ [7] = 1 }), 7)
         pprint({ a = { "b" } })
     """)
     assert list(game.journal.log) == ['{\n  a = {\n    1 = "b",\n  },\n}']
@@ -53,13 +55,15 @@ def test_every_form_of_url(in_lua):
 
 def test_go_poses_and_properties(in_lua):
     script = checked(
-        """go.property("speed", 1) go.property("aim", V()) go.property("team", hash("red"))
+        """go.property("speed", 1) go.property("aim", V()) go.property("team", hash("red")) go.property("owner", msg.url())
         function init(self) game.state.first = self.speed .. self.aim.y .. self.team end""",
         aim=[0, 2, 0],
     )
     in_lua(
         """
-        local id = factory.create("#unit", V(5, 0, 0), vmath.quat_rotation_z(math.pi / 2), { speed = 4, team = hash("blue") }, 2)
+        local id = factory.create("#unit", V(5, 0, 0), vmath.quat_rotation_z(math.pi / 2), { speed = 4, team = hash("blue"), owner = msg.url() }, 2)
+        same(go.get(id, "owner"), msg.url()) same(go.get_scale_uniform(id), 2)
+        physics.set_group(id, "enemy") same(physics.get_group(id), hash("enemy"))
         same(game.state.first, "42[blue]") same(go.get_scale(id), V(2)) near(go.get(id, "euler.z"), 90) near(go.get(id, "mass"), 8000)
         go.set(id, "speed", 9) same(go.get(id, "speed"), 9) go.set(id, "aim.x", 3) same(go.get(id, "aim"), V(3, 2, 0))
         go.set(id, "linear_velocity", V(1, 0, 0)) same(go.get(id, "linear_velocity.x"), 1)
@@ -121,6 +125,7 @@ def test_physics_messages_need_no_registration(play):
           same(message.other_id, hash("/floor")) same(message.other_position, V(0, -0.5, 0)) same(message.other_group, hash("default"))
         end
         if id == hash("contact_point_response") then
+          if game.getStep() > 200 then near(message.applied_impulse, 523.6 * 9.81 / 60, 0.1) end
           near(message.normal, V(0, 1, 0)) near(message.position.y, 0, 0.12) assert(message.distance >= 0 and message.relative_velocity)
         end
     end""")

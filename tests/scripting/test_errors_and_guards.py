@@ -48,8 +48,15 @@ def test_an_error_names_its_place_ends_only_its_call_and_is_counted(play, tmp_pa
         ("if 1 != 2 then end", 1, "~="),
         ("end function init()", 1, "expected"),
         ("\n\nerror({ code = 1 })", 3, "table"),
-        ("function init()\n  gameObject.setPositon(1, 2, 3)\nend", 2, "Did you mean setPosition?"),
-        ("function init()\n  vmath.lenght(1)\nend", 2, "Did you mean length?"),
+        ("function init()\n  gameObject.setPositon(1, 2, 3)\nend", 2, "Did you mean gameObject.setPosition?"),
+        ("function init()\n  vmath.lenght(1)\nend", 2, "Did you mean vmath.length?"),
+        ("gameObject.setposition(1, 2, 3)", 1, "Did you mean gameObject.setPosition?"),
+        ("print(gameObject.position.x)", 1, "Did you mean gameObject.getPosition?"),
+        ("vmath.vector3():normalize()", 1, "Did you mean vmath.normalize?"),
+        ("function init() self.x = 1 end", 1, "first parameter"),
+        ("gameObject.getObject('nobody').destroy()", 1, "getObject"),
+        ("sound.play('#ding')", 1, "audio.play"),
+        ("gameObject.setRotation(0, 90, 0)", 1, "setEuler"),
         ("function init()\n  timer.run(function()\n timer.wait(0)\n error('late')\n end)\nend", 4, "late"),
         ("function init()\n  timer.wait(1)\nend", 2, "timer.run"),
         ("function init()\n  io.open('x')\nend", 2, "game.save"),
@@ -83,6 +90,21 @@ def test_the_usual_mistakes_with_contacts_are_explained(play):
     assert "gameObject.getObject(other.id)" in report["script_errors"][0]["message"]
     assert ["Did you mean update?" in w for w in report["warnings"]] == [True, False]
     assert "registerForCollisions" in report["warnings"][1]
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("local function update(dt) end", "Remove `local`"),
+        ("function start() end", "Did you mean init?"),
+        ("function on_collision(other) end", "Did you mean onCollisionEnter?"),
+        ("function on_input() end", "acquire_input_focus"),
+        ("physics.raycast({ 0, 0, 0 }, { 1, 0, 0 }, { hash('defalt') })", 'Did you mean "default"?'),
+        ("function start() end start() local function update() end update()", None),
+    ],
+)
+def test_code_that_would_silently_do_nothing_is_warned_of(run, source, words):
+    assert [words in warning for warning in run(source)["warnings"]] == ([True] if words else [])
 
 
 LOOP = "while true do end"

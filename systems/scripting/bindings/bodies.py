@@ -3,6 +3,7 @@
 from typing import Any
 
 from jostle.components import Collider
+from jostle.components.kinds import suggest
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, text
@@ -62,7 +63,12 @@ class BodyBindings(Bindings):
         return tuple(data((self.nodes[entity].get(Collider) or Collider).layer) for entity in entities)
 
     def layer_bit(self, layer: bytes) -> int:
-        return self.core.filters.bit(text(layer))
+        filters, name = self.core.filters, text(layer)
+        if not filters.bit(name):
+            self.world.journal.warn(
+                f'A ray asks for the group "{name}", but no collider has that layer. {suggest(name, filters.layers)}'
+            )
+        return filters.bit(name)
 
     def engine_name(self) -> bytes:
         return self.core.dynamics.engine.name.encode()

@@ -21,7 +21,7 @@ function J.register(object, wanted)
       script.heard = nil
     elseif script.program and not script.program.registers then
       script.program.registers = true
-      host.note_registration(script.program.file, object.id, true)
+      host.note_setup("registration", script.program.file, object.id, true)
     end
   end
 end
@@ -34,13 +34,17 @@ function J.stop_listening(script)
   if script.object.alive and script.retired then set_listening(script, script.object, "registered", false) end
 end
 
-function J.expect_registration(script)
+function J.expect_setup(script)
   local program = script.program
-  if program.registers or program.expected or not script.env then return end
+  if not script.env then return end
+  if rawget(script.env, "on_input") and not script.object.focused then
+    host.note_setup("focus", program.file, script.object.id, false)
+  end
+  if program.registers or program.expected then return end
   for _, name in ipairs(HANDLERS) do
     if rawget(script.env, name) then
       program.expected = true
-      return host.note_registration(program.file, script.object.id, false)
+      return host.note_setup("registration", program.file, script.object.id, false)
     end
   end
 end
@@ -108,7 +112,7 @@ function J.entry.contacts(rows)
 end
 
 -- Each point is: position, normal, depth, relative velocity.
-function J.entry.touching(own, other, points, x, y, z, own_mass, other_mass)
+function J.entry.touching(own, other, points, x, y, z, own_mass, other_mass, impulse)
   for _, script in ipairs(own.scripts or {}) do
     if script.messaged then
       local sender = J.url_of(own)
@@ -117,6 +121,7 @@ function J.entry.touching(own, other, points, x, y, z, own_mass, other_mass)
         notify(script, "on_message", J.hash("contact_point_response"), groups({
           position = vector3(px, py, pz), normal = vector3(nx, ny, nz), distance = depth,
           relative_velocity = vector3(vx, vy, vz), other_position = vector3(x, y, z), mass = own_mass, other_mass = other_mass,
+          applied_impulse = impulse,
         }, own, other), sender)
       end
       notify(script, "on_message", J.hash("collision_response"), groups({ other_position = vector3(x, y, z) }, own, other), sender)

@@ -47,6 +47,8 @@ local function copy(value, job, depth)
     end
     if job.export then return { [true] = meta.name, x, y, z, meta ~= J.Vector3 and w or nil } end
     return J.four(meta, x, y, z, w)
+  elseif meta == J.Url and job.export then
+    return J.text(job.name, value.path) .. (value.fragment and "#" .. J.text(job.name, value.fragment) or "")
   elseif J.rank[value] then
     if not job.export then return value end
     if hash_text[value] then return { [true] = "hash", hash_text[value] } end
@@ -62,7 +64,7 @@ local function copy(value, job, depth)
     end
     twin[copy(key, job, depth + 1)] = copy(entry, job, depth + 1)
   end
-  return meta == J.Url and not job.export and setmetatable(twin, meta) or twin
+  return meta == J.Url and setmetatable(twin, meta) or twin
 end
 
 function J.copy(name, value)

@@ -10,6 +10,10 @@ local function id_hash(object) return J.hash("/" .. object.id) end
 function go.get_position(id) return J.get_position(resolve("go.get_position", id), "go.get_position") end
 function go.get_rotation(id) return J.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
 function go.get_scale(id) return M.getScale((resolve("go.get_scale", id))) end
+function go.get_scale_uniform(id)
+  local scale = go.get_scale(id)
+  return math.min(scale.x, scale.y, scale.z)
+end
 function go.get_world_position(id) return M.getWorldPosition((resolve("go.get_world_position", id))) end
 function go.get_world_rotation(id) return M.getWorldRotation((resolve("go.get_world_rotation", id))) end
 function go.set_position(value, id) J.set_position(resolve("go.set_position", id), J.vector("go.set_position", value)) end
@@ -36,6 +40,8 @@ function go.delete(id)
   end
   for _, object in ipairs(objects) do M.destroy(object) end
 end
+
+go.delete_all = go.delete
 
 -- A scene gives plain lists and strings, which take the type of the property's default.
 local function like(default, value, name)
@@ -181,6 +187,13 @@ function G.physics.get_gravity() return J.vector3(call(host.get_gravity)) end
 function G.physics.set_gravity(gravity) call(host.set_gravity, J.vector("set_gravity", gravity, nil, nil, J.max_speed)) end
 function G.physics.wakeup(url) call(host.wake, resolve("physics.wakeup", url).entity) end
 
+function G.physics.update_mass(url, mass) go.set(url, "mass", mass) end
+function G.physics.get_group(url) return J.hash(call(host.layers_of, resolve("physics.get_group", url).entity)) end
+
+function G.physics.set_group(url, group)
+  M.set(resolve("physics.set_group", url), "collider", "layer", text("physics.set_group", group))
+end
+
 function G.physics.raycast(from, to, groups, options)
   local x, y, z = J.vector("physics.raycast's from", from)
   local tx, ty, tz = J.vector("physics.raycast's to", to)
@@ -193,7 +206,7 @@ function G.physics.raycast(from, to, groups, options)
   local hits = J.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
   for index, hit in ipairs(hits) do
     local object = J.handle_owner[hit.object]
-    hits[index] = { id = id_hash(object), group = J.hash(call(host.layers_of, object.entity, object.entity)),
+    hits[index] = { id = id_hash(object), group = J.hash(call(host.layers_of, object.entity)),
       position = hit.point, normal = hit.normal, fraction = hit.fraction }
   end
   -- Defold gives a list when there are options, and the hit itself when there are none.

@@ -136,7 +136,11 @@ function M.isEnabled(object) return M.get(object, "identity", "enabled") end
 -- Pose
 
 function M.getRotation(object) return J.get_rotation(object, "getRotation") end
-function M.setRotation(object, ...) J.set_rotation(object, J.rotation("setRotation", ...)) end
+function M.setRotation(object, x, y, z, w)
+  if kind_of(x) == Vector3 or (z and not w) then fail("setRotation needs a quaternion. For degrees, use setEuler.") end
+  J.set_rotation(object, J.rotation("setRotation", x, y, z, w))
+end
+
 function M.getEuler(object) return vector3(call(host.get_euler, object.entity)) end
 function M.getScale(object) return M.get(object, "transform", "scale") end
 

@@ -86,8 +86,14 @@ end
 local BUILT_IN = {
   enable = switch(true),
   disable = switch(false),
-  acquire_input_focus = function(object) object.focused = true end,
+  acquire_input_focus = function(object)
+    object.focused = true
+    for _, script in ipairs(object.scripts or {}) do host.note_setup("focus", script.program.file, object.id, true) end
+  end,
   release_input_focus = function(object) object.focused = false end,
+  set_parent = function(object, _, message)
+    J.globals.go.set_parent(J.face(object), message.parent_id, message.keep_world_transform ~= 0)
+  end,
   apply_force = function(object, _, message)
     if message.position == nil then return M.addForce(object, message.force) end
     M.addForceAtPoint(object, message.force, message.position)

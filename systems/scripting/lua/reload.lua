@@ -1,6 +1,6 @@
 -- Swaps a running script's code and keeps its state.
 -- A top-level variable keeps its running value, unless the edit changed the value that it starts with.
-local J, host = ...
+local J = ...
 local entry = J.entry
 
 -- A script's globals and top-level locals, by name, each with the way to reach it.
@@ -46,14 +46,11 @@ local function holds_code(value)
 end
 
 function J.first_loaded(script)
-  local initial, functions = {}, {}
+  local initial = {}
   for name, variable in next, variables(script) do
     if not holds_code(variable.value) then initial[name] = J.fingerprint(variable.value, 3) end
-    if type(variable.value) == "function" and not variable.owner then functions[#functions + 1] = name end
   end
   script.program.initial = initial
-  table.sort(functions)
-  host.check_callback_names(script.program.file, table.concat(functions, " "))
 end
 
 local function reload(script, program)

@@ -93,8 +93,25 @@ function G.string.rep(text, count, separator)
   if type(count) == "number" and size * (count + 0.0) > J.max_kilobytes * 512 then
     fail("string.rep: the result would take more than half of the scripts' memory. Make it shorter.")
   end
-  return string.rep(text, count, separator)
+  return string.rep(text, math.floor(count), separator)
 end
+
+-- Lua 5.1 cuts the fraction off where a whole number is needed, and scripts written for it rely on that.
+local function whole(value)
+  return math.type(value) == "float" and math.tointeger(value >= 0 and value // 1 or -(-value // 1)) or value
+end
+
+function G.string.sub(text, first, last) return string.sub(text, whole(first), whole(last)) end
+
+function G.string.format(template, ...)
+  local values, index = table.pack(...), 0
+  for letter in string.gmatch(type(template) == "string" and template or "", "%%[-+ #%d.]*(.?)") do
+    if letter ~= "%" then index = index + 1 end
+    if string.find("dioxXc", letter, 1, true) then values[index] = whole(values[index]) end
+  end
+  return string.format(template, table.unpack(values, 1, values.n))
+end
+
 local string_meta = getmetatable("")
 string_meta.__index, string_meta.__metatable = G.string, false
 
@@ -112,7 +129,13 @@ local function length_of(t, name)
   return count
 end
 
-G.table = copy_of(table, { sort = J.sort, getn = function(t) return #t end })
+G.table = copy_of(table, { sort = J.sort, getn = function(t) return #t end,
+  maxn = function(t)
+    local most = 0
+    for key in next, t do most = type(key) == "number" and key > most and key or most end
+    return most
+  end,
+})
 function G.table.insert(t, ...)
   if select("#", ...) ~= 2 then return table.insert(t, ...) end
   local count, place, value = length_of(t, "insert"), ...
@@ -139,6 +162,12 @@ function G.table.move(t, first, last, ...)
 end
 
 G.math = copy_of(math, {
+  mod = math.fmod,
+  log10 = function(x) return math.log(x, 10) end,
+  random = function(low, high)
+    if high then return math.random(whole(low), whole(high)) elseif low then return math.random(whole(low)) end
+    return math.random()
+  end,
   pow = function(x, y) return x ^ y end,
   atan2 = function(y, x) return math.atan(y, x) end,
   -- With no argument Lua would seed from the clock, and the run could not be replayed.

@@ -77,7 +77,7 @@ function entry.start(batch)
   end
   for _, script in ipairs(batch) do
     J.notify(script, "init")
-    J.expect_registration(script)
+    J.expect_setup(script)
   end
 end
 
@@ -225,16 +225,18 @@ function J.enter(name, ...) return leave(entry[name](...)) end
 
 function entry.recover() J.script, J.depth, J.stop, J.interrupted = nil, 0, nil, false end
 
--- Every function name that scripts can use, for suggestions: the globals' and the modules', then gameObject's.
+-- Every name that scripts can use, for suggestions: the globals with their modules' members, then gameObject's.
 function entry.names()
   local names = { "gameObject", "properties" }
-  local function collect(module, depth)
+  local function collect(prefix, module, depth)
     for name, value in next, module do
-      if type(name) == "string" then names[#names + 1] = name end
-      if type(value) == "table" and depth > 0 then collect(value, depth - 1) end
+      if type(name) == "string" then
+        names[#names + 1] = prefix .. name
+        if type(value) == "table" and depth > 0 then collect(prefix .. name .. ".", value, depth - 1) end
+      end
     end
   end
-  collect(G, 2)
+  collect("", G, 2)
   return table.concat(names, " "), table.concat(J.ordered_keys(J.methods), " ")
 end
 
