@@ -120,8 +120,13 @@ class Record(_Declared):
     def field_name(cls, key: str) -> str:
         name = cls.names_by_fold.get(fold(key))
         if name is None:
-            raise FieldError(f"is not a known field. {suggest(key, cls.fields)}", key)
+            raise FieldError(f"is not a known field. {cls.remedy(key)}", key)
         return name
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        """For a key that is not one of the fields."""
+        return suggest(key, cls.fields)
 
     def to_table(self) -> dict[str, Any]:
         """The fields that differ from their defaults, as a scene would hold them."""
@@ -175,7 +180,7 @@ class Record(_Declared):
     def _read(cls, name: str, value: Any) -> Any:
         field = cls.fields.get(name)
         if field is None:
-            raise FieldError(f"is not a known field. {suggest(name, cls.fields)}", name)
+            raise FieldError(f"is not a known field. {cls.remedy(name)}", name)
         return read_within(field.kind, value, name)
 
     def _fill(self, values: dict[str, Any]) -> None:
@@ -208,6 +213,29 @@ class Component(Record):
     """A record that an object can hold. `key` is its name in scenes and in Lua."""
 
     key: ClassVar[str]
+    homes: ClassVar[dict[str, list[str]]] = {}
+    """By folded field name: the keys of the built-in components that have it."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in (
+            cls.names_by_fold if cls.__module__.startswith("jostle.components.") and hasattr(cls, "key") else ()
+        ):
+            cls.homes.setdefault(name, []).append(cls.key)
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        homes = cls.homes.get(fold(key), [])
+        if not homes or getattr(cls, "key", None) in homes:
+            return super().remedy(key)
+        if {"identity", "transform"} & set(homes):
+            return "It is the object's own key: move it up, out of this table."
+        return f"It belongs to another component: write {cls.likeliest_home(key)} = {{ {key} = ... }}."
+
+    @classmethod
+    def likeliest_home(cls, key: str) -> str:
+        order = ("body", "collider", "material", "shape")
+        return min(cls.homes[fold(key)], key=lambda home: order.index(home) if home in order else len(order))
 
 
 class Nested(Kind):

@@ -6,6 +6,7 @@ from pathlib import Path
 from jostle.components import JostleError
 from jostle.components.catalog import Catalog
 from jostle.components.script import scripts_in
+from jostle.runtime.playing import counted
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene
 from jostle.runtime.simulation import Simulation
@@ -40,8 +41,8 @@ def check(path: Path) -> tuple[list[str], str]:
             problems.append(str(error))
     problems += script_problems(scene)
     if problems:
-        return problems, f"{len(problems)} problem{'' if len(problems) == 1 else 's'} in {file}."
-    return [], f"{file} is fine: {len(scene.objects)} objects, {notes}"
+        return problems, f"{counted(len(problems), 'problem')} in {file}."
+    return [], f"{file} is fine: {counted(len(scene.objects), 'object')}, {notes}"
 
 
 def rehearse(scene: Scene) -> str:

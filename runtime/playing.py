@@ -28,6 +28,10 @@ def say(text: str, stream: TextIO | None = None) -> None:
     print(text.translate(_CONTROL).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def play(path: Path, options: argparse.Namespace) -> int:
     debug = _debug_views(options.debug)
     _check_options(options)
@@ -75,6 +79,13 @@ def _check_options(options: argparse.Namespace) -> None:
         file = getattr(options, flag)
         if file is not None and file.suffix.lower() != suffix:
             raise JostleError(f'--{flag} writes a {suffix} file, but got "{file}". End the name with {suffix}.')
+    if options.record and options.record.exists():
+        try:
+            Recording.load(options.record)
+        except JostleError:
+            raise JostleError(
+                f'--record would overwrite "{options.record}", which is not a recording. Name another file.'
+            ) from None
     for flag in ("input", "seed", "record") if options.replay else ():
         if getattr(options, flag) is not None:
             raise JostleError(f"--replay repeats a recording as it is, so it cannot go with --{flag}. Drop one.")
@@ -150,8 +161,8 @@ def _summary(game: Game) -> str:
         "warning": len(journal.warnings),
         "script error": len(journal.errors),
     }
-    listed = ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+    listed = ", ".join(counted(count, noun) for noun, count in counts.items())
     return (
-        f"{game.simulation.scene.name}: {game.steps} steps ({game.time:.4g} s) on {game.engine}.\n"
+        f"{game.simulation.scene.name}: {counted(game.steps, 'step')} ({game.time:.4g} s) on {game.engine}.\n"
         f"{listed}. State hash {game.state_hash()}."
     )

@@ -40,6 +40,8 @@ class Simulation:
         physics.engine = engine or physics.engine
         self.world = world = World(physics, scene.folder, journal, scene.catalog)
         world.step = step
+        for warning in scene.warnings:
+            journal.warn(warning)
         self.core = core = Core(world, scene.groups, watch_all=all_contacts)
         core.filters.layers = list(scene.layers or core.filters.layers)
         self.spawner, self.tweens, self.own_gravity = Spawner(world, scene.prefabs), Tweens(world), OwnGravity(core)

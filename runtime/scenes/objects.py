@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from jostle.components import FieldError, Identity, JostleError, Script, Shape, Transform
+from jostle.components import Component, FieldError, Identity, JostleError, Script, Shape, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.combinations import check_together
@@ -135,9 +135,8 @@ class ObjectReader:
         return whole
 
     def _hint(self, written: str) -> str:
-        for key, component in self._catalog.declared.items():
-            if fold(written) in map(fold, _SHAPE_FIELDS if component is Shape else component.fields):
-                return f"It is a field of a component: write {key} = {{ {written} = ... }}."
+        if fold(written) in Component.homes:
+            return f"It is a field of a component: write {Component.likeliest_home(written)} = {{ {written} = ... }}."
         return suggest(written, self._keys.values())
 
     def _plain_component(self, key: str, value: Any, file: str) -> Any:

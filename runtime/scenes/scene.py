@@ -10,9 +10,10 @@ from jostle.components import Collider, CollisionGroup, FieldError, JostleError,
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import Catalog
 from jostle.components.fields import Nested, Record, setting
-from jostle.components.kinds import TEXT, Integer, Kind, ListOf, MapOf, Maybe, read_within, show, suggest
+from jostle.components.kinds import TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.runtime.scenes.documents import SceneError, parse
+from jostle.runtime.scenes.doubts import doubts
 from jostle.runtime.scenes.objects import ObjectReader
 from jostle.systems.files import GameFolder, read_text
 from jostle.systems.input import KEY
@@ -38,6 +39,12 @@ class Header(Record):
     prefabs: Any = setting(MapOf(Kind()), "Names for objects, or for files that each hold one.", default=None)
     objects: Any = setting(Kind(), "The objects.", default=None)
 
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        tables = {"physics": PhysicsSettings, "window": WindowSettings}
+        home = next((name for name, table in tables.items() if fold(key) in table.names_by_fold), None)
+        return f"Put it under [{home}]." if home else super().remedy(key)
+
 
 @dataclass
 class Scene:
@@ -53,6 +60,7 @@ class Scene:
     layers: list[str] = field(default_factory=list)
     actions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     prefabs: dict[str, Blueprint] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     objects: list[Blueprint] = field(default_factory=list)
     """Flat, with parents before their children."""
 
@@ -64,6 +72,10 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
         found = (given / "main.toml" if given.is_dir() else given).resolve()
         if given.is_dir() and not found.exists():
             raise JostleError(f'"{path}" has no main.toml. Name a scene file, or start a game with `jostle new`.')
+        if found.suffix.lower() in (".lua", ".script", ".py"):
+            raise JostleError(
+                f'"{path}" is a script, not a scene. Name the .toml or .json file, or the game\'s folder.'
+            )
         if found.is_relative_to(PACKAGE / "assets"):
             root = PACKAGE
         else:
@@ -94,7 +106,7 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
         if isinstance(component, Collider):
             filters.admit(component)
         elif isinstance(component, Shape):
-            check_mesh(component, folder)
+            scene.warnings += check_mesh(component, folder)
 
     reader = ObjectReader(file, folder, catalog, header.prefabs or {}, check)
     tops = reader.read_list([] if header.objects is None else header.objects, file)
@@ -113,6 +125,12 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
     if not any(": prefab" in problem for problem in problems):
         problems += (f"{file}: {problem}" for problem in _link_problems(entries, scene.prefabs))
     scene.objects = _parents_first(entries, file, problems)
+    scene.warnings += (
+        f"{file}: {doubt}"
+        for doubt in doubts(
+            [*scene.objects, *(e for n, p in scene.prefabs.items() for e in expand(p, n, None))], scene.physics
+        )
+    )
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:

@@ -37,6 +37,8 @@ _SETUPS = {
     "focus": 'has on_input, but never asks for input, so it is not called. Call msg.post(".", "acquire_input_focus").',
 }
 _GRACE_STEPS = 120
+Setup = tuple[str, int]
+"""What is needed, and the number of the compiled program that needs it."""
 
 
 def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
@@ -66,9 +68,9 @@ def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
 class Advice:
     def __init__(self, world: World) -> None:
         self._world, self._journal = world, world.journal
-        self._awaited: dict[tuple[str, str], tuple[int, str]] = {}
-        self._warned: dict[tuple[str, str], str] = {}
-        self._done: set[tuple[str, str]] = set()
+        self._awaited: dict[Setup, tuple[int, str]] = {}
+        self._warned: dict[Setup, str] = {}
+        self._done: set[Setup] = set()
 
     def check_callback_names(self, file: str, source: str) -> None:
         """Warns of a function that looks like a callback, is not one, and is never used."""
@@ -81,20 +83,19 @@ class Advice:
                 if name in CALLBACKS or not uses[_MEANT[word]]:
                     self._journal.warn(f"{file} defines {name}, which is never called. {remedy}")
 
-    def note_setup(self, need: str, file: str, id: str, done: bool) -> None:
+    def note_setup(self, key: Setup, script: str, done: bool) -> None:
         """A script's handlers wait for a call that it has made, or has yet to make."""
-        key = (need, file)
         if done:
             self._done.add(key)
             self._awaited.pop(key, None)
             self._journal.warnings.pop(self._warned.pop(key, ""), None)
         elif key not in self._done and key not in self._warned:
-            self._awaited.setdefault(key, (self._world.step, id))
+            self._awaited.setdefault(key, (self._world.step, script))
 
     def warn_of_missing_setup(self, *, patient: bool) -> None:
         """The call may come late, so a script is given some steps, or until the report."""
-        for key, (since, id) in list(self._awaited.items()):
+        for key, (since, script) in list(self._awaited.items()):
             if not patient or self._world.step - since >= _GRACE_STEPS:
                 del self._awaited[key]
-                self._warned[key] = f'{key[1]} on "{id}" {_SETUPS[key[0]]}'
+                self._warned[key] = f"{script} {_SETUPS[key[0]]}"
                 self._journal.warn(self._warned[key])

@@ -47,7 +47,9 @@ class Host:
             "report_error": self._report_error,
             "warn": lambda message: self.world.journal.warn(text(message)),
             "watch_handle": lambda entity: self._handled.add(self.world.by_entity[entity]),
-            "note_setup": lambda need, file, id, done: self.advice.note_setup(text(need), text(file), text(id), done),
+            "note_setup": lambda need, program, file, id, done: self.advice.note_setup(
+                (text(need), program), f'{text(file)} on "{text(id)}"', done
+            ),
         }
         for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
             bindings = group(self)

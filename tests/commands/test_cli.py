@@ -82,6 +82,8 @@ def test_exit_statuses(folder):
         (("run", folder, "--debug", "colider"), "colliders"),
         (("run", folder, "--input", folder / "presses.json"), 'entry 1: press: got "spce"'),
         (("run", folder, "--replay", folder / "presses.json"), "not a recording"),
+        (("run", folder, "--record", folder / "main.toml"), "would overwrite"),
+        (("run", folder / "ball.lua"), "not a scene"),
         (("demo", "playgrund"), 'Did you mean "playground"'),
     ]:
         done = run_jostle(*arguments, "--headless")

@@ -89,6 +89,9 @@ def test_a_script_saved_on_windows(load, tmp_path, encoding):
         ("sub_group_id = 3", "sub_group_id = 16, group_id = 1", ["sub_group_count"]),
         ("sub_group_id = 3", "sub_group_id = 3, subGroupId = 4", ["twice"]),
         ("collider = { sub_group_id = 3 }", "friction = 1", ["collider = { friction"]),
+        ('motion = "kinematic"', "friction = 1", ["body.friction", "collider = { friction"]),
+        ('motion = "kinematic"', "scale = 2", ["body.scale", "the object's own key"]),
+        ("format = 1", "gravity = [0, 0, 0]", ["[physics]"]),
         ("hello.lua", "helo.lua", ["script.file", 'Did you mean "hello.lua"']),
         ("lua/hello.lua", "../hello.lua", ["outside the game's folder"]),
         ('"cube"', "cube", ["line 7", "column 18", "quotes"]),
@@ -107,6 +110,21 @@ def test_a_script_saved_on_windows(load, tmp_path, encoding):
 def test_a_mistake_is_named_with_its_remedy(load, old, new, words):
     message = refusal(load, CLEAN.replace(old, new))
     assert all(word in message for word in ["main.toml", *words]), message
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ({"body": {}}, "no shape"),
+        ({"collider": {"trigger": True}}, "no shape"),
+        ({"camera": {"mode": "follow"}}, "target"),
+        (cube(collider={"layer": "enemy", "collides_with": ["enemi"]}), 'Did you mean "enemy"'),
+        ({"body": {"motion": "kinematic"}, "collider": {"compound": True}, "children": [cube()]}, None),
+    ],
+)
+def test_settings_that_would_silently_do_nothing_are_warned_of(load, table, words):
+    warnings = load(json.dumps({"objects": [table]}), "a.json")["warnings"]
+    assert [words in warning for warning in warnings] == ([True] if words else [])
 
 
 def test_every_problem_is_listed(load):

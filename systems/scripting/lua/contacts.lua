@@ -12,6 +12,11 @@ local function set_listening(holder, object, field, wanted)
   end
 end
 
+-- Tells Python whether a script has made a call that its handlers depend on.
+function J.note_setup(need, script, done)
+  host.note_setup(need, script.program.number, script.program.file, script.object.id, done)
+end
+
 -- A script registers itself. Called on another object, it registers all of that object's scripts.
 function J.register(object, wanted)
   local caller = J.script
@@ -21,7 +26,7 @@ function J.register(object, wanted)
       script.heard = nil
     elseif script.program and not script.program.registers then
       script.program.registers = true
-      host.note_setup("registration", script.program.file, object.id, true)
+      J.note_setup("registration", script, true)
     end
   end
 end
@@ -38,13 +43,13 @@ function J.expect_setup(script)
   local program = script.program
   if not script.env then return end
   if rawget(script.env, "on_input") and not script.object.focused then
-    host.note_setup("focus", program.file, script.object.id, false)
+    J.note_setup("focus", script, false)
   end
   if program.registers or program.expected then return end
   for _, name in ipairs(HANDLERS) do
     if rawget(script.env, name) then
       program.expected = true
-      return host.note_setup("registration", program.file, script.object.id, false)
+      return J.note_setup("registration", script, false)
     end
   end
 end

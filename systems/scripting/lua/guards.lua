@@ -140,6 +140,9 @@ function J.report(script, callback, place, fn)
     local own = info and byte(info.source) == USER_CHUNK
     place.file, place.line = own and sub(info.source, 2) or script.program.file, own and info.linedefined or 0
   end
+  if string.find(place.message, "stack overflow", 1, true) then
+    J.stop = J.stop or "had a stack overflow. Look for a function that calls itself without end."
+  end
   local stopped = J.stop
   local message = stopped and stopped .. " The script is switched off." or place.message
   if stopped then

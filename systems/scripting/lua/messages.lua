@@ -88,7 +88,7 @@ local BUILT_IN = {
   disable = switch(false),
   acquire_input_focus = function(object)
     object.focused = true
-    for _, script in ipairs(object.scripts or {}) do host.note_setup("focus", script.program.file, object.id, true) end
+    for _, script in ipairs(object.scripts or {}) do J.note_setup("focus", script, true) end
   end,
   release_input_focus = function(object) object.focused = false end,
   set_parent = function(object, _, message)

@@ -8,7 +8,7 @@ J.scripts, J.modules, J.time = scripts, {}, 0
 
 -- The scripts that define each callback that runs for all of them, in the order that they started.
 local rosters = { fixed_update = {}, update = {}, lateUpdate = {}, late_update = {}, on_input = {} }
-local untidy, started = false, 0
+local untidy, started, compiled = false, 0, 0
 local script_of = setmetatable({}, { __mode = "k" })
 
 local function enrol(script, name)
@@ -51,7 +51,8 @@ function entry.compile(source, file)
   -- The bare text first, so that a stray `end` cannot pair up with the prefix.
   local chunk, problem = load((string.gsub(source, "^#[^\n]*", "")), "=", "t", {})
   if chunk then chunk, problem = J.compile(source, file) end
-  return { chunk = chunk, file = file, always_self = string.sub(file, -7) == ".script" }, problem
+  compiled = compiled + 1
+  return { chunk = chunk, number = compiled, file = file, always_self = string.sub(file, -7) == ".script" }, problem
 end
 
 local function running(script) return not script.off and script.active end
