@@ -1,16 +1,18 @@
 """What a scene may say, but most likely did not mean."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from jostle.components import PhysicsSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.kinds import suggest
+from jostle.systems.world.spawning import expand
 
 _SHAPED = {"shape", "character", "cloth", "water"}
 
 
-def doubts(entries: list[Blueprint], physics: PhysicsSettings) -> Iterator[str]:
-    """A script can supply what is missing, so a scripted object is given the benefit of the doubt."""
+def doubts(objects: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings) -> Iterator[str]:
+    """A script, or a prefab's instance, can supply what is missing, so those have the benefit of the doubt."""
+    entries = [*objects, *(entry for name, top in prefabs.items() for entry in expand(top, name, None))]
     parents = {entry.transform.parent for entry in entries}
     layers = {part.layer for entry in entries for part in entry.components if getattr(part, "key", "") == "collider"}
     layers |= {"default", *(physics.layers or ())}
@@ -20,12 +22,12 @@ def doubts(entries: list[Blueprint], physics: PhysicsSettings) -> Iterator[str]:
         for name in ("collider" in held and held["collider"].collides_with) or ():
             if name not in layers:
                 yield f'{place} collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}'
-        if "script" in held:
+        if "script" in held or entry.identity.id in prefabs:
             continue
         if held.keys().isdisjoint(_SHAPED) and entry.identity.id not in parents:
             glides = "body" in held and held["body"].motion == "kinematic"
             for key in ("collider", "vehicle", "soft_body", "conveyor", *(() if glides else ("body",))):
                 if key in held:
-                    yield f'{place} has a {key} but no shape, so the {key} does nothing. Add shape = {{ type = "cube" }}.'
+                    yield f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
         if "camera" in held and held["camera"].mode == "follow" and held["camera"].target is None:
             yield f"{place} has a follow camera with nothing to follow. Give it a target."

@@ -125,12 +125,7 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
     if not any(": prefab" in problem for problem in problems):
         problems += (f"{file}: {problem}" for problem in _link_problems(entries, scene.prefabs))
     scene.objects = _parents_first(entries, file, problems)
-    scene.warnings += (
-        f"{file}: {doubt}"
-        for doubt in doubts(
-            [*scene.objects, *(e for n, p in scene.prefabs.items() for e in expand(p, n, None))], scene.physics
-        )
-    )
+    scene.warnings += (f"{file}: {doubt}" for doubt in doubts(scene.objects, scene.prefabs, scene.physics))
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:
