@@ -16,7 +16,7 @@ Point = tuple[float, float, float]
 
 RATE = 11025
 # Each note is its first and last pitch in hertz, its seconds, and how much of it is noise.
-SOUNDS = {
+SOUNDS: dict[str, list[tuple[float, float, float, float]]] = {
     "flipper": [(190, 70, 0.07, 0.5)],
     "plunger": [(110, 520, 0.22, 0.3)],
     "bumper": [(880, 830, 0.2, 0.05)],
@@ -29,10 +29,27 @@ SOUNDS = {
     "win": [*((pitch, pitch, 0.12, 0) for pitch in (523, 659, 784, 1047, 784)), (1047, 1047, 0.5, 0)],
 }
 PALETTE = {
-    **{"grass": "#6fcf57", "soil": "#b9804f", "rock": "#8d7468", "leaf": "#3fa35b", "pine": "#2c8560"},
-    **{"green": "#4fc46a", "stripe": "#45b660", "sand": "#f3dc9a", "rail": "#fbf3e4", "wood": "#a9713f"},
-    **{"white": "#ffffff", "ink": "#20243a", "red": "#f0524f", "gold": "#ffc83d", "cyan": "#3fe0f0"},
-    **{"pink": "#ff4f9a", "violet": "#6246d8", "skin": "#ffd9b0", "blue": "#3f7fe8", "haze": "#9fcbe8", "mist": "#a8e2dc"},
+    "grass": "#6fcf57",
+    "soil": "#b9804f",
+    "rock": "#8d7468",
+    "leaf": "#3fa35b",
+    "pine": "#2c8560",
+    "green": "#4fc46a",
+    "stripe": "#45b660",
+    "sand": "#f3dc9a",
+    "rail": "#fbf3e4",
+    "wood": "#a9713f",
+    "white": "#ffffff",
+    "ink": "#20243a",
+    "red": "#f0524f",
+    "gold": "#ffc83d",
+    "cyan": "#3fe0f0",
+    "pink": "#ff4f9a",
+    "violet": "#6246d8",
+    "skin": "#ffd9b0",
+    "blue": "#3f7fe8",
+    "haze": "#9fcbe8",
+    "mist": "#a8e2dc",
 }
 
 
@@ -201,7 +218,9 @@ def golf_hole(
                     model.face("wood", [b, a, (a[0], a[1] - 0.25, a[2]), (b[0], b[1] - 0.25, b[2])])
 
     # The square metre around the cup funnels into it.
-    square = [(round(2 * x / max(abs(x), abs(z))) / 4, round(2 * z / max(abs(x), abs(z))) / 4) for x, z in circle(1, 16)]
+    square = [
+        (round(2 * x / max(abs(x), abs(z))) / 4, round(2 * z / max(abs(x), abs(z))) / 4) for x, z in circle(1, 16)
+    ]
     edge = [on_green(cup[0] + x, cup[1] - z) for x, z in square]
     lip, bottom = ([on_green(cup[0] + x, cup[1] - z, lift) for x, z in circle(0.32, 16)] for lift in (-0.02, -0.42))
     model.loft(("green", "stripe")[math.floor(cup[0]) % 2], [edge, lip], capped=False)
@@ -209,8 +228,8 @@ def golf_hole(
 
     for rail in rails or [outline]:
         line = [rail[0]]
-        for a, b in pairwise(rail):
-            line += [(x, z) for x, z in np.linspace(a, b, math.ceil(math.dist(a, b)) + 1)[1:].tolist()]
+        for ends in pairwise(rail):
+            line += [(x, z) for x, z in np.linspace(*ends, math.ceil(math.dist(*ends)) + 1)[1:].tolist()]
         rings = [
             [(a, -1.4, b), (c, -1.4, d), on_green(c, d, 0.3), on_green(a, b, 0.3)]
             for (a, b), (c, d) in edges_of(line, 0.38)
@@ -277,10 +296,10 @@ def props() -> dict[str, Model]:
     far = [[(7 * x, y, z) for x, y, z in island_ring(*layer)] for layer in layers]
     far_island = Model().loft("haze haze haze mist", far)
     for x, height in ((-1.8, 2.4), (-0.4, 3.3), (1.7, 2)):
-        far_island.lathe("mist", [(0.9, 0), (0, height)], (x, 0, 0))
-    hero = Model().lathe("blue", [(0.2, -0.5), (0.33, -0.35), (0.3, -0.05), (0.2, 0.05)], sides=12)
-    hero.ball("skin", 0.34, (0, 0.25, 0), 12).lathe("red", arc((0, 0.36), 0.36, 0, 90, 3), sides=12)
-    hero.lathe("red", [(0.27, 0.36), (0.25, 0.41)], (0, 0, 0.26), 12)
+        far_island.lathe("mist", [(1.1, 0), (0.8, height * 0.4), (0, height * 0.7)], (x, 0, 0))
+    hero = Model().lathe("violet", [(0.2, -0.5), (0.33, -0.35), (0.3, -0.05), (0.2, 0.05)], sides=12)
+    hero.ball("skin", 0.34, (0, 0.25, 0), 12).lathe("gold", arc((0, 0.36), 0.36, 0, 90, 3), sides=12)
+    hero.lathe("white", [(0.38, 0.34), (0.38, 0.44)], sides=12).ball("white", 0.11, (0, 0.78, 0), 6)
     slime = Model().lathe("pink", [(0.42, -0.4), *arc((0, -0.15), 0.52, -15, 90, 4)], sides=12)
     for side in (-1, 1):
         hero.ball("ink", 0.055, (0.12 * side, 0.24, 0.3), 6).ball("red", 0.15, (0.17 * side, -0.48, 0.08), 8)
@@ -303,7 +322,9 @@ def props() -> dict[str, Model]:
         "pine": pine(Model()),
         "garden": garden(),
         "arrow": Model().loft("white", [[(x, y, -z) for x, z in arrow] for y in (0.1, 0.14)]),
-        "flag": Model().lathe("white", [(0.035, 0), (0.035, 2)]).slab("white", [(0, 1.4), (0.9, 1.7), (0, 2)], -0.02, 0.02),
+        "flag": Model()
+        .lathe("white", [(0.035, 0), (0.035, 2)])
+        .slab("white", [(0, 1.4), (0.9, 1.7), (0, 2)], -0.02, 0.02),
         "star": Model().loft("gold", [[(0, 0, -0.3)] * 10, [(x, y, 0) for x, y in star], [(0, 0, 0.3)] * 10]),
         "mill": Model().lathe("red red ink", [(1.15, 0), (0.8, 1.7), (1, 1.7), (0, 2.6)]),
     }

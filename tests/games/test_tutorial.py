@@ -3,22 +3,22 @@
 import math
 import re
 import runpy
+from contextlib import closing
 from pathlib import Path
 
-import pytest
-
 import jostle
+from jostle.runtime.reload import Reloader
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 FILES = re.compile(r"```\w+\n(?:#|--) (\w+\.\w+)(, continued)?\n(.*?)```", re.DOTALL)
 
 
-@pytest.fixture
-def sumo(tmp_path):
+def type_out(folder):
+    """Saves one block after another, and yields each one's file."""
     for name, continued, code in FILES.findall(TUTORIAL.read_text("utf-8")):
-        with open(tmp_path / name, "a" if continued else "w", encoding="utf-8") as file:
+        with open(folder / name, "a" if continued else "w", encoding="utf-8") as file:
             file.write(code)
-    return tmp_path
+        yield name
 
 
 def words(game):
@@ -51,11 +51,18 @@ def win_restart_and_lose(game):
     assert (game.report()["script_errors"], game.report()["warnings"]) == ([], [])
 
 
-def test_the_lua_game_is_won_restarted_and_lost(sumo):
-    with jostle.Game.load(sumo) as game:
+def test_the_lua_game_is_typed_while_it_runs_then_won_restarted_and_lost(tmp_path):
+    saves = type_out(tmp_path)
+    with jostle.Game.load(tmp_path / next(saves)) as game, closing(Reloader(game)) as reloader:
+        for name in saves:
+            game.step(20)
+            reloader.reload(name)
+        assert (reloader.problem, len(game.objects("crate"))) == (None, 6)
+        game.restart()
         win_restart_and_lose(game)
 
 
-def test_the_python_game_is_won_restarted_and_lost(sumo, monkeypatch):
+def test_the_python_game_is_won_restarted_and_lost(tmp_path, monkeypatch):
+    assert "sumo.py" in list(type_out(tmp_path))
     monkeypatch.setattr(jostle.Game, "run", win_restart_and_lose)
-    assert runpy.run_path(str(sumo / "sumo.py"))["game"].steps > 45 * 60
+    assert runpy.run_path(str(tmp_path / "sumo.py"))["game"].steps > 45 * 60
