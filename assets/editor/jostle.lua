@@ -100,8 +100,8 @@
 ---@field lookAt fun(target: Vector|GameObject, up?: Vector) # Turns its forward axis to a world point or an object.
 ---@field getBounds fun(): Bounds # The `lower` and `upper` corners of a box around it, along the world's axes.
 -- Data
----@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the component is absent.
----@field set fun(component: string, field: string, value: any) # Checked as in a scene. Adds the component if it is absent.
+---@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`.
+---@field set fun(component: string, field: string, value: any) # Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic.
 ---@field addComponent fun(component: string, fields?: table) # Takes the table that a scene would hold. Replaces one that is there.
 ---@field removeComponent fun(component: string) # Does nothing if it is absent.
 ---@field getVar fun(name: string): any # What `setVar` stored on this object.
@@ -156,7 +156,7 @@ input = {}
 ---@class game
 ---@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.
 ---@field getTime fun(): number # Seconds of game time since the scene began.
----@field getStep fun(): integer # 0 during the first `init`.
+---@field getStep fun(): integer # 0 during the first `init`. It counts on through pauses and changes of scene.
 ---@field loadScene fun(path: string) # Changes scene when the step ends.
 ---@field restart fun() # Starts the scene again when the step ends.
 ---@field setPaused fun(paused: boolean) # Physics and timers stop, and `update` gets a `dt` of 0.
@@ -170,7 +170,7 @@ game = {}
 ---@field delay fun(seconds: number, repeating: boolean, callback: fun(self: table, handle: integer, elapsed: number)): integer # Gives a handle. The callback gets `self`, the handle and the seconds that passed.
 ---@field cancel fun(handle: integer): boolean # Whether it was still running.
 ---@field run fun(callback: function, ...: any) # Runs a function now, as a coroutine that may call `wait`.
----@field wait fun(seconds: number) # Suspends the coroutine for that much game time.
+---@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step.
 ---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.
 timer = {}
 
@@ -362,6 +362,7 @@ bullet3d.shape = {}
 ---@field get_rotation fun(id?: Url): Quat # Relative to the parent.
 ---@field set_rotation fun(rotation: Quat, id?: Url) # Relative to the parent.
 ---@field get_scale fun(id?: Url): Vector3 # Relative to the parent.
+---@field get_scale_uniform fun(id?: Url): number # The smallest of the three.
 ---@field set_scale fun(scale: number|Vector, id?: Url) # Resizes the collider too.
 ---@field get_world_position fun(id?: Url): Vector3 # Never a frame late.
 ---@field get_world_rotation fun(id?: Url): Quat # Never a frame late.
@@ -370,6 +371,7 @@ bullet3d.shape = {}
 ---@field get_parent fun(id?: Url): Hash? # Nil at the top of the hierarchy.
 ---@field set_parent fun(id?: Url, parent?: Url, keep_world_transform?: boolean) # No parent detaches it.
 ---@field delete fun(id?: Url|Url[]) # At the end of the step. Children always go too.
+---@field delete_all fun(ids: Url[]) # The same, for a list.
 ---@field property fun(name: string, default: any) # Sets `self[name]` from the script's `properties`, or to the default.
 ---@field get fun(url: Url, property: string): any # `position`, `rotation`, `euler`, `scale`, `linear_velocity`, `angular_velocity`, `mass`, `linear_damping`, `angular_damping` or a script's property; add `.x` for one part.
 ---@field set fun(url: Url, property: string, value: any) # The same properties.
@@ -435,6 +437,9 @@ msg = {}
 ---@field get_gravity fun(): Vector3 # The scene's gravity.
 ---@field set_gravity fun(gravity: Vector) # The scene's gravity.
 ---@field wakeup fun(url: Url) # Wakes a body.
+---@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
+---@field get_group fun(url: Url): Hash # The collider's `layer`.
+---@field set_group fun(url: Url, group: Hash|string) # The collider's `layer`.
 physics = {}
 
 ---@class factory
@@ -486,3 +491,8 @@ math.atan2 = math.atan
 math.pow = nil
 ---@type fun(list: table): integer
 table.getn = nil
+---@type fun(t: table): number
+table.maxn = nil
+---@type fun(x: number): number
+math.log10 = nil
+math.mod = math.fmod
