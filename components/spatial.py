@@ -1,6 +1,7 @@
 """Vectors, quaternions and poses as plain values."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 Vec = tuple[float, float, float]
@@ -16,11 +17,36 @@ ORIGIN: Pose = (*ZERO, *NO_ROTATION)
 
 
 class Vec3(NamedTuple):
-    """A vector whose parts also have names."""
+    """A tuple whose parts have names, and whose operators are a vector's."""
 
     x: float
     y: float
     z: float
+
+    def __add__(self, other: Sequence[float]) -> "Vec3":  # type: ignore[override]
+        x, y, z = other
+        return Vec3(self.x + x, self.y + y, self.z + z)
+
+    def __radd__(self, other: Sequence[float]) -> "Vec3":
+        return self + other
+
+    def __sub__(self, other: Sequence[float]) -> "Vec3":
+        return self + -Vec3(*other)
+
+    def __rsub__(self, other: Sequence[float]) -> "Vec3":
+        return -self + other
+
+    def __mul__(self, factor: float) -> "Vec3":  # type: ignore[override]
+        return Vec3(self.x * factor, self.y * factor, self.z * factor)
+
+    def __rmul__(self, factor: float) -> "Vec3":  # type: ignore[override]
+        return self * factor
+
+    def __truediv__(self, divisor: float) -> "Vec3":
+        return Vec3(self.x / divisor, self.y / divisor, self.z / divisor)
+
+    def __neg__(self) -> "Vec3":
+        return self * -1
 
 
 def quat_from_euler(degrees: Vec) -> Quat:

@@ -73,6 +73,8 @@ class Game:
 
         Without `keep_saves`, what scripts save lasts only for this run.
         """
+        if isinstance(scene, str | Path):
+            raise JostleError(f'Game() takes a scene as a dict. For a file, use Game.load("{scene}").')
         if not isinstance(scene, Scene):
             scene = read_scene(
                 DATA.read({} if scene is None else scene), GameFolder(Path(folder)), "scene", Catalog(components)
@@ -161,6 +163,8 @@ class Game:
 
     def add_system(self, system: System) -> None:
         """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""
+        if isinstance(system, type):
+            raise JostleError(f"add_system needs an instance, not a class. Make one, as in {system.__name__}().")
         run: Any = getattr(system, "process", system)
         try:
             inspect.signature(run).bind(*((0.0,) if run is not system else (self, 0.0)))
@@ -216,6 +220,11 @@ class Game:
         simulation = self._live()
         for part in components:
             check_component(part)
+        keys = [
+            getattr(part, "key", None) or type(part).__name__ for part in components if not isinstance(part, Script)
+        ]
+        if twice := next((key for key in keys if keys.count(key) > 1), None):
+            raise JostleError(f"An object has only one {twice}, but was given more. Put the others on its children.")
         scripts = [part for part in components if isinstance(part, Script)]
         parts = [part for part in components if not isinstance(part, Script | Identity | Transform)]
         parts += [Scripts(scripts=tuple(scripts))] if len(scripts) > 1 else scripts

@@ -13,6 +13,7 @@ from jostle.systems.core import Core
 from jostle.systems.joints.system import Joints
 from jostle.systems.journal import Journal
 from jostle.systems.physics.contacts import Event
+from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.soft.system import SoftBodies
@@ -65,6 +66,7 @@ class Simulation:
             ("tweens", self.tweens.process, False),
             ("update", self.scripts.process, True),
             ("user systems", self._run_user_systems, True),
+            ("kinematics", Crowding(core.solids).process, False),
             ("kinematics", core.dynamics.prepare, False),
             ("kinematics", self.own_gravity.process, False),
             ("water", self.waters.process, False),

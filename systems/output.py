@@ -3,7 +3,7 @@
 from collections import deque
 from typing import NamedTuple
 
-from jostle.components import JostleError
+from jostle.components.kinds import RunawayError
 from jostle.components.spatial import Vec
 
 _MOST_MARKS = 100_000
@@ -48,7 +48,7 @@ class Output:
 
     def draw(self, mark: Line | Marker | Label) -> None:
         if len(self.marks) >= _MOST_MARKS:
-            raise JostleError(f"More than {_MOST_MARKS:,} things were drawn in one step. Draw fewer.")
+            raise RunawayError(f"More than {_MOST_MARKS:,} things were drawn in one step. Draw fewer.")
         self.marks.append(mark)
 
     def play(self, path: str, volume: float, pitch: float, loop: bool) -> int:

@@ -62,6 +62,8 @@ class Tweens(esper.Processor):
     ) -> None:
         """Replaces any tween of the same path. `finish` is told whether it reached its end."""
         channel = channel or channel_for(node, path)
+        if path.startswith("scale"):
+            target = _not_zero(target)
         tween = _Tween(
             channel,
             read_within(channel.kind, target, path),
@@ -157,6 +159,13 @@ def channel_for(node: Node, path: str) -> Channel:
         return default if value is None else value
 
     return Channel(kind, read, lambda value: access.set_field(node, component, field, value))
+
+
+def _not_zero(scale: Any) -> Any:
+    """Shrinking to nothing is a common wish, and the least scale looks the same."""
+    if isinstance(scale, list | tuple):
+        return [_not_zero(part) for part in scale]
+    return SCALE.part.low if type(scale) in (int, float) and scale == 0 else scale
 
 
 def _blend(kind: Kind, start: Any, end: Any, amount: float) -> Any:

@@ -23,6 +23,8 @@ def test_a_game_built_from_components(engine):
         assert poses[0] == near([1, 2, 3, 0, 1, 0, 0])
         assert (poses[1, 1], thrown.velocity.y) == (near(10 - G / 2, 0.1), near(5 - G))
         assert game.object(thrown.entity) == game.object(thrown.id) == thrown
+        thrown.position += 2 * (thrown.up - (0, 0.5, 0))
+        assert thrown.position.y == near(poses[1, 1] + 1)
         assert thrown[Body].velocity == thrown.velocity
     with pytest.raises(jostle.JostleError, match="closed"):
         game.step()
@@ -100,6 +102,8 @@ def test_mistakes_raise_and_change_nothing(play):
         (lambda: game.spawn(Script(file="absent.lua")), "does not exist"),
         (lambda: game.spawn(Joint(a="bal")), 'Did you mean "ball"'),
         (lambda: game.add_system(lambda dt: None), r"fn\(game, dt\)"),
+        (lambda: game.spawn(Sphere(), Cube()), "only one shape"),
+        (lambda: game.add_system(esper.Processor), "instance"),
         (lambda: game.step(-1), "count"),
         (lambda: setattr(game.physics, "engine", "rapier" if game.engine != "rapier" else "bullet"), "cannot change"),
     ]:

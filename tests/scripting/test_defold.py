@@ -106,8 +106,9 @@ def test_msg_post(in_lua):
         wait(3)
         near(go.get(".", "linear_velocity"), V(2, 0, 0))
         msg.post("/wall", "disable") same(#gameObject.sphereQuery(20), 1) msg.post("/wall", "enable")
-        msg.post("#collisionobject", "disable") same(ids(gameObject.sphereQuery(20)), "wall")
-        msg.post("#collisionobject", "enable") same(#gameObject.sphereQuery(20), 2)
+        local own = bullet3d.get_rigid_body()
+        msg.post("#collisionobject", "disable") same(bullet3d.get_rigid_body(), own) same(ids(gameObject.sphereQuery(20)), "wall")
+        msg.post("#collisionobject", "enable") same(#gameObject.sphereQuery(20), 2) same(bullet3d.rigid_body.get_mass(own), 1)
         """,
         {"id": "ear", "script": listener},
         block("wall", (0, 9, 0)),

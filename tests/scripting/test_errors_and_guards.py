@@ -161,6 +161,7 @@ def test_a_memory_hog_is_stopped_and_the_others_go_on(run, source):
     [
         "function init() gameObject.spawn('hog') gameObject.spawn('hog') end",
         "function init() for _ = 1, 1e9 do gameObject.spawn('empty') end end",
+        "function update() while true do draw.line({ 0, 0, 0 }, { 1, 1, 1 }) end end",
         "function onMessage() for _ = 1, 400 do gameObject.send('more') end end init = onMessage",
         "local function more() for _ = 1, 500 do timer.delay(0, false, more) end end init = more",
     ],
@@ -169,6 +170,16 @@ def test_runaway_spawning_and_messaging_are_stopped(run, source):
     report = run(source, steps=5, prefabs={"hog": {"script": "hog.lua"}, "empty": {}})
     assert report["script_errors"]
     assert all("switched off" in error["message"] for error in report["script_errors"])
+
+
+def test_thousands_of_bodies_in_one_spot_do_not_hang_the_engine(play):
+    game = play(
+        {"script": lua("for _ = 1, 3000 do gameObject.spawn('crate', { 0.5, 5.5, 0.5 }) end")},
+        prefabs={"crate": cube()},
+        all_contacts=False,
+    )
+    game.step(2)
+    assert (len(game.queries.collision_objects()), ["one spot" in w for w in game.journal.warnings]) == (200, [True])
 
 
 def test_objects_that_respawn_as_they_die_do_not_hold_up_the_step(run):

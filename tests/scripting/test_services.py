@@ -39,6 +39,26 @@ def test_timers_and_tweens_wait_while_disabled_and_end_with_their_object(in_lua)
     assert list(game.journal.log) == ["130"]
 
 
+def test_a_bare_yield_waits_a_step_and_a_tween_may_shrink_to_nothing(in_lua):
+    in_lua("""
+        tween.to(gameObject, "scale", 0, 1 / 60)
+        coroutine.yield() coroutine.yield()
+        same(game.getStep(), 2) near(gameObject.getScale(), V())
+    """)
+
+
+def test_pick_finds_what_is_under_the_pointer(play):
+    script = lua(
+        "function update() local hit = input.pick() print(hit and hit.object.getId() .. ' ' .. math.floor(hit.point.z * 10 + 0.5)) end"
+    )
+    game = play(
+        {"position": [0, 0, 9], "camera": {}, "script": script}, cube(position=(0, 0, 0), body={"gravity_factor": 0})
+    )
+    game.input.feed_tables([{"step": 1, "mouse": [640, 360]}, {"step": 2, "mouse": [10, 10]}])
+    game.step(2)
+    assert list(game.journal.log) == ["cube 5", "nil"]
+
+
 def test_tweens(in_lua):
     in_lua("""
         wait(1)

@@ -30,7 +30,11 @@ function J.handle(object)
   return object.handle
 end
 
-function J.entry.revoke(object) object.handle, object.shape_handles = nil, nil end
+-- A collider that a "disable" message switched off is only resting, so its handle lives on.
+function J.entry.revoke(object)
+  if object.muted then return host.watch_handle(object.entity) end
+  object.handle, object.shape_handles = nil, nil
+end
 
 local function live(handle)
   local object = owner[handle]
@@ -47,7 +51,10 @@ function J.collision_object(name, handle)
 end
 
 -- The role, motion, category bits, mask bits and number of shapes; nothing for an object with no collider.
-local function summary(object) return call(host.solid_summary, object.entity) end
+local function summary(object)
+  if object.muted then return table.unpack(object.muted) end
+  return call(host.solid_summary, object.entity)
+end
 local function has_body(object) return summary(object) ~= "trigger" end
 
 function J.set_body_field(name, object, field, value)

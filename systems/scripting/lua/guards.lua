@@ -101,7 +101,7 @@ end
 -- Finds the script's line. The library's own frames never count.
 function J.locate(problem, thread)
   if type(problem) == "userdata" then J.stop, J.interrupted = "interrupted", true end
-  local place = { message = describe(problem) }
+  local place = { message = (string.gsub(describe(problem), "^~?jostle/[%w_]+:%d+: ", "")) }
   for level = 0, 60 do
     local frame = getinfo(thread or coroutine.running(), level, "Sl")
     if not frame then break end

@@ -79,7 +79,10 @@ end
 
 local function switch(enabled)
   return function(object, fragment)
-    if fragment then M.set(object, "collider", "visual_only", not enabled) else M.setEnabled(object, enabled) end
+    if not fragment then return M.setEnabled(object, enabled) end
+    -- What the collider was is kept for its handle to answer with.
+    object.muted = not enabled and (object.muted or { J.call(host.solid_summary, object.entity) }) or nil
+    M.set(object, "collider", "visual_only", not enabled)
   end
 end
 

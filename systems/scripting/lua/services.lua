@@ -2,6 +2,7 @@
 local J, host = ...
 local G, call, text, vector, vector3 = J.globals, J.call, J.text, J.vector, J.vector3
 
+local PICK_RANGE = 1e5
 local input = {}
 G.input = input
 
@@ -35,6 +36,13 @@ function input.captureMouse(wanted) call(host.capture_mouse, J.flag("input.captu
 function input.getMouseRay()
   local x, y, z, dx, dy, dz = call(host.mouse_ray)
   return vector3(x, y, z), vector3(dx, dy, dz)
+end
+
+-- The solid thing under the pointer.
+function input.pick()
+  local origin, direction = input.getMouseRay()
+  local hit = G.bullet3d.world.cast_ray_closest(J.world_handle, origin, direction * PICK_RANGE, { include_triggers = false })
+  return hit and { object = J.face(J.handle_owner[hit.object]), point = hit.point, normal = hit.normal }
 end
 
 -- Defold's on_input: the newest script with focus hears first, and returning true hides the action from the rest.

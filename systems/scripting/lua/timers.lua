@@ -61,6 +61,16 @@ function timer.cancel(handle)
   return true
 end
 
+local WAITING = setmetatable({}, { __metatable = false })
+local run_by_timer = setmetatable({}, { __mode = "k" })
+
+-- Nothing else holds a coroutine of timer.run, so a bare yield in one means "until the next step".
+local function resume(thread, ...)
+  if J.continue(thread, ...) ~= WAITING and run_by_timer[thread] and coroutine.status(thread) == "suspended" then
+    start(0, false, function() resume(thread) end)
+  end
+end
+
 function timer.wait(seconds)
   J.number("timer.wait", seconds, 0)
   if not coroutine.isyieldable() then
@@ -68,13 +78,17 @@ function timer.wait(seconds)
   end
   local thread, waiting = coroutine.running(), true
   start(seconds, false, function()
-    if waiting and coroutine.status(thread) == "suspended" then J.continue(thread) end
+    if waiting and coroutine.status(thread) == "suspended" then resume(thread) end
   end)
-  coroutine.yield()
+  coroutine.yield(WAITING)
   waiting = false
 end
 
-function timer.run(fn, ...) J.continue(J.create_thread(J.callback("timer.run", fn)), ...) end
+function timer.run(fn, ...)
+  local thread = J.create_thread(J.callback("timer.run", fn))
+  run_by_timer[thread] = true
+  resume(thread, ...)
+end
 
 local tickets, last_ticket = {}, 0
 
