@@ -10,6 +10,7 @@ from jostle.components.kinds import suggest
 from jostle.components.spatial import Vec
 from jostle.systems import vectors
 from jostle.systems.core import Core
+from jostle.systems.joints.chains import chain_needs
 from jostle.systems.joints.rig import Rig, drive_of, placement_of, settings_of
 from jostle.systems.physics.seam import Link
 from jostle.systems.physics.solid import Solid
@@ -45,8 +46,10 @@ class Joints(esper.Processor):
         if self._stale:
             self._core.solids.refresh()
             stale, self._stale = self._stale, {}
+            before = {node: self._dynamic_ends(node) for node in stale}
             for node in stale:
                 self._relink(node)
+            self._weigh_chains([end for node in stale for end in self._dynamic_ends(node) if end not in before[node]])
 
     def settle(self) -> None:
         """Takes the frames of new joints, and removes those that have lost a body."""
@@ -125,6 +128,21 @@ class Joints(esper.Processor):
             self._explain(node, rig, link)
         self._links.put(node, link)
 
+    def _dynamic_ends(self, node: Node) -> list[Solid]:
+        link = self._links.wanted.get(node)
+        return [end for end in (link.a, link.b) if end and end.dynamic] if link else []
+
+    def _links_on(self, solid: Solid) -> list[Link]:
+        nodes = dict.fromkeys(node for body in (solid.node, *solid.members) for node in self._joints_on.get(body, ()))
+        return [self._links.wanted[node] for node in nodes if node in self._links.wanted]
+
+    def _weigh_chains(self, newly_joined: list[Solid]) -> None:
+        physics = self._world.physics
+        for feature, link in chain_needs(
+            newly_joined, self._links_on, vectors.length(physics.gravity), 1 / physics.rate
+        ):
+            self._core.dynamics.chooser.need(feature, f'"{link.node.id}"')
+
     def _explain(self, node: Node, rig: Rig, link: Link | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""
         warn, solids = self._world.journal.warn, [self._core.solids.of.get(body) for body in rig.bodies()]
@@ -132,6 +150,11 @@ class Joints(esper.Processor):
             if solid and solid.role == "soft":
                 warn(
                     f'The joint "{node.id}" cannot pull on the soft body "{body.id}". Join rigid bodies, or pin cloth.'
+                )
+            elif solid and solid.role == "character" and link is None:
+                warn(
+                    f'The joint "{node.id}" cannot pull on the character "{body.id}". '
+                    "Move it with setCharacterVelocity, or make it a dynamic capsule with body.lock_rotation."
                 )
             elif not self._solid(body) and self._core.solids.children_collide(body):
                 warn(

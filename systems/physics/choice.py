@@ -21,6 +21,11 @@ _INSTALL = {
     "rapier": "pip install rapier3d",
 }
 _DEPTH: Feature = "partial overlaps in Z"
+_STRETCHES: dict[str, set[Feature]] = {
+    "pymunk": {"heavily loaded chains"},
+    "bullet": {"loaded chains", "heavily loaded chains"},
+}
+"""Joints that an engine takes one by one, but whose sum its solver cannot hold."""
 
 
 class Adapter(NamedTuple):
@@ -39,7 +44,7 @@ def adapter(name: str) -> Adapter | None:
         if (error.name or "").startswith("jostle"):
             raise
         return None
-    return Adapter(engine, linker, engine.lacks | linker.lacks)
+    return Adapter(engine, linker, engine.lacks | linker.lacks | _STRETCHES.get(name, set()))
 
 
 class Chooser:
@@ -75,7 +80,7 @@ class Chooser:
             found, has_bodies = needs.of_blueprints(list(expand(prefab, prefab.identity.id or "prefab", None)))
             self._has_bodies |= has_bodies
             for feature, id in found.items():
-                self._need(feature, f'"{id}"')
+                self.need(feature, f'"{id}"')
 
     def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Adapter:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
@@ -118,7 +123,7 @@ class Chooser:
             for key in needs.KEYS:
                 if node.alive and key in node.components:
                     for feature in needs.of_component(node.components[key], node.pose[3:]):
-                        self._need(feature, f'"{node.id}"')
+                        self.need(feature, f'"{node.id}"')
         solids = [self._solids.of[node] for node in self._unseen]
         self._unseen.clear()
         for solid in solids:
@@ -126,14 +131,14 @@ class Chooser:
         if self._depths is None or (self._asked == "auto" and self._needs.keys() & {"free bodies", _DEPTH}):
             return
         if clash := self._depths.note(solid for solid in (*solids, *placed) if solid.role == "rigid"):
-            self._need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
+            self.need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
 
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic
         for feature in needs.of_solid(solid):
-            self._need(feature, f'"{solid.node.id}"')
+            self.need(feature, f'"{solid.node.id}"')
 
-    def _need(self, feature: Feature, who: str) -> None:
+    def need(self, feature: Feature, who: str) -> None:
         if feature not in self._needs:
             self._needs[feature] = self._fresh[feature] = who
 
@@ -164,7 +169,7 @@ class Chooser:
         features: list[Feature] = []
         if key in needs.KEYS:
             features += needs.of_component(component, node.pose[3:] if node else None)
-        elif node and (solid := self._solids.get(node) if node.active else self._solids.if_enabled(node)):
+        elif node and (solid := self._solid_of(node)):
             body = component if key == "body" else node.get(Body) or DEFAULT_BODY
             conveyor = component if key == "conveyor" else node.get(Conveyor)
             if solid.role == "rigid" and (body.motion if key == "body" else solid.motion) == "dynamic":
@@ -173,6 +178,12 @@ class Chooser:
         for feature in features:
             if self._refuses(feature):
                 raise FieldError(self._refusal(feature, f'"{node.id}"' if node else "The new object"))
+
+    def _solid_of(self, node: Node) -> Solid | None:
+        if not node.active:
+            return self._solids.if_enabled(node)
+        # While the world takes in this object's components, a refresh would make it take them in twice.
+        return self._solids.of.get(node) if node.entity in self._world.ecs.touched else self._solids.get(node)
 
 
 def _required(name: str) -> Adapter:

@@ -25,7 +25,7 @@ class Dynamics:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
         self.links = Links()
-        self._chooser = Chooser(solids)
+        self.chooser = Chooser(solids)
         self._engine: Engine | None = None
         self._running = False
         self.held: dict[Node, Solid] = {}
@@ -54,12 +54,12 @@ class Dynamics:
     def engine(self) -> Engine:
         """Until the first step, the one that would take it."""
         if self._engine is None or not self._running:
-            return self._engage(self._chooser.choose(self._placed_solids(), running=False))
+            return self._engage(self.chooser.choose(self._placed_solids(), running=False))
         return self._engine
 
     def start(self, prefabs: list[Blueprint]) -> None:
         """Call this once the scene's objects exist. It raises if a named engine cannot run them."""
-        self._chooser.start(prefabs)
+        self.chooser.start(prefabs)
 
     def rebuild(self, node: Node) -> None:
         self.pending[node] = None
@@ -78,7 +78,7 @@ class Dynamics:
         self.solids.refresh()
         placed = self._placed_solids()
         self.rebuilt = []
-        engine = self._engage(self._chooser.choose(placed, running=self._running))
+        engine = self._engage(self.chooser.choose(placed, running=self._running))
         self._running = True
         self._send_solids(engine)
         self._send_poses(engine, placed, dt)

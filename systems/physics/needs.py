@@ -18,6 +18,8 @@ REMEDIES: dict[Feature, str] = {
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
     "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
     "moving conveyors": "make the body kinematic",
+    "loaded chains": "make the chain's links heavier or its load lighter",
+    "heavily loaded chains": "make the chain's links heavier or its load lighter",
 }
 _TYPES: dict[str, Feature] = {"slider": "slider joints", "distance": "distance joints", "cone": "cone joints"}
 _SETTINGS: dict[str, Feature] = {

@@ -31,6 +31,8 @@ Feature = Literal[
     "joint motors",
     "joint springs",
     "breakable joints",
+    "loaded chains",
+    "heavily loaded chains",
 ]
 """What some engine cannot do."""
 

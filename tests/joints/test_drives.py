@@ -3,8 +3,8 @@
 import math
 
 import pytest
-from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
 
+from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
 from support import NO_GRAVITY, G, ball, block, cube, lua, near
 
 BOTH_WAYS = pytest.mark.parametrize("sign", [1, -1])

@@ -3,9 +3,9 @@
 import math
 
 import pytest
-from joinery import Z, bar, bob, degrees, joint, trace
 
 import jostle
+from joinery import Z, bar, bob, degrees, joint, trace
 from jostle.components import Joint, Motor
 from support import NO_GRAVITY, G, block, cube, events, floor, lua, near, needs_3d
 

@@ -2,8 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
 
+from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
 from support import NO_GRAVITY, G, ball, block, cube, events, near, needs_3d
 
 LOCKS = pytest.mark.parametrize("body", [{}, {"lock_2d": True}], ids=["default", "locked"])

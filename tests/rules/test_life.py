@@ -4,6 +4,7 @@ import gc
 import math
 
 import esper
+import numpy as np
 import pytest
 
 from jostle.components import Body, Cube, Sphere, Transform
@@ -228,3 +229,14 @@ def test_nothing_holds_on_to_destroyed_objects(play):
     gc.collect()
     world = game.simulation.world
     assert [one for one in gc.get_objects() if type(one) is Node and one.world is world and not one.alive] == []
+
+
+@pytest.mark.parametrize(
+    ("component", "field", "value"), [("body", "lock_2d", True), ("conveyor", "velocity", [1, 0, 0])]
+)
+def test_a_component_added_to_a_solid_outlives_the_next_addition(play, component, field, value):
+    thing = play(block("thing")).object("thing")
+    thing.set(component, field, value)
+    thing.set("material", "glow", 1)
+    assert np.array_equal(thing.get(component, field), value)
+    assert component in [held.key for held in esper.components_for_entity(thing.entity)]
