@@ -106,6 +106,7 @@ class Triggers(esper.Processor):
             went_on = np.isin(slots, jumped, kind="table") & state.velocity[slots, :3].any(axis=1)
             went_on &= state.free_moving[slots] | (state.jumped_at[slots] > (self._seen or 0))
             self._places[slots[went_on]] = starts[went_on, :3]
+            self._start_with_carriers(jumped)
         travels = ends - self._places[moved]
         self._places[moved], self._paces[moved] = ends, np.sqrt(arrays.dot(travels, travels))
         # A trigger that is set far beyond its usual pace has been put somewhere else, and touches nothing between.
@@ -116,6 +117,17 @@ class Triggers(esper.Processor):
                 travels[index] = 0
         return travels
 
+    def _start_with_carriers(self, jumped: Slots) -> None:
+        """A trigger that was just put on a moving body has come as far as that body since."""
+        (slots, starts), state = self._dynamics.paths, self._state
+        for slot in jumped[np.isin(jumped, self._slots_of_volumes())].tolist():
+            carrier = self._solids.by_slot[slot].node.parent
+            while carrier is not None and not state.free_moving[carrier.slot]:
+                carrier = carrier.parent
+            if carrier is not None and (row := slots.searchsorted(carrier.slot)) < len(slots):
+                travel = state.pose[carrier.slot, :3] - starts[row, :3]
+                self._places[slot] = state.pose[slot, :3] - travel * (slots[row] == carrier.slot)
+
     def _is_driven(self, node: Node | None) -> bool:
         """Whether it, or something that carries it, moves by a velocity."""
         while node is not None:
@@ -124,11 +136,14 @@ class Triggers(esper.Processor):
             node = node.parent
         return False
 
-    def _candidates(self, moved: Slots, travels: Array) -> tuple[Slots, Slots]:
-        """The pairs of a trigger and a solid, one of which moved, whose boxes met during the step."""
+    def _slots_of_volumes(self) -> Slots:
         if self._volume_slots is None:
             self._volume_slots = np.array([solid.slot for solid in self.volumes.values()], np.intp)
-        volumes, boxes = self._volume_slots, self._broadphase.boxes
+        return self._volume_slots
+
+    def _candidates(self, moved: Slots, travels: Array) -> tuple[Slots, Slots]:
+        """The pairs of a trigger and a solid, one of which moved, whose boxes met during the step."""
+        volumes, boxes = self._slots_of_volumes(), self._broadphase.boxes
         swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _LINGER
         place = np.minimum(np.searchsorted(moved, volumes), len(moved) - 1)
         moving = moved[place] == volumes

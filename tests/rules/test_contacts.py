@@ -248,3 +248,14 @@ def test_meetings_of_many_boxes_are_those_of_comparing_every_pair():
         boxes.append(np.concatenate([middles - halves, -middles - halves]))
     met = ((boxes[0][:3, :, None] <= -boxes[1][3:, None]) & (boxes[1][:3, None] <= -boxes[0][3:, :, None])).all(axis=0)
     assert sorted(zip(*meetings(*boxes), strict=True)) == list(zip(*met.nonzero(), strict=True))
+
+
+def test_a_trigger_on_a_fast_body_sees_what_it_crosses_in_its_first_step_and_nothing_in_a_teleport(play):
+    shot = ball("shot", (0, 0, 0), body={"velocity": [100, 0, 0]}, children=[trigger("tip", (0, 2, 0), (0.2,) * 3)])
+    game = play(shot, block("near", (0.9, 2, 0), (0.1,) * 3), block("far", (9, 2, 0), (0.1,) * 3), physics=NO_GRAVITY)
+    game.step()
+    game.object("shot").reset_physics_state((20, 0, 0))
+    game.object("shot").velocity = (100, 0, 0)
+    game.step(2)
+    assert events(game, "tip", "near") == ["enter", "exit"]
+    assert events(game, "tip", "far") == []
