@@ -51,7 +51,7 @@ class Walker:
         """The bodies among them, each with the velocity that it had until then."""
 
     def configure(self, solid: Solid, character: Character) -> None:
-        self.solid, self.mass, self.lock_2d = solid, character.mass, character.lock_2d
+        self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
         self.step_height = character.step_height * solid.node.scale[1]
         self.flat_enough = math.cos(math.radians(character.max_slope)) - 1e-6
         """The least Y that the normal of its ground can have."""

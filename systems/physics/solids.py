@@ -211,13 +211,10 @@ class Solids:
         if node.children and role not in ("character", "soft"):
             if self._is_compound(node):
                 members = tuple(filter(self._joins, node.children))
-                role = role or ("rigid" if members else None)
+                if members:
+                    role = "trigger" if collider.trigger else "rigid"
             elif role and self.children_collide(node):
-                if role == "trigger":
-                    self.world.journal.warn(
-                        f'The trigger "{node.id}" has solid children, so it has no volume of its own. '
-                        "Make them visual_only, or make the trigger their sibling."
-                    )
+                self._explain_loss(node, role)
                 return None
         if role is None:
             return None
@@ -254,11 +251,31 @@ class Solids:
             gravity_factor=body.gravity_factor,
             linear_damping=body.linear_damping,
             angular_damping=body.angular_damping,
-            lock_2d=character.lock_2d if character else body.lock_2d,
+            lock_2d=body.lock_2d or (character is not None and character.lock_2d),
             lock_rotation=body.lock_rotation,
             allow_sleep=body.allow_sleep,
             members=members,
         )  # fmt: skip
+
+    def _explain_loss(self, node: Node, role: Role) -> None:
+        """Warns where a parent gives up its collider to children that were hardly meant to replace it."""
+        warn = self.world.journal.warn
+        roles = {self._role(child): child for child in node.children if child.active}
+        if role == "trigger":
+            warn(
+                f'The trigger "{node.id}" has solid children, so it has no volume of its own. '
+                "Make them visual_only, or make the trigger their sibling."
+            )
+        elif rider := roles.get("character"):
+            warn(
+                f'"{node.id}" has no collider, because the character "{rider.id}" is its child. '
+                "Take the character out of it: a character rides what it stands on without being its child."
+            )
+        elif (soft := roles.get("soft")) and "rigid" not in roles:
+            warn(
+                f'"{node.id}" has no collider, because its child "{soft.id}" is soft, and so solid. '
+                f'Set collider.compound = true on "{node.id}" to keep both.'
+            )
 
     def _compound_parts(self, node: Node, members: tuple[Node, ...]) -> tuple[Part, ...]:
         """A child feels like its parent, but for what its own collider sets."""
@@ -266,6 +283,11 @@ class Solids:
         whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
             self.world.hierarchy.set_free_moving(child, False)
+            if "conveyor" in child.components:
+                self.world.journal.warn(
+                    f'The conveyor on "{child.id}" does nothing, because that is a part of the compound "{node.id}". '
+                    "Put the conveyor on the compound, or take the belt out of it."
+                )
             x, y, z, qx, qy, qz, qw = state.local[child.slot].tolist()
             offset: Pose = (*vectors.times((x, y, z), scale), qx, qy, qz, qw)
             form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
@@ -324,6 +346,8 @@ def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:
 
 def _nearest_motion(node: Node | None) -> Motion | None:
     while node is not None:
+        if "character" in node.components:
+            return "kinematic"
         if body := node.get(Body):
             return body.motion
         if "vehicle" in node.components:

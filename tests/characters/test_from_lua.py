@@ -2,11 +2,10 @@
 
 import math
 
-from walkers import FEET, hero
-
 import jostle
 from jostle.runtime.cli import demo_files
 from support import G, ball, block, floor, lua, near, needs_3d
+from walkers import FEET, hero
 
 pytestmark = needs_3d
 LISTENER = """

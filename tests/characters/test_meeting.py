@@ -1,9 +1,9 @@
 """Characters among bodies and each other: pushing, contacts, triggers and queries."""
 
 import pytest
-from walkers import FEET, hero, ramp, steer, track
 
 from support import ball, block, cube, events, floor, near, needs_3d, trigger
+from walkers import FEET, hero, ramp, steer, track
 
 pytestmark = needs_3d
 

@@ -3,10 +3,9 @@
 import math
 import random
 
-from walkers import hero, mesh
-
 from jostle.systems.geometry.pairs import overlaps
 from support import block, floor, needs_3d
+from walkers import hero, mesh
 
 HALF = 9
 

@@ -3,9 +3,9 @@
 import math
 
 import pytest
-from walkers import FEET, hero, mesh, ramp, steer, track
 
 from support import DT, block, cube, floor, near, needs_3d
+from walkers import FEET, hero, mesh, ramp, steer, track
 
 pytestmark = needs_3d
 
@@ -208,3 +208,30 @@ def test_water_does_nothing_beside_or_below_its_box(play):
     game = play(pool(), hero((31, -2, 0)), hero((0, -8, 0), "below"))
     game.step(30)
     assert [game.object(id).character_velocity.y for id in ("hero", "below")] == near([-9.81 / 2] * 2)
+
+
+def test_a_platform_that_loses_its_collider_to_its_rider_says_so(play):
+    game = play(platform(), hero())
+    game.object("hero").parent = game.object("platform")
+    game.step()
+    (warning,) = game.report()["warnings"]
+    assert '"platform" has no collider, because the character "hero" is its child' in warning
+
+
+def test_the_lock_of_a_characters_body_keeps_it_on_its_plane(play):
+    game = play(floor(), hero(body={"lock_2d": True}))
+    steer(game, (1, 1), 60)
+    assert game.object("hero").position == near((1, FEET, 0), 0.02)
+
+
+def test_a_joint_that_would_have_to_pull_a_character_says_so(play):
+    game = play(hero(), {"id": "rope", "position": [0, 5, 0], "joint": {"type": "point", "a": "hero"}})
+    game.step()
+    (warning,) = game.report()["warnings"]
+    assert 'cannot pull on the character "hero"' in warning
+
+
+def test_a_solid_child_stays_with_a_character_that_has_a_body(play):
+    game = play(floor(), hero(body={"gravity_factor": 2}, children=[block("gun", (0, 0.3, -0.8), (0.1, 0.1, 0.6))]))
+    steer(game, (0, -2), 60)
+    assert game.object("gun").world_position == near((0, FEET + 0.3, -2.8), 0.02)

@@ -4,10 +4,10 @@ import itertools
 import math
 
 import pytest
-from walkers import FEET, hero, mesh, ramp, stairs, steer, track
 
 from jostle.components import JostleError
 from support import DT, G, block, floor, near, needs_3d
+from walkers import FEET, hero, mesh, ramp, stairs, steer, track
 
 pytestmark = needs_3d
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from jostle.components import Body, Collider, Cube, Identity, Transform
-from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, floor, near, trigger
+from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d, trigger
 
 LOOKS = {"visual_only": True}
 WHOLE = {"compound": True}
@@ -289,3 +289,28 @@ def test_any_run_of_edits_gives_the_solids_that_a_fresh_look_would(play, seed):
             for node in game.simulation.world.nodes.values():
                 kept, fresh = solids.of.get(node), solids._build(node) if node.active else None
                 assert kept is fresh or (kept and fresh and kept.same_as(fresh)), (turn, node)
+
+
+def test_a_compound_trigger_needs_no_shape_of_its_own(play):
+    zone = {"id": "zone", "collider": {"trigger": True, **WHOLE}, "children": [block("ring", (0, -2, 0))]}
+    game = play(zone, ball(position=(0, 0, 0), radius=0.2))
+    game.step(60)
+    assert game.object("ball").velocity.y == near(-G, 0.01)
+    assert events(game, "zone", "ball") == ["enter", "exit"]
+
+
+def test_a_conveyor_on_a_part_of_a_compound_is_explained(play):
+    game = play({"id": "mill", "collider": WHOLE, "children": [block("belt", conveyor={"velocity": [1, 0, 0]})]})
+    game.step()
+    (warning,) = game.report()["warnings"]
+    assert 'conveyor on "belt" does nothing' in warning
+
+
+@needs_3d
+@pytest.mark.parametrize("compound", [False, True])
+def test_a_pole_that_loses_its_collider_to_its_flag_is_told_how_to_keep_it(play, compound):
+    flag = {"id": "flag", "position": [3, 0, 0], "cloth": {}}
+    game = play(block("pole", collider={"compound": compound}, children=[flag]))
+    assert hits(game, 0) == ["pole"] * compound
+    remedies = ['compound = true on "pole"' in warning for warning in game.report()["warnings"]]
+    assert remedies == ([] if compound else [True])
