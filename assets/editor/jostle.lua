@@ -79,7 +79,7 @@
 ---@field getChildren fun(): GameObject[] # Its direct children.
 ---@field setParent fun(parent: Target?, keepWorldPose?: boolean) # Nil detaches it. It stays where it is, unless `keepWorldPose` is false.
 -- Life
----@field spawn fun(prefab: string, position?: Vector, rotation?: Rotation, properties?: table): GameObject # In world space. Its `init` has run when this returns.
+---@field spawn fun(prefab: string, position?: Vector, rotation?: Rotation, properties?: table, scale?: number|Vector): GameObject # In world space. Its `init` has run when this returns.
 ---@field destroy fun() # At the end of the step, with its children. Safe anywhere, and twice.
 ---@field setEnabled fun(enabled: boolean) # A disabled object is out of physics, queries, drawing and `update`.
 ---@field isEnabled fun(): boolean # Its own switch, whatever its parent's is.
@@ -148,6 +148,7 @@ properties = {}
 ---@field getMousePosition fun(): Vector3 # Pixels from the bottom left.
 ---@field getMouseDelta fun(): Vector3 # Pixels moved in this step, Y up.
 ---@field getMouseRay fun(): Vector3, Vector3 # The origin and direction of the camera's ray through the pointer.
+---@field pick fun(): {object: GameObject, point: Vector3, normal: Vector3}? # The solid under the pointer, as `object`, `point` and `normal`; or nil.
 ---@field getScroll fun(): number # Notches of the wheel in this step.
 ---@field getScreenSize fun(): Vector3 # Pixels.
 ---@field captureMouse fun(captured?: boolean) # Hides and holds the pointer. False lets it go.
@@ -170,7 +171,7 @@ game = {}
 ---@field delay fun(seconds: number, repeating: boolean, callback: fun(self: table, handle: integer, elapsed: number)): integer # Gives a handle. The callback gets `self`, the handle and the seconds that passed.
 ---@field cancel fun(handle: integer): boolean # Whether it was still running.
 ---@field run fun(callback: function, ...: any) # Runs a function now, as a coroutine that may call `wait`.
----@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step.
+---@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step, as a bare `coroutine.yield()` in `run` does.
 ---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.
 timer = {}
 
