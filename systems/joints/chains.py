@@ -35,6 +35,6 @@ def chain_needs(
 def _strain(body: Solid, links: list[Link], tension: float) -> float:
     """The square of the rate at which tension between its joints would make the body wag."""
     pivots = [(link.frame_a if link.a is body else link.frame_b)[:3] for link in links]
-    if len(pivots) != 2 or body.lock_rotation or all(link.type == "fixed" for link in links):
+    if len(pivots) < 2 or body.lock_rotation or all(link.type == "fixed" for link in links):
         return 0.0
-    return tension * math.dist(*pivots) / sorted(body.mass.inertia)[1]
+    return tension * max(math.dist(pivots[0], pivot) for pivot in pivots) / sorted(body.mass.inertia)[1]

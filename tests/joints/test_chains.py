@@ -46,3 +46,12 @@ def test_a_named_engine_that_cannot_hold_the_chain_says_what_to_do(play, engine)
     game.step()
     remedies = ["make the chain's links heavier" in warning for warning in game.report()["warnings"]]
     assert remedies == ([] if engine == "rapier" else [True])
+
+
+def test_links_that_are_pinned_at_both_sides_make_a_chain_too():
+    objects = chain(0.5, 100)
+    for pin in objects[1::2]:
+        pin["joint"]["type"] = "point"
+        objects.append({**pin, "id": f"{pin['id']}-far", "position": [pin["position"][0], 0, 0.05]})
+    with jostle.Game({"objects": objects}) as game:
+        assert stretch(game, 0.5) < 0.03
