@@ -40,8 +40,7 @@ class Motions:
         if "character" in node.components:
             return _STILL
         if self._bodies:
-            self._solids.settle()
-            self._note_gliders()
+            self.settle()
         velocity: list[float] = self._gliding.get(node) or self._state.velocity[node.slot].tolist()
         return velocity
 
@@ -49,8 +48,7 @@ class Motions:
         return node in self._gliding
 
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
-        self._solids.settle()
-        self._note_gliders()
+        self.settle()
         if self._solids.glides(node):
             old = self._gliding.pop(node, _STILL)
             self._state.velocity[node.slot] = velocity = [*(linear or old[:3]), *(angular or old[3:])]
@@ -131,7 +129,7 @@ class Motions:
 
     def glide(self, dt: float) -> None:
         """Moves each kinematic object by its velocity."""
-        self._note_gliders()
+        self.settle()
         nodes = [node for node in self._gliding if node.active]
         if not nodes:
             return
@@ -157,8 +155,9 @@ class Motions:
             self._world.hierarchy.simulated(level)
             state.placed_at[level] = state.clock
 
-    def _note_gliders(self) -> None:
+    def settle(self) -> None:
         """A body that turns kinematic, or starts so, keeps the velocity that it had."""
+        self._solids.settle()
         for node in self._bodies.drain() if self._bodies else ():
             body = node.get(Body)
             if not (node.alive and body and self._solids.glides(node)):
