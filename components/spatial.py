@@ -62,7 +62,7 @@ def quat_from_euler(degrees: Vec) -> Quat:
 
 
 def euler_from_quat(rotation: Quat) -> Vec:
-    """Of the two triples that give a rotation, the one with less pitch and roll, so that a turn about Y reads as one."""
+    """Of the two triples that give a rotation, the one with less pitch and roll: a turn about Y reads as one."""
     x, y, z, w = rotation
     sine = 2 * (w * y - z * x)
     if abs(sine) > 1 - 1e-12:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import signal
 import sys
 import time
 from collections.abc import Iterable
@@ -50,6 +51,8 @@ def play(path: Path, options: argparse.Namespace) -> int:
         except JostleError as error:
             raise JostleError(f"{options.input}: {error}") from None
         steps = len(replay.hashes) if replay and options.steps is None else options.steps
+        # A recording is most wanted from a run that had to be ended from outside.
+        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             if windowed:
                 from jostle.runtime.window.loop import run_window
@@ -58,6 +61,7 @@ def play(path: Path, options: argparse.Namespace) -> int:
             else:
                 _run_headless(game, _HEADLESS_STEPS if steps is None else steps, debug, options)
         finally:
+            signal.signal(signal.SIGTERM, on_terminate)
             if options.record:
                 game.save_recording(options.record)
         game.simulation.scripts.finish_advice()

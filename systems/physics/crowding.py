@@ -8,7 +8,7 @@ import esper
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 
-MOST_IN_ONE_SPOT = 200
+MOST_IN_ONE_SPOT = 100
 
 
 class Crowding(esper.Processor):

@@ -137,8 +137,8 @@ def test_an_endless_callback_is_stopped_and_its_script_switched_off(run, body):
     assert "switched off" in error["message"]
 
 
-def test_many_copies_of_an_endless_script_do_not_each_take_the_full_time(run):
-    assert len(run(f"function update() {LOOP} end", copies=20)["script_errors"]) == 20
+def test_all_copies_of_an_endless_script_are_switched_off_after_twenty(run):
+    assert len(run(f"function update() {LOOP} end", copies=500)["script_errors"]) == 20
 
 
 @pytest.mark.parametrize(
@@ -172,6 +172,13 @@ def test_runaway_spawning_and_messaging_are_stopped(run, source):
     assert all("switched off" in error["message"] for error in report["script_errors"])
 
 
+def test_objects_that_each_spawn_another_every_step_are_stopped(run, monkeypatch):
+    monkeypatch.setattr("jostle.systems.world.world.MAX_OBJECTS", 3000)
+    report = run("function update() gameObject.spawn('hog') end", steps=15, prefabs={"hog": {"script": "hog.lua"}})
+    assert (len(report["objects"]), len(report["script_errors"])) == (3000, 20)
+    assert "every other copy" in report["script_errors"][-1]["message"]
+
+
 def test_thousands_of_bodies_in_one_spot_do_not_hang_the_engine(play):
     game = play(
         {"script": lua("for _ = 1, 3000 do gameObject.spawn('crate', { 0.5, 5.5, 0.5 }) end")},
@@ -179,7 +186,7 @@ def test_thousands_of_bodies_in_one_spot_do_not_hang_the_engine(play):
         all_contacts=False,
     )
     game.step(2)
-    assert (len(game.queries.collision_objects()), ["one spot" in w for w in game.journal.warnings]) == (200, [True])
+    assert (len(game.queries.collision_objects()), ["one spot" in w for w in game.journal.warnings]) == (100, [True])
 
 
 def test_objects_that_respawn_as_they_die_do_not_hold_up_the_step(run):

@@ -172,14 +172,20 @@ function world.overlap_shape(handle, shape, filter, most)
   return read_handles(call(host.overlap_shape, kind, sizes, poses, limit("overlap_shape", most), read_filter("overlap_shape", filter)))
 end
 
+local function tested(name, handle)
+  local object = J.collision_object(name, handle)
+  if object.muted then fail('%s: the collider of "%s" is disabled. Post "enable" to it first.', name, object.id) end
+  return object.entity
+end
+
 function world.contact_test(handle, object, filter, most)
   need_world("contact_test", handle)
-  local entity = J.collision_object("contact_test", object).entity
+  local entity = tested("contact_test", object)
   return read_contacts(call(host.contact_test, entity, limit("contact_test", most), read_filter("contact_test", filter)))
 end
 
 function world.contact_pair_test(handle, a, b, most)
   need_world("contact_pair_test", handle)
-  a, b = J.collision_object("contact_pair_test", a), J.collision_object("contact_pair_test", b)
-  return read_contacts(call(host.contact_pair_test, a.entity, b.entity, limit("contact_pair_test", most)))
+  a, b = tested("contact_pair_test", a), tested("contact_pair_test", b)
+  return read_contacts(call(host.contact_pair_test, a, b, limit("contact_pair_test", most)))
 end

@@ -9,6 +9,7 @@ local INSTRUCTIONS_A_CHECK = 1000
 local MAX_DEPTH = 32
 -- A file that has overrun once gets little patience, or a thousand copies of it would hang the game.
 local REPEAT_OFFENDER_SECONDS = 0.02
+local MOST_STOPS = 20
 local USER_CHUNK, INTERRUPTIBLE_CHUNK = byte("@"), byte("~")
 
 J.script = nil -- the instance whose code is running
@@ -147,6 +148,13 @@ function J.report(script, callback, place, fn)
   local message = stopped and stopped .. " The script is switched off." or place.message
   if stopped then
     J.switch_off(script, stopped == J.out_of_memory)
+    script.program.stops = (script.program.stops or 0) + 1
+    if script.program.stops >= MOST_STOPS then
+      message = message .. " So is every other copy of it."
+      for _, copy in ipairs(J.scripts) do
+        if copy.program == script.program and not copy.off then J.switch_off(copy) end
+      end
+    end
     if J.depth <= 1 then
       -- In this order, or the hook would find the same overrun again.
       timed_serial = -1
