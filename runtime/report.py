@@ -12,6 +12,7 @@ from jostle.systems.world.node import Node
 def state_hash(simulation: Simulation) -> str:
     """Covers every object's id, pose, scale and velocity, and every soft vertex."""
     simulation.core.solids.refresh()
+    simulation.core.motions.settle()
     state = simulation.world.state
     ids, slots = simulation.world.listing()
     digest = hashlib.blake2b("\0".join(ids).encode(errors="replace"), digest_size=16)

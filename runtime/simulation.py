@@ -166,3 +166,4 @@ class Simulation:
             self.joints.settle()
             self.scripts.start_new()
         self.core.solids.refresh()
+        self.core.motions.settle()

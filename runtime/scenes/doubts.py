@@ -29,5 +29,8 @@ def doubts(objects: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: 
             for key in ("collider", "vehicle", "soft_body", "conveyor", *(() if glides else ("body",))):
                 if key in held:
                     yield f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
+        unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
+        if unseen and "body" in held and held["body"].motion == "dynamic":
+            yield f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
         if "camera" in held and held["camera"].mode == "follow" and held["camera"].target is None:
             yield f"{place} has a follow camera with nothing to follow. Give it a target."

@@ -309,7 +309,7 @@ def _merged(old: Any, changes: Any, path: KeyPath) -> Any:
         return _without_none(changes)
     table, spellings = dict(old), _spellings(old, path)
     for name, value in changes.items():
-        key = name if name in old else spellings.get(fold(name), name)
+        key = str(name if name in old else spellings.get(fold(name), name))
         if value is None:
             table.pop(key, None)
         else:

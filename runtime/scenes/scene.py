@@ -41,7 +41,7 @@ class Header(Record):
 
     @classmethod
     def remedy(cls, key: str) -> str:
-        tables = {"physics": PhysicsSettings, "window": WindowSettings}
+        tables: dict[str, type[Record]] = {"physics": PhysicsSettings, "window": WindowSettings}
         home = next((name for name, table in tables.items() if fold(key) in table.names_by_fold), None)
         return f"Put it under [{home}]." if home else super().remedy(key)
 

@@ -329,6 +329,9 @@ class World:
                 except JostleError:
                     esper.remove_component(node.entity, type(component))
                     raise
+                # A check may have looked at the solids, and so have taken the component in already.
+                if node.components.get(key) is component:
+                    continue
                 if component._owner is not None:
                     component = held[type(component)] = component.copy()
                 self._hold(node, component)

@@ -117,6 +117,7 @@ def test_a_mistake_is_named_with_its_remedy(load, old, new, words):
     [
         ({"body": {}}, "no shape"),
         ({"collider": {"trigger": True}}, "no shape"),
+        (cube(collider={"visual_only": True}), "visual_only"),
         ({"camera": {"mode": "follow"}}, "target"),
         (cube(collider={"layer": "enemy", "collides_with": ["enemi"]}), 'Did you mean "enemy"'),
         ({"body": {"motion": "kinematic"}, "collider": {"compound": True}, "children": [cube()]}, None),
