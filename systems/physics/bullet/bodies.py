@@ -37,7 +37,8 @@ class Body:
         """A mesh has one for each surface."""
         self.id = self.ids[0]
         self.link = -1 if self.kind != "planar" else 1 if solid.lock_rotation else 2
-        self.restitution = {id: part.restitution for id, part in made}
+        self.parts = dict(made)
+        """By id, the part that gives each its feel."""
         self.ruled: set[int] = set()
         """The bodies that it has a pair rule with. A rule outlives its bodies, so their ids are never freed."""
         self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"

@@ -40,11 +40,12 @@ def add_bounces(
     bounced: dict[Solid, None] = {}
     for (first, second), group in pressed.items():
         a, b = by_id[first], by_id[second]
-        restitution = max(a.restitution[first], b.restitution[second])
-        # Against a multibody, Bullet undoes even a deep overlap by giving speed, which is taken back here.
-        thrown = (a.kind, b.kind) != ("rigid", "rigid") and min(p[DISTANCE] for p in group) < -DEEP * engine.length_unit
+        restitution = max(a.parts[first].restitution, b.parts[second].restitution)
+        # Bullet undoes an overlap by giving speed, which is taken back here. Piles of free bodies need it to stand.
+        piled = a.kind == b.kind == "rigid" and a.solid.dynamic and b.solid.dynamic
+        thrown = not piled and min(p[DISTANCE] for p in group) < -DEEP * engine.length_unit
         for face in _by_direction(group) if restitution or thrown else ():
-            if _bounce(engine, a.solid, b.solid, face, restitution, before, dt):
+            if _bounce(engine, a.solid, b.solid, face, restitution, before, dt, thrown=thrown):
                 bounced.update((solid, None) for solid in (a.solid, b.solid) if solid.dynamic)
     for solid in bounced:
         engine.restore(solid)
@@ -63,7 +64,15 @@ def _by_direction(points: list[Point]) -> list[list[Point]]:
 
 
 def _bounce(
-    engine: Engine3D, a: Solid, b: Solid, points: list[Point], restitution: float, before: Array, dt: float
+    engine: Engine3D,
+    a: Solid,
+    b: Solid,
+    points: list[Point],
+    restitution: float,
+    before: Array,
+    dt: float,
+    *,
+    thrown: bool,
 ) -> bool:
     state = engine.state
     total = sum(point[FORCE] for point in points)
@@ -79,9 +88,8 @@ def _bounce(
     approaches = [-side.retreat(before) for side in sides]
     closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
-    if not (
-        closing > (engine.settings.bounce_threshold if restitution else DEEP * engine.length_unit / dt) and shift > 0
-    ):
+    restitution *= closing > engine.settings.bounce_threshold
+    if not ((restitution or (thrown and closing > DEEP * engine.length_unit / dt)) and shift > 0):
         return False
     # The bodies part from the surface, with the energy that they reached it with: Bullet's positions run half a
     # step ahead of its velocities, and gravity went on acting while they overlapped.

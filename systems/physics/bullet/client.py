@@ -26,8 +26,8 @@ pb = _import_quietly()
 
 CONTACT_ERP = 0.12
 """The share of an overlap that one step undoes. With more, tall stacks sway."""
-DEEP = 0.005
-"""In length units."""
+SLOP, DEEP = 5e-4, 0.005
+"""In length units: the overlap of a body at rest, and one whose undoing would visibly throw it."""
 
 
 def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool = False) -> dict[str, Any]:
@@ -39,10 +39,9 @@ def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool 
         "warmStartingFactor": 0.9,
         "solverResidualThreshold": 1e-8 * length_unit**2,
         "contactERP": CONTACT_ERP,
-        "contactSlop": 5e-4 * length_unit,
-        # Deep overlaps are undone without adding speed, or bodies would jump out of each other.
+        "contactSlop": SLOP * length_unit,
+        # Overlaps of over 0.04 are undone without adding speed. Were all, stacks would fall.
         "useSplitImpulse": 1,
-        "splitImpulsePenetrationThreshold": -DEEP * length_unit,
         # Both sides' masks must agree.
         "collisionFilterMode": 0,
         # Boxes then lie flat on triangles, where they would rock from one point to the next.

@@ -12,14 +12,15 @@ from jostle.components import PhysicsSettings
 from jostle.components.spatial import Vec
 from jostle.systems import arrays, vectors
 from jostle.systems.arrays import NO_SLOTS, Array, Slots
-from jostle.systems.geometry.convex import Box
+from jostle.systems.geometry.convex import Box, Drum
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.bullet.bodies import Body, Driven, body_class
 from jostle.systems.physics.bullet.bounces import add_bounces
 from jostle.systems.physics.bullet.client import pb, solver_settings
+from jostle.systems.physics.bullet.edges import round_edges
 from jostle.systems.physics.bullet.seams import smooth_seams
 from jostle.systems.physics.bullet.shapes import Shapes
-from jostle.systems.physics.bullet.touches import Point, Touches
+from jostle.systems.physics.bullet.touches import A, B, Point, Touches
 from jostle.systems.physics.bullet.traffic import Traffic
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
@@ -31,6 +32,8 @@ from jostle.systems.world.state import State
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
+_CROWD = 300
+"""With more bodies awake, it costs too much to look for those that rebound by mistake off something static."""
 _UNTUNED = (0.0, 0.0, False)
 _WASTE = 5_000
 """pybullet frees little but whole worlds, so the world is built anew when the dead outweigh the living by this much."""
@@ -78,7 +81,7 @@ class BulletEngine(Engine3D):
         self.admit(solid)
         self._build(solid)
         self._find_seams(solid)
-        self._dynamic_parts += solid.dynamic * len(solid.parts)
+        self._dynamic_parts += _count_parts(solid)
         for members, belongs in (
             (self._belts, any(solid.belt) and not solid.dynamic),
             (self._grouped, solid.group is not None),
@@ -94,7 +97,7 @@ class BulletEngine(Engine3D):
         self._free(solid)
         self.dismiss(solid)
         self._traffic.remove(solid)
-        self._dynamic_parts -= solid.dynamic * len(solid.parts)
+        self._dynamic_parts -= _count_parts(solid)
         groups = self._untuned, self._moving, self._belts, self._tiles, self._seamed, self._grouped, self._bouncy
         for members in (*groups, self._planar, self._watched):
             members.pop(solid, None)
@@ -151,16 +154,19 @@ class BulletEngine(Engine3D):
             return NO_SLOTS
         self._traffic.push(forced, self._gravity, dt)
         self._apply_groups(moving, dt)
-        before = state.velocity[: state.count].copy() if self._bouncy or self._seamed else state.velocity
+        crowded = int(np.count_nonzero(self._traffic.awake)) > _CROWD
+        bounces = bool(self._bouncy) or not crowded
+        before = state.velocity[: state.count].copy() if bounces or self._seamed else state.velocity
         pb.stepSimulation(self.client)
         slots = self._traffic.read_back(dt, self._within_reach)
         self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])
         if self._watched:
             self._contact_points()
         if self._seamed:
+            self._points = round_edges(self, self._by_id, self._contact_points(), dt)
             smooth_seams(self, self._by_id, self._contact_points(), self._seamed, before, dt)
-        if self._bouncy:
-            self._bounce(slots, before, dt)
+        if bounces:
+            self._bounce(slots, before, dt, crowded=crowded)
         self._stop_tunnelling(slots, moving, dt)
         return slots
 
@@ -278,12 +284,18 @@ class BulletEngine(Engine3D):
             self._points = [point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client)]
         return self._points
 
-    def _bounce(self, slots: Slots, before: Array, dt: float) -> None:
+    def _bounce(self, slots: Slots, before: Array, dt: float, *, crowded: bool) -> None:
         change = np.abs(self.state.velocity[slots] - before[slots])
         jolts = change[:, :3].sum(axis=1) + change[:, 3:].sum(axis=1) * self.table["reach"][slots]
         jolted = self._traffic.rows["id"][slots[jolts > self.settings.bounce_threshold / 4]]
-        if len(jolted):
-            add_bounces(self, self._by_id, self._contact_points(), set(jolted.tolist()), before, dt)
+        if not len(jolted):
+            return
+        points, ids = self._contact_points(), jolted.tolist()
+        if not crowded:
+            known = {pair for point in points for pair in ((point[A], point[B]), (point[B], point[A]))}
+            more = (point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client))
+            points = points + [point for point in more if (point[A], point[B]) not in known]
+        add_bounces(self, self._by_id, points, set(ids), before, dt)
 
     def _stop_tunnelling(self, slots: Slots, moving: dict[Solid, None], dt: float) -> None:
         """Bullet's own sweeps miss compounds and locked bodies, and hold back bodies that only travel together."""
@@ -293,3 +305,8 @@ class BulletEngine(Engine3D):
         for solid in self.solids_at(fast):
             hold_back(self, solid, self._near(*swept_box(self, solid)))
         stop_strikers(self, moving, self._near, dt)
+
+
+def _count_parts(solid: Solid) -> int:
+    """The dynamic ones. A cylinder can have a box within it."""
+    return sum(1 + isinstance(part.form, Drum) for part in solid.parts) if solid.dynamic else 0

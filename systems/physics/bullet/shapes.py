@@ -25,6 +25,12 @@ _Z_TO_Y: Pose = (0.0, 0.0, 0.0, -math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
 _MOST_VERTICES = 8_000 if sys.platform == "darwin" else 130_000
 """What one call can upload."""
 _RIM = 0.08
+_HAIR: Pose = (1e-12, 0.0, 0.0, *NO_ROTATION)
+"""An offset that only makes Bullet put a compound around a shape."""
+_LONG = 1.0
+"""Half the length of a dynamic box that others have room to slide along."""
+_FOOT = 0.69
+"""Half the side of a square that fits within a circle of radius 1."""
 _FLAGS = pb.URDF_ENABLE_SLEEPING | pb.URDF_IGNORE_VISUAL_SHAPES
 
 
@@ -49,7 +55,7 @@ class Shapes:
 
     def __init__(self, client: int) -> None:
         self._client = client
-        self._made: dict[tuple[Form, Pose, float], list[int]] = {}
+        self._made: dict[tuple[Form, Pose, float, bool], list[int]] = {}
         self.on_triangles = False
         """Whether boxes are to have the faces and edges that make them steady on a mesh, at a slower spawn."""
         self.weight = 0
@@ -74,7 +80,7 @@ class Shapes:
         return [
             (self._body(shape, kind, pose, axes, mass), part)
             for part in solid.parts
-            for shape in self._shapes_of(part.form, _within(frame, part), self.rim(solid))
+            for shape in self._shapes_of(part.form, _within(frame, part), self.rim(solid), solid.dynamic)
         ]
 
     def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], mass: float) -> int:
@@ -114,14 +120,35 @@ class Shapes:
             )
         return body
 
-    def _shapes_of(self, form: Form, offset: Pose, rim: float) -> list[int]:
-        if (form, offset, rim) not in self._made:
-            self._made[form, offset, rim] = [
-                pb.createCollisionShape(physicsClientId=self._client, **options)
-                for options in _options(form, offset, rim)
-            ]
+    def _shapes_of(self, form: Form, offset: Pose, rim: float, dynamic: bool) -> list[int]:
+        key = form, offset, rim, dynamic
+        if key not in self._made:
+            if isinstance(form, Box) and offset is ORIGIN and (not dynamic or max(form.half) > _LONG):
+                # Only a compound drops stale contact points before it adds new ones. Otherwise they crowd out
+                # the corners of a box that slides on this one, which then rocks and veers.
+                offset = _HAIR
+            if isinstance(form, Drum) and dynamic and not rim:
+                self._made[key] = [self._footed(form, offset)]
+            else:
+                self._made[key] = [
+                    pb.createCollisionShape(physicsClientId=self._client, **options)
+                    for options in _options(form, offset, rim)
+                ]
             self.weight += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
-        return self._made[form, offset, rim]
+        return self._made[key]
+
+    def _footed(self, drum: Drum, offset: Pose) -> int:
+        """A cylinder finds one contact point a step, and so totters on its end. A box within it finds four."""
+        shape: int = pb.createCollisionShapeArray(
+            [pb.GEOM_CYLINDER, pb.GEOM_BOX],
+            radii=[drum.rim] * 2,
+            lengths=[2 * drum.half_height] * 2,
+            halfExtents=[(_FOOT * drum.rim, _FOOT * drum.rim, drum.half_height)] * 2,
+            collisionFramePositions=[offset[:3]] * 2,
+            collisionFrameOrientations=[offset[3:]] * 2,
+            physicsClientId=self._client,
+        )
+        return shape
 
 
 def _within(frame: Pose, part: Part) -> Pose:
