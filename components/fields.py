@@ -87,8 +87,10 @@ class Record(_Declared):
         for name, field in own.items():
             setattr(cls, name, _Live(name, field.default) if field.live else field.default)
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, *unnamed: Any, **values: Any) -> None:
         try:
+            if unnamed:
+                raise FieldError(f"takes its values by name. Its fields are: {', '.join(self.fields)}.")
             self._fill({name: self._read(name, value) for name, value in values.items()})
         except FieldError as error:
             raise error.within(type(self).__name__) from None

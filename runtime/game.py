@@ -50,6 +50,8 @@ from jostle.systems.stage import Session
 
 System = esper.Processor | Callable[["Game", float], Any]
 _COUNT = Integer(0, 1e15)
+_MOST_KEPT_EVENTS = 100_000
+"""Input is kept for stepping back. This is half an hour of a moving mouse, and some tens of megabytes."""
 
 
 class Game:
@@ -356,7 +358,7 @@ class Game:
         step = read_within(Integer(0, self._live().world.step), step, "step")
         if not self.rewindable:
             raise JostleError(
-                "The game has been reloaded, so its past cannot be run again. Restart Jostle to step back."
+                "The game has been reloaded, or has run too long, to go over its past. Restart Jostle to step back."
             )
         listener, self.journal.listener = self.journal.listener, None
         saves, length, waiting = self.saves, self._replay_length, self.input.waiting()
@@ -444,5 +446,8 @@ class Game:
             self._switch_scene()
         if not replaying:
             recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)
+            if not self._hashing and len(recording.input) > _MOST_KEPT_EVENTS:
+                recording.cut(0)
+                self.rewindable = False
         elif self.diverged_at is None and recording.differs(self.steps, self.state_hash):
             self.diverged_at = self.steps

@@ -19,7 +19,7 @@ from jostle.systems.world.world import World
 
 INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
 """Position relative to the eye, rotation, then a piece's values."""
-POSITION, OPACITY, REACH = slice(0, 3), 14, 22
+POSITION, REACH = slice(0, 3), 22
 _BELT, _PHASE = slice(8, 11), 11
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""

@@ -19,7 +19,10 @@ def run(*command, **options):
     return done.stdout
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+NEEDS_GIT = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+
+@pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=NEEDS_GIT)])
 def test_an_install_runs_the_demo_beside_a_users_own_components(route, tmp_path):
     source, target, game = tmp_path / "source", tmp_path / "installed", tmp_path / "game"
     shutil.copytree(

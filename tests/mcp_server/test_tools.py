@@ -1,3 +1,4 @@
+import os
 import random
 
 import anyio
@@ -249,7 +250,7 @@ def test_bad_arguments_are_refused_cleanly_or_leave_a_sound_scene(tools, tool):
         # A picture is slow, and all that follows the checks is shared with a run.
         good["input"] = [0]
     refused = 0
-    for _ in range(12 * len(properties) + 3):
+    for _ in range(int(os.environ.get("JOSTLE_FUZZ", 1)) * (12 * len(properties) + 3)):
         names = rng.sample([*properties, "unknown"], min(rng.choice([1, 1, 2]), len(properties) + 1))
         arguments = good | {name: bad_value(rng, properties.get(name, {})) for name in names}
         result = tools.attempt(tool, arguments)

@@ -22,6 +22,7 @@ def test_a_game_built_from_components(engine):
         assert (list(ids), poses.shape) == (["marker", thrown.id], (2, 7))
         assert poses[0] == near([1, 2, 3, 0, 1, 0, 0])
         assert (poses[1, 1], thrown.velocity.y) == (near(10 - G / 2, 0.1), near(5 - G))
+        assert (game.object_named("marker").id, game.object_named("nobody")) == ("marker", None)
         assert game.object(thrown.entity) == game.object(thrown.id) == thrown
         thrown.position += 2 * (thrown.up - (0, 0.5, 0))
         assert thrown.position.y == near(poses[1, 1] + 1)
@@ -92,6 +93,8 @@ def test_mistakes_raise_and_change_nothing(play):
     it, before = game.object("ball"), game.report()
     for mistake, words in [
         (lambda: Sphere(raduis=1), 'Did you mean "radius"'),
+        (lambda: Sphere(1), "by name. Its fields are: radius"),
+        (lambda: game.play_sound("absent.wav"), "does not exist"),
         (lambda: Body(mass=-1), r"Body\.mass"),
         (lambda: setattr(it[Body], "mas", 1), 'Did you mean "mass"'),
         (lambda: it.add_force((0, float("nan"), 0)), "force"),

@@ -47,7 +47,7 @@ def megabytes():
 def growth(engine, steps, restarts):
     """Megabytes gained over the steps and over the restarts, each after a warm-up."""
     with jostle.Game(SCENE, engine=engine) as game:
-        game.step(steps // 2)
+        game.step(min(steps // 2, 10_000))
         before = megabytes()
         game.step(steps)
         gains = [megabytes() - before]

@@ -27,7 +27,8 @@ PLAIN = [
     *([], [1], [1, 2], [1, 2, 3], [NAN, 0, 0], [0, 0, 0], [0, 0, 0, 0], [1e9] * 3, [1e6] * 3, [1e-4] * 3, [[]], ["a"]),
     *({}, {"x": 1}, {"type": "sphere"}, {"": {}}),
 ]
-NEVER_RETURN_OR_END_THE_GAME = {
+# These never return, or end the game.
+LEFT_OUT = {
     "run",
     "close",
     "quit",
@@ -96,26 +97,36 @@ def test_every_python_call_works_or_explains(engine, seed, tmp_path, monkeypatch
             jostle.Filter(ignore=3),
             jostle.Filter(layers="x"),
         ]
-        worked = 0
-        for turn in range(1500):
+        outcomes, places = [], set()
+
+        def call_something():
             target = rng.choice([game, game.queries, dead, *game.objects()[:4]])
-            name = rng.choice([n for n in dir(type(target)) if n[0] != "_" and n not in NEVER_RETURN_OR_END_THE_GAME])
+            name = rng.choice([n for n in dir(type(target)) if n[0] != "_" and n not in LEFT_OUT])
             member = getattr(type(target), name)
             if isinstance(member, property):
                 value = rng.choice(pool)
-                worked += attempt(game, lambda: (member.fset or (lambda it, _: member.fget(it)))(target, value))  # noqa: B023
-            elif name != "on_contact" and not name.endswith("_async"):
-                parameters = inspect.signature(getattr(target, name)).parameters.values()
-                arguments = [
-                    rng.choice(pool)
-                    for p in parameters
-                    if p.kind != p.KEYWORD_ONLY and (p.default is p.empty or rng.random() < 0.5)
-                ]
-                if name != "add_system" or print not in [a for a in arguments if callable(a)]:
-                    worked += attempt(game, lambda: getattr(target, name)(*arguments))  # noqa: B023
-            if turn % 100 == 0:
-                game.step()
-        assert 100 < worked < 1400
+                return attempt(game, lambda: member.fset(target, value) if member.fset else member.fget(target))
+            parameters = inspect.signature(getattr(target, name)).parameters.values()
+            given = [p for p in parameters if p.kind != p.KEYWORD_ONLY and (p.default is p.empty or rng.random() < 0.5)]
+            # A class is callable, so as a callback it would be taken, and fail later as any faulty callback does.
+            arguments = [
+                rng.choice([v for v in pool if p.name != "callback" or not isinstance(v, type)]) for p in given
+            ]
+            return attempt(game, lambda: getattr(target, name)(*arguments))
+
+        def fuzz(place):
+            if place not in places:
+                places.add(place)
+                outcomes.extend(call_something() for _ in range(400))
+
+        game.object("floor").on_contact(lambda _: fuzz("a contact"))
+        game.queries.cast_ray_async((0, 0, 0), (1, 0, 0), lambda _: fuzz("a cast"))
+        game.step()
+        game.add_system(lambda game, dt: fuzz("a system"))
+        game.step()
+        fuzz("outside")
+        game.step(5)
+        assert (len(places), 100 < sum(outcomes) < 1500) == (4, True)
         json.dumps(game.report(), allow_nan=False)
 
 

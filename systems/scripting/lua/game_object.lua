@@ -3,7 +3,7 @@ local J, host = ...
 local call, fail, vector, vector3, text = J.call, J.fail, J.vector, J.vector3, J.text
 local type, setmetatable, kind_of, Vector3, records = type, setmetatable, debug.getmetatable, J.Vector3, J.records
 
-local MAX_COORDINATE, MAX_FORCE, MAX_SPEED = J.max_coordinate, J.max_magnitude, J.max_speed
+local MAX_FORCE, MAX_SPEED = J.max_magnitude, J.max_speed
 local M = {}
 J.methods = M
 
@@ -44,30 +44,7 @@ function J.find_id(id)
   return J.find(id) or string.sub(id, 1, 1) == "/" and J.find(string.sub(id, 2)) or nil
 end
 
--- These two are most of what thousands of scripts do, so they are bound by hand.
-local binders = {}
-local set_position, MAX_SQUARED = J.set_position, MAX_COORDINATE ^ 2
-
-function binders.getPosition(object)
-  return function()
-    local x = object.x
-    if x then return setmetatable({ x = x, y = object.y, z = object.z }, Vector3) end
-    return J.get_position(object, "getPosition")
-  end
-end
-
-function binders.setPosition(object, own)
-  return function(x, y, z, last)
-    if x == own then x, y, z = y, z, last end
-    if not y and kind_of(x) == Vector3 then x, y, z = x.x, x.y, x.z end
-    if not (object.alive and type(x) == "number" and type(y) == "number" and type(z) == "number"
-      and 1.0 * x * x + 1.0 * y * y + 1.0 * z * z <= MAX_SQUARED) then
-      if not object.alive then J.dead(object, "setPosition") end
-      x, y, z = vector("setPosition", x, y, z)
-    end
-    return set_position(object, x, y, z)
-  end
-end
+local binders = { getPosition = J.bind_get_position, setPosition = J.bind_set_position }
 M.getPosition, M.setPosition = true, true
 
 local WORK_WHEN_DEAD = { isValid = true, getId = true, destroy = true }

@@ -198,6 +198,8 @@ function J.call(binding, ...)
 end
 
 function J.arm()
+  -- Most garbage is vectors that die young, among thousands of scripts that never do.
+  collectgarbage("generational")
   setmetatable({}, tripwire)
   sethook(hook, "", INSTRUCTIONS_A_CHECK)
 end

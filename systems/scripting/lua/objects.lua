@@ -2,10 +2,11 @@
 -- Writes collect here and cross to Python in bulk: before any other call, and at the end of each phase.
 local J, host = ...
 local pack, unpack_bytes, unpack, call = string.pack, string.unpack, table.unpack, J.call
+local type, setmetatable, Vector3 = type, setmetatable, J.Vector3
 
 local CHUNK = 168 -- a whole number of rows of each queue
 local CHUNK_FORMAT = string.rep("d", CHUNK)
-local MOST_QUEUED = 2 ^ 20
+local MOST_QUEUED, MAX_SQUARED = 1 << 20, J.max_coordinate ^ 2
 
 local objects, by_id = {}, {}
 J.objects = objects
@@ -14,7 +15,7 @@ J.records = setmetatable({}, { __mode = "k" }) -- from the value that scripts ho
 function J.entry.meet(entity, slot, id)
   local object = objects[entity]
   if not object then
-    object = { entity = entity, slot = slot, id = id, alive = true, x = false, y = 0, z = 0, qw = false }
+    object = { entity = entity, slot = slot, id = id, alive = true, x = false, y = 0, z = 0 }
     objects[entity], by_id[id] = object, object
   end
   return object
@@ -41,23 +42,22 @@ function J.entry.forget(entity)
   end
 end
 
--- Each queue is a flat list of numbers, a row to a write, with its length at [0].
-local positions, rotations, forces = { [0] = 0 }, { [0] = 0 }, { [0] = 0 }
-J.positions = positions
+-- Each queue is a flat list of numbers, a row to a write. Positions are the hot one, so their count is a local.
+local positions, position_count, rotations, forces = {}, 0, { count = 0 }, { count = 0 }
 
-local function drained(queue)
-  local count, pieces = queue[0], {}
+local function packed(queue, count)
+  local pieces = {}
   for first = 1, count, CHUNK do
     local size = math.min(CHUNK, count - first + 1)
     pieces[#pieces + 1] = pack(size == CHUNK and CHUNK_FORMAT or string.rep("d", size), unpack(queue, first, first + size - 1))
   end
-  queue[0] = 0
   return table.concat(pieces)
 end
 
 function J.flush()
-  J.unflushed = false
-  host.flush(drained(positions), drained(rotations), drained(forces))
+  local moves, turns, pushes = packed(positions, position_count), packed(rotations, rotations.count), packed(forces, forces.count)
+  J.unflushed, position_count, rotations.count, forces.count = false, 0, 0, 0
+  host.flush(moves, turns, pushes)
 end
 
 function J.entry.mirror(rows)
@@ -89,23 +89,43 @@ function J.get_rotation(object, name)
   return J.quat(select(4, fetch(object, name)))
 end
 
-function J.set_position(object, x, y, z)
-  local count = positions[0]
-  if count > MOST_QUEUED then
-    J.flush()
-    count = 0
+-- The next two are most of what thousands of scripts do, so each object gets closures with nothing to spare.
+function J.bind_get_position(object)
+  return function()
+    local x = object.x
+    if x then return setmetatable({ x = x, y = object.y, z = object.z }, Vector3) end
+    return J.get_position(object, "getPosition")
   end
-  object.x, object.y, object.z = x + 0.0, y + 0.0, z + 0.0
-  positions[count + 1], positions[count + 2], positions[count + 3], positions[count + 4] = object.slot, x, y, z
-  positions[0], J.unflushed = count + 4, true
 end
 
+function J.bind_set_position(object, own)
+  local slot = object.slot
+  return function(x, y, z, last)
+    if x == own then x, y, z = y, z, last end
+    if not (z and type(x) == "number" and type(y) == "number" and type(z) == "number") then
+      x, y, z = J.vector("setPosition", x, y, z)
+    end
+    x, y, z = x + 0.0, y + 0.0, z + 0.0
+    if not (object.alive and x * x + y * y + z * z <= MAX_SQUARED and position_count < MOST_QUEUED) then
+      if not object.alive then J.dead(object, "setPosition") end
+      J.vector("setPosition", x, y, z)
+      J.flush()
+    end
+    local at = position_count
+    object.x, object.y, object.z = x, y, z
+    positions[at + 1], positions[at + 2], positions[at + 3], positions[at + 4] = slot, x, y, z
+    position_count, J.unflushed = at + 4, true
+  end
+end
+
+function J.set_position(object, x, y, z) J.face(object).setPosition(x, y, z) end
+
 local function enqueue(queue, a, b, c, d, e, f, g)
-  if queue[0] > MOST_QUEUED then J.flush() end
-  local count = queue[0]
-  queue[count + 1], queue[count + 2], queue[count + 3], queue[count + 4] = a, b, c, d
-  queue[count + 5], queue[count + 6], queue[count + 7] = e, f or 0, g or 0
-  queue[0], J.unflushed = count + 7, true
+  if queue.count > MOST_QUEUED then J.flush() end
+  local at = queue.count
+  queue[at + 1], queue[at + 2], queue[at + 3], queue[at + 4] = a, b, c, d
+  queue[at + 5], queue[at + 6], queue[at + 7] = e, f or 0, g or 0
+  queue.count, J.unflushed = at + 7, true
 end
 
 function J.set_rotation(object, x, y, z, w)
