@@ -12,6 +12,7 @@ import pytest
 
 import jostle
 from jostle.components import Body, Sphere, Transform
+from jostle.components.limits import MAX_COORDINATE
 from support import ENGINES_3D, ball, cube, events, floor, near
 
 SIZES = [1e-4, 0.01, 1, 1e3, 1e6]
@@ -66,7 +67,7 @@ def run_extremes(play, seed):
         target.add_force([rng.choice([0, 1e15, -1e15]) for _ in range(3)])
         target.add_torque([rng.choice([0, 1e15, -1e15]) for _ in range(3)])
         game.step()
-        assert np.isfinite(game.poses()[1]).all()
+        assert np.abs(game.poses()[1]).max() <= MAX_COORDINATE
         assert np.isfinite([*target.velocity, *target.angular_velocity]).all()
 
 
@@ -149,3 +150,14 @@ def test_the_ray_index_agrees_with_the_queries():
             others = (part.ray(origin, travel) for other in core.solids.of.values() for part in other.placed())
             assert fraction * math.hypot(*travel) == near(exact * math.hypot(*travel))
             assert exact == min(hit[0] for hit in others if hit)
+
+
+@pytest.mark.parametrize("speed", [30, 1e4, 1e6])
+def test_a_collision_at_the_edge_of_the_world_leaves_nothing_beyond_it(play, speed):
+    bouncy = {"radius": 1e4, "collider": {"restitution": 1}}
+    struck = ball("struck", (MAX_COORDINATE, 0, 0), **bouncy)
+    striker = ball("striker", (MAX_COORDINATE - 1.9e4, 0, 0), body={"velocity": [speed, 0, 0]}, **bouncy)
+    game = play(struck, striker)
+    for _ in range(10):
+        game.step()
+        assert np.abs(game.poses()[1]).max() <= MAX_COORDINATE

@@ -182,3 +182,86 @@ def test_a_mesh_can_arrive_in_a_running_game(play, tmp_path):
     game.step(90)
     assert game.object("cube").position == near((5, 0.5, 0), 0.03)
     assert game.object("hung").position == near((0, 4, 0), 0.01)
+
+
+def ledge(path, walled):
+    """A top that ends at x = 0, with a corner of its triangles at z = 0, and perhaps a wall of another surface."""
+    corners = [f"v {x} {y} {z}" for x, y in ((-2, 0), (0, 0), (0, -2)) for z in (-2, 0, 2)]
+    top = ["usemtl top", "f 1 2 5", "f 1 5 4", "f 2 3 5", "f 3 6 5"]
+    wall = ["usemtl wall", "f 4 5 7", "f 5 8 7", "f 5 6 9", "f 5 9 8"]
+    (path / "grid.obj").write_text("\n".join(["mtllib grid.mtl", *corners, *top, *wall * walled]))
+    (path / "grid.mtl").write_text("newmtl top\nKd 1 1 1\nnewmtl wall\nKd 1 1 1\n")
+    return grid(top={"friction": 0.1})
+
+
+def beside_the_edge(degrees, z, **keys):
+    """A ball of radius 0.2 that touches the edge this far from its lowest point."""
+    angle = math.radians(degrees)
+    return ball(position=(0.2 * math.sin(angle), 0.2 * math.cos(angle), z), radius=0.2, **keys)
+
+
+@needs_3d
+@pytest.mark.parametrize("walled", [False, True], ids=["rim", "surfaces"])
+@pytest.mark.parametrize("z", [0, 0.04, 1], ids=["corner", "near", "far"])
+@pytest.mark.parametrize("body", [{}, {"lock_rotation": True}, {"lock_2d": True}], ids=["free", "fixed", "locked"])
+@pytest.mark.parametrize("shape", [{"type": "sphere"}, {"type": "capsule", "half_height": 0.01}], ids=["ball", "pill"])
+def test_a_ball_slips_off_the_edge_of_a_mesh(play, tmp_path, walled, z, body, shape):
+    slipping = beside_the_edge(30, z, body=body, collider=SLICK, shape=shape | {"radius": 0.2})
+    slipping["position"][1] += shape.get("half_height", 0)
+    game = play(ledge(tmp_path, walled), slipping)
+    game.step(40)
+    # It leaves the edge where the cosine has fallen to two thirds.
+    cosine = 2 / 3 * math.cos(math.radians(30))
+    assert game.object("ball").velocity[0] == pytest.approx(math.sqrt(G * 0.2 * cosine) * cosine, rel=0.12)
+    assert game.object("ball").position[1] < -0.5
+
+
+@needs_3d
+@pytest.mark.parametrize("z", [0, 0.04])
+def test_friction_acts_on_the_edge_of_a_mesh(play, tmp_path, z):
+    rough, ground = {"friction": 10}, ledge(tmp_path, walled=True)
+    game = play(ground, beside_the_edge(20, z, collider=rough, body={"lock_rotation": True}))
+    game.step(120)
+    assert game.object("ball").position == near(beside_the_edge(20, z)["position"], 0.005)
+    assert not game.object("ball").is_awake
+    game = play(ground, beside_the_edge(20, z, collider=rough))
+    game.step(10)
+    rolling = game.object("ball")
+    assert math.hypot(*rolling.velocity) == pytest.approx(-0.2 * rolling.angular_velocity[2], rel=0.05)
+    assert rolling.velocity[0] > 0.3
+
+
+@needs_3d
+def test_a_ball_bounces_away_from_the_edge_of_a_mesh(play, tmp_path):
+    shot = beside_the_edge(45, 0.04, collider=SLICK | {"restitution": 1}, body={"velocity": [0, -1.2, 0]})
+    shot["position"][1] += 0.1
+    game = play(ledge(tmp_path, walled=False), shot, physics={"gravity": [0, 0, 0], "bounce_threshold": 0.1})
+    game.step(20)
+    assert game.object("ball").velocity == near((1.2, 0, 0), 0.25)
+
+
+@needs_3d
+@pytest.mark.parametrize("slider", [ball, cube])
+@pytest.mark.parametrize("inset", [0.02, 0.3])
+def test_a_mesh_is_smooth_along_its_rim(play, tmp_path, slider, inset):
+    write_grid(tmp_path)
+    check_glide(play, [grid() | {"position": [0, 0, 6 - inset]}], slider, 0.013)
+
+
+@needs_3d
+@pytest.mark.parametrize("thrown", [ball, cube])
+def test_a_sheet_stops_what_hits_it_edge_on(play, tmp_path, thrown):
+    shot = thrown("it", (1, 0, 1), body={"velocity": [-1, 0, 0]})
+    game = play(ledge(tmp_path, walled=False), shot, physics={"gravity": [0, 0, 0]})
+    game.step(60)
+    assert game.object("it").position[0] == near(0.5, 0.05)
+
+
+@needs_3d
+@pytest.mark.parametrize("z", [0, 1], ids=["corner", "far"])
+@pytest.mark.parametrize(("overhang", "falls"), [(-0.1, False), (0.1, True)])
+def test_a_box_tips_off_the_rim_of_a_mesh_only_past_its_middle(play, tmp_path, z, overhang, falls):
+    game = play(ledge(tmp_path, walled=False), cube(position=(overhang, 0.1, z), size=(1, 0.2, 0.4)))
+    game.step(90)
+    height = game.object("cube").position[1]
+    assert height < -1 if falls else height == near(0.1, 0.01)

@@ -1,8 +1,10 @@
 """Sleep is invisible, but for speed."""
 
+import math
+
 import pytest
 
-from support import NO_GRAVITY, G, ball, block, cube, events, floor, near
+from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
 
 
 @pytest.fixture(params=[{}, {"lock_2d": True}], ids=["free", "locked"])
@@ -103,3 +105,17 @@ def test_sleep_can_be_forbidden(play):
     game.object("cube").add_impulse((1, 0, 0))
     game.step(300)
     assert game.object("cube").is_awake
+
+
+@needs_3d
+@pytest.mark.parametrize(
+    ("drop", "radius", "half_height", "tilt"),
+    [(1, 0.5, 0.5, 0), (0.5, 0.5, 0.1, 0), (0.5, 0.3, 1, 0), (0.3, 0.5, 0.5, 5)],
+)
+def test_a_cylinder_that_lands_on_its_end_soon_sleeps(play, drop, radius, half_height, tilt):
+    shape = {"type": "cylinder", "radius": radius, "half_height": half_height}
+    game = play(floor(), cube(position=(0.3, half_height + drop, 0.2), rotation=[tilt, 0, 0], shape=shape))
+    game.step(120)
+    assert not game.object("cube").is_awake
+    righting = half_height * math.sin(math.radians(tilt))
+    assert game.object("cube").position == near((0.3, half_height, 0.2), 0.03 + righting)

@@ -27,12 +27,23 @@ def test_frictions_combine_as_the_root_of_their_product(play, own, ground):
 
 
 @needs_3d
-def test_friction_is_as_strong_on_a_diagonal(play, engine):
-    game = play(floor(), cube(body={"velocity": [6, 0, 8]}))
+@pytest.mark.parametrize("motion", ["static", "kinematic", "dynamic"])
+def test_friction_is_as_strong_on_a_diagonal(play, motion):
+    ground = floor(40, body={"motion": motion}), block("bedrock", (0, -1.5, 0), (50, 1, 50))
+    game = play(*ground, cube(body={"velocity": [6, 0, 8]}))
     game.step(60)
     x, _, z = game.object("cube").velocity
     assert 10 - math.hypot(x, z) == pytest.approx(0.2 * G, rel=0.05)
-    assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 6 if engine == "bullet" else 0.1)
+    assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 0.1)
+
+
+@pytest.mark.parametrize("gap", [0.1, 0.105, 0.11, 0.115, 0.12])
+@pytest.mark.parametrize("thrown", [ball, cube])
+def test_a_dead_body_does_not_rebound_from_a_wall(play, thrown, gap):
+    wall = block("wall", (1 + gap, 0.5, 0), (1, 10, 10))
+    game = play(wall, thrown("it", body={"velocity": [1.5, 0, 0]}), physics=NO_GRAVITY)
+    game.step(30)
+    assert game.object("it").velocity[0] == near(0, 0.05)
 
 
 @pytest.mark.parametrize(("friction", "slides"), [(0.5, False), (0.25, True)])
@@ -123,3 +134,16 @@ def test_nothing_bounces_below_the_threshold(play, threshold, speed):
     game = play(block("wall", (1.31, 0, 0), (1, 10, 10)), thrown, physics=physics)
     game.step(40)
     assert game.object("ball").velocity[0] == near(-speed if speed > (threshold or 1) else 0, 0.05)
+
+
+@needs_3d
+@pytest.mark.parametrize(("ground", "slider"), [("hull", "cube"), ("cube", "hull"), ("hull", "hull")])
+def test_with_a_hull_a_slide_veers_by_under_a_degree(play, ground, slider):
+    def shape(kind, width):
+        corners = [[x * width / 2, y / 2, z * width / 2] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
+        return {"type": "hull", "vertices": corners} if kind == "hull" else {"type": "cube", "size": [width, 1, width]}
+
+    game = play(floor(shape=shape(ground, 100)), cube(shape=shape(slider, 1), body={"velocity": [6, 0, 8]}))
+    game.step(60)
+    x, _, z = game.object("cube").velocity
+    assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 1)

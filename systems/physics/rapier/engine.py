@@ -16,6 +16,7 @@ from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.rapier.hooks import Hooks
 from jostle.systems.physics.rapier.natives import body_of, collider_of, configure, isometry, mass_of, read_bodies, tune
+from jostle.systems.physics.rapier.rims import rims_of
 from jostle.systems.physics.rapier.touches import Touches
 from jostle.systems.physics.seam import Contact, RayIndex
 from jostle.systems.physics.solid import Solid
@@ -28,6 +29,8 @@ _NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool)])
 _VERY_FAST = 20
 _MOST_RACERS = 48
 """How many of the fastest bodies are checked against each other."""
+_MOSTLY = 0.85
+"""With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _index_of = attrgetter("index")
 
 
@@ -43,6 +46,7 @@ class RapierEngine(Engine3D):
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
         self._native = np.zeros(0, _NATIVE)
+        self._dynamic_count = 0
         self._hooks = Hooks(self, self._solids)
         self._touches = Touches(self.world, self._solids)
         self._rays = _Rays(self.world, self._solids)
@@ -55,14 +59,19 @@ class RapierEngine(Engine3D):
 
     def add(self, solid: Solid) -> None:
         builder = body_of(solid, self.start_pose(solid), self.admit(solid))
-        handle = self.world.add_body(builder, [collider_of(solid, part) for part in solid.parts])
+        colliders = [collider_of(solid, part) for part in solid.parts]
+        rims = [] if solid.dynamic else [collider_of(solid, part, rim) for part, rim in rims_of(solid)]
+        handle = self.world.add_body(builder, [*colliders, *rims])
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
         self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
+        if rims:
+            self._hooks.rims.update(map(_index_of, body.colliders[len(colliders) :]))
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
         self._native[solid.slot] = (body, 0, False)
+        self._dynamic_count += solid.dynamic
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
@@ -74,9 +83,11 @@ class RapierEngine(Engine3D):
         handle, body = self.bodies.pop(solid)
         for collider in body.colliders:
             del self._solids[collider.index]
+            self._hooks.rims.discard(collider.index)
         for members in (self._untuned, self._moving, self._unlaid):
             members.pop(solid, None)
         self._native[solid.slot] = (None, 0, False)
+        self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
         self.world.remove_body(handle)
 
@@ -184,17 +195,23 @@ class RapierEngine(Engine3D):
 
     def _read_back(self, was_active: Slots) -> Slots:
         active = self._native["active"]
-        now = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
-        now = now[now >= 0]
-        active[was_active] = False
-        active[now] = True
-        stopped = was_active[~active[was_active]]
-        slots = np.concatenate([now, stopped])
+        if len(was_active) >= _MOSTLY * self._dynamic_count:
+            slots = self.table["dynamic"].nonzero()[0]
+        else:
+            listed = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
+            listed = listed[listed >= 0]
+            slots = np.concatenate([was_active, listed[~active[listed]]])
         if len(slots):
-            poses, velocities = read_bodies(self._native["body"][slots])
-            velocities[len(now) :] = 0
-            self.state.awake[slots] = active[slots]
-            self.store(slots, poses, velocities)
+            bodies = self._native["body"][slots]
+            poses, velocities = read_bodies(bodies)
+            # A sleeper's velocity is exactly zero.
+            awake = velocities[:, 1] != 0
+            awake[~awake] = [not body.is_sleeping for body in bodies[~awake]]
+            if not (changed := awake | active[slots]).all():
+                slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
+            self.state.awake[slots] = active[slots] = awake
+            if len(slots):
+                self.store(slots, poses, velocities)
         for handle in self.world.quarantine.bodies:
             if (slot := self._slots[handle.index]) >= 0:
                 self.restore(self.solid_at[slot])
@@ -204,7 +221,7 @@ class RapierEngine(Engine3D):
         """Rapier sweeps every body against static ones, but a marked body only against those that are not marked."""
         if not len(slots):
             return
-        velocities = self.state.velocity[slots, :3]
+        velocities = self.state.velocity.take(slots, axis=0)[:, :3]
         pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["core"][slots]
         fast = pace > FAST
         changed = fast != (self._native["pace"][slots] > FAST)
@@ -243,7 +260,7 @@ class RapierEngine(Engine3D):
         self.world.update_query_pipeline()
         tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
         for solid in self._unlaid:
-            for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=True):
+            for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=False):
                 if not isinstance(placed.form, Box):
                     continue
                 tile, joined = Tile(solid, placed, self.settings.gravity), []

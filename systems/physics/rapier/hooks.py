@@ -1,4 +1,4 @@
-"""What Rapier asks during a step: groups, the bounce threshold, belts and seams."""
+"""What Rapier asks during a step: groups, the bounce threshold, belts, seams and rims."""
 
 import math
 
@@ -6,6 +6,7 @@ import rapier3d as rp
 
 from jostle.systems import vectors
 from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.rapier.rims import is_exposed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tiles import FLUSH, Tile
 
@@ -16,6 +17,7 @@ class Hooks:
         self._solids = solids
         """By the index of a collider, as the tiles are."""
         self.tiles: dict[int, Tile] = {}
+        self.rims: set[int] = set()
 
     def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
         a, b = self._solids[context.collider1.index], self._solids[context.collider2.index]
@@ -32,6 +34,8 @@ class Hooks:
         tile = self.tiles.get(first) or self.tiles.get(second)
         if tile and tile.neighbours:
             self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
+        if first in self.rims or second in self.rims:
+            self._drop_unexposed(context, *((a, True) if first in self.rims else (b, False)))
         if context.restitution:
             context.restitution = self._restitution(context, a, b)
         if any(a.belt) or any(b.belt):
@@ -72,3 +76,12 @@ class Hooks:
             covers = tile.covering(point, normal, tolerance)
             if any(self._engine.filters.collide(cover.solid, body) for cover in covers):
                 context.remove_solver_contact(index)
+
+    def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, is_first: bool) -> None:
+        if not (contacts := context.solver_contacts):
+            return
+        point = (contacts[0].point if is_first else contacts[0].point2).to_tuple()
+        normal = (context.normal if is_first else -context.normal).to_tuple()
+        parts = mesh.placed() if mesh.motion == "static" else mesh.placed_at(self._engine.start_pose(mesh))
+        if not is_exposed(parts, point, normal, FLUSH * self._engine.length_unit):
+            context.clear_solver_contacts()

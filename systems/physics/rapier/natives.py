@@ -76,10 +76,10 @@ def tune(body: rp.RigidBody, solid: Solid, dt: float) -> None:
     body.activation = activation
 
 
-def collider_of(solid: Solid, part: Part) -> rp.ColliderBuilder:
+def collider_of(solid: Solid, part: Part, rim: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = _GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(part.form))
+        rp.Collider.new(_shape_of(part.form) if rim is None else rim)
         .density(0)
         .friction(part.friction)
         .restitution(part.restitution)
@@ -93,7 +93,7 @@ def collider_of(solid: Solid, part: Part) -> rp.ColliderBuilder:
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
     hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
-    if part.restitution or any(solid.belt):
+    if part.restitution or any(solid.belt) or rim is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
 
