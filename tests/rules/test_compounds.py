@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from jostle.components import Body, Collider, Cube, Identity, Transform
+from jostle.components import Body, Collider, Cube, Transform
 from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d, trigger
 
 LOOKS = {"visual_only": True}
@@ -268,7 +268,12 @@ def test_any_run_of_edits_gives_the_solids_that_a_fresh_look_would(play, seed):
         match dice.randrange(9):
             case 0 | 1:
                 place = Transform(position=(dice.uniform(-9, 9), 3, 0), parent=dice.choice([one.id, one.id, None]))
-                live.append(game.spawn(place, *dice.sample([Cube(), Cube(), Collider(compound=True), Identity()], 2)))
+                live.append(
+                    game.spawn(
+                        place,
+                        *dice.choice([[Cube()], [Cube(), Collider(compound=True)], [Collider(compound=True)], []]),
+                    )
+                )
             case 2 | 3:
                 one.set(
                     "collider", dice.choice(["compound", "compound", "visual_only", "trigger"]), dice.random() < 0.5
