@@ -3,9 +3,9 @@
 import sys
 
 import pytest
-from joinery import Z, bar, joint
 
 import jostle
+from joinery import Z, bar, joint
 from jostle.components import Body, Character, Collider, Sphere
 from support import ENGINES, NO_GRAVITY, G, ball, block, cube, events, floor, lua, near, trigger
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from jellies import distortion, jelly, sheet, surface, vertices
 
 import jostle
+from jellies import distortion, jelly, sheet, surface, vertices
 from jostle.components import JostleError
 from jostle.runtime.cli import demo_files
 from support import DT, NO_GRAVITY, G, ball, floor, lua, near, trigger

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from jellies import RADIUS, jelly, sheet, vertices, write_model
 
+from jellies import RADIUS, jelly, sheet, vertices, write_model
 from support import NO_GRAVITY, G, ball, block, cube, events, floor, lua, near, trigger
 
 BOX_CORNERS = [(x, y, z) for x in (-2, 2) for y in (-1, 0) for z in (-2, 2)]

@@ -7,8 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-from jellies import KINDS, RADIUS, distortion, jelly, sheet, surface, vertices, write_egg, write_model
 
+from jellies import KINDS, RADIUS, distortion, jelly, sheet, surface, vertices, write_egg, write_model
 from jostle.components import Cloth, JostleError, SoftBody
 from support import NO_GRAVITY, cube, floor, near
 

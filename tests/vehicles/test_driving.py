@@ -4,11 +4,11 @@ import math
 import random
 
 import pytest
-from walkers import hero, mesh
 
 from jostle.components import JostleError
 from jostle.systems import vectors
 from support import DT, G, block, cube, floor, near, needs_3d
+from walkers import hero, mesh
 
 pytestmark = needs_3d
 SALOON = (1.8, 0.6, 4)

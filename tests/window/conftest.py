@@ -1,9 +1,9 @@
 import pytest
 import tomlkit
-from screens import Desk, pixels, require_opengl, xvfb
 
 import jostle
 from jostle.runtime.window.pictures import Photographer
+from screens import Desk, pixels, require_opengl, xvfb
 
 SIZE = (240, 160)
 PIXELS_A_METRE = 20

@@ -4,9 +4,9 @@ import time
 import wave
 
 import pytest
-from screens import require_opengl
 
 import jostle
+from screens import require_opengl
 from support import lua, near
 
 

@@ -4,9 +4,9 @@ import tomllib
 from importlib.util import find_spec
 
 import pytest
-from screens import differing, missing
 
 from jostle.components.catalog import BUILT_IN
+from screens import differing, missing
 from support import near
 
 SCENE = """\

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from screens import coloured, differing
 
 from jostle.components import Cube, Material, Transform
 from jostle.systems.output import Label, Line, Marker
 from jostle.systems.rendering.stage import Stage
 from jostle.systems.rendering.views import DEBUG_VIEWS
+from screens import coloured, differing
 from support import ball, block, cube, floor, near, trigger
 
 RED, GREEN, BLUE, WHITE = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1)

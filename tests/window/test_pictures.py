@@ -4,10 +4,10 @@ import sys
 
 import pytest
 from PIL import Image, ImageSequence
-from screens import coloured, pixels
 
 from jostle.components import JostleError
 from jostle.runtime.window.pictures import VideoWriter, save_png
+from screens import coloured, pixels
 from support import cube, near
 
 

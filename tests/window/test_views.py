@@ -3,7 +3,6 @@
 import math
 
 import pytest
-from screens import coloured
 
 from jostle.components import JostleError
 from jostle.systems.geometry.convex import Ball
@@ -11,6 +10,7 @@ from jostle.systems.geometry.placed import Placed
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.stats import SERIES
 from jostle.systems.rendering.views import DEBUG_VIEWS, read_views
+from screens import coloured
 from support import ball, block, cube, floor, lua, near, trigger
 
 UNSEEN = {"visible": False}

@@ -8,11 +8,11 @@ import sys
 import pytest
 import tomlkit
 from PIL import Image
-from screens import PATIENCE, coloured, differing, xdotool
 
 from jostle.runtime.window.notices import ERROR_PANEL
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.views import VIEWS
+from screens import PATIENCE, coloured, differing, xdotool
 from support import NO_GRAVITY, ball, block, cube, floor, lua, near
 
 FRONT = {"position": [0, 2, 10], "camera": {"orthographic_size": 4}}
