@@ -1,5 +1,6 @@
 """Short ways to write and measure joints."""
 
+import itertools
 import math
 
 from support import ball, cube
@@ -41,5 +42,5 @@ def trace(game, steps, read):
 
 def period(values, rate=60):
     """Of a swing about zero."""
-    rises = [i + a / (a - b) for i, (a, b) in enumerate(zip(values, values[1:], strict=False)) if a < 0 <= b]
+    rises = [i + a / (a - b) for i, (a, b) in enumerate(itertools.pairwise(values)) if a < 0 <= b]
     return (rises[-1] - rises[0]) / (len(rises) - 1) / rate
