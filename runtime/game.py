@@ -1,5 +1,6 @@
 """A game, from Python."""
 
+import gc
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -428,6 +429,8 @@ class Game:
         self.output.marks.clear()
         self.output.sounds.append(None)
         self._enter_scene(simulation)
+        # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
+        gc.collect()
 
     def _install(self, system: Any) -> None:
         self.simulation.user_systems.append(getattr(system, "process", None) or (lambda dt: system(self, dt)))

@@ -27,7 +27,9 @@ def _lock_to_plane(table, inherited=False):
         return
     if "body" in table:
         inherited = table["body"].get("motion", "dynamic") == "dynamic"
-    if inherited and ("body" in table or "shape" in table) and not table.get("collider", {}).get("trigger"):
+    collider = table.get("collider", {})
+    solid_shape = "shape" in table and not collider.get("visual_only")
+    if inherited and ("body" in table or solid_shape) and not collider.get("trigger"):
         table.setdefault("body", {}).setdefault("lock_2d", True)
     for child in table.get("children", ()):
         _lock_to_plane(child, inherited)

@@ -39,9 +39,13 @@ SCENE = {
 }
 
 
+def resident_megabytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
 def megabytes():
     gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+    return resident_megabytes()
 
 
 def growth(engine, steps, restarts):
@@ -64,6 +68,15 @@ def growth(engine, steps, restarts):
 def test_spawning_and_restarting_keep_memory_flat(engine):
     done = subprocess.run([sys.executable, __file__, engine, "1500", "30"], capture_output=True, text=True, check=True)
     assert max(json.loads(done.stdout.split(maxsplit=1)[1])) < 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_restarts_do_not_pile_up_what_scripts_held(play):
+    game = play({"script": {"source": "level = ('x'):rep(1000):rep(40000)"}})
+    before = megabytes()
+    for _ in range(12):
+        game.restart()
+    assert resident_megabytes() - before < 3 * 40
 
 
 def test_a_kill_during_a_save_leaves_a_whole_file(tmp_path):

@@ -31,7 +31,7 @@ LIMITS = {
     "1,000,000": lambda: one(shape={"type": "mesh", "file": "huge.stl"}),
     "100,000": lambda: one(cloth={"segments": [400, 400]}),
     "1e+09": lambda: one(position=[0, 1e10, 0]),
-    "256 MB": lambda: one(script={"source": "local all = {} while true do all[#all + 1] = ('x'):rep(1e7) .. #all end"}),
+    "256 MB": lambda: one(script={"source": "local s, t = ('x'):rep(1e7), {} while true do t[#t + 1] = s .. #t end"}),
     "2 seconds": lambda: one(script={"source": "while true do end"}),
 }
 
