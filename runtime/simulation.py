@@ -10,6 +10,7 @@ from jostle.runtime.scenes.scene import Scene
 from jostle.systems.cameras import Cameras
 from jostle.systems.characters.system import Characters
 from jostle.systems.core import Core
+from jostle.systems.garbage import collector_paused
 from jostle.systems.joints.system import Joints
 from jostle.systems.journal import Journal
 from jostle.systems.physics.contacts import Event
@@ -33,6 +34,7 @@ _DESTROY_ROUNDS = 4
 
 
 class Simulation:
+    @collector_paused()
     def __init__(
         self, scene: Scene, session: Session, journal: Journal, *, engine: str | None, all_contacts: bool, step: int = 0
     ) -> None:

@@ -16,6 +16,7 @@ from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.doubts import doubts
 from jostle.runtime.scenes.objects import ObjectReader
 from jostle.systems.files import GameFolder, read_text
+from jostle.systems.garbage import collector_paused
 from jostle.systems.input import KEY
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solids import check_mesh
@@ -92,6 +93,7 @@ def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     return read_scene(parse(read_text(folder.find(file), file), file), folder, file, catalog)
 
 
+@collector_paused()
 def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     """Raises SceneError with every problem."""
     header, problems = _read_header(document, file)

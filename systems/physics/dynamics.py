@@ -7,6 +7,7 @@ from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose
 from jostle.systems import arrays
 from jostle.systems.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.garbage import collector_paused
 from jostle.systems.physics.broadphase import Broadphase, box_around
 from jostle.systems.physics.choice import Adapter, Chooser
 from jostle.systems.physics.links import Links
@@ -80,7 +81,8 @@ class Dynamics:
         self.rebuilt = []
         engine = self._engage(self.chooser.choose(placed, running=self._running))
         self._running = True
-        self._send_solids(engine)
+        with collector_paused():
+            self._send_solids(engine)
         self._send_poses(engine, placed, dt)
         self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
@@ -154,17 +156,17 @@ class Dynamics:
                 self._is_held[old.slot] = self._is_dynamic[old.slot] = False
                 self._moving.pop(node, None)
                 self.rebuilt.append(node)
-        for node in nodes:
-            solid = self.solids.of.get(node)
-            if solid is not None and solid.in_engine:
-                if solid.motion != "kinematic":
-                    self.state.previous[solid.slot] = self.state.pose[solid.slot]
-                self._is_dynamic[solid.slot] = self.state.awake[solid.slot] = solid.dynamic
-                engine.add(solid)
-                self._held_at[solid.slot] = self.state.previous[solid.slot]
-                self.held[node], self._is_held[solid.slot] = solid, True
-                if not solid.dynamic and self.stepped_at:
-                    self._disturbed.append((solid, node.pose))
+        joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
+        # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
+        for solid in sorted(joining, key=lambda solid: not solid.dynamic):
+            if solid.motion != "kinematic":
+                self.state.previous[solid.slot] = self.state.pose[solid.slot]
+            self._is_dynamic[solid.slot] = self.state.awake[solid.slot] = solid.dynamic
+            engine.add(solid)
+            self._held_at[solid.slot] = self.state.previous[solid.slot]
+            self.held[solid.node], self._is_held[solid.slot] = solid, True
+            if not solid.dynamic and self.stepped_at:
+                self._disturbed.append((solid, solid.node.pose))
 
     def _placed_solids(self) -> list[Solid]:
         """The engine's solids whose pose was set since it last stepped."""

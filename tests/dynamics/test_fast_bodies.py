@@ -80,3 +80,27 @@ def test_a_fast_ball_passes_what_it_does_not_collide_with(play, by, kind):
     game.step(10)
     assert game.object("ball").position == near((20, 0, 0))
     assert events(game) == []
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(0.5, 30), (0.05, 10), (0.02, 3), (0.02, 8)])
+def test_a_ball_that_rolls_fast_stays_on_top_of_the_floor(play, radius, speed):
+    rolling = {"velocity": [speed, 0, 0], "angular_velocity": [0, 0, -speed / radius], "angular_damping": 0}
+    game = play(
+        block("floor", (0, -0.01, 0), (200, 0.02, 9)), ball(position=(0, radius, 0), radius=radius, body=rolling)
+    )
+    # The first step settles it into the contact's millimetre of slack.
+    game.step()
+    for _ in range(90):
+        game.step()
+        assert game.object("ball").position.y == near(radius, 0.003)
+        assert game.object("ball").velocity == near((speed, 0, 0), 0.1)
+
+
+def test_a_spinning_ball_picks_up_speed_by_friction_until_it_rolls(play):
+    grip, spinning = {"friction": 0.4}, {"angular_velocity": [0, 0, -200], "angular_damping": 0}
+    ground = block("floor", (0, -0.5, 0), (200, 1, 9), collider=grip)
+    game = play(ground, ball(position=(0, 0.05, 0), radius=0.05, body=spinning, collider=grip))
+    game.step(30)
+    assert game.object("ball").velocity.x == pytest.approx(0.4 * 9.81 / 2, rel=0.05)
+    game.step(60)
+    assert game.object("ball").velocity.x == pytest.approx(2 / 7 * 200 * 0.05, rel=0.02)

@@ -167,7 +167,7 @@ def test_a_parcel_passes_from_belt_to_belt(play):
         game.step()
         along, hop, _ = game.object("cube").velocity
         assert along == pytest.approx(2, rel=0.02)
-        assert hop < 0.1
+        assert abs(hop) < 0.1
     assert game.object("cube").position == near((8, 0.5, 0), 0.05)
 
 

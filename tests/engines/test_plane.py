@@ -103,7 +103,7 @@ def test_a_velocity_that_is_set_counts_for_the_whole_step(play):
     assert game.object("ball").position[0] == near(8 * DT, 1e-5)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_pinball_at_60_metres_a_second_stays_on_the_table(play, seed):
     random = np.random.default_rng(seed)
     bouncy = {"restitution": 1, "friction": 0}

@@ -9,7 +9,7 @@ import rapier3d as rp
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Vec
-from jostle.systems import arrays
+from jostle.systems import arrays, vectors
 from jostle.systems.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.engine3d import Engine3D
@@ -17,6 +17,7 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.rapier.hooks import Hooks
 from jostle.systems.physics.rapier.natives import body_of, collider_of, configure, isometry, mass_of, read_bodies, tune
 from jostle.systems.physics.rapier.rims import rims_of
+from jostle.systems.physics.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls
 from jostle.systems.physics.rapier.touches import Touches
 from jostle.systems.physics.seam import Contact, RayIndex
 from jostle.systems.physics.solid import Solid
@@ -24,13 +25,15 @@ from jostle.systems.physics.tiles import FLUSH, Tile
 from jostle.systems.physics.tunnelling import FAST, hold_back, stop_strikers, swept_box
 from jostle.systems.world.state import State
 
-_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool)])
+_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool), ("round", bool)])
 """`pace` is how many times its core a body is about to travel."""
 _VERY_FAST = 20
 _MOST_RACERS = 48
-"""How many of the fastest bodies are checked against each other."""
+"""How many of the fastest bodies are checked against each other, and of the fastest spinners lifted out."""
 _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
+_JOG = 0.002
+"""Rapier keeps a contact until its points have slid a millimetre."""
 _index_of = attrgetter("index")
 
 
@@ -70,7 +73,7 @@ class RapierEngine(Engine3D):
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
-        self._native[solid.slot] = (body, 0, False)
+        self._native[solid.slot] = (body, 0, False, is_round(solid))
         self._dynamic_count += solid.dynamic
         if solid.dynamic:
             self._untuned[solid] = None
@@ -86,7 +89,7 @@ class RapierEngine(Engine3D):
             self._hooks.rims.discard(collider.index)
         for members in (self._untuned, self._moving, self._unlaid):
             members.pop(solid, None)
-        self._native[solid.slot] = (None, 0, False)
+        self._native[solid.slot] = (None, 0, False, False)
         self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
         self.world.remove_body(handle)
@@ -145,16 +148,20 @@ class RapierEngine(Engine3D):
         self.world.integration_parameters.contact_recycling = not turning
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
+        jogged = self._jog_stuck_tiles()
         try:
             self.world.step()
         finally:
             self.world.physics_hooks = None
+        for collider, offset in jogged:
+            collider.translation_wrt_parent = offset
         self._rays_current = True
         for body in pushed:
             body.reset_forces(False)
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
+        self._check_spinners(slots, dt)
         self._check_racers(slots)
         stop_strikers(self, moving, self._near, dt)
         return slots
@@ -230,6 +237,17 @@ class RapierEngine(Engine3D):
             for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
                 body.ccd_enabled = swept
 
+    def _check_spinners(self, slots: Slots, dt: float) -> None:
+        state = self.state
+        slots = slots[self._native["round"][slots]]
+        if not len(slots):
+            return
+        spins = np.linalg.norm(state.velocity[slots, 3:], axis=1) * dt
+        fast = spins > FAST_SPIN
+        for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_RACERS]]):
+            if rolls(solid, state.pose[solid.slot].tolist(), state.velocity[solid.slot, 3:].tolist()):
+                lift_out(self, solid, self.world, self.bodies[solid][1].colliders[0], self._solids)
+
     def _check_racers(self, slots: Slots) -> None:
         """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""
         state, table = self.state, self.table
@@ -271,6 +289,19 @@ class RapierEngine(Engine3D):
                 for handle in [collider, *joined] if tile.neighbours else ():
                     self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
         self._unlaid = {}
+
+    def _jog_stuck_tiles(self) -> list[tuple[rp.Collider, rp.Vec3]]:
+        """Shifts them along the seam, which makes Rapier find their contacts afresh. Returns where they belong."""
+        jogged = []
+        for handle, tile, along in self._hooks.stuck.values():
+            if self._hooks.tiles.get(handle.index) is tile:
+                collider = self.world.colliders[handle]
+                offset = collider.translation_wrt_parent or rp.Vec3(0, 0, 0)
+                shift = vectors.scaled(vectors.unrotate(tile.solid.node.pose[3:], along), _JOG)
+                collider.translation_wrt_parent = vectors.add(offset.to_tuple(), shift)
+                jogged.append((collider, offset))
+        self._hooks.stuck.clear()
+        return jogged
 
     def _lift_tiles(self, solid: Solid) -> None:
         if not solid.dynamic and self._hooks.tiles:

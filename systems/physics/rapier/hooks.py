@@ -4,11 +4,15 @@ import math
 
 import rapier3d as rp
 
+from jostle.components.spatial import Vec
 from jostle.systems import vectors
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.rapier.rims import is_exposed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tiles import FLUSH, Tile
+
+_STUCK = 10
+"""A buried contact is stale once it is this many times deeper than faces may be apart."""
 
 
 class Hooks:
@@ -17,6 +21,8 @@ class Hooks:
         self._solids = solids
         """By the index of a collider, as the tiles are."""
         self.tiles: dict[int, Tile] = {}
+        self.stuck: dict[int, tuple[rp.ColliderHandle, Tile, Vec]] = {}
+        """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
         self.rims: set[int] = set()
 
     def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
@@ -76,6 +82,11 @@ class Hooks:
             covers = tile.covering(point, normal, tolerance)
             if any(self._engine.filters.collide(cover.solid, body) for cover in covers):
                 context.remove_solver_contact(index)
+                # A body that met the side squarely keeps that contact as it goes on, and so the tile does not bear it.
+                if contact.dist < -_STUCK * tolerance:
+                    handle = context.collider1 if is_first else context.collider2
+                    along = vectors.unit(vectors.cross(normal, tile.neighbours[covers[0]][0]))
+                    self.stuck[handle.index] = handle, tile, along
 
     def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, is_first: bool) -> None:
         if not (contacts := context.solver_contacts):

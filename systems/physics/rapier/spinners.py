@@ -1,0 +1,78 @@
+"""Keeps fast-spinning balls and rollers out of what they touch.
+
+Through a step, Rapier turns each contact point with its body. On a spinning ball the point swings away from the floor,
+which then lets the ball sink by up to its diameter: enough to pass through a thin wall.
+"""
+
+import math
+
+import rapier3d as rp
+
+from jostle.components.spatial import Vec
+from jostle.systems import vectors
+from jostle.systems.geometry.convex import Ball, Drum, Pill
+from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.solid import Solid
+
+FAST_SPIN = 0.4
+"""Radians a step. Below this a ball sinks by less than a twentieth of its radius."""
+_SLOP = 0.001
+
+
+def is_round(solid: Solid) -> bool:
+    return len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball | Drum | Pill) and not any(solid.mass.centre)
+
+
+def rolls(solid: Solid, pose: vectors.Floats, spin: vectors.Floats) -> bool:
+    """Whether the spin leaves a round shape where it was, so that only travel can close a gap."""
+    part = solid.parts[0]
+    axis = vectors.rotate(vectors.multiply(pose[3:], part.offset[3:]), (0.0, 1.0, 0.0))
+    return isinstance(part.form, Ball) or abs(vectors.dot(axis, spin)) > 0.99 * vectors.length(spin)
+
+
+def lift_out(
+    engine: Engine3D, body: Solid, world: rp.PhysicsWorld, collider: rp.ColliderHandle, solids: dict[int, Solid]
+) -> None:
+    """Does what the body's contacts, as the step began, should have done to it."""
+    state, lifted = engine.state, False
+    start, place = state.previous[body.slot].tolist(), state.pose[body.slot, :3]
+    for pair in world.narrow_phase.contact_pairs_with(collider):
+        theirs, sign = (pair.collider2, -1) if pair.collider1 == collider else (pair.collider1, 1)
+        other = solids[theirs.index]
+        if other.dynamic or not pair.has_any_active_contact:
+            continue
+        before, after = state.previous[other.slot].tolist(), state.pose[other.slot].tolist()
+        carried = start if other.motion == "static" else vectors.to_world(after, vectors.to_local(before, start))
+        for manifold in (manifold for manifold in pair.manifolds if manifold.data.num_active_contacts):
+            normal = vectors.times(manifold.data.normal.to_tuple(), (sign, sign, 0 if body.lock_2d else sign))
+            gap = min(point.dist for point in manifold.points)
+            depth = -gap - vectors.dot(normal, vectors.sub(place.tolist(), carried)) - _SLOP * engine.length_unit
+            if depth > 0:
+                place += vectors.scaled(normal, min(depth, 2 * _radius(body)))
+                _stop_sinking(body, other, normal, math.sqrt(body.parts[0].friction * world.colliders[theirs].friction))
+                lifted = True
+    if lifted:
+        engine.restore(body)
+
+
+def _stop_sinking(body: Solid, other: Solid, normal: Vec, friction: float) -> None:
+    """Applies the missing normal impulse, and the friction that comes with it. Impulses are per unit of mass."""
+    velocity, lever = body.node.world.state.velocity[body.slot], vectors.scaled(normal, -_radius(body))
+    point = vectors.add(body.centre_of_mass(), lever)
+    surface = vectors.add(other.velocity_at(point), vectors.rotate(other.node.pose[3:], other.belt))
+    relative = vectors.sub(body.velocity_at(point), surface)
+    sinking = -vectors.dot(normal, relative)
+    if sinking <= 0:
+        return
+    slip = vectors.times(vectors.add_scaled(relative, normal, sinking), (1.0, 1.0, not body.lock_2d))
+    against = vectors.unit(vectors.negated(slip))
+    arm = vectors.cross(lever, against)
+    turn = vectors.scaled(body.spin_from(arm), body.mass.mass)
+    grip = min(friction * sinking, vectors.length(slip) / (1 + vectors.dot(arm, turn)))
+    velocity[:3] += vectors.add_scaled(vectors.scaled(normal, sinking), against, grip)
+    velocity[3:] += vectors.scaled(turn, grip)
+
+
+def _radius(body: Solid) -> float:
+    form = body.parts[0].form
+    return form.rim if isinstance(form, Drum) else form.inner
