@@ -12,6 +12,7 @@ from jostle.components import limits
 from jostle.components.fields import Record
 from jostle.systems.easing import CURVES
 from jostle.systems.plain import TAGGED, tag_of
+from jostle.systems.scripting.metering import MOST_PLACES, metered
 
 _LIBRARY = (
     *("guards", "patterns", "ordering", "sandbox", "vmath", "data", "arguments", "objects", "game_object", "scripts"),
@@ -86,12 +87,16 @@ class Lua:
             "max_coordinate": limits.MAX_COORDINATE,
             "max_magnitude": limits.MAX_MAGNITUDE,
             "max_speed": limits.MAX_SPEED,
+            "max_places": MOST_PLACES,
         }
         library = self.to_lua(settings)
         host = self._state.table_from({name.encode(): function for name, function in functions.items()})
+        host[b"metered"] = metered
         for name in _LIBRARY:
-            chunk_name = f"={'~' if name in _INTERRUPTIBLE else ''}jostle/{name}"
-            self._state.execute(_source(name), library, host, name=chunk_name.encode())
+            if name in _INTERRUPTIBLE:
+                library[b"load"](_source(name), f"=~jostle/{name}".encode(), self._state.globals())(library, host)
+            else:
+                self._state.execute(_source(name), library, host, name=f"=jostle/{name}".encode())
         self._enter, self._entries = library[b"enter"], library[b"entry"]
         self.meet, self.mirror, self._revive = (self._entries[name] for name in (b"meet", b"mirror", b"revive"))
         self._depth = 0

@@ -123,6 +123,18 @@ LOOP = "while true do end"
         f"print(setmetatable({{}}, {{ __tostring = function() {LOOP} end }}))",
         f"load('{LOOP}')()",
         "local function again() return again() end again()",
+        "repeat until false",
+        "::again:: goto again",
+        "for _ = 1, math.huge do end",
+        "local function twice(n) return n > 0 and twice(n - 1) + twice(n - 1) or 0 end twice(99)",
+        "again = load('return again()') again()",
+        "code = 'return load(code)()' load(code)()",
+        "local pieces = { 'while tr', 'ue do end' } load(function() return table.remove(pieces, 1) end)()",
+        f"load(function() {LOOP} end)",
+        "local function again(--[[ ) ]] a -- )\n) return again() end again()",
+        f"local _ = '--[[' .. \"\\\\\" .. [=[ ]] ' ]=] --[==[ \" ]] ]==] {LOOP} -- ]] '",
+        f"--[ not a long comment\n{LOOP} --]]",
+        f"local _ = 'a\\z\n b\\\n' {LOOP} _ = ''",
         "while true do gameObject.setPosition(gameObject.getWorldPosition()) end",
         "string.rep('a', 60):find(string.rep('a*', 20) .. 'b')",
         "string.rep('a', 5e6):find(string.rep('a', 1e6) .. 'b', 1, true)",
@@ -135,6 +147,27 @@ def test_an_endless_callback_is_stopped_and_its_script_switched_off(run, body):
     (error,) = run(f"function update()\n{body}\nend")["script_errors"]
     assert error["count"] == 1
     assert "switched off" in error["message"]
+
+
+def test_the_guards_change_no_text_line_number_or_result(in_lua):
+    in_lua(r"""
+        same(("do repeat goto function()"):len(), 25)
+        same(#[==[ do ]] function() ]==] + #'\' do ', 18 + 5)
+        local todo, sum = { undo = 1, do_it = 2, function_ = 3 }, 0
+        for _, value in pairs(todo) do
+            if value == 2 then goto continue end
+            local twice = 2 * value
+            sum = sum + twice
+            ::continue::
+        end
+        same(sum, 8)
+        same(select(2, load("return ...")("a", "b")), "b")
+        same(load("return x -- no new line", "chunk", "t", { x = 7 })(), 7)
+        same(select(2, pcall(load("do\nrepeat\nerror('here') until true end", "chunk"))), "chunk:3: here")
+        same(load("end, function()"), nil)
+        same(select(2, load(("do end "):rep(200001))):find("200000 functions and loops") ~= nil, true)
+        same(select(2, load(math.random)):find("End it with nil") ~= nil, true)
+    """)
 
 
 def test_all_copies_of_an_endless_script_are_switched_off_after_twenty(run):

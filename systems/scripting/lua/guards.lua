@@ -5,7 +5,8 @@ local getinfo, gethook, sethook, clock = debug.getinfo, debug.gethook, debug.set
 local xpcall, error, type, collectgarbage = xpcall, error, type, collectgarbage
 local sub, byte = string.sub, string.byte
 
-local INSTRUCTIONS_A_CHECK = 1000
+local UNITS_A_CHECK = 300
+local MOST_CODE = 64 << 20
 local MAX_DEPTH = 32
 -- A file that has overrun once gets little patience, or a thousand copies of it would hang the game.
 local REPEAT_OFFENDER_SECONDS = 0.02
@@ -47,21 +48,18 @@ local function check_time()
   end
   checks = checks + 1
   -- Python only notices Ctrl-C while it is running.
-  if checks % 256 == 0 and not pcall(host.breathe) then J.stop, J.interrupted = "interrupted", true end
+  if checks % 64 == 0 and not pcall(host.breathe) then J.stop, J.interrupted = "interrupted", true end
 end
 
--- Setting a hook walks the whole call stack, so it is done only for a change.
-local function check_every(instructions)
-  if select(3, gethook()) ~= instructions then sethook(hook, "", instructions) end
-end
-
-function hook()
+local function in_trouble()
   if J.script and not J.stop then check_time() end
-  if not (J.script and (J.stop or collectgarbage("count") > J.max_kilobytes)) then
-    return check_every(INSTRUCTIONS_A_CHECK)
-  end
-  -- The library is never stopped halfway: this comes again at each instruction, until one is a script's.
-  check_every(1)
+  return J.script and (J.stop or collectgarbage("count") > J.max_kilobytes)
+end
+
+-- Runs at every instruction, but only from a sign of trouble until that is dealt with.
+function hook()
+  if not in_trouble() then return sethook() end
+  -- The library is never stopped halfway: this comes again, until the instruction is a script's.
   local source = getinfo(2, "S").source
   if byte(source) == USER_CHUNK or byte(source, 2) == INTERRUPTIBLE_CHUNK then
     if not J.stop and over_memory() then J.stop = J.evict() end
@@ -69,8 +67,30 @@ function hook()
   end
 end
 
-function J.guard_thread(thread)
-  sethook(thread, hook, "", INSTRUCTIONS_A_CHECK)
+local function check_in()
+  -- Setting a hook walks the whole call stack, so it is done only for a change.
+  local set, mask = gethook()
+  if in_trouble() then
+    if not set then sethook(hook, "", 1) end
+  elseif mask then
+    sethook() -- a coroutine made while the hook was on inherits its cost, but not the function that ends it
+  end
+  return UNITS_A_CHECK
+end
+
+-- Lua's `load`, for code that must be stoppable. metering.py makes it check in as it runs.
+function J.load(code, name, env)
+  if #code > MOST_CODE then return nil, "the code is longer than 64 MB. Split it into modules" end
+  -- The bare text first: metering needs valid Lua, and a stray `end` must not pair up with what it adds.
+  local chunk, problem = load(code, name, "t", env)
+  if not chunk then return nil, problem end
+  code = host.metered(code)
+  if not code then
+    return nil, string.format("the code has more than %d functions and loops. Split it into modules", J.max_places)
+  end
+  chunk, problem = load(code, name, "t", env)
+  if not chunk then return nil, problem end
+  return chunk(check_in)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
@@ -201,5 +221,4 @@ function J.arm()
   -- Most garbage is vectors that die young, among thousands of scripts that never do.
   collectgarbage("generational")
   setmetatable({}, tripwire)
-  sethook(hook, "", INSTRUCTIONS_A_CHECK)
 end

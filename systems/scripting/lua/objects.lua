@@ -15,7 +15,9 @@ J.records = setmetatable({}, { __mode = "k" }) -- from the value that scripts ho
 function J.entry.meet(entity, slot, id)
   local object = objects[entity]
   if not object then
-    object = { entity = entity, slot = slot, id = id, alive = true, x = false, y = 0, z = 0 }
+    -- `place` is x, y, z and the slot; x is false while unknown, and the slot once dead. Thousands of scripts are
+    -- bound by cache misses, and a short list costs fewer than named fields.
+    object = { entity = entity, slot = slot, id = id, alive = true, place = { false, 0, 0, slot } }
     objects[entity], by_id[id] = object, object
   end
   return object
@@ -37,7 +39,7 @@ function J.entry.forget(entity)
   local object = objects[entity]
   if object then
     objects[entity], by_id[object.id] = nil, nil
-    object.alive, object.x, object.qw, object.vars = false, false, false, nil
+    object.alive, object.place[1], object.place[4], object.qw, object.vars = false, false, false, false, nil
     J.retire_scripts(object)
   end
 end
@@ -60,27 +62,29 @@ function J.flush()
   host.flush(moves, turns, pushes)
 end
 
+local function remember(object, x, y, z, qx, qy, qz, qw)
+  local place = object.place
+  place[1], place[2], place[3], object.qx, object.qy, object.qz, object.qw = x, y, z, qx, qy, qz, qw
+end
+
 function J.entry.mirror(rows)
   for at = 1, #rows, 64 do
     local entity, x, y, z, qx, qy, qz, qw = unpack_bytes("dddddddd", rows, at)
-    local object = objects[entity]
-    if x ~= x then
-      object.x, object.qw = false, false
-    else
-      object.x, object.y, object.z, object.qx, object.qy, object.qz, object.qw = x, y, z, qx, qy, qz, qw
-    end
+    local known = x == x
+    remember(objects[entity], known and x, y, z, qx, qy, qz, known and qw)
   end
 end
 
 local function fetch(object, name)
   if not object.alive then J.dead(object, name) end
   local keep, x, y, z, qx, qy, qz, qw = call(host.local_pose, object.entity)
-  if keep then object.x, object.y, object.z, object.qx, object.qy, object.qz, object.qw = x, y, z, qx, qy, qz, qw end
+  if keep then remember(object, x, y, z, qx, qy, qz, qw) end
   return x, y, z, qx, qy, qz, qw
 end
 
 function J.get_position(object, name)
-  if object.x then return J.vector3(object.x, object.y, object.z) end
+  local place = object.place
+  if place[1] then return J.vector3(place[1], place[2], place[3]) end
   return J.vector3(fetch(object, name))
 end
 
@@ -91,28 +95,30 @@ end
 
 -- The next two are most of what thousands of scripts do, so each object gets closures with nothing to spare.
 function J.bind_get_position(object)
+  local place = object.place
   return function()
-    local x = object.x
-    if x then return setmetatable({ x = x, y = object.y, z = object.z }, Vector3) end
+    local x = place[1]
+    if x then return setmetatable({ x = x, y = place[2], z = place[3] }, Vector3) end
     return J.get_position(object, "getPosition")
   end
 end
 
 function J.bind_set_position(object, own)
-  local slot = object.slot
+  local place = object.place
   return function(x, y, z, last)
-    if x == own then x, y, z = y, z, last end
     if not (z and type(x) == "number" and type(y) == "number" and type(z) == "number") then
+      if x == own then x, y, z = y, z, last end
       x, y, z = J.vector("setPosition", x, y, z)
     end
     x, y, z = x + 0.0, y + 0.0, z + 0.0
-    if not (object.alive and x * x + y * y + z * z <= MAX_SQUARED and position_count < MOST_QUEUED) then
-      if not object.alive then J.dead(object, "setPosition") end
+    local slot = place[4]
+    if not (slot and x * x + y * y + z * z <= MAX_SQUARED and position_count < MOST_QUEUED) then
+      if not slot then J.dead(object, "setPosition") end
       J.vector("setPosition", x, y, z)
       J.flush()
     end
     local at = position_count
-    object.x, object.y, object.z = x, y, z
+    place[1], place[2], place[3] = x, y, z
     positions[at + 1], positions[at + 2], positions[at + 3], positions[at + 4] = slot, x, y, z
     position_count, J.unflushed = at + 4, true
   end

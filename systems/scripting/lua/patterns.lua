@@ -1,4 +1,4 @@
--- String matching that cannot hang. No hook can interrupt Lua's own matcher, so a pattern that might
+-- String matching that cannot hang. No guard can interrupt Lua's own matcher, so a pattern that might
 -- backtrack for long runs on the slower one here, which the guards can stop.
 local J = ...
 local native, byte, sub, concat = string, string.byte, string.sub, table.concat

@@ -3,7 +3,7 @@ local J, host = ...
 local fail, type, select, tostring = J.fail, type, select, tostring
 
 local MOST_ENTRIES = 2 ^ 24
-local MOST_PRINTED = 10000
+local MOST_PRINTED, MOST_PIECES = 10000, 100000
 
 local function copy_of(library, changes)
   local copy = {}
@@ -45,10 +45,26 @@ function G.setmetatable(t, meta)
   return setmetatable(t, meta)
 end
 
+local function read_all(reader)
+  local pieces = {}
+  for piece in function() return (reader()) end do
+    if piece == "" then break end
+    if #pieces >= MOST_PIECES then fail("load: the reader gave more than %d pieces. End it with nil.", MOST_PIECES) end
+    pieces[#pieces + 1] = piece
+  end
+  return table.concat(pieces)
+end
+
 function G.load(code, name, _, ...)
   local env = J.script.env
   if select("#", ...) > 0 then env = ... end
-  return load(code, "@" .. (type(name) == "string" and name or "load"), "t", env)
+  if type(code) == "function" then
+    local ok, text = G.pcall(read_all, code)
+    if not ok then return nil, text end
+    code = text
+  end
+  if type(code) ~= "string" then fail("bad argument #1 to 'load' (string or function expected, got %s)", type(code)) end
+  return J.load(code, "@" .. (type(name) == "string" and name or "load"), env)
 end
 G.loadstring = G.load
 
@@ -193,19 +209,13 @@ G.debug = {
   end,
 }
 
--- A stopped coroutine has its hook switched off, so its to-be-closed variables must never run.
+-- Hooks no longer fire in a stopped coroutine, so its to-be-closed variables must never run.
 local stopped = setmetatable({}, { __mode = "k" })
 
 local function resumed(thread, ...)
   if J.stop then stopped[thread] = true end
   if J.stop and not ... then J.rethrown = { problem = J.stop, place = J.locate(J.stop, thread) } end
   return relay(...)
-end
-
-local function create(fn)
-  local thread = coroutine.create(fn)
-  J.guard_thread(thread)
-  return thread
 end
 
 local function unwrapped(thread, ok, ...)
@@ -220,15 +230,13 @@ function J.continue(thread, ...)
 end
 
 G.coroutine = copy_of(coroutine, {
-  create = create,
   resume = function(thread, ...) return resumed(thread, coroutine.resume(thread, ...)) end,
   close = function(thread) return stopped[thread] or relay(coroutine.close(thread)) end,
   wrap = function(fn)
-    local thread = create(fn)
+    local thread = coroutine.create(fn)
     return function(...) return J.continue(thread, ...) end
   end,
 })
-J.create_thread = create
 
 local function signed(number) return ((number + 0x80000000) & 0xFFFFFFFF) - 0x80000000 end
 local function bits(number) return math.floor(number) & 0xFFFFFFFF end

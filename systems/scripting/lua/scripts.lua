@@ -41,16 +41,16 @@ function J.notify(script, name, ...)
 end
 
 -- A file is compiled once. The prefix gives each run of it other globals, and keeps the line numbers.
-function J.compile(source, file)
+local function compile(source, file)
   local code = string.gsub(source, "^#[^\n]*", "")
-  return load("local select = select; local _ENV = ...; return (function(...) " .. code .. "\nend)(select(2, ...))",
-    "@" .. file, "t", { select = select })
+  return J.load("local select = select; local _ENV = ...; return (function(...) " .. code .. "\nend)(select(2, ...))",
+    "@" .. file, { select = select })
 end
 
 function entry.compile(source, file)
   -- The bare text first, so that a stray `end` cannot pair up with the prefix.
   local chunk, problem = load((string.gsub(source, "^#[^\n]*", "")), "=", "t", {})
-  if chunk then chunk, problem = J.compile(source, file) end
+  if chunk then chunk, problem = compile(source, file) end
   compiled = compiled + 1
   return { chunk = chunk, number = compiled, file = file, always_self = string.sub(file, -7) == ".script" }, problem
 end

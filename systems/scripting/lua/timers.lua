@@ -85,7 +85,7 @@ function timer.wait(seconds)
 end
 
 function timer.run(fn, ...)
-  local thread = J.create_thread(J.callback("timer.run", fn))
+  local thread = coroutine.create(J.callback("timer.run", fn))
   run_by_timer[thread] = true
   resume(thread, ...)
 end
