@@ -11,6 +11,12 @@ NO_SLOTS: Slots = np.zeros(0, np.intp)
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
+def put_rows(array: Array, slots: Slots, rows: Array) -> None:
+    """`array[slots] = rows`, three times as fast. `array.take(slots, axis=0)` is the same for reading."""
+    whole_row = f"V{array.strides[0]}"
+    array.view(whole_row).put(slots, np.ascontiguousarray(rows, array.dtype).view(whole_row))
+
+
 def cross(a: Array, b: Array) -> Array:
     # Several times faster than np.cross on short arrays.
     return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]

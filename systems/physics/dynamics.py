@@ -81,8 +81,7 @@ class Dynamics:
         self.rebuilt = []
         engine = self._engage(self.chooser.choose(placed, running=self._running))
         self._running = True
-        with collector_paused():
-            self._send_solids(engine)
+        self._send_solids(engine)
         self._send_poses(engine, placed, dt)
         self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
@@ -99,8 +98,9 @@ class Dynamics:
         if len(moved):
             state.touch(moved)
         travelled = state.since(state.moved_at, self.stepped_at)
-        self.paths = (travelled, state.previous[travelled])
-        state.previous[travelled] = self._held_at[travelled] = state.pose[travelled]
+        self.paths, poses = (travelled, state.previous.take(travelled, axis=0)), state.pose.take(travelled, axis=0)
+        arrays.put_rows(state.previous, travelled, poses)
+        arrays.put_rows(self._held_at, travelled, poses)
         self.stepped_at = state.clock
         self.world.hierarchy.carry_children(moved, jump=False)
 
@@ -146,6 +146,11 @@ class Dynamics:
             self._is_held = np.concatenate([self._is_held, np.zeros(extra, bool)])
             self._is_dynamic = np.concatenate([self._is_dynamic, np.zeros(extra, bool)])
             self._held_at = np.concatenate([self._held_at, np.zeros((extra, 7))])
+        if self.pending:
+            self._exchange(engine)
+
+    @collector_paused()
+    def _exchange(self, engine: Engine) -> None:
         nodes = list(self.pending)
         self.pending.clear()
         for node in nodes:

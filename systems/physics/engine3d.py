@@ -96,7 +96,8 @@ class Engine3D(Engine):
                 allowed = arrays.turns_between(start, poses[tilting, 3:]) * turns[tilting]
                 poses[tilting, 3:] = arrays.multiply(arrays.quats_from_turns(allowed), start)
                 strayed |= tilting
-        state.pose[slots], state.velocity[slots] = poses, velocities
+        arrays.put_rows(state.pose, slots, poses)
+        arrays.put_rows(state.velocity, slots, velocities)
         for solid in self.solids_at(slots[strayed]):
             self.restore(solid)
 

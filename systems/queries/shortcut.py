@@ -11,9 +11,10 @@ from jostle.systems.world.node import Node
 
 _MOST_LOOSE = 4
 """Past this many solids to test one by one, the broadphase is quicker."""
-_REACH = 2000.0
+_REACH_SQUARED = 2000.0**2
 """Engines work in single precision, which is good to a fraction of a millimetre this far out."""
 _AT_THE_START = 1e-5
+_EXACT = (Box, Ball)
 
 
 class RayShortcut:
@@ -36,7 +37,7 @@ class RayShortcut:
         (x, y, z), (dx, dy, dz) = origin, travel
         if self._index is None or filter.report_initial_overlaps:
             return None
-        if x * x + y * y + z * z > _REACH * _REACH or not 1e-4 < dx * dx + dy * dy + dz * dz < _REACH * _REACH:
+        if x * x + y * y + z * z > _REACH_SQUARED or not 1e-4 < dx * dx + dy * dy + dz * dz < _REACH_SQUARED:
             return None
         found, hits = self._index.first_hit(origin, travel), []
         if found is not None:
@@ -47,7 +48,7 @@ class RayShortcut:
                 or not (filter is EVERYTHING or filter.admits(solid))
             ):
                 return None
-            if len(solid.parts) == 1 and type(solid.parts[0].form) in (Box, Ball):
+            if len(solid.parts) == 1 and type(solid.parts[0].form) in _EXACT:
                 hits = [Hit(fraction, solid, (x + dx * fraction, y + dy * fraction, z + dz * fraction), normal, 0)]
             elif not (hits := ray_hits([(0.0, solid)], origin, travel, filter, 1)):
                 return None

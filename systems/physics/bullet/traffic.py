@@ -137,7 +137,7 @@ class Traffic:
             frames = rows["frame"][slots[framed]]
             poses[framed, 3:] = turns = arrays.multiply(poses[framed, 3:], arrays.inverse(frames[:, 3:]))
             poses[framed, :3] -= arrays.rotate(turns, frames[:, :3])
-        slow = np.abs(velocities).max(axis=1) < SLEEP_SPEED
+        slow = np.abs(velocities.T, order="C").max(axis=0) < SLEEP_SPEED
         slow_for = rows["slow_for"][slots] = (rows["slow_for"][slots] + dt) * slow
         self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["patience"][slots]
         velocities[~awake] = 0

@@ -231,8 +231,8 @@ class PymunkEngine(Engine):
         """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
         rows, figures, state = self._rows, self.figures, self.state
         slots = (state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]).nonzero()[0]
-        velocity, (mass, moment) = state.velocity[slots], rows.inertia[slots].T
-        linear, angular = np.minimum(rows.drag[slots] * dt, 1).T
+        velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
+        linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
         if len(slots) > CROWD:
             self._turn = (self._turn + 1) % _TURNS
             due = (slots % _TURNS == self._turn) * (1 - (1 - angular) ** _TURNS)
@@ -249,10 +249,10 @@ class PymunkEngine(Engine):
             _set_torque(figures[slot].body, torque)
 
     def _limit_speeds(self, awake: Slots) -> None:
-        velocities = self._rows.motion[awake, 3:]
-        if np.abs(velocities).max() <= MAX_SPEED:
+        sizes = np.abs(self._rows.motion.take(awake, axis=0))
+        if sizes.max() <= MAX_SPEED:
             return
-        for slot in awake[~(np.abs(velocities) <= MAX_SPEED).all(axis=1)].tolist():
+        for slot in awake[~(sizes[:, 3:] <= MAX_SPEED).all(axis=1)].tolist():
             self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
             vx, vy, spin = self._rows.motion[slot, 3:].tolist()
             body = self.figures[slot].body
@@ -269,7 +269,7 @@ class PymunkEngine(Engine):
         if len(awake):
             rows.write(awake, state, self.substep)
             state.awake[awake] = True
-            if not np.abs(rows.motion[awake, :3]).max() < MAX_COORDINATE / 2:
+            if not np.abs(rows.motion.take(awake, axis=0)).max() < MAX_COORDINATE / 2:
                 self._bring_back(awake)
         return np.concatenate([awake, asleep])
 

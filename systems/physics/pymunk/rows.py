@@ -4,7 +4,7 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
-from jostle.systems.arrays import NO_SLOTS, Array, Mask, Slots
+from jostle.systems.arrays import NO_SLOTS, Array, Mask, Slots, put_rows
 from jostle.systems.physics.pymunk.figure import Figure
 from jostle.systems.world.state import State
 
@@ -70,7 +70,7 @@ class Rows:
         ids = ids[: (ids == self._fence).argmax()]
         if ids.tobytes() != self._ids or not len(ids):
             self._ids, self._awake = ids.tobytes(), np.fromiter(map(self._slot_of.get, ids.tolist()), np.intp, len(ids))
-        self.motion[self._awake] = np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6)
+        put_rows(self.motion, self._awake, np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6))
         return self._awake
 
     def swept_boxes(self, slots: Slots, dt: float) -> Array:
@@ -82,15 +82,16 @@ class Rows:
 
     def write(self, slots: Slots, state: State, lead: float) -> None:
         """Gives the state each body's pose, `lead` seconds on, and its velocity."""
-        angle, x, y, vx, vy, spin = self.motion[slots].T
+        angle, x, y, vx, vy, spin = self.motion.take(slots, axis=0).T
         half = (angle + spin * lead) / 2
         sin, cos = np.sin(half), np.cos(half)
-        (qx, qy, qz, qw), (cx, cy) = self.tilt[slots].T, self.centre[slots].T
+        (qx, qy, qz, qw), (cx, cy) = self.tilt.take(slots, axis=0).T, self.centre.take(slots, axis=0).T
         full_sin, full_cos = 2 * sin * cos, 1 - 2 * sin * sin
-        pose, velocity = state.pose[slots], np.zeros((len(slots), 6))
+        pose, velocity = state.pose.take(slots, axis=0), np.zeros((len(slots), 6))
         pose[:, 0] = x + vx * lead - (cx * full_cos - cy * full_sin)
         pose[:, 1] = y + vy * lead - (cx * full_sin + cy * full_cos)
         pose[:, 3], pose[:, 4] = cos * qx - sin * qy, cos * qy + sin * qx
         pose[:, 5], pose[:, 6] = cos * qz + sin * qw, cos * qw - sin * qz
         velocity[:, 0], velocity[:, 1], velocity[:, 5] = vx, vy, spin
-        state.pose[slots], state.velocity[slots] = pose, velocity
+        put_rows(state.pose, slots, pose)
+        put_rows(state.velocity, slots, velocity)

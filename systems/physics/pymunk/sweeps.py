@@ -52,15 +52,16 @@ class Sweeps:
 
     def _pairs(self, awake: Slots, dt: float) -> list[tuple[int, int]]:
         rows = self._rows
-        motion, dynamic = rows.motion[awake], rows.dynamic[awake]
-        travel = (np.hypot(motion[:, 3], motion[:, 4]) + np.abs(motion[:, 5]) * rows.swing[awake]) * dt
+        motion, dynamic = rows.motion.take(awake, axis=0), rows.dynamic[awake]
+        vx, vy, rim_speed = motion[:, 3], motion[:, 4], np.abs(motion[:, 5]) * rows.swing[awake]
+        travel = (np.sqrt(vx * vx + vy * vy) + rim_speed) * dt
         thinnest = rows.thinnest()
         fast = awake[travel > _FAST * np.where(dynamic, rows.inner[awake], thinnest)]
         if not len(fast):
             return []
         # Bodies that fall together are fast for the floor, but not for each other.
-        spread = np.ptp(np.append(motion[:, 3:5], [[0, 0]], axis=0), axis=0)
-        closing = (math.hypot(*spread) + 2 * (np.abs(motion[:, 5]) * rows.swing[awake]).max()) * dt
+        spread = (along.max(initial=0) - along.min(initial=0) for along in (vx, vy))
+        closing = (math.hypot(*spread) + 2 * rim_speed.max()) * dt
         among_bodies = closing > 2 * _FAST * thinnest
         targets = (rows.used if among_bodies else rows.used & ~rows.dynamic).nonzero()[0]
         first, second = _overlapping(rows.swept_boxes(fast, dt), rows.swept_boxes(targets, dt))

@@ -55,14 +55,12 @@ local function read_shape(name, shape)
   return kind, sizes, target == nil and pose or pose .. string.pack("dddd", J.rotation(name .. ": shape.target_rotation", target))
 end
 
-local function handle_of(entity)
-  local object = objects[entity] or J.object(entity)
-  return object.handle or J.handle(object)
-end
+local function handle_of(entity) return J.handle(J.object(entity)) end
 
 -- `shape` is 0 for an overlap at the start, and -1 when the start is also inside.
 local function hit(entity, fraction, shape, x, y, z, nx, ny, nz)
-  return { object = handle_of(entity), fraction = fraction, point = setmetatable({ x = x, y = y, z = z }, Vector3),
+  local object = objects[entity]
+  return { object = object and object.handle or handle_of(entity), fraction = fraction, point = setmetatable({ x = x, y = y, z = z }, Vector3),
     normal = setmetatable({ x = nx, y = ny, z = nz }, Vector3),
     initial_overlap = shape <= 0, inside = shape < 0, shape_index = shape > 0 and shape or nil }
 end
