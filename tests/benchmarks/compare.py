@@ -3,7 +3,8 @@
     python3.12 -m venv .venv-peers && .venv-peers/bin/pip install ursina
     xvfb-run -a .venv/bin/python tests/benchmarks/compare.py .venv-peers/bin/python [--rounds N] [WORD ...]
 
-Each measurement has a process of its own, and each round takes every measurement once.
+Each measurement has a process of its own. A round measures the two sides of each row one straight after the other,
+because a shared machine's speed drifts.
 """
 
 import argparse
@@ -114,15 +115,17 @@ def main():
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_intermixed_args()
     rows = [row for row in ROWS if not options.words or any(word in row[0] + row[1] for word in options.words)]
-    samples = {name: [] for row in rows for name in (row[1], row[3])}
+    samples = {row: [] for row in rows}
     for _ in range(options.rounds):
-        for name, taken in samples.items():
-            taken.append(1000 * in_a_process(name, options.peer_python))
-    print("| Work | ms | Against | ms | Ratio | Target | Met |\n|---|--:|---|--:|--:|--:|---|")
-    for work, ours, against, theirs, target in rows:
-        one, other = statistics.median(samples[ours]), statistics.median(samples[theirs])
-        met = "yes" if one / other <= target else "**no**"
-        print(f"| {work} | {one:,.2f} | {against} | {other:,.2f} | {one / other:.2f} | {target} | {met} |")
+        for row, pairs in samples.items():
+            pairs.append([1000 * in_a_process(name, options.peer_python) for name in (row[1], row[3])])
+    print("| Work | ms | Against | ms | Ratio | Range | Target | Met |\n|---|--:|---|--:|--:|--:|--:|---|")
+    for (work, _, against, _, target), pairs in samples.items():
+        one, other = map(statistics.median, zip(*pairs, strict=True))
+        ratios = [ours / theirs for ours, theirs in pairs]
+        ratio, span = statistics.median(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}"
+        met = "yes" if ratio <= target else "**no**"
+        print(f"| {work} | {one:,.2f} | {against} | {other:,.2f} | {ratio:.2f} | {span} | {target} | {met} |")
 
 
 if __name__ == "__main__":

@@ -144,3 +144,16 @@ def test_ctrl_c_always_works(folder, work):
         assert (process.communicate(timeout=60)[1], process.returncode) == ("", 130)
     finally:
         process.kill()
+
+
+def test_bench_splits_a_step_among_the_systems(engine):
+    done = run_jostle("bench", "balls", "--engine", engine, "--steps", 2)
+    heading, *rows = done.stdout.split("\n\n")[1].splitlines()
+    times = {row.rsplit(maxsplit=1)[0].strip(): float(row.split()[-1]) for row in rows}
+    assert (done.returncode, heading.endswith(f"on {engine}, 2 steps")) == (0, True)
+    assert 0 < times["engine"] <= times["total"]
+
+
+def test_bench_suggests_the_name_that_was_meant():
+    done = run_jostle("bench", "cube")
+    assert (done.returncode, '"cubes"' in done.stderr) == (2, True)
