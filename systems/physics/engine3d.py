@@ -9,6 +9,7 @@ from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import Pose, Vec
 from jostle.systems import arrays
 from jostle.systems.arrays import Array, Slots
+from jostle.systems.geometry.convex import Ball
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.seam import Engine
 from jostle.systems.physics.solid import Solid
@@ -45,6 +46,8 @@ class Engine3D(Engine):
         """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
         self.solid_at: dict[int, Solid] = {}
+        self.bouncy_balls: dict[int, None] = {}
+        """The slots of the dynamic balls that have restitution."""
         self._locked = 0
 
     def solids_at(self, slots: Slots) -> list[Solid]:
@@ -69,6 +72,8 @@ class Engine3D(Engine):
         if solid.dynamic:
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
             self.length_unit = min(self.length_unit, max(1.0, 2 * core))
+            if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball) and solid.parts[0].restitution:
+                self.bouncy_balls[solid.slot] = None
         turns = _turns(solid)
         self._locked += not all(turns)
         self.table[solid.slot] = (solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
@@ -79,6 +84,7 @@ class Engine3D(Engine):
         self._locked -= not all(_turns(solid))
         self.table[solid.slot] = 0
         del self.solid_at[solid.slot]
+        self.bouncy_balls.pop(solid.slot, None)
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
         """Writes the step's results. A body that has left its locks or the limits is brought back."""

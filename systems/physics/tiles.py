@@ -44,6 +44,10 @@ class Tile:
         for other in self.neighbours:
             del other.neighbours[self]
 
+    def holds(self, point: Vec, tolerance: float) -> bool:
+        probe = self.placed.point_in(point)
+        return all(abs(at) <= half + tolerance for at, half in zip(probe, self.box.half, strict=True))
+
     def squarely(self, normal: Vec) -> bool:
         """Whether a contact is with the open face, as nearly all are."""
         return any(vectors.dot(faces[0], normal) > _PARALLEL for faces in self.neighbours.values())
@@ -56,7 +60,6 @@ class Tile:
                 rise = vectors.dot(normal, face)
                 if -0.01 < rise < _PARALLEL:
                     beyond = vectors.unit(vectors.add_scaled(normal, face, -rise))
-                    probe = other.placed.point_in(vectors.add_scaled(point, beyond, 3 * tolerance))
-                    if all(abs(at) <= half + tolerance for at, half in zip(probe, other.box.half, strict=True)):
+                    if other.holds(vectors.add_scaled(point, beyond, 3 * tolerance), tolerance):
                         found.append(other)
         return found

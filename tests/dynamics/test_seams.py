@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from support import G, ball, block, cube, events, floor, near, needs_3d
+from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
 
 SLICK = {"friction": 0}
 PYRAMID = [[x, -0.5, z] for x in (-1, 1) for z in (-1, 1)] + [[0, 1, 0]]
@@ -265,3 +265,38 @@ def test_a_box_tips_off_the_rim_of_a_mesh_only_past_its_middle(play, tmp_path, z
     game.step(90)
     height = game.object("cube").position[1]
     assert height < -1 if falls else height == near(0.1, 0.01)
+
+
+@pytest.mark.parametrize("restitution", [0, 0.8])
+@pytest.mark.parametrize("shape", ["sphere", "cube", "capsule"])
+@pytest.mark.parametrize("ground", ["tiles", "compound"])
+def test_a_landing_beside_a_seam_is_like_any_other(play, ground, shape, restitution):
+    surface = {"friction": 0, "restitution": restitution}
+    tiles = [block(f"tile{x}", (x, -0.25, 0), (20, 0.5, 99), collider=surface) for x in (-10, 10)]
+    if ground == "compound":
+        tiles = [{"id": "deck", "collider": {**surface, "compound": True}, "children": tiles}]
+    for shot in range(24):
+        falling = {"velocity": [6, -8, 0]}
+        start = (-2.2 + shot * 0.07, 1.6 + shot % 4 * 0.035, 0)
+        game = play(
+            *tiles, cube(position=start, shape={"type": shape}, collider=surface, body=falling), physics=NO_GRAVITY
+        )
+        game.step(20)
+        along, up, across = game.object("cube").velocity
+        assert (along, across) == near((6, 0), 0.1)
+        if shape == "cube" and restitution:
+            # Flat on both tiles it makes two impacts, one after the other, and some of the bounce becomes spin.
+            assert up == pytest.approx(6.4, rel=0.15)
+        else:
+            assert up == near(8 * restitution, 0.1)
+
+
+def test_a_box_that_lands_hard_and_sliding_stays_down(play):
+    grip = {"friction": 0.5}
+    game = play(
+        floor(collider=grip),
+        cube(position=(0, 1.6, 0), collider=grip, body={"velocity": [6, -8, 0]}),
+        physics=NO_GRAVITY,
+    )
+    game.step(20)
+    assert game.object("cube").velocity == near((6 - 0.5 * 8, 0, 0), 0.15)

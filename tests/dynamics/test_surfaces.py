@@ -147,3 +147,29 @@ def test_with_a_hull_a_slide_veers_by_under_a_degree(play, ground, slider):
     game.step(60)
     x, _, z = game.object("cube").velocity
     assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 1)
+
+
+@pytest.mark.parametrize("gap", [0, 0.002, 0.02])
+@pytest.mark.parametrize("strikers", [1, 2])
+def test_a_blow_passes_through_a_row_of_bouncy_balls(play, gap, strikers):
+    bouncy = {"friction": 0, "restitution": 1}
+    moving = [
+        ball(f"m{n}", (-2.01 - n, 0.5, 0), collider=bouncy, body={"velocity": [3, 0, 0]}) for n in range(strikers)
+    ]
+    row = [ball(f"r{n}", (n * (1 + gap), 0.5, 0), collider=bouncy) for n in range(4)]
+    game = play(floor(collider={"friction": 0}), *moving, *row)
+    game.step(70)
+    speeds = [game.object(table["id"]).velocity.x for table in (*reversed(moving), *row)]
+    assert speeds == near([0] * 4 + [3] * strikers, 0.15)
+
+
+def test_a_break_keeps_its_momentum_and_its_energy(play):
+    bouncy = {"collider": {"friction": 0, "restitution": 1}}
+    places = [(row * 3**0.5 / 2, column - row / 2, 0) for row in range(5) for column in range(row + 1)]
+    rack = [ball(f"r{n}", place, **bouncy) for n, place in enumerate(places)]
+    cue = ball("cue", (-3, 0.05, 0), body={"velocity": [10, 0, 0]}, **bouncy)
+    game = play(cue, *rack, physics={**NO_GRAVITY, "bounce_threshold": 0.05})
+    game.step(60)
+    velocities = [game.object(table["id"]).velocity for table in (cue, *rack)]
+    assert [sum(parts) for parts in zip(*velocities, strict=True)] == near([10, 0, 0], 0.05)
+    assert sum(part**2 for velocity in velocities for part in velocity) == pytest.approx(100, rel=0.1)

@@ -18,12 +18,13 @@ from jostle.systems.physics.bullet.bodies import Body, Driven, body_class
 from jostle.systems.physics.bullet.bounces import add_bounces
 from jostle.systems.physics.bullet.client import pb, solver_settings
 from jostle.systems.physics.bullet.edges import round_edges
-from jostle.systems.physics.bullet.seams import smooth_seams
+from jostle.systems.physics.bullet.seams import mend_landings, smooth_seams
 from jostle.systems.physics.bullet.shapes import Shapes
 from jostle.systems.physics.bullet.touches import A, B, Point, Touches
 from jostle.systems.physics.bullet.traffic import Traffic
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.relays import bouncy_balls, relay_blows
 from jostle.systems.physics.seam import Contact
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tiles import FLUSH, Tile
@@ -157,6 +158,7 @@ class BulletEngine(Engine3D):
         crowded = int(np.count_nonzero(self._traffic.awake)) > _CROWD
         bounces = bool(self._bouncy) or not crowded
         before = state.velocity[: state.count].copy() if bounces or self._seamed else state.velocity
+        balls = bouncy_balls(self)
         pb.stepSimulation(self.client)
         slots = self._traffic.read_back(dt, self._within_reach)
         self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])
@@ -164,9 +166,11 @@ class BulletEngine(Engine3D):
             self._contact_points()
         if self._seamed:
             self._points = round_edges(self, self._by_id, self._contact_points(), dt)
+            self._points = mend_landings(self, self._by_id, self._points, self._seamed, before, dt)
             smooth_seams(self, self._by_id, self._contact_points(), self._seamed, before, dt)
         if bounces:
             self._bounce(slots, before, dt, crowded=crowded)
+        relay_blows(self, *balls, dt)
         self._stop_tunnelling(slots, moving, dt)
         return slots
 

@@ -19,6 +19,7 @@ from jostle.systems.physics.rapier.natives import body_of, collider_of, configur
 from jostle.systems.physics.rapier.rims import rims_of
 from jostle.systems.physics.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls
 from jostle.systems.physics.rapier.touches import Touches
+from jostle.systems.physics.relays import bouncy_balls, relay_blows
 from jostle.systems.physics.seam import Contact, RayIndex
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tiles import FLUSH, Tile
@@ -30,6 +31,11 @@ _NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool), ("round
 _VERY_FAST = 20
 _MOST_RACERS = 48
 """How many of the fastest bodies are checked against each other, and of the fastest spinners lifted out."""
+_CROWD = 200
+"""With more bodies awake, extra passes of the solver cost too much."""
+_HARD = 2.0
+"""Length units a second."""
+_LANDING_STEPS = 5
 _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _JOG = 0.002
@@ -49,7 +55,7 @@ class RapierEngine(Engine3D):
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
         self._native = np.zeros(0, _NATIVE)
-        self._dynamic_count = 0
+        self._dynamic_count = self._landing = 0
         self._hooks = Hooks(self, self._solids)
         self._touches = Touches(self.world, self._solids)
         self._rays = _Rays(self.world, self._solids)
@@ -146,9 +152,10 @@ class RapierEngine(Engine3D):
         # A recycled contact keeps its old directions, and so lets a rider drift off a turntable.
         turning = any(self.state.velocity[solid.slot, 3:].any() for solid in self._moving)
         self.world.integration_parameters.contact_recycling = not turning
+        self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
-        jogged = self._jog_stuck_tiles()
+        jogged, balls = self._jog_stuck_tiles(), bouncy_balls(self)
         try:
             self.world.step()
         finally:
@@ -161,6 +168,7 @@ class RapierEngine(Engine3D):
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
+        relay_blows(self, *balls, dt)
         self._check_spinners(slots, dt)
         self._check_racers(slots)
         stop_strikers(self, moving, self._near, dt)
@@ -236,6 +244,16 @@ class RapierEngine(Engine3D):
         if changed.any():
             for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
                 body.ccd_enabled = swept
+
+    def _friction_passes(self, slots: Slots) -> int:
+        """With one, a box that lands hard and sliding is thrown up again. With more, one that falls straight skids."""
+        if not 0 < len(slots) <= _CROWD:
+            return 1
+        velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.length_unit
+        falling = velocities @ vectors.unit(self.settings.gravity, (0.0, -1.0, 0.0))
+        aslant = arrays.dot(velocities, velocities) - falling * falling > _HARD**2
+        self._landing = _LANDING_STEPS if (aslant & (falling > _HARD)).any() else max(self._landing - 1, 0)
+        return 4 if self._landing else 1
 
     def _check_spinners(self, slots: Slots, dt: float) -> None:
         state = self.state
