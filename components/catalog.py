@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 import re
-import types
 import typing
 from collections.abc import Iterable
 from typing import Any
@@ -14,30 +13,20 @@ from jostle.components.character import Character
 from jostle.components.collider import Collider
 from jostle.components.conveyor import Conveyor
 from jostle.components.fields import REQUIRED, Component, Field
+from jostle.components.hints import kind_for
 from jostle.components.identity import Identity
 from jostle.components.joint import Joint
 from jostle.components.kinds import (
-    DATA,
-    FLAG,
-    TEXT,
-    VECTOR,
-    Choice,
     FieldError,
-    Integer,
     JostleError,
-    Kind,
-    Maybe,
-    Number,
     fold,
     suggest,
 )
 from jostle.components.light import Light
-from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.material import Material
 from jostle.components.script import Script
 from jostle.components.shapes import Shape
 from jostle.components.soft_body import Cloth, SoftBody
-from jostle.components.spatial import Vec
 from jostle.components.text import Text
 from jostle.components.transform import Transform
 from jostle.components.vehicle import Vehicle
@@ -48,13 +37,6 @@ BUILT_IN: tuple[type[Component], ...] = (
     *(SoftBody, Cloth, Material, Camera, Light, Text, Script),
 )
 _OBJECT_KEYS = (*Identity.fields, *Transform.fields, "children", "prefab")
-_KINDS: dict[Any, Kind] = {
-    float: Number(-MAX_MAGNITUDE, MAX_MAGNITUDE),
-    int: Integer(-MAX_MAGNITUDE, MAX_MAGNITUDE),
-    bool: FLAG,
-    str: TEXT,
-    Vec: VECTOR,
-}
 
 
 class Catalog:
@@ -108,16 +90,7 @@ def _fields_of(cls: type) -> dict[str, Field]:
         if field.default_factory is not dataclasses.MISSING:
             defaults[field.name] = field.default_factory()
     return {
-        name: Field(_kind_for(hints.get(name, float if type(default) is int else type(default))), default, "")
+        name: Field(kind_for(hints.get(name, float if type(default) is int else type(default))), default, "")
         for name, default in defaults.items()
         if not name.startswith("_") and typing.get_origin(hints.get(name)) is not typing.ClassVar
     }
-
-
-def _kind_for(hint: Any) -> Kind:
-    origin, parts = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (types.UnionType, typing.Union) and len(parts) == 2 and type(None) in parts:
-        return Maybe(_kind_for(parts[parts[0] is type(None)]))
-    if origin is typing.Literal and all(isinstance(part, str) for part in parts):
-        return Choice(*parts)
-    return _KINDS.get(hint, DATA)

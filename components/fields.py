@@ -228,6 +228,8 @@ class Component(Record):
     @classmethod
     def remedy(cls, key: str) -> str:
         homes = cls.homes.get(fold(key), [])
+        if f"half{fold(key)}" in cls.names_by_fold:
+            return f"Give half of it, as half_{fold(key)}."
         if not homes or getattr(cls, "key", None) in homes:
             return super().remedy(key)
         if {"identity", "transform"} & set(homes):

@@ -8,7 +8,7 @@ from typing import Any
 import jostle.components
 from jostle.components import Collider, CollisionGroup, FieldError, JostleError, PhysicsSettings, Shape, WindowSettings
 from jostle.components.blueprint import Blueprint
-from jostle.components.catalog import Catalog
+from jostle.components.catalog import BUILT_IN, Catalog
 from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
@@ -25,6 +25,7 @@ from jostle.systems.world.spawning import expand, reference_fields
 FORMAT = 1
 PACKAGE = Path(jostle.components.__file__).resolve().parent.parent
 _MOST_LISTED = 200
+_COMPONENT_KEYS = {fold(component.key) for component in BUILT_IN}
 
 
 class Header(Record):
@@ -44,7 +45,11 @@ class Header(Record):
     def remedy(cls, key: str) -> str:
         tables: dict[str, type[Record]] = {"physics": PhysicsSettings, "window": WindowSettings}
         home = next((name for name, table in tables.items() if fold(key) in table.names_by_fold), None)
-        return f"Put it under [{home}]." if home else super().remedy(key)
+        if home:
+            return f"Put it under [{home}]."
+        if fold(key) in _COMPONENT_KEYS:
+            return f"It belongs to an object: write [objects.{key}], or {key} = ... below the object's [[objects]]."
+        return super().remedy(key)
 
 
 @dataclass
@@ -155,6 +160,8 @@ def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
             header.__dict__[name] = read
         except FieldError as error:
             problems += [f"{file}: {problem}" for problem in (*(early.within(key) for early in found), error)]
+            if len(error.path) == 2 and error.path[0] == "actions" and fold(error.path[1]) in _COMPONENT_KEYS:
+                problems[-1] += " If it is meant for an object, move it above [actions], under that [[objects]]."
     if header.format > FORMAT:
         raise JostleError(f"{file}: format: is {header.format}, but this Jostle reads up to {FORMAT}. Upgrade Jostle.")
     return header, problems

@@ -25,6 +25,7 @@ _FENCED = "Scripts cannot reach files or the system: use require, game.save and 
 _REMEDIES = {
     "self": "Name it as the callback's first parameter: function init(self).",
     **dict.fromkeys(("io", "package", "dofile", "loadfile", "execute", "getenv", "exit", "python", "sys"), _FENCED),
+    "date": "Scripts cannot read the real clock, or a run could not be replayed. Use game.getTime.",
     **dict.fromkeys(("label", "gui"), "Jostle lacks that Defold module. Use a text component, or draw.text."),
     **dict.fromkeys(("sprite", "model", "particlefx"), "Jostle lacks that Defold module. Use shapes and materials."),
     "sound": "Jostle lacks that Defold module. Use audio.play.",
@@ -53,14 +54,14 @@ def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
         return f"{message}. {_REMEDIES[name]}"
     if name in methods and kind != "global":
         return (
-            f"{message}. {name} is a method of game objects. A callback's `other` is plain data: "
-            f"use gameObject.getObject(other.id).{name}."
+            f"{message}. {name} is a method of game objects, and this is not one. For a callback's `other`, "
+            f"use gameObject.getObject(other.id).{name}; for a list of objects, loop over it with ipairs."
         )
     # Later names win, so a method is preferred unless the script wrote in Defold's style.
     groups = [sorted(known, reverse=True), [f"gameObject.{method}" for method in methods]]
     by_fold = {fold(full.rpartition(".")[2]): full for group in groups[:: -1 if "_" in name else 1] for full in group}
     wanted = fold(name)
-    tries = (wanted, f"get{wanted}", wanted.replace("apply", "add", 1))
+    tries = (wanted, f"get{wanted}", wanted.replace("apply", "add", 1), wanted.replace("veloc", "linearveloc", 1))
     nearest = [word for word in tries if word in by_fold] or difflib.get_close_matches(wanted, by_fold, n=1, cutoff=0.8)
     return f"{message}. Did you mean {by_fold[nearest[0]]}?" if nearest else message
 

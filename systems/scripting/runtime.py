@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from enum import Enum
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from lupa import lua54
 
 from jostle.components import limits
 from jostle.components.fields import Record
+from jostle.components.hints import word_for
 from jostle.systems.easing import CURVES
 from jostle.systems.plain import TAGGED, tag_of
 from jostle.systems.scripting.metering import MOST_PLACES, metered
@@ -125,6 +127,8 @@ class Lua:
         """Never hands over a Python object: what is not plain data becomes nil."""
         if tag := tag_of(value):
             return self._revive(tag.encode(), *(value if isinstance(value, tuple) else [data(value)]))
+        if isinstance(value, Enum):
+            return data(word_for(value))
         if isinstance(value, str):
             return data(value)
         if isinstance(value, Record):

@@ -1,5 +1,6 @@
 """The Python API."""
 
+import enum
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -136,3 +137,47 @@ def test_a_plain_scene_imports_nothing_heavy():
         "print(*sorted({'pyglet', 'numba', 'lupa', 'trimesh', 'scipy', 'rich', 'PIL'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+class Team(enum.Enum):
+    RED = "red"
+    BLUE = "blue"
+
+
+@dataclass
+class Unit:
+    team: Team = Team.RED
+    loot: list[str] = field(default_factory=list)
+    prices: dict[str, int] = field(default_factory=dict)
+
+
+def test_enums_lists_and_tables_in_a_component_keep_their_types(play):
+    script = lua('game.state.team = gameObject.get("unit", "team") gameObject.set("unit", "loot", {})')
+    game = play(
+        {"id": "a", "unit": {"team": "blue", "loot": ["gem"], "prices": {"gem": 3}}, "script": script},
+        components=[Unit],
+    )
+    assert (game.object("a")[Unit], game.state["team"]) == (Unit(Team.BLUE, [], {"gem": 3}), "blue")
+    game.object("a").set("unit", "team", Team.RED)
+    assert game.object("a")[Unit].team is Team.RED
+
+
+@pytest.mark.parametrize(
+    "unit", [{"team": "purple"}, {"team": 5}, {"loot": 7}, {"loot": [1]}, {"prices": {"gem": "x"}}]
+)
+def test_enums_lists_and_tables_in_a_component_are_checked(unit):
+    with pytest.raises(jostle.JostleError, match=f"unit.{next(iter(unit))}.*but needs"):
+        jostle.Game({"objects": [{"unit": unit}]}, components=[Unit])
+
+
+@pytest.mark.parametrize(
+    ("scene", "remedy"),
+    [
+        ({"objects": [{"shape": {"type": "cylinder", "height": 2}}]}, "as half_height"),
+        ({"body": {"mass": 2}}, r"write \[objects.body\]"),
+        ({"actions": {"left": ["a"], "script": "s.lua"}}, r"move it above \[actions\]"),
+    ],
+)
+def test_a_key_in_the_wrong_place_is_told_the_right_one(scene, remedy):
+    with pytest.raises(jostle.JostleError, match=remedy):
+        jostle.Game(scene)

@@ -132,6 +132,48 @@ def test_a_saved_module_reaches_the_scripts_that_hold_it(live):
     assert run.seen() == "new"
 
 
+def test_a_saved_module_keeps_its_variables_unless_their_starts_changed(live):
+    run = live(
+        ball_lua="local lib, config = require('lib'), require('config')\n"
+        "function update() config.used = config.used + 1 game.state.seen = { lib.tick(config.speed, config.used) } end",
+        config_lua="return { speed = 1, used = 0 }",
+        lib_lua="""local M, calls = { score = 0 }, 0
+        function M.tick(...)
+            calls, M.score, total = calls + 1, M.score + 10, total + 100
+            return "old", calls, M.score, total, ...
+        end
+        total = 0
+        return M""",
+    )
+    assert run.seen() == ["old", 1, 10, 100, 1, 1]
+    run.save("lib.lua", "old", "new")
+    run.save("config.lua", "speed = 1", "speed = 7")
+    assert run.seen() == ["new", 2, 20, 200, 7, 2]
+    run.save("lib.lua", "score = 0 }, 0", "score = 500 }, 50")
+    assert run.seen() == ["new", 51, 510, 300, 7, 3]
+
+
+@pytest.mark.parametrize("home", ["ball.lua", "lib.lua"])
+def test_instances_of_a_saved_class_get_its_new_methods(live, home):
+    classes = """local kinds = { Dog = { made = 0 } }
+    local Dog = kinds.Dog
+    Dog.__index = Dog
+    function Dog.new() Dog.made = Dog.made + 1 return setmetatable({}, Dog) end
+    function Dog:say() return "old" end
+    function Dog:gone() end
+    """
+    user = """local rex
+    function init() rex = kinds.Dog.new() end
+    function update()
+        game.state.seen = { rex:say(), rex.made, rex.gone ~= nil, getmetatable(kinds.Dog.new()) == getmetatable(rex) }
+    end"""
+    first = classes if home == "ball.lua" else "local kinds = require('lib')\n"
+    run = live(ball_lua=first + user, lib_lua=classes + "return kinds")
+    assert run.seen() == ["old", 1, True, True]
+    run.save(home, 'old" end\n    function Dog:gone() end', 'new" end')
+    assert run.seen() == ["new", 2, False, True]
+
+
 def test_on_reload_may_restart_the_game(live):
     run = live()
     run.game.step(30)

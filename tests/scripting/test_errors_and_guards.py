@@ -56,6 +56,11 @@ def test_an_error_names_its_place_ends_only_its_call_and_is_counted(play, tmp_pa
         ("function init() self.x = 1 end", 1, "first parameter"),
         ("gameObject.getObject('nobody').destroy()", 1, "getObject"),
         ("sound.play('#ding')", 1, "audio.play"),
+        ("gameObject.setVelocity(1, 0, 0)", 1, "Did you mean gameObject.setLinearVelocity?"),
+        ("gameObject.getObjectsByTag('x').destroy()", 1, "loop over it"),
+        ("input:isDown('a')", 1, "a dot, not a colon"),
+        ("os.date()", 1, "game.getTime"),
+        ("print(('x'):rep(nil))", 1, "#2 to 'rep'"),
         ("gameObject.setRotation(0, 90, 0)", 1, "setEuler"),
         ("function init()\n  timer.run(function()\n timer.wait(0)\n error('late')\n end)\nend", 4, "late"),
         ("function init()\n  timer.wait(1)\nend", 2, "timer.run"),
@@ -167,6 +172,27 @@ def test_the_guards_change_no_text_line_number_or_result(in_lua):
         same(load("end, function()"), nil)
         same(select(2, load(("do end "):rep(200001))):find("200000 functions and loops") ~= nil, true)
         same(select(2, load(math.random)):find("End it with nil") ~= nil, true)
+    """)
+
+
+def test_a_caught_error_names_no_line_of_the_library(in_lua):
+    in_lua("""
+        same(select(2, pcall(table.sort, { 1, "a" })), "attempt to compare string with number")
+        same(select(2, xpcall(table.sort, tostring, { 1, "a" })), "attempt to compare string with number")
+        same(select(2, pcall(load("error('here')", "=name"))), "name:1: here")
+    """)
+
+
+def test_next_keeps_its_order_while_keys_are_cleared_and_emptiness_is_tested(in_lua):
+    in_lua("""
+        local t, seen = { b = 1, a = 2, [3] = 3, [-1] = 4, [true] = 5 }, {}
+        for key in next, t do
+            t[key] = nil
+            seen[#seen + 1] = tostring(key) .. (next(t) == nil and "." or "")
+        end
+        same(table.concat(seen, " "), "-1 3 a b true.")
+        for index = 1, 1000 do t["key" .. index] = index end
+        while next(t) do t[next(t)] = nil end
     """)
 
 

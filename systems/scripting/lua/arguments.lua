@@ -10,6 +10,9 @@ function J.show(value)
   if kind == "string" then return format("%q", string.sub(value, 1, 40)) end
   if kind == "number" then return value ~= value and "NaN" or tostring(value) end
   if kind ~= "table" then return (kind == "nil" or kind == "boolean") and tostring(value) or "a " .. kind end
+  for name, library in next, J.globals do
+    if rawequal(library, value) then return format("the table %s itself (call it with a dot, not a colon)", name) end
+  end
   local meta = kind_of(value)
   return meta and type(rawget(meta, "__name")) == "string" and "a " .. rawget(meta, "__name") or "a table"
 end

@@ -51,7 +51,8 @@ function J.evict()
   end
   for path, module in next, J.modules do
     if weigh({ module }, seen) > most then
-      J.modules[path], heaviest = nil, J.script
+      J.drop_module(path)
+      heaviest = J.script
     end
   end
   if heaviest == J.script then return J.out_of_memory end

@@ -84,17 +84,46 @@ end
 
 local walks = setmetatable({}, { __mode = "k" })
 
+-- `next(t)` is mostly a test for emptiness, which should not cost a sort.
+local function first_key(t)
+  local number, text
+  for key in next, t do
+    local kind = type(key)
+    if kind == "string" then
+      if not text or key < text then text = key end
+    elseif kind == "number" and (not number or key < number) then
+      number = key
+    end
+  end
+  return number or text or ordered_keys(t)[1]
+end
+
+-- The key that a walk has reached may have been cleared, and must still have its place.
+local function start_walk(t, key)
+  local copy = { [key] = true }
+  for each, value in next, t do copy[each] = value end
+  local walk = { keys = ordered_keys(copy), places = {} }
+  for place, each in ipairs(walk.keys) do walk.places[each] = place end
+  return walk
+end
+
 function J.next(t, key)
   need_table(t, "next")
   if next(t) == nil then return nil end
+  if key == nil then
+    key = first_key(t)
+    -- Other keys are ordered partly by their values, so their order is taken before any is cleared.
+    walks[t] = type(key) ~= "string" and type(key) ~= "number" and start_walk(t, key) or nil
+    return key, rawget(t, key)
+  end
+  if key ~= key then J.fail("invalid key to 'next'") end
   local walk = walks[t]
-  if key == nil or not (walk and walk.places[key]) then
-    walk = { keys = ordered_keys(t), places = {} }
-    for place, each in ipairs(walk.keys) do walk.places[each] = place end
+  if not (walk and walk.places[key]) then
+    walk = start_walk(t, key)
     walks[t] = walk
   end
   local keys = walk.keys
-  for place = (key == nil and 0 or walk.places[key] or J.fail("invalid key to 'next'")) + 1, #keys do
+  for place = walk.places[key] + 1, #keys do
     local value = rawget(t, keys[place])
     if value ~= nil then return keys[place], value end
   end

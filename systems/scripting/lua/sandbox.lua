@@ -28,13 +28,23 @@ local function relay(ok, ...)
   return ok, ...
 end
 
-function G.pcall(...) return relay(pcall(...)) end
+-- A line of the library means nothing to the script that catches the error.
+local function unplaced(problem)
+  return type(problem) == "string" and string.match(problem, "^~?jostle/[%w_]+:%d+: (.*)") or problem
+end
+
+local function caught(ok, ...)
+  if ok then return relay(ok, ...) end
+  return relay(ok, unplaced((...)))
+end
+
+function G.pcall(...) return caught(pcall(...)) end
 
 function G.xpcall(fn, on_error, ...)
   if type(on_error) ~= "function" then fail("bad argument #2 to 'xpcall' (function expected)") end
   return relay(xpcall(fn, function(problem)
     if J.stop or type(problem) == "userdata" then return problem end
-    return on_error(problem)
+    return on_error(unplaced(problem))
   end, ...))
 end
 
@@ -64,7 +74,7 @@ function G.load(code, name, _, ...)
     code = text
   end
   if type(code) ~= "string" then fail("bad argument #1 to 'load' (string or function expected, got %s)", type(code)) end
-  return J.load(code, "@" .. (type(name) == "string" and name or "load"), env)
+  return J.load(code, "@" .. (type(name) == "string" and string.match(name, "^[=@]?(.*)") or "load"), env)
 end
 G.loadstring = G.load
 
@@ -104,9 +114,11 @@ end
 G.string = copy_of(string, J.patterns)
 G.string.dump = nil
 function G.string.rep(text, count, separator)
+  if not tonumber(count) then fail("bad argument #2 to 'rep' (number expected, got %s)", type(count)) end
+  count = tonumber(count)
   local size = #tostring(text) + #tostring(separator or "")
   if size == 0 then return "" end
-  if type(count) == "number" and size * (count + 0.0) > J.max_kilobytes * 512 then
+  if size * (count + 0.0) > J.max_kilobytes * 512 then
     fail("string.rep: the result would take more than half of the scripts' memory. Make it shorter.")
   end
   return string.rep(text, math.floor(count), separator)

@@ -256,10 +256,11 @@ end
 
 local loading = {}
 
-function J.run_module(path, source, name)
+function J.run_module(path, source, name, env)
   local program, problem = entry.compile(source, path)
   if problem then J.fail("%s%s", path, problem) end
-  local value = program.chunk(setmetatable({}, Module), name)
+  local value = program.chunk(env, name)
+  J.module_loaded(path, env, value)
   return value == nil or value
 end
 
@@ -275,7 +276,7 @@ function G.require(name)
     local depth = #loading + 1
     loading[depth] = path
     local _ <close> = setmetatable({}, { __close = function() loading[depth] = nil end })
-    J.modules[path] = J.run_module(path, J.call(host.read_source, path), name)
+    J.modules[path] = J.run_module(path, J.call(host.read_source, path), name, setmetatable({}, Module))
   end
   return J.modules[path]
 end
