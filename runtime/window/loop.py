@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jostle.runtime.window.pictures import VideoWriter, save_png
+from jostle.systems.garbage import collector_paused
 from jostle.systems.rendering.context import display_available, open_window
 from jostle.systems.rendering.views import read_views
 
@@ -30,13 +31,14 @@ def run_window(
     """Returns when the window is closed, the game quits or `steps` have run. Ctrl-C still writes the pictures."""
     views, writer = read_views(debug), VideoWriter(video, game.physics.rate) if video else None
     with ExitStack() as stack:
-        window = open_window(game.simulation.scene.window.size, "Jostle")
-        stack.callback(window.close)
-        import pyglet
+        with collector_paused():
+            window = open_window(game.simulation.scene.window.size, "Jostle")
+            stack.callback(window.close)
+            import pyglet
 
-        from jostle.runtime.window.player import Player
+            from jostle.runtime.window.player import Player
 
-        player = Player(game, window, views, steps, writer)
+            player = Player(game, window, views, steps, writer)
         stack.callback(player.close)
         pyglet.app.platform_event_loop.start()
         stack.callback(pyglet.app.platform_event_loop.stop)

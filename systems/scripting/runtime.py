@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lupa import lua54
-
 from jostle.components import limits
 from jostle.components.fields import Record
 from jostle.components.hints import word_for
@@ -42,6 +40,8 @@ def _deny(*_: object) -> None:
 
 
 def _new_state() -> Any:
+    from lupa import lua54
+
     return lua54.LuaRuntime(
         encoding=None,
         register_eval=False,

@@ -41,6 +41,8 @@ ROWS = [
     ("Loading 50,000 objects", "load 50000", "5,000 objects", "load 5000", 12),
     ("Memory of 50,000 objects, MB", "memory 50000", "5,000 objects", "memory 5000", 12),
 ]
+LAUNCH = "import os, jostle.runtime.cli as cli; os._exit(cli.main())"
+"""Like the peer, it leaves without Python's shutdown, which is no part of a launch."""
 SMALL_SCENE = """[[objects]]
 shape = { type = "cube", size = [20, 1, 20] }
 [[objects]]
@@ -94,7 +96,7 @@ def in_a_process(name, peer_python):
         Path(folder, "main.toml").write_text(SMALL_SCENE)
         command = {
             "peer": [peer_python, HERE / "peers.py", how],
-            "launch": [sys.executable, "-m", "jostle", "run", folder, "--steps", "0"],
+            "launch": [sys.executable, "-c", LAUNCH, "run", folder, "--steps", "0"],
         }.get(what, [sys.executable, __file__, "--measure", what, how])
         started = time.perf_counter()
         done = subprocess.run(

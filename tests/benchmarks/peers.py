@@ -4,6 +4,7 @@ python peers.py NAME < data.json
 """
 
 import json
+import os
 import sys
 import time
 
@@ -81,3 +82,4 @@ def ursina_launch(_):
 
 if __name__ == "__main__":
     print("\nseconds", globals()[sys.argv[1]](json.load(sys.stdin)), flush=True)
+    os._exit(0)
