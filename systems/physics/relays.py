@@ -48,7 +48,9 @@ def relay_blows(engine: Engine3D, slots: Slots, before: Array, dt: float) -> Non
         late = min(late, dt)
         for ball, velocity in velocities.items():
             at_impact = vectors.add_scaled(state.previous[ball.slot].tolist(), earlier[ball], -late)
-            state.pose[ball.slot, :3] = vectors.add_scaled(at_impact, velocity, late + dt)
+            # Going straight on would stretch a joint, and the engine's mending of that adds energy.
+            onward = 0.0 if ball in engine.jointed else late + dt
+            state.pose[ball.slot] = (*vectors.add_scaled(at_impact, velocity, onward), *state.previous[ball.slot, 3:])
             state.velocity[ball.slot] = velocity
             engine.restore(ball)
 

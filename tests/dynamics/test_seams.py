@@ -300,3 +300,16 @@ def test_a_box_that_lands_hard_and_sliding_stays_down(play):
     )
     game.step(20)
     assert game.object("cube").velocity == near((6 - 0.5 * 8, 0, 0), 0.15)
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(0.1, 10), (0.02, 5), (0.1, 6.3)])
+@pytest.mark.parametrize("ground", ["tiles", "mesh"])
+def test_a_small_ball_rolls_fast_over_seams_without_a_hop_or_a_stall(play, tmp_path, ground, radius, speed):
+    write_grid(tmp_path)
+    grounds = [grid()] if ground == "mesh" else [block(f"tile{x}", (x, -0.1, 0), (1, 0.2, 3)) for x in range(20)]
+    rolling = {"velocity": [speed, 0, 0], "angular_velocity": [0, 0, -speed / radius], "angular_damping": 0}
+    game = play(*grounds, ball(position=(0.03, radius, 0.3), radius=radius, body=rolling))
+    for _ in range(90):
+        game.step()
+        assert game.object("ball").position.y == near(radius, 0.003)
+    assert game.object("ball").position.x == pytest.approx(0.03 + 1.5 * speed, rel=0.02)

@@ -173,3 +173,20 @@ def test_a_break_keeps_its_momentum_and_its_energy(play):
     velocities = [game.object(table["id"]).velocity for table in (cue, *rack)]
     assert [sum(parts) for parts in zip(*velocities, strict=True)] == near([10, 0, 0], 0.05)
     assert sum(part**2 for velocity in velocities for part in velocity) == pytest.approx(100, rel=0.1)
+
+
+def test_a_desk_cradle_on_hinges_swings_on_and_gains_no_energy(play):
+    radius, arm, lift = 0.0125, 0.15, 0.7
+    bouncy = {"radius": radius, "collider": {"friction": 0, "restitution": 1}}
+    places = [(-arm * math.sin(lift), -arm * math.cos(lift), 0), *((2 * radius * n, -arm, 0) for n in range(1, 5))]
+    balls = [ball(f"b{n}", place, **bouncy) for n, place in enumerate(places)]
+    hinge = {"type": "hinge", "axis": [0, 0, 1]}
+    pins = [{"position": [2 * radius * n, 0, 0], "joint": {**hinge, "a": f"b{n}"}} for n in range(5)]
+    game, highest = play(*balls, *pins, physics={"bounce_threshold": 0.1}), 0
+    bodies, start = [game.object(f"b{n}") for n in range(5)], G * arm * (1 - math.cos(lift))
+    for _ in range(600):
+        game.step()
+        energy = sum(math.hypot(*body.velocity) ** 2 / 2 + G * (body.position.y + arm) for body in bodies)
+        highest = max(highest, bodies[4].position.y + arm)
+        assert energy < 1.1 * start
+    assert G * highest > 0.5 * start

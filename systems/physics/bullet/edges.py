@@ -20,6 +20,8 @@ from jostle.systems.physics.bullet.touches import DISTANCE, FORCE, NORMAL, ON_A,
 from jostle.systems.physics.engine3d import Engine3D
 
 _TRUE = math.cos(math.radians(2))
+_KICK = 0.03
+"""Length units a second."""
 
 
 def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], dt: float) -> list[Point]:
@@ -40,11 +42,12 @@ def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], d
         ):
             continue
         shape = solid.placed_at(tuple(engine.state.previous[solid.slot].tolist()))[0]
-        if not (suspects := _suspect_normals(shape, touches)):
+        kicked = _is_kicked(shape, touches, engine.state.velocity[solid.slot, 3:].tolist(), engine.length_unit)
+        if not ((suspects := _suspect_normals(shape, touches)) or kicked):
             continue
         found = [p for p in pb.getContactPoints(body.id, physicsClientId=body.client) if _is_mesh(by_id[p[B]])]
         rows = _true_contacts(engine, by_id, shape, found)
-        if all(any(vectors.dot(normal, row.gap.normal) > _TRUE for row in rows) for normal in suspects):
+        if not kicked and all(any(vectors.dot(normal, row.gap.normal) > _TRUE for row in rows) for normal in suspects):
             continue
         if solve_again(engine, by_id, solid, undone(engine, solid, found, dt), found, rows, dt):
             points = replaced(points, body, found, rows, dt)
@@ -53,6 +56,14 @@ def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], d
 
 def _is_mesh(body: Body) -> bool:
     return isinstance(body.solid.parts[0].form, TriangleMesh)
+
+
+def _is_kicked(shape: Placed[Form], touches: list[tuple[Vec, Vec, float]], spin: list[float], unit: float) -> bool:
+    """A smoothed point keeps its place on the edge, ahead of a ball's foot, where the spin drives it into the face."""
+    return isinstance(shape.form, Ball) and any(
+        force > 0 and abs(vectors.dot(vectors.cross(vectors.sub(point, shape.position), normal), spin)) > _KICK * unit
+        for point, normal, force in touches
+    )
 
 
 def _suspect_normals(shape: Placed[Form], touches: list[tuple[Vec, Vec, float]]) -> list[Vec]:

@@ -17,7 +17,7 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.rapier.hooks import Hooks
 from jostle.systems.physics.rapier.natives import body_of, collider_of, configure, isometry, mass_of, read_bodies, tune
 from jostle.systems.physics.rapier.rims import rims_of
-from jostle.systems.physics.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls
+from jostle.systems.physics.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls, supports_of
 from jostle.systems.physics.rapier.touches import Touches
 from jostle.systems.physics.relays import bouncy_balls, relay_blows
 from jostle.systems.physics.seam import Contact, RayIndex
@@ -264,7 +264,9 @@ class RapierEngine(Engine3D):
         fast = spins > FAST_SPIN
         for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_RACERS]]):
             if rolls(solid, state.pose[solid.slot].tolist(), state.velocity[solid.slot, 3:].tolist()):
-                lift_out(self, solid, self.world, self.bodies[solid][1].colliders[0], self._solids)
+                supports = supports_of(solid, self.world, self.bodies[solid][1].colliders[0], self._solids)
+                if lift_out(self, solid, supports, dt):
+                    hold_back(self, solid, self._near(*swept_box(self, solid)))
 
     def _check_racers(self, slots: Slots) -> None:
         """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""

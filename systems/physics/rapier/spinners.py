@@ -5,6 +5,8 @@ which then lets the ball sink by up to its diameter: enough to pass through a th
 """
 
 import math
+from operator import attrgetter
+from typing import NamedTuple
 
 import rapier3d as rp
 
@@ -17,6 +19,7 @@ from jostle.systems.physics.solid import Solid
 FAST_SPIN = 0.4
 """Radians a step. Below this a ball sinks by less than a twentieth of its radius."""
 _SLOP = 0.001
+_STALLED = 0.9
 
 
 def is_round(solid: Solid) -> bool:
@@ -30,29 +33,53 @@ def rolls(solid: Solid, pose: vectors.Floats, spin: vectors.Floats) -> bool:
     return isinstance(part.form, Ball) or abs(vectors.dot(axis, spin)) > 0.99 * vectors.length(spin)
 
 
-def lift_out(
-    engine: Engine3D, body: Solid, world: rp.PhysicsWorld, collider: rp.ColliderHandle, solids: dict[int, Solid]
-) -> None:
-    """Does what the body's contacts, as the step began, should have done to it."""
-    state, lifted = engine.state, False
-    start, place = state.previous[body.slot].tolist(), state.pose[body.slot, :3]
-    for pair in world.narrow_phase.contact_pairs_with(collider):
-        theirs, sign = (pair.collider2, -1) if pair.collider1 == collider else (pair.collider1, 1)
+class Support(NamedTuple):
+    """A contact with something that is not dynamic, as the step began."""
+
+    other: Solid
+    normal: Vec
+    gap: float
+    friction: float
+
+
+def supports_of(body: Solid, world: rp.PhysicsWorld, own: rp.ColliderHandle, solids: dict[int, Solid]) -> list[Support]:
+    found = []
+    for pair in world.narrow_phase.contact_pairs_with(own):
+        theirs = pair.collider2 if pair.collider1 == own else pair.collider1
         other = solids[theirs.index]
         if other.dynamic or not pair.has_any_active_contact:
             continue
+        collider = world.colliders[theirs]
+        friction, turn = math.sqrt(body.parts[0].friction * collider.friction), collider.rotation.to_tuple()
+        for manifold in (manifold for manifold in pair.manifolds if manifold.points):
+            x, y, z = vectors.rotate(
+                turn, (manifold.local_n2 if pair.collider1 == own else manifold.local_n1).to_tuple()
+            )
+            gap = min(point.dist for point in manifold.points)
+            found.append(Support(other, (x, y, 0.0 if body.lock_2d else z), gap, friction))
+    return sorted(found, key=attrgetter("gap"))
+
+
+def lift_out(engine: Engine3D, body: Solid, supports: list[Support], dt: float) -> bool:
+    """Does what the contacts should have done to the body. True if it also had to be moved on, unswept."""
+    state, slop, lifted = engine.state, min(_SLOP * engine.length_unit, _radius(body) / 50), False
+    start, place = state.previous[body.slot].tolist(), state.pose[body.slot, :3]
+    # Sinking, it runs into the edge of the next tile or triangle, where Rapier's sweep stops it.
+    travel = state.velocity[body.slot, :3] * dt
+    stalled = bool(supports) and math.dist(start[:3], place) < _STALLED * vectors.length(travel.tolist())
+    if stalled:
+        place[:] = travel + start[:3]
+    for other, normal, gap, friction in supports:
         before, after = state.previous[other.slot].tolist(), state.pose[other.slot].tolist()
         carried = start if other.motion == "static" else vectors.to_world(after, vectors.to_local(before, start))
-        for manifold in (manifold for manifold in pair.manifolds if manifold.data.num_active_contacts):
-            normal = vectors.times(manifold.data.normal.to_tuple(), (sign, sign, 0 if body.lock_2d else sign))
-            gap = min(point.dist for point in manifold.points)
-            depth = -gap - vectors.dot(normal, vectors.sub(place.tolist(), carried)) - _SLOP * engine.length_unit
-            if depth > 0:
-                place += vectors.scaled(normal, min(depth, 2 * _radius(body)))
-                _stop_sinking(body, other, normal, math.sqrt(body.parts[0].friction * world.colliders[theirs].friction))
-                lifted = True
-    if lifted:
+        depth = -gap - vectors.dot(normal, vectors.sub(place.tolist(), carried)) - slop
+        if depth > 0:
+            place += vectors.scaled(normal, depth)
+            _stop_sinking(body, other, normal, friction)
+            lifted = True
+    if lifted or stalled:
         engine.restore(body)
+    return stalled
 
 
 def _stop_sinking(body: Solid, other: Solid, normal: Vec, friction: float) -> None:
