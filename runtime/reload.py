@@ -66,7 +66,10 @@ class Reloader:
         # A script that was renamed or deleted runs on. If the scene still needs it, the scene says so.
         if not folder.exists(file):
             return
-        if problem := syntax_problem(folder.read_text(file)):
+        # Some editors empty a file before they fill it, and running that would lose the script's variables.
+        if not (source := folder.read_text(file)).strip():
+            return
+        if problem := syntax_problem(source):
             raise JostleError(f"{file}:{problem[0]}: {problem[1]}")
         game.rewindable = False
         with game.holding_scene():

@@ -174,6 +174,34 @@ def test_instances_of_a_saved_class_get_its_new_methods(live, home):
     assert run.seen() == ["new", 2, False, True]
 
 
+def test_a_state_machine_stays_in_its_state_and_gets_the_new_code(live):
+    run = live(
+        ball_lua="""local states = { idle = { run = function() return "idle" end }, walk = { run = function() return "walk" end } }
+        local function rest() return "rest" end
+        local function hunt() return "hunt" end
+        local state, mood = states.idle, rest
+        function init() state, mood = states.walk, hunt end
+        function update() game.state.seen = { states.idle.run(), states.walk.run(), state.run(), mood(), rest() } end"""
+    )
+    assert run.seen() == ["idle", "walk", "walk", "hunt", "rest"]
+    for old, new in (("", "2"), ("2", "3")):
+        run.save("ball.lua", f'"walk{old}"', f'"walk{new}"')
+        run.save("ball.lua", f'"hunt{old}"', f'"hunt{new}"')
+        assert run.seen() == ["idle", f"walk{new}", f"walk{new}", f"hunt{new}", "rest"]
+
+
+def test_a_module_saved_without_its_return_is_named_and_reloads_once_mended(live):
+    run = live(
+        ball_lua="local lib = require('lib')\nfunction update() game.state.seen = lib.word() end",
+        lib_lua="local M = {}\nfunction M.word() return 'old' end\nreturn M",
+    )
+    run.save("lib.lua", "return M", "-- unfinished")
+    assert run.seen() == "old"
+    assert ["no longer returns" in error.message for error in run.game.journal.errors.values()] == [True]
+    run.save("lib.lua", "'old' end\n-- unfinished", "'new' end\nreturn M")
+    assert run.seen() == "new"
+
+
 def test_on_reload_may_restart_the_game(live):
     run = live()
     run.game.step(30)

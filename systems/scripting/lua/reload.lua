@@ -8,6 +8,8 @@ local DEEPEST, MOST_HOPS = 3, 40
 -- Modules load within a script's time limit, so their bulk data is not remembered, and starts afresh.
 local MOST_MODULE_ENTRIES = 5000
 
+local RETURNED = "the module" -- no variable can have this name
+
 local function is_plain(value) return type(value) == "table" and not J.rank[value] end
 
 local function is_from(value, file) return type(value) == "function" and debug.getinfo(value, "S").source == "@" .. file end
@@ -36,6 +38,7 @@ local function variables(env, file, returned)
       end
     end
   end
+  found[RETURNED] = returned ~= nil and { value = returned } or nil
   visit(returned, 1, 0)
   for _, name in ipairs(J.ordered_keys(env)) do
     if type(name) == "string" and name ~= "_G" then
@@ -65,11 +68,15 @@ local function entries_left(value, left, depth)
   return left
 end
 
--- How a value starts: text for data, a table of starts for a table of functions, and false for what is never kept.
+local function code_of(fn, file) return is_from(fn, file) and "code" .. string.dump(fn) end
+
+local function is_code(start) return type(start) == "string" and string.sub(start, 1, 4) == "code" end
+
+-- How a value starts: text for data or a function, a table of starts for a table of functions, or false if unknown.
 local function start_of(value, file, most, depth, refill)
-  if type(value) == "function" then return false end
+  if type(value) == "function" then return code_of(value, file) end
   if not (refill or holds_code(value, file, 0)) then
-    return (not most or entries_left(value, most, 0) >= 0) and J.fingerprint(value, DEEPEST)
+    return (not most or entries_left(value, most, 0) >= 0) and "data" .. J.fingerprint(value, DEEPEST)
   end
   if depth >= DEEPEST then return false end
   local starts = {}
@@ -85,35 +92,75 @@ local function starts_of(found, file, most)
   return starts
 end
 
--- The value to go on with. `refilled` leads from each new table to the old one that stands for it.
-local function merge(old, new, old_start, new_start, refilled)
-  if is_plain(new) and refilled[new] then return refilled[new] end
-  if type(old_start) == "string" and old_start == new_start then return old end
-  if type(old_start) ~= "table" or type(new_start) ~= "table" or not is_plain(old) or rawequal(old, new) then return new end
-  refilled[new] = old
-  for key in next, old_start do
-    if new_start[key] == nil then rawset(old, key, nil) end
+-- Whether a table is the one that a variable started with, by its functions. Nil if it had none.
+local function is_original(value, start, file)
+  local verdict
+  for key, inner_start in next, start do
+    local inner, same = rawget(value, key), nil
+    if is_code(inner_start) then
+      same = code_of(inner, file) == inner_start
+    elseif type(inner_start) == "table" and is_plain(inner) then
+      same = is_original(inner, inner_start, file)
+    end
+    if same then return true elseif same == false then verdict = false end
   end
-  for key, value in next, new do
-    rawset(old, key, merge(rawget(old, key), value, old_start[key], new_start[key], refilled))
-  end
-  return old
+  return verdict
 end
 
-local function carry_over(env, before, after, old_starts, new_starts, refilled)
-  for name, variable in next, after do
-    local was = before[name]
-    if was then
-      local value = merge(was.value, variable.value, old_starts[name], new_starts[name], refilled)
-      if variable.owner then
-        -- Timers and coroutines still hold old closures, so the new ones take over the old variable itself.
-        debug.setupvalue(was.owner, was.index, value)
-        for user, index in next, variable.users do debug.upvaluejoin(user, index, was.owner, was.index) end
-      else
-        rawset(env, name, value)
-      end
+-- Notes which new function stands where each old one did.
+local function pair_functions(new, old_start, renewed)
+  if is_code(old_start) then
+    renewed[old_start] = type(new) == "function" and new or nil
+  elseif type(old_start) == "table" and is_plain(new) then
+    for key, inner_start in next, old_start do pair_functions(rawget(new, key), inner_start, renewed) end
+  end
+end
+
+-- The value to go on with. It only plans the refills, since a table is known by its old functions until all are seen.
+local function merge(old, new, old_start, new_start, plan)
+  if is_code(old_start) then
+    local code = code_of(old, plan.file)
+    return type(new) == "function" and code ~= old_start and plan.renewed[code] or new
+  elseif type(old_start) == "string" and old_start == new_start then
+    return old
+  elseif not (is_plain(old) and is_plain(new)) or rawequal(old, new) then
+    return new
+  elseif type(old_start) ~= "table" or type(new_start) ~= "table" then
+    return plan.kept[new] or new
+  elseif is_original(old, old_start, plan.file) == false then
+    return old -- the variable has been given another table, such as the next state of a state machine
+  elseif not plan.kept[new] then
+    plan.kept[new] = old
+    for key in next, old_start do
+      if new_start[key] == nil then plan[#plan + 1] = { old, key } end
+    end
+    for key, value in next, new do
+      local merged = merge(rawget(old, key), value, old_start[key], new_start[key], plan)
+      plan[#plan + 1] = { old, key, merged }
     end
   end
+  return plan.kept[new]
+end
+
+local function carry_over(env, file, before, after, old_starts, new_starts)
+  local plan, values = { file = file, renewed = {}, kept = {} }, {}
+  local names = J.ordered_keys(after)
+  for _, name in ipairs(names) do pair_functions(after[name].value, old_starts[name], plan.renewed) end
+  for _, name in ipairs(names) do
+    values[name] = before[name] and merge(before[name].value, after[name].value, old_starts[name], new_starts[name], plan)
+  end
+  for _, refill in ipairs(plan) do rawset(refill[1], refill[2], refill[3]) end
+  for _, name in ipairs(names) do
+    local was, variable = before[name], after[name]
+    if was and variable.owner then
+      -- Timers and coroutines still hold old closures, so the new ones take over the old variable itself.
+      debug.setupvalue(was.owner, was.index, values[name])
+      for user, index in next, variable.users do debug.upvaluejoin(user, index, was.owner, was.index) end
+    elseif was and name ~= RETURNED then
+      rawset(env, name, values[name])
+    end
+  end
+  return values[RETURNED]
 end
 
 function J.first_loaded(script)
@@ -123,7 +170,7 @@ end
 
 local function put_back(env, before)
   for name, variable in next, before do
-    if not variable.owner then rawset(env, name, variable.value) end
+    if not variable.owner and name ~= RETURNED then rawset(env, name, variable.value) end
   end
 end
 
@@ -140,7 +187,7 @@ local function reload(script, program)
     return
   end
   if not program.initial then J.first_loaded(script) end
-  carry_over(env, before, variables(env, program.file), old.initial or {}, program.initial, {})
+  carry_over(env, program.file, before, variables(env, program.file), old.initial or {}, program.initial)
   J.notify(script, old.initial and "on_reload" or "init")
 end
 
@@ -153,9 +200,12 @@ end
 local loaded = {}
 
 function J.module_loaded(path, env, value)
-  local refill = is_plain(value) and entries_left(value, MOST_MODULE_ENTRIES, DEEPEST - 1) >= 0
-  loaded[path] = { env = env, starts = starts_of(variables(env, path, value), path, MOST_MODULE_ENTRIES),
-    start = refill and start_of(value, path, MOST_MODULE_ENTRIES, 0, true) or {} }
+  local starts = starts_of(variables(env, path, value), path, MOST_MODULE_ENTRIES)
+  if is_plain(value) then
+    local small = entries_left(value, MOST_MODULE_ENTRIES, DEEPEST - 1) >= 0
+    starts[RETURNED] = small and start_of(value, path, MOST_MODULE_ENTRIES, 0, true) or {}
+  end
+  loaded[path] = { env = env, starts = starts }
 end
 
 function J.drop_module(path) J.modules[path], loaded[path] = nil, nil end
@@ -163,12 +213,16 @@ function J.drop_module(path) J.modules[path], loaded[path] = nil, nil end
 function entry.reload_module(path, source)
   local old, was, script = J.modules[path], loaded[path], J.scripts[1]
   if old == nil or not script then return end
-  local before, refilled = variables(was.env, path, old), {}
+  local before = variables(was.env, path, old)
   local done = J.invoke(script, "require", function()
     local new = J.run_module(path, source, path, was.env)
-    local after = variables(was.env, path, new)
-    J.modules[path] = is_plain(new) and merge(old, new, was.start, loaded[path].start, refilled) or new
-    carry_over(was.env, before, after, was.starts, loaded[path].starts, refilled)
+    if is_plain(old) and not is_plain(new) then
+      J.fail("%s no longer returns its table, so its old code runs on. End it with return.", path)
+    end
+    J.modules[path] = carry_over(was.env, path, before, variables(was.env, path, new), was.starts, loaded[path].starts)
   end)
-  if done == nil then put_back(was.env, before) end
+  if done == nil then
+    loaded[path] = was
+    put_back(was.env, before)
+  end
 end
