@@ -351,7 +351,7 @@ class Game:
     def perform(self, id: str | None, action: str, *arguments: Any) -> None:
         """Makes a change by hand in such a way that the recording holds it."""
         edit = Edit(step=self.steps, id=id, action=action, arguments=arguments)
-        edit.apply(self._live())
+        edit.apply(self._live(), self.restart)
         self.recording.edits.setdefault(self.steps, []).append(edit)
 
     def rewind(self, step: int) -> None:
@@ -432,16 +432,21 @@ class Game:
         # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
         gc.collect()
 
+    def _restart_now(self) -> None:
+        self._next_scene = self.simulation.scene
+        self._switch_scene()
+
     def _install(self, system: Any) -> None:
         self.simulation.user_systems.append(getattr(system, "process", None) or (lambda dt: system(self, dt)))
 
     def _step_once(self) -> None:
-        simulation, recording, replaying = self.simulation, self.recording, self.replaying
+        recording, replaying = self.recording, self.replaying
         for edit in recording.edits.get(self.steps, ()) if replaying else ():
             try:
-                edit.apply(self._live())
+                edit.apply(self._live(), self._restart_now)
             except JostleError as error:
                 self.journal.warn(f"A recorded edit could not be made. {error}")
+        simulation = self.simulation
         started = simulation.world.time
         simulation.step()
         self.time += simulation.world.time - started

@@ -72,7 +72,7 @@ def play(path: Path, options: argparse.Namespace) -> int:
         if game.diverged_at is not None:
             say(
                 f"The replay diverged at step {game.diverged_at}. The scene, a script or the engine "
-                "differs from when it was recorded.",
+                "differs from when it was recorded, or a file was saved and reloaded during the recording.",
                 sys.stderr,
             )
         return SCRIPT_FAILED if journal.errors or game.diverged_at is not None else 0

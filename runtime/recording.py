@@ -22,6 +22,7 @@ SEED = Integer(-1e15, 1e15)
 HASH_LENGTH = 8
 _STEP = Integer(0, 1e15)
 _MANY = 10**8
+_ACTIONS = ("set", "impulse", "force", "velocity", "physics", "groups", "restart")
 
 
 class Edit(Record):
@@ -29,11 +30,15 @@ class Edit(Record):
 
     step: int = setting(_STEP, "The step after which it was made.")
     id: str | None = setting(Maybe(NAME), "The object.", default=None)
-    action: str = setting(Choice("set", "impulse", "force", "velocity", "physics", "groups"), "What was done.")
-    arguments: tuple[Any, ...] = setting(ListOf(DATA, 1, 3), "Its values.")
+    action: str = setting(Choice(*_ACTIONS), "What was done.")
+    arguments: tuple[Any, ...] = setting(ListOf(DATA, 0, 3), "Its values.")
 
-    def apply(self, simulation: Simulation) -> None:
-        first, second, *_ = (*self.arguments, None)
+    def apply(self, simulation: Simulation, restart: Callable[[], None]) -> None:
+        padded: tuple[Any, ...] = (*self.arguments, None, None, None)
+        first, second, third = padded[:3]
+        if self.action == "restart":
+            restart()
+            return
         if self.action == "groups":
             simulation.core.set_groups(read_within(ListOf(Nested(CollisionGroup)), first, "collision_groups"))
             return
@@ -42,7 +47,7 @@ class Edit(Record):
             return
         target = GameObject(simulation, node_in(simulation, self.id))
         if self.action == "set":
-            target.set(first, second, self.arguments[-1])
+            target.set(first, second, third)
         elif self.action == "velocity":
             target.velocity = target.velocity if first is None else first
             target.angular_velocity = target.angular_velocity if second is None else second

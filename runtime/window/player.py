@@ -124,7 +124,7 @@ class Player:
                     self.toggle_view("stats")
                 case "f5":
                     self._dismiss(None, for_good=False)
-                    self.game.restart()
+                    self.game.perform(None, "restart")
                 case "f6":
                     self.paused = not self.paused
                 case "f7":

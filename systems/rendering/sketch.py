@@ -109,9 +109,9 @@ class Sketch:
             self.text(text, (pixel[0], pixel[1] + lift), size, color, (0.5, 0.5))
 
     def legend(self, entries: list[tuple[str, Color]]) -> None:
-        """A key to colours, along the bottom."""
+        """A key to colours, at the bottom left: games put their instructions in the middle."""
         widths = [lettering.width_of(name, 12) + 26 for name, _ in entries]
-        left = (self.screen[0] - sum(widths)) / 2
+        left: float = MARGIN
         for (name, color), width in zip(entries, widths, strict=True):
             self.boxes((left, MARGIN, width, 22), (0.93, 0.94, 0.96, 0.85))
             self.boxes((left + 6, MARGIN + 6, 10, 10), color)

@@ -181,3 +181,17 @@ def test_enums_lists_and_tables_in_a_component_are_checked(unit):
 def test_a_key_in_the_wrong_place_is_told_the_right_one(scene, remedy):
     with pytest.raises(jostle.JostleError, match=remedy):
         jostle.Game(scene)
+
+
+def test_a_restart_by_hand_is_replayed(engine, tmp_path):
+    scene = {"objects": [floor(), ball(position=(0, 9, 0), body={"lock_2d": True})]}
+    with jostle.Game(scene, engine=engine, record=True) as game:
+        game.step(20)
+        game.perform(None, "restart")
+        game.step(10)
+        game.save_recording(tmp_path / "run.json")
+        height = game.object("ball").position.y
+    assert height == near(9 - G / 72, 0.03)
+    with jostle.Game(scene, replay=jostle.Recording.load(tmp_path / "run.json")) as game:
+        game.step(30)
+        assert (game.diverged_at, game.object("ball").position.y) == (None, height)
