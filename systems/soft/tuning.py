@@ -38,6 +38,8 @@ _CRUMPLE = 50.0
 """How much more easily a sheet's edges shorten than stretch."""
 _FOLD = 500.0
 _FIRMEST = 10.0
+_TAUTEST = 30.0
+"""Times the usual stiffness of a shell's skin. A stiffer one, under pressure, gains energy as it lands."""
 
 
 def tune(
@@ -77,6 +79,7 @@ def tune(
         enough = _AUTO_PRESSURE * len(rest) * gravity * size
         given = enough if settings.pressure is None else settings.pressure
         firmness, pressure = min((given / enough) ** 1.5, _FIRMEST), max(given - enough, 0.0)
+        edges["stretch"] = np.maximum(edges["stretch"], usual / _TAUTEST)
         record["bulk"] = _BULK * enough * firmness / volume
         # It is the pressure that keeps a skin taut. With none it wrinkles like cloth.
         edges["squeeze"] = np.maximum(edges["stretch"], usual * (1 / max(firmness, 1e-9) - 1))

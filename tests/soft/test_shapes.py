@@ -172,7 +172,7 @@ def test_a_model_off_its_origin_stays_in_place_through_the_switch(play, tmp_path
     assert body.position == near((1, 0, 0))
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(24), 205, 577, 710])
 def test_no_setting_in_range_explodes(play, seed):
     pick = random.Random(seed).choice
     size = pick([1e-3, 0.2, 1, 5, 100])
