@@ -83,7 +83,7 @@ def _collide_in_turn(engine: Engine3D, pairs: list[_Pair], velocities: dict[Soli
     for _ in range(_MOST_COLLISIONS):
         pair = max(pairs, key=closing)
         speed, normal = closing(pair), normals[pair]
-        shifts = [vectors.scaled((*normal[:2], 0.0) if b.lock_2d else normal, 1 / b.mass.mass) for b in pair]
+        shifts = [ball.shift_from(normal) for ball in pair]
         give = sum(vectors.dot(shift, normal) for shift in shifts)
         if speed <= threshold / 100 or give <= 0:
             break

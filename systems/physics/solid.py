@@ -109,6 +109,14 @@ class Solid:
         velocity = self.node.world.state.velocity[self.slot].tolist()
         return vectors.add(velocity, vectors.cross(velocity[3:], vectors.sub(point, self.centre_of_mass())))
 
+    def surface_velocity_at(self, point: Vec) -> Vec:
+        """With a conveyor's motion."""
+        return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.belt))
+
+    def shift_from(self, impulse: Vec) -> Vec:
+        """The change of velocity that an impulse makes in a dynamic body, within its locks."""
+        return vectors.scaled((*impulse[:2], 0.0) if self.lock_2d else impulse, 1 / self.mass.mass)
+
     def spin_from(self, angular_impulse: Vec) -> Vec:
         """The change of angular velocity that an angular impulse makes, within the body's locks."""
         if self.lock_rotation or not self.dynamic:

@@ -21,7 +21,7 @@ class _Side:
         self.lever = vectors.cross(vectors.sub(point, vectors.to_world(start, solid.mass.centre)), normal)
         self.linear = self.angular = ZERO
         if solid.dynamic:
-            self.linear = vectors.scaled((*normal[:2], 0.0) if solid.lock_2d else normal, 1 / solid.mass.mass)
+            self.linear = solid.shift_from(normal)
             self.angular = solid.spin_from(self.lever)
 
     def retreat(self, velocities: Array) -> float:

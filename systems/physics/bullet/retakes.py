@@ -75,9 +75,7 @@ def solve_again(
     slack = min(max(skin, -MARGIN * engine.length_unit), 0.0) + SLOP * engine.length_unit
     for row in rows * _ITERATIONS:
         ground, (distance, on, _, normal) = by_id[row.id], row.gap
-        carried = vectors.add(
-            ground.solid.velocity_at(on), vectors.rotate(ground.solid.node.pose[3:], ground.solid.belt)
-        )
+        carried = ground.solid.surface_velocity_at(on)
         wanted = -(distance + slack) / dt * (CONTACT_ERP if distance + slack < 0 else 1)
         lacking = wanted - vectors.dot(vectors.sub(motion.at(on), carried), normal)
         push = max(0.0, row.push + lacking * motion.mass_along(on, normal))
@@ -114,15 +112,14 @@ class _Motion:
         return vectors.add(self.linear, vectors.cross(self.spin, vectors.sub(point, self.centre)))
 
     def push(self, point: Vec, impulse: Vec) -> None:
-        self.linear = vectors.add(self.linear, self._shift_from(impulse))
+        self.linear = vectors.add(self.linear, self._solid.shift_from(impulse))
         turn = self._solid.spin_from(vectors.cross(vectors.sub(point, self.centre), impulse))
         self.spin = vectors.add(self.spin, turn)
 
     def mass_along(self, point: Vec, direction: Vec) -> float:
         """Zero where its locks let nothing move it."""
         lever = vectors.cross(vectors.sub(point, self.centre), direction)
-        give = vectors.dot(self._shift_from(direction), direction) + vectors.dot(self._solid.spin_from(lever), lever)
+        give = vectors.dot(self._solid.shift_from(direction), direction) + vectors.dot(
+            self._solid.spin_from(lever), lever
+        )
         return 1 / give if give * self._solid.mass.mass > 1e-6 else 0.0
-
-    def _shift_from(self, impulse: Vec) -> Vec:
-        return vectors.scaled((*impulse[:2], 0.0) if self._solid.lock_2d else impulse, 1 / self._solid.mass.mass)

@@ -86,8 +86,7 @@ def _stop_sinking(body: Solid, other: Solid, normal: Vec, friction: float) -> No
     """Applies the missing normal impulse, and the friction that comes with it. Impulses are per unit of mass."""
     velocity, lever = body.node.world.state.velocity[body.slot], vectors.scaled(normal, -_radius(body))
     point = vectors.add(body.centre_of_mass(), lever)
-    surface = vectors.add(other.velocity_at(point), vectors.rotate(other.node.pose[3:], other.belt))
-    relative = vectors.sub(body.velocity_at(point), surface)
+    relative = vectors.sub(body.velocity_at(point), other.surface_velocity_at(point))
     sinking = -vectors.dot(normal, relative)
     if sinking <= 0:
         return
