@@ -196,6 +196,21 @@ def test_next_keeps_its_order_while_keys_are_cleared_and_emptiness_is_tested(in_
     """)
 
 
+def test_a_hoard_in_a_modules_globals_is_freed(run, tmp_path):
+    (tmp_path / "hoard.lua").write_text(
+        "kept = {} timer.delay(0, true, function() kept[#kept + 1] = ('x'):rep(1000):rep(5000) .. #kept end)"
+    )
+    report = run(
+        """if gameObject.getId() == "hog0" then require("hoard") else
+            function update() collectgarbage() print(collectgarbage("count") // 1024) end
+        end""",
+        copies=2,
+        steps=20,
+    )
+    assert [(error["object"], "memory" in error["message"]) for error in report["script_errors"]] == [("hog0", True)]
+    assert float(report["log"][-1]) < 8
+
+
 def test_all_copies_of_an_endless_script_are_switched_off_after_twenty(run):
     assert len(run(f"function update() {LOOP} end", copies=500)["script_errors"]) == 20
 

@@ -50,7 +50,7 @@ function J.evict()
     end
   end
   for path, module in next, J.modules do
-    if weigh({ module }, seen) > most then
+    if weigh({ module, J.module_globals(path) }, seen) > most then
       J.drop_module(path)
       heaviest = J.script
     end

@@ -15,7 +15,7 @@ J.records = setmetatable({}, { __mode = "k" }) -- from the value that scripts ho
 function J.entry.meet(entity, slot, id)
   local object = objects[entity]
   if not object then
-    -- `place` is x, y, z and the slot; x is false while unknown, and the slot once dead. Thousands of scripts are
+    -- `place` is x, y, z and the slot; x is false while unknown, the slot false once dead. Thousands of scripts are
     -- bound by cache misses, and a short list costs fewer than named fields.
     object = { entity = entity, slot = slot, id = id, alive = true, place = { false, 0, 0, slot } }
     objects[entity], by_id[id] = object, object

@@ -208,6 +208,8 @@ function J.module_loaded(path, env, value)
   loaded[path] = { env = env, starts = starts }
 end
 
+function J.module_globals(path) return loaded[path].env end
+
 function J.drop_module(path) J.modules[path], loaded[path] = nil, nil end
 
 function entry.reload_module(path, source)
