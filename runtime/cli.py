@@ -12,6 +12,7 @@ from jostle.runtime.playing import BAD_INPUT, play, say
 from jostle.runtime.recording import SEED
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.scene import PACKAGE
+from jostle.systems.libraries import import_problem
 
 DEMOS = PACKAGE / "assets" / "scenes"
 _INTERRUPTED = 130
@@ -143,7 +144,7 @@ def _bench(options: argparse.Namespace) -> int:
 def _mcp(options: argparse.Namespace) -> int:
     try:
         from jostle.runtime.mcp.server import serve
-    except ModuleNotFoundError as error:
-        raise JostleError(f'`jostle mcp` needs an extra ({error}). In the clone, run: pip install ".[mcp]"') from None
+    except ImportError as error:
+        raise JostleError(import_problem("The MCP library", "mcp", error)) from None
     serve(options.path)
     return 0

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,15 @@ NO_GRAVITY = {"gravity": [0, 0, 0]}
 _MODULES = {"bullet": "pybullet", "rapier": "rapier3d", "pymunk": "pymunk"}
 ENGINES = [name for name, module in _MODULES.items() if find_spec(module)]
 ENGINES_3D = [name for name in ENGINES if name != "pymunk"]
+
+
+def symlink(link, target):
+    """Skips the test where links cannot be made, as on Windows without Developer Mode."""
+    with suppress(OSError):
+        link.symlink_to(target, target.is_dir())
+    if not link.is_symlink():
+        pytest.skip("this account cannot make symlinks")
+
 
 needs_3d = pytest.mark.parametrize("engine", ENGINES_3D)
 """For what cannot happen in a plane. Every other test that uses `play` runs on every engine."""

@@ -20,6 +20,7 @@ from jostle.runtime.window.pictures import VideoWriter, save_png, video_size
 from jostle.runtime.window.viewer import Viewer
 from jostle.systems.audio import Audio
 from jostle.systems.journal import ScriptError
+from jostle.systems.libraries import import_problem
 from jostle.systems.rendering.renderer import Frame, Renderer
 from jostle.systems.viewpoint import View
 
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from jostle.runtime.window.inspector import Inspector
 
 _SPEEDS = (1.0, 0.25, 0.05)
-_INSPECTOR_MISSING = 'The inspector needs Dear ImGui. Install it with: pip install "jostle[inspector]"'
 
 
 class Player:
@@ -231,9 +231,9 @@ class Player:
         if self.inspector is None and self._hidden_inspector is None:
             try:
                 from jostle.runtime.window.inspector import Inspector
-            except ImportError:
-                self.game.journal.warn(_INSPECTOR_MISSING)
-                raise JostleError(_INSPECTOR_MISSING) from None
+            except ImportError as error:
+                self.game.journal.warn(problem := import_problem("The inspector's Dear ImGui", "inspector", error))
+                raise JostleError(problem) from None
             self._hidden_inspector = Inspector(self.game, self.window)
             self._cleanup.callback(self._hidden_inspector.close)
         self.inspector, self._hidden_inspector = self._hidden_inspector, self.inspector

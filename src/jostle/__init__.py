@@ -1,5 +1,11 @@
 """Jostle: an entity-component-system runtime for small physics games."""
 
+import os
+
+# A clone made without symlinks, as Git for Windows makes them, has text files in place of the links beside this file.
+if not os.path.isdir(os.path.join(__path__[0], "runtime")):
+    __path__.append(os.path.dirname(os.path.dirname(__path__[0])))
+
 from jostle.components import JostleError
 from jostle.runtime.game import Game
 from jostle.runtime.game_object import ContactEvent, GameObject

@@ -44,6 +44,11 @@ def read_exchanged(files: ModelFiles, kind: str) -> list[Patch]:
             return [_patch(mesh, matrix, files) for mesh, matrix in meshes]
     except JostleError:
         raise
+    except ImportError as error:
+        # trimesh puts off its libraries' import errors until they are used.
+        raise JostleError(
+            f'The mesh "{files.path}" needs a library that failed to load ({error}). Reinstall it.'
+        ) from None
     except Exception as error:
         cause = f"{type(error).__name__}: {str(error)[:100]}"
         raise JostleError(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from jostle.components import Body, Conveyor, FieldError, JostleError
 from jostle.components.blueprint import Blueprint
+from jostle.systems.libraries import import_problem, is_absent
 from jostle.systems.physics import needs
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.seam import Engine, Feature, Linker
@@ -15,11 +16,6 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
-_INSTALL = {
-    "pymunk": "pip install pymunk",
-    "bullet": 'pip install "jostle[bullet]", which needs a C++ compiler where pybullet has no wheel',
-    "rapier": "pip install rapier3d",
-}
 _DEPTH: Feature = "partial overlaps in Z"
 _STRETCHES: dict[str, set[Feature]] = {
     "pymunk": {"heavily loaded chains"},
@@ -35,15 +31,15 @@ class Adapter(NamedTuple):
     lacks: frozenset[Feature]
 
 
-def adapter(name: str) -> Adapter | None:
-    """None where the engine's library is not installed."""
+def adapter(name: str) -> Adapter | ImportError:
+    """The error, where the engine's library does not import."""
     try:
         engine = getattr(import_module(f"jostle.systems.physics.{name}.engine"), f"{name.title()}Engine")
         linker: type[Linker] = getattr(import_module(f"jostle.systems.physics.{name}.joints"), f"{name.title()}Linker")
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
             raise
-        return None
+        return error
     return Adapter(engine, linker, engine.lacks | linker.lacks | _STRETCHES.get(name, set()))
 
 
@@ -104,7 +100,11 @@ class Chooser:
         """Failing that, the last that is installed."""
         last = None
         for name in names:
-            last = adapter(name) or last
+            found = adapter(name)
+            if isinstance(found, Adapter):
+                last = found
+            elif not is_absent(name, found):
+                self._world.journal.warn(_unavailable(name, found))
             if last is not None and not last.lacks & self._needs.keys():
                 break
         return last or _required(names[-1])
@@ -147,11 +147,12 @@ class Chooser:
 
     def _refusal(self, feature: Feature, who: str) -> str:
         assert self._choice is not None
-        remedy = (
-            f"Install Rapier ({_INSTALL['rapier']})" if self._asked == "auto" else 'Use engine = "auto" or "rapier"'
-        )
+        remedy, why = 'Use engine = "auto" or "rapier"', ""
+        if self._asked == "auto" and isinstance(error := adapter("rapier"), ImportError):
+            remedy, why = "Use Rapier", f" {_unavailable('rapier', error)}"
         other = f", or {needs.REMEDIES[feature]}" if feature in needs.REMEDIES else ""
-        return f"{who} needs {feature}, which the {self._choice.engine.name} engine cannot simulate. {remedy}{other}."
+        engine = self._choice.engine.name
+        return f"{who} needs {feature}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
 
     def _guard(self) -> None:
         if self._choice is not None and self._choice.lacks:
@@ -188,6 +189,10 @@ class Chooser:
 
 def _required(name: str) -> Adapter:
     found = adapter(name)
-    if found is None:
-        raise JostleError(f'The {name} engine is not installed. Use engine = "auto", or run: {_INSTALL[name]}.')
+    if isinstance(found, ImportError):
+        raise JostleError(_unavailable(name, found))
     return found
+
+
+def _unavailable(name: str, error: ImportError) -> str:
+    return import_problem(f"The {name} engine", name, error)

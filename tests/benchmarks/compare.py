@@ -9,8 +9,8 @@ because a shared machine's speed drifts.
 
 import argparse
 import json
+import mmap
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -53,7 +53,7 @@ body = {}
 
 
 def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
 
 def measure(what, how):

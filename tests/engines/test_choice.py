@@ -99,7 +99,7 @@ def test_a_game_that_python_fills_chooses_by_what_it_has_at_the_first_step(start
 def test_auto_does_without_pybullet(start, without):
     without("pybullet", "bullet")
     assert start(ball()).engine == "rapier"
-    with pytest.raises(jostle.JostleError, match=r'bullet engine is not installed.*pip install "jostle\[bullet\]"'):
+    with pytest.raises(jostle.JostleError, match=r'bullet engine is not installed.*-m pip install "pybullet'):
         start(ball(), engine="bullet")
 
 

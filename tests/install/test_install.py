@@ -22,7 +22,7 @@ def run(*command, **options):
 NEEDS_GIT = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
 
-@pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=NEEDS_GIT)])
+@pytest.mark.parametrize("route", ["wheel", "editable", pytest.param("git", marks=NEEDS_GIT)])
 def test_an_install_runs_the_demo_beside_a_users_own_components(route, tmp_path):
     source, target, game = tmp_path / "source", tmp_path / "installed", tmp_path / "game"
     shutil.copytree(
@@ -31,10 +31,17 @@ def test_an_install_runs_the_demo_beside_a_users_own_components(route, tmp_path)
         symlinks=True,
         ignore=lambda at, names: set(names) - set(SHIPPED) if Path(at) == CHECKOUT else (),
     )
+    if route != "git":
+        # What Git makes of a link where there are no symlinks.
+        for name in SHIPPED[:5]:
+            (source / "src" / "jostle" / name).unlink()
+            (source / "src" / "jostle" / name).write_text(f"../../{name}")
     pip, offline = (sys.executable, "-m", "pip"), ("--quiet", "--no-deps", "--no-index", "--no-build-isolation")
     if route == "wheel":
         run(*pip, "wheel", *offline, "--wheel-dir", tmp_path, source)
-        (package,) = tmp_path.glob("*.whl")
+        package = list(tmp_path.glob("*.whl"))
+    elif route == "editable":
+        package = ["--editable", source]
     else:
         git = (
             "git",
@@ -49,10 +56,14 @@ def test_an_install_runs_the_demo_beside_a_users_own_components(route, tmp_path)
         )
         for arguments in (("init",), ("add", "."), ("commit", "-m", "Snapshot")):
             run(*git, *arguments)
-        package = f"git+{source.as_uri()}"
-    run(*pip, "install", *offline, "--target", target, package)
-    shutil.rmtree(source, ignore_errors=True)
-    assert {entry.name.split("-")[0] for entry in target.iterdir()} == {"bin", "jostle"}
+        package = [f"git+{source.as_uri()}"]
+    run(*pip, "install", *offline, "--target", target, *package)
+    if route == "editable":
+        (pointer,) = target.glob("*.pth")
+        target = pointer.read_text().strip()
+    else:
+        shutil.rmtree(source, ignore_errors=True)
+        assert {entry.name.split("-")[0] for entry in target.iterdir()} - {"bin", "Scripts"} == {"jostle"}
 
     game.mkdir()
     for name in ("components", "systems", "runtime"):

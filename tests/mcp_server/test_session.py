@@ -102,7 +102,7 @@ def test_standard_output_carries_only_the_protocol(tmp_path):
     # Stands in for an engine that prints: C's buffer is flushed only as the process ends.
     noisy = (
         "import ctypes, os, sys; from jostle.runtime import cli, game; step = game.Game.step\n"
-        "def loud(self): print('python'); os.write(1, b'raw'); ctypes.CDLL(None).puts(b'native'); step(self)\n"
+        "def loud(self): print('python'); os.write(1, b'raw'); ctypes.CDLL('ucrtbase' if os.name == 'nt' else None).puts(b'native'); step(self)\n"
         "game.Game.step = loud; cli.main(['mcp', sys.argv[1]])"
     )
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

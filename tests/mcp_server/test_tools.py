@@ -8,7 +8,7 @@ from mcp import Client
 
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.server import TOOLS, build_server, call
-from support import near
+from support import near, symlink
 
 SCENE = """# A floor and a box.
 [[objects]]
@@ -215,7 +215,7 @@ def test_a_mistake_gets_its_remedy(tools, tool, arguments, words):
 
 
 def test_no_path_leads_out_of_the_games_folder(tools):
-    (tools.folder / "link").symlink_to(tools.root)
+    symlink(tools.folder / "link", tools.root)
     for path in ("../outside.lua", "..\\outside.lua", "link/outside.lua", str(tools.root / "outside.lua")):
         for tool, arguments in (
             ("scripts_read", {"path": path}),

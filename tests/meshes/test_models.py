@@ -12,7 +12,7 @@ import jostle
 from jostle.components import JostleError
 from jostle.systems.files import GameFolder
 from jostle.systems.geometry.models import load_model
-from support import G, ball, cube, floor, near, needs_3d
+from support import G, ball, cube, floor, near, needs_3d, symlink
 
 KINDS = ["obj", "gltf", "glb", "stl"]
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
@@ -238,7 +238,7 @@ def test_a_missing_oversized_or_escaping_file_or_material_is_named(tmp_path):
     folder.mkdir()
     for path in (folder / "lanes.obj", tmp_path / "other.obj"):
         path.write_text(LANES)
-    (folder / "link.obj").symlink_to(tmp_path / "other.obj")
+    symlink(folder / "link.obj", tmp_path / "other.obj")
     with (folder / "vast.stl").open("wb") as file:
         file.truncate(300 * 2**20)
     for entry, message in (

@@ -5,7 +5,7 @@ Run this file as a program for the full length: 100,000 steps and 200 restarts o
 
 import gc
 import json
-import resource
+import mmap
 import subprocess
 import sys
 import time
@@ -40,7 +40,7 @@ SCENE = {
 
 
 def resident_megabytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
 
 
 def megabytes():

@@ -6,7 +6,7 @@ import pytest
 
 import jostle
 from jostle.components import limits
-from support import cube, floor, lua
+from support import cube, floor, lua, symlink
 
 BYSTANDER = {"id": "bystander", "script": lua("function update() game.state.steps = game.getStep() end")}
 
@@ -273,7 +273,7 @@ def test_objects_that_respawn_as_they_die_do_not_hold_up_the_step(run):
 
 def test_nothing_outside_the_game_is_in_reach(in_lua, tmp_path):
     (tmp_path.parent / "secret.lua").write_text("return 1")
-    (tmp_path / "link.lua").symlink_to(tmp_path.parent / "secret.lua")
+    symlink(tmp_path / "link.lua", tmp_path.parent / "secret.lua")
     in_lua("""
         for _, name in ipairs({ "io", "package", "python", "dofile", "loadfile" }) do same(_G[name], nil) end
         same(os.execute or os.getenv or os.remove or debug.sethook or debug.getinfo or string.dump or ("").dump, nil)

@@ -1,0 +1,32 @@
+"""What to tell the user about a library that does not import."""
+
+import sys
+
+REQUIREMENTS = {
+    "pymunk": {"pymunk": "pymunk>=7.4,<8"},
+    "bullet": {"pybullet": "pybullet>=3.2.7"},
+    "rapier": {"rapier3d": "rapier3d>=0.36.1,<0.37"},
+    "inspector": {"imgui_bundle": "imgui-bundle>=1.92", "OpenGL": "PyOpenGL>=3.1"},
+    "mcp": {"anyio": "anyio", "mcp": "mcp>=2.4,<3"},
+}
+"""Of each engine and extra: its modules, and their lines in pyproject.toml."""
+
+
+def install_command(feature: str) -> str:
+    """It names this Python, because the pip on the PATH may belong to another."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install " + " ".join(f'"{line}"' for line in REQUIREMENTS[feature].values())
+
+
+def is_absent(feature: str, error: ImportError) -> bool:
+    """False for a library that is there but broken, as when it lacks a DLL."""
+    return isinstance(error, ModuleNotFoundError) and error.name in REQUIREMENTS[feature]
+
+
+def import_problem(subject: str, feature: str, error: ImportError) -> str:
+    if is_absent(feature, error):
+        compiler = " (it needs a C++ compiler where pybullet has no wheel)" if feature == "bullet" else ""
+        return f"{subject} is not installed. Install it{compiler} with: {install_command(feature)}"
+    runtime = "Install Microsoft's Visual C++ Redistributable (x64). Failing that, reinstall"
+    remedy = runtime if "DLL load failed" in str(error) else "Reinstall"
+    return f"{subject} failed to load ({error}). {remedy} it with: {install_command(feature)} --force-reinstall"
