@@ -8,8 +8,9 @@ from jostle.components.catalog import Catalog
 from jostle.components.script import scripts_in
 from jostle.runtime.playing import counted
 from jostle.runtime.scenes.documents import SceneError
-from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene
+from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.runtime.simulation import Simulation
+from jostle.runtime.starter import new_id
 from jostle.systems.files import module_file
 from jostle.systems.journal import Journal
 from jostle.systems.saves import Saves
@@ -42,6 +43,14 @@ def check(path: Path) -> tuple[list[str], str]:
     problems += script_problems(scene)
     if problems:
         return problems, f"{counted(len(problems), 'problem')} in {file}."
+    lines = [notes]
+    if game_id(scene, lambda text: lines.append(f"warning: {text}")) is None and folder.root != PACKAGE:
+        home = "main.toml" if folder.exists("main.toml") else file
+        lines.append(
+            f'note: The game has no id, so saves stay behind if its folder moves. Add id = "{new_id(folder.root)}" '
+            f"at the top of {home}."
+        )
+    notes = "\n".join(lines)
     return [], f"{file} is fine: {counted(len(scene.objects), 'object')}, {notes}"
 
 

@@ -10,8 +10,10 @@ from jostle.components.kinds import Integer, Kind, suggest
 from jostle.components.settings import ENGINE
 from jostle.runtime.playing import BAD_INPUT, play, say
 from jostle.runtime.recording import SEED
+from jostle.runtime.release import VERSION
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.scene import PACKAGE
+from jostle.runtime.terminal import tolerant_output
 from jostle.systems.libraries import import_problem
 
 DEMOS = PACKAGE / "assets" / "scenes"
@@ -19,10 +21,15 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    with tolerant_output():
+        return _run(arguments)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     if "command" not in options:
-        say(_version() if options.version else parser.format_help())
+        say(f"jostle {VERSION}" if options.version else parser.format_help())
         return 0
     try:
         status: int = options.command(options)
@@ -31,10 +38,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Whatever read the output, such as `head`, has had enough.
-        sys.stdout = sys.stderr
-        return 0
     return status
 
 
@@ -94,12 +97,6 @@ def _checked(kind: Kind, convert: Callable[[str], object] = str) -> Callable[[st
             raise argparse.ArgumentTypeError(str(kind.refuse(word))) from None
 
     return read
-
-
-def _version() -> str:
-    from importlib.metadata import version
-
-    return f"jostle {version('jostle')}"
 
 
 def demo_files() -> dict[str, Path]:

@@ -38,8 +38,9 @@ from jostle.components.settings import ENGINE
 from jostle.runtime.game_object import GameObject, Numbers, check_component, node_in
 from jostle.runtime.queries import WorldQueries
 from jostle.runtime.recording import SEED, Edit, Recording
+from jostle.runtime.release import VERSION
 from jostle.runtime.report import build_report, state_hash
-from jostle.runtime.scenes.scene import PACKAGE, Scene, load_scene, locate_scene, read_scene
+from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene, read_scene
 from jostle.runtime.simulation import Simulation
 from jostle.systems.arrays import Array
 from jostle.systems.files import GameFolder
@@ -48,16 +49,21 @@ from jostle.systems.journal import Journal
 from jostle.systems.output import Output
 from jostle.systems.saves import Saves
 from jostle.systems.stage import Session
+from jostle.systems.turns import members_take_turns, note_step, takes_turns, turn
 
 System = esper.Processor | Callable[["Game", float], Any]
 _COUNT = Integer(0, 1e15)
 _MOST_KEPT_EVENTS = 100_000
 """Input is kept for stepping back. This is half an hour of a moving mouse, and some tens of megabytes."""
+_WITHOUT_A_TURN = ("run", "quit", "holding_scene", "paused", "physics", "steps", "input", "output", "replaying")
+"""A window takes a turn for each step, and another thread may watch or stop a long `step`."""
 
 
+@members_take_turns(but=_WITHOUT_A_TURN)
 class Game:
-    """A scene and the systems that run it. Several games can share a process, on one thread."""
+    """A scene and the systems that run it. Several games can share a process, and threads take turns with them."""
 
+    @takes_turns
     def __init__(
         self,
         scene: Mapping[str, Any] | Scene | None = None,
@@ -90,7 +96,7 @@ class Game:
         )
         """The input so far. It has the hashes that a replay checks only if `record` was given."""
         self.diverged_at: int | None = None
-        """The first step at which a replay differed from its recording."""
+        """The first step at which a replay differed from a recording made by this release."""
         self.rewindable = True
         """False once something that the recording does not hold, such as a reload, has changed the run."""
         self._hashing, self._replay_length = record, len(replay.hashes) if replay else 0
@@ -98,12 +104,11 @@ class Game:
         self._closed = self._stepping = False
         if replay is not None:
             self._engine = self._engine or ("auto" if replay.automatic else replay.engine)
-        own_folder = scene.folder.root / scene.file if scene.folder.root == PACKAGE else scene.folder.root
-        self._begin(
-            Saves(None, self.journal, replay.saves)
-            if replay
-            else Saves(own_folder if keep_saves else None, self.journal)
-        )
+        if replay or not keep_saves:
+            self._begin(Saves(None, self.journal, replay.saves if replay else None))
+        else:
+            own_folder = scene.folder.root / scene.file if scene.folder.root == PACKAGE else scene.folder.root
+            self._begin(Saves(own_folder, self.journal, id=game_id(scene, self.journal.warn)))
         if replay is None:
             self.recording.engine, self.recording.automatic = self.engine, self.physics.engine == "auto"
         elif engine is None and self.engine != replay.engine:
@@ -113,6 +118,7 @@ class Game:
             self._begin(Saves(None, self.journal, replay.saves))
 
     @classmethod
+    @takes_turns
     def load(cls, path: str | Path, *, components: Iterable[type] = (), **options: Any) -> Self:
         """Opens a scene file, or a folder's main.toml. Takes the options of `Game()`."""
         return cls(load_scene(*locate_scene(path), Catalog(components)), **options)
@@ -198,12 +204,13 @@ class Game:
     @contextmanager
     def holding_scene(self) -> Iterator[None]:
         """For running scripts between steps: a scene change that they ask for waits for the next step."""
-        stepping, self._stepping = self._stepping, True
-        try:
-            self.simulation.world.ecs.select()
-            yield
-        finally:
-            self._stepping = stepping
+        with turn():
+            stepping, self._stepping = self._stepping, True
+            try:
+                self.simulation.world.ecs.select()
+                yield
+            finally:
+                self._stepping = stepping
 
     def quit(self) -> None:
         self.finished = True
@@ -378,6 +385,7 @@ class Game:
 
     # Inside
 
+    @takes_turns
     def _live(self) -> Simulation:
         if self._closed:
             raise JostleError("This game has been closed. Make a new one.")
@@ -387,6 +395,7 @@ class Game:
 
     def _begin(self, saves: Saves) -> None:
         self.time, self.finished, self._next_scene = 0.0, False, None
+        self._matching = True
         self._session = Session(self, self.recording.seed, saves)
         self.input.screen = self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():
@@ -440,6 +449,7 @@ class Game:
         self.simulation.user_systems.append(getattr(system, "process", None) or (lambda dt: system(self, dt)))
 
     def _step_once(self) -> None:
+        note_step()
         recording, replaying = self.recording, self.replaying
         for edit in recording.edits.get(self.steps, ()) if replaying else ():
             try:
@@ -457,5 +467,13 @@ class Game:
             if not self._hashing and len(recording.input) > _MOST_KEPT_EVENTS:
                 recording.cut(0)
                 self.rewindable = False
-        elif self.diverged_at is None and recording.differs(self.steps, self.state_hash):
-            self.diverged_at = self.steps
+        elif self._matching and recording.differs(self.steps, self.state_hash):
+            self._matching = False
+            if recording.release == VERSION:
+                self.diverged_at = self.diverged_at or self.steps
+            else:
+                maker = f"Jostle {recording.release}" if recording.release else "an earlier Jostle"
+                self.journal.warn(
+                    f"This recording was made by {maker}, and this is {VERSION}, so the run may differ from step "
+                    f"{self.steps} on. Its input still plays to the end."
+                )

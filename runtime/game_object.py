@@ -10,6 +10,7 @@ from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems import vectors
 from jostle.systems.physics.contacts import Event, Pair
+from jostle.systems.turns import members_take_turns
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 
@@ -21,6 +22,7 @@ T = TypeVar("T")
 _FORCE = Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))
 
 
+@members_take_turns(but=("id", "entity", "is_valid"))
 class GameObject:
     """Two of these are equal when they stand for the same object. Once it is destroyed, using it raises."""
 

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-import signal
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ from jostle.components.kinds import show
 from jostle.runtime.game import Game
 from jostle.runtime.recording import Recording
 from jostle.runtime.scenes.documents import parse
-from jostle.systems.files import read_text
+from jostle.runtime.terminal import stops_as_interrupts, stops_ignored
+from jostle.systems.files import check_writable, read_text
 from jostle.systems.journal import Journal
 
 SCRIPT_FAILED, BAD_INPUT = 1, 2
@@ -33,6 +34,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+@stops_as_interrupts()
 def play(path: Path, options: argparse.Namespace) -> int:
     debug = _debug_views(options.debug)
     _check_options(options)
@@ -51,8 +53,6 @@ def play(path: Path, options: argparse.Namespace) -> int:
         except JostleError as error:
             raise JostleError(f"{options.input}: {error}") from None
         steps = len(replay.hashes) if replay and options.steps is None else options.steps
-        # A recording is most wanted from a run that had to be ended from outside.
-        on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             if windowed:
                 from jostle.runtime.window.loop import run_window
@@ -61,9 +61,10 @@ def play(path: Path, options: argparse.Namespace) -> int:
             else:
                 _run_headless(game, _HEADLESS_STEPS if steps is None else steps, debug, options)
         finally:
-            signal.signal(signal.SIGTERM, on_terminate)
+            # A recording is most wanted from a run that had to be ended from outside.
             if options.record:
-                game.save_recording(options.record)
+                with stops_ignored():
+                    game.save_recording(options.record)
         game.simulation.scripts.finish_advice()
         if options.json:
             print(json.dumps(game.report()), flush=True)
@@ -83,7 +84,7 @@ def _check_options(options: argparse.Namespace) -> None:
         file = getattr(options, flag)
         if file is not None and file.suffix.lower() != suffix:
             raise JostleError(f'--{flag} writes a {suffix} file, but got "{file}". End the name with {suffix}.')
-    if options.record and options.record.exists():
+    if options.record and os.path.exists(options.record):
         try:
             Recording.load(options.record)
         except JostleError:
@@ -93,6 +94,8 @@ def _check_options(options: argparse.Namespace) -> None:
     for flag in ("input", "seed", "record") if options.replay else ():
         if getattr(options, flag) is not None:
             raise JostleError(f"--replay repeats a recording as it is, so it cannot go with --{flag}. Drop one.")
+    for file in filter(None, (options.record, options.screenshot, options.video)):
+        check_writable(file)
 
 
 def _debug_views(listed: str) -> tuple[str, ...]:

@@ -32,6 +32,7 @@ from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 from jostle.systems.queries import results
+from jostle.systems.turns import members_take_turns
 
 _BITS, _LIMIT, _TRAVEL = Integer(0, ALL_LAYERS), Integer(0, 2**31 - 1), Direction()
 
@@ -78,6 +79,7 @@ class RayBatch(NamedTuple):
     normals: Array
 
 
+@members_take_turns()
 class WorldQueries:
     """Casts give hits sorted by fraction. A `max_results` of 0 means all."""
 

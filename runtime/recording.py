@@ -11,13 +11,14 @@ from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import DATA, FLAG, NAME, TEXT, Choice, Integer, ListOf, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
 from jostle.runtime.game_object import GameObject, node_in
+from jostle.runtime.release import VERSION
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.simulation import Simulation
 from jostle.systems.files import read_text, write_atomically
 from jostle.systems.input import InputEvent
 from jostle.systems.saves import StoredValue
 
-FORMAT = 1
+FORMAT = 2
 SEED = Integer(-1e15, 1e15)
 HASH_LENGTH = 8
 _STEP = Integer(0, 1e15)
@@ -57,6 +58,7 @@ class Edit(Record):
 
 class _Stored(Record):
     format: int = setting(Integer(1, FORMAT), "The version of the file format.")
+    release: str | None = setting(Maybe(TEXT), "The Jostle that made it. Format 1 does not say.", default=None)
     scene: str = setting(TEXT, "The scene that was played.", default="")
     seed: int = setting(SEED, "The seed.")
     engine: str = setting(ENGINE, "The engine that the run began on.")
@@ -79,6 +81,8 @@ class Recording:
     input: list[InputEvent] = field(default_factory=list)
     edits: dict[int, list[Edit]] = field(default_factory=dict)
     hashes: list[str] = field(default_factory=list)
+    release: str | None = VERSION
+    """Only the release that made a recording promises to repeat its hashes."""
 
     def note(self, step: int, events: list[InputEvent], state_hash: str | None) -> None:
         for event in events:
@@ -118,6 +122,7 @@ class Recording:
         except FieldError as error:
             raise JostleError(f"{path}: {error} Record it again.") from None
         recording = cls(stored.scene, stored.seed, stored.engine, stored.automatic, stored.all_contacts)
+        recording.release = stored.release
         recording.saves, recording.input = stored.saves or {}, list(stored.input)
         recording.hashes = [stored.hashes[at : at + HASH_LENGTH] for at in range(0, len(stored.hashes), HASH_LENGTH)]
         for edit in stored.edits:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from jostle.runtime.scenes.schema import prefab_schema, scene_schema
 
 TEMPLATES = PACKAGE / "assets" / "templates"
 LUA_ANNOTATIONS = PACKAGE / "assets" / "editor" / "jostle.lua"
+_TEMPLATE_ID = b"jostle.starter"
 _LUA_SETTINGS = {
     "runtime.version": "Lua 5.4",
     "runtime.builtin": dict.fromkeys(("debug", "io", "os", "package"), "disable"),
@@ -21,11 +23,18 @@ _LUA_SETTINGS = {
 }
 
 
+def new_id(folder: Path) -> str:
+    """The folder's name, and random digits so that two games called "game" do not share their saves."""
+    name = "-".join(re.findall(r"[a-z0-9]+", os.path.basename(os.path.abspath(folder)).lower()))[:40]
+    return f"{name or 'game'}.{os.urandom(4).hex()}"
+
+
 def write_starter(folder: Path, template: str = "3d") -> None:
     """Writes all of the files or none. The folder may hold others."""
     names = sorted(path.name for path in TEMPLATES.iterdir() if path.is_dir())
     source = TEMPLATES / read_within(Choice(*names), template, "--template")
     files = {path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file()}
+    files[Path("main.toml")] = files[Path("main.toml")].replace(_TEMPLATE_ID, new_id(folder).encode())
     files[Path(".jostle/scene.schema.json")] = _json(scene_schema())
     files[Path(".jostle/prefab.schema.json")] = _json(prefab_schema())
     files[Path(".jostle/jostle.lua")] = LUA_ANNOTATIONS.read_bytes()

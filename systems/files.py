@@ -1,15 +1,21 @@
 """Reading a game's files without leaving its folder, and writing files whole or not at all."""
 
 import codecs
+import errno
 import os
 import posixpath
+import shutil
 import stat
-import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jostle.components import Component, FieldError, JostleError, Mesh
 from jostle.components.kinds import suggest
 from jostle.components.limits import MAX_SCENE_BYTES
+
+_REPLACE_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
 
 class GameFolder:
@@ -130,22 +136,52 @@ def read_text(found: Path, shown: str) -> str:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """A kill at any moment leaves the old file or the new one."""
-    try:
-        path = path.resolve()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and not path.is_file():
-            raise JostleError(f'"{path}" is not an ordinary file, so it cannot be written. Name a file.')
-        mode = path.stat().st_mode if path.exists() else 0o644
-        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:100]}.", suffix=".tmp")
+    with _draft_for(path) as (draft, target):
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        replace_file(draft, target)
+
+
+def check_writable(path: Path) -> None:
+    """Refuses now what `write_atomically` would refuse after a long run. Only missing folders are made."""
+    with _draft_for(path) as (draft, target):
+        draft.write_bytes(b"\0")
+        if not target.exists():
+            replace_file(draft, target)
+            target.unlink()
+        elif not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """Tries for two seconds, because Windows refuses while a virus scanner or a sync client has either file open."""
+    for wait in _REPLACE_WAITS:
         try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            os.chmod(draft, mode)
-            os.replace(draft, path)
-        except BaseException:
-            Path(draft).unlink(missing_ok=True)
-            raise
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(wait)
+    os.replace(source, target)
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
+    """An unused name beside the file, and the file with its links followed."""
+    try:
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():
+            raise JostleError(f'"{path}" is not an ordinary file, so it cannot be written. Name a file.')
+        # Not tempfile, which on Windows tries names almost for ever in a folder that it may not write to.
+        draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.tmp")
+        try:
+            yield draft, target
+        finally:
+            with suppress(OSError):
+                draft.unlink()
     except OSError as error:
-        raise JostleError(f'"{path}" cannot be written: {error.strerror}. Pick another place.') from None
+        reason = "one of its folders is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise JostleError(f'"{path}" cannot be written: {reason}. Pick another place.') from None

@@ -1,30 +1,23 @@
-"""What a game keeps between runs, in the user's data folder."""
+"""What a game keeps between runs."""
 
-import hashlib
 import json
 import math
-import os
-import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from jostle.components import JostleError
-from jostle.components.kinds import Kind
-from jostle.systems.files import write_atomically
+from jostle.components.kinds import Kind, show
 from jostle.systems.journal import Journal
 from jostle.systems.plain import TAGGED, tag_of
+from jostle.systems.save_file import SaveFile, save_path
 
-FORMAT = 1
 _MOST_BYTES = 16 * 2**20
 
 
 def save_file_for(game: Path) -> Path:
-    """Each game's folder has its own, so no game can read another's."""
-    import platformdirs
-
-    root = Path(os.environ.get("JOSTLE_DATA") or platformdirs.user_data_dir("jostle", appauthor=False))
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", game.stem)[:40]
-    return root / "saves" / f"{name}-{hashlib.sha256(os.fsencode(game)).hexdigest()[:12]}.json"
+    """Where format 1 kept a folder's saves."""
+    return save_path(game).with_suffix(".json")
 
 
 class StoredValue(Kind):
@@ -39,56 +32,60 @@ class StoredValue(Kind):
 
 
 class Saves:
-    def __init__(self, game: Path | None, journal: Journal, values: dict[str, Any] | None = None) -> None:
+    """A run reads the file once and then sees only its own changes, which is what lets a recording repeat it."""
+
+    def __init__(
+        self, game: Path | None, journal: Journal, values: dict[str, Any] | None = None, *, id: str | None = None
+    ) -> None:
         """With no game folder nothing touches the disk, as a replay needs."""
-        self._game, self._journal = game, journal
-        self._values = dict(values or {}) if game is None else None
+        self._file = None if game is None else SaveFile(game, id, journal, _decoded)
+        self._texts: dict[str, str] | None = None
+        self._bytes = 0
         self.at_start: dict[str, Any] = dict(values or {})
         """What was stored when the game first looked, in its stored form."""
+        if self._file and id:
+            # Now, because the folder may move before the game first looks. That look reports any failure.
+            with suppress(JostleError):
+                self._file.migrate()
 
     def load(self, key: str) -> Any:
-        return _decoded(self._stored().get(key))
+        return _decoded(json.loads(self._stored().get(str(key), "null")))
 
     def save(self, key: str, value: Any) -> None:
         """None removes the key."""
-        values = {**self._stored(), key: _encoded(value)}
-        if value is None:
-            del values[key]
-        data = json.dumps({"format": FORMAT, "values": values}, sort_keys=True).encode()
-        if len(data) > _MOST_BYTES:
+        key, texts = str(key), self._stored()
+        try:
+            text = None if value is None else json.dumps(_encoded(value))
+        except (TypeError, ValueError, RecursionError):
+            raise JostleError(f"{show(value)} cannot be saved. Save numbers, text, vectors, lists and dicts.") from None
+        growth = _size(key, text) - _size(key, texts.get(key))
+        if growth > 0 and self._bytes + growth > _MOST_BYTES:
             raise JostleError(f"A game's saves are limited to {_MOST_BYTES >> 20} MB. Save less.")
-        if self._game is not None and json.dumps(values.get(key)) != json.dumps(self._stored().get(key)):
-            write_atomically(save_file_for(self._game), data)
-        self._values = values
+        if self._file:
+            self._file.write(key, text)
+        self._bytes += growth
+        if text is None:
+            texts.pop(key, None)
+        else:
+            texts[key] = text
 
     def take_over(self, other: "Saves") -> None:
         """From now on, writes go where the other's did."""
-        if other._values is None:
-            self._values = None
-        self._game = other._game
+        if other._texts is None:
+            self._texts = None
+        self._file = other._file
 
-    def _stored(self) -> dict[str, Any]:
-        if self._values is None:
-            self._values = self._read(save_file_for(self._game)) if self._game else {}
-            self.at_start = dict(self._values)
-        return self._values
+    def _stored(self) -> dict[str, str]:
+        if self._texts is None:
+            if self._file:
+                self.at_start = self._file.read()
+            self._texts = {key: json.dumps(value) for key, value in self.at_start.items()}
+            self._bytes = sum(_size(key, text) for key, text in self._texts.items())
+        return self._texts
 
-    def _read(self, file: Path) -> dict[str, Any]:
-        try:
-            document = json.loads(file.read_bytes())
-            version, values = int(document["format"]), dict(document["values"])
-            if version <= FORMAT:
-                return {key: StoredValue().read(value) for key, value in values.items()}
-        except FileNotFoundError:
-            return {}
-        except OSError as error:
-            raise JostleError(f'The save file "{file}" cannot be read: {error.strerror}.') from None
-        except (ValueError, KeyError, TypeError, RecursionError):
-            aside = file.with_suffix(f".broken-{hashlib.sha256(file.read_bytes()).hexdigest()[:8]}")
-            file.replace(aside)
-            self._journal.warn(f'The save file was damaged, so the game starts without it. It is kept as "{aside}".')
-            return {}
-        raise JostleError(f'The save file "{file}" has format {version}, from a newer Jostle. Upgrade Jostle.')
+
+def _size(key: str, text: str | None) -> int:
+    return 0 if text is None else len(json.dumps(key)) + len(text)
 
 
 def _encoded(value: Any) -> Any:

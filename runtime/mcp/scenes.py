@@ -39,6 +39,7 @@ def _settings(scene: Scene) -> Table:
 
     return {
         "file": scene.file,
+        "id": scene.id,
         "name": scene.name,
         "description": scene.description,
         "physics": in_full(scene.physics),

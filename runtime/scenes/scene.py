@@ -1,6 +1,7 @@
 """A scene file, read and checked."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from jostle.components import Collider, CollisionGroup, FieldError, JostleError,
 from jostle.components.blueprint import Blueprint
 from jostle.components.catalog import BUILT_IN, Catalog
 from jostle.components.fields import Nested, Record, setting
-from jostle.components.kinds import TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
+from jostle.components.kinds import NAME, TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.doubts import doubts
@@ -32,6 +33,7 @@ class Header(Record):
     """A scene's top-level keys."""
 
     format: int = setting(Integer(1, 1e6), "The version of the file format.", default=FORMAT)
+    id: str | None = setting(Maybe(NAME), "In main.toml: the name that the game's saves are kept under.", default=None)
     name: str | None = setting(Maybe(TEXT), "The scene's name.", default=None)
     description: str = setting(TEXT, "A line about it.", default="")
     physics: Any = setting(Nested(PhysicsSettings), "Gravity, the engine and the step rate.", default=None)
@@ -69,6 +71,8 @@ class Scene:
     warnings: list[str] = field(default_factory=list)
     objects: list[Blueprint] = field(default_factory=list)
     """Flat, with parents before their children."""
+    id: str | None = None
+    """As this file gives it. `game_id` finds the one that counts."""
 
 
 def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
@@ -98,11 +102,27 @@ def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     return read_scene(parse(read_text(folder.find(file), file), file), folder, file, catalog)
 
 
+def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:
+    """main.toml names the game, whichever of its scenes runs. A lone file, or a dict, may name itself."""
+    folder, main = scene.folder, scene.folder.root / "main.toml"
+    if scene.file == main.name or not os.path.isfile(main) or (scene.id and not folder.exists(scene.file)):
+        return scene.id
+    try:
+        document = parse(read_text(folder.locate(main.name), main.name), main.name)
+        id: str | None = Header.from_table({key: document[key] for key in document if fold(key) == "id"}).id
+    except JostleError as error:
+        warn(f"The game's id cannot be read from main.toml, so this run's saves go by the folder. {error}")
+        return None
+    if scene.id not in (None, id):
+        warn(f"{scene.file}: id: has no effect, because only main.toml names the game. Move it there.")
+    return id
+
+
 @collector_paused()
 def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     """Raises SceneError with every problem."""
     header, problems = _read_header(document, file)
-    scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description)
+    scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
     scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
     scene.groups, scene.actions = header.collision_groups, header.actions or {}
     filters = Filters(scene.physics, scene.groups)

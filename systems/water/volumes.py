@@ -8,6 +8,7 @@ import esper
 from jostle.components import Water
 from jostle.components.spatial import UP, Pose, Vec
 from jostle.systems import vectors
+from jostle.systems.turns import takes_turns
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -30,6 +31,7 @@ class WaterVolume(NamedTuple):
         return None if abs(x) > self.half[0] or abs(z) > self.half[2] or y < -self.half[1] else self.half[1] - y
 
 
+@takes_turns
 def active_volumes(world: World) -> list[WaterVolume]:
     """The enabled ones, oldest first. The cost follows their number, and not the world's size."""
     world.ecs.select()

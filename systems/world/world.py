@@ -18,6 +18,7 @@ from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Vec
 from jostle.systems.arrays import Slots
 from jostle.systems.files import GameFolder
 from jostle.systems.journal import Journal
+from jostle.systems.turns import takes_turns
 from jostle.systems.world.ecs import EsperWorld
 from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
@@ -154,6 +155,7 @@ class World:
 
     # Life
 
+    @takes_turns
     def create(self, components: Iterable[Any]) -> Node:
         """Makes an object of components that `check` has passed."""
         self.ecs.select()
@@ -161,12 +163,14 @@ class World:
         self.ecs.touched.pop(entity, None)
         return self._admit(entity)
 
+    @takes_turns
     def add_component(self, node: Node, component: Any) -> None:
         self.check(component, node)
         self.ecs.select()
         esper.add_component(node.entity, component)
         self.sync()
 
+    @takes_turns
     def remove_component(self, node: Node, component_type: type) -> None:
         if issubclass(Identity, component_type) or issubclass(Transform, component_type):
             raise JostleError("Every object has an identity and a transform; they cannot be removed.")
@@ -183,6 +187,7 @@ class World:
                 node.doomed = True
                 self.doomed[node] = None
 
+    @takes_turns
     def remove(self, node: Node) -> None:
         node.last_pose = node.pose
         for component in node.components.values():
@@ -205,6 +210,7 @@ class World:
         self.ecs.touched.pop(node.entity, None)
         self.ecs.deleted.discard(node.entity)
 
+    @takes_turns
     def close(self) -> None:
         for node in self.nodes.values():
             node.last_pose, node.alive, node.active = node.pose, False, False
@@ -212,6 +218,11 @@ class World:
 
     def sync(self) -> None:
         """Takes in what was done straight to esper."""
+        if self.ecs.touched or self.ecs.deleted:
+            self._take_in()
+
+    @takes_turns
+    def _take_in(self) -> None:
         ecs = self.ecs
         while ecs.touched:
             ecs.select()

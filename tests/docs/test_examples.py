@@ -68,7 +68,7 @@ class Page:
             table = tomllib.loads(code)
             # A header such as [objects.vehicle] goes on from an object that is not shown.
             table = table["objects"] if isinstance(table.get("objects"), dict) else table
-            is_scene = bool(table.keys() & (Header.fields.keys() - {"name"}))
+            is_scene = bool(table.keys() & (Header.fields.keys() - {"id", "name"}))
             if named and is_scene:
                 self.scenes[named[1]] = None
             else:

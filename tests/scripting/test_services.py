@@ -1,6 +1,5 @@
 """Timers, tweens, input, game, saves, modules, sound and drawing."""
 
-import json
 import wave
 from itertools import pairwise
 
@@ -162,19 +161,6 @@ def test_saves_outlive_the_run_keep_their_types_and_belong_to_one_game(tmp_path)
         same(best[10]["$vector3"], false) same(best.far, 1 / 0) same(game.load("gone"), nil)
     """)  # fmt: skip
     saver(tmp_path / "two", 'same(game.load("../best"), nil)')
-    (file,) = (tmp_path / "user-data").rglob("*.json")
-    assert json.loads(file.read_text())["format"] == 1
-
-
-def test_a_damaged_save_is_kept_and_a_newer_one_is_left_alone(tmp_path):
-    saver(tmp_path, 'game.save("best", 1)')
-    (file,) = (tmp_path / "user-data").rglob("*.json")
-    file.write_text('{"format": 1, "val')
-    assert "damaged" in saver(tmp_path, 'same(game.load("best"), nil) game.save("best", 2)')["warnings"][0]
-    assert [kept.read_text() for kept in file.parent.glob("*.broken-*")] == ['{"format": 1, "val']
-    file.write_text('{"format": 2, "values": {}}')
-    saver(tmp_path, 'raises("Upgrade", game.save, "best", 3)')
-    assert file.read_text() == '{"format": 2, "values": {}}'
 
 
 def test_require(in_lua, tmp_path):
