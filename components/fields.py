@@ -16,6 +16,7 @@ from jostle.components.kinds import (
     show,
     suggest,
 )
+from jostle.components.notation import nested_key, spelt, with_tables
 
 REQUIRED: Any = object()
 
@@ -99,7 +100,9 @@ class Record(_Declared):
     def from_table(cls, table: Any, problems: list[FieldError] | None = None) -> Self:
         """Reads a scene's table. Given `problems`, a bad field is listed there and the others are still read."""
         if not isinstance(table, Mapping):
-            raise FieldError(f"got {show(table)}, but needs a table with any of: {', '.join(cls.fields)}.")
+            raise FieldError(
+                f"got {show(table)}, but needs {with_tables('a table')} with any of: {', '.join(cls.fields)}."
+            )
         values: dict[str, Any] = {}
         found: list[FieldError] = []
         for key, value in table.items():
@@ -188,7 +191,7 @@ class Record(_Declared):
     def _fill(self, values: dict[str, Any]) -> None:
         for name in self.required:
             if name not in values:
-                raise FieldError(f"is missing. Give {self.fields[name].kind.description}.", name)
+                raise FieldError(f"is missing. Give {with_tables(self.fields[name].kind.description)}.", name)
         for name, value in values.items():
             self.__dict__[name] = self._adopt(value)
         self.validate()
@@ -233,8 +236,8 @@ class Component(Record):
         if not homes or getattr(cls, "key", None) in homes:
             return super().remedy(key)
         if {"identity", "transform"} & set(homes):
-            return "It is the object's own key: move it up, out of this table."
-        return f"It belongs to another component: write {cls.likeliest_home(key)} = {{ {key} = ... }}."
+            return f"It is the object's own key: move it up, out of this {spelt(toml='table', json='component')}."
+        return f"It belongs to another component: write {nested_key(cls.likeliest_home(key), key)}."
 
     @classmethod
     def likeliest_home(cls, key: str) -> str:

@@ -4,7 +4,6 @@ import difflib
 import math
 import numbers
 import re
-import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from jostle.components.limits import MAX_COORDINATE, MAX_NESTING
+from jostle.components.notation import show as show
+from jostle.components.notation import with_tables
 from jostle.components.spatial import euler_from_quat, quat_from_euler
 
 Schema = dict[str, Any]
@@ -55,17 +56,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Use one of: {', '.join(names[:16])}{', ...' if len(names) > 16 else ''}."
 
 
-def show(value: object) -> str:
-    """A bad value as a scene would spell it, cut short."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, str):
-        return f'"{value[:60]}{"..." if len(value) > 60 else ""}"'
-    if isinstance(value, int) and value.bit_length() > 256:
-        return "a huge number"
-    return "nothing" if value is None else reprlib.repr(value)
-
-
 def is_list(value: object) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
@@ -86,7 +76,7 @@ class Kind:
         return {}
 
     def refuse(self, value: object, hint: str = "") -> FieldError:
-        return FieldError(f"got {show(value)}, but needs {self.description}.{' ' + hint if hint else ''}")
+        return FieldError(f"got {show(value)}, but needs {with_tables(self.description)}.{' ' + hint if hint else ''}")
 
 
 class Number(Kind):

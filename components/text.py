@@ -1,7 +1,7 @@
 from typing import Any
 
 from jostle.components.fields import Component, setting
-from jostle.components.kinds import COLOR, Choice, Number, String, Vector
+from jostle.components.kinds import COLOR, Choice, Number, Schema, String, Vector
 from jostle.components.spatial import ONE, Vec
 
 ANCHOR = Choice(
@@ -23,6 +23,9 @@ class Caption(String):
         if len(text := super().read(value)) > 10_000:
             raise self.refuse(value)
         return text
+
+    def schema(self) -> Schema:
+        return {"anyOf": [super().schema(), {"type": "number"}]}
 
 
 class Text(Component):

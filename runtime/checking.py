@@ -1,6 +1,7 @@
 """What `jostle check` does. No script is run."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from jostle.components import JostleError
@@ -11,7 +12,7 @@ from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.runtime.simulation import Simulation
 from jostle.runtime.starter import new_id
-from jostle.systems.files import module_file
+from jostle.systems.files import beside, is_script, module_file
 from jostle.systems.journal import Journal
 from jostle.systems.saves import Saves
 from jostle.systems.scripting.runtime import syntax_problem
@@ -19,6 +20,7 @@ from jostle.systems.stage import Session
 from jostle.systems.world.spawning import expand
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
+_FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 
 
 class _Idle:
@@ -41,9 +43,10 @@ def check(path: Path) -> tuple[list[str], str]:
         except JostleError as error:
             problems.append(str(error))
     problems += script_problems(scene)
+    warnings = "".join(f"\nwarning: {warning}" for warning in _case_warnings(scene))
     if problems:
-        return problems, f"{counted(len(problems), 'problem')} in {file}."
-    lines = [notes]
+        return problems, f"{counted(len(problems), 'problem')} in {file}.{warnings}"
+    lines = [notes + warnings]
     if game_id(scene, lambda text: lines.append(f"warning: {text}")) is None and folder.root != PACKAGE:
         home = "main.toml" if folder.exists("main.toml") else file
         lines.append(
@@ -63,16 +66,37 @@ def rehearse(scene: Scene) -> str:
     return "\n".join([f"on {engine}.", *(f"warning: {warning}" for warning in journal.warnings)])
 
 
-def script_problems(scene: Scene) -> list[str]:
-    """Syntax errors in the scene's scripts, and in the modules that they name."""
-    folder, problems = scene.folder, []
+def _case_warnings(scene: Scene) -> list[str]:
+    """Covers the files that were read, and each text in a script that is the name of a file, such as a sound."""
+    folder = scene.folder
+    # One that does not exist is among the problems already.
+    named = {path: [path] for path in folder.names if path != scene.file and folder.exists(path)}
+    scripts = dict.fromkeys(_inline_sources(scene), "")
+    for file in [path for path in named if is_script(path)]:
+        with suppress(JostleError):
+            scripts[folder.read_text(file)] = file
+    for source, file in scripts.items():
+        for path in _FILE_NAME.findall(source):
+            named.setdefault(path, [beside(base, path.lstrip("/")) for base in (file, scene.file, "")])
+    found = {path: next(filter(None, map(folder.case_problem, tries)), None) for path, tries in named.items()}
+    return [f'"{path}" differs from its file\'s name. {remedy}' for path, remedy in found.items() if remedy]
+
+
+def _inline_sources(scene: Scene) -> dict[str, str]:
+    """Each with its place."""
     sources: dict[str, str] = {}
     for entry in (*scene.objects, *(part for name, top in scene.prefabs.items() for part in expand(top, name, None))):
         for script in (script for component in entry.components for script in scripts_in(component)):
             if script.source is not None:
                 sources.setdefault(script.source, f'{scene.file}: object "{entry.identity.id}": script.source')
+    return sources
+
+
+def script_problems(scene: Scene) -> list[str]:
+    """Syntax errors in the scene's scripts, and in the modules that they name."""
+    folder, problems, sources = scene.folder, [], _inline_sources(scene)
     files = sorted(found.relative_to(folder.root).as_posix() for found in folder.used)
-    pending = [(file, None) for file in files if file.lower().endswith((".lua", ".script")) and folder.exists(file)]
+    pending = [(file, None) for file in files if is_script(file) and folder.exists(file)]
     checks: list[tuple[str, str | None]] = [*((place, source) for source, place in sources.items()), *pending]
     for place, inline in checks:
         try:

@@ -397,6 +397,7 @@ class Game:
         self.time, self.finished, self._next_scene = 0.0, False, None
         self._matching = True
         self._session = Session(self, self.recording.seed, saves)
+        self._session.input.warn = self.journal.warn
         self.input.screen = self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():
             self.input.feed(event)

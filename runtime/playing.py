@@ -11,6 +11,7 @@ from typing import TextIO
 
 from jostle.components import JostleError
 from jostle.components.kinds import show
+from jostle.components.notation import json_notation
 from jostle.runtime.game import Game
 from jostle.runtime.recording import Recording
 from jostle.runtime.scenes.documents import parse
@@ -106,6 +107,7 @@ def _debug_views(listed: str) -> tuple[str, ...]:
     return tuple(read_views(listed))
 
 
+@json_notation()
 def _read_input(file: Path) -> list[object]:
     entries = parse(read_text(file, str(file)), str(file), language="JSON")
     if not isinstance(entries, list):

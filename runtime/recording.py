@@ -9,6 +9,7 @@ from typing import Any
 from jostle.components import CollisionGroup, FieldError, JostleError, PhysicsSettings
 from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import DATA, FLAG, NAME, TEXT, Choice, Integer, ListOf, MapOf, Maybe, read_within, show
+from jostle.components.notation import json_notation
 from jostle.components.settings import ENGINE
 from jostle.runtime.game_object import GameObject, node_in
 from jostle.runtime.release import VERSION
@@ -111,6 +112,7 @@ class Recording:
         write_atomically(Path(path), json.dumps(document).encode())
 
     @classmethod
+    @json_notation()
     def load(cls, path: str | Path) -> "Recording":
         document = parse(read_text(Path(path), str(path)), str(path), language="JSON")
         if not isinstance(document, dict) or "hashes" not in document:

@@ -23,6 +23,8 @@ class GameFolder:
         self.root = root.resolve()
         self.used: set[Path] = set()
         """Every file that was asked for, which is what hot reload watches."""
+        self.names: dict[str, Path] = {}
+        """The real file of each path as it was written. Letter case and links give one file several names."""
         self._known: set[str] = set()
         self._nearby: dict[tuple[str, str, str], str] = {}
 
@@ -49,11 +51,33 @@ class GameFolder:
 
     def find(self, path: str, limit: int = MAX_SCENE_BYTES) -> Path:
         """An existing, ordinary file of at most `limit` bytes."""
-        found = self.locate(path)
-        if len(self.used) < 10_000:
-            self.used.add(found)
+        found = self.use(path)
+        if not os.path.exists(found) and (problem := self.case_problem(path)):
+            raise JostleError(f'The file "{path}" does not exist. {problem}')
         check_file(found, path, limit)
         return found
+
+    def use(self, path: str) -> Path:
+        """Locates a file, and notes that the game wants it."""
+        found = self.locate(path)
+        if len(self.names) < 10_000:
+            self.used.add(found)
+            self.names[path] = found
+        return found
+
+    def case_problem(self, path: str) -> str | None:
+        """The remedy for a path that leads to a file only where letter case is ignored, as on Windows and macOS."""
+        written, stored = beside("", path).split("/"), list[str]()
+        for part in written:
+            try:
+                entries = os.listdir(self.locate("/".join(stored)))
+            except (OSError, JostleError):
+                return None
+            alike = [part] if part in entries else sorted(name for name in entries if name.lower() == part.lower())
+            if not alike:
+                return None
+            stored.append(alike[0])
+        return None if stored == written else f'Did you mean "{"/".join(stored)}"? Letter case matters on Linux.'
 
     def find_all(self, component: Component) -> None:
         """Refuses a component that names a file which is not there. A mesh's reader has its own, larger limit."""
@@ -87,6 +111,10 @@ class GameFolder:
 def beside(file: str, path: str) -> str:
     """A path written in `file`, made relative to the game's folder as `file` is."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def is_script(path: str) -> bool:
+    return path.lower().endswith((".lua", ".script"))
 
 
 def module_file(name: str) -> str:

@@ -1,7 +1,8 @@
 """Keys, mouse and game pads as the game sees them: events that take effect at the start of a step."""
 
 import string
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import esper
@@ -9,6 +10,7 @@ import esper
 from jostle.components import FieldError, JostleError
 from jostle.components.fields import Record, setting
 from jostle.components.kinds import FRACTION, Choice, Integer, Maybe, Number, Vector, fold, suggest
+from jostle.components.notation import json_notation
 
 _SIDES = ("left", "right", "up", "down")
 KEYS = (
@@ -30,6 +32,7 @@ KEY.description = 'a key or button, such as "space", "a", "left", "mouse_left" o
 _EITHER = {f"{side}_{key}": key for side in _SIDES[:2] for key in ("shift", "ctrl", "alt")}
 _PIXELS = Vector(Number(-1e6, 1e6), "xy")
 _PRESSED_FROM = 0.5
+_ACTIONS = ("press", "release", "mouse", "look", "scroll", "screen")
 
 
 class InputEvent(Record):
@@ -60,6 +63,7 @@ class Input(esper.Processor):
         """Whether the game wants the pointer hidden and held."""
         self.applied: list[InputEvent] = []
         """The events of the current step."""
+        self.warn: Callable[[str], None] = warnings.warn
         self._mouse_seen = False
         self._step = 0
         self._waiting: dict[int, list[InputEvent]] = {}
@@ -68,6 +72,7 @@ class Input(esper.Processor):
         """An event for a step that has passed, as one with no step is, takes effect at the next."""
         self._waiting.setdefault(max(event.step, self._step + 1), []).append(event)
 
+    @json_notation()
     def feed_tables(self, tables: Iterable[Any]) -> None:
         """Entries of an input file, which may name actions too. A bad one is refused before any is taken."""
         events = []
@@ -78,6 +83,10 @@ class Input(esper.Processor):
                 events.append(InputEvent.from_table(table))
             except FieldError as error:
                 raise JostleError(f"entry {number}: {error}") from None
+        idle = [number for number, event in enumerate(events, 1) if all(vars(event).get(a) is None for a in _ACTIONS)]
+        if idle:
+            others = f" (and {len(idle) - 1} more)" if idle[1:] else ""
+            self.warn(f"Input entry {idle[0]}{others} has no action. Give it any of: {', '.join(_ACTIONS)}.")
         for event in events:
             self.feed(event)
 

@@ -13,9 +13,10 @@ import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from jostle.components import JostleError
-from jostle.components.kinds import show, suggest
+from jostle.components.kinds import TEXT, show, suggest
 from jostle.runtime.mcp import objects, runs, scenes, scripts
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
@@ -61,9 +62,9 @@ def build_server(path: Path) -> Server[Any]:
 
 
 async def call(project: Project, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    if name not in TOOLS:
+        raise MCPError(types.INVALID_PARAMS, f"There is no tool {show(TEXT.read(name))}. {suggest(name, TOOLS)}")
     try:
-        if name not in TOOLS:
-            raise JostleError(f"There is no tool {show(name)}. {suggest(name, TOOLS)}")
         result = await TOOLS[name].call(project, arguments)
         picture = result.pop("png", None)
         content: list[types.ContentBlock] = [types.TextContent(text=json.dumps(result, ensure_ascii=False))]

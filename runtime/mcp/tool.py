@@ -10,12 +10,14 @@ from jostle.components import FieldError
 from jostle.components.fields import Record
 from jostle.components.kinds import TEXT, Schema, fold, show, suggest
 from jostle.components.limits import MAX_NESTING
+from jostle.components.notation import json_notation
 from jostle.runtime.mcp.project import Project
-from jostle.runtime.scenes.schema import properties_of, table_schema
+from jostle.runtime.scenes.schema import properties_of
 from jostle.runtime.scenes.tables import Table
 
 _MOST_VALUES = 200_000
 _NO_PRACTICAL_LIMIT = 1e5
+_NULL = {"enum": [None]}
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,23 @@ class Tool:
         return " ".join((self.run.__doc__ or "").split())
 
     def schema(self) -> Schema:
-        own = {name: _brief(schema, nullable=False) for name, schema in properties_of(self.arguments).items()}
+        required = self.arguments.required
+        own = {
+            name: _brief(schema, nullable=name not in required)
+            for name, schema in properties_of(self.arguments).items()
+        }
         keys = {name: schema if self.general else _outline(schema) for name, schema in self.scene_keys.items()}
         further = {name: _brief(schema, nullable=True) for name, schema in keys.items() if name not in own}
-        return {**table_schema(own | further), "required": list(self.arguments.required)}
+        return {"type": "object", "properties": own | further, "required": list(required)}
 
     async def call(self, project: Project, given: Mapping[str, Any]) -> Table:
+        result = self._start(project, given)
+        # A run is awaited outside JSON's notation, because its messages are about Lua.
+        table: Table = await result if inspect.isawaitable(result) else result
+        return table
+
+    @json_notation()
+    def _start(self, project: Project, given: Mapping[str, Any]) -> Any:
         known = {fold(name): name for name in (*self.scene_keys, *self.arguments.fields)}
         values: Table = {}
         for written, value in _checked(given, (), [_MOST_VALUES]).items():
@@ -57,9 +70,7 @@ class Tool:
             values[name] = value
         own = {name: values.pop(name) for name in self.arguments.fields if name in values}
         arguments = self.arguments.from_table({name: value for name, value in own.items() if value is not None})
-        result = self.run(project, arguments, *([values] if self.scene_keys else []))
-        table: Table = await result if inspect.isawaitable(result) else result
-        return table
+        return self.run(project, arguments, *([values] if self.scene_keys else []))
 
     def _hint(self, written: str) -> str:
         for key, schema in self.scene_keys.items():
@@ -92,30 +103,37 @@ def _outline(schema: Schema) -> Schema:
 
 
 def _brief(schema: Schema, *, nullable: bool) -> Schema:
-    """A model reads every schema on every turn, so limits that nobody meets and second spellings are left out."""
+    """A model reads every schema on every turn, so it names only plain spellings, and no limit that nobody meets.
+
+    A client may check a call against it, so it forbids no other spelling: keys are open, and words are examples.
+    """
     brief = {
         key: value
         for key, value in schema.items()
         if not (key in ("minimum", "maximum", "maxItems") and abs(value) >= _NO_PRACTICAL_LIMIT)
-        and (key, value) != ("minItems", 0)
+        and (key, value) not in (("minItems", 0), ("additionalProperties", False))
     }
     if "properties" in brief:
         brief["properties"] = {name: _brief(part, nullable=nullable) for name, part in brief["properties"].items()}
     for key in ("items", "additionalProperties"):
-        if isinstance(brief.get(key), dict):
+        if key in brief:
             brief[key] = _brief(brief[key], nullable=nullable and key != "items")
     if "anyOf" in brief:
+        nullable |= _NULL in brief["anyOf"]
         options = [_brief(option, nullable=nullable) for option in brief.pop("anyOf") if not _is_second(option)]
         options = [leaf for option in options for leaf in option.get("anyOf", [option])]
         return {**(options[0] if len(options) == 1 else {"anyOf": options}), **brief}
     if "enum" in brief:
-        words = [word for word in brief["enum"] if word is not None]
-        brief |= {"type": "string", "enum": [*words, None] if nullable else words}
-    if nullable and isinstance(brief.get("type"), str):
-        brief["type"] = [brief["type"], "null"]
+        words = brief.pop("enum")
+        brief |= {"type": "string", "examples": [word for word in words if word is not None]}
+        nullable |= None in words
+    if "type" in brief:
+        is_vector = brief["type"] == "array" and brief.get("minItems", 0) == brief.get("maxItems")
+        types = [brief["type"], *["object"] * is_vector, *["null"] * nullable]
+        brief["type"] = types if types[1:] else types[0]
     return brief
 
 
 def _is_second(option: Schema) -> bool:
-    """A vector written as a table, or a bare null."""
-    return "required" in option or option == {"enum": [None]}
+    """A vector written as a table, or a bare null. The first option's types cover both."""
+    return "required" in option or option == _NULL

@@ -45,7 +45,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table: dict[str, Any] = {}
     for key, value in pairs:
         if key in table:
-            raise ValueError(f'the key "{key}" is given twice in one table. Remove one')
+            raise ValueError(f'the key "{key}" is given twice in one JSON object. Remove one')
         table[key] = value
     return table
 

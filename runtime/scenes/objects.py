@@ -10,6 +10,7 @@ from jostle.components.combinations import check_together
 from jostle.components.fields import Field, Nested
 from jostle.components.kinds import NAME, FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
+from jostle.components.notation import is_json_file, json_notation, nested_key, spelt, with_tables
 from jostle.components.shapes import SHAPES
 from jostle.runtime.scenes.documents import parse
 from jostle.systems.files import GameFolder, beside
@@ -39,7 +40,8 @@ class ObjectReader:
     def read_list(self, tables: Any, file: str, owner: str = "", depth: int = 1) -> list[Blueprint]:
         """`owner` says whose children they are."""
         if not isinstance(tables, list):
-            key, form = ("children", "a list of objects") if owner else ("objects", "a list: head each [[objects]]")
+            key, form = "children" if owner else "objects", "a list of objects"
+            form = form if owner else spelt(toml="a list: head each [[objects]]", json=form)
             self.problems[f"{file}: {owner}{': ' if owner else ''}{key}: got {show(tables)}, but needs {form}."] = None
             return []
         if depth > MAX_NESTING and tables:
@@ -62,7 +64,9 @@ class ObjectReader:
 
     def read_prefab(self, name: str) -> Blueprint | None:
         table = self._prefab(name, self._file, "prefabs")
-        return None if table is None else self._build({**table, "prefab": name}, f'{self._file}: prefab "{name}"')
+        source = self._prefabs[name]
+        with json_notation(isinstance(source, str) and is_json_file(source)):
+            return None if table is None else self._build({**table, "prefab": name}, f'{self._file}: prefab "{name}"')
 
     def measure(self, blueprint: Blueprint) -> tuple[int, int]:
         """How many objects it makes, and how deep. Prefabs share their children, so this stays quick for any number."""
@@ -98,7 +102,8 @@ class ObjectReader:
                 if isinstance(table, dict) and table.get("format", 1) == 1:
                     table.pop("format", None)
             self._open_prefabs.append(name)
-            resolved = self._resolved[name] = self._resolve(table, source, label, len(self._open_prefabs))
+            with json_notation(is_json_file(source)):
+                resolved = self._resolved[name] = self._resolve(table, source, label, len(self._open_prefabs))
             self._open_prefabs.pop()
             if resolved and "id" in resolved:
                 # Each instance has its own id, so a prefab's serves as its name.
@@ -109,7 +114,7 @@ class ObjectReader:
         """The object's keys over its prefab's. Its children are already blueprints."""
         place = f"{file}: {label}"
         if not isinstance(table, dict):
-            self.problems[f"{place}: got {show(table)}, but needs a table of an object's keys."] = None
+            self.problems[f"{place}: got {show(table)}, but needs {with_tables('a table')} of an object's keys."] = None
             return None
         plain: Table = {}
         for written, value in table.items():
@@ -136,7 +141,7 @@ class ObjectReader:
 
     def _hint(self, written: str) -> str:
         if fold(written) in Component.homes:
-            return f"It is a field of a component: write {Component.likeliest_home(written)} = {{ {written} = ... }}."
+            return f"It is a field of a component: write {nested_key(Component.likeliest_home(written), written)}."
         return suggest(written, self._keys.values())
 
     def _plain_component(self, key: str, value: Any, file: str) -> Any:

@@ -13,6 +13,7 @@ from jostle.components.catalog import BUILT_IN, Catalog
 from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import NAME, TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
+from jostle.components.notation import is_json_file, json_notation, spelt, with_tables
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.doubts import doubts
 from jostle.runtime.scenes.objects import ObjectReader
@@ -48,9 +49,10 @@ class Header(Record):
         tables: dict[str, type[Record]] = {"physics": PhysicsSettings, "window": WindowSettings}
         home = next((name for name, table in tables.items() if fold(key) in table.names_by_fold), None)
         if home:
-            return f"Put it under [{home}]."
+            return spelt(toml=f"Put it under [{home}].", json=f'Put it inside "{home}".')
         if fold(key) in _COMPONENT_KEYS:
-            return f"It belongs to an object: write [objects.{key}], or {key} = ... below the object's [[objects]]."
+            toml = f"write [objects.{key}], or {key} = ... below the object's [[objects]]."
+            return "It belongs to an object: " + spelt(toml=toml, json='move it into an entry of "objects".')
         return super().remedy(key)
 
 
@@ -118,9 +120,13 @@ def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:
     return id
 
 
-@collector_paused()
 def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     """Raises SceneError with every problem."""
+    with collector_paused(), json_notation(is_json_file(file)):
+        return _read_scene(document, folder, file, catalog)
+
+
+def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     header, problems = _read_header(document, file)
     scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
     scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
@@ -162,7 +168,8 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
 
 def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
     if not isinstance(document, dict):
-        raise JostleError(f'{file}: got {show(document)}, but a scene is a table with keys such as "objects".')
+        wanted = with_tables('a scene is a table with keys such as "objects"')
+        raise JostleError(f"{file}: got {show(document)}, but {wanted}.")
     header, problems = Header(), []
     for key, value in document.items():
         found: list[FieldError] = []
@@ -181,7 +188,8 @@ def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
         except FieldError as error:
             problems += [f"{file}: {problem}" for problem in (*(early.within(key) for early in found), error)]
             if len(error.path) == 2 and error.path[0] == "actions" and fold(error.path[1]) in _COMPONENT_KEYS:
-                problems[-1] += " If it is meant for an object, move it above [actions], under that [[objects]]."
+                place = spelt(toml="above [actions], under that [[objects]]", json='into its entry of "objects"')
+                problems[-1] += f" If it is meant for an object, move it {place}."
     if header.format > FORMAT:
         raise JostleError(f"{file}: format: is {header.format}, but this Jostle reads up to {FORMAT}. Upgrade Jostle.")
     return header, problems

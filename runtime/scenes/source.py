@@ -10,6 +10,7 @@ from typing import Any
 
 from jostle.components import JostleError
 from jostle.components.kinds import is_list, show
+from jostle.components.notation import with_tables
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.outline import Entry, KeyPath, Outline, Section
 
@@ -57,7 +58,7 @@ class Source:
             if entry := Outline(self.text, self._is_json).entries.get(path):
                 self._splice(entry.value, entry.end, self._spell(value, self._indent(entry.start), not entry.inline))
             elif isinstance(path[-1], int):
-                raise JostleError(f"{self._file}: {path[-2]}: got {show(value)}, but needs a table.")
+                raise JostleError(f"{self._file}: {path[-2]}: got {show(value)}, but needs {with_tables('a table')}.")
             else:
                 self.remove(path)
                 self._make_table(path[:-1])
@@ -113,7 +114,7 @@ class Source:
         elif own := next((section for section in sections if section.path == parent), None):
             self._add_line(own, self._pair(path[-1:], value, self._indent(own.start), True))
         elif isinstance(path[-1], int) and not isinstance(value, Mapping):
-            raise JostleError(f"{self._file}: {path[-2]}: got {show(value)}, but needs a table.")
+            raise JostleError(f"{self._file}: {path[-2]}: got {show(value)}, but needs {with_tables('a table')}.")
         else:
             self._add_sections(
                 sections[-1], *((path, value) if isinstance(value, Mapping) else (parent, {path[-1]: value}))

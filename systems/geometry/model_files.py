@@ -88,8 +88,7 @@ class ModelFiles:
 
 
 def stamp_of(folder: GameFolder, path: str) -> Stamp:
-    found = folder.locate(path)
-    folder.used.add(found)
+    found = folder.use(path)
     try:
         status = found.stat()
     except OSError:

@@ -6,6 +6,7 @@ from typing import Any
 from jostle.components import Component, FieldError, Script, Scripts, Shape
 from jostle.components.fields import Nested, Record
 from jostle.components.kinds import Kind, bare, fold, read_within
+from jostle.components.notation import spelt, with_tables
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
 from jostle.systems.world.node import Node
 
@@ -97,7 +98,8 @@ def read_component(declared: type[Component], table: Any, problems: list[FieldEr
         fields = dict(table) if isinstance(table, Mapping) else {}
         type_key = next((key for key in fields if fold(str(key)) == "type"), None)
         if type_key is None:
-            raise FieldError(f'needs a table with a "type", {SHAPE_TYPE.description}: {{ type = "cube" }}.')
+            example = spelt(toml='{ type = "cube" }', json='{"type": "cube"}')
+            raise FieldError(with_tables(f'needs a table with a "type", {SHAPE_TYPE.description}: {example}.'))
         declared, table = SHAPES[read_within(SHAPE_TYPE, fields.pop(type_key), "type")], fields
     return declared.from_table(table, problems)
 

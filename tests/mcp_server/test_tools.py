@@ -5,6 +5,7 @@ import anyio
 import jsonschema
 import pytest
 from mcp import Client
+from mcp.shared.exceptions import MCPError
 
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.server import TOOLS, build_server, call
@@ -76,6 +77,27 @@ def test_every_tool_is_listed_with_a_valid_and_described_schema(tools):
         assert tool.description and all(part["description"] for part in tool.input_schema["properties"].values())
     manuals = {"collisionType", "isSensor", "collisionGroupId", "collisionSubGroupId"}
     assert manuals <= found["scene_objects_update"].input_schema["properties"].keys()
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(tools):
+    async def attempt():
+        async with Client(build_server(tools.folder)) as client:
+            with pytest.raises(MCPError, match='Did you mean "scene_objects_update"') as refusal:
+                await client.call_tool("scene_object_update", {})
+            return refusal.value.code
+
+    assert anyio.run(attempt) == -32602
+
+
+def test_the_schemas_allow_the_spellings_that_the_tools_take(tools):
+    shape = {"type": "Capsule", "halfHeight": 2}
+    keys = {"position": {"x": 1, "y": 2, "z": 3}, "is_sensor": True, "material": {"color": {"r": 1, "g": 0, "b": 0}}}
+    made = tools("scene_objects_update", id="box", shape=shape, body={"motion": "KINEMATIC"}, **keys)["object"]
+    assert (made["position"], made["shape"]["half_height"], made["body"]["motion"]) == ([1, 2, 3], 2, "kinematic")
+    assert tools("physics_run_simulation", steps=2, allContacts=True, engine="Auto", seed=None, ids=None)["steps"] == 2
+    assert tools("scenes_update", actions={"jump": ["SPACE", "pageUp"]})["actions"] == {"jump": ["space", "page_up"]}
+    with pytest.raises(jsonschema.ValidationError):
+        tools("scene_objects_update", id="box", position=[1, 2])
 
 
 @pytest.mark.parametrize(("key", "on", "off"), [("collisionType", "none", None), ("isSensor", True, False)])
@@ -192,7 +214,10 @@ def test_what_a_soft_body_cannot_be_is_refused(tools, tool, arguments, words):
 @pytest.mark.parametrize(
     ("tool", "arguments", "words"),
     [
-        ("scene_object_update", {}, 'Did you mean "scene_objects_update"'),
+        ("scene_objects_update", {"id": "box", "position": [True, {"a": "b"}]}, 'got [true, {"a": "b"}]'),
+        ("scene_objects_update", {"id": "box", "collider": {"mass": 1}}, 'write "body": {"mass": ...}'),
+        ("scene_objects_list", {"tag": [None]}, "got [null]"),
+        ("physics_run_simulation", {"input": [None]}, "got null, but needs a JSON object"),
         ("scene_objects_update", {"id": "bx"}, 'Did you mean "box"'),
         ("scene_objects_update", {"isSensor": True}, "id: is missing"),
         ("scene_objects_update", {"id": "box", "isSensor": "yes"}, "needs true or false"),
@@ -256,6 +281,9 @@ def test_bad_arguments_are_refused_cleanly_or_leave_a_sound_scene(tools, tool):
         result = tools.attempt(tool, arguments)
         result.model_dump_json()
         refused += result.is_error
+        # An empty object also passes for an empty list, which is Lua's spelling and not JSON's.
+        if not result.is_error and "{}" not in repr(arguments):
+            jsonschema.validate(arguments, TOOLS[tool].schema())
         if TOOLS[tool].writes and not result.is_error:
             assert tools("scenes_check")["problems"] == [], arguments
             (tools.folder / "main.toml").write_text(SCENE)

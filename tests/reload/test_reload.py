@@ -3,6 +3,7 @@ import time
 import pytest
 
 import jostle
+from jostle.runtime import reload
 from jostle.runtime.reload import Reloader
 from support import near
 
@@ -62,7 +63,8 @@ class Live:
 
 
 @pytest.fixture
-def live(tmp_path):
+def live(tmp_path, monkeypatch):
+    monkeypatch.setattr(reload, "GRACE", 0.05)
     started = []
 
     def start(engine=None, **files):
