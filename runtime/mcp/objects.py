@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jostle.components import Cloth, Cube, FieldError, JostleError, SoftBody
-from jostle.components.fields import Record, setting
+from jostle.components import Cloth, Collider, Cube, FieldError, JostleError, SoftBody
+from jostle.components.fields import Nested, Record, setting
 from jostle.components.kinds import FLAG, NAME, Choice, Integer, ListOf, Maybe, fold, read_within, show
 from jostle.components.shapes import SHAPES
 from jostle.runtime.mcp.project import Project
@@ -138,6 +138,9 @@ def _sorted_into_components(keys: Table, kind: str) -> Table:
 def _change(file: SceneFile, id: str, keys: Table, asked: Table | None = None) -> None:
     """`asked` is all that the call gave, where part of it is in the file already."""
     asked = asked or keys
+    # A shorthand would write over it before the scene is checked.
+    if not isinstance(asked.get("collider"), Mapping | None):
+        read_within(Nested(Collider), asked["collider"], "collider")
     file.update(id, {key: value for key, value in keys.items() if key not in _SHORTHANDS})
     for name, field in _COLLIDER_NAMES.items():
         if name in keys:
