@@ -12,7 +12,7 @@ from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.runtime.simulation import Simulation
 from jostle.runtime.starter import new_id
-from jostle.systems.files import beside, is_script, module_file
+from jostle.systems.files import beside, is_script
 from jostle.systems.journal import Journal
 from jostle.systems.saves import Saves
 from jostle.systems.scripting.runtime import syntax_problem
@@ -104,7 +104,7 @@ def script_problems(scene: Scene) -> list[str]:
             if problem := syntax_problem(source):
                 problems.append(f"{place}, line {problem[0]}: {problem[1]}")
             for name in _REQUIRE.findall(source):
-                module = folder.nearby(module_file(name), place if inline is None else "", scene.file)
+                module = folder.module(name, place if inline is None else "", scene.file)
                 if module not in files:
                     files.append(module)
                     checks.append((module, None))

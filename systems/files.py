@@ -104,6 +104,17 @@ class GameFolder:
             self._nearby[key] = found
         return self._nearby[key]
 
+    def module(self, name: str, script: str, scene: str) -> str:
+        """The file that `require` means by "lib.util" or "lib/util": lib/util.lua, or else lib/util/init.lua."""
+        name = name.removesuffix(".lua")
+        stem = name if "/" in name else name.replace(".", "/")
+        try:
+            return self.nearby(f"{stem}.lua", script, scene)
+        except JostleError:
+            with suppress(JostleError):
+                return self.nearby(f"{stem}/init.lua", script, scene)
+            raise
+
     def read_text(self, path: str) -> str:
         return read_text(self.find(path), path)
 
@@ -115,12 +126,6 @@ def beside(file: str, path: str) -> str:
 
 def is_script(path: str) -> bool:
     return path.lower().endswith((".lua", ".script"))
-
-
-def module_file(name: str) -> str:
-    """The path that `require` means by "lib.util" or "lib/util"."""
-    name = name.removesuffix(".lua")
-    return (name if "/" in name else name.replace(".", "/")) + ".lua"
 
 
 def check_file(found: Path, shown: str, limit: int = MAX_SCENE_BYTES) -> None:

@@ -464,11 +464,14 @@ bit = {}
 
 ---@class os
 ---@field clock fun(): number # Game time, so that runs repeat.
----@field time fun(): integer # The seed plus whole seconds of game time. In a window the seed is the real time.
+---@field time fun(date?: table): integer # The seed plus whole seconds of game time, or the time of a date in UTC. In a window the seed is the real time.
+---@field date fun(format?: string, time?: integer): string|table # Spells a time, `os.time()` by default, in UTC and in English.
+---@field difftime fun(later: integer, earlier: integer): number # The seconds between two times.
 os = {}
 
 ---@class debug
 ---@field traceback fun(message?: string): string # The scripts' calls that led here.
+---@field getinfo fun(subject: integer|function, what?: string): table? # The source and lines of a function, or of a level of the scripts' calls.
 debug = {}
 
 ---Equal texts give the same hash, and `tostring` shows the text.

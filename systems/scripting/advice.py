@@ -25,7 +25,6 @@ _FENCED = "Scripts cannot reach files or the system: use require, game.save and 
 _REMEDIES = {
     "self": "Name it as the callback's first parameter: function init(self).",
     **dict.fromkeys(("io", "package", "dofile", "loadfile", "execute", "getenv", "exit", "python", "sys"), _FENCED),
-    "date": "Scripts cannot read the real clock, or a run could not be replayed. Use game.getTime.",
     **dict.fromkeys(("label", "gui"), "Jostle lacks that Defold module. Use a text component, or draw.text."),
     **dict.fromkeys(("sprite", "model", "particlefx"), "Jostle lacks that Defold module. Use shapes and materials."),
     "sound": "Jostle lacks that Defold module. Use audio.play.",
@@ -37,6 +36,41 @@ _SETUPS = {
     "Call gameObject.registerForCollisions() in init().",
     "focus": 'has on_input, but never asks for input, so it is not called. Call msg.post(".", "acquire_input_focus").',
 }
+_OTHER = "gameObject.getObject(other.id)"
+_FIELDS = {
+    "other": {
+        "other.id": "id",
+        "other.position": "position pos x y z",
+        "other.rotation": "rotation",
+        "other.normal": "normal contactnormal",
+        "other.contactPoint": "contactpoint point contact",
+        "other.contactDepth": "contactdepth depth penetration distance",
+        "other.isTrigger": "istrigger trigger sensor issensor",
+        "impact.speed, of the callback's second parameter": "speed impact impulse force relativevelocity",
+        _OTHER: "object gameobject entity body collider node other",
+        f"other.id, or {_OTHER}.getName()": "name",
+        f"{_OTHER}.hasTag(tag)": "tag tags type",
+        f"{_OTHER}.getLinearVelocity()": "velocity linearvelocity",
+        f"{_OTHER}.getMass()": "mass",
+        f"{_OTHER}.getScale()": "scale",
+        f"{_OTHER}.getParent()": "parent",
+        f"{_OTHER}.getVar(name), with setVar in its script": "properties vars",
+        f'{_OTHER}.get("collider", "layer")': "layer group",
+    },
+    "impact": {
+        "impact.speed": "speed velocity relativevelocity impulse force strength magnitude",
+        "other.normal": "normal",
+        "other.contactPoint": "point position contactpoint",
+        "other.contactDepth": "depth contactdepth",
+    },
+    "hit": {
+        "hit.shape, which is the object's id": "id name",
+        "gameObject.getObject(hit.shape)": "object gameobject entity body collider",
+        "hit.point": "position pos contactpoint",
+        "bullet3d.world.cast_ray, whose hits have one": "normal",
+    },
+}
+"""For each kind of result: what to write, and the folded names that people try for it."""
 _GRACE_STEPS = 120
 Setup = tuple[str, int]
 """What is needed, and the number of the compiled program that needs it."""
@@ -64,6 +98,21 @@ def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
     tries = (wanted, f"get{wanted}", wanted.replace("apply", "add", 1), wanted.replace("veloc", "linearveloc", 1))
     nearest = [word for word in tries if word in by_fold] or difflib.get_close_matches(wanted, by_fold, n=1, cutoff=0.8)
     return f"{message}. Did you mean {by_fold[nearest[0]]}?" if nearest else message
+
+
+def explain_field(kind: str, name: str) -> str | None:
+    """For a field that a result lacks. None if the name may be the script's own, or is only absent this time."""
+    for remedy, tried in _FIELDS[kind].items():
+        if fold(name) in tried.split() and remedy != f"{kind}.{name}":
+            return f"{kind}.{name} is always nil. Use {remedy}."
+    return None
+
+
+def explain_global(name: str, owner: str) -> str:
+    return (
+        f"{name} is a global of {owner}, and each script and module has globals of its own. "
+        "Pass it as an argument, return it from a module, or keep it in game.state."
+    )
 
 
 class Advice:

@@ -1,5 +1,6 @@
 """Connects one Lua state to one scene: starts scripts, keeps Lua's view current, and answers its calls."""
 
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,7 @@ from jostle.components.kinds import RunawayError
 from jostle.components.script import Script, scripts_in
 from jostle.systems.journal import ScriptError
 from jostle.systems.physics.solid import Solid
-from jostle.systems.scripting.advice import Advice, explain
+from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
 from jostle.systems.scripting.bindings.bodies import BodyBindings
 from jostle.systems.scripting.bindings.objects import ObjectBindings
 from jostle.systems.scripting.bindings.queries import QueryBindings
@@ -46,6 +47,8 @@ class Host:
             "listen": self._listen,
             "report_error": self._report_error,
             "warn": lambda message: self.world.journal.warn(text(message)),
+            "explain_field": lambda kind, name: (advice := explain_field(text(kind), text(name))) and data(advice),
+            "explain_global": lambda name, owner: data(explain_global(text(name), text(owner))),
             "watch_handle": lambda entity: self._handled.add(self.world.by_entity[entity]),
             "note_setup": lambda need, program, file, id, done: self.advice.note_setup(
                 (text(need), program), f'{text(file)} on "{text(id)}"', done
@@ -176,7 +179,10 @@ class Host:
 
     def _report_error(self, id: bytes, file: bytes, line: int, callback: bytes, message: bytes) -> None:
         words = text(message)
-        if "a nil value" in words:
+        missed = re.search(rb"a nil value \(global '(\w+)'\)$", message)
+        if missed and (owner := self.lua.enter(b"owner_of_global", missed[1])) and owner != file:
+            words += ". " + explain_global(text(missed[1]), text(owner))
+        elif "a nil value" in words:
             if words not in self._explained and len(self._explained) < 1000:
                 known, methods = self.lua.enter(b"names")
                 self._explained[words] = explain(words, text(known).split(), text(methods).split())

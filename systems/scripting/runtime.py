@@ -15,7 +15,8 @@ from jostle.systems.plain import TAGGED, tag_of
 from jostle.systems.scripting.metering import MOST_PLACES, metered
 
 _LIBRARY = (
-    *("guards", "patterns", "ordering", "sandbox", "vmath", "data", "arguments", "objects", "game_object", "scripts"),
+    *("guards", "patterns", "frames", "identity", "ordering", "traversal", "sandbox", "dates"),
+    *("vmath", "data", "arguments", "objects", "game_object", "scripts"),
     *("memory", "reload", "contacts", "messages", "timers", "services", "bullet3d_objects", "bullet3d_world", "defold"),
 )
 _INTERRUPTIBLE = ("patterns", "ordering")

@@ -62,6 +62,7 @@ local function fuzz()
       game.state.refused = game.state.refused + 1
       local message = tostring(results[2])
       if message:find("jostle/", 1, true) or message:find("a bug", 1, true) then print("FAULT", entry[1], message) end
+      if message:find("0x" .. ("%x"):rep(9)) then print("FAULT", entry[1], "showed an address:", message) end
       if snapshot() ~= before then print("FAULT", entry[1], "failed, but changed the game:", message) end
     end
   end

@@ -59,7 +59,6 @@ def test_an_error_names_its_place_ends_only_its_call_and_is_counted(play, tmp_pa
         ("gameObject.setVelocity(1, 0, 0)", 1, "Did you mean gameObject.setLinearVelocity?"),
         ("gameObject.getObjectsByTag('x').destroy()", 1, "loop over it"),
         ("input:isDown('a')", 1, "a dot, not a colon"),
-        ("os.date()", 1, "game.getTime"),
         ("print(('x'):rep(nil))", 1, "#2 to 'rep'"),
         ("gameObject.setRotation(0, 90, 0)", 1, "setEuler"),
         ("function init()\n  timer.run(function()\n timer.wait(0)\n error('late')\n end)\nend", 4, "late"),
@@ -276,7 +275,7 @@ def test_nothing_outside_the_game_is_in_reach(in_lua, tmp_path):
     symlink(tmp_path / "link.lua", tmp_path.parent / "secret.lua")
     in_lua("""
         for _, name in ipairs({ "io", "package", "python", "dofile", "loadfile" }) do same(_G[name], nil) end
-        same(os.execute or os.getenv or os.remove or debug.sethook or debug.getinfo or string.dump or ("").dump, nil)
+        same(os.execute or os.getenv or os.remove or debug.sethook or debug.getlocal or string.dump or ("").dump, nil)
         same(load("return io or python")(), nil) same(load("\\27Lua"), nil)
         same(getmetatable(""), false) same(getmetatable(_G), false) same(getmetatable(V()), "vector3")
         raises("__gc", setmetatable, {}, { __gc = print })

@@ -4,7 +4,6 @@ from typing import Any
 
 from jostle.components import JostleError, Vec3
 from jostle.components.kinds import COLOR, ROTATION, VECTOR, FilePath, Kind, Number, Vector, read_within, suggest
-from jostle.systems.files import module_file
 from jostle.systems.input import KEYS
 from jostle.systems.output import Label, Line, Marker
 from jostle.systems.plain import Quaternion, Vector4
@@ -29,7 +28,7 @@ class ServiceBindings(Bindings):
         return data(suggest(text(word).strip('"'), text(known).split()))
 
     def module_path(self, name: bytes, script: bytes) -> bytes:
-        return data(self._nearby(module_file(text(name)), script))
+        return data(self.world.folder.module(text(name), text(script), self.stage.scene_file))
 
     def read_source(self, path: bytes) -> bytes:
         return data(self.world.folder.read_text(text(path)))

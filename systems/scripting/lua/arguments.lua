@@ -71,13 +71,20 @@ function J.one_or_list(name, value)
   return (type(value) ~= "table" or J.rank[value] or kind_of(value) == J.Url) and { value } or J.list(name, value)
 end
 
+local function is_unknown(key, known)
+  return type(key) ~= "string" or not string.find(" " .. known .. " ", " " .. key .. " ", 1, true)
+end
+
 -- A table of options, or nil. A misspelt key is an error, because it would otherwise do nothing.
 local NO_OPTIONS = {}
 function J.options(name, value, known)
   if value == nil then return NO_OPTIONS end
-  for key in next, J.table(name, value) do
-    if not string.find(" " .. known .. " ", " " .. tostring(key) .. " ", 1, true) then
-      fail("%s: %s is not an option. %s", name, show(key), J.call(host.suggest, show(key), known))
+  for any in next, J.table(name, value) do
+    if is_unknown(any, known) then
+      -- Of several, the same one must be reported in every process.
+      for key in J.next, value do
+        if is_unknown(key, known) then fail("%s: %s is not an option. %s", name, show(key), J.call(host.suggest, show(key), known)) end
+      end
     end
   end
   return value

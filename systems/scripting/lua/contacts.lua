@@ -5,6 +5,8 @@ local notify, vector3, quat, rawget, unpack_bytes = J.notify, J.vector3, J.quat,
 local HANDLERS = { "onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit" }
 local EVENT_BYTES, POSE_BYTES = 26 * 8, 7 * 8
 
+local Contact, Impact = J.field_advisor("other"), J.field_advisor("impact")
+
 local function set_listening(holder, object, field, wanted)
   if (holder[field] or false) ~= wanted then
     holder[field] = wanted
@@ -63,14 +65,14 @@ local function tell(script, entering, trigger, other, rows, pose_at, contact_at,
   if not rawget(env, name) then return end
   local x, y, z, qx, qy, qz, qw = unpack_bytes("ddddddd", rows, pose_at)
   if not entering then
-    return notify(script, name, { id = other.id, position = vector3(x, y, z), rotation = quat(qx, qy, qz, qw),
-      isTrigger = fell_back or nil })
+    return notify(script, name, setmetatable({ id = other.id, position = vector3(x, y, z), rotation = quat(qx, qy, qz, qw),
+      isTrigger = fell_back or nil }, Contact))
   end
   local px, py, pz, nx, ny, nz, depth, speed = unpack_bytes("dddddddd", rows, contact_at)
-  notify(script, name, {
+  notify(script, name, setmetatable({
     id = other.id, position = vector3(x, y, z), rotation = quat(qx, qy, qz, qw), isTrigger = trigger,
     normal = vector3(sign * nx + 0.0, sign * ny + 0.0, sign * nz + 0.0), contactPoint = vector3(px, py, pz), contactDepth = depth,
-  }, { speed = speed })
+  }, Contact), setmetatable({ speed = speed }, Impact))
 end
 
 local function groups(message, own, other)

@@ -1,6 +1,6 @@
 -- Hashes, and copies of plain data: between scripts, and to and from Python.
 local J = ...
-local fail, type, next, kind_of = J.fail, type, next, debug.getmetatable
+local fail, type, rawget, kind_of = J.fail, type, rawget, debug.getmetatable
 
 local MAX_DEPTH, MOST_VALUES, MOST_BYTES = 64, 200000, 2 ^ 24
 
@@ -58,11 +58,16 @@ local function copy(value, job, depth)
     fail("%s: the data holds itself, or is nested more than %d levels deep.", job.name, MAX_DEPTH)
   end
   local twin = {}
-  for key, entry in next, value do
+  -- In order, so that copied keys keep theirs, and the same fault is always the one reported.
+  local keys, count = J.ordered_keys(value)
+  for place = 1, count do
+    local key, entry = keys[place], rawget(value, keys[place])
+    if key == nil then goto collected end
     if job.export and type(key) ~= "string" and type(key) ~= "number" then
       fail("%s: a table's keys must be strings or numbers, but one is %s.", job.name, J.show(key))
     end
-    twin[copy(key, job, depth + 1)] = copy(entry, job, depth + 1)
+    twin[J.note_key(copy(key, job, depth + 1))] = copy(entry, job, depth + 1)
+    ::collected::
   end
   return meta == J.Url and setmetatable(twin, meta) or twin
 end

@@ -8,6 +8,7 @@ local M = {}
 J.methods = M
 
 local GameObject = { __metatable = "gameObject", __name = "gameObject" }
+local RayHit = J.field_advisor("hit")
 
 local function face(object)
   if not object then return nil end
@@ -269,7 +270,8 @@ function M.raycast(object, direction, distance, options)
   local entity, fraction, px, py, pz = call(host.raycast, object.entity, x * distance / size, y * distance / size,
     z * distance / size, not J.flag("raycast's ignoreSensors", options.ignoreSensors, false), table.concat(ignored))
   if not entity then return {} end
-  return { { shape = J.object(entity).id, point = vector3(px, py, pz), distance = fraction * distance, fraction = fraction } }
+  local hit = { shape = J.object(entity).id, point = vector3(px, py, pz), distance = fraction * distance, fraction = fraction }
+  return { setmetatable(hit, RayHit) }
 end
 
 local function id_of(object) return object.id end

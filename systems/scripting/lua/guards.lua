@@ -84,13 +84,13 @@ function J.load(code, name, env)
   -- The bare text first: metering needs valid Lua, and a stray `end` must not pair up with what it adds.
   local chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  code = host.metered(code)
+  code = host.metered(code, byte(name) == USER_CHUNK)
   if not code then
     return nil, string.format("the code has more than %d functions and loops. Split it into modules", J.max_places)
   end
   chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  return chunk(check_in)
+  return chunk(check_in, J.note_key)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
@@ -124,8 +124,10 @@ function J.locate(problem, thread)
   if type(problem) == "userdata" then J.stop, J.interrupted = "interrupted", true end
   local place = { message = (string.gsub(describe(problem), "^~?jostle/[%w_]+:%d+: ", "")) }
   for level = 0, 60 do
-    local frame = getinfo(thread or coroutine.running(), level, "Sl")
+    local frame = getinfo(thread or coroutine.running(), level, "Slf")
     if not frame then break end
+    -- An error that code raised is an ordinary one, whatever its words.
+    if not place.file and (frame.func == error or frame.func == assert) then place.raised = true end
     if byte(frame.source) == USER_CHUNK then
       local prefix = frame.short_src .. ":"
       local line, rest
@@ -161,7 +163,7 @@ function J.report(script, callback, place, fn)
     local own = info and byte(info.source) == USER_CHUNK
     place.file, place.line = own and sub(info.source, 2) or script.program.file, own and info.linedefined or 0
   end
-  if string.find(place.message, "stack overflow", 1, true) then
+  if not place.raised and string.find(place.message, "stack overflow$") then
     J.stop = J.stop or "had a stack overflow. Look for a function that calls itself without end."
   end
   local stopped = J.stop

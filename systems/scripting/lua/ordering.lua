@@ -1,12 +1,11 @@
--- pairs, next and sort in an order that is the same in every process.
+-- An order for keys, and a sort, that are the same in every process.
 -- Lua's own depend on a random hash seed, on addresses and on the clock.
 local J = ...
-local next, type, rawget, native_sort, metatable_of = next, type, rawget, table.sort, debug.getmetatable
+local next, type, rawget, native_sort, labels = next, type, rawget, table.sort, J.labels
 
--- Objects, handles and hashes each have a string that orders them.
-J.rank = setmetatable({}, { __mode = "k" })
-
-local ordered_keys
+local WEAK_VALUES = { __mode = "v" }
+local SMALL = 12 -- up to this many keys, remembering an order saves nothing
+J.small_table = SMALL
 
 -- Text that is equal for equal contents. A plain table has no identity that outlives the process.
 local function fingerprint(value, depth)
@@ -15,7 +14,7 @@ local function fingerprint(value, depth)
     local info = debug.getinfo(value, "S")
     return info.source .. info.linedefined
   elseif kind ~= "table" then
-    return kind == "thread" and kind or kind == "number" and string.format("%a", value) or tostring(value)
+    return J.has_address[kind] and kind or kind == "number" and string.format("%a", value) or tostring(value)
   elseif J.rank[value] or depth == 0 then
     return J.rank[value] or kind
   end
@@ -28,8 +27,52 @@ local function fingerprint(value, depth)
 end
 J.fingerprint = fingerprint
 
--- Numbers in rising order, then strings, then the rest.
-function ordered_keys(t)
+-- Keys that no assignment noted, such as the result of `a + b`, can be told apart only by what they hold.
+local function label_by_contents(t, keys)
+  local prints = {}
+  for _, key in ipairs(keys) do prints[key] = fingerprint(key, 2) .. fingerprint(rawget(t, key), 1) end
+  native_sort(keys, function(a, b) return prints[a] < prints[b] end)
+  local tied = false
+  for place, key in ipairs(keys) do
+    tied = tied or prints[key] == prints[keys[place - 1]]
+    J.note_key(key)
+  end
+  if tied then
+    J.warn("this table has keys that are alike, so their order may differ in a replay. " ..
+      "Put each key in a variable of its own before you assign to it: local key = a + b; t[key] = value.")
+  end
+end
+
+local function sort_by_label(t, keys)
+  local unnoted, by_label = {}, {}
+  for place = 1, #keys do
+    if not labels[keys[place]] then unnoted[#unnoted + 1] = keys[place] end
+  end
+  if unnoted[1] then label_by_contents(t, unnoted) end
+  for place = 1, #keys do
+    local key = keys[place]
+    keys[place], by_label[labels[key]] = labels[key], key
+  end
+  native_sort(keys)
+  for place = 1, #keys do keys[place] = by_label[keys[place]] end
+end
+
+local remembered = setmetatable({}, { __mode = "k" })
+
+local function is_current(t, order)
+  local keys, place = order.keys, 0
+  for _ in next, t do
+    place = place + 1
+    if rawget(t, keys[place]) == nil then return false end
+  end
+  return place == order.count
+end
+
+-- A list that must not be changed, and its length: numbers in rising order, then strings, then the rest by label.
+-- It keeps no key alive, so it has holes once keys have been collected.
+function J.ordered_keys(t)
+  local order = remembered[t]
+  if order and is_current(t, order) then return order.keys, order.count end
   local keys, count, sorted, strings, others = {}, 0, true, nil, nil
   for key in next, t do
     local kind = type(key)
@@ -51,90 +94,20 @@ function ordered_keys(t)
     if count == 0 then keys = strings else table.move(strings, 1, #strings, count + 1, keys) end
   end
   if others then
-    local prints = {}
-    for _, key in ipairs(others) do
-      prints[key] = J.rank[key] or fingerprint(key, 2) .. fingerprint(rawget(t, key), 1)
-    end
-    native_sort(others, function(a, b) return prints[a] < prints[b] end)
+    sort_by_label(t, others)
     table.move(others, 1, #others, #keys + 1, keys)
   end
-  return keys
-end
-J.ordered_keys = ordered_keys
-
-local function need_table(t, name)
-  if type(t) ~= "table" then J.fail("bad argument #1 to '%s' (table expected, got %s)", name, type(t)) end
-end
-
-function J.pairs(t)
-  need_table(t, "pairs")
-  local meta = metatable_of(t)
-  if meta and rawget(meta, "__pairs") then return meta.__pairs(t) end
-  local keys, index = ordered_keys(t), 0
-  return function()
-    while true do
-      index = index + 1
-      local key = keys[index]
-      if key == nil then return nil end
-      local value = rawget(t, key)
-      if value ~= nil then return key, value end
-    end
-  end, t, nil
-end
-
-local walks = setmetatable({}, { __mode = "k" })
-
--- `next(t)` is mostly a test for emptiness, which should not cost a sort.
-local function first_key(t)
-  local number, text
-  for key in next, t do
-    local kind = type(key)
-    if kind == "string" then
-      if not text or key < text then text = key end
-    elseif kind == "number" and (not number or key < number) then
-      number = key
-    end
-  end
-  return number or text or ordered_keys(t)[1]
-end
-
--- The key that a walk has reached may have been cleared, and must still have its place.
-local function start_walk(t, key)
-  local copy = { [key] = true }
-  for each, value in next, t do copy[each] = value end
-  local walk = { keys = ordered_keys(copy), places = {} }
-  for place, each in ipairs(walk.keys) do walk.places[each] = place end
-  return walk
-end
-
-function J.next(t, key)
-  need_table(t, "next")
-  if next(t) == nil then return nil end
-  if key == nil then
-    key = first_key(t)
-    -- Other keys are ordered partly by their values, so their order is taken before any is cleared.
-    walks[t] = type(key) ~= "string" and type(key) ~= "number" and start_walk(t, key) or nil
-    return key, rawget(t, key)
-  end
-  if key ~= key then J.fail("invalid key to 'next'") end
-  local walk = walks[t]
-  if not (walk and walk.places[key]) then
-    walk = start_walk(t, key)
-    walks[t] = walk
-  end
-  local keys = walk.keys
-  for place = walk.places[key] + 1, #keys do
-    local value = rawget(t, keys[place])
-    if value ~= nil then return keys[place], value end
-  end
-  return nil
+  count = #keys
+  if others then setmetatable(keys, WEAK_VALUES) end
+  remembered[t] = count > SMALL and (strings or others or not sorted) and { keys = keys, count = count } or nil
+  return keys, count
 end
 
 local function less(a, b) return a < b end
 
 -- A merge sort, so equal entries keep their order.
 function J.sort(t, before)
-  need_table(t, "sort")
+  if type(t) ~= "table" then J.fail("bad argument #1 to 'sort' (table expected, got %s)", type(t)) end
   before = before or less
   local count, from, to, width = #t, {}, {}, 1
   for index = 1, count do from[index] = t[index] end

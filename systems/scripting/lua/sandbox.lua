@@ -13,7 +13,7 @@ local function copy_of(library, changes)
 end
 
 local G = {
-  _VERSION = _VERSION, assert = assert, error = error, getmetatable = getmetatable, ipairs = ipairs,
+  _VERSION = _VERSION, assert = assert, error = error, getmetatable = J.getmetatable, ipairs = ipairs,
   rawequal = rawequal, rawget = rawget, rawlen = rawlen, rawset = rawset, select = select, tonumber = tonumber,
   tostring = tostring, type = type, unpack = table.unpack, pairs = J.pairs, next = J.next,
   utf8 = copy_of(utf8, {}),
@@ -52,7 +52,7 @@ function G.setmetatable(t, meta)
   if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
     fail("__gc is not available, because it would run outside any callback. Use onDestroy.")
   end
-  return setmetatable(t, meta)
+  return J.setmetatable(t, meta)
 end
 
 local function read_all(reader)
@@ -80,7 +80,10 @@ G.loadstring = G.load
 
 function G.collectgarbage(option)
   if option == "count" then return collectgarbage("count") end
-  if option == nil or option == "collect" then collectgarbage() end
+  if option == nil or option == "collect" then
+    J.drop_watches()
+    collectgarbage()
+  end
   return 0
 end
 
@@ -132,10 +135,21 @@ end
 function G.string.sub(text, first, last) return string.sub(text, whole(first), whole(last)) end
 
 function G.string.format(template, ...)
-  local values, index = table.pack(...), 0
+  local values, index, pointers = table.pack(...), 0, false
   for letter in string.gmatch(type(template) == "string" and template or "", "%%[-+ #%d.]*(.?)") do
     if letter ~= "%" then index = index + 1 end
-    if string.find("dioxXc", letter, 1, true) then values[index] = whole(values[index]) end
+    if index > values.n then break end
+    local value = values[index]
+    if letter == "s" then
+      if J.has_address[type(value)] then values[index] = tostring(value) end
+    elseif letter == "p" then
+      values[index], pointers = J.pointer(value), true
+    elseif string.find("dioxXc", letter, 1, true) then
+      values[index] = whole(value)
+    end
+  end
+  if pointers then
+    template = string.gsub(template, "(%%[-+ #%d.]*)(.?)", function(start, letter) return letter == "p" and start .. "s" end)
   end
   return string.format(template, table.unpack(values, 1, values.n))
 end
@@ -203,23 +217,7 @@ G.math = copy_of(math, {
 })
 math.randomseed(J.seed)
 
-G.os = {
-  clock = function() return J.time end,
-  time = function() return J.seed + math.floor(J.time) end,
-}
-
-G.debug = {
-  traceback = function(message)
-    local lines = { type(message) == "string" and message .. "\nstack traceback:" or "stack traceback:" }
-    for level = 2, 40 do
-      local frame = debug.getinfo(level, "Sln")
-      if frame and string.sub(frame.source, 1, 1) == "@" then
-        lines[#lines + 1] = string.format("\t%s:%d: in %s", frame.short_src, frame.currentline, frame.name or "a function")
-      end
-    end
-    return table.concat(lines, "\n")
-  end,
-}
+G.debug = { traceback = J.traceback, getinfo = J.getinfo }
 
 -- Hooks no longer fire in a stopped coroutine, so its to-be-closed variables must never run.
 local stopped = setmetatable({}, { __mode = "k" })

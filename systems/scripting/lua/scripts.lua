@@ -196,6 +196,7 @@ function entry.set_clock(step, time) J.step, J.time = step, time end
 function entry.begin_step(step, time, dt)
   entry.set_clock(step, time)
   if untidy then tidy() end
+  J.refresh_watches()
   local due = J.take_messages()
   J.dispatch_input(rosters.on_input)
   if dt > 0 then J.run_timers(dt) end
@@ -251,7 +252,19 @@ end
 local Module = { __metatable = false }
 function Module.__index(_, name)
   if name == "gameObject" or name == "properties" then return J.script.env[name] end
+  if G[name] == nil and type(name) == "string" and J.script.env and rawget(J.script.env, name) ~= nil then
+    J.warn(host.explain_global(name, J.script.program.file))
+  end
   return G[name]
+end
+
+-- The file of the running script, or else of a module, that has a global of this name.
+function entry.owner_of_global(name)
+  if J.script and J.script.env and rawget(J.script.env, name) ~= nil then return J.script.program.file end
+  for path in J.pairs(J.modules) do
+    if rawget(J.module_globals(path), name) ~= nil then return path end
+  end
+  return nil
 end
 
 local loading = {}
@@ -276,7 +289,9 @@ function G.require(name)
     local depth = #loading + 1
     loading[depth] = path
     local _ <close> = setmetatable({}, { __close = function() loading[depth] = nil end })
-    J.modules[path] = J.run_module(path, J.call(host.read_source, path), name, setmetatable({}, Module))
+    local env = setmetatable({}, Module)
+    env._G = env
+    J.modules[path] = J.run_module(path, J.call(host.read_source, path), name, env)
   end
   return J.modules[path]
 end
