@@ -14,7 +14,8 @@ _TEXT = rb"""(?:--)?\[(=*)\[.*?\]\1\] | --[^\r\n]* | "(?:[^"\\]++|\\.)*+" | '(?:
 _TOKEN = re.compile(_TEXT + rb"| \b(?P<word>do|repeat|goto|function)\b | (?P<close>\))", re.DOTALL | re.VERBOSE)
 _NESTING = re.compile(
     _TEXT
-    + rb"""| \bfor\s+(?P<counter>\w+)\s*= | (?P<open>[\[({]|\b(?:do|if|repeat|function)\b)
+    + rb"""| \bfor\s+(?P<counter>\w+)\s*(?:=|,\s*\w+\s+in\s+ipairs\b)
+    | (?P<open>[\[({]|\b(?:do|if|repeat|function)\b)
     | (?P<close>[\])}]|\b(?:end|until)\b) (?=\s*+(?P<then>=(?!=)|,)?)""",
     re.DOTALL | re.VERBOSE,
 )

@@ -230,7 +230,11 @@ end
 
 local function unwrapped(thread, ok, ...)
   if ok then return ... end
-  J.rethrown = { problem = ..., place = J.locate(..., thread) }
+  -- An error that this function passed on from a deeper coroutine has its place already.
+  local thrower = debug.getinfo(thread, 1, "f")
+  if not (J.rethrown and thrower and thrower.func == unwrapped) then
+    J.rethrown = { problem = ..., place = J.locate(..., thread) }
+  end
   error(..., 0)
 end
 
