@@ -1,0 +1,1 @@
+function init() print(properties.word, #properties.list) end
