@@ -120,7 +120,7 @@ def schema_facts():
             flatten(root[group][name], path, facts, root, (*inside, link))
         own = facts.setdefault(path, {})
         own |= {key: schema[key] for key in ("default", "minimum", "maximum") if key in schema and key not in own}
-        if words := [word for word in schema.get("enum", ()) if word is not None]:
+        if words := [word for word in schema.get("enum", schema.get("examples", ())) if word is not None]:
             own.setdefault("choices", {}).update(dict.fromkeys(words, True))
         for option in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
             kind = option.get("properties", {}).get("type", {}).get("enum") if path.endswith("shape") else None
