@@ -16,7 +16,7 @@ from jostle.systems.scripting.metering import MOST_PLACES, metered
 
 _LIBRARY = (
     *("guards", "patterns", "frames", "identity", "ordering", "traversal", "sandbox", "dates"),
-    *("vmath", "data", "arguments", "objects", "game_object", "scripts"),
+    *("vmath", "data", "arguments", "objects", "game_object", "scripts", "weighing", "runaways"),
     *("memory", "reload", "contacts", "messages", "timers", "services", "bullet3d_objects", "bullet3d_world", "defold"),
 )
 _INTERRUPTIBLE = ("patterns", "ordering")
@@ -86,6 +86,8 @@ class Lua:
             "entry": {},
             "easings": " ".join(CURVES),
             "max_kilobytes": limits.MAX_LUA_BYTES // 1024,
+            "max_objects": limits.MAX_OBJECTS,
+            "max_spawns": limits.MAX_SPAWNS_A_STEP,
             "max_seconds": limits.MAX_CALLBACK_SECONDS,
             "max_coordinate": limits.MAX_COORDINATE,
             "max_magnitude": limits.MAX_MAGNITUDE,

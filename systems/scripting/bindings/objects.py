@@ -44,13 +44,13 @@ class ObjectBindings(Bindings):
     def set_parent(self, entity: int, parent: int | None, keep_world: bool) -> None:
         self.world.hierarchy.set_parent(self.nodes[entity], self.nodes.get(parent or 0), keep_world=keep_world)
 
-    def spawn(self, prefab: bytes, position: Any, rotation: Any, properties: Any, scale: Any) -> int:
+    def spawn(self, prefab: bytes, position: Any, rotation: Any, properties: Any, scale: Any) -> tuple[int, int, int]:
+        """The new object, how many it is with its children, and how many the game holds."""
         turn = read_within(Maybe(ROTATION), from_lua(rotation), "rotation")
         size = read_within(Maybe(SCALE), from_lua(scale), "scale")
         place = from_lua(position)
-        return self.stage.spawner.spawn(text(prefab), place and tuple(place), turn, from_lua(properties), size)[
-            0
-        ].entity
+        nodes = self.stage.spawner.spawn(text(prefab), place and tuple(place), turn, from_lua(properties), size)
+        return nodes[0].entity, len(nodes), len(self.world.nodes)
 
     def destroy(self, entity: int) -> None:
         self.world.destroy(self.nodes[entity])

@@ -88,7 +88,10 @@ class QueryBindings(Bindings):
         return lambda: self.core.queries.cast_shape(shape, travel, filter, limit, end)
 
     def _queue(self, ticket: int, cast: Callable[[], list[Hit]]) -> None:
-        self.core.deferred.queue(cast, lambda hits: self.host.run(b"redeem", ticket, _hits(hits)))
+        self.core.deferred.queue(
+            lambda: cast() if self.host.lua.enter(b"is_wanted", ticket) else [],
+            lambda hits: self.host.run(b"redeem", ticket, _hits(hits)),
+        )
 
     def _filter(self, fields: tuple[Any, ...]) -> Filter:
         if not fields:

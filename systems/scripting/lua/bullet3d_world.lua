@@ -85,6 +85,7 @@ end
 local function read_handles(entities) return J.each_object(entities, J.handle) end
 
 local function ray_arguments(name, handle, origin, translation, filter, most)
+  J.count_cast()
   need_world(name, handle)
   local x, y, z = vector(name, origin)
   local dx, dy, dz = read_translation(name, translation)
@@ -92,6 +93,7 @@ local function ray_arguments(name, handle, origin, translation, filter, most)
 end
 
 local function sweep_arguments(name, handle, shape, translation, filter, most)
+  J.count_cast()
   need_world(name, handle)
   local kind, sizes, poses = read_shape(name, shape)
   local dx, dy, dz = read_translation(name, translation)
@@ -139,6 +141,7 @@ function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, 
 function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
 
 function world.cast_ray_closest(handle, origin, translation, filter)
+  J.count_cast()
   if handle ~= WORLD then need_world("cast_ray_closest", handle) end
   local x, y, z = vector("cast_ray_closest", origin)
   local dx, dy, dz = read_translation("cast_ray_closest", translation)

@@ -82,6 +82,13 @@ function J.export(name, value, dropped)
   return copy(value, { name = name, values = 0, bytes = 0, export = true, dropped = dropped }, 0)
 end
 
+-- The same, and roughly the bytes that Python will need to keep it.
+function J.export_sized(name, value)
+  local job = { name = name, values = 0, bytes = 0, export = true }
+  local twin = copy(value, job, 0)
+  return twin, job.bytes + 32 * job.values
+end
+
 function J.entry.revive(kind, x, y, z, w)
   if kind == "hash" then return J.hash(x) end
   return J.four(kind == "vector3" and J.Vector3 or kind == "quat" and J.Quat or J.Vector4, x, y, z, w)

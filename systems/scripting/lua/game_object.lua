@@ -97,8 +97,11 @@ end
 
 function J.spawn(name, prefab, position, rotation, properties, scale)
   position = position ~= nil and { vector(name .. "'s position", position) } or nil
-  properties = properties ~= nil and J.export(name, J.table(name .. "'s properties", properties)) or nil
-  return J.object(call(host.spawn, prefab, position, J.export(name, rotation), properties, J.export(name, scale)))
+  local bytes = 0
+  if properties ~= nil then properties, bytes = J.export_sized(name, J.table(name .. "'s properties", properties)) end
+  local object = J.spawn_counted(prefab, position, J.export(name, rotation), properties, J.export(name, scale))
+  if object.scripts then J.note_stored(object, "spawn", bytes, host.destroy) end
+  return object
 end
 
 function M.spawn(_, prefab, ...) return face(J.spawn("spawn", text("spawn", prefab), ...)) end
@@ -160,15 +163,23 @@ function M.get(object, component, field)
 end
 
 function M.set(object, component, field, value)
-  call(host.set_field, object.entity, text("set's component", component), text("set's field", field), J.export("set", value))
+  component, field = text("set's component", component), text("set's field", field)
+  local copy, bytes = J.export_sized("set", value)
+  call(host.set_field, object.entity, component, field, copy)
+  local blank = type(copy) == "string" and "" or {}
+  J.note_stored(object, component .. "." .. field, bytes, function(entity) host.set_field(entity, component, field, blank) end)
 end
 
 function M.addComponent(object, component, fields)
-  call(host.add_component, object.entity, text("addComponent", component), J.export("addComponent", fields or {}))
+  component = text("addComponent", component)
+  local copy, bytes = J.export_sized("addComponent", fields or {})
+  call(host.add_component, object.entity, component, copy)
+  J.note_stored(object, component, bytes, function(entity) host.remove_component(entity, component) end)
 end
 
 function M.removeComponent(object, component)
   call(host.remove_component, object.entity, text("removeComponent", component))
+  J.note_stored(object, text("removeComponent", component), 0)
 end
 
 function M.getVar(object, name) return object.vars and object.vars[text("getVar", name)] end
@@ -260,6 +271,7 @@ local function ignored_entities(ignore)
 end
 
 function M.raycast(object, direction, distance, options)
+  J.count_cast()
   local x, y, z = vector("raycast's direction", direction)
   local size = math.sqrt((x + 0.0) * x + (y + 0.0) * y + (z + 0.0) * z)
   if size < 1e-12 then fail("raycast needs a direction that is not zero.") end

@@ -17,7 +17,10 @@ J.script = nil -- the instance whose code is running
 J.serial = 0 -- counts outermost callbacks, so that short ones never read the clock
 J.depth = 0
 J.stop = nil -- why the running callback must end; while set, nothing can catch the error
-local timed_serial, started, checks = -1, 0, 0
+J.REPORTED = "the script was stopped" -- a reason to stop that needs no further report
+J.ceiling = J.max_kilobytes -- higher during an audit; see memory.lua
+J.counted = 0 -- the kilobytes in use when a script was last charged
+local timed_serial, started, checks, paused = -1, 0, 0, nil
 
 function J.fail(message, ...)
   error(select("#", ...) > 0 and string.format(message, ...) or message, 0)
@@ -32,10 +35,42 @@ function J.halt(reason)
   error(J.stop, 0)
 end
 
-local function over_memory()
-  if collectgarbage("count") <= J.max_kilobytes then return false end
+-- Adds what was allocated since the last charge to a script's account, and returns it.
+function J.charge(script)
+  local now = collectgarbage("count")
+  local added = now - J.counted
+  J.counted = now
+  if script and added > 0 then
+    local program = script.program
+    script.allocated, program.allocated, program.last = script.allocated + added, program.allocated + added, script
+  end
+  return added
+end
+
+-- Returns a reason to stop, if the running script has filled the memory. The search is not on its clock.
+local function relieve_memory()
+  if collectgarbage("count") <= J.ceiling then return end
+  local began = clock()
   collectgarbage()
-  return collectgarbage("count") > J.max_kilobytes
+  local reason = collectgarbage("count") > J.ceiling and J.evict() or nil
+  started = started + clock() - began
+  return reason
+end
+
+-- Jostle's own work of making an object is not on the script's clock. The number of spawns is limited instead.
+function J.pause_clock() paused = clock() end
+
+function J.resume_clock(allowance)
+  local now = clock()
+  started, paused = math.min(started + now - (paused or now) + (allowance or 0), now), nil
+end
+
+-- Switches off every copy of a file, and those yet to start, until the file is reloaded.
+function J.ban(program)
+  program.banned = true
+  for _, copy in ipairs(J.scripts) do
+    if copy.program == program and not copy.off then J.switch_off(copy) end
+  end
 end
 
 local function check_time()
@@ -53,7 +88,7 @@ end
 
 local function in_trouble()
   if J.script and not J.stop then check_time() end
-  return J.script and (J.stop or collectgarbage("count") > J.max_kilobytes)
+  return J.script and (J.stop or collectgarbage("count") > J.ceiling)
 end
 
 -- Runs at every instruction, but only from a sign of trouble until that is dealt with.
@@ -62,7 +97,7 @@ function hook()
   -- The library is never stopped halfway: this comes again, until the instruction is a script's.
   local source = getinfo(2, "S").source
   if byte(source) == USER_CHUNK or byte(source, 2) == INTERRUPTIBLE_CHUNK then
-    if not J.stop and over_memory() then J.stop = J.evict() end
+    J.stop = J.stop or relieve_memory()
     if J.stop then error(J.stop, 0) end
   end
 end
@@ -107,10 +142,8 @@ function J.entry.excuse(seconds)
 end
 
 function J.check_memory()
-  if over_memory() then
-    local reason = J.evict()
-    if reason then J.halt(reason) end
-  end
+  local reason = J.script and relieve_memory()
+  if reason then J.halt(reason) end
 end
 
 local function describe(value)
@@ -153,6 +186,10 @@ J.handler = handler
 
 function J.report(script, callback, place, fn)
   if J.interrupted then return end
+  if J.stop == J.REPORTED then
+    J.stop = nil
+    return
+  end
   if type(place) ~= "table" then
     -- Lua skips the handler when it runs out of memory.
     place = { message = describe(place) }
@@ -191,6 +228,8 @@ function J.invoke(script, callback, fn, ...)
   if script.off or J.stop then return end
   local outer, depth = J.script, J.depth
   if depth == 0 then J.serial = J.serial + 1 end
+  local audited = J.audit and depth == 0 and J.audit_callback(script, callback)
+  J.charge(outer)
   J.script, J.depth = script, depth + 1
   local began = J.timings and depth == 0 and clock()
   local ok, result
@@ -201,6 +240,8 @@ function J.invoke(script, callback, fn, ...)
   end
   if not ok or J.stop then J.report(script, callback, result, fn) end
   J.script, J.depth = outer, depth
+  J.charge(script)
+  if audited then audited() end
   if depth == 0 and not J.interrupted then J.stop = nil end
   if began then J.timings[script.program.file] = (J.timings[script.program.file] or 0) + clock() - began end
   if ok and not script.off then return result or false end
@@ -215,7 +256,7 @@ end
 -- Calls a Python binding. Its first result is an error message or nil.
 function J.call(binding, ...)
   if J.unflushed then J.flush() end
-  if collectgarbage("count") > J.max_kilobytes then J.check_memory() end
+  if collectgarbage("count") > J.ceiling then J.check_memory() end
   return finish(binding(...))
 end
 

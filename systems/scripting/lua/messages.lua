@@ -52,7 +52,20 @@ function J.post(object, name, data, sender)
   if #waiting >= MOST_WAITING then
     J.halt(string.format("sent more than %d messages in one step. Look for messages that answer each other.", MOST_WAITING))
   end
-  waiting[#waiting + 1] = { object, name, data, sender }
+  waiting[#waiting + 1] = { object, name, data, sender, J.script }
+end
+
+function J.each_message(visit)
+  for _, message in ipairs(waiting) do
+    if message[5] then visit(message[5], { message[2], message[3] }) end
+  end
+end
+
+-- Drops what was sent by scripts whose memory was freed.
+function J.drop_messages()
+  local kept = {}
+  for _, message in ipairs(waiting) do kept[#kept + 1] = (not message[5] or message[5].env) and message or nil end
+  waiting = kept
 end
 
 function J.entry.post(object, name, data, sender) waiting[#waiting + 1] = { object, name, data, sender } end

@@ -40,6 +40,8 @@ function J.entry.forget(entity)
   if object then
     objects[entity], by_id[object.id] = nil, nil
     object.alive, object.place[1], object.place[4], object.qw, object.vars = false, false, false, false, nil
+    J.note_death(object)
+    for field in next, object.stored or {} do J.note_stored(object, field, 0) end
     J.retire_scripts(object)
   end
 end

@@ -210,8 +210,6 @@ end
 
 function J.module_globals(path) return loaded[path].env end
 
-function J.drop_module(path) J.modules[path], loaded[path] = nil, nil end
-
 function entry.reload_module(path, source)
   local old, was, script = J.modules[path], loaded[path], J.scripts[1]
   if old == nil or not script then return end

@@ -1,10 +1,13 @@
 -- Script instances: one file on one object, with its own globals. Also the loop that calls them.
 local J, host = ...
 local entry, invoke, G = J.entry, J.invoke, J.globals
-local rawget, type, xpcall = rawget, type, xpcall
+local rawget, type, xpcall, collectgarbage = rawget, type, xpcall, collectgarbage
 
 local scripts = {}
 J.scripts, J.modules, J.time = scripts, {}, 0
+J.programs = setmetatable({}, { __mode = "k" })
+
+local START_SECONDS = 1e-4 -- what starting a script may take before it counts against the one that spawned it
 
 -- The scripts that define each callback that runs for all of them, in the order that they started.
 local rosters = { fixed_update = {}, update = {}, lateUpdate = {}, late_update = {}, on_input = {} }
@@ -52,24 +55,28 @@ function entry.compile(source, file)
   local chunk, problem = load((string.gsub(source, "^#[^\n]*", "")), "=", "t", {})
   if chunk then chunk, problem = compile(source, file) end
   compiled = compiled + 1
-  return { chunk = chunk, number = compiled, file = file, always_self = string.sub(file, -7) == ".script" }, problem
+  local program = { chunk = chunk, number = compiled, file = file, always_self = string.sub(file, -7) == ".script", allocated = 0 }
+  J.programs[program] = true
+  return program, problem
 end
 
 local function running(script) return not script.off and script.active end
 
 function entry.attach(object, program, properties, active)
   started = started + 1
-  local script = { object = object, program = program, self = {}, number = started, active = active }
+  local script = { object = object, program = program, self = {}, number = started, active = active, allocated = 0 }
   local env = { gameObject = J.face(object), properties = properties or {} }
   env._G, script.env, script_of[env], script.running = env, setmetatable(env, Environment), script, active
   object.scripts = object.scripts or {}
   table.insert(object.scripts, script)
   scripts[#scripts + 1] = script
+  J.note_birth(script)
   return script
 end
 
 -- Every script of a batch is loaded before the first one's init.
 function entry.start(batch)
+  J.resume_clock(#batch * START_SECONDS)
   for _, script in ipairs(batch) do
     local program = script.program
     if program.chunk and invoke(script, "load", program.chunk, script.env) ~= nil and not program.initial then
@@ -103,7 +110,7 @@ function J.switch_off(script, free)
   if free then
     -- The script's own closures may still hold its globals, so they are emptied too.
     for name in next, script.env or {} do script.env[name] = nil end
-    script.env, script.self, script.last_called, script.object.vars = nil, {}, nil, nil
+    script.env, script.self, script.last_called = nil, {}, nil
   end
 end
 
@@ -158,7 +165,7 @@ end
 -- A script that joins during the loop has its first turn in the next step.
 local function run_all(name, dt)
   local roster, handler = rosters[name], J.handler
-  if J.timings then
+  if J.timings or J.audit then
     for index = 1, #roster do
       if roster[index].running then J.notify(roster[index], name, dt) end
     end
@@ -166,6 +173,7 @@ local function run_all(name, dt)
   end
   local J, serial = J, J.serial
   J.depth = 1
+  J.charge()
   for index = 1, #roster do
     local script = roster[index]
     local fn = script.running and script.env[name]
@@ -185,6 +193,7 @@ local function run_all(name, dt)
         J.report(script, name, place, fn)
         if J.interrupted then break end
       end
+      if collectgarbage("count") ~= J.counted then J.charge(script) end
     end
   end
   J.script, J.depth = nil, 0
@@ -195,6 +204,8 @@ function entry.set_clock(step, time) J.step, J.time = step, time end
 
 function entry.begin_step(step, time, dt)
   entry.set_clock(step, time)
+  J.check_growth()
+  J.check_audit()
   if untidy then tidy() end
   J.refresh_watches()
   local due = J.take_messages()

@@ -111,6 +111,19 @@ end
 
 function J.entry.drop(ticket) tickets[ticket] = nil end
 
+function J.entry.is_wanted(ticket) return not tickets[ticket].script.off end
+
+function J.each_callback(visit)
+  for _, held in ipairs(timers) do visit(held.script, held.fire) end
+  for _, ticket in ipairs(J.ordered_keys(tickets)) do visit(tickets[ticket].script, tickets[ticket].fn) end
+end
+
+-- Lets go of the callbacks of scripts whose memory was freed.
+function J.drop_callbacks()
+  for _, held in next, timers do held.fire = held.script.env and held.fire end
+  for _, held in next, tickets do held.fn = held.script.env and held.fn end
+end
+
 -- Calls a binding with a ticket as its last argument. If the binding refuses, the ticket is dropped.
 function J.call_with_ticket(ticket, binding, ...)
   local taken = false

@@ -1,0 +1,98 @@
+-- Estimates the memory that a value leads to, finds the table that holds the bulk of it, and empties that.
+local J = ...
+local type, next, getinfo, metatable_of = type, next, debug.getinfo, debug.getmetatable
+
+local DEEPEST = 8 -- below this, values are weighed from a stack, so a linked list cannot overflow Lua's
+local SHORT_STRING, LIGHT, MOST_NAMES = 40, 16384, 200
+
+local function is_scripted(info) return string.byte(info.source) == string.byte("@") end
+
+-- What a function or a coroutine holds. The library's own variables lead everywhere, so they are left out.
+local function variables(value)
+  local held = {}
+  if type(value) == "function" then
+    local info = getinfo(value, "Su")
+    for index = 1, info.nups do
+      local _, inner = debug.getupvalue(value, index)
+      if is_scripted(info) or type(inner) == "thread" then held[#held + 1] = inner end
+    end
+    return held
+  end
+  for level = 0, 200 do
+    local info = getinfo(value, level, "Sf")
+    if not info then break end
+    held[#held + 1] = info.func
+    for index = 1, is_scripted(info) and 255 or 0 do
+      local name, inner = debug.getlocal(value, level, index)
+      if not name then break end
+      held[#held + 1] = inner
+    end
+  end
+  return held
+end
+
+-- Returns a function that gives a value's bytes and its bulk. Whatever is in `seen` weighs nothing, and is added as it is met.
+function J.scales(seen)
+  local rank, below = J.rank, {}
+  local function weigh(value, depth)
+    local kind = type(value)
+    if kind == "string" then
+      if #value <= SHORT_STRING then return 24 + #value end
+      -- By address, since equal long strings may or may not share their memory.
+      local address = string.format("%p", value)
+      if seen[address] then return 0 end
+      seen[address] = true
+      return #value
+    elseif seen[value] or (kind ~= "table" and kind ~= "function" and kind ~= "thread") then
+      return 0
+    elseif depth > DEEPEST then
+      below[#below + 1] = value
+      return 0
+    end
+    seen[value] = true
+    local bytes, most, bulk = kind == "thread" and 1000 or 56, 0, nil
+    if rank[value] then return bytes + 2 * #tostring(rank[value]) end
+    for key, entry in next, kind == "table" and value or variables(value) do
+      bytes = bytes + (type(key) == "number" and 16 or 32 + (type(key) == "string" and #key or weigh(key, depth + 1)))
+      if type(entry) ~= "number" then
+        local weight, inner = weigh(entry, depth + 1)
+        bytes = bytes + weight
+        if weight > most then most, bulk = weight, inner end
+      end
+    end
+    local meta = kind == "table" and metatable_of(value)
+    if meta and not seen[meta] and rawget(meta, "__metatable") == nil then
+      local weight, inner = weigh(meta, depth + 1)
+      bytes = bytes + weight
+      if weight > most then most, bulk = weight, inner end
+    end
+    while depth == DEEPEST and below[1] and not below.draining do
+      below.draining = true
+      bytes = bytes + weigh(table.remove(below), depth)
+      below.draining = nil
+    end
+    return bytes, most > bytes / 2 and bulk or kind == "table" and value or nil
+  end
+  return function(value) return weigh(value, 0) end
+end
+
+-- Empties a table in place, since others may hold it too. Light fields with plain names, such as a score, stay.
+function J.empty(bulk, fixed)
+  local named, kept = {}, 0
+  for key, entry in next, bulk do
+    if kept <= MOST_NAMES and type(key) == "string" and #key <= SHORT_STRING and string.find(key, "^[%a_]+%d?$") then
+      named[key], kept = entry, kept + 1
+    end
+    bulk[key] = nil
+  end
+  -- Lua shrinks a table only when a new key finds no room.
+  for key = 1, 2 * MOST_NAMES do rawset(bulk, -key, true) end
+  for key = 1, 2 * MOST_NAMES do bulk[-key] = nil end
+  for key, entry in next, kept <= MOST_NAMES and named or {} do
+    if J.scales(setmetatable({}, { __index = fixed }))(entry) < LIGHT then
+      rawset(bulk, key, entry)
+    elseif type(entry) == "string" then
+      rawset(bulk, key, "")
+    end
+  end
+end
