@@ -68,7 +68,7 @@ class Simulation:
             ("tweens", self.tweens.process, False),
             ("update", self.scripts.process, True),
             ("user systems", self._run_user_systems, True),
-            ("kinematics", Crowding(core.solids).process, False),
+            ("kinematics", Crowding(core.solids, self.scripts.note_crowded).process, False),
             ("kinematics", core.dynamics.prepare, False),
             ("kinematics", self.own_gravity.process, False),
             ("water", self.waters.process, False),

@@ -1,5 +1,6 @@
 """Connects one Lua state to one scene: starts scripts, keeps Lua's view current, and answers its calls."""
 
+import gc
 import re
 import time
 from collections.abc import Callable
@@ -43,6 +44,7 @@ class Host:
         self._explained: dict[str, str] = {}
         functions: dict[str, Any] = {
             "breathe": lambda: None,
+            "collect": gc.collect,
             "flush": self._flush,
             "listen": self._listen,
             "report_error": self._report_error,

@@ -126,6 +126,11 @@ class Scripting(esper.Processor):
             convert = host.lua.to_lua
             host.run(b"tell" if now else b"post", host.record(node), convert(name), convert(value), convert(sender))
 
+    def note_crowded(self, nodes: Sequence[Node]) -> None:
+        """These bodies were disabled for want of room, which may show that a script has run away."""
+        if host := self._host:
+            host.run(b"crowded", host.lua.table([node.entity for node in nodes]))
+
     def farewell(self, nodes: Sequence[Node], *, destroyed: bool) -> None:
         if self._host:
             self._host.sync()

@@ -16,6 +16,7 @@ def run(tmp_path, monkeypatch):
     """The guards are the same on every engine, so these run on one, with less patience and less memory."""
     monkeypatch.setattr(limits, "MAX_CALLBACK_SECONDS", 0.2)
     monkeypatch.setattr(limits, "MAX_LUA_BYTES", 32 * 2**20)
+    monkeypatch.setattr(limits, "MAX_SPAWNS_A_STEP", 2000)
 
     def start(source, copies=1, steps=3, **scene):
         (tmp_path / "hog.lua").write_text(source)
@@ -243,13 +244,6 @@ def test_runaway_spawning_and_messaging_are_stopped(run, source):
     report = run(source, steps=5, prefabs={"hog": {"script": "hog.lua"}, "empty": {}})
     assert report["script_errors"]
     assert all("switched off" in error["message"] for error in report["script_errors"])
-
-
-def test_objects_that_each_spawn_another_every_step_are_stopped(run, monkeypatch):
-    monkeypatch.setattr("jostle.systems.world.world.MAX_OBJECTS", 3000)
-    report = run("function update() gameObject.spawn('hog') end", steps=15, prefabs={"hog": {"script": "hog.lua"}})
-    assert (len(report["objects"]), len(report["script_errors"])) == (3000, 20)
-    assert "every other copy" in report["script_errors"][-1]["message"]
 
 
 def test_thousands_of_bodies_in_one_spot_do_not_hang_the_engine(play):

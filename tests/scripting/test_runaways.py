@@ -83,6 +83,11 @@ def test_bodies_that_spawn_another_at_each_hit_are_stopped(run):
     assert (stopped(report), len(report["objects"])) == ([("hog.lua", True)], 3)
 
 
+def test_a_script_that_keeps_filling_one_spot_with_bodies_is_stopped(run):
+    report, _ = run("function update() for _ = 1, 200 do gameObject.spawn('ball', { 0.5, 5.5, 0.5 }) end end", 5)
+    assert (stopped(report), len(report["objects"])) == ([("hog.lua", True)], 2)
+
+
 def test_an_endless_loop_of_spawns_is_stopped_by_count(run, monkeypatch):
     monkeypatch.setattr(limits, "MAX_SPAWNS_A_STEP", 500)
     report, _ = run("function update() while true do pcall(gameObject.spawn, 'empty') end end", 3)
@@ -103,7 +108,12 @@ def test_the_script_that_fills_the_game_is_stopped_and_not_one_that_spawns_besid
         ("function init() for _ = 1, 6000 do gameObject.spawn('empty') end end", 3, 1, 6001),
         ("function update() for _ = 1, 60 do gameObject.spawn('empty') end end", 100, 1, 6001),
         ("function update() for _ = 1, 2 * game.getStep() - 1 do gameObject.spawn('empty') end end", 70, 1, 4901),
-        ("function init() for _ = 1, gameObject.getId() == 'hog0' and 1500 or 0 do gameObject.spawn('hog') end end", 3, 1, 1501),
+        (
+            "function init() for _ = 1, gameObject.getId() == 'hog0' and 1500 or 0 do gameObject.spawn('hog') end end",
+            3,
+            1,
+            1501,
+        ),
         ("function update() gameObject.spawn('hog') update = nil end", 30, 50, 31 * 50),
         ("function update() gameObject.spawn('hog') gameObject.destroy() end", 100, 20, 20),
         (
@@ -174,7 +184,8 @@ HOARDS = {
     "messages": "for _ = 1, 40 do witness.send('more', big()) end",
     "own properties": "properties[game.getStep()] = big()",
     "properties of spawned": "gameObject.spawn('idle', nil, nil, { more = big() })",
-    "fields": "gameObject.spawn('empty').addComponent('text', { text = big() })",
+    "fields": "gameObject.spawn('empty').addComponent('script', { source = '', properties = { more = big() } })",
+    "fields that Lua does not mirror": "gameObject.spawn('empty').set('identity', 'tags', tags)",
     "endless": "while true do table.insert(game.state.list, big()) end",
 }
 
@@ -186,11 +197,18 @@ def test_a_hoard_stops_only_its_maker_and_is_freed(run, monkeypatch, place, garb
     monkeypatch.setattr(limits, "MAX_LUA_BYTES", 16 * 2**20)
     source = f"""local kept, witness = {{}}, gameObject.getObject("witness")
         local function big() return ("x"):rep(1000):rep(1000) end
+        local tags = {{}} for index = 1, 5000 do tags[index] = ("t"):rep(190) .. index end
         function update() {HOARDS[place]} end"""
     report, state = run(source, 30, garbage=garbage)
     assert stopped(report) == [("hog.lua", True)]
     assert "memory" in report["script_errors"][0]["message"]
     assert state["megabytes"] < 4
+
+
+def test_what_a_refused_call_was_given_is_not_a_hoard(run, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LUA_BYTES", 16 * 2**20)
+    report, _ = run("function update() gameObject.addComponent('text', { no = ('x'):rep(1000):rep(1000) }) end", 30)
+    assert stopped(report) == [("hog.lua", False)]
 
 
 def test_a_hoard_shared_among_copies_stops_them_all(run, monkeypatch):

@@ -52,6 +52,10 @@ local function relieve_memory()
   if collectgarbage("count") <= J.ceiling then return end
   local began = clock()
   collectgarbage()
+  if collectgarbage("count") > J.ceiling then
+    host.collect() -- Python's garbage may hold values that were passed to it
+    collectgarbage()
+  end
   local reason = collectgarbage("count") > J.ceiling and J.evict() or nil
   started = started + clock() - began
   return reason

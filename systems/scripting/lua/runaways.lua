@@ -4,6 +4,7 @@ local J, host = ...
 
 local MOST_COPIES = 1000
 local DOUBLINGS, FEW_OBJECTS = 6, 4000
+local MOST_CROWDED, CROWDED_STEPS, FORGET_STEPS = 100, 3, 30
 local FEW_CASTS, MANY_CASTS, CASTS_A_COPY, RISES = 1000, 4000, 20, 3
 
 local broods = {} -- a brood is the living objects that one file spawned from one prefab
@@ -148,6 +149,23 @@ function J.check_growth()
     if keeps_doubling(brood) and not brood.script.program.banned then
       stop(brood.script, string.format('keeps doubling the number of "%s", now %d. Limit how many it spawns.',
         brood.prefab, brood.count), brood)
+    end
+  end
+end
+
+-- One overfull burst only earns a warning. A script that goes on adding to the crowd is stopped.
+function J.entry.crowded(entities)
+  for _, entity in ipairs(entities) do
+    local brood = J.objects[entity] and J.objects[entity].brood
+    if brood and not brood.script.program.banned then
+      local crowd = brood.crowd
+      if not crowd or J.step - crowd.step > FORGET_STEPS then crowd = { steps = 0, count = 0, step = -1 } end
+      if crowd.step ~= J.step then crowd.step, crowd.steps = J.step, crowd.steps + 1 end
+      brood.crowd, crowd.count = crowd, crowd.count + 1
+      if crowd.count > MOST_CROWDED and (crowd.steps >= CROWDED_STEPS or brood.script.program.breeds) then
+        stop(brood.script, string.format('keeps spawning "%s" where there is no room. Spread them out, or spawn fewer.',
+          brood.prefab), brood)
+      end
     end
   end
 end

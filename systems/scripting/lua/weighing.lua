@@ -78,16 +78,20 @@ end
 
 -- Empties a table in place, since others may hold it too. Light fields with plain names, such as a score, stay.
 function J.empty(bulk, fixed)
-  local named, kept = {}, 0
+  local named, kept, hashed = {}, 0, -rawlen(bulk)
   for key, entry in next, bulk do
     if kept <= MOST_NAMES and type(key) == "string" and #key <= SHORT_STRING and string.find(key, "^[%a_]+%d?$") then
       named[key], kept = entry, kept + 1
     end
-    bulk[key] = nil
+    bulk[key], hashed = nil, hashed + 1
   end
-  -- Lua shrinks a table only when a new key finds no room.
-  for key = 1, 2 * MOST_NAMES do rawset(bulk, -key, true) end
-  for key = 1, 2 * MOST_NAMES do bulk[-key] = nil end
+  -- Lua shrinks a table only when a new key finds no free slot. These two keys have one hash, so each round uses a slot up.
+  for round = 1, math.max(hashed, 0) + MOST_NAMES do
+    local key = round + 0.25
+    local twin = key * (1 + 2 ^ -50)
+    rawset(rawset(bulk, key, true), twin, true)
+    bulk[key], bulk[twin] = nil, nil
+  end
   for key, entry in next, kept <= MOST_NAMES and named or {} do
     if J.scales(setmetatable({}, { __index = fixed }))(entry) < LIGHT then
       rawset(bulk, key, entry)
