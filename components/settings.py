@@ -63,5 +63,9 @@ class WindowSettings(Record):
     """The `window` table."""
 
     title: str | None = setting(Maybe(TEXT), "The scene's name if absent.", default=None)
-    size: tuple[int, int] = setting(Vector(Integer(16, 8192), "xy"), "Pixels.", default=(1280, 720))
+    size: tuple[int, int] = setting(
+        Vector(Integer(16, 8192), "xy"),
+        "Points: pixels, before the display's scaling. A window too big for the screen opens smaller.",
+        default=(1280, 720),
+    )
     background: Vec | str | None = setting(Maybe(COLOR, "sky"), "A plain colour, in place of the sky.", default=None)

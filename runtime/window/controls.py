@@ -3,6 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
+import pyglet
 from pyglet.window import key, mouse
 
 from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, Feeder
@@ -135,11 +136,7 @@ class Controls:
         return True
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
-        self._pointer = (x, y)
-        if self._captured:
-            self.feeder.look(dx, dy)
-        elif not self._game.input.captured:
-            self.feeder.point(x, y)
+        self._move(x, y, dx, dy, dragging=False)
         return True
 
     def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> bool:
@@ -147,11 +144,13 @@ class Controls:
             self._look().orbit.turn((dx, dy), _SENSITIVITY)
         elif self._watching and buttons & mouse.MIDDLE:
             self._look().orbit.slide((dx, dy), self._look().view, self._screen[1])
-        return self.on_mouse_motion(x, y, dx, dy)
+        self._move(x, y, dx, dy, dragging=True)
+        return True
 
     def on_mouse_scroll(self, x: float, y: float, across: float, notches: float) -> bool:
         inspector = self._player.inspector
-        if not (inspector and inspector.covers(x, y)):
+        # On Windows, this event alone gives its position in pixels.
+        if not (inspector and inspector.covers(*self._pointer)):
             (self._look().orbit if self._watching else self.feeder).scroll(notches)
         return True
 
@@ -172,6 +171,15 @@ class Controls:
     def _feed(self, event: InputEvent) -> None:
         if not self._game.replaying:
             self._game.input.feed(event)
+
+    def _move(self, x: float, y: float, dx: float, dy: float, *, dragging: bool) -> None:
+        self._pointer = (x, y)
+        if self._captured:
+            # pyglet multiplies a captured mouse's drags by the display's scale on Windows, and its moves on macOS.
+            scale = self._window.scale if pyglet.compat_platform == ("win32" if dragging else "darwin") else 1.0
+            self.feeder.look(dx / scale, dy / scale)
+        elif not self._game.input.captured:
+            self.feeder.point(x, y)
 
     def _ray(self) -> Ray:
         return self._player.view.ray(self._pointer, self._screen)

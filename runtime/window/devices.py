@@ -51,6 +51,8 @@ KEY_NAMES: dict[int, str] = {
     **{getattr(key, symbol): name for name, symbols in _NAMED.items() for symbol in symbols.split()},
     _SHIFTED_TAB: "tab",
     _SHIFTED_ALT: "left_alt",
+    key.LOPTION: "left_alt",
+    key.ROPTION: "right_alt",
 }
 BUTTON_NAMES = {mouse.LEFT: "mouse_left", mouse.RIGHT: "mouse_right", mouse.MIDDLE: "mouse_middle"}
 _PAD_BUTTONS = {

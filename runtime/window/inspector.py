@@ -33,6 +33,13 @@ _SWITCH = Field(FLAG, False, "")
 _PAIR = Field(Vector(SUB_GROUP_ID, "ab"), REQUIRED, "Two subgroups that pass through each other.")
 _FIXED = {"identity.id", "physics.engine", "physics.layers", "physics.scale"}
 """These cannot change while a game runs."""
+_EVENTS = (
+    "key_press",
+    "key_release",
+    "text",
+    *(f"mouse_{e}" for e in ("motion", "drag", "press", "release", "scroll")),
+)
+"""Not the resize, whose handler fails unless the backend attached itself. `draw` gives ImGui the size."""
 _PANEL_FLAGS = imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_resize | imgui.WindowFlags_.no_title_bar
 
 
@@ -69,7 +76,8 @@ class Inspector:
 
     def listen(self, on: bool) -> None:
         """ImGui hears the window's events first, and lets them pass on."""
-        (self._window.push_handlers if on else self._window.remove_handlers)(self._backend)
+        handlers = [getattr(self._backend, f"on_{event}") for event in _EVENTS]
+        (self._window.push_handlers if on else self._window.remove_handlers)(*handlers)
         imgui.get_io().add_focus_event(on)
 
     def select(self, id: str | None) -> None:

@@ -1,10 +1,14 @@
 """Runs a game in a window until it ends."""
 
+import signal
+import sys
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jostle.runtime.window.pictures import VideoWriter, save_png
 from jostle.systems.garbage import collector_paused
@@ -13,6 +17,7 @@ from jostle.systems.rendering.views import read_views
 
 if TYPE_CHECKING:
     from jostle.runtime.game import Game
+    from jostle.runtime.window.player import Player
 
 __all__ = ["display_available", "run_window"]
 
@@ -34,22 +39,13 @@ def run_window(
         with collector_paused():
             window = open_window(game.simulation.scene.window.size, "Jostle")
             stack.callback(window.close)
-            import pyglet
-
             from jostle.runtime.window.player import Player
 
             player = Player(game, window, views, steps, writer)
         stack.callback(player.close)
-        pyglet.app.platform_event_loop.start()
-        stack.callback(pyglet.app.platform_event_loop.stop)
         interrupt = None
         try:
-            player.frame(0.0)
-            before = time.perf_counter()
-            while not player.done:
-                time.sleep(max(before + _SHORTEST_FRAME - time.perf_counter(), 0.0))
-                elapsed, before = (now := time.perf_counter()) - before, now
-                player.frame(elapsed)
+            _Loop(player).run()
         except KeyboardInterrupt as error:
             interrupt = error
         if screenshot:
@@ -58,3 +54,58 @@ def run_window(
         writer.finish()
     if interrupt:
         raise interrupt
+
+
+class _Loop:
+    """Plays frames from pyglet's event loop.
+
+    On Windows and macOS the system calls into Python, and drops any exception that comes back.
+    So an exception from a frame or a signal's handler is kept, and raised once the loop has ended.
+    """
+
+    def __init__(self, player: "Player") -> None:
+        self._player = player
+        self._error: BaseException | None = None
+        self._in_frame = False
+        self._last_frame: float | None = None
+
+    def run(self) -> None:
+        import pyglet
+
+        with ExitStack() as stack:
+            for number in signal.valid_signals() if threading.current_thread() is threading.main_thread() else ():
+                if callable(handler := signal.getsignal(number)):
+                    signal.signal(number, partial(self._on_signal, handler))
+                    stack.callback(signal.signal, number, handler)
+            if sys.platform == "darwin":
+                from jostle.runtime.window.macos import quit_handled_by
+
+                stack.enter_context(quit_handled_by(self._player.controls.on_close))
+            pyglet.clock.schedule_interval(self._tick, _SHORTEST_FRAME)
+            stack.callback(pyglet.clock.unschedule, self._tick)
+            pyglet.app.run(None)
+        if self._error:
+            raise self._error
+
+    def _on_signal(self, handler: Callable[..., Any], *arguments: Any) -> None:
+        try:
+            handler(*arguments)
+        except BaseException as error:
+            self._error = error
+            if self._in_frame:
+                raise
+
+    def _tick(self, _: float) -> None:
+        import pyglet
+
+        now, before = time.perf_counter(), self._last_frame
+        self._last_frame = now
+        try:
+            self._in_frame = True
+            if self._error is None:
+                self._player.frame(now - before if before else 0.0)
+            self._in_frame = False
+        except BaseException as error:
+            self._in_frame, self._error = False, error
+        if self._error or self._player.done:
+            pyglet.app.exit()

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pyglet
 from PIL import Image
 
 from jostle.components import JostleError
@@ -60,7 +59,8 @@ class Player:
         self._cleanup = ExitStack()
         for close in (self.viewer.close, self._reloader.close, self._pads.close, self.audio.stop_all):
             self._cleanup.callback(close)
-        window.push_handlers(self.controls)
+        # While a window is dragged on Windows, pyglet flips it too, after on_draw.
+        window.push_handlers(self.controls, on_draw=self._draw)
         self.notices.say("F1: help", 4.0)
 
     @property
@@ -74,12 +74,8 @@ class Player:
         return look.view if look else self.game.simulation.cameras.view(self._fraction)
 
     def frame(self, elapsed: float) -> None:
-        """Hears the player, takes the steps that `elapsed` seconds call for, and draws."""
-        pyglet.clock.tick()
-        pyglet.app.platform_event_loop.step(0)
-        pyglet.app.platform_event_loop.dispatch_posted_events()
+        """Takes the steps that `elapsed` seconds call for, and draws."""
         self.window.switch_to()
-        self.window.dispatch_events()
         known = len(self.game.journal.errors)
         if (files := self._reloader.poll()) and not self._reloader.problem:
             self._dismiss(known, for_good=False)
@@ -91,6 +87,7 @@ class Player:
         self.audio.update(self.game.simulation.world.folder)
         started = time.perf_counter()
         self._draw()
+        self.window.flip()
         self._note_frame(elapsed, time.perf_counter() - started)
         if not self._started:
             # Looking for pads can take a while, so the first frame does not wait for it.
@@ -200,7 +197,6 @@ class Player:
         self._renderer.draw(frame, (max(width, 1), max(height, 1)), self._governor.quality)
         if self.inspector:
             self.inspector.draw()
-        self.window.flip()
 
     def _annotate(self, frame: Frame) -> None:
         sketch = frame.sketch

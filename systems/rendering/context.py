@@ -2,8 +2,11 @@
 
 import ctypes
 import os
+import signal
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from jostle.components import JostleError
@@ -12,6 +15,8 @@ _REMEDY = (
     "On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri; elsewhere, update the graphics driver. "
     "A run with --headless and no picture needs no OpenGL."
 )
+_MARGINS = (8, 56)
+"""Points kept free beside a window, and above and below it, for its border, its title and a task bar."""
 
 
 def display_available() -> bool:
@@ -39,20 +44,49 @@ def open_window(size: tuple[int, int], title: str | None = None) -> Any:
         pyglet.options.debug_gl = pyglet.options.shadow_window = False
         # Window sizes and pointer positions are then in points, and the frame buffer in pixels, on every system.
         pyglet.options.dpi_scaling = "stretch"
+        # Cocoa's own loop. The other one takes a single event each frame, so input would lag.
+        pyglet.options.osx_alt_loop = True
     if title is not None and pyglet.options.headless:
         raise JostleError("There is no display to open a window on. Set DISPLAY before the start, or run headless.")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _signal_handlers_kept():
             warnings.simplefilter("ignore")
             import pyglet.gl
             import pyglet.window
 
             template: Any = pyglet.gl.Config
             wanted = template(major_version=3, minor_version=3, depth_size=24, double_buffer=True)
-            config = pyglet.display.get_display().get_default_screen().get_best_config(wanted)
+            screen = pyglet.display.get_display().get_default_screen()
+            config = screen.get_best_config(wanted)
+            size = size if title is None else _fitted(size, screen)
             options = {"caption": title, "visible": title is not None, "resizable": True}
-            return pyglet.window.Window(*size, config=config, context=config.create_context(None), **options)
+            window = pyglet.window.Window(*size, config=config, context=config.create_context(None), **options)
+            if title is not None and sys.platform == "win32":
+                # Windows staggers new windows from the top left, even if they then overhang the screen.
+                width, height = window.get_framebuffer_size()
+                window.set_location(screen.x + (screen.width - width) // 2, screen.y + (screen.height - height) // 2)
+            return window
     except Exception as error:
         # What pyglet raises depends on which library or driver is missing.
         cause = str(error) or type(error).__name__
         raise JostleError(f"Drawing needs OpenGL 3.3, which did not start ({cause}). {_REMEDY}") from None
+
+
+def _fitted(size: tuple[int, int], screen: Any) -> tuple[int, int]:
+    """Shrinks a size in points to fit the screen, and keeps its shape. Only macOS measures screens in points."""
+    scale = 1.0 if sys.platform == "darwin" else screen.get_scale()
+    room = (screen.width / scale - 2 * _MARGINS[0], screen.height / scale - 2 * _MARGINS[1])
+    factor = min(1.0, room[0] / size[0], room[1] / size[1])
+    return (max(round(size[0] * factor), 1), max(round(size[1] * factor), 1))
+
+
+@contextmanager
+def _signal_handlers_kept() -> Iterator[None]:
+    """On macOS, pyglet starts by handing these signals to Cocoa, which ends the process without running `finally`."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)

@@ -6,6 +6,9 @@ import os
 import sys
 import traceback
 from pathlib import Path
+from unittest.mock import patch
+
+import pyglet
 
 import jostle
 from jostle.runtime.recording import Recording
@@ -48,6 +51,8 @@ def frames(count, seconds):
     for _ in range(count):
         _catch_up()
         widgets.clear()
+        window.switch_to()
+        window.dispatch_events()
         player.frame(seconds)
     _catch_up()
 
@@ -73,6 +78,19 @@ def plug_in(**values):
     player._pads.on_connect(pad)
     for name, value in values.items():
         controls[name].value = value
+
+
+def looks(platform, scale, move, drag):
+    """What the game is sent for a move and then a drag of the captured mouse, on another system and display."""
+    controls = player.controls
+    with (
+        patch.object(pyglet, "compat_platform", platform),
+        patch.object(type(window), "scale", scale),
+        patch.object(controls.feeder, "look") as look,
+    ):
+        controls.on_mouse_motion(0, 0, move, 0)
+        controls.on_mouse_drag(0, 0, drag, 0, 1, 0)
+    return [call.args for call in look.call_args_list]
 
 
 def watch_widgets():

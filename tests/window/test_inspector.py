@@ -196,3 +196,18 @@ def test_without_imgui_the_window_says_what_to_install(window):
         desk("sys.modules.update(imgui_bundle=hidden) if hidden else sys.modules.pop('imgui_bundle')")
     assert '-m pip install "imgui-bundle' in desk("player.notices.message")
     assert desk("player.inspector") is None
+
+
+def test_the_window_can_be_resized_and_the_wheel_goes_where_the_pointer_is(panel):
+    desk = panel.desk
+    desk.do("windowsize", desk("window._window"), 800, 500)
+    desk.wait_until("window.get_size() == (800, 500)")
+    desk.frames(2, 0)
+    assert 800 - 380 < min(widget["at"][0] for widget in panel.widgets().values()) < 800 - 340
+    if not desk("player.paused"):
+        desk.key("F6")
+    desk.move(400, 400)
+    # Windows at 150% reports the wheel at 1.5 times the pointer's position, which is over the panel.
+    desk("window.dispatch_event('on_mouse_scroll', 600, 300, 0, 1)")
+    desk.frames(1, 0)
+    assert desk("player.controls.free_look is not None")

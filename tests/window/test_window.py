@@ -9,6 +9,7 @@ import pytest
 import tomlkit
 from PIL import Image
 
+from jostle.runtime.recording import Recording
 from jostle.runtime.window.notices import ERROR_PANEL
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.views import VIEWS
@@ -250,10 +251,10 @@ def test_f12_saves_a_screenshot(window, tmp_path):
     assert [Image.open(path).size for path in tmp_path.glob("screenshot-*.png")] == [(480, 320)] * 2
 
 
-def run(display, tmp_path, script, *options):
+def run(display, tmp_path, script, *options, program=("-m", "jostle")):
     scene = {"window": {"size": [160, 120], "title": "Under test"}, "objects": [FRONT, ball(script=lua(script))]}
     (tmp_path / "main.toml").write_text(tomlkit.dumps(scene))
-    command = [sys.executable, "-m", "jostle", "run", tmp_path, *options]
+    command = [sys.executable, *program, "run", tmp_path, *options]
     return subprocess.Popen(command, env=display, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
 
 
@@ -289,3 +290,62 @@ def test_ctrl_c_ends_the_window_quietly(display, tmp_path):
         finally:
             game.kill()
     assert game.returncode == 130
+
+
+def test_a_window_too_big_for_the_screen_shrinks_and_keeps_its_shape(window):
+    width, height = window(FRONT, size=(3000, 1000))("window.get_size()")
+    assert 900 < width <= 1000 and width / height == near(3, 0.01)
+
+
+def test_the_option_keys_of_a_mac_are_alt(window):
+    desk = window(FRONT, size=(64, 64))
+    for event, down in (("on_key_press", True), ("on_key_release", False)):
+        for side in ("left", "right"):
+            desk(f"window.dispatch_event({event!r}, pyglet.window.key.{side[0].upper()}OPTION, 0)")
+        desk.frames()
+        assert desk("[game.input.is_down(name) for name in ('alt', 'left_alt', 'right_alt')]") == [down] * 3
+
+
+@pytest.mark.parametrize(("platform", "move", "drag"), [("linux", 10, 10), ("win32", 10, 20), ("darwin", 20, 10)])
+def test_a_held_button_does_not_change_the_speed_of_looking(window, platform, move, drag):
+    """`move` and `drag` are what pyglet reports there for ten units of motion, on a display at 200%."""
+    desk = window({"camera": {"mode": "first_person"}}, size=(64, 64))
+    desk.frames(2)
+    assert desk(f"looks({platform!r}, 2, {move}, {drag})") == [[10, 0], [10, 0]]
+
+
+LIKE_A_MAC = """
+import ctypes, os, signal, sys
+import pyglet
+from jostle.runtime.cli import main
+
+get_display = pyglet.display.get_display
+
+def start_cocoa():
+    pyglet.display.get_display = get_display
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+    loop = pyglet.app.event_loop
+    idle = ctypes.CFUNCTYPE(None)(loop.idle)
+    loop.idle = lambda: idle() or 0.001
+    return get_display()
+
+pyglet.display.get_display = start_cocoa
+sys.exit(main())
+"""
+"""As pyglet does on macOS: two signals end the process at once, and frames are called from C, which drops errors."""
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_loses_no_recording_or_picture_where_the_system_runs_the_loop(display, tmp_path, name):
+    script = "function update() if game.getStep() == 3 then print('ready') end end"
+    files = ("--record", tmp_path / "run.json", "--screenshot", tmp_path / "a.png")
+    with run(display, tmp_path, script, *files, program=("-c", LIKE_A_MAC)) as game:
+        try:
+            assert game.stdout.readline() == "ready\n"
+            game.send_signal(getattr(signal, name))
+            assert "Traceback" not in game.communicate(timeout=PATIENCE)[1]
+        finally:
+            game.kill()
+    assert len(Recording.load(tmp_path / "run.json").hashes) >= 2
+    assert Image.open(tmp_path / "a.png").size == (160, 120)
