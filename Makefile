@@ -2,13 +2,17 @@ PYTHON ?= python3
 DEMO ?= playground
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-windows lint
 
 demo: .venv/installed
 	$(BIN)/jostle demo $(DEMO)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto
+
+test-windows: .venv/installed-dev
+	.ci/wine.sh --install
+	$(BIN)/pytest tests/windows
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,92 @@
+"""These tests run on Linux, and drive the Windows build under Wine. `make test-windows` installs it and runs them."""
+
+import queue
+import subprocess
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from screens import PATIENCE, xdotool, xvfb
+
+ROOT = Path(__file__).parents[2]
+
+
+class Wine:
+    def __init__(self, environment):
+        self.environment = environment
+
+    def run(self, *words):
+        """Returns the exit status and the output of a Windows program."""
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "errors": "replace"}
+        done = subprocess.run(self._command(words), env=self.environment, cwd=ROOT, timeout=10 * PATIENCE, **pipes)
+        return done.returncode, done.stdout
+
+    def restart(self, dpi=96):
+        """Wine reads the display's scale as it starts."""
+        key = r"HKCU\Control Panel\Desktop"
+        assert self.run("reg", "add", key, "/v", "LogPixels", "/t", "REG_DWORD", "/d", dpi, "/f")[0] == 0
+        self.run("--stop")
+
+    @contextmanager
+    def play(self, folder, *options):
+        """Runs `jostle run` in a folder, which also holds the saves."""
+        command = self._command(["python", "-m", "jostle", "run", *options])
+        environment = {**self.environment, "JOSTLE_DATA": f"Z:{folder}/data"}
+        with subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield Run(process, self.environment)
+            finally:
+                if process.poll() is None:
+                    self.run("--stop")
+
+    @staticmethod
+    def _command(words):
+        return [ROOT / ".ci/wine.sh", *map(str, words)]
+
+
+class Run:
+    def __init__(self, process, environment):
+        self._process, self._environment = process, environment
+        self._lines, self.said = queue.Queue(), []
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def hear(self, start):
+        """Waits for a line that starts so, and returns the rest of it."""
+        while (line := self._lines.get(timeout=PATIENCE)) is not None:
+            if line.startswith(start):
+                return line.removeprefix(start).strip()
+        pytest.fail(f"The game ended without saying {start!r}: {self.said}")
+
+    def do(self, *words):
+        return xdotool(self._environment, *words)
+
+    def focus(self, title):
+        """Returns the window's left, top, width and height, in pixels."""
+        window = self.do("search", "--onlyvisible", "--name", title).split()[0]
+        self.do("windowfocus", "--sync", window)
+        geometry = dict(line.split("=") for line in self.do("getwindowgeometry", "--shell", window).split())
+        return [int(geometry[name]) for name in ("X", "Y", "WIDTH", "HEIGHT")]
+
+    def close(self):
+        self.do("key", "alt+F4")
+        assert self._process.wait(PATIENCE) == 0, self.said
+        assert not any("Traceback" in line for line in self.said), self.said
+
+    def _listen(self):
+        for line in self._process.stdout:
+            print(line, end="")
+            self.said.append(line)
+            self._lines.put(line)
+        self._lines.put(None)
+
+
+@pytest.fixture(scope="session")
+def wine():
+    with xvfb((1200, 750)) as environment:
+        # CI asks for all three engines, and pybullet has no wheel for Windows.
+        wine = Wine({name: value for name, value in environment.items() if name not in ("CI", "PYGLET_AUDIO")})
+        wine.restart()
+        yield wine
+        wine.run("--stop")

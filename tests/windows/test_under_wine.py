@@ -1,0 +1,103 @@
+"""Games in a real window of the Windows build, played with real keys, and a part of the suite on its Python."""
+
+import json
+import shutil
+from pathlib import Path
+
+import tomlkit
+from PIL import ImageGrab
+
+from screens import coloured, pixels
+from support import lua, near
+
+ROOT = Path(__file__).parents[2]
+QUICK_TESTS = [
+    "tests/commands/test_cli.py",
+    "tests/python/test_game.py",
+    "tests/reload/test_reload.py",
+    "tests/window/test_pictures.py",
+]
+COMMENTARY = """
+local usual_update, usual_award = update, award
+function update()
+    usual_update()
+    if game.getStep() == 30 then print("ready") end
+    if input.isDown("jump") and gameObject.getPosition().y > 1.5 then print("in the air") end
+    -- more
+end
+function award(points, sound)
+    usual_award(points, sound)
+    if sound == "coin" then print("coin") end
+end
+"""
+
+
+def test_the_platformer_plays_reloads_and_saves(wine, tmp_path):
+    for folder in ("assets", "scripts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "main.toml").touch()  # It marks the game's folder.
+    rules = tmp_path / "scripts/platformer/rules.lua"
+    rules.write_text(rules.read_text() + COMMENTARY)
+    scene = "assets/scenes/platformer.toml"
+    with wine.play(tmp_path, scene, "--record", "run.json") as game:
+        game.hear("ready")
+        left, top, width, height = game.focus("Platformer")
+        shown = ImageGrab.grab(xdisplay=wine.environment["DISPLAY"])
+        shown.save(tmp_path / "screen.png")
+        frame = pixels(shown)[top : top + height, left : left + width]
+        sky = coloured(frame, (0x8F / 255, 0xD3 / 255, 0xF7 / 255))
+        assert 0.2 < sky.mean() < 0.9
+        game.do("keydown", "space")
+        game.hear("in the air")
+        game.do("keyup", "space", "keydown", "Right")
+        game.hear("coin")
+        game.do("keyup", "Right")
+        ending = 'if input.wasPressed("e") then finish("Ended!") end'
+        rules.write_text(rules.read_text().replace("-- more", ending) + 'function on_reload() print("reloaded") end')
+        game.hear("reloaded")
+        game.do("key", "e")
+        score = int(game.hear("Ended!").split()[0])
+        game.close()
+    assert score >= 100
+    assert not [line for line in game.said if line.startswith(("warning", "error"))]
+    assert "right" in (tmp_path / "run.json").read_text()
+
+    rules.write_text('function init() print("best " .. game.load("best")) end')
+    with wine.play(tmp_path, scene, "--steps", 3, "--json") as game:
+        assert json.loads("{" + game.hear("{"))["log"] == [f"best {score}"]
+
+
+def test_at_150_percent_the_window_fits_and_the_mouse_keeps_its_speed(wine, tmp_path):
+    script = """
+        function update()
+            if game.getStep() == 10 then print("ready") end
+            if input.wasPressed("l") then print("heading " .. gameObject.getEuler().y) end
+        end
+    """
+    eye = {"camera": {"mode": "first_person"}, "script": lua(script)}
+    (tmp_path / "main.toml").write_text(tomlkit.dumps({"window": {"title": "Scaled"}, "objects": [eye]}))
+
+    def heading(*moves):
+        game.do(*moves, "sleep", 0.3, "key", "l")
+        return float(game.hear("heading"))
+
+    wine.restart(dpi=144)
+    try:
+        with wine.play(tmp_path, ".") as game:
+            game.hear("ready")
+            left, top, width, height = game.focus("Scaled")
+            assert 0 <= left <= 1200 - width and 0 <= top <= 750 - height
+            assert width > 1000 and width / height == near(16 / 9, 0.01)
+            start = heading("mousemove_relative", 5, 0, "sleep", 0.3, "mousemove_relative", 5, 0)
+            moved = heading("mousemove_relative", 40, 0)
+            dragged = heading("mousedown", 1, "sleep", 0.3, "mousemove_relative", 40, 0, "sleep", 0.3, "mouseup", 1)
+            assert abs(moved - start) > 1 and dragged - moved == near(moved - start, 0.3)
+            game.close()
+    finally:
+        wine.restart()
+
+
+def test_the_quick_tests_pass(wine):
+    status, output = wine.run("python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *QUICK_TESTS)
+    print(output)
+    assert status == 0
