@@ -75,8 +75,8 @@ class _Loop:
         with ExitStack() as stack:
             for number in signal.valid_signals() if threading.current_thread() is threading.main_thread() else ():
                 if callable(handler := signal.getsignal(number)):
-                    signal.signal(number, partial(self._on_signal, handler))
-                    stack.callback(signal.signal, number, handler)
+                    signal.signal(number, wrapper := partial(self._on_signal, handler))
+                    stack.callback(_unwrap, number, wrapper, handler)
             if sys.platform == "darwin":
                 from jostle.runtime.window.macos import quit_handled_by
 
@@ -109,3 +109,9 @@ class _Loop:
             self._in_frame, self._error = False, error
         if self._error or self._player.done:
             pyglet.app.exit()
+
+
+def _unwrap(number: int, wrapper: object, handler: Callable[..., Any]) -> None:
+    """A handler that has replaced itself, so as to ignore a second signal, stays replaced."""
+    if signal.getsignal(number) is wrapper:
+        signal.signal(number, handler)

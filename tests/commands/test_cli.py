@@ -61,6 +61,7 @@ def test_json_prints_one_report_and_nothing_else(folder, engine):
     assert report["contacts"] == [{"step": near(34, 1), "type": "enter", "a": "floor", "b": "ball", "trigger": False}]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_with_no_display_it_says_so_and_prints_a_summary():
     done = run_jostle("demo")
     assert (done.returncode, "no display" in done.stderr, "Playground: 600 steps" in done.stdout) == (0, True, True)

@@ -1,5 +1,6 @@
 """These tests run on Linux, and drive the Windows build under Wine. `make test-windows` installs it and runs them."""
 
+import ctypes
 import queue
 import subprocess
 import threading
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from screens import PATIENCE, xdotool, xvfb
 
@@ -20,7 +22,7 @@ class Wine:
     def run(self, *words):
         """Returns the exit status and the output of a Windows program."""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "errors": "replace"}
-        done = subprocess.run(self._command(words), env=self.environment, cwd=ROOT, timeout=10 * PATIENCE, **pipes)
+        done = subprocess.run(self._command(words), env=self.environment, cwd=ROOT, timeout=6 * PATIENCE, **pipes)
         return done.returncode, done.stdout
 
     def restart(self, dpi=96):
@@ -66,13 +68,29 @@ class Run:
         """Returns the window's left, top, width and height, in pixels."""
         window = self.do("search", "--onlyvisible", "--name", title).split()[0]
         self.do("windowfocus", "--sync", window)
-        geometry = dict(line.split("=") for line in self.do("getwindowgeometry", "--shell", window).split())
-        return [int(geometry[name]) for name in ("X", "Y", "WIDTH", "HEIGHT")]
+        return self._geometry(window)
+
+    def picture(self, size):
+        """The last frame shown. Wine 8 has OpenGL draw in an X window off the screen, and Xvfb shows it as black."""
+        from pyglet.libs.x11 import xlib
+
+        windows = self.do("search", "--onlyvisible", "--name", "").split()
+        window = next(int(w) for w in windows if (box := self._geometry(w))[0] < 0 and tuple(box[2:]) == size)
+        display = xlib.XOpenDisplay(self._environment["DISPLAY"].encode())
+        image = xlib.XGetImage(display, window, 0, 0, *size, 0xFFFFFF, 2).contents
+        address = ctypes.c_void_p.from_buffer(image, type(image).data.offset)
+        data = ctypes.string_at(address, 4 * size[0] * size[1])
+        xlib.XCloseDisplay(display)
+        return Image.frombytes("RGB", size, data, "raw", "BGRX")
 
     def close(self):
         self.do("key", "alt+F4")
         assert self._process.wait(PATIENCE) == 0, self.said
         assert not any("Traceback" in line for line in self.said), self.said
+
+    def _geometry(self, window):
+        geometry = dict(line.split("=") for line in self.do("getwindowgeometry", "--shell", window).split())
+        return [int(geometry[name]) for name in ("X", "Y", "WIDTH", "HEIGHT")]
 
     def _listen(self):
         for line in self._process.stdout:

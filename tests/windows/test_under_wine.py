@@ -5,16 +5,17 @@ import shutil
 from pathlib import Path
 
 import tomlkit
-from PIL import ImageGrab
 
 from screens import coloured, pixels
 from support import lua, near
 
 ROOT = Path(__file__).parents[2]
 QUICK_TESTS = [
-    "tests/commands/test_cli.py",
-    "tests/python/test_game.py",
-    "tests/reload/test_reload.py",
+    "tests/formats",
+    "tests/python",
+    "tests/reload/test_half_written.py",
+    "tests/reload/test_letter_case.py",
+    "tests/saves",
     "tests/window/test_pictures.py",
 ]
 COMMENTARY = """
@@ -35,17 +36,15 @@ end
 def test_the_platformer_plays_reloads_and_saves(wine, tmp_path):
     for folder in ("assets", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    (tmp_path / "main.toml").touch()  # It marks the game's folder.
+    scene = (ROOT / "assets/scenes/platformer.toml").read_text()
+    (tmp_path / "main.toml").write_text(scene.replace('"../../', '"').replace('"../', '"assets/'))
     rules = tmp_path / "scripts/platformer/rules.lua"
     rules.write_text(rules.read_text() + COMMENTARY)
-    scene = "assets/scenes/platformer.toml"
-    with wine.play(tmp_path, scene, "--record", "run.json") as game:
+    with wine.play(tmp_path, ".", "--record", "run.json") as game:
         game.hear("ready")
-        left, top, width, height = game.focus("Platformer")
-        shown = ImageGrab.grab(xdisplay=wine.environment["DISPLAY"])
+        shown = game.picture(tuple(game.focus("Platformer")[2:]))
         shown.save(tmp_path / "screen.png")
-        frame = pixels(shown)[top : top + height, left : left + width]
-        sky = coloured(frame, (0x8F / 255, 0xD3 / 255, 0xF7 / 255))
+        sky = coloured(pixels(shown), (0x8F / 255, 0xD3 / 255, 0xF7 / 255))
         assert 0.2 < sky.mean() < 0.9
         game.do("keydown", "space")
         game.hear("in the air")
@@ -63,7 +62,7 @@ def test_the_platformer_plays_reloads_and_saves(wine, tmp_path):
     assert "right" in (tmp_path / "run.json").read_text()
 
     rules.write_text('function init() print("best " .. game.load("best")) end')
-    with wine.play(tmp_path, scene, "--steps", 3, "--json") as game:
+    with wine.play(tmp_path, ".", "--steps", 3, "--json") as game:
         assert json.loads("{" + game.hear("{"))["log"] == [f"best {score}"]
 
 
