@@ -52,6 +52,14 @@ def test_a_closed_or_full_output_changes_nothing(run, tmp_path, ending):
     assert (tmp_path / "run.json").read_text() == (tmp_path / "heard.json").read_text()
 
 
+def test_a_reader_that_leaves_loses_no_recording_on_any_system(run, tmp_path):
+    command = jostle_command(*run, "--steps", 1500, "--record", tmp_path / "run.json")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait(120)) == (b"", 0)
+    assert len(json.loads((tmp_path / "run.json").read_text())["hashes"]) == 1500
+
+
 def test_a_pipe_closed_as_windows_reports_it_changes_nothing(run, tmp_path, capsys, monkeypatch):
     class Closed(io.StringIO):
         def write(self, text):
