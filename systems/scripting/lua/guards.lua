@@ -36,8 +36,8 @@ function J.halt(reason)
 end
 
 -- Adds what was allocated since the last charge to a script's account, and returns it.
-function J.charge(script)
-  local now = collectgarbage("count")
+function J.charge(script, now)
+  now = now or collectgarbage("count")
   local added = now - J.counted
   J.counted = now
   if script and added > 0 then

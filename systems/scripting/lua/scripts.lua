@@ -193,7 +193,8 @@ local function run_all(name, dt)
         J.report(script, name, place, fn)
         if J.interrupted then break end
       end
-      if collectgarbage("count") ~= J.counted then J.charge(script) end
+      local now = collectgarbage("count")
+      if now ~= J.counted then J.charge(script, now) end
     end
   end
   J.script, J.depth = nil, 0
