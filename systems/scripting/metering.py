@@ -22,6 +22,7 @@ _NESTING = re.compile(
 _PLAIN_KEY = re.compile(rb"""(?!.*\b(?:and|or)\b)\s*(?:[\d"'#[]|[\w\s.]*(?:[+*/%]|-(?!-)|\.\.\s*[\w"']))""", re.DOTALL)
 """A literal, or the result of an operator. Noting these would only slow loops over arrays."""
 _LONGEST_PLAIN_KEY = 200
+_COMPUTED_KEY = re.compile(rb"""\[\s*+[^\d"']""")
 _BYTES_A_UNIT = 16
 """Code is charged by its length, so that long bodies check in after fewer rounds."""
 
@@ -63,6 +64,8 @@ def _places(source: bytes) -> Iterator[int]:
 
 def _assigned_keys(source: bytes) -> Iterator[tuple[int, int]]:
     """The span of each `key` in `t[key] = v`, `t[key], u = v, w` and `{ [key] = v }` that may have an address."""
+    if not _COMPUTED_KEY.search(source):
+        return  # a file of plain data may be megabytes long
     opened: list[tuple[bytes, int, bytes | None]] = [(b"do", 0, None)]
     counter = None
     for token in _NESTING.finditer(source):
