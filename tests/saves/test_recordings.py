@@ -11,6 +11,7 @@ import pytest
 
 import jostle
 from jostle.runtime.cli import main
+from jostle.runtime.recording import Recording
 from jostle.runtime.release import VERSION
 from support import jostle_command
 
@@ -57,7 +58,7 @@ def test_a_reader_that_leaves_loses_no_recording_on_any_system(run, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait(120)) == (b"", 0)
-    assert len(json.loads((tmp_path / "run.json").read_text())["hashes"]) == 1500
+    assert len(Recording.load(tmp_path / "run.json").hashes) == 1500
 
 
 def test_a_pipe_closed_as_windows_reports_it_changes_nothing(run, tmp_path, capsys, monkeypatch):
