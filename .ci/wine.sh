@@ -30,6 +30,8 @@ install_python() {
 
     # Wine 8 lacks a call that platform.uname() makes through this optional module.
     rm "$python/DLLs/_wmi.pyd"
+    # Without this call, which it lacks too, shutil copies files itself.
+    echo 'import _winapi; del _winapi.CopyFile2' >"$python/Lib/sitecustomize.py"
     # It also lacks the library from which Rust gets random bytes. This one forwards to the older call.
     printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng=advapi32.SystemFunction036\n' >"$cache/random.def"
     x86_64-w64-mingw32-as -o "$cache/nothing.o" /dev/null

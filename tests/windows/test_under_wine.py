@@ -13,9 +13,11 @@ ROOT = Path(__file__).parents[2]
 QUICK_TESTS = [
     "tests/formats",
     "tests/python",
+    "tests/release/test_stored_files.py",
     "tests/reload/test_half_written.py",
     "tests/reload/test_letter_case.py",
     "tests/saves",
+    "tests/scripting/test_repeatability.py",
     "tests/window/test_pictures.py",
 ]
 COMMENTARY = """
@@ -97,6 +99,6 @@ def test_at_150_percent_the_window_fits_and_the_mouse_keeps_its_speed(wine, tmp_
 
 
 def test_the_quick_tests_pass(wine):
-    status, output = wine.run("python", "-m", "pytest", "-q", "-p", "no:cacheprovider", *QUICK_TESTS)
+    status, output = wine.run("python", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *QUICK_TESTS)
     print(output)
     assert status == 0
