@@ -5,12 +5,12 @@ from jostle.components.camera import Camera
 from jostle.components.character import Character
 from jostle.components.collider import Collider
 from jostle.components.conveyor import Conveyor
-from jostle.components.fields import Component, setting
 from jostle.components.identity import Identity
 from jostle.components.joint import Joint, Motor, Spring
-from jostle.components.kinds import FieldError, JostleError
 from jostle.components.light import Light
 from jostle.components.material import Material
+from jostle.components.schema.field_types import FieldError, JostleError
+from jostle.components.schema.fields import Component, setting
 from jostle.components.script import Script, Scripts
 from jostle.components.settings import CollisionGroup, PhysicsSettings, WindowSettings
 from jostle.components.shapes import Capsule, Cube, Cylinder, Hull, Mesh, Shape, Sphere, Surface

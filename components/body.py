@@ -1,8 +1,8 @@
 from typing import Literal
 
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import FLAG, VECTOR, Choice, Maybe, Number, Vector
 from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
+from jostle.components.schema.field_types import FLAG, VECTOR, Choice, Maybe, Number, Vector
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ZERO, Vec
 
 Motion = Literal["dynamic", "kinematic", "static"]

@@ -1,7 +1,7 @@
 from typing import Literal
 
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import FLAG, VECTOR, Choice, Maybe, Number, Reference
+from jostle.components.schema.field_types import FLAG, VECTOR, Choice, Maybe, Number, Reference
+from jostle.components.schema.fields import Component, setting
 from jostle.components.shapes import LENGTH
 from jostle.components.spatial import Vec
 

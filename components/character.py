@@ -1,6 +1,6 @@
 from jostle.components.body import MASS
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import FLAG, FieldError, Number
+from jostle.components.schema.field_types import FLAG, FieldError, Number
+from jostle.components.schema.fields import Component, setting
 
 _LENGTH = Number(0.01, 1e4)
 

@@ -1,6 +1,6 @@
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import FLAG, FRACTION, NAME, Integer, ListOf, Maybe
 from jostle.components.limits import MAX_LAYERS
+from jostle.components.schema.field_types import FLAG, FRACTION, NAME, Integer, ListOf, Maybe
+from jostle.components.schema.fields import Component, setting
 from jostle.components.shapes import FRICTION
 
 GROUP_ID = Integer(0, 2**31 - 1)

@@ -1,5 +1,5 @@
 from jostle.components.body import VELOCITY
-from jostle.components.fields import Component, setting
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ZERO, Vec
 
 

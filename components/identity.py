@@ -1,5 +1,5 @@
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import FLAG, NAME, ListOf, Maybe
+from jostle.components.schema.field_types import FLAG, NAME, ListOf, Maybe
+from jostle.components.schema.fields import Component, setting
 
 
 class Identity(Component):

@@ -1,8 +1,18 @@
 from typing import Literal
 
-from jostle.components.fields import Component, Nested, Record, setting
-from jostle.components.kinds import FLAG, VECTOR, Choice, Direction, FieldError, Maybe, Number, Range, Reference
 from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
+from jostle.components.schema.field_types import (
+    FLAG,
+    VECTOR,
+    Choice,
+    Direction,
+    FieldError,
+    Maybe,
+    Number,
+    Range,
+    Reference,
+)
+from jostle.components.schema.fields import Component, Nested, Record, setting
 from jostle.components.spatial import UP, ZERO, Vec
 
 JointType = Literal["fixed", "point", "hinge", "slider", "distance", "cone"]

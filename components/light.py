@@ -1,7 +1,7 @@
 from typing import Literal
 
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import COLOR, Choice, Number
+from jostle.components.schema.field_types import COLOR, Choice, Number
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ONE, Vec
 
 

@@ -1,5 +1,5 @@
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import COLOR, FLAG, FRACTION, FilePath, Maybe, Number, Vector
+from jostle.components.schema.field_types import COLOR, FLAG, FRACTION, FilePath, Maybe, Number, Vector
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import Vec
 
 

@@ -2,8 +2,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from jostle.components.fields import Component, Nested, setting
-from jostle.components.kinds import DATA, TEXT, FieldError, FilePath, ListOf, MapOf, Maybe
+from jostle.components.schema.field_types import DATA, TEXT, FieldError, FilePath, ListOf, MapOf, Maybe
+from jostle.components.schema.fields import Component, Nested, setting
 
 
 class Script(Component):

@@ -1,8 +1,8 @@
 """What belongs to a whole scene and not to one object."""
 
 from jostle.components.collider import GROUP_ID, SUB_GROUP_ID
-from jostle.components.fields import Record, setting
-from jostle.components.kinds import (
+from jostle.components.limits import MAX_LAYERS, MAX_SPEED
+from jostle.components.schema.field_types import (
     COLOR,
     NAME,
     NOT_NEGATIVE,
@@ -15,7 +15,7 @@ from jostle.components.kinds import (
     Number,
     Vector,
 )
-from jostle.components.limits import MAX_LAYERS, MAX_SPEED
+from jostle.components.schema.fields import Record, setting
 from jostle.components.spatial import Vec
 
 ENGINE = Choice("auto", "bullet", "rapier", "pymunk")

@@ -4,9 +4,20 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from jostle.components.fields import Component, Nested, Record, setting
-from jostle.components.kinds import FRACTION, VECTOR, Choice, FieldError, FilePath, ListOf, MapOf, Maybe, Number, Vector
 from jostle.components.limits import MAX_SIZE, MIN_SIZE
+from jostle.components.schema.field_types import (
+    FRACTION,
+    VECTOR,
+    Choice,
+    FieldError,
+    FilePath,
+    ListOf,
+    MapOf,
+    Maybe,
+    Number,
+    Vector,
+)
+from jostle.components.schema.fields import Component, Nested, Record, setting
 from jostle.components.spatial import ONE, Vec
 
 LENGTH = Number(MIN_SIZE, MAX_SIZE)

@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import (
+from jostle.components.limits import MAX_MAGNITUDE, MAX_SOFT_VERTICES
+from jostle.components.schema.field_types import (
     FLAG,
     Choice,
     FieldError,
@@ -14,7 +14,7 @@ from jostle.components.kinds import (
     Vector,
     is_list,
 )
-from jostle.components.limits import MAX_MAGNITUDE, MAX_SOFT_VERTICES
+from jostle.components.schema.fields import Component, setting
 from jostle.components.shapes import LENGTH
 
 USUAL_COMPLIANCE = 1e-4

@@ -1,7 +1,7 @@
 from typing import Any
 
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import COLOR, Choice, Number, Schema, String, Vector
+from jostle.components.schema.field_types import COLOR, Choice, Number, Schema, String, Vector
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ONE, Vec
 
 ANCHOR = Choice(

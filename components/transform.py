@@ -1,5 +1,5 @@
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import ROTATION, SCALE, VECTOR, Maybe, Reference
+from jostle.components.schema.field_types import ROTATION, SCALE, VECTOR, Maybe, Reference
+from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Quat, Vec
 
 

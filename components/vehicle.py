@@ -1,9 +1,9 @@
 from typing import Literal
 
 from jostle.components.body import DAMPING, MASS
-from jostle.components.fields import Component, Nested, Record, setting
-from jostle.components.kinds import FLAG, FRACTION, VECTOR, Choice, ListOf, Maybe, Number
 from jostle.components.limits import MAX_MAGNITUDE
+from jostle.components.schema.field_types import FLAG, FRACTION, VECTOR, Choice, ListOf, Maybe, Number
+from jostle.components.schema.fields import Component, Nested, Record, setting
 from jostle.components.spatial import Vec
 
 _LENGTH = Maybe(Number(1e-3, 1e4), "auto")

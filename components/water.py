@@ -1,6 +1,6 @@
 from jostle.components.body import VELOCITY
-from jostle.components.fields import Component, setting
-from jostle.components.kinds import Maybe, Number, Vector
+from jostle.components.schema.field_types import Maybe, Number, Vector
+from jostle.components.schema.fields import Component, setting
 from jostle.components.shapes import LENGTH
 from jostle.components.spatial import ZERO, Vec
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 import jostle
-from jostle.runtime.cli import DEMOS
+from jostle.runtime.cli.commands import DEMOS
 from jostle.runtime.window.pictures import Photographer
 
 DOCS = Path(__file__).parent

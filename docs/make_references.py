@@ -11,15 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import CollisionGroup, Identity, PhysicsSettings, Shape, Transform, WindowSettings
-from jostle.components.catalog import BUILT_IN
-from jostle.components.fields import REQUIRED, Field, Nested, Record
-from jostle.components.kinds import Choice, Flag, Integer, Kind, ListOf, MapOf, Maybe, Number, String, Vector
+from jostle.components.schema.catalog import BUILT_IN
+from jostle.components.schema.field_types import (
+    Choice,
+    Flag,
+    Integer,
+    Kind,
+    ListOf,
+    MapOf,
+    Maybe,
+    Number,
+    String,
+    Vector,
+)
+from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
 from jostle.components.shapes import SHAPES
+from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.mcp.server import TOOLS
 from jostle.runtime.scenes.schema import CHILDREN_DOC, PREFAB_DOC
-from jostle.runtime.starter import LUA_ANNOTATIONS
-from jostle.systems.files import write_atomically
-from jostle.systems.input import KEYS
+from jostle.systems.base.files import write_atomically
+from jostle.systems.features.input.state import KEYS
 
 DOCS = Path(__file__).parent
 _BLOCK = re.compile(r"(<!-- (fields|lua|keys|tools) ?([\w. ]*?) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope, Triangle
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Placed

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from jostle.components import Cloth, Collider, Cube, FieldError, JostleError, SoftBody
-from jostle.components.fields import Nested, Record, setting
-from jostle.components.kinds import FLAG, NAME, Choice, Integer, ListOf, Maybe, fold, read_within, show
+from jostle.components.schema.field_types import FLAG, NAME, Choice, Integer, ListOf, Maybe, fold, read_within, show
+from jostle.components.schema.fields import Nested, Record, setting
 from jostle.components.shapes import SHAPES
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool

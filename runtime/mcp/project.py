@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jostle.components import JostleError
-from jostle.components.catalog import Catalog
-from jostle.runtime.checking import rehearse, script_problems
+from jostle.components.schema.catalog import Catalog
+from jostle.runtime.cli.checking import rehearse, script_problems
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.scene import PACKAGE, Scene, locate_scene
 from jostle.runtime.scenes.tables import Table
-from jostle.systems.files import GameFolder
+from jostle.systems.base.files import GameFolder
 
 
 class Project:

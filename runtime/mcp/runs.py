@@ -9,15 +9,27 @@ from typing import Any
 import anyio.lowlevel
 
 from jostle.components import JostleError
-from jostle.components.fields import Record, setting
-from jostle.components.kinds import FLAG, NAME, Choice, FilePath, Integer, Kind, ListOf, Maybe, Number, Schema, Vector
+from jostle.components.schema.field_types import (
+    FLAG,
+    NAME,
+    Choice,
+    FilePath,
+    Integer,
+    Kind,
+    ListOf,
+    Maybe,
+    Number,
+    Schema,
+    Vector,
+)
+from jostle.components.schema.fields import Record, setting
 from jostle.components.settings import ENGINE
-from jostle.runtime.game import Game
+from jostle.runtime.api.game import Game
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
-from jostle.runtime.recording import SEED
+from jostle.runtime.replay.recording import SEED
 from jostle.runtime.scenes.tables import Table
-from jostle.systems.files import write_atomically
+from jostle.systems.base.files import write_atomically
 from jostle.systems.rendering.views import DEBUG_VIEWS
 
 _STEPS = Integer(0, 1_000_000)

@@ -1,7 +1,7 @@
 """Tools for what belongs to the whole scene."""
 
-from jostle.components.fields import Record
-from jostle.runtime.checking import check
+from jostle.components.schema.fields import Record
+from jostle.runtime.cli.checking import check
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
 from jostle.runtime.scenes.scene import Scene

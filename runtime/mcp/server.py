@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from jostle.components import JostleError
-from jostle.components.kinds import TEXT, show, suggest
+from jostle.components.schema.field_types import TEXT, show, suggest
 from jostle.runtime.mcp import objects, runs, scenes, scripts
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jostle.components import FieldError
-from jostle.components.fields import Record
-from jostle.components.kinds import TEXT, Schema, fold, show, suggest
 from jostle.components.limits import MAX_NESTING
 from jostle.components.notation import json_notation
+from jostle.components.schema.field_types import TEXT, Schema, fold, show, suggest
+from jostle.components.schema.fields import Record
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.scenes.schema import properties_of
 from jostle.runtime.scenes.tables import Table

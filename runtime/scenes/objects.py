@@ -5,15 +5,15 @@ from typing import Any
 
 from jostle.components import Component, FieldError, Identity, JostleError, Script, Shape, Transform
 from jostle.components.blueprint import Blueprint
-from jostle.components.catalog import Catalog
-from jostle.components.combinations import check_together
-from jostle.components.fields import Field, Nested
-from jostle.components.kinds import NAME, FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.components.notation import is_json_file, json_notation, nested_key, spelt, with_tables
+from jostle.components.schema.catalog import Catalog
+from jostle.components.schema.combinations import check_together
+from jostle.components.schema.field_types import NAME, FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
+from jostle.components.schema.fields import Field, Nested
 from jostle.components.shapes import SHAPES
 from jostle.runtime.scenes.documents import parse
-from jostle.systems.files import GameFolder, beside
+from jostle.systems.base.files import GameFolder, beside
 from jostle.systems.world.access import read_component
 from jostle.systems.world.spawning import merged
 

@@ -9,17 +9,29 @@ from typing import Any
 import jostle.components
 from jostle.components import Collider, CollisionGroup, FieldError, JostleError, PhysicsSettings, Shape, WindowSettings
 from jostle.components.blueprint import Blueprint
-from jostle.components.catalog import BUILT_IN, Catalog
-from jostle.components.fields import Nested, Record, setting
-from jostle.components.kinds import NAME, TEXT, Integer, Kind, ListOf, MapOf, Maybe, fold, read_within, show, suggest
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.components.notation import is_json_file, json_notation, spelt, with_tables
+from jostle.components.schema.catalog import BUILT_IN, Catalog
+from jostle.components.schema.field_types import (
+    NAME,
+    TEXT,
+    Integer,
+    Kind,
+    ListOf,
+    MapOf,
+    Maybe,
+    fold,
+    read_within,
+    show,
+    suggest,
+)
+from jostle.components.schema.fields import Nested, Record, setting
 from jostle.runtime.scenes.documents import SceneError, parse
-from jostle.runtime.scenes.doubts import doubts
+from jostle.runtime.scenes.lint import doubts
 from jostle.runtime.scenes.objects import ObjectReader
-from jostle.systems.files import GameFolder, read_text
-from jostle.systems.garbage import collector_paused
-from jostle.systems.input import KEY
+from jostle.systems.base.files import GameFolder, read_text
+from jostle.systems.base.garbage import collector_paused
+from jostle.systems.features.input.state import KEY
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solids import check_mesh
 from jostle.systems.world.spawning import expand, reference_fields

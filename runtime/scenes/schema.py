@@ -1,9 +1,9 @@
 """The JSON Schema of a scene, from the field declarations. It names each key in its plain spelling only."""
 
 from jostle.components import Identity, Script, Shape, Transform
-from jostle.components.catalog import BUILT_IN
-from jostle.components.fields import Nested, Record
-from jostle.components.kinds import NAME, Schema
+from jostle.components.schema.catalog import BUILT_IN
+from jostle.components.schema.field_types import NAME, Schema
+from jostle.components.schema.fields import Nested, Record
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
 from jostle.runtime.scenes.scene import FORMAT, Header
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from jostle.components import JostleError
-from jostle.components.kinds import is_list, show
 from jostle.components.notation import with_tables
+from jostle.components.schema.field_types import is_list, show
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.outline import Entry, KeyPath, Outline, Section
 

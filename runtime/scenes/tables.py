@@ -5,9 +5,9 @@ from typing import Any
 
 from jostle.components import Component, Script, Scripts, Shape
 from jostle.components.blueprint import Blueprint
-from jostle.components.catalog import Catalog
-from jostle.components.fields import Field
-from jostle.components.kinds import FilePath, Kind, Maybe, fold
+from jostle.components.schema.catalog import Catalog
+from jostle.components.schema.field_types import FilePath, Kind, Maybe, fold
+from jostle.components.schema.fields import Field
 from jostle.components.shapes import SHAPES
 
 Table = dict[str, Any]

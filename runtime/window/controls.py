@@ -8,10 +8,10 @@ from pyglet.window import key, mouse
 
 from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, Feeder
 from jostle.runtime.window.grabbing import Grab, Ray, pick
-from jostle.systems import vectors
-from jostle.systems.input import InputEvent
+from jostle.systems.base import vectors
+from jostle.systems.base.viewpoint import Orbit, View
+from jostle.systems.features.input.state import InputEvent
 from jostle.systems.rendering.views import VIEWS
-from jostle.systems.viewpoint import Orbit, View
 
 if TYPE_CHECKING:
     from jostle.runtime.window.player import Player

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyglet.window import key, mouse
 
-from jostle.systems.input import InputEvent
+from jostle.systems.features.input.state import InputEvent
 
 _NAMED = {
     "left": "LEFT",

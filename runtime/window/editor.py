@@ -4,15 +4,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from jostle.components import Body, Collider, CollisionGroup, JostleError
-from jostle.components.fields import Field, Record
-from jostle.components.kinds import read_within
+from jostle.components.schema.field_types import read_within
+from jostle.components.schema.fields import Field, Record
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.systems.physics.solids import Solids, is_soft
 from jostle.systems.world.access import find_component, get_field
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
 
 _FEEL = ("friction", "restitution")
 _VELOCITIES = ("velocity", "angular_velocity")

@@ -6,20 +6,20 @@ import numpy as np
 
 from jostle.components import JostleError, Mesh, Shape, Water
 from jostle.components.spatial import Vec
-from jostle.systems import vectors
-from jostle.systems.core import Core
+from jostle.systems.assets.models import load_model
+from jostle.systems.base import vectors
+from jostle.systems.base.viewpoint import View
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.forms import convex_form
-from jostle.systems.geometry.models import load_model
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
 from jostle.systems.rendering.looks import is_drawn
 from jostle.systems.rendering.sketch import Sketch
-from jostle.systems.viewpoint import View
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
 
 Ray = tuple[Vec, Vec]
 _REACH = 1e5

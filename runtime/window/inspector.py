@@ -13,8 +13,8 @@ from imgui_bundle.python_backends.pyglet_backend import create_renderer  # type:
 
 from jostle.components import CollisionGroup, JostleError, Shape
 from jostle.components.collider import SUB_GROUP_ID
-from jostle.components.fields import REQUIRED, Field, Nested, Record
-from jostle.components.kinds import FLAG, Choice, Maybe, Vector
+from jostle.components.schema.field_types import FLAG, Choice, Maybe, Vector
+from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
 from jostle.components.shapes import PRIMITIVES
 from jostle.runtime.window.editor import Editor, sections_of
 from jostle.runtime.window.widgets import UNCHANGED, Widgets
@@ -23,7 +23,7 @@ from jostle.systems.rendering.sketch import Sketch
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
 
 _WIDTH, _LABEL_WIDTH, _INDENT = 380.0, 150.0, 16.0
 _SELECTION = (1.0, 0.6, 0.1)

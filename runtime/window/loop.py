@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jostle.runtime.window.pictures import VideoWriter, save_png
-from jostle.systems.garbage import collector_paused
+from jostle.systems.base.garbage import collector_paused
 from jostle.systems.rendering.context import display_available, open_window
 from jostle.systems.rendering.views import read_views
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
     from jostle.runtime.window.player import Player
 
 __all__ = ["display_available", "run_window"]

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Self
 from PIL import GifImagePlugin, Image, ImageChops
 
 from jostle.components import JostleError, WindowSettings
-from jostle.components.kinds import read_within
-from jostle.systems.files import write_atomically
+from jostle.components.schema.field_types import read_within
+from jostle.systems.base.files import write_atomically
 from jostle.systems.rendering.context import open_window
 from jostle.systems.rendering.views import read_views
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
 
 _FRAME_RATE = 20
 _WIDEST_VIDEO = 640

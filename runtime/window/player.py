@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from jostle.components import JostleError
-from jostle.runtime.reload import Reloader
+from jostle.runtime.reload.reloader import Reloader
 from jostle.runtime.window.controls import Controls
 from jostle.runtime.window.devices import Pads
 from jostle.runtime.window.notices import Notices, draw_help
 from jostle.runtime.window.pacing import Governor, Pacer
 from jostle.runtime.window.pictures import VideoWriter, save_png, video_size
 from jostle.runtime.window.viewer import Viewer
-from jostle.systems.audio import Audio
-from jostle.systems.journal import ScriptError
-from jostle.systems.libraries import import_problem
+from jostle.systems.base.journal import ScriptError
+from jostle.systems.base.libraries import import_problem
+from jostle.systems.base.viewpoint import View
+from jostle.systems.features.audio.player import Audio
 from jostle.systems.rendering.renderer import Frame, Renderer
-from jostle.systems.viewpoint import View
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
     from jostle.runtime.window.inspector import Inspector
 
 _SPEEDS = (1.0, 0.25, 0.05)

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering.annotations import sketch_marks, sketch_texts, sketch_underwater
 from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.renderer import Frame
 from jostle.systems.rendering.sketch import Sketch
 from jostle.systems.rendering.stage import Stage
 from jostle.systems.rendering.stats import Stats
-from jostle.systems.viewpoint import View
 
 if TYPE_CHECKING:
-    from jostle.runtime.game import Game
+    from jostle.runtime.api.game import Game
 
 
 class Viewer:

@@ -7,7 +7,18 @@ from typing import Any
 from imgui_bundle import imgui
 
 from jostle.components import JostleError
-from jostle.components.kinds import Choice, Color, Flag, Integer, Kind, Maybe, Number, Rotation, String, Vector
+from jostle.components.schema.field_types import (
+    Choice,
+    Color,
+    Flag,
+    Integer,
+    Kind,
+    Maybe,
+    Number,
+    Rotation,
+    String,
+    Vector,
+)
 from jostle.components.text import Caption
 
 UNCHANGED: Any = object()

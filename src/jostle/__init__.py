@@ -7,10 +7,10 @@ if not os.path.isdir(os.path.join(__path__[0], "runtime")):
     __path__.append(os.path.dirname(os.path.dirname(__path__[0])))
 
 from jostle.components import JostleError
-from jostle.runtime.game import Game
-from jostle.runtime.game_object import ContactEvent, GameObject
-from jostle.runtime.queries import ContactPoint, Filter, Hit, RayBatch
-from jostle.runtime.recording import Recording
+from jostle.runtime.api.game import Game
+from jostle.runtime.api.game_object import ContactEvent, GameObject
+from jostle.runtime.api.queries import ContactPoint, Filter, Hit, RayBatch
+from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
 
 __all__ = [

@@ -1,5 +1,5 @@
 import sys
 
-from jostle.runtime.cli import main
+from jostle.runtime.cli.commands import main
 
 sys.exit(main())

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems import vectors
-from jostle.systems.arrays import Array
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
 
 RayHit = tuple[float, Vec]
 """The fraction along the ray, and the outward normal there."""

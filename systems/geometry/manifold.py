@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 from jostle.components.spatial import Vec
+from jostle.systems.base.vectors import add_scaled, cross, dot, length, mean, negated, sub, unit
 from jostle.systems.geometry.convex import FLAT, Convex
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import Gap
-from jostle.systems.vectors import add_scaled, cross, dot, length, mean, negated, sub, unit
 
 
 def manifold(a: Placed[Convex], b: Placed[Convex], gap: Gap, within: float) -> list[Gap]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from jostle.components.spatial import Quat, Vec
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Convex
 from jostle.systems.geometry.manifold import manifold, middle
 from jostle.systems.geometry.placed import Form, Placed

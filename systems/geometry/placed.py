@@ -3,7 +3,7 @@
 from typing import Generic, TypeVar
 
 from jostle.components.spatial import Pose, Vec
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Convex, RayHit
 from jostle.systems.geometry.triangles import TriangleMesh
 

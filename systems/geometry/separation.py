@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 from jostle.components.spatial import UP, ZERO, Vec
+from jostle.systems.base.vectors import add_scaled, cross, dot, length, negated, perpendicular, scaled, sub, unit
 from jostle.systems.geometry.convex import Ball, Convex, Pill
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.segments import nearest_to_segment
-from jostle.systems.vectors import add_scaled, cross, dot, length, negated, perpendicular, scaled, sub, unit
 
 _TOUCHING = 1e-8
 _Corner = tuple[Vec, Vec]

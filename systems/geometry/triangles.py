@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from jostle.components.spatial import Vec
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Mask, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.geometry.convex import INSIDE, RayHit, Triangle
 
 _FAN = 32

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from jostle.components.spatial import ORIGIN, Pose, Vec
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.geometry.triangles import entry_fractions
 from jostle.systems.physics.solid import Solid, union

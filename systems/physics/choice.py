@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from jostle.components import Body, Conveyor, FieldError, JostleError
 from jostle.components.blueprint import Blueprint
-from jostle.systems.libraries import import_problem, is_absent
+from jostle.systems.base.libraries import import_problem, is_absent
 from jostle.systems.physics import needs
+from jostle.systems.physics.backend import Engine, Feature, Linker
 from jostle.systems.physics.depth import Depths
-from jostle.systems.physics.seam import Engine, Feature, Linker
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -34,8 +34,10 @@ class Adapter(NamedTuple):
 def adapter(name: str) -> Adapter | ImportError:
     """The error, where the engine's library does not import."""
     try:
-        engine = getattr(import_module(f"jostle.systems.physics.{name}.engine"), f"{name.title()}Engine")
-        linker: type[Linker] = getattr(import_module(f"jostle.systems.physics.{name}.joints"), f"{name.title()}Linker")
+        engine = getattr(import_module(f"jostle.systems.physics.backends.{name}.engine"), f"{name.title()}Engine")
+        linker: type[Linker] = getattr(
+            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}Linker"
+        )
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
             raise

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import esper
 
 from jostle.components.spatial import Vec
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.geometry.pairs import overlaps
+from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.dynamics import Dynamics
-from jostle.systems.physics.seam import Contact
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.components.spatial import ORIGIN, Pose, Vec
-from jostle.systems import arrays, vectors
+from jostle.systems.base import arrays, vectors
 from jostle.systems.geometry.convex import Box, Drum, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh

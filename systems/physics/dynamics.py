@@ -5,14 +5,14 @@ import numpy as np
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose
-from jostle.systems import arrays
-from jostle.systems.arrays import NO_SLOTS, Array, Slots
-from jostle.systems.garbage import collector_paused
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.garbage import collector_paused
+from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, box_around
 from jostle.systems.physics.choice import Adapter, Chooser
 from jostle.systems.physics.links import Links
 from jostle.systems.physics.motion import Motions
-from jostle.systems.physics.seam import Engine
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node

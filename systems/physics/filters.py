@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from jostle.components import Collider, CollisionGroup, FieldError, PhysicsSettings
-from jostle.components.kinds import suggest
 from jostle.components.limits import MAX_LAYERS
+from jostle.components.schema.field_types import suggest
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 from jostle.systems.world.node import Node
 

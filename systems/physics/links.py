@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
+from jostle.systems.physics.backend import Drive, Engine, Link, Linker
 from jostle.systems.physics.choice import Adapter
-from jostle.systems.physics.seam import Drive, Engine, Link, Linker
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 

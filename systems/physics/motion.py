@@ -7,8 +7,8 @@ import numpy as np
 from jostle.components import Body
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Quat, Vec
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node

@@ -7,8 +7,8 @@ from jostle.components import Collider, Component, Joint, Mesh
 from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat
-from jostle.systems import vectors
-from jostle.systems.physics.seam import Feature
+from jostle.systems.base import vectors
+from jostle.systems.physics.backend import Feature
 from jostle.systems.physics.solid import Solid
 
 KEYS = ("character", "vehicle", "soft_body", "cloth", "joint")

@@ -4,8 +4,8 @@ import esper
 
 from jostle.components import Body, JostleError
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems import vectors
-from jostle.systems.core import Core
+from jostle.systems.base import vectors
+from jostle.systems.physics.core import Core
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 

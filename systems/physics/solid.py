@@ -10,7 +10,7 @@ import numpy as np
 from jostle.components import Body
 from jostle.components.body import Motion
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
-from jostle.systems import arrays, vectors
+from jostle.systems.base import arrays, vectors
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.world.node import Node

@@ -16,14 +16,14 @@ from jostle.components import (
     Vehicle,
 )
 from jostle.components.body import Motion
-from jostle.components.kinds import suggest
+from jostle.components.schema.field_types import suggest
 from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import ORIGIN, ZERO, Pose
-from jostle.systems import vectors
-from jostle.systems.files import GameFolder
+from jostle.systems.assets.models import load_model
+from jostle.systems.base import vectors
+from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import capsule_form, convex_form
-from jostle.systems.geometry.models import load_model
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, weigh
 from jostle.systems.world.node import Node

@@ -1,7 +1,7 @@
 """How a solid's surface feels to what stands on it or pushes it."""
 
 from jostle.components.spatial import Vec
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.physics.solid import Solid
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from jostle.systems.output import Label, Line, Marker
+from jostle.systems.base.output import Label, Line, Marker
+from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.rendering.looks import is_drawn, rigid_pieces
 from jostle.systems.rendering.sketch import MARGIN, Sketch, globe
 from jostle.systems.rendering.stage import Stage
-from jostle.systems.water.volumes import active_volumes
 
 _MOST_GLOBES = 3000
 """Beyond these, a sphere is drawn as a dot."""

@@ -5,23 +5,23 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from jostle.components.kinds import COLOR
+from jostle.components.schema.field_types import COLOR
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Vec
-from jostle.systems import vectors
-from jostle.systems.characters.system import Characters
-from jostle.systems.core import Core
+from jostle.systems.base import vectors
+from jostle.systems.features.characters.system import Characters
+from jostle.systems.features.joints.system import Joints
+from jostle.systems.features.water.system import Waters
+from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.geometry.placed import Form
-from jostle.systems.joints.system import Joints
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.queries.core import CONTACT_MARGIN
+from jostle.systems.physics.queries.results import ContactPoint
 from jostle.systems.physics.solid import Solid
-from jostle.systems.queries.core import CONTACT_MARGIN
-from jostle.systems.queries.results import ContactPoint
 from jostle.systems.rendering import wireframes
 from jostle.systems.rendering.sketch import Color, Sketch, circle
 from jostle.systems.rendering.stage import Skin, Stage
-from jostle.systems.water.system import Waters
-from jostle.systems.water.volumes import active_volumes
 from jostle.systems.world.node import Node
 
 COLORS: dict[str, Color] = {

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.components.spatial import Vec
-from jostle.systems import vectors
-from jostle.systems.arrays import Array
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.base.viewpoint import FORWARD, View
 from jostle.systems.rendering.meshes import Floats32
 from jostle.systems.rendering.stage import POSITION, REACH, Stage
-from jostle.systems.viewpoint import FORWARD, View
 
 MOST_LAMPS = 16
 _SUN = vectors.unit((-0.48, 0.78, 0.52))

@@ -5,12 +5,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from jostle.components import Body, Character, Collider, Conveyor, Hull, JostleError, Material, Mesh, Shape, Water
-from jostle.components.kinds import COLOR
+from jostle.components.schema.field_types import COLOR
 from jostle.components.spatial import ONE, ZERO, Vec
-from jostle.systems import vectors
+from jostle.systems.assets.models import Patch, load_model
+from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill
 from jostle.systems.geometry.forms import capsule_form, convex_form
-from jostle.systems.geometry.models import Patch, load_model
 from jostle.systems.rendering import meshes
 from jostle.systems.rendering.meshes import MeshData
 from jostle.systems.rendering.textures import Picture, load_picture, picture_of

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jostle.components.spatial import ONE, Vec
-from jostle.systems import arrays
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.assets.models import Patch
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.forms import hull_form
-from jostle.systems.geometry.models import Patch
 
 Floats32 = NDArray[np.float32]
 VERTEX_LAYOUT = (4, 3, 2, 4)

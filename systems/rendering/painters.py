@@ -7,7 +7,7 @@ import numpy as np
 from pyglet import gl
 
 from jostle.components.spatial import Vec
-from jostle.systems.arrays import Array
+from jostle.systems.base.arrays import Array
 from jostle.systems.rendering import lettering
 from jostle.systems.rendering.gpu import Buffer, Cache, Program, Texture, VertexArray
 from jostle.systems.rendering.sketch import Sketch, Writing, opaque

@@ -10,8 +10,9 @@ from PIL import Image
 from pyglet import gl
 
 from jostle.components.spatial import Vec
-from jostle.systems import vectors
-from jostle.systems.arrays import Array
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import gpu
 from jostle.systems.rendering.gpu import Buffer, Cache, Program, ShadowMap, Target, Texture, VertexArray
 from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
@@ -21,7 +22,6 @@ from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.sketch import Sketch
 from jostle.systems.rendering.stage import INSTANCE_LAYOUT, POSITION, REACH, Run, Skin, Stage, Wheel
 from jostle.systems.rendering.textures import Picture
-from jostle.systems.viewpoint import View
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _ORTHOGRAPHIC_SKY = 0.35

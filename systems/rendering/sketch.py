@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jostle.components.spatial import Vec
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import lettering
-from jostle.systems.viewpoint import View
 
 Color = tuple[float, ...]
 """Red, green and blue, and opacity if it is not 1."""

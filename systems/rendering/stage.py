@@ -7,13 +7,13 @@ import numpy as np
 
 from jostle.components import Light, Text
 from jostle.components.spatial import NO_ROTATION, Pose, quat_from_euler
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.viewpoint import View
 from jostle.systems.physics.solids import is_soft
 from jostle.systems.rendering import looks, meshes
 from jostle.systems.rendering.looks import Piece, Style
 from jostle.systems.rendering.meshes import Floats32, MeshData
-from jostle.systems.viewpoint import View
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 

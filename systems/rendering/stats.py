@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from jostle.components.kinds import COLOR
+from jostle.components.schema.field_types import COLOR
 from jostle.systems.rendering.sketch import MARGIN, PANEL, WHITE, Color, Sketch
 
 SERIES: list[Color] = [COLOR.read(code) for code in ("#4d94e8", "#f6b73c", "#f2705b", "#3fb8a5", "#a47be0", "#86c556")]

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from jostle.components import JostleError
-from jostle.systems.files import GameFolder
+from jostle.systems.base.files import GameFolder
 
 _LARGEST = 4096
 

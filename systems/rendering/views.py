@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from jostle.components import JostleError
-from jostle.components.kinds import suggest
+from jostle.components.schema.field_types import suggest
 
 
 class ViewEntry(NamedTuple):

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from jostle.components.spatial import ZERO, Pose
-from jostle.systems import arrays
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.convex import Box, Drum, Pill, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from jostle.components.kinds import fold
+from jostle.components.schema.field_types import fold
 from jostle.systems.world.world import World
 
 CALLBACKS = (

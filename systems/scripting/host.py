@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from jostle.components import JostleError
-from jostle.components.kinds import RunawayError
+from jostle.components.schema.field_types import RunawayError
 from jostle.components.script import Script, scripts_in
-from jostle.systems.journal import ScriptError
+from jostle.systems.base.journal import ScriptError
 from jostle.systems.physics.solid import Solid
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
 from jostle.systems.scripting.bindings.bodies import BodyBindings
@@ -19,7 +19,7 @@ from jostle.systems.scripting.bindings.services import ServiceBindings
 from jostle.systems.scripting.bindings.shapes import ShapeBindings
 from jostle.systems.scripting.mirror import Mirror
 from jostle.systems.scripting.runtime import Lua, data, split_problem, text
-from jostle.systems.stage import Stage
+from jostle.systems.scripting.stage import Stage
 from jostle.systems.world.node import Node
 
 INLINE = "inline script"

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from jostle.systems.arrays import Array
-from jostle.systems.core import Core
+from jostle.systems.base.arrays import Array
+from jostle.systems.physics.core import Core
 from jostle.systems.world.node import Node
 
 

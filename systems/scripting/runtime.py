@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import limits
-from jostle.components.fields import Record
-from jostle.components.hints import word_for
-from jostle.systems.easing import CURVES
-from jostle.systems.plain import TAGGED, tag_of
+from jostle.components.schema.fields import Record
+from jostle.components.schema.type_hints import word_for
+from jostle.systems.base.values import TAGGED, tag_of
+from jostle.systems.features.tweens.easing import CURVES
 from jostle.systems.scripting.metering import MOST_PLACES, metered
 
 _LIBRARY = (

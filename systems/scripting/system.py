@@ -8,11 +8,11 @@ import esper
 import numpy as np
 
 from jostle.components.spatial import Pose, Vec
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.physics.contacts import Event, Pair
+from jostle.systems.physics.queries.results import ContactPoint
 from jostle.systems.physics.solid import Solid
-from jostle.systems.queries.results import ContactPoint
-from jostle.systems.stage import Stage
+from jostle.systems.scripting.stage import Stage
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:

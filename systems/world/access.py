@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from jostle.components import Component, FieldError, Script, Scripts, Shape
-from jostle.components.fields import Nested, Record
-from jostle.components.kinds import Kind, bare, fold, read_within
 from jostle.components.notation import spelt, with_tables
+from jostle.components.schema.field_types import Kind, bare, fold, read_within
+from jostle.components.schema.fields import Nested, Record
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
 from jostle.systems.world.node import Node
 

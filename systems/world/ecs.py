@@ -12,7 +12,7 @@ from typing import Any
 import esper
 
 from jostle.components import JostleError
-from jostle.systems.turns import takes_turns
+from jostle.systems.base.game_lock import takes_turns
 
 _world_numbers = itertools.count(1)
 

@@ -8,8 +8,8 @@ import numpy as np
 from jostle.components import JostleError
 from jostle.components.limits import MAX_NESTING
 from jostle.components.spatial import Pose, Quat, Vec
-from jostle.systems import arrays, vectors
-from jostle.systems.arrays import Array, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from jostle.components import Component, FieldError, Identity, JostleError, Vec3
-from jostle.components.combinations import COMBINING_KEYS
-from jostle.components.fields import Record
+from jostle.components.schema.combinations import COMBINING_KEYS
+from jostle.components.schema.fields import Record
 from jostle.components.spatial import ONE, Pose, Vec
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Any
 
 from jostle.components import Component, FieldError, JostleError
 from jostle.components.blueprint import Blueprint
-from jostle.components.combinations import check_together
-from jostle.components.kinds import suggest
 from jostle.components.limits import MAX_NESTING
+from jostle.components.schema.combinations import check_together
+from jostle.components.schema.field_types import suggest
 from jostle.components.script import scripts_in
 from jostle.components.spatial import Quat, Vec
 from jostle.systems.world.node import Node

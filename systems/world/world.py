@@ -9,20 +9,20 @@ import numpy as np
 
 from jostle.components import Body, Component, FieldError, Identity, JostleError, PhysicsSettings, Transform
 from jostle.components.blueprint import Blueprint
-from jostle.components.catalog import Catalog
-from jostle.components.combinations import COMBINING_KEYS, check_together
-from jostle.components.fields import Record
-from jostle.components.kinds import RunawayError, suggest
 from jostle.components.limits import MAX_OBJECTS
+from jostle.components.schema.catalog import Catalog
+from jostle.components.schema.combinations import COMBINING_KEYS, check_together
+from jostle.components.schema.field_types import RunawayError, suggest
+from jostle.components.schema.fields import Record
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Vec
-from jostle.systems.arrays import Slots
-from jostle.systems.files import GameFolder
-from jostle.systems.journal import Journal
-from jostle.systems.turns import takes_turns
+from jostle.systems.base.arrays import Slots
+from jostle.systems.base.files import GameFolder
+from jostle.systems.base.game_lock import takes_turns
+from jostle.systems.base.journal import Journal
+from jostle.systems.base.slots import State
 from jostle.systems.world.ecs import EsperWorld
 from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
-from jostle.systems.world.state import State
 
 
 class Mover(Protocol):

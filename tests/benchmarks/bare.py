@@ -3,7 +3,7 @@
 import time
 
 from jostle.components import PhysicsSettings
-from jostle.runtime.workloads import BALL_RADIUS, BOX_WIDTH, ball_places, tumbling_poses
+from jostle.runtime.cli.workloads import BALL_RADIUS, BOX_WIDTH, ball_places, tumbling_poses
 
 DT, STEPS, FRICTION = 1 / 60, 300, 0.2
 
@@ -19,7 +19,7 @@ def timed(step):
 def rapier():
     import rapier3d as rp
 
-    from jostle.systems.physics.rapier.natives import configure, isometry
+    from jostle.systems.physics.backends.rapier.natives import configure, isometry
 
     world = rp.PhysicsWorld(gravity=(0, -9.81, 0), auto_update_query=False)
     configure(world, DT)
@@ -38,7 +38,7 @@ def rapier():
 
 
 def bullet():
-    from jostle.systems.physics.bullet.client import pb, solver_settings
+    from jostle.systems.physics.backends.bullet.client import pb, solver_settings
 
     pb.connect(pb.DIRECT)
     pb.setGravity(0, -9.81, 0)
@@ -67,7 +67,7 @@ def pymunk():
     import pymunk as pm
     from pymunk import batch
 
-    from jostle.systems.physics.pymunk.solver import fit_tolerances, new_space, substeps_in
+    from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
 
     space, side = new_space(PhysicsSettings()), BOX_WIDTH / 2
     fit_tolerances(space, PhysicsSettings(), BALL_RADIUS)

@@ -41,7 +41,7 @@ ROWS = [
     ("Loading 50,000 objects", "load 50000", "5,000 objects", "load 5000", 12),
     ("Memory of 50,000 objects, MB", "memory 50000", "5,000 objects", "memory 5000", 12),
 ]
-LAUNCH = "import os, jostle.runtime.cli as cli; os._exit(cli.main())"
+LAUNCH = "import os, jostle.runtime.cli.commands as cli; os._exit(cli.main())"
 """Like the peer, it leaves without Python's shutdown, which is no part of a launch."""
 SMALL_SCENE = """[[objects]]
 shape = { type = "cube", size = [20, 1, 20] }
@@ -67,7 +67,7 @@ def measure(what, how):
 
         return drawing.seconds_a_frame(how)
     import jostle
-    from jostle.runtime.workloads import WORKLOADS, resting
+    from jostle.runtime.cli.workloads import WORKLOADS, resting
 
     if what in ("load", "memory"):
         with tempfile.TemporaryDirectory() as folder:
@@ -88,7 +88,7 @@ def measure(what, how):
 
 
 def in_a_process(name, peer_python):
-    from jostle.runtime.workloads import ray_starts, tumbling_poses
+    from jostle.runtime.cli.workloads import ray_starts, tumbling_poses
 
     what, how = name.split()
     data = json.dumps({"poses": tumbling_poses(), "rays": ray_starts()} if how.startswith("panda") else {})

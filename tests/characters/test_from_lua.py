@@ -3,7 +3,7 @@
 import math
 
 import jostle
-from jostle.runtime.cli import demo_files
+from jostle.runtime.cli.commands import demo_files
 from support import G, ball, block, floor, lua, near, needs_3d
 from walkers import FEET, hero
 

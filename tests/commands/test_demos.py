@@ -6,7 +6,7 @@ import pytest
 
 import jostle
 from jostle.components import Capsule, Cube, Hull, Sphere
-from jostle.runtime.cli import DEMOS, demo_files, main
+from jostle.runtime.cli.commands import DEMOS, demo_files, main
 from support import needs_3d, run_jostle
 
 

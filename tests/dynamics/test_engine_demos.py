@@ -3,7 +3,7 @@
 import pytest
 
 import jostle
-from jostle.runtime.cli import demo_files
+from jostle.runtime.cli.commands import demo_files
 from support import ENGINES, near, needs_3d
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import jostle
 from jostle.components import JostleError
-from jostle.components.catalog import Catalog
+from jostle.components.schema.catalog import Catalog
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene
 from jostle.runtime.scenes.tables import object_table

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import jostle
-from jostle.systems.save_file import save_path
-from jostle.systems.saves import save_file_for
+from jostle.systems.features.saves.save_file import save_path
+from jostle.systems.features.saves.saves import save_file_for
 
 HERE = Path(__file__).parent.resolve()
 

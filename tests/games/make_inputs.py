@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import jostle
-from jostle.runtime.cli import DEMOS
+from jostle.runtime.cli.commands import DEMOS
 
 INPUTS = Path(__file__).with_name("inputs")
 

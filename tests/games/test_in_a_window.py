@@ -2,7 +2,7 @@
 
 import pytest
 
-from jostle.runtime.cli import DEMOS
+from jostle.runtime.cli.commands import DEMOS
 from screens import Desk, differing, require_opengl, xvfb
 
 

@@ -5,7 +5,7 @@ import wave
 import pytest
 
 import jostle
-from jostle.runtime.cli import DEMOS
+from jostle.runtime.cli.commands import DEMOS
 from support import near
 
 

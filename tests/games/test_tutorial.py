@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import jostle
-from jostle.runtime.reload import Reloader
+from jostle.runtime.reload.reloader import Reloader
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
 FILES = re.compile(r"```\w+\n(?:#|--) (\w+\.\w+)(, continued)?\n(.*?)```", re.DOTALL)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import jostle
-from jostle.runtime.cli import main
-from jostle.systems.libraries import REQUIREMENTS
+from jostle.runtime.cli.commands import main
+from jostle.systems.base.libraries import REQUIREMENTS
 from support import ENGINES, ball
 
 NO_DLL = "DLL load failed while importing _native: The specified module could not be found."
@@ -37,7 +37,7 @@ def replace(tmp_path, monkeypatch):
     ],
 )
 def test_an_engine_that_does_not_import_gives_the_true_cause(replace, error, words):
-    replace("pybullet", "jostle.systems.physics.bullet.", error)
+    replace("pybullet", "jostle.systems.physics.backends.bullet.", error)
     with pytest.raises(jostle.JostleError, match=words) as refusal:
         jostle.Game({"objects": [ball()]}, engine="bullet")
     assert sys.executable in str(refusal.value) and '-m pip install "pybullet' in str(refusal.value)
@@ -45,7 +45,7 @@ def test_an_engine_that_does_not_import_gives_the_true_cause(replace, error, wor
 
 @pytest.mark.skipif("rapier" not in ENGINES, reason="needs a second 3D engine")
 def test_auto_passes_over_a_broken_engine_with_a_warning(replace):
-    replace("pybullet", "jostle.systems.physics.bullet.", f"ImportError({NO_DLL!r})")
+    replace("pybullet", "jostle.systems.physics.backends.bullet.", f"ImportError({NO_DLL!r})")
     with jostle.Game({"objects": [ball()]}) as game:
         game.step(2)
         assert game.engine == "rapier" and [NO_DLL in warning for warning in game.journal.warnings] == [True]

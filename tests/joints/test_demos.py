@@ -5,7 +5,7 @@ import math
 import pytest
 
 import jostle
-from jostle.runtime.cli import demo_files
+from jostle.runtime.cli.commands import demo_files
 from support import near
 
 

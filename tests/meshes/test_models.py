@@ -10,8 +10,8 @@ from PIL import Image
 
 import jostle
 from jostle.components import JostleError
-from jostle.systems.files import GameFolder
-from jostle.systems.geometry.models import load_model
+from jostle.systems.assets.models import load_model
+from jostle.systems.base.files import GameFolder
 from support import G, ball, cube, floor, near, needs_3d, symlink
 
 KINDS = ["obj", "gltf", "glb", "stl"]

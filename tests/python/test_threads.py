@@ -58,7 +58,7 @@ def test_threads_that_share_a_game_take_turns_and_one_can_stop_another(play):
 
 
 def test_a_system_that_waits_for_another_threads_game_gets_an_error_and_not_a_hang(monkeypatch):
-    monkeypatch.setattr("jostle.systems.turns.PATIENCE", 0.05)
+    monkeypatch.setattr("jostle.systems.base.game_lock.PATIENCE", 0.05)
     with jostle.Game() as game, ThreadPoolExecutor(1) as pool:
         game.add_system(lambda game, dt: pool.submit(jostle.Game).result())
         with pytest.raises(jostle.JostleError, match="take turns"):

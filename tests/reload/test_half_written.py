@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import jostle
-from jostle.runtime import reload
+from jostle.runtime.reload import reloader as reload
 
 FILES = {
     "main.toml": """[[objects]]

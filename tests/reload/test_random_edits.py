@@ -7,7 +7,7 @@ import pytest
 import jostle
 from jostle.components import JostleError
 from jostle.components.blueprint import Blueprint
-from jostle.runtime.reload import Reloader
+from jostle.runtime.reload.reloader import Reloader
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.tables import object_table
 

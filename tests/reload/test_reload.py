@@ -3,8 +3,8 @@ import time
 import pytest
 
 import jostle
-from jostle.runtime import reload
-from jostle.runtime.reload import Reloader
+from jostle.runtime.reload import reloader as reload
+from jostle.runtime.reload.reloader import Reloader
 from support import near
 
 SCENE = """

@@ -14,9 +14,9 @@ import pytest
 
 import jostle
 from jostle import components
-from jostle.components.catalog import BUILT_IN
+from jostle.components.schema.catalog import BUILT_IN
 from jostle.components.shapes import SHAPES
-from jostle.runtime.cli import main
+from jostle.runtime.cli.commands import main
 from support import ball, block, cube, floor, lua, trigger
 
 ROUNDS = range(int(os.environ.get("JOSTLE_FUZZ", 1)))

@@ -10,9 +10,9 @@ import sys
 import pytest
 
 import jostle
-from jostle.runtime.cli import main
-from jostle.runtime.recording import Recording
-from jostle.runtime.release import VERSION
+from jostle.runtime.cli.commands import main
+from jostle.runtime.replay.recording import Recording
+from jostle.runtime.replay.release import VERSION
 from support import jostle_command
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and a POSIX shell")

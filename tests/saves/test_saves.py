@@ -11,10 +11,10 @@ from contextlib import closing
 import pytest
 
 import jostle
-from jostle.runtime.cli import demo_files, main
-from jostle.systems.files import write_atomically
-from jostle.systems.save_file import save_path
-from jostle.systems.saves import save_file_for
+from jostle.runtime.cli.commands import demo_files, main
+from jostle.systems.base.files import write_atomically
+from jostle.systems.features.saves.save_file import save_path
+from jostle.systems.features.saves.saves import save_file_for
 from support import jostle_command
 
 COUNTER = """[[objects]]
@@ -177,7 +177,7 @@ def test_a_save_out_of_reach_tells_the_player(tmp_path, obstacle, monkeypatch, r
         (tmp_path / "user-data").write_text("")
     elif obstacle == "held":
         runs(tmp_path)
-        monkeypatch.setattr("jostle.systems.save_file._BUSY_SECONDS", 0.01)
+        monkeypatch.setattr("jostle.systems.features.saves.save_file._BUSY_SECONDS", 0.01)
         database = sqlite3.connect(save_path(tmp_path))
         request.addfinalizer(database.close)
         database.execute("BEGIN IMMEDIATE")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import jostle
-from jostle.runtime.cli import main
+from jostle.runtime.cli.commands import main
 
 
 @pytest.mark.parametrize(

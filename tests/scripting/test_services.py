@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 import jostle
-from jostle.systems.easing import CURVES
+from jostle.systems.features.tweens.easing import CURVES
 from support import checked, cube, lua, near
 
 

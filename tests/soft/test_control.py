@@ -6,7 +6,7 @@ import pytest
 import jostle
 from jellies import distortion, jelly, sheet, surface, vertices
 from jostle.components import JostleError
-from jostle.runtime.cli import demo_files
+from jostle.runtime.cli.commands import demo_files
 from support import DT, NO_GRAVITY, G, ball, floor, lua, near, trigger
 
 

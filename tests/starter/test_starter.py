@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 
 import jostle
-from jostle.runtime.cli import main
-from jostle.systems.input import InputEvent
+from jostle.runtime.cli.commands import main
+from jostle.systems.features.input.state import InputEvent
 
 
 def hold(game, *keys):

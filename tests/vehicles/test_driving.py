@@ -6,7 +6,7 @@ import random
 import pytest
 
 from jostle.components import JostleError
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from support import DT, G, block, cube, floor, near, needs_3d
 from walkers import hero, mesh
 

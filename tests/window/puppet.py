@@ -11,7 +11,7 @@ from unittest.mock import patch
 import pyglet
 
 import jostle
-from jostle.runtime.recording import Recording
+from jostle.runtime.replay.recording import Recording
 from jostle.runtime.window.pacing import Pacer
 from jostle.systems.rendering.context import open_window
 

@@ -6,8 +6,8 @@ import random
 import pytest
 
 import jostle
-from jostle.systems import vectors
-from jostle.systems.input import InputEvent
+from jostle.systems.base import vectors
+from jostle.systems.features.input.state import InputEvent
 from support import NO_GRAVITY, ball, block, cube, floor, near
 
 

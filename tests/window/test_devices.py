@@ -15,7 +15,7 @@ def speaker(tmp_path):
     require_opengl()
     import pyglet
 
-    from jostle.systems.audio import Audio
+    from jostle.systems.features.audio.player import Audio
 
     pyglet.options.audio = ("silent",)
     with wave.open(str(tmp_path / "beep.wav"), "wb") as file:
@@ -85,7 +85,7 @@ def test_a_game_pad_drives_the_pad_keys_until_it_is_unplugged(window):
 def test_every_key_of_the_keyboard_has_a_symbol():
     require_opengl()
     from jostle.runtime.window.devices import KEY_NAMES
-    from jostle.systems.input import KEYS
+    from jostle.systems.features.input.state import KEYS
 
     keyboard = {key for key in KEYS if not key.startswith(("mouse_", "pad_"))}
     assert set(KEY_NAMES.values()) == keyboard - {"shift", "ctrl", "alt"}

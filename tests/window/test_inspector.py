@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from jostle.components.catalog import BUILT_IN
+from jostle.components.schema.catalog import BUILT_IN
 from screens import differing, missing
 from support import near
 

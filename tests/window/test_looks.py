@@ -8,7 +8,7 @@ import trimesh
 from PIL import Image
 
 from jostle.components import Cube, Material, Transform
-from jostle.systems.output import Label, Line, Marker
+from jostle.systems.base.output import Label, Line, Marker
 from jostle.systems.rendering.stage import Stage
 from jostle.systems.rendering.views import DEBUG_VIEWS
 from screens import coloured, differing

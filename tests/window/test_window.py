@@ -9,7 +9,7 @@ import pytest
 import tomlkit
 from PIL import Image
 
-from jostle.runtime.recording import Recording
+from jostle.runtime.replay.recording import Recording
 from jostle.runtime.window.notices import ERROR_PANEL
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.views import VIEWS
@@ -317,7 +317,7 @@ def test_a_held_button_does_not_change_the_speed_of_looking(window, platform, mo
 LIKE_A_MAC = """
 import ctypes, os, signal, sys
 import pyglet
-from jostle.runtime.cli import main
+from jostle.runtime.cli.commands import main
 
 get_display = pyglet.display.get_display
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from jostle.components import Collider
-from jostle.components.kinds import suggest
+from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, text

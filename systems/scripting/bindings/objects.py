@@ -3,9 +3,9 @@
 from typing import Any
 
 from jostle.components import Vec3
-from jostle.components.kinds import ROTATION, SCALE, ListOf, Maybe, Vector, read_within
+from jostle.components.schema.field_types import ROTATION, SCALE, ListOf, Maybe, Vector, read_within
 from jostle.components.spatial import Pose, Vec, euler_from_quat
-from jostle.systems.plain import Quaternion
+from jostle.systems.base.values import Quaternion
 from jostle.systems.scripting.bindings.base import Bindings, entity_of, packed
 from jostle.systems.scripting.runtime import data, from_lua, text
 from jostle.systems.world import access

@@ -9,8 +9,8 @@ import numpy as np
 from jostle.components.spatial import NO_ROTATION, Quat
 from jostle.systems.geometry.convex import Ball, Box, Convex, Pill, Polytope
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
 from jostle.systems.physics.solid import Solid
-from jostle.systems.queries.results import EVERYTHING, ContactPoint, Filter, Hit
 from jostle.systems.scripting.bindings.base import Bindings, packed
 from jostle.systems.world.node import Node
 

@@ -3,13 +3,23 @@
 from typing import Any
 
 from jostle.components import JostleError, Vec3
-from jostle.components.kinds import COLOR, ROTATION, VECTOR, FilePath, Kind, Number, Vector, read_within, suggest
-from jostle.systems.input import KEYS
-from jostle.systems.output import Label, Line, Marker
-from jostle.systems.plain import Quaternion, Vector4
+from jostle.components.schema.field_types import (
+    COLOR,
+    ROTATION,
+    VECTOR,
+    FilePath,
+    Kind,
+    Number,
+    Vector,
+    read_within,
+    suggest,
+)
+from jostle.systems.base.output import Label, Line, Marker
+from jostle.systems.base.values import Quaternion, Vector4
+from jostle.systems.features.input.state import KEYS
+from jostle.systems.features.tweens.system import Channel
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, from_lua, text
-from jostle.systems.tweens import Channel
 
 _SOUND = FilePath(".wav")
 _PROPERTY_KINDS: dict[type, Kind] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 from jostle.components import Capsule, Character, Cube, Hull, JostleError, Shape, Sphere, Vec3
 from jostle.components.spatial import Pose
-from jostle.systems import vectors
+from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.scripting.bindings.base import Bindings

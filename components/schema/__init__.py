@@ -1,0 +1,1 @@
+"""How fields are declared, read and checked, and the catalog of components."""

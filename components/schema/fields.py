@@ -1,0 +1,269 @@
+"""A field is declared once, here. Scenes, Lua, the schema, the inspector, MCP and the reference all read that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self, dataclass_transform
+
+from jostle.components.notation import nested_key, spelt, with_tables
+from jostle.components.schema.field_types import (
+    FieldError,
+    FilePath,
+    Kind,
+    Reference,
+    Schema,
+    bare,
+    fold,
+    read_within,
+    show,
+    suggest,
+)
+
+REQUIRED: Any = object()
+
+
+@dataclass(frozen=True)
+class Field:
+    kind: Kind
+    default: Any
+    doc: str
+    live: bool = False
+    """Whether the value moves into the game's arrays when the component joins a game."""
+
+
+def setting(kind: Kind, doc: str, *, default: Any = REQUIRED, live: bool = False) -> Any:
+    return Field(kind, default, doc, live)
+
+
+class Owner(Protocol):
+    """What a record belongs to: an object in a game, or an enclosing record."""
+
+    def check_field(self, record: "Record", name: str, value: Any) -> None: ...
+    def field_changed(self, record: "Record", name: str) -> None: ...
+
+
+class _Live:
+    """Reads a field from the object that holds the component, once there is one."""
+
+    def __init__(self, name: str, default: Any) -> None:
+        self.name, self.default = name, default
+
+    def __get__(self, record: Any, _: type) -> Any:
+        if record is None:
+            return self.default
+        if record._owner is None:
+            return record.__dict__.get(self.name, self.default)
+        return record._owner.read_live(self.name)
+
+    def __set__(self, record: Any, value: Any) -> None:
+        if record._owner is None:
+            record.__dict__[self.name] = value
+        else:
+            record._owner.write_live(self.name, value)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(setting,))
+class _Declared:
+    pass
+
+
+class Record(_Declared):
+    """Fields that check what is assigned to them and tell their owner. An instance stores only what was set."""
+
+    fields: ClassVar[dict[str, Field]] = {}
+    names_by_fold: ClassVar[dict[str, str]] = {}
+    required: ClassVar[tuple[str, ...]] = ()
+    file_fields: ClassVar[tuple[str, ...]] = ()
+    reference_fields: ClassVar[tuple[str, ...]] = ()
+    _owner = None
+
+    def __init_subclass__(cls) -> None:
+        own = {name: value for name, value in vars(cls).items() if isinstance(value, Field)}
+        cls.fields = cls.fields | own
+        cls.names_by_fold = {fold(name): name for name in cls.fields}
+        cls.required = tuple(name for name, field in cls.fields.items() if field.default is REQUIRED)
+        cls.file_fields, cls.reference_fields = (
+            tuple(name for name, field in cls.fields.items() if isinstance(bare(field.kind), kind))
+            for kind in (FilePath, Reference)
+        )
+        for name, field in own.items():
+            setattr(cls, name, _Live(name, field.default) if field.live else field.default)
+
+    def __init__(self, *unnamed: Any, **values: Any) -> None:
+        try:
+            if unnamed:
+                raise FieldError(f"takes its values by name. Its fields are: {', '.join(self.fields)}.")
+            self._fill({name: self._read(name, value) for name, value in values.items()})
+        except FieldError as error:
+            raise error.within(type(self).__name__) from None
+
+    @classmethod
+    def from_table(cls, table: Any, problems: list[FieldError] | None = None) -> Self:
+        """Reads a scene's table. Given `problems`, a bad field is listed there and the others are still read."""
+        if not isinstance(table, Mapping):
+            raise FieldError(
+                f"got {show(table)}, but needs {with_tables('a table')} with any of: {', '.join(cls.fields)}."
+            )
+        values: dict[str, Any] = {}
+        found: list[FieldError] = []
+        for key, value in table.items():
+            try:
+                name = cls.field_name(str(key))
+                if name in values:
+                    raise FieldError("is given twice, in different spellings. Remove one.", name)
+                values[name] = cls._read(name, value)
+            except FieldError as error:
+                found.append(error)
+        if found:
+            if problems is not None:
+                problems.extend(found[:-1])
+            raise found[-1]
+        record = cls.__new__(cls)
+        record._fill(values)
+        return record
+
+    @classmethod
+    def field_name(cls, key: str) -> str:
+        name = cls.names_by_fold.get(fold(key))
+        if name is None:
+            raise FieldError(f"is not a known field. {cls.remedy(key)}", key)
+        return name
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        """For a key that is not one of the fields."""
+        return suggest(key, cls.fields)
+
+    def to_table(self) -> dict[str, Any]:
+        """The fields that differ from their defaults, as a scene would hold them."""
+        values = ((name, field, getattr(self, name)) for name, field in self.fields.items())
+        return {name: field.kind.write(value) for name, field, value in values if value != field.default}
+
+    def copy(self) -> Self:
+        """An equal record that belongs to nothing."""
+        twin = type(self).__new__(type(self))
+        for name, field in self.fields.items():
+            if name in self.__dict__ or (field.live and self._owner is not None):
+                twin.__dict__[name] = twin._adopt(_copied(getattr(self, name)))
+        return twin
+
+    def validate(self) -> None:
+        """Raises FieldError when fields that are each valid do not fit together."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner: Owner | None = self._owner
+        try:
+            value = self._read(name, value)
+            if self.fields[name].live:
+                object.__setattr__(self, name, value)
+                return
+            if name in self.__dict__ and value == self.__dict__[name] and not isinstance(value, dict):
+                return
+            if type(self).validate is not Record.validate:
+                trial = self.copy()
+                trial.__dict__[name] = value
+                trial.validate()
+            if owner is not None:
+                owner.check_field(self, name, value)
+        except FieldError as error:
+            raise error.within(getattr(self, "key", type(self).__name__.lower())) from None
+        self.__dict__[name] = self._adopt(value)
+        if owner is not None:
+            owner.field_changed(self, name)
+
+    def check_field(self, record: "Record", name: str, value: Any) -> None:
+        """A nested record's own checks are enough."""
+
+    def field_changed(self, record: "Record", name: str) -> None:
+        owner: Owner | None = self._owner
+        if owner is not None:
+            owner.field_changed(self, name)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.to_table().items())})"
+
+    @classmethod
+    def _read(cls, name: str, value: Any) -> Any:
+        field = cls.fields.get(name)
+        if field is None:
+            raise FieldError(f"is not a known field. {cls.remedy(name)}", name)
+        return read_within(field.kind, value, name)
+
+    def _fill(self, values: dict[str, Any]) -> None:
+        for name in self.required:
+            if name not in values:
+                raise FieldError(f"is missing. Give {with_tables(self.fields[name].kind.description)}.", name)
+        for name, value in values.items():
+            self.__dict__[name] = self._adopt(value)
+        self.validate()
+
+    def _adopt(self, value: Any) -> Any:
+        for entry in value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else (value,):
+            if not isinstance(entry, Record):
+                break
+            entry.__dict__["_owner"] = self
+        return value
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.copy()
+    if isinstance(value, dict):
+        return {key: _copied(entry) for key, entry in value.items()}
+    if isinstance(value, list) or (isinstance(value, tuple) and value and isinstance(value[0], Record)):
+        return type(value)(map(_copied, value))
+    return value
+
+
+class Component(Record):
+    """A record that an object can hold. `key` is its name in scenes and in Lua."""
+
+    key: ClassVar[str]
+    homes: ClassVar[dict[str, list[str]]] = {}
+    """By folded field name: the keys of the built-in components that have it."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in (
+            cls.names_by_fold if cls.__module__.startswith("jostle.components.") and hasattr(cls, "key") else ()
+        ):
+            cls.homes.setdefault(name, []).append(cls.key)
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        homes = cls.homes.get(fold(key), [])
+        if f"half{fold(key)}" in cls.names_by_fold:
+            return f"Give half of it, as half_{fold(key)}."
+        if not homes or getattr(cls, "key", None) in homes:
+            return super().remedy(key)
+        if {"identity", "transform"} & set(homes):
+            return f"It is the object's own key: move it up, out of this {spelt(toml='table', json='component')}."
+        return f"It belongs to another component: write {nested_key(cls.likeliest_home(key), key)}."
+
+    @classmethod
+    def likeliest_home(cls, key: str) -> str:
+        order = ("body", "collider", "material", "shape")
+        return min(cls.homes[fold(key)], key=lambda home: order.index(home) if home in order else len(order))
+
+
+class Nested(Kind):
+    """A table of further fields."""
+
+    def __init__(self, record: type[Record]) -> None:
+        self.record = record
+        self.description = f"a table with any of: {', '.join(record.fields)}"
+
+    def read(self, value: Any) -> Record:
+        if isinstance(value, self.record):
+            return value if value._owner is None else value.copy()
+        return self.record.from_table(value)
+
+    def write(self, value: Any) -> Any:
+        return value.to_table()
+
+    def schema(self) -> Schema:
+        properties = {}
+        for name, field in self.record.fields.items():
+            properties[name] = {**field.kind.schema(), "description": field.doc}
+            if field.default is not REQUIRED and field.default is not None:
+                properties[name]["default"] = field.kind.write(field.default)
+        return {"type": "object", "properties": properties, "additionalProperties": False}

@@ -1,0 +1,1 @@
+"""What Python programs use: the game, its objects and its queries."""

@@ -1,0 +1,61 @@
+"""The run report, which is what `--json` prints."""
+
+import dataclasses
+import hashlib
+from typing import Any
+
+from jostle.components import Character
+from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.world.node import Node
+
+
+def state_hash(simulation: Simulation) -> str:
+    """Covers every object's id, pose, scale and velocity, and every soft vertex."""
+    simulation.core.solids.refresh()
+    simulation.core.motions.settle()
+    state = simulation.world.state
+    ids, slots = simulation.world.listing()
+    digest = hashlib.blake2b("\0".join(ids).encode(errors="replace"), digest_size=16)
+    for array in (state.pose, state.scale, state.velocity):
+        # Adding zero makes -0.0 and 0.0 the same bytes.
+        digest.update((array[slots] + 0.0).tobytes())
+    digest.update(simulation.soft_bodies.vertex_bytes())
+    return digest.hexdigest()
+
+
+def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
+    world, journal = simulation.world, simulation.world.journal
+    simulation.core.solids.refresh()
+    simulation.scripts.finish_advice()
+    return {
+        "engine": simulation.core.dynamics.engine.name,
+        "steps": world.step,
+        "time": round(time, 9),
+        "state_hash": state_hash(simulation),
+        "objects": {id: _describe(node, simulation) for id, node in world.nodes.items()},
+        "contacts": [
+            dict(zip(("step", "type", "a", "b", "trigger"), entry, strict=True)) for entry in journal.contacts
+        ],
+        "log": list(journal.log),
+        "warnings": list(journal.warnings),
+        "script_errors": [dataclasses.asdict(error) for error in journal.errors.values()],
+    }
+
+
+def _describe(node: Node, simulation: Simulation) -> dict[str, Any]:
+    pose, state = node.pose, simulation.world.state
+    entry: dict[str, Any] = {"name": node.name, "position": list(pose[:3]), "rotation": list(pose[3:])}
+    solid = simulation.core.solids.of.get(node)
+    if not node.active:
+        entry["enabled"] = False
+    if "body" in node.components or (solid and solid.motion != "static" and solid.role != "trigger"):
+        velocity = state.velocity[node.slot].tolist()
+        entry.update(velocity=velocity[:3], angular_velocity=velocity[3:])
+    if character := node.get(Character):
+        entry["mass"] = character.mass
+    elif solid and solid.motion == "dynamic":
+        entry.update(mass=solid.mass.mass, awake=bool(state.awake[node.slot]))
+    if solid:
+        lower, upper = solid.bounds()
+        entry["bounds"] = {"lower": list(lower), "upper": list(upper)}
+    return entry

@@ -1,0 +1,113 @@
+"""What `jostle check` does. No script is run."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from jostle.components import JostleError
+from jostle.components.schema.catalog import Catalog
+from jostle.components.script import scripts_in
+from jostle.runtime.cli.playing import counted
+from jostle.runtime.cli.starter import new_id
+from jostle.runtime.scenes.documents import SceneError
+from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
+from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.base.files import beside, is_script
+from jostle.systems.base.journal import Journal
+from jostle.systems.features.saves.saves import Saves
+from jostle.systems.scripting.runtime import syntax_problem
+from jostle.systems.scripting.stage import Session
+from jostle.systems.world.spawning import expand
+
+_REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
+_FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
+
+
+class _Idle:
+    def load_scene(self, path: str) -> None: ...
+    def restart(self) -> None: ...
+    def quit(self) -> None: ...
+
+
+def check(path: Path) -> tuple[list[str], str]:
+    """Every problem, and a closing line."""
+    folder, file = locate_scene(path)
+    try:
+        scene, problems = load_scene(folder, file, Catalog()), []
+    except SceneError as error:
+        scene, problems = error.scene, list(error.problems)
+    notes = ""
+    if not problems:
+        try:
+            notes = rehearse(scene)
+        except JostleError as error:
+            problems.append(str(error))
+    problems += script_problems(scene)
+    warnings = "".join(f"\nwarning: {warning}" for warning in _case_warnings(scene))
+    if problems:
+        return problems, f"{counted(len(problems), 'problem')} in {file}.{warnings}"
+    lines = [notes + warnings]
+    if game_id(scene, lambda text: lines.append(f"warning: {text}")) is None and folder.root != PACKAGE:
+        home = "main.toml" if folder.exists("main.toml") else file
+        lines.append(
+            f'note: The game has no id, so saves stay behind if its folder moves. Add id = "{new_id(folder.root)}" '
+            f"at the top of {home}."
+        )
+    notes = "\n".join(lines)
+    return [], f"{file} is fine: {counted(len(scene.objects), 'object')}, {notes}"
+
+
+def rehearse(scene: Scene) -> str:
+    """Builds the scene's physics, which finds what only an engine can refuse. Gives the engine and any warnings."""
+    journal = Journal()
+    simulation = Simulation(scene, Session(_Idle(), 0, Saves(None, journal)), journal, engine=None, all_contacts=False)
+    engine = simulation.core.dynamics.engine.name
+    simulation.close()
+    return "\n".join([f"on {engine}.", *(f"warning: {warning}" for warning in journal.warnings)])
+
+
+def _case_warnings(scene: Scene) -> list[str]:
+    """Covers the files that were read, and each text in a script that is the name of a file, such as a sound."""
+    folder = scene.folder
+    # One that does not exist is among the problems already.
+    named = {path: [path] for path in folder.names if path != scene.file and folder.exists(path)}
+    scripts = dict.fromkeys(_inline_sources(scene), "")
+    for file in [path for path in named if is_script(path)]:
+        with suppress(JostleError):
+            scripts[folder.read_text(file)] = file
+    for source, file in scripts.items():
+        for path in _FILE_NAME.findall(source):
+            named.setdefault(path, [beside(base, path.lstrip("/")) for base in (file, scene.file, "")])
+    found = {path: next(filter(None, map(folder.case_problem, tries)), None) for path, tries in named.items()}
+    return [f'"{path}" differs from its file\'s name. {remedy}' for path, remedy in found.items() if remedy]
+
+
+def _inline_sources(scene: Scene) -> dict[str, str]:
+    """Each with its place."""
+    sources: dict[str, str] = {}
+    for entry in (*scene.objects, *(part for name, top in scene.prefabs.items() for part in expand(top, name, None))):
+        for script in (script for component in entry.components for script in scripts_in(component)):
+            if script.source is not None:
+                sources.setdefault(script.source, f'{scene.file}: object "{entry.identity.id}": script.source')
+    return sources
+
+
+def script_problems(scene: Scene) -> list[str]:
+    """Syntax errors in the scene's scripts, and in the modules that they name."""
+    folder, problems, sources = scene.folder, [], _inline_sources(scene)
+    files = sorted(found.relative_to(folder.root).as_posix() for found in folder.used)
+    pending = [(file, None) for file in files if is_script(file) and folder.exists(file)]
+    checks: list[tuple[str, str | None]] = [*((place, source) for source, place in sources.items()), *pending]
+    for place, inline in checks:
+        try:
+            source = folder.read_text(place) if inline is None else inline
+            if problem := syntax_problem(source):
+                problems.append(f"{place}, line {problem[0]}: {problem[1]}")
+            for name in _REQUIRE.findall(source):
+                module = folder.module(name, place if inline is None else "", scene.file)
+                if module not in files:
+                    files.append(module)
+                    checks.append((module, None))
+        except JostleError as error:
+            problems.append(f"{place}: {error}")
+    return problems

@@ -1,0 +1,160 @@
+"""Hot reload: a saved script, scene, prefab, mesh or texture updates the running game."""
+
+import math
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from jostle.components import JostleError, Material, Mesh
+from jostle.runtime.cli.checking import rehearse
+from jostle.runtime.reload.patching import Patch, fingerprint, needs_restart
+from jostle.runtime.reload.truncation import scene_loses, script_loses
+from jostle.runtime.reload.watching import Watcher
+from jostle.runtime.scenes.scene import load_scene
+from jostle.systems.base.files import is_script
+from jostle.systems.scripting.runtime import syntax_problem
+
+if TYPE_CHECKING:
+    from jostle.runtime.api.game import Game
+
+_SCENE = ""
+GRACE = 2.0
+"""Seconds for which a save that takes something away must stand. Until then it may be half of a file."""
+
+
+class _Unfinished(Exception):
+    """The save may not be complete."""
+
+
+class Reloader:
+    def __init__(self, game: "Game") -> None:
+        self._game = game
+        self._watcher = Watcher(game.simulation.scene.folder)
+        self._problems: dict[str, str] = {}
+        """By script file, and one for the scene."""
+        self._scene_file = game.simulation.scene.file
+        self._held: dict[str, float] = {}
+        """Files that wait out the grace, each with its end."""
+        self._emptied: set[str] = set()
+        self._sources: dict[str, str] = {}
+        """Of the scripts and modules, as they run."""
+        self._names_seen = 0
+        self._note_sources()
+
+    @property
+    def problem(self) -> str | None:
+        """Why the files as saved are not what is running."""
+        return "\n".join(self._problems.values()) or None
+
+    def poll(self) -> list[str]:
+        """Call it between steps. Takes in the files that were saved since the last call, and gives their paths."""
+        if self._scene_file != self._game.simulation.scene.file:
+            self._scene_file = self._game.simulation.scene.file
+            self._problems.pop(_SCENE, None)
+        self._note_sources()
+        saved, now = self._watcher.changed(), time.monotonic()
+        due = [file for file, end in self._held.items() if end <= now and file not in saved]
+        if saved:
+            self.reload(*saved, patient=True)
+        if due := [file for file in due if self._held.get(file, math.inf) <= now]:
+            self.reload(*due)
+        return [file for file in (*saved, *due) if file not in self._held]
+
+    def reload(self, *files: str, patient: bool = False) -> None:
+        """Paths are relative to the game's folder. If `patient`, a save that takes something away is held back."""
+        scripts = [file for file in files if is_script(file)]
+        others = [file for file in files if file not in scripts]
+        keys = {script: [script] for script in scripts}
+        # A script's arrival may be what mends the scene.
+        if others or _SCENE in self._problems:
+            keys[_SCENE] = [*others, *(file for file in self._held if not is_script(file))] or [self._scene_file]
+        for key, saved in keys.items():
+            for file in saved:
+                self._held.pop(file, None)
+            try:
+                self._reload_script(key, patient) if key else self._reload_scene(saved, patient)
+            except _Unfinished:
+                self._problems.pop(key, None)
+                self._held |= dict.fromkeys(saved, time.monotonic() + GRACE)
+            except JostleError as error:
+                self._problems[key] = str(error)
+                self._tell(str(error))
+            else:
+                self._problems.pop(key, None)
+        self._watcher.follow()
+
+    def close(self) -> None:
+        self._watcher.close()
+
+    def _tell(self, problem: str) -> None:
+        if listener := self._game.journal.listener:
+            listener("error", problem)
+
+    def _note_sources(self) -> None:
+        folder = self._game.simulation.scene.folder
+        if self._names_seen != len(folder.names):
+            self._names_seen = len(folder.names)
+            for name in [name for name in folder.names if is_script(name) and name not in self._sources]:
+                with suppress(JostleError):
+                    self._sources[name] = folder.read_text(name)
+
+    def _names_of(self, file: str) -> list[str]:
+        """Each way in which the game has written a file's path."""
+        folder = self._game.simulation.scene.folder
+        real = folder.locate(file)
+        return [name for name, found in folder.names.items() if found == real]
+
+    def _reload_script(self, file: str, patient: bool) -> None:
+        game = self._game
+        folder = game.simulation.scene.folder
+        # A script that was renamed or deleted runs on. If the scene still needs it, the scene says so.
+        if not folder.exists(file):
+            return
+        # Some editors empty a file before they fill it, and running that would lose the script's variables.
+        if not (source := folder.read_text(file)).strip():
+            return
+        if problem := syntax_problem(source):
+            raise JostleError(f"{file}:{problem[0]}: {problem[1]}")
+        names = self._names_of(file)
+        if patient and any(script_loses(self._sources.get(name, ""), source) for name in names):
+            raise _Unfinished
+        game.rewindable = False
+        with game.holding_scene():
+            for name in names:
+                game.simulation.scripts.reload(name)
+                self._sources[name] = source
+
+    def _reload_scene(self, files: list[str], patient: bool) -> None:
+        game = self._game
+        simulation, old = game.simulation, game.simulation.scene
+        if old.folder.locate(old.file) not in old.folder.used:
+            return  # The scene came from Python.
+        new = load_scene(old.folder, old.file, old.catalog)
+        self._refresh_assets([name for file in files for name in self._names_of(file)])
+        documents = {file for file in (*files, *self._emptied) if file.lower().endswith(".toml")}
+        self._emptied = {file for file in documents if old.folder.exists(file) and not old.folder.read_text(file)}
+        if fingerprint(new) == fingerprint(old):
+            simulation.scene = new
+            return
+        if (patient or self._emptied) and scene_loses(old, new):
+            if patient:
+                raise _Unfinished
+            raise JostleError(f"{min(self._emptied)} is empty, so the game runs on as it was. Save it again.")
+        rehearse(new)
+        game.rewindable = False
+        if needs_restart(old, new):
+            game.change_scene(new)
+            return
+        with game.holding_scene():
+            refusals = Patch(simulation, new).apply()
+        if refusals:
+            raise JostleError("\n".join([*refusals, "Restart the game to get all of the saved scene."]))
+
+    def _refresh_assets(self, files: list[str]) -> None:
+        world = self._game.simulation.world
+        for node in world.nodes.values():
+            if (mesh := node.get(Mesh)) and mesh.file in files:
+                self._game.rewindable = False
+                world.notify(node, "shape")
+            if (material := node.get(Material)) and material.texture in files:
+                world.notify(node, "material")

@@ -1,0 +1,1 @@
+"""Vectors and arrays, the slot table, files and the journal."""

@@ -1,0 +1,131 @@
+"""Finds the part of the world that a camera with no subject should show."""
+
+import itertools
+import math
+
+import numpy as np
+
+from jostle.components import Body, Character, Cloth, JostleError, Material, Mesh, Shape, Water
+from jostle.components.spatial import ZERO, Quat, Vec
+from jostle.systems.assets.models import load_model
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.geometry.forms import convex_form
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
+_MARGIN = 1.1
+_MOST_BOXES = 500
+_WIDEST_FLOOR = 24.0
+"""A floor wider than this, and far wider than what is on it, is scenery: showing all of it would hide the rest."""
+
+
+class Framing:
+    """The box around a scene as it starts, which then widens for what is spawned in it or travels across it."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        nodes, lower, upper = _boxes(world)
+        self.empty = not nodes
+        if self.empty:
+            lower, upper = np.full((1, 3), -2.0), np.full((1, 3), 2.0)
+        bodies = [body for node in nodes if (body := node.get(Body)) and body.motion == "dynamic"]
+        self.flat = bool(bodies) and all(body.lock_2d for body in bodies)
+        self._limits = np.array([lower.min(axis=0), upper.max(axis=0)])
+        self._limits[1, 1] += max(10.0, float(np.ptp(self._limits[:, 1])))
+        lower, upper = _without_wide_floors(lower, upper, _WIDEST_FLOOR / world.physics.scale)
+        self._box = np.array([lower.min(axis=0), upper.max(axis=0)])
+        if len(lower) > _MOST_BOXES:
+            lower, upper = self._box[:, None]
+        self._points: Array = _corners(lower, upper)
+        self._at_start = len(self._points)
+        x, y, z = self._box.mean(axis=0).tolist()
+        self.centre = (x, y, z)
+
+    def widen(self) -> bool:
+        """Takes in the bodies that have left the box, and returns whether any has. What has fallen off is let go."""
+        state = self._world.state
+        points = state.pose[: state.count, :3][state.free_moving[: state.count]]
+        points = points[_within(points, self._limits) & ~_within(points, self._box)]
+        if not len(points):
+            return False
+        pad = 0.08 * np.ptp(self._box, axis=0).max()
+        roamed = np.concatenate([points - pad, points + pad, self._points[self._at_start :]])
+        lower, upper = roamed.min(axis=0), roamed.max(axis=0)
+        self._box = np.array([np.minimum(self._box[0], lower), np.maximum(self._box[1], upper)])
+        self._points = np.concatenate([self._points[: self._at_start], _corners(lower[None], upper[None])])
+        return True
+
+    def fit(self, rotation: Quat, fov: float, aspect: float) -> tuple[Vec, float]:
+        """The point to look at, and the distance from it, that fill the view with the scene."""
+        axes = np.reshape(vectors.matrix_of(rotation), (3, 3))
+        points = (self._points - self.centre) @ axes
+        slopes = np.array((aspect, 1.0)) * math.tan(math.radians(fov) / 2) / _MARGIN
+        # Each side of the view is pushed in until it touches a point.
+        highs, lows = ((side * points[:, :2] + points[:, 2:] * slopes).max(axis=0) for side in (1, -1))
+        x, y = ((highs - lows) / 2).tolist()
+        aim = vectors.add(self.centre, vectors.rotate(rotation, (x, y, 0.0)))
+        return aim, max(float(((highs + lows) / (2 * slopes)).max()), 1e-3)
+
+
+def _boxes(world: World) -> tuple[list[Node], Array, Array]:
+    found = [(node, box) for node in world.nodes.values() if node.active and (box := _local_box(node))]
+    slots: Slots = np.array([node.slot for node, _ in found], np.intp)
+    local, poses = np.array([box for _, box in found]).reshape(-1, 7), world.state.pose[slots]
+    turns = arrays.matrices(poses[:, 3:])
+    centres = poses[:, :3] + np.einsum("nij,nj->ni", turns, local[:, :3])
+    halves = np.einsum("nij,nj->ni", np.abs(turns), local[:, 3:6]) + local[:, 6:]
+    return [node for node, _ in found], centres - halves, centres + halves
+
+
+def _local_box(node: Node) -> tuple[float, ...] | None:
+    """The centre, half size and rounding of what is seen of an object."""
+    components = node.components
+    if (material := node.get(Material)) and not material.visible:
+        return None
+    if "collider" in components and getattr(components["collider"], "trigger", False) and not material:
+        return None
+    if character := node.get(Character):
+        return (*ZERO, *vectors.times((character.radius, character.height / 2, character.radius), node.scale), 0.0)
+    if water := node.get(Water):
+        return (*ZERO, *vectors.scaled(vectors.times(water.size, node.scale), 0.5), 0.0)
+    if cloth := node.get(Cloth):
+        x, _, z = vectors.times((cloth.size[0] / 2, 0.0, cloth.size[1] / 2), node.scale)
+        return (*ZERO, x, max(x, z), z, 0.0)
+    shape = node.get(Shape)
+    if isinstance(shape, Mesh):
+        try:
+            patches = load_model(node.world.folder, shape.file).patches
+        except JostleError:
+            return None
+        ends = np.array([end(patch.vertices, axis=0) for patch in patches for end in (np.min, np.max)]) * node.scale
+        return (*(ends.min(axis=0) + ends.max(axis=0)) / 2, *np.ptp(ends, axis=0) / 2, 0.0)
+    if shape is None:
+        return None
+    form = convex_form(shape, node.scale)
+    return (*form.centre, *form.half, form.radius)
+
+
+def _without_wide_floors(lower: Array, upper: Array, widest: float) -> tuple[Array, Array]:
+    sizes = upper - lower
+    widths = sizes[:, [0, 2]].max(axis=1)
+    floors = (widths > widest) & (sizes[:, 1] < widths / 10)
+    if floors.any() and not floors.all():
+        low, high = lower[~floors].min(axis=0), upper[~floors].max(axis=0)
+        size = float((high - low).max())
+        floors &= widths > 2.5 * size
+        pad = np.array((1.0, np.inf, 1.0)) * max(0.15 * size, widest / 12)
+        lower, upper = lower.copy(), upper.copy()
+        lower[floors, 1] = upper[floors, 1]
+        lower[floors], upper[floors] = (np.clip(side[floors], low - pad, high + pad) for side in (lower, upper))
+    return lower, upper
+
+
+def _corners(lower: Array, upper: Array) -> Array:
+    return np.where(_CORNERS, upper[:, None], lower[:, None]).reshape(-1, 3)
+
+
+def _within(points: Array, box: Array) -> Mask:
+    inside: Mask = np.logical_and.reduce((points >= box[0]) & (points <= box[1]), axis=1)
+    return inside

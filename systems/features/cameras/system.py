@@ -1,0 +1,224 @@
+"""Cameras move in steps, from the game's input, so a picking ray is the same in a window, headless and in a replay."""
+
+import math
+
+import esper
+
+from jostle.components import Camera, Character
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems.base import vectors
+from jostle.systems.base.viewpoint import FORWARD, Orbit, View, angles_of, rotation_of, turned
+from jostle.systems.features.cameras.framing import Framing
+from jostle.systems.features.input.state import Input
+from jostle.systems.physics.core import Core
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+_AUTOMATIC = Camera(mode="orbit", smoothing=0.5, fov=36.0)
+_BEHIND: Vec = (0.0, 3.0, 8.0)
+_EYE_LEVEL = 0.4
+"""Of a character's height, above its centre."""
+_WIDEN_EVERY = 20
+_BODILY = ("shape", "character", "cloth")
+
+
+class Cameras(esper.Processor):
+    def __init__(self, core: Core, input: Input) -> None:
+        self._world, self._input = core.world, input
+        self._changed = self._world.watch("camera")
+        self._usable: dict[Node, Camera] = {}
+        self._rig: _Rig | None = None
+        self._before: View | None = None
+
+    def process(self, dt: float) -> None:
+        if self._changed:
+            self._note_changes()
+        node, camera = self._chosen()
+        if self._rig is None or not self._rig.serves(node, camera):
+            was_looking = self._rig is not None and self._rig.mode == "first_person"
+            if was_looking != (camera.mode == "first_person"):
+                self._input.captured = not was_looking
+            self._rig = _Rig(self._world, self._input, node, camera)
+        rig = self._rig
+        before, rig.camera = rig.view, camera
+        cut = rig.move(dt)
+        self._before = None if cut else before
+        rig.place_object()
+
+    def view(self, fraction: float = 1.0) -> View:
+        """What is seen, `fraction` of the way through the last step. Looking changes nothing."""
+        if self._rig is None:
+            self._note_changes()
+            return _Rig(self._world, self._input, *self._chosen()).view
+        if self._before is None or fraction >= 1:
+            return self._rig.view
+        return self._before.towards(self._rig.view, fraction)
+
+    def mouse_ray(self) -> tuple[Vec, Vec]:
+        """Through the pointer, or through the middle of the screen while the mouse is captured."""
+        width, height = screen = self._input.screen
+        return self.view().ray((width / 2, height / 2) if self._input.captured else self._input.mouse, screen)
+
+    def _note_changes(self) -> None:
+        for node in self._changed.drain():
+            camera = node.get(Camera)
+            if node.active and camera is not None and camera.active:
+                self._usable[node] = camera
+            else:
+                self._usable.pop(node, None)
+
+    def _chosen(self) -> tuple[Node | None, Camera]:
+        if not self._usable:
+            return None, _AUTOMATIC
+        node = max(self._usable, key=lambda node: node.entity)
+        return node, self._usable[node]
+
+
+class _Rig:
+    """What one camera remembers from step to step."""
+
+    def __init__(self, world: World, input: Input, node: Node | None, camera: Camera) -> None:
+        self._world, self._input, self._node, self.camera = world, input, node, camera
+        self.mode, self._target = camera.mode, camera.target
+        self._seen = world.state.clock
+        self._pose = node.pose if node else None
+        """The object's pose when the rig last looked, which tells it when a script has moved the camera."""
+        self._carried = node is not None and any(key in node.components for key in _BODILY)
+        """Whether the camera is a component of something solid, such as the player."""
+        self._framing: Framing | None = None
+        self._steered = False
+        subject = self._subject()
+        if self.mode == "orbit" and subject is None:
+            self._framing = Framing(world)
+        self._centre: Vec = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
+        self._heading = self._heading_of(subject)
+        self._angles = angles_of(vectors.rotate(node.pose[3:], FORWARD)) if node else (0.0, 0.0)
+        placed = node is not None and subject is not node and any(node.pose[:3]) and node.pose[:3] != self._centre
+        self._authored = vectors.sub(node.pose, self._centre) if node and placed else None
+        if self._authored and self.mode == "follow":
+            self._authored = vectors.unrotate(rotation_of(self._heading, 0.0), self._authored)
+        self._offset = camera.offset
+        self._orbit = Orbit.from_offset(camera.offset or self._authored or _BEHIND)
+        self._fitted: tuple[Vec, float] | None = None
+        """The centre and distance that show the whole scene, for an orbit that was given no place."""
+        if self._framing and not (camera.offset or self._authored):
+            self._orbit.yaw, self._orbit.pitch = (0.0, -8.0) if self._framing.flat else (28.0, -28.0)
+            self._centre, self._orbit.distance = self._fitted = self._fit(self._framing)
+        self.view = self._look(subject)
+
+    def serves(self, node: Node | None, camera: Camera) -> bool:
+        if self._framing and self._framing.empty and self._world.step % _WIDEN_EVERY == 0 and not self._steered:
+            return False
+        return node is self._node and camera.mode == self.mode and camera.target == self._target
+
+    def move(self, dt: float) -> bool:
+        """Returns whether the view jumped."""
+        state, subject = self._world.state, self._subject()
+        anchor = self._node if self.mode == "fixed" else subject
+        cut = (
+            anchor is not None and self.mode in ("fixed", "first_person") and state.jumped_at[anchor.slot] > self._seen
+        )
+        self._seen = state.clock
+        blend = 1 - math.exp(-dt / self.camera.smoothing) if self.camera.smoothing else 1.0
+        if self.mode == "first_person":
+            self._turn_head()
+        elif self.mode != "fixed":
+            if self.mode == "orbit":
+                self._steer(blend)
+            goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self._centre
+            self._centre = vectors.add_scaled(self._centre, vectors.sub(goal, self._centre), blend)
+            if subject is not None:
+                self._heading += math.remainder(self._heading_of(subject) - self._heading, 360) * blend
+        self.view = self._look(subject)
+        return bool(cut)
+
+    def place_object(self) -> None:
+        """Gives the camera's object the view's pose, so that scripts can read where it looks."""
+        node, view = self._node, self.view
+        if node is None or (self.mode == "fixed" and not self._target):
+            return
+        pose, above = (*view.position, *view.rotation), self._subject()
+        while above is not None and above is not node:
+            above = above.parent
+        # Moving an object that carries the subject would move the subject, and so on for ever.
+        if self._carried or above is node:
+            if self.mode != "first_person":
+                return
+            pose = (*node.pose[:3], *(rotation_of(self._angles[0], 0.0) if self._carried else view.rotation))
+        if pose != node.pose:
+            self._world.hierarchy.set_world(node, pose)
+        self._pose = node.pose
+
+    def _subject(self) -> Node | None:
+        node = self._node
+        if self._target:
+            return self._world.nodes.get(self._target)
+        if node is None or self.mode == "fixed":
+            return None
+        if self._carried or self.mode == "first_person":
+            return node
+        return node.parent or (node if self.mode == "follow" else None)
+
+    def _heading_of(self, subject: Node | None) -> float:
+        chase = self.camera.chase
+        if (
+            subject is None
+            or self.mode != "follow"
+            or not ("vehicle" in subject.components if chase is None else chase)
+        ):
+            return 0.0
+        return angles_of(vectors.rotate(subject.pose[3:], FORWARD))[0]
+
+    def _turn_head(self) -> None:
+        node = self._node
+        if node and self._pose and node.pose[3:] != self._pose[3:]:
+            # A script, or a parent, has turned it. The pitch is not in the pose of something that stands upright.
+            yaw, pitch = angles_of(vectors.rotate(node.pose[3:], FORWARD))
+            self._angles = (yaw, self._angles[1] if self._carried else pitch)
+        # What the pointer did in the step that captured it was not meant for the camera.
+        if self._input.captured and self._steered:
+            self._angles = turned(*self._angles, self._input.mouse_delta, self.camera.sensitivity)
+        self._steered = self._input.captured
+
+    def _steer(self, blend: float) -> None:
+        input, orbit = self._input, self._orbit
+        if self.camera.offset != self._offset:
+            self._offset, self._fitted = self.camera.offset, None
+            orbit = self._orbit = Orbit.from_offset(self._offset or self._authored or _BEHIND)
+        if input.applied:
+            if input.captured or "mouse_right" in input.strengths:
+                orbit.turn(input.mouse_delta, self.camera.sensitivity)
+            elif "mouse_middle" in input.strengths:
+                orbit.slide(input.mouse_delta, self.view, input.screen[1])
+            orbit.scroll(input.scroll)
+            self._steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
+        if self._framing and self._fitted and not self._steered:
+            resized = any(event.screen for event in input.applied)
+            if (self._world.step % _WIDEN_EVERY == 0 and self._framing.widen()) or resized:
+                self._fitted = self._fit(self._framing)
+            orbit.distance += (self._fitted[1] - orbit.distance) * blend
+
+    def _fit(self, framing: Framing) -> tuple[Vec, float]:
+        width, height = self._input.screen
+        return framing.fit(rotation_of(self._orbit.yaw, self._orbit.pitch), self.camera.fov, width / height)
+
+    def _look(self, subject: Node | None) -> View:
+        camera = self.camera
+        lens = (camera.fov, camera.orthographic_size)
+        if self.mode == "orbit" or self._node is None:
+            return self._orbit.view(self._centre, *lens)
+        pose = self._node.pose
+        if self.mode == "first_person":
+            offset, eye = camera.offset, (subject or self._node).pose
+            if offset is None and subject and (character := subject.get(Character)):
+                offset = (0.0, _EYE_LEVEL * character.height * subject.scale[1], 0.0)
+            offset = vectors.rotate(rotation_of(self._angles[0], 0.0), offset or ZERO)
+            return View(vectors.add(eye, offset), rotation_of(*self._angles), *lens)
+        if self.mode == "follow":
+            behind = (0.0, 0.0, 30.0) if camera.orthographic_size else _BEHIND
+            offset = vectors.rotate(rotation_of(self._heading, 0.0), camera.offset or self._authored or behind)
+            return Orbit.from_offset(offset).view(self._centre, *lens)
+        if subject is None or subject.pose[:3] == pose[:3]:
+            return View(pose[:3], pose[3:], *lens)
+        sight = vectors.sub(subject.pose, pose)
+        return View(pose[:3], rotation_of(*angles_of(sight)), *lens, vectors.length(sight))

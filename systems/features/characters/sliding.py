@@ -1,0 +1,107 @@
+"""Moves that slide along what they meet: through the air, and over the ground."""
+
+import math
+from collections.abc import Callable
+from itertools import combinations
+
+from jostle.components.spatial import UP, ZERO, Vec
+from jostle.systems.base.vectors import add_scaled, cross, dot, length, scaled, unit
+from jostle.systems.features.characters.obstacle import Touch
+from jostle.systems.features.characters.walker import Walker
+from jostle.systems.physics.solid import Solid
+
+_MOST_SLIDES = 6
+Slide = tuple[Vec, list[Touch]]
+"""Where it ended, and what it met."""
+
+
+def slide(walker: Walker, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None) -> Slide:
+    """Treats every surface alike, as if it were ice."""
+    around, touches, planes, wanted = walker.surroundings, [], [], travel
+    for _ in range(_MOST_SLIDES):
+        if length(travel) < around.skin * 1e-4:
+            break
+        position, fraction, touch = around.sweep(position, travel, blocks)
+        if touch is None:
+            break
+        touches.append(touch)
+        planes.append(unit(walker.in_plane(touch.normal)))
+        wanted = scaled(wanted, 1 - fraction)
+        travel = _clipped(wanted, planes)
+    return position, touches
+
+
+def fly(walker: Walker, position: Vec, travel: Vec) -> Slide:
+    """Ground ends a fall and does not deflect it. Pressing against a steep slope neither climbs it nor clings."""
+    around, touches, planes, wanted = walker.surroundings, [], [], travel
+    for _ in range(_MOST_SLIDES):
+        if length(travel) < around.skin * 1e-4:
+            break
+        position, fraction, touch = around.sweep(position, travel)
+        if touch is None:
+            break
+        touches.append(touch)
+        x, y, z = normal = unit(walker.in_plane(touch.normal))
+        wanted = scaled(wanted, 1 - fraction)
+        into = x * wanted[0] + z * wanted[2]
+        if touch.normal[1] >= walker.flat_enough:
+            wanted = (wanted[0], max(wanted[1], -into / y), wanted[2])
+        elif y > 0 and into < 0:
+            # A jump may follow the slope as far as its own rise takes it.
+            excess = min(0.0, into + y * max(wanted[1], 0.0)) / (x * x + z * z)
+            wanted = (wanted[0] - x * excess, wanted[1], wanted[2] - z * excess)
+        planes.append(normal)
+        travel = _clipped(wanted, planes)
+    return position, touches
+
+
+def stride(walker: Walker, position: Vec, travel: Vec, slope: Vec = UP) -> Slide:
+    """A level move that keeps its pace up any slope that can be walked. Everything steeper is an upright wall."""
+    around, touches, wanted = walker.surroundings, [], travel
+    walls: list[Vec] = []
+    slope = walker.in_plane(slope)
+    for _ in range(_MOST_SLIDES):
+        if walls:
+            travel = _clipped(wanted, [plane for wall in walls for plane in _as_upright(wall, slope)])
+        dx, _, dz = travel
+        if abs(dx) + abs(dz) < around.skin * 1e-4:
+            break
+        rise = -(slope[0] * dx + slope[2] * dz) / slope[1]
+        position, fraction, touch = around.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
+        if touch is None:
+            break
+        touches.append(touch)
+        travel = wanted = scaled(wanted, 1 - fraction)
+        if touch.normal[1] >= walker.flat_enough:
+            slope = walker.in_plane(touch.normal)
+        else:
+            walls.append(walker.in_plane(touch.normal))
+    return position, touches
+
+
+def _as_upright(wall: Vec, slope: Vec) -> list[Vec]:
+    """An overhang also stops the part of a level move that the slope turns upwards."""
+    x, y, z = wall
+    planes = [unit((x, 0.0, z))] if math.hypot(x, z) > 1e-9 else []
+    if y < -1e-9 and slope[1] < 1:
+        planes.append(unit((x - y * slope[0] / slope[1], 0.0, z - y * slope[2] / slope[1])))
+    return planes
+
+
+def _clipped(travel: Vec, planes: list[Vec]) -> Vec:
+    """The nearest move that enters none of the planes. It is zero in a corner, so nothing jitters there."""
+    slack = -1e-9 * length(travel)
+    entered = [plane for plane in planes if dot(plane, travel) < slack]
+    if not entered:
+        return travel
+    for plane in reversed(entered):
+        along = add_scaled(travel, plane, -dot(plane, travel))
+        if all(dot(other, along) >= slack for other in planes):
+            return along
+    best = ZERO
+    for first, second in combinations(planes, 2):
+        crease = unit(cross(first, second))
+        along = scaled(crease, dot(crease, travel))
+        if length(along) > length(best) and all(dot(other, along) >= slack for other in planes):
+            best = along
+    return best

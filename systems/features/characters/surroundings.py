@@ -1,0 +1,148 @@
+"""The obstacles near one character, and the sweeps and rays that it makes among them."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
+from jostle.systems.base import vectors
+from jostle.systems.features.characters.obstacle import SKIN, Obstacle, Touch
+from jostle.systems.geometry.convex import Box, Convex
+from jostle.systems.geometry.placed import Bounds, Placed
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.solid import Solid, union
+
+Finder = Callable[[Vec, Vec], list[Solid]]
+Placer = Callable[[Solid], list[Placed[Any]]]
+
+
+class _Kept(NamedTuple):
+    parts: list[Placed[Any]]
+    obstacles: dict[tuple[int, int], Obstacle]
+    """By part and triangle."""
+    valid_in: Bounds | None
+    """For a solid that was taken apart: the box in which these pieces are all that matter."""
+
+
+class Surroundings:
+    """Keeps the obstacles of solids that have not moved, and looks further afield when a move needs it."""
+
+    def __init__(self, find: Finder, place: Placer) -> None:
+        self._find, self._place = find, place
+        self.obstacles: list[Obstacle] = []
+        self.solids: list[Solid] = []
+        self.shifted: tuple[Solid, Vec] | None = None
+        """A body to be seen where the coming step will take it."""
+        self._kept: dict[Solid, _Kept] = {}
+        self._box: Bounds = (ZERO, ZERO)
+
+    def fit(self, form: Convex, pose: Pose) -> None:
+        """Gives the capsule its size and tilt."""
+        self.capsule = Placed(form, pose)
+        self.half_axis = self.capsule.direction_out(form.half)
+        self.radius, self.skin = form.radius, form.radius * SKIN
+        x, y, z = self.half_axis
+        self.extent = (abs(x) + form.radius, abs(y) + form.radius, abs(z) + form.radius)
+        self._kept = {}
+
+    def gather(self, solids: list[Solid], box: Bounds) -> None:
+        """`solids` are all that the capsule can meet inside `box`."""
+        kept = {}
+        obstacles: list[Obstacle] = []
+        for solid in solids:
+            parts, entry = self._place(solid), self._kept.get(solid)
+            if self.shifted and self.shifted[0] is solid:
+                parts = [part.moved_to(vectors.add(part.position, self.shifted[1])) for part in parts]
+            if entry is None or entry.parts is not parts or (entry.valid_in and not _holds(entry.valid_in, box)):
+                entry = self._take_apart(solid, parts, box, entry)
+            kept[solid] = entry
+            obstacles += entry.obstacles.values()
+        self._kept, self.solids, self.obstacles, self._box = kept, solids, obstacles, box
+
+    def cover(self, position: Vec, travel: Vec = ZERO) -> None:
+        """Makes sure that everything along a move is known."""
+        (x, y, z), (dx, dy, dz), (ex, ey, ez) = position, travel, self.extent
+        (x0, y0, z0), (x1, y1, z1) = self._box
+        x0, y0, z0, x1, y1, z1 = x0 + ex, y0 + ey, z0 + ez, x1 - ex, y1 - ey, z1 - ez
+        starts_inside = x0 < x < x1 and y0 < y < y1 and z0 < z < z1
+        if starts_inside and x0 < x + dx < x1 and y0 < y + dy < y1 and z0 < z + dz < z1:
+            return
+        room = (ex + self.radius, ey + self.radius, ez + self.radius)
+        ends = (position, vectors.add(position, travel))
+        box = union([(vectors.sub(end, room), vectors.add(end, room)) for end in ends])
+        self.gather(list(dict.fromkeys([*self.solids, *self._find(*box)])), box)
+
+    def sweep(
+        self, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None
+    ) -> tuple[Vec, float, Touch | None]:
+        """Where a move ends, the fraction of it that was made, and what stopped it."""
+        self.cover(position, travel)
+        (x, y, z), (dx, dy, dz) = position, travel
+        limit, first = 1.0, None
+        for obstacle in self.obstacles:
+            nx, ny, nz = obstacle.normal
+            clearance, rate = (
+                nx * x + ny * y + nz * z - obstacle.offset - obstacle.skin / 2,
+                nx * dx + ny * dy + nz * dz,
+            )
+            if (clearance > 0 and clearance + rate * limit > 0) or (blocks and not blocks(obstacle.solid)):
+                continue
+            fraction = obstacle.first_touch(position, travel, limit)
+            if fraction is not None:
+                limit, first = fraction, obstacle
+                if fraction == 0:
+                    return position, 0.0, obstacle.touch()
+        return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.touch() if first else None
+
+    def within(self, position: Vec, skins: float) -> list[Obstacle]:
+        """The obstacles that are nearer than so many of their skins, measured."""
+        x, y, z = position
+        return [
+            obstacle
+            for obstacle in self.obstacles
+            if (n := obstacle.normal)[0] * x + n[1] * y + n[2] * z - obstacle.offset < skins * obstacle.skin
+            and obstacle.measure(position) < skins * obstacle.skin
+        ]
+
+    def support(self, position: Vec, skins: float) -> Touch | None:
+        """Of the obstacles within so many skins, the one that faces most upwards."""
+        best, upmost = None, 1e-3
+        for obstacle in self.within(position, skins):
+            if obstacle.normal[1] > upmost:
+                best, upmost = obstacle, obstacle.normal[1]
+        return best.touch() if best else None
+
+    def ray_down(self, origin: Vec, depth: float) -> Vec | None:
+        """The normal of the first surface, which is zero if the ray starts inside something."""
+        travel = (0.0, -depth, 0.0)
+        hit = min(filter(None, (obstacle.piece.ray(origin, travel) for obstacle in self.obstacles)), default=None)
+        return hit and hit[1]
+
+    def _take_apart(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Kept | None) -> _Kept:
+        if len(parts) == 1 and isinstance(parts[0].form, Convex):
+            return _Kept(parts, {(0, 0): Obstacle(solid, parts[0], self.capsule, self.half_axis)}, None)
+        # Room to spare saves searching a mesh that stays put on every step.
+        spare = self.radius if solid.motion == "static" else 0.0
+        centre = vectors.mean(box)
+        half = vectors.add(vectors.sub(box[1], centre), (spare, spare / 4, spare))
+        region, reach = Placed(Box(half), (*centre, *NO_ROTATION)), vectors.length(half)
+        known, obstacles = old.obstacles if old and old.parts is parts else {}, {}
+        for number, part in enumerate(parts):
+            if isinstance(part.form, TriangleMesh):
+                found = part.form.along(*region.seen_from(part).bounds()).tolist()
+                new = [index for index in found if (number, index) not in known]
+                triangles = part.form.pieces(np.array(new, np.intp))
+                pieces = {index: Placed(t, part.pose, part.matrix) for index, t in zip(new, triangles, strict=True)}
+            else:
+                found, pieces = [0] if math.dist(part.position, centre) <= reach + part.form.reach else [], {0: part}
+            for index in found:
+                key = (number, index)
+                obstacles[key] = known.get(key) or Obstacle(solid, pieces[index], self.capsule, self.half_axis)
+        return _Kept(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
+
+
+def _holds(outer: Bounds, inner: Bounds) -> bool:
+    ((x0, y0, z0), (x1, y1, z1)), ((a0, b0, c0), (a1, b1, c1)) = outer, inner
+    return x0 <= a0 and y0 <= b0 and z0 <= c0 and a1 <= x1 and b1 <= y1 and c1 <= z1

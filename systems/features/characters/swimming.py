@@ -1,0 +1,61 @@
+"""Floating, by the rule that bodies float by."""
+
+import math
+from typing import NamedTuple
+
+from jostle.components import Water
+from jostle.systems.base import vectors
+from jostle.systems.features.characters.walker import Walker
+from jostle.systems.features.water.volumes import WaterVolume
+
+SWIMS_FROM = 0.5
+"""The share of the capsule under water."""
+_FILL = 0.17
+"""The share of its capsule that a figure fills, which makes the default one a little lighter than real water."""
+_TREADING = 2.0
+"""A swimmer loses vertical speed, and takes up a current, at this rate a second."""
+
+
+class Immersion(NamedTuple):
+    share: float
+    water: Water
+
+
+def immersion(walker: Walker, volumes: list[WaterVolume]) -> Immersion | None:
+    """In the water that covers most of it."""
+    found = None
+    reach, radius = walker.surroundings.extent[1], walker.surroundings.radius
+    for volume in volumes:
+        (x, y, z), (hx, hy, hz) = vectors.to_local(volume.pose, walker.position), volume.half
+        if abs(x) <= hx and abs(z) <= hz and abs(y) < hy + reach:
+            share = _share_below(hy - y, reach, radius) - _share_below(-hy - y, reach, radius)
+            if share > (found.share if found else 0.0):
+                found = Immersion(share, volume.water)
+    return found
+
+
+def buoyancy(walker: Walker, water: Water) -> float:
+    """The water's density over the character's."""
+    if water.density is None:
+        return water.buoyancy
+    return water.density * _FILL * walker.surroundings.capsule.form.volume / walker.mass
+
+
+def drag(walker: Walker, wet: Immersion, rise: float, dt: float) -> float:
+    """Gives the slowed vertical speed, and lets the current take hold."""
+    x, y, z = wet.water.current
+    depth = 2 * walker.surroundings.extent[1]
+    rate = _TREADING + 0.5 * buoyancy(walker, wet.water) * wet.water.linear_drag * abs(rise - y) / depth
+    lag = vectors.sub(walker.in_plane((x, 0.0, z)), walker.drift)
+    walker.drift = vectors.add_scaled(walker.drift, lag, 1 - math.exp(-_TREADING * wet.share * dt))
+    return y + (rise - y) / (1 + rate * wet.share * dt)
+
+
+def _share_below(level: float, reach: float, radius: float) -> float:
+    """Of an upright capsule's volume, for a level measured from its centre."""
+    cap = min(radius, max(0.0, reach - abs(level)))
+    tube = max(0.0, reach - radius - abs(level))
+    beyond = (cap * cap * (radius - cap / 3) + radius * radius * tube) / (
+        radius * radius * (2 * reach - 2 * radius / 3)
+    )
+    return 1 - beyond if level > 0 else beyond

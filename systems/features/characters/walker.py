@@ -1,0 +1,91 @@
+"""What the controller remembers of one character."""
+
+import math
+
+from jostle.components import Character
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
+from jostle.systems.base import vectors
+from jostle.systems.features.characters.obstacle import Touch
+from jostle.systems.features.characters.surroundings import Surroundings
+from jostle.systems.geometry.convex import Convex
+from jostle.systems.physics.solid import Solid
+
+
+class Walker:
+    solid: Solid
+
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+        self.lock_2d = False
+        self.position: Vec = ZERO
+        self.rotation: Quat = NO_ROTATION
+        self.stop()
+
+    def stop(self) -> None:
+        self.velocity: Vec = ZERO
+        """What scripts read and set. Relative to the ground, or to the water."""
+        self.inherited: Vec = ZERO
+        """The level part of `velocity` that came from the ground it left, and that landing takes back."""
+        self.drift: Vec = ZERO
+        """What a current adds."""
+        self.actual: Vec = ZERO
+        """How it really moved in the last step."""
+        self.ground: Touch | None = None
+        self.ground_velocity: Vec = ZERO
+        self.bearing: tuple[Solid, float] | None = None
+        """The body that it stood on in the last step, and how fast that rose."""
+        self.load = 0.0
+        """How hard it pressed on that body."""
+        self.swimming = False
+        self.resting = False
+        """Nothing changes for it until it is told to move, or something near it does."""
+        self.just_placed = True
+        self.trapped = False
+        """No way out of the geometry was found, so there is no use in searching again from here."""
+        self.bumps: list[Touch] = []
+        """What stopped its moves in the last step."""
+        self.approach: Vec = ZERO
+        """The velocity with which it met them, in the world."""
+        self.pushed: dict[Solid, Vec] = {}
+        """The bodies among them, each with the velocity that it had until then."""
+
+    def configure(self, solid: Solid, character: Character) -> None:
+        self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
+        self.step_height = character.step_height * solid.node.scale[1]
+        self.flat_enough = math.cos(math.radians(character.max_slope)) - 1e-6
+        """The least Y that the normal of its ground can have."""
+        self.resting = self.trapped = False
+        self.turn_to(solid.node.pose[3:], refit=True)
+
+    def turn_to(self, rotation: Quat, *, refit: bool = False) -> None:
+        """Only a tilt matters to a capsule."""
+        self.rotation = rotation
+        form = self.solid.parts[0].form
+        assert isinstance(form, Convex)
+        if refit or math.dist(vectors.rotate(rotation, form.half), self.surroundings.half_axis) > 1e-9:
+            self.surroundings.fit(form, (*self.position, *rotation))
+            self.resting = False
+
+    def set_velocity(self, velocity: Vec) -> None:
+        if velocity != self.velocity:
+            (x, _, z), old = self.inherited, self.velocity
+            self.inherited = (x if velocity[0] == old[0] else 0.0, 0.0, z if velocity[2] == old[2] else 0.0)
+            self.velocity, self.resting = velocity, False
+
+    def leave_ground(self) -> None:
+        x, y, z = self.ground_velocity
+        self.velocity, self.inherited = limited(vectors.add(self.velocity, (x, y, z))), (x, 0.0, z)
+        self.ground, self.ground_velocity = None, ZERO
+
+    def land(self, ground: Touch) -> None:
+        x, _, z = vectors.sub(self.velocity, self.inherited)
+        self.ground, self.velocity, self.inherited, self.drift = ground, (x, 0.0, z), ZERO, ZERO
+
+    def in_plane(self, vector: Vec) -> Vec:
+        return (vector[0], vector[1], 0.0) if self.lock_2d else vector
+
+
+def limited(velocity: Vec) -> Vec:
+    fastest = max(map(abs, velocity))
+    return velocity if fastest <= MAX_SPEED else vectors.scaled(velocity, MAX_SPEED / fastest)

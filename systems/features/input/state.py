@@ -1,0 +1,156 @@
+"""Keys, mouse and game pads as the game sees them: events that take effect at the start of a step."""
+
+import string
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import esper
+
+from jostle.components import FieldError, JostleError
+from jostle.components.notation import json_notation
+from jostle.components.schema.field_types import FRACTION, Choice, Integer, Maybe, Number, Vector, fold, suggest
+from jostle.components.schema.fields import Record, setting
+
+_SIDES = ("left", "right", "up", "down")
+KEYS = (
+    *string.ascii_lowercase,
+    *string.digits,
+    *_SIDES,
+    *("space", "enter", "escape", "tab", "backspace", "delete", "insert", "home", "end", "page_up", "page_down"),
+    *("shift", "ctrl", "alt", "minus", "equal", "comma", "period", "slash", "backslash", "semicolon", "apostrophe"),
+    *("bracket_left", "bracket_right", "grave"),
+    *(f"{side}_{key}" for side in _SIDES[:2] for key in ("shift", "ctrl", "alt")),
+    *(f"f{number}" for number in range(1, 13)),
+    *(f"mouse_{button}" for button in ("left", "right", "middle")),
+    *(f"pad_{button}" for button in ("a", "b", "x", "y", "start", "back", *_SIDES)),
+    *(f"pad_{side}_{part}" for side in _SIDES[:2] for part in ("shoulder", "trigger", "stick")),
+    *(f"pad_{stick}_stick_{side}" for stick in _SIDES[:2] for side in _SIDES),
+)
+KEY = Choice(*KEYS, esc="escape", control="ctrl", **{"return": "enter"})
+KEY.description = 'a key or button, such as "space", "a", "left", "mouse_left" or "pad_a"'
+_EITHER = {f"{side}_{key}": key for side in _SIDES[:2] for key in ("shift", "ctrl", "alt")}
+_PIXELS = Vector(Number(-1e6, 1e6), "xy")
+_PRESSED_FROM = 0.5
+_ACTIONS = ("press", "release", "mouse", "look", "scroll", "screen")
+
+
+class InputEvent(Record):
+    """One entry of an input file or a recording."""
+
+    step: int = setting(Integer(1, 1e15), "The step that first sees it. Steps count from 1.", default=1)
+    press: str | None = setting(Maybe(KEY), "A key that goes down.", default=None)
+    strength: float = setting(FRACTION, "How far a stick or trigger is pressed.", default=1.0)
+    release: str | None = setting(Maybe(KEY), "A key that comes up.", default=None)
+    mouse: tuple[float, float] | None = setting(Maybe(_PIXELS), "The pointer's place, in pixels, Y up.", default=None)
+    look: tuple[float, float] | None = setting(Maybe(_PIXELS), "Motion of a captured mouse.", default=None)
+    scroll: float = setting(Number(-1e3, 1e3), "Notches of the wheel.", default=0.0)
+    screen: tuple[int, int] | None = setting(Maybe(Vector(Integer(1, 1e5), "xy")), "The window's size.", default=None)
+
+
+class Input(esper.Processor):
+    def __init__(self) -> None:
+        self.actions: Mapping[str, tuple[str, ...]] = {}
+        self.strengths: dict[str, float] = {}
+        """Of each key that is held at all."""
+        self.pressed: set[str] = set()
+        self.released: set[str] = set()
+        self.screen: tuple[int, int] = (1280, 720)
+        self.mouse = (0.0, 0.0)
+        self.mouse_delta = (0.0, 0.0)
+        self.scroll = 0.0
+        self.captured = False
+        """Whether the game wants the pointer hidden and held."""
+        self.applied: list[InputEvent] = []
+        """The events of the current step."""
+        self.warn: Callable[[str], None] = warnings.warn
+        self._mouse_seen = False
+        self._step = 0
+        self._waiting: dict[int, list[InputEvent]] = {}
+
+    def feed(self, event: InputEvent) -> None:
+        """An event for a step that has passed, as one with no step is, takes effect at the next."""
+        self._waiting.setdefault(max(event.step, self._step + 1), []).append(event)
+
+    @json_notation()
+    def feed_tables(self, tables: Iterable[Any]) -> None:
+        """Entries of an input file, which may name actions too. A bad one is refused before any is taken."""
+        events = []
+        for number, table in enumerate(tables, 1):
+            try:
+                if isinstance(table, Mapping):
+                    table = {key: self._as_key(str(key), value) for key, value in table.items()}
+                events.append(InputEvent.from_table(table))
+            except FieldError as error:
+                raise JostleError(f"entry {number}: {error}") from None
+        idle = [number for number, event in enumerate(events, 1) if all(vars(event).get(a) is None for a in _ACTIONS)]
+        if idle:
+            others = f" (and {len(idle) - 1} more)" if idle[1:] else ""
+            self.warn(f"Input entry {idle[0]}{others} has no action. Give it any of: {', '.join(_ACTIONS)}.")
+        for event in events:
+            self.feed(event)
+
+    def waiting(self) -> list[InputEvent]:
+        return [event for events in self._waiting.values() for event in events]
+
+    def process(self, dt: float) -> None:
+        self._step += 1
+        if self.applied:
+            self.pressed, self.released, self.mouse_delta, self.scroll = set(), set(), (0.0, 0.0), 0.0
+        self.applied = self._waiting.pop(self._step, [])
+        for event in self.applied:
+            self._apply(event)
+
+    def keys_of(self, name: str) -> tuple[str, ...]:
+        """The keys of an action, or the one key of that name."""
+        if name in self.actions:
+            return self.actions[name]
+        try:
+            return (KEY.read(name),)
+        except FieldError:
+            hint = suggest(name, (*self.actions, *KEYS))
+            remedy = hint if hint.endswith("?") else "Add it to the scene's actions."
+            raise JostleError(f'"{name[:60]}" is neither an action nor a key. {remedy}') from None
+
+    def strength(self, name: str) -> float:
+        return max((self.strengths.get(key, 0.0) for key in self.keys_of(name)), default=0.0)
+
+    def is_down(self, name: str) -> bool:
+        return self.strength(name) >= _PRESSED_FROM
+
+    def was_pressed(self, name: str) -> bool:
+        return not self.pressed.isdisjoint(self.keys_of(name))
+
+    def was_released(self, name: str) -> bool:
+        return not self.released.isdisjoint(self.keys_of(name)) and not self.is_down(name)
+
+    def axis(self, negative: str, positive: str) -> float:
+        return self.strength(positive) - self.strength(negative)
+
+    def _as_key(self, field: str, value: Any) -> Any:
+        if fold(field) in ("press", "release") and isinstance(value, str) and self.actions.get(value):
+            return self.actions[value][0]
+        return value
+
+    def _apply(self, event: InputEvent) -> None:
+        if event.press:
+            self._set(event.press, event.strength)
+        if event.release:
+            self._set(event.release, 0.0)
+        moved = event.look or (0.0, 0.0)
+        if event.mouse:
+            if self._mouse_seen and not event.look:
+                moved = (event.mouse[0] - self.mouse[0], event.mouse[1] - self.mouse[1])
+            self.mouse, self._mouse_seen = event.mouse, True
+        self.mouse_delta = (self.mouse_delta[0] + moved[0], self.mouse_delta[1] + moved[1])
+        self.scroll += event.scroll
+        self.screen = event.screen or self.screen
+
+    def _set(self, key: str, strength: float) -> None:
+        was_down, down = self.strengths.pop(key, 0.0) >= _PRESSED_FROM, strength >= _PRESSED_FROM
+        if strength:
+            self.strengths[key] = strength
+        if down != was_down:
+            (self.pressed if down else self.released).add(key)
+        if either := _EITHER.get(key):
+            self._set(either, max(self.strengths.get(f"{side}_{either}", 0.0) for side in _SIDES[:2]))

@@ -1,0 +1,1 @@
+"""What a game keeps between runs."""

@@ -1,0 +1,82 @@
+"""The limit on soft vertices, which is checked before any are made."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from jostle.components import Cloth, Cube, Hull, JostleError, Mesh, Shape, SoftBody
+from jostle.components.blueprint import Blueprint
+from jostle.components.limits import MAX_SOFT_VERTICES
+from jostle.components.spatial import ONE
+from jostle.systems.base.files import GameFolder
+from jostle.systems.features.soft_bodies.cages import cage_of, ring_count
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+
+def vertex_count(components: Iterable[Any], folder: GameFolder) -> int:
+    """Of an object with these components. Of two of one kind, the later counts."""
+    shape = soft = cloth = None
+    for component in components:
+        if isinstance(component, Shape):
+            shape = component
+        elif isinstance(component, SoftBody):
+            soft = component
+        elif isinstance(component, Cloth):
+            cloth = component
+    if cloth is not None:
+        return (cloth.segments[0] + 1) * (cloth.segments[1] + 1)
+    if shape is None or soft is None or not soft.enabled:
+        return 0
+    if isinstance(shape, Mesh | Hull):
+        return len(cage_of(shape, soft, ONE, folder).rest)
+    return soft.resolution**3 if isinstance(shape, Cube) else 2 + ring_count(shape, soft) * soft.radial_segments
+
+
+class Budget:
+    """Disabled bodies count too, so that enabling one never fails."""
+
+    def __init__(self, world: World) -> None:
+        self._folder = world.folder
+        self._counts: dict[Node, int] = {}
+        self._total = 0
+        self._changed = world.watch("soft_body", "cloth")
+        world.vetoes.append(self._check_new)
+        for key in ("soft_body", "cloth", "shape"):
+            world.checks.setdefault(key, []).append(self._check_change)
+
+    def catch_up(self) -> None:
+        for node in self._changed.drain() if self._changed else ():
+            # One that is refused gets a warning when its body is built.
+            with contextlib.suppress(JostleError):
+                self.admit(node)
+
+    def admit(self, node: Node) -> None:
+        """Counts an object as it now is."""
+        self._total -= self._counts.pop(node, 0)
+        if node.alive and (count := vertex_count(node.components.values(), self._folder)):
+            _check(self._total + count)
+            self._counts[node] = count
+            self._total += count
+
+    def _check_new(self, entries: Sequence[Blueprint]) -> None:
+        self.catch_up()
+        total = self._total
+        for entry in entries:
+            total += vertex_count(entry.components, self._folder)
+            _check(total, entry.identity.id)
+
+    def _check_change(self, component: Any, node: Node | None) -> None:
+        if node is not None:
+            self.catch_up()
+            count = vertex_count([*node.components.values(), component], self._folder)
+            _check(self._total - self._counts.get(node, 0) + count, node.id)
+
+
+def _check(total: int, id: str | None = None) -> None:
+    if total > MAX_SOFT_VERTICES:
+        culprit = f'"{id}"' if id else "this object"
+        raise JostleError(
+            f"A game holds at most {MAX_SOFT_VERTICES:,} soft vertices, and {culprit} would make {total:,}. "
+            "Use fewer soft bodies, or lower their segments, resolution or vertex_budget."
+        )

@@ -1,0 +1,183 @@
+"""Lets soft bodies and the engine's bodies push each other.
+
+The engine steps first, and knows nothing of soft bodies. Each solid near one then gets a stand-in, with its real mass,
+that retraces the step among the vertices; what that changes is handed back. A steady load is also given to the engine
+in advance, as a force, which the stand-in takes out again. So a crate on a jelly is at rest for both solvers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.components import Character
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
+from jostle.components.spatial import ZERO
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.features.soft_bodies.collider_buffers import Shelf
+from jostle.systems.features.soft_bodies.pool import joined
+from jostle.systems.features.soft_bodies.records import PIECE, RIGID, Table
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.solid import Solid
+from jostle.systems.world.node import Node
+
+_LEARNING = 0.5
+"""How much of each step's correction goes into the next one's force."""
+_FADING = 0.9
+"""What is left each step of the force on a body that something else holds, where it may no longer be needed."""
+_MOST_WEIGHTS = 4.0
+_UNFELT = 0.004
+"""A body that something else holds is not woken for a change of speed below this, in metres a second."""
+_BRACED = 0.1
+"""A character is not moved more slowly than this, in metres a second."""
+
+
+class _Traits(NamedTuple):
+    pieces: Table
+    numbers: tuple[float, ...]
+    """The centre of mass, the inverse masses along each axis, the principal axes, their inverse moments, the reach."""
+
+
+class StandIns(NamedTuple):
+    solids: list[Solid]
+    rigids: Table
+    pieces: Table
+    first_piece: Slots
+    """For each solid, and then the end."""
+    numbers: Array
+    path: Array
+    """The velocity and spin that take each from its pose before the engine's step to its pose after it."""
+
+
+class Coupling:
+    def __init__(self, core: Core) -> None:
+        self._core, self._state = core, core.world.state
+        self.shelf = Shelf()
+        self._traits: dict[Solid, _Traits] = {}
+        self._older_traits: dict[Solid, _Traits] = {}
+        self._given: dict[Node, Array] = {}
+        """The linear and angular acceleration that each body was given for the step that the engine just made."""
+        self._giving: dict[Node, Array] = {}
+
+    def begin_step(self) -> None:
+        self._older_traits, self._traits = self._traits, {}
+        self._given, self._giving = self._giving, {}
+        if self.shelf.cluttered:
+            self.shelf, self._older_traits = Shelf(), {}
+
+    def forget(self, node: Node) -> None:
+        """For a body whose forces were cleared."""
+        self._giving.pop(node, None)
+
+    def stand_ins(self, solids: list[Solid], dt: float) -> StandIns:
+        traits = [self._traits_of(solid) for solid in solids]
+        counts = [len(entry.pieces) for entry in traits]
+        pieces = joined([entry.pieces for entry in traits]) if solids else np.zeros(0, PIECE)
+        pieces["rigid"] = np.repeat(np.arange(len(solids)), counts)
+        self.shelf.note_need(pieces)
+        numbers = np.array([entry.numbers for entry in traits]).reshape(-1, 14)
+        ends = self._state.pose[[solid.slot for solid in solids]]
+        rigids, path = np.zeros(len(solids), RIGID), np.zeros((len(solids), 6))
+        rigids["centre"], rigids["rotation"] = ends[:, :3], ends[:, 3:]
+        if any(solid.motion != "static" for solid in solids):
+            starts = self._starts(solids, ends)
+            rigids["centre"], rigids["rotation"] = _centres(starts, numbers), starts[:, 3:]
+            path[:, :3] = (_centres(ends, numbers) - rigids["centre"]) / dt
+            path[:, 3:] = arrays.turns_between(starts[:, 3:], ends[:, 3:]) / dt
+            rigids["velocity"], rigids["spin"], rigids["inverse_mass"] = path[:, :3], path[:, 3:], numbers[:, 3:6]
+            frames = arrays.matrices(arrays.multiply(starts[:, 3:], numbers[:, 6:10]))
+            rigids["inverse_inertia"] = (frames * numbers[:, None, 10:13]) @ frames.transpose(0, 2, 1)
+            rigids["movable"] = numbers[:, 3] > 0
+            rigids["moving"] = rigids["movable"] | path.any(axis=1)
+            for index, solid in enumerate(solids):
+                if solid.lock_2d and solid.dynamic:
+                    rigids["inverse_inertia"][index] = np.diag(solid.spin_from((0.0, 0.0, 1.0)))
+                if (given := self._given.pop(solid.node, None)) is not None and solid.dynamic:
+                    rigids["acceleration"][index], rigids["twist"][index] = -given[:3], -given[3:]
+        return StandIns(solids, rigids, pieces, np.cumsum([0, *counts]), numbers, path)
+
+    def hand_back(self, stand_ins: StandIns, dt: float) -> None:
+        solids, rigids, _, _, numbers, path = stand_ins
+        if not rigids["movable"].any():
+            return
+        world = self._core.world
+        metre = 1 / world.physics.scale
+        given = -np.concatenate([rigids["acceleration"], rigids["twist"]], axis=1)
+        change = np.concatenate([rigids["velocity"], rigids["spin"]], axis=1) - path
+        coming = (given + change * (_LEARNING / dt)) * np.where(rigids["supported"], _FADING, 1.0)[:, None]
+        coming[_speeds(change + given * dt, numbers) < 1e-9 * metre] = 0
+        most = _MOST_WEIGHTS * max(vectors.length(world.physics.gravity), 9.81 * metre)
+        coming *= (most / np.maximum(_speeds(coming, numbers), most))[:, None]
+        felt = np.maximum(_speeds(change, numbers), _speeds(coming, numbers) * dt)
+        felt = felt > np.where(rigids["supported"], _UNFELT * metre, 1e-9 * metre)
+        positions = rigids["centre"] - arrays.rotate(rigids["rotation"], numbers[:, :3])
+        poses = np.clip(np.concatenate([positions, rigids["rotation"]], axis=1), -MAX_COORDINATE, MAX_COORDINATE)
+        for index in (felt & (rigids["movable"] > 0)).nonzero()[0].tolist():
+            solid, (x, y, z) = solids[index], poses[index, :3].tolist()
+            if solid.role == "character":
+                if vectors.length(vectors.sub((x, y, z), solid.node.pose)) > _BRACED * metre * dt:
+                    world.hierarchy.set_world(solid.node, (x, y, z, *solid.node.pose[3:]))
+                continue
+            self._shift(solid, poses[index])
+            velocity = np.clip(self._state.velocity[solid.slot] + change[index], -MAX_SPEED, MAX_SPEED).tolist()
+            self._core.motions.set_velocity(solid.node, tuple(velocity[:3]), tuple(velocity[3:]))
+            if coming[index].any():
+                self._give(solid, coming[index])
+
+    def _shift(self, solid: Solid, pose: Array) -> None:
+        state, engine = self._state, self._core.dynamics.engine
+        # A joint would be pulled apart; such a body makes up the distance by its velocity.
+        if solid not in engine.jointed and np.abs(pose - state.pose[solid.slot]).max() > 1e-6:
+            state.pose[solid.slot] = state.previous[solid.slot] = pose
+            self._core.world.hierarchy.simulated(np.array([solid.slot]))
+            engine.teleport(solid)
+
+    def _give(self, solid: Solid, acceleration: Array) -> None:
+        linear, angular = acceleration[:3].tolist(), acceleration[3:].tolist()
+        frame = vectors.multiply(solid.node.pose[3:], solid.mass.axes)
+        torque = vectors.rotate(frame, vectors.times(vectors.unrotate(frame, angular), solid.mass.inertia))
+        self._core.motions.push(solid.node, vectors.scaled(linear, solid.mass.mass), torque, instant=False)
+        self._giving[solid.node] = self._giving.get(solid.node, 0) + acceleration
+
+    def _starts(self, solids: list[Solid], ends: Array) -> Array:
+        """A character has done its own pushing, so its stand-in starts at rest where it now is."""
+        slots, poses = self._core.dynamics.paths
+        rows = np.full(self._state.count + 1, -1)
+        rows[slots] = np.arange(len(slots))
+        rows = rows[[solid.slot if solid.role == "rigid" and solid.motion != "static" else -1 for solid in solids]]
+        starts = ends.copy()
+        starts[rows >= 0] = poses[rows[rows >= 0]]
+        return starts
+
+    def _traits_of(self, solid: Solid) -> _Traits:
+        traits = self._traits[solid] = self._traits.get(solid) or self._older_traits.get(solid) or self._study(solid)
+        return traits
+
+    def _study(self, solid: Solid) -> _Traits:
+        parts, mass = solid.parts, solid.mass
+        pieces = joined([self.shelf.piece_of(part.form) for part in parts])
+        offsets = np.array([part.offset for part in parts])
+        pieces["offset"], pieces["tilt"], pieces["belt"] = offsets[:, :3] - mass.centre, offsets[:, 3:], solid.belt
+        pieces["friction"], pieces["restitution"] = [p.friction for p in parts], [p.restitution for p in parts]
+        moves = turns = ZERO
+        character = solid.node.get(Character)
+        # A character stands on the surface itself, and would follow it down if the vertices kept their distance.
+        pieces["padding"] = character is None
+        if character is not None:
+            moves = (1 / character.mass, 0.0, 0.0 if solid.lock_2d else 1 / character.mass)
+        elif solid.dynamic:
+            moves = (1 / mass.mass, 1 / mass.mass, 0.0 if solid.lock_2d else 1 / mass.mass)
+            turns = ZERO if solid.lock_rotation else vectors.over((1.0, 1.0, 1.0), mass.inertia)
+        reach = float((np.linalg.norm(pieces["offset"], axis=1) + pieces["reach"]).max())
+        return _Traits(pieces, (*mass.centre, *moves, *mass.axes, *turns, reach))
+
+
+def _centres(poses: Array, numbers: Array) -> Array:
+    return poses[:, :3] + arrays.rotate(poses[:, 3:], numbers[:, :3])
+
+
+def _speeds(motions: Array, numbers: Array) -> Array:
+    """About how fast the farthest point of each solid goes."""
+    linear, angular = motions[:, :3], motions[:, 3:]
+    speeds: Array = np.sqrt(arrays.dot(linear, linear)) + np.sqrt(arrays.dot(angular, angular)) * numbers[:, 13] / 2
+    return speeds

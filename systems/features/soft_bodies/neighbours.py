@@ -1,0 +1,112 @@
+"""What each soft body may meet in a step, and which sleepers that wakes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.features.soft_bodies.kernels.nearest import find_overlaps
+from jostle.systems.features.soft_bodies.pool import Pool
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.solid import Solid
+
+
+class Meetings(NamedTuple):
+    """Soft bodies are given by their place in the pool."""
+
+    soft: list[tuple[int, int]]
+    """In both orders."""
+    solid: list[tuple[int, Solid]]
+
+
+def overlapping(firsts: Array, boxes: Array) -> Slots:
+    """The pairs of columns that meet, both laid out as the broadphase's are."""
+    firsts, boxes = np.ascontiguousarray(firsts), np.ascontiguousarray(boxes)
+    found = np.empty((16 * firsts.shape[1] + 64, 2), np.intp)
+    while (count := find_overlaps(firsts, boxes, found)) > len(found):
+        found = np.empty((count, 2), np.intp)
+    return found[:count]
+
+
+class Neighbours:
+    def __init__(self, core: Core) -> None:
+        self._core, self._state = core, core.world.state
+        self._before: Array = np.zeros((6, 0))
+        self._swept = self._before
+        """Each solid's box, stretched to where it was a step ago."""
+        self._stirred: Mask = np.zeros(0, bool)
+        self._changed: set[int] = set()
+        self._seen = 0
+
+    def look(self, changed: set[int]) -> None:
+        """`changed` are the slots of the solids that came, went or were rebuilt."""
+        broadphase, state = self._core.broadphase, self._state
+        broadphase.refresh()
+        now, known = broadphase.boxes[:, : state.count].copy(), self._before.shape[1]
+        self._swept = now.copy()
+        np.minimum(now[:, :known], self._before, out=self._swept[:, :known])
+        self._before = now
+        self._stirred = state.moved_at[: now.shape[1]] > self._seen
+        self._stirred[[slot for slot in changed if slot < now.shape[1]]] = True
+        self._seen, self._changed = state.clock, changed
+
+    def disturbed(self, pool: Pool, chosen: Slots) -> list[int]:
+        """Those of some bodies near which a solid has moved, come or gone."""
+        slots, by_slot, collide = self._stirred.nonzero()[0], self._core.solids.by_slot, self._core.filters.collide
+        if not (len(slots) and len(chosen)):
+            return []
+        found: dict[int, None] = {}
+        met = overlapping(pool.bodies["reach"][chosen].T, self._swept[:, slots])
+        for index, slot in zip(chosen[met[:, 0]].tolist(), slots[met[:, 1]].tolist(), strict=True):
+            other, own = by_slot.get(slot), self._core.solids.of[pool.members[index].node]
+            if slot in self._changed or (other and other.in_engine and collide(own, other)):
+                found[index] = None
+        return list(found)
+
+    def meetings(self, pool: Pool, chosen: Slots) -> Meetings:
+        by_slot, collide, bodies = self._core.solids.by_slot, self._core.filters.collide, pool.bodies
+        slots, enabled, reach = bodies["slot"].tolist(), bodies["enabled"].nonzero()[0], bodies["reach"][chosen].T
+        met = overlapping(reach, bodies["reach"][enabled].T)
+        soft = [
+            (first, second)
+            for first, second in zip(chosen[met[:, 0]].tolist(), enabled[met[:, 1]].tolist(), strict=True)
+            if first != second and collide(by_slot[slots[first]], by_slot[slots[second]])
+        ]
+        met = overlapping(reach, self._swept)
+        solid = [
+            (index, other)
+            for index, slot in zip(chosen[met[:, 0]].tolist(), met[:, 1].tolist(), strict=True)
+            if (other := by_slot.get(slot)) and other.in_engine and collide(by_slot[slots[index]], other)
+        ]
+        return Meetings(soft, solid)
+
+    def supports(self, solids: list[Solid]) -> list[tuple[Solid, Solid]]:
+        """What each of these solids may be leaning on."""
+        if not solids:
+            return []
+        by_slot, collide, apart = (
+            self._core.solids.by_slot,
+            self._core.filters.collide,
+            self._core.dynamics.engine.apart,
+        )
+        boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
+        pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept).tolist())
+        return [
+            (a, b) for a, b in pairs if b and b is not a and b.role == "rigid" and collide(a, b) and (a, b) not in apart
+        ]
+
+
+def islands(count: int, meetings: Meetings) -> Slots:
+    """A label for each soft body, shared by those that can push each other, directly or through a rigid body."""
+    labels, first_at = list(range(count)), dict[Solid, int]()
+
+    def root(index: int) -> int:
+        while labels[index] != index:
+            labels[index] = labels[labels[index]]
+            index = labels[index]
+        return index
+
+    shared = [(index, first_at.setdefault(solid, index)) for index, solid in meetings.solid if solid.dynamic]
+    for first, second in meetings.soft + shared:
+        labels[root(first)] = root(second)
+    return np.array([root(index) for index in range(count)])

@@ -1,0 +1,195 @@
+"""One step of all soft bodies. This is the module that brings in numba."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from jostle.systems.base.arrays import Mask, Slots
+from jostle.systems.features.soft_bodies.coupling import Coupling, StandIns
+from jostle.systems.features.soft_bodies.kernels.basics import is_compiled
+from jostle.systems.features.soft_bodies.kernels.detect import meet_pieces, meet_soft_bodies, meet_supports
+from jostle.systems.features.soft_bodies.kernels.solve import advance
+from jostle.systems.features.soft_bodies.kernels.water import soak
+from jostle.systems.features.soft_bodies.kernels.whole import begin_round, begin_step, end_step
+from jostle.systems.features.soft_bodies.neighbours import Meetings, Neighbours, islands, overlapping
+from jostle.systems.features.soft_bodies.pool import Pool
+from jostle.systems.features.soft_bodies.records import CONTACT, NONE, PAIR, WATER, Table
+from jostle.systems.features.soft_bodies.touches import Touches
+from jostle.systems.features.water.volumes import active_volumes
+from jostle.systems.geometry.convex import Box
+from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.solid import Solid
+
+_STILL, _ADRIFT = 0.01, 0.001
+"""A body is calm while no vertex, and not its mean, is faster than these, in metres a second."""
+_SLEEP_AFTER = 0.5
+_MOST_NEAR = 4096
+"""Triangles that one point is tested against."""
+_MOST_CONTACTS = 1_000_000
+
+
+class Stepper:
+    def __init__(self, core: Core) -> None:
+        self._core, self._world, self._state = core, core.world, core.world.state
+        self.coupling, self._neighbours, self.touches = Coupling(core), Neighbours(core), Touches(core)
+        self._contacts: Table = np.zeros(1024, CONTACT)
+        self._found = np.zeros(_MOST_NEAR, np.intp)
+        self._waters: Table = np.zeros(0, WATER)
+        self._water_boxes = np.zeros((6, 0))
+        if sys.stderr and sys.stderr.isatty() and not is_compiled(advance):
+            print("Compiling the soft-body solver. This takes some seconds, once.", file=sys.stderr)
+
+    def step(self, pool: Pool, changed: set[int], dt: float) -> None:
+        """`changed` are the slots of the solids that came, went or were rebuilt since the last one."""
+        bodies = pool.bodies
+        self.coupling.begin_step()
+        self._neighbours.look(changed)
+        sleepers = (bodies["enabled"] & bodies["asleep"]).nonzero()[0]
+        for index in [*self._neighbours.disturbed(pool, sleepers), *self._read_waters(pool, sleepers)]:
+            pool.members[index].wake()
+        chosen, meetings = self._gather(pool, dt)
+        if len(chosen):
+            if len(self._waters):
+                for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes).tolist():
+                    soak(bodies, int(chosen[number]), pool.arrays, self._waters, which, self._world.physics.gravity, dt)
+            for rounds, group, met in _by_rounds(bodies, chosen, meetings):
+                self._solve(pool, group, met, rounds, dt)
+            end_step(bodies, chosen, pool.x, pool.previous, pool.vertices, dt)
+            self._publish(pool, chosen)
+            self._let_sleep(pool, chosen, meetings, dt)
+        self.touches.report()
+
+    def _gather(self, pool: Pool, dt: float) -> tuple[Slots, Meetings]:
+        """The bodies to step, which include the sleepers that they may run into, and what each may meet."""
+        bodies = pool.bodies
+        chosen = fresh = (bodies["enabled"] > bodies["asleep"]).nonzero()[0]
+        meetings = Meetings([], [])
+        while len(fresh):
+            for index in fresh[bodies["pinned"][fresh] > 0].tolist():
+                pool.members[index].lead_pins(dt)
+            begin_step(bodies, fresh, pool.x, pool.previous, pool.vertices, self._world.physics.gravity, dt)
+            meetings = self._neighbours.meetings(pool, chosen)
+            fresh = np.unique(np.array([other for _, other in meetings.soft], np.intp))
+            fresh = fresh[bodies["asleep"][fresh] > 0]
+            for index in fresh.tolist():
+                pool.members[index].wake()
+            chosen = np.sort(np.concatenate([chosen, fresh]))
+        return chosen, meetings
+
+    def _read_waters(self, pool: Pool, sleepers: Slots) -> list[int]:
+        """Returns the sleepers in water that has changed."""
+        volumes = active_volumes(self._world)
+        if not (volumes or len(self._waters)):
+            return []
+        waters = np.zeros(len(volumes), WATER)
+        for index, (_, water, pose, half) in enumerate(volumes):
+            density = -1 if water.density is None else water.density
+            drags = (water.linear_drag, water.angular_drag)
+            waters[index] = (water.buoyancy, density, *drags, pose[:3], half, water.current, pose[3:])
+        if waters.tobytes() == self._waters.tobytes():
+            return []
+        bounds = np.array([Placed(Box(volume.half), volume.pose).bounds() for volume in volumes]).reshape(-1, 2, 3)
+        before, self._water_boxes = self._water_boxes, np.concatenate([bounds[:, 0], -bounds[:, 1]], axis=1).T
+        self._waters = waters
+        met = overlapping(pool.bodies["reach"][sleepers].T, np.concatenate([before, self._water_boxes], axis=1))
+        woken: list[int] = sleepers[met[:, 0]].tolist()
+        return woken
+
+    def _solve(self, pool: Pool, chosen: Slots, meetings: Meetings, rounds: int, dt: float) -> None:
+        # What can be pushed comes first, and what cannot move last.
+        met = sorted(meetings.solid, key=lambda entry: (not entry[1].dynamic, entry[1].motion == "static"))
+        near = dict.fromkeys(solid for _, solid in met)
+        leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "character"])
+        stand_ins = self.coupling.stand_ins(list(near | dict.fromkeys(other for _, other in leaning)), dt)
+        pairs, supports = _pairs_of(meetings.soft, met, leaning, stand_ins)
+        solids, shelf = (stand_ins.rigids, stand_ins.pieces), self.coupling.shelf.arrays
+        bodies, found, span, between = pool.bodies, self._found, dt / rounds, len(meetings.soft)
+        for _ in range(rounds):
+            begin_round(bodies, chosen, pool.x, pool.vertices, self._world.physics.gravity, span, dt)
+            while True:
+                out, count = self._contacts, 0
+                if between:
+                    count = meet_soft_bodies(bodies, pool.arrays, pairs, between, found, span, out)
+                count = meet_pieces(bodies, pool.arrays, pairs, between, solids, shelf, found, span, out, count)
+                if len(supports):
+                    count = meet_supports(solids, supports, shelf, found, span, out, count)
+                if count <= len(out) or len(out) == _MOST_CONTACTS:
+                    break
+                self._contacts = np.zeros(min(2 * count, _MOST_CONTACTS), CONTACT)
+            advance(bodies, chosen, pool.arrays, pool.tets, stand_ins.rigids, pairs, out[:count], span)
+        self.coupling.hand_back(stand_ins, dt)
+        self.touches.note(pool, chosen, pairs, stand_ins)
+
+    def _publish(self, pool: Pool, chosen: Slots) -> None:
+        state, core, rows = self._state, self._core, pool.bodies[chosen]
+        slots = rows["slot"].copy()
+        # Triggers sweep along these paths, which the engine's step drew up before soft bodies had moved.
+        moved, starts = core.dynamics.paths
+        others = np.ones(state.count, bool)
+        others[slots] = False
+        others = others[moved]
+        moved, starts = np.concatenate([moved[others], slots]), np.concatenate([starts[others], state.pose[slots]])
+        order = moved.argsort()
+        core.dynamics.paths = (moved[order], starts[order])
+        poses = np.concatenate([rows["centre"], rows["rotation"]], axis=1)
+        state.pose[slots] = state.previous[slots] = pool.bodies["pose"][chosen] = poses
+        state.velocity[slots] = np.concatenate([rows["velocity"], rows["spin"]], axis=1)
+        self._world.hierarchy.simulated(slots)
+        middles = (rows["local_lower"] + rows["local_upper"]) / 2
+        boxes: Any = zip(chosen.tolist(), middles.tolist(), (rows["local_upper"] - middles).tolist(), strict=True)
+        for index, middle, half in boxes:
+            member = pool.members[index]
+            member.form.forget()
+            member.form.centre, member.form.half = tuple(middle), tuple(half)
+            core.broadphase.reshape(core.solids.of[member.node])
+
+    def _let_sleep(self, pool: Pool, chosen: Slots, meetings: Meetings, dt: float) -> None:
+        """Bodies that touch fall asleep together, and only among solids that are at rest."""
+        bodies, metre = pool.bodies, 1 / self._world.physics.scale
+        still = bodies["fastest"] < _STILL * np.minimum(bodies["size"], metre)
+        still &= np.abs(bodies["velocity"]).max(axis=1) < _ADRIFT * metre
+        bodies["calm"] = (bodies["calm"] + dt) * still * bodies["may_sleep"]
+        ready: Mask = bodies["calm"] >= _SLEEP_AFTER
+        if not ready[chosen].any():
+            return
+        ready[self._neighbours.disturbed(pool, chosen)] = False
+        ready[[index for index, solid in meetings.solid if solid.dynamic and self._state.awake[solid.slot]]] = False
+        labels = islands(len(bodies), meetings)
+        for index in chosen[~np.isin(labels[chosen], labels[chosen[~ready[chosen]]])].tolist():
+            pool.members[index].sleep()
+
+
+def _by_rounds(bodies: Table, chosen: Slots, meetings: Meetings) -> list[tuple[int, Slots, Meetings]]:
+    """Bodies that can push each other are stepped together, with the most iterations that any of them has."""
+    rounds = bodies["iterations"][chosen]
+    if rounds.min() == rounds.max():
+        return [(int(rounds[0]), chosen, meetings)]
+    labels, most = islands(len(bodies), meetings), np.zeros(len(bodies), np.intp)
+    np.maximum.at(most, labels[chosen], rounds)
+    of = most[labels]
+    return [
+        (
+            count,
+            chosen[of[chosen] == count],
+            Meetings([p for p in meetings.soft if of[p[0]] == count], [p for p in meetings.solid if of[p[0]] == count]),
+        )
+        for count in np.unique(of[chosen]).tolist()
+    ]
+
+
+def _pairs_of(
+    soft: list[tuple[int, int]], met: list[tuple[int, Solid]], leaning: list[tuple[Solid, Solid]], stand_ins: StandIns
+) -> tuple[Table, Slots]:
+    """The same meetings, piece by piece."""
+    firsts = stand_ins.first_piece.tolist()
+    pieces = {solid: range(firsts[index], firsts[index + 1]) for index, solid in enumerate(stand_ins.solids)}
+    rows = [(first, second, NONE) for first, second in soft]
+    rows += [(index, NONE, piece) for index, solid in met for piece in pieces[solid]]
+    pairs = np.zeros(len(rows), PAIR)
+    pairs["soft"], pairs["other"], pairs["piece"] = np.array(rows, np.intp).reshape(-1, 3).T
+    pairs["gap"] = np.inf
+    both_ways = dict.fromkeys(pair for a, b in leaning for pair in ((a, b), (b, a)))
+    supports = [(one, two) for a, b in both_ways for one in pieces[a] for two in pieces[b]]
+    return pairs, np.array(supports, np.intp).reshape(-1, 2)

@@ -1,0 +1,177 @@
+"""Keeps a body for each soft object, and steps them."""
+
+from typing import TYPE_CHECKING
+
+import esper
+
+from jostle.components import Body, Cloth, Collider, JostleError, Shape, SoftBody
+from jostle.components.spatial import ORIGIN, Vec
+from jostle.systems.base import vectors
+from jostle.systems.features.soft_bodies.body import Jelly, SoftSurface
+from jostle.systems.features.soft_bodies.budget import Budget
+from jostle.systems.features.soft_bodies.cages import Cage, cage_of, cloth_cage
+from jostle.systems.features.soft_bodies.pool import Pool
+from jostle.systems.features.soft_bodies.tuning import tune
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
+from jostle.systems.physics.solids import is_soft
+from jostle.systems.world.node import Node
+
+if TYPE_CHECKING:
+    from jostle.systems.features.soft_bodies.stepper import Stepper
+
+_RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
+
+
+class SoftBodies(esper.Processor):
+    def __init__(self, core: Core) -> None:
+        self._core, self._world = core, core.world
+        self._bodies: dict[Node, Jelly] = {}
+        """Disabled ones too, which keep their form and their motion."""
+        self._budget = Budget(self._world)
+        self._pool: Pool | None = None
+        self._stepper: Stepper | None = None
+        self._switched = self._world.watch("soft_body", "cloth")
+        self._reset, self._woken = self._world.watch("reset"), self._world.watch("wake")
+        self._changed_slots: set[int] = set()
+        self._conditions: object = None
+        core.solids.soft_parts, core.motions.soft = self._parts_of, self
+        core.solids.listeners.append(self._solid_changed)
+
+    def process(self, dt: float) -> None:
+        self._catch_up()
+        if not self._bodies:
+            if self._stepper is not None:
+                self._stepper.touches.report()
+                self._stepper = None
+            return
+        physics = self._world.physics
+        if self._conditions != (physics.gravity, physics.scale, dt):
+            self._conditions = (physics.gravity, physics.scale, dt)
+            for body in self._bodies.values():
+                self._tune(body)
+        pool = self._pool = self._pool or Pool(list(self._bodies.values()))
+        for index in (pool.bodies["pose"] != self._world.state.pose[pool.bodies["slot"]]).any(axis=1).nonzero()[0]:
+            pool.members[index].follow_object()
+        for index in (pool.bodies["pinned"] & pool.bodies["enabled"]).nonzero()[0]:
+            pool.members[index].follow_parent()
+        if self._stepper is None:
+            # The kernels load here, and never within a script's call, which has a time limit.
+            from jostle.systems.features.soft_bodies.stepper import Stepper
+
+            self._stepper = Stepper(self._core)
+        changed, self._changed_slots = self._changed_slots, set()
+        self._stepper.step(pool, changed, dt)
+
+    def surfaces(self) -> list[SoftSurface]:
+        """Of the enabled bodies."""
+        self._catch_up()
+        for body in self._bodies.values():
+            body.follow_object()
+        return [body.surface() for node, body in self._bodies.items() if node.active]
+
+    def vertex_bytes(self) -> bytes:
+        return b"".join(body.x.tobytes() + body.vertices["velocity"].tobytes() for body in self._bodies.values())
+
+    def push(self, solid: Solid, linear: Vec, angular: Vec, *, instant: bool) -> None:
+        if instant or (solid.node.active and not self._world.paused):
+            self._current(solid.node).push(linear, angular, instant=instant)
+
+    def set_velocity(self, solid: Solid, linear: Vec | None, angular: Vec | None) -> None:
+        self._current(solid.node).set_velocity(linear, angular)
+
+    def _current(self, node: Node) -> Jelly:
+        self._catch_up()
+        self._bodies[node].follow_object()
+        return self._bodies[node]
+
+    def _catch_up(self) -> None:
+        if self._switched:
+            self._core.solids.refresh()
+            self._budget.catch_up()
+            for node in self._switched.drain():
+                if not (node.alive and is_soft(node)):
+                    self._drop(node)
+        for node in self._reset.drain() if self._reset else ():
+            if body := self._bodies.get(node):
+                body.reset()
+            elif self._stepper is not None:
+                self._stepper.coupling.forget(node)
+        for node in self._woken.drain() if self._woken else ():
+            if body := self._bodies.get(node):
+                body.wake()
+
+    def _parts_of(self, node: Node, collider: Collider) -> tuple[tuple[Part, ...], MassProperties] | None:
+        try:
+            self._budget.admit(node)
+            cage = self._cage_for(node)
+        except JostleError as error:
+            self._world.journal.warn(f'"{node.id}" has no soft body. {error}')
+            return None
+        body = self._bodies.get(node)
+        if body is None:
+            body = self._bodies[node] = Jelly(node, cage)
+        elif cage is not body.cage:
+            body.follow_object()
+            body.refit(cage)
+        self._make_dynamic(node, collider)
+        self._tune(body)
+        body.record["friction"], body.record["restitution"] = collider.friction, collider.restitution
+        return (Part(body.form, ORIGIN, collider.friction, collider.restitution),), body.mass
+
+    def _cage_for(self, node: Node) -> Cage:
+        if cloth := node.get(Cloth):
+            return cloth_cage(cloth, node.scale)
+        return cage_of(node.get(Shape) or Shape(), node.get(SoftBody) or SoftBody(), node.scale, self._world.folder)
+
+    def _make_dynamic(self, node: Node, collider: Collider) -> None:
+        """These changes outlast the switch, so turning it off leaves a rigid body that falls."""
+        collider.trigger = collider.compound = False
+        if body := node.get(Body):
+            body.motion = "dynamic"
+            for name in _RIGID_ONLY:
+                if getattr(body, name) != getattr(DEFAULT_BODY, name):
+                    self._world.journal.warn(f'"{node.id}" is soft, so body.{name} does nothing. Remove it.')
+        elif "cloth" not in node.components:
+            self._world.add_component(node, Body())
+
+    def _tune(self, body: Jelly) -> None:
+        node, physics = body.node, self._world.physics
+        motion, settings = node.get(Body) or DEFAULT_BODY, node.get(Cloth) or node.get(SoftBody) or SoftBody()
+        wanted = (body.cage, settings.to_table(), physics.gravity, motion.gravity_factor, physics.scale, physics.rate)
+        if wanted != body.tuned_for:
+            gravity = vectors.length(physics.gravity) * abs(motion.gravity_factor)
+            body.edges, body.tets = tune(body.record, body.cage, settings, gravity, physics.scale, self._world.dt)
+            body.tuned_for, self._pool = wanted, None
+            body.wake()
+        for name in ("gravity_factor", "linear_damping", "angular_damping"):
+            body.record[name] = getattr(motion, name)
+        body.record["may_sleep"] = motion.allow_sleep
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        solid = new or old
+        if solid is None or not self._bodies:
+            return
+        if any(side and side.role != "trigger" for side in (old, new)):
+            self._changed_slots.add(solid.slot)
+        node = solid.node
+        if body := self._bodies.get(node):
+            body.record["enabled"] = new is not None and new.role == "soft"
+            if node.alive and is_soft(node):
+                body.wake()
+            else:
+                self._drop(node)
+
+    def _drop(self, node: Node) -> None:
+        body = self._bodies.pop(node, None)
+        if body is None:
+            return
+        self._pool = None
+        if not is_soft(node):
+            self._budget.admit(node)
+        if node.alive and any(body.cage.centre):
+            # The rigid shape lies about its own origin again, and not about its vertices' mean.
+            body.follow_object()
+            frame = body.frame()
+            origin = vectors.to_world(frame, vectors.negated(body.cage.centre))
+            self._world.hierarchy.set_world(node, (*origin, *frame[3:]), jump=True)

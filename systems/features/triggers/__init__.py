@@ -1,0 +1,1 @@
+"""Volumes that report what enters and leaves them."""

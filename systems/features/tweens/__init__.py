@@ -1,0 +1,1 @@
+"""Fields that change smoothly over time."""

@@ -1,0 +1,258 @@
+"""One vehicle: its driver's input, its wheels, and its step."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from jostle.components import Vehicle
+from jostle.components.limits import MAX_MAGNITUDE
+from jostle.components.spatial import ZERO, Pose, Vec
+from jostle.systems.base import vectors
+from jostle.systems.features.vehicles.rig import Mount, Rig
+from jostle.systems.features.vehicles.solver import Chassis, Disturbance, Patch, Row, solve
+from jostle.systems.geometry.convex import Ball
+from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.core import Core
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.surfaces import belt_along, mobility
+
+_REVERSE = 0.4
+_FADE = 0.25
+"""The engine's force fades over this last share of the top speed."""
+_COASTING = 0.04
+"""With no throttle, the share of its weight that slows a vehicle."""
+_SETTLED = 0.05
+_LIGHTEST_GROUND = 0.005
+"""Wheels pass through bodies lighter than this share of the chassis, which they would only fling."""
+_STEERED_SLIP, _FIXED_SLIP = 0.08, 0.04
+_STEERED_GRIP = 0.85
+"""Steered tires slip at a wider angle, in radians, and let go first. So a turn too fast runs wide and does not spin."""
+
+
+class DriverInput(NamedTuple):
+    forward: float = 0.0
+    right: float = 0.0
+    brake: float = 0.0
+    handbrake: float = 0.0
+
+
+class _Road(NamedTuple):
+    solid: Solid
+    point: Vec
+    normal: Vec
+    friction: float
+
+
+@dataclass(slots=True)
+class _WheelState:
+    rise: float = 0.0
+    """Above its position at rest."""
+    steer: float = 0.0
+    """Radians to the right."""
+    angle: float = 0.0
+    spin: float = 0.0
+    impulses: Vec = ZERO
+
+
+class _Tire(NamedTuple):
+    """A wheel that is on the ground."""
+
+    mount: Mount
+    wheel: _WheelState
+    road: _Road
+    patch: Patch
+
+
+class Car:
+    def __init__(self) -> None:
+        self.input = DriverInput()
+        self._steering = 0.0
+        self._disturbance = Disturbance()
+        self._wheels: list[_WheelState] = []
+
+    def fit(self, solid: Solid, vehicle: Vehicle, rig: Rig) -> None:
+        self.solid, self._vehicle, self._rig = solid, vehicle, rig
+        if len(self._wheels) != len(rig.mounts):
+            self._wheels = [_WheelState() for _ in rig.mounts]
+
+    def stop(self) -> None:
+        self.input, self._steering, self._disturbance = DriverInput(), 0.0, Disturbance()
+        self._wheels = [_WheelState() for _ in self._wheels]
+
+    def wheels(self) -> list[tuple[Pose, float, float]]:
+        """Each one's pose in the chassis's frame, its radius and its width."""
+        found = []
+        for mount, wheel in zip(self._rig.mounts, self._wheels, strict=True):
+            steered, rolled = vectors.quat_from_turn((0, -wheel.steer, 0)), vectors.quat_from_turn((-wheel.angle, 0, 0))
+            place = vectors.add(mount.position, (0.0, max(wheel.rise, -mount.travel / 2), 0.0))
+            found.append(((*place, *vectors.multiply(steered, rolled)), mount.radius, mount.width))
+        return found
+
+    def step(self, core: Core, dt: float) -> None:
+        solid, rig = self.solid, self._rig
+        frame = Placed(Ball(0.0), solid.node.pose)
+        gravity = vectors.scaled(core.world.physics.gravity, solid.gravity_factor)
+        pull = vectors.length(gravity)
+        chassis = Chassis(solid, gravity, dt)
+        self._disturbance.add_to(chassis)
+        roads = self._find_roads(core, frame, max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, dt))[1]))
+        self._steer(frame, [road for road in roads if road], pull, dt)
+        rolling = []
+        for mount, wheel, road in zip(rig.mounts, self._wheels, roads, strict=True):
+            if road:
+                sharing = sum(other is not None and other.solid is road.solid for other in roads)
+                rolling.append(
+                    _Tire(mount, wheel, road, self._patch(chassis, frame, mount, wheel, road, sharing, pull, dt))
+                )
+            else:
+                wheel.impulses, wheel.spin = ZERO, 0.0 if self.input.brake else wheel.spin
+            wheel.angle = (wheel.angle + wheel.spin * dt) % math.tau
+        _warm_start(rolling)
+        solve([tire.patch for tire in rolling])
+        self._disturbance.note(chassis)
+        if rolling:
+            self._apply(core, rolling, dt)
+        elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
+            self._steady_in_air(core, frame, chassis, dt)
+
+    def _steady_in_air(self, core: Core, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
+        pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
+        # Setting a velocity wakes a body, and one that lies on its roof should sleep.
+        if math.hypot(pitch, roll) > _SETTLED:
+            kept = math.exp(-self._vehicle.air_damping * dt)
+            core.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
+
+    def _apply(self, core: Core, rolling: list[_Tire], dt: float) -> None:
+        # A force cancels gravity all through a step, however an engine divides it. A bump stop must act at once.
+        instant = any(tire.patch.bottomed for tire in rolling)
+        rate = 1.0 if instant else 1 / dt
+        force = torque = ZERO
+        for mount, wheel, road, patch in rolling:
+            wheel.impulses = (patch.up.impulse, patch.ahead.impulse, patch.across.impulse)
+            wheel.spin = patch.ahead.speed() / mount.radius * (1 - patch.lock)
+            push = ZERO
+            for row in (patch.up, patch.ahead, patch.across):
+                push = vectors.add_scaled(push, row.axis, row.impulse * rate)
+                torque = vectors.add_scaled(torque, row.axis[3:], row.impulse * rate)
+            force = vectors.add(force, push)
+            if road.solid.dynamic:
+                core.motions.push(road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant)
+        core.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
+
+    def _find_roads(self, core: Core, frame: Placed[Ball], fall: float) -> list[_Road | None]:
+        """Casts each wheel's ray, from its top at full compression to its bottom at full droop after this `fall`."""
+        me, rays = self.solid, []
+        for mount in self._rig.mounts:
+            origin = frame.point_out(vectors.add(mount.position, (0.0, mount.travel + mount.radius, 0.0)))
+            rays.append((origin, frame.direction_out((0.0, -2 * (mount.travel + mount.radius) - fall, 0.0))))
+        xs, ys, zs = zip(
+            *(end for origin, travel in rays for end in (origin, vectors.add(origin, travel))), strict=True
+        )
+        parts = [
+            (solid, placed, part.friction)
+            for solid in core.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
+            if solid is not me and solid.role == "rigid" and core.filters.collide(me, solid)
+            if not solid.dynamic or solid.mass.mass >= _LIGHTEST_GROUND * me.mass.mass
+            if solid.dynamic or solid.node.parent is not me.node
+            for placed, part in zip(solid.placed(), solid.parts, strict=True)
+        ]
+        roads: list[_Road | None] = []
+        for mount, wheel, (origin, travel) in zip(self._rig.mounts, self._wheels, rays, strict=True):
+            nearest, road = 1.0, None
+            for solid, placed, friction in parts:
+                hit = placed.ray(origin, travel)
+                if hit and 0 < hit[0] < nearest and vectors.dot(hit[1], travel) < -0.3 * vectors.length(travel):
+                    nearest = hit[0]
+                    combined = math.sqrt(friction * self._vehicle.tire_friction)
+                    road = _Road(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
+            wheel.rise = mount.travel + 2 * mount.radius - nearest * vectors.length(travel)
+            roads.append(road)
+        return roads
+
+    def _steer(self, frame: Placed[Ball], roads: list[_Road], pull: float, dt: float) -> None:
+        """Full lock is the tightest turn that the tires can hold at this speed."""
+        vehicle, rig = self._vehicle, self._rig
+        most = dt / vehicle.steer_time if vehicle.steer_time else 2.0
+        self._steering += min(most, max(-most, self.input.right - self._steering))
+        lock = math.radians(vehicle.max_steer)
+        if roads and not self.input.handbrake:
+            over_road = vectors.sub(self.solid.velocity_at(frame.position), _road_velocity(roads[0]))
+            speed = frame.direction_in(over_road)[2]
+            grip = _STEERED_GRIP * pull * sum(road.friction for road in roads) / len(roads)
+            lock = min(lock, math.atan2(rig.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
+        curvature = math.tan(lock * self._steering) / rig.wheelbase
+        for mount, wheel in zip(rig.mounts, self._wheels, strict=True):
+            # Every axle points at one centre, or the tires would fight each other.
+            x, z = mount.position[0] - rig.pivot[0], rig.pivot[1] - mount.position[2]
+            wheel.steer = math.atan2(z * curvature, 1 - x * curvature) if mount.steers else 0.0
+
+    def _patch(
+        self,
+        chassis: Chassis,
+        frame: Placed[Ball],
+        mount: Mount,
+        wheel: _WheelState,
+        road: _Road,
+        sharing: int,
+        pull: float,
+        dt: float,
+    ) -> Patch:
+        vehicle, rig, (forward, _, brake, handbrake) = self._vehicle, self._rig, self.input
+        normal, velocity = road.normal, _road_velocity(road)
+        axle = frame.direction_out((math.cos(wheel.steer), 0.0, math.sin(wheel.steer)))
+        ahead = vectors.unit(vectors.cross(normal, axle))
+        across = vectors.cross(ahead, normal)
+        height = vectors.dot(vectors.sub(chassis.centre, road.point), normal)
+
+        def row(direction: Vec, stance: float) -> Row:
+            # Pushing nearer to the height of the centre of mass is what keeps a tall chassis on its wheels.
+            lift = max(0.0, height - stance / max(road.friction, 1.0)) if direction is not normal else 0.0
+            give = sharing * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
+            return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, give)
+
+        speed = vectors.dot(vectors.sub(self.solid.velocity_at(road.point), velocity), ahead)
+        top = vehicle.max_speed if forward > 0 else -_REVERSE * vehicle.max_speed
+        throttle = forward * min(1.0, max(0.0, (1 - speed / top) / _FADE))
+        load = mount.load_share * self.solid.mass.mass
+        coasting = 0.0 if forward else _COASTING * load * pull
+        stiffness, damping = load * mount.frequency**2, 2 * vehicle.suspension_damping * load * mount.frequency
+        spring = load * pull + stiffness * wheel.rise
+        reaches = wheel.rise > -mount.travel
+        return Patch(
+            *(
+                row(normal, 0.0),
+                row(ahead, vehicle.lean * rig.half_base / 2),
+                row(across, vehicle.lean * rig.half_track),
+            ),
+            spring=spring * dt if reaches else 0.0,
+            resistance=(damping + stiffness * dt / 2) * dt if reaches else 0.0,
+            fastest_closing=max(0.0, mount.travel - wheel.rise) / dt,
+            friction=road.friction,
+            cornering=_STEERED_GRIP if mount.steers and abs(speed) > mount.radius else 1.0,
+            slip=abs(speed) * (_STEERED_SLIP if mount.steers else _FIXED_SLIP),
+            drive=throttle * rig.engine_force * mount.drive_share * dt,
+            brake=(brake * rig.brake_force * mount.load_share + coasting) * dt,
+            lock=handbrake * mount.handbrake,
+        )
+
+
+def _warm_start(rolling: list[_Tire]) -> None:
+    """An axle's wheels share their sideways push by load. Left alone, they could spend their grip on each other."""
+    for mount, wheel, _, patch in rolling:
+        up, ahead, _ = wheel.impulses
+        axle = [tire.wheel.impulses for tire in rolling if tire.mount.position[2] == mount.position[2]]
+        load, _, across = vectors.mean(axle)
+        patch.up.start_from(up)
+        patch.ahead.start_from(ahead)
+        patch.across.start_from(across * up / load if load else 0.0)
+
+
+def _road_velocity(road: _Road) -> Vec:
+    solid = road.solid
+    velocity = ZERO if solid.motion == "static" else solid.velocity_at(road.point)
+    return velocity if solid.belt == ZERO else vectors.add(velocity, belt_along(solid, road.normal))
+
+
+def _bounded(force: Vec) -> Vec:
+    size = vectors.length(force)
+    return force if size <= MAX_MAGNITUDE else vectors.scaled(force, MAX_MAGNITUDE / size)

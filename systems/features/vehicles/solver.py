@@ -1,0 +1,163 @@
+"""Finds the impulses at a vehicle's wheels together, so that they hold it exactly and never overshoot."""
+
+import math
+from dataclasses import dataclass
+
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.physics.solid import Solid
+
+_PASSES = 5
+_KEPT_FOR_DRIVE = 0.4
+"""Grip goes to cornering first, but this share of it is kept for the engine and the brakes."""
+
+
+class Chassis:
+    """A body's velocity at the end of the coming step, as impulses are tried on it."""
+
+    def __init__(self, solid: Solid, gravity: Vec, dt: float) -> None:
+        state = solid.node.world.state
+        velocity, force = state.velocity[solid.slot].tolist(), state.force[solid.slot].tolist()
+        self.start: list[float] = velocity
+        self.centre = solid.centre_of_mass()
+        self.lightness = 1 / solid.mass.mass
+        self.free = (1.0, 1.0, 0.0 if solid.lock_2d else 1.0)
+        self.spins = [solid.spin_from(axis) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
+        acceleration = vectors.times(vectors.add_scaled(gravity, force, self.lightness), self.free)
+        self.velocity: tuple[float, ...] = (
+            *vectors.add_scaled(velocity, acceleration, dt),
+            *vectors.add_scaled(velocity[3:], self.spin_from(force[3:]), dt),
+        )
+
+    def spin_from(self, turn: vectors.Floats) -> Vec:
+        x, y, z = self.spins
+        return (vectors.dot(x, turn), vectors.dot(y, turn), vectors.dot(z, turn))
+
+
+class Disturbance:
+    """Learns the steady push that contacts and joints add, such as a cargo's weight, for the wheels to allow for."""
+
+    def __init__(self) -> None:
+        self.expected: tuple[float, ...] | None = None
+        """The velocity that the last step should have left, by the forces that are known."""
+        self._surprise = self._steady = [0.0] * 6
+
+    def add_to(self, chassis: Chassis) -> None:
+        now = chassis.start
+        surprise = [a - b for a, b in zip(now, self.expected or now, strict=True)]
+        # A knock comes once, so only what two steps agree on counts.
+        self._steady = [min(a, b, key=abs) if a * b > 0 else 0.0 for a, b in zip(surprise, self._surprise, strict=True)]
+        self._surprise = surprise
+        chassis.velocity = tuple(a + b for a, b in zip(chassis.velocity, self._steady, strict=True))
+
+    def note(self, chassis: Chassis) -> None:
+        self.expected = tuple(a - b for a, b in zip(chassis.velocity, self._steady, strict=True))
+
+
+class Row:
+    """One direction in which a wheel pushes on the chassis."""
+
+    __slots__ = ("_before", "_chassis", "_give", "_ground_speed", "_response", "axis", "impulse", "mobility", "point")
+
+    def __init__(self, chassis: Chassis, point: Vec, direction: Vec, ground_velocity: Vec, give: float) -> None:
+        """`give` is the speed that the ground takes from a unit impulse."""
+        lever = vectors.cross(vectors.sub(point, chassis.centre), direction)
+        linear, spin = (
+            vectors.times(vectors.scaled(direction, chassis.lightness), chassis.free),
+            chassis.spin_from(lever),
+        )
+        self._chassis, self._give, self._ground_speed = chassis, give, vectors.dot(ground_velocity, direction)
+        self.point, self.axis, self._response = point, direction + lever, linear + spin
+        self.mobility = max(vectors.dot(direction, linear) + vectors.dot(lever, spin), chassis.lightness) + give
+        self.impulse = self._before = 0.0
+
+    def start_from(self, impulse: float) -> None:
+        """The last step's impulse. Ground that can move is taken to bear that much, and to yield only to a change."""
+        self._before = impulse
+        self.set(impulse)
+
+    def speed(self) -> float:
+        """Of the chassis over the ground."""
+        (a, b, c, d, e, f), (u, v, w, x, y, z) = self.axis, self._chassis.velocity
+        own = a * u + b * v + c * w + d * x + e * y + f * z
+        return own - self._ground_speed + self._give * (self.impulse - self._before)
+
+    def set(self, impulse: float) -> None:
+        if more := impulse - self.impulse:
+            (a, b, c, d, e, f), (u, v, w, x, y, z) = self._response, self._chassis.velocity
+            self._chassis.velocity = (
+                u + a * more,
+                v + b * more,
+                w + c * more,
+                x + d * more,
+                y + e * more,
+                z + f * more,
+            )
+            self.impulse = impulse
+
+
+@dataclass(slots=True)
+class Patch:
+    """Where a tire meets the ground. Pushes are impulses over one step."""
+
+    up: Row
+    ahead: Row
+    across: Row
+    spring: float
+    """The push of the spring as it is now."""
+    resistance: float
+    """What the spring and the damper add for each unit of closing speed."""
+    fastest_closing: float
+    """Any faster would pass the end of the travel."""
+    friction: float
+    cornering: float
+    """The share of the grip that it has sideways."""
+    slip: float
+    """The sideways speed at which it has all of that grip."""
+    drive: float
+    brake: float
+    lock: float
+    """From 0 to 1: how far the handbrake has turned it into a block that skids."""
+    bottomed: bool = False
+
+
+def solve(patches: list[Patch]) -> None:
+    for _ in range(_PASSES):
+        for patch in patches:
+            row = patch.up
+            unaided = row.speed() - row.mobility * row.impulse
+            sprung = (patch.spring - patch.resistance * unaided) / (1 + patch.resistance * row.mobility)
+            stopped = -(unaided + patch.fastest_closing) / row.mobility
+            patch.bottomed = stopped > max(0.0, sprung)
+            row.set(max(0.0, sprung, stopped))
+        for patch in patches:
+            _grip(patch)
+        # Left to right and then back, so that neither side is favoured.
+        patches = patches[::-1]
+
+
+def _grip(patch: Patch) -> None:
+    ahead, across = patch.ahead, patch.across
+    grip = patch.friction * patch.up.impulse
+    if grip <= 0:
+        ahead.set(0.0)
+        across.set(0.0)
+        return
+    stopping = ahead.impulse - ahead.speed() / ahead.mobility
+    holding = across.impulse * across.mobility - across.speed()
+    along = min(max(stopping, patch.drive - patch.brake), patch.drive + patch.brake)
+    sideways = holding / (across.mobility + patch.slip / grip)
+    kept = min(abs(along), _KEPT_FOR_DRIVE * grip)
+    most = min(patch.cornering * grip, math.sqrt(grip * grip - kept * kept))
+    sideways = min(max(sideways, -most), most)
+    most = math.sqrt(max(0.0, grip * grip - sideways * sideways))
+    along = min(max(along, -most), most)
+    if patch.lock:
+        # A locked wheel resists its whole slide alike, and so has little left to hold the tail in a turn.
+        mobility = max(ahead.mobility, across.mobility)
+        stopping, holding = ahead.impulse - ahead.speed() / mobility, across.impulse - across.speed() / mobility
+        share = grip / max(grip, math.hypot(stopping, holding))
+        along += (stopping * share - along) * patch.lock
+        sideways += (holding * share - sideways) * patch.lock
+    ahead.set(along)
+    across.set(sideways)

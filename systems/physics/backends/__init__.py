@@ -1,0 +1,1 @@
+"""One adapter for each engine. Nothing else imports an engine."""

@@ -1,0 +1,148 @@
+"""Velocities into pybullet and poses out of it, for many bodies at once, and who among them is awake."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import ORIGIN, Vec
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.physics.backends.bullet.bodies import Body, Planar
+from jostle.systems.physics.backends.bullet.client import pb
+from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, Engine3D
+from jostle.systems.physics.solid import Solid
+
+_ROW = np.dtype(
+    [
+        ("id", int),
+        ("planar", bool),
+        ("framed", bool),
+        ("frame", float, 7),
+        ("inertia", float, 3),
+        ("lift", float),
+        ("kept_by_hand", float, 6),
+        ("kept_natively", float, 6),
+        ("patience", float),
+        ("slow_for", float),
+    ]
+)
+"""`lift` is the gravity factor less one. The two `kept` are the shares of velocity that damping leaves."""
+_SLOW_BEFORE_SLEEP = 1.0
+
+
+class Traffic:
+    """pybullet does not say who sleeps, so a body counts as asleep once it has been slow for a while.
+
+    It is then not read. Bullet stops simulating it a little later, if it can.
+    """
+
+    def __init__(self, engine: Engine3D, client: int) -> None:
+        self._engine, self._state, self._client = engine, engine.state, client
+        self.rows = np.zeros(0, _ROW)
+        self.awake = np.zeros(0, bool)
+        self._bodies: dict[int, Body] = {}
+        self._attended: dict[int, None] = {}
+        """The slots that need lift or damping applied before each step."""
+
+    def add(self, body: Body) -> None:
+        solid = body.solid
+        if extra := len(self._engine.table) - len(self.rows):
+            self.rows = np.concatenate([self.rows, np.zeros(extra, _ROW)])
+            self.awake = np.concatenate([self.awake, np.zeros(extra, bool)])
+        lift = solid.gravity_factor - 1 if solid.dynamic else 0.0
+        self._bodies[solid.slot] = body
+        patience = _SLOW_BEFORE_SLEEP if solid.allow_sleep else np.inf
+        self.rows[solid.slot] = (
+            *(body.id, isinstance(body, Planar), body.frame is not ORIGIN, body.frame, body.inertia),
+            *(lift, 1.0, 1.0, patience, 0.0),
+        )
+
+    def remove(self, solid: Solid) -> None:
+        del self._bodies[solid.slot]
+        self.awake[solid.slot] = False
+        self._attended.pop(solid.slot, None)
+
+    def tune(self, body: Body, dt: float) -> None:
+        row = self.rows[body.solid.slot]
+        by_hand, natively = body.tune(dt)
+        row["kept_by_hand"], row["kept_natively"] = np.repeat(by_hand, 3), np.repeat(natively, 3)
+        if row["lift"] or min(by_hand) < 1:
+            self._attended[body.solid.slot] = None
+
+    def wake(self, solid: Solid) -> None:
+        self._bodies[solid.slot].wake()
+        self.awake[solid.slot], self.rows["slow_for"][solid.slot] = True, 0.0
+
+    def push(self, forced: list[Solid], gravity: Vec, dt: float) -> None:
+        """Forces go in as velocities: Bullet would turn a torque by the inertia of a body's pose before it was set."""
+        if not (forced or self._attended):
+            return
+        state, table = self._state, self._engine.table
+        slots = np.array(list(self._attended | {solid.slot: None for solid in forced}))
+        rows, forces = self.rows[slots], state.force[slots]
+        for solid in forced:
+            if self.rows["slow_for"][solid.slot]:
+                self.wake(solid)
+        rates = np.zeros((len(slots), 6))
+        rates[:, :3] = forces[:, :3] / table["mass"][slots, None] + rows["lift"][:, None] * gravity
+        if forces[:, 3:].any():
+            rates[:, 3:] = self._spin_rates(slots, rows, forces[:, 3:]) * table["turns"][slots]
+        velocities = state.velocity[slots] * rows["kept_by_hand"] + rates * dt / rows["kept_natively"]
+        changed = (velocities != state.velocity[slots]).any(axis=1)
+        velocities = np.clip(velocities[changed], -MAX_SPEED, MAX_SPEED)
+        for slot, velocity in zip(slots[changed].tolist(), velocities.tolist(), strict=True):
+            self._bodies[slot].set_velocity(velocity)
+
+    def read_back(self, dt: float, neighbours: Callable[[Solid], Iterable[Solid]]) -> Slots:
+        """Also finds whom the step woke: among all the sleepers, or if they are many, next to whatever moves."""
+        table, bodies = self._engine.table, self._bodies
+        fresh = self.awake.nonzero()[0]
+        asleep = table["dynamic"] & ~self.awake
+        found = [fresh]
+        self._read(fresh, dt)
+        while len(fresh) and (count := np.count_nonzero(asleep)):
+            if count < 8 * len(fresh):
+                asked = asleep.nonzero()[0].tolist()
+            else:
+                nearby = chain.from_iterable(map(neighbours, self._engine.solids_at(fresh)))
+                asked = list({other.slot: None for other in nearby if asleep[other.slot]})
+            asleep[asked] = False
+            fresh = np.array([slot for slot in asked if bodies[slot].moves()], np.intp)
+            if len(fresh):
+                self._read(fresh, dt)
+                found.append(fresh)
+        return np.concatenate(found)
+
+    def _spin_rates(self, slots: Slots, rows: NDArray[np.void], torques: Array) -> Array:
+        turns = arrays.multiply(self._state.pose[slots, 3:], rows["frame"][:, 3:])
+        rates = arrays.rotate(turns, arrays.rotate(arrays.inverse(turns), torques) / rows["inertia"])
+        if (planar := rows["planar"]).any():
+            axes = arrays.rotate(arrays.inverse(turns[planar]), np.array((0.0, 0.0, 1.0)))
+            rates[planar, 2] = torques[planar, 2] / arrays.dot(axes * axes, rows["inertia"][planar])
+        return rates
+
+    def _read(self, slots: Slots, dt: float) -> None:
+        rows = self.rows
+        if rows["planar"][slots].any():
+            numbers = np.array([self._bodies[slot].read() for slot in slots.tolist()])
+            poses, velocities = numbers[:, :7], numbers[:, 7:]
+        else:
+            ids = rows["id"][slots].tolist()
+            poses = self._gather(pb.getBasePositionAndOrientation, ids, 7)
+            velocities = self._gather(pb.getBaseVelocity, ids, 6)
+        if (framed := rows["framed"][slots]).any():
+            frames = rows["frame"][slots[framed]]
+            poses[framed, 3:] = turns = arrays.multiply(poses[framed, 3:], arrays.inverse(frames[:, 3:]))
+            poses[framed, :3] -= arrays.rotate(turns, frames[:, :3])
+        slow = np.abs(velocities.T, order="C").max(axis=0) < SLEEP_SPEED
+        slow_for = rows["slow_for"][slots] = (rows["slow_for"][slots] + dt) * slow
+        self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["patience"][slots]
+        velocities[~awake] = 0
+        self._engine.store(slots, poses, velocities)
+
+    def _gather(self, getter: Callable[[int, int], Iterable[Iterable[float]]], ids: list[int], width: int) -> Array:
+        numbers = chain.from_iterable(chain.from_iterable(map(getter, ids, repeat(self._client))))
+        return np.fromiter(numbers, float, len(ids) * width).reshape(-1, width)

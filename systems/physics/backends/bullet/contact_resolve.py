@@ -1,0 +1,125 @@
+"""Takes one body's step again with other contacts, since pybullet cannot change a contact before it is solved."""
+
+import math
+from dataclasses import dataclass
+
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.geometry.separation import Gap
+from jostle.systems.physics.backends.bullet.bodies import Body
+from jostle.systems.physics.backends.bullet.client import CONTACT_ERP, SLOP
+from jostle.systems.physics.backends.bullet.touches import DISTANCE, FORCE, NORMAL, ON_A, A, B, Point
+from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, Engine3D
+from jostle.systems.physics.solid import Solid
+
+_FRICTIONS = ((10, 11), (12, 13))
+"""Where a point has each force of friction, and its direction."""
+MARGIN = 0.002
+"""In length units: the skin of a mesh, and a little more."""
+_ITERATIONS = 8
+
+
+@dataclass(slots=True)
+class Row:
+    """A true contact, and the impulses that it has given so far."""
+
+    id: int
+    gap: Gap
+    push: float = 0.0
+    drag: Vec = ZERO
+
+
+def replaced(points: list[Point], body: Body, old: list[Point], rows: list[Row], dt: float) -> list[Point]:
+    """The step's points, with the true ones in place of the old."""
+    pairs = {pair for point in old for pair in ((body.id, point[B]), (point[B], body.id))}
+    kept = [point for point in points if (point[A], point[B]) not in pairs]
+    for row in rows:
+        gap = row.gap
+        kept.append((0, body.id, row.id, -1, -1, gap.on_a, gap.on_b, gap.normal, gap.distance, row.push / dt))
+    return kept
+
+
+def undone(engine: Engine3D, solid: Solid, points: list[Point], dt: float) -> list[float]:
+    """The body's velocity without some contacts with meshes. With other shapes, the sign of friction is unknown."""
+    motion = _Motion(engine, solid, engine.state.velocity[solid.slot].tolist())
+    seconds = dt / float(engine.table["mass_ratio"][solid.slot])
+    for point in points:
+        for size, direction in ((FORCE, NORMAL), *_FRICTIONS):
+            motion.push(point[ON_A], vectors.scaled(point[direction], -point[size] * seconds))
+    return [*motion.linear, *motion.spin]
+
+
+def unhindered(engine: Engine3D, solid: Solid, before: Array, dt: float) -> list[float]:
+    """The body's velocity had it touched nothing in this step."""
+    velocity = before[solid.slot].tolist()
+    linear = vectors.add_scaled(velocity, engine.settings.gravity, solid.gravity_factor * dt)
+    x, y, z = vectors.add_scaled(linear, engine.state.force[solid.slot].tolist(), dt / solid.mass.mass)
+    return [x, y, 0.0 if solid.lock_2d else z, *velocity[3:]]
+
+
+def solve_again(
+    engine: Engine3D,
+    by_id: dict[int, Body],
+    solid: Solid,
+    velocity: list[float],
+    points: list[Point],
+    rows: list[Row],
+    dt: float,
+) -> bool:
+    """Solves `rows` in place of `points`. False if the body is at rest either way, so that it can fall asleep."""
+    state, motion = engine.state, _Motion(engine, solid, velocity)
+    start, solved = state.previous[solid.slot].tolist(), state.velocity[solid.slot].tolist()
+    # It is to rest at the depth that Bullet would give it.
+    skin = min(point[DISTANCE] for point in points) - rows[0].gap.distance if rows else 0.0
+    slack = min(max(skin, -MARGIN * engine.length_unit), 0.0) + SLOP * engine.length_unit
+    for row in rows * _ITERATIONS:
+        ground, (distance, on, _, normal) = by_id[row.id], row.gap
+        carried = ground.solid.surface_velocity_at(on)
+        wanted = -(distance + slack) / dt * (CONTACT_ERP if distance + slack < 0 else 1)
+        lacking = wanted - vectors.dot(vectors.sub(motion.at(on), carried), normal)
+        push = max(0.0, row.push + lacking * motion.mass_along(on, normal))
+        motion.push(on, vectors.scaled(normal, push - row.push))
+        slip = vectors.sub(motion.at(on), carried)
+        slip = vectors.add_scaled(slip, normal, -vectors.dot(slip, normal))
+        drag = vectors.add_scaled(row.drag, slip, -motion.mass_along(on, vectors.unit(slip)))
+        most = push * math.sqrt(solid.parts[0].friction * ground.parts[row.id].friction)
+        if vectors.length(drag) > most:
+            drag = vectors.scaled(vectors.unit(drag), most)
+        motion.push(on, vectors.sub(drag, row.drag))
+        row.push, row.drag = push, drag
+    still = SLEEP_SPEED * engine.length_unit
+    if vectors.length(motion.linear) < still / 10 and vectors.length(solved) < still:
+        return False
+    rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(motion.spin, dt)), start[3:])
+    centre = vectors.add_scaled(motion.centre, motion.linear, dt)
+    state.pose[solid.slot] = (*vectors.sub(centre, vectors.rotate(rotation, solid.mass.centre)), *rotation)
+    state.velocity[solid.slot] = (*motion.linear, *motion.spin)
+    engine.restore(solid)
+    return True
+
+
+class _Motion:
+    """A body's velocity, as impulses change it."""
+
+    def __init__(self, engine: Engine3D, solid: Solid, velocity: list[float]) -> None:
+        self._solid = solid
+        self.centre = vectors.to_world(engine.state.previous[solid.slot].tolist(), solid.mass.centre)
+        self.linear: Vec = (velocity[0], velocity[1], velocity[2])
+        self.spin: Vec = (velocity[3], velocity[4], velocity[5])
+
+    def at(self, point: Vec) -> Vec:
+        return vectors.add(self.linear, vectors.cross(self.spin, vectors.sub(point, self.centre)))
+
+    def push(self, point: Vec, impulse: Vec) -> None:
+        self.linear = vectors.add(self.linear, self._solid.shift_from(impulse))
+        turn = self._solid.spin_from(vectors.cross(vectors.sub(point, self.centre), impulse))
+        self.spin = vectors.add(self.spin, turn)
+
+    def mass_along(self, point: Vec, direction: Vec) -> float:
+        """Zero where its locks let nothing move it."""
+        lever = vectors.cross(vectors.sub(point, self.centre), direction)
+        give = vectors.dot(self._solid.shift_from(direction), direction) + vectors.dot(
+            self._solid.spin_from(lever), lever
+        )
+        return 1 / give if give * self._solid.mass.mass > 1e-6 else 0.0

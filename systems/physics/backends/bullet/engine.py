@@ -1,0 +1,316 @@
+"""Bullet behind the seam."""
+
+import math
+import sys
+import weakref
+from collections.abc import Callable, Iterable
+from itertools import chain
+
+import numpy as np
+
+from jostle.components import PhysicsSettings
+from jostle.components.spatial import Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.geometry.convex import Box, Drum
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.backend import Contact
+from jostle.systems.physics.backends.bullet.bodies import Body, Driven, body_class
+from jostle.systems.physics.backends.bullet.body_sync import Traffic
+from jostle.systems.physics.backends.bullet.bounces import add_bounces
+from jostle.systems.physics.backends.bullet.client import pb, solver_settings
+from jostle.systems.physics.backends.bullet.edges import round_edges
+from jostle.systems.physics.backends.bullet.ghost_contacts import mend_landings, smooth_seams
+from jostle.systems.physics.backends.bullet.shapes import Shapes
+from jostle.systems.physics.backends.bullet.touches import A, B, Point, Touches
+from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
+from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
+from jostle.systems.physics.corrections.tunnelling import FAST, hold_back, stop_strikers, swept_box
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import Solid
+
+_SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
+"""With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
+_CROWD = 300
+"""With more bodies awake, it costs too much to look for those that rebound by mistake off something static."""
+_UNTUNED = (0.0, 0.0, False)
+_WASTE = 5_000
+"""pybullet frees little but whole worlds, so the world is built anew when the dead outweigh the living by this much."""
+
+
+class BulletEngine(Engine3D):
+    name = "bullet"
+    lacks = frozenset({"moving conveyors"})
+
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
+        super().__init__(state, settings, filters)
+        self.client: int = pb.connect(pb.DIRECT)
+        self._disconnect = weakref.finalize(self, pb.disconnect, self.client)
+        self.bodies: dict[Solid, Body] = {}
+        self.renewed: list[Callable[[list[Solid]], None]] = []
+        """Told when held solids get new native bodies unasked. The constraints on the old ones are gone."""
+        self._by_id: dict[int, Body] = {}
+        self._traffic = Traffic(self, self.client)
+        self._shapes = Shapes(self.client)
+        self._touches = Touches(self.client, self._by_id)
+        self._gravity = settings.gravity
+        self._tuned_for = _UNTUNED
+        self._untuned: dict[Solid, None] = {}
+        self._moving: dict[Solid, None] = {}
+        self._belts: dict[Solid, None] = {}
+        self._tiles: dict[Solid, Tile] = {}
+        self._seamed: dict[Solid, None] = {}
+        """Solids that lie flush with another, and compounds and meshes."""
+        self._grouped: dict[Solid, None] = {}
+        self._planar: dict[Solid, None] = {}
+        self._bouncy: dict[Solid, None] = {}
+        """Those with restitution, and the multibodies, off which Bullet would bounce things by mistake."""
+        self._watched: dict[Solid, None] = {}
+        self._dynamic_parts = 0
+        self._waste = 0
+        self._stepped: Slots = NO_SLOTS
+        self._points: list[Point] | None = None
+        self._prepare_world()
+
+    def add(self, solid: Solid) -> None:
+        if isinstance(solid.parts[0].form, TriangleMesh) and not self._shapes.on_triangles:
+            self._shapes.on_triangles = True
+            if self._dynamic_parts:
+                self._renew_world()
+        self.admit(solid)
+        self._build(solid)
+        self._find_seams(solid)
+        self._dynamic_parts += _count_parts(solid)
+        for members, belongs in (
+            (self._belts, any(solid.belt) and not solid.dynamic),
+            (self._grouped, solid.group is not None),
+            (self._bouncy, any(part.restitution for part in solid.parts) or self.bodies[solid].kind != "rigid"),
+            (self._planar, solid.dynamic and solid.lock_2d),
+            (self._watched, solid.watched),
+        ):
+            if belongs:
+                members[solid] = None
+
+    def remove(self, solid: Solid) -> None:
+        self._touches.forget(solid)
+        self._free(solid)
+        self.dismiss(solid)
+        self._traffic.remove(solid)
+        self._dynamic_parts -= _count_parts(solid)
+        groups = self._untuned, self._moving, self._belts, self._tiles, self._seamed, self._grouped, self._bouncy
+        for members in (*groups, self._planar, self._watched):
+            members.pop(solid, None)
+
+    def teleport(self, solid: Solid) -> None:
+        if not self.bodies[solid].place(self.start_pose(solid)):
+            old = {solid: self.bodies[solid].ids}
+            self._free(solid)
+            self._renew(old)
+        if solid.dynamic:
+            self.set_velocity(solid)
+        else:
+            self._find_seams(solid)
+
+    def set_velocity(self, solid: Solid) -> None:
+        self.bodies[solid].set_velocity(self.state.velocity[solid.slot].tolist())
+        self.wake(solid)
+
+    def move(self, solid: Solid) -> None:
+        self._moving[solid] = None
+
+    def wake(self, solid: Solid) -> None:
+        if solid.dynamic:
+            self._traffic.wake(solid)
+
+    def set_gravity(self, gravity: Vec) -> None:
+        # Each body keeps its own copy, and a sleeper's is not updated.
+        for solid in self.bodies:
+            self.wake(solid)
+        self._gravity = gravity
+        pb.setGravity(*gravity, self.client)
+
+    def refilter(self, a: Solid, b: Solid) -> None:
+        """Gives a pair a rule of its own, which overrides the layers. For when `apart` has changed, too."""
+        first, second, collide = self.bodies[a], self.bodies[b], self.may_touch(a, b)
+        for one in first.ids:
+            for other in second.ids:
+                pb.setCollisionFilterPair(one, other, first.link, second.link, collide, self.client)
+        first.ruled.add(second.id)
+        second.ruled.add(first.id)
+
+    def step(self, dt: float, forced: list[Solid]) -> Slots:
+        if self._waste > _WASTE + self._shapes.weight - self._waste:
+            self._renew_world()
+        self._tune(dt)
+        state = self.state
+        moving, self._moving, self._points = self._moving, {}, None
+        for solid in moving | self._belts:
+            body = self.bodies[solid]
+            assert isinstance(body, Driven)
+            body.drive(self.start_pose(solid), state.velocity[solid.slot].tolist())
+        if not (forced or self._traffic.awake.any()):
+            self._stepped = NO_SLOTS
+            return NO_SLOTS
+        self._traffic.push(forced, self._gravity, dt)
+        self._apply_groups(moving, dt)
+        crowded = int(np.count_nonzero(self._traffic.awake)) > _CROWD
+        bounces = bool(self._bouncy) or not crowded
+        before = state.velocity[: state.count].copy() if bounces or self._seamed else state.velocity
+        balls = bouncy_balls(self)
+        pb.stepSimulation(self.client)
+        slots = self._traffic.read_back(dt, self._within_reach)
+        self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])
+        if self._watched:
+            self._contact_points()
+        if self._seamed:
+            self._points = round_edges(self, self._by_id, self._contact_points(), dt)
+            self._points = mend_landings(self, self._by_id, self._points, self._seamed, before, dt)
+            smooth_seams(self, self._by_id, self._contact_points(), self._seamed, before, dt)
+        if bounces:
+            self._bounce(slots, before, dt, crowded=crowded)
+        relay_blows(self, *balls, dt)
+        self._stop_tunnelling(slots, moving, dt)
+        return slots
+
+    def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
+        if not self._watched or not len(self._stepped):
+            return [], []
+        return self._touches.changes(self._contact_points(), set(self._stepped.tolist()), self.length_unit)
+
+    def close(self) -> None:
+        self._disconnect()
+
+    def _prepare_world(self) -> None:
+        pb.setGravity(*self._gravity, self.client)
+        pb.setPhysicsEngineParameter(physicsClientId=self.client, **solver_settings(1 / self.settings.rate))
+
+    def _find_seams(self, solid: Solid) -> None:
+        if solid.dynamic:
+            return
+        if len(solid.parts) > 1 or isinstance(solid.parts[0].form, TriangleMesh):
+            self._seamed[solid] = None
+        elif isinstance(solid.parts[0].form, Box):
+            tolerance, placed = FLUSH * self.length_unit, solid.placed()[0]
+            tile = self._tiles[solid] = Tile(solid, placed, self._gravity)
+            for other in self._near(*placed.bounds(tolerance)):
+                if other is not solid and other in self._tiles and tile.shared_faces(self._tiles[other], tolerance):
+                    self._seamed[solid] = self._seamed[other] = None
+
+    def _build(self, solid: Solid) -> None:
+        ratio = float(self.table["mass_ratio"][solid.slot])
+        body = self.bodies[solid] = body_class(solid)(self.client, self._shapes, solid, self.start_pose(solid), ratio)
+        self._by_id.update(dict.fromkeys(body.ids, body))
+        self._traffic.add(body)
+        if solid.dynamic:
+            self._untuned[solid] = None
+            self.set_velocity(solid)
+
+    def _free(self, solid: Solid) -> None:
+        body = self.bodies.pop(solid)
+        body.free()
+        self._waste += body.weight
+        for id in body.ids:
+            del self._by_id[id]
+
+    def _renew_world(self) -> None:
+        pb.resetSimulation(physicsClientId=self.client)
+        self._prepare_world()
+        self._by_id.clear()
+        self._shapes.forget()
+        self._tuned_for, self._waste = _UNTUNED, 0
+        self._renew({solid: body.ids for solid, body in self.bodies.items()})
+
+    def _renew(self, old_ids: dict[Solid, list[int]]) -> None:
+        solids = list(old_ids)
+        for solid in solids:
+            self._build(solid)
+        new = chain.from_iterable(self.bodies[solid].ids for solid in solids)
+        self._touches.renumber(dict(zip(chain.from_iterable(old_ids.values()), new, strict=True)))
+        for solid in solids:
+            for other in self.partners.get(solid, ()):
+                if (solid, other) in self.apart:
+                    self.refilter(solid, other)
+        for listener in self.renewed:
+            listener(solids)
+
+    def _tune(self, dt: float) -> None:
+        wanted = (dt, self.length_unit, bool(self._planar))
+        if self._tuned_for != wanted:
+            if self._tuned_for[0] != dt:
+                self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
+            self._tuned_for = wanted
+            settings = solver_settings(dt, self.length_unit, locked_bodies=bool(self._planar))
+            pb.setPhysicsEngineParameter(physicsClientId=self.client, **settings)
+        for solid in self._untuned:
+            self._traffic.tune(self.bodies[solid], dt)
+        self._untuned = {}
+
+    def _near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+        found = pb.getOverlappingObjects(lower, upper, self.client) or ()
+        return {body.solid: None for id, _ in found if (body := self._by_id.get(id))}
+
+    def _apply_groups(self, moving: dict[Solid, None], dt: float) -> None:
+        """A group overrides the layers by a rule for each pair, made only once the two come close."""
+        state, awake, reach = self.state, self._traffic.awake, self.table["reach"]
+        for solid in self._grouped:
+            if not (awake[solid.slot] or solid in moving):
+                continue
+            centre = vectors.to_world(state.previous[solid.slot].tolist(), solid.mass.centre)
+            room = [1.8 * reach[solid.slot] + 2 * dt * vectors.length(state.velocity[solid.slot].tolist())] * 3
+            ruled = self.bodies[solid].ruled
+            for other in self._near(vectors.sub(centre, room), vectors.add(centre, room)):
+                if other.group == solid.group and other is not solid and self.bodies[other].id not in ruled:
+                    by_layers = bool(solid.category & other.mask and other.category & solid.mask)
+                    if (solid.dynamic or other.dynamic) and self.filters.collide(solid, other) != by_layers:
+                        self.refilter(solid, other)
+
+    def _within_reach(self, solid: Solid) -> Iterable[Solid]:
+        return chain(self._near(*swept_box(self, solid)), self.partners.get(solid, ()))
+
+    def _contact_points(self) -> list[Point]:
+        """At least those of the watched, the bouncy and the seamed. Asking by body scans all the pairs each time."""
+        if self._points is None:
+            wanted = self._watched, self._bouncy, self._seamed
+            few = len(self.bodies) // 8 if self._dynamic_parts <= _SAFE_PARTS else math.inf
+            solids: Iterable[Solid]
+            if sum(map(len, wanted)) < min(few, len(self._stepped)) and (
+                few < math.inf or all(solid.dynamic for solid in chain(*wanted))
+            ):
+                solids = dict.fromkeys(chain(*wanted))
+            elif len(self._stepped) < few:
+                solids = [solid for solid in self.solids_at(self._stepped) if solid.dynamic]
+            else:
+                self._points = list(pb.getContactPoints(physicsClientId=self.client))
+                return self._points
+            ids = [id for solid in solids for id in self.bodies[solid].ids]
+            self._points = [point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client)]
+        return self._points
+
+    def _bounce(self, slots: Slots, before: Array, dt: float, *, crowded: bool) -> None:
+        change = np.abs(self.state.velocity[slots] - before[slots])
+        jolts = change[:, :3].sum(axis=1) + change[:, 3:].sum(axis=1) * self.table["reach"][slots]
+        jolted = self._traffic.rows["id"][slots[jolts > self.settings.bounce_threshold / 4]]
+        if not len(jolted):
+            return
+        points, ids = self._contact_points(), jolted.tolist()
+        if not crowded:
+            known = {pair for point in points for pair in ((point[A], point[B]), (point[B], point[A]))}
+            more = (point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client))
+            points = points + [point for point in more if (point[A], point[B]) not in known]
+        add_bounces(self, self._by_id, points, set(ids), before, dt)
+
+    def _stop_tunnelling(self, slots: Slots, moving: dict[Solid, None], dt: float) -> None:
+        """Bullet's own sweeps miss compounds and locked bodies, and hold back bodies that only travel together."""
+        state, table = self.state, self.table
+        travel = state.pose[slots, :3] - state.previous[slots, :3]
+        fast = slots[arrays.dot(travel, travel) > (FAST * table["core"][slots]) ** 2]
+        for solid in self.solids_at(fast):
+            hold_back(self, solid, self._near(*swept_box(self, solid)))
+        stop_strikers(self, moving, self._near, dt)
+
+
+def _count_parts(solid: Solid) -> int:
+    """The dynamic ones. A cylinder can have a box within it."""
+    return sum(1 + isinstance(part.form, Drum) for part in solid.parts) if solid.dynamic else 0

@@ -1,0 +1,191 @@
+"""Fixed, point and free hinge joints, all made of ball joints: pybullet has no other that holds these bodies."""
+
+import math
+from statistics import geometric_mean
+
+from jostle.components.spatial import ZERO, Pose, Vec
+from jostle.systems.base import vectors
+from jostle.systems.physics.backend import Link, Linker
+from jostle.systems.physics.backends.bullet.client import pb
+from jostle.systems.physics.backends.bullet.engine import BulletEngine
+from jostle.systems.physics.solid import Solid
+
+_PINS: dict[tuple[str, bool], list[Vec]] = {
+    ("point", False): [ZERO],
+    ("point", True): [ZERO],
+    ("hinge", False): [(-1, 0, 0), (1, 0, 0)],
+    ("hinge", True): [ZERO],
+    ("fixed", False): [(0, 1, 0), (0, -0.5, 0.87), (0, -0.5, -0.87)],
+    ("fixed", True): [(0, -1, 0), (0, 1, 0)],
+}
+"""By type and by whether it is planar: where the ball joints go, in the joint's frame, for a body of unit size."""
+_POINT_IMPULSE = 500.0
+"""pybullet caps what a ball joint between plain bodies can do in a step, so a heavy load takes several."""
+_MOST_COPIES = 256
+_EASY_LEVERAGE = 40
+"""A small body on a long arm needs more iterations than the solver has, and each copy of its joint adds as many."""
+_MOST_FOR_LEVERAGE = 32
+_STRAINED = 0.01
+_UNLIMITED = 1e30
+
+_End = tuple[int, int, Pose]
+"""A native body, its link, and the joint's frame as that sees it."""
+
+
+class BulletLinker(Linker):
+    lacks = frozenset(
+        {
+            "slider joints",
+            "distance joints",
+            "cone joints",
+            "joint limits",
+            "joint motors",
+            "joint springs",
+            "breakable joints",
+        }
+    )
+
+    def __init__(self, engine: BulletEngine) -> None:
+        self._engine = engine
+        self._ids: dict[Link, list[int]] = {}
+        self._points: dict[Link, list[Vec]] = {}
+        self._capped: dict[Link, None] = {}
+        self._ground: int | None = None
+        self._stand_ins: dict[Link, tuple[Solid, int]] = {}
+        """Plain bodies that follow kinematic solids, which are multibodies."""
+        self._spare: list[int] = []
+        engine.renewed.append(self._renew)
+
+    def add(self, link: Link) -> None:
+        self._ids[link] = []
+        self._connect(link)
+        self._refilter(link)
+
+    def remove(self, link: Link) -> None:
+        if self._is_articulated(link):
+            # Removing a multibody's constraint also frees a plain one that happens to be last in pybullet's table.
+            for plain in self._capped:
+                self._disconnect(plain)
+        self._disconnect(link)
+        del self._ids[link], self._points[link]
+        self._capped.pop(link, None)
+        if link in self._stand_ins:
+            self._spare.append(self._stand_ins.pop(link)[1])
+        self._refilter(link)
+
+    def prepare(self, dt: float) -> None:
+        awake = self._engine.state.awake
+        self._lead_stand_ins()
+        for link in self._capped:
+            if not self._ids[link]:
+                self._connect(link)
+            elif any(end and awake[end.slot] for end in (link.a, link.b)) and self._is_strained(link):
+                copies = len(self._ids[link]) // len(self._points[link])
+                if copies < self._copies(self._load(link), dt):
+                    self._pin(link, copies)
+
+    def _lead_stand_ins(self) -> None:
+        for solid, id in self._stand_ins.values():
+            pose, velocity = self._engine.start_pose(solid), self._engine.state.velocity[solid.slot].tolist()
+            pb.resetBasePositionAndOrientation(id, pose[:3], pose[3:], self._engine.client)
+            pb.resetBaseVelocity(id, velocity[:3], velocity[3:], self._engine.client)
+
+    def _connect(self, link: Link) -> None:
+        ends = [(end, frame) for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b)) if end and end.dynamic]
+        middle = ZERO
+        if link.type == "fixed":
+            # A weld is the same wherever it is, and is easiest to solve at the lighter body's centre.
+            lighter, frame = min(ends, key=lambda entry: entry[0].mass.mass)
+            middle = vectors.to_local(frame, lighter.mass.centre)
+        arms = [(end.mass, math.dist(vectors.to_world(frame, middle), end.mass.centre)) for end, frame in ends]
+        # Much nearer together or farther apart, the ball joints would nearly repeat each other and converge slowly.
+        spread = max(max(arm, 1.5 * math.sqrt(geometric_mean(m.inertia) / m.mass)) for m, arm in arms)
+        self._points[link] = [vectors.add_scaled(middle, way, spread) for way in _PINS[link.type, link.planar]]
+        leverage = max(m.mass * arm**2 / max(m.inertia) for m, arm in arms)
+        copies = min(math.ceil(leverage / _EASY_LEVERAGE), _MOST_FOR_LEVERAGE)
+        if not self._is_articulated(link):
+            self._capped[link] = None
+            mass = max(self._mass(end) for end, _ in ends)
+            copies = max(copies, self._copies(mass, 1 / self._engine.settings.rate / 4))
+        self._pin(link, max(copies, 1))
+
+    def _pin(self, link: Link, copies: int) -> None:
+        client, articulated = self._engine.client, self._is_articulated(link)
+        (parent, parent_link, first), (child, child_link, second) = self._ends(link)
+        for point in self._points[link] * copies:
+            pivots = vectors.to_world(first, point), vectors.to_world(second, point)
+            ends = parent, parent_link, child, child_link
+            id = pb.createConstraint(*ends, pb.JOINT_POINT2POINT, ZERO, *pivots, physicsClientId=client)
+            self._ids[link].append(id)
+            if articulated:
+                pb.changeConstraint(id, maxForce=_UNLIMITED, physicsClientId=client)
+
+    def _is_strained(self, link: Link) -> bool:
+        a, b = (
+            vectors.compose(self._engine.start_pose(end), frame) if end else frame
+            for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b))
+        )
+        gaps = (math.dist(vectors.to_world(a, point), vectors.to_world(b, point)) for point in self._points[link])
+        return max(gaps) > _STRAINED * self._engine.length_unit
+
+    def _mass(self, solid: Solid) -> float:
+        return solid.mass.mass * float(self._engine.table["mass_ratio"][solid.slot])
+
+    def _copies(self, mass: float, dt: float) -> int:
+        """Enough to swing a mass at sixteen times gravity."""
+        return min(math.ceil(mass * 160 * self._engine.length_unit * dt / _POINT_IMPULSE), _MOST_COPIES)
+
+    def _load(self, link: Link) -> float:
+        """The mass of all that hangs together with it."""
+        group = [end for end in (link.a, link.b) if end and end.dynamic]
+        seen = set(group)
+        for member in group:
+            fresh = [other for other in self._engine.partners.get(member, ()) if other.dynamic and other not in seen]
+            group += fresh
+            seen.update(fresh)
+        return sum(self._mass(member) for member in group)
+
+    def _disconnect(self, link: Link) -> None:
+        for id in self._ids[link]:
+            pb.removeConstraint(id, self._engine.client)
+        self._ids[link] = []
+
+    def _is_articulated(self, link: Link) -> bool:
+        """Locked bodies are multibodies, whose constraints are of another kind."""
+        return any(end and end.dynamic and end.lock_2d for end in (link.a, link.b))
+
+    def _ends(self, link: Link) -> tuple[_End, _End]:
+        """A locked body must come first."""
+        a, b = self._end(link, link.a, link.frame_a), self._end(link, link.b, link.frame_b)
+        return (a, b) if link.a and link.a.dynamic and link.a.lock_2d else (b, a)
+
+    def _end(self, link: Link, solid: Solid | None, frame: Pose) -> _End:
+        """A multibody's constraint on a body that is not in the solver reads memory out of bounds."""
+        articulated, kinematic = self._is_articulated(link), solid is not None and solid.motion == "kinematic"
+        if solid is not None and (solid.dynamic or (kinematic and articulated)):
+            body = self._engine.bodies[solid]
+            return body.id, body.link, vectors.relative(body.frame, frame)
+        if solid is not None and kinematic:
+            if link not in self._stand_ins:
+                self._stand_ins[link] = solid, self._spare.pop() if self._spare else self._new_anchor()
+            return self._stand_ins[link][1], -1, frame
+        if not articulated and self._ground is None:
+            self._ground = self._new_anchor()
+        ground = -1 if articulated or self._ground is None else self._ground
+        return ground, -1, vectors.compose(solid.node.pose, frame) if solid else frame
+
+    def _new_anchor(self) -> int:
+        return int(pb.createMultiBody(0.0, useMaximalCoordinates=True, physicsClientId=self._engine.client))
+
+    def _refilter(self, link: Link) -> None:
+        if link.a and link.b and not link.collide:
+            self._engine.refilter(link.a, link.b)
+
+    def _renew(self, solids: list[Solid]) -> None:
+        """Single bodies are built anew only when teleported, with no links on. So this is the whole world."""
+        if len(solids) == len(self._engine.bodies) and not pb.getNumConstraints(self._engine.client):
+            self._ground, self._stand_ins, self._spare = None, {}, []
+            for link in self._ids:
+                self._ids[link] = []
+                self._connect(link)
+            self._lead_stand_ins()

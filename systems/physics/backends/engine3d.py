@@ -1,0 +1,128 @@
+"""What the two 3D engines share: units, limits on what reaches native code, and checks on what comes back."""
+
+import math
+
+import numpy as np
+
+from jostle.components import PhysicsSettings
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
+from jostle.components.spatial import Pose, Vec
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.geometry.convex import Ball
+from jostle.systems.physics.backend import Engine
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import Solid
+
+SLEEP_SPEED = 0.01
+"""In length units a second, and in radians a second. Anything faster is visible, and so stays awake."""
+_MASS_RANGE = (1e-9, 1e8)
+"""Beyond this Bullet's impulses reach their cap, and Rapier's inertias leave single precision."""
+_STRAY_SPIN = 1e-6
+
+BODY = np.dtype(
+    [
+        ("dynamic", bool),
+        ("core", float),
+        ("reach", float),
+        ("mass", float),
+        ("inertia", float),
+        ("mass_ratio", float),
+        ("turns", float, 3),
+    ]
+)
+
+
+class Engine3D(Engine):
+    """Native bodies use world units for length. Their masses are multiplied by `mass_unit`."""
+
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
+        super().__init__(state, settings, filters)
+        self.mass_unit = settings.scale**3
+        self.length_unit = 1 / settings.scale
+        """What tolerances are fractions of: a metre, or the thinnest dynamic body down to one world unit."""
+        self.table = np.zeros(0, BODY)
+        """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
+        `turns` is 1 for each world axis that the body may turn about."""
+        self.solid_at: dict[int, Solid] = {}
+        self.bouncy_balls: dict[int, None] = {}
+        """The slots of the dynamic balls that have restitution."""
+        self._locked = 0
+
+    def solids_at(self, slots: Slots) -> list[Solid]:
+        return [self.solid_at[slot] for slot in slots.tolist()]
+
+    def may_touch(self, a: Solid, b: Solid) -> bool:
+        return self.filters.collide(a, b) and (a, b) not in self.apart
+
+    def start_pose(self, solid: Solid) -> Pose:
+        pose: Pose = tuple(
+            (self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist()
+        )
+        return pose
+
+    def admit(self, solid: Solid) -> float:
+        """Fills in the solid's row, and returns what its mass and inertia are to be multiplied by."""
+        if len(self.table) <= solid.slot:
+            self._grow(len(self.state.pose))
+        core = max(part.form.inner for part in solid.parts)
+        reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
+        mass, ratio = solid.mass.mass, 1.0
+        if solid.dynamic:
+            ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
+            self.length_unit = min(self.length_unit, max(1.0, 2 * core))
+            if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball) and solid.parts[0].restitution:
+                self.bouncy_balls[solid.slot] = None
+        turns = _turns(solid)
+        self._locked += not all(turns)
+        self.table[solid.slot] = (solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
+        self.solid_at[solid.slot] = solid
+        return ratio
+
+    def dismiss(self, solid: Solid) -> None:
+        self._locked -= not all(_turns(solid))
+        self.table[solid.slot] = 0
+        del self.solid_at[solid.slot]
+        self.bouncy_balls.pop(solid.slot, None)
+
+    def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
+        """Writes the step's results. A body that has left its locks or the limits is brought back."""
+        state, strayed = self.state, np.zeros(len(slots), bool)
+        if not (np.abs(poses).max() <= MAX_COORDINATE and np.abs(velocities).max() <= MAX_SPEED):
+            lost = ~(np.isfinite(poses).all(axis=1) & np.isfinite(velocities).all(axis=1))
+            poses[lost], velocities[lost] = state.previous[slots[lost]], 0
+            strayed = lost | (np.abs(poses).max(axis=1) > MAX_COORDINATE) | (np.abs(velocities).max(axis=1) > MAX_SPEED)
+        if self._locked:
+            turns = self.table["turns"][slots]
+            tilting = np.abs(velocities[:, 3:] * (1 - turns)).max(axis=1) > _STRAY_SPIN
+            velocities[:, 3:] *= turns
+            if tilting.any():
+                start = state.previous[slots[tilting], 3:]
+                allowed = arrays.turns_between(start, poses[tilting, 3:]) * turns[tilting]
+                poses[tilting, 3:] = arrays.multiply(arrays.quats_from_turns(allowed), start)
+                strayed |= tilting
+        arrays.put_rows(state.pose, slots, poses)
+        arrays.put_rows(state.velocity, slots, velocities)
+        for solid in self.solids_at(slots[strayed]):
+            self.restore(solid)
+
+    def restore(self, solid: Solid) -> None:
+        """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""
+        for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
+            row.clip(-limit, limit, out=row)
+        self.teleport(solid)
+        self.set_velocity(solid)
+
+    def _grow(self, size: int) -> None:
+        self.table = np.concatenate([self.table, np.zeros(size - len(self.table), BODY)])
+
+
+def _turns(solid: Solid) -> Vec:
+    if not solid.dynamic:
+        return (1.0, 1.0, 1.0)
+    return (0.0, 0.0, 0.0) if solid.lock_rotation else (0.0, 0.0, 1.0) if solid.lock_2d else (1.0, 1.0, 1.0)
+
+
+def damping_factor(damping: float, dt: float) -> float:
+    return max(0.0, 1 - damping * dt)

@@ -1,0 +1,117 @@
+"""A solid in the plane: a pymunk body at its centre of mass, with a shape for each outline."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import pymunk
+
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat
+from jostle.systems.base import vectors
+from jostle.systems.physics.backends.pymunk.outlines import Outline, Point, inward_normals, outlines_of
+from jostle.systems.physics.depth import Depth, depth_of
+from jostle.systems.physics.solid import Solid
+
+_GROUPED = 1 << 16
+"""The first bit above the layers. It lets a grouped shape past every mask, so that its group can decide."""
+_MOST_PROBES = 12
+
+
+class Piece(NamedTuple):
+    figure: "Figure"
+    shape: pymunk.Shape
+    outline: Outline
+    depth: Depth
+    restitution: float
+
+
+class Figure:
+    """The solid's rotation is its `tilt`, then the body's angle about Z. A new tilt or Z needs a new Figure."""
+
+    def __init__(self, solid: Solid, pose: Pose, body: pymunk.Body | None = None) -> None:
+        self.solid, self.z = solid, pose[2]
+        self.tilt: Quat = NO_ROTATION
+        x, y, z, w = pose[3:]
+        if math.hypot(x, y) > 1e-9:
+            self.tilt = vectors.multiply(turn_about_z(-2 * math.atan2(z, w)), pose[3:])
+        self.centre: Point = vectors.rotate(self.tilt, solid.mass.centre)[:2]
+        """Of mass, from the solid's origin, at angle zero."""
+        self.body = body or pymunk.Body(body_type=pymunk.Body.DYNAMIC if solid.dynamic else pymunk.Body.STATIC)
+        if solid.dynamic:
+            axis = vectors.unrotate(vectors.multiply(self.tilt, solid.mass.axes), (0.0, 0.0, 1.0))
+            self.body.mass = solid.mass.mass
+            turns = not solid.lock_rotation
+            self.body.moment = vectors.dot(vectors.times(axis, axis), solid.mass.inertia) if turns else math.inf
+        self.pieces = self._build_pieces()
+        outlines = [piece.outline for piece in self.pieces]
+        self.inner = min((outline.inner for outline in outlines), default=0.0)
+        arms = [(max(math.hypot(*point) for point in outline.points), outline.radius) for outline in outlines]
+        self.reach = max((arm + radius for arm, radius in arms), default=0.0)
+        self.swing = max((arm for arm, _ in arms), default=0.0)
+        """How far the outline moves when the body turns by a radian. A ball's does not."""
+
+    def fits(self, pose: Pose) -> bool:
+        x, y, _, _ = vectors.multiply(pose[3:], vectors.inverse(self.tilt))
+        return abs(pose[2] - self.z) < 1e-9 and math.hypot(x, y) < 1e-8
+
+    def angle_at(self, pose: Pose) -> float:
+        """Within half a turn of the body's own, because joints count whole turns."""
+        _, _, z, w = vectors.multiply(pose[3:], vectors.inverse(self.tilt))
+        return self.body.angle + math.remainder(2 * math.atan2(z, w) - self.body.angle, math.tau)
+
+    def local(self, point: vectors.Floats) -> Point:
+        """From the solid's frame to the body's."""
+        x, y, _ = vectors.rotate(self.tilt, point[:3])
+        return x - self.centre[0], y - self.centre[1]
+
+    @cached_property
+    def probes(self) -> list[tuple[Point, Point, float]]:
+        """Circles that stand in for the outlines in a sweep: a centre, its shift for each unit of inset, a radius."""
+        found = []
+        for points, radius, middle, inner in (piece.outline for piece in self.pieces):
+            found.append((middle, (0.0, 0.0), inner))
+            if len(points) == 2:
+                found += [(point, (0.0, 0.0), radius) for point in points]
+            elif len(points) > 2:
+                normals = inward_normals(points)
+                for index in range(0, len(points), math.ceil(len(points) / _MOST_PROBES)):
+                    (ax, ay), (bx, by) = normals[index - 1], normals[index]
+                    mitre = max(1 + ax * bx + ay * by, 1e-9)
+                    found.append((points[index], ((ax + bx) / mitre, (ay + by) / mitre), 0.0))
+        return found
+
+    def _build_pieces(self) -> list[Piece]:
+        solid, pieces = self.solid, []
+        frame = (-self.centre[0], -self.centre[1], 0.0, *self.tilt)
+        if solid.group is None:
+            filter = pymunk.ShapeFilter(0, solid.category, solid.mask | _GROUPED)
+        else:
+            filter = pymunk.ShapeFilter(0, _GROUPED, pymunk.ShapeFilter.ALL_MASKS())
+        for part in solid.parts:
+            near, far, centre, prism = depth_of(part, frame)
+            depth = Depth(near + self.z, far + self.z, centre + self.z, prism)
+            pose = frame if part.offset is ORIGIN else vectors.compose(frame, part.offset)
+            for outline in outlines_of(part.form, pose, None if solid.dynamic else centre):
+                shape = _shape(self.body, outline)
+                # pymunk multiplies the two frictions.
+                shape.friction, shape.filter = math.sqrt(part.friction), filter
+                pieces.append(Piece(self, shape, outline, depth, part.restitution))
+        return pieces
+
+
+def turn_about_z(angle: float) -> Quat:
+    return (0.0, 0.0, math.sin(angle / 2), math.cos(angle / 2))
+
+
+def turned(point: Point, angle: float) -> Point:
+    cos, sin = math.cos(angle), math.sin(angle)
+    return point[0] * cos - point[1] * sin, point[0] * sin + point[1] * cos
+
+
+def _shape(body: pymunk.Body, outline: Outline) -> pymunk.Shape:
+    points, radius, middle, _ = outline
+    if len(points) > 2:
+        return pymunk.Poly(body, points)
+    if len(points) == 2 and points[0] != points[1]:
+        return pymunk.Segment(body, points[0], points[1], radius)
+    return pymunk.Circle(body, radius, middle)

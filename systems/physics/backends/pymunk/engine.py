@@ -1,0 +1,293 @@
+"""The seam on pymunk.
+
+A pymunk step moves bodies first and solves second, so a velocity that a script sets would carry a body into a wall
+before any contact could resist. Each body is therefore kept one substep of free flight behind the pose that the
+world sees: the step's first move only catches up with that pose, and the solver acts before the body goes on.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import pymunk
+
+from jostle.components import PhysicsSettings
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
+from jostle.components.spatial import Pose, Vec
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import NO_SLOTS, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.physics.backend import Contact, Engine
+from jostle.systems.physics.backends.pymunk.body2d import Figure, turned
+from jostle.systems.physics.backends.pymunk.rows import Rows
+from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
+from jostle.systems.physics.backends.pymunk.sweeps import Sweeps
+from jostle.systems.physics.backends.pymunk.touches import CROWD, Touches
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import Solid
+
+T = TypeVar("T")
+_STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
+_TURNS, _SLIGHT = 8, 0.001
+"""In a crowd, spin that loses less than this share in a step loses it in turns, several steps' worth at once."""
+_set_torque = vars(pymunk.Body)["torque"].fset
+"""Nearly every moving body has angular damping, and pymunk's own __setattr__ doubles what that costs."""
+
+
+class PymunkEngine(Engine):
+    name = "pymunk"
+    lacks = frozenset({"free bodies", "characters", "vehicles", "soft bodies", "partial overlaps in Z"})
+
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
+        super().__init__(state, settings, filters)
+        self.space = new_space(settings)
+        self.substeps = substeps_in(1 / settings.rate)
+        self.substep = 1 / settings.rate / self.substeps
+        self.figures: dict[int, Figure] = {}
+        """By slot."""
+        self.after_substep: Callable[[], None] | None = None
+        self._rows, self._touches = Rows(self.space), Touches(self, self.space)
+        self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
+        self._turn = 0
+        self._quiet = False
+        """Whether everything slept in the last step, and nothing has been touched since."""
+        self._arriving: dict[Figure, None] = {}
+        self._sleepless: dict[Solid, None] = {}
+        self._fixed_type: set[Solid] = set()
+        self._turning_belts: dict[Solid, None] = {}
+
+    def add(self, solid: Solid) -> None:
+        figure = Figure(solid, self._start(solid))
+        self._install(figure, self._start(solid))
+        if solid.dynamic and solid.gravity_factor != 1:
+            figure.body.velocity_func = _falling_at(solid.gravity_factor)
+        if solid.dynamic and not solid.allow_sleep:
+            self._sleepless[solid] = None
+        if solid.dynamic and any(solid.belt):
+            self._turning_belts[solid] = None
+
+    def remove(self, solid: Solid) -> None:
+        figure, self._quiet = self.figures.pop(solid.slot), False
+        self._uninstall(figure)
+        self.space.remove(figure.body)
+        self._touches.forget(solid)
+        self._sleepless.pop(solid, None)
+        self._fixed_type.discard(solid)
+        self._turning_belts.pop(solid, None)
+
+    def teleport(self, solid: Solid) -> None:
+        self._put(solid, self._start(solid))
+
+    def set_velocity(self, solid: Solid) -> None:
+        body, lag, self._quiet = self.figures[solid.slot].body, self.substep, False
+        vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        (x, y), (old_vx, old_vy) = body.position, body.velocity
+        body.position, body.velocity = (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag), (vx, vy)
+        body.angle += (body.angular_velocity - spin) * lag
+        body.angular_velocity = spin
+
+    def move(self, solid: Solid) -> None:
+        vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        # Nothing sleeps on one of pymunk's kinematic bodies, so a solid is one only while it moves.
+        body, kind = self.figures[solid.slot].body, _KINEMATIC if vx or vy or spin else _STATIC
+        if body.body_type != kind and solid not in self._fixed_type:
+            self._wake_around(solid)
+            body.body_type = kind
+        self._put(solid, self._start(solid), (vx, vy, spin))
+
+    def wake(self, solid: Solid) -> None:
+        self._quiet = False
+        self.figures[solid.slot].body.activate()
+
+    def set_gravity(self, gravity: Vec) -> None:
+        self.space.gravity = gravity[:2]
+        for figure in self.figures.values():
+            self.wake(figure.solid)
+
+    def step(self, dt: float, forced: list[Solid]) -> Slots:
+        if self._quiet and not forced:
+            return NO_SLOTS
+        self._admit()
+        for solid in self._sleepless:
+            self.wake(solid)
+        for solid in self._turning_belts:
+            self._run_belt(self.figures[solid.slot], solid.node.pose)
+        fit_tolerances(self.space, self.settings, self._rows.thinnest())
+        pushes = self._pushes(forced)
+        awake = NO_SLOTS
+        for index in range(self.substeps):
+            for body, force, torque in pushes:
+                body.force, body.torque = force, torque
+            if index == 0:
+                self._damp(dt)
+            self.space.step(self.substep)
+            if self.after_substep:
+                self.after_substep()
+            if len(awake := self._rows.read()):
+                self._limit_speeds(awake)
+                self._sweeps.stop_short(awake, self.substep)
+        self._quiet = not len(awake)
+        self._touches.count_awake(len(awake))
+        return self._write_back(awake[self._rows.dynamic[awake]])
+
+    def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
+        return self._touches.changes()
+
+    def close(self) -> None:
+        # Freeing a space ends its contacts, which must not call back into an engine that is being collected.
+        self._touches.close()
+        self.figures.clear()
+
+    def ready_for_joint(self, solid: Solid) -> Figure:
+        """A body cannot change its type once it has had a joint."""
+        figure = self.figures[solid.slot]
+        if solid.motion == "kinematic" and figure.body.body_type != _KINEMATIC:
+            self._wake_around(solid)
+            figure.body.body_type = _KINEMATIC
+        self._fixed_type.add(solid)
+        return figure
+
+    def _start(self, solid: Solid) -> Pose:
+        return tuple((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+
+    def _wake_around(self, solid: Solid) -> None:
+        """pymunk files a sleeper's contacts by the other body's type, so none may sleep through a change."""
+        touching: list[pymunk.Body] = []
+        self.figures[solid.slot].body.each_arbiter(lambda arbiter: touching.extend(arbiter.bodies))
+        for body in touching:
+            body.activate()
+
+    def _install(self, figure: Figure, pose: Pose, velocity: Vec | None = None) -> None:
+        self.figures[figure.solid.slot] = figure
+        self._rows.add(figure)
+        self._touches.add(figure)
+        self._place(figure, pose, velocity)
+        self._arriving[figure] = None
+
+    def _admit(self) -> None:
+        """pymunk never balances its trees, and a row of things added in order would make one a long chain."""
+        if not self._arriving:
+            return
+        figures, self._arriving = list(self._arriving), {}
+        self.space.add(*_scattered([figure.body for figure in figures if figure.body.space is None]))
+        self.space.add(*_scattered([piece.shape for figure in figures for piece in figure.pieces]))
+
+    def _uninstall(self, figure: Figure) -> None:
+        self._admit()
+        self.space.remove(*(piece.shape for piece in figure.pieces))
+        self._touches.remove(figure)
+        self._rows.remove(figure)
+        for piece in figure.pieces:
+            piece.shape.body = None
+
+    def _put(self, solid: Solid, pose: Pose, velocity: Vec | None = None) -> None:
+        figure = self.figures[solid.slot]
+        if not figure.fits(pose):
+            self._uninstall(figure)
+            self._install(Figure(solid, pose, figure.body), pose, velocity)
+            return
+        self._place(figure, pose, velocity)
+        if figure.body.body_type == _STATIC:
+            self.space.reindex_shapes_for_body(figure.body)
+
+    def _place(self, figure: Figure, pose: Pose, velocity: Vec | None) -> None:
+        """`velocity` is along X, along Y and about Z."""
+        solid, body, lag, self._quiet = figure.solid, figure.body, self.substep, False
+        if solid.dynamic:
+            vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
+        else:
+            vx, vy, spin = velocity or (0.0, 0.0, 0.0)
+        angle = figure.angle_at(pose)
+        cx, cy = turned(figure.centre, angle)
+        motion = angle - spin * lag, pose[0] + cx - vx * lag, pose[1] + cy - vy * lag, vx, vy, spin
+        body.angle, body.position, body.velocity, body.angular_velocity = motion[0], motion[1:3], (vx, vy), spin
+        self._rows.motion[solid.slot] = motion
+        if solid.dynamic:
+            # A move of no length drops the push out of overlaps that the body had at its old place.
+            pymunk.Body.update_position(body, 0.0)
+        elif figure.pieces:
+            left, bottom, right, top = zip(*(piece.shape.cache_bb() for piece in figure.pieces), strict=True)
+            x, y, turn = motion[1], motion[2], figure.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
+            box = min(left) - x - turn, min(bottom) - y - turn, max(right) - x + turn, max(top) - y + turn
+            self._rows.box[solid.slot] = box
+        if any(solid.belt):
+            self._run_belt(figure, pose)
+
+    def _run_belt(self, figure: Figure, pose: Pose) -> None:
+        velocity = vectors.rotate(pose[3:], figure.solid.belt)[:2]
+        for piece in figure.pieces:
+            if piece.shape.surface_velocity != velocity:
+                piece.shape.surface_velocity = velocity
+
+    def _pushes(self, forced: list[Solid]) -> list[tuple[pymunk.Body, tuple[float, float], float]]:
+        if not forced:
+            return []
+        slots = [solid.slot for solid in forced]
+        most = self._rows.inertia[slots][:, [0, 0, 1]] * (MAX_SPEED / self.substep)
+        pushes = np.clip(self.state.force[slots][:, [0, 1, 5]], -most, most).tolist()
+        return [(self.figures[slot].body, (x, y), torque) for slot, (x, y, torque) in zip(slots, pushes, strict=True)]
+
+    def _damp(self, dt: float) -> None:
+        """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
+        rows, figures, state = self._rows, self.figures, self.state
+        slots = (state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]).nonzero()[0]
+        velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
+        linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
+        if len(slots) > CROWD:
+            self._turn = (self._turn + 1) % _TURNS
+            due = (slots % _TURNS == self._turn) * (1 - (1 - angular) ** _TURNS)
+            angular = np.where(angular < _SLIGHT, due, angular)
+        linear, angular = linear / -self.substep, angular / -self.substep
+        vx, vy, spin = velocity[:, 0], velocity[:, 1], velocity[:, 5]
+        moving = vx * vx + vy * vy + spin * spin * moment / mass > self.space.idle_speed_threshold**2
+        dragged, slowed = moving & (linear != 0), moving & (angular * spin != 0)
+        forces = velocity[dragged, :2] * (linear * mass)[dragged, None]
+        for slot, force in zip(slots[dragged].tolist(), forces.tolist(), strict=True):
+            figures[slot].body.force += force
+        torques = (angular * moment * spin + state.force[slots, 5])[slowed]
+        for slot, torque in zip(slots[slowed].tolist(), torques.tolist(), strict=True):
+            _set_torque(figures[slot].body, torque)
+
+    def _limit_speeds(self, awake: Slots) -> None:
+        sizes = np.abs(self._rows.motion.take(awake, axis=0))
+        if sizes.max() <= MAX_SPEED:
+            return
+        for slot in awake[~(sizes[:, 3:] <= MAX_SPEED).all(axis=1)].tolist():
+            self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
+            vx, vy, spin = self._rows.motion[slot, 3:].tolist()
+            body = self.figures[slot].body
+            body.velocity, body.angular_velocity = (vx, vy), spin
+
+    def _write_back(self, awake: Slots) -> Slots:
+        rows, state = self._rows, self.state
+        # The state says who was awake before the step, and who has been woken since the last.
+        dozing = state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]
+        dozing[awake] = False
+        asleep = dozing.nonzero()[0]
+        if len(asleep):
+            rows.motion[asleep, 3:] = state.velocity[asleep] = state.awake[asleep] = False
+        if len(awake):
+            rows.write(awake, state, self.substep)
+            state.awake[awake] = True
+            if not np.abs(rows.motion.take(awake, axis=0)).max() < MAX_COORDINATE / 2:
+                self._bring_back(awake)
+        return np.concatenate([awake, asleep])
+
+    def _bring_back(self, slots: Slots) -> None:
+        state = self.state
+        for slot in slots[~(np.abs(state.pose[slots]) <= MAX_COORDINATE).all(axis=1)].tolist():
+            state.pose[slot], state.velocity[slot] = state.previous[slot], 0
+            self.figures[slot].body.angle = 0.0
+            self.teleport(self.figures[slot].solid)
+
+
+def _scattered(things: list[T]) -> list[T]:
+    """Shuffles short runs, which keeps neighbours near in memory. Steps of the golden ratio spread them evenly."""
+    return [things[index] for index in sorted(range(len(things)), key=lambda index: index // 32 * 0.6180339887 % 1)]
+
+
+def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:
+    def update(body: pymunk.Body, gravity: pymunk.Vec2d, damping: float, dt: float) -> None:
+        pymunk.Body.update_velocity(body, (gravity[0] * factor, gravity[1] * factor), damping, dt)
+
+    return update

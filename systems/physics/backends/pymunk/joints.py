@@ -1,0 +1,258 @@
+"""Joints in the plane, each built of a few pymunk constraints."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pymunk
+
+from jostle.components.spatial import Pose, Vec
+from jostle.systems.base import vectors
+from jostle.systems.physics.backend import Link, Linker
+from jostle.systems.physics.backends.pymunk.engine import PymunkEngine
+from jostle.systems.physics.backends.pymunk.outlines import Point
+from jostle.systems.physics.solid import Solid
+
+_FAR = 1e7
+"""A slider is two rods this long, along its axis and across it. pymunk's groove drifts under an off-centre load."""
+_SETTLED = 1e-4
+_MENDING_SPEED = 20.0
+"""Metres a second at which a joint that was torn apart, as by a teleport, closes again."""
+_KEPT_ERROR = 0.8
+"""The share of a joint's error that a substep leaves."""
+
+
+class _End(NamedTuple):
+    body: pymunk.Body
+    anchor: Point
+    axis: Vec
+    """In the body's frame."""
+    z: float
+    frame: Pose
+    """In the body's frame; only its rotation counts."""
+
+    def give(self) -> tuple[float, float]:
+        """The inverse of its mass, and of its moment about the anchor."""
+        if self.body.body_type != pymunk.Body.DYNAMIC:
+            return 0.0, 0.0
+        mass = self.body.mass
+        return 1 / mass, 1 / (self.body.moment + mass * (self.anchor[0] ** 2 + self.anchor[1] ** 2))
+
+
+class _Freedom(ABC):
+    """The one way in which a joint moves, as a coordinate that limits, a motor and a spring act on."""
+
+    throttle: pymunk.Constraint
+    """Holds the coordinate's rate, within its `max_force`."""
+
+    @abstractmethod
+    def measure(self) -> tuple[float, float]:
+        """The coordinate and its rate."""
+
+    @abstractmethod
+    def aim(self, rate: float) -> None: ...
+
+
+class _Turn(_Freedom):
+    """The angle of a less that of b."""
+
+    def __init__(self, a: _End, b: _End) -> None:
+        self._a, self._b = a.body, b.body
+        self.throttle = self._motor = pymunk.SimpleMotor(a.body, b.body, 0.0)
+
+    def measure(self) -> tuple[float, float]:
+        return self._a.angle - self._b.angle, self._a.angular_velocity - self._b.angular_velocity
+
+    def aim(self, rate: float) -> None:
+        self._motor.rate = rate
+
+
+class _Reach(_Freedom):
+    """The distance between two anchors. pymunk has no linear motor, but a rod corrects its length at a set speed."""
+
+    def __init__(self, a: _End, b: _End) -> None:
+        self._a, self._b = a, b
+        self.throttle = self._rod = pymunk.PinJoint(a.body, b.body, a.anchor, b.anchor)
+        self._rod.max_bias = self._rod.error_bias = 0.0
+
+    def measure(self) -> tuple[float, float]:
+        a, b = self._a, self._b
+        way, length = (a.body.local_to_world(a.anchor) - b.body.local_to_world(b.anchor)).normalized_and_length()
+        return length, way.dot(a.body.velocity_at_local_point(a.anchor) - b.body.velocity_at_local_point(b.anchor))
+
+    def aim(self, rate: float) -> None:
+        self._rod.distance, self._rod.max_bias = math.copysign(1e30, rate), abs(rate)
+
+
+class _Joint:
+    def __init__(self, link: Link, a: _End, b: _End, substep: float) -> None:
+        self.link, self._substep = link, substep
+        self.holding: list[pymunk.Constraint] = []
+        """Those that carry a force and not a torque."""
+        self.others: list[pymunk.Constraint] = []
+        self.impulse = 0.0
+        self._freedom: _Freedom | None = None
+        self._limits: tuple[float, float] | None = None
+        self._sign = 1.0
+        self._aimed: tuple[float, float] | None = None
+        if link.type == "distance":
+            rise = a.z - b.z
+            self._along(a, b, lambda length: math.sqrt(max(max(length, 0.0) ** 2 - rise * rise, 0.0)))
+            return
+        _, _, z, w = vectors.multiply(a.frame[3:], vectors.inverse(b.frame[3:]))
+        # The angle between the bodies as authored, counted from the turn that they are on now.
+        middle = sum(link.limits) / 2 * a.axis[2] if link.limits else 0.0
+        now = a.body.angle - b.body.angle
+        authored = now - middle - math.remainder(now - middle + 2 * math.atan2(z, w), math.tau)
+        if link.type in ("fixed", "slider"):
+            self._guide(a, b)
+        else:
+            self.holding.append(pymunk.PivotJoint(a.body, b.body, a.anchor, b.anchor))
+        if a.give()[1] + b.give()[1] > 0:
+            self._about(a, b, authored)
+
+    def steer(self, *_: object) -> None:
+        """pymunk's limits act only once they are passed, so the throttle stops a fast joint right at them."""
+        assert self._freedom is not None
+        motor = self.link.motor
+        rate, force = (motor.velocity * self._sign, motor.max_force) if motor else (0.0, 0.0)
+        if self._limits:
+            position, speed = self._freedom.measure()
+            low, high = ((limit - position) / self._substep for limit in self._limits)
+            low, high = min(low, 0.0), max(high, 0.0)
+            rate = min(max(rate, low), high)
+            # A motor that pulls away from the limit keeps its say, or a spring could pin the joint there.
+            if not low - _SETTLED < speed < high + _SETTLED and not (force and rate * speed < 0):
+                rate, force = (low if speed < 0 else high), math.inf
+            rate = rate if abs(rate) > _SETTLED else 0.0
+        # Setting either one wakes the bodies.
+        if self._aimed != (rate, force):
+            self._aimed, self._freedom.throttle.max_force = (rate, force), force
+            self._freedom.aim(rate)
+
+    def _guide(self, a: _End, b: _End) -> None:
+        """Neither body turns on the other, so any anchor would do. The nimbler body's centre converges best."""
+        rider, track, way = (b, a, -1) if b.body.moment < a.body.moment or not a.give()[0] else (a, b, 1)
+        shift = vectors.rotate(track.frame[3:], vectors.unrotate(rider.frame[3:], (*rider.anchor, 0.0)))
+        x, y = track.anchor[0] - shift[0], track.anchor[1] - shift[1]
+        if self.link.type == "fixed":
+            self.holding.append(pymunk.PivotJoint(rider.body, track.body, (0, 0), (x, y)))
+            return
+        along_x, along_y, _ = vectors.scaled(track.axis, way * _FAR)
+        rail = pymunk.PinJoint(rider.body, track.body, (0, 0), (x - along_y, y + along_x))
+        rail.distance = math.hypot(along_x, along_y)
+        self.holding.append(rail)
+        behind = track._replace(anchor=(x - along_x, y - along_y))
+        self._along(rider._replace(anchor=(0.0, 0.0)), behind, lambda travel: rail.distance + travel)
+
+    def _about(self, a: _End, b: _End, authored: float) -> None:
+        link = self.link
+        if link.type in ("fixed", "slider"):
+            self.others.append(pymunk.GearJoint(b.body, a.body, authored, 1.0))
+            return
+        self._sign = math.copysign(1, b.axis[2])
+        if link.limits:
+            low, high = sorted(authored + self._sign * limit for limit in link.limits)
+            self._limits = low, high
+            self.others.append(pymunk.RotaryLimitJoint(b.body, a.body, low, high))
+        if link.spring:
+            stiffness = self._stable(link.spring.stiffness, a.give()[1] + b.give()[1])
+            rest = authored + self._sign * link.spring.rest
+            self.others.append(pymunk.DampedRotarySpring(a.body, b.body, rest, stiffness, link.spring.damping))
+        self._throttle(_Turn, a, b, self.others)
+
+    def _along(self, a: _End, b: _End, length_at: Callable[[float], float]) -> None:
+        link, ends = self.link, (a.body, b.body, a.anchor, b.anchor)
+        if link.limits:
+            low, high = map(length_at, link.limits)
+            if low == high:
+                rod = pymunk.PinJoint(*ends)
+                rod.distance = low
+                self.holding.append(rod)
+                return
+            self._limits = low, high
+            self.holding.append(pymunk.SlideJoint(*ends, low, high))
+        if link.spring:
+            give = a.give()[0] + b.give()[0]
+            for end in (a, b) if link.type == "distance" else ():
+                give += math.hypot(*end.anchor) ** 2 / end.body.moment
+            stiffness = self._stable(link.spring.stiffness, give)
+            self.holding.append(pymunk.DampedSpring(*ends, length_at(link.spring.rest), stiffness, link.spring.damping))
+        self._throttle(_Reach, a, b, self.holding)
+
+    def _throttle(
+        self, freedom: Callable[[_End, _End], _Freedom], a: _End, b: _End, among: list[pymunk.Constraint]
+    ) -> None:
+        if self.link.motor or self._limits:
+            self._freedom = freedom(a, b)
+            self._freedom.throttle.pre_solve = self.steer
+            # The limit comes after it, and so has the last word.
+            among.insert(0, self._freedom.throttle)
+
+    def _stable(self, stiffness: float, give: float) -> float:
+        """pymunk's springs are explicit, so one that is faster than a substep would explode."""
+        return min(stiffness, 1 / (give * self._substep**2))
+
+
+class PymunkLinker(Linker):
+    lacks = frozenset({"joints out of the plane"})
+
+    def __init__(self, engine: PymunkEngine) -> None:
+        self._engine = engine
+        self._joints: dict[Link, _Joint] = {}
+        self._breakable: dict[Link, _Joint] = {}
+        self._driven: dict[Link, None] = {}
+        engine.after_substep = self._weigh
+
+    def add(self, link: Link) -> None:
+        substep = self._engine.substep
+        a, b = self._end(link.a, link.frame_a), self._end(link.b, link.frame_b)
+        joint = self._joints[link] = _Joint(link, a, b, substep)
+        for constraint in (*joint.others, *joint.holding):
+            constraint.collide_bodies = link.collide
+            if constraint.error_bias:
+                constraint.max_bias = _MENDING_SPEED / self._engine.settings.scale
+                constraint.error_bias = max(_KEPT_ERROR ** (1 / substep), 1e-300)
+            self._engine.space.add(constraint)
+        if link.breakable:
+            self._breakable[link] = joint
+        self.drive(link)
+
+    def remove(self, link: Link) -> None:
+        joint = self._joints.pop(link)
+        self._breakable.pop(link, None)
+        self._driven.pop(link, None)
+        for constraint in (*joint.others, *joint.holding):
+            self._engine.space.remove(constraint)
+            constraint.pre_solve = None
+
+    def drive(self, link: Link) -> None:
+        self._driven.pop(link, None)
+        if link.motor and link.motor.velocity and not link.limits:
+            self._driven[link] = None
+
+    def prepare(self, dt: float) -> None:
+        for joint in self._breakable.values():
+            joint.impulse = 0.0
+        # However slowly a motor runs, it must not be put to sleep.
+        for link in self._driven:
+            for end in filter(None, (link.a, link.b)):
+                self._engine.wake(end)
+
+    def force(self, link: Link) -> float:
+        return self._breakable[link].impulse / (self._engine.substep * self._engine.substeps)
+
+    def _weigh(self) -> None:
+        for joint in self._breakable.values():
+            joint.impulse += math.hypot(*(constraint.impulse for constraint in joint.holding))
+
+    def _end(self, solid: Solid | None, frame: Pose) -> _End:
+        if solid is None:
+            body, anchor, z = self._engine.space.static_body, frame[:2], frame[2]
+        else:
+            figure = self._engine.ready_for_joint(solid)
+            body, anchor = figure.body, figure.local(frame)
+            frame = vectors.compose((0.0, 0.0, figure.z, *figure.tilt), frame)
+            z = frame[2]
+        return _End(body, anchor, vectors.rotate(frame[3:], (1.0, 0.0, 0.0)), z, frame)

@@ -1,0 +1,97 @@
+"""The figures as arrays, one row a slot, so that a step reads and writes them in bulk."""
+
+import numpy as np
+import pymunk
+import pymunk.batch
+
+from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots, put_rows
+from jostle.systems.base.slots import State
+from jostle.systems.physics.backends.pymunk.body2d import Figure
+
+_FIELDS = pymunk.batch.BodyFields
+_READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | _FIELDS.ANGULAR_VELOCITY
+
+
+class Rows:
+    def __init__(self, space: pymunk.Space) -> None:
+        self._space, self._buffer = space, pymunk.batch.Buffer()
+        self._fence = space.static_body.id
+        """pymunk lists the awake and kinematic bodies, then this one, then the other static ones and the sleepers."""
+        self._slot_of: dict[int, int] = {}
+        self._ids, self._awake = b"", NO_SLOTS
+        self._thinnest: float | None = None
+        self.used: Mask = np.zeros(0, bool)
+        self.dynamic: Mask = np.zeros(0, bool)
+        self.motion: Array = np.zeros((0, 6))
+        """Angle, position, velocity and spin of the pymunk body."""
+        self.tilt: Array = np.zeros((0, 4))
+        self.centre: Array = np.zeros((0, 2))
+        self.box: Array = np.zeros((0, 4))
+        """Left, bottom, right and top, from the body's position. It holds a dynamic figure at any angle."""
+        self.inner: Array = np.zeros(0)
+        self.swing: Array = np.zeros(0)
+        self.drag: Array = np.zeros((0, 2))
+        """Linear and angular damping."""
+        self.inertia: Array = np.zeros((0, 2))
+        """Mass and moment; zero for a body that cannot turn."""
+
+    def add(self, figure: Figure) -> None:
+        solid, slot = figure.solid, figure.solid.slot
+        if slot >= len(self.used):
+            for name, array in list(vars(self).items()):
+                if isinstance(array, np.ndarray) and not name.startswith("_"):
+                    setattr(self, name, np.concatenate([array, np.zeros((slot + 64, *array.shape[1:]), array.dtype)]))
+        self._slot_of[figure.body.id], self._ids = slot, b""
+        self.used[slot], self.dynamic[slot] = True, solid.dynamic
+        self.tilt[slot], self.centre[slot] = figure.tilt, figure.centre
+        self.inner[slot], self.swing[slot] = figure.inner, figure.swing
+        self.box[slot] = -figure.reach, -figure.reach, figure.reach, figure.reach
+        if solid.dynamic:
+            self.drag[slot] = solid.linear_damping, solid.angular_damping
+            self.inertia[slot] = figure.body.mass, 0.0 if solid.lock_rotation else figure.body.moment
+            self._thinnest = None
+
+    def remove(self, figure: Figure) -> None:
+        del self._slot_of[figure.body.id]
+        self.used[figure.solid.slot] = self.dynamic[figure.solid.slot] = False
+        self._ids, self._thinnest = b"", None
+
+    def thinnest(self) -> float:
+        """The least inner radius of a dynamic figure."""
+        if self._thinnest is None:
+            self._thinnest = float(self.inner[self.dynamic].min(initial=np.inf))
+        return self._thinnest
+
+    def read(self) -> Slots:
+        """Brings `motion` up to date for the awake and the kinematic bodies, and returns their slots."""
+        self._buffer.clear()
+        pymunk.batch.get_space_bodies(self._space, _READ, self._buffer)
+        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
+        ids = ids[: (ids == self._fence).argmax()]
+        if ids.tobytes() != self._ids or not len(ids):
+            self._ids, self._awake = ids.tobytes(), np.fromiter(map(self._slot_of.get, ids.tolist()), np.intp, len(ids))
+        put_rows(self.motion, self._awake, np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6))
+        return self._awake
+
+    def swept_boxes(self, slots: Slots, dt: float) -> Array:
+        """(4, N), around where each figure is and where it will be."""
+        motion, box = self.motion[slots].T, self.box[slots].T
+        travel = motion[3:5] * dt
+        lower, upper = motion[1:3] + np.minimum(travel, 0), motion[1:3] + np.maximum(travel, 0)
+        return np.concatenate([lower + box[:2], upper + box[2:]])
+
+    def write(self, slots: Slots, state: State, lead: float) -> None:
+        """Gives the state each body's pose, `lead` seconds on, and its velocity."""
+        angle, x, y, vx, vy, spin = self.motion.take(slots, axis=0).T
+        half = (angle + spin * lead) / 2
+        sin, cos = np.sin(half), np.cos(half)
+        (qx, qy, qz, qw), (cx, cy) = self.tilt.take(slots, axis=0).T, self.centre.take(slots, axis=0).T
+        full_sin, full_cos = 2 * sin * cos, 1 - 2 * sin * sin
+        pose, velocity = state.pose.take(slots, axis=0), np.zeros((len(slots), 6))
+        pose[:, 0] = x + vx * lead - (cx * full_cos - cy * full_sin)
+        pose[:, 1] = y + vy * lead - (cx * full_sin + cy * full_cos)
+        pose[:, 3], pose[:, 4] = cos * qx - sin * qy, cos * qy + sin * qx
+        pose[:, 5], pose[:, 6] = cos * qz + sin * qw, cos * qw - sin * qz
+        velocity[:, 0], velocity[:, 1], velocity[:, 5] = vx, vy, spin
+        put_rows(state.pose, slots, pose)
+        put_rows(state.velocity, slots, velocity)

@@ -1,0 +1,221 @@
+"""What pymunk asks while it steps: whether two shapes meet, how they bounce, and who wants to hear of it."""
+
+import math
+from typing import Any
+
+import pymunk
+
+from jostle.systems.geometry.pairs import overlaps
+from jostle.systems.physics.backend import Contact, Engine
+from jostle.systems.physics.backends.pymunk.body2d import Figure, Piece
+from jostle.systems.physics.depth import HAIR
+from jostle.systems.physics.solid import Solid
+
+# A shape's collision type is a sum of these, so that plain pairs never call into Python.
+_WATCHED, _BOUNCY, _PICKY, _TILE, _SEAMED = 1, 2, 4, 8, 16
+CROWD = 300
+"""With more bodies awake, only a new contact bounces: asking at every resting one would cost more than the step."""
+_LINGER = 5
+"""A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
+
+Pair = tuple[Solid, Solid]
+
+
+class Touches:
+    def __init__(self, engine: Engine, space: pymunk.Space) -> None:
+        self._engine, self._space = engine, space
+        self._pieces: dict[pymunk.Shape, Piece] = {}
+        self._types: list[int] = []
+        self._crowded = False
+        self._plane: float | None = None
+        """Shapes that all cross this Z need no check of their depths."""
+        self._touching: dict[Pair, set[tuple[pymunk.Shape, pymunk.Shape]]] = {}
+        self._pairs_of: dict[Solid, dict[Pair, None]] = {}
+        self._parting: dict[Pair, int] = {}
+        """The state's clock when each was last found still near."""
+        self._began: list[Contact] = []
+
+    def add(self, figure: Figure) -> None:
+        solid = figure.solid
+        for piece in figure.pieces:
+            near, far, centre, _ = piece.depth
+            if self._plane is None:
+                self._plane = 0.0 if near < 0 < far else centre
+            margin = min(HAIR, (far - near) / 4)
+            picky = solid.group is not None or not near + margin < self._plane < far - margin
+            kind = _WATCHED * solid.watched + _BOUNCY * (piece.restitution > 0) + _PICKY * picky
+            self._set_type(piece.shape, kind + _TILE * (not solid.dynamic or len(figure.pieces) > 1))
+            self._pieces[piece.shape] = piece
+
+    def remove(self, figure: Figure) -> None:
+        for piece in figure.pieces:
+            del self._pieces[piece.shape]
+
+    def forget(self, solid: Solid) -> None:
+        for pair in list(self._pairs_of.get(solid, ())):
+            self._drop(pair)
+
+    def piece(self, shape: pymunk.Shape) -> Piece:
+        return self._pieces[shape]
+
+    def meet(self, a: Piece, b: Piece) -> bool:
+        one, other = a.figure.solid, b.figure.solid
+        return (one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)
+
+    def count_awake(self, count: int) -> None:
+        if self._crowded != (count > CROWD):
+            self._crowded = not self._crowded
+            for index, kind in enumerate(self._types):
+                for other in self._types[: index + 1]:
+                    self._register(kind, other)
+
+    def changes(self) -> tuple[list[Contact], list[Pair]]:
+        state, margin = self._engine.state, _LINGER * self._space.collision_slop
+        ended = []
+        for pair, checked in list(self._parting.items()):
+            a, b = pair
+            if max(state.moved_at[a.slot], state.moved_at[b.slot]) <= checked:
+                continue
+            self._parting[pair] = state.clock
+            if not any(overlaps(one, other, margin) for one in a.placed() for other in b.placed()):
+                self._drop(pair)
+                ended.append(pair)
+        began, self._began = self._began, []
+        return began, ended
+
+    def close(self) -> None:
+        nothing = pymunk.empty_callback
+        for index, kind in enumerate(self._types):
+            for other in self._types[: index + 1]:
+                self._space.on_collision(kind, other, nothing, nothing, nothing, nothing)
+
+    def _drop(self, pair: Pair) -> None:
+        del self._touching[pair]
+        self._parting.pop(pair, None)
+        for solid in pair:
+            del self._pairs_of[solid][pair]
+            if not self._pairs_of[solid]:
+                del self._pairs_of[solid]
+
+    def _set_type(self, shape: pymunk.Shape, kind: int) -> None:
+        shape.collision_type = kind
+        if kind not in self._types:
+            # A tile turns out to be seamed during a step, when handlers cannot be added.
+            for new in (kind, kind | _SEAMED) if kind & _TILE else (kind,):
+                self._types.append(new)
+                for other in self._types:
+                    self._register(new, other)
+
+    def _register(self, a: int, b: int) -> None:
+        kinds, nothing = a | b, pymunk.empty_callback
+        if kinds:
+            always = kinds & _SEAMED or (kinds & _BOUNCY and not self._crowded)
+            separate = self._separate if kinds & _WATCHED else nothing
+            self._space.on_collision(a, b, self._begin, self._persist if always else nothing, None, separate, kinds)
+
+    def _begin(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
+        first, second = arbiter.shapes
+        a, b = self._pieces[first], self._pieces[second]
+        if kinds & (_PICKY | _TILE) and not self.meet(a, b):
+            arbiter.process_collision = False
+        elif not kinds & _SEAMED and not (kinds & _TILE and self._reject_buried(arbiter, a, b)):
+            if kinds & _BOUNCY and self._crowded:
+                self._bounce(arbiter, a, b)
+            if kinds & _WATCHED:
+                self._touch(arbiter, a, b)
+
+    def _persist(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
+        first, second = arbiter.shapes
+        a, b = self._pieces[first], self._pieces[second]
+        if kinds & _SEAMED:
+            arbiter.process_collision = self.meet(a, b)
+            if not arbiter.process_collision or self._reject_buried(arbiter, a, b):
+                return
+            if kinds & _WATCHED:
+                self._touch(arbiter, a, b)
+        if kinds & _BOUNCY:
+            self._bounce(arbiter, a, b)
+
+    def _separate(self, arbiter: pymunk.Arbiter, _: pymunk.Space, __: Any) -> None:
+        first, second = arbiter.shapes
+        a, b = self._pieces[first].figure.solid, self._pieces[second].figure.solid
+        pair, shapes = ((a, b), (first, second)) if a.slot < b.slot else ((b, a), (second, first))
+        if shapes in (held := self._touching.get(pair, set())):
+            held.remove(shapes)
+            if not held:
+                self._parting[pair] = -1
+
+    def _touch(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
+        one, other = a.figure.solid, b.figure.solid
+        pair, shapes = (
+            ((one, other), (a.shape, b.shape)) if one.slot < other.slot else ((other, one), (b.shape, a.shape))
+        )
+        if pair not in self._touching:
+            self._touching[pair] = set()
+            self._pairs_of.setdefault(one, {})[pair] = self._pairs_of.setdefault(other, {})[pair] = None
+            found = arbiter.contact_point_set
+            first, last = found.points[0], found.points[-1]
+            x, y = (first.point_a + first.point_b + last.point_a + last.point_b) / 4
+            if a.depth.prism == b.depth.prism:
+                z = (max(a.depth.near, b.depth.near) + min(a.depth.far, b.depth.far)) / 2
+            else:
+                z = b.depth.centre if a.depth.prism else a.depth.centre
+            depth = max(0.0, -first.distance, -last.distance)
+            self._began.append(Contact(other, one, (x, y, z), (found.normal.x, found.normal.y, 0.0), depth))
+        self._touching[pair].add(shapes)
+        self._parting.pop(pair, None)
+
+    def _bounce(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
+        found = arbiter.contact_point_set
+        (nx, ny), one, other = found.normal, a.figure.body, b.figure.body
+        for point in found.points:
+            ax, ay = one.velocity_at_world_point(point.point_a)
+            bx, by = other.velocity_at_world_point(point.point_b)
+            if (ax - bx) * nx + (ay - by) * ny > self._engine.settings.bounce_threshold:
+                arbiter.restitution = max(a.restitution, b.restitution)
+                return
+
+    def _reject_buried(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> bool:
+        """Drops a contact with an edge or a corner that a flush neighbour covers. Things would catch on it."""
+        found = arbiter.contact_point_set
+        first, last = found.points[0], found.points[-1]
+        for tile, visitor, doubled, normal in (
+            (a, b, first.point_a + last.point_a, found.normal),
+            (b, a, first.point_b + last.point_b, -found.normal),
+        ):
+            # Something that is deep inside the scenery needs every contact to get out.
+            shallow = -min(first.distance, last.distance) < visitor.outline.inner
+            if tile.shape.collision_type & _TILE and shallow and self._covered(tile, visitor, doubled / 2, normal):
+                arbiter.process_collision = False
+                tile.shape.collision_type |= _SEAMED
+                return True
+        return False
+
+    def _covered(self, tile: Piece, visitor: Piece, point: pymunk.Vec2d, normal: pymunk.Vec2d) -> bool:
+        within = min(self._space.collision_slop, visitor.outline.inner / 4)
+        for hit in self._space.point_query(point, within, pymunk.ShapeFilter()):
+            other = self._pieces[hit.shape]
+            if other is tile or other.figure is visitor.figure or not self.meet(other, visitor):
+                continue
+            if other.figure is not tile.figure and (other.figure.solid.dynamic or tile.figure.solid.dynamic):
+                continue
+            # At a face, only a neighbour that walls it off counts. In a shallow valley both sides must hold.
+            least = 0.7 if _is_face(tile, normal) else 0.002
+            if _rise(other, point, normal, within) > least:
+                return True
+        return False
+
+
+def _is_face(piece: Piece, normal: pymunk.Vec2d) -> bool:
+    points = piece.outline.points
+    nx, ny = normal.rotated(-piece.figure.body.angle)
+    edges = ((bx - ax, by - ay) for (ax, ay), (bx, by) in zip(points, (*points[1:], points[0]), strict=True))
+    return len(points) == 1 or any(abs(x * nx + y * ny) < 1e-6 * math.hypot(x, y) for x, y in edges)
+
+
+def _rise(piece: Piece, point: pymunk.Vec2d, normal: pymunk.Vec2d, within: float) -> float:
+    """The sine of the steepest angle at which a convex piece climbs along a normal, from a point that it touches."""
+    body, radius = piece.figure.body, piece.outline.radius
+    (px, py), (nx, ny) = body.world_to_local(point), normal.rotated(-body.angle)
+    spokes = ((x + nx * radius - px, y + ny * radius - py) for x, y in piece.outline.points)
+    return max(((x * nx + y * ny) / far for x, y in spokes if (far := math.hypot(x, y)) > 4 * within), default=0.0)

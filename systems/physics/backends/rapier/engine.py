@@ -1,0 +1,350 @@
+"""Rapier behind the seam."""
+
+from collections.abc import Iterable
+from operator import attrgetter
+
+import numpy as np
+import rapier3d as rp
+
+from jostle.components import PhysicsSettings
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.geometry.convex import Box
+from jostle.systems.physics.backend import Contact, RayIndex
+from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.backends.rapier.natives import (
+    body_of,
+    collider_of,
+    configure,
+    isometry,
+    mass_of,
+    read_bodies,
+    tune,
+)
+from jostle.systems.physics.backends.rapier.rims import rims_of
+from jostle.systems.physics.backends.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls, supports_of
+from jostle.systems.physics.backends.rapier.touches import Touches
+from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
+from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
+from jostle.systems.physics.corrections.tunnelling import FAST, hold_back, stop_strikers, swept_box
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.solid import Solid
+
+_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool), ("round", bool)])
+"""`pace` is how many times its core a body is about to travel."""
+_VERY_FAST = 20
+_MOST_RACERS = 48
+"""How many of the fastest bodies are checked against each other, and of the fastest spinners lifted out."""
+_CROWD = 200
+"""With more bodies awake, extra passes of the solver cost too much."""
+_HARD = 2.0
+"""Length units a second."""
+_LANDING_STEPS = 5
+_MOSTLY = 0.85
+"""With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
+_JOG = 0.002
+"""Rapier keeps a contact until its points have slid a millimetre."""
+_index_of = attrgetter("index")
+
+
+class RapierEngine(Engine3D):
+    name = "rapier"
+
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
+        super().__init__(state, settings, filters)
+        self.world = rp.PhysicsWorld(gravity=settings.gravity, auto_update_query=False)
+        self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
+        self._solids: dict[int, Solid] = {}
+        """By the index of a collider."""
+        self._slots: Slots = NO_SLOTS
+        """By the index of a body; -1 unless it is dynamic."""
+        self._native = np.zeros(0, _NATIVE)
+        self._dynamic_count = self._landing = 0
+        self._hooks = Hooks(self, self._solids)
+        self._touches = Touches(self.world, self._solids)
+        self._rays = _Rays(self.world, self._solids)
+        self._rays_current = False
+        self._tuned_for = (0.0, 0.0)
+        self._untuned: dict[Solid, None] = {}
+        self._moving: dict[Solid, None] = {}
+        self._unlaid: dict[Solid, None] = {}
+        """Solids whose flush neighbours are not known yet."""
+
+    def add(self, solid: Solid) -> None:
+        builder = body_of(solid, self.start_pose(solid), self.admit(solid))
+        colliders = [collider_of(solid, part) for part in solid.parts]
+        rims = [] if solid.dynamic else [collider_of(solid, part, rim) for part, rim in rims_of(solid)]
+        handle = self.world.add_body(builder, [*colliders, *rims])
+        body = self.world.rigid_bodies[handle]
+        self.bodies[solid] = handle, body
+        self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
+        if rims:
+            self._hooks.rims.update(map(_index_of, body.colliders[len(colliders) :]))
+        if handle.index >= len(self._slots):
+            self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
+        self._slots[handle.index] = solid.slot if solid.dynamic else -1
+        self._native[solid.slot] = (body, 0, False, is_round(solid))
+        self._dynamic_count += solid.dynamic
+        if solid.dynamic:
+            self._untuned[solid] = None
+            self.set_velocity(solid)
+        elif isinstance(solid.parts[0].form, Box) or len(solid.parts) > 1:
+            self._unlaid[solid] = None
+
+    def remove(self, solid: Solid) -> None:
+        self._lift_tiles(solid)
+        handle, body = self.bodies.pop(solid)
+        for collider in body.colliders:
+            del self._solids[collider.index]
+            self._hooks.rims.discard(collider.index)
+        for members in (self._untuned, self._moving, self._unlaid):
+            members.pop(solid, None)
+        self._native[solid.slot] = (None, 0, False, False)
+        self._dynamic_count -= solid.dynamic
+        self.dismiss(solid)
+        self.world.remove_body(handle)
+
+    def teleport(self, solid: Solid) -> None:
+        body, pose = self.bodies[solid][1], self.start_pose(solid)
+        body.position = isometry(pose)
+        if not solid.dynamic:
+            self._lift_tiles(solid)
+            self._unlaid[solid] = None
+        elif solid.lock_2d:
+            body.set_additional_mass_properties(mass_of(solid, pose, float(self.table["mass_ratio"][solid.slot])))
+        self.wake(solid)
+
+    def restore(self, solid: Solid) -> None:
+        self.bodies[solid][1].is_enabled = True
+        super().restore(solid)
+        self._rays_current = False
+
+    def set_velocity(self, solid: Solid) -> None:
+        body = self.bodies[solid][1]
+        x, y, z, about_x, about_y, about_z = self.state.velocity[solid.slot].tolist()
+        body.linvel, body.angvel = rp.Vec3(x, y, z), rp.Vec3(about_x, about_y, about_z)
+        self.wake(solid)
+
+    def move(self, solid: Solid) -> None:
+        self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
+        self._moving[solid] = None
+        self._lift_tiles(solid)
+        self._unlaid.pop(solid, None)
+
+    def wake(self, solid: Solid) -> None:
+        if solid.dynamic:
+            self.world.wake_up(self.bodies[solid][0], True)
+            self._native["active"][solid.slot] = True
+
+    def set_gravity(self, gravity: Vec) -> None:
+        self.world.gravity = rp.Vec3(*gravity)
+        for solid in self.bodies:
+            self.wake(solid)
+
+    def step(self, dt: float, forced: list[Solid]) -> Slots:
+        self._tune(dt)
+        if self._unlaid:
+            self._lay_tiles()
+        was_active = self._native["active"].nonzero()[0]
+        self._sweep_the_fast(was_active, dt)
+        pushed = [self.bodies[solid][1] for solid in forced]
+        if forced:
+            rows = self._native_forces(np.array([solid.slot for solid in forced]), dt).tolist()
+            for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
+                body.add_force((x, y, z))
+                body.add_torque((about_x, about_y, about_z))
+        # A recycled contact keeps its old directions, and so lets a rider drift off a turntable.
+        turning = any(self.state.velocity[solid.slot, 3:].any() for solid in self._moving)
+        self.world.integration_parameters.contact_recycling = not turning
+        self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
+        # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
+        self.world.physics_hooks = self._hooks
+        jogged, balls = self._jog_stuck_tiles(), bouncy_balls(self)
+        try:
+            self.world.step()
+        finally:
+            self.world.physics_hooks = None
+        for collider, offset in jogged:
+            collider.translation_wrt_parent = offset
+        self._rays_current = True
+        for body in pushed:
+            body.reset_forces(False)
+            body.reset_torques(False)
+        slots = self._read_back(was_active)
+        moving, self._moving = self._moving, {}
+        relay_blows(self, *balls, dt)
+        self._check_spinners(slots, dt)
+        self._check_racers(slots)
+        stop_strikers(self, moving, self._near, dt)
+        return slots
+
+    def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
+        return self._touches.changes()
+
+    def ray_index(self) -> RayIndex | None:
+        """Rapier's step leaves its tree up to date. A refresh would reorder its pairs, and so change the run."""
+        return self._rays if self._rays_current else None
+
+    def close(self) -> None:
+        self.world.clear()
+        self._rays_current = False
+
+    def _grow(self, size: int) -> None:
+        super()._grow(size)
+        self._native = np.concatenate([self._native, np.zeros(size - len(self._native), _NATIVE)])
+
+    def _tune(self, dt: float) -> None:
+        if self._tuned_for != (dt, self.length_unit):
+            if self._tuned_for[0] != dt:
+                self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
+            self._tuned_for = (dt, self.length_unit)
+            configure(self.world, dt, self.length_unit)
+        for solid in self._untuned:
+            tune(self.bodies[solid][1], solid, dt)
+        self._untuned = {}
+
+    def _native_forces(self, slots: Slots, dt: float) -> Array:
+        """`state.force`, within the locks, and cut to what adds no more than the greatest speed in a step."""
+        forces, table = self.state.force[slots], self.table
+        forces[:, 3:] *= table["turns"][slots]
+        for columns, inertia in ((forces[:, :3], table["mass"]), (forces[:, 3:], table["inertia"])):
+            most = inertia[slots] * (MAX_SPEED / dt)
+            columns *= (table["mass_ratio"][slots] * most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
+        return forces
+
+    def _read_back(self, was_active: Slots) -> Slots:
+        active = self._native["active"]
+        if len(was_active) >= _MOSTLY * self._dynamic_count:
+            slots = self.table["dynamic"].nonzero()[0]
+        else:
+            listed = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
+            listed = listed[listed >= 0]
+            slots = np.concatenate([was_active, listed[~active[listed]]])
+        if len(slots):
+            bodies = self._native["body"][slots]
+            poses, velocities = read_bodies(bodies)
+            # A sleeper's velocity is exactly zero.
+            awake = velocities[:, 1] != 0
+            awake[~awake] = [not body.is_sleeping for body in bodies[~awake]]
+            if not (changed := awake | active[slots]).all():
+                slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
+            self.state.awake[slots] = active[slots] = awake
+            if len(slots):
+                self.store(slots, poses, velocities)
+        for handle in self.world.quarantine.bodies:
+            if (slot := self._slots[handle.index]) >= 0:
+                self.restore(self.solid_at[slot])
+        return slots
+
+    def _sweep_the_fast(self, slots: Slots, dt: float) -> None:
+        """Rapier sweeps every body against static ones, but a marked body only against those that are not marked."""
+        if not len(slots):
+            return
+        velocities = self.state.velocity.take(slots, axis=0)[:, :3]
+        pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["core"][slots]
+        fast = pace > FAST
+        changed = fast != (self._native["pace"][slots] > FAST)
+        self._native["pace"][slots] = pace
+        if changed.any():
+            for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
+                body.ccd_enabled = swept
+
+    def _friction_passes(self, slots: Slots) -> int:
+        """With one, a box that lands hard and sliding is thrown up again. With more, one that falls straight skids."""
+        if not 0 < len(slots) <= _CROWD:
+            return 1
+        velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.length_unit
+        falling = velocities @ vectors.unit(self.settings.gravity, (0.0, -1.0, 0.0))
+        aslant = arrays.dot(velocities, velocities) - falling * falling > _HARD**2
+        self._landing = _LANDING_STEPS if (aslant & (falling > _HARD)).any() else max(self._landing - 1, 0)
+        return 4 if self._landing else 1
+
+    def _check_spinners(self, slots: Slots, dt: float) -> None:
+        state = self.state
+        slots = slots[self._native["round"][slots]]
+        if not len(slots):
+            return
+        spins = np.linalg.norm(state.velocity[slots, 3:], axis=1) * dt
+        fast = spins > FAST_SPIN
+        for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_RACERS]]):
+            if rolls(solid, state.pose[solid.slot].tolist(), state.velocity[solid.slot, 3:].tolist()):
+                supports = supports_of(solid, self.world, self.bodies[solid][1].colliders[0], self._solids)
+                if lift_out(self, solid, supports, dt):
+                    hold_back(self, solid, self._near(*swept_box(self, solid)))
+
+    def _check_racers(self, slots: Slots) -> None:
+        """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""
+        state, table = self.state, self.table
+        slots = slots[self._native["pace"][slots] > FAST]
+        if not len(slots):
+            return
+        slots = slots[np.argsort(-self._native["pace"][slots], kind="stable")[:_MOST_RACERS]]
+        for solid in self.solids_at(slots[self._native["pace"][slots] > _VERY_FAST]):
+            hold_back(self, solid, self._near(*swept_box(self, solid)))
+        travels = state.pose[slots, :3] - state.previous[slots, :3]
+        middles, cores, reaches = state.previous[slots, :3] + travels / 2, table["core"][slots], table["reach"][slots]
+        closing = np.linalg.norm(travels[:, None] - travels, axis=2)
+        apart = np.linalg.norm(middles[:, None] - middles, axis=2) - reaches[:, None] - reaches
+        suspects = np.triu((closing > cores[:, None] + cores) & (apart < closing / 2))
+        solids = self.solids_at(slots)
+        for index in suspects.any(axis=1).nonzero()[0].tolist():
+            hold_back(self, solids[index], self.solids_at(slots[suspects[index]]))
+
+    def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
+        found: list[rp.ColliderHandle] = []
+        self.world.query_pipeline.intersect_aabb_conservative(rp.Aabb(lower, upper), found.append)
+        return found
+
+    def _near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+        return {self._solids[collider.index]: None for collider in self._colliders_in(lower, upper)}
+
+    def _lay_tiles(self) -> None:
+        self.world.update_query_pipeline()
+        tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
+        for solid in self._unlaid:
+            for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=False):
+                if not isinstance(placed.form, Box):
+                    continue
+                tile, joined = Tile(solid, placed, self.settings.gravity), []
+                for other in self._colliders_in(*placed.bounds(tolerance)):
+                    if (neighbour := tiles.get(other.index)) and tile.join(neighbour, tolerance):
+                        joined += [other] if len(neighbour.neighbours) == 1 else []
+                tiles[collider.index] = tile
+                for handle in [collider, *joined] if tile.neighbours else ():
+                    self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+        self._unlaid = {}
+
+    def _jog_stuck_tiles(self) -> list[tuple[rp.Collider, rp.Vec3]]:
+        """Shifts them along the seam, which makes Rapier find their contacts afresh. Returns where they belong."""
+        jogged = []
+        for handle, tile, along in self._hooks.stuck.values():
+            if self._hooks.tiles.get(handle.index) is tile:
+                collider = self.world.colliders[handle]
+                offset = collider.translation_wrt_parent or rp.Vec3(0, 0, 0)
+                shift = vectors.scaled(vectors.unrotate(tile.solid.node.pose[3:], along), _JOG)
+                collider.translation_wrt_parent = vectors.add(offset.to_tuple(), shift)
+                jogged.append((collider, offset))
+        self._hooks.stuck.clear()
+        return jogged
+
+    def _lift_tiles(self, solid: Solid) -> None:
+        if not solid.dynamic and self._hooks.tiles:
+            for collider in self.bodies[solid][1].colliders:
+                if tile := self._hooks.tiles.pop(collider.index, None):
+                    tile.leave()
+
+
+class _Rays:
+    def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
+        self._cast, self._solids = world.query_pipeline.cast_ray_and_get_normal, solids
+
+    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
+        found = self._cast(rp.Ray(origin, travel), 1.0, True)
+        if found is None:
+            return None
+        collider, hit = found
+        return self._solids[collider.index], hit.toi, hit.normal.to_tuple()

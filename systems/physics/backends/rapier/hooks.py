@@ -1,0 +1,98 @@
+"""What Rapier asks during a step: groups, the bounce threshold, belts, seams and rims."""
+
+import math
+
+import rapier3d as rp
+
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.backends.rapier.rims import is_exposed
+from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
+from jostle.systems.physics.solid import Solid
+
+_STUCK = 10
+"""A buried contact is stale once it is this many times deeper than faces may be apart."""
+
+
+class Hooks:
+    def __init__(self, engine: Engine3D, solids: dict[int, Solid]) -> None:
+        self._engine = engine
+        self._solids = solids
+        """By the index of a collider, as the tiles are."""
+        self.tiles: dict[int, Tile] = {}
+        self.stuck: dict[int, tuple[rp.ColliderHandle, Tile, Vec]] = {}
+        """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
+        self.rims: set[int] = set()
+
+    def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
+        a, b = self._solids[context.collider1.index], self._solids[context.collider2.index]
+        if (a.dynamic or b.dynamic) and self._engine.may_touch(a, b):
+            return rp.SolverFlags.COMPUTE_IMPULSES
+        return None
+
+    def filter_intersection_pair(self, context: rp.PairFilterContext) -> bool:
+        return False
+
+    def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
+        first, second = context.collider1.index, context.collider2.index
+        a, b = self._solids[first], self._solids[second]
+        tile = self.tiles.get(first) or self.tiles.get(second)
+        if tile and tile.neighbours:
+            self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
+        if first in self.rims or second in self.rims:
+            self._drop_unexposed(context, *((a, True) if first in self.rims else (b, False)))
+        if context.restitution:
+            context.restitution = self._restitution(context, a, b)
+        if any(a.belt) or any(b.belt):
+            poses = self._engine.state.previous
+            surfaces = [vectors.rotate(poses[solid.slot, 3:].tolist(), solid.belt) for solid in (a, b)]
+            context.set_tangent_velocity(vectors.sub(*surfaces))
+
+    def _restitution(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
+        closing, settings = self._closing(context, a, b), self._engine.settings
+        if closing <= settings.bounce_threshold:
+            return 0.0
+        # The bounce starts from within the overlap, so the speed that gravity added in there is given back in full.
+        depth = -min((contact.dist for contact in context.solver_contacts), default=0.0)
+        factors = a.gravity_factor * a.dynamic - b.gravity_factor * b.dynamic
+        pull = factors * vectors.dot(settings.gravity, context.normal.to_tuple())
+        gained = min(max(pull * depth / closing**2, 0.0), 0.25)
+        return math.sqrt(context.restitution**2 * (1 - gained) + gained)
+
+    def _closing(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
+        """The greatest speed at which two solids approach, among their contacts."""
+        velocities, normal = self._engine.state.velocity, context.normal.to_tuple()
+        one, other = velocities[a.slot].tolist(), velocities[b.slot].tolist()
+        closing = vectors.dot(normal, one) - vectors.dot(normal, other)
+        reach = self._engine.table["reach"]
+        spin = vectors.length(one[3:]) * reach[a.slot] + vectors.length(other[3:]) * reach[b.slot]
+        if abs(closing - self._engine.settings.bounce_threshold) >= spin:
+            return closing
+        points = (contact.point.to_tuple() for contact in context.solver_contacts)
+        return max((vectors.dot(normal, vectors.sub(a.velocity_at(p), b.velocity_at(p))) for p in points), default=0.0)
+
+    def _drop_buried(self, context: rp.ContactModificationContext, tile: Tile, body: Solid, is_first: bool) -> None:
+        normal = (context.normal if is_first else -context.normal).to_tuple()
+        if tile.squarely(normal):
+            return
+        tolerance = FLUSH * self._engine.length_unit
+        for index, contact in reversed(list(enumerate(context.solver_contacts))):
+            point = (contact.point if is_first else contact.point2).to_tuple()
+            covers = tile.covering(point, normal, tolerance)
+            if any(self._engine.filters.collide(cover.solid, body) for cover in covers):
+                context.remove_solver_contact(index)
+                # A body that met the side squarely keeps that contact as it goes on, and so the tile does not bear it.
+                if contact.dist < -_STUCK * tolerance:
+                    handle = context.collider1 if is_first else context.collider2
+                    along = vectors.unit(vectors.cross(normal, tile.neighbours[covers[0]][0]))
+                    self.stuck[handle.index] = handle, tile, along
+
+    def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, is_first: bool) -> None:
+        if not (contacts := context.solver_contacts):
+            return
+        point = (contacts[0].point if is_first else contacts[0].point2).to_tuple()
+        normal = (context.normal if is_first else -context.normal).to_tuple()
+        parts = mesh.placed() if mesh.motion == "static" else mesh.placed_at(self._engine.start_pose(mesh))
+        if not is_exposed(parts, point, normal, FLUSH * self._engine.length_unit):
+            context.clear_solver_contacts()

@@ -1,0 +1,148 @@
+"""Rapier's settings, and its shapes and bodies made from solids."""
+
+import struct
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import rapier3d as rp
+
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import ORIGIN, Pose
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.placed import Form
+from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, damping_factor
+from jostle.systems.physics.solid import Part, Solid
+
+_GROUPED = 1 << 16
+"""A bit beyond the layers, by which any two grouped colliders get as far as the hook that decides."""
+_STIFF = 1e4
+_shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
+
+
+def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0) -> None:
+    """Gives a world the solver's settings."""
+    if world.num_threads != 1:
+        world.set_num_threads(1)
+    parameters = world.integration_parameters
+    parameters.dt, parameters.length_unit = dt, length_unit
+    parameters.normalized_max_linear_velocity = MAX_SPEED
+    # Events follow the contacts that Rapier predicts and recycles, so both must stay close to a real touch.
+    parameters.normalized_prediction_distance = 0.005
+    parameters.normalized_contact_recycle_distance = 0.01
+    parameters.normalized_allowed_linear_error = 0.001
+
+
+def isometry(pose: vectors.Floats) -> rp.Isometry3:
+    return rp.Isometry3((pose[0], pose[1], pose[2]), rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
+
+
+def body_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.RigidBodyBuilder:
+    if not solid.dynamic:
+        builder = rp.RigidBody.fixed() if solid.motion == "static" else rp.RigidBody.kinematic_position_based()
+        return builder.position(isometry(pose))
+    properties = mass_of(solid, pose, mass_ratio)
+    builder = rp.RigidBody.dynamic().position(isometry(pose)).additional_mass_properties(properties)
+    builder = builder.gravity_scale(solid.gravity_factor).allow_fast_rotation(True)
+    if solid.lock_2d or solid.lock_rotation:
+        builder = builder.enabled_translations((True, True, not solid.lock_2d)).gyroscopic_forces(False)
+        builder = builder.enabled_rotations((solid.lock_2d, solid.lock_2d, not solid.lock_rotation))
+    return builder
+
+
+def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
+    mass, centre, inertia, axes = solid.mass
+    if solid.lock_2d:
+        # With X and Y truly locked, a contact could not move along Z at all, and Rapier then drops all its friction.
+        # So the body is only very hard to tilt, and `store` takes out what little tilt there is.
+        axis = vectors.unrotate(vectors.multiply(pose[3:], axes), (0.0, 0.0, 1.0))
+        about_z = vectors.dot(vectors.times(axis, axis), inertia)
+        inertia, axes = (about_z * _STIFF, about_z * _STIFF, about_z), vectors.inverse(pose[3:])
+    x, y, z, w = axes
+    return rp.MassProperties(centre, mass * mass_ratio, vectors.scaled(inertia, mass_ratio), rp.Rotation3(w, x, y, z))
+
+
+def tune(body: rp.RigidBody, solid: Solid, dt: float) -> None:
+    # Rapier divides by 1 + damping * dt.
+    body.linear_damping = (1 / max(damping_factor(solid.linear_damping, dt), 1e-9) - 1) / dt
+    body.angular_damping = (1 / max(damping_factor(solid.angular_damping, dt), 1e-9) - 1) / dt
+    activation = rp.RigidBodyActivation.active() if solid.allow_sleep else rp.RigidBodyActivation.cannot_sleep()
+    if solid.allow_sleep:
+        activation.linear_threshold = activation.angular_threshold = SLEEP_SPEED
+    body.activation = activation
+
+
+def collider_of(solid: Solid, part: Part, rim: rp.SharedShape | None = None) -> rp.ColliderBuilder:
+    grouped = _GROUPED if solid.group is not None else 0
+    builder = (
+        rp.Collider.new(_shape_of(part.form) if rim is None else rim)
+        .density(0)
+        .friction(part.friction)
+        .restitution(part.restitution)
+        .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
+        .restitution_combine_rule(rp.CoefficientCombineRule.MAX)
+        .collision_groups(_groups(solid.category | grouped, solid.mask | grouped))
+    )
+    if part.offset is not ORIGIN:
+        builder = builder.position(isometry(part.offset))
+    if solid.watched:
+        builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
+    # A hook is a call into Python for each contact, so only the colliders that need one get it.
+    hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
+    if part.restitution or any(solid.belt) or rim is not None:
+        hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+    return builder.active_hooks(hooks)
+
+
+def read_bodies(bodies: Any) -> tuple[Array, Array]:
+    """The poses and velocities of dynamic bodies. One serialisation is quicker than four properties."""
+    layout = _layout()
+    rows = np.array(list(map(rp.RigidBody.to_bytes, bodies)), f"S{layout.itemsize}").view(layout)
+    poses = np.concatenate([rows["position"], rows["rotation"]], axis=1, dtype=float)
+    return poses, np.concatenate([rows["linear"], rows["angular"]], axis=1, dtype=float)
+
+
+@cache
+def _layout() -> np.dtype[np.void]:
+    """Where a serialised body keeps what, found from one whose numbers are known."""
+    properties = rp.MassProperties((0.1, 0.2, 0.3), 1.0, (1.0, 1.0, 1.0), rp.Rotation3())
+    builder = rp.RigidBody.dynamic().position(isometry((11, 12, 13, 0.1, 0.2, 0.4, 0.79**0.5)))
+    body = builder.additional_mass_properties(properties).linvel((21, 22, 23)).angvel((31, 32, 33)).build()
+    values = {
+        "position": body.translation.to_tuple(),
+        "rotation": body.rotation.to_tuple(),
+        "linear": body.linvel.to_tuple(),
+        "angular": body.angvel.to_tuple(),
+    }
+    offsets = [body.to_bytes().index(struct.pack(f"<{len(value)}f", *value)) for value in values.values()]
+    return np.dtype({"names": list(values), "formats": [f"<{len(v)}f4" for v in values.values()], "offsets": offsets})
+
+
+def _groups(category: int, mask: int) -> rp.InteractionGroups:
+    return rp.InteractionGroups(rp.Group(category), rp.Group(mask))
+
+
+def _shape_of(form: Form) -> rp.SharedShape:
+    if form not in _shapes:
+        _shapes[form] = _new_shape(form)
+    return _shapes[form]
+
+
+def _new_shape(form: Form) -> rp.SharedShape:
+    if isinstance(form, Ball):
+        return rp.SharedShape.ball(form.radius)
+    if isinstance(form, Box):
+        return rp.SharedShape.cuboid(*form.half)
+    if isinstance(form, Pill):
+        return rp.SharedShape.capsule_y(form.half_height, form.radius)
+    if isinstance(form, Drum):
+        return rp.SharedShape.cylinder(form.half_height, form.rim)
+    if isinstance(form, Polytope):
+        return rp.SharedShape.convex_hull(form.vertices.astype(np.float32))
+    assert isinstance(form, TriangleMesh)
+    vertices, triangles = form.vertices.astype(np.float32), form.triangles.astype(np.uint32)
+    return rp.SharedShape.trimesh(vertices, triangles, rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)

@@ -1,0 +1,60 @@
+"""The parts of physics that other systems build on."""
+
+from collections.abc import Iterable
+
+from jostle.components import Character, CollisionGroup, Cube, Mesh, Shape, Water
+from jostle.systems.assets.models import load_model
+from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.placed import Bounds, Placed
+from jostle.systems.physics.broadphase import Broadphase
+from jostle.systems.physics.contacts import Contacts
+from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.motion import Motions
+from jostle.systems.physics.queries.core import Queries
+from jostle.systems.physics.queries.deferred import DeferredCasts
+from jostle.systems.physics.solid import Solid, union
+from jostle.systems.physics.solids import Solids
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+
+class Core:
+    def __init__(self, world: World, groups: Iterable[CollisionGroup], *, watch_all: bool) -> None:
+        self.world = world
+        self.filters = Filters(world.physics, groups)
+        self.solids = Solids(world, self.filters)
+        self.broadphase = Broadphase(self.solids)
+        self.motions = Motions(self.solids)
+        self.dynamics = Dynamics(self.solids, self.broadphase, self.motions)
+        self.contacts = Contacts(self.dynamics, watch_all=watch_all)
+        self.queries = Queries(self.dynamics)
+        self.deferred = DeferredCasts()
+
+    def set_groups(self, groups: Iterable[CollisionGroup]) -> None:
+        self.filters.regroup(groups)
+        for node, solid in self.solids.of.items():
+            if solid.group is not None:
+                self.dynamics.rebuild(node)
+                self.world.state.touch(node.slot)
+
+    def solid_of(self, node: Node) -> Solid | None:
+        """The solid that an object has, or would have if it were enabled."""
+        return self.solids.get(node) if node.active else self.solids.if_enabled(node)
+
+    def mass_of(self, node: Node) -> float:
+        if character := node.get(Character):
+            return character.mass
+        solid = self.solid_of(node)
+        return solid.mass.mass if solid else 0.0
+
+    def bounds_of(self, node: Node) -> Bounds:
+        """Of its collider; else of its shape or its water; else of its children; else its position."""
+        if solid := self.solids.get(node):
+            return solid.bounds()
+        shape, water = node.get(Shape), node.get(Water)
+        if isinstance(shape, Mesh):
+            return Placed(load_model(self.world.folder, shape.file).hull(node.scale), node.pose).bounds()
+        if shape := Cube(size=water.size) if water else shape:
+            return Placed(convex_form(shape, node.scale), node.pose).bounds()
+        return union([self.bounds_of(child) for child in node.children] or [(node.pose[:3], node.pose[:3])])

@@ -1,0 +1,1 @@
+"""What is put right after an engine's solver, by physical effect."""

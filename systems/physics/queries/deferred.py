@@ -1,0 +1,33 @@
+"""Casts that wait for the next physics step."""
+
+from collections.abc import Callable
+
+import esper
+
+from jostle.components.schema.field_types import RunawayError
+from jostle.systems.physics.queries.results import Hit
+
+_MOST_QUEUED = 100_000
+Cast = Callable[[], list[Hit]]
+Delivery = Callable[[list[Hit]], None]
+
+
+class DeferredCasts(esper.Processor):
+    def __init__(self) -> None:
+        self._queued: list[tuple[Cast, Delivery]] = []
+        self._computed: list[tuple[list[Hit], Delivery]] = []
+
+    def queue(self, cast: Cast, deliver: Delivery) -> None:
+        if len(self._queued) >= _MOST_QUEUED:
+            raise RunawayError(f"More than {_MOST_QUEUED:,} casts are waiting for one step. Queue fewer.")
+        self._queued.append((cast, deliver))
+
+    def process(self, dt: float) -> None:
+        """Computes them all, so that no callback can change what another is told."""
+        queued, self._queued = self._queued, []
+        self._computed += [(cast(), deliver) for cast, deliver in queued]
+
+    def deliver(self) -> None:
+        computed, self._computed = self._computed, []
+        for hits, deliver in computed:
+            deliver(hits)
