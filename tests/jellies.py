@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jostle.systems.features.soft_bodies.system import SoftBodies
+
 KINDS = ("cube", "sphere", "cylinder", "capsule")
 RADIUS = 0.02
 """The automatic vertex radius of a body of a metre or more."""
@@ -27,7 +29,7 @@ def sheet(position=(0, 3, 0), id="sheet", cloth=None, **keys):
 
 
 def surface(game, id="jelly"):
-    return next(entry for entry in game.simulation.soft_bodies.surfaces() if entry.node.id == id)
+    return next(entry for entry in game.simulation.app[SoftBodies].surfaces() if entry.node.id == id)
 
 
 def vertices(game, id="jelly"):

@@ -47,6 +47,7 @@ from jostle.systems.base.files import GameFolder
 from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.output import Output
+from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.stage import Session
@@ -326,7 +327,7 @@ class Game:
         self._live().scripts.set_shared_state(read_within(MapOf(DATA), value, "state"))
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
-        origin, direction = self._live().cameras.mouse_ray()
+        origin, direction = self._live().app[Cameras].mouse_ray()
         return Vec3(*origin), Vec3(*direction)
 
     def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:

@@ -10,6 +10,9 @@ from jostle.components.schema.field_types import DATA, NAME, ROTATION, VECTOR, N
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.game_lock import members_take_turns
+from jostle.systems.features.characters.system import Characters
+from jostle.systems.features.tweens.system import Tweens
+from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.physics.contacts import Event, Pair
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
@@ -127,7 +130,9 @@ class GameObject:
     ) -> None:
         """Changes "position", "material.color" or the like smoothly."""
         path = read_within(NAME, path, "path")
-        self._simulation.tweens.start(self.node, path, target, seconds, easing=easing, delay=delay, playback=playback)
+        self._simulation.app[Tweens].start(
+            self.node, path, target, seconds, easing=easing, delay=delay, playback=playback
+        )
 
     # Components
 
@@ -266,34 +271,34 @@ class GameObject:
 
     @property
     def character_velocity(self) -> Vec3:
-        return Vec3(*self._simulation.characters.velocity(self.node))
+        return Vec3(*self._simulation.app[Characters].velocity(self.node))
 
     @character_velocity.setter
     def character_velocity(self, value: Numbers) -> None:
-        self._simulation.characters.set_velocity(self.node, read_within(VELOCITY, value, "character_velocity"))
+        self._simulation.app[Characters].set_velocity(self.node, read_within(VELOCITY, value, "character_velocity"))
 
     @property
     def is_grounded(self) -> bool:
-        return self._simulation.characters.is_grounded(self.node)
+        return self._simulation.app[Characters].is_grounded(self.node)
 
     @property
     def ground_normal(self) -> Vec3 | None:
-        normal = self._simulation.characters.ground_normal(self.node)
+        normal = self._simulation.app[Characters].ground_normal(self.node)
         return normal and Vec3(*normal)
 
     @property
     def is_swimming(self) -> bool:
-        return self._simulation.characters.is_swimming(self.node)
+        return self._simulation.app[Characters].is_swimming(self.node)
 
     @property
     def vehicle_input(self) -> tuple[float, float, float, float]:
         """Forward, right, brake and handbrake."""
-        return self._simulation.vehicles.input(self.node)
+        return self._simulation.app[Vehicles].input(self.node)
 
     def set_vehicle_input(self, forward: float = 0, right: float = 0, brake: float = 0, handbrake: float = 0) -> None:
         values = {"forward": forward, "right": right, "brake": brake, "handbrake": handbrake}
         numbers = (read_within(Number(), int(v) if isinstance(v, bool) else v, name) for name, v in values.items())
-        self._simulation.vehicles.set_input(self.node, *numbers)
+        self._simulation.app[Vehicles].set_input(self.node, *numbers)
 
 
 class ContactEvent(NamedTuple):

@@ -6,6 +6,7 @@ from typing import Any
 
 from jostle.components import Character
 from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.features.soft_bodies.system import SoftBodies
 from jostle.systems.world.node import Node
 
 
@@ -19,7 +20,7 @@ def state_hash(simulation: Simulation) -> str:
     for array in (state.pose, state.scale, state.velocity):
         # Adding zero makes -0.0 and 0.0 the same bytes.
         digest.update((array[slots] + 0.0).tobytes())
-    digest.update(simulation.soft_bodies.vertex_bytes())
+    digest.update(simulation.app[SoftBodies].vertex_bytes())
     return digest.hexdigest()
 
 

@@ -26,7 +26,7 @@ def print_benchmarks(names: Sequence[str], engine: str | None, steps: int | None
 def _report(workload: Workload, engine: str | None, steps: int | None) -> str:
     steps = steps or workload.steps
     with workload.start(engine) as game:
-        timings = game.simulation.timings = {"poses": 0.0}
+        timings = game.simulation.app.schedule.timings = {"poses": 0.0}
         for _ in range(steps):
             game.step()
             started = time.perf_counter()

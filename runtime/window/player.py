@@ -21,6 +21,7 @@ from jostle.systems.base.journal import ScriptError
 from jostle.systems.base.libraries import import_problem
 from jostle.systems.base.viewpoint import View
 from jostle.systems.features.audio.player import Audio
+from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering.renderer import Frame, Renderer
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Player:
     @property
     def view(self) -> View:
         look = self.controls.free_look
-        return look.view if look else self.game.simulation.cameras.view(self._fraction)
+        return look.view if look else self.game.simulation.app[Cameras].view(self._fraction)
 
     def frame(self, elapsed: float) -> None:
         """Takes the steps that `elapsed` seconds call for, and draws."""

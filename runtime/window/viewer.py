@@ -4,6 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from jostle.systems.base.viewpoint import View
+from jostle.systems.features.cameras.system import Cameras
+from jostle.systems.features.characters.system import Characters
+from jostle.systems.features.joints.system import Joints
+from jostle.systems.features.soft_bodies.system import SoftBodies
+from jostle.systems.features.vehicles.system import Vehicles
+from jostle.systems.features.water.system import Waters
 from jostle.systems.rendering.annotations import sketch_marks, sketch_texts, sketch_underwater
 from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.renderer import Frame
@@ -34,17 +40,17 @@ class Viewer:
         self._debug.listen(self.views)
         if ("stats" in self.views) != (self._stats is not None):
             self._time(on=self._stats is None)
-        if self._stats and simulation.timings and (steps := simulation.world.step - self._timed_until) > 0:
-            self._stats.add(simulation.timings, simulation.scripts.take_timings(), steps)
-            simulation.timings, self._timed_until = {}, simulation.world.step
+        if self._stats and simulation.app.schedule.timings and (steps := simulation.world.step - self._timed_until) > 0:
+            self._stats.add(simulation.app.schedule.timings, simulation.scripts.take_timings(), steps)
+            simulation.app.schedule.timings, self._timed_until = {}, simulation.world.step
 
     def frame(self, screen: tuple[float, float], fraction: float = 1.0, view: View | None = None) -> Frame:
         self.observe()
         simulation, stage = self.simulation, self.stage
         stage.advance(fraction)
-        sketch = Sketch(view or simulation.cameras.view(fraction), screen)
-        wheels = simulation.vehicles.wheels()
-        skins = simulation.soft_bodies.surfaces()
+        sketch = Sketch(view or simulation.app[Cameras].view(fraction), screen)
+        wheels = simulation.app[Vehicles].wheels()
+        skins = simulation.app[SoftBodies].surfaces()
         sketch_underwater(sketch, stage)
         sketch_marks(sketch, simulation.output.marks)
         self._debug.draw(sketch, self.views, skins)
@@ -63,14 +69,14 @@ class Viewer:
     def _attach(self) -> None:
         self.simulation = simulation = self.game.simulation
         self.stage = Stage(simulation.world)
-        systems = (simulation.characters, simulation.joints, simulation.waters)
+        systems = (simulation.app[Characters], simulation.app[Joints], simulation.app[Waters])
         self._debug = DebugViews(simulation.core, self.stage, *systems)
         self._stats: Stats | None = None
         self.observe()
 
     def _time(self, *, on: bool) -> None:
         self._stats, self._timed_until = Stats() if on else None, self.simulation.world.step
-        self.simulation.timings = {} if on else None
+        self.simulation.app.schedule.timings = {} if on else None
         self.simulation.scripts.profile = on
 
     def _heading(self) -> list[str]:

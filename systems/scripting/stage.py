@@ -4,14 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from jostle.systems.base.output import Output
-from jostle.systems.features.cameras.system import Cameras
-from jostle.systems.features.characters.system import Characters
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
-from jostle.systems.features.tweens.system import Tweens
-from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.physics.core import Core
 from jostle.systems.physics.own_gravity import OwnGravity
+from jostle.systems.world.app import App
 from jostle.systems.world.spawning import Spawner
 
 
@@ -42,8 +39,5 @@ class Stage:
     scene_file: str
     core: Core
     spawner: Spawner
-    tweens: Tweens
     own_gravity: OwnGravity
-    characters: Characters
-    vehicles: Vehicles
-    cameras: Cameras
+    app: App

@@ -83,7 +83,7 @@ class Spawner:
         for veto in world.vetoes:
             veto(entries)
         nodes = [world.create((entry.identity, entry.transform, *entry.components)) for entry in entries]
-        for hook in world.after_create:
+        for hook in world.after_batch:
             hook()
         return nodes
 

@@ -74,8 +74,8 @@ class World:
         """By component key: functions that may refuse a component before it is added or changed."""
         self.vetoes: list[Callable[[Sequence[Blueprint]], None]] = []
         """Functions that may refuse whole objects, parents first, before any of them is made."""
-        self.after_create: list[Callable[[], None]] = []
-        """Called once a batch of new objects exists, before anything can move them."""
+        self.after_batch: list[Callable[[], None]] = []
+        """Called once a batch of objects has been made or removed, before anything can move them."""
         self.doomed: dict[Node, None] = {}
         self._watches: dict[str, list[Watch]] = {}
         self._labels: dict[tuple[str, str], dict[Node, None]] = {}

@@ -41,7 +41,7 @@ def start():
 def without(monkeypatch):
     def hide(library, engine):
         monkeypatch.setitem(sys.modules, library, None)
-        for name in [name for name in sys.modules if name.startswith(f"jostle.systems.physics.{engine}.")]:
+        for name in [name for name in sys.modules if name.startswith(f"jostle.systems.physics.backends.{engine}.")]:
             monkeypatch.delitem(sys.modules, name)
 
     return hide

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jostle
 from jostle.runtime.cli.commands import DEMOS
+from jostle.systems.features.cameras.system import Cameras
 
 INPUTS = Path(__file__).with_name("inputs")
 
@@ -117,7 +118,7 @@ def minigolf(hands):
 
     def putt(place, beyond=0.0):
         """Just hard enough to go `beyond` metres past the place, on the level."""
-        ball, view = game.object("ball"), game.simulation.cameras.view()
+        ball, view = game.object("ball"), game.simulation.app[Cameras].view()
         wanted = math.dist(ball.position, place) + beyond
         steps = next(steps for steps in range(1, 91) if run_of(11 * steps / 90) >= wanted)
         hands.send(mouse=[round(part) for part in view.pixel_of(place, game.input.screen)])

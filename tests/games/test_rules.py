@@ -6,6 +6,7 @@ import pytest
 
 import jostle
 from jostle.runtime.cli.commands import DEMOS
+from jostle.systems.features.cameras.system import Cameras
 from support import near
 
 
@@ -130,7 +131,7 @@ def test_the_putt_goes_towards_the_pointer_even_off_the_course(start):
     ball = game.object("ball")
     for point in ((-3, 0.15, 2.5), (-6, 0, -4)):
         player.put(ball, (-6, 0.16, 2.5))
-        game.input.feed_tables([{"mouse": game.simulation.cameras.view().pixel_of(point, game.input.screen)}])
+        game.input.feed_tables([{"mouse": game.simulation.app[Cameras].view().pixel_of(point, game.input.screen)}])
         player.hold("mouse_left", 45)
         assert ball.velocity == near((5.5, 0, 0) if point[0] > -6 else (0, 0, -5.5), 0.1)
 

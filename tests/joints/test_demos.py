@@ -6,6 +6,7 @@ import pytest
 
 import jostle
 from jostle.runtime.cli.commands import demo_files
+from jostle.systems.features.joints.system import Joints
 from support import near
 
 
@@ -36,7 +37,7 @@ def test_a_ragdoll_reaches_the_bottom_whole_and_its_filtered_limbs_never_touch(d
     game.step(260)
     doll = next(thing for thing in game.objects() if thing.name == "doll").id
     assert game.object(f"{doll}/head").world_position[1] < 2
-    joints = game.simulation.joints.frames()
+    joints = game.simulation.app[Joints].frames()
     assert len(joints) == 40
     assert max(math.dist(on_a, on_b) for node, on_a, on_b, _ in joints if node.parent.id == doll) < 0.02
     touched = [{contact["a"], contact["b"]} for contact in game.report()["contacts"]]

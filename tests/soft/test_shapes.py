@@ -10,6 +10,7 @@ import pytest
 
 from jellies import KINDS, RADIUS, distortion, jelly, sheet, surface, vertices, write_egg, write_model
 from jostle.components import Cloth, JostleError, SoftBody
+from jostle.systems.features.soft_bodies.system import SoftBodies
 from support import NO_GRAVITY, cube, floor, near
 
 
@@ -69,7 +70,7 @@ def test_the_switch_forces_it_dynamic_and_off_leaves_the_same_rigid_shape(play):
     game.step(20)
     falling = box.velocity
     box.set("soft_body", "enabled", False)
-    assert (box.mass, box.velocity, game.simulation.soft_bodies.surfaces()) == (near(1000), near(falling), [])
+    assert (box.mass, box.velocity, game.simulation.app[SoftBodies].surfaces()) == (near(1000), near(falling), [])
     game.step(120)
     assert box.position.y == near(0.5, 0.01)
     box.set("soft_body", "enabled", True)

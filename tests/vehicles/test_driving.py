@@ -7,6 +7,7 @@ import pytest
 
 from jostle.components import JostleError
 from jostle.systems.base import vectors
+from jostle.systems.features.vehicles.system import Vehicles
 from support import DT, G, block, cube, floor, near, needs_3d
 from walkers import hero, mesh
 
@@ -195,13 +196,13 @@ def test_wheels_of_its_own_make_a_tricycle(play):
 def test_the_drawn_wheels_touch_the_road_and_steer_and_roll(play):
     game = play(road(), car(vehicle={"max_speed": 1}))
     drive(game, 3, 1)
-    before = game.simulation.vehicles.wheels()
+    before = game.simulation.app[Vehicles].wheels()
     game.step()
-    for (_, old, _, _), (node, pose, radius, _) in zip(before, game.simulation.vehicles.wheels(), strict=True):
+    for (_, old, _, _), (node, pose, radius, _) in zip(before, game.simulation.app[Vehicles].wheels(), strict=True):
         assert vectors.to_world(node.pose, pose[:3])[1] == near(radius)
         assert vectors.turn_between(old[3:], pose[3:]) == near((-DT / radius, 0, 0))
     drive(game, 1, 0, 1, 1)
-    axles = [vectors.rotate(pose[3:], (1, 0, 0))[2] for _, pose, _, _ in game.simulation.vehicles.wheels()]
+    axles = [vectors.rotate(pose[3:], (1, 0, 0))[2] for _, pose, _, _ in game.simulation.app[Vehicles].wheels()]
     assert 0.4 < axles[0] < axles[1] and axles[2:] == near([0, 0])
 
 

@@ -6,6 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from jostle.components import Body, Water
+from jostle.systems.features.water.system import Waters
 from support import DT, ENGINES_3D, NO_GRAVITY, G, ball, block, cube, floor, near, needs_3d
 
 WEDGE = [[x, y, z] for x, y in ((-0.7, -0.3), (0.9, -0.3), (0.2, 0.6)) for z in (-0.4, 0.4)]
@@ -27,7 +28,7 @@ def sea(size=(200, 40, 200), **settings):
 
 
 def submerged(game, id="cube"):
-    return game.simulation.waters.submerged(game.object(id).node)
+    return game.simulation.app[Waters].submerged(game.object(id).node)
 
 
 def points_in(name):
@@ -63,7 +64,7 @@ def test_lift_is_the_displaced_weight_at_its_centre_at_the_surface_the_sides_and
         wet = (np.abs(Rotation.from_euler("y", -25, degrees=True).apply(world)) < (1.5, 0.7, 1.5)).all(axis=1)
         lift = np.array((0, 1.1 * G * wet.mean(), 0))
         torque = np.cross(world[wet].mean(axis=0) - world.mean(axis=0), lift) if wet.any() else np.zeros(3)
-        game.simulation.waters.process(1e-4)
+        game.simulation.app[Waters].process(1e-4)
         assert submerged(game, "body") == near(wet.mean(), 0.012)
         assert state.force[body.node.slot, :3] / body.mass == near(lift, 0.13)
         assert state.force[body.node.slot, 3:] / body.mass == near(torque, 0.04)
@@ -263,7 +264,7 @@ def test_the_tables_do_not_grow_as_bodies_change(play):
         for x in range(40):
             game.object(f"cube{x}")[Body].mass = 10 + step
         game.step()
-    assert len(game.simulation.waters._floaters.bodies) < 700
+    assert len(game.simulation.app[Waters]._floaters.bodies) < 700
     assert submerged(game, "cube0") > 0.8
 
 

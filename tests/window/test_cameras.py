@@ -7,6 +7,7 @@ import pytest
 
 import jostle
 from jostle.systems.base import vectors
+from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import InputEvent
 from support import NO_GRAVITY, ball, block, cube, floor, near
 
@@ -31,12 +32,12 @@ def send(game, *events):
 
 
 def view(game):
-    return game.simulation.cameras.view()
+    return game.simulation.app[Cameras].view()
 
 
 def ray_at(game, x, y):
     send(game, {"mouse": (x, y)})
-    return game.simulation.cameras.mouse_ray()
+    return game.mouse_ray()
 
 
 def in_view(game, point):
@@ -107,7 +108,7 @@ def test_first_person_looks_from_the_eyes_and_turns_its_object(start):
     send(game, {}, {"look": (450, 150)})
     assert game.input.captured
     forward = (math.cos(math.radians(30)), 0.5, 0)
-    assert game.simulation.cameras.mouse_ray() == (near((0, 0.8, 0)), near(forward))
+    assert game.mouse_ray() == (near((0, 0.8, 0)), near(forward))
     assert vectors.rotate(game.object("eye").rotation, (0, 0, -1)) == near(forward)
     send(game, {"look": (0, 9000)})
     assert view(game).forward[1] == near(math.sin(math.radians(89)))
@@ -137,7 +138,7 @@ def test_the_newest_active_camera_is_used_and_a_change_is_a_cut(start):
     assert view(game).position[0] == 2
     game.object("eye2").set("camera", "active", False)
     game.step()
-    assert game.simulation.cameras.view(0.0).position[0] == 1
+    assert game.simulation.app[Cameras].view(0.0).position[0] == 1
 
 
 def test_the_automatic_camera_ignores_a_vast_floor_and_keeps_up_with_what_crosses_it(start):

@@ -325,4 +325,4 @@ def test_looking_does_not_change_the_run(studio):
     unseen.game.step(60)
     assert differing(first, last).any()
     assert watched.game.state_hash() == unseen.game.state_hash()
-    assert watched.game.simulation.cameras.mouse_ray() == unseen.game.simulation.cameras.mouse_ray()
+    assert watched.game.mouse_ray() == unseen.game.mouse_ray()

@@ -57,7 +57,7 @@ def test_keys_and_the_mouse_reach_the_game(window):
     assert not desk("player.done")
     desk.move(340, 60)
     desk.frames()
-    assert desk("game.simulation.cameras.mouse_ray()[0]") == near([2.5, -0.5, 10], 0.03)
+    assert desk("game.mouse_ray()[0]") == near([2.5, -0.5, 10], 0.03)
 
 
 def test_a_resized_window_still_picks_what_is_under_the_pointer(window):
@@ -66,7 +66,7 @@ def test_a_resized_window_still_picks_what_is_under_the_pointer(window):
     desk.wait_until("window.get_size() == (640, 320)")
     desk.move(320, 160)
     desk.frames()
-    assert desk("game.simulation.cameras.mouse_ray()[0]") == near([0, 2, 10], 0.03)
+    assert desk("game.mouse_ray()[0]") == near([0, 2, 10], 0.03)
 
 
 def test_a_first_person_camera_takes_the_mouse_and_escape_frees_it(window):

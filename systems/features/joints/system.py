@@ -35,7 +35,7 @@ class Joints(esper.Processor):
         core.solids.listeners.append(self._solid_changed)
         self._world.checks.setdefault("joint", []).append(self._check)
         self._world.vetoes.append(self._veto)
-        self._world.after_create.append(self.settle)
+        self._world.after_batch.append(self.settle)
 
     def process(self, dt: float) -> None:
         self.settle()

@@ -1,0 +1,1 @@
+"""Buoyancy, drag and currents."""

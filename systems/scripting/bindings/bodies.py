@@ -5,6 +5,8 @@ from typing import Any
 from jostle.components import Collider
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import ZERO, Vec
+from jostle.systems.features.characters.system import Characters
+from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, text
 
@@ -86,23 +88,25 @@ class BodyBindings(Bindings):
         self.stage.own_gravity.set(self.nodes[entity], (x, y, z))
 
     def get_character_velocity(self, entity: int) -> tuple[float, ...]:
-        return tuple(self.stage.characters.velocity(self.nodes[entity]))
+        return tuple(self.stage.app[Characters].velocity(self.nodes[entity]))
 
     def set_character_velocity(self, entity: int, x: float, y: float, z: float) -> None:
-        self.stage.characters.set_velocity(self.nodes[entity], (float(x), float(y), float(z)))
+        self.stage.app[Characters].set_velocity(self.nodes[entity], (float(x), float(y), float(z)))
 
     def is_grounded(self, entity: int) -> bool:
-        return bool(self.stage.characters.is_grounded(self.nodes[entity]))
+        return bool(self.stage.app[Characters].is_grounded(self.nodes[entity]))
 
     def is_swimming(self, entity: int) -> bool:
-        return bool(self.stage.characters.is_swimming(self.nodes[entity]))
+        return bool(self.stage.app[Characters].is_swimming(self.nodes[entity]))
 
     def get_ground_normal(self, entity: int) -> tuple[float, ...] | None:
-        normal = self.stage.characters.ground_normal(self.nodes[entity])
+        normal = self.stage.app[Characters].ground_normal(self.nodes[entity])
         return normal and tuple(normal)
 
     def set_vehicle_input(self, entity: int, forward: float, right: float, brake: float, handbrake: float) -> None:
-        self.stage.vehicles.set_input(self.nodes[entity], float(forward), float(right), float(brake), float(handbrake))
+        self.stage.app[Vehicles].set_input(
+            self.nodes[entity], float(forward), float(right), float(brake), float(handbrake)
+        )
 
     def get_vehicle_input(self, entity: int) -> tuple[float, ...]:
-        return tuple(self.stage.vehicles.input(self.nodes[entity]))
+        return tuple(self.stage.app[Vehicles].input(self.nodes[entity]))

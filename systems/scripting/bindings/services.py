@@ -16,8 +16,9 @@ from jostle.components.schema.field_types import (
 )
 from jostle.systems.base.output import Label, Line, Marker
 from jostle.systems.base.values import Quaternion, Vector4
+from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import KEYS
-from jostle.systems.features.tweens.system import Channel
+from jostle.systems.features.tweens.system import Channel, Tweens
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, from_lua, text
 
@@ -55,7 +56,7 @@ class ServiceBindings(Bindings):
         self.stage.session.input.captured = wanted
 
     def mouse_ray(self) -> tuple[float, ...]:
-        origin, direction = self.stage.cameras.mouse_ray()
+        origin, direction = self.stage.app[Cameras].mouse_ray()
         return *origin, *direction
 
     def actions(self) -> Any:
@@ -110,7 +111,7 @@ class ServiceBindings(Bindings):
             kind = _PROPERTY_KINDS[type(value)]
             begin = read_within(kind, value, text(path))
             channel = Channel(kind, lambda: begin, write)
-        self.stage.tweens.start(
+        self.stage.app[Tweens].start(
             *(node, text(path), target, seconds),
             easing=easing,
             delay=delay,
@@ -120,7 +121,7 @@ class ServiceBindings(Bindings):
         )
 
     def cancel_tweens(self, entity: int, path: bytes | None) -> None:
-        self.stage.tweens.cancel(self.nodes[entity], None if path is None else text(path))
+        self.stage.app[Tweens].cancel(self.nodes[entity], None if path is None else text(path))
 
     def play_sound(self, path: bytes, script: bytes, volume: float, pitch: float, loop: bool) -> int:
         found = self._nearby(read_within(_SOUND, text(path), "audio.play"), script)

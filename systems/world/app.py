@@ -1,0 +1,106 @@
+"""What a feature is installed into, and the registry that installs each one when a scene first uses it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any, TypeVar
+
+import esper
+
+from jostle.systems.world.schedule import Phase, Schedule
+from jostle.systems.world.world import World
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """An entry in the list of features."""
+
+    package: str
+    """Its `feature` module has `install(app)`."""
+    keys: tuple[str, ...] = ()
+    """The components that bring it in. "collider.trigger" means only once that field is set."""
+    always: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.package.rpartition(".")[2]
+
+    def install(self, app: "App") -> None:
+        import_module(f"{self.package}.feature").install(app)
+
+
+class App:
+    """One scene's world, its schedule, and whatever the layers and features have added, found by type."""
+
+    def __init__(self, world: World, features: Iterable[Feature]) -> None:
+        self.world, self.schedule = world, Schedule()
+        self.features = tuple(features)
+        self._added: dict[type, list[Any]] = {}
+        self._installed: set[Feature] = set()
+        self._installing: Feature | None = None
+        for feature in self.features:
+            for key, _, field in (entry.partition(".") for entry in feature.keys):
+                world.checks.setdefault(key, []).append(partial(self._notice, feature, field))
+
+    def add(self, thing: T) -> T:
+        """Adds a resource, or an extension of a layer, such as a source of colliders or a debug view."""
+        for kind in type(thing).__mro__[:-1]:
+            self._added.setdefault(kind, []).append(thing)
+        return thing
+
+    def all(self, kind: type[T]) -> list[T]:
+        """Everything of a type that has been added. The list is live: it grows as features are installed."""
+        return self._added.setdefault(kind, [])
+
+    def __getitem__(self, kind: type[T]) -> T:
+        """The resource of a type. If a feature's package defines the type, that feature is installed first."""
+        if not self._added.get(kind):
+            for feature in self.features:
+                if kind.__module__.startswith(f"{feature.package}."):
+                    self.install(feature)
+        return self.all(kind)[0]
+
+    def add_processor(
+        self,
+        phase: Phase,
+        processor: esper.Processor | Callable[[float], object],
+        *,
+        name: str | None = None,
+        while_paused: bool = False,
+    ) -> None:
+        """The core's processors run first in a phase, then the features' in the order of their list.
+
+        `name` is what timings call it.
+        """
+        feature = self._installing
+        run = processor.process if isinstance(processor, esper.Processor) else processor
+        name = name or (feature.name if feature else phase).replace("_", " ")
+        self.schedule.add(phase, run, name, self.features.index(feature) if feature else -1, while_paused)
+
+    def install(self, feature: Feature) -> None:
+        if feature not in self._installed:
+            self._installed.add(feature)
+            outer, self._installing = self._installing, feature
+            try:
+                feature.install(self)
+            finally:
+                self._installing = outer
+
+    def install_for(self, components: Iterable[Any]) -> None:
+        """Installs what every scene needs, and what these components will, so that play does not wait for imports."""
+        held: dict[str, list[Any]] = {}
+        for component in components:
+            held.setdefault(getattr(component, "key", ""), []).append(component)
+        for feature in self.features:
+            if feature.always:
+                self.install(feature)
+            for key, _, field in (entry.partition(".") for entry in feature.keys):
+                for component in held.get(key, ()):
+                    self._notice(feature, field, component)
+
+    def _notice(self, feature: Feature, field: str, component: Any, _: object = None) -> None:
+        if not field or getattr(component, field):
+            self.install(feature)
