@@ -112,7 +112,7 @@ class Desk:
 
     def __init__(self, environment):
         self._environment = environment
-        script = Path(__file__).with_name("window") / "puppet.py"
+        script = Path(__file__).parent / "runtime" / "window" / "puppet.py"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         self._process = subprocess.Popen([sys.executable, script], env=environment, text=True, **pipes)
 

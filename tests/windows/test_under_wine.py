@@ -12,13 +12,14 @@ from support import lua, near
 ROOT = Path(__file__).parents[2]
 QUICK_TESTS = [
     "tests/formats",
-    "tests/python",
+    "tests/runtime/api",
     "tests/release/test_stored_files.py",
-    "tests/reload/test_half_written.py",
-    "tests/reload/test_letter_case.py",
-    "tests/saves",
-    "tests/scripting/test_repeatability.py",
-    "tests/window/test_pictures.py",
+    "tests/runtime/reload/test_half_written.py",
+    "tests/runtime/reload/test_letter_case.py",
+    "tests/runtime/replay",
+    "tests/systems/features/saves",
+    "tests/systems/scripting/test_repeatability.py",
+    "tests/runtime/window/test_pictures.py",
 ]
 COMMENTARY = """
 local usual_update, usual_award = update, award
