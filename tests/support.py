@@ -1,14 +1,17 @@
 """Short ways to write the objects of a test scene."""
 
+import io
 import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+from jostle.runtime.cli.commands import main
 
 G = 9.81
 DT = 1 / 60
@@ -81,3 +84,13 @@ def run_jostle(*arguments):
     """In a new process, with no display."""
     env = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")}
     return subprocess.run(jostle_command(*arguments), capture_output=True, text=True, env=env, timeout=300)
+
+
+def call_jostle(*arguments):
+    """Like `run_jostle`, but in this process, which saves half a second. It may open a window unless told not to."""
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        try:
+            status = main(list(map(str, arguments)))
+        except SystemExit as stop:
+            status = stop.code
+    return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from support import ENGINES_3D, run_jostle
+from support import ENGINES_3D, call_jostle, run_jostle
 
 INPUTS = Path(__file__).with_name("inputs")
 
 
-def report_of(*arguments):
-    result = run_jostle("demo", *arguments, "--headless", "--json")
+def report_of(*arguments, run=call_jostle):
+    result = run("demo", *arguments, "--headless", "--json")
     assert result.returncode == 0, result.stderr or json.loads(result.stdout)["script_errors"]
     report = json.loads(result.stdout)
     assert report["warnings"] == []
@@ -30,7 +30,7 @@ def played_twice(tmp_path):
 
     def play(name):
         report = played(name, "--record", tmp_path / "run.json")
-        again = report_of(name, "--replay", tmp_path / "run.json")
+        again = report_of(name, "--replay", tmp_path / "run.json", run=run_jostle)
         assert [again[key] for key in ("steps", "state_hash", "log")] == [
             report[key] for key in ("steps", "state_hash", "log")
         ]

@@ -1,4 +1,4 @@
-"""The `jostle` command, in a process of its own."""
+"""The `jostle` command."""
 
 import json
 import signal
@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from support import jostle_command, near, run_jostle
+from support import call_jostle, jostle_command, near, run_jostle
 
 SCENE = """[[objects]]
 id = "floor"
@@ -87,17 +87,17 @@ def test_exit_statuses(folder):
         (("run", folder / "ball.lua"), "not a scene"),
         (("demo", "playgrund"), 'Did you mean "playground"'),
     ]:
-        done = run_jostle(*arguments, "--headless")
+        done = call_jostle(*arguments, "--headless")
         assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
 
 
 def test_check_lists_every_problem_and_runs_nothing(folder):
-    fine = run_jostle("check", folder)
+    fine = call_jostle("check", folder)
     assert (fine.returncode, "hello" in fine.stdout) == (0, False)
     (folder / "main.toml").write_text(SCENE.replace("size", "sise") + '[[objects]]\nscript = { source = "x = = 1" }')
     (folder / "ball.lua").write_text('-- require("unused")\nlocal util = require("util")')
     (folder / "util.lua").write_text("\n\nreturn {{}")
-    done = run_jostle("check", folder)
+    done = call_jostle("check", folder)
     assert done.returncode == 2
     assert all(
         words in done.stderr for words in ("shape.sise", "script.source, line 1", "util.lua, line 3", "3 problems")
@@ -107,11 +107,11 @@ def test_check_lists_every_problem_and_runs_nothing(folder):
 def test_a_seed_decides_the_run_in_any_process(folder, engine):
     (folder / "ball.lua").write_text(PLAYER)
 
-    def state_hash(seed):
-        done = run_jostle("run", folder, "--headless", "--json", "--steps", 60, "--engine", engine, "--seed", seed)
+    def state_hash(seed, run=call_jostle):
+        done = run("run", folder, "--headless", "--json", "--steps", 60, "--engine", engine, "--seed", seed)
         return json.loads(done.stdout)["state_hash"]
 
-    assert state_hash(1) == state_hash(1) != state_hash(2)
+    assert state_hash(1, run_jostle) == state_hash(1) != state_hash(2)
 
 
 def test_a_replay_repeats_the_run_and_names_the_first_step_that_differs(folder, engine):
@@ -119,11 +119,11 @@ def test_a_replay_repeats_the_run_and_names_the_first_step_that_differs(folder, 
     (folder / "keys.json").write_text('[{"step": 37, "press": "space"}]')
     common = ("run", folder, "--headless", "--json")
     options = ("--steps", 90, "--seed", 5, "--engine", engine, "--input", folder / "keys.json")
-    recorded = run_jostle(*common, *options, "--record", folder / "run.json")
+    recorded = call_jostle(*common, *options, "--record", folder / "run.json")
     replayed = run_jostle(*common, "--replay", folder / "run.json")
     assert (replayed.returncode, json.loads(replayed.stdout)) == (0, json.loads(recorded.stdout))
     (folder / "ball.lua").write_text(PLAYER.replace("2000", "2001"))
-    changed = run_jostle(*common, "--replay", folder / "run.json")
+    changed = call_jostle(*common, "--replay", folder / "run.json")
     assert (changed.returncode, "diverged at step 37" in changed.stderr) == (1, True)
 
 
@@ -148,7 +148,7 @@ def test_ctrl_c_always_works(folder, work):
 
 
 def test_bench_splits_a_step_among_the_systems(engine):
-    done = run_jostle("bench", "balls", "--engine", engine, "--steps", 2)
+    done = call_jostle("bench", "balls", "--engine", engine, "--steps", 2)
     heading, *rows = done.stdout.split("\n\n")[1].splitlines()
     times = {row.rsplit(maxsplit=1)[0].strip(): float(row.split()[-1]) for row in rows}
     assert (done.returncode, heading.endswith(f"on {engine}, 2 steps")) == (0, True)
@@ -156,5 +156,5 @@ def test_bench_splits_a_step_among_the_systems(engine):
 
 
 def test_bench_suggests_the_name_that_was_meant():
-    done = run_jostle("bench", "cube")
+    done = call_jostle("bench", "cube")
     assert (done.returncode, '"cubes"' in done.stderr) == (2, True)

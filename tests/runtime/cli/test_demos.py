@@ -7,7 +7,7 @@ import pytest
 import jostle
 from jostle.components import Capsule, Cube, Hull, Sphere
 from jostle.runtime.cli.commands import DEMOS, demo_files, main
-from support import needs_3d, run_jostle
+from support import call_jostle, needs_3d
 
 
 @pytest.mark.parametrize("name", demo_files())
@@ -18,7 +18,7 @@ def test_every_demo_checks_and_runs_cleanly(name, capsys):
 
 
 def test_the_list_has_a_name_and_a_description_on_each_line():
-    lines = [line.split(maxsplit=1) for line in run_jostle("demo", "--list").stdout.splitlines()]
+    lines = [line.split(maxsplit=1) for line in call_jostle("demo", "--list").stdout.splitlines()]
     assert [name for name, _description in lines] == list(demo_files())
 
 

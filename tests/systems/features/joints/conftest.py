@@ -1,7 +1,21 @@
 import pytest
 
 import jostle
-from support import ball
+from support import ENGINES, ball
+
+
+@pytest.fixture
+def engine(request):
+    """Hides the suite's own, so that the cases can be named below."""
+    return request.param
+
+
+def pytest_generate_tests(metafunc):
+    """Names each case for the engine that runs it."""
+    chosen = any("engine" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "engine" in metafunc.fixturenames and not chosen:
+        names = {"bullet": "refused-then-rapier"} if "rig" in metafunc.fixturenames else {}
+        metafunc.parametrize("engine", ENGINES, ids=[names.get(name, name) for name in ENGINES], indirect=True)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
-from support import NO_GRAVITY, G, ball, block, cube, events, near, needs_3d
+from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, near, needs_3d
 
 LOCKS = pytest.mark.parametrize("body", [{}, {"lock_2d": True}], ids=["default", "locked"])
 
@@ -125,7 +125,7 @@ def test_a_cone_stops_the_swing(rig, limits, angle):
     assert angles[-1] == near(-angle, 1)
 
 
-@needs_3d
+@pytest.mark.parametrize("engine", ENGINES_3D, ids=lambda name: name.replace("bullet", "refused-then-rapier"))
 def test_a_cone_is_round_and_twists_freely(rig):
     sideways = {"gravity": [0, -5, 5]}
     game = rig(bar(), joint("cone", "bar", axis=[1, 0, 0], limits=[0, 30]), physics=sideways, locked=False)
