@@ -10,9 +10,9 @@ from jostle.systems.base.garbage import collector_paused
 from jostle.systems.base.journal import Journal
 from jostle.systems.features import FEATURES
 from jostle.systems.physics.contacts import Event
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.own_gravity import OwnGravity
+from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.stage import Session, Stage
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App
@@ -36,7 +36,7 @@ class Simulation:
         world.step = step
         for warning in scene.warnings:
             journal.warn(warning)
-        self.core = core = Core(world, scene.groups, watch_all=all_contacts)
+        self.core = core = Physics(world, scene.groups, watch_all=all_contacts)
         core.filters.layers = list(scene.layers or core.filters.layers)
         self.app = app = App(world, FEATURES)
         self.spawner, own_gravity = Spawner(world, scene.prefabs), OwnGravity(core)

@@ -12,8 +12,8 @@ from jostle.systems.base.viewpoint import View
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.rendering.looks import is_drawn
 from jostle.systems.rendering.sketch import Sketch
 from jostle.systems.world.node import Node
@@ -30,7 +30,7 @@ _SPIN_LOSS = 8.0
 _TETHER = (1.0, 0.85, 0.1)
 
 
-def pick(core: Core, ray: Ray) -> tuple[Node, Vec] | None:
+def pick(core: Physics, ray: Ray) -> tuple[Node, Vec] | None:
     """The nearest drawn object along a ray, and the point on it. Water is picked only when nothing else is."""
     origin, travel = ray[0], vectors.scaled(ray[1], _REACH)
     hits = []
@@ -44,7 +44,7 @@ def pick(core: Core, ray: Ray) -> tuple[Node, Vec] | None:
     return core.world.by_entity[entity], vectors.add_scaled(origin, travel, fraction)
 
 
-def _drawn_parts(core: Core, node: Node) -> list[Placed[Any]]:
+def _drawn_parts(core: Physics, node: Node) -> list[Placed[Any]]:
     solid, shape = core.solids.get(node), node.get(Shape)
     if solid and not solid.members:
         return solid.placed()

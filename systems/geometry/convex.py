@@ -132,7 +132,7 @@ class Box(Convex):
         return enter, ((sign, 0.0, 0.0), (0.0, sign, 0.0), (0.0, 0.0, sign))[entered]
 
 
-class Pill(Convex):
+class Capsule(Convex):
     """A capsule along Y."""
 
     def __init__(self, radius: float, half_height: float) -> None:
@@ -170,7 +170,7 @@ class Pill(Convex):
         return fraction, vectors.unit(vectors.sub(point, self.nearest(point)))
 
 
-class Drum(Convex):
+class Cylinder(Convex):
     """A cylinder along Y."""
 
     def __init__(self, rim: float, half_height: float) -> None:

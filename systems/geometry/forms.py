@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from jostle.components import Capsule, Cube, Cylinder, Hull, Shape, Sphere
+from jostle.components import Cube, Hull, Shape, Sphere, shapes
 from jostle.components.limits import MAX_COORDINATE, MIN_SIZE
 from jostle.components.spatial import Vec
-from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder, Polytope
 
 
 def convex_form(shape: Shape, scale: Vec) -> Convex:
@@ -17,8 +17,8 @@ def convex_form(shape: Shape, scale: Vec) -> Convex:
         return _shared(Box, (_size(shape.size[0] * x / 2), _size(shape.size[1] * y / 2), _size(shape.size[2] * z / 2)))
     if isinstance(shape, Sphere):
         return _shared(Ball, _size(shape.radius * max(scale)))
-    if isinstance(shape, Cylinder | Capsule):
-        kind = Drum if isinstance(shape, Cylinder) else Pill
+    if isinstance(shape, shapes.Cylinder | shapes.Capsule):
+        kind = Cylinder if isinstance(shape, shapes.Cylinder) else Capsule
         return _shared(kind, _size(shape.radius * max(x, z)), _size(shape.half_height * y))
     if isinstance(shape, Hull):
         return hull_form(shape.vertices, scale)
@@ -26,7 +26,7 @@ def convex_form(shape: Shape, scale: Vec) -> Convex:
 
 
 def capsule_form(radius: float, height: float) -> Convex:
-    return _shared(Pill, _size(radius), _size(height / 2 - radius))
+    return _shared(Capsule, _size(radius), _size(height / 2 - radius))
 
 
 @lru_cache(maxsize=256)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill, Triangle
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder, Triangle
 
 Nearest = tuple[Vec, Vec]
 """On the segment, then on the shape. They are the same point where the two overlap."""
@@ -71,17 +71,17 @@ def _to_ball(_: Ball, start: Vec, along: Vec) -> Nearest:
     return _between_segments(start, along, ZERO, ZERO)[1]
 
 
-def _to_pill(pill: Pill, start: Vec, along: Vec) -> Nearest:
-    return _between_segments(start, along, (0.0, -pill.half_height, 0.0), (0.0, 2 * pill.half_height, 0.0))[1]
+def _to_capsule(capsule: Capsule, start: Vec, along: Vec) -> Nearest:
+    return _between_segments(start, along, (0.0, -capsule.half_height, 0.0), (0.0, 2 * capsule.half_height, 0.0))[1]
 
 
-def _to_drum(drum: Drum, start: Vec, along: Vec) -> Nearest | None:
+def _to_cylinder(cylinder: Cylinder, start: Vec, along: Vec) -> Nearest | None:
     """Only for a segment that is parallel to the axis."""
     if abs(along[0]) + abs(along[2]) > 1e-12 * abs(along[1]):
         return None
     low, high = sorted((start[1], start[1] + along[1]))
     point = (start[0], min(high, max(low, 0.0)), start[2])
-    return point, drum.nearest(point)
+    return point, cylinder.nearest(point)
 
 
 def _between_segments(start: Vec, along: Vec, other: Vec, other_along: Vec) -> tuple[float, Nearest]:
@@ -106,6 +106,6 @@ _FORMULAS: dict[type, Callable[[Any, Vec, Vec], Nearest | None]] = {
     Box: _to_box,
     Triangle: _to_triangle,
     Ball: _to_ball,
-    Pill: _to_pill,
-    Drum: _to_drum,
+    Capsule: _to_capsule,
+    Cylinder: _to_cylinder,
 }

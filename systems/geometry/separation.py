@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base.vectors import add_scaled, cross, dot, length, negated, perpendicular, scaled, sub, unit
-from jostle.systems.geometry.convex import Ball, Convex, Pill
+from jostle.systems.geometry.convex import Ball, Capsule, Convex
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.segments import nearest_to_segment
 
@@ -58,9 +58,9 @@ def _nearest(a: Placed[Convex], b: Placed[Convex], within: float) -> tuple[Vec, 
         return a.position, b.point_out(point)
     if type(b.form) is Ball and (point := a.form.nearest(a.point_in(b.position))):
         return a.point_out(point), b.position
-    if type(a.form) is Pill and (points := _from_capsule(a, b)):
+    if type(a.form) is Capsule and (points := _from_capsule(a, b)):
         return points
-    if type(b.form) is Pill and (points := _from_capsule(b, a)):
+    if type(b.form) is Capsule and (points := _from_capsule(b, a)):
         return points[1], points[0]
     near, on_a = first = _corner(a, b, unit(sub(b.position, a.position), UP))
     simplex: _Weighted = [(1.0, first)]

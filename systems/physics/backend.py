@@ -16,7 +16,7 @@ from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
-Feature = Literal[
+Capability = Literal[
     "free bodies",
     "characters",
     "vehicles",
@@ -55,7 +55,7 @@ class RayIndex(Protocol):
 
 class Engine(ABC):
     name: ClassVar[str]
-    lacks: ClassVar[frozenset[Feature]] = frozenset()
+    lacks: ClassVar[frozenset[Capability]] = frozenset()
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters
@@ -119,20 +119,20 @@ class Engine(ABC):
         return None
 
 
-class Drive(NamedTuple):
+class MotorDef(NamedTuple):
     velocity: float
     max_force: float
     """May be infinite."""
 
 
-class Pull(NamedTuple):
+class SpringDef(NamedTuple):
     stiffness: float
     damping: float
     rest: float
 
 
 @dataclass(slots=True, eq=False)
-class Link:
+class JointDef:
     """A joint as an engine sees it, in radians and world units. Only `motor` changes in place.
 
     The joint's axis is X of each frame. As authored, the two frames coincide, except on a distance joint, whose
@@ -147,27 +147,27 @@ class Link:
     frame_b: Pose
     """In the solid's frame, or the world's."""
     limits: tuple[float, float] | None
-    motor: Drive | None
-    spring: Pull | None
+    motor: MotorDef | None
+    spring: SpringDef | None
     breakable: bool
     collide: bool
-    needs: frozenset[Feature]
+    needs: frozenset[Capability]
     planar: bool = False
     """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
 
 
-class Linker(ABC):
+class JointBackend(ABC):
     """An engine's joints. A link is removed before either of its solids is removed or teleported."""
 
-    lacks: ClassVar[frozenset[Feature]] = frozenset()
+    lacks: ClassVar[frozenset[Capability]] = frozenset()
 
     @abstractmethod
-    def add(self, link: Link) -> None: ...
+    def add(self, link: JointDef) -> None: ...
 
     @abstractmethod
-    def remove(self, link: Link) -> None: ...
+    def remove(self, link: JointDef) -> None: ...
 
-    def drive(self, link: Link) -> None:
+    def drive(self, link: JointDef) -> None:
         """Takes in new values of a motor that the link already had."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no joint motors.")
 
@@ -175,6 +175,6 @@ class Linker(ABC):
         """Called before each step of an engine that holds links."""
         return
 
-    def force(self, link: Link) -> float:
+    def force(self, link: JointDef) -> float:
         """The newtons that a breakable link carried in the last step."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no breakable joints.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from jostle.components.spatial import ORIGIN, Pose, Vec
 from jostle.systems.base import arrays, vectors
-from jostle.systems.geometry.convex import Box, Drum, Polytope
+from jostle.systems.geometry.convex import Box, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.filters import Filters
@@ -49,7 +49,7 @@ def _along(form: Form, axis: Vec) -> Depth:
     far = vectors.dot(form.support(*axis), axis) + form.radius
     if isinstance(form, Box):
         prism = sorted(map(abs, axis))[1] < _SQUARE
-    elif isinstance(form, Drum):
+    elif isinstance(form, Cylinder):
         prism = max(abs(axis[0]), abs(axis[2])) < _SQUARE
     else:
         prism = isinstance(form, Polytope | TriangleMesh) and _is_extruded(form, axis, near, far)

@@ -10,8 +10,8 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, box_around
-from jostle.systems.physics.choice import Adapter, Chooser
-from jostle.systems.physics.links import Links
+from jostle.systems.physics.engine_choice import Backend, EngineChooser
+from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
@@ -25,8 +25,8 @@ class Dynamics:
     def __init__(self, solids: Solids, broadphase: Broadphase, motions: Motions) -> None:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
-        self.links = Links()
-        self.chooser = Chooser(solids)
+        self.links = JointSync()
+        self.chooser = EngineChooser(solids)
         self._engine: Engine | None = None
         self._running = False
         self.held: dict[Node, Solid] = {}
@@ -108,14 +108,14 @@ class Dynamics:
         if self._engine is not None:
             self._engine.close()
 
-    def _engage(self, adapter: Adapter) -> Engine:
+    def _engage(self, backend: Backend) -> Engine:
         """An engine is only a cache, so another is filled by the path that builds a scene."""
         settings = self.world.physics
-        if self._engine is None or type(self._engine) is not adapter.engine:
+        if self._engine is None or type(self._engine) is not backend.engine:
             self.close()
-            self._engine = adapter.engine(self.state, settings, self.solids.filters)
+            self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._gravity = settings.gravity
-            self.links.move_to(self._engine, adapter)
+            self.links.move_to(self._engine, backend)
             self.rebuilt += self.held
             self.pending = dict.fromkeys((*self.held, *self.pending))
             self.held.clear()

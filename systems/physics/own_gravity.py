@@ -5,7 +5,7 @@ import esper
 from jostle.components import Body, JostleError
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 
@@ -13,7 +13,7 @@ from jostle.systems.world.node import Node
 class OwnGravity(esper.Processor):
     """A multiple of the world's gravity becomes a gravity factor. Any other becomes a force each step."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core = core
         self._pulls: dict[Node, Vec] = {}
 

@@ -5,7 +5,7 @@ import numpy as np
 from jostle.components.spatial import ORIGIN, ZERO
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder
 from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
@@ -20,7 +20,7 @@ _ROW = np.dtype(
 )
 
 
-class Sieve:
+class PairCulling:
     def __init__(self, solids: Solids, broadphase: Broadphase) -> None:
         self._solids, self._broadphase, self._state = solids, broadphase, solids.world.state
         self._rows = np.zeros(0, _ROW)
@@ -81,8 +81,8 @@ def _row(solid: Solid) -> tuple[object, ...]:
     form, offset = max(solid.parts, key=lambda part: part.form.inner)[:2]
     if not isinstance(form, Convex) or solid.role == "soft":
         return *head, ZERO, ZERO, False, -np.inf, -np.inf
-    if offset is ORIGIN and isinstance(form, Ball | Box | Drum | Pill):
-        return *head, ZERO, form.half, isinstance(form, Drum), form.radius, form.inner
+    if offset is ORIGIN and isinstance(form, Ball | Box | Cylinder | Capsule):
+        return *head, ZERO, form.half, isinstance(form, Cylinder), form.radius, form.inner
     return *head, vectors.to_world(offset, form.centroid), ZERO, False, form.inner, form.inner
 
 

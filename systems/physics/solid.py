@@ -17,8 +17,8 @@ from jostle.systems.world.node import Node
 
 DENSITY = 1000.0
 ALL_LAYERS = 0xFFFF
-Role = Literal["rigid", "trigger", "character", "soft"]
-"""Engines hold rigid solids, and characters as kinematic capsules. Triggers and soft bodies stay above the seam."""
+Role = Literal["rigid", "trigger", "capsule", "soft"]
+"""Engines hold rigid solids, and capsules as kinematic ones. They never see triggers or soft solids."""
 
 
 class Part(NamedTuple):
@@ -75,7 +75,7 @@ class Solid:
 
     @property
     def in_engine(self) -> bool:
-        return self.role == "rigid" or self.role == "character"
+        return self.role == "rigid" or self.role == "capsule"
 
     @property
     def dynamic(self) -> bool:

@@ -89,7 +89,7 @@ class Solids:
     def glides(self, node: Node) -> bool:
         """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
         body, role = node.get(Body), self._role(node)
-        if body is None or role in ("character", "soft"):
+        if body is None or role in ("capsule", "soft"):
             return False
         return body.motion == "kinematic" or (body.motion == "dynamic" and role == "trigger")
 
@@ -153,7 +153,7 @@ class Solids:
         self._stale_compounds.pop(node, None)
         old, new = self.of.get(node), self._build(node) if node.active else None
         if node.active:
-            free = new is not None and (new.motion == "dynamic" or new.role == "character")
+            free = new is not None and (new.motion == "dynamic" or new.role == "capsule")
             self.world.hierarchy.set_free_moving(node, free)
         if self._part_of or node.parent:
             self._hand_over_motion(node, old, new)
@@ -181,7 +181,7 @@ class Solids:
         """What the object would be by its own components alone."""
         components = node.components
         if "character" in components:
-            return "character"
+            return "capsule"
         if is_soft(node):
             return "soft"
         shape, collider = node.get(Shape), node.get(Collider) or DEFAULT_COLLIDER
@@ -208,7 +208,7 @@ class Solids:
         members: tuple[Node, ...] = ()
         if self._is_member(node):
             return None
-        if node.children and role not in ("character", "soft"):
+        if node.children and role not in ("capsule", "soft"):
             if self._is_compound(node):
                 members = tuple(filter(self._joins, node.children))
                 if members:
@@ -266,7 +266,7 @@ class Solids:
                 f'The trigger "{node.id}" has solid children, so it has no volume of its own. '
                 "Make them visual_only, or make the trigger their sibling."
             )
-        elif rider := roles.get("character"):
+        elif rider := roles.get("capsule"):
             warn(
                 f'"{node.id}" has no collider, because the character "{rider.id}" is its child. '
                 "Take the character out of it: a character rides what it stands on without being its child."

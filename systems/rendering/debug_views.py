@@ -15,10 +15,10 @@ from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.geometry.placed import Form
-from jostle.systems.physics.core import Core
-from jostle.systems.physics.queries.core import CONTACT_MARGIN
 from jostle.systems.physics.queries.results import ContactPoint
+from jostle.systems.physics.queries.system import CONTACT_MARGIN
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.rendering import wireframes
 from jostle.systems.rendering.sketch import Color, Sketch, circle
 from jostle.systems.rendering.stage import Skin, Stage
@@ -62,7 +62,7 @@ _ARROW_SECONDS = 0.25
 class DebugViews:
     """In a crowded scene, each view shows what is on screen and nearest to the camera."""
 
-    def __init__(self, core: Core, stage: Stage, characters: Characters, joints: Joints, waters: Waters) -> None:
+    def __init__(self, core: Physics, stage: Stage, characters: Characters, joints: Joints, waters: Waters) -> None:
         self._core, self._stage, self._world = core, stage, core.world
         self._characters, self._joints, self._waters = characters, joints, waters
         self._touches: dict[tuple[Solid, Solid], tuple[int, list[ContactPoint]]] = {}
@@ -118,7 +118,7 @@ class DebugViews:
 
     def _kind(self, solid: Solid) -> str:
         if solid.role != "rigid":
-            return solid.role
+            return "character" if solid.role == "capsule" else solid.role
         if solid.motion != "dynamic":
             return solid.motion
         return "awake" if self._world.state.awake[solid.slot] else "asleep"
@@ -204,7 +204,7 @@ class DebugViews:
         slots = [solid.slot for solid in moving]
         velocity, places = self._world.state.velocity[slots], self._stage.poses[slots, :3]
         for row, solid in enumerate(moving):
-            if solid.role == "character":
+            if solid.role == "capsule":
                 velocity[row, :3] = self._characters.velocity(solid.node)
         metre = 1 / self._world.physics.scale
         for arrows, name in ((velocity[:, 3:] * 0.15 * metre, "spin"), (velocity[:, :3] * _ARROW_SECONDS, "velocity")):
@@ -253,7 +253,7 @@ class DebugViews:
                 sketch.label(f"{vectors.length(velocity):.3g} m/s", top, lift=18)
 
     def _walkers(self, sketch: Sketch, solids: list[Solid]) -> None:
-        walkers = [solid for solid in solids if solid.role == "character"][:_MOST_PAIRS]
+        walkers = [solid for solid in solids if solid.role == "capsule"][:_MOST_PAIRS]
         self._outline(sketch, walkers, COLORS["character"])
         for index, solid in enumerate(walkers):
             form, pose = solid.parts[0].form, self._stage.pose_of(solid.node)

@@ -9,7 +9,7 @@ from jostle.components.schema.field_types import COLOR
 from jostle.components.spatial import ONE, ZERO, Vec
 from jostle.systems.assets.models import Patch, load_model
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder
 from jostle.systems.geometry.forms import capsule_form, convex_form
 from jostle.systems.rendering import meshes
 from jostle.systems.rendering.meshes import MeshData
@@ -133,10 +133,10 @@ def _convex_piece(node: Node, form: Convex, color: Vec, features: tuple[str, ...
         return paint(
             node, (meshes.cube(),), (x, y, z, 0.0), form.reach, (*(_FLOOR if is_floor else color), 1.0), features
         )
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         kind, stretch = "cylinder", (*form.half, 0.0)
     else:
-        kind = "capsule" if isinstance(form, Pill) else "ball"
+        kind = "capsule" if isinstance(form, Capsule) else "ball"
         stretch = (form.radius, form.radius, form.radius, form.half[1])
     if isinstance(form, Ball) and color is not _STATIC and material.color is None and not material.texture:
         features = ("QUARTERS",)

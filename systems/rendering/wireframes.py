@@ -9,7 +9,7 @@ import numpy as np
 from jostle.components.spatial import ZERO, Pose
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.geometry.convex import Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.rendering.sketch import circle, globe
@@ -51,10 +51,10 @@ def edges_of(form: Form) -> Array:
         return form.vertices[sides[order[::2][bent]]]
     if isinstance(form, Box):
         return np.asarray(BOX * form.half)
-    if isinstance(form, Drum | Pill):
-        radius, up = form.rim if isinstance(form, Drum) else form.radius, np.array((0.0, form.half_height, 0.0))
+    if isinstance(form, Cylinder | Capsule):
+        radius, up = form.rim if isinstance(form, Cylinder) else form.radius, np.array((0.0, form.half_height, 0.0))
         parts = [_STAVES * (radius, form.half_height, radius), circle(1) * radius + up, circle(1) * radius - up]
-        if isinstance(form, Pill):
+        if isinstance(form, Capsule):
             domes = np.concatenate([circle(0, 0.0, 0.5), circle(2, 0.0, 0.5)]) * radius + up
             parts += [domes, -domes]
         return np.concatenate(parts)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from jostle.systems.base.arrays import Array
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 
 class Mirror:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
         self._entities: Array = np.zeros(0)
         """By slot: the entity whose pose Lua holds, or 0."""

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 from jostle.systems.base.output import Output
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.own_gravity import OwnGravity
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 from jostle.systems.world.spawning import Spawner
 
@@ -37,7 +37,7 @@ class Session:
 class Stage:
     session: Session
     scene_file: str
-    core: Core
+    core: Physics
     spawner: Spawner
     own_gravity: OwnGravity
     app: App

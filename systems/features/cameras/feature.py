@@ -1,8 +1,8 @@
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import Input
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    app.add_processor("cameras", app.add(Cameras(app[Core], app[Input])), while_paused=True)
+    app.add_processor("cameras", app.add(Cameras(app[Physics], app[Input])), while_paused=True)

@@ -10,7 +10,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import FORWARD, Orbit, View, angles_of, rotation_of, turned
 from jostle.systems.features.cameras.framing import Framing
 from jostle.systems.features.input.state import Input
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -23,7 +23,7 @@ _BODILY = ("shape", "character", "cloth")
 
 
 class Cameras(esper.Processor):
-    def __init__(self, core: Core, input: Input) -> None:
+    def __init__(self, core: Physics, input: Input) -> None:
         self._world, self._input = core.world, input
         self._changed = self._world.watch("camera")
         self._usable: dict[Node, Camera] = {}

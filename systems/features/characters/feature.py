@@ -1,9 +1,9 @@
 from jostle.systems.features.characters.system import Characters
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    characters = app.add(Characters(app[Core]))
+    characters = app.add(Characters(app[Physics]))
     app.add_processor("forces", characters)
     app.add_processor("contacts", characters.report_contacts)

@@ -6,13 +6,13 @@ import numpy as np
 
 from jostle.systems.features.characters.walker import Walker
 from jostle.systems.geometry.placed import Bounds
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 
 _BATCH = 64
 
 
-def find_neighbours(core: Core, walkers: list[Walker], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
+def find_neighbours(core: Physics, walkers: list[Walker], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
     """For each in turn: the solids that can be in a box during this step, and that box."""
     core.broadphase.refresh()
     state, by_slot = core.world.state, core.solids.by_slot

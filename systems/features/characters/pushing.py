@@ -95,7 +95,7 @@ def carried_by(solid: Solid, point: Vec) -> Vec:
 
 
 def _is_still(solid: Solid) -> bool:
-    return solid.role == "character" or not solid.node.world.state.velocity[solid.slot].any()
+    return solid.role == "capsule" or not solid.node.world.state.velocity[solid.slot].any()
 
 
 def _knock(walker: Walker, obstacle: Obstacle, dt: float, metre: float) -> Vec | None:

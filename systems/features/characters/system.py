@@ -22,8 +22,8 @@ from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.contacts import key_of
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _PARTING = 0.1
@@ -31,7 +31,7 @@ _PARTING = 0.1
 
 
 class Characters(esper.Processor):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._world, self._state = core, core.world, core.world.state
         self._walkers: dict[Node, Walker] = {}
         """Disabled characters too, which keep their velocity."""
@@ -113,7 +113,7 @@ class Characters(esper.Processor):
                 pair.speed = max(0.0, vectors.dot(vectors.sub(other, walker.approach), touch.normal))
 
     def _approach(self, touch: Touch) -> Vec:
-        if touch.solid.role == "character":
+        if touch.solid.role == "capsule":
             return self._walkers[touch.solid.node].approach
         before = self._core.dynamics.velocity_before[touch.solid.slot].tolist()
         return vectors.add(before, vectors.cross(before[3:], vectors.sub(touch.point, touch.solid.centre_of_mass())))
@@ -165,7 +165,7 @@ class Characters(esper.Processor):
                 self._walkers[node].stop()
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if new is not None and new.role == "character":
+        if new is not None and new.role == "capsule":
             self._changed[new.node] = None
 
     def _follow_object(self, walker: Walker, pose: list[float]) -> None:

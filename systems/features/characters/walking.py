@@ -88,7 +88,7 @@ def wedged(walker: Walker, start: Vec, end: Vec, touches: list[Touch]) -> tuple[
 def _bears(walker: Walker, touch: Touch) -> bool:
     """Light bodies are kicked aside and not climbed, and nor are other characters."""
     solid = touch.solid
-    return solid.role != "character" and (solid.motion != "dynamic" or solid.mass.mass >= walker.mass)
+    return solid.role != "capsule" and (solid.motion != "dynamic" or solid.mass.mass >= walker.mass)
 
 
 def _is_step(walker: Walker, touch: Touch, highest: float) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 
-from jostle.systems.physics.backend import Feature, Link
+from jostle.systems.physics.backend import Capability, JointDef
 from jostle.systems.physics.solid import Solid
 
 _LOADED, _HEAVILY_LOADED = 0.5, 4.0
@@ -11,8 +11,8 @@ _LOADED, _HEAVILY_LOADED = 0.5, 4.0
 
 
 def chain_needs(
-    starts: Iterable[Solid], links_on: Callable[[Solid], list[Link]], gravity: float, dt: float
-) -> Iterator[tuple[Feature, Solid]]:
+    starts: Iterable[Solid], links_on: Callable[[Solid], list[JointDef]], gravity: float, dt: float
+) -> Iterator[tuple[Capability, Solid]]:
     """What the dynamic bodies that hang together with these ask of an engine."""
     seen: set[Solid] = set()
     for start in starts:
@@ -32,7 +32,7 @@ def chain_needs(
                 yield "heavily loaded chains" if strain > _HEAVILY_LOADED else "loaded chains", body
 
 
-def _strain(body: Solid, links: list[Link], tension: float) -> float:
+def _strain(body: Solid, links: list[JointDef], tension: float) -> float:
     """The square of the rate at which tension between its joints would make the body wag."""
     pivots = [(link.frame_a if link.a is body else link.frame_b)[:3] for link in links]
     if len(pivots) < 2 or body.lock_rotation or all(link.type == "fixed" for link in links):

@@ -1,12 +1,12 @@
 from jostle.systems.features.joints.system import Joints
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 
 def install(app: App) -> None:
-    joints = app.add(Joints(app[Core]))
+    joints = app.add(Joints(app[Physics]))
     broken: list[tuple[Node, float]] = []
 
     def announce(dt: float) -> None:

@@ -4,13 +4,13 @@ import math
 
 from jostle.components.spatial import Pose, Quat
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import Link
-from jostle.systems.physics.needs import leaves_plane
+from jostle.systems.physics.backend import JointDef
+from jostle.systems.physics.capabilities import leaves_plane
 
 _X, _Z = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
 
 
-def flatten(link: Link, rotation: Quat) -> None:
+def flatten(link: JointDef, rotation: Quat) -> None:
     """Makes a link `planar`. `rotation` is that of its frame on b, in the world."""
     link.planar = True
     axis = vectors.rotate(rotation, _X)

@@ -8,10 +8,10 @@ from jostle.components import Joint
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.joints.planar import flatten
-from jostle.systems.physics import needs
-from jostle.systems.physics.backend import Drive, Link, Pull
-from jostle.systems.physics.core import Core
+from jostle.systems.physics import capabilities
+from jostle.systems.physics.backend import JointDef, MotorDef, SpringDef
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 CONE_DEGREES = 45.0
@@ -47,7 +47,7 @@ class End:
 
 
 class Rig:
-    def __init__(self, node: Node, joint: Joint, core: Core) -> None:
+    def __init__(self, node: Node, joint: Joint, core: Physics) -> None:
         self.placement = placement_of(joint)
         self.settings: tuple[Any, ...] | None = None
         """Of the link that the engine was last given, the motor's values apart."""
@@ -69,7 +69,7 @@ class Rig:
     def bodies(self) -> list[Node]:
         return [end.node for end in (self.a, self.b) if end.node is not None]
 
-    def link(self, joint: Joint, a: Solid | None, b: Solid | None) -> Link:
+    def link(self, joint: Joint, a: Solid | None, b: Solid | None) -> JointDef:
         def measured(value: float) -> float:
             if joint.type == "distance":
                 return max(self.length + value, 0.0)
@@ -81,11 +81,11 @@ class Rig:
         elif limits is None and joint.type == "distance" and not (spring or joint.motor):
             limits = (0.0, 0.0)
         span = (measured(limits[0]), measured(limits[1])) if limits else None
-        pull = Pull(spring.stiffness, spring.damping, measured(spring.rest)) if spring else None
-        link = Link(
+        pull = SpringDef(spring.stiffness, spring.damping, measured(spring.rest)) if spring else None
+        link = JointDef(
             *(joint.type, a, b, self.a.on(a), self.b.on(b), span, drive_of(joint), pull),
             *(joint.break_force is not None, joint.collide_connected),
-            frozenset(needs.of_component(joint, self.rotation)),
+            frozenset(capabilities.of_component(joint, self.rotation)),
         )
         if joint.type == "distance" and span and span[1] < _ON_SURFACE:
             # A rod of no length has no direction to pull in.
@@ -105,11 +105,11 @@ def settings_of(joint: Joint) -> tuple[Any, ...]:
     return joint.limits, spring, joint.motor is None, joint.break_force is None, joint.collide_connected
 
 
-def drive_of(joint: Joint) -> Drive | None:
+def drive_of(joint: Joint) -> MotorDef | None:
     motor = joint.motor
-    return Drive(motor.velocity, math.inf if motor.max_force is None else motor.max_force) if motor else None
+    return MotorDef(motor.velocity, math.inf if motor.max_force is None else motor.max_force) if motor else None
 
 
-def _holds(core: Core, node: Node, point: Vec) -> bool:
+def _holds(core: Physics, node: Node, point: Vec) -> bool:
     lower, upper = core.bounds_of(node)
     return all(low - _ON_SURFACE <= at <= high + _ON_SURFACE for low, at, high in zip(lower, point, upper, strict=True))

@@ -11,9 +11,9 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.joints.chains import chain_needs
 from jostle.systems.features.joints.rig import Rig, drive_of, placement_of, settings_of
-from jostle.systems.physics.backend import Link
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.backend import JointDef
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _X = (1.0, 0.0, 0.0)
@@ -22,7 +22,7 @@ _X = (1.0, 0.0, 0.0)
 class Joints(esper.Processor):
     """A joint that breaks, or loses a body, is removed from its object. The object stays."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._world, self._links = core, core.world, core.dynamics.links
         self._rigs: dict[Node, Rig] = {}
         self._joints_on: dict[Node, dict[Node, None]] = {}
@@ -132,18 +132,18 @@ class Joints(esper.Processor):
         link = self._links.wanted.get(node)
         return [end for end in (link.a, link.b) if end and end.dynamic] if link else []
 
-    def _links_on(self, solid: Solid) -> list[Link]:
+    def _links_on(self, solid: Solid) -> list[JointDef]:
         nodes = dict.fromkeys(node for body in (solid.node, *solid.members) for node in self._joints_on.get(body, ()))
         return [self._links.wanted[node] for node in nodes if node in self._links.wanted]
 
     def _weigh_chains(self, newly_joined: list[Solid]) -> None:
         physics = self._world.physics
-        for feature, link in chain_needs(
+        for capability, link in chain_needs(
             newly_joined, self._links_on, vectors.length(physics.gravity), 1 / physics.rate
         ):
-            self._core.dynamics.chooser.need(feature, f'"{link.node.id}"')
+            self._core.dynamics.chooser.need(capability, f'"{link.node.id}"')
 
-    def _explain(self, node: Node, rig: Rig, link: Link | None) -> None:
+    def _explain(self, node: Node, rig: Rig, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""
         warn, solids = self._world.journal.warn, [self._core.solids.of.get(body) for body in rig.bodies()]
         for body, solid in zip(rig.bodies(), solids, strict=True):
@@ -151,7 +151,7 @@ class Joints(esper.Processor):
                 warn(
                     f'The joint "{node.id}" cannot pull on the soft body "{body.id}". Join rigid bodies, or pin cloth.'
                 )
-            elif solid and solid.role == "character" and link is None:
+            elif solid and solid.role == "capsule" and link is None:
                 warn(
                     f'The joint "{node.id}" cannot pull on the character "{body.id}". '
                     "Move it with setCharacterVelocity, or make it a dynamic capsule with body.lock_rotation."

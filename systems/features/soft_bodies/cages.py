@@ -14,7 +14,7 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.files import GameFolder
 from jostle.systems.features.soft_bodies.shells import edges_of, simplified, spatial_order, volume_of
-from jostle.systems.geometry.convex import Box, Convex, Drum
+from jostle.systems.geometry.convex import Box, Convex, Cylinder
 from jostle.systems.geometry.forms import convex_form, hull_form
 
 _NO_TETS: Slots = np.zeros((0, 4), np.intp)
@@ -119,7 +119,7 @@ def _lattice(half: Vec, resolution: int) -> Cage:
 def _profile(form: Convex, rings: int) -> Array:
     """The radius and height of each ring, from the top."""
     half_height = form.half[1]
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         on_cap = min(round(rings * form.rim / (2 * form.rim + 2 * half_height)) - 1, (rings - 2) // 2)
         radii = np.linspace(0, form.rim, max(on_cap, 0) + 2)[1:-1].tolist()
         side = [(form.rim, y) for y in np.linspace(half_height, -half_height, rings - 2 * len(radii))]

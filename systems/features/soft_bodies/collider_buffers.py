@@ -8,9 +8,9 @@ import numpy as np
 
 from jostle.systems.base.arrays import Array
 from jostle.systems.features.soft_bodies.kernels.nearest import fit_tree
-from jostle.systems.features.soft_bodies.records import BOX, DRUM, HULL, MESH, PIECE, PILL, Table
+from jostle.systems.features.soft_bodies.records import BOX, CAPSULE, CYLINDER, HULL, MESH, PIECE, Table
 from jostle.systems.features.soft_bodies.shells import spatial_order, tree_size
-from jostle.systems.geometry.convex import Box, Drum, Polytope
+from jostle.systems.geometry.convex import Box, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 
@@ -83,10 +83,10 @@ class Shelf:
             piece["first_plane"], piece["end_plane"] = self._planes.append(planes)
         elif isinstance(form, Box):
             kind, corners = BOX, _CORNERS * form.half
-        elif isinstance(form, Drum):
-            kind, corners = DRUM, _RIMS * form.half
+        elif isinstance(form, Cylinder):
+            kind, corners = CYLINDER, _RIMS * form.half
         else:
-            kind, corners = PILL, np.unique(_CORNERS * form.half + 0.0, axis=0)
+            kind, corners = CAPSULE, np.unique(_CORNERS * form.half + 0.0, axis=0)
         piece["kind"] = kind
         piece["first_point"], piece["end_point"] = self._points.append(corners)
         return piece

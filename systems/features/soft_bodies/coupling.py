@@ -17,8 +17,8 @@ from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.features.soft_bodies.collider_buffers import Shelf
 from jostle.systems.features.soft_bodies.pool import joined
 from jostle.systems.features.soft_bodies.records import PIECE, RIGID, Table
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _LEARNING = 0.5
@@ -50,7 +50,7 @@ class StandIns(NamedTuple):
 
 
 class Coupling:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
         self.shelf = Shelf()
         self._traits: dict[Solid, _Traits] = {}
@@ -114,7 +114,7 @@ class Coupling:
         poses = np.clip(np.concatenate([positions, rigids["rotation"]], axis=1), -MAX_COORDINATE, MAX_COORDINATE)
         for index in (felt & (rigids["movable"] > 0)).nonzero()[0].tolist():
             solid, (x, y, z) = solids[index], poses[index, :3].tolist()
-            if solid.role == "character":
+            if solid.role == "capsule":
                 if vectors.length(vectors.sub((x, y, z), solid.node.pose)) > _BRACED * metre * dt:
                     world.hierarchy.set_world(solid.node, (x, y, z, *solid.node.pose[3:]))
                 continue

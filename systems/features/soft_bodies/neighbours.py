@@ -7,8 +7,8 @@ import numpy as np
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.soft_bodies.kernels.nearest import find_overlaps
 from jostle.systems.features.soft_bodies.pool import Pool
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 
 
 class Meetings(NamedTuple):
@@ -29,7 +29,7 @@ def overlapping(firsts: Array, boxes: Array) -> Slots:
 
 
 class Neighbours:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
         self._before: Array = np.zeros((6, 0))
         self._swept = self._before

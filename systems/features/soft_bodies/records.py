@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Table = NDArray[Any]
-BOX, PILL, DRUM, HULL, MESH = range(5)
-"""The kinds of piece. A ball is a pill of no length."""
+BOX, CAPSULE, CYLINDER, HULL, MESH = range(5)
+"""The kinds of piece. A ball is a capsule of no length."""
 NONE = -1
 SUBSTEPS = 3
 """In each round. A round is one of the solver's iterations, and starts with a search for contacts."""

@@ -19,8 +19,8 @@ from jostle.systems.features.soft_bodies.touches import Touches
 from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 
 _STILL, _ADRIFT = 0.01, 0.001
 """A body is calm while no vertex, and not its mean, is faster than these, in metres a second."""
@@ -31,7 +31,7 @@ _MOST_CONTACTS = 1_000_000
 
 
 class Stepper:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._world, self._state = core, core.world, core.world.state
         self.coupling, self._neighbours, self.touches = Coupling(core), Neighbours(core), Touches(core)
         self._contacts: Table = np.zeros(1024, CONTACT)
@@ -101,7 +101,7 @@ class Stepper:
         # What can be pushed comes first, and what cannot move last.
         met = sorted(meetings.solid, key=lambda entry: (not entry[1].dynamic, entry[1].motion == "static"))
         near = dict.fromkeys(solid for _, solid in met)
-        leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "character"])
+        leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "capsule"])
         stand_ins = self.coupling.stand_ins(list(near | dict.fromkeys(other for _, other in leaning)), dt)
         pairs, supports = _pairs_of(meetings.soft, met, leaning, stand_ins)
         solids, shelf = (stand_ins.rigids, stand_ins.pieces), self.coupling.shelf.arrays

@@ -12,9 +12,9 @@ from jostle.systems.features.soft_bodies.budget import Budget
 from jostle.systems.features.soft_bodies.cages import Cage, cage_of, cloth_cage
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.tuning import tune
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
 from jostle.systems.physics.solids import is_soft
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
 
 
 class SoftBodies(esper.Processor):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._world = core, core.world
         self._bodies: dict[Node, Jelly] = {}
         """Disabled ones too, which keep their form and their motion."""

@@ -10,14 +10,14 @@ from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.records import NONE, Table
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.contacts import key_of
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 SOURCE = "soft bodies"
 
 
 class Touches:
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core = core
         self._of: dict[Node, list[Contact]] = {}
         """As of each body's last step, so a sleeper's contacts last."""

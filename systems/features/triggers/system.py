@@ -15,7 +15,7 @@ from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.broadphase import local_box, meetings
 from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
-from jostle.systems.physics.pair_culling import Sieve
+from jostle.systems.physics.pair_culling import PairCulling
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 
@@ -37,7 +37,7 @@ class Triggers(esper.Processor):
         self._solids, self._broadphase, self._state = dynamics.solids, dynamics.broadphase, dynamics.state
         self.volumes: dict[Node, Solid] = {}
         self._volume_slots: Slots | None = None
-        self._sieve = Sieve(self._solids, self._broadphase)
+        self._culling = PairCulling(self._solids, self._broadphase)
         self._inside: dict[int, Key] = {}
         self._codes: Slots | None = None
         """The keys of `_inside`."""
@@ -86,7 +86,7 @@ class Triggers(esper.Processor):
             return NO_SLOTS
         slots, fresh = np.array(list(self._changed)), np.array(list(self._changed.values()))
         self._changed.clear()
-        self._sieve.forget(slots)
+        self._culling.forget(slots)
         changed = np.zeros_like(stirred)
         changed[slots] = stirred[slots] = True
         self._leave(self._inside_of(changed))
@@ -161,7 +161,7 @@ class Triggers(esper.Processor):
             firsts, seconds = codes >> _SHIFT, codes & _OTHER
         kept = firsts != seconds
         if kept.any():
-            kept &= self._sieve.wanted(firsts, seconds)
+            kept &= self._culling.wanted(firsts, seconds)
         return firsts[kept], seconds[kept]
 
     def _judge(self, firsts: Slots, seconds: Slots, stirred: Mask, moved: Slots, travels: Array) -> None:
@@ -170,7 +170,7 @@ class Triggers(esper.Processor):
         self._leave(held[~np.isin(held, codes)] if len(held) else held)
         if not len(codes):
             return
-        inside, sure = np.isin(codes, held), self._sieve.surely_overlap(firsts, seconds)
+        inside, sure = np.isin(codes, held), self._culling.surely_overlap(firsts, seconds)
         unsettled = ~(inside & sure)
         if not unsettled.any():
             return
@@ -180,7 +180,7 @@ class Triggers(esper.Processor):
             for slots in (firsts, seconds)
         ]
         relative = travel_of[1] - travel_of[0]
-        near = inside | ~self._sieve.surely_apart(firsts, seconds, np.sqrt(arrays.dot(relative, relative)) + _LINGER)
+        near = inside | ~self._culling.surely_apart(firsts, seconds, np.sqrt(arrays.dot(relative, relative)) + _LINGER)
         by_slot = self._solids.by_slot
         columns = (column[near].tolist() for column in (firsts, seconds, sure, stirred[seconds], relative))
         for first, second, overlap, other_moved, travel in zip(*columns, strict=True):

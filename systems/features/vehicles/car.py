@@ -12,9 +12,9 @@ from jostle.systems.features.vehicles.rig import Mount, Rig
 from jostle.systems.features.vehicles.solver import Chassis, Disturbance, Patch, Row, solve
 from jostle.systems.geometry.convex import Ball
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.surfaces import belt_along, mobility
+from jostle.systems.physics.system import Physics
 
 _REVERSE = 0.4
 _FADE = 0.25
@@ -88,7 +88,7 @@ class Car:
             found.append(((*place, *vectors.multiply(steered, rolled)), mount.radius, mount.width))
         return found
 
-    def step(self, core: Core, dt: float) -> None:
+    def step(self, core: Physics, dt: float) -> None:
         solid, rig = self.solid, self._rig
         frame = Placed(Ball(0.0), solid.node.pose)
         gravity = vectors.scaled(core.world.physics.gravity, solid.gravity_factor)
@@ -115,14 +115,14 @@ class Car:
         elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
             self._steady_in_air(core, frame, chassis, dt)
 
-    def _steady_in_air(self, core: Core, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
+    def _steady_in_air(self, core: Physics, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
         pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
         # Setting a velocity wakes a body, and one that lies on its roof should sleep.
         if math.hypot(pitch, roll) > _SETTLED:
             kept = math.exp(-self._vehicle.air_damping * dt)
             core.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
 
-    def _apply(self, core: Core, rolling: list[_Tire], dt: float) -> None:
+    def _apply(self, core: Physics, rolling: list[_Tire], dt: float) -> None:
         # A force cancels gravity all through a step, however an engine divides it. A bump stop must act at once.
         instant = any(tire.patch.bottomed for tire in rolling)
         rate = 1.0 if instant else 1 / dt
@@ -139,7 +139,7 @@ class Car:
                 core.motions.push(road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant)
         core.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
 
-    def _find_roads(self, core: Core, frame: Placed[Ball], fall: float) -> list[_Road | None]:
+    def _find_roads(self, core: Physics, frame: Placed[Ball], fall: float) -> list[_Road | None]:
         """Casts each wheel's ray, from its top at full compression to its bottom at full droop after this `fall`."""
         me, rays = self.solid, []
         for mount in self._rig.mounts:

@@ -1,7 +1,7 @@
 from jostle.systems.features.vehicles.system import Vehicles
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    app.add_processor("forces", app.add(Vehicles(app[Core])))
+    app.add_processor("forces", app.add(Vehicles(app[Physics])))

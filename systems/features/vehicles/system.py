@@ -7,15 +7,15 @@ from jostle.components.spatial import Pose
 from jostle.systems.base import vectors
 from jostle.systems.features.vehicles.car import Car, DriverInput
 from jostle.systems.features.vehicles.rig import build_rig
-from jostle.systems.physics.core import Core
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _EARTH = 9.81
 
 
 class Vehicles(esper.Processor):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._world = core, core.world
         self._cars: dict[Node, Car] = {}
         """Disabled vehicles too, which keep their input."""

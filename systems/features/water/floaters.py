@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
-from jostle.systems.geometry.convex import Ball, Box, Convex, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder, Polytope
 from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
@@ -108,9 +108,9 @@ class Floaters:
         kind, stretch = FACETED, (1.0, 1.0, 1.0)
         if isinstance(form, Box):
             key, kind, stretch = "box", BOX, form.half
-        elif isinstance(form, Drum):
-            key, kind, stretch = "drum", AXIAL, form.half
-        elif isinstance(form, Pill):
+        elif isinstance(form, Cylinder):
+            key, kind, stretch = "cylinder", AXIAL, form.half
+        elif isinstance(form, Capsule):
             key, kind, stretch = form.half_height / form.radius, AXIAL, vectors.scaled(stretch, form.radius)
         elif isinstance(form, Ball):
             key, kind, stretch = 0.0, BALL, vectors.scaled(stretch, form.radius)
@@ -147,7 +147,7 @@ def _outline(form: Convex) -> tuple[vectors.Floats, float, float]:
     if isinstance(form, Polytope):
         a, b, c = form.vertices[form.triangles].transpose(1, 0, 2)
         return (np.abs(np.cross(b - a, c - a)).sum(axis=0) / 4).tolist(), 0.0, 0.0
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         return (0.0, math.pi * x * z, 0.0), 0.0, 4 * x * y
     return (4 * y * z, 4 * x * z, 4 * x * y), math.pi * form.radius**2, 4 * y * form.radius
 
@@ -156,7 +156,7 @@ def _outline(form: Convex) -> tuple[vectors.Floats, float, float]:
 def _unit_skin(key: str | float) -> Array:
     """A box or a cylinder of half size 1, or a capsule of radius 1 whose middle has this half height."""
     if isinstance(key, str):
-        if key == "drum":
+        if key == "cylinder":
             return _lathe([(0, -1), (1, -1), (1, 1), (0, 1)], 20)
         corners = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
         faces = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])

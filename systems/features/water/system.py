@@ -11,7 +11,7 @@ from jostle.systems.features.water.immersion import immerse
 from jostle.systems.features.water.volumes import WaterVolume, active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.physics.core import Core
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _LOOK_AHEAD = 0.75
@@ -29,7 +29,7 @@ _WATER = np.dtype(
 class Waters(esper.Processor):
     """A wet body is pushed every step, so it stays awake, and one that was asleep wakes when water reaches it."""
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
         self._floaters: Floaters | None = None
         self._wet: tuple[Slots, Array] = (NO_SLOTS, np.zeros(0))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jostle.components.spatial import NO_ROTATION, Quat
-from jostle.systems.geometry.convex import Ball, Box, Convex, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Polytope
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
 from jostle.systems.physics.solid import Solid
@@ -112,7 +112,7 @@ def _shape(kind: int, sizes: bytes, poses: bytes) -> tuple[Placed[Convex], Quat 
     elif kind == BOX:
         form = Box((numbers[0] / 2, numbers[1] / 2, numbers[2] / 2))
     elif kind == CAPSULE:
-        form = Pill(numbers[0] / 2, numbers[1] / 2)
+        form = Capsule(numbers[0] / 2, numbers[1] / 2)
     else:
         form = Polytope(np.reshape(numbers, (-1, 3)))
     return Placed(form, pose[:7]), pose[7:] or None

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from jostle.components import Capsule, Character, Cube, Hull, JostleError, Shape, Sphere, Vec3
+from jostle.components import Character, Cube, Hull, JostleError, Shape, Sphere, Vec3, shapes
 from jostle.components.spatial import Pose
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.bindings.queries import BOX, CAPSULE, HULL, MESH, SPHERE
@@ -36,7 +36,7 @@ class ShapeBindings(Bindings):
         elif kind == BOX:
             shape = Cube(size=vectors.over(sizes, node.scale))
         elif kind == CAPSULE:
-            shape = Capsule(radius=sizes[0] / 2 / max(x, z), half_height=sizes[1] / 2 / y)
+            shape = shapes.Capsule(radius=sizes[0] / 2 / max(x, z), half_height=sizes[1] / 2 / y)
         elif solid.members:
             raise JostleError("A compound's cylinder cannot become a hull. Set the child's radius and half_height.")
         else:
@@ -69,9 +69,9 @@ def _described(part: Part) -> dict[str, Any]:
         return {"type": SPHERE, "diameter": 2 * form.radius}
     if isinstance(form, Box):
         return {"type": BOX, "dimensions": Vec3(*vectors.scaled(form.half, 2))}
-    if isinstance(form, Pill):
+    if isinstance(form, Capsule):
         return {"type": CAPSULE, "diameter": 2 * form.radius, "height": 2 * form.half_height}
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         angles = [math.tau * side / _CYLINDER_SIDES for side in range(_CYLINDER_SIDES)]
         ends = (-form.half_height, form.half_height)
         return {

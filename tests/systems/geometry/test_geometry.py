@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope, Triangle
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope, Triangle
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import separation
@@ -21,8 +21,8 @@ def random_shape(rng, spread):
     form = rng.choice([
         lambda: Ball(size()),
         lambda: Box((size(), size(), size())),
-        lambda: Pill(size(), size()),
-        lambda: Drum(size(), size()),
+        lambda: Capsule(size(), size()),
+        lambda: Cylinder(size(), size()),
         lambda: Polytope(np.array([[rng.uniform(-1, 1) for _ in range(3)] for _ in range(9)])),
     ])()  # fmt: skip
     # Half are square to the axes and on a grid, where ties and flat simplices abound.
@@ -69,8 +69,8 @@ def test_a_hull_weighs_what_the_same_box_does():
     hull, box = Polytope(corners), Box((1, 2, 3))
     assert (hull.volume, hull.centroid, hull.inner) == (near(48), near((2, 0, 0)), near(1))
     assert hull.inertia() == near(box.inertia(), 1e-9)
-    assert Pill(1, 0).inertia() == near(Ball(1).inertia(), 1e-9)
-    assert Drum(1, 1).volume == near(2 * math.pi)
+    assert Capsule(1, 0).inertia() == near(Ball(1).inertia(), 1e-9)
+    assert Cylinder(1, 1).volume == near(2 * math.pi)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -79,7 +79,7 @@ def test_a_capsule_is_as_far_from_a_triangle_as_its_nearest_ball_is(seed):
     for _ in range(150):
         pick = rng.choice([lambda: rng.uniform(-1.5, 1.5), lambda: rng.randint(-1, 1)])
         triangle = Placed(Triangle(*((pick(), pick(), pick()) for _ in range(3))), (0, 0, 0, 0, 0, 0, 1))
-        capsule = Placed(Pill(0.1, 0.5), random_shape(rng, 2).pose)
+        capsule = Placed(Capsule(0.1, 0.5), random_shape(rng, 2).pose)
         centres = (capsule.point_out((0, height, 0)) for height in np.linspace(-0.5, 0.5, 51).tolist())
         nearest = min(separation(Placed(Ball(0.1), (*c, 0, 0, 0, 1)), triangle).distance for c in centres)
         if nearest > -0.08:

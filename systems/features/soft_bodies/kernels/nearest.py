@@ -18,7 +18,7 @@ from jostle.systems.features.soft_bodies.kernels.basics import (
     scaled,
     sub,
 )
-from jostle.systems.features.soft_bodies.records import BOX, DRUM, HULL, LEAF
+from jostle.systems.features.soft_bodies.records import BOX, CYLINDER, HULL, LEAF
 
 FAR = 1e30
 
@@ -157,7 +157,7 @@ def convex_distance(piece: Any, planes: Any, point: Vec) -> tuple[float, Vec]:
     else:
         spoke = math.sqrt(x * x + z * z)
         level = (x / spoke, 0.0, z / spoke) if spoke > TINY else (1.0, 0.0, 0.0)
-        beyond = spoke - hx if piece.kind == DRUM else spoke
+        beyond = spoke - hx if piece.kind == CYLINDER else spoke
         away = add_scaled(away, level, max(beyond, 0.0))
     distance = length(away)
     if distance > TINY:

@@ -33,7 +33,7 @@ _ROW = np.dtype(
 _SLOW_BEFORE_SLEEP = 1.0
 
 
-class Traffic:
+class BodySync:
     """pybullet does not say who sleeps, so a body counts as asleep once it has been slow for a while.
 
     It is then not read. Bullet stops simulating it a little later, if it can.

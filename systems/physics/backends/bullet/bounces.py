@@ -8,7 +8,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.physics.backends.bullet.bodies import Body
 from jostle.systems.physics.backends.bullet.client import CONTACT_ERP, DEEP
-from jostle.systems.physics.backends.bullet.touches import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
+from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
 from jostle.systems.physics.backends.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 

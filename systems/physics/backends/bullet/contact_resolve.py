@@ -9,7 +9,7 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.separation import Gap
 from jostle.systems.physics.backends.bullet.bodies import Body
 from jostle.systems.physics.backends.bullet.client import CONTACT_ERP, SLOP
-from jostle.systems.physics.backends.bullet.touches import DISTANCE, FORCE, NORMAL, ON_A, A, B, Point
+from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, A, B, Point
 from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, Engine3D
 from jostle.systems.physics.solid import Solid
 

@@ -8,15 +8,15 @@ import math
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Pill
+from jostle.systems.geometry.convex import Ball, Capsule
 from jostle.systems.geometry.pairs import contact_points
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import Gap
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.bullet.bodies import Body
 from jostle.systems.physics.backends.bullet.client import pb
+from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
 from jostle.systems.physics.backends.bullet.contact_resolve import MARGIN, Row, replaced, solve_again, undone
-from jostle.systems.physics.backends.bullet.touches import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
 from jostle.systems.physics.backends.engine3d import Engine3D
 
 _TRUE = math.cos(math.radians(2))
@@ -37,7 +37,7 @@ def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], d
         solid = body.solid
         if (
             len(solid.parts) > 1
-            or not isinstance(solid.parts[0].form, Ball | Pill)
+            or not isinstance(solid.parts[0].form, Ball | Capsule)
             or not engine.state.awake[solid.slot]
         ):
             continue

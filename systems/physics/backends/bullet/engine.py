@@ -13,17 +13,17 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.geometry.convex import Box, Drum
+from jostle.systems.geometry.convex import Box, Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.backends.bullet.bodies import Body, Driven, body_class
-from jostle.systems.physics.backends.bullet.body_sync import Traffic
+from jostle.systems.physics.backends.bullet.body_sync import BodySync
 from jostle.systems.physics.backends.bullet.bounces import add_bounces
 from jostle.systems.physics.backends.bullet.client import pb, solver_settings
+from jostle.systems.physics.backends.bullet.contact_events import A, B, ContactEvents, Point
 from jostle.systems.physics.backends.bullet.edges import round_edges
 from jostle.systems.physics.backends.bullet.ghost_contacts import mend_landings, smooth_seams
 from jostle.systems.physics.backends.bullet.shapes import Shapes
-from jostle.systems.physics.backends.bullet.touches import A, B, Point, Touches
 from jostle.systems.physics.backends.engine3d import Engine3D
 from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
 from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
@@ -52,9 +52,9 @@ class BulletEngine(Engine3D):
         self.renewed: list[Callable[[list[Solid]], None]] = []
         """Told when held solids get new native bodies unasked. The constraints on the old ones are gone."""
         self._by_id: dict[int, Body] = {}
-        self._traffic = Traffic(self, self.client)
+        self._traffic = BodySync(self, self.client)
         self._shapes = Shapes(self.client)
-        self._touches = Touches(self.client, self._by_id)
+        self._touches = ContactEvents(self.client, self._by_id)
         self._gravity = settings.gravity
         self._tuned_for = _UNTUNED
         self._untuned: dict[Solid, None] = {}
@@ -313,4 +313,4 @@ class BulletEngine(Engine3D):
 
 def _count_parts(solid: Solid) -> int:
     """The dynamic ones. A cylinder can have a box within it."""
-    return sum(1 + isinstance(part.form, Drum) for part in solid.parts) if solid.dynamic else 0
+    return sum(1 + isinstance(part.form, Cylinder) for part in solid.parts) if solid.dynamic else 0

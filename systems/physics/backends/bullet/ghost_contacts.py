@@ -11,14 +11,14 @@ from operator import itemgetter
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Ball, Box, Drum, Triangle
+from jostle.systems.geometry.convex import Ball, Box, Cylinder, Triangle
 from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import Gap
 from jostle.systems.physics.backends.bullet.bodies import Body
 from jostle.systems.physics.backends.bullet.client import pb
+from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
 from jostle.systems.physics.backends.bullet.contact_resolve import Row, replaced, solve_again, unhindered
-from jostle.systems.physics.backends.bullet.touches import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
 from jostle.systems.physics.backends.engine3d import Engine3D
 from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
 from jostle.systems.physics.solid import Solid
@@ -161,7 +161,10 @@ def _coast(
         linear, travel = (*linear[:2], 0.0), (*travel[:2], 0.0)
     start = state.previous[slot].tolist()
     spin: Vec = (velocity[3], velocity[4], velocity[5])
-    if not any(part.form.radius or isinstance(part.form, Drum) for part in solid.parts) and vectors.length(spin) < 1:
+    if (
+        not any(part.form.radius or isinstance(part.form, Cylinder) for part in solid.parts)
+        and vectors.length(spin) < 1
+    ):
         # It is rocking, not rolling, and the face would have stopped that.
         spin = vectors.scaled(face, vectors.dot(spin, face))
     rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(spin, dt)), start[3:])

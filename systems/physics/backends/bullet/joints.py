@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import Link, Linker
+from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.bullet.client import pb
 from jostle.systems.physics.backends.bullet.engine import BulletEngine
 from jostle.systems.physics.solid import Solid
@@ -32,7 +32,7 @@ _End = tuple[int, int, Pose]
 """A native body, its link, and the joint's frame as that sees it."""
 
 
-class BulletLinker(Linker):
+class BulletJoints(JointBackend):
     lacks = frozenset(
         {
             "slider joints",
@@ -47,21 +47,21 @@ class BulletLinker(Linker):
 
     def __init__(self, engine: BulletEngine) -> None:
         self._engine = engine
-        self._ids: dict[Link, list[int]] = {}
-        self._points: dict[Link, list[Vec]] = {}
-        self._capped: dict[Link, None] = {}
+        self._ids: dict[JointDef, list[int]] = {}
+        self._points: dict[JointDef, list[Vec]] = {}
+        self._capped: dict[JointDef, None] = {}
         self._ground: int | None = None
-        self._stand_ins: dict[Link, tuple[Solid, int]] = {}
+        self._stand_ins: dict[JointDef, tuple[Solid, int]] = {}
         """Plain bodies that follow kinematic solids, which are multibodies."""
         self._spare: list[int] = []
         engine.renewed.append(self._renew)
 
-    def add(self, link: Link) -> None:
+    def add(self, link: JointDef) -> None:
         self._ids[link] = []
         self._connect(link)
         self._refilter(link)
 
-    def remove(self, link: Link) -> None:
+    def remove(self, link: JointDef) -> None:
         if self._is_articulated(link):
             # Removing a multibody's constraint also frees a plain one that happens to be last in pybullet's table.
             for plain in self._capped:
@@ -90,7 +90,7 @@ class BulletLinker(Linker):
             pb.resetBasePositionAndOrientation(id, pose[:3], pose[3:], self._engine.client)
             pb.resetBaseVelocity(id, velocity[:3], velocity[3:], self._engine.client)
 
-    def _connect(self, link: Link) -> None:
+    def _connect(self, link: JointDef) -> None:
         ends = [(end, frame) for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b)) if end and end.dynamic]
         middle = ZERO
         if link.type == "fixed":
@@ -109,7 +109,7 @@ class BulletLinker(Linker):
             copies = max(copies, self._copies(mass, 1 / self._engine.settings.rate / 4))
         self._pin(link, max(copies, 1))
 
-    def _pin(self, link: Link, copies: int) -> None:
+    def _pin(self, link: JointDef, copies: int) -> None:
         client, articulated = self._engine.client, self._is_articulated(link)
         (parent, parent_link, first), (child, child_link, second) = self._ends(link)
         for point in self._points[link] * copies:
@@ -120,7 +120,7 @@ class BulletLinker(Linker):
             if articulated:
                 pb.changeConstraint(id, maxForce=_UNLIMITED, physicsClientId=client)
 
-    def _is_strained(self, link: Link) -> bool:
+    def _is_strained(self, link: JointDef) -> bool:
         a, b = (
             vectors.compose(self._engine.start_pose(end), frame) if end else frame
             for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b))
@@ -135,7 +135,7 @@ class BulletLinker(Linker):
         """Enough to swing a mass at sixteen times gravity."""
         return min(math.ceil(mass * 160 * self._engine.length_unit * dt / _POINT_IMPULSE), _MOST_COPIES)
 
-    def _load(self, link: Link) -> float:
+    def _load(self, link: JointDef) -> float:
         """The mass of all that hangs together with it."""
         group = [end for end in (link.a, link.b) if end and end.dynamic]
         seen = set(group)
@@ -145,21 +145,21 @@ class BulletLinker(Linker):
             seen.update(fresh)
         return sum(self._mass(member) for member in group)
 
-    def _disconnect(self, link: Link) -> None:
+    def _disconnect(self, link: JointDef) -> None:
         for id in self._ids[link]:
             pb.removeConstraint(id, self._engine.client)
         self._ids[link] = []
 
-    def _is_articulated(self, link: Link) -> bool:
+    def _is_articulated(self, link: JointDef) -> bool:
         """Locked bodies are multibodies, whose constraints are of another kind."""
         return any(end and end.dynamic and end.lock_2d for end in (link.a, link.b))
 
-    def _ends(self, link: Link) -> tuple[_End, _End]:
+    def _ends(self, link: JointDef) -> tuple[_End, _End]:
         """A locked body must come first."""
         a, b = self._end(link, link.a, link.frame_a), self._end(link, link.b, link.frame_b)
         return (a, b) if link.a and link.a.dynamic and link.a.lock_2d else (b, a)
 
-    def _end(self, link: Link, solid: Solid | None, frame: Pose) -> _End:
+    def _end(self, link: JointDef, solid: Solid | None, frame: Pose) -> _End:
         """A multibody's constraint on a body that is not in the solver reads memory out of bounds."""
         articulated, kinematic = self._is_articulated(link), solid is not None and solid.motion == "kinematic"
         if solid is not None and (solid.dynamic or (kinematic and articulated)):
@@ -177,7 +177,7 @@ class BulletLinker(Linker):
     def _new_anchor(self) -> int:
         return int(pb.createMultiBody(0.0, useMaximalCoordinates=True, physicsClientId=self._engine.client))
 
-    def _refilter(self, link: Link) -> None:
+    def _refilter(self, link: JointDef) -> None:
         if link.a and link.b and not link.collide:
             self._engine.refilter(link.a, link.b)
 

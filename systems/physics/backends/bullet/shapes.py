@@ -11,7 +11,7 @@ import numpy as np
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.bullet.client import pb
@@ -38,7 +38,7 @@ def native_frame(solid: Solid) -> tuple[Pose, Vec]:
     """The frame whose pose Bullet holds, within the object's, and the inertia about its axes."""
     mass = solid.mass
     frame: Pose = (*mass.centre, *mass.axes)
-    if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Pill | Drum):
+    if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Capsule | Cylinder):
         x, y, z = mass.inertia
         return vectors.compose(frame, _Z_TO_Y), (x, z, y)
     return (ORIGIN if frame == ORIGIN else frame), mass.inertia
@@ -67,7 +67,9 @@ class Shapes:
     def rim(self, solid: Solid) -> float:
         """The radius that rounds the edges of a cylinder or a hull, so that it rides over those between triangles."""
         form = solid.parts[0].form
-        rounded = self.on_triangles and solid.dynamic and len(solid.parts) == 1 and isinstance(form, Drum | Polytope)
+        rounded = (
+            self.on_triangles and solid.dynamic and len(solid.parts) == 1 and isinstance(form, Cylinder | Polytope)
+        )
         return form.inner * _RIM if rounded and form.inner > form.reach / 100 else 0.0
 
     def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose, mass: float) -> list[tuple[int, Part]]:
@@ -127,7 +129,7 @@ class Shapes:
                 # Only a compound drops stale contact points before it adds new ones. Otherwise they crowd out
                 # the corners of a box that slides on this one, which then rocks and veers.
                 offset = _HAIR
-            if isinstance(form, Drum) and dynamic and not rim:
+            if isinstance(form, Cylinder) and dynamic and not rim:
                 self._made[key] = [self._footed(form, offset)]
             else:
                 self._made[key] = [
@@ -137,13 +139,13 @@ class Shapes:
             self.weight += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
         return self._made[key]
 
-    def _footed(self, drum: Drum, offset: Pose) -> int:
+    def _footed(self, cylinder: Cylinder, offset: Pose) -> int:
         """A cylinder finds one contact point a step, and so totters on its end. A box within it finds four."""
         shape: int = pb.createCollisionShapeArray(
             [pb.GEOM_CYLINDER, pb.GEOM_BOX],
-            radii=[drum.rim] * 2,
-            lengths=[2 * drum.half_height] * 2,
-            halfExtents=[(_FOOT * drum.rim, _FOOT * drum.rim, drum.half_height)] * 2,
+            radii=[cylinder.rim] * 2,
+            lengths=[2 * cylinder.half_height] * 2,
+            halfExtents=[(_FOOT * cylinder.rim, _FOOT * cylinder.rim, cylinder.half_height)] * 2,
             collisionFramePositions=[offset[:3]] * 2,
             collisionFrameOrientations=[offset[3:]] * 2,
             physicsClientId=self._client,
@@ -152,7 +154,7 @@ class Shapes:
 
 
 def _within(frame: Pose, part: Part) -> Pose:
-    offset = vectors.compose(part.offset, _Z_TO_Y) if isinstance(part.form, Pill | Drum) else part.offset
+    offset = vectors.compose(part.offset, _Z_TO_Y) if isinstance(part.form, Capsule | Cylinder) else part.offset
     if frame is not ORIGIN:
         offset = vectors.relative(frame, offset)
     # A shape that is exactly at the origin needs no compound around it.
@@ -174,9 +176,9 @@ def _options(form: Form, offset: Pose, rim: float) -> list[dict[str, Any]]:
     options: dict[str, Any]
     if isinstance(form, Box):
         options = {"shapeType": pb.GEOM_BOX, "halfExtents": form.half}
-    elif isinstance(form, Pill):
+    elif isinstance(form, Capsule):
         options = {"shapeType": pb.GEOM_CAPSULE, "radius": form.radius, "height": 2 * form.half_height}
-    elif isinstance(form, Drum):
+    elif isinstance(form, Cylinder):
         options = {"shapeType": pb.GEOM_CYLINDER, "radius": form.rim, "height": 2 * form.half_height}
     else:
         options = {"shapeType": pb.GEOM_SPHERE, "radius": form.radius}
@@ -214,9 +216,9 @@ def _link(number: int, mass: float, shapes: str) -> str:
 def _collision(form: Form, offset: Pose) -> str:
     if isinstance(form, Box):
         shape = f'box size="{_words(vectors.scaled(form.half, 2))}"'
-    elif isinstance(form, Pill):
+    elif isinstance(form, Capsule):
         shape = f'capsule radius="{form.radius}" length="{2 * form.half_height}"'
-    elif isinstance(form, Drum):
+    elif isinstance(form, Cylinder):
         shape = f'cylinder radius="{form.rim}" length="{2 * form.half_height}"'
     else:
         assert isinstance(form, Ball)

@@ -18,15 +18,15 @@ _MOST_PROBES = 12
 
 
 class Piece(NamedTuple):
-    figure: "Figure"
+    figure: "Body2D"
     shape: pymunk.Shape
     outline: Outline
     depth: Depth
     restitution: float
 
 
-class Figure:
-    """The solid's rotation is its `tilt`, then the body's angle about Z. A new tilt or Z needs a new Figure."""
+class Body2D:
+    """The solid's rotation is its `tilt`, then the body's angle about Z. A new tilt or Z needs a new Body2D."""
 
     def __init__(self, solid: Solid, pose: Pose, body: pymunk.Body | None = None) -> None:
         self.solid, self.z = solid, pose[2]

@@ -18,11 +18,11 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Contact, Engine
-from jostle.systems.physics.backends.pymunk.body2d import Figure, turned
+from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
+from jostle.systems.physics.backends.pymunk.contact_events import CROWD, ContactEvents
 from jostle.systems.physics.backends.pymunk.rows import Rows
 from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
 from jostle.systems.physics.backends.pymunk.sweeps import Sweeps
-from jostle.systems.physics.backends.pymunk.touches import CROWD, Touches
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
@@ -43,21 +43,21 @@ class PymunkEngine(Engine):
         self.space = new_space(settings)
         self.substeps = substeps_in(1 / settings.rate)
         self.substep = 1 / settings.rate / self.substeps
-        self.figures: dict[int, Figure] = {}
+        self.figures: dict[int, Body2D] = {}
         """By slot."""
         self.after_substep: Callable[[], None] | None = None
-        self._rows, self._touches = Rows(self.space), Touches(self, self.space)
+        self._rows, self._touches = Rows(self.space), ContactEvents(self, self.space)
         self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
         self._turn = 0
         self._quiet = False
         """Whether everything slept in the last step, and nothing has been touched since."""
-        self._arriving: dict[Figure, None] = {}
+        self._arriving: dict[Body2D, None] = {}
         self._sleepless: dict[Solid, None] = {}
         self._fixed_type: set[Solid] = set()
         self._turning_belts: dict[Solid, None] = {}
 
     def add(self, solid: Solid) -> None:
-        figure = Figure(solid, self._start(solid))
+        figure = Body2D(solid, self._start(solid))
         self._install(figure, self._start(solid))
         if solid.dynamic and solid.gravity_factor != 1:
             figure.body.velocity_func = _falling_at(solid.gravity_factor)
@@ -138,7 +138,7 @@ class PymunkEngine(Engine):
         self._touches.close()
         self.figures.clear()
 
-    def ready_for_joint(self, solid: Solid) -> Figure:
+    def ready_for_joint(self, solid: Solid) -> Body2D:
         """A body cannot change its type once it has had a joint."""
         figure = self.figures[solid.slot]
         if solid.motion == "kinematic" and figure.body.body_type != _KINEMATIC:
@@ -157,7 +157,7 @@ class PymunkEngine(Engine):
         for body in touching:
             body.activate()
 
-    def _install(self, figure: Figure, pose: Pose, velocity: Vec | None = None) -> None:
+    def _install(self, figure: Body2D, pose: Pose, velocity: Vec | None = None) -> None:
         self.figures[figure.solid.slot] = figure
         self._rows.add(figure)
         self._touches.add(figure)
@@ -172,7 +172,7 @@ class PymunkEngine(Engine):
         self.space.add(*_scattered([figure.body for figure in figures if figure.body.space is None]))
         self.space.add(*_scattered([piece.shape for figure in figures for piece in figure.pieces]))
 
-    def _uninstall(self, figure: Figure) -> None:
+    def _uninstall(self, figure: Body2D) -> None:
         self._admit()
         self.space.remove(*(piece.shape for piece in figure.pieces))
         self._touches.remove(figure)
@@ -184,13 +184,13 @@ class PymunkEngine(Engine):
         figure = self.figures[solid.slot]
         if not figure.fits(pose):
             self._uninstall(figure)
-            self._install(Figure(solid, pose, figure.body), pose, velocity)
+            self._install(Body2D(solid, pose, figure.body), pose, velocity)
             return
         self._place(figure, pose, velocity)
         if figure.body.body_type == _STATIC:
             self.space.reindex_shapes_for_body(figure.body)
 
-    def _place(self, figure: Figure, pose: Pose, velocity: Vec | None) -> None:
+    def _place(self, figure: Body2D, pose: Pose, velocity: Vec | None) -> None:
         """`velocity` is along X, along Y and about Z."""
         solid, body, lag, self._quiet = figure.solid, figure.body, self.substep, False
         if solid.dynamic:
@@ -213,7 +213,7 @@ class PymunkEngine(Engine):
         if any(solid.belt):
             self._run_belt(figure, pose)
 
-    def _run_belt(self, figure: Figure, pose: Pose) -> None:
+    def _run_belt(self, figure: Body2D, pose: Pose) -> None:
         velocity = vectors.rotate(pose[3:], figure.solid.belt)[:2]
         for piece in figure.pieces:
             if piece.shape.surface_velocity != velocity:

@@ -9,7 +9,7 @@ import pymunk
 
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import Link, Linker
+from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.pymunk.engine import PymunkEngine
 from jostle.systems.physics.backends.pymunk.outlines import Point
 from jostle.systems.physics.solid import Solid
@@ -86,7 +86,7 @@ class _Reach(_Freedom):
 
 
 class _Joint:
-    def __init__(self, link: Link, a: _End, b: _End, substep: float) -> None:
+    def __init__(self, link: JointDef, a: _End, b: _End, substep: float) -> None:
         self.link, self._substep = link, substep
         self.holding: list[pymunk.Constraint] = []
         """Those that carry a force and not a torque."""
@@ -195,17 +195,17 @@ class _Joint:
         return min(stiffness, 1 / (give * self._substep**2))
 
 
-class PymunkLinker(Linker):
+class PymunkJoints(JointBackend):
     lacks = frozenset({"joints out of the plane"})
 
     def __init__(self, engine: PymunkEngine) -> None:
         self._engine = engine
-        self._joints: dict[Link, _Joint] = {}
-        self._breakable: dict[Link, _Joint] = {}
-        self._driven: dict[Link, None] = {}
+        self._joints: dict[JointDef, _Joint] = {}
+        self._breakable: dict[JointDef, _Joint] = {}
+        self._driven: dict[JointDef, None] = {}
         engine.after_substep = self._weigh
 
-    def add(self, link: Link) -> None:
+    def add(self, link: JointDef) -> None:
         substep = self._engine.substep
         a, b = self._end(link.a, link.frame_a), self._end(link.b, link.frame_b)
         joint = self._joints[link] = _Joint(link, a, b, substep)
@@ -219,7 +219,7 @@ class PymunkLinker(Linker):
             self._breakable[link] = joint
         self.drive(link)
 
-    def remove(self, link: Link) -> None:
+    def remove(self, link: JointDef) -> None:
         joint = self._joints.pop(link)
         self._breakable.pop(link, None)
         self._driven.pop(link, None)
@@ -227,7 +227,7 @@ class PymunkLinker(Linker):
             self._engine.space.remove(constraint)
             constraint.pre_solve = None
 
-    def drive(self, link: Link) -> None:
+    def drive(self, link: JointDef) -> None:
         self._driven.pop(link, None)
         if link.motor and link.motor.velocity and not link.limits:
             self._driven[link] = None
@@ -240,7 +240,7 @@ class PymunkLinker(Linker):
             for end in filter(None, (link.a, link.b)):
                 self._engine.wake(end)
 
-    def force(self, link: Link) -> float:
+    def force(self, link: JointDef) -> float:
         return self._breakable[link].impulse / (self._engine.substep * self._engine.substeps)
 
     def _weigh(self) -> None:

@@ -12,7 +12,7 @@ from pymunk.autogeometry import to_convex_hull
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 
@@ -42,11 +42,11 @@ def outlines_of(form: Form, pose: Pose, plane: float | None) -> tuple[Outline, .
         return tuple(_outline([tuple(a), tuple(b)], 0.0) for a, b in pieces if math.dist(a, b) > least)
     axis = vectors.rotate(pose[3:], (0.0, 1.0, 0.0))
     end_on = math.hypot(axis[0], axis[1]) < 1e-4
-    if isinstance(form, Ball) or (isinstance(form, Pill) and end_on):
+    if isinstance(form, Ball) or (isinstance(form, Capsule) and end_on):
         return (_outline([pose[:2]], form.radius),)
-    if isinstance(form, Drum) and end_on:
+    if isinstance(form, Cylinder) and end_on:
         return (_outline([pose[:2]], form.rim),)
-    if isinstance(form, Pill):
+    if isinstance(form, Capsule):
         half = form.half_height
         if plane is not None and abs(axis[2]) * half > _LEANING * form.radius:
             half = form.radius / abs(axis[2])
@@ -81,7 +81,7 @@ def _is_upright(form: Form, pose: Pose) -> bool:
 
 
 def _corners(form: Form, pose: Pose, axis: Vec) -> list[Vec]:
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         across = vectors.unit((axis[1], -axis[0], 0.0))
         deep = vectors.cross(axis, across)
         turns = [math.tau * index / _RIM_POINTS for index in range(_RIM_POINTS)]

@@ -6,7 +6,7 @@ import pymunk.batch
 
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots, put_rows
 from jostle.systems.base.slots import State
-from jostle.systems.physics.backends.pymunk.body2d import Figure
+from jostle.systems.physics.backends.pymunk.body2d import Body2D
 
 _FIELDS = pymunk.batch.BodyFields
 _READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | _FIELDS.ANGULAR_VELOCITY
@@ -35,7 +35,7 @@ class Rows:
         self.inertia: Array = np.zeros((0, 2))
         """Mass and moment; zero for a body that cannot turn."""
 
-    def add(self, figure: Figure) -> None:
+    def add(self, figure: Body2D) -> None:
         solid, slot = figure.solid, figure.solid.slot
         if slot >= len(self.used):
             for name, array in list(vars(self).items()):
@@ -51,7 +51,7 @@ class Rows:
             self.inertia[slot] = figure.body.mass, 0.0 if solid.lock_rotation else figure.body.moment
             self._thinnest = None
 
-    def remove(self, figure: Figure) -> None:
+    def remove(self, figure: Body2D) -> None:
         del self._slot_of[figure.body.id]
         self.used[figure.solid.slot] = self.dynamic[figure.solid.slot] = False
         self._ids, self._thinnest = b"", None

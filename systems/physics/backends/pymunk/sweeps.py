@@ -8,10 +8,10 @@ import pymunk
 
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.backend import Engine
-from jostle.systems.physics.backends.pymunk.body2d import Figure, Piece, turned
+from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece, turned
+from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
 from jostle.systems.physics.backends.pymunk.outlines import Point
 from jostle.systems.physics.backends.pymunk.rows import Rows
-from jostle.systems.physics.backends.pymunk.touches import Touches
 
 _FAST = 0.45
 """A pair is swept when it closes by this much of twice the thinner body's inner radius in a substep."""
@@ -23,7 +23,7 @@ _FEW_PIECES = 8
 
 class Sweeps:
     def __init__(
-        self, engine: Engine, space: pymunk.Space, figures: Mapping[int, Figure], rows: Rows, touches: Touches
+        self, engine: Engine, space: pymunk.Space, figures: Mapping[int, Body2D], rows: Rows, touches: ContactEvents
     ) -> None:
         self._engine, self._space, self._figures, self._rows, self._touches = engine, space, figures, rows, touches
 
@@ -46,7 +46,7 @@ class Sweeps:
             self._figures[slot].body.position += shift
             self._rows.motion[slot, 1:3] += shift
 
-    def _readiness(self, figure: Figure) -> tuple[bool, float]:
+    def _readiness(self, figure: Body2D) -> tuple[bool, float]:
         """The faster body gives way, unless a joint holds it."""
         return figure.solid not in self._engine.jointed, figure.body.velocity.length
 
@@ -73,7 +73,7 @@ class Sweeps:
         a, b = a[risky], b[risky]
         return sorted(set(zip(np.minimum(a, b).tolist(), np.maximum(a, b).tolist(), strict=True)))
 
-    def _sweep(self, mover: Figure, target: Figure, dt: float) -> tuple[float, Point] | None:
+    def _sweep(self, mover: Body2D, target: Body2D, dt: float) -> tuple[float, Point] | None:
         """The fraction at which they meet, and the shift of the mover that keeps it there.
 
         The mover's path is taken as the target sees it, so a target that moves or turns is met where it will be.
@@ -95,7 +95,7 @@ class Sweeps:
                     best = fraction, turned(((end[0] - start[0]) * back, (end[1] - start[1]) * back), target_turn)
         return best
 
-    def _near(self, target: Figure, start: Point, end: Point, radius: float) -> list[Piece]:
+    def _near(self, target: Body2D, start: Point, end: Point, radius: float) -> list[Piece]:
         if len(target.pieces) <= _FEW_PIECES:
             return target.pieces
         (left, right), (bottom, top) = sorted((start[0], end[0])), sorted((start[1], end[1]))

@@ -15,6 +15,7 @@ from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact, RayIndex
 from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
 from jostle.systems.physics.backends.rapier.natives import (
     body_of,
@@ -27,7 +28,6 @@ from jostle.systems.physics.backends.rapier.natives import (
 )
 from jostle.systems.physics.backends.rapier.rims import rims_of
 from jostle.systems.physics.backends.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls, supports_of
-from jostle.systems.physics.backends.rapier.touches import Touches
 from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
 from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
 from jostle.systems.physics.corrections.tunnelling import FAST, hold_back, stop_strikers, swept_box
@@ -65,7 +65,7 @@ class RapierEngine(Engine3D):
         self._native = np.zeros(0, _NATIVE)
         self._dynamic_count = self._landing = 0
         self._hooks = Hooks(self, self._solids)
-        self._touches = Touches(self.world, self._solids)
+        self._touches = ContactEvents(self.world, self._solids)
         self._rays = _Rays(self.world, self._solids)
         self._rays_current = False
         self._tuned_for = (0.0, 0.0)

@@ -7,7 +7,7 @@ import rapier3d as rp
 
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import Link, Linker
+from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.rapier.engine import RapierEngine
 from jostle.systems.physics.backends.rapier.natives import isometry
 from jostle.systems.physics.solid import Solid
@@ -46,21 +46,21 @@ class _Joint:
     propped: bool = False
 
 
-class RapierLinker(Linker):
+class RapierJoints(JointBackend):
     def __init__(self, engine: RapierEngine) -> None:
         self._engine, self._native = engine, engine.world.impulse_joints
-        self._joints: dict[Link, _Joint] = {}
-        self._strutted: dict[Link, _Joint] = {}
-        self._driven: dict[Link, None] = {}
-        self._breakable: dict[Link, None] = {}
-        self._on: dict[Solid, list[Link]] = {}
+        self._joints: dict[JointDef, _Joint] = {}
+        self._strutted: dict[JointDef, _Joint] = {}
+        self._driven: dict[JointDef, None] = {}
+        self._breakable: dict[JointDef, None] = {}
+        self._on: dict[Solid, list[JointDef]] = {}
         self._unjointed: dict[Solid, Vec] = {}
         """The velocity that a body would have after the step, if nothing held or touched it."""
         self._ground: rp.RigidBodyHandle | None = None
         self._dt = 1 / engine.settings.rate
         engine.world.integration_parameters.warmstart_joints = True
 
-    def add(self, link: Link) -> None:
+    def add(self, link: JointDef) -> None:
         ends = _moving_ends(link)
         joint = self._joints[link] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
         for end in ends:
@@ -94,7 +94,7 @@ class RapierLinker(Linker):
         if link.motor:
             self.drive(link)
 
-    def remove(self, link: Link) -> None:
+    def remove(self, link: JointDef) -> None:
         for handle in self._joints.pop(link).handles:
             self._native.remove(handle)
         for members in (self._strutted, self._driven, self._breakable):
@@ -105,7 +105,7 @@ class RapierLinker(Linker):
                 del self._on[end]
                 self._engine.bodies[end][1].additional_pgs_iterations = 0
 
-    def drive(self, link: Link) -> None:
+    def drive(self, link: JointDef) -> None:
         assert link.motor is not None
         joint, axis = self._joints[link], _free_axis(link)
         native = self._native[joint.handles[0]].data
@@ -129,7 +129,7 @@ class RapierLinker(Linker):
             )
             self._unjointed[end] = vectors.add_scaled(velocity, state.force[end.slot].tolist(), dt / end.mass.mass)
 
-    def force(self, link: Link) -> float:
+    def force(self, link: JointDef) -> float:
         """Rapier tells only of the last substep, and a blow is over by then. The bodies' momentum tells the rest."""
         ends = _moving_ends(link)
         if not any(self._engine.state.awake[end.slot] for end in ends):
@@ -164,7 +164,7 @@ class RapierLinker(Linker):
                 doubt += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
         return math.hypot(*impulse[: 2 if solid.lock_2d else 3]) / self._dt, doubt / self._dt
 
-    def _last_force(self, link: Link) -> float:
+    def _last_force(self, link: JointDef) -> float:
         joint, along, across = self._joints[link], 0.0, 0.0
         for native in (self._native[handle] for handle in joint.handles):
             across += math.hypot(*native.impulses[:3])
@@ -175,7 +175,7 @@ class RapierLinker(Linker):
         substeps = self._engine.world.integration_parameters.num_solver_iterations
         return math.hypot(along, across) * substeps / (self._dt * joint.ratio)
 
-    def _steer(self, link: Link) -> None:
+    def _steer(self, link: JointDef) -> None:
         """Slows a motor as it nears a limit, which it would otherwise overrun and then fight."""
         assert link.motor is not None
         rate = link.motor.velocity
@@ -193,7 +193,7 @@ class RapierLinker(Linker):
             for end in _moving_ends(link):
                 self._engine.wake(end)
 
-    def _prop(self, link: Link, joint: _Joint, strut: rp.ImpulseJointHandle) -> None:
+    def _prop(self, link: JointDef, joint: _Joint, strut: rp.ImpulseJointHandle) -> None:
         assert link.limits is not None
         a, b = (frame[:3] for frame in self._frames(link))
         for_a, for_b = (end.velocity_at(point) if end else ZERO for end, point in ((link.a, a), (link.b, b)))
@@ -206,14 +206,14 @@ class RapierLinker(Linker):
             joint.propped = needed
             native.set_motor_max_force(_AXIS.LIN_X, _LARGEST * needed)
 
-    def _frames(self, link: Link) -> tuple[Pose, Pose]:
+    def _frames(self, link: JointDef) -> tuple[Pose, Pose]:
         a, b = (
             vectors.compose(self._engine.start_pose(end), frame) if end else frame
             for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b))
         )
         return a, b
 
-    def _describe(self, link: Link, locked: rp.JointAxesMask) -> rp.GenericJoint:
+    def _describe(self, link: JointDef, locked: rp.JointAxesMask) -> rp.GenericJoint:
         joint, middle = rp.GenericJoint(locked), _middle(link)
         turned = vectors.multiply(link.frame_b[3:], vectors.quat_from_turn((middle, 0.0, 0.0)))
         joint.local_frame1, joint.local_frame2 = isometry((*link.frame_b[:3], *turned)), isometry(link.frame_a)
@@ -230,14 +230,14 @@ class RapierLinker(Linker):
         return self._ground
 
 
-def _moving_ends(link: Link) -> list[Solid]:
+def _moving_ends(link: JointDef) -> list[Solid]:
     return [end for end in (link.a, link.b) if end is not None and end.dynamic]
 
 
-def _free_axis(link: Link) -> rp.JointAxis:
+def _free_axis(link: JointDef) -> rp.JointAxis:
     return _AXIS.ANG_X if link.type == "hinge" else _AXIS.LIN_X
 
 
-def _middle(link: Link) -> float:
+def _middle(link: JointDef) -> float:
     """Rapier's angles end at half a turn each way, so a hinge counts them from the middle of its range."""
     return sum(link.limits) / 2 if link.limits and link.type == "hinge" else 0.0

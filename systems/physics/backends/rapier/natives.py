@@ -12,7 +12,7 @@ from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import ORIGIN, Pose
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Ball, Box, Drum, Pill, Polytope
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, damping_factor
@@ -137,9 +137,9 @@ def _new_shape(form: Form) -> rp.SharedShape:
         return rp.SharedShape.ball(form.radius)
     if isinstance(form, Box):
         return rp.SharedShape.cuboid(*form.half)
-    if isinstance(form, Pill):
+    if isinstance(form, Capsule):
         return rp.SharedShape.capsule_y(form.half_height, form.radius)
-    if isinstance(form, Drum):
+    if isinstance(form, Cylinder):
         return rp.SharedShape.cylinder(form.half_height, form.rim)
     if isinstance(form, Polytope):
         return rp.SharedShape.convex_hull(form.vertices.astype(np.float32))

@@ -12,7 +12,7 @@ import rapier3d as rp
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Drum, Pill
+from jostle.systems.geometry.convex import Ball, Capsule, Cylinder
 from jostle.systems.physics.backends.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 
@@ -23,7 +23,11 @@ _STALLED = 0.9
 
 
 def is_round(solid: Solid) -> bool:
-    return len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball | Drum | Pill) and not any(solid.mass.centre)
+    return (
+        len(solid.parts) == 1
+        and isinstance(solid.parts[0].form, Ball | Cylinder | Capsule)
+        and not any(solid.mass.centre)
+    )
 
 
 def rolls(solid: Solid, pose: vectors.Floats, spin: vectors.Floats) -> bool:
@@ -101,4 +105,4 @@ def _stop_sinking(body: Solid, other: Solid, normal: Vec, friction: float) -> No
 
 def _radius(body: Solid) -> float:
     form = body.parts[0].form
-    return form.rim if isinstance(form, Drum) else form.inner
+    return form.rim if isinstance(form, Cylinder) else form.inner

@@ -11,15 +11,15 @@ from jostle.systems.physics.contacts import Contacts
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.motion import Motions
-from jostle.systems.physics.queries.core import Queries
 from jostle.systems.physics.queries.deferred import DeferredCasts
+from jostle.systems.physics.queries.system import Queries
 from jostle.systems.physics.solid import Solid, union
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 
-class Core:
+class Physics:
     def __init__(self, world: World, groups: Iterable[CollisionGroup], *, watch_all: bool) -> None:
         self.world = world
         self.filters = Filters(world.physics, groups)

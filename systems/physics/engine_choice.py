@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from jostle.components import Body, Conveyor, FieldError, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.libraries import import_problem, is_absent
-from jostle.systems.physics import needs
-from jostle.systems.physics.backend import Engine, Feature, Linker
+from jostle.systems.physics import capabilities
+from jostle.systems.physics.backend import Capability, Engine, JointBackend
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import Solids
@@ -16,47 +16,47 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
-_DEPTH: Feature = "partial overlaps in Z"
-_STRETCHES: dict[str, set[Feature]] = {
+_DEPTH: Capability = "partial overlaps in Z"
+_STRETCHES: dict[str, set[Capability]] = {
     "pymunk": {"heavily loaded chains"},
     "bullet": {"loaded chains", "heavily loaded chains"},
 }
 """Joints that an engine takes one by one, but whose sum its solver cannot hold."""
 
 
-class Adapter(NamedTuple):
+class Backend(NamedTuple):
     engine: type[Engine]
     linker: Any
-    """Makes a Linker of an engine."""
-    lacks: frozenset[Feature]
+    """Makes a JointBackend of an engine."""
+    lacks: frozenset[Capability]
 
 
-def adapter(name: str) -> Adapter | ImportError:
+def load_backend(name: str) -> Backend | ImportError:
     """The error, where the engine's library does not import."""
     try:
         engine = getattr(import_module(f"jostle.systems.physics.backends.{name}.engine"), f"{name.title()}Engine")
-        linker: type[Linker] = getattr(
-            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}Linker"
+        linker: type[JointBackend] = getattr(
+            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}JointBackend"
         )
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
             raise
         return error
-    return Adapter(engine, linker, engine.lacks | linker.lacks | _STRETCHES.get(name, set()))
+    return Backend(engine, linker, engine.lacks | linker.lacks | _STRETCHES.get(name, set()))
 
 
-class Chooser:
+class EngineChooser:
     """Gathers what a game has needed so far. It forgets nothing, so a game never returns to an engine."""
 
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world = solids, solids.world
         self._asked = self._world.physics.engine
-        self._needs: dict[Feature, str] = {}
+        self._needs: dict[Capability, str] = {}
         """With the first object that needed each, in quotes."""
         self._has_bodies = False
-        self._choice: Adapter | None = None if self._asked == "auto" else _required(self._asked)
-        self._fresh: dict[Feature, str] = {}
-        self._changed = self._world.watch(*needs.KEYS)
+        self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
+        self._fresh: dict[Capability, str] = {}
+        self._changed = self._world.watch(*capabilities.KEYS)
         self._unseen: dict[Node, None] = {}
         self._depths: Depths | None = Depths(solids.filters) if self._asked in ("auto", "pymunk") else None
         solids.listeners.append(self._solid_changed)
@@ -75,12 +75,12 @@ class Chooser:
             self._guard()
             return
         for prefab in prefabs:
-            found, has_bodies = needs.of_blueprints(list(expand(prefab, prefab.identity.id or "prefab", None)))
+            found, has_bodies = capabilities.of_blueprints(list(expand(prefab, prefab.identity.id or "prefab", None)))
             self._has_bodies |= has_bodies
-            for feature, id in found.items():
-                self.need(feature, f'"{id}"')
+            for capability, id in found.items():
+                self.need(capability, f'"{id}"')
 
-    def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Adapter:
+    def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Backend:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
         self._survey(placed)
         if self._asked == "auto" and (self._choice is None or not running):
@@ -90,20 +90,21 @@ class Chooser:
         if self._fresh:
             if self._asked == "auto" and self._choice.lacks & self._fresh.keys():
                 self._choice = self._first_able(ORDER[ORDER.index(self._choice.engine.name) :])
-            for feature, who in self._fresh.items():
-                if feature in self._choice.lacks:
-                    self._world.journal.warn(f"{self._refusal(feature, who)} Until then it will not behave as written.")
+            for capability, who in self._fresh.items():
+                if capability in self._choice.lacks:
+                    refusal = self._refusal(capability, who)
+                    self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
             self._fresh.clear()
         if running and self._choice.engine.name != "pymunk":
             self._depths = None
         return self._choice
 
-    def _first_able(self, names: Sequence[str]) -> Adapter:
+    def _first_able(self, names: Sequence[str]) -> Backend:
         """Failing that, the last that is installed."""
         last = None
         for name in names:
-            found = adapter(name)
-            if isinstance(found, Adapter):
+            found = load_backend(name)
+            if isinstance(found, Backend):
                 last = found
             elif not is_absent(name, found):
                 self._world.journal.warn(_unavailable(name, found))
@@ -122,10 +123,10 @@ class Chooser:
     def _survey(self, placed: Iterable[Solid]) -> None:
         self._solids.refresh()
         for node in self._changed.drain():
-            for key in needs.KEYS:
+            for key in capabilities.KEYS:
                 if node.alive and key in node.components:
-                    for feature in needs.of_component(node.components[key], node.pose[3:]):
-                        self.need(feature, f'"{node.id}"')
+                    for capability in capabilities.of_component(node.components[key], node.pose[3:]):
+                        self.need(capability, f'"{node.id}"')
         solids = [self._solids.of[node] for node in self._unseen]
         self._unseen.clear()
         for solid in solids:
@@ -137,50 +138,50 @@ class Chooser:
 
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic
-        for feature in needs.of_solid(solid):
-            self.need(feature, f'"{solid.node.id}"')
+        for capability in capabilities.of_solid(solid):
+            self.need(capability, f'"{solid.node.id}"')
 
-    def need(self, feature: Feature, who: str) -> None:
-        if feature not in self._needs:
-            self._needs[feature] = self._fresh[feature] = who
+    def need(self, capability: Capability, who: str) -> None:
+        if capability not in self._needs:
+            self._needs[capability] = self._fresh[capability] = who
 
-    def _refuses(self, feature: Feature) -> bool:
-        return self._asked != "auto" and self._choice is not None and feature in self._choice.lacks
+    def _refuses(self, capability: Capability) -> bool:
+        return self._asked != "auto" and self._choice is not None and capability in self._choice.lacks
 
-    def _refusal(self, feature: Feature, who: str) -> str:
+    def _refusal(self, capability: Capability, who: str) -> str:
         assert self._choice is not None
         remedy, why = 'Use engine = "auto" or "rapier"', ""
-        if self._asked == "auto" and isinstance(error := adapter("rapier"), ImportError):
+        if self._asked == "auto" and isinstance(error := load_backend("rapier"), ImportError):
             remedy, why = "Use Rapier", f" {_unavailable('rapier', error)}"
-        other = f", or {needs.REMEDIES[feature]}" if feature in needs.REMEDIES else ""
+        other = f", or {capabilities.REMEDIES[capability]}" if capability in capabilities.REMEDIES else ""
         engine = self._choice.engine.name
-        return f"{who} needs {feature}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
+        return f"{who} needs {capability}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
 
     def _guard(self) -> None:
         if self._choice is not None and self._choice.lacks:
-            for key in (*needs.KEYS, "body", "conveyor"):
+            for key in (*capabilities.KEYS, "body", "conveyor"):
                 self._world.checks.setdefault(key, []).append(self._check)
             self._world.vetoes.append(self._veto)
 
     def _veto(self, entries: Sequence[Blueprint]) -> None:
-        for feature, id in needs.of_blueprints(entries)[0].items():
-            if self._refuses(feature):
-                raise JostleError(self._refusal(feature, f'"{id}"' if id else "The new object"))
+        for capability, id in capabilities.of_blueprints(entries)[0].items():
+            if self._refuses(capability):
+                raise JostleError(self._refusal(capability, f'"{id}"' if id else "The new object"))
 
     def _check(self, component: Any, node: Node | None) -> None:
         key = component.key
-        features: list[Feature] = []
-        if key in needs.KEYS:
-            features += needs.of_component(component, node.pose[3:] if node else None)
+        wanted: list[Capability] = []
+        if key in capabilities.KEYS:
+            wanted += capabilities.of_component(component, node.pose[3:] if node else None)
         elif node and (solid := self._solid_of(node)):
             body = component if key == "body" else node.get(Body) or DEFAULT_BODY
             conveyor = component if key == "conveyor" else node.get(Conveyor)
             if solid.role == "rigid" and (body.motion if key == "body" else solid.motion) == "dynamic":
-                features += [] if body.lock_2d else ["free bodies"]
-                features += ["moving conveyors"] if conveyor and any(conveyor.velocity) else []
-        for feature in features:
-            if self._refuses(feature):
-                raise FieldError(self._refusal(feature, f'"{node.id}"' if node else "The new object"))
+                wanted += [] if body.lock_2d else ["free bodies"]
+                wanted += ["moving conveyors"] if conveyor and any(conveyor.velocity) else []
+        for capability in wanted:
+            if self._refuses(capability):
+                raise FieldError(self._refusal(capability, f'"{node.id}"' if node else "The new object"))
 
     def _solid_of(self, node: Node) -> Solid | None:
         if not node.active:
@@ -189,8 +190,8 @@ class Chooser:
         return self._solids.of.get(node) if node.entity in self._world.ecs.touched else self._solids.get(node)
 
 
-def _required(name: str) -> Adapter:
-    found = adapter(name)
+def _required(name: str) -> Backend:
+    found = load_backend(name)
     if isinstance(found, ImportError):
         raise JostleError(_unavailable(name, found))
     return found

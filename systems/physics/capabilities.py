@@ -8,12 +8,12 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import Feature
+from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.solid import Solid
 
 KEYS = ("character", "vehicle", "soft_body", "cloth", "joint")
 """The components that need something by themselves."""
-REMEDIES: dict[Feature, str] = {
+REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
     "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
@@ -21,8 +21,8 @@ REMEDIES: dict[Feature, str] = {
     "loaded chains": "make the chain's links heavier or its load lighter",
     "heavily loaded chains": "make the chain's links heavier or its load lighter",
 }
-_TYPES: dict[str, Feature] = {"slider": "slider joints", "distance": "distance joints", "cone": "cone joints"}
-_SETTINGS: dict[str, Feature] = {
+_TYPES: dict[str, Capability] = {"slider": "slider joints", "distance": "distance joints", "cone": "cone joints"}
+_SETTINGS: dict[str, Capability] = {
     "limits": "joint limits",
     "motor": "joint motors",
     "spring": "joint springs",
@@ -31,19 +31,19 @@ _SETTINGS: dict[str, Feature] = {
 _PLAIN = Collider()
 
 
-def of_solid(solid: Solid) -> Iterator[Feature]:
+def of_solid(solid: Solid) -> Iterator[Capability]:
     if solid.dynamic and not solid.lock_2d:
         yield "free bodies"
     if solid.dynamic and any(solid.belt):
         yield "moving conveyors"
 
 
-def of_component(component: Any, rotation: Quat | None) -> Iterator[Feature]:
+def of_component(component: Any, rotation: Quat | None) -> Iterator[Capability]:
     """`rotation` is its object's, in the world, where that is known."""
     if isinstance(component, Joint):
         if component.type in _TYPES:
             yield _TYPES[component.type]
-        yield from (feature for name, feature in _SETTINGS.items() if getattr(component, name) is not None)
+        yield from (capability for name, capability in _SETTINGS.items() if getattr(component, name) is not None)
         if rotation and leaves_plane(component.type, vectors.rotate(rotation, vectors.unit(component.axis))):
             yield "joints out of the plane"
     elif component.key == "character":
@@ -59,9 +59,9 @@ def leaves_plane(type: str, axis: vectors.Floats) -> bool:
     return (type == "hinge" and abs(axis[2]) < 1 - 1e-6) or (type == "slider" and abs(axis[2]) > 1e-3)
 
 
-def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Feature, str], bool]:
+def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Capability, str], bool]:
     """Who needs what among objects that do not exist yet, parents first, and whether one is a dynamic body."""
-    found: dict[Feature, str] = {}
+    found: dict[Capability, str] = {}
     known: dict[str | None, tuple[dict[str, Any], str | None, Quat]] = {}
     bodies: dict[str | None, dict[str, Any]] = {}
     for entry in entries:
@@ -74,10 +74,10 @@ def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Feature, str], boo
         rotation = vectors.multiply(rotation, entry.transform.rotation)
         known[id] = held, motion, rotation
         for key in KEYS:
-            for feature in (
+            for capability in (
                 of_component(held[key], rotation if parent in known or not parent else None) if key in held else ()
             ):
-                found.setdefault(feature, id)
+                found.setdefault(capability, id)
         if _is_rigid(held):
             if not above.get("collider", _PLAIN).compound:
                 bodies.pop(parent, None)

@@ -11,7 +11,7 @@ _LEVEL = 2e-3
 """Points this close to the deepest make up a flat contact, whose middle is reported."""
 
 
-class Touches:
+class ContactEvents:
     def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
         self._world, self._solids = world, solids
         self._events = rp.ChannelEventCollector()

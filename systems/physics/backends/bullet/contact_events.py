@@ -17,7 +17,7 @@ _Ids = tuple[int, int]
 _Pair = tuple[Solid, Solid]
 
 
-class Touches:
+class ContactEvents:
     def __init__(self, client: int, by_id: dict[int, Body]) -> None:
         self._client, self._by_id = client, by_id
         self._touching: dict[_Ids, _Pair] = {}

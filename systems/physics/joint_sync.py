@@ -3,27 +3,27 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from jostle.systems.physics.backend import Drive, Engine, Link, Linker
-from jostle.systems.physics.choice import Adapter
+from jostle.systems.physics.backend import Engine, JointBackend, JointDef, MotorDef
+from jostle.systems.physics.engine_choice import Backend
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 
 K = TypeVar("K")
 
 
-class Links:
+class JointSync:
     """Each link goes by the object that holds its joint component."""
 
     _engine: Engine
-    _linker: Linker
+    _linker: JointBackend
 
     def __init__(self) -> None:
-        self.wanted: dict[Node, Link] = {}
-        self._sent: dict[Node, Link] = {}
+        self.wanted: dict[Node, JointDef] = {}
+        self._sent: dict[Node, JointDef] = {}
         self._unsent: dict[Node, None] = {}
         self._on: dict[Solid, dict[Node, None]] = {}
 
-    def put(self, node: Node, link: Link | None) -> None:
+    def put(self, node: Node, link: JointDef | None) -> None:
         self._withdraw(node)
         if link is None:
             self.wanted.pop(node, None)
@@ -31,7 +31,7 @@ class Links:
         else:
             self.wanted[node], self._unsent[node] = link, None
 
-    def drive(self, node: Node, motor: Drive) -> None:
+    def drive(self, node: Node, motor: MotorDef) -> None:
         link = self.wanted[node]
         if motor != link.motor:
             link.motor = motor
@@ -42,8 +42,8 @@ class Links:
     def force(self, node: Node) -> float:
         return self._linker.force(self._sent[node]) if node in self._sent else 0.0
 
-    def move_to(self, engine: Engine, adapter: Adapter) -> None:
-        self._engine, self._linker = engine, adapter.linker(engine)
+    def move_to(self, engine: Engine, backend: Backend) -> None:
+        self._engine, self._linker = engine, backend.linker(engine)
         self._sent, self._on, self._unsent = {}, {}, dict.fromkeys(self.wanted)
 
     def release(self, solid: Solid) -> None:
@@ -76,7 +76,7 @@ class Links:
             self._linker.remove(link)
             self._wake(link)
 
-    def _count(self, link: Link, change: int) -> None:
+    def _count(self, link: JointDef, change: int) -> None:
         engine = self._engine
         for end, other in ((link.a, link.b), (link.b, link.a)):
             if end is not None:
@@ -88,13 +88,13 @@ class Links:
                 if not link.collide:
                     _tally(engine.apart, (end, other), change)
 
-    def _wake(self, link: Link) -> None:
+    def _wake(self, link: JointDef) -> None:
         for end in _ends(link):
             if end.dynamic:
                 self._engine.wake(end)
 
 
-def _ends(link: Link) -> list[Solid]:
+def _ends(link: JointDef) -> list[Solid]:
     return [end for end in (link.a, link.b) if end is not None]
 
 

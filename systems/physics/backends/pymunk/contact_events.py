@@ -7,7 +7,7 @@ import pymunk
 
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact, Engine
-from jostle.systems.physics.backends.pymunk.body2d import Figure, Piece
+from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece
 from jostle.systems.physics.depth import HAIR
 from jostle.systems.physics.solid import Solid
 
@@ -21,7 +21,7 @@ _LINGER = 5
 Pair = tuple[Solid, Solid]
 
 
-class Touches:
+class ContactEvents:
     def __init__(self, engine: Engine, space: pymunk.Space) -> None:
         self._engine, self._space = engine, space
         self._pieces: dict[pymunk.Shape, Piece] = {}
@@ -35,7 +35,7 @@ class Touches:
         """The state's clock when each was last found still near."""
         self._began: list[Contact] = []
 
-    def add(self, figure: Figure) -> None:
+    def add(self, figure: Body2D) -> None:
         solid = figure.solid
         for piece in figure.pieces:
             near, far, centre, _ = piece.depth
@@ -47,7 +47,7 @@ class Touches:
             self._set_type(piece.shape, kind + _TILE * (not solid.dynamic or len(figure.pieces) > 1))
             self._pieces[piece.shape] = piece
 
-    def remove(self, figure: Figure) -> None:
+    def remove(self, figure: Body2D) -> None:
         for piece in figure.pieces:
             del self._pieces[piece.shape]
 
