@@ -16,7 +16,7 @@ from jostle.systems.world.world import World
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _MARGIN = 1.1
-_MOST_BOXES = 500
+_MAX_BOXES = 500
 _WIDEST_FLOOR = 24.0
 """A floor wider than this, and far wider than what is on it, is scenery: showing all of it would hide the rest."""
 
@@ -36,7 +36,7 @@ class Framing:
         self._limits[1, 1] += max(10.0, float(np.ptp(self._limits[:, 1])))
         lower, upper = _without_wide_floors(lower, upper, _WIDEST_FLOOR / world.physics.scale)
         self._box = np.array([lower.min(axis=0), upper.max(axis=0)])
-        if len(lower) > _MOST_BOXES:
+        if len(lower) > _MAX_BOXES:
             lower, upper = self._box[:, None]
         self._points: Array = _corners(lower, upper)
         self._at_start = len(self._points)
@@ -51,8 +51,8 @@ class Framing:
         if not len(points):
             return False
         pad = 0.08 * np.ptp(self._box, axis=0).max()
-        roamed = np.concatenate([points - pad, points + pad, self._points[self._at_start :]])
-        lower, upper = roamed.min(axis=0), roamed.max(axis=0)
+        outliers = np.concatenate([points - pad, points + pad, self._points[self._at_start :]])
+        lower, upper = outliers.min(axis=0), outliers.max(axis=0)
         self._box = np.array([np.minimum(self._box[0], lower), np.maximum(self._box[1], upper)])
         self._points = np.concatenate([self._points[: self._at_start], _corners(lower[None], upper[None])])
         return True

@@ -27,32 +27,32 @@ class Cameras(esper.Processor):
         self._world, self._input = core.world, input
         self._changed = self._world.watch("camera")
         self._usable: dict[Node, Camera] = {}
-        self._rig: _Rig | None = None
+        self._state: CameraState | None = None
         self._before: View | None = None
 
     def process(self, dt: float) -> None:
         if self._changed:
             self._note_changes()
         node, camera = self._chosen()
-        if self._rig is None or not self._rig.serves(node, camera):
-            was_looking = self._rig is not None and self._rig.mode == "first_person"
+        if self._state is None or not self._state.matches(node, camera):
+            was_looking = self._state is not None and self._state.mode == "first_person"
             if was_looking != (camera.mode == "first_person"):
                 self._input.captured = not was_looking
-            self._rig = _Rig(self._world, self._input, node, camera)
-        rig = self._rig
-        before, rig.camera = rig.view, camera
-        cut = rig.move(dt)
+            self._state = CameraState(self._world, self._input, node, camera)
+        state = self._state
+        before, state.camera = state.view, camera
+        cut = state.move(dt)
         self._before = None if cut else before
-        rig.place_object()
+        state.place_object()
 
     def view(self, fraction: float = 1.0) -> View:
         """What is seen, `fraction` of the way through the last step. Looking changes nothing."""
-        if self._rig is None:
+        if self._state is None:
             self._note_changes()
-            return _Rig(self._world, self._input, *self._chosen()).view
+            return CameraState(self._world, self._input, *self._chosen()).view
         if self._before is None or fraction >= 1:
-            return self._rig.view
-        return self._before.towards(self._rig.view, fraction)
+            return self._state.view
+        return self._before.towards(self._state.view, fraction)
 
     def mouse_ray(self) -> tuple[Vec, Vec]:
         """Through the pointer, or through the middle of the screen while the mouse is captured."""
@@ -74,7 +74,7 @@ class Cameras(esper.Processor):
         return node, self._usable[node]
 
 
-class _Rig:
+class CameraState:
     """What one camera remembers from step to step."""
 
     def __init__(self, world: World, input: Input, node: Node | None, camera: Camera) -> None:
@@ -82,7 +82,7 @@ class _Rig:
         self.mode, self._target = camera.mode, camera.target
         self._seen = world.state.clock
         self._pose = node.pose if node else None
-        """The object's pose when the rig last looked, which tells it when a script has moved the camera."""
+        """The object's pose when the camera last looked, which tells it when a script has moved the camera."""
         self._carried = node is not None and any(key in node.components for key in _BODILY)
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
@@ -106,7 +106,7 @@ class _Rig:
             self._centre, self._orbit.distance = self._fitted = self._fit(self._framing)
         self.view = self._look(subject)
 
-    def serves(self, node: Node | None, camera: Camera) -> bool:
+    def matches(self, node: Node | None, camera: Camera) -> bool:
         if self._framing and self._framing.empty and self._world.step % _WIDEN_EVERY == 0 and not self._steered:
             return False
         return node is self._node and camera.mode == self.mode and camera.target == self._target

@@ -5,10 +5,10 @@ import math
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters import pushing, swimming
-from jostle.systems.features.characters.obstacle import Touch
-from jostle.systems.features.characters.recovery import recover
-from jostle.systems.features.characters.sliding import fly, slide
-from jostle.systems.features.characters.walker import Walker, limited
+from jostle.systems.features.characters.depenetration import depenetrate
+from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.sliding import slide, slide_in_air
+from jostle.systems.features.characters.state import CharacterState, limited
 from jostle.systems.features.characters.walking import NEAR, tread, walk, wedged
 from jostle.systems.features.water.volumes import WaterVolume
 from jostle.systems.physics.motion import Motions
@@ -24,110 +24,110 @@ class Controller:
     def __init__(self, motions: Motions, volumes: list[WaterVolume], gravity: float, metre: float, dt: float) -> None:
         self._motions, self._volumes, self._gravity, self._metre, self._dt = motions, volumes, gravity, metre, dt
 
-    def read_ground(self, walker: Walker) -> None:
+    def read_ground(self, mover: CharacterState) -> None:
         """Notes how the ground moves, before the surroundings are gathered."""
-        walker.ground_velocity, walker.surroundings.shifted = ZERO, None
-        if walker.ground is None:
+        mover.ground_velocity, mover.nearby.shifted = ZERO, None
+        if mover.ground is None:
             return
-        solid, point, normal, _ = walker.ground
+        solid, point, normal, _ = mover.ground
         velocity = ZERO
         if solid.role == "rigid" and solid.motion == "kinematic":
-            feet = (walker.position[0], point[1], walker.position[2])
+            feet = (mover.position[0], point[1], mover.position[2])
             velocity = vectors.scaled(pushing.carried_by(solid, feet), 1 / self._dt)
         elif solid.motion == "dynamic":
             x, y, z = velocity = solid.velocity_at(point)
             # It has yet to move. Seen where it is, the capsule would be put back in its way and hold it down.
-            walker.surroundings.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
+            mover.nearby.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
         if solid.belt != ZERO:
-            normal = tread(walker, walker.ground, point[1] + walker.surroundings.radius / 10) or normal
+            normal = tread(mover, mover.ground, point[1] + mover.nearby.radius / 10) or normal
             velocity = vectors.add(velocity, belt_along(solid, normal))
-        walker.ground_velocity = limited(walker.in_plane(velocity))
+        mover.ground_velocity = limited(mover.in_plane(velocity))
 
-    def step(self, walker: Walker) -> None:
-        dt, start = self._dt, walker.position
-        walker.bumps, walker.pushed = [], {}
-        wet = swimming.immersion(walker, self._volumes) if self._volumes else None
-        walker.swimming = wet is not None and wet.share >= swimming.SWIMS_FROM
-        gravity = self._gravity * walker.solid.gravity_factor
+    def step(self, mover: CharacterState) -> None:
+        dt, start = self._dt, mover.position
+        mover.collisions, mover.pushed = [], {}
+        wet = swimming.immersion(mover, self._volumes) if self._volumes else None
+        mover.swimming = wet is not None and wet.share >= swimming.SWIMS_FROM
+        gravity = self._gravity * mover.solid.gravity_factor
         if wet:
-            gravity *= 1 - wet.share * swimming.buoyancy(walker, wet.water)
-        if walker.ground and (walker.ground.solid.motion != "static" or walker.ground_velocity != ZERO):
-            self._ride(walker, walker.ground)
-        pushing.give_way(walker, dt, self._metre)
-        recover(walker)
-        walker.just_placed = False
-        if walker.ground and (walker.velocity[1] > 0 or gravity > 0):
+            gravity *= 1 - wet.share * swimming.buoyancy(mover, wet.water)
+        if mover.ground and (mover.ground.solid.motion != "static" or mover.ground_velocity != ZERO):
+            self._ride(mover, mover.ground)
+        pushing.yield_to_bodies(mover, dt, self._metre)
+        depenetrate(mover)
+        mover.just_placed = False
+        if mover.ground and (mover.velocity[1] > 0 or gravity > 0):
             # The ride has already covered the ground's share of this step.
-            ridden = walker.ground_velocity
-            walker.leave_ground()
-            self._fly(walker, gravity, wet, ridden)
-        elif walker.ground:
-            self._walk(walker, walker.ground)
+            ridden = mover.ground_velocity
+            mover.leave_ground()
+            self._fall(mover, gravity, wet, ridden)
+        elif mover.ground:
+            self._walk(mover, mover.ground)
         else:
-            self._fly(walker, gravity, wet, ZERO)
-        (x, y, z), before = walker.position, walker.actual
-        walker.actual = ((x - start[0]) / dt, (y - start[1]) / dt, (z - start[2]) / dt)
-        if walker.bumps:
-            pushing.push_bodies(walker, before, self._motions, dt, self._metre)
-        ground = walker.ground
+            self._fall(mover, gravity, wet, ZERO)
+        (x, y, z), before = mover.position, mover.actual
+        mover.actual = ((x - start[0]) / dt, (y - start[1]) / dt, (z - start[2]) / dt)
+        if mover.collisions:
+            pushing.push_bodies(mover, before, self._motions, dt, self._metre)
+        ground = mover.ground
         if ground and ground.solid.motion == "dynamic":
-            pushing.weigh_on(walker, ground, self._motions, gravity, dt)
+            pushing.apply_weight(mover, ground, self._motions, gravity, dt)
         else:
-            walker.bearing, walker.load = None, 0.0
-        walker.resting = (walker.position == start and walker.velocity == ZERO and not wet and ground is not None) and (
+            mover.bearing, mover.load = None, 0.0
+        mover.resting = (mover.position == start and mover.velocity == ZERO and not wet and ground is not None) and (
             ground.solid.motion != "dynamic" and ground.solid.belt == ZERO
         )
 
-    def _ride(self, walker: Walker, ground: Touch) -> None:
-        carrier, carry = ground.solid, vectors.scaled(walker.ground_velocity, self._dt)
+    def _ride(self, mover: CharacterState, ground: Hit) -> None:
+        carrier, carry = ground.solid, vectors.scaled(mover.ground_velocity, self._dt)
         if carrier.motion == "dynamic":
             carry = (carry[0], max(carry[1], 0.0), carry[2])
         # A platform that moves takes its walls along. A belt's stay where they are.
         blocks = None if carrier.belt != ZERO and carry[1] <= 0 else lambda solid: solid is not carrier
-        walker.position, touches = slide(walker, walker.position, carry, blocks)
-        walker.bumps += touches
-        walker.ground = ground._replace(point=vectors.add(ground.point, carry))
+        mover.position, hits = slide(mover, mover.position, carry, blocks)
+        mover.collisions += hits
+        mover.ground = ground._replace(point=vectors.add(ground.point, carry))
         spin = float(carrier.node.world.state.velocity[carrier.slot, 4])
-        if spin and carrier.role == "rigid" and not walker.lock_2d:
+        if spin and carrier.role == "rigid" and not mover.lock_2d:
             turn = vectors.quat_from_turn((0.0, spin * self._dt, 0.0))
-            walker.turn_to(vectors.normalised(vectors.multiply(turn, walker.rotation)))
+            mover.turn_to(vectors.normalised(vectors.multiply(turn, mover.rotation)))
 
-    def _walk(self, walker: Walker, ground: Touch) -> None:
-        x, _, z = walker.velocity
-        walker.velocity = (x, 0.0, z)
-        if walker.lock_2d:
+    def _walk(self, mover: CharacterState, ground: Hit) -> None:
+        x, _, z = mover.velocity
+        mover.velocity = (x, 0.0, z)
+        if mover.lock_2d:
             z = 0.0
-        walker.approach = vectors.add((x, 0.0, z), walker.ground_velocity)
-        walker.ground = walk(walker, ground, (x * self._dt, 0.0, z * self._dt))
-        if walker.ground is None:
-            walker.leave_ground()
+        mover.approach = vectors.add((x, 0.0, z), mover.ground_velocity)
+        mover.ground = walk(mover, ground, (x * self._dt, 0.0, z * self._dt))
+        if mover.ground is None:
+            mover.leave_ground()
 
-    def _fly(self, walker: Walker, gravity: float, wet: swimming.Immersion | None, ridden: Vec) -> None:
-        dt, start, (x, before, z) = self._dt, walker.position, walker.velocity
+    def _fall(self, mover: CharacterState, gravity: float, wet: swimming.Immersion | None, ridden: Vec) -> None:
+        dt, start, (x, before, z) = self._dt, mover.position, mover.velocity
         rise = before + gravity * dt
         if wet:
-            mean_rise = rise = swimming.drag(walker, wet, rise, dt)
+            mean_rise = rise = swimming.drag(mover, wet, rise, dt)
         else:
             # The mean over the step makes a jump as high at any rate.
             mean_rise = (before + rise) / 2
-        walker.velocity = limited((x, rise, z))
-        walker.approach = limited(walker.in_plane(vectors.add((x, mean_rise, z), walker.drift)))
-        travel = vectors.scaled(vectors.sub(walker.approach, ridden), dt)
-        walker.position, touches = fly(walker, start, travel)
-        walker.bumps += touches
+        mover.velocity = limited((x, rise, z))
+        mover.approach = limited(mover.in_plane(vectors.add((x, mean_rise, z), mover.drift)))
+        travel = vectors.scaled(vectors.sub(mover.approach, ridden), dt)
+        mover.position, hits = slide_in_air(mover, start, travel)
+        mover.collisions += hits
         if travel[1] > 0 or gravity > 0:
-            self._meet_ceiling(walker, touches, (walker.position[1] - start[1]) / dt)
+            self._hit_ceiling(mover, hits, (mover.position[1] - start[1]) / dt)
             return
-        ground = walker.surroundings.support(walker.position, NEAR if touches else 1.5)
-        if ground and ground.normal[1] >= walker.flat_enough:
-            walker.land(ground)
-        elif held := wedged(walker, start, walker.position, touches):
-            walker.land(held[1])
+        ground = mover.nearby.support(mover.position, NEAR if hits else 1.5)
+        if ground and ground.normal[1] >= mover.min_ground_y:
+            mover.land(ground)
+        elif held := wedged(mover, start, mover.position, hits):
+            mover.land(held[1])
 
-    def _meet_ceiling(self, walker: Walker, touches: list[Touch], achieved: float) -> None:
-        x, rise, z = walker.velocity
-        for solid, _, normal, _ in touches:
+    def _hit_ceiling(self, mover: CharacterState, hits: list[Hit], achieved: float) -> None:
+        x, rise, z = mover.velocity
+        for solid, _, normal, _ in hits:
             if rise > 0 and (normal[1] < _CEILING or (normal[1] < -1e-3 and achieved < rise / 10)):
                 mass = solid.mass.mass if solid.motion == "dynamic" else math.inf
-                rise *= walker.mass / (walker.mass + mass)
-        walker.velocity = (x, rise, z)
+                rise *= mover.mass / (mover.mass + mass)
+        mover.velocity = (x, rise, z)

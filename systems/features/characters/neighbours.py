@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jostle.systems.features.characters.walker import Walker
+from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
@@ -12,21 +12,21 @@ from jostle.systems.physics.system import Physics
 _BATCH = 64
 
 
-def find_neighbours(core: Physics, walkers: list[Walker], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
+def find_neighbours(core: Physics, movers: list[CharacterState], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
     """For each in turn: the solids that can be in a box during this step, and that box."""
     core.broadphase.refresh()
     state, by_slot = core.world.state, core.solids.by_slot
-    rows = np.array([_row(walker) for walker in walkers])
+    rows = np.array([_row(mover) for mover in movers])
     centres, reaches = rows[:, :3], rows[:, 3:6] + np.abs(rows[:, 6:9] + rows[:, 9:12]) * dt
     # Each box grows by its solid's travel, both ways: a kinematic body has made its move, and the others have not.
     count = min(state.count, core.broadphase.boxes.shape[1])
     travel = np.abs(state.velocity[:count, :3].T) * dt
     boxes = core.broadphase.boxes[:, :count] - np.concatenate([travel, travel])
-    slots = [walker.solid.slot for walker in walkers]
+    slots = [mover.solid.slot for mover in movers]
     boxes[:, slots] = np.concatenate([centres - reaches, -centres - reaches], axis=1).T
     reaches = reaches + rows[:, 12:]
     limits = np.concatenate([centres + reaches, reaches - centres], axis=1)
-    for first in range(0, len(walkers), _BATCH):
+    for first in range(0, len(movers), _BATCH):
         batch = limits[first : first + _BATCH]
         near = np.logical_and.reduce(boxes <= batch.max(axis=0)[:, None]).nonzero()[0]
         owners, columns = np.logical_and.reduce(boxes[:, None, near] <= batch.T[:, :, None]).nonzero()
@@ -37,8 +37,8 @@ def find_neighbours(core: Physics, walkers: list[Walker], dt: float) -> Iterator
             yield solids, ((-x0, -y0, -z0), (x1, y1, z1))
 
 
-def _row(walker: Walker) -> tuple[float, ...]:
+def _row(mover: CharacterState) -> tuple[float, ...]:
     """Its place, its size, two velocities, and the room that it needs to look for steps."""
-    around = walker.surroundings
-    side, above = around.radius, walker.step_height + around.radius / 2
-    return (*walker.position, *around.extent, *walker.velocity, *walker.ground_velocity, side, above, side)
+    nearby = mover.nearby
+    side, above = nearby.radius, mover.step_height + nearby.radius / 2
+    return (*mover.position, *nearby.extent, *mover.velocity, *mover.ground_velocity, side, above, side)

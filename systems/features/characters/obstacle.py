@@ -13,11 +13,11 @@ from jostle.systems.physics.solid import Solid
 
 SKIN = 1 / 300
 """The gap that a capsule keeps, as a share of its radius."""
-_LOOSE_SKIN = 1 / 30
+_DYNAMIC_SKIN = 1 / 30
 """Wider for what forces move: to an engine the capsule is infinitely heavy, so it must not be the one to touch."""
 
 
-class Touch(NamedTuple):
+class Hit(NamedTuple):
     solid: Solid
     point: Vec
     normal: Vec
@@ -35,7 +35,7 @@ class Obstacle:
 
     def __init__(self, solid: Solid, piece: Placed[Convex], capsule: Placed[Convex], half_axis: Vec) -> None:
         self.solid, self.piece, self.capsule = solid, piece, capsule
-        self.skin = capsule.form.radius * (_LOOSE_SKIN if solid.motion == "dynamic" else SKIN)
+        self.skin = capsule.form.radius * (_DYNAMIC_SKIN if solid.motion == "dynamic" else SKIN)
         self._along = piece.direction_in((2 * half_axis[0], 2 * half_axis[1], 2 * half_axis[2]))
         self._at: Vec | None = None
         self._on_core = ZERO
@@ -71,14 +71,14 @@ class Obstacle:
         x, y, z = self.normal
         return x * position[0] + y * position[1] + z * position[2] - self.offset < gap and self.measure(position) < gap
 
-    def touch(self) -> Touch:
+    def touch(self) -> Hit:
         """As last measured."""
         point = self.piece.point_out(self._on_core)
         if radius := self.piece.form.radius:
             point = vectors.add_scaled(point, self.normal, radius)
-        return Touch(self.solid, point, self.normal, self.distance)
+        return Hit(self.solid, point, self.normal, self.distance)
 
-    def first_touch(self, position: Vec, travel: Vec, limit: float) -> float | None:
+    def time_of_impact(self, position: Vec, travel: Vec, limit: float) -> float | None:
         """The fraction of a move at which the gap closes to the skin.
 
         A move that keeps half of the skin passes, which is why the seams of a flat floor catch nothing.

@@ -6,45 +6,45 @@ from itertools import combinations
 
 from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base.vectors import add_scaled, cross, dot, length, scaled, unit
-from jostle.systems.features.characters.obstacle import Touch
-from jostle.systems.features.characters.walker import Walker
+from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.physics.solid import Solid
 
-_MOST_SLIDES = 6
-Slide = tuple[Vec, list[Touch]]
+_MAX_SLIDES = 6
+Slide = tuple[Vec, list[Hit]]
 """Where it ended, and what it met."""
 
 
-def slide(walker: Walker, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None) -> Slide:
-    """Treats every surface alike, as if it were ice."""
-    around, touches, planes, wanted = walker.surroundings, [], [], travel
-    for _ in range(_MOST_SLIDES):
-        if length(travel) < around.skin * 1e-4:
+def slide(mover: CharacterState, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None) -> Slide:
+    """Collide and slide, with no friction and no notion of ground."""
+    nearby, hits, planes, wanted = mover.nearby, [], [], travel
+    for _ in range(_MAX_SLIDES):
+        if length(travel) < nearby.skin * 1e-4:
             break
-        position, fraction, touch = around.sweep(position, travel, blocks)
+        position, fraction, touch = nearby.sweep(position, travel, blocks)
         if touch is None:
             break
-        touches.append(touch)
-        planes.append(unit(walker.in_plane(touch.normal)))
+        hits.append(touch)
+        planes.append(unit(mover.in_plane(touch.normal)))
         wanted = scaled(wanted, 1 - fraction)
         travel = _clipped(wanted, planes)
-    return position, touches
+    return position, hits
 
 
-def fly(walker: Walker, position: Vec, travel: Vec) -> Slide:
+def slide_in_air(mover: CharacterState, position: Vec, travel: Vec) -> Slide:
     """Ground ends a fall and does not deflect it. Pressing against a steep slope neither climbs it nor clings."""
-    around, touches, planes, wanted = walker.surroundings, [], [], travel
-    for _ in range(_MOST_SLIDES):
-        if length(travel) < around.skin * 1e-4:
+    nearby, hits, planes, wanted = mover.nearby, [], [], travel
+    for _ in range(_MAX_SLIDES):
+        if length(travel) < nearby.skin * 1e-4:
             break
-        position, fraction, touch = around.sweep(position, travel)
+        position, fraction, touch = nearby.sweep(position, travel)
         if touch is None:
             break
-        touches.append(touch)
-        x, y, z = normal = unit(walker.in_plane(touch.normal))
+        hits.append(touch)
+        x, y, z = normal = unit(mover.in_plane(touch.normal))
         wanted = scaled(wanted, 1 - fraction)
         into = x * wanted[0] + z * wanted[2]
-        if touch.normal[1] >= walker.flat_enough:
+        if touch.normal[1] >= mover.min_ground_y:
             wanted = (wanted[0], max(wanted[1], -into / y), wanted[2])
         elif y > 0 and into < 0:
             # A jump may follow the slope as far as its own rise takes it.
@@ -52,31 +52,31 @@ def fly(walker: Walker, position: Vec, travel: Vec) -> Slide:
             wanted = (wanted[0] - x * excess, wanted[1], wanted[2] - z * excess)
         planes.append(normal)
         travel = _clipped(wanted, planes)
-    return position, touches
+    return position, hits
 
 
-def stride(walker: Walker, position: Vec, travel: Vec, slope: Vec = UP) -> Slide:
+def slide_on_ground(mover: CharacterState, position: Vec, travel: Vec, slope: Vec = UP) -> Slide:
     """A level move that keeps its pace up any slope that can be walked. Everything steeper is an upright wall."""
-    around, touches, wanted = walker.surroundings, [], travel
+    nearby, hits, wanted = mover.nearby, [], travel
     walls: list[Vec] = []
-    slope = walker.in_plane(slope)
-    for _ in range(_MOST_SLIDES):
+    slope = mover.in_plane(slope)
+    for _ in range(_MAX_SLIDES):
         if walls:
             travel = _clipped(wanted, [plane for wall in walls for plane in _as_upright(wall, slope)])
         dx, _, dz = travel
-        if abs(dx) + abs(dz) < around.skin * 1e-4:
+        if abs(dx) + abs(dz) < nearby.skin * 1e-4:
             break
         rise = -(slope[0] * dx + slope[2] * dz) / slope[1]
-        position, fraction, touch = around.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
+        position, fraction, touch = nearby.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
         if touch is None:
             break
-        touches.append(touch)
+        hits.append(touch)
         travel = wanted = scaled(wanted, 1 - fraction)
-        if touch.normal[1] >= walker.flat_enough:
-            slope = walker.in_plane(touch.normal)
+        if touch.normal[1] >= mover.min_ground_y:
+            slope = mover.in_plane(touch.normal)
         else:
-            walls.append(walker.in_plane(touch.normal))
-    return position, touches
+            walls.append(mover.in_plane(touch.normal))
+    return position, hits
 
 
 def _as_upright(wall: Vec, slope: Vec) -> list[Vec]:

@@ -1,18 +1,18 @@
-"""Floating, by the rule that bodies float by."""
+"""Buoyancy and drag on a character, with the same water settings as for rigid bodies."""
 
 import math
 from typing import NamedTuple
 
 from jostle.components import Water
 from jostle.systems.base import vectors
-from jostle.systems.features.characters.walker import Walker
+from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.water.volumes import WaterVolume
 
 SWIMS_FROM = 0.5
 """The share of the capsule under water."""
 _FILL = 0.17
 """The share of its capsule that a figure fills, which makes the default one a little lighter than real water."""
-_TREADING = 2.0
+_SWIM_DAMPING = 2.0
 """A swimmer loses vertical speed, and takes up a current, at this rate a second."""
 
 
@@ -21,12 +21,12 @@ class Immersion(NamedTuple):
     water: Water
 
 
-def immersion(walker: Walker, volumes: list[WaterVolume]) -> Immersion | None:
+def immersion(mover: CharacterState, volumes: list[WaterVolume]) -> Immersion | None:
     """In the water that covers most of it."""
     found = None
-    reach, radius = walker.surroundings.extent[1], walker.surroundings.radius
+    reach, radius = mover.nearby.extent[1], mover.nearby.radius
     for volume in volumes:
-        (x, y, z), (hx, hy, hz) = vectors.to_local(volume.pose, walker.position), volume.half
+        (x, y, z), (hx, hy, hz) = vectors.to_local(volume.pose, mover.position), volume.half
         if abs(x) <= hx and abs(z) <= hz and abs(y) < hy + reach:
             share = _share_below(hy - y, reach, radius) - _share_below(-hy - y, reach, radius)
             if share > (found.share if found else 0.0):
@@ -34,20 +34,20 @@ def immersion(walker: Walker, volumes: list[WaterVolume]) -> Immersion | None:
     return found
 
 
-def buoyancy(walker: Walker, water: Water) -> float:
+def buoyancy(mover: CharacterState, water: Water) -> float:
     """The water's density over the character's."""
     if water.density is None:
         return water.buoyancy
-    return water.density * _FILL * walker.surroundings.capsule.form.volume / walker.mass
+    return water.density * _FILL * mover.nearby.capsule.form.volume / mover.mass
 
 
-def drag(walker: Walker, wet: Immersion, rise: float, dt: float) -> float:
+def drag(mover: CharacterState, wet: Immersion, rise: float, dt: float) -> float:
     """Gives the slowed vertical speed, and lets the current take hold."""
     x, y, z = wet.water.current
-    depth = 2 * walker.surroundings.extent[1]
-    rate = _TREADING + 0.5 * buoyancy(walker, wet.water) * wet.water.linear_drag * abs(rise - y) / depth
-    lag = vectors.sub(walker.in_plane((x, 0.0, z)), walker.drift)
-    walker.drift = vectors.add_scaled(walker.drift, lag, 1 - math.exp(-_TREADING * wet.share * dt))
+    depth = 2 * mover.nearby.extent[1]
+    rate = _SWIM_DAMPING + 0.5 * buoyancy(mover, wet.water) * wet.water.linear_drag * abs(rise - y) / depth
+    lag = vectors.sub(mover.in_plane((x, 0.0, z)), mover.drift)
+    mover.drift = vectors.add_scaled(mover.drift, lag, 1 - math.exp(-_SWIM_DAMPING * wet.share * dt))
     return y + (rise - y) / (1 + rate * wet.share * dt)
 
 

@@ -14,9 +14,9 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters.controller import Controller
 from jostle.systems.features.characters.neighbours import find_neighbours
-from jostle.systems.features.characters.obstacle import Touch
-from jostle.systems.features.characters.surroundings import Surroundings
-from jostle.systems.features.characters.walker import Walker
+from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.obstacle_cache import ObstacleCache
+from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
 from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.placed import Placed
@@ -26,16 +26,16 @@ from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
-_PARTING = 0.1
+_EXIT_GAP = 0.1
 """A contact lasts until the gap is this share of the radius."""
 
 
 class Characters(esper.Processor):
     def __init__(self, core: Physics) -> None:
         self._core, self._world, self._state = core, core.world, core.world.state
-        self._walkers: dict[Node, Walker] = {}
+        self._movers: dict[Node, CharacterState] = {}
         """Disabled characters too, which keep their velocity."""
-        self._active: list[Walker] = []
+        self._active: list[CharacterState] = []
         self._changed = self._world.watch("character")
         self._reset = self._world.watch("reset")
         self._placed: dict[Solid, list[Placed[Any]]] = {}
@@ -46,51 +46,51 @@ class Characters(esper.Processor):
         core.solids.listeners.append(self._solid_changed)
 
     def velocity(self, node: Node) -> Vec:
-        walker = self._walker(node)
-        return walker.in_plane(walker.velocity)
+        mover = self._mover(node)
+        return mover.in_plane(mover.velocity)
 
     def set_velocity(self, node: Node, velocity: Vec) -> None:
-        self._walker(node).set_velocity((velocity[0], velocity[1], velocity[2]))
+        self._mover(node).set_velocity((velocity[0], velocity[1], velocity[2]))
 
     def is_grounded(self, node: Node) -> bool:
-        return self._walker(node).ground is not None
+        return self._mover(node).ground is not None
 
     def ground_normal(self, node: Node) -> Vec | None:
-        ground = self._walker(node).ground
+        ground = self._mover(node).ground
         return ground and ground.normal
 
     def is_swimming(self, node: Node) -> bool:
-        return self._walker(node).swimming
+        return self._mover(node).swimming
 
     def process(self, dt: float) -> None:
         self._refresh()
-        walkers, world, state = self._active, self._world, self._state
-        if not walkers:
+        movers, world, state = self._active, self._world, self._state
+        if not movers:
             return
         gravity, volumes = world.physics.gravity[1], active_volumes(world)
         controller = Controller(self._core.motions, volumes, gravity, 1 / world.physics.scale, dt)
-        slots = np.array([walker.solid.slot for walker in walkers])
+        slots = np.array([mover.solid.slot for mover in movers])
         poses = state.pose[slots].tolist()
-        for walker, pose in zip(walkers, poses, strict=True):
-            self._follow_object(walker, pose)
-            controller.read_ground(walker)
+        for mover, pose in zip(movers, poses, strict=True):
+            self._follow_object(mover, pose)
+            controller.read_ground(mover)
         undisturbed = gravity == self._gravity and not volumes
         moved = []
-        for walker, (solids, box) in zip(walkers, find_neighbours(self._core, walkers, dt), strict=True):
-            solids = [solid for solid in solids if self._blocks(walker, solid)]
-            if walker.resting and undisturbed and self._unchanged(walker, solids):
+        for mover, (solids, box) in zip(movers, find_neighbours(self._core, movers, dt), strict=True):
+            solids = [solid for solid in solids if self._blocks(mover, solid)]
+            if mover.resting and undisturbed and self._undisturbed(mover, solids):
                 continue
-            position, rotation = walker.position, walker.rotation
-            walker.surroundings.gather(solids, box)
-            controller.step(walker)
-            if walker.position != position or walker.rotation != rotation:
-                self._placed.pop(walker.solid, None)
-                moved.append(walker)
+            position, rotation = mover.position, mover.rotation
+            mover.nearby.gather(solids, box)
+            controller.step(mover)
+            if mover.position != position or mover.rotation != rotation:
+                self._placed.pop(mover.solid, None)
+                moved.append(mover)
         self._placed.clear()
         self._seen, self._gravity = state.clock, gravity
         if moved:
-            slots = np.array([walker.solid.slot for walker in moved])
-            new_poses = [walker.position + walker.rotation for walker in moved]
+            slots = np.array([mover.solid.slot for mover in moved])
+            new_poses = [mover.position + mover.rotation for mover in moved]
             state.pose[slots] = np.clip(new_poses, -MAX_COORDINATE, MAX_COORDINATE)
             world.hierarchy.simulated(slots)
             state.placed_at[slots] = state.clock
@@ -99,50 +99,50 @@ class Characters(esper.Processor):
         if not (self._active or self._reporting):
             return
         contacts = self._core.contacts
-        found = [(walker, touch) for walker in self._active for touch in self._touches(walker, dt)]
+        found = [(mover, touch) for mover in self._active for touch in self._contacts_of(mover, dt)]
         contacts.report(
             "characters",
-            [Contact(walker.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for walker, t in found],
+            [Contact(mover.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for mover, t in found],
         )
         self._reporting = bool(found)
-        for walker, touch in found:
-            pair = contacts.pairs.get(key_of(walker.solid, touch.solid))
+        for mover, touch in found:
+            pair = contacts.pairs.get(key_of(mover.solid, touch.solid))
             if pair and not pair.entered:
                 # The controller has already stopped the character, so its velocity tells nothing of the impact.
-                other = walker.pushed.get(touch.solid) or self._approach(touch)
-                pair.speed = max(0.0, vectors.dot(vectors.sub(other, walker.approach), touch.normal))
+                other = mover.pushed.get(touch.solid) or self._approach(touch)
+                pair.speed = max(0.0, vectors.dot(vectors.sub(other, mover.approach), touch.normal))
 
-    def _approach(self, touch: Touch) -> Vec:
+    def _approach(self, touch: Hit) -> Vec:
         if touch.solid.role == "capsule":
-            return self._walkers[touch.solid.node].approach
+            return self._movers[touch.solid.node].approach
         before = self._core.dynamics.velocity_before[touch.solid.slot].tolist()
         return vectors.add(before, vectors.cross(before[3:], vectors.sub(touch.point, touch.solid.centre_of_mass())))
 
-    def _touches(self, walker: Walker, dt: float) -> Iterator[Touch]:
+    def _contacts_of(self, mover: CharacterState, dt: float) -> Iterator[Hit]:
         """One for each solid that it met in this step, or has not yet parted from."""
-        me, around, pairs = walker.solid, walker.surroundings, self._core.contacts.pairs
-        found = {touch.solid: touch for touch in reversed(walker.bumps) if me.watched or touch.solid.watched}
-        if walker.ground and (me.watched or walker.ground.solid.watched):
-            found.setdefault(walker.ground.solid, walker.ground)
-        for obstacle in around.obstacles:
+        me, nearby, pairs = mover.solid, mover.nearby, self._core.contacts.pairs
+        found = {touch.solid: touch for touch in reversed(mover.collisions) if me.watched or touch.solid.watched}
+        if mover.ground and (me.watched or mover.ground.solid.watched):
+            found.setdefault(mover.ground.solid, mover.ground)
+        for obstacle in nearby.obstacles:
             solid = obstacle.solid
             if not (me.watched or solid.watched) or solid in found:
                 continue
             if key_of(me, solid) in pairs:
                 # A body that is being pushed keeps one step ahead.
-                lead = vectors.length(walker.approach) * dt if solid.motion != "static" else 0.0
-                gap = _PARTING * around.radius + lead
+                lead = vectors.length(mover.approach) * dt if solid.motion != "static" else 0.0
+                gap = _EXIT_GAP * nearby.radius + lead
             else:
                 gap = 0.0 if solid.motion == "dynamic" else NEAR * obstacle.skin
-            if gap and obstacle.within(walker.position, gap):
+            if gap and obstacle.within(mover.position, gap):
                 found[solid] = obstacle.touch()
         return iter(found.values())
 
-    def _walker(self, node: Node) -> Walker:
+    def _mover(self, node: Node) -> CharacterState:
         self._refresh()
-        if node not in self._walkers:
+        if node not in self._movers:
             raise JostleError(f'"{node.id}" is not a character. Give it a character component: character = {{}}.')
-        return self._walkers[node]
+        return self._movers[node]
 
     def _refresh(self) -> None:
         solids = self._core.solids
@@ -151,61 +151,59 @@ class Characters(esper.Processor):
             for node in self._changed.drain():
                 character = node.get(Character) if node.alive else None
                 if character is None:
-                    self._walkers.pop(node, None)
+                    self._movers.pop(node, None)
                     continue
-                if node not in self._walkers:
-                    self._walkers[node] = Walker(Surroundings(partial(self._find, node), self._place))
+                if node not in self._movers:
+                    self._movers[node] = CharacterState(ObstacleCache(partial(self._find, node), self._place))
                 if solid := solids.of.get(node):
-                    self._walkers[node].configure(solid, character)
+                    self._movers[node].configure(solid, character)
                 else:
-                    self._walkers[node].ground = None
-            self._active = [walker for node, walker in self._walkers.items() if node in solids.of]
+                    self._movers[node].ground = None
+            self._active = [mover for node, mover in self._movers.items() if node in solids.of]
         for node in self._reset.drain() if self._reset else ():
-            if node in self._walkers:
-                self._walkers[node].stop()
+            if node in self._movers:
+                self._movers[node].stop()
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if new is not None and new.role == "capsule":
             self._changed[new.node] = None
 
-    def _follow_object(self, walker: Walker, pose: list[float]) -> None:
+    def _follow_object(self, mover: CharacterState, pose: list[float]) -> None:
         """Takes in what scripts did to the object, and to its ground."""
         x, y, z, qx, qy, qz, qw = pose
-        if (x, y, z) != walker.position:
-            if math.dist((x, y, z), walker.position) > walker.surroundings.radius:
-                # As a move, this would fling whatever lies near either end.
-                self._world.hierarchy.set_world(walker.solid.node, (x, y, z, qx, qy, qz, qw), jump=True)
-                walker.ground, walker.actual, walker.trapped, walker.just_placed = None, ZERO, False, True
-            walker.position, walker.resting = (x, y, z), False
-        if (qx, qy, qz, qw) != walker.rotation:
-            walker.turn_to((qx, qy, qz, qw))
-        ground = walker.ground
+        if (x, y, z) != mover.position:
+            if math.dist((x, y, z), mover.position) > mover.nearby.radius:
+                # A teleport. As a kinematic move it would give the capsule a huge velocity, and fling bodies.
+                self._world.hierarchy.set_world(mover.solid.node, (x, y, z, qx, qy, qz, qw), jump=True)
+                mover.ground, mover.actual, mover.trapped, mover.just_placed = None, ZERO, False, True
+            mover.position, mover.resting = (x, y, z), False
+        if (qx, qy, qz, qw) != mover.rotation:
+            mover.turn_to((qx, qy, qz, qw))
+        ground = mover.ground
         if ground and (now := self._core.solids.of.get(ground.solid.node)) is not ground.solid:
-            walker.ground, walker.resting = ground._replace(solid=now) if now else None, False
+            mover.ground, mover.resting = ground._replace(solid=now) if now else None, False
 
-    def _unchanged(self, walker: Walker, solids: list[Solid]) -> bool:
+    def _undisturbed(self, mover: CharacterState, solids: list[Solid]) -> bool:
         moved_at, seen = self._state.moved_at, self._seen
-        return solids == walker.surroundings.solids and all(moved_at[solid.slot] <= seen for solid in solids)
+        return solids == mover.nearby.solids and all(moved_at[solid.slot] <= seen for solid in solids)
 
-    def _blocks(self, walker: Walker, solid: Solid) -> bool:
-        if solid is walker.solid or solid.role == "trigger" or not self._core.filters.collide(walker.solid, solid):
+    def _blocks(self, mover: CharacterState, solid: Solid) -> bool:
+        if solid is mover.solid or solid.role == "trigger" or not self._core.filters.collide(mover.solid, solid):
             return False
-        # What it carries would push it along for ever.
+        # Its own children are no obstacles: they move with it, so it could never get clear of them.
         node: Node | None = solid.node
         while node is not None and node.parent is not None and not self._state.free_moving[node.slot]:
             node = node.parent
-        return node is not walker.solid.node
+        return node is not mover.solid.node
 
     def _find(self, node: Node, lower: Vec, upper: Vec) -> list[Solid]:
-        walker = self._walkers[node]
-        return [solid for solid in self._core.broadphase.within(lower, upper) if self._blocks(walker, solid)]
+        mover = self._movers[node]
+        return [solid for solid in self._core.broadphase.within(lower, upper) if self._blocks(mover, solid)]
 
     def _place(self, solid: Solid) -> list[Placed[Any]]:
         if solid.role == "rigid":
             return solid.placed()
         if solid not in self._placed:
-            walker = self._walkers.get(solid.node)
-            self._placed[solid] = (
-                [walker.surroundings.capsule.moved_to(walker.position)] if walker else [*solid.placed()]
-            )
+            mover = self._movers.get(solid.node)
+            self._placed[solid] = [mover.nearby.capsule.moved_to(mover.position)] if mover else [*solid.placed()]
         return self._placed[solid]

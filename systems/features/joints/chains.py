@@ -33,7 +33,7 @@ def chain_needs(
 
 
 def _strain(body: Solid, links: list[JointDef], tension: float) -> float:
-    """The square of the rate at which tension between its joints would make the body wag."""
+    """The square of the rate at which tension between its joints would make the body oscillate."""
     pivots = [(link.frame_a if link.a is body else link.frame_b)[:3] for link in links]
     if len(pivots) < 2 or body.lock_rotation or all(link.type == "fixed" for link in links):
         return 0.0

@@ -10,7 +10,7 @@ from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.joints.chains import chain_needs
-from jostle.systems.features.joints.rig import Rig, drive_of, placement_of, settings_of
+from jostle.systems.features.joints.state import JointState, drive_of, placement_of, settings_of
 from jostle.systems.physics.backend import JointDef
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
@@ -24,10 +24,10 @@ class Joints(esper.Processor):
 
     def __init__(self, core: Physics) -> None:
         self._core, self._world, self._links = core, core.world, core.dynamics.links
-        self._rigs: dict[Node, Rig] = {}
+        self._states: dict[Node, JointState] = {}
         self._joints_on: dict[Node, dict[Node, None]] = {}
         self._breakable: dict[Node, float] = {}
-        self._loose: dict[Node, int] = {}
+        self._following: dict[Node, int] = {}
         """Joints with an end that is no rigid body, and so is followed from here; with the clock when it last was."""
         self._changed = self._world.watch("joint")
         self._destroyed = self._world.watch("destroyed")
@@ -40,8 +40,8 @@ class Joints(esper.Processor):
     def process(self, dt: float) -> None:
         self.settle()
         moved_at = self._world.state.moved_at
-        for node, seen in self._loose.items():
-            if any(moved_at[body.slot] > seen and not self._solid(body) for body in self._rigs[node].bodies()):
+        for node, seen in self._following.items():
+            if any(moved_at[body.slot] > seen and not self._solid(body) for body in self._states[node].bodies()):
                 self._stale[node] = None
         if self._stale:
             self._core.solids.refresh()
@@ -49,16 +49,16 @@ class Joints(esper.Processor):
             before = {node: self._dynamic_ends(node) for node in stale}
             for node in stale:
                 self._relink(node)
-            self._weigh_chains([end for node in stale for end in self._dynamic_ends(node) if end not in before[node]])
+            self._check_chains([end for node in stale for end in self._dynamic_ends(node) if end not in before[node]])
 
     def settle(self) -> None:
         """Takes the frames of new joints, and removes those that have lost a body."""
-        if self._rigs:
+        if self._states:
             self._core.solids.refresh()
         for body in self._destroyed.drain() if self._destroyed else ():
             for node in list(self._joints_on.get(body, ())):
-                rig, joint = self._rigs[node], node.get(Joint)
-                if node.alive and joint and placement_of(joint) == rig.placement:
+                state, joint = self._states[node], node.get(Joint)
+                if node.alive and joint and placement_of(joint) == state.placement:
                     self._world.remove_component(node, Joint)
         while self._changed:
             for node in self._changed.drain():
@@ -76,56 +76,56 @@ class Joints(esper.Processor):
     def frames(self) -> list[tuple[Node, Vec, Vec, Vec]]:
         """Each joint at work, with its anchors on a and on b, and its axis, in the world."""
         found = []
-        for node, rig in self._rigs.items():
-            if node.active and all(body.active for body in rig.bodies()):
-                a, b = rig.a.in_world(), rig.b.in_world()
+        for node, state in self._states.items():
+            if node.active and all(body.active for body in state.bodies()):
+                a, b = state.a.in_world(), state.b.in_world()
                 found.append((node, a[:3], b[:3], vectors.rotate(b[3:], _X)))
         return found
 
     def _update(self, node: Node) -> None:
-        joint, rig = node.get(Joint) if node.alive else None, self._rigs.get(node)
-        if rig and (joint is None or placement_of(joint) != rig.placement):
+        joint, state = node.get(Joint) if node.alive else None, self._states.get(node)
+        if state and (joint is None or placement_of(joint) != state.placement):
             self._forget(node)
-            rig = None
+            state = None
         if joint is None:
             return
-        if rig is None:
+        if state is None:
             if missing := next((id for id in (joint.a, joint.b) if id and id not in self._world.nodes), None):
                 self._world.journal.warn(f'The joint "{node.id}" is removed, because there is no object "{missing}".')
                 self._world.remove_component(node, Joint)
                 return
-            rig = self._rigs[node] = Rig(node, joint, self._core)
-            for body in rig.bodies():
+            state = self._states[node] = JointState(node, joint, self._core)
+            for body in state.bodies():
                 self._joints_on.setdefault(body, {})[node] = None
         self._breakable.pop(node, None)
         if joint.break_force is not None:
             self._breakable[node] = joint.break_force
         link, motor = self._links.wanted.get(node), drive_of(joint)
-        if link is None or not node.active or rig.settings != settings_of(joint):
+        if link is None or not node.active or state.settings != settings_of(joint):
             self._stale[node] = None
         elif link.motor and motor:
             self._links.drive(node, motor)
 
     def _forget(self, node: Node) -> None:
-        for body in self._rigs.pop(node).bodies():
+        for body in self._states.pop(node).bodies():
             del self._joints_on[body][node]
             if not self._joints_on[body]:
                 del self._joints_on[body]
         self._breakable.pop(node, None)
-        self._loose.pop(node, None)
+        self._following.pop(node, None)
         self._stale.pop(node, None)
         self._links.put(node, None)
 
     def _relink(self, node: Node) -> None:
-        rig, joint, link = self._rigs[node], node.get(Joint), None
-        self._loose.pop(node, None)
-        if joint and node.active and all(body.active for body in rig.bodies()):
-            a, b = self._solid(rig.a.node), self._solid(rig.b.node)
+        state, joint, link = self._states[node], node.get(Joint), None
+        self._following.pop(node, None)
+        if joint and node.active and all(body.active for body in state.bodies()):
+            a, b = self._solid(state.a.node), self._solid(state.b.node)
             if a is not b and any(end and end.dynamic for end in (a, b)):
-                link, rig.settings = rig.link(joint, a, b), settings_of(joint)
-                if not all(map(self._solid, rig.bodies())):
-                    self._loose[node] = self._world.state.clock
-            self._explain(node, rig, link)
+                link, state.settings = state.link(joint, a, b), settings_of(joint)
+                if not all(map(self._solid, state.bodies())):
+                    self._following[node] = self._world.state.clock
+            self._warn_if_inert(node, state, link)
         self._links.put(node, link)
 
     def _dynamic_ends(self, node: Node) -> list[Solid]:
@@ -136,17 +136,17 @@ class Joints(esper.Processor):
         nodes = dict.fromkeys(node for body in (solid.node, *solid.members) for node in self._joints_on.get(body, ()))
         return [self._links.wanted[node] for node in nodes if node in self._links.wanted]
 
-    def _weigh_chains(self, newly_joined: list[Solid]) -> None:
+    def _check_chains(self, newly_joined: list[Solid]) -> None:
         physics = self._world.physics
         for capability, link in chain_needs(
             newly_joined, self._links_on, vectors.length(physics.gravity), 1 / physics.rate
         ):
             self._core.dynamics.chooser.need(capability, f'"{link.node.id}"')
 
-    def _explain(self, node: Node, rig: Rig, link: JointDef | None) -> None:
+    def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""
-        warn, solids = self._world.journal.warn, [self._core.solids.of.get(body) for body in rig.bodies()]
-        for body, solid in zip(rig.bodies(), solids, strict=True):
+        warn, solids = self._world.journal.warn, [self._core.solids.of.get(body) for body in state.bodies()]
+        for body, solid in zip(state.bodies(), solids, strict=True):
             if solid and solid.role == "soft":
                 warn(
                     f'The joint "{node.id}" cannot pull on the soft body "{body.id}". Join rigid bodies, or pin cloth.'
@@ -179,7 +179,7 @@ class Joints(esper.Processor):
         return solid if solid and solid.in_engine else None
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        for solid in (old, new) if self._rigs else ():
+        for solid in (old, new) if self._states else ():
             for body in (solid.node, *solid.members) if solid else ():
                 self._stale.update(self._joints_on.get(body, ()))
 

@@ -8,13 +8,13 @@ from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.features.soft_bodies.cages import Cage
+from jostle.systems.features.soft_bodies.meshes import RestMesh
 from jostle.systems.features.soft_bodies.records import EDGE, SOFT, TET, VERTEX
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import MassProperties
 from jostle.systems.world.node import Node
 
-_TANGLED = 3
+_PENETRATED_ROUNDS = 3
 
 
 class SoftSurface(NamedTuple):
@@ -34,7 +34,7 @@ class LiveMesh(TriangleMesh):
 
     __slots__ = ("_body",)
 
-    def __init__(self, body: "Jelly") -> None:
+    def __init__(self, body: "SoftBodyState") -> None:
         self._body = body
 
     def forget(self) -> None:
@@ -44,11 +44,11 @@ class LiveMesh(TriangleMesh):
         if "vertices" in self.__dict__:
             raise AttributeError(name)
         body = self._body
-        super().__init__(body.local_vertices(), body.cage.triangles, filled=body.cage.closed)
+        super().__init__(body.local_vertices(), body.mesh.triangles, filled=body.mesh.closed)
         return getattr(self, name)
 
 
-class Jelly:
+class SoftBodyState:
     """Its arrays are views into the pool's, once that has taken it in."""
 
     anchor: Pose
@@ -60,15 +60,15 @@ class Jelly:
     _mount: Pose
     """The anchor in the parent's frame."""
 
-    def __init__(self, node: Node, cage: Cage) -> None:
+    def __init__(self, node: Node, mesh: RestMesh) -> None:
         self.node, self._state = node, node.world.state
         self.record = np.zeros(1, SOFT)
         self.record["slot"] = node.slot
         self.edges, self.tets = np.zeros(0, EDGE), np.zeros(0, TET)
         self.tuned_for: object = None
         self.pose = node.pose
-        self._hang(self.pose)
-        self._take(cage, cage.rest + cage.centre)
+        self._set_anchor(self.pose)
+        self._take(mesh, mesh.rest + mesh.centre)
         self._start_moving()
 
     @property
@@ -83,13 +83,13 @@ class Jelly:
         return _seen_from(self.pose, self.x)
 
     def surface(self) -> SoftSurface:
-        cage = self.cage
+        mesh = self.mesh
         return SoftSurface(
-            self.node, self.x, self.previous, cage.triangles, cage.edges[: cage.skin_edges], cage.pinned, cage.uvs
+            self.node, self.x, self.previous, mesh.triangles, mesh.edges[: mesh.skin_edges], mesh.pinned, mesh.uvs
         )
 
     def wake(self) -> None:
-        self.record["asleep"] = self.record["calm"] = 0
+        self.record["asleep"] = self.record["sleep_time"] = 0
         self._state.awake[self.node.slot] = self.node.active
 
     def sleep(self) -> None:
@@ -98,54 +98,54 @@ class Jelly:
         self.previous[:] = self.x
         self._state.awake[self.node.slot] = False
 
-    def refit(self, cage: Cage) -> None:
+    def refit(self, mesh: RestMesh) -> None:
         """Takes a new size or new vertices. A body that only changes size stays dented and keeps wobbling."""
-        old, frame = self.cage, self.frame()
+        old, frame = self.mesh, self.frame()
         local, velocity = _seen_from(frame, self.x), self.vertices["velocity"].copy()
-        if old.rest.shape == cage.rest.shape and (old.closed, old.folds) == (cage.closed, cage.folds):
-            growth = min(float(np.ptp(cage.rest, axis=0).max() / np.ptp(old.rest, axis=0).max()), 1.0)
-            local = cage.rest + (local - old.rest) * growth
-            self._take(cage, local, frame)
+        if old.rest.shape == mesh.rest.shape and (old.closed, old.folds) == (mesh.closed, mesh.folds):
+            growth = min(float(np.ptp(mesh.rest, axis=0).max() / np.ptp(old.rest, axis=0).max()), 1.0)
+            local = mesh.rest + (local - old.rest) * growth
+            self._take(mesh, local, frame)
             self.vertices["velocity"] = velocity * self.vertices["free"][:, None]
         else:
-            self._take(cage, cage.rest, frame)
+            self._take(mesh, mesh.rest, frame)
             self._start_moving()
 
     def reset(self) -> None:
         self.pose = self.node.pose
-        self._hang(self.pose)
-        self.x[:] = self.previous[:] = _placed(self.pose, self.cage.rest)
-        self.vertices["velocity"] = self.vertices["outer"] = 0
-        self.record["velocity"] = self.record["spin"] = self.record["stir"] = 0
-        self._disturb()
+        self._set_anchor(self.pose)
+        self.x[:] = self.previous[:] = _placed(self.pose, self.mesh.rest)
+        self.vertices["velocity"] = self.vertices["external"] = 0
+        self.record["velocity"] = self.record["spin"] = self.record["wobble"] = 0
+        self._invalidate()
 
     def follow_object(self) -> None:
         """Takes in a pose that was set from outside."""
         old, new = self.pose, self.node.pose
         if new == old:
             return
-        if len(self.cage.pinned):
-            self._hang((*self._anchor_for(old[:3], new[:3]), *new[3:]))
+        if len(self.mesh.pinned):
+            self._set_anchor((*self._anchor_for(old[:3], new[:3]), *new[3:]))
         else:
-            self._carry(old, new)
+            self._teleport(old, new)
         self.pose = new
-        self._disturb()
+        self._invalidate()
 
     def follow_parent(self) -> None:
         parent = self.node.parent
         if parent is not self._parent:
-            self._hang(self.anchor)
+            self._set_anchor(self.anchor)
         elif parent is not None and (parent.pose, parent.scale) != self._parent_was:
             self._parent_was = (parent.pose, parent.scale)
             self.anchor = vectors.compose(parent.pose, (*vectors.times(self._mount, parent.scale), *self._mount[3:]))
             self.wake()
 
-    def lead_pins(self, dt: float) -> None:
+    def move_pins(self, dt: float) -> None:
         """Sends the pins to their anchors within the step. After a leap, the whole sheet goes along."""
-        pinned = self.cage.pinned
-        targets = _placed(self.anchor, self.cage.rest[pinned])
+        pinned = self.mesh.pinned
+        targets = _placed(self.anchor, self.mesh.rest[pinned])
         if np.abs(targets - self.x[pinned]).max() > self.record["size"][0] / 4:
-            self._carry(self._pinned_at, self.anchor)
+            self._teleport(self._pinned_at, self.anchor)
         self.vertices["velocity"][pinned] = velocity = (targets - self.x[pinned]) / dt
         self.record["drift"], self.record["rotation"] = velocity.mean(axis=0), self.anchor[3:]
         self._pinned_at = self.anchor
@@ -161,7 +161,7 @@ class Jelly:
         if instant:
             self._speed_up(change)
         else:
-            self.vertices["outer"][free] += change
+            self.vertices["external"][free] += change
             self.wake()
 
     def set_velocity(self, linear: Vec | None, angular: Vec | None) -> None:
@@ -192,22 +192,22 @@ class Jelly:
     def frame(self) -> Pose:
         """Where the shape at rest would be."""
         x, y, z = self.x.mean(axis=0).tolist()
-        return self.anchor if len(self.cage.pinned) else (x, y, z, *self.pose[3:])
+        return self.anchor if len(self.mesh.pinned) else (x, y, z, *self.pose[3:])
 
-    def _take(self, cage: Cage, local: Array, frame: Pose | None = None) -> None:
+    def _take(self, mesh: RestMesh, local: Array, frame: Pose | None = None) -> None:
         frame = frame or self.pose
-        self.cage, self.x = cage, _placed(frame, local)
+        self.mesh, self.x = mesh, _placed(frame, local)
         self.previous = self.x.copy()
         self.vertices = np.zeros(len(local), VERTEX)
-        self.vertices["rest"], self.vertices["free"] = cage.rest, 1
-        self.vertices["free"][cage.pinned] = 0
-        self._hang(frame)
+        self.vertices["rest"], self.vertices["free"] = mesh.rest, 1
+        self.vertices["free"][mesh.pinned] = 0
+        self._set_anchor(frame)
         self._pinned_at = frame
         self.form = LiveMesh(self)
-        squares = (cage.rest**2).sum(axis=0)
+        squares = (mesh.rest**2).sum(axis=0)
         x, y, z = (squares.sum() - squares + 1e-30).tolist()
         self.mass = MassProperties(float(len(local)), ZERO, (x, y, z), NO_ROTATION)
-        self._disturb()
+        self._invalidate()
 
     def _start_moving(self) -> None:
         motion = self._state.velocity[self.node.slot]
@@ -216,15 +216,15 @@ class Jelly:
         ]
         self.record["velocity"] = motion[:3]
 
-    def _disturb(self) -> None:
+    def _invalidate(self) -> None:
         self.form.forget()
-        self.record["tangled"] = _TANGLED
+        self.record["penetrated"] = _PENETRATED_ROUNDS
         self.wake()
 
-    def _carry(self, old: Pose, new: Pose) -> None:
+    def _teleport(self, old: Pose, new: Pose) -> None:
         self.x[:] = self.previous[:] = _placed(new, _seen_from(old, self.x))
 
-    def _hang(self, anchor: Pose) -> None:
+    def _set_anchor(self, anchor: Pose) -> None:
         """Sets the anchor, which then rides on the parent."""
         self.anchor, self._parent = anchor, self.node.parent
         if self._parent is not None:
@@ -233,17 +233,17 @@ class Jelly:
             self._mount = (*vectors.over(local, self._parent.scale), *local[3:])
 
     def _anchor_for(self, mean: Vec, given: Vec) -> Vec:
-        """A sheet's position is its mean, which hangs below its anchor, and a script may have started from either.
+        """A script may have derived a sheet's new position from its mean or from its anchor, which is above the mean.
 
-        Taking one for the other would shift the pins by the sag on every call, so this goes by which it resembles.
+        The one that differs in fewer axes is taken. The wrong one would shift the pins by the sag on every call.
         """
         anchor = self.anchor[:3]
 
-        def unlikeness(start: Vec) -> tuple[int, float]:
+        def difference(start: Vec) -> tuple[int, float]:
             change = vectors.sub(given, start)
             return sum(abs(part) > 1e-9 for part in change), vectors.length(change)
 
-        return vectors.add(anchor, vectors.sub(given, mean)) if unlikeness(mean) < unlikeness(anchor) else given
+        return vectors.add(anchor, vectors.sub(given, mean)) if difference(mean) < difference(anchor) else given
 
 
 def _placed(pose: Pose, local: Array) -> Array:

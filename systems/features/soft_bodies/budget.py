@@ -9,7 +9,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_SOFT_VERTICES
 from jostle.components.spatial import ONE
 from jostle.systems.base.files import GameFolder
-from jostle.systems.features.soft_bodies.cages import cage_of, ring_count
+from jostle.systems.features.soft_bodies.meshes import mesh_of, ring_count
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -29,7 +29,7 @@ def vertex_count(components: Iterable[Any], folder: GameFolder) -> int:
     if shape is None or soft is None or not soft.enabled:
         return 0
     if isinstance(shape, Mesh | Hull):
-        return len(cage_of(shape, soft, ONE, folder).rest)
+        return len(mesh_of(shape, soft, ONE, folder).rest)
     return soft.resolution**3 if isinstance(shape, Cube) else 2 + ring_count(shape, soft) * soft.radial_segments
 
 
@@ -45,7 +45,7 @@ class Budget:
         for key in ("soft_body", "cloth", "shape"):
             world.checks.setdefault(key, []).append(self._check_change)
 
-    def catch_up(self) -> None:
+    def refresh(self) -> None:
         for node in self._changed.drain() if self._changed else ():
             # One that is refused gets a warning when its body is built.
             with contextlib.suppress(JostleError):
@@ -60,7 +60,7 @@ class Budget:
             self._total += count
 
     def _check_new(self, entries: Sequence[Blueprint]) -> None:
-        self.catch_up()
+        self.refresh()
         total = self._total
         for entry in entries:
             total += vertex_count(entry.components, self._folder)
@@ -68,7 +68,7 @@ class Budget:
 
     def _check_change(self, component: Any, node: Node | None) -> None:
         if node is not None:
-            self.catch_up()
+            self.refresh()
             count = vertex_count([*node.components.values(), component], self._folder)
             _check(self._total - self._counts.get(node, 0) + count, node.id)
 

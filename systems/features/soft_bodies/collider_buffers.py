@@ -16,7 +16,7 @@ from jostle.systems.geometry.triangles import TriangleMesh
 
 _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _RIMS = np.array([(math.cos(k * math.pi / 8), y, math.sin(k * math.pi / 8)) for k in range(16) for y in (-1, 1)])
-_MOST_CORNERS = 128
+_MAX_CORNERS = 128
 _SPARE_ROWS = 20_000
 
 
@@ -34,8 +34,8 @@ class _Rows:
         return first, self.count
 
 
-class Shelf:
-    """It only grows, so its owner replaces it once it is `cluttered`."""
+class ColliderBuffers:
+    """It only grows, so its owner replaces it once it is `mostly_unused`."""
 
     def __init__(self) -> None:
         self._points, self._triangles = _Rows(3, float), _Rows(3, np.intp)
@@ -45,17 +45,17 @@ class Shelf:
 
     @property
     def arrays(self) -> tuple[Any, ...]:
-        """What the kernels call the shelf."""
+        """What the kernels call the buffers."""
         return (self._points.rows, self._triangles.rows, self._boxes.rows, self._planes.rows)
 
     @property
-    def cluttered(self) -> bool:
+    def mostly_unused(self) -> bool:
         return self._size() > 4 * self._largest + _SPARE_ROWS
 
-    def note_need(self, pieces: Table) -> None:
+    def record_use(self, pieces: Table) -> None:
         """Says what one step used, which tells how much is worth keeping."""
         used = 2 * (pieces["end_triangle"] - pieces["first_triangle"] + pieces["end_plane"] - pieces["first_plane"])
-        self._largest = max(self._largest, int(used.sum()) + _MOST_CORNERS * len(pieces))
+        self._largest = max(self._largest, int(used.sum()) + _MAX_CORNERS * len(pieces))
 
     def piece_of(self, form: Form) -> Table:
         """A table of one row, with all that depends on the form alone."""
@@ -78,7 +78,7 @@ class Shelf:
             piece["first_triangle"], piece["end_triangle"] = self._triangles.append(triangles)
             piece["first_box"], piece["end_box"] = self._boxes.append(boxes)
         elif isinstance(form, Polytope):
-            kind, corners = HULL, form.vertices[:: -(-len(form.vertices) // _MOST_CORNERS)]
+            kind, corners = HULL, form.vertices[:: -(-len(form.vertices) // _MAX_CORNERS)]
             planes = np.unique(np.column_stack([form.normals, form.offsets]), axis=0)
             piece["first_plane"], piece["end_plane"] = self._planes.append(planes)
         elif isinstance(form, Box):

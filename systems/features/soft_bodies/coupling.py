@@ -1,8 +1,8 @@
 """Lets soft bodies and the engine's bodies push each other.
 
-The engine steps first, and knows nothing of soft bodies. Each solid near one then gets a stand-in, with its real mass,
+The engine steps first, and knows nothing of soft bodies. Each solid near one then gets a proxy, with its real mass,
 that retraces the step among the vertices; what that changes is handed back. A steady load is also given to the engine
-in advance, as a force, which the stand-in takes out again. So a crate on a jelly is at rest for both solvers.
+in advance, as a force, which the proxy takes out again. So a crate on a jelly is at rest for both solvers.
 """
 
 from typing import NamedTuple
@@ -14,31 +14,31 @@ from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.features.soft_bodies.collider_buffers import Shelf
+from jostle.systems.features.soft_bodies.collider_buffers import ColliderBuffers
 from jostle.systems.features.soft_bodies.pool import joined
 from jostle.systems.features.soft_bodies.records import PIECE, RIGID, Table
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
-_LEARNING = 0.5
+_FEEDBACK = 0.5
 """How much of each step's correction goes into the next one's force."""
-_FADING = 0.9
+_DECAY = 0.9
 """What is left each step of the force on a body that something else holds, where it may no longer be needed."""
-_MOST_WEIGHTS = 4.0
-_UNFELT = 0.004
+_MAX_WEIGHTS = 4.0
+_WAKE_SPEED = 0.004
 """A body that something else holds is not woken for a change of speed below this, in metres a second."""
 _BRACED = 0.1
 """A character is not moved more slowly than this, in metres a second."""
 
 
-class _Traits(NamedTuple):
+class _ProxyShape(NamedTuple):
     pieces: Table
     numbers: tuple[float, ...]
     """The centre of mass, the inverse masses along each axis, the principal axes, their inverse moments, the reach."""
 
 
-class StandIns(NamedTuple):
+class Proxies(NamedTuple):
     solids: list[Solid]
     rigids: Table
     pieces: Table
@@ -52,30 +52,30 @@ class StandIns(NamedTuple):
 class Coupling:
     def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
-        self.shelf = Shelf()
-        self._traits: dict[Solid, _Traits] = {}
-        self._older_traits: dict[Solid, _Traits] = {}
+        self.buffers = ColliderBuffers()
+        self._shapes: dict[Solid, _ProxyShape] = {}
+        self._older_shapes: dict[Solid, _ProxyShape] = {}
         self._given: dict[Node, Array] = {}
         """The linear and angular acceleration that each body was given for the step that the engine just made."""
         self._giving: dict[Node, Array] = {}
 
     def begin_step(self) -> None:
-        self._older_traits, self._traits = self._traits, {}
+        self._older_shapes, self._shapes = self._shapes, {}
         self._given, self._giving = self._giving, {}
-        if self.shelf.cluttered:
-            self.shelf, self._older_traits = Shelf(), {}
+        if self.buffers.mostly_unused:
+            self.buffers, self._older_shapes = ColliderBuffers(), {}
 
     def forget(self, node: Node) -> None:
         """For a body whose forces were cleared."""
         self._giving.pop(node, None)
 
-    def stand_ins(self, solids: list[Solid], dt: float) -> StandIns:
-        traits = [self._traits_of(solid) for solid in solids]
-        counts = [len(entry.pieces) for entry in traits]
-        pieces = joined([entry.pieces for entry in traits]) if solids else np.zeros(0, PIECE)
+    def proxies(self, solids: list[Solid], dt: float) -> Proxies:
+        shapes = [self._shape_of(solid) for solid in solids]
+        counts = [len(entry.pieces) for entry in shapes]
+        pieces = joined([entry.pieces for entry in shapes]) if solids else np.zeros(0, PIECE)
         pieces["rigid"] = np.repeat(np.arange(len(solids)), counts)
-        self.shelf.note_need(pieces)
-        numbers = np.array([entry.numbers for entry in traits]).reshape(-1, 14)
+        self.buffers.record_use(pieces)
+        numbers = np.array([entry.numbers for entry in shapes]).reshape(-1, 14)
         ends = self._state.pose[[solid.slot for solid in solids]]
         rigids, path = np.zeros(len(solids), RIGID), np.zeros((len(solids), 6))
         rigids["centre"], rigids["rotation"] = ends[:, :3], ends[:, 3:]
@@ -94,22 +94,22 @@ class Coupling:
                     rigids["inverse_inertia"][index] = np.diag(solid.spin_from((0.0, 0.0, 1.0)))
                 if (given := self._given.pop(solid.node, None)) is not None and solid.dynamic:
                     rigids["acceleration"][index], rigids["twist"][index] = -given[:3], -given[3:]
-        return StandIns(solids, rigids, pieces, np.cumsum([0, *counts]), numbers, path)
+        return Proxies(solids, rigids, pieces, np.cumsum([0, *counts]), numbers, path)
 
-    def hand_back(self, stand_ins: StandIns, dt: float) -> None:
-        solids, rigids, _, _, numbers, path = stand_ins
+    def write_back(self, proxies: Proxies, dt: float) -> None:
+        solids, rigids, _, _, numbers, path = proxies
         if not rigids["movable"].any():
             return
         world = self._core.world
         metre = 1 / world.physics.scale
         given = -np.concatenate([rigids["acceleration"], rigids["twist"]], axis=1)
         change = np.concatenate([rigids["velocity"], rigids["spin"]], axis=1) - path
-        coming = (given + change * (_LEARNING / dt)) * np.where(rigids["supported"], _FADING, 1.0)[:, None]
+        coming = (given + change * (_FEEDBACK / dt)) * np.where(rigids["supported"], _DECAY, 1.0)[:, None]
         coming[_speeds(change + given * dt, numbers) < 1e-9 * metre] = 0
-        most = _MOST_WEIGHTS * max(vectors.length(world.physics.gravity), 9.81 * metre)
+        most = _MAX_WEIGHTS * max(vectors.length(world.physics.gravity), 9.81 * metre)
         coming *= (most / np.maximum(_speeds(coming, numbers), most))[:, None]
         felt = np.maximum(_speeds(change, numbers), _speeds(coming, numbers) * dt)
-        felt = felt > np.where(rigids["supported"], _UNFELT * metre, 1e-9 * metre)
+        felt = felt > np.where(rigids["supported"], _WAKE_SPEED * metre, 1e-9 * metre)
         positions = rigids["centre"] - arrays.rotate(rigids["rotation"], numbers[:, :3])
         poses = np.clip(np.concatenate([positions, rigids["rotation"]], axis=1), -MAX_COORDINATE, MAX_COORDINATE)
         for index in (felt & (rigids["movable"] > 0)).nonzero()[0].tolist():
@@ -140,7 +140,7 @@ class Coupling:
         self._giving[solid.node] = self._giving.get(solid.node, 0) + acceleration
 
     def _starts(self, solids: list[Solid], ends: Array) -> Array:
-        """A character has done its own pushing, so its stand-in starts at rest where it now is."""
+        """A character has done its own pushing, so its proxy starts at rest where it now is."""
         slots, poses = self._core.dynamics.paths
         rows = np.full(self._state.count + 1, -1)
         rows[slots] = np.arange(len(slots))
@@ -149,13 +149,13 @@ class Coupling:
         starts[rows >= 0] = poses[rows[rows >= 0]]
         return starts
 
-    def _traits_of(self, solid: Solid) -> _Traits:
-        traits = self._traits[solid] = self._traits.get(solid) or self._older_traits.get(solid) or self._study(solid)
-        return traits
+    def _shape_of(self, solid: Solid) -> _ProxyShape:
+        shapes = self._shapes[solid] = self._shapes.get(solid) or self._older_shapes.get(solid) or self._describe(solid)
+        return shapes
 
-    def _study(self, solid: Solid) -> _Traits:
+    def _describe(self, solid: Solid) -> _ProxyShape:
         parts, mass = solid.parts, solid.mass
-        pieces = joined([self.shelf.piece_of(part.form) for part in parts])
+        pieces = joined([self.buffers.piece_of(part.form) for part in parts])
         offsets = np.array([part.offset for part in parts])
         pieces["offset"], pieces["tilt"], pieces["belt"] = offsets[:, :3] - mass.centre, offsets[:, 3:], solid.belt
         pieces["friction"], pieces["restitution"] = [p.friction for p in parts], [p.restitution for p in parts]
@@ -169,7 +169,7 @@ class Coupling:
             moves = (1 / mass.mass, 1 / mass.mass, 0.0 if solid.lock_2d else 1 / mass.mass)
             turns = ZERO if solid.lock_rotation else vectors.over((1.0, 1.0, 1.0), mass.inertia)
         reach = float((np.linalg.norm(pieces["offset"], axis=1) + pieces["reach"]).max())
-        return _Traits(pieces, (*mass.centre, *moves, *mass.axes, *turns, reach))
+        return _ProxyShape(pieces, (*mass.centre, *moves, *mass.axes, *turns, reach))
 
 
 def _centres(poses: Array, numbers: Array) -> Array:

@@ -11,7 +11,7 @@ from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 
 
-class Meetings(NamedTuple):
+class Candidates(NamedTuple):
     """Soft bodies are given by their place in the pool."""
 
     soft: list[tuple[int, int]]
@@ -34,7 +34,7 @@ class Neighbours:
         self._before: Array = np.zeros((6, 0))
         self._swept = self._before
         """Each solid's box, stretched to where it was a step ago."""
-        self._stirred: Mask = np.zeros(0, bool)
+        self._dirty: Mask = np.zeros(0, bool)
         self._changed: set[int] = set()
         self._seen = 0
 
@@ -46,13 +46,13 @@ class Neighbours:
         self._swept = now.copy()
         np.minimum(now[:, :known], self._before, out=self._swept[:, :known])
         self._before = now
-        self._stirred = state.moved_at[: now.shape[1]] > self._seen
-        self._stirred[[slot for slot in changed if slot < now.shape[1]]] = True
+        self._dirty = state.moved_at[: now.shape[1]] > self._seen
+        self._dirty[[slot for slot in changed if slot < now.shape[1]]] = True
         self._seen, self._changed = state.clock, changed
 
     def disturbed(self, pool: Pool, chosen: Slots) -> list[int]:
         """Those of some bodies near which a solid has moved, come or gone."""
-        slots, by_slot, collide = self._stirred.nonzero()[0], self._core.solids.by_slot, self._core.filters.collide
+        slots, by_slot, collide = self._dirty.nonzero()[0], self._core.solids.by_slot, self._core.filters.collide
         if not (len(slots) and len(chosen)):
             return []
         found: dict[int, None] = {}
@@ -63,7 +63,7 @@ class Neighbours:
                 found[index] = None
         return list(found)
 
-    def meetings(self, pool: Pool, chosen: Slots) -> Meetings:
+    def candidates(self, pool: Pool, chosen: Slots) -> Candidates:
         by_slot, collide, bodies = self._core.solids.by_slot, self._core.filters.collide, pool.bodies
         slots, enabled, reach = bodies["slot"].tolist(), bodies["enabled"].nonzero()[0], bodies["reach"][chosen].T
         met = overlapping(reach, bodies["reach"][enabled].T)
@@ -78,7 +78,7 @@ class Neighbours:
             for index, slot in zip(chosen[met[:, 0]].tolist(), met[:, 1].tolist(), strict=True)
             if (other := by_slot.get(slot)) and other.in_engine and collide(by_slot[slots[index]], other)
         ]
-        return Meetings(soft, solid)
+        return Candidates(soft, solid)
 
     def supports(self, solids: list[Solid]) -> list[tuple[Solid, Solid]]:
         """What each of these solids may be leaning on."""
@@ -96,7 +96,7 @@ class Neighbours:
         ]
 
 
-def islands(count: int, meetings: Meetings) -> Slots:
+def islands(count: int, candidates: Candidates) -> Slots:
     """A label for each soft body, shared by those that can push each other, directly or through a rigid body."""
     labels, first_at = list(range(count)), dict[Solid, int]()
 
@@ -106,7 +106,7 @@ def islands(count: int, meetings: Meetings) -> Slots:
             index = labels[index]
         return index
 
-    shared = [(index, first_at.setdefault(solid, index)) for index, solid in meetings.solid if solid.dynamic]
-    for first, second in meetings.soft + shared:
+    shared = [(index, first_at.setdefault(solid, index)) for index, solid in candidates.solid if solid.dynamic]
+    for first, second in candidates.soft + shared:
         labels[root(first)] = root(second)
     return np.array([root(index) for index in range(count)])

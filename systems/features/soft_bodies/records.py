@@ -21,9 +21,9 @@ def _record(*, whole: str = "", real: str = "", vector: str = "", **shaped: Any)
     return np.dtype(fields, align=True)
 
 
-VERTEX = _record(real="free gap", vector="velocity before pull outer rest normal local")
-"""`free` is the inverse mass: 1, or 0 when pinned. `outer` is the step's acceleration from scripts and water, and
-`pull` the round's from everything but constraints. `gap`, `normal` and `local` are the kernels' to scribble on."""
+VERTEX = _record(real="free gap", vector="velocity before pull external rest normal local")
+"""`free` is the inverse mass: 1, or 0 when pinned. `external` is the step's acceleration from scripts and water, and
+`pull` the round's from everything but constraints. `gap`, `normal` and `local` are scratch space for the kernels."""
 
 _INDEX = (np.uint32,)
 """numba checks a signed index for counting from the end, which slows the innermost loops."""
@@ -38,11 +38,11 @@ _TREE = "first_triangle end_triangle first_box end_box"
 
 SOFT = _record(
     whole=f"first_vertex end_vertex first_edge end_skin_edge end_edge first_tet end_tet {_TREE} "
-    "pinned closed firm fitted tangled slot enabled asleep may_sleep iterations",
-    real="size spacing margin linger friction restitution bounce volume bulk inflation memory damping "
-    "gravity_factor linear_damping angular_damping escape stir haste fastest calm "
-    "load rolling lag kneading held steepness",
-    vector="centre velocity spin drift stray lower upper local_lower local_upper",
+    "pinned closed firm fitted penetrated slot enabled asleep may_sleep iterations",
+    real="size spacing margin exit_gap friction restitution bounce volume bulk inflation stiffness damping "
+    "gravity_factor linear_damping angular_damping recovery wobble speed_gain fastest sleep_time "
+    "load rolling lag load_damping start_volume gradient2",
+    vector="centre velocity spin drift ghost_spin lower upper local_lower local_upper",
     rotation=(float, 4),
     pose=(float, 7),
     reach=(float, 6),
@@ -50,17 +50,17 @@ SOFT = _record(
 """One soft body.
 
 firm: closed, and holding its form well enough for its faces to tell inside from outside.
-fitted: its tree of boxes is up to date. tangled: something may be deep inside it.
-margin: the vertex radius. linger: the gap at which a contact ends. escape: the speed at which overlaps part.
+fitted: its tree of boxes is up to date. penetrated: for how many more rounds to search for points deep inside it.
+margin: the vertex radius. exit_gap: the gap at which a contact ends. recovery: the speed at which overlaps part.
 bulk, inflation: the stiffness of a shell's volume, and the pressure times volume that stretches its skin.
-memory: the square of the frequency at which it returns to its shape. drift: the velocity of its pins.
-stir: its vertices' top speed about their mean. haste: how much any vertex's velocity may change in a round.
-fastest: the farthest that a vertex went in the last step, over the step's time. calm: how long it has been still.
+stiffness: of shape matching, as a frequency squared. drift: the velocity of its pins.
+wobble: its vertices' top speed about their mean. speed_gain: the most that a vertex's velocity may change in a round.
+fastest: the top speed of a vertex over the last step. sleep_time: how long it has been still.
 load: the force on its surface in the last round. rolling: the slowing of its spin for each newton of that.
-lag: how long an edge takes to follow a force. kneading: more damping for each newton of load beyond its weight.
-stray: the angular momentum that the last round's constraints made by themselves.
-held, steepness: its volume as the round began, and the square of that volume's gradient.
-pose: the object's pose that the vertices agree with. reach: a box, as the broadphase's, of all it may meet in a step.
+lag: how long an edge takes to follow a force. load_damping: more damping for each newton of load beyond its weight.
+ghost_spin: the angular momentum that solver error added in the last round.
+start_volume, gradient2: its volume as the round began, and the square of that volume's gradient.
+pose: the object's pose that the vertices agree with. reach: a box, as the broadphase's, of all it may hit in a step.
 """
 
 RIGID = _record(
@@ -69,7 +69,7 @@ RIGID = _record(
     rotation=(float, 4),
     inverse_inertia=(float, (3, 3)),
 )
-"""A stand-in for a solid during one step. `shift` and `turn` are how far it has gone in the current round.
+"""A proxy for a solid during one step. `shift` and `turn` are how far it has gone in the current round.
 
 `ground` sums the normals of what it rests on that cannot move.
 """

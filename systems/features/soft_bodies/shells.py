@@ -127,29 +127,13 @@ def _wound_alike(points: Array, triangles: Slots) -> Slots:
     directed = triangles.ravel() * len(points) + triangles[:, [1, 2, 0]].ravel()
     if len(np.unique(directed)) == len(directed):
         return triangles
-    import trimesh
+    from scipy.sparse import coo_array, csgraph
+    from trimesh.graph import face_adjacency
 
-    mesh = trimesh.Trimesh(points, triangles, process=False)
-    return _flipped_to_match(triangles, np.asarray(mesh.face_adjacency))
-
-
-def _flipped_to_match(triangles: Slots, neighbours: Slots) -> Slots:
-    faces: list[list[int]] = triangles.tolist()
-    beside: list[list[int]] = [[] for _ in faces]
-    for first, second in neighbours.tolist():
-        beside[first].append(second)
-        beside[second].append(first)
-    seen = [False] * len(faces)
-    for start in range(len(faces)):
-        queue = [] if seen[start] else [start]
-        seen[start] = True
-        for face in queue:
-            a, b, c = faces[face]
-            for other in beside[face]:
-                if not seen[other]:
-                    seen[other] = True
-                    queue.append(other)
-                    x, y, z = faces[other]
-                    if {(a, b), (b, c), (c, a)} & {(x, y), (y, z), (z, x)}:
-                        faces[other].reverse()
-    return np.array(faces)
+    # The graph has each triangle twice, as it is and flipped, and joins neighbours that are then wound alike.
+    count, sides = len(triangles), directed.reshape(-1, 3)
+    a, b = np.asarray(face_adjacency(triangles)).T
+    clash = (sides[a, :, None] == sides[b, None]).any(axis=(1, 2))
+    ends = np.concatenate([a, a + count]), np.concatenate([b + count * clash, b + count * ~clash])
+    labels = csgraph.connected_components(coo_array((np.ones(2 * len(a)), ends), (2 * count,) * 2), directed=False)[1]
+    return np.where((labels[:count] > labels[count:])[:, None], triangles[:, ::-1], triangles)

@@ -6,36 +6,36 @@ from typing import Any
 import numpy as np
 
 from jostle.systems.base.arrays import Mask, Slots
-from jostle.systems.features.soft_bodies.coupling import Coupling, StandIns
-from jostle.systems.features.soft_bodies.kernels.basics import is_compiled
-from jostle.systems.features.soft_bodies.kernels.detect import meet_pieces, meet_soft_bodies, meet_supports
+from jostle.systems.features.soft_bodies.contacts import ContactReporter
+from jostle.systems.features.soft_bodies.coupling import Coupling, Proxies
+from jostle.systems.features.soft_bodies.kernels.detect import collide_pieces, collide_soft_bodies, collide_supports
+from jostle.systems.features.soft_bodies.kernels.jit import is_compiled
+from jostle.systems.features.soft_bodies.kernels.shape_matching import begin_round, begin_step, end_step
 from jostle.systems.features.soft_bodies.kernels.solve import advance
-from jostle.systems.features.soft_bodies.kernels.water import soak
-from jostle.systems.features.soft_bodies.kernels.whole import begin_round, begin_step, end_step
-from jostle.systems.features.soft_bodies.neighbours import Meetings, Neighbours, islands, overlapping
+from jostle.systems.features.soft_bodies.kernels.water import apply_water
+from jostle.systems.features.soft_bodies.neighbours import Candidates, Neighbours, islands, overlapping
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.records import CONTACT, NONE, PAIR, WATER, Table
-from jostle.systems.features.soft_bodies.touches import Touches
 from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 
-_STILL, _ADRIFT = 0.01, 0.001
-"""A body is calm while no vertex, and not its mean, is faster than these, in metres a second."""
+_STILL, _DRIFTING = 0.01, 0.001
+"""A body counts as still while no vertex, and not its mean, is faster than these, in metres a second."""
 _SLEEP_AFTER = 0.5
-_MOST_NEAR = 4096
+_MAX_NEAR = 4096
 """Triangles that one point is tested against."""
-_MOST_CONTACTS = 1_000_000
+_MAX_CONTACTS = 1_000_000
 
 
 class Stepper:
     def __init__(self, core: Physics) -> None:
         self._core, self._world, self._state = core, core.world, core.world.state
-        self.coupling, self._neighbours, self.touches = Coupling(core), Neighbours(core), Touches(core)
+        self.coupling, self._neighbours, self.reporter = Coupling(core), Neighbours(core), ContactReporter(core)
         self._contacts: Table = np.zeros(1024, CONTACT)
-        self._found = np.zeros(_MOST_NEAR, np.intp)
+        self._found = np.zeros(_MAX_NEAR, np.intp)
         self._waters: Table = np.zeros(0, WATER)
         self._water_boxes = np.zeros((6, 0))
         if sys.stderr and sys.stderr.isatty() and not is_compiled(advance):
@@ -49,34 +49,36 @@ class Stepper:
         sleepers = (bodies["enabled"] & bodies["asleep"]).nonzero()[0]
         for index in [*self._neighbours.disturbed(pool, sleepers), *self._read_waters(pool, sleepers)]:
             pool.members[index].wake()
-        chosen, meetings = self._gather(pool, dt)
+        chosen, candidates = self._gather(pool, dt)
         if len(chosen):
             if len(self._waters):
                 for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes).tolist():
-                    soak(bodies, int(chosen[number]), pool.arrays, self._waters, which, self._world.physics.gravity, dt)
-            for rounds, group, met in _by_rounds(bodies, chosen, meetings):
+                    apply_water(
+                        bodies, int(chosen[number]), pool.arrays, self._waters, which, self._world.physics.gravity, dt
+                    )
+            for rounds, group, met in _by_rounds(bodies, chosen, candidates):
                 self._solve(pool, group, met, rounds, dt)
             end_step(bodies, chosen, pool.x, pool.previous, pool.vertices, dt)
             self._publish(pool, chosen)
-            self._let_sleep(pool, chosen, meetings, dt)
-        self.touches.report()
+            self._let_sleep(pool, chosen, candidates, dt)
+        self.reporter.report()
 
-    def _gather(self, pool: Pool, dt: float) -> tuple[Slots, Meetings]:
+    def _gather(self, pool: Pool, dt: float) -> tuple[Slots, Candidates]:
         """The bodies to step, which include the sleepers that they may run into, and what each may meet."""
         bodies = pool.bodies
         chosen = fresh = (bodies["enabled"] > bodies["asleep"]).nonzero()[0]
-        meetings = Meetings([], [])
+        candidates = Candidates([], [])
         while len(fresh):
             for index in fresh[bodies["pinned"][fresh] > 0].tolist():
-                pool.members[index].lead_pins(dt)
+                pool.members[index].move_pins(dt)
             begin_step(bodies, fresh, pool.x, pool.previous, pool.vertices, self._world.physics.gravity, dt)
-            meetings = self._neighbours.meetings(pool, chosen)
-            fresh = np.unique(np.array([other for _, other in meetings.soft], np.intp))
+            candidates = self._neighbours.candidates(pool, chosen)
+            fresh = np.unique(np.array([other for _, other in candidates.soft], np.intp))
             fresh = fresh[bodies["asleep"][fresh] > 0]
             for index in fresh.tolist():
                 pool.members[index].wake()
             chosen = np.sort(np.concatenate([chosen, fresh]))
-        return chosen, meetings
+        return chosen, candidates
 
     def _read_waters(self, pool: Pool, sleepers: Slots) -> list[int]:
         """Returns the sleepers in water that has changed."""
@@ -97,30 +99,30 @@ class Stepper:
         woken: list[int] = sleepers[met[:, 0]].tolist()
         return woken
 
-    def _solve(self, pool: Pool, chosen: Slots, meetings: Meetings, rounds: int, dt: float) -> None:
+    def _solve(self, pool: Pool, chosen: Slots, candidates: Candidates, rounds: int, dt: float) -> None:
         # What can be pushed comes first, and what cannot move last.
-        met = sorted(meetings.solid, key=lambda entry: (not entry[1].dynamic, entry[1].motion == "static"))
+        met = sorted(candidates.solid, key=lambda entry: (not entry[1].dynamic, entry[1].motion == "static"))
         near = dict.fromkeys(solid for _, solid in met)
         leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "capsule"])
-        stand_ins = self.coupling.stand_ins(list(near | dict.fromkeys(other for _, other in leaning)), dt)
-        pairs, supports = _pairs_of(meetings.soft, met, leaning, stand_ins)
-        solids, shelf = (stand_ins.rigids, stand_ins.pieces), self.coupling.shelf.arrays
-        bodies, found, span, between = pool.bodies, self._found, dt / rounds, len(meetings.soft)
+        proxies = self.coupling.proxies(list(near | dict.fromkeys(other for _, other in leaning)), dt)
+        pairs, supports = _pairs_of(candidates.soft, met, leaning, proxies)
+        solids, buffers = (proxies.rigids, proxies.pieces), self.coupling.buffers.arrays
+        bodies, found, span, between = pool.bodies, self._found, dt / rounds, len(candidates.soft)
         for _ in range(rounds):
             begin_round(bodies, chosen, pool.x, pool.vertices, self._world.physics.gravity, span, dt)
             while True:
                 out, count = self._contacts, 0
                 if between:
-                    count = meet_soft_bodies(bodies, pool.arrays, pairs, between, found, span, out)
-                count = meet_pieces(bodies, pool.arrays, pairs, between, solids, shelf, found, span, out, count)
+                    count = collide_soft_bodies(bodies, pool.arrays, pairs, between, found, span, out)
+                count = collide_pieces(bodies, pool.arrays, pairs, between, solids, buffers, found, span, out, count)
                 if len(supports):
-                    count = meet_supports(solids, supports, shelf, found, span, out, count)
-                if count <= len(out) or len(out) == _MOST_CONTACTS:
+                    count = collide_supports(solids, supports, buffers, found, span, out, count)
+                if count <= len(out) or len(out) == _MAX_CONTACTS:
                     break
-                self._contacts = np.zeros(min(2 * count, _MOST_CONTACTS), CONTACT)
-            advance(bodies, chosen, pool.arrays, pool.tets, stand_ins.rigids, pairs, out[:count], span)
-        self.coupling.hand_back(stand_ins, dt)
-        self.touches.note(pool, chosen, pairs, stand_ins)
+                self._contacts = np.zeros(min(2 * count, _MAX_CONTACTS), CONTACT)
+            advance(bodies, chosen, pool.arrays, pool.tets, proxies.rigids, pairs, out[:count], span)
+        self.coupling.write_back(proxies, dt)
+        self.reporter.note(pool, chosen, pairs, proxies)
 
     def _publish(self, pool: Pool, chosen: Slots) -> None:
         state, core, rows = self._state, self._core, pool.bodies[chosen]
@@ -145,46 +147,48 @@ class Stepper:
             member.form.centre, member.form.half = tuple(middle), tuple(half)
             core.broadphase.reshape(core.solids.of[member.node])
 
-    def _let_sleep(self, pool: Pool, chosen: Slots, meetings: Meetings, dt: float) -> None:
+    def _let_sleep(self, pool: Pool, chosen: Slots, candidates: Candidates, dt: float) -> None:
         """Bodies that touch fall asleep together, and only among solids that are at rest."""
         bodies, metre = pool.bodies, 1 / self._world.physics.scale
         still = bodies["fastest"] < _STILL * np.minimum(bodies["size"], metre)
-        still &= np.abs(bodies["velocity"]).max(axis=1) < _ADRIFT * metre
-        bodies["calm"] = (bodies["calm"] + dt) * still * bodies["may_sleep"]
-        ready: Mask = bodies["calm"] >= _SLEEP_AFTER
+        still &= np.abs(bodies["velocity"]).max(axis=1) < _DRIFTING * metre
+        bodies["sleep_time"] = (bodies["sleep_time"] + dt) * still * bodies["may_sleep"]
+        ready: Mask = bodies["sleep_time"] >= _SLEEP_AFTER
         if not ready[chosen].any():
             return
         ready[self._neighbours.disturbed(pool, chosen)] = False
-        ready[[index for index, solid in meetings.solid if solid.dynamic and self._state.awake[solid.slot]]] = False
-        labels = islands(len(bodies), meetings)
+        ready[[index for index, solid in candidates.solid if solid.dynamic and self._state.awake[solid.slot]]] = False
+        labels = islands(len(bodies), candidates)
         for index in chosen[~np.isin(labels[chosen], labels[chosen[~ready[chosen]]])].tolist():
             pool.members[index].sleep()
 
 
-def _by_rounds(bodies: Table, chosen: Slots, meetings: Meetings) -> list[tuple[int, Slots, Meetings]]:
+def _by_rounds(bodies: Table, chosen: Slots, candidates: Candidates) -> list[tuple[int, Slots, Candidates]]:
     """Bodies that can push each other are stepped together, with the most iterations that any of them has."""
     rounds = bodies["iterations"][chosen]
     if rounds.min() == rounds.max():
-        return [(int(rounds[0]), chosen, meetings)]
-    labels, most = islands(len(bodies), meetings), np.zeros(len(bodies), np.intp)
+        return [(int(rounds[0]), chosen, candidates)]
+    labels, most = islands(len(bodies), candidates), np.zeros(len(bodies), np.intp)
     np.maximum.at(most, labels[chosen], rounds)
     of = most[labels]
     return [
         (
             count,
             chosen[of[chosen] == count],
-            Meetings([p for p in meetings.soft if of[p[0]] == count], [p for p in meetings.solid if of[p[0]] == count]),
+            Candidates(
+                [p for p in candidates.soft if of[p[0]] == count], [p for p in candidates.solid if of[p[0]] == count]
+            ),
         )
         for count in np.unique(of[chosen]).tolist()
     ]
 
 
 def _pairs_of(
-    soft: list[tuple[int, int]], met: list[tuple[int, Solid]], leaning: list[tuple[Solid, Solid]], stand_ins: StandIns
+    soft: list[tuple[int, int]], met: list[tuple[int, Solid]], leaning: list[tuple[Solid, Solid]], proxies: Proxies
 ) -> tuple[Table, Slots]:
-    """The same meetings, piece by piece."""
-    firsts = stand_ins.first_piece.tolist()
-    pieces = {solid: range(firsts[index], firsts[index + 1]) for index, solid in enumerate(stand_ins.solids)}
+    """The same candidates, piece by piece."""
+    firsts = proxies.first_piece.tolist()
+    pieces = {solid: range(firsts[index], firsts[index + 1]) for index, solid in enumerate(proxies.solids)}
     rows = [(first, second, NONE) for first, second in soft]
     rows += [(index, NONE, piece) for index, solid in met for piece in pieces[solid]]
     pairs = np.zeros(len(rows), PAIR)

@@ -7,9 +7,9 @@ import esper
 from jostle.components import Body, Cloth, Collider, JostleError, Shape, SoftBody
 from jostle.components.spatial import ORIGIN, Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.soft_bodies.body import Jelly, SoftSurface
+from jostle.systems.features.soft_bodies.body import SoftBodyState, SoftSurface
 from jostle.systems.features.soft_bodies.budget import Budget
-from jostle.systems.features.soft_bodies.cages import Cage, cage_of, cloth_cage
+from jostle.systems.features.soft_bodies.meshes import RestMesh, cloth_mesh, mesh_of
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.tuning import tune
 from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
@@ -26,7 +26,7 @@ _RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
 class SoftBodies(esper.Processor):
     def __init__(self, core: Physics) -> None:
         self._core, self._world = core, core.world
-        self._bodies: dict[Node, Jelly] = {}
+        self._bodies: dict[Node, SoftBodyState] = {}
         """Disabled ones too, which keep their form and their motion."""
         self._budget = Budget(self._world)
         self._pool: Pool | None = None
@@ -39,10 +39,10 @@ class SoftBodies(esper.Processor):
         core.solids.listeners.append(self._solid_changed)
 
     def process(self, dt: float) -> None:
-        self._catch_up()
+        self._refresh()
         if not self._bodies:
             if self._stepper is not None:
-                self._stepper.touches.report()
+                self._stepper.reporter.report()
                 self._stepper = None
             return
         physics = self._world.physics
@@ -65,7 +65,7 @@ class SoftBodies(esper.Processor):
 
     def surfaces(self) -> list[SoftSurface]:
         """Of the enabled bodies."""
-        self._catch_up()
+        self._refresh()
         for body in self._bodies.values():
             body.follow_object()
         return [body.surface() for node, body in self._bodies.items() if node.active]
@@ -80,15 +80,15 @@ class SoftBodies(esper.Processor):
     def set_velocity(self, solid: Solid, linear: Vec | None, angular: Vec | None) -> None:
         self._current(solid.node).set_velocity(linear, angular)
 
-    def _current(self, node: Node) -> Jelly:
-        self._catch_up()
+    def _current(self, node: Node) -> SoftBodyState:
+        self._refresh()
         self._bodies[node].follow_object()
         return self._bodies[node]
 
-    def _catch_up(self) -> None:
+    def _refresh(self) -> None:
         if self._switched:
             self._core.solids.refresh()
-            self._budget.catch_up()
+            self._budget.refresh()
             for node in self._switched.drain():
                 if not (node.alive and is_soft(node)):
                     self._drop(node)
@@ -104,25 +104,25 @@ class SoftBodies(esper.Processor):
     def _parts_of(self, node: Node, collider: Collider) -> tuple[tuple[Part, ...], MassProperties] | None:
         try:
             self._budget.admit(node)
-            cage = self._cage_for(node)
+            mesh = self._mesh_for(node)
         except JostleError as error:
             self._world.journal.warn(f'"{node.id}" has no soft body. {error}')
             return None
         body = self._bodies.get(node)
         if body is None:
-            body = self._bodies[node] = Jelly(node, cage)
-        elif cage is not body.cage:
+            body = self._bodies[node] = SoftBodyState(node, mesh)
+        elif mesh is not body.mesh:
             body.follow_object()
-            body.refit(cage)
+            body.refit(mesh)
         self._make_dynamic(node, collider)
         self._tune(body)
         body.record["friction"], body.record["restitution"] = collider.friction, collider.restitution
         return (Part(body.form, ORIGIN, collider.friction, collider.restitution),), body.mass
 
-    def _cage_for(self, node: Node) -> Cage:
+    def _mesh_for(self, node: Node) -> RestMesh:
         if cloth := node.get(Cloth):
-            return cloth_cage(cloth, node.scale)
-        return cage_of(node.get(Shape) or Shape(), node.get(SoftBody) or SoftBody(), node.scale, self._world.folder)
+            return cloth_mesh(cloth, node.scale)
+        return mesh_of(node.get(Shape) or Shape(), node.get(SoftBody) or SoftBody(), node.scale, self._world.folder)
 
     def _make_dynamic(self, node: Node, collider: Collider) -> None:
         """These changes outlast the switch, so turning it off leaves a rigid body that falls."""
@@ -135,13 +135,13 @@ class SoftBodies(esper.Processor):
         elif "cloth" not in node.components:
             self._world.add_component(node, Body())
 
-    def _tune(self, body: Jelly) -> None:
+    def _tune(self, body: SoftBodyState) -> None:
         node, physics = body.node, self._world.physics
         motion, settings = node.get(Body) or DEFAULT_BODY, node.get(Cloth) or node.get(SoftBody) or SoftBody()
-        wanted = (body.cage, settings.to_table(), physics.gravity, motion.gravity_factor, physics.scale, physics.rate)
+        wanted = (body.mesh, settings.to_table(), physics.gravity, motion.gravity_factor, physics.scale, physics.rate)
         if wanted != body.tuned_for:
             gravity = vectors.length(physics.gravity) * abs(motion.gravity_factor)
-            body.edges, body.tets = tune(body.record, body.cage, settings, gravity, physics.scale, self._world.dt)
+            body.edges, body.tets = tune(body.record, body.mesh, settings, gravity, physics.scale, self._world.dt)
             body.tuned_for, self._pool = wanted, None
             body.wake()
         for name in ("gravity_factor", "linear_damping", "angular_damping"):
@@ -169,9 +169,9 @@ class SoftBodies(esper.Processor):
         self._pool = None
         if not is_soft(node):
             self._budget.admit(node)
-        if node.alive and any(body.cage.centre):
+        if node.alive and any(body.mesh.centre):
             # The rigid shape lies about its own origin again, and not about its vertices' mean.
             body.follow_object()
             frame = body.frame()
-            origin = vectors.to_world(frame, vectors.negated(body.cage.centre))
+            origin = vectors.to_world(frame, vectors.negated(body.mesh.centre))
             self._world.hierarchy.set_world(node, (*origin, *frame[3:]), jump=True)

@@ -20,12 +20,12 @@ from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 
 _SOURCE = "trigger"
-_LINGER = 0.002
+_EXIT_GAP = 0.002
 """A pair holds until the gap is this wide, so that a body resting at the boundary does not flicker."""
 _SHIFT = 24
 """A pair's code is the trigger's slot shifted by this much, plus the other's slot."""
 _OTHER = (1 << _SHIFT) - 1
-_Leeway = tuple[Solid, Vec, float]
+_Clearance = tuple[Solid, Vec, float]
 """A trigger, a place, and how far from it the trigger can go, however it turns, and stay clear of a static solid."""
 
 
@@ -42,19 +42,19 @@ class Triggers(esper.Processor):
         self._codes: Slots | None = None
         """The keys of `_inside`."""
         self._groups = self._solids.filters.groups
-        self._leeways: dict[int, _Leeway] = {}
+        self._clearances: dict[int, _Clearance] = {}
         self._newly_watched = dynamics.world.watch("watched")
         self._changed: dict[int, bool] = {}
         """The slots whose solid changed, and whether it is new there."""
         self._seen: int | None = None
         """The state's clock at the last look. None while there are no triggers, when nothing is kept track of."""
-        self._places, self._paces = np.zeros((0, 3)), np.zeros(0)
+        self._positions, self._distances = np.zeros((0, 3)), np.zeros(0)
         """Where each solid was at the last look, and how far it had come since the one before."""
         self._solids.listeners.append(self._solid_changed)
 
     def process(self, dt: float) -> None:
         self._solids.refresh()
-        to_review = self._newly_watched.drain()
+        recheck = self._newly_watched.drain()
         if not (self.volumes or self._inside):
             self._seen = None
             self._changed.clear()
@@ -65,53 +65,53 @@ class Triggers(esper.Processor):
             self._changed = dict.fromkeys(self._solids.by_slot, True)
         if self._groups is not self._solids.filters.groups:
             self._groups = self._solids.filters.groups
-            to_review += self.volumes
-        for node in to_review:
+            recheck += self.volumes
+        for node in recheck:
             self._changed.setdefault(node.slot, False)
-        stirred = state.moved_at[: state.count] > (self._seen or 0)
-        fresh = self._take_changes(stirred)
-        moved = stirred.nonzero()[0]
+        dirty = state.moved_at[: state.count] > (self._seen or 0)
+        added = self._take_changes(dirty)
+        moved = dirty.nonzero()[0]
         moved = moved[self._broadphase.local[moved, 6] >= 0]
-        travels = self._travels(moved, fresh)
+        travels = self._travels(moved, added)
         self._seen = state.clock
         if len(moved):
-            self._judge(*self._candidates(moved, travels), stirred, moved, travels)
+            self._narrow_phase(*self._candidates(moved, travels), dirty, moved, travels)
 
-    def _take_changes(self, stirred: Mask) -> Slots:
-        """Lets go of the pairs of changed solids, and returns the slots of the new ones.
+    def _take_changes(self, dirty: Mask) -> Slots:
+        """Ends the pairs of changed solids, and returns the slots of the new ones.
 
         A pair that still overlaps is taken up again before its end is announced.
         """
         if not self._changed:
             return NO_SLOTS
-        slots, fresh = np.array(list(self._changed)), np.array(list(self._changed.values()))
+        slots, added = np.array(list(self._changed)), np.array(list(self._changed.values()))
         self._changed.clear()
         self._culling.forget(slots)
-        changed = np.zeros_like(stirred)
-        changed[slots] = stirred[slots] = True
+        changed = np.zeros_like(dirty)
+        changed[slots] = dirty[slots] = True
         self._leave(self._inside_of(changed))
-        return slots.compress(fresh)
+        return slots.compress(added)
 
-    def _travels(self, moved: Slots, fresh: Slots) -> Array:
+    def _travels(self, moved: Slots, added: Slots) -> Array:
         """How each solid passed through space since the last look. A teleport is no part of that."""
         state = self._state
-        if missing := len(state.pose) - len(self._places):
-            self._places = np.concatenate([self._places, np.zeros((missing, 3))])
-        paces, self._paces = self._paces, np.zeros(len(state.pose))
+        if missing := len(state.pose) - len(self._positions):
+            self._positions = np.concatenate([self._positions, np.zeros((missing, 3))])
+        distances, self._distances = self._distances, np.zeros(len(state.pose))
         ends = state.pose[moved, :3]
-        jumped = np.union1d(moved[state.jumped_at[moved] > (self._seen or 0)], fresh)
+        jumped = np.union1d(moved[state.jumped_at[moved] > (self._seen or 0)], added)
         if len(jumped):
-            self._places[jumped] = state.pose[jumped, :3]
+            self._positions[jumped] = state.pose[jumped, :3]
             slots, starts = self._dynamics.paths
             went_on = np.isin(slots, jumped, kind="table") & state.velocity[slots, :3].any(axis=1)
             went_on &= state.free_moving[slots] | (state.jumped_at[slots] > (self._seen or 0))
-            self._places[slots[went_on]] = starts[went_on, :3]
+            self._positions[slots[went_on]] = starts[went_on, :3]
             self._start_with_carriers(jumped)
-        travels = ends - self._places[moved]
-        self._places[moved], self._paces[moved] = ends, np.sqrt(arrays.dot(travels, travels))
-        # A trigger that is set far beyond its usual pace has been put somewhere else, and touches nothing between.
-        usual = np.append(paces, 0)[np.minimum(moved, len(paces))]
-        for index in (self._paces[moved] > 3 * usual + 0.1).nonzero()[0].tolist():
+        travels = ends - self._positions[moved]
+        self._positions[moved], self._distances[moved] = ends, np.sqrt(arrays.dot(travels, travels))
+        # A trigger that a script moves much farther than in the last step counts as teleported, and is not swept.
+        usual = np.append(distances, 0)[np.minimum(moved, len(distances))]
+        for index in (self._distances[moved] > 3 * usual + 0.1).nonzero()[0].tolist():
             solid = self._solids.by_slot[int(moved[index])]
             if solid.role == "trigger" and not self._is_driven(solid.node):
                 travels[index] = 0
@@ -126,7 +126,7 @@ class Triggers(esper.Processor):
                 carrier = carrier.parent
             if carrier is not None and (row := slots.searchsorted(carrier.slot)) < len(slots):
                 travel = state.pose[carrier.slot, :3] - starts[row, :3]
-                self._places[slot] = state.pose[slot, :3] - travel * (slots[row] == carrier.slot)
+                self._positions[slot] = state.pose[slot, :3] - travel * (slots[row] == carrier.slot)
 
     def _is_driven(self, node: Node | None) -> bool:
         """Whether it, or something that carries it, moves by a velocity."""
@@ -144,7 +144,7 @@ class Triggers(esper.Processor):
     def _candidates(self, moved: Slots, travels: Array) -> tuple[Slots, Slots]:
         """The pairs of a trigger and a solid, one of which moved, whose boxes met during the step."""
         volumes, boxes = self._slots_of_volumes(), self._broadphase.boxes
-        swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _LINGER
+        swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _EXIT_GAP
         place = np.minimum(np.searchsorted(moved, volumes), len(moved) - 1)
         moving = moved[place] == volumes
         rows, columns = meetings(boxes.take(volumes[~moving], axis=1), swept)
@@ -164,9 +164,9 @@ class Triggers(esper.Processor):
             kept &= self._culling.wanted(firsts, seconds)
         return firsts[kept], seconds[kept]
 
-    def _judge(self, firsts: Slots, seconds: Slots, stirred: Mask, moved: Slots, travels: Array) -> None:
-        leeways, self._leeways = self._leeways, {}
-        codes, held = firsts << _SHIFT | seconds, self._inside_of(stirred)
+    def _narrow_phase(self, firsts: Slots, seconds: Slots, dirty: Mask, moved: Slots, travels: Array) -> None:
+        clearances, self._clearances = self._clearances, {}
+        codes, held = firsts << _SHIFT | seconds, self._inside_of(dirty)
         self._leave(held[~np.isin(held, codes)] if len(held) else held)
         if not len(codes):
             return
@@ -176,18 +176,20 @@ class Triggers(esper.Processor):
             return
         firsts, seconds, inside, sure = firsts[unsettled], seconds[unsettled], inside[unsettled], sure[unsettled]
         travel_of = [
-            travels[np.minimum(np.searchsorted(moved, slots), len(moved) - 1)] * stirred[slots, None]
+            travels[np.minimum(np.searchsorted(moved, slots), len(moved) - 1)] * dirty[slots, None]
             for slots in (firsts, seconds)
         ]
         relative = travel_of[1] - travel_of[0]
-        near = inside | ~self._culling.surely_apart(firsts, seconds, np.sqrt(arrays.dot(relative, relative)) + _LINGER)
+        near = inside | ~self._culling.surely_apart(
+            firsts, seconds, np.sqrt(arrays.dot(relative, relative)) + _EXIT_GAP
+        )
         by_slot = self._solids.by_slot
-        columns = (column[near].tolist() for column in (firsts, seconds, sure, stirred[seconds], relative))
+        columns = (column[near].tolist() for column in (firsts, seconds, sure, dirty[seconds], relative))
         for first, second, overlap, other_moved, travel in zip(*columns, strict=True):
             trigger, other, code = by_slot[first], by_slot[second], first << _SHIFT | second
             if other.motion == "static" and not (overlap or other_moved or code in self._inside):
-                leeway = self._leeways[code] = _leeway(trigger, other, leeways.get(code))
-                if leeway is leeways.get(code) and leeway[2] > 0:
+                clearance = self._clearances[code] = _clearance(trigger, other, clearances.get(code))
+                if clearance is clearances.get(code) and clearance[2] > 0:
                     continue
             if self._solids.filters.collide(trigger, other):
                 self._test(code, trigger, other, overlap, tuple(travel))
@@ -195,7 +197,7 @@ class Triggers(esper.Processor):
     def _test(self, code: int, trigger: Solid, other: Solid, sure: bool, travel: Vec) -> None:
         contacts, key = self._contacts, key_of(trigger, other)
         begun = key in contacts.pairs
-        if sure or _overlap(trigger, other, _LINGER if begun else 0.0):
+        if sure or _overlap(trigger, other, _EXIT_GAP if begun else 0.0):
             if begun:
                 contacts.hold(_SOURCE, key)
             else:
@@ -240,14 +242,14 @@ def _near_parts(trigger: Solid, other: Solid) -> list[tuple[Placed[Form], Placed
         form = one.form
         for two in other.placed():
             spans = zip(one.point_in(two.position), form.centre, form.half, strict=True)
-            reach = form.radius + two.form.reach + _LINGER
+            reach = form.radius + two.form.reach + _EXIT_GAP
             if all(abs(at - centre) <= half + reach for at, centre, half in spans):
                 pairs.append((one, two))
     return pairs
 
 
-def _leeway(trigger: Solid, other: Solid, known: _Leeway | None) -> _Leeway:
-    """Spares a pick-up that spins and bobs over a terrain the test against its triangles. Negative if it has none."""
+def _clearance(trigger: Solid, other: Solid, known: _Clearance | None) -> _Clearance:
+    """Lets a trigger that moves a little skip its test against a static mesh. Negative if it is too near for that."""
     pose = trigger.node.pose
     if known and known[0] is trigger and math.dist(pose[:3], known[1]) < abs(known[2]):
         return known
@@ -270,7 +272,9 @@ def _contact(trigger: Solid, other: Solid) -> Contact:
             normal = volume.direction_out((sign * (axis == 0), sign * (axis == 1), sign * (axis == 2)))
             behind = vectors.dot(normal, vectors.sub(part.position, part.support(*vectors.negated(normal))))
             return Contact(other, trigger, part.position, normal, room + behind + part.form.radius)
-    gap = min(filter(None, (nearest_gap(two, one, _LINGER) for one, two in _near_parts(trigger, other))), default=None)
+    gap = min(
+        filter(None, (nearest_gap(two, one, _EXIT_GAP) for one, two in _near_parts(trigger, other))), default=None
+    )
     if gap is None:
         # One lies wholly inside a soft body, whose surface it does not meet.
         return Contact(other, trigger, trigger.node.pose[:3], UP, 0.0)

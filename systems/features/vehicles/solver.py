@@ -8,7 +8,7 @@ from jostle.systems.base import vectors
 from jostle.systems.physics.solid import Solid
 
 _PASSES = 5
-_KEPT_FOR_DRIVE = 0.4
+_DRIVE_RESERVE = 0.4
 """Grip goes to cornering first, but this share of it is kept for the engine and the brakes."""
 
 
@@ -20,10 +20,10 @@ class Chassis:
         velocity, force = state.velocity[solid.slot].tolist(), state.force[solid.slot].tolist()
         self.start: list[float] = velocity
         self.centre = solid.centre_of_mass()
-        self.lightness = 1 / solid.mass.mass
+        self.inverse_mass = 1 / solid.mass.mass
         self.free = (1.0, 1.0, 0.0 if solid.lock_2d else 1.0)
         self.spins = [solid.spin_from(axis) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
-        acceleration = vectors.times(vectors.add_scaled(gravity, force, self.lightness), self.free)
+        acceleration = vectors.times(vectors.add_scaled(gravity, force, self.inverse_mass), self.free)
         self.velocity: tuple[float, ...] = (
             *vectors.add_scaled(velocity, acceleration, dt),
             *vectors.add_scaled(velocity[3:], self.spin_from(force[3:]), dt),
@@ -35,19 +35,19 @@ class Chassis:
 
 
 class Disturbance:
-    """Learns the steady push that contacts and joints add, such as a cargo's weight, for the wheels to allow for."""
+    """Estimates the steady force of contacts and joints, such as a cargo's weight, from the velocity error."""
 
     def __init__(self) -> None:
         self.expected: tuple[float, ...] | None = None
         """The velocity that the last step should have left, by the forces that are known."""
-        self._surprise = self._steady = [0.0] * 6
+        self._residual = self._steady = [0.0] * 6
 
     def add_to(self, chassis: Chassis) -> None:
         now = chassis.start
-        surprise = [a - b for a, b in zip(now, self.expected or now, strict=True)]
-        # A knock comes once, so only what two steps agree on counts.
-        self._steady = [min(a, b, key=abs) if a * b > 0 else 0.0 for a, b in zip(surprise, self._surprise, strict=True)]
-        self._surprise = surprise
+        residual = [a - b for a, b in zip(now, self.expected or now, strict=True)]
+        # Only an error that lasts two steps counts, which filters out impacts.
+        self._steady = [min(a, b, key=abs) if a * b > 0 else 0.0 for a, b in zip(residual, self._residual, strict=True)]
+        self._residual = residual
         chassis.velocity = tuple(a + b for a, b in zip(chassis.velocity, self._steady, strict=True))
 
     def note(self, chassis: Chassis) -> None:
@@ -57,18 +57,34 @@ class Disturbance:
 class Row:
     """One direction in which a wheel pushes on the chassis."""
 
-    __slots__ = ("_before", "_chassis", "_give", "_ground_speed", "_response", "axis", "impulse", "mobility", "point")
+    __slots__ = (
+        "_before",
+        "_chassis",
+        "_compliance",
+        "_ground_speed",
+        "_response",
+        "axis",
+        "impulse",
+        "mobility",
+        "point",
+    )
 
-    def __init__(self, chassis: Chassis, point: Vec, direction: Vec, ground_velocity: Vec, give: float) -> None:
-        """`give` is the speed that the ground takes from a unit impulse."""
+    def __init__(self, chassis: Chassis, point: Vec, direction: Vec, ground_velocity: Vec, compliance: float) -> None:
+        """`compliance` is the speed that the ground takes from a unit impulse."""
         lever = vectors.cross(vectors.sub(point, chassis.centre), direction)
         linear, spin = (
-            vectors.times(vectors.scaled(direction, chassis.lightness), chassis.free),
+            vectors.times(vectors.scaled(direction, chassis.inverse_mass), chassis.free),
             chassis.spin_from(lever),
         )
-        self._chassis, self._give, self._ground_speed = chassis, give, vectors.dot(ground_velocity, direction)
+        self._chassis, self._compliance, self._ground_speed = (
+            chassis,
+            compliance,
+            vectors.dot(ground_velocity, direction),
+        )
         self.point, self.axis, self._response = point, direction + lever, linear + spin
-        self.mobility = max(vectors.dot(direction, linear) + vectors.dot(lever, spin), chassis.lightness) + give
+        self.mobility = (
+            max(vectors.dot(direction, linear) + vectors.dot(lever, spin), chassis.inverse_mass) + compliance
+        )
         self.impulse = self._before = 0.0
 
     def start_from(self, impulse: float) -> None:
@@ -80,7 +96,7 @@ class Row:
         """Of the chassis over the ground."""
         (a, b, c, d, e, f), (u, v, w, x, y, z) = self.axis, self._chassis.velocity
         own = a * u + b * v + c * w + d * x + e * y + f * z
-        return own - self._ground_speed + self._give * (self.impulse - self._before)
+        return own - self._ground_speed + self._compliance * (self.impulse - self._before)
 
     def set(self, impulse: float) -> None:
         if more := impulse - self.impulse:
@@ -97,7 +113,7 @@ class Row:
 
 
 @dataclass(slots=True)
-class Patch:
+class ContactPatch:
     """Where a tire meets the ground. Pushes are impulses over one step."""
 
     up: Row
@@ -121,7 +137,7 @@ class Patch:
     bottomed: bool = False
 
 
-def solve(patches: list[Patch]) -> None:
+def solve(patches: list[ContactPatch]) -> None:
     for _ in range(_PASSES):
         for patch in patches:
             row = patch.up
@@ -136,7 +152,7 @@ def solve(patches: list[Patch]) -> None:
         patches = patches[::-1]
 
 
-def _grip(patch: Patch) -> None:
+def _grip(patch: ContactPatch) -> None:
     ahead, across = patch.ahead, patch.across
     grip = patch.friction * patch.up.impulse
     if grip <= 0:
@@ -147,7 +163,7 @@ def _grip(patch: Patch) -> None:
     holding = across.impulse * across.mobility - across.speed()
     along = min(max(stopping, patch.drive - patch.brake), patch.drive + patch.brake)
     sideways = holding / (across.mobility + patch.slip / grip)
-    kept = min(abs(along), _KEPT_FOR_DRIVE * grip)
+    kept = min(abs(along), _DRIVE_RESERVE * grip)
     most = min(patch.cornering * grip, math.sqrt(grip * grip - kept * kept))
     sideways = min(max(sideways, -most), most)
     most = math.sqrt(max(0.0, grip * grip - sideways * sideways))

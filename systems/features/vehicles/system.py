@@ -5,8 +5,8 @@ import esper
 from jostle.components import JostleError, Vehicle
 from jostle.components.spatial import Pose
 from jostle.systems.base import vectors
-from jostle.systems.features.vehicles.car import Car, DriverInput
-from jostle.systems.features.vehicles.rig import build_rig
+from jostle.systems.features.vehicles.layout import build_layout
+from jostle.systems.features.vehicles.state import DriverInput, VehicleState
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
@@ -17,9 +17,9 @@ _EARTH = 9.81
 class Vehicles(esper.Processor):
     def __init__(self, core: Physics) -> None:
         self._core, self._world = core, core.world
-        self._cars: dict[Node, Car] = {}
+        self._cars: dict[Node, VehicleState] = {}
         """Disabled vehicles too, which keep their input."""
-        self._running: dict[Node, Car] = {}
+        self._running: dict[Node, VehicleState] = {}
         self._changed = self._world.watch("vehicle")
         self._reset = self._world.watch("reset")
         self._gravity = self._world.physics.gravity
@@ -44,7 +44,7 @@ class Vehicles(esper.Processor):
             if car.solid.dynamic:
                 car.step(self._core, dt)
 
-    def _car(self, node: Node) -> Car:
+    def _car(self, node: Node) -> VehicleState:
         self._refresh()
         if node not in self._cars:
             raise JostleError(f'"{node.id}" is not a vehicle. Give it a vehicle component: vehicle = {{}}.')
@@ -60,7 +60,7 @@ class Vehicles(esper.Processor):
             vehicle = node.get(Vehicle) if node.alive else None
             if vehicle is None:
                 self._cars.pop(node, None)
-            elif self._cars.setdefault(node, Car()) and node.active:
+            elif self._cars.setdefault(node, VehicleState()) and node.active:
                 self._fit(node, vehicle)
         for node in self._reset.drain() if self._reset else ():
             if node in self._cars:
@@ -76,7 +76,7 @@ class Vehicles(esper.Processor):
             return
         gravity = max(vectors.length(self._gravity) * abs(solid.gravity_factor), _EARTH / self._world.physics.scale)
         self._running[node] = car = self._cars[node]
-        car.fit(solid, vehicle, build_rig(vehicle, solid, gravity))
+        car.fit(solid, vehicle, build_layout(vehicle, solid, gravity))
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if (solid := new or old) and solid.node in self._cars:

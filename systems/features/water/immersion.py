@@ -6,10 +6,10 @@ import numpy as np
 
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.features.water.cuts import cut_balls, cut_boxes, cut_tubes
-from jostle.systems.features.water.floaters import AXIAL, BALL, BOX, FACETED, Rows, spread
+from jostle.systems.features.water.body_tables import AXIAL, BALL, BOX, FACETED, Rows, expand_runs
+from jostle.systems.features.water.plane_cuts import cut_balls, cut_boxes, cut_tubes
 
-_MOST_TRIANGLES = 200_000
+_MAX_TRIANGLES = 200_000
 """In one batch, which bounds the memory that a step takes."""
 _ROLLS = np.array([(0, 1, 2), (1, 2, 0), (2, 0, 1)])
 
@@ -20,7 +20,7 @@ class Immersion(NamedTuple):
     """From a part's centroid to the centre of its wet volume, along the water's axes."""
 
 
-def immerse(parts: Rows, skins: Array, turns: Array, lower: Array, upper: Array) -> Immersion:
+def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array) -> Immersion:
     """`turns` take each part's axes to its water's. `lower` and `upper` are the water's corners, from the centroid."""
     middle = np.einsum("nij,nj->ni", turns, parts["middle"])
     reach = np.einsum("nij,nj->ni", np.abs(turns), parts["half"]) + parts["radius"][:, None]
@@ -43,21 +43,21 @@ def immerse(parts: Rows, skins: Array, turns: Array, lower: Array, upper: Array)
     rest = (cut & (kinds == FACETED)).nonzero()[0]
     if not len(rest):
         return Immersion(fraction, shift)
-    batches = np.cumsum(parts["count"][rest]) // _MOST_TRIANGLES
+    batches = np.cumsum(parts["count"][rest]) // _MAX_TRIANGLES
     for some in np.split(rest, np.diff(batches).nonzero()[0] + 1):
         # A limit far from the part would cost precision and cut nothing.
         limits = np.maximum(lower[some], 2 * least[some]), np.minimum(upper[some], 2 * most[some])
-        fraction[some], shift[some] = _cut_skins(parts[some], skins, turns[some], *limits, below[some], above[some])
+        fraction[some], shift[some] = _clip_meshes(parts[some], meshes, turns[some], *limits, below[some], above[some])
     return Immersion(fraction, shift)
 
 
-def _cut_skins(
-    parts: Rows, skins: Array, turns: Array, lower: Array, upper: Array, below: Mask, above: Mask
+def _clip_meshes(
+    parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array, below: Mask, above: Mask
 ) -> tuple[Array, Array]:
     """Sums the columns between each triangle and the surface. The cuts at the sides are upright, so they add none."""
-    owners, rows = spread(parts["start"], parts["count"])
+    owners, rows = expand_runs(parts["start"], parts["count"])
     maps = _levelled(turns, parts["kind"]) * parts["stretch"][:, None, :]
-    corners = skins[rows] @ np.ascontiguousarray(maps.transpose(0, 2, 1))[owners]
+    corners = meshes[rows] @ np.ascontiguousarray(maps.transpose(0, 2, 1))[owners]
     for axis in (0, 2):
         if above[:, axis].any():
             corners, owners = _clip(corners, owners, upper[owners, axis, None] - corners[:, :, axis])
@@ -66,7 +66,7 @@ def _cut_skins(
     sums = _under(corners, owners, upper[:, 1])
     if below[:, 1].any():
         sums -= _under(corners, owners, lower[:, 1])
-    fraction = np.clip(sums[:, 3] / parts["skin_volume"], 0, 1)
+    fraction = np.clip(sums[:, 3] / parts["mesh_volume"], 0, 1)
     fraction[fraction < 1e-12] = 0
     return fraction, np.clip(sums[:, :3] / np.maximum(sums[:, 3:], 1e-300), lower, upper)
 

@@ -5,8 +5,8 @@ import numpy as np
 
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
-from jostle.systems.features.water.floaters import Floaters, Rows, spread
-from jostle.systems.features.water.forces import Soaking, free_velocity, total_force, total_torque
+from jostle.systems.features.water.body_tables import BodyTables, Rows, expand_runs
+from jostle.systems.features.water.forces import Submersion, free_velocity, total_force, total_torque
 from jostle.systems.features.water.immersion import immerse
 from jostle.systems.features.water.volumes import WaterVolume, active_volumes
 from jostle.systems.geometry.convex import Box
@@ -31,7 +31,7 @@ class Waters(esper.Processor):
 
     def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
-        self._floaters: Floaters | None = None
+        self._tables: BodyTables | None = None
         self._wet: tuple[Slots, Array] = (NO_SLOTS, np.zeros(0))
 
     def submerged(self, node: Node) -> float:
@@ -44,75 +44,75 @@ class Waters(esper.Processor):
         volumes = active_volumes(self._core.world)
         if not volumes:
             return
-        floaters = self._floaters = self._floaters or Floaters(self._core.solids)
+        tables = self._tables = self._tables or BodyTables(self._core.solids)
         found = [self._core.broadphase.slots_in(*Placed(Box(v.half), v.pose).bounds()) for v in volumes]
         slots, water_of = np.concatenate(found), np.repeat(np.arange(len(found)), list(map(len, found)))
-        dynamic = floaters.rows_for(slots) >= 0
+        dynamic = tables.rows_for(slots) >= 0
         if dynamic.any():
             slots, body_of = slots[dynamic], np.arange(np.count_nonzero(dynamic))
             if len(volumes) > 1:
                 slots, body_of = np.unique(slots, return_inverse=True)
             waters = np.array(list(map(_describe, volumes)), _WATER).take(water_of[dynamic])
             ahead = self._state.velocity[slots] * (_LOOK_AHEAD * dt)
-            self._push(_Bath(floaters, slots, self._state.pose[slots], ahead, body_of, waters), slots, dt)
+            self._push(_Overlaps(tables, slots, self._state.pose[slots], ahead, body_of, waters), slots, dt)
 
-    def _push(self, bath: "_Bath", slots: Slots, dt: float) -> None:
-        bodies, soaking, gravity = bath.bodies, bath.soaking(), np.array(self._core.world.physics.gravity)
+    def _push(self, overlaps: "_Overlaps", slots: Slots, dt: float) -> None:
+        bodies, wet, gravity = overlaps.bodies, overlaps.submersion(), np.array(self._core.world.physics.gravity)
         velocity, applied = self._state.velocity[slots], self._state.force[slots]
-        free = free_velocity(bodies, soaking, velocity[:, :3], applied[:, :3], gravity, dt)
-        drag = bath.drag(free - soaking.current, soaking)
-        force = total_force(bodies, soaking, velocity[:, :3], free, drag, gravity, dt)
-        torque = total_torque(bodies, soaking, bath.turns, velocity[:, 3:], applied[:, 3:], gravity, dt)
-        wet = soaking.fraction > 0
-        self._wet = (slots[wet], soaking.fraction[wet])
-        self._core.motions.replace_forces(slots[wet], np.concatenate([force, torque], axis=1)[wet])
+        free = free_velocity(bodies, wet, velocity[:, :3], applied[:, :3], gravity, dt)
+        drag = overlaps.drag(free - wet.current, wet)
+        force = total_force(bodies, wet, velocity[:, :3], free, drag, gravity, dt)
+        torque = total_torque(bodies, wet, overlaps.turns, velocity[:, 3:], applied[:, 3:], gravity, dt)
+        rows = wet.fraction > 0
+        self._wet = (slots[rows], wet.fraction[rows])
+        self._core.motions.replace_forces(slots[rows], np.concatenate([force, torque], axis=1)[rows])
 
 
-class _Bath:
-    """One step's meetings of bodies with waters. Private arrays have a row for each part in each meeting."""
+class _Overlaps:
+    """One step's overlaps of bodies with waters. Private arrays have a row for each part in each overlap."""
 
     def __init__(
-        self, floaters: Floaters, slots: Slots, poses: Array, ahead: Array, body_of: Slots, waters: Rows
+        self, tables: BodyTables, slots: Slots, poses: Array, ahead: Array, body_of: Slots, waters: Rows
     ) -> None:
-        self.bodies = bodies = floaters.bodies.take(floaters.rows_for(slots))
+        self.bodies = bodies = tables.bodies.take(tables.rows_for(slots))
         self.turns = arrays.matrices(poses[:, 3:])
-        meeting, rows = spread(bodies["start"][body_of], bodies["count"][body_of])
-        self._body = body = body_of[meeting]
+        overlap, rows = expand_runs(bodies["start"][body_of], bodies["count"][body_of])
+        self._body = body = body_of[overlap]
         self._in_order = bool((body[1:] > body[:-1]).all())
-        self._parts, self._waters = parts, waters = floaters.parts.take(rows), waters.take(meeting)
+        self._parts, self._waters = parts, waters = tables.parts.take(rows), waters.take(overlap)
         centres = poses[:, :3] + _turned(self.turns, bodies["centre"]) + ahead[:, :3]
         # Close enough to the quaternion of a small turn, and much cheaper.
         swing = np.concatenate([ahead[:, 3:] / 2, np.ones((len(ahead), 1))], axis=1)
         self._part_turns = turns = (arrays.matrices(_unit(swing)) @ self.turns).take(body, axis=0)
         arms = parts["arm"]
-        if floaters.offset_parts:
+        if tables.offset_parts:
             arms, self._part_turns = _turned(turns, arms), turns @ parts["turn"]
         into_water = waters["turn"].transpose(0, 2, 1)
         places, turns = _turned(into_water, centres[body] - waters["position"] + arms), into_water @ self._part_turns
         lower, upper = -waters["half"] - places, waters["half"] - places
-        self._fraction, shift = immerse(parts, floaters.skins, turns, lower, upper)
+        self._fraction, shift = immerse(parts, tables.meshes, turns, lower, upper)
         self._arms, self._depths = arms + _turned(waters["turn"], shift), upper[:, 1] - shift[:, 1]
         under = self._fraction
         if len(body_of) > len(slots) or (under < 1).any():
-            under = self._under_surface(floaters.skins, turns, lower, upper)
-        emerged = np.bincount(meeting, 1 - under) > 1e-9
-        self._at_surface = emerged[meeting]
+            under = self._under_surface(tables.meshes, turns, lower, upper)
+        emerged = np.bincount(overlap, 1 - under) > 1e-9
+        self._at_surface = emerged[overlap]
         if len(body_of) > len(slots):
             # Where waters overlap they share the body: it is no wetter than the highest surface makes it.
             most = np.zeros(len(slots))
-            np.maximum.at(most, body_of, np.bincount(meeting, under * parts["volume"]))
+            np.maximum.at(most, body_of, np.bincount(overlap, under * parts["volume"]))
             total = self._sum(self._fraction * parts["volume"])
             self._fraction = self._fraction * (most / np.maximum(total, np.maximum(most, 1e-300)))[body]
             self._at_surface &= (most < bodies["volume"] * (1 - 1e-9))[body]
         self._density = waters["density"] + waters["buoyancy"] * (bodies["mass"] / bodies["volume"])[body]
 
-    def soaking(self) -> Soaking:
+    def submersion(self) -> Submersion:
         waters, volumes = self._waters, self._fraction * self._parts["volume"]
         shares, displaced = volumes / self.bodies["volume"][self._body], volumes * self._density
         # A water with no drag still has a current, which the loss of speed at the surface is relative to.
         grips = shares * (1e-9 + self._density * waters["linear_drag"])
         normal = self._sum(shares[:, None] * waters["turn"][:, :, 1])
-        return Soaking(
+        return Submersion(
             fraction=self._sum(shares),
             displaced=self._sum(displaced),
             moment=self._sum(displaced[:, None] * self._arms),
@@ -123,7 +123,7 @@ class _Bath:
             angular_drag=self._sum(shares * waters["angular_drag"]),
         )
 
-    def drag(self, slip: Array, soaking: Soaking) -> Array:
+    def drag(self, slip: Array, wet: Submersion) -> Array:
         """The drag on each body at a speed of 1, from the wet outline that it shows to the flow."""
         parts, heading = self._parts, _unit(slip)
         facing = np.abs(np.einsum("nji,nj->ni", self._part_turns, heading[self._body]))
@@ -133,10 +133,10 @@ class _Bath:
         # The parts of a compound hide each other, so it shows no more than its box would.
         half = self.bodies["half"]
         box = arrays.dot(np.abs(np.einsum("nji,nj->ni", self.turns, heading)), 4 * half.prod(axis=1)[:, None] / half)
-        shown: Array = drag * np.minimum(1, box * soaking.fraction / np.maximum(self._sum(areas), 1e-300))
+        shown: Array = drag * np.minimum(1, box * wet.fraction / np.maximum(self._sum(areas), 1e-300))
         return shown
 
-    def _under_surface(self, skins: Array, turns: Array, lower: Array, upper: Array) -> Array:
+    def _under_surface(self, meshes: Array, turns: Array, lower: Array, upper: Array) -> Array:
         """The fractions that would be wet if each water had no sides and no bottom."""
         parts, under = self._parts, self._fraction.copy()
         reach = np.sqrt(arrays.dot(parts["half"], parts["half"])) + np.abs(parts["middle"]).sum(axis=1)
@@ -145,7 +145,7 @@ class _Bath:
         if len(near):
             endless = np.full((len(near), 3), np.inf)
             top = np.where((False, True, False), upper[near], endless)
-            under[near] = immerse(parts[near], skins, turns[near], -endless, top).fraction
+            under[near] = immerse(parts[near], meshes, turns[near], -endless, top).fraction
         return under
 
     def _sum(self, values: Array) -> Array:

@@ -8,32 +8,16 @@ import math
 from typing import Any
 
 from jostle.components.spatial import Vec
-from jostle.systems.features.soft_bodies.kernels.basics import (
-    TINY,
-    add,
-    add_scaled,
-    cross,
-    dot,
-    highest,
-    inner,
-    kernel,
-    length,
-    multiply,
-    read,
-    read_quat,
-    rotate,
-    row,
-    scaled,
-    sub,
-    undone,
-    write,
-)
+from jostle.systems.features.soft_bodies.kernels.fields import highest, read, row, write
+from jostle.systems.features.soft_bodies.kernels.jit import TINY, inner, kernel
 from jostle.systems.features.soft_bodies.kernels.nearest import FAR, convex_distance, fit_tree, gather, nearest_triangle
+from jostle.systems.features.soft_bodies.kernels.quat import inverse, multiply, read_quat, rotate
+from jostle.systems.features.soft_bodies.kernels.vec import add, add_scaled, cross, dot, length, scaled, sub
 from jostle.systems.features.soft_bodies.records import MESH, NONE
 
 _SLOPE = 0.02
 """An edge that is this nearly level with a surface is held well enough by its ends."""
-_KNOTTED = 0.1
+_DEEP_OVERLAP = 0.1
 """Soft bodies overlap by more than this share of their size only if they were put so."""
 _SQUARE_ON = 0.99
 _HALVINGS = 10
@@ -64,18 +48,18 @@ def _velocity_at(rigid: Any, point: Vec) -> Vec:
 
 
 @inner
-def _distance(piece: Any, shelf: Any, found: Any, near: int, point: Vec) -> tuple[float, Vec]:
+def _distance(piece: Any, buffers: Any, found: Any, near: int, point: Vec) -> tuple[float, Vec]:
     """To a convex piece, or to the `near` triangles of a mesh that were last gathered."""
     if piece.kind == MESH:
-        _, distance, normal, _, _ = nearest_triangle(shelf[0], shelf[1], found, near, point)
+        _, distance, normal, _, _ = nearest_triangle(buffers[0], buffers[1], found, near, point)
         return distance, normal
-    return convex_distance(piece, shelf[3], point)
+    return convex_distance(piece, buffers[3], point)
 
 
 @inner
-def _keep_in_front(shelf: Any, found: Any, near: int, normal: Vec, level: float) -> int:
+def _keep_in_front(buffers: Any, found: Any, near: int, normal: Vec, level: float) -> int:
     """Drops the gathered triangles that a plane already shields."""
-    points, triangles, kept = shelf[0], shelf[1], 0
+    points, triangles, kept = buffers[0], buffers[1], 0
     for index in range(near):
         top = -FAR
         for corner in range(3):
@@ -87,18 +71,18 @@ def _keep_in_front(shelf: Any, found: Any, near: int, normal: Vec, level: float)
 
 
 @inner
-def _meet_vertices(
-    body: Any, piece: Any, rigid: Any, pool: Any, shelf: Any, found: Any, ahead: Any, sides: Any, out: Any, count: int
+def _vertex_hits(
+    body: Any, piece: Any, rigid: Any, pool: Any, buffers: Any, found: Any, ahead: Any, sides: Any, out: Any, count: int
 ) -> tuple[int, bool]:
     """`ahead` is how far to look, and the round's time. Also says whether the piece is one plane to this body."""
     x, vertices, (reach, span), flat = pool[0], pool[1], ahead, piece.kind != MESH
     position, rotation = read(piece.position), read_quat(piece.rotation)
-    back, margin = undone(rotation), body.margin * piece.padding
+    back, margin = inverse(rotation), body.margin * piece.padding
     for index in range(body.first_vertex, body.end_vertex):
         vertex, point = vertices[index], row(x, index)
         local = rotate(back, sub(point, position))
-        near = gather(piece, shelf[2], local, reach, found) if piece.kind == MESH else 0
-        distance, normal = _distance(piece, shelf, found, near, local)
+        near = gather(piece, buffers[2], local, reach, found) if piece.kind == MESH else 0
+        distance, normal = _distance(piece, buffers, found, near, local)
         vertex.gap = distance
         write(vertex.local, local)
         write(vertex.normal, normal)
@@ -109,21 +93,21 @@ def _meet_vertices(
             if piece.kind != MESH:
                 # The plane where it is heading, if that is safe, does not trip it on the seam between two tiles.
                 travel = rotate(back, scaled(sub(read(vertex.velocity), _velocity_at(rigid, point)), span))
-                then, later = convex_distance(piece, shelf[3], add(local, travel))
+                then, later = convex_distance(piece, buffers[3], add(local, travel))
                 if then - dot(later, travel) > min(distance, margin) - 0.05 * body.margin:
                     distance, normal = then - dot(later, travel), later
             ids, weights = (index, index, index, index), (1.0, 0.0, 0.0, 0.0)
             count = _emit(out, count, sides, ids, weights, point, rotate(rotation, normal), distance - margin)
             if piece.kind != MESH:
                 break
-            near = _keep_in_front(shelf, found, near, normal, dot(normal, local) - distance + 0.05 * body.margin)
-            distance, normal = _distance(piece, shelf, found, near, local)
+            near = _keep_in_front(buffers, found, near, normal, dot(normal, local) - distance + 0.05 * body.margin)
+            distance, normal = _distance(piece, buffers, found, near, local)
     return count, flat
 
 
 @inner
-def _meet_edges(
-    body: Any, piece: Any, reach: float, pool: Any, shelf: Any, found: Any, sides: Any, out: Any, count: int
+def _edge_hits(
+    body: Any, piece: Any, reach: float, pool: Any, buffers: Any, found: Any, sides: Any, out: Any, count: int
 ) -> int:
     """Halves each edge towards its nearest point, if that lies between its ends."""
     vertices, edges, near = pool[1], pool[2], 0
@@ -133,13 +117,13 @@ def _meet_edges(
         start, first, last = read(vertices[a].local), read(vertices[a].normal), read(vertices[b].normal)
         along = sub(read(vertices[b].local), start)
         if piece.kind == MESH:
-            near = gather(piece, shelf[2], add_scaled(start, along, 0.5), length(along) / 2 + reach, found)
+            near = gather(piece, buffers[2], add_scaled(start, along, 0.5), length(along) / 2 + reach, found)
             if near == 0:
                 continue
             if vertices[a].gap > reach:
-                first = _distance(piece, shelf, found, near, start)[1]
+                first = _distance(piece, buffers, found, near, start)[1]
             if vertices[b].gap > reach:
-                last = _distance(piece, shelf, found, near, add(start, along))[1]
+                last = _distance(piece, buffers, found, near, add(start, along))[1]
         if dot(first, along) >= 0 or dot(last, along) <= 0:
             continue
         size = length(along)
@@ -149,7 +133,7 @@ def _meet_edges(
             continue
         share, stride, distance, normal = 0.5, 0.5, FAR, first
         for _ in range(_HALVINGS):
-            distance, normal = _distance(piece, shelf, found, near, add_scaled(start, along, share))
+            distance, normal = _distance(piece, buffers, found, near, add_scaled(start, along, share))
             stride /= 2
             share -= math.copysign(stride, dot(normal, along))
             if distance - 2 * stride * size > reach:
@@ -175,23 +159,23 @@ def _faces_near(body: Any, pool: Any, found: Any, point: Vec, reach: float) -> t
     if not body.fitted:
         fit_tree(pool[0], pool[3][body.first_triangle : body.end_triangle], pool[4][body.first_box : body.end_box])
         body.fitted = 1
-    if outside < 0 and body.tangled and body.firm:
+    if outside < 0 and body.penetrated and body.firm:
         reach -= outside
     return gather(body, pool[4], point, reach, found), reach
 
 
 @inner
-def _meet_corners(
-    body: Any, piece: Any, reach: float, pool: Any, shelf: Any, found: Any, sides: Any, out: Any, count: int
+def _corner_hits(
+    body: Any, piece: Any, reach: float, pool: Any, buffers: Any, found: Any, sides: Any, out: Any, count: int
 ) -> int:
     x, triangles, clear = pool[0], pool[3], piece.radius + body.margin * piece.padding / 2
     for index in range(piece.first_point, piece.end_point):
-        point = add(read(piece.position), rotate(read_quat(piece.rotation), row(shelf[0], index)))
+        point = add(read(piece.position), rotate(read_quat(piece.rotation), row(buffers[0], index)))
         near, looked = _faces_near(body, pool, found, point, piece.radius + reach)
         face, distance, _, _, facing = nearest_triangle(x, triangles, found, near, point)
         inside = body.firm and facing < 0 and distance < looked
         if inside:
-            found[0], near, body.tangled = face, 1, 2
+            found[0], near, body.penetrated = face, 1, 2
         for number in range(near):
             face, distance, normal, (u, v, w), facing = nearest_triangle(x, triangles, found[number:], 1, point)
             if inside:
@@ -204,25 +188,25 @@ def _meet_corners(
 
 
 @inner
-def _meet_soft(body: Any, other: Any, pool: Any, found: Any, span: float, sides: Any, out: Any, count: int) -> int:
+def _soft_hits(body: Any, other: Any, pool: Any, found: Any, span: float, sides: Any, out: Any, count: int) -> int:
     x, vertices, triangles, margin = pool[0], pool[1], pool[3], body.margin + other.margin
     first, deepest, buried = count, 0.0, 0
     for index in range(body.first_vertex, body.end_vertex):
         point = row(x, index)
-        speed = length(sub(read(vertices[index].velocity), read(other.velocity))) + other.stir
-        reach = margin + body.linger + speed * span
+        speed = length(sub(read(vertices[index].velocity), read(other.velocity))) + other.wobble
+        reach = margin + body.exit_gap + speed * span
         near, looked = _faces_near(other, pool, found, point, reach)
         if near == 0:
             continue
         face, distance, normal, (u, v, w), facing = nearest_triangle(x, triangles, found, near, point)
         if other.firm and facing < 0 and distance < looked:
-            distance, normal, other.tangled = -distance, scaled(normal, -1.0), 2
+            distance, normal, other.penetrated = -distance, scaled(normal, -1.0), 2
         if distance < reach:
             ids = (index, triangles[face, 0], triangles[face, 1], triangles[face, 2])
             count = _emit(out, count, sides, ids, (1.0, -u, -v, -w), point, normal, distance - margin)
             deepest, buried = max(deepest, -distance), buried + (distance < margin / 4)
     crowded = body.firm and other.firm and buried > 0.3 * (body.end_vertex - body.first_vertex)
-    if crowded or deepest > _KNOTTED * min(body.size, other.size):
+    if crowded or deepest > _DEEP_OVERLAP * min(body.size, other.size):
         # Each leaving by its nearest face, the vertices would hook the bodies together. They all go one way.
         apart = add(sub(read(body.centre), read(other.centre)), (0.0, 1e-6 * (body.slot - other.slot), 0.0))
         for index in range(first, min(count, len(out))):
@@ -232,27 +216,27 @@ def _meet_soft(body: Any, other: Any, pool: Any, found: Any, span: float, sides:
 
 
 @kernel
-def meet_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, found: Any, span: float, out: Any) -> int:
+def collide_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, found: Any, span: float, out: Any) -> int:
     """For the pairs before `end`, which are of two soft bodies. `span` is the round's time."""
     count = 0
     for index in range(end):
         body, other = bodies[pairs[index].soft], bodies[pairs[index].other]
         apart = highest(sub(read(body.lower), read(other.upper)), sub(read(other.lower), read(body.upper)))
-        speed = length(sub(read(body.velocity), read(other.velocity))) + body.stir + other.stir
-        if max(apart[0], max(apart[1], apart[2])) < body.margin + other.margin + body.linger + speed * span:
+        speed = length(sub(read(body.velocity), read(other.velocity))) + body.wobble + other.wobble
+        if max(apart[0], max(apart[1], apart[2])) < body.margin + other.margin + body.exit_gap + speed * span:
             sides = (index, NONE, NONE, math.sqrt(body.friction * other.friction), (0.0, 0.0, 0.0))
-            count = _meet_soft(body, other, pool, found, span, sides, out, count)
+            count = _soft_hits(body, other, pool, found, span, sides, out, count)
     return count
 
 
 @kernel
-def meet_pieces(
+def collide_pieces(
     bodies: Any,
     pool: Any,
     pairs: Any,
     first: int,
     solids: Any,
-    shelf: Any,
+    buffers: Any,
     found: Any,
     span: float,
     out: Any,
@@ -271,27 +255,27 @@ def meet_pieces(
         speed = length(sub(_velocity_at(rigid, middle), read(body.velocity)))
         extent = length(sub(read(body.upper), middle))
         speed += length(read(rigid.spin)) * min(extent, piece.reach)
-        reach = body.margin + body.linger + (speed + body.haste) * span
-        local = rotate(undone(read_quat(piece.rotation)), sub(middle, read(piece.position)))
-        if piece.kind != MESH and convex_distance(piece, shelf[3], local)[0] > extent + reach:
+        reach = body.margin + body.exit_gap + (speed + body.speed_gain) * span
+        local = rotate(inverse(read_quat(piece.rotation)), sub(middle, read(piece.position)))
+        if piece.kind != MESH and convex_distance(piece, buffers[3], local)[0] > extent + reach:
             continue
         belt = rotate(read_quat(rigid.rotation), read(piece.belt))
         sides = (index, NONE, piece.rigid if rigid.moving else NONE, math.sqrt(body.friction * piece.friction), belt)
         before = count
-        count, flat = _meet_vertices(body, piece, rigid, pool, shelf, found, (reach, span), sides, out, count)
+        count, flat = _vertex_hits(body, piece, rigid, pool, buffers, found, (reach, span), sides, out, count)
         if not flat:
-            count = _meet_edges(body, piece, reach, pool, shelf, found, sides, out, count)
-            count = _meet_corners(body, piece, reach, pool, shelf, found, sides, out, count)
+            count = _edge_hits(body, piece, reach, pool, buffers, found, sides, out, count)
+            count = _corner_hits(body, piece, reach, pool, buffers, found, sides, out, count)
         if count > before:
             rigid.touched = rigid.movable
             body.bounce = max(body.bounce, piece.restitution)
             # It may knock vertices into the pieces that follow.
-            body.haste = max(body.haste, speed if rigid.moving else 0.0)
+            body.speed_gain = max(body.speed_gain, speed if rigid.moving else 0.0)
     return count
 
 
 @kernel
-def meet_supports(solids: Any, supports: Any, shelf: Any, found: Any, span: float, out: Any, count: int) -> int:
+def collide_supports(solids: Any, supports: Any, buffers: Any, found: Any, span: float, out: Any, count: int) -> int:
     """Keeps a soft body from pressing a rigid one into whatever that rests on."""
     rigids, pieces = solids
     for index in range(len(supports)):
@@ -305,12 +289,12 @@ def meet_supports(solids: Any, supports: Any, shelf: Any, found: Any, span: floa
         belt = sub(belt, rotate(read_quat(rigids[piece.rigid].rotation), read(piece.belt)))
         sides = (NONE, piece.rigid, other.rigid, math.sqrt(piece.friction * other.friction), belt)
         for corner in range(piece.first_point, piece.end_point):
-            point = add(read(piece.position), rotate(read_quat(piece.rotation), row(shelf[0], corner)))
+            point = add(read(piece.position), rotate(read_quat(piece.rotation), row(buffers[0], corner)))
             speed = length(sub(_velocity_at(rigids[piece.rigid], point), _velocity_at(rigids[other.rigid], point)))
             reach = piece.radius + min(piece.reach, other.reach) / 4 + speed * span
-            local = rotate(undone(rotation), sub(point, read(other.position)))
-            near = gather(other, shelf[2], local, reach, found) if other.kind == MESH else 0
-            distance, normal = _distance(other, shelf, found, near, local)
+            local = rotate(inverse(rotation), sub(point, read(other.position)))
+            near = gather(other, buffers[2], local, reach, found) if other.kind == MESH else 0
+            distance, normal = _distance(other, buffers, found, near, local)
             if distance < reach:
                 # The engine parts rigid bodies; here they only must not get any closer.
                 normal, ids = rotate(rotation, normal), (corner, corner, corner, corner)

@@ -4,20 +4,9 @@ import math
 from typing import Any
 
 from jostle.components.spatial import Vec
-from jostle.systems.features.soft_bodies.kernels.basics import (
-    TINY,
-    add_scaled,
-    cross,
-    dot,
-    highest,
-    inner,
-    kernel,
-    length,
-    lowest,
-    row,
-    scaled,
-    sub,
-)
+from jostle.systems.features.soft_bodies.kernels.fields import highest, lowest, row
+from jostle.systems.features.soft_bodies.kernels.jit import TINY, inner, kernel
+from jostle.systems.features.soft_bodies.kernels.vec import add_scaled, cross, dot, length, scaled, sub
 from jostle.systems.features.soft_bodies.records import BOX, CYLINDER, HULL, LEAF
 
 FAR = 1e30

@@ -4,24 +4,10 @@ import math
 from typing import Any
 
 from jostle.components.spatial import Vec
-from jostle.systems.features.soft_bodies.kernels.basics import (
-    TINY,
-    add,
-    add_scaled,
-    cross,
-    dot,
-    inner,
-    kernel,
-    length,
-    move,
-    read,
-    row,
-    scaled,
-    sub,
-    times,
-    turn_by,
-    write,
-)
+from jostle.systems.features.soft_bodies.kernels.fields import move, read, row, write
+from jostle.systems.features.soft_bodies.kernels.jit import TINY, inner, kernel
+from jostle.systems.features.soft_bodies.kernels.quat import turn_by
+from jostle.systems.features.soft_bodies.kernels.vec import add, add_scaled, cross, dot, length, scaled, sub, times
 from jostle.systems.features.soft_bodies.records import NONE, SUBSTEPS
 
 _LONGEST = 2.0
@@ -32,7 +18,7 @@ _SMALLEST = 0.05
 
 
 @inner
-def _hold_edges(body: Any, x: Any, vertices: Any, edges: Any, h: float) -> None:
+def _solve_edges(body: Any, x: Any, vertices: Any, edges: Any, h: float) -> None:
     softness, lag = 1 / (h * h), body.lag * (1 - body.bounce) / h
     for index in range(body.first_edge, body.end_edge):
         edge = edges[index]
@@ -55,19 +41,19 @@ def _hold_edges(body: Any, x: Any, vertices: Any, edges: Any, h: float) -> None:
 
 
 @inner
-def _hold_tets(body: Any, x: Any, tets: Any, softness: float) -> None:
+def _solve_tets(body: Any, x: Any, tets: Any, softness: float) -> None:
     for index in range(body.first_tet, body.end_tet):
         tet = tets[index]
         origin = row(x, tet.a)
         b, c, d = sub(row(x, tet.b), origin), sub(row(x, tet.c), origin), sub(row(x, tet.d), origin)
         to_b, to_c, to_d = cross(c, d), cross(d, b), cross(b, c)
         to_a = add(to_b, add(to_c, to_d))
-        steepness = dot(to_a, to_a) + dot(to_b, to_b) + dot(to_c, to_c) + dot(to_d, to_d)
-        amount = (tet.volume - dot(b, to_b)) / (steepness + tet.compliance * softness + TINY)
+        gradient2 = dot(to_a, to_a) + dot(to_b, to_b) + dot(to_c, to_c) + dot(to_d, to_d)
+        amount = (tet.volume - dot(b, to_b)) / (gradient2 + tet.compliance * softness + TINY)
         # A crushed cell has hardly any gradient, and would ask for a leap.
         most = 0.1 * body.spacing
-        if amount * amount * steepness > most * most:
-            amount = math.copysign(most / math.sqrt(steepness), amount)
+        if amount * amount * gradient2 > most * most:
+            amount = math.copysign(most / math.sqrt(gradient2), amount)
         move(x, tet.a, to_a, -amount)
         move(x, tet.b, to_b, amount)
         move(x, tet.c, to_c, amount)
@@ -96,11 +82,11 @@ def _inflate(body: Any, x: Any, vertices: Any, softness: float) -> None:
     origin, volume = row(x, body.first_vertex), 0.0
     for index in range(body.first_vertex, body.end_vertex):
         volume += dot(read(vertices[index].normal), sub(row(x, index), origin))
-    volume = max(volume / 6 - 2 * body.held, _SMALLEST * body.volume)
+    volume = max(volume / 6 - 2 * body.start_volume, _SMALLEST * body.volume)
     gas = body.bulk * body.volume
     pressure = (max(gas - body.bulk * volume, 0.0) + body.inflation) / volume
-    amount = pressure / (softness + body.steepness * (gas + body.inflation) / (volume * volume))
-    amount = min(amount, 0.05 * body.spacing * math.sqrt((body.end_vertex - body.first_vertex) / body.steepness))
+    amount = pressure / (softness + body.gradient2 * (gas + body.inflation) / (volume * volume))
+    amount = min(amount, 0.05 * body.spacing * math.sqrt((body.end_vertex - body.first_vertex) / body.gradient2))
     for index in range(body.first_vertex, body.end_vertex if amount > 0 else 0):
         move(x, index, read(vertices[index].normal), amount / 6)
 
@@ -135,7 +121,7 @@ def _push(contact: Any, x: Any, vertices: Any, rigids: Any, push: Vec, h: float)
 
 
 @inner
-def _hold_contact(contact: Any, x: Any, vertices: Any, rigids: Any, escape: float, h: float) -> None:
+def _solve_contact(contact: Any, x: Any, vertices: Any, rigids: Any, recovery: float, h: float) -> None:
     was = now = (0.0, 0.0, 0.0)
     for index in range(contact.count):
         was = add_scaled(was, read(vertices[contact.ids[index]].before), contact.weights[index])
@@ -148,7 +134,7 @@ def _hold_contact(contact: Any, x: Any, vertices: Any, rigids: Any, escape: floa
             travel = add_scaled(travel, add(read(rigid.velocity), cross(read(rigid.spin), arm)), sign * h)
     normal = read(contact.normal)
     # An overlap that is already there parts at a gentle speed, and not all at once.
-    depth = -max(contact.base + dot(normal, was), -escape * h) - dot(normal, travel)
+    depth = -max(contact.base + dot(normal, was), -recovery * h) - dot(normal, travel)
     if depth <= 0:
         return
     mobility = _mobility(contact, rigids, normal)
@@ -167,7 +153,7 @@ def _hold_contact(contact: Any, x: Any, vertices: Any, rigids: Any, escape: floa
 
 
 @inner
-def _ready(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> None:
+def _prepare(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> None:
     """`mass` is the soft body's."""
     contact.base, contact.share, contact.give, contact.load = contact.gap, 0.0, 1.0, 0.0
     for index in range(contact.count):
@@ -188,7 +174,7 @@ def _ready(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> None:
 
 
 @inner
-def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> None:
+def _solve_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> None:
     """The first half of a substep: vertices fly on, and their body's own constraints draw them together."""
     x, vertices, edges = pool[0], pool[1], pool[2]
     softness = 1 / (h * h)
@@ -200,44 +186,46 @@ def _hold_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> No
             move(x, index, add_scaled(read(vertex.velocity), read(vertex.pull), h), h)
         if body.bulk > 0 or body.inflation > 0:
             _inflate(body, x, vertices, softness)
-        _hold_tets(body, x, tets, softness)
-        _hold_edges(body, x, vertices, edges, h)
-        centre, stray = read(body.centre), read(body.stray)
+        _solve_tets(body, x, tets, softness)
+        _solve_edges(body, x, vertices, edges, h)
+        centre, ghost_spin = read(body.centre), read(body.ghost_spin)
         for index in range(body.first_vertex, body.end_vertex):
             vertex = vertices[index]
-            before, flight = read(vertex.before), add_scaled(read(vertex.velocity), read(vertex.pull), h)
-            stray = add(stray, cross(sub(before, centre), sub(scaled(sub(row(x, index), before), 1 / h), flight)))
-        write(body.stray, stray)
+            before, free = read(vertex.before), add_scaled(read(vertex.velocity), read(vertex.pull), h)
+            ghost_spin = add(
+                ghost_spin, cross(sub(before, centre), sub(scaled(sub(row(x, index), before), 1 / h), free))
+            )
+        write(body.ghost_spin, ghost_spin)
 
 
 @kernel
 def advance(
     bodies: Any, chosen: Any, pool: Any, tets: Any, rigids: Any, pairs: Any, contacts: Any, span: float
 ) -> None:
-    """Contacts are held in order, so the last ones, with what cannot move, always win."""
-    x, vertices, h, escape = pool[0], pool[1], span / SUBSTEPS, bodies[chosen[0]].escape
+    """Contacts are solved in order, so the last ones, with what cannot move, always win."""
+    x, vertices, h, recovery = pool[0], pool[1], span / SUBSTEPS, bodies[chosen[0]].recovery
     supports = len(contacts)
     for index in range(len(contacts)):
         if contacts[index].pair == NONE:
             supports = min(supports, index)
         body = bodies[pairs[max(contacts[index].pair, 0)].soft]
-        _ready(contacts[index], x, vertices, rigids, body.end_vertex - body.first_vertex)
+        _prepare(contacts[index], x, vertices, rigids, body.end_vertex - body.first_vertex)
     for number in range(len(chosen)):
         body = bodies[chosen[number]]
         if body.bulk > 0 or body.inflation > 0:
-            body.held, steepness = enclosed(body, x, vertices, pool[3]), TINY
+            body.start_volume, gradient2 = enclosed(body, x, vertices, pool[3]), TINY
             for index in range(body.first_vertex, body.end_vertex):
-                steepness += dot(read(vertices[index].normal), read(vertices[index].normal))
-            body.steepness = steepness / 36
+                gradient2 += dot(read(vertices[index].normal), read(vertices[index].normal))
+            body.gradient2 = gradient2 / 36
     for _ in range(SUBSTEPS):
-        _hold_shapes(bodies, chosen, pool, tets, h)
+        _solve_shapes(bodies, chosen, pool, tets, h)
         for index in range(len(rigids)):
             rigid = rigids[index]
             write(rigid.velocity, add_scaled(read(rigid.velocity), read(rigid.acceleration), h))
             write(rigid.spin, add_scaled(read(rigid.spin), read(rigid.twist), h))
         for turn in range(_SUPPORT_PASSES):
             for index in range(supports if turn else 0, len(contacts)):
-                _hold_contact(contacts[index], x, vertices, rigids, escape, h)
+                _solve_contact(contacts[index], x, vertices, rigids, recovery, h)
         for index in range(len(rigids)):
             rigid = rigids[index]
             write(rigid.shift, add_scaled(read(rigid.shift), read(rigid.velocity), h))
@@ -260,7 +248,7 @@ def advance(
         contact = contacts[index]
         if contact.pair != NONE:
             pair = pairs[contact.pair]
-            weight = contact.load + (1e-12 if contact.gap < bodies[pair.soft].linger else 0.0)
+            weight = contact.load + (1e-12 if contact.gap < bodies[pair.soft].exit_gap else 0.0)
             pair.gap = min(pair.gap, contact.gap)
             pair.load += contact.load
             pair.weight += weight

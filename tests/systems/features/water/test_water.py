@@ -264,7 +264,7 @@ def test_the_tables_do_not_grow_as_bodies_change(play):
         for x in range(40):
             game.object(f"cube{x}")[Body].mass = 10 + step
         game.step()
-    assert len(game.simulation.app[Waters]._floaters.bodies) < 700
+    assert len(game.simulation.app[Waters]._tables.bodies) < 700
     assert submerged(game, "cube0") > 0.8
 
 

@@ -24,7 +24,7 @@ _FIVE_TETS = ((0, 3, 5, 6), (1, 0, 3, 5), (2, 0, 3, 6), (4, 0, 5, 6), (7, 3, 5, 
 
 
 @dataclass(frozen=True, eq=False)
-class Cage:
+class RestMesh:
     """Immutable, and shared between bodies of one shape and size."""
 
     rest: Array
@@ -43,7 +43,7 @@ class Cage:
     uvs: Array | None
 
 
-def cage_of(shape: Shape, soft: SoftBody, scale: Vec, folder: GameFolder) -> Cage:
+def mesh_of(shape: Shape, soft: SoftBody, scale: Vec, folder: GameFolder) -> RestMesh:
     if isinstance(shape, Mesh):
         return _shell(load_model(folder, shape.file), soft.vertex_budget, scale)
     if isinstance(shape, Hull):
@@ -58,11 +58,11 @@ def ring_count(shape: Shape, soft: SoftBody) -> int:
     return max(soft.vertical_segments - 2, 1 if shape.type == "sphere" else 2)
 
 
-def cloth_cage(cloth: Cloth, scale: Vec) -> Cage:
+def cloth_mesh(cloth: Cloth, scale: Vec) -> RestMesh:
     return _sheet((cloth.size[0] * scale[0], cloth.size[1] * scale[2]), cloth.segments, cloth.pinned)
 
 
-def _cage(
+def _mesh(
     points: Array,
     triangles: Slots,
     *,
@@ -72,7 +72,7 @@ def _cage(
     tets: Slots = _NO_TETS,
     pinned: Slots = NO_SLOTS,
     uvs: Array | None = None,
-) -> Cage:
+) -> RestMesh:
     centre = points.mean(axis=0)
     rest = points - centre
     if closed and volume_of(rest, triangles) < 0:
@@ -81,11 +81,11 @@ def _cage(
     x, y, z = np.where(np.abs(centre) > 1e-9 * np.abs(points).max(), centre, 0).tolist()
     edges = np.concatenate([_scattered(skin), _scattered(links), _scattered(folds)])
     triangles = np.ascontiguousarray(triangles[spatial_order(rest, triangles)])
-    return Cage(rest, (x, y, z), triangles, edges, len(skin), len(folds), _scattered(tets), closed, pinned, uvs)
+    return RestMesh(rest, (x, y, z), triangles, edges, len(skin), len(folds), _scattered(tets), closed, pinned, uvs)
 
 
 def _scattered(rows: Slots) -> Slots:
-    """Solving neighbours in turn would bias a body one way, and make the processor wait for each result."""
+    """Shuffles constraints. Gauss-Seidel in mesh order biases a body one way, and stalls the CPU on each result."""
     index = np.arange(len(rows))
     return rows[np.lexsort((index * 0.6180339887498949 % 1, index // 1024))]
 
@@ -98,7 +98,7 @@ def _quads(grid: Slots) -> Slots:
 
 
 @lru_cache(maxsize=32)
-def _lattice(half: Vec, resolution: int) -> Cage:
+def _lattice(half: Vec, resolution: int) -> RestMesh:
     steps = np.indices((resolution,) * 3).reshape(3, -1).T
     points = (steps * (2 / (resolution - 1)) - 1) * half
     cells, strides = steps[(steps < resolution - 1).all(axis=1)], np.array((resolution**2, resolution, 1))
@@ -113,7 +113,7 @@ def _lattice(half: Vec, resolution: int) -> Cage:
     triangles[inward] = triangles[inward, ::-1]
     every, keys = edges_of(faces), np.array((len(points), 1))
     links = every[~np.isin(every @ keys, edges_of(triangles) @ keys)]
-    return _cage(points, triangles, closed=True, links=links, tets=tets)
+    return _mesh(points, triangles, closed=True, links=links, tets=tets)
 
 
 def _profile(form: Convex, rings: int) -> Array:
@@ -137,7 +137,7 @@ def _profile(form: Convex, rings: int) -> Array:
 
 
 @lru_cache(maxsize=32)
-def _revolved(form: Convex, rings: int, around: int) -> Cage:
+def _revolved(form: Convex, rings: int, around: int) -> RestMesh:
     radii, heights = _profile(form, rings).T[..., None]
     angles, top = np.arange(around) * (math.tau / around), form.half[1] + form.radius
     middle = np.stack(np.broadcast_arrays(radii * np.sin(angles), heights, radii * np.cos(angles)), axis=-1)
@@ -145,17 +145,17 @@ def _revolved(form: Convex, rings: int, around: int) -> Cage:
     grid = 1 + np.arange(rings)[:, None] * around + np.arange(around + 1) % around
     above = np.stack([np.zeros(around, np.intp), grid[0, :-1], grid[0, 1:]], axis=1)
     below = np.stack([np.full(around, len(points) - 1), grid[-1, 1:], grid[-1, :-1]], axis=1)
-    return _cage(points, np.concatenate([above, _quads(grid), below]), closed=True)
+    return _mesh(points, np.concatenate([above, _quads(grid), below]), closed=True)
 
 
 @lru_cache(maxsize=32)
-def _shell(source: object, budget: int, scale: Vec) -> Cage:
+def _shell(source: object, budget: int, scale: Vec) -> RestMesh:
     points, triangles, closed = simplified(source, budget)
-    return _cage(points * scale, triangles, closed=closed)
+    return _mesh(points * scale, triangles, closed=closed)
 
 
 @lru_cache(maxsize=32)
-def _sheet(size: tuple[float, float], segments: tuple[int, int], pins: str | tuple[int, ...]) -> Cage:
+def _sheet(size: tuple[float, float], segments: tuple[int, int], pins: str | tuple[int, ...]) -> RestMesh:
     grid = np.arange((segments[0] + 1) * (segments[1] + 1)).reshape(segments[1] + 1, -1)
     down, across = np.indices(grid.shape).reshape(2, -1) / np.array(segments)[::-1, None]
     points = np.stack([(across - 0.5) * size[0], np.zeros(grid.size), (down - 0.5) * size[1]], axis=1)
@@ -163,4 +163,4 @@ def _sheet(size: tuple[float, float], segments: tuple[int, int], pins: str | tup
     pinned = named[pins] if isinstance(pins, str) else np.unique(np.array(pins, np.intp))
     folds = np.concatenate([np.stack([line[:-2], line[2:]], axis=-1).reshape(-1, 2) for line in (grid, grid.T)])
     uvs = np.stack([across, 1 - down], axis=1)
-    return _cage(points, _quads(grid), closed=False, folds=folds, pinned=pinned, uvs=uvs)
+    return _mesh(points, _quads(grid), closed=False, folds=folds, pinned=pinned, uvs=uvs)

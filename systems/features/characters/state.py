@@ -6,17 +6,17 @@ from jostle.components import Character
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.characters.obstacle import Touch
-from jostle.systems.features.characters.surroundings import Surroundings
+from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.obstacle_cache import ObstacleCache
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.physics.solid import Solid
 
 
-class Walker:
+class CharacterState:
     solid: Solid
 
-    def __init__(self, surroundings: Surroundings) -> None:
-        self.surroundings = surroundings
+    def __init__(self, nearby: ObstacleCache) -> None:
+        self.nearby = nearby
         self.lock_2d = False
         self.position: Vec = ZERO
         self.rotation: Quat = NO_ROTATION
@@ -31,7 +31,7 @@ class Walker:
         """What a current adds."""
         self.actual: Vec = ZERO
         """How it really moved in the last step."""
-        self.ground: Touch | None = None
+        self.ground: Hit | None = None
         self.ground_velocity: Vec = ZERO
         self.bearing: tuple[Solid, float] | None = None
         """The body that it stood on in the last step, and how fast that rose."""
@@ -43,7 +43,7 @@ class Walker:
         self.just_placed = True
         self.trapped = False
         """No way out of the geometry was found, so there is no use in searching again from here."""
-        self.bumps: list[Touch] = []
+        self.collisions: list[Hit] = []
         """What stopped its moves in the last step."""
         self.approach: Vec = ZERO
         """The velocity with which it met them, in the world."""
@@ -53,7 +53,7 @@ class Walker:
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
         self.step_height = character.step_height * solid.node.scale[1]
-        self.flat_enough = math.cos(math.radians(character.max_slope)) - 1e-6
+        self.min_ground_y = math.cos(math.radians(character.max_slope)) - 1e-6
         """The least Y that the normal of its ground can have."""
         self.resting = self.trapped = False
         self.turn_to(solid.node.pose[3:], refit=True)
@@ -63,8 +63,8 @@ class Walker:
         self.rotation = rotation
         form = self.solid.parts[0].form
         assert isinstance(form, Convex)
-        if refit or math.dist(vectors.rotate(rotation, form.half), self.surroundings.half_axis) > 1e-9:
-            self.surroundings.fit(form, (*self.position, *rotation))
+        if refit or math.dist(vectors.rotate(rotation, form.half), self.nearby.half_axis) > 1e-9:
+            self.nearby.fit(form, (*self.position, *rotation))
             self.resting = False
 
     def set_velocity(self, velocity: Vec) -> None:
@@ -78,7 +78,7 @@ class Walker:
         self.velocity, self.inherited = limited(vectors.add(self.velocity, (x, y, z))), (x, 0.0, z)
         self.ground, self.ground_velocity = None, ZERO
 
-    def land(self, ground: Touch) -> None:
+    def land(self, ground: Hit) -> None:
         x, _, z = vectors.sub(self.velocity, self.inherited)
         self.ground, self.velocity, self.inherited, self.drift = ground, (x, 0.0, z), ZERO, ZERO
 

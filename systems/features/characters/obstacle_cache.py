@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.characters.obstacle import SKIN, Obstacle, Touch
+from jostle.systems.features.characters.obstacle import SKIN, Hit, Obstacle
 from jostle.systems.geometry.convex import Box, Convex
 from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -18,7 +18,7 @@ Finder = Callable[[Vec, Vec], list[Solid]]
 Placer = Callable[[Solid], list[Placed[Any]]]
 
 
-class _Kept(NamedTuple):
+class _Entry(NamedTuple):
     parts: list[Placed[Any]]
     obstacles: dict[tuple[int, int], Obstacle]
     """By part and triangle."""
@@ -26,7 +26,7 @@ class _Kept(NamedTuple):
     """For a solid that was taken apart: the box in which these pieces are all that matter."""
 
 
-class Surroundings:
+class ObstacleCache:
     """Keeps the obstacles of solids that have not moved, and looks further afield when a move needs it."""
 
     def __init__(self, find: Finder, place: Placer) -> None:
@@ -35,7 +35,7 @@ class Surroundings:
         self.solids: list[Solid] = []
         self.shifted: tuple[Solid, Vec] | None = None
         """A body to be seen where the coming step will take it."""
-        self._kept: dict[Solid, _Kept] = {}
+        self._entries: dict[Solid, _Entry] = {}
         self._box: Bounds = (ZERO, ZERO)
 
     def fit(self, form: Convex, pose: Pose) -> None:
@@ -45,21 +45,21 @@ class Surroundings:
         self.radius, self.skin = form.radius, form.radius * SKIN
         x, y, z = self.half_axis
         self.extent = (abs(x) + form.radius, abs(y) + form.radius, abs(z) + form.radius)
-        self._kept = {}
+        self._entries = {}
 
     def gather(self, solids: list[Solid], box: Bounds) -> None:
         """`solids` are all that the capsule can meet inside `box`."""
-        kept = {}
+        entries = {}
         obstacles: list[Obstacle] = []
         for solid in solids:
-            parts, entry = self._place(solid), self._kept.get(solid)
+            parts, entry = self._place(solid), self._entries.get(solid)
             if self.shifted and self.shifted[0] is solid:
                 parts = [part.moved_to(vectors.add(part.position, self.shifted[1])) for part in parts]
-            if entry is None or entry.parts is not parts or (entry.valid_in and not _holds(entry.valid_in, box)):
-                entry = self._take_apart(solid, parts, box, entry)
-            kept[solid] = entry
+            if entry is None or entry.parts is not parts or (entry.valid_in and not _contains(entry.valid_in, box)):
+                entry = self._convex_pieces(solid, parts, box, entry)
+            entries[solid] = entry
             obstacles += entry.obstacles.values()
-        self._kept, self.solids, self.obstacles, self._box = kept, solids, obstacles, box
+        self._entries, self.solids, self.obstacles, self._box = entries, solids, obstacles, box
 
     def cover(self, position: Vec, travel: Vec = ZERO) -> None:
         """Makes sure that everything along a move is known."""
@@ -76,7 +76,7 @@ class Surroundings:
 
     def sweep(
         self, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None
-    ) -> tuple[Vec, float, Touch | None]:
+    ) -> tuple[Vec, float, Hit | None]:
         """Where a move ends, the fraction of it that was made, and what stopped it."""
         self.cover(position, travel)
         (x, y, z), (dx, dy, dz) = position, travel
@@ -89,7 +89,7 @@ class Surroundings:
             )
             if (clearance > 0 and clearance + rate * limit > 0) or (blocks and not blocks(obstacle.solid)):
                 continue
-            fraction = obstacle.first_touch(position, travel, limit)
+            fraction = obstacle.time_of_impact(position, travel, limit)
             if fraction is not None:
                 limit, first = fraction, obstacle
                 if fraction == 0:
@@ -106,7 +106,7 @@ class Surroundings:
             and obstacle.measure(position) < skins * obstacle.skin
         ]
 
-    def support(self, position: Vec, skins: float) -> Touch | None:
+    def support(self, position: Vec, skins: float) -> Hit | None:
         """Of the obstacles within so many skins, the one that faces most upwards."""
         best, upmost = None, 1e-3
         for obstacle in self.within(position, skins):
@@ -120,9 +120,9 @@ class Surroundings:
         hit = min(filter(None, (obstacle.piece.ray(origin, travel) for obstacle in self.obstacles)), default=None)
         return hit and hit[1]
 
-    def _take_apart(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Kept | None) -> _Kept:
+    def _convex_pieces(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Entry | None) -> _Entry:
         if len(parts) == 1 and isinstance(parts[0].form, Convex):
-            return _Kept(parts, {(0, 0): Obstacle(solid, parts[0], self.capsule, self.half_axis)}, None)
+            return _Entry(parts, {(0, 0): Obstacle(solid, parts[0], self.capsule, self.half_axis)}, None)
         # Room to spare saves searching a mesh that stays put on every step.
         spare = self.radius if solid.motion == "static" else 0.0
         centre = vectors.mean(box)
@@ -140,9 +140,9 @@ class Surroundings:
             for index in found:
                 key = (number, index)
                 obstacles[key] = known.get(key) or Obstacle(solid, pieces[index], self.capsule, self.half_axis)
-        return _Kept(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
+        return _Entry(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
 
 
-def _holds(outer: Bounds, inner: Bounds) -> bool:
+def _contains(outer: Bounds, inner: Bounds) -> bool:
     ((x0, y0, z0), (x1, y1, z1)), ((a0, b0, c0), (a1, b1, c1)) = outer, inner
     return x0 <= a0 and y0 <= b0 and z0 <= c0 and a1 <= x1 and b1 <= y1 and c1 <= z1

@@ -8,8 +8,8 @@ from jostle.components import Vehicle
 from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.vehicles.rig import Mount, Rig
-from jostle.systems.features.vehicles.solver import Chassis, Disturbance, Patch, Row, solve
+from jostle.systems.features.vehicles.layout import Layout, WheelMount
+from jostle.systems.features.vehicles.solver import Chassis, ContactPatch, Disturbance, Row, solve
 from jostle.systems.geometry.convex import Ball
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
@@ -22,7 +22,7 @@ _FADE = 0.25
 _COASTING = 0.04
 """With no throttle, the share of its weight that slows a vehicle."""
 _SETTLED = 0.05
-_LIGHTEST_GROUND = 0.005
+_MIN_GROUND_MASS = 0.005
 """Wheels pass through bodies lighter than this share of the chassis, which they would only fling."""
 _STEERED_SLIP, _FIXED_SLIP = 0.08, 0.04
 _STEERED_GRIP = 0.85
@@ -36,7 +36,7 @@ class DriverInput(NamedTuple):
     handbrake: float = 0.0
 
 
-class _Road(NamedTuple):
+class _GroundHit(NamedTuple):
     solid: Solid
     point: Vec
     normal: Vec
@@ -57,23 +57,23 @@ class _WheelState:
 class _Tire(NamedTuple):
     """A wheel that is on the ground."""
 
-    mount: Mount
+    mount: WheelMount
     wheel: _WheelState
-    road: _Road
-    patch: Patch
+    road: _GroundHit
+    patch: ContactPatch
 
 
-class Car:
+class VehicleState:
     def __init__(self) -> None:
         self.input = DriverInput()
         self._steering = 0.0
         self._disturbance = Disturbance()
         self._wheels: list[_WheelState] = []
 
-    def fit(self, solid: Solid, vehicle: Vehicle, rig: Rig) -> None:
-        self.solid, self._vehicle, self._rig = solid, vehicle, rig
-        if len(self._wheels) != len(rig.mounts):
-            self._wheels = [_WheelState() for _ in rig.mounts]
+    def fit(self, solid: Solid, vehicle: Vehicle, layout: Layout) -> None:
+        self.solid, self._vehicle, self._layout = solid, vehicle, layout
+        if len(self._wheels) != len(layout.mounts):
+            self._wheels = [_WheelState() for _ in layout.mounts]
 
     def stop(self) -> None:
         self.input, self._steering, self._disturbance = DriverInput(), 0.0, Disturbance()
@@ -82,14 +82,14 @@ class Car:
     def wheels(self) -> list[tuple[Pose, float, float]]:
         """Each one's pose in the chassis's frame, its radius and its width."""
         found = []
-        for mount, wheel in zip(self._rig.mounts, self._wheels, strict=True):
+        for mount, wheel in zip(self._layout.mounts, self._wheels, strict=True):
             steered, rolled = vectors.quat_from_turn((0, -wheel.steer, 0)), vectors.quat_from_turn((-wheel.angle, 0, 0))
             place = vectors.add(mount.position, (0.0, max(wheel.rise, -mount.travel / 2), 0.0))
             found.append(((*place, *vectors.multiply(steered, rolled)), mount.radius, mount.width))
         return found
 
     def step(self, core: Physics, dt: float) -> None:
-        solid, rig = self.solid, self._rig
+        solid, layout = self.solid, self._layout
         frame = Placed(Ball(0.0), solid.node.pose)
         gravity = vectors.scaled(core.world.physics.gravity, solid.gravity_factor)
         pull = vectors.length(gravity)
@@ -98,7 +98,7 @@ class Car:
         roads = self._find_roads(core, frame, max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, dt))[1]))
         self._steer(frame, [road for road in roads if road], pull, dt)
         rolling = []
-        for mount, wheel, road in zip(rig.mounts, self._wheels, roads, strict=True):
+        for mount, wheel, road in zip(layout.mounts, self._wheels, roads, strict=True):
             if road:
                 sharing = sum(other is not None and other.solid is road.solid for other in roads)
                 rolling.append(
@@ -113,9 +113,9 @@ class Car:
         if rolling:
             self._apply(core, rolling, dt)
         elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
-            self._steady_in_air(core, frame, chassis, dt)
+            self._damp_in_air(core, frame, chassis, dt)
 
-    def _steady_in_air(self, core: Physics, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
+    def _damp_in_air(self, core: Physics, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
         pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
         # Setting a velocity wakes a body, and one that lies on its roof should sleep.
         if math.hypot(pitch, roll) > _SETTLED:
@@ -139,10 +139,10 @@ class Car:
                 core.motions.push(road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant)
         core.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
 
-    def _find_roads(self, core: Physics, frame: Placed[Ball], fall: float) -> list[_Road | None]:
+    def _find_roads(self, core: Physics, frame: Placed[Ball], fall: float) -> list[_GroundHit | None]:
         """Casts each wheel's ray, from its top at full compression to its bottom at full droop after this `fall`."""
         me, rays = self.solid, []
-        for mount in self._rig.mounts:
+        for mount in self._layout.mounts:
             origin = frame.point_out(vectors.add(mount.position, (0.0, mount.travel + mount.radius, 0.0)))
             rays.append((origin, frame.direction_out((0.0, -2 * (mount.travel + mount.radius) - fall, 0.0))))
         xs, ys, zs = zip(
@@ -152,26 +152,26 @@ class Car:
             (solid, placed, part.friction)
             for solid in core.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
             if solid is not me and solid.role == "rigid" and core.filters.collide(me, solid)
-            if not solid.dynamic or solid.mass.mass >= _LIGHTEST_GROUND * me.mass.mass
+            if not solid.dynamic or solid.mass.mass >= _MIN_GROUND_MASS * me.mass.mass
             if solid.dynamic or solid.node.parent is not me.node
             for placed, part in zip(solid.placed(), solid.parts, strict=True)
         ]
-        roads: list[_Road | None] = []
-        for mount, wheel, (origin, travel) in zip(self._rig.mounts, self._wheels, rays, strict=True):
+        roads: list[_GroundHit | None] = []
+        for mount, wheel, (origin, travel) in zip(self._layout.mounts, self._wheels, rays, strict=True):
             nearest, road = 1.0, None
             for solid, placed, friction in parts:
                 hit = placed.ray(origin, travel)
                 if hit and 0 < hit[0] < nearest and vectors.dot(hit[1], travel) < -0.3 * vectors.length(travel):
                     nearest = hit[0]
                     combined = math.sqrt(friction * self._vehicle.tire_friction)
-                    road = _Road(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
+                    road = _GroundHit(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
             wheel.rise = mount.travel + 2 * mount.radius - nearest * vectors.length(travel)
             roads.append(road)
         return roads
 
-    def _steer(self, frame: Placed[Ball], roads: list[_Road], pull: float, dt: float) -> None:
+    def _steer(self, frame: Placed[Ball], roads: list[_GroundHit], pull: float, dt: float) -> None:
         """Full lock is the tightest turn that the tires can hold at this speed."""
-        vehicle, rig = self._vehicle, self._rig
+        vehicle, layout = self._vehicle, self._layout
         most = dt / vehicle.steer_time if vehicle.steer_time else 2.0
         self._steering += min(most, max(-most, self.input.right - self._steering))
         lock = math.radians(vehicle.max_steer)
@@ -179,25 +179,25 @@ class Car:
             over_road = vectors.sub(self.solid.velocity_at(frame.position), _road_velocity(roads[0]))
             speed = frame.direction_in(over_road)[2]
             grip = _STEERED_GRIP * pull * sum(road.friction for road in roads) / len(roads)
-            lock = min(lock, math.atan2(rig.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
-        curvature = math.tan(lock * self._steering) / rig.wheelbase
-        for mount, wheel in zip(rig.mounts, self._wheels, strict=True):
+            lock = min(lock, math.atan2(layout.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
+        curvature = math.tan(lock * self._steering) / layout.wheelbase
+        for mount, wheel in zip(layout.mounts, self._wheels, strict=True):
             # Every axle points at one centre, or the tires would fight each other.
-            x, z = mount.position[0] - rig.pivot[0], rig.pivot[1] - mount.position[2]
+            x, z = mount.position[0] - layout.pivot[0], layout.pivot[1] - mount.position[2]
             wheel.steer = math.atan2(z * curvature, 1 - x * curvature) if mount.steers else 0.0
 
     def _patch(
         self,
         chassis: Chassis,
         frame: Placed[Ball],
-        mount: Mount,
+        mount: WheelMount,
         wheel: _WheelState,
-        road: _Road,
+        road: _GroundHit,
         sharing: int,
         pull: float,
         dt: float,
-    ) -> Patch:
-        vehicle, rig, (forward, _, brake, handbrake) = self._vehicle, self._rig, self.input
+    ) -> ContactPatch:
+        vehicle, layout, (forward, _, brake, handbrake) = self._vehicle, self._layout, self.input
         normal, velocity = road.normal, _road_velocity(road)
         axle = frame.direction_out((math.cos(wheel.steer), 0.0, math.sin(wheel.steer)))
         ahead = vectors.unit(vectors.cross(normal, axle))
@@ -207,8 +207,8 @@ class Car:
         def row(direction: Vec, stance: float) -> Row:
             # Pushing nearer to the height of the centre of mass is what keeps a tall chassis on its wheels.
             lift = max(0.0, height - stance / max(road.friction, 1.0)) if direction is not normal else 0.0
-            give = sharing * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
-            return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, give)
+            compliance = sharing * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
+            return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, compliance)
 
         speed = vectors.dot(vectors.sub(self.solid.velocity_at(road.point), velocity), ahead)
         top = vehicle.max_speed if forward > 0 else -_REVERSE * vehicle.max_speed
@@ -218,11 +218,11 @@ class Car:
         stiffness, damping = load * mount.frequency**2, 2 * vehicle.suspension_damping * load * mount.frequency
         spring = load * pull + stiffness * wheel.rise
         reaches = wheel.rise > -mount.travel
-        return Patch(
+        return ContactPatch(
             *(
                 row(normal, 0.0),
-                row(ahead, vehicle.lean * rig.half_base / 2),
-                row(across, vehicle.lean * rig.half_track),
+                row(ahead, vehicle.lean * layout.half_base / 2),
+                row(across, vehicle.lean * layout.half_track),
             ),
             spring=spring * dt if reaches else 0.0,
             resistance=(damping + stiffness * dt / 2) * dt if reaches else 0.0,
@@ -230,14 +230,14 @@ class Car:
             friction=road.friction,
             cornering=_STEERED_GRIP if mount.steers and abs(speed) > mount.radius else 1.0,
             slip=abs(speed) * (_STEERED_SLIP if mount.steers else _FIXED_SLIP),
-            drive=throttle * rig.engine_force * mount.drive_share * dt,
-            brake=(brake * rig.brake_force * mount.load_share + coasting) * dt,
+            drive=throttle * layout.engine_force * mount.drive_share * dt,
+            brake=(brake * layout.brake_force * mount.load_share + coasting) * dt,
             lock=handbrake * mount.handbrake,
         )
 
 
 def _warm_start(rolling: list[_Tire]) -> None:
-    """An axle's wheels share their sideways push by load. Left alone, they could spend their grip on each other."""
+    """Shares each axle's last sideways impulse by load, so that opposed impulses cannot build up and use the grip."""
     for mount, wheel, _, patch in rolling:
         up, ahead, _ = wheel.impulses
         axle = [tire.wheel.impulses for tire in rolling if tire.mount.position[2] == mount.position[2]]
@@ -247,7 +247,7 @@ def _warm_start(rolling: list[_Tire]) -> None:
         patch.across.start_from(across * up / load if load else 0.0)
 
 
-def _road_velocity(road: _Road) -> Vec:
+def _road_velocity(road: _GroundHit) -> Vec:
     solid = road.solid
     velocity = ZERO if solid.motion == "static" else solid.velocity_at(road.point)
     return velocity if solid.belt == ZERO else vectors.add(velocity, belt_along(solid, road.normal))

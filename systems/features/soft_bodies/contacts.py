@@ -5,7 +5,7 @@ import numpy as np
 from jostle.components.spatial import UP
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Slots
-from jostle.systems.features.soft_bodies.coupling import StandIns
+from jostle.systems.features.soft_bodies.coupling import Proxies
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.records import NONE, Table
 from jostle.systems.physics.backend import Contact
@@ -16,24 +16,24 @@ from jostle.systems.world.node import Node
 SOURCE = "soft bodies"
 
 
-class Touches:
+class ContactReporter:
     def __init__(self, core: Physics) -> None:
         self._core = core
         self._of: dict[Node, list[Contact]] = {}
-        """As of each body's last step, so a sleeper's contacts last."""
+        """As of each body's last step, so that a sleeping body keeps its contacts."""
 
-    def note(self, pool: Pool, chosen: Slots, pairs: Table, stand_ins: StandIns) -> None:
+    def note(self, pool: Pool, chosen: Slots, pairs: Table, proxies: Proxies) -> None:
         of, members, known = self._core.solids.of, pool.members, self._core.contacts.pairs
         for index in chosen.tolist():
             self._of.pop(members[index].node, None)
-        # Any body may fall asleep now and gain a listener later, so the calm ones keep their contacts too.
-        wanted = (pool.bodies["calm"] > 0).tolist()
+        # Any body may fall asleep now and gain a listener later, so those that are still keep their contacts too.
+        wanted = (pool.bodies["sleep_time"] > 0).tolist()
         pairs = pairs[pairs["weight"] > 0]
         pairs = pairs[np.argsort(-pairs["load"], kind="stable")]
-        owners = stand_ins.pieces["rigid"].tolist()
+        owners = proxies.pieces["rigid"].tolist()
         for soft, other, piece, gap, load, weight, normal, point in pairs.tolist():
             a = of[members[soft].node]
-            b = stand_ins.solids[owners[piece]] if other == NONE else of[members[other].node]
+            b = proxies.solids[owners[piece]] if other == NONE else of[members[other].node]
             if (a.watched or b.watched or wanted[soft]) and (load > 0 or gap <= 0 or key_of(a, b) in known):
                 place = vectors.scaled(point.tolist(), 1 / weight)
                 contact = Contact(a, b, place, vectors.unit(normal.tolist(), UP), max(-gap, 0.0))

@@ -1,4 +1,4 @@
-"""What water needs to know of each dynamic body, as tables. A body is entered when it first comes near water."""
+"""What water needs to know of each dynamic body, as tables. A body is added when it first comes near water."""
 
 import math
 from functools import lru_cache
@@ -18,7 +18,7 @@ Rows = NDArray[np.void]
 FACETED, BOX, AXIAL, BALL = range(4)
 _UNKNOWN, _NOT_DYNAMIC = -1, -2
 _TRIANGLES_A_ROW = 16
-"""Weighs skins against rows, in judging when the tables are mostly stale."""
+"""This many triangles count as one row, in deciding when to drop stale rows."""
 
 _BODY = np.dtype(
     [
@@ -37,13 +37,13 @@ _PART = np.dtype(
         *(("middle", float, 3), ("half", float, 3), ("radius", float)),
         # Its outline's area is made of flat faces, a ball, and a tube along Y.
         *(("faces", float, 3), ("disc", float), ("tube", float)),
-        # Its rows among the skins, which are stretched to its size.
-        *(("kind", np.intp), ("start", np.intp), ("count", np.intp), ("stretch", float, 3), ("skin_volume", float)),
+        # Its rows among the meshes, which are stretched to its size.
+        *(("kind", np.intp), ("start", np.intp), ("count", np.intp), ("stretch", float, 3), ("mesh_volume", float)),
     ]
 )
 
 
-class Floaters:
+class BodyTables:
     def __init__(self, solids: Solids) -> None:
         self._solids = solids
         self._row_of: Slots = NO_SLOTS
@@ -55,21 +55,21 @@ class Floaters:
         missing = len(self._solids.world.state.pose) - len(self._row_of)
         if missing:
             self._row_of = np.concatenate([self._row_of, np.full(missing, _UNKNOWN)])
-        if self._stale > 256 + (len(self.parts) + len(self.skins) // _TRIANGLES_A_ROW) // 2:
+        if self._stale > 256 + (len(self.parts) + len(self.meshes) // _TRIANGLES_A_ROW) // 2:
             self._clear()
         new = slots[self._row_of[slots] == _UNKNOWN]
         if len(new):
             self._row_of[new] = _NOT_DYNAMIC
             solids = map(self._solids.by_slot.__getitem__, np.unique(new).tolist())
-            self._enter([solid for solid in solids if solid.dynamic])
+            self._add([solid for solid in solids if solid.dynamic])
         return self._row_of[slots]
 
     def _clear(self) -> None:
         self.bodies: Rows = np.zeros(0, _BODY)
         self.parts: Rows = np.zeros(0, _PART)
-        self.skins: Array = np.zeros((0, 3, 3))
+        self.meshes: Array = np.zeros((0, 3, 3))
         """The triangles of shapes, about their centroids."""
-        self._skin_rows: dict[object, tuple[int, int, float]] = {}
+        self._mesh_rows: dict[object, tuple[int, int, float]] = {}
         self.offset_parts = False
         """Whether any part is turned in its body, or is off its centre of mass."""
         self._stale = 0
@@ -82,8 +82,8 @@ class Floaters:
                 self._stale += int(count + self.parts["count"][start : start + count].sum() // _TRIANGLES_A_ROW)
             self._row_of[solid.slot] = _UNKNOWN
 
-    def _enter(self, solids: list[Solid]) -> None:
-        bodies, skins = [], [self.skins]
+    def _add(self, solids: list[Solid]) -> None:
+        bodies, meshes = [], [self.meshes]
         parts: list[tuple[Any, ...]] = []
         for row, solid in enumerate(solids, len(self.bodies)):
             self._row_of[solid.slot] = row
@@ -95,15 +95,15 @@ class Floaters:
                     self.offset_parts |= any(arm) or any(offset[3:6])
                     box = (vectors.sub(form.centre, form.centroid), form.half, form.radius)
                     parts.append(
-                        (arm, _matrix(offset[3:]), form.volume, *box, *_outline(form), *self._skin(form, skins))
+                        (arm, _matrix(offset[3:]), form.volume, *box, *_areas(form), *self._mesh(form, meshes))
                     )
             bodies.append((*_describe(solid, volume), start, len(self.parts) + len(parts) - start))
         if bodies:
             self.bodies = np.concatenate([self.bodies, np.array(bodies, _BODY)])
             self.parts = np.concatenate([self.parts, np.array(parts, _PART)])
-            self.skins = np.concatenate(skins) if len(skins) > 1 else self.skins
+            self.meshes = np.concatenate(meshes) if len(meshes) > 1 else self.meshes
 
-    def _skin(self, form: Convex, skins: list[Array]) -> tuple[Any, ...]:
+    def _mesh(self, form: Convex, meshes: list[Array]) -> tuple[Any, ...]:
         key: Any = form
         kind, stretch = FACETED, (1.0, 1.0, 1.0)
         if isinstance(form, Box):
@@ -114,15 +114,15 @@ class Floaters:
             key, kind, stretch = form.half_height / form.radius, AXIAL, vectors.scaled(stretch, form.radius)
         elif isinstance(form, Ball):
             key, kind, stretch = 0.0, BALL, vectors.scaled(stretch, form.radius)
-        if key not in self._skin_rows:
-            skin = form.vertices[form.triangles] - form.centroid if isinstance(form, Polytope) else _unit_skin(key)
-            self._skin_rows[key] = (sum(map(len, skins)), len(skin), float(np.linalg.det(skin).sum()) / 6)
-            skins.append(skin)
-        start, count, volume = self._skin_rows[key]
+        if key not in self._mesh_rows:
+            mesh = form.vertices[form.triangles] - form.centroid if isinstance(form, Polytope) else _unit_mesh(key)
+            self._mesh_rows[key] = (sum(map(len, meshes)), len(mesh), float(np.linalg.det(mesh).sum()) / 6)
+            meshes.append(mesh)
+        start, count, volume = self._mesh_rows[key]
         return kind, start, count, stretch, volume * math.prod(stretch)
 
 
-def spread(starts: Slots, counts: Slots) -> tuple[Slots, Slots]:
+def expand_runs(starts: Slots, counts: Slots) -> tuple[Slots, Slots]:
     """Lists runs of rows: which run each belongs to, and the row."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners]
@@ -142,7 +142,7 @@ def _describe(solid: Solid, volume: float) -> tuple[Any, ...]:
     return mass.mass, volume, solid.gravity_factor, mass.centre, half, axes, mass.inertia, leverage, moves, turns
 
 
-def _outline(form: Convex) -> tuple[vectors.Floats, float, float]:
+def _areas(form: Convex) -> tuple[vectors.Floats, float, float]:
     x, y, z = form.half
     if isinstance(form, Polytope):
         a, b, c = form.vertices[form.triangles].transpose(1, 0, 2)
@@ -153,7 +153,7 @@ def _outline(form: Convex) -> tuple[vectors.Floats, float, float]:
 
 
 @lru_cache(maxsize=256)
-def _unit_skin(key: str | float) -> Array:
+def _unit_mesh(key: str | float) -> Array:
     """A box or a cylinder of half size 1, or a capsule of radius 1 whose middle has this half height."""
     if isinstance(key, str):
         if key == "cylinder":
@@ -162,10 +162,10 @@ def _unit_skin(key: str | float) -> Array:
         faces = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
         box: Array = corners[np.concatenate([faces[:, :3], faces[:, (0, 2, 3)]])]
         return box
-    # The corners stand a little proud, so that the facets between them lie on the true surface on average.
-    proud = 1 + (math.pi / 8) ** 2 / 12
-    cap = [(proud * math.cos(step * math.pi / 8), key + proud * math.sin(step * math.pi / 8)) for step in range(4)]
-    cap.append((0, key + proud))
+    # The corners lie slightly outside the sphere, so that the facets between them lie on the true surface on average.
+    grown = 1 + (math.pi / 8) ** 2 / 12
+    cap = [(grown * math.cos(step * math.pi / 8), key + grown * math.sin(step * math.pi / 8)) for step in range(4)]
+    cap.append((0, key + grown))
     return _lathe([(radius, -y) for radius, y in reversed(cap)] + cap, 12)
 
 
@@ -177,6 +177,6 @@ def _lathe(profile: list[tuple[float, float]], sides: int) -> Array:
     rings = np.stack([radii * np.cos(angles), heights + 0 * angles, radii * np.sin(angles)], axis=2)
     nexts = np.roll(rings, -1, axis=1)
     halves = (rings[:-1], rings[1:], nexts[1:]), (rings[:-1], nexts[1:], nexts[:-1])
-    skin = np.concatenate([np.stack(half, axis=2).reshape(-1, 3, 3) for half in halves])
-    with_area: Array = skin[np.cross(skin[:, 1] - skin[:, 0], skin[:, 2] - skin[:, 0]).any(axis=1)]
+    mesh = np.concatenate([np.stack(half, axis=2).reshape(-1, 3, 3) for half in halves])
+    with_area: Array = mesh[np.cross(mesh[:, 1] - mesh[:, 0], mesh[:, 2] - mesh[:, 0]).any(axis=1)]
     return with_area

@@ -19,14 +19,14 @@ _ON_SURFACE = 1e-3
 
 
 @dataclass(slots=True)
-class End:
+class Attachment:
     node: Node | None
     """None is the world."""
     frame: Pose
     """In the object's frame before scale, so that a resized body keeps the joint at the same spot."""
 
     @classmethod
-    def at(cls, node: Node | None, frame: Pose) -> "End":
+    def at(cls, node: Node | None, frame: Pose) -> "Attachment":
         if node is None:
             return cls(None, frame)
         local = vectors.relative(node.pose, frame)
@@ -46,7 +46,7 @@ class End:
         return (*vectors.times(self.frame, node.scale), *self.frame[3:])
 
 
-class Rig:
+class JointState:
     def __init__(self, node: Node, joint: Joint, core: Physics) -> None:
         self.placement = placement_of(joint)
         self.settings: tuple[Any, ...] | None = None
@@ -58,12 +58,12 @@ class Rig:
         rotation = vectors.quat_from_axes(axis, across, vectors.cross(axis, across))
         on_a = on_b = vectors.to_world(pose, vectors.times(joint.anchor, node.scale))
         if joint.type == "distance":
-            if b is not None and not _holds(core, b, on_b):
+            if b is not None and not _contains(core, b, on_b):
                 on_b = b.pose[:3]
-            if on_a == on_b or not _holds(core, a, on_a):
+            if on_a == on_b or not _contains(core, a, on_a):
                 on_a = a.pose[:3]
         self.length = math.dist(on_a, on_b)
-        self.a, self.b = End.at(a, (*on_a, *rotation)), End.at(b, (*on_b, *rotation))
+        self.a, self.b = Attachment.at(a, (*on_a, *rotation)), Attachment.at(b, (*on_b, *rotation))
         self.rotation = pose[3:]
 
     def bodies(self) -> list[Node]:
@@ -110,6 +110,6 @@ def drive_of(joint: Joint) -> MotorDef | None:
     return MotorDef(motor.velocity, math.inf if motor.max_force is None else motor.max_force) if motor else None
 
 
-def _holds(core: Physics, node: Node, point: Vec) -> bool:
+def _contains(core: Physics, node: Node, point: Vec) -> bool:
     lower, upper = core.bounds_of(node)
     return all(low - _ON_SURFACE <= at <= high + _ON_SURFACE for low, at, high in zip(lower, point, upper, strict=True))

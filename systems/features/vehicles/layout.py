@@ -13,7 +13,7 @@ from jostle.systems.physics.solid import Solid, union
 
 
 @dataclass(frozen=True, slots=True)
-class Mount:
+class WheelMount:
     """One wheel. Lengths are in the chassis's frame, with its scale applied."""
 
     position: Vec
@@ -29,8 +29,8 @@ class Mount:
 
 
 @dataclass(frozen=True, slots=True)
-class Rig:
-    mounts: tuple[Mount, ...]
+class Layout:
+    mounts: tuple[WheelMount, ...]
     engine_force: float
     brake_force: float
     half_track: float
@@ -41,7 +41,7 @@ class Rig:
     wheelbase: float
 
 
-def build_rig(vehicle: Vehicle, solid: Solid, gravity: float) -> Rig:
+def build_layout(vehicle: Vehicle, solid: Solid, gravity: float) -> Layout:
     """`gravity` is the strength that the auto values suit."""
     lower, upper = union([part.bounds() for part in solid.placed_at(ORIGIN)])
     width, _, length = vectors.sub(upper, lower)
@@ -73,7 +73,7 @@ def build_rig(vehicle: Vehicle, solid: Solid, gravity: float) -> Rig:
             math.tau * vehicle.suspension_frequency if vehicle.suspension_frequency else math.sqrt(gravity / sag)
         )
         mounts.append(
-            Mount(
+            WheelMount(
                 *(position, radius, wheel.width * scale[0] if wheel.width else 0.7 * radius),
                 *(_chosen(wheel.steers, front), _chosen(wheel.handbrake, not front)),
                 *(drives / max(1, sum(driven)), share, travel, frequency),
@@ -81,7 +81,7 @@ def build_rig(vehicle: Vehicle, solid: Solid, gravity: float) -> Rig:
         )
     fixed = [mount.position for mount in mounts if not mount.steers] or [mount.position for mount in mounts]
     pivot = vectors.mean(fixed)
-    return Rig(
+    return Layout(
         tuple(mounts),
         0.7 * weight if vehicle.engine_force is None else vehicle.engine_force,
         1.5 * weight if vehicle.brake_force is None else vehicle.brake_force,
