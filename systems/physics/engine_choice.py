@@ -36,7 +36,7 @@ def load_backend(name: str) -> Backend | ImportError:
     try:
         engine = getattr(import_module(f"jostle.systems.physics.backends.{name}.engine"), f"{name.title()}Engine")
         linker: type[JointBackend] = getattr(
-            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}JointBackend"
+            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}Joints"
         )
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
