@@ -21,9 +21,9 @@ _FLIPPED = [3, 4, 5, 0, 1, 2]
 class Broadphase:
     def __init__(self, solids: Solids) -> None:
         self._solids, self._state = solids, solids.world.state
-        self.boxes: Array = np.full((6, 0), np.inf)
+        self.boxes: Array = self._state.column(self, "boxes", 6, fill=np.inf, reset=False, transposed=True)
         """A column for each slot: the lower corner, then the upper one negated, so one comparison tests overlap."""
-        self.local: Array = np.zeros((0, 7))
+        self.local: Array = self._state.column(self, "local", 7, fill=-1, reset=False)
         """The centre and half size of the core's box, then the radius, which is negative where no solid is."""
         self._reshaped: dict[int, Solid | None] = {}
         self._seen = 0
@@ -40,10 +40,6 @@ class Broadphase:
         state = self._state
         if self._seen == state.clock and not self._reshaped:
             return
-        if len(self.local) < state.count:
-            extra = len(state.pose) - len(self.local)
-            self.local = np.concatenate([self.local, np.full((extra, 7), -1.0)])
-            self.boxes = np.concatenate([self.boxes, np.full((6, extra), np.inf)], axis=1)
         stale = state.moved_at[: state.count] > self._seen
         for slot, solid in self._reshaped.items():
             if solid is None:

@@ -6,7 +6,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose
 from jostle.systems.base import arrays
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, box_around
@@ -41,9 +41,9 @@ class Dynamics:
         """What moved in the last step, and the poses that it moved from."""
         self.stepped_at = 0
         """The state's clock when the engine last agreed with it."""
-        self._is_held = np.zeros(0, bool)
-        self._is_dynamic = np.zeros(0, bool)
-        self._held_at: Array = np.zeros((0, 7))
+        self._is_held: Mask = self.state.column(self, "_is_held", dtype=bool, reset=False)
+        self._is_dynamic: Mask = self.state.column(self, "_is_dynamic", dtype=bool, reset=False)
+        self._held_at: Array = self.state.column(self, "_held_at", 7, reset=False)
         """Where the engine has each solid. A teleport overwrites `state.previous`, and a new object a freed slot."""
         self._moving: dict[Node, None] = {}
         self._gravity = self.world.physics.gravity
@@ -81,7 +81,8 @@ class Dynamics:
         self.rebuilt = []
         engine = self._engage(self.chooser.choose(placed, running=self._running))
         self._running = True
-        self._send_solids(engine)
+        if self.pending:
+            self._exchange(engine)
         self._send_poses(engine, placed, dt)
         self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
@@ -140,15 +141,6 @@ class Dynamics:
         if new is not None and new.role == "rigid" and new.motion == "static":
             self.state.velocity[new.slot] = 0
 
-    def _send_solids(self, engine: Engine) -> None:
-        if len(self._is_held) < self.state.count:
-            extra = len(self.state.pose) - len(self._is_held)
-            self._is_held = np.concatenate([self._is_held, np.zeros(extra, bool)])
-            self._is_dynamic = np.concatenate([self._is_dynamic, np.zeros(extra, bool)])
-            self._held_at = np.concatenate([self._held_at, np.zeros((extra, 7))])
-        if self.pending:
-            self._exchange(engine)
-
     @collector_paused()
     def _exchange(self, engine: Engine) -> None:
         nodes = list(self.pending)
@@ -177,7 +169,7 @@ class Dynamics:
         """The engine's solids whose pose was set since it last stepped."""
         state, by_slot = self.state, self.solids.by_slot
         slots = state.since(state.placed_at, self.stepped_at)
-        if len(slots) > 64 and not self.pending and len(self._is_held) >= state.count:
+        if len(slots) > 64 and not self.pending:
             slots = slots[self._is_held[slots]]
         return [solid for slot in slots.tolist() if (solid := by_slot.get(slot)) and solid.in_engine]
 
@@ -219,9 +211,7 @@ class Dynamics:
 
     def _wake_neighbours(self) -> None:
         disturbed, self._disturbed = self._disturbed, []
-        sleepers = (
-            (self._is_dynamic & ~self.state.awake[: len(self._is_dynamic)]).nonzero()[0] if disturbed else NO_SLOTS
-        )
+        sleepers = (self._is_dynamic & ~self.state.awake).nonzero()[0] if disturbed else NO_SLOTS
         if not len(sleepers):
             return
         self.broadphase.refresh()

@@ -23,11 +23,11 @@ _ROW = np.dtype(
 class PairCulling:
     def __init__(self, solids: Solids, broadphase: Broadphase) -> None:
         self._solids, self._broadphase, self._state = solids, broadphase, solids.world.state
-        self._rows = np.zeros(0, _ROW)
+        self._rows = self._state.column(self, "_rows", dtype=_ROW, reset=False)
 
     def forget(self, slots: Slots) -> None:
         """Call this with the slots whose solid changed."""
-        self._rows["known"][slots[slots < len(self._rows)]] = False
+        self._rows["known"][slots] = False
 
     def wanted(self, firsts: Slots, seconds: Slots) -> Mask:
         """Whether a side is watched, and layers let the two meet or leave it to their group's table."""
@@ -68,8 +68,6 @@ class PairCulling:
         return arrays.rotate(arrays.inverse(outer[:, 3:]), arms) if outer[:, 3:6].any() else arms
 
     def _learn(self, slots: Slots) -> None:
-        if missing := len(self._state.pose) - len(self._rows):
-            self._rows = np.concatenate([self._rows, np.zeros(missing, _ROW)])
         new = slots[~self._rows["known"][slots]]
         if len(new):
             new = np.unique(new)

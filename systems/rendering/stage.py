@@ -9,6 +9,7 @@ from jostle.components import Light, Text
 from jostle.components.spatial import NO_ROTATION, Pose, quat_from_euler
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
 from jostle.systems.physics.solids import is_soft
 from jostle.systems.rendering import looks, meshes
@@ -70,11 +71,12 @@ class Stage:
         self._changed = world.watch(*looks.LOOK_KEYS, "scale", "parent")
         self._extras = world.watch("light", "text")
         self._rows: dict[Node, list[int]] = {}
-        self._free: list[int] = []
-        self._slots: Slots = np.zeros(0, np.intp)
-        self._style_of: Slots = np.zeros(0, np.intp)
+        self._table = SlotTable()
+        """A row for each piece that is drawn."""
+        self._slots: Slots = self._table.column(self, "_slots", dtype=np.intp, reset=False)
+        self._style_of: Slots = self._table.column(self, "_style_of", dtype=np.intp, fill=-1)
         """For each row, the number of its style, or -1."""
-        self._values: Floats32 = np.zeros((0, 16), np.float32)
+        self._values: Floats32 = self._table.column(self, "_values", 16, dtype=np.float32, reset=False)
         self._styles: dict[Style, int] = {}
         self._skins: dict[Node, tuple[Slots, MeshData]] = {}
         self._before: tuple[int, Array, float] | None = None
@@ -154,12 +156,12 @@ class Stage:
     def _dress(self, node: Node) -> None:
         old = self._rows.pop(node, [])
         travelled = self._travel(self._values[old[0]]) if old else None
-        self._style_of[old] = -1
-        self._free += old
+        for row in old:
+            self._table.release(row)
         if not looks.is_drawn(node) or is_soft(node):
             return
         for style, values in looks.rigid_pieces(node):
-            row = self._free.pop() if self._free else self._grow()
+            row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
             self._slots[row], self._values[row] = node.slot, values
             self._style_of[row] = self._styles.setdefault(style, len(self._styles))
@@ -169,14 +171,6 @@ class Stage:
 
     def _travel(self, values: Floats32) -> float:
         return vectors.length(values[_BELT].tolist()) * self.world.time + float(values[_PHASE])
-
-    def _grow(self) -> int:
-        first, extra = len(self._slots), max(64, len(self._slots) // 2)
-        self._slots = np.concatenate([self._slots, np.zeros(extra, np.intp)])
-        self._style_of = np.concatenate([self._style_of, np.full(extra, -1)])
-        self._values = np.concatenate([self._values, np.zeros((extra, 16), np.float32)])
-        self._free += range(first + extra - 1, first, -1)
-        return first
 
     def _drop_unused_styles(self) -> None:
         rows = self._style_of >= 0

@@ -75,7 +75,6 @@ class Host:
 
     def sync(self) -> None:
         for node in self._destroyed.drain() if self._destroyed else ():
-            self.mirror.forget(node.slot)
             self._handled.discard(node)
             self._attached.pop(node, None)
             self.messaged.pop(node, None)

@@ -10,27 +10,21 @@ from jostle.systems.world.node import Node
 class Mirror:
     def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
-        self._entities: Array = np.zeros(0)
+        self._entities: Array = self._state.column(self, "_entities")
         """By slot: the entity whose pose Lua holds, or 0."""
         self.seen = self._state.clock
 
     def subscribe(self, node: Node) -> bool:
         """A child that moves freely has a local pose that must be worked out, so Lua does not keep it."""
-        self._grow()
         keep = node.parent is None or not self._state.free_moving[node.slot]
         self._entities[node.slot] = node.entity if keep else 0
         return keep
-
-    def forget(self, slot: int) -> None:
-        if slot < len(self._entities):
-            self._entities[slot] = 0
 
     def changes(self) -> bytes:
         """Rows of an entity and its local pose. NaN tells Lua to drop its copy."""
         state, seen = self._state, self.seen
         self.seen = state.clock
-        count = min(state.count, len(self._entities))
-        slots = (state.moved_at[:count] > seen).nonzero()[0]
+        slots = state.since(state.moved_at, seen)
         slots = slots[self._entities[slots] > 0]
         if not len(slots):
             return b""
@@ -45,7 +39,6 @@ class Mirror:
 
     def take_writes(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
         world, state = self._core.world, self._state
-        self._grow()
         for packed, width, columns in ((positions, 4, slice(0, 3)), (rotations, 7, slice(3, 7))):
             if not packed:
                 continue
@@ -60,7 +53,3 @@ class Mirror:
         if forces:
             rows = np.frombuffer(forces).reshape(-1, 7)
             self._core.motions.push_many(rows[:, 0].astype(np.intp), rows[:, 1:])
-
-    def _grow(self) -> None:
-        if len(self._entities) < self._state.count:
-            self._entities = np.concatenate([self._entities, np.zeros(len(self._state.pose) - len(self._entities))])

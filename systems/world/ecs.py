@@ -38,20 +38,24 @@ def _check_thread(touched: dict[int, None]) -> None:
 
 class _ObservedSet(set[int]):
     touched: dict[int, None]
+    listing: list[Any] | None = None
+    """What `World.each` last made of this set."""
 
     def add(self, entity: int) -> None:
         _check_thread(self.touched)
         self.touched[entity] = None
+        self.listing = None
         super().add(entity)
 
     def discard(self, entity: object) -> None:
         _check_thread(self.touched)
         if isinstance(entity, int):
             self.touched[entity] = None
+        self.listing = None
         super().discard(entity)
 
 
-class _ObservedTypes(dict[type, set[int]]):
+class _ObservedTypes(dict[type, _ObservedSet]):
     def __init__(self, touched: dict[int, None]) -> None:
         self.touched = touched
 
@@ -68,7 +72,8 @@ class EsperWorld:
         self.touched: dict[int, None] = {}
         """Entities that gained or lost a component, in order."""
         self.select()
-        esper._components = _ObservedTypes(self.touched)
+        self.holders = _ObservedTypes(self.touched)
+        esper._components = self.holders  # type: ignore[assignment]
         self.entities: dict[int, dict[type, Any]] = esper._entities
         self.deleted: set[int] = esper._dead_entities
         """Entities passed to `esper.delete_entity`, which leave at the end of the step."""
@@ -79,6 +84,18 @@ class EsperWorld:
         _selector, _thread.touched = threading.get_ident(), self.touched
         if esper.current_world != self.name:
             esper.switch_world(self.name)
+
+    @takes_turns
+    def put(self, entity: int, component_type: type, component: object | None) -> None:
+        """Adds, replaces or removes a component that the world need not check."""
+        self.select()
+        pending = entity in self.touched
+        if component is None:
+            esper.remove_component(entity, component_type)
+        else:
+            esper.add_component(entity, component, component_type)
+        if not pending:
+            del self.touched[entity]
 
     def close(self) -> None:
         if _thread.touched is self.touched:

@@ -109,7 +109,7 @@ class Hierarchy:
     def start(self, node: Node, parent: Node | None, local: Pose, scale: Vec) -> None:
         """Gives a new object its first pose."""
         state, slot = self._state, node.slot
-        node.local_scale = scale
+        node.local_scale, state.used[slot] = scale, True
         if parent is not None:
             self.attach(node, parent)
             state.local[slot] = local

@@ -9,13 +9,14 @@ if TYPE_CHECKING:
     from jostle.systems.world.world import World
 
 C = TypeVar("C", bound=Component)
+S = TypeVar("S")
 
 
 class Node:
     """One object: an esper entity, its row in the state arrays, and its place in the hierarchy."""
 
     __slots__ = (
-        *("active", "alive", "children", "components", "doomed", "entity", "id", "last_pose"),
+        *("active", "alive", "children", "components", "doomed", "entity", "held", "id", "last_pose"),
         *("local_scale", "parent", "slot", "world"),
     )
 
@@ -26,6 +27,8 @@ class Node:
         self.id = id
         self.slot = slot
         self.components: dict[str, Component] = {}
+        self.held: dict[type, Any] = world.ecs.entities[entity]
+        """esper's own table of this entity's components, by type."""
         self.parent: Node | None = None
         self.children: dict[Node, None] = {}
         self.local_scale: Vec = ONE
@@ -42,6 +45,25 @@ class Node:
     def get(self, component_type: type[C]) -> C | None:
         component = self.components.get(component_type.key)
         return component if isinstance(component, component_type) else None
+
+    # A state component is a dataclass in which a system keeps what changes in play. It lives in esper and dies with
+    # the entity. Scenes do not see it. The state hash covers its fields, except those with `compare=False`.
+
+    def state(self, state_type: type[S]) -> S:
+        """Adds it, with its defaults, if the object has none."""
+        return self.held[state_type] if state_type in self.held else self.set_state(state_type())
+
+    def get_state(self, state_type: type[S]) -> S | None:
+        return self.held.get(state_type)
+
+    def set_state(self, state: S) -> S:
+        if self.entity in self.world.ecs.entities:
+            self.world.ecs.put(self.entity, type(state), state)
+        return state
+
+    def drop_state(self, state_type: type) -> None:
+        if state_type in self.held and self.entity in self.world.ecs.entities:
+            self.world.ecs.put(self.entity, state_type, None)
 
     @property
     def identity(self) -> Identity:

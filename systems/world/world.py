@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import esper
 import numpy as np
@@ -23,6 +23,8 @@ from jostle.systems.base.slots import State
 from jostle.systems.world.ecs import EsperWorld
 from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
+
+T = TypeVar("T")
 
 
 class Mover(Protocol):
@@ -103,6 +105,16 @@ class World:
 
     def tagged(self, tag: str) -> list[Node]:
         return sorted(self._labels.get(("tag", tag), ()), key=lambda node: node.entity)
+
+    def each(self, held_type: type[T]) -> list[tuple[Node, T]]:
+        """The objects that hold exactly this type, disabled ones too, in order of creation. Do not change the list."""
+        holders = self.ecs.holders.get(held_type)
+        if holders is None:
+            return []
+        if holders.listing is None:
+            nodes = filter(None, map(self.by_entity.get, sorted(holders)))
+            holders.listing = [(node, node.held[held_type]) for node in nodes]
+        return holders.listing
 
     def listing(self) -> tuple[tuple[str, ...], Slots]:
         """Every object's id and slot, in slot order."""
@@ -315,6 +327,8 @@ class World:
         for component in list(held.values()):
             if isinstance(component, Component) and hasattr(component, "key"):
                 self._hold(node, component)
+        for held_type in held:
+            self.ecs.holders[held_type].listing = None
         self._relabel(node)
         self.ecs.touched.pop(entity, None)
         if parent is not None and parent.doomed:

@@ -19,7 +19,7 @@ def find_neighbours(core: Physics, movers: list[CharacterState], dt: float) -> I
     rows = np.array([_row(mover) for mover in movers])
     centres, reaches = rows[:, :3], rows[:, 3:6] + np.abs(rows[:, 6:9] + rows[:, 9:12]) * dt
     # Each box grows by its solid's travel, both ways: a kinematic body has made its move, and the others have not.
-    count = min(state.count, core.broadphase.boxes.shape[1])
+    count = state.count
     travel = np.abs(state.velocity[:count, :3].T) * dt
     boxes = core.broadphase.boxes[:, :count] - np.concatenate([travel, travel])
     slots = [mover.solid.slot for mover in movers]

@@ -48,7 +48,8 @@ class Triggers(esper.Processor):
         """The slots whose solid changed, and whether it is new there."""
         self._seen: int | None = None
         """The state's clock at the last look. None while there are no triggers, when nothing is kept track of."""
-        self._positions, self._distances = np.zeros((0, 3)), np.zeros(0)
+        self._positions: Array = self._state.column(self, "_positions", 3, reset=False)
+        self._distances: Array = self._state.column(self, "_distances", reset=False)
         """Where each solid was at the last look, and how far it had come since the one before."""
         self._solids.listeners.append(self._solid_changed)
 
@@ -95,9 +96,8 @@ class Triggers(esper.Processor):
     def _travels(self, moved: Slots, added: Slots) -> Array:
         """How each solid passed through space since the last look. A teleport is no part of that."""
         state = self._state
-        if missing := len(state.pose) - len(self._positions):
-            self._positions = np.concatenate([self._positions, np.zeros((missing, 3))])
-        distances, self._distances = self._distances, np.zeros(len(state.pose))
+        usual = self._distances[moved]
+        self._distances[:] = 0
         ends = state.pose[moved, :3]
         jumped = np.union1d(moved[state.jumped_at[moved] > (self._seen or 0)], added)
         if len(jumped):
@@ -110,7 +110,6 @@ class Triggers(esper.Processor):
         travels = ends - self._positions[moved]
         self._positions[moved], self._distances[moved] = ends, np.sqrt(arrays.dot(travels, travels))
         # A trigger that a script moves much farther than in the last step counts as teleported, and is not swept.
-        usual = np.append(distances, 0)[np.minimum(moved, len(distances))]
         for index in (self._distances[moved] > 3 * usual + 0.1).nonzero()[0].tolist():
             solid = self._solids.by_slot[int(moved[index])]
             if solid.role == "trigger" and not self._is_driven(solid.node):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder, Polytope
 from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.solid import Solid
@@ -46,15 +46,12 @@ _PART = np.dtype(
 class BodyTables:
     def __init__(self, solids: Solids) -> None:
         self._solids = solids
-        self._row_of: Slots = NO_SLOTS
+        self._row_of: Slots = solids.world.state.column(self, "_row_of", dtype=np.intp, fill=_UNKNOWN, reset=False)
         self._clear()
         solids.listeners.append(self._solid_changed)
 
     def rows_for(self, slots: Slots) -> Slots:
         """Each solid's row in `bodies`; negative where it is no dynamic rigid body."""
-        missing = len(self._solids.world.state.pose) - len(self._row_of)
-        if missing:
-            self._row_of = np.concatenate([self._row_of, np.full(missing, _UNKNOWN)])
         if self._stale > 256 + (len(self.parts) + len(self.meshes) // _TRIANGLES_A_ROW) // 2:
             self._clear()
         new = slots[self._row_of[slots] == _UNKNOWN]
@@ -76,7 +73,7 @@ class BodyTables:
         self._row_of[:] = _UNKNOWN
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if (solid := new or old) and solid.slot < len(self._row_of):
+        if solid := new or old:
             if (row := self._row_of[solid.slot]) >= 0:
                 start, count = self.bodies["start"][row], self.bodies["count"][row]
                 self._stale += int(count + self.parts["count"][start : start + count].sum() // _TRIANGLES_A_ROW)

@@ -42,7 +42,7 @@ class Engine3D(Engine):
         self.mass_unit = settings.scale**3
         self.length_unit = 1 / settings.scale
         """What tolerances are fractions of: a metre, or the thinnest dynamic body down to one world unit."""
-        self.table = np.zeros(0, BODY)
+        self.table = state.column(self, "table", dtype=BODY, reset=False)
         """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
         self.solid_at: dict[int, Solid] = {}
@@ -64,8 +64,6 @@ class Engine3D(Engine):
 
     def admit(self, solid: Solid) -> float:
         """Fills in the solid's row, and returns what its mass and inertia are to be multiplied by."""
-        if len(self.table) <= solid.slot:
-            self._grow(len(self.state.pose))
         core = max(part.form.inner for part in solid.parts)
         reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
         mass, ratio = solid.mass.mass, 1.0
@@ -113,9 +111,6 @@ class Engine3D(Engine):
             row.clip(-limit, limit, out=row)
         self.teleport(solid)
         self.set_velocity(solid)
-
-    def _grow(self, size: int) -> None:
-        self.table = np.concatenate([self.table, np.zeros(size - len(self.table), BODY)])
 
 
 def _turns(solid: Solid) -> Vec:

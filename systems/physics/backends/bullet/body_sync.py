@@ -41,17 +41,14 @@ class BodySync:
 
     def __init__(self, engine: Engine3D, client: int) -> None:
         self._engine, self._state, self._client = engine, engine.state, client
-        self.rows = np.zeros(0, _ROW)
-        self.awake = np.zeros(0, bool)
+        self.rows = engine.state.column(self, "rows", dtype=_ROW, reset=False)
+        self.awake = engine.state.column(self, "awake", dtype=bool, reset=False)
         self._bodies: dict[int, Body] = {}
         self._attended: dict[int, None] = {}
         """The slots that need lift or damping applied before each step."""
 
     def add(self, body: Body) -> None:
         solid = body.solid
-        if extra := len(self._engine.table) - len(self.rows):
-            self.rows = np.concatenate([self.rows, np.zeros(extra, _ROW)])
-            self.awake = np.concatenate([self.awake, np.zeros(extra, bool)])
         lift = solid.gravity_factor - 1 if solid.dynamic else 0.0
         self._bodies[solid.slot] = body
         patience = _SLOW_BEFORE_SLEEP if solid.allow_sleep else np.inf

@@ -46,7 +46,7 @@ class PymunkEngine(Engine):
         self.figures: dict[int, Body2D] = {}
         """By slot."""
         self.after_substep: Callable[[], None] | None = None
-        self._rows, self._touches = Rows(self.space), ContactEvents(self, self.space)
+        self._rows, self._touches = Rows(self.space, state), ContactEvents(self, self.space)
         self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
         self._turn = 0
         self._quiet = False
@@ -230,7 +230,7 @@ class PymunkEngine(Engine):
     def _damp(self, dt: float) -> None:
         """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
         rows, figures, state = self._rows, self.figures, self.state
-        slots = (state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]).nonzero()[0]
+        slots = (state.awake & rows.dynamic).nonzero()[0]
         velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
         linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
         if len(slots) > CROWD:
@@ -261,7 +261,7 @@ class PymunkEngine(Engine):
     def _write_back(self, awake: Slots) -> Slots:
         rows, state = self._rows, self.state
         # The state says who was awake before the step, and who has been woken since the last.
-        dozing = state.awake[: len(rows.used)] & rows.dynamic[: len(state.awake)]
+        dozing = state.awake & rows.dynamic
         dozing[awake] = False
         asleep = dozing.nonzero()[0]
         if len(asleep):

@@ -1,5 +1,7 @@
 """The figures as arrays, one row a slot, so that a step reads and writes them in bulk."""
 
+from functools import partial
+
 import numpy as np
 import pymunk
 import pymunk.batch
@@ -13,34 +15,31 @@ _READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | 
 
 
 class Rows:
-    def __init__(self, space: pymunk.Space) -> None:
+    def __init__(self, space: pymunk.Space, state: State) -> None:
         self._space, self._buffer = space, pymunk.batch.Buffer()
         self._fence = space.static_body.id
         """pymunk lists the awake and kinematic bodies, then this one, then the other static ones and the sleepers."""
         self._slot_of: dict[int, int] = {}
         self._ids, self._awake = b"", NO_SLOTS
         self._thinnest: float | None = None
-        self.used: Mask = np.zeros(0, bool)
-        self.dynamic: Mask = np.zeros(0, bool)
-        self.motion: Array = np.zeros((0, 6))
+        column = partial(state.column, self, reset=False)
+        self.used: Mask = column("used", dtype=bool)
+        self.dynamic: Mask = column("dynamic", dtype=bool)
+        self.motion: Array = column("motion", 6)
         """Angle, position, velocity and spin of the pymunk body."""
-        self.tilt: Array = np.zeros((0, 4))
-        self.centre: Array = np.zeros((0, 2))
-        self.box: Array = np.zeros((0, 4))
+        self.tilt: Array = column("tilt", 4)
+        self.centre: Array = column("centre", 2)
+        self.box: Array = column("box", 4)
         """Left, bottom, right and top, from the body's position. It holds a dynamic figure at any angle."""
-        self.inner: Array = np.zeros(0)
-        self.swing: Array = np.zeros(0)
-        self.drag: Array = np.zeros((0, 2))
+        self.inner: Array = column("inner")
+        self.swing: Array = column("swing")
+        self.drag: Array = column("drag", 2)
         """Linear and angular damping."""
-        self.inertia: Array = np.zeros((0, 2))
+        self.inertia: Array = column("inertia", 2)
         """Mass and moment; zero for a body that cannot turn."""
 
     def add(self, figure: Body2D) -> None:
         solid, slot = figure.solid, figure.solid.slot
-        if slot >= len(self.used):
-            for name, array in list(vars(self).items()):
-                if isinstance(array, np.ndarray) and not name.startswith("_"):
-                    setattr(self, name, np.concatenate([array, np.zeros((slot + 64, *array.shape[1:]), array.dtype)]))
         self._slot_of[figure.body.id], self._ids = slot, b""
         self.used[slot], self.dynamic[slot] = True, solid.dynamic
         self.tilt[slot], self.centre[slot] = figure.tilt, figure.centre

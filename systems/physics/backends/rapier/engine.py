@@ -62,7 +62,7 @@ class RapierEngine(Engine3D):
         """By the index of a collider."""
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
-        self._native = np.zeros(0, _NATIVE)
+        self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
         self._dynamic_count = self._landing = 0
         self._hooks = Hooks(self, self._solids)
         self._touches = ContactEvents(self.world, self._solids)
@@ -192,10 +192,6 @@ class RapierEngine(Engine3D):
     def close(self) -> None:
         self.world.clear()
         self._rays_current = False
-
-    def _grow(self, size: int) -> None:
-        super()._grow(size)
-        self._native = np.concatenate([self._native, np.zeros(size - len(self._native), _NATIVE)])
 
     def _tune(self, dt: float) -> None:
         if self._tuned_for != (dt, self.length_unit):
