@@ -19,7 +19,7 @@ from jostle.systems.physics.solid import Solid
 Capability = Literal[
     "free bodies",
     "characters",
-    "vehicles",
+    "three dimensions",
     "soft bodies",
     "partial overlaps in Z",
     "moving conveyors",

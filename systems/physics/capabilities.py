@@ -1,7 +1,7 @@
 """What objects ask of an engine that some engine cannot give."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from jostle.components import Collider, Component, Joint, Mesh
 from jostle.components.blueprint import Blueprint
@@ -9,9 +9,11 @@ from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import Capability
+from jostle.systems.physics.rules import Components
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solids import Solids
 
-KEYS = ("character", "vehicle", "soft_body", "cloth", "joint")
+KEYS = ("character", "soft_body", "cloth", "joint")
 """The components that need something by themselves."""
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
@@ -31,6 +33,19 @@ _SETTINGS: dict[str, Capability] = {
 _PLAIN = Collider()
 
 
+class Need(NamedTuple):
+    capability: Capability
+    label: str = ""
+    """What messages call it, if not by the capability's name."""
+
+
+def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
+    yield from (Need(capability) for key in KEYS if key in held for capability in of_component(held[key], rotation))
+    for rules in solids.rules:
+        if rules.key in held:
+            yield from (Need(capability, rules.label) for capability in rules.needs(held[rules.key], rotation))
+
+
 def of_solid(solid: Solid) -> Iterator[Capability]:
     if solid.dynamic and not solid.lock_2d:
         yield "free bodies"
@@ -48,8 +63,6 @@ def of_component(component: Any, rotation: Quat | None) -> Iterator[Capability]:
             yield "joints out of the plane"
     elif component.key == "character":
         yield "characters"
-    elif component.key == "vehicle":
-        yield "vehicles"
     elif component.key == "cloth" or (component.key == "soft_body" and component.enabled):
         yield "soft bodies"
 
@@ -59,9 +72,9 @@ def leaves_plane(type: str, axis: vectors.Floats) -> bool:
     return (type == "hinge" and abs(axis[2]) < 1 - 1e-6) or (type == "slider" and abs(axis[2]) > 1e-3)
 
 
-def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Capability, str], bool]:
+def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Need, str], bool]:
     """Who needs what among objects that do not exist yet, parents first, and whether one is a dynamic body."""
-    found: dict[Capability, str] = {}
+    found: dict[Need, str] = {}
     known: dict[str | None, tuple[dict[str, Any], str | None, Quat]] = {}
     bodies: dict[str | None, dict[str, Any]] = {}
     for entry in entries:
@@ -73,11 +86,8 @@ def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Capability, str], 
         motion = held["body"].motion if "body" in held else motion
         rotation = vectors.multiply(rotation, entry.transform.rotation)
         known[id] = held, motion, rotation
-        for key in KEYS:
-            for capability in (
-                of_component(held[key], rotation if parent in known or not parent else None) if key in held else ()
-            ):
-                found.setdefault(capability, id)
+        for need in of_components(solids, held, rotation if parent in known or not parent else None):
+            found.setdefault(need, id)
         if _is_rigid(held):
             if not above.get("collider", _PLAIN).compound:
                 bodies.pop(parent, None)
@@ -89,9 +99,9 @@ def of_blueprints(entries: Sequence[Blueprint]) -> tuple[dict[Capability, str], 
                 bodies[id] = held
     for owner, held in bodies.items():
         if not ("body" in held and held["body"].lock_2d):
-            found.setdefault("free bodies", str(owner))
+            found.setdefault(Need("free bodies"), str(owner))
         if "conveyor" in held and any(held["conveyor"].velocity):
-            found.setdefault("moving conveyors", str(owner))
+            found.setdefault(Need("moving conveyors"), str(owner))
     return found, bool(bodies)
 
 

@@ -9,6 +9,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.systems.base.libraries import import_problem, is_absent
 from jostle.systems.physics import capabilities
 from jostle.systems.physics.backend import Capability, Engine, JointBackend
+from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import Solids
@@ -16,7 +17,7 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
-_DEPTH: Capability = "partial overlaps in Z"
+_DEPTH, _FREE = Need("partial overlaps in Z"), Need("free bodies")
 _STRETCHES: dict[str, set[Capability]] = {
     "pymunk": {"heavily loaded chains"},
     "bullet": {"loaded chains", "heavily loaded chains"},
@@ -29,6 +30,9 @@ class Backend(NamedTuple):
     linker: Any
     """Makes a JointBackend of an engine."""
     lacks: frozenset[Capability]
+
+    def lacks_any(self, needs: Iterable[Need]) -> bool:
+        return any(need.capability in self.lacks for need in needs)
 
 
 def load_backend(name: str) -> Backend | ImportError:
@@ -51,15 +55,22 @@ class EngineChooser:
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world = solids, solids.world
         self._asked = self._world.physics.engine
-        self._needs: dict[Capability, str] = {}
+        self._needs: dict[Need, str] = {}
         """With the first object that needed each, in quotes."""
         self._has_bodies = False
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
-        self._fresh: dict[Capability, str] = {}
+        self._fresh: dict[Need, str] = {}
         self._changed = self._world.watch(*capabilities.KEYS)
+        self._guarding = False
         self._unseen: dict[Node, None] = {}
         self._depths: Depths | None = Depths(solids.filters) if self._asked in ("auto", "pymunk") else None
         solids.listeners.append(self._solid_changed)
+
+    def watch(self, key: str) -> None:
+        """Takes account of a component that may need something of an engine."""
+        self._world.watch(key, into=self._changed)
+        if self._guarding:
+            self._world.checks.setdefault(key, []).append(self._check)
 
     def start(self, prefabs: Iterable[Blueprint]) -> None:
         """Refuses a scene that its named engine cannot run, and guards against later requests of that kind."""
@@ -75,24 +86,26 @@ class EngineChooser:
             self._guard()
             return
         for prefab in prefabs:
-            found, has_bodies = capabilities.of_blueprints(list(expand(prefab, prefab.identity.id or "prefab", None)))
+            found, has_bodies = capabilities.of_blueprints(
+                self._solids, list(expand(prefab, prefab.identity.id or "prefab", None))
+            )
             self._has_bodies |= has_bodies
-            for capability, id in found.items():
-                self.need(capability, f'"{id}"')
+            for need, id in found.items():
+                self.need(need, f'"{id}"')
 
     def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Backend:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
         self._survey(placed)
         if self._asked == "auto" and (self._choice is None or not running):
-            planar = self._has_bodies and "free bodies" not in self._needs
+            planar = self._has_bodies and _FREE not in self._needs
             self._choice = self._first_able(ORDER[not planar :])
         assert self._choice is not None
         if self._fresh:
-            if self._asked == "auto" and self._choice.lacks & self._fresh.keys():
+            if self._asked == "auto" and self._choice.lacks_any(self._fresh):
                 self._choice = self._first_able(ORDER[ORDER.index(self._choice.engine.name) :])
-            for capability, who in self._fresh.items():
-                if capability in self._choice.lacks:
-                    refusal = self._refusal(capability, who)
+            for need, who in self._fresh.items():
+                if need.capability in self._choice.lacks:
+                    refusal = self._refusal(need, who)
                     self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
             self._fresh.clear()
         if running and self._choice.engine.name != "pymunk":
@@ -108,7 +121,7 @@ class EngineChooser:
                 last = found
             elif not is_absent(name, found):
                 self._world.journal.warn(_unavailable(name, found))
-            if last is not None and not last.lacks & self._needs.keys():
+            if last is not None and not last.lacks_any(self._needs):
                 break
         return last or _required(names[-1])
 
@@ -123,15 +136,14 @@ class EngineChooser:
     def _survey(self, placed: Iterable[Solid]) -> None:
         self._solids.refresh()
         for node in self._changed.drain():
-            for key in capabilities.KEYS:
-                if node.alive and key in node.components:
-                    for capability in capabilities.of_component(node.components[key], node.pose[3:]):
-                        self.need(capability, f'"{node.id}"')
+            if node.alive:
+                for need in capabilities.of_components(self._solids, node.components, node.pose[3:]):
+                    self.need(need, f'"{node.id}"')
         solids = [self._solids.of[node] for node in self._unseen]
         self._unseen.clear()
         for solid in solids:
             self._note(solid)
-        if self._depths is None or (self._asked == "auto" and self._needs.keys() & {"free bodies", _DEPTH}):
+        if self._depths is None or (self._asked == "auto" and self._needs.keys() & {_FREE, _DEPTH}):
             return
         if clash := self._depths.note(solid for solid in (*solids, *placed) if solid.role == "rigid"):
             self.need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
@@ -139,49 +151,49 @@ class EngineChooser:
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic
         for capability in capabilities.of_solid(solid):
-            self.need(capability, f'"{solid.node.id}"')
+            self.need(Need(capability), f'"{solid.node.id}"')
 
-    def need(self, capability: Capability, who: str) -> None:
-        if capability not in self._needs:
-            self._needs[capability] = self._fresh[capability] = who
+    def need(self, need: Need, who: str) -> None:
+        if need not in self._needs:
+            self._needs[need] = self._fresh[need] = who
 
-    def _refuses(self, capability: Capability) -> bool:
-        return self._asked != "auto" and self._choice is not None and capability in self._choice.lacks
+    def _refuses(self, need: Need) -> bool:
+        return self._asked != "auto" and self._choice is not None and need.capability in self._choice.lacks
 
-    def _refusal(self, capability: Capability, who: str) -> str:
+    def _refusal(self, need: Need, who: str) -> str:
         assert self._choice is not None
+        capability, label = need
         remedy, why = 'Use engine = "auto" or "rapier"', ""
         if self._asked == "auto" and isinstance(error := load_backend("rapier"), ImportError):
             remedy, why = "Use Rapier", f" {_unavailable('rapier', error)}"
         other = f", or {capabilities.REMEDIES[capability]}" if capability in capabilities.REMEDIES else ""
         engine = self._choice.engine.name
-        return f"{who} needs {capability}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
+        return f"{who} needs {label or capability}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
 
     def _guard(self) -> None:
         if self._choice is not None and self._choice.lacks:
-            for key in (*capabilities.KEYS, "body", "conveyor"):
+            self._guarding = True
+            for key in (*capabilities.KEYS, "body", "conveyor", *(rules.key for rules in self._solids.rules)):
                 self._world.checks.setdefault(key, []).append(self._check)
             self._world.vetoes.append(self._veto)
 
     def _veto(self, entries: Sequence[Blueprint]) -> None:
-        for capability, id in capabilities.of_blueprints(entries)[0].items():
-            if self._refuses(capability):
-                raise JostleError(self._refusal(capability, f'"{id}"' if id else "The new object"))
+        for need, id in capabilities.of_blueprints(self._solids, entries)[0].items():
+            if self._refuses(need):
+                raise JostleError(self._refusal(need, f'"{id}"' if id else "The new object"))
 
     def _check(self, component: Any, node: Node | None) -> None:
         key = component.key
-        wanted: list[Capability] = []
-        if key in capabilities.KEYS:
-            wanted += capabilities.of_component(component, node.pose[3:] if node else None)
-        elif node and (solid := self._solid_of(node)):
+        wanted = list(capabilities.of_components(self._solids, {key: component}, node.pose[3:] if node else None))
+        if key in ("body", "conveyor") and node and (solid := self._solid_of(node)):
             body = component if key == "body" else node.get(Body) or DEFAULT_BODY
             conveyor = component if key == "conveyor" else node.get(Conveyor)
             if solid.role == "rigid" and (body.motion if key == "body" else solid.motion) == "dynamic":
-                wanted += [] if body.lock_2d else ["free bodies"]
-                wanted += ["moving conveyors"] if conveyor and any(conveyor.velocity) else []
-        for capability in wanted:
-            if self._refuses(capability):
-                raise FieldError(self._refusal(capability, f'"{node.id}"' if node else "The new object"))
+                wanted += [] if body.lock_2d else [_FREE]
+                wanted += [Need("moving conveyors")] if conveyor and any(conveyor.velocity) else []
+        for need in wanted:
+            if self._refuses(need):
+                raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))
 
     def _solid_of(self, node: Node) -> Solid | None:
         if not node.active:

@@ -13,7 +13,6 @@ from jostle.components import (
     Mesh,
     Shape,
     SoftBody,
-    Vehicle,
 )
 from jostle.components.body import Motion
 from jostle.components.schema.field_types import suggest
@@ -25,12 +24,13 @@ from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import capsule_form, convex_form
 from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.rules import Components, PhysicsRules
 from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, weigh
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 DEFAULT_COLLIDER = Collider()
-_KEYS = ("shape", "collider", "body", "conveyor", "water", "character", "vehicle", "soft_body", "cloth")
+_KEYS = ("shape", "collider", "body", "conveyor", "water", "character", "soft_body", "cloth")
 
 
 class Solids:
@@ -43,6 +43,7 @@ class Solids:
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.soft_parts: Callable[[Node, Collider], tuple[tuple[Part, ...], MassProperties] | None] = lambda *_: None
         """Set by the soft-body system, which owns the deforming surfaces."""
+        self.rules: list[PhysicsRules] = []
         self._changed = world.watch(*_KEYS, "scale", "parent", "children", "destroyed")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
@@ -53,6 +54,13 @@ class Solids:
         world.settle = self.settle
         world.checks.setdefault("collider", []).append(filters.admit)
         world.checks.setdefault("shape", []).append(self._check_mesh)
+
+    def add_rules(self, rules: PhysicsRules) -> None:
+        self.rules.append(rules)
+        self.world.watch(rules.key, into=self._changed)
+
+    def rules_of(self, components: Components) -> list[PhysicsRules]:
+        return [rules for rules in self.rules if rules.key in components and rules.applies(components)]
 
     def get(self, node: Node) -> Solid | None:
         self.refresh()
@@ -140,7 +148,19 @@ class Solids:
         return list(nodes)
 
     def _passes_down(self, node: Node) -> tuple[Motion | None, bool]:
-        return _nearest_motion(node), node.active and self._is_compound(node)
+        return self._nearest_motion(node), node.active and self._is_compound(node)
+
+    def _nearest_motion(self, node: Node | None) -> Motion | None:
+        while node is not None:
+            if "character" in node.components:
+                return "kinematic"
+            if body := node.get(Body):
+                return body.motion
+            for rules in self.rules_of(node.components):
+                if rules.motion:
+                    return rules.motion
+            node = node.parent
+        return None
 
     def _has_members(self, node: Node) -> bool:
         return node in self.of and bool(self.of[node].members)
@@ -218,10 +238,10 @@ class Solids:
                 return None
         if role is None:
             return None
-        body, vehicle, character = node.get(Body) or DEFAULT_BODY, node.get(Vehicle), node.get(Character)
+        body, extra, character = node.get(Body) or DEFAULT_BODY, self.rules_of(node.components), node.get(Character)
         motion: Motion = "dynamic" if role == "soft" else "kinematic"
         if role == "rigid":
-            motion = _nearest_motion(node) or "static"
+            motion = self._nearest_motion(node) or "static"
         mass = MASSLESS
         if character:
             x, y, z = node.scale
@@ -239,7 +259,7 @@ class Solids:
             if motion == "dynamic":
                 forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
                 shift = vectors.times(body.center_of_mass, node.scale)
-                mass = weigh(forms, vehicle.chassis_mass if vehicle else body.mass, shift)
+                mass = weigh(forms, next(filter(None, (rules.mass(node) for rules in extra)), body.mass), shift)
         conveyor = node.get(Conveyor)
         return Solid(
             node, node.slot, role, motion, parts, mass,
@@ -342,15 +362,3 @@ def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:
         if name not in model.materials:
             raise FieldError(f'is not a material of "{shape.file}". {suggest(name, model.materials)}', "surfaces", name)
     return model.warnings
-
-
-def _nearest_motion(node: Node | None) -> Motion | None:
-    while node is not None:
-        if "character" in node.components:
-            return "kinematic"
-        if body := node.get(Body):
-            return body.motion
-        if "vehicle" in node.components:
-            return "dynamic"
-        node = node.parent
-    return None

@@ -13,6 +13,7 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.queries.deferred import DeferredCasts
 from jostle.systems.physics.queries.system import Queries
+from jostle.systems.physics.rules import PhysicsRules
 from jostle.systems.physics.solid import Solid, union
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -30,6 +31,10 @@ class Physics:
         self.contacts = Contacts(self.dynamics, watch_all=watch_all)
         self.queries = Queries(self.dynamics)
         self.deferred = DeferredCasts()
+
+    def add_rules(self, rules: PhysicsRules) -> None:
+        self.solids.add_rules(rules)
+        self.dynamics.chooser.watch(rules.key)
 
     def set_groups(self, groups: Iterable[CollisionGroup]) -> None:
         self.filters.regroup(groups)

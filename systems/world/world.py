@@ -124,13 +124,14 @@ class World:
 
     # Hearing of changes
 
-    def watch(self, *keys: str) -> Watch:
+    def watch(self, *keys: str, into: Watch | None = None) -> Watch:
         """Collects each object whose component with one of these keys is added, changed or removed.
 
         Creating, enabling, disabling or destroying an object counts as a change to all of its components.
         The other keys are "scale", "parent", "children", "offset" (a child's local pose) and "destroyed".
         """
-        watch = Watch({node: None for node in self.nodes.values() if any(key in node.components for key in keys)})
+        watch = Watch() if into is None else into
+        watch.update((node, None) for node in self.nodes.values() if any(key in node.components for key in keys))
         for key in keys:
             self._watches.setdefault(key, []).append(watch)
         return watch

@@ -12,6 +12,7 @@ from jostle.systems.base import vectors
 from jostle.systems.features.joints.chains import chain_needs
 from jostle.systems.features.joints.state import JointState, drive_of, placement_of, settings_of
 from jostle.systems.physics.backend import JointDef
+from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
@@ -141,7 +142,7 @@ class Joints(esper.Processor):
         for capability, link in chain_needs(
             newly_joined, self._links_on, vectors.length(physics.gravity), 1 / physics.rate
         ):
-            self._core.dynamics.chooser.need(capability, f'"{link.node.id}"')
+            self._core.dynamics.chooser.need(Need(capability), f'"{link.node.id}"')
 
     def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""

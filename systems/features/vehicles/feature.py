@@ -1,7 +1,9 @@
+from jostle.systems.features.vehicles.rules import VehicleRules
 from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
+    app[Physics].add_rules(VehicleRules())
     app.add_processor("forces", app.add(Vehicles(app[Physics])))
