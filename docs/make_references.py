@@ -26,9 +26,8 @@ from jostle.components.schema.field_types import (
 )
 from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
 from jostle.components.shapes import SHAPES
-from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.mcp.server import TOOLS
-from jostle.runtime.scenes.schema import CHILDREN_DOC, PREFAB_DOC
+from jostle.runtime.scenes.schema import CHILDREN_DOC, LUA_ANNOTATIONS, PREFAB_DOC
 from jostle.systems.base.files import write_atomically
 from jostle.systems.features.input.state import KEYS
 

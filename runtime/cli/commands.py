@@ -116,7 +116,7 @@ def _demo(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from jostle.runtime.cli.checking import check
+    from jostle.runtime.scenes.checking import check
 
     problems, summary = check(options.path)
     say("\n".join([*problems, summary]), sys.stderr if problems else sys.stdout)

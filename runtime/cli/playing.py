@@ -15,6 +15,7 @@ from jostle.components.schema.field_types import show
 from jostle.runtime.api.game import Game
 from jostle.runtime.cli.terminal import stops_as_interrupts, stops_ignored
 from jostle.runtime.replay.recording import Recording
+from jostle.runtime.scenes.checking import counted
 from jostle.runtime.scenes.documents import parse
 from jostle.systems.base.files import check_writable, read_text
 from jostle.systems.base.journal import Journal
@@ -29,10 +30,6 @@ def say(text: str, stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
     print(text.translate(_CONTROL).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 @stops_as_interrupts()

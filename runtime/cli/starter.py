@@ -2,17 +2,16 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Choice, read_within
+from jostle.runtime.scenes.checking import new_id
 from jostle.runtime.scenes.scene import PACKAGE
-from jostle.runtime.scenes.schema import prefab_schema, scene_schema
+from jostle.runtime.scenes.schema import LUA_ANNOTATIONS, prefab_schema, scene_schema
 
 TEMPLATES = PACKAGE / "assets" / "templates"
-LUA_ANNOTATIONS = PACKAGE / "assets" / "editor" / "jostle.lua"
 _TEMPLATE_ID = b"jostle.starter"
 _LUA_SETTINGS = {
     "runtime.version": "Lua 5.4",
@@ -21,12 +20,6 @@ _LUA_SETTINGS = {
     # Callbacks are lower-case globals, and each script defines its own.
     "diagnostics.disable": ["lowercase-global", "duplicate-set-field"],
 }
-
-
-def new_id(folder: Path) -> str:
-    """The folder's name, and random digits so that two games called "game" do not share their saves."""
-    name = "-".join(re.findall(r"[a-z0-9]+", os.path.basename(os.path.abspath(folder)).lower()))[:40]
-    return f"{name or 'game'}.{os.urandom(4).hex()}"
 
 
 def write_starter(folder: Path, template: str = "3d") -> None:

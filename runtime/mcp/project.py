@@ -6,8 +6,9 @@ from pathlib import Path
 
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
-from jostle.runtime.cli.checking import rehearse, script_problems
+from jostle.runtime.scenes.checking import script_problems
 from jostle.runtime.scenes.editing import SceneFile
+from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, locate_scene
 from jostle.runtime.scenes.tables import Table
 from jostle.systems.base.files import GameFolder
@@ -33,8 +34,8 @@ class Project:
         before, earlier = file.scene, file.problems
         with file.together():
             yield file, answer
-        problems, warnings = (file.problems, []) if file.problems else _rehearsed(file.scene)
-        if problems and not earlier and problems != _rehearsed(before)[0]:
+        problems, warnings = (file.problems, []) if file.problems else _build_problems(file.scene)
+        if problems and not earlier and problems != _build_problems(before)[0]:
             raise JostleError("\n".join(problems))
         if in_lua := script_problems(file.scene):
             known = script_problems(before)
@@ -57,9 +58,9 @@ class Project:
         return found
 
 
-def _rehearsed(scene: Scene) -> tuple[list[str], list[str]]:
+def _build_problems(scene: Scene) -> tuple[list[str], list[str]]:
     """What only building the scene's physics can refuse, and what it warns of."""
     try:
-        return [], [line.removeprefix("warning: ") for line in rehearse(scene).splitlines()[1:]]
+        return [], dry_run(scene)[1]
     except JostleError as error:
         return [str(error)], []

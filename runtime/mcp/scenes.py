@@ -1,9 +1,9 @@
 """Tools for what belongs to the whole scene."""
 
 from jostle.components.schema.fields import Record
-from jostle.runtime.cli.checking import check
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
+from jostle.runtime.scenes.checking import check
 from jostle.runtime.scenes.scene import Scene
 from jostle.runtime.scenes.schema import header_properties
 from jostle.runtime.scenes.tables import Table, object_table

@@ -4,9 +4,9 @@ from jostle.components import JostleError
 from jostle.components.limits import MAX_SCENE_BYTES
 from jostle.components.schema.field_types import TEXT, FilePath
 from jostle.components.schema.fields import Record, setting
-from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
+from jostle.runtime.scenes.schema import LUA_ANNOTATIONS
 from jostle.runtime.scenes.tables import Table
 from jostle.systems.base.files import write_atomically
 from jostle.systems.scripting.runtime import syntax_problem

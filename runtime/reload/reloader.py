@@ -3,19 +3,16 @@
 import math
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from jostle.components import JostleError, Material, Mesh
-from jostle.runtime.cli.checking import rehearse
 from jostle.runtime.reload.patching import Patch, fingerprint, needs_restart
 from jostle.runtime.reload.truncation import scene_loses, script_loses
 from jostle.runtime.reload.watching import Watcher
+from jostle.runtime.replay.runner import Runner
+from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import load_scene
 from jostle.systems.base.files import is_script
 from jostle.systems.scripting.runtime import syntax_problem
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 _SCENE = ""
 GRACE = 2.0
@@ -27,7 +24,7 @@ class _Unfinished(Exception):
 
 
 class Reloader:
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Runner) -> None:
         self._game = game
         self._watcher = Watcher(game.simulation.scene.folder)
         self._problems: dict[str, str] = {}
@@ -140,7 +137,7 @@ class Reloader:
             if patient:
                 raise _Unfinished
             raise JostleError(f"{min(self._emptied)} is empty, so the game runs on as it was. Save it again.")
-        rehearse(new)
+        dry_run(new)
         game.rewindable = False
         if needs_restart(old, new):
             game.change_scene(new)

@@ -7,34 +7,41 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import CollisionGroup, FieldError, JostleError, PhysicsSettings
+from jostle.components.body import VELOCITY
+from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.notation import json_notation
 from jostle.components.schema.field_types import (
     DATA,
     FLAG,
     NAME,
     TEXT,
+    VECTOR,
     Choice,
     Integer,
     ListOf,
     MapOf,
     Maybe,
+    Number,
+    Vector,
     read_within,
     show,
 )
 from jostle.components.schema.fields import Nested, Record, setting
 from jostle.components.settings import ENGINE
-from jostle.runtime.api.game_object import GameObject, node_in
+from jostle.components.spatial import ZERO
 from jostle.runtime.replay.release import VERSION
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.base.files import read_text, write_atomically
 from jostle.systems.features.input.state import InputEvent
 from jostle.systems.features.saves.saves import StoredValue
+from jostle.systems.world import access
 
 FORMAT = 2
 SEED = Integer(-1e15, 1e15)
 HASH_LENGTH = 8
 _STEP = Integer(0, 1e15)
+_PUSH = Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))
 _MANY = 10**8
 _ACTIONS = ("set", "impulse", "force", "velocity", "physics", "groups", "restart")
 
@@ -59,14 +66,16 @@ class Edit(Record):
         if self.action == "physics":
             setattr(simulation.world.physics, PhysicsSettings.field_name(str(first)), second)
             return
-        target = GameObject(simulation, node_in(simulation, self.id))
+        node = simulation.world.require(read_within(NAME, self.id, "id"))
+        simulation.world.settle()
         if self.action == "set":
-            target.set(first, second, third)
+            access.set_field(node, NAME.read(first), NAME.read(second), third)
         elif self.action == "velocity":
-            target.velocity = target.velocity if first is None else first
-            target.angular_velocity = target.angular_velocity if second is None else second
+            for name, value in (("velocity", first), ("angular_velocity", second)):
+                node.write_live(name, read_within(VELOCITY, node.read_live(name) if value is None else value, name))
         else:
-            (target.add_impulse if self.action == "impulse" else target.add_force)(first, second)
+            push, point = read_within(_PUSH, first, self.action), read_within(Maybe(VECTOR), second, "point")
+            simulation.core.motions.push(node, push, ZERO, point, instant=self.action == "impulse")
 
 
 class _Stored(Record):

@@ -5,8 +5,9 @@ from jostle.components.schema.catalog import BUILT_IN
 from jostle.components.schema.field_types import NAME, Schema
 from jostle.components.schema.fields import Nested, Record
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
-from jostle.runtime.scenes.scene import FORMAT, Header
+from jostle.runtime.scenes.scene import FORMAT, PACKAGE, Header
 
+LUA_ANNOTATIONS = PACKAGE / "assets" / "editor" / "jostle.lua"
 PREFAB_DOC = "The name of a prefab. This object's keys override the prefab's."
 CHILDREN_DOC = "Objects that have this one as their parent."
 _AN_OBJECT = {"$ref": "#/definitions/object"}

@@ -1,6 +1,6 @@
 """One scene while it runs: its systems, and the order of a step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import esper
 
@@ -8,14 +8,16 @@ from jostle.components import JostleError
 from jostle.runtime.scenes.scene import Scene
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.base.journal import Journal
+from jostle.systems.base.output import Output
 from jostle.systems.features import FEATURES
+from jostle.systems.features.input.state import Input
 from jostle.systems.physics.contacts import Event
 from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
-from jostle.systems.scripting.stage import Session, Stage
+from jostle.systems.scripting.stage import Stage
 from jostle.systems.scripting.system import Scripting
-from jostle.systems.world.app import App
+from jostle.systems.world.app import App, Feature
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner, duplicate, expand
 from jostle.systems.world.world import World
@@ -27,9 +29,17 @@ _DESTROY_ROUNDS = 4
 class Simulation:
     @collector_paused()
     def __init__(
-        self, scene: Scene, session: Session, journal: Journal, *, engine: str | None, all_contacts: bool, step: int = 0
+        self,
+        scene: Scene,
+        journal: Journal,
+        persistent: list[object],
+        features: Iterable[Feature],
+        *,
+        engine: str | None,
+        all_contacts: bool,
+        step: int,
     ) -> None:
-        self.scene, self.input, self.output = scene, session.input, session.output
+        self.scene = scene
         physics = scene.physics.copy()
         physics.engine = engine or physics.engine
         self.world = world = World(physics, scene.folder, journal, scene.catalog)
@@ -38,10 +48,11 @@ class Simulation:
             journal.warn(warning)
         self.core = core = Physics(world, scene.groups, watch_all=all_contacts)
         core.filters.layers = list(scene.layers or core.filters.layers)
-        self.app = app = App(world, FEATURES)
+        self.app = app = App(world, (*FEATURES, *features), persistent)
+        self.input, self.output = app[Input], app[Output]
         self.spawner, own_gravity = Spawner(world, scene.prefabs), OwnGravity(core)
-        self.scripts = Scripting(Stage(session, scene.file, core, self.spawner, own_gravity, app))
-        for resource in (core, self.spawner, self.scripts, session.input, session.output):
+        self.scripts = Scripting(Stage(scene.file, core, self.spawner, own_gravity, app))
+        for resource in (core, self.spawner, self.scripts):
             app.add(resource)
         self.user_systems: list[Callable[[float], object]] = []
         self.contact_listeners: dict[Node, list[Callable[[Event], None]]] = {}
@@ -62,8 +73,8 @@ class Simulation:
         add("cleanup", core.motions.drop_paused_forces, name="destroy", while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         prefabs = [entry for name, top in scene.prefabs.items() for entry in expand(top, name, None)]
-        app.install_for(component for entry in prefabs for component in entry.components)
         try:
+            app.install_for(component for entry in prefabs for component in entry.components)
             self.spawner.create([duplicate(entry) for entry in scene.objects])
             core.solids.refresh()
             core.dynamics.start(list(scene.prefabs.values()))

@@ -45,7 +45,7 @@ class Player:
         self.inspector: Inspector | None = None
         """While it is shown."""
         self.viewer, self.notices, self.pacer = Viewer(game, views), Notices(), Pacer()
-        self.audio = Audio(game.output, game.journal)
+        self.audio = Audio(game.journal)
         self.controls = Controls(self)
         self._last_step, self._video = math.inf if steps is None else game.steps + steps, video
         self._renderer = Renderer()
@@ -85,7 +85,7 @@ class Player:
         if not self.paused:
             for _ in self.pacer.steps(elapsed, self.game.simulation.world.dt):
                 self._step()
-        self.audio.update(self.game.simulation.world.folder)
+        self.audio.update(self.game.simulation.app)
         started = time.perf_counter()
         self._draw()
         self.window.flip()

@@ -12,8 +12,10 @@ from jostle.runtime.api.game_object import ContactEvent, GameObject
 from jostle.runtime.api.queries import ContactPoint, Filter, Hit, RayBatch
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
+from jostle.systems.world.app import App
 
 __all__ = [
+    "App",
     "ContactEvent",
     "ContactPoint",
     "Filter",

@@ -19,7 +19,7 @@ from jostle.systems.scripting.bindings.services import ServiceBindings
 from jostle.systems.scripting.bindings.shapes import ShapeBindings
 from jostle.systems.scripting.mirror import Mirror
 from jostle.systems.scripting.runtime import Lua, data, split_problem, text
-from jostle.systems.scripting.stage import Stage
+from jostle.systems.scripting.stage import GameState, Stage
 from jostle.systems.world.node import Node
 
 INLINE = "inline script"
@@ -59,8 +59,8 @@ class Host:
         for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
             bindings = group(self)
             functions |= {name: self._guarded(getattr(bindings, name)) for name in vars(group) if name[0] != "_"}
-        self.lua = Lua(functions, stage.session.seed + self.world.step, self.world.step)
-        self.lua.enter(b"set_state", self.lua.to_lua(stage.session.state))
+        self.lua = Lua(functions, stage.app[GameState].seed + self.world.step, self.world.step)
+        self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
         stage.core.solids.listeners.append(self._solid_changed)
 
     def run(self, entry: bytes, *arguments: Any) -> Any:

@@ -12,7 +12,7 @@ from jostle.systems.base import vectors
 from jostle.systems.physics.contacts import Event, Pair
 from jostle.systems.physics.queries.results import ContactPoint
 from jostle.systems.physics.solid import Solid
-from jostle.systems.scripting.stage import Stage
+from jostle.systems.scripting.stage import GameState, Stage
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
@@ -141,14 +141,14 @@ class Scripting(esper.Processor):
     def shared_state(self, *, leaving: bool = False) -> dict[Any, Any]:
         """A copy of `game.state`."""
         if self._host is None:
-            return dict(self._stage.session.state)
+            return dict(self._stage.app[GameState].values)
         from jostle.systems.scripting.runtime import from_lua
 
         state = from_lua(self._host.run(b"get_state", leaving))
         return dict(enumerate(state, 1)) if isinstance(state, list) else state
 
     def set_shared_state(self, state: dict[Any, Any]) -> None:
-        self._stage.session.state = state
+        self._stage.app[GameState].values = state
         if self._host:
             self._host.run(b"set_state", self._host.lua.to_lua(state))
 

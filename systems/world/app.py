@@ -14,7 +14,7 @@ from jostle.systems.world.world import World
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Feature:
     """An entry in the list of features."""
 
@@ -35,12 +35,16 @@ class Feature:
 class App:
     """One scene's world, its schedule, and whatever the layers and features have added, found by type."""
 
-    def __init__(self, world: World, features: Iterable[Feature]) -> None:
+    def __init__(self, world: World, features: Iterable[Feature], persistent: list[Any]) -> None:
+        """`persistent` holds the resources that outlive the scene. Each scene of a run is given the same list."""
         self.world, self.schedule = world, Schedule()
         self.features = tuple(features)
         self._added: dict[type, list[Any]] = {}
         self._installed: set[Feature] = set()
         self._installing: Feature | None = None
+        self._persistent = persistent
+        for resource in persistent:
+            self.add(resource)
         for feature in self.features:
             for key, _, field in (entry.partition(".") for entry in feature.keys):
                 world.checks.setdefault(key, []).append(partial(self._notice, feature, field))
@@ -50,6 +54,12 @@ class App:
         for kind in type(thing).__mro__[:-1]:
             self._added.setdefault(kind, []).append(thing)
         return thing
+
+    def keep(self, kind: type[T]) -> T:
+        """The resource of a type that lasts through restarts and changes of scene. It is made on first use."""
+        if not self.all(kind):
+            self._persistent.append(self.add(kind()))
+        return self[kind]
 
     def all(self, kind: type[T]) -> list[T]:
         """Everything of a type that has been added. The list is live: it grows as features are installed."""

@@ -18,9 +18,9 @@ import pytest
 import jostle
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
-from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.scene import Header, read_scene
+from jostle.runtime.scenes.schema import LUA_ANNOTATIONS
 from jostle.systems.base.files import GameFolder
 from jostle.systems.scripting.runtime import syntax_problem
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from jostle.components import limits
-from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.scenes.scene import Header
+from jostle.runtime.scenes.schema import LUA_ANNOTATIONS
 from jostle.systems.scripting.advice import CALLBACKS
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -6,6 +6,7 @@ import pytest
 
 import jostle
 from jostle.runtime.cli.commands import DEMOS
+from jostle.systems.features.audio.queue import SoundQueue
 from jostle.systems.features.cameras.system import Cameras
 from support import near
 
@@ -29,8 +30,10 @@ class Player:
 
     def heard(self):
         """The names of the sounds since it was last asked."""
-        names = [sound.path.split("/")[-1][:-4] for sound in self.game.output.sounds if hasattr(sound, "path")]
-        self.game.output.sounds.clear()
+        names = [
+            sound.path.split("/")[-1][:-4] for sound in self.game.simulation.app[SoundQueue] if hasattr(sound, "path")
+        ]
+        self.game.simulation.app[SoundQueue].clear()
         return names
 
 

@@ -7,7 +7,8 @@ from typing import Any
 from jostle.components import JostleError
 from jostle.systems.base.files import GameFolder
 from jostle.systems.base.journal import Journal
-from jostle.systems.base.output import Output, Sound
+from jostle.systems.features.audio.queue import Sound, SoundQueue
+from jostle.systems.world.app import App
 
 _MOST_VOICES = 32
 _MOST_CACHED = 64
@@ -16,25 +17,26 @@ _SAME_AT_ONCE = 3
 
 
 class Audio:
-    def __init__(self, output: Output, journal: Journal) -> None:
-        self._output, self._journal = output, journal
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
         self.voices: dict[int, Any] = {}
         """The pyglet player of each sound that is playing, by handle, oldest first."""
         self._sources: dict[tuple[Path, int], Any] = {}
 
-    def update(self, folder: GameFolder) -> None:
+    def update(self, app: App) -> None:
+        requests = app[SoundQueue]
         for handle in [handle for handle, player in self.voices.items() if player.source is None]:
             self._stop(handle)
         started: list[str] = []
-        while self._output.sounds:
-            request = self._output.sounds.popleft()
+        while requests:
+            request = requests.popleft()
             if request is None:
                 self.stop_all()
             elif not isinstance(request, Sound):
                 self._stop(request)
             elif request.loop or started.count(request.path) < _SAME_AT_ONCE:
                 started.append(request.path)
-                self._start(request, folder)
+                self._start(request, app.world.folder)
 
     def stop_all(self) -> None:
         for handle in list(self.voices):

@@ -9,9 +9,8 @@ from lupa import lua54
 
 import jostle
 from jostle.components import JostleError
-from jostle.runtime.cli.starter import LUA_ANNOTATIONS
 from jostle.runtime.scenes.scene import PACKAGE
-from jostle.runtime.scenes.schema import prefab_schema, scene_schema
+from jostle.runtime.scenes.schema import LUA_ANNOTATIONS, prefab_schema, scene_schema
 
 VALIDATOR = jsonschema.Draft7Validator(scene_schema())
 PREFAB_VALIDATOR = jsonschema.Draft7Validator(prefab_schema())

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import jostle
-from jostle.runtime.cli.checking import check
 from jostle.runtime.reload.reloader import Reloader
+from jostle.runtime.scenes.checking import check
 
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 FILES = {

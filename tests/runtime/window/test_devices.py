@@ -26,8 +26,8 @@ def speaker(tmp_path):
 
     def start(code):
         game = jostle.Game({"objects": [{"script": lua(f"function init() {code} end")}]}, folder=tmp_path)
-        made.append((game, audio := Audio(game.output, game.journal)))
-        audio.update(game.simulation.world.folder)
+        made.append((game, audio := Audio(game.journal)))
+        audio.update(game.simulation.app)
         assert not game.journal.errors
         return game, audio
 
@@ -43,7 +43,7 @@ def test_a_sound_plays_as_asked_and_says_nothing_of_a_missing_device(speaker, ca
     assert (player.playing, player.volume, player.pitch, player.loop) == (True, 0.5, 2, True)
     assert player.source.duration == near(0.05)
     game.change_scene(jostle.Game().simulation.scene)
-    audio.update(game.simulation.world.folder)
+    audio.update(game.simulation.app)
     assert not audio.voices and not player.playing
     assert not game.journal.warnings and capfd.readouterr() == ("", "")
 
@@ -56,7 +56,7 @@ def test_a_finished_sound_is_let_go_and_a_loop_is_not(speaker):
     while len(audio.voices) > 1 and time.monotonic() < deadline:
         time.sleep(0.02)
         pyglet.app.platform_event_loop.dispatch_posted_events()
-        audio.update(game.simulation.world.folder)
+        audio.update(game.simulation.app)
     assert [player.loop for player in audio.voices.values()] == [True]
 
 

@@ -1,5 +1,6 @@
 """What `jostle check` does. No script is run."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -7,26 +8,25 @@ from pathlib import Path
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.components.script import scripts_in
-from jostle.runtime.cli.playing import counted
-from jostle.runtime.cli.starter import new_id
 from jostle.runtime.scenes.documents import SceneError
+from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
-from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.base.files import beside, is_script
-from jostle.systems.base.journal import Journal
-from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.runtime import syntax_problem
-from jostle.systems.scripting.stage import Session
 from jostle.systems.world.spawning import expand
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 
 
-class _Idle:
-    def load_scene(self, path: str) -> None: ...
-    def restart(self) -> None: ...
-    def quit(self) -> None: ...
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def new_id(folder: Path) -> str:
+    """The folder's name, and random digits so that two games called "game" do not share their saves."""
+    name = "-".join(re.findall(r"[a-z0-9]+", os.path.basename(os.path.abspath(folder)).lower()))[:40]
+    return f"{name or 'game'}.{os.urandom(4).hex()}"
 
 
 def check(path: Path) -> tuple[list[str], str]:
@@ -39,7 +39,8 @@ def check(path: Path) -> tuple[list[str], str]:
     notes = ""
     if not problems:
         try:
-            notes = rehearse(scene)
+            engine, found = dry_run(scene)
+            notes = "\nwarning: ".join([f"on {engine}.", *found])
         except JostleError as error:
             problems.append(str(error))
     problems += script_problems(scene)
@@ -55,15 +56,6 @@ def check(path: Path) -> tuple[list[str], str]:
         )
     notes = "\n".join(lines)
     return [], f"{file} is fine: {counted(len(scene.objects), 'object')}, {notes}"
-
-
-def rehearse(scene: Scene) -> str:
-    """Builds the scene's physics, which finds what only an engine can refuse. Gives the engine and any warnings."""
-    journal = Journal()
-    simulation = Simulation(scene, Session(_Idle(), 0, Saves(None, journal)), journal, engine=None, all_contacts=False)
-    engine = simulation.core.dynamics.engine.name
-    simulation.close()
-    return "\n".join([f"on {engine}.", *(f"warning: {warning}" for warning in journal.warnings)])
 
 
 def _case_warnings(scene: Scene) -> list[str]:

@@ -1,0 +1,139 @@
+"""Runs a game while recording its input, or from a recording, and rewinds it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from jostle.components import JostleError
+from jostle.components.schema.field_types import Integer, read_within
+from jostle.runtime.replay.recording import Edit, Recording
+from jostle.runtime.replay.release import VERSION
+from jostle.runtime.scenes.manager import SceneManager
+from jostle.runtime.scenes.report import state_hash
+from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id
+from jostle.systems.base.game_lock import members_take_turns
+from jostle.systems.base.journal import Journal
+from jostle.systems.features.saves.saves import Saves
+from jostle.systems.world.app import Feature
+
+_MOST_KEPT_EVENTS = 100_000
+"""Input is kept for stepping back. This is half an hour of a moving mouse, and some tens of megabytes."""
+
+
+@members_take_turns(but=("replaying",))
+class Runner(SceneManager):
+    """A running game, as the window and the reloader see it. `Game` adds the Python API."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        journal: Journal,
+        recording: Recording,
+        *,
+        engine: str | None,
+        features: Iterable[Feature],
+        keep_saves: bool,
+        record: bool,
+        replay: bool,
+    ) -> None:
+        recorded = ("auto" if recording.automatic else recording.engine) if replay else None
+        seed, all_contacts = recording.seed, recording.all_contacts
+        super().__init__(journal, engine=engine or recorded, seed=seed, all_contacts=all_contacts, features=features)
+        self.recording = recording
+        """The input so far. It has the hashes that a replay checks only if `record` was given."""
+        self.diverged_at: int | None = None
+        """The first step at which a replay differed from a recording made by this release."""
+        self.rewindable = True
+        """False once something that the recording does not hold, such as a reload, has changed the run."""
+        self._first_scene, self._hashing, self._replay_length = scene, record, len(recording.hashes)
+        if replay or not keep_saves:
+            self._begin(Saves(None, journal, recording.saves))
+        else:
+            own_folder = scene.folder.root / scene.file if scene.folder.root == PACKAGE else scene.folder.root
+            self._begin(Saves(own_folder, journal, id=game_id(scene, journal.warn)))
+        if not replay:
+            recording.engine, recording.automatic = self.engine, self.physics.engine == "auto"
+        elif engine is None and self.engine != recording.engine:
+            self._engine = recording.engine
+            self._begin_again(recording.saves)
+
+    @property
+    def replaying(self) -> bool:
+        return self.steps < self._replay_length
+
+    def state_hash(self) -> str:
+        return state_hash(self._live())
+
+    def save_recording(self, path: str | Path) -> None:
+        if not self._hashing:
+            raise JostleError("This game was not recorded. Make it with record=True.")
+        self.recording.saves = self.saves.at_start
+        self.recording.save(path)
+
+    def perform(self, id: str | None, action: str, *arguments: Any) -> None:
+        """Makes a change by hand in such a way that the recording holds it."""
+        edit = Edit(step=self.steps, id=id, action=action, arguments=arguments)
+        edit.apply(self._live(), self.restart)
+        self.recording.edits.setdefault(self.steps, []).append(edit)
+
+    def rewind(self, step: int) -> None:
+        """Goes back, by running the game again from its start with the same input."""
+        step = read_within(Integer(0, self._live().world.step), step, "step")
+        if not self.rewindable:
+            raise JostleError(
+                "The game has been reloaded, or has run too long, to go over its past. Restart Jostle to step back."
+            )
+        listener, self.journal.listener = self.journal.listener, None
+        saves, length, waiting = self.saves, self._replay_length, self.input.waiting()
+        if not length:
+            self.recording.cut(step)
+        self._replay_length = max(length, step)
+        self._begin_again(saves.at_start)
+        self.step(step)
+        self.saves.take_over(saves)
+        for event in () if length else waiting:
+            self.input.feed(event)
+        self._replay_length, self.journal.listener = length, listener
+        self._sounds.clear()
+
+    def _begin(self, saves: Saves) -> None:
+        self._reset(saves)
+        self._matching = True
+        self.input.screen = self._first_scene.window.size
+        for event in self.recording.input if self._replay_length else ():
+            self.input.feed(event)
+        self._enter_scene(self._build(self._first_scene))
+
+    def _begin_again(self, saved: dict[str, Any]) -> None:
+        self.simulation.close()
+        self.journal.clear()
+        self._begin(Saves(None, self.journal, saved))
+
+    def _step_once(self) -> None:
+        if self.replaying:
+            self._replay_step()
+            return
+        super()._step_once()
+        self.recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)
+        if not self._hashing and len(self.recording.input) > _MOST_KEPT_EVENTS:
+            self.recording.cut(0)
+            self.rewindable = False
+
+    def _replay_step(self) -> None:
+        recording = self.recording
+        for edit in recording.edits.get(self.steps, ()):
+            try:
+                edit.apply(self._live(), lambda: self._switch_to(self.simulation.scene))
+            except JostleError as error:
+                self.journal.warn(f"A recorded edit could not be made. {error}")
+        super()._step_once()
+        if self._matching and recording.differs(self.steps, self.state_hash):
+            self._matching = False
+            if recording.release == VERSION:
+                self.diverged_at = self.diverged_at or self.steps
+            else:
+                maker = f"Jostle {recording.release}" if recording.release else "an earlier Jostle"
+                self.journal.warn(
+                    f"This recording was made by {maker}, and this is {VERSION}, so the run may differ from step "
+                    f"{self.steps} on. Its input still plays to the end."
+                )

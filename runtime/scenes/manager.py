@@ -1,0 +1,175 @@
+"""Runs one scene at a time, and changes from one to the next between steps."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jostle.components import JostleError, PhysicsSettings
+from jostle.components.schema.field_types import FilePath, Integer, read_within, show
+from jostle.runtime.scenes.scene import Scene, load_scene
+from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
+from jostle.systems.base.journal import Journal
+from jostle.systems.base.output import Output
+from jostle.systems.features.audio.queue import SoundQueue
+from jostle.systems.features.input.state import Input
+from jostle.systems.features.saves.saves import Saves
+from jostle.systems.scripting.stage import GameState, SceneControl
+from jostle.systems.world.app import Feature
+
+_COUNT = Integer(0, 1e15)
+
+
+# These take no turn, so that another thread may watch or stop a long `step`.
+@members_take_turns(but=("quit", "holding_scene", "physics", "steps"))
+class SceneManager(SceneControl):
+    def __init__(
+        self,
+        journal: Journal,
+        *,
+        engine: str | None = None,
+        seed: int = 0,
+        all_contacts: bool = False,
+        features: Iterable[Feature] = (),
+    ) -> None:
+        self.journal = journal
+        self._engine, self._seed, self._all_contacts, self._features = engine, seed, all_contacts, tuple(features)
+        self._systems: list[Callable[[float], object]] = []
+        self._closed = self._in_step = False
+
+    @property
+    def physics(self) -> PhysicsSettings:
+        """Assign to its `gravity` to change it."""
+        return self.simulation.world.physics
+
+    @property
+    def engine(self) -> str:
+        return self.simulation.core.dynamics.engine.name
+
+    @property
+    def steps(self) -> int:
+        return self.simulation.world.step
+
+    def step(self, count: int = 1) -> None:
+        """Stops early if the game quits."""
+        self._live()
+        if self._in_step:
+            raise JostleError("step() was called from inside a step. Let the current one finish.")
+        self._in_step = True
+        try:
+            for _ in range(count if count == 1 and type(count) is int else read_within(_COUNT, count, "count")):
+                if self.finished:
+                    break
+                self._step_once()
+        finally:
+            self._in_step = False
+
+    def load_scene(self, path: str) -> None:
+        """`path` is relative to the game's folder. A bad scene raises now; a good one starts when the step ends."""
+        scene, path = self._live().scene, read_within(FilePath(".toml", ".json"), path, "path")
+        self.change_scene(load_scene(scene.folder, path, scene.catalog))
+
+    def restart(self) -> None:
+        self.change_scene(self._live().scene)
+
+    def change_scene(self, scene: Scene) -> None:
+        if not isinstance(scene, Scene):
+            raise JostleError(f"change_scene needs a Scene, but got {show(scene)}. For a file, use load_scene.")
+        self._next_scene: Scene | None = scene
+        if not self._in_step:
+            self._switch_to(scene)
+
+    @contextmanager
+    def holding_scene(self) -> Iterator[None]:
+        """For running scripts between steps: a scene change that they ask for waits for the next step."""
+        with turn():
+            outer, self._in_step = self._in_step, True
+            try:
+                self.simulation.world.ecs.select()
+                yield
+            finally:
+                self._in_step = outer
+
+    def quit(self) -> None:
+        self.finished = True
+
+    def close(self) -> None:
+        if self._in_step:
+            raise JostleError("A game cannot be closed from inside its own step. Call quit().")
+        if not self._closed:
+            self._closed = True
+            self._leave_scene()
+
+    @takes_turns
+    def _live(self) -> Simulation:
+        if self._closed:
+            raise JostleError("This game has been closed. Make a new one.")
+        self.simulation.world.ecs.select()
+        self.simulation.world.sync()
+        return self.simulation
+
+    def _reset(self, saves: Saves) -> None:
+        """Starts a run, with new resources of the kind that outlive a scene. Features add theirs with `App.keep`."""
+        self.time, self.finished, self._next_scene = 0.0, False, None
+        self.saves, self.input, self.output, self._sounds = saves, Input(), Output(), SoundQueue()
+        self.input.warn = self.journal.warn
+        self._state = GameState(self._seed)
+        self._persistent: list[Any] = [self, self._state, saves, self.input, self.output, self._sounds]
+
+    def _build(self, scene: Scene, step: int = 0) -> Simulation:
+        options: dict[str, Any] = {"engine": self._engine, "all_contacts": self._all_contacts, "step": step}
+        return Simulation(scene, self.journal, self._persistent, self._features, **options)
+
+    def _enter_scene(self, simulation: Simulation) -> None:
+        self.simulation, simulation.user_systems = simulation, self._systems
+        self.input.actions, self.input.captured = simulation.scene.actions, False
+        self._start_scripts()
+
+    def _start_scripts(self) -> None:
+        with self.holding_scene():
+            self.simulation.scripts.start_new()
+
+    def _leave_scene(self) -> None:
+        simulation = self.simulation
+        try:
+            with self.holding_scene():
+                simulation.scripts.farewell(list(simulation.world.nodes.values()), destroyed=False)
+            self._state.values = simulation.scripts.shared_state(leaving=not self._closed)
+        finally:
+            self._next_scene = None
+            simulation.close()
+
+    def _switch_to(self, scene: Scene) -> None:
+        self._next_scene = None
+        try:
+            simulation = self._build(scene, self.steps)
+        except JostleError as error:
+            self.simulation.world.ecs.select()
+            self.journal.warn(f"The scene was not changed. {error}")
+            return
+        self._leave_scene()
+        self.output.marks.clear()
+        self._sounds.stop()
+        self._enter_scene(simulation)
+        # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
+        gc.collect()
+
+    def _step_once(self) -> None:
+        note_step()
+        world = self.simulation.world
+        started = world.time
+        self.simulation.step()
+        self.time += world.time - started
+        if self._next_scene is not None:
+            self._switch_to(self._next_scene)
+
+
+def dry_run(scene: Scene) -> tuple[str, list[str]]:
+    """Builds a scene and runs no script, which finds what only an engine can refuse. Gives the engine and warnings."""
+    manager = SceneManager(Journal())
+    manager._reset(Saves(None, manager.journal))
+    simulation = manager._build(scene)
+    engine = simulation.core.dynamics.engine.name
+    simulation.close()
+    return engine, list(manager.journal.warnings)
