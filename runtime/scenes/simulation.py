@@ -13,6 +13,7 @@ from jostle.systems.features import FEATURES
 from jostle.systems.features.input.state import Input
 from jostle.systems.physics.contacts import Event
 from jostle.systems.physics.crowding import Crowding
+from jostle.systems.physics.feature import install as install_physics
 from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.stage import Stage
@@ -50,9 +51,12 @@ class Simulation:
         core.filters.layers = list(scene.layers or core.filters.layers)
         self.app = app = App(world, (*FEATURES, *features), persistent)
         self.input, self.output = app[Input], app[Output]
-        self.spawner, own_gravity = Spawner(world, scene.prefabs), OwnGravity(core)
-        self.scripts = Scripting(Stage(scene.file, core, self.spawner, own_gravity, app))
-        for resource in (core, self.spawner, self.scripts):
+        app.add(core)
+        install_physics(app)
+        self.spawner = Spawner(world, scene.prefabs)
+        self.scripts = Scripting(Stage(scene.file, core, self.spawner, app[OwnGravity], app))
+        app[Crowding].listeners.append(self.scripts.note_crowded)
+        for resource in (self.spawner, self.scripts):
             app.add(resource)
         self.user_systems: list[Callable[[float], object]] = []
         self.contact_listeners: dict[Node, list[Callable[[Event], None]]] = {}
@@ -61,16 +65,8 @@ class Simulation:
         add("timers", self.scripts.begin, while_paused=True)
         add("update", self.scripts, while_paused=True)
         add("systems", self._run_user_systems, name="user systems", while_paused=True)
-        add("kinematics", Crowding(core.solids, self.scripts.note_crowded).process)
-        add("kinematics", core.dynamics.prepare)
-        add("kinematics", own_gravity.process)
-        add("physics", core.dynamics.step, name="engine")
-        add("events", core.contacts, name="contacts")
-        add("events", core.deferred, name="casts")
         add("callbacks", lambda dt: self.scripts.deliver_touches(self._deliver_contacts()))
-        add("cast_callbacks", lambda dt: core.deferred.deliver(), name="callbacks")
         add("late_update", self.scripts.late_update, while_paused=True)
-        add("cleanup", core.motions.drop_paused_forces, name="destroy", while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         prefabs = [entry for name, top in scene.prefabs.items() for entry in expand(top, name, None)]
         try:

@@ -7,7 +7,7 @@ from jostle.components import Body, Collider, CollisionGroup, JostleError
 from jostle.components.schema.field_types import read_within
 from jostle.components.schema.fields import Field, Record
 from jostle.runtime.scenes.editing import SceneFile
-from jostle.systems.physics.solids import Solids, is_soft
+from jostle.systems.physics.solids import Solids
 from jostle.systems.world.access import find_component, get_field
 from jostle.systems.world.node import Node
 
@@ -40,9 +40,9 @@ def sections_of(node: Node, solids: Solids) -> dict[str, tuple[Any, dict[str, Fi
             continue
         fields = dict(component.fields if isinstance(component, Record) else declared.fields)
         if isinstance(component, Body) and not (solid and solid.dynamic):
-            moves = component.motion != "static" and not (is_soft(node) or "character" in node.components)
+            moves = component.motion != "static" and solids.role(node.components) not in ("soft", "capsule")
             fields = {name: fields[name] for name in ("motion", *(_VELOCITIES if moves else ()))}
-        elif isinstance(component, Body) and "vehicle" in node.components:
+        elif isinstance(component, Body) and any(rules.mass(node) for rules in solids.rules_of(node.components)):
             del fields["mass"]
         elif isinstance(component, Collider) and (solid is None or solid.role == "trigger"):
             fields = {name: field for name, field in fields.items() if name not in _FEEL}

@@ -5,6 +5,7 @@ from jostle.systems.world.app import Feature
 FEATURES = (
     Feature(f"{__name__}.input", always=True),
     Feature(f"{__name__}.tweens"),
+    Feature(f"{__name__}.conveyors", ("conveyor",)),
     Feature(f"{__name__}.water", ("water",)),
     Feature(f"{__name__}.vehicles", ("vehicle",)),
     Feature(f"{__name__}.characters", ("character",)),

@@ -18,9 +18,7 @@ from jostle.systems.physics.solid import Solid
 
 Capability = Literal[
     "free bodies",
-    "characters",
     "three dimensions",
-    "soft bodies",
     "partial overlaps in Z",
     "moving conveyors",
     "joints out of the plane",

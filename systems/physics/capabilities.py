@@ -1,9 +1,9 @@
 """What objects ask of an engine that some engine cannot give."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from jostle.components import Collider, Component, Joint, Mesh
+from jostle.components import Collider, Component
 from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat
@@ -13,8 +13,6 @@ from jostle.systems.physics.rules import Components
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 
-KEYS = ("character", "soft_body", "cloth", "joint")
-"""The components that need something by themselves."""
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
@@ -22,13 +20,6 @@ REMEDIES: dict[Capability, str] = {
     "moving conveyors": "make the body kinematic",
     "loaded chains": "make the chain's links heavier or its load lighter",
     "heavily loaded chains": "make the chain's links heavier or its load lighter",
-}
-_TYPES: dict[str, Capability] = {"slider": "slider joints", "distance": "distance joints", "cone": "cone joints"}
-_SETTINGS: dict[str, Capability] = {
-    "limits": "joint limits",
-    "motor": "joint motors",
-    "spring": "joint springs",
-    "break_force": "breakable joints",
 }
 _PLAIN = Collider()
 
@@ -40,10 +31,9 @@ class Need(NamedTuple):
 
 
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
-    yield from (Need(capability) for key in KEYS if key in held for capability in of_component(held[key], rotation))
     for rules in solids.rules:
         if rules.key in held:
-            yield from (Need(capability, rules.label) for capability in rules.needs(held[rules.key], rotation))
+            yield from (Need(capability, rules.needs_3d) for capability in rules.needs(held[rules.key], rotation))
 
 
 def of_solid(solid: Solid) -> Iterator[Capability]:
@@ -51,25 +41,6 @@ def of_solid(solid: Solid) -> Iterator[Capability]:
         yield "free bodies"
     if solid.dynamic and any(solid.belt):
         yield "moving conveyors"
-
-
-def of_component(component: Any, rotation: Quat | None) -> Iterator[Capability]:
-    """`rotation` is its object's, in the world, where that is known."""
-    if isinstance(component, Joint):
-        if component.type in _TYPES:
-            yield _TYPES[component.type]
-        yield from (capability for name, capability in _SETTINGS.items() if getattr(component, name) is not None)
-        if rotation and leaves_plane(component.type, vectors.rotate(rotation, vectors.unit(component.axis))):
-            yield "joints out of the plane"
-    elif component.key == "character":
-        yield "characters"
-    elif component.key == "cloth" or (component.key == "soft_body" and component.enabled):
-        yield "soft bodies"
-
-
-def leaves_plane(type: str, axis: vectors.Floats) -> bool:
-    """Whether a joint with this unit axis would move its bodies out of XY."""
-    return (type == "hinge" and abs(axis[2]) < 1 - 1e-6) or (type == "slider" and abs(axis[2]) > 1e-3)
 
 
 def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Need, str], bool]:
@@ -88,10 +59,10 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
         known[id] = held, motion, rotation
         for need in of_components(solids, held, rotation if parent in known or not parent else None):
             found.setdefault(need, id)
-        if _is_rigid(held):
+        if solids.role(held) == "rigid":
             if not above.get("collider", _PLAIN).compound:
                 bodies.pop(parent, None)
-            elif isinstance(held["shape"], PRIMITIVES):
+            elif isinstance(held.get("shape"), PRIMITIVES):
                 if known[parent][1] == "dynamic":
                     bodies[parent] = above
                 continue
@@ -100,13 +71,6 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
     for owner, held in bodies.items():
         if not ("body" in held and held["body"].lock_2d):
             found.setdefault(Need("free bodies"), str(owner))
-        if "conveyor" in held and any(held["conveyor"].velocity):
+        if any(solids.surface_velocity(held)):
             found.setdefault(Need("moving conveyors"), str(owner))
     return found, bool(bodies)
-
-
-def _is_rigid(held: Mapping[str, Any]) -> bool:
-    shape, collider = held.get("shape"), held.get("collider", _PLAIN)
-    if shape is None or collider.trigger or collider.visual_only or "water" in held or "character" in held:
-        return False
-    return not (isinstance(shape, Mesh) and shape.collision == "none")

@@ -29,8 +29,10 @@ def _around(cell: Cell, counts: Counter[Cell]) -> int:
 
 
 class Crowding(esper.Processor):
-    def __init__(self, solids: Solids, on_disabled: Callable[[list[Node]], None]) -> None:
-        self._solids, self._on_disabled = solids, on_disabled
+    def __init__(self, solids: Solids) -> None:
+        self._solids = solids
+        self.listeners: list[Callable[[list[Node]], None]] = []
+        """Told which objects were disabled."""
         self._arrivals: list[Solid] = []
         self._crowd: list[Solid] = []
         """Earlier arrivals that still shared a cell when last seen."""
@@ -65,8 +67,8 @@ class Crowding(esper.Processor):
             node.identity.enabled = False
             disabled.append(node)
         self._crowd = [solid for solid, cell in cells.items() if present[cell] > _FEW_IN_A_CELL]
-        if disabled:
-            self._on_disabled(disabled)
+        for listener in self.listeners if disabled else ():
+            listener(disabled)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is None and new is not None and new.dynamic:

@@ -66,7 +66,7 @@ class Dynamics:
         self.pending[node] = None
 
     def prepare(self, dt: float) -> None:
-        """Moves kinematic objects and works out their velocities, which characters and vehicles then read."""
+        """Moves kinematic objects and works out their velocities, which the forces phase then reads."""
         self.solids.refresh()
         for node in self.pending if self._running else ():
             if node.alive and node not in self.held:

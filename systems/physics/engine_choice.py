@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from jostle.components import Body, Conveyor, FieldError, JostleError
+from jostle.components import FieldError, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.libraries import import_problem, is_absent
 from jostle.systems.physics import capabilities
@@ -60,7 +60,7 @@ class EngineChooser:
         self._has_bodies = False
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
-        self._changed = self._world.watch(*capabilities.KEYS)
+        self._changed = self._world.watch()
         self._guarding = False
         self._unseen: dict[Node, None] = {}
         self._depths: Depths | None = Depths(solids.filters) if self._asked in ("auto", "pymunk") else None
@@ -173,7 +173,7 @@ class EngineChooser:
     def _guard(self) -> None:
         if self._choice is not None and self._choice.lacks:
             self._guarding = True
-            for key in (*capabilities.KEYS, "body", "conveyor", *(rules.key for rules in self._solids.rules)):
+            for key in ("body", *(rules.key for rules in self._solids.rules)):
                 self._world.checks.setdefault(key, []).append(self._check)
             self._world.vetoes.append(self._veto)
 
@@ -185,12 +185,11 @@ class EngineChooser:
     def _check(self, component: Any, node: Node | None) -> None:
         key = component.key
         wanted = list(capabilities.of_components(self._solids, {key: component}, node.pose[3:] if node else None))
-        if key in ("body", "conveyor") and node and (solid := self._solid_of(node)):
-            body = component if key == "body" else node.get(Body) or DEFAULT_BODY
-            conveyor = component if key == "conveyor" else node.get(Conveyor)
-            if solid.role == "rigid" and (body.motion if key == "body" else solid.motion) == "dynamic":
-                wanted += [] if body.lock_2d else [_FREE]
-                wanted += [Need("moving conveyors")] if conveyor and any(conveyor.velocity) else []
+        if node and (key == "body" or any(self._solids.surface_velocity({key: component}))):
+            solid, held = self._solid_of(node), {**node.components, key: component}
+            if solid and solid.role == "rigid" and (component if key == "body" else solid).motion == "dynamic":
+                wanted += [] if held.get("body", DEFAULT_BODY).lock_2d else [_FREE]
+                wanted += [Need("moving conveyors")] if any(self._solids.surface_velocity(held)) else []
         for need in wanted:
             if self._refuses(need):
                 raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))

@@ -1,7 +1,5 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
-from typing import Protocol
-
 import numpy as np
 
 from jostle.components import Body
@@ -9,6 +7,7 @@ from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.physics.rules import PhysicsRules
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -16,28 +15,24 @@ from jostle.systems.world.node import Node
 _STILL = [0.0] * 6
 
 
-class Pushable(Protocol):
-    """A system that moves bodies of its own, which the engine does not hold."""
-
-    def push(self, solid: Solid, linear: Vec, angular: Vec, *, instant: bool) -> None: ...
-    def set_velocity(self, solid: Solid, linear: Vec | None, angular: Vec | None) -> None: ...
-
-
 class Motions:
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world, self._state = solids, solids.world, solids.world.state
-        self.soft: Pushable | None = None
         self.kicked: dict[Node, None] = {}
         """Bodies whose velocity the engine has yet to hear of."""
         self.forced: dict[Node, None] = {}
         self._gliding: dict[Node, list[float]] = {}
         """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""
-        self._bodies = self._world.watch("body", "collider", "shape", "character", "soft_body", "cloth")
+        self._bodies = self._world.watch("body", "collider", "shape")
         self._gliders: dict[Node, Body] = {}
         self._world.mover = self
 
+    def watch(self, rules: PhysicsRules) -> None:
+        if rules.role:
+            self._world.watch(rules.key, into=self._bodies)
+
     def velocity(self, node: Node) -> list[float]:
-        if "character" in node.components:
+        if self._solids.is_capsule(node):
             return _STILL
         if self._bodies:
             self.settle()
@@ -56,8 +51,8 @@ class Motions:
             if any(velocity):
                 self._gliding[node] = velocity
         elif solid := self._movable(node, quiet=not any((*(linear or ZERO), *(angular or ZERO)))):
-            if solid.role == "soft" and self.soft:
-                self.soft.set_velocity(solid, linear, angular)
+            if solid.role == "soft" and (rules := self._solids.supplier(node.components)):
+                rules.set_velocity(solid, linear, angular)
             else:
                 old = self._state.velocity[node.slot].tolist()
                 self._kick(solid, linear or old[:3], angular or old[3:])
@@ -69,8 +64,8 @@ class Motions:
             return
         if point is not None:
             angular = vectors.add(angular, vectors.cross(vectors.sub(point, solid.centre_of_mass()), linear))
-        if solid.role == "soft" and self.soft:
-            self.soft.push(solid, linear, angular, instant=instant)
+        if solid.role == "soft" and (rules := self._solids.supplier(node.components)):
+            rules.push(solid, linear, angular, instant=instant)
         elif instant:
             old = self._state.velocity[node.slot].tolist()
             spin = vectors.add(old[3:], solid.spin_from(angular)) if any(angular) else old[3:]
@@ -189,11 +184,8 @@ class Motions:
         if solid is not None and solid.motion == "dynamic":
             return solid
         warn = self._world.journal.warn
-        if "character" in node.components:
-            warn(
-                f'"{node.id}" is a character, which has no rigid body, so forces and velocities do not affect it. '
-                "Use setCharacterVelocity."
-            )
+        if (rules := self._solids.supplier(node.components)) and rules.push_warning:
+            warn(rules.push_warning.format(id=node.id))
         elif solid is None and not quiet:
             whole = self._solids.of.get(node.parent) if node.parent else None
             if whole is not None and node in whole.members:

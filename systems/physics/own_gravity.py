@@ -24,7 +24,7 @@ class OwnGravity(esper.Processor):
         return vectors.add_scaled(self._pulls.get(node, ZERO), self._core.world.physics.gravity, solid.gravity_factor)
 
     def set(self, node: Node, gravity: Vec) -> None:
-        if not self._core.mass_of(node) or "character" in node.components:
+        if not self._core.mass_of(node) or self._core.solids.is_capsule(node):
             raise JostleError(f'"{node.id}" is not a dynamic body, so gravity does not act on it. Give it a body.')
         common = self._core.world.physics.gravity
         factor = vectors.dot(gravity, common) / (vectors.dot(common, common) or 1)

@@ -25,8 +25,10 @@ class PhysicsRules:
     """None leaves the object with no collider."""
     motion: ClassVar[Motion | None] = None
     """Of the object and its children, where it has no body."""
-    label: ClassVar[str] = ""
-    """What a refusal says that the object needs, in place of the capability's name."""
+    affects_solid: ClassVar[bool] = True
+    """Whether a change to the component rebuilds the object's solid."""
+    needs_3d: ClassVar[str] = ""
+    """If only a 3D engine will do, what the refusal says that the object needs."""
     push_warning: ClassVar[str] = ""
     """For a push that does nothing. In the warnings, {id} and {parent} are filled in."""
     child_warning: ClassVar[str] = ""
@@ -57,7 +59,7 @@ class PhysicsRules:
 
     def needs(self, component: Any, rotation: Quat | None) -> Iterable[Capability]:
         """Of an engine. `rotation` is the object's in the world, where that is known."""
-        return ()
+        return ("three dimensions",) if self.needs_3d else ()
 
     def push(self, solid: Solid, linear: Vec, angular: Vec, *, instant: bool) -> None:
         """No engine holds a soft solid, so rules with that role must take its pushes and velocities."""

@@ -4,33 +4,28 @@ from collections.abc import Callable
 
 from jostle.components import (
     Body,
-    Character,
-    Cloth,
     Collider,
-    Conveyor,
     FieldError,
     JostleError,
     Mesh,
     Shape,
-    SoftBody,
 )
 from jostle.components.body import Motion
 from jostle.components.schema.field_types import suggest
 from jostle.components.shapes import PRIMITIVES
-from jostle.components.spatial import ORIGIN, ZERO, Pose
+from jostle.components.spatial import ORIGIN, ZERO, Pose, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Convex
-from jostle.systems.geometry.forms import capsule_form, convex_form
+from jostle.systems.geometry.forms import convex_form
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.rules import Components, PhysicsRules
-from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, weigh
+from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid, weigh
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 DEFAULT_COLLIDER = Collider()
-_KEYS = ("shape", "collider", "body", "conveyor", "water", "character", "soft_body", "cloth")
 
 
 class Solids:
@@ -41,10 +36,8 @@ class Solids:
         self.of: dict[Node, Solid] = {}
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
-        self.soft_parts: Callable[[Node, Collider], tuple[tuple[Part, ...], MassProperties] | None] = lambda *_: None
-        """Set by the soft-body system, which owns the deforming surfaces."""
         self.rules: list[PhysicsRules] = []
-        self._changed = world.watch(*_KEYS, "scale", "parent", "children", "destroyed")
+        self._changed = world.watch("shape", "collider", "body", "scale", "parent", "children", "destroyed")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
         """What each parent last meant for those under it: their motion, and whether they join it."""
@@ -57,10 +50,22 @@ class Solids:
 
     def add_rules(self, rules: PhysicsRules) -> None:
         self.rules.append(rules)
-        self.world.watch(rules.key, into=self._changed)
+        if rules.affects_solid:
+            self.world.watch(rules.key, into=self._changed)
 
     def rules_of(self, components: Components) -> list[PhysicsRules]:
         return [rules for rules in self.rules if rules.key in components and rules.applies(components)]
+
+    def supplier(self, components: Components) -> PhysicsRules | None:
+        """The rules that give an object its collider, in place of its shape."""
+        for rules in self.rules:
+            if rules.replaces_collider and rules.key in components and rules.applies(components):
+                return rules
+        return None
+
+    def surface_velocity(self, components: Components) -> Vec:
+        found = (rules.surface_velocity(components[rules.key]) for rules in self.rules_of(components))
+        return next(filter(any, found), ZERO)
 
     def get(self, node: Node) -> Solid | None:
         self.refresh()
@@ -94,16 +99,28 @@ class Solids:
         """For a system whose own state feeds a solid."""
         self._changed[node] = None
 
+    def role(self, components: Components) -> Role | None:
+        """What an object would be by its own components alone."""
+        if supplier := self.supplier(components):
+            return supplier.role
+        shape, collider = components.get("shape"), components.get("collider", DEFAULT_COLLIDER)
+        if shape is None or collider.visual_only or (isinstance(shape, Mesh) and shape.collision == "none"):
+            return None
+        return "trigger" if collider.trigger else "rigid"
+
+    def is_capsule(self, node: Node) -> bool:
+        return bool(self.rules) and (rules := self.supplier(node.components)) is not None and rules.role == "capsule"
+
     def glides(self, node: Node) -> bool:
         """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
-        body, role = node.get(Body), self._role(node)
+        body, role = node.get(Body), self.role(node.components)
         if body is None or role in ("capsule", "soft"):
             return False
         return body.motion == "kinematic" or (body.motion == "dynamic" and role == "trigger")
 
     def children_collide(self, node: Node) -> bool:
         return any(
-            child.active and (self._role(child) not in (None, "trigger") or self.children_collide(child))
+            child.active and (self.role(child.components) not in (None, "trigger") or self.children_collide(child))
             for child in node.children
         )
 
@@ -152,7 +169,7 @@ class Solids:
 
     def _nearest_motion(self, node: Node | None) -> Motion | None:
         while node is not None:
-            if "character" in node.components:
+            if self.is_capsule(node):
                 return "kinematic"
             if body := node.get(Body):
                 return body.motion
@@ -197,34 +214,20 @@ class Solids:
         elif (whole := self._part_of.pop(node, None)) and whole.node.alive and new is not None and new.dynamic:
             velocity[node.slot] += (*whole.velocity_at(new.centre_of_mass()), *velocity[whole.slot, 3:].tolist())
 
-    def _role(self, node: Node) -> Role | None:
-        """What the object would be by its own components alone."""
-        components = node.components
-        if "character" in components:
-            return "capsule"
-        if is_soft(node):
-            return "soft"
-        shape, collider = node.get(Shape), node.get(Collider) or DEFAULT_COLLIDER
-        if shape is None or collider.visual_only or "water" in components:
-            return None
-        if isinstance(shape, Mesh) and shape.collision == "none":
-            return None
-        return "trigger" if collider.trigger else "rigid"
-
     def _joins(self, child: Node) -> bool:
-        return child.active and isinstance(child.get(Shape), PRIMITIVES) and self._role(child) == "rigid"
+        return child.active and isinstance(child.get(Shape), PRIMITIVES) and self.role(child.components) == "rigid"
 
     def _is_member(self, node: Node) -> bool:
         return node.parent is not None and self._is_compound(node.parent) and self._joins(node)
 
     def _is_compound(self, node: Node) -> bool:
         collider = node.get(Collider)
-        if collider is None or not collider.compound or is_soft(node) or "character" in node.components:
+        if collider is None or not collider.compound or self.role(node.components) in ("capsule", "soft"):
             return False
         return not self._is_member(node)
 
     def _build(self, node: Node) -> Solid | None:
-        role, collider = self._role(node), node.get(Collider) or DEFAULT_COLLIDER
+        role, collider = self.role(node.components), node.get(Collider) or DEFAULT_COLLIDER
         members: tuple[Node, ...] = ()
         if self._is_member(node):
             return None
@@ -238,59 +241,55 @@ class Solids:
                 return None
         if role is None:
             return None
-        body, extra, character = node.get(Body) or DEFAULT_BODY, self.rules_of(node.components), node.get(Character)
+        body, extras = node.get(Body) or DEFAULT_BODY, self.rules_of(node.components)
         motion: Motion = "dynamic" if role == "soft" else "kinematic"
         if role == "rigid":
             motion = self._nearest_motion(node) or "static"
-        mass = MASSLESS
-        if character:
-            x, y, z = node.scale
-            form = capsule_form(character.radius * max(x, z), character.height * y)
-            parts: tuple[Part, ...] = (Part(form, ORIGIN, collider.friction, collider.restitution),)
-        elif role == "soft":
-            built = self.soft_parts(node, collider)
-            if built is None:
-                return None
-            parts, mass = built
+        if members:
+            parts = self._compound_parts(node, members)
+        elif supplier := self.supplier(node.components):
+            parts = supplier.parts(node, collider)
         else:
-            parts = self._compound_parts(node, members) if members else self._own_parts(node, collider, motion, role)
-            if not parts:
-                return None
-            if motion == "dynamic":
-                forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
-                shift = vectors.times(body.center_of_mass, node.scale)
-                mass = weigh(forms, next(filter(None, (rules.mass(node) for rules in extra)), body.mass), shift)
-        conveyor = node.get(Conveyor)
-        return Solid(
+            parts = self._own_parts(node, collider, motion, role)
+        if not parts:
+            return None
+        mass = MASSLESS
+        if motion == "dynamic" and role == "rigid":
+            forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
+            kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass)
+            mass = weigh(forms, kilograms, vectors.times(body.center_of_mass, node.scale))
+        solid = Solid(
             node, node.slot, role, motion, parts, mass,
             category=self.filters.bit(collider.layer),
             mask=self.filters.mask(collider.collides_with),
             group=collider.group_id,
             sub_group=collider.sub_group_id,
-            belt=conveyor.velocity if conveyor else ZERO,
+            belt=self.surface_velocity(node.components) if extras else ZERO,
             gravity_factor=body.gravity_factor,
             linear_damping=body.linear_damping,
             angular_damping=body.angular_damping,
-            lock_2d=body.lock_2d or (character is not None and character.lock_2d),
+            lock_2d=body.lock_2d,
             lock_rotation=body.lock_rotation,
             allow_sleep=body.allow_sleep,
             members=members,
         )  # fmt: skip
+        for rules in extras:
+            rules.adjust(solid)
+        return solid
 
     def _explain_loss(self, node: Node, role: Role) -> None:
         """Warns where a parent gives up its collider to children that were hardly meant to replace it."""
         warn = self.world.journal.warn
-        roles = {self._role(child): child for child in node.children if child.active}
+        roles = {self.role(child.components): child for child in node.children if child.active}
         if role == "trigger":
             warn(
                 f'The trigger "{node.id}" has solid children, so it has no volume of its own. '
                 "Make them visual_only, or make the trigger their sibling."
             )
         elif rider := roles.get("capsule"):
-            warn(
-                f'"{node.id}" has no collider, because the character "{rider.id}" is its child. '
-                "Take the character out of it: a character rides what it stands on without being its child."
-            )
+            for rules in self.rules_of(rider.components):
+                if rules.child_warning:
+                    warn(rules.child_warning.format(id=rider.id, parent=node.id))
         elif (soft := roles.get("soft")) and "rigid" not in roles:
             warn(
                 f'"{node.id}" has no collider, because its child "{soft.id}" is soft, and so solid. '
@@ -303,11 +302,9 @@ class Solids:
         whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
             self.world.hierarchy.set_free_moving(child, False)
-            if "conveyor" in child.components:
-                self.world.journal.warn(
-                    f'The conveyor on "{child.id}" does nothing, because that is a part of the compound "{node.id}". '
-                    "Put the conveyor on the compound, or take the belt out of it."
-                )
+            for rules in self.rules_of(child.components):
+                if rules.member_warning:
+                    self.world.journal.warn(rules.member_warning.format(id=child.id, parent=node.id))
             x, y, z, qx, qy, qz, qw = state.local[child.slot].tolist()
             offset: Pose = (*vectors.times((x, y, z), scale), qx, qy, qz, qw)
             form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
@@ -343,11 +340,6 @@ class Solids:
             bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
             by_feel.setdefault((friction, bounce), []).append(name)
         return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_feel.items())
-
-
-def is_soft(node: Node) -> bool:
-    soft = node.get(SoftBody)
-    return (soft is not None and soft.enabled and "shape" in node.components) or node.get(Cloth) is not None
 
 
 def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from jostle.components import Character, CollisionGroup, Cube, Mesh, Shape, Water
+from jostle.components import CollisionGroup, Mesh, Shape
 from jostle.systems.assets.models import load_model
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.placed import Bounds, Placed
@@ -34,6 +34,7 @@ class Physics:
 
     def add_rules(self, rules: PhysicsRules) -> None:
         self.solids.add_rules(rules)
+        self.motions.watch(rules)
         self.dynamics.chooser.watch(rules.key)
 
     def set_groups(self, groups: Iterable[CollisionGroup]) -> None:
@@ -48,18 +49,21 @@ class Physics:
         return self.solids.get(node) if node.active else self.solids.if_enabled(node)
 
     def mass_of(self, node: Node) -> float:
-        if character := node.get(Character):
-            return character.mass
+        if (rules := self.solids.supplier(node.components)) and (mass := rules.mass(node)):
+            return mass
         solid = self.solid_of(node)
         return solid.mass.mass if solid else 0.0
 
     def bounds_of(self, node: Node) -> Bounds:
-        """Of its collider; else of its shape or its water; else of its children; else its position."""
+        """Of its collider; else what a feature says; else of its shape; else of its children; else its position."""
         if solid := self.solids.get(node):
             return solid.bounds()
-        shape, water = node.get(Shape), node.get(Water)
+        for rules in self.solids.rules_of(node.components):
+            if bounds := rules.bounds(node):
+                return bounds
+        shape = node.get(Shape)
         if isinstance(shape, Mesh):
             return Placed(load_model(self.world.folder, shape.file).hull(node.scale), node.pose).bounds()
-        if shape := Cube(size=water.size) if water else shape:
+        if shape:
             return Placed(convex_form(shape, node.scale), node.pose).bounds()
         return union([self.bounds_of(child) for child in node.children] or [(node.pose[:3], node.pose[:3])])

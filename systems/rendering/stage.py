@@ -5,13 +5,12 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from jostle.components import Light, Text
+from jostle.components import Light, SoftBody, Text
 from jostle.components.spatial import NO_ROTATION, Pose, quat_from_euler
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
-from jostle.systems.physics.solids import is_soft
 from jostle.systems.rendering import looks, meshes
 from jostle.systems.rendering.looks import Piece, Style
 from jostle.systems.rendering.meshes import Floats32, MeshData
@@ -158,7 +157,8 @@ class Stage:
         travelled = self._travel(self._values[old[0]]) if old else None
         for row in old:
             self._table.release(row)
-        if not looks.is_drawn(node) or is_soft(node):
+        soft = node.get(SoftBody)
+        if not looks.is_drawn(node) or "cloth" in node.components or (soft and soft.enabled):
             return
         for style, values in looks.rigid_pieces(node):
             row = self._table.allocate()

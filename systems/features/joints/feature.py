@@ -1,3 +1,4 @@
+from jostle.systems.features.joints.rules import JointRules
 from jostle.systems.features.joints.system import Joints
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.system import Scripting
@@ -6,6 +7,7 @@ from jostle.systems.world.node import Node
 
 
 def install(app: App) -> None:
+    app[Physics].add_rules(JointRules())
     joints = app.add(Joints(app[Physics]))
     broken: list[tuple[Node, float]] = []
 

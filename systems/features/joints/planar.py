@@ -5,9 +5,13 @@ import math
 from jostle.components.spatial import Pose, Quat
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import JointDef
-from jostle.systems.physics.capabilities import leaves_plane
 
 _X, _Z = (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)
+
+
+def leaves_plane(type: str, axis: vectors.Floats) -> bool:
+    """Whether a joint with this unit axis would move its bodies out of XY."""
+    return (type == "hinge" and abs(axis[2]) < 1 - 1e-6) or (type == "slider" and abs(axis[2]) > 1e-3)
 
 
 def flatten(link: JointDef, rotation: Quat) -> None:

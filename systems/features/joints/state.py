@@ -8,7 +8,7 @@ from jostle.components import Joint
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.joints.planar import flatten
-from jostle.systems.physics import capabilities
+from jostle.systems.features.joints.rules import JointRules
 from jostle.systems.physics.backend import JointDef, MotorDef, SpringDef
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
@@ -85,7 +85,7 @@ class JointState:
         link = JointDef(
             *(joint.type, a, b, self.a.on(a), self.b.on(b), span, drive_of(joint), pull),
             *(joint.break_force is not None, joint.collide_connected),
-            frozenset(capabilities.of_component(joint, self.rotation)),
+            frozenset(JointRules().needs(joint, self.rotation)),
         )
         if joint.type == "distance" and span and span[1] < _ON_SURFACE:
             # A rod of no length has no direction to pull in.

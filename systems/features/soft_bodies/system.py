@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import esper
 
 from jostle.components import Body, Cloth, Collider, JostleError, Shape, SoftBody
-from jostle.components.spatial import ORIGIN, Vec
+from jostle.components.spatial import ORIGIN
 from jostle.systems.base import vectors
 from jostle.systems.features.soft_bodies.body import SoftBodyState, SoftSurface
 from jostle.systems.features.soft_bodies.budget import Budget
@@ -13,7 +13,6 @@ from jostle.systems.features.soft_bodies.meshes import RestMesh, cloth_mesh, mes
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.tuning import tune
 from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
-from jostle.systems.physics.solids import is_soft
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
@@ -35,7 +34,6 @@ class SoftBodies(esper.Processor):
         self._reset, self._woken = self._world.watch("reset"), self._world.watch("wake")
         self._changed_slots: set[int] = set()
         self._conditions: object = None
-        core.solids.soft_parts, core.motions.soft = self._parts_of, self
         core.solids.listeners.append(self._solid_changed)
 
     def process(self, dt: float) -> None:
@@ -73,14 +71,10 @@ class SoftBodies(esper.Processor):
     def vertex_bytes(self) -> bytes:
         return b"".join(body.x.tobytes() + body.vertices["velocity"].tobytes() for body in self._bodies.values())
 
-    def push(self, solid: Solid, linear: Vec, angular: Vec, *, instant: bool) -> None:
-        if instant or (solid.node.active and not self._world.paused):
-            self._current(solid.node).push(linear, angular, instant=instant)
+    def mass_of(self, node: Node) -> MassProperties:
+        return self._bodies[node].mass
 
-    def set_velocity(self, solid: Solid, linear: Vec | None, angular: Vec | None) -> None:
-        self._current(solid.node).set_velocity(linear, angular)
-
-    def _current(self, node: Node) -> SoftBodyState:
+    def current(self, node: Node) -> SoftBodyState:
         self._refresh()
         self._bodies[node].follow_object()
         return self._bodies[node]
@@ -90,7 +84,7 @@ class SoftBodies(esper.Processor):
             self._core.solids.refresh()
             self._budget.refresh()
             for node in self._switched.drain():
-                if not (node.alive and is_soft(node)):
+                if not (node.alive and self._is_soft(node)):
                     self._drop(node)
         for node in self._reset.drain() if self._reset else ():
             if body := self._bodies.get(node):
@@ -101,13 +95,13 @@ class SoftBodies(esper.Processor):
             if body := self._bodies.get(node):
                 body.wake()
 
-    def _parts_of(self, node: Node, collider: Collider) -> tuple[tuple[Part, ...], MassProperties] | None:
+    def parts_of(self, node: Node, collider: Collider) -> tuple[Part, ...]:
         try:
             self._budget.admit(node)
             mesh = self._mesh_for(node)
         except JostleError as error:
             self._world.journal.warn(f'"{node.id}" has no soft body. {error}')
-            return None
+            return ()
         body = self._bodies.get(node)
         if body is None:
             body = self._bodies[node] = SoftBodyState(node, mesh)
@@ -117,7 +111,7 @@ class SoftBodies(esper.Processor):
         self._make_dynamic(node, collider)
         self._tune(body)
         body.record["friction"], body.record["restitution"] = collider.friction, collider.restitution
-        return (Part(body.form, ORIGIN, collider.friction, collider.restitution),), body.mass
+        return (Part(body.form, ORIGIN, collider.friction, collider.restitution),)
 
     def _mesh_for(self, node: Node) -> RestMesh:
         if cloth := node.get(Cloth):
@@ -157,17 +151,20 @@ class SoftBodies(esper.Processor):
         node = solid.node
         if body := self._bodies.get(node):
             body.record["enabled"] = new is not None and new.role == "soft"
-            if node.alive and is_soft(node):
+            if node.alive and self._is_soft(node):
                 body.wake()
             else:
                 self._drop(node)
+
+    def _is_soft(self, node: Node) -> bool:
+        return self._core.solids.role(node.components) == "soft"
 
     def _drop(self, node: Node) -> None:
         body = self._bodies.pop(node, None)
         if body is None:
             return
         self._pool = None
-        if not is_soft(node):
+        if not self._is_soft(node):
             self._budget.admit(node)
         if node.alive and any(body.mesh.centre):
             # The rigid shape lies about its own origin again, and not about its vertices' mean.

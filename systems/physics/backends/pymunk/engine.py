@@ -36,7 +36,7 @@ _set_torque = vars(pymunk.Body)["torque"].fset
 
 class PymunkEngine(Engine):
     name = "pymunk"
-    lacks = frozenset({"free bodies", "characters", "three dimensions", "soft bodies", "partial overlaps in Z"})
+    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)

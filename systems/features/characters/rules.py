@@ -1,0 +1,31 @@
+from jostle.components import Character, Collider
+from jostle.components.spatial import ORIGIN
+from jostle.systems.geometry.forms import capsule_form
+from jostle.systems.physics.rules import PhysicsRules
+from jostle.systems.physics.solid import Part, Solid
+from jostle.systems.world.node import Node
+
+_DEFAULT = Character()
+
+
+class CharacterRules(PhysicsRules):
+    key, replaces_collider, role, needs_3d = Character.key, True, "capsule", "characters"
+    push_warning = (
+        '"{id}" is a character, which has no rigid body, so forces and velocities do not affect it. '
+        "Use setCharacterVelocity."
+    )
+    child_warning = (
+        '"{parent}" has no collider, because the character "{id}" is its child. '
+        "Take the character out of it: a character rides what it stands on without being its child."
+    )
+
+    def parts(self, node: Node, collider: Collider) -> tuple[Part, ...]:
+        character, (x, y, z) = node.get(Character) or _DEFAULT, node.scale
+        form = capsule_form(character.radius * max(x, z), character.height * y)
+        return (Part(form, ORIGIN, collider.friction, collider.restitution),)
+
+    def mass(self, node: Node) -> float:
+        return (node.get(Character) or _DEFAULT).mass
+
+    def adjust(self, solid: Solid) -> None:
+        solid.lock_2d |= (solid.node.get(Character) or _DEFAULT).lock_2d

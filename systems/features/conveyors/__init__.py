@@ -1,0 +1,1 @@
+"""Surfaces that carry things by friction."""

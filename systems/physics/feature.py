@@ -1,0 +1,16 @@
+from jostle.systems.physics.crowding import Crowding
+from jostle.systems.physics.own_gravity import OwnGravity
+from jostle.systems.physics.system import Physics
+from jostle.systems.world.app import App
+
+
+def install(app: App) -> None:
+    physics, add = app[Physics], app.add_processor
+    add("kinematics", app.add(Crowding(physics.solids)))
+    add("kinematics", physics.dynamics.prepare)
+    add("kinematics", app.add(OwnGravity(physics)))
+    add("physics", physics.dynamics.step, name="engine")
+    add("events", physics.contacts, name="contacts")
+    add("events", physics.deferred, name="casts")
+    add("cast_callbacks", lambda dt: physics.deferred.deliver(), name="callbacks")
+    add("cleanup", physics.motions.drop_paused_forces, name="destroy", while_paused=True)
