@@ -5,13 +5,14 @@ import math
 
 import numpy as np
 
-from jostle.components import Body, Character, Cloth, JostleError, Material, Mesh, Shape, Water
+from jostle.components import Body, JostleError, Material, Mesh, Shape
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.world.node import Node
+from jostle.systems.world.view_hints import ViewHint, hints_for
 from jostle.systems.world.world import World
 
 _CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
@@ -24,9 +25,9 @@ _WIDEST_FLOOR = 24.0
 class Framing:
     """The box around a scene as it starts, which then widens for what is spawned in it or travels across it."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, hints: list[ViewHint]) -> None:
         self._world = world
-        nodes, lower, upper = _boxes(world)
+        nodes, lower, upper = _boxes(world, hints)
         self.empty = not nodes
         if self.empty:
             lower, upper = np.full((1, 3), -2.0), np.full((1, 3), 2.0)
@@ -44,7 +45,7 @@ class Framing:
         self.centre = (x, y, z)
 
     def widen(self) -> bool:
-        """Takes in the bodies that have left the box, and returns whether any has. What has fallen off is let go."""
+        """Takes in the bodies that have left the box, and returns whether any has. Fallen ones are ignored."""
         state = self._world.state
         points = state.pose[: state.count, :3][state.free_moving[: state.count]]
         points = points[_within(points, self._limits) & ~_within(points, self._box)]
@@ -69,8 +70,8 @@ class Framing:
         return aim, max(float(((highs + lows) / (2 * slopes)).max()), 1e-3)
 
 
-def _boxes(world: World) -> tuple[list[Node], Array, Array]:
-    found = [(node, box) for node in world.nodes.values() if node.active and (box := _local_box(node))]
+def _boxes(world: World, hints: list[ViewHint]) -> tuple[list[Node], Array, Array]:
+    found = [(node, box) for node in world.nodes.values() if node.active and (box := _local_box(node, hints))]
     slots: Slots = np.array([node.slot for node, _ in found], np.intp)
     local, poses = np.array([box for _, box in found]).reshape(-1, 7), world.state.pose[slots]
     turns = arrays.matrices(poses[:, 3:])
@@ -79,20 +80,16 @@ def _boxes(world: World) -> tuple[list[Node], Array, Array]:
     return [node for node, _ in found], centres - halves, centres + halves
 
 
-def _local_box(node: Node) -> tuple[float, ...] | None:
+def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:
     """The centre, half size and rounding of what is seen of an object."""
     components = node.components
     if (material := node.get(Material)) and not material.visible:
         return None
     if "collider" in components and getattr(components["collider"], "trigger", False) and not material:
         return None
-    if character := node.get(Character):
-        return (*ZERO, *vectors.times((character.radius, character.height / 2, character.radius), node.scale), 0.0)
-    if water := node.get(Water):
-        return (*ZERO, *vectors.scaled(vectors.times(water.size, node.scale), 0.5), 0.0)
-    if cloth := node.get(Cloth):
-        x, _, z = vectors.times((cloth.size[0] / 2, 0.0, cloth.size[1] / 2), node.scale)
-        return (*ZERO, x, max(x, z), z, 0.0)
+    for hint in hints_for(node, hints):
+        if hint.half_size:
+            return (*ZERO, *hint.half_size(components[hint.key], node.scale), 0.0)
     shape = node.get(Shape)
     if isinstance(shape, Mesh):
         try:

@@ -1,10 +1,11 @@
 """Cameras move in steps, from the game's input, so a picking ray is the same in a window, headless and in a replay."""
 
 import math
+from dataclasses import dataclass
 
 import esper
 
-from jostle.components import Camera, Character
+from jostle.components import Camera
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import FORWARD, Orbit, View, angles_of, rotation_of, turned
@@ -12,33 +13,32 @@ from jostle.systems.features.cameras.framing import Framing
 from jostle.systems.features.input.state import Input
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
+from jostle.systems.world.view_hints import ViewHint, hints_for
 from jostle.systems.world.world import World
 
-_AUTOMATIC = Camera(mode="orbit", smoothing=0.5, fov=36.0)
+_AUTOMATIC = None, Camera(mode="orbit", smoothing=0.5, fov=36.0)
 _BEHIND: Vec = (0.0, 3.0, 8.0)
-_EYE_LEVEL = 0.4
-"""Of a character's height, above its centre."""
 _WIDEN_EVERY = 20
-_BODILY = ("shape", "character", "cloth")
 
 
 class Cameras(esper.Processor):
-    def __init__(self, core: Physics, input: Input) -> None:
-        self._world, self._input = core.world, input
-        self._changed = self._world.watch("camera")
-        self._usable: dict[Node, Camera] = {}
+    def __init__(self, core: Physics, input: Input, hints: list[ViewHint]) -> None:
+        self._world, self._input, self._hints = core.world, input, hints
         self._state: CameraState | None = None
+        """Of the camera in use, whose object holds it. The automatic camera has no object."""
         self._before: View | None = None
 
     def process(self, dt: float) -> None:
-        if self._changed:
-            self._note_changes()
         node, camera = self._chosen()
         if self._state is None or not self._state.matches(node, camera):
             was_looking = self._state is not None and self._state.mode == "first_person"
             if was_looking != (camera.mode == "first_person"):
                 self._input.captured = not was_looking
-            self._state = CameraState(self._world, self._input, node, camera)
+            for holder, _ in self._world.each(CameraState):
+                holder.drop_state(CameraState)
+            self._state = CameraState(self._world, self._input, self._hints, node, camera)
+            if node is not None:
+                node.set_state(self._state)
         state = self._state
         before, state.camera = state.view, camera
         cut = state.move(dt)
@@ -48,8 +48,7 @@ class Cameras(esper.Processor):
     def view(self, fraction: float = 1.0) -> View:
         """What is seen, `fraction` of the way through the last step. Looking changes nothing."""
         if self._state is None:
-            self._note_changes()
-            return CameraState(self._world, self._input, *self._chosen()).view
+            return CameraState(self._world, self._input, self._hints, *self._chosen()).view
         if self._before is None or fraction >= 1:
             return self._state.view
         return self._before.towards(self._state.view, fraction)
@@ -59,38 +58,35 @@ class Cameras(esper.Processor):
         width, height = screen = self._input.screen
         return self.view().ray((width / 2, height / 2) if self._input.captured else self._input.mouse, screen)
 
-    def _note_changes(self) -> None:
-        for node in self._changed.drain():
-            camera = node.get(Camera)
-            if node.active and camera is not None and camera.active:
-                self._usable[node] = camera
-            else:
-                self._usable.pop(node, None)
-
     def _chosen(self) -> tuple[Node | None, Camera]:
-        if not self._usable:
-            return None, _AUTOMATIC
-        node = max(self._usable, key=lambda node: node.entity)
-        return node, self._usable[node]
+        newest_first = reversed(self._world.each(Camera))
+        return next(((node, camera) for node, camera in newest_first if node.active and camera.active), _AUTOMATIC)
 
 
+@dataclass(init=False)
 class CameraState:
-    """What one camera remembers from step to step."""
+    _angles: tuple[float, float]
+    _heading: float
+    _centre: Vec
+    _orbit: Orbit
+    _steered: bool
 
-    def __init__(self, world: World, input: Input, node: Node | None, camera: Camera) -> None:
+    def __init__(self, world: World, input: Input, hints: list[ViewHint], node: Node | None, camera: Camera) -> None:
+        self._hints = hints
         self._world, self._input, self._node, self.camera = world, input, node, camera
         self.mode, self._target = camera.mode, camera.target
         self._seen = world.state.clock
         self._pose = node.pose if node else None
         """The object's pose when the camera last looked, which tells it when a script has moved the camera."""
-        self._carried = node is not None and any(key in node.components for key in _BODILY)
+        sized = node is not None and any(hint.half_size for hint in hints_for(node, hints))
+        self._carried = sized or (node is not None and "shape" in node.components)
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
         self._steered = False
         subject = self._subject()
         if self.mode == "orbit" and subject is None:
-            self._framing = Framing(world)
-        self._centre: Vec = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
+            self._framing = Framing(world, hints)
+        self._centre = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
         self._heading = self._heading_of(subject)
         self._angles = angles_of(vectors.rotate(node.pose[3:], FORWARD)) if node else (0.0, 0.0)
         placed = node is not None and subject is not node and any(node.pose[:3]) and node.pose[:3] != self._centre
@@ -160,12 +156,10 @@ class CameraState:
         return node.parent or (node if self.mode == "follow" else None)
 
     def _heading_of(self, subject: Node | None) -> float:
+        if subject is None or self.mode != "follow":
+            return 0.0
         chase = self.camera.chase
-        if (
-            subject is None
-            or self.mode != "follow"
-            or not ("vehicle" in subject.components if chase is None else chase)
-        ):
+        if not (any(hint.chase for hint in hints_for(subject, self._hints)) if chase is None else chase):
             return 0.0
         return angles_of(vectors.rotate(subject.pose[3:], FORWARD))[0]
 
@@ -210,8 +204,9 @@ class CameraState:
         pose = self._node.pose
         if self.mode == "first_person":
             offset, eye = camera.offset, (subject or self._node).pose
-            if offset is None and subject and (character := subject.get(Character)):
-                offset = (0.0, _EYE_LEVEL * character.height * subject.scale[1], 0.0)
+            for hint in hints_for(subject, self._hints) if subject and offset is None else ():
+                if subject and hint.half_size and hint.eye_level:
+                    offset = (0.0, hint.eye_level * hint.half_size(subject.components[hint.key], subject.scale)[1], 0.0)
             offset = vectors.rotate(rotation_of(self._angles[0], 0.0), offset or ZERO)
             return View(vectors.add(eye, offset), rotation_of(*self._angles), *lens)
         if self.mode == "follow":

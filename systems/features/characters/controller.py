@@ -10,7 +10,7 @@ from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.sliding import slide, slide_in_air
 from jostle.systems.features.characters.state import CharacterState, limited
 from jostle.systems.features.characters.walking import NEAR, tread, walk, wedged
-from jostle.systems.features.water.volumes import WaterVolume
+from jostle.systems.physics.fluids import FluidVolume
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.surfaces import belt_along
 
@@ -21,7 +21,7 @@ _CEILING = -0.6
 class Controller:
     """Holds what all characters share in one step."""
 
-    def __init__(self, motions: Motions, volumes: list[WaterVolume], gravity: float, metre: float, dt: float) -> None:
+    def __init__(self, motions: Motions, volumes: list[FluidVolume], gravity: float, metre: float, dt: float) -> None:
         self._motions, self._volumes, self._gravity, self._metre, self._dt = motions, volumes, gravity, metre, dt
 
     def read_ground(self, mover: CharacterState) -> None:

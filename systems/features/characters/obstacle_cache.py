@@ -14,9 +14,6 @@ from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid, union
 
-Finder = Callable[[Vec, Vec], list[Solid]]
-Placer = Callable[[Solid], list[Placed[Any]]]
-
 
 class _Entry(NamedTuple):
     parts: list[Placed[Any]]
@@ -29,8 +26,10 @@ class _Entry(NamedTuple):
 class ObstacleCache:
     """Keeps the obstacles of solids that have not moved, and looks further afield when a move needs it."""
 
-    def __init__(self, find: Finder, place: Placer) -> None:
-        self._find, self._place = find, place
+    find: Callable[[Vec, Vec], list[Solid]]
+    place: Callable[[Solid], list[Placed[Any]]]
+
+    def __init__(self) -> None:
         self.obstacles: list[Obstacle] = []
         self.solids: list[Solid] = []
         self.shifted: tuple[Solid, Vec] | None = None
@@ -52,7 +51,7 @@ class ObstacleCache:
         entries = {}
         obstacles: list[Obstacle] = []
         for solid in solids:
-            parts, entry = self._place(solid), self._entries.get(solid)
+            parts, entry = self.place(solid), self._entries.get(solid)
             if self.shifted and self.shifted[0] is solid:
                 parts = [part.moved_to(vectors.add(part.position, self.shifted[1])) for part in parts]
             if entry is None or entry.parts is not parts or (entry.valid_in and not _contains(entry.valid_in, box)):
@@ -72,7 +71,7 @@ class ObstacleCache:
         room = (ex + self.radius, ey + self.radius, ez + self.radius)
         ends = (position, vectors.add(position, travel))
         box = union([(vectors.sub(end, room), vectors.add(end, room)) for end in ends])
-        self.gather(list(dict.fromkeys([*self.solids, *self._find(*box)])), box)
+        self.gather(list(dict.fromkeys([*self.solids, *self.find(*box)])), box)
 
     def sweep(
         self, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None

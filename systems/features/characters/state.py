@@ -1,6 +1,7 @@
-"""What the controller remembers of one character."""
+"""One character's state between steps."""
 
 import math
+from dataclasses import dataclass, field, fields
 
 from jostle.components import Character
 from jostle.components.limits import MAX_SPEED
@@ -12,43 +13,43 @@ from jostle.systems.geometry.convex import Convex
 from jostle.systems.physics.solid import Solid
 
 
+@dataclass
 class CharacterState:
-    solid: Solid
+    velocity: Vec = ZERO
+    """What scripts read and set. Relative to the ground, or to the water."""
+    inherited: Vec = ZERO
+    """The level part of `velocity` that came from the ground it left, and that landing takes back."""
+    drift: Vec = ZERO
+    """What a current adds."""
+    actual: Vec = ZERO
+    """How it really moved in the last step."""
+    ground: Hit | None = None
+    ground_velocity: Vec = ZERO
+    bearing: tuple[Solid, float] | None = None
+    """The body that it stood on in the last step, and how fast that rose."""
+    load: float = 0.0
+    """How hard it pressed on that body."""
+    swimming: bool = False
+    just_placed: bool = True
+    trapped: bool = False
+    """No way out of the geometry was found, so there is no use in searching again from here."""
+    resting: bool = field(default=False, compare=False)
+    """Its step can be skipped until it is told to move, or something near it moves."""
+    collisions: list[Hit] = field(default_factory=list, compare=False)
+    """What stopped its moves in this step."""
+    approach: Vec = field(default=ZERO, compare=False)
+    """The velocity with which it hit them, in the world."""
+    pushed: dict[Solid, Vec] = field(default_factory=dict, compare=False)
+    """The bodies among them, each with the velocity that it had until then."""
 
-    def __init__(self, nearby: ObstacleCache) -> None:
-        self.nearby = nearby
-        self.lock_2d = False
+    def __post_init__(self) -> None:
+        self.nearby, self.lock_2d = ObstacleCache(), False
         self.position: Vec = ZERO
         self.rotation: Quat = NO_ROTATION
-        self.stop()
 
     def stop(self) -> None:
-        self.velocity: Vec = ZERO
-        """What scripts read and set. Relative to the ground, or to the water."""
-        self.inherited: Vec = ZERO
-        """The level part of `velocity` that came from the ground it left, and that landing takes back."""
-        self.drift: Vec = ZERO
-        """What a current adds."""
-        self.actual: Vec = ZERO
-        """How it really moved in the last step."""
-        self.ground: Hit | None = None
-        self.ground_velocity: Vec = ZERO
-        self.bearing: tuple[Solid, float] | None = None
-        """The body that it stood on in the last step, and how fast that rose."""
-        self.load = 0.0
-        """How hard it pressed on that body."""
-        self.swimming = False
-        self.resting = False
-        """Nothing changes for it until it is told to move, or something near it does."""
-        self.just_placed = True
-        self.trapped = False
-        """No way out of the geometry was found, so there is no use in searching again from here."""
-        self.collisions: list[Hit] = []
-        """What stopped its moves in the last step."""
-        self.approach: Vec = ZERO
-        """The velocity with which it met them, in the world."""
-        self.pushed: dict[Solid, Vec] = {}
-        """The bodies among them, each with the velocity that it had until then."""
+        new = CharacterState()
+        vars(self).update({entry.name: getattr(new, entry.name) for entry in fields(self)})
 
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d

@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from jostle.components import Water
 from jostle.systems.base import vectors
 from jostle.systems.features.characters.state import CharacterState
-from jostle.systems.features.water.volumes import WaterVolume
+from jostle.systems.physics.fluids import Fluid, FluidVolume
 
 SWIMS_FROM = 0.5
 """The share of the capsule under water."""
@@ -18,10 +17,10 @@ _SWIM_DAMPING = 2.0
 
 class Immersion(NamedTuple):
     share: float
-    water: Water
+    water: Fluid
 
 
-def immersion(mover: CharacterState, volumes: list[WaterVolume]) -> Immersion | None:
+def immersion(mover: CharacterState, volumes: list[FluidVolume]) -> Immersion | None:
     """In the water that covers most of it."""
     found = None
     reach, radius = mover.nearby.extent[1], mover.nearby.radius
@@ -34,7 +33,7 @@ def immersion(mover: CharacterState, volumes: list[WaterVolume]) -> Immersion | 
     return found
 
 
-def buoyancy(mover: CharacterState, water: Water) -> float:
+def buoyancy(mover: CharacterState, water: Fluid) -> float:
     """The water's density over the character's."""
     if water.density is None:
         return water.buoyancy

@@ -1,28 +1,26 @@
 """Steps every character, and reports what each touches."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import esper
 import numpy as np
 
-from jostle.components import Character, JostleError
+from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters.controller import Controller
 from jostle.systems.features.characters.neighbours import find_neighbours
 from jostle.systems.features.characters.obstacle import Hit
-from jostle.systems.features.characters.obstacle_cache import ObstacleCache
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
-from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.contacts import key_of
+from jostle.systems.physics.fluids import FluidSource, volumes_of
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
@@ -30,44 +28,42 @@ _EXIT_GAP = 0.1
 """A contact lasts until the gap is this share of the radius."""
 
 
-class Characters(esper.Processor):
-    def __init__(self, core: Physics) -> None:
-        self._core, self._world, self._state = core, core.world, core.world.state
-        self._movers: dict[Node, CharacterState] = {}
-        """Disabled characters too, which keep their velocity."""
+class Characters(StatefulProcessor[Character, CharacterState]):
+    def __init__(self, core: Physics, fluids: list[FluidSource]) -> None:
+        super().__init__(core, Character, CharacterState)
+        self._state, self._fluids = core.world.state, fluids
         self._active: list[CharacterState] = []
-        self._changed = self._world.watch("character")
-        self._reset = self._world.watch("reset")
+        """The enabled ones, as this step began."""
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
         self._seen = 0
         self._gravity = 0.0
         self._reporting = False
-        core.solids.listeners.append(self._solid_changed)
 
     def velocity(self, node: Node) -> Vec:
-        mover = self._mover(node)
+        mover = self.state_of(node)
         return mover.in_plane(mover.velocity)
 
     def set_velocity(self, node: Node, velocity: Vec) -> None:
-        self._mover(node).set_velocity((velocity[0], velocity[1], velocity[2]))
+        self.state_of(node).set_velocity((velocity[0], velocity[1], velocity[2]))
 
     def is_grounded(self, node: Node) -> bool:
-        return self._mover(node).ground is not None
+        return self.state_of(node).ground is not None
 
     def ground_normal(self, node: Node) -> Vec | None:
-        ground = self._mover(node).ground
+        ground = self.state_of(node).ground
         return ground and ground.normal
 
     def is_swimming(self, node: Node) -> bool:
-        return self._mover(node).swimming
+        return self.state_of(node).swimming
 
     def process(self, dt: float) -> None:
-        self._refresh()
-        movers, world, state = self._active, self._world, self._state
+        self.refresh()
+        world, state, of = self._world, self._state, self._core.solids.of
+        movers = self._active = [mover for node, mover in world.each(CharacterState) if node in of]
         if not movers:
             return
-        gravity, volumes = world.physics.gravity[1], active_volumes(world)
+        gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
         controller = Controller(self._core.motions, volumes, gravity, 1 / world.physics.scale, dt)
         slots = np.array([mover.solid.slot for mover in movers])
         poses = state.pose[slots].tolist()
@@ -114,11 +110,11 @@ class Characters(esper.Processor):
 
     def _approach(self, touch: Hit) -> Vec:
         if touch.solid.role == "capsule":
-            return self._movers[touch.solid.node].approach
+            return touch.solid.node.state(CharacterState).approach
         before = self._core.dynamics.velocity_before[touch.solid.slot].tolist()
         return vectors.add(before, vectors.cross(before[3:], vectors.sub(touch.point, touch.solid.centre_of_mass())))
 
-    def _contacts_of(self, mover: CharacterState, dt: float) -> Iterator[Hit]:
+    def _contacts_of(self, mover: CharacterState, dt: float) -> list[Hit]:
         """One for each solid that it met in this step, or has not yet parted from."""
         me, nearby, pairs = mover.solid, mover.nearby, self._core.contacts.pairs
         found = {touch.solid: touch for touch in reversed(mover.collisions) if me.watched or touch.solid.watched}
@@ -136,37 +132,14 @@ class Characters(esper.Processor):
                 gap = 0.0 if solid.motion == "dynamic" else NEAR * obstacle.skin
             if gap and obstacle.within(mover.position, gap):
                 found[solid] = obstacle.touch()
-        return iter(found.values())
+        return list(found.values())
 
-    def _mover(self, node: Node) -> CharacterState:
-        self._refresh()
-        if node not in self._movers:
-            raise JostleError(f'"{node.id}" is not a character. Give it a character component: character = {{}}.')
-        return self._movers[node]
-
-    def _refresh(self) -> None:
-        solids = self._core.solids
-        solids.refresh()
-        if self._changed:
-            for node in self._changed.drain():
-                character = node.get(Character) if node.alive else None
-                if character is None:
-                    self._movers.pop(node, None)
-                    continue
-                if node not in self._movers:
-                    self._movers[node] = CharacterState(ObstacleCache(partial(self._find, node), self._place))
-                if solid := solids.of.get(node):
-                    self._movers[node].configure(solid, character)
-                else:
-                    self._movers[node].ground = None
-            self._active = [mover for node, mover in self._movers.items() if node in solids.of]
-        for node in self._reset.drain() if self._reset else ():
-            if node in self._movers:
-                self._movers[node].stop()
-
-    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if new is not None and new.role == "capsule":
-            self._changed[new.node] = None
+    def configure(self, node: Node, state: CharacterState, component: Character, solid: Solid | None) -> None:
+        if solid is None:
+            state.ground = None
+        else:
+            state.nearby.find, state.nearby.place = partial(self._find, state), self._place
+            state.configure(solid, component)
 
     def _follow_object(self, mover: CharacterState, pose: list[float]) -> None:
         """Takes in what scripts did to the object, and to its ground."""
@@ -196,14 +169,13 @@ class Characters(esper.Processor):
             node = node.parent
         return node is not mover.solid.node
 
-    def _find(self, node: Node, lower: Vec, upper: Vec) -> list[Solid]:
-        mover = self._movers[node]
+    def _find(self, mover: CharacterState, lower: Vec, upper: Vec) -> list[Solid]:
         return [solid for solid in self._core.broadphase.within(lower, upper) if self._blocks(mover, solid)]
 
     def _place(self, solid: Solid) -> list[Placed[Any]]:
         if solid.role == "rigid":
             return solid.placed()
         if solid not in self._placed:
-            mover = self._movers.get(solid.node)
+            mover = solid.node.get_state(CharacterState)
             self._placed[solid] = [mover.nearby.capsule.moved_to(mover.position)] if mover else [*solid.placed()]
         return self._placed[solid]

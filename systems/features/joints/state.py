@@ -1,11 +1,11 @@
-"""What a joint remembers of the pose in which it was made, and the link that this gives now."""
+"""A joint's frames, taken when it was made, and the engine's joint that they give now."""
 
 import math
 from dataclasses import dataclass
 from typing import Any
 
 from jostle.components import Joint
-from jostle.components.spatial import Pose, Vec
+from jostle.components.spatial import Pose, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.joints.planar import flatten
 from jostle.systems.features.joints.rules import JointRules
@@ -46,7 +46,13 @@ class Attachment:
         return (*vectors.times(self.frame, node.scale), *self.frame[3:])
 
 
+@dataclass(init=False)
 class JointState:
+    a: Attachment
+    b: Attachment
+    length: float
+    rotation: Quat
+
     def __init__(self, node: Node, joint: Joint, core: Physics) -> None:
         self.placement = placement_of(joint)
         self.settings: tuple[Any, ...] | None = None

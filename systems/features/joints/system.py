@@ -25,7 +25,6 @@ class Joints(esper.Processor):
 
     def __init__(self, core: Physics) -> None:
         self._core, self._world, self._links = core, core.world, core.dynamics.links
-        self._states: dict[Node, JointState] = {}
         self._joints_on: dict[Node, dict[Node, None]] = {}
         self._breakable: dict[Node, float] = {}
         self._following: dict[Node, int] = {}
@@ -42,7 +41,7 @@ class Joints(esper.Processor):
         self.settle()
         moved_at = self._world.state.moved_at
         for node, seen in self._following.items():
-            if any(moved_at[body.slot] > seen and not self._solid(body) for body in self._states[node].bodies()):
+            if any(moved_at[body.slot] > seen and not self._solid(body) for body in node.held[JointState].bodies()):
                 self._stale[node] = None
         if self._stale:
             self._core.solids.refresh()
@@ -54,11 +53,11 @@ class Joints(esper.Processor):
 
     def settle(self) -> None:
         """Takes the frames of new joints, and removes those that have lost a body."""
-        if self._states:
+        if self._joints_on:
             self._core.solids.refresh()
         for body in self._destroyed.drain() if self._destroyed else ():
             for node in list(self._joints_on.get(body, ())):
-                state, joint = self._states[node], node.get(Joint)
+                state, joint = node.held[JointState], node.get(Joint)
                 if node.alive and joint and placement_of(joint) == state.placement:
                     self._world.remove_component(node, Joint)
         while self._changed:
@@ -77,16 +76,16 @@ class Joints(esper.Processor):
     def frames(self) -> list[tuple[Node, Vec, Vec, Vec]]:
         """Each joint at work, with its anchors on a and on b, and its axis, in the world."""
         found = []
-        for node, state in self._states.items():
+        for node, state in self._world.each(JointState):
             if node.active and all(body.active for body in state.bodies()):
                 a, b = state.a.in_world(), state.b.in_world()
                 found.append((node, a[:3], b[:3], vectors.rotate(b[3:], _X)))
         return found
 
     def _update(self, node: Node) -> None:
-        joint, state = node.get(Joint) if node.alive else None, self._states.get(node)
+        joint, state = node.get(Joint) if node.alive else None, node.get_state(JointState)
         if state and (joint is None or placement_of(joint) != state.placement):
-            self._forget(node)
+            self._forget(node, state)
             state = None
         if joint is None:
             return
@@ -95,7 +94,7 @@ class Joints(esper.Processor):
                 self._world.journal.warn(f'The joint "{node.id}" is removed, because there is no object "{missing}".')
                 self._world.remove_component(node, Joint)
                 return
-            state = self._states[node] = JointState(node, joint, self._core)
+            state = node.set_state(JointState(node, joint, self._core))
             for body in state.bodies():
                 self._joints_on.setdefault(body, {})[node] = None
         self._breakable.pop(node, None)
@@ -107,18 +106,19 @@ class Joints(esper.Processor):
         elif link.motor and motor:
             self._links.drive(node, motor)
 
-    def _forget(self, node: Node) -> None:
-        for body in self._states.pop(node).bodies():
-            del self._joints_on[body][node]
-            if not self._joints_on[body]:
-                del self._joints_on[body]
+    def _forget(self, node: Node, state: JointState) -> None:
+        node.drop_state(JointState)
+        for body in state.bodies():
+            self._joints_on.get(body, {}).pop(node, None)
+            if not self._joints_on.get(body):
+                self._joints_on.pop(body, None)
         self._breakable.pop(node, None)
         self._following.pop(node, None)
         self._stale.pop(node, None)
         self._links.put(node, None)
 
     def _relink(self, node: Node) -> None:
-        state, joint, link = self._states[node], node.get(Joint), None
+        state, joint, link = node.held[JointState], node.get(Joint), None
         self._following.pop(node, None)
         if joint and node.active and all(body.active for body in state.bodies()):
             a, b = self._solid(state.a.node), self._solid(state.b.node)
@@ -180,7 +180,7 @@ class Joints(esper.Processor):
         return solid if solid and solid.in_engine else None
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        for solid in (old, new) if self._states else ():
+        for solid in (old, new) if self._joints_on else ():
             for body in (solid.node, *solid.members) if solid else ():
                 self._stale.update(self._joints_on.get(body, ()))
 

@@ -1,5 +1,6 @@
 """One soft body, and what scripts do to it between steps. Nothing here needs the kernels."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.features.soft_bodies.meshes import RestMesh
-from jostle.systems.features.soft_bodies.records import EDGE, SOFT, TET, VERTEX
+from jostle.systems.features.soft_bodies.records import EDGE, SOFT, TET, VERTEX, Table
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import MassProperties
 from jostle.systems.world.node import Node
@@ -48,17 +49,17 @@ class LiveMesh(TriangleMesh):
         return getattr(self, name)
 
 
+@dataclass(init=False)
 class SoftBodyState:
     """Its arrays are views into the pool's, once that has taken it in."""
 
+    x: Array
+    vertices: Table
+    record: Table
     anchor: Pose
     """The frame that the pins are fixed in."""
     _pinned_at: Pose
     """That frame, as the pins last went to it."""
-    _parent: Node | None
-    _parent_was: tuple[Pose, Vec]
-    _mount: Pose
-    """The anchor in the parent's frame."""
 
     def __init__(self, node: Node, mesh: RestMesh) -> None:
         self.node, self._state = node, node.world.state
@@ -66,6 +67,7 @@ class SoftBodyState:
         self.record["slot"] = node.slot
         self.edges, self.tets = np.zeros(0, EDGE), np.zeros(0, TET)
         self.tuned_for: object = None
+        self._parent_was: tuple[Pose, Vec] | None = None
         self.pose = node.pose
         self._set_anchor(self.pose)
         self._take(mesh, mesh.rest + mesh.centre)
@@ -137,7 +139,9 @@ class SoftBodyState:
             self._set_anchor(self.anchor)
         elif parent is not None and (parent.pose, parent.scale) != self._parent_was:
             self._parent_was = (parent.pose, parent.scale)
-            self.anchor = vectors.compose(parent.pose, (*vectors.times(self._mount, parent.scale), *self._mount[3:]))
+            self.anchor = vectors.compose(
+                parent.pose, (*vectors.times(self._in_parent, parent.scale), *self._in_parent[3:])
+            )
             self.wake()
 
     def move_pins(self, dt: float) -> None:
@@ -226,11 +230,12 @@ class SoftBodyState:
 
     def _set_anchor(self, anchor: Pose) -> None:
         """Sets the anchor, which then rides on the parent."""
-        self.anchor, self._parent = anchor, self.node.parent
+        self.anchor = anchor
+        self._parent: Node | None = self.node.parent
         if self._parent is not None:
             self._parent_was = (self._parent.pose, self._parent.scale)
             local = vectors.relative(self._parent.pose, anchor)
-            self._mount = (*vectors.over(local, self._parent.scale), *local[3:])
+            self._in_parent: Pose = (*vectors.over(local, self._parent.scale), *local[3:])
 
     def _anchor_for(self, mean: Vec, given: Vec) -> Vec:
         """A script may have derived a sheet's new position from its mean or from its anchor, which is above the mean.

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO
 from jostle.systems.base import arrays, vectors
@@ -19,7 +18,6 @@ from jostle.systems.features.soft_bodies.pool import joined
 from jostle.systems.features.soft_bodies.records import PIECE, RIGID, Table
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
-from jostle.systems.world.node import Node
 
 _FEEDBACK = 0.5
 """How much of each step's correction goes into the next one's force."""
@@ -55,19 +53,15 @@ class Coupling:
         self.buffers = ColliderBuffers()
         self._shapes: dict[Solid, _ProxyShape] = {}
         self._older_shapes: dict[Solid, _ProxyShape] = {}
-        self._given: dict[Node, Array] = {}
+        self._last_push: Array = self._state.column(self, "_last_push", 6)
         """The linear and angular acceleration that each body was given for the step that the engine just made."""
-        self._giving: dict[Node, Array] = {}
+        self.next_push: Array = self._state.column(self, "next_push", 6, state=True)
 
     def begin_step(self) -> None:
         self._older_shapes, self._shapes = self._shapes, {}
-        self._given, self._giving = self._giving, {}
+        self._last_push[:], self.next_push[:] = self.next_push, 0
         if self.buffers.mostly_unused:
             self.buffers, self._older_shapes = ColliderBuffers(), {}
-
-    def forget(self, node: Node) -> None:
-        """For a body whose forces were cleared."""
-        self._giving.pop(node, None)
 
     def proxies(self, solids: list[Solid], dt: float) -> Proxies:
         shapes = [self._shape_of(solid) for solid in solids]
@@ -92,8 +86,9 @@ class Coupling:
             for index, solid in enumerate(solids):
                 if solid.lock_2d and solid.dynamic:
                     rigids["inverse_inertia"][index] = np.diag(solid.spin_from((0.0, 0.0, 1.0)))
-                if (given := self._given.pop(solid.node, None)) is not None and solid.dynamic:
+                if solid.dynamic and (given := self._last_push[solid.slot]).any():
                     rigids["acceleration"][index], rigids["twist"][index] = -given[:3], -given[3:]
+                    given[:] = 0
         return Proxies(solids, rigids, pieces, np.cumsum([0, *counts]), numbers, path)
 
     def write_back(self, proxies: Proxies, dt: float) -> None:
@@ -137,7 +132,7 @@ class Coupling:
         frame = vectors.multiply(solid.node.pose[3:], solid.mass.axes)
         torque = vectors.rotate(frame, vectors.times(vectors.unrotate(frame, angular), solid.mass.inertia))
         self._core.motions.push(solid.node, vectors.scaled(linear, solid.mass.mass), torque, instant=False)
-        self._giving[solid.node] = self._giving.get(solid.node, 0) + acceleration
+        self.next_push[solid.slot] += acceleration
 
     def _starts(self, solids: list[Solid], ends: Array) -> Array:
         """A character has done its own pushing, so its proxy starts at rest where it now is."""
@@ -160,11 +155,11 @@ class Coupling:
         pieces["offset"], pieces["tilt"], pieces["belt"] = offsets[:, :3] - mass.centre, offsets[:, 3:], solid.belt
         pieces["friction"], pieces["restitution"] = [p.friction for p in parts], [p.restitution for p in parts]
         moves = turns = ZERO
-        character = solid.node.get(Character)
         # A character stands on the surface itself, and would follow it down if the vertices kept their distance.
-        pieces["padding"] = character is None
-        if character is not None:
-            moves = (1 / character.mass, 0.0, 0.0 if solid.lock_2d else 1 / character.mass)
+        pieces["padding"] = solid.role != "capsule"
+        if solid.role == "capsule":
+            inverse_mass = 1 / self._core.mass_of(solid.node)
+            moves = (inverse_mass, 0.0, 0.0 if solid.lock_2d else inverse_mass)
         elif solid.dynamic:
             moves = (1 / mass.mass, 1 / mass.mass, 0.0 if solid.lock_2d else 1 / mass.mass)
             turns = ZERO if solid.lock_rotation else vectors.over((1.0, 1.0, 1.0), mass.inertia)

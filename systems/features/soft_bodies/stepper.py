@@ -16,9 +16,9 @@ from jostle.systems.features.soft_bodies.kernels.water import apply_water
 from jostle.systems.features.soft_bodies.neighbours import Candidates, Neighbours, islands, overlapping
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.records import CONTACT, NONE, PAIR, WATER, Table
-from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.fluids import FluidVolume
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 
@@ -41,13 +41,13 @@ class Stepper:
         if sys.stderr and sys.stderr.isatty() and not is_compiled(advance):
             print("Compiling the soft-body solver. This takes some seconds, once.", file=sys.stderr)
 
-    def step(self, pool: Pool, changed: set[int], dt: float) -> None:
+    def step(self, pool: Pool, changed: set[int], volumes: list[FluidVolume], dt: float) -> None:
         """`changed` are the slots of the solids that came, went or were rebuilt since the last one."""
         bodies = pool.bodies
         self.coupling.begin_step()
         self._neighbours.look(changed)
         sleepers = (bodies["enabled"] & bodies["asleep"]).nonzero()[0]
-        for index in [*self._neighbours.disturbed(pool, sleepers), *self._read_waters(pool, sleepers)]:
+        for index in [*self._neighbours.disturbed(pool, sleepers), *self._read_waters(pool, sleepers, volumes)]:
             pool.members[index].wake()
         chosen, candidates = self._gather(pool, dt)
         if len(chosen):
@@ -80,9 +80,8 @@ class Stepper:
             chosen = np.sort(np.concatenate([chosen, fresh]))
         return chosen, candidates
 
-    def _read_waters(self, pool: Pool, sleepers: Slots) -> list[int]:
+    def _read_waters(self, pool: Pool, sleepers: Slots, volumes: list[FluidVolume]) -> list[int]:
         """Returns the sleepers in water that has changed."""
-        volumes = active_volumes(self._world)
         if not (volumes or len(self._waters)):
             return []
         waters = np.zeros(len(volumes), WATER)

@@ -12,6 +12,7 @@ from jostle.systems.features.soft_bodies.budget import Budget
 from jostle.systems.features.soft_bodies.meshes import RestMesh, cloth_mesh, mesh_of
 from jostle.systems.features.soft_bodies.pool import Pool
 from jostle.systems.features.soft_bodies.tuning import tune
+from jostle.systems.physics.fluids import FluidSource, volumes_of
 from jostle.systems.physics.solid import DEFAULT_BODY, MassProperties, Part, Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
@@ -23,10 +24,10 @@ _RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
 
 
 class SoftBodies(esper.Processor):
-    def __init__(self, core: Physics) -> None:
-        self._core, self._world = core, core.world
-        self._bodies: dict[Node, SoftBodyState] = {}
-        """Disabled ones too, which keep their form and their motion."""
+    """A disabled body keeps its state, and so its form and its motion."""
+
+    def __init__(self, core: Physics, fluids: list[FluidSource]) -> None:
+        self._core, self._world, self._fluids = core, core.world, fluids
         self._budget = Budget(self._world)
         self._pool: Pool | None = None
         self._stepper: Stepper | None = None
@@ -38,7 +39,8 @@ class SoftBodies(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._refresh()
-        if not self._bodies:
+        bodies = self._world.each(SoftBodyState)
+        if not bodies:
             if self._stepper is not None:
                 self._stepper.reporter.report()
                 self._stepper = None
@@ -46,9 +48,9 @@ class SoftBodies(esper.Processor):
         physics = self._world.physics
         if self._conditions != (physics.gravity, physics.scale, dt):
             self._conditions = (physics.gravity, physics.scale, dt)
-            for body in self._bodies.values():
+            for _, body in bodies:
                 self._tune(body)
-        pool = self._pool = self._pool or Pool(list(self._bodies.values()))
+        pool = self._pool = self._pool or Pool([body for _, body in bodies])
         for index in (pool.bodies["pose"] != self._world.state.pose[pool.bodies["slot"]]).any(axis=1).nonzero()[0]:
             pool.members[index].follow_object()
         for index in (pool.bodies["pinned"] & pool.bodies["enabled"]).nonzero()[0]:
@@ -59,25 +61,28 @@ class SoftBodies(esper.Processor):
 
             self._stepper = Stepper(self._core)
         changed, self._changed_slots = self._changed_slots, set()
-        self._stepper.step(pool, changed, dt)
+        self._stepper.step(pool, changed, volumes_of(self._fluids), dt)
 
     def surfaces(self) -> list[SoftSurface]:
         """Of the enabled bodies."""
         self._refresh()
-        for body in self._bodies.values():
+        for _, body in self._world.each(SoftBodyState):
             body.follow_object()
-        return [body.surface() for node, body in self._bodies.items() if node.active]
+        return [body.surface() for node, body in self._world.each(SoftBodyState) if node.active]
 
     def vertex_bytes(self) -> bytes:
-        return b"".join(body.x.tobytes() + body.vertices["velocity"].tobytes() for body in self._bodies.values())
+        bodies = self._world.each(SoftBodyState)
+        return b"".join(body.x.tobytes() + body.vertices["velocity"].tobytes() for _, body in bodies)
 
     def mass_of(self, node: Node) -> MassProperties:
-        return self._bodies[node].mass
+        body: SoftBodyState = node.held[SoftBodyState]
+        return body.mass
 
     def current(self, node: Node) -> SoftBodyState:
         self._refresh()
-        self._bodies[node].follow_object()
-        return self._bodies[node]
+        body: SoftBodyState = node.held[SoftBodyState]
+        body.follow_object()
+        return body
 
     def _refresh(self) -> None:
         if self._switched:
@@ -87,12 +92,12 @@ class SoftBodies(esper.Processor):
                 if not (node.alive and self._is_soft(node)):
                     self._drop(node)
         for node in self._reset.drain() if self._reset else ():
-            if body := self._bodies.get(node):
+            if body := node.get_state(SoftBodyState):
                 body.reset()
-            elif self._stepper is not None:
-                self._stepper.coupling.forget(node)
+            elif self._stepper is not None and node.alive:
+                self._stepper.coupling.next_push[node.slot] = 0
         for node in self._woken.drain() if self._woken else ():
-            if body := self._bodies.get(node):
+            if body := node.get_state(SoftBodyState):
                 body.wake()
 
     def parts_of(self, node: Node, collider: Collider) -> tuple[Part, ...]:
@@ -102,9 +107,9 @@ class SoftBodies(esper.Processor):
         except JostleError as error:
             self._world.journal.warn(f'"{node.id}" has no soft body. {error}')
             return ()
-        body = self._bodies.get(node)
+        body = node.get_state(SoftBodyState)
         if body is None:
-            body = self._bodies[node] = SoftBodyState(node, mesh)
+            body = node.set_state(SoftBodyState(node, mesh))
         elif mesh is not body.mesh:
             body.follow_object()
             body.refit(mesh)
@@ -144,12 +149,12 @@ class SoftBodies(esper.Processor):
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         solid = new or old
-        if solid is None or not self._bodies:
+        if solid is None or not (self._pool or self._world.each(SoftBodyState)):
             return
         if any(side and side.role != "trigger" for side in (old, new)):
             self._changed_slots.add(solid.slot)
         node = solid.node
-        if body := self._bodies.get(node):
+        if body := node.get_state(SoftBodyState):
             body.record["enabled"] = new is not None and new.role == "soft"
             if node.alive and self._is_soft(node):
                 body.wake()
@@ -160,9 +165,10 @@ class SoftBodies(esper.Processor):
         return self._core.solids.role(node.components) == "soft"
 
     def _drop(self, node: Node) -> None:
-        body = self._bodies.pop(node, None)
+        body = node.get_state(SoftBodyState)
         if body is None:
             return
+        node.drop_state(SoftBodyState)
         self._pool = None
         if not self._is_soft(node):
             self._budget.admit(node)

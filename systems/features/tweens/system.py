@@ -1,7 +1,8 @@
 """Fields that change smoothly over time."""
 
+import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import esper
@@ -22,7 +23,7 @@ from jostle.components.schema.field_types import (
 from jostle.components.schema.fields import REQUIRED
 from jostle.components.spatial import euler_from_quat, quat_from_euler
 from jostle.systems.base import vectors
-from jostle.systems.features.tweens.easing import CURVES, EASING, Curve
+from jostle.systems.features.tweens.easing import CURVES, EASING
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
@@ -34,7 +35,7 @@ _EARLY = 1e-9
 
 
 class Channel(NamedTuple):
-    """The way to one value."""
+    """Reads and writes the value that is tweened."""
 
     kind: Kind
     read: Callable[[], Any]
@@ -43,20 +44,26 @@ class Channel(NamedTuple):
 
 @dataclass(slots=True)
 class _Tween:
-    channel: Channel
+    channel: Channel = field(compare=False)
     end: Any
     seconds: float
-    curve: Curve
+    easing: str
     playback: str
     elapsed: float
-    finish: Callable[[bool], None] | None
+    finish: Callable[[bool], None] | None = field(compare=False)
     start: Any = None
+
+
+@dataclass(slots=True)
+class TweenState:
+    order: int
+    """Objects advance, and their callbacks come, in the order in which they began to tween."""
+    by_path: dict[str, _Tween]
 
 
 class Tweens(esper.Processor):
     def __init__(self, world: World) -> None:
-        self._world = world
-        self._running: dict[Node, dict[str, _Tween]] = {}
+        self._world, self._destroyed, self._order = world, world.watch("destroyed"), itertools.count()
 
     def start(
         self,
@@ -79,26 +86,27 @@ class Tweens(esper.Processor):
             channel,
             read_within(channel.kind, target, path),
             read_within(_SECONDS, seconds, "seconds"),
-            CURVES[read_within(EASING, easing, "easing")],
+            read_within(EASING, easing, "easing"),
             read_within(PLAYBACK, playback, "playback"),
             -read_within(_SECONDS, delay, "delay"),
             finish,
         )
         self.cancel(node, path)
-        self._running.setdefault(node, {})[fold(path)] = tween
+        state = node.get_state(TweenState) or node.set_state(TweenState(next(self._order), {}))
+        state.by_path[fold(path)] = tween
 
     def cancel(self, node: Node, path: str | None = None) -> None:
         """Cancelling "position" also cancels "position.x"."""
-        for key in list(self._running.get(node, ())):
+        for key in list(_tweens_of(node)):
             if path is None or f"{key}.".startswith(f"{fold(path)}."):
                 self._end(node, key, completed=False)
 
     def process(self, dt: float) -> None:
-        for node, tweens in list(self._running.items()):
-            if not node.alive:
-                self.cancel(node)
-            for key, tween in list(tweens.items()) if node.active else ():
-                if tweens.get(key) is tween:
+        for node in self._destroyed.drain():
+            self.cancel(node)
+        for node, state in sorted(self._world.each(TweenState), key=lambda entry: entry[1].order):
+            for key, tween in list(state.by_path.items()) if node.active else ():
+                if state.by_path.get(key) is tween:
                     self._advance(node, key, tween, dt)
 
     def _advance(self, node: Node, key: str, tween: _Tween, dt: float) -> None:
@@ -116,7 +124,7 @@ class Tweens(esper.Processor):
             if tween.start is None:
                 tween.start = tween.channel.read()
             start = tween.end if tween.start is None else tween.start
-            tween.channel.write(_blend(tween.channel.kind, start, tween.end, tween.curve(progress)))
+            tween.channel.write(_blend(tween.channel.kind, start, tween.end, CURVES[tween.easing](progress)))
         except JostleError as error:
             self._world.journal.warn(f'A tween of "{node.id}" was stopped. {error}')
             self._end(node, key, completed=False)
@@ -125,12 +133,16 @@ class Tweens(esper.Processor):
                 self._end(node, key, completed=True)
 
     def _end(self, node: Node, key: str, *, completed: bool) -> None:
-        tweens = self._running.get(node, {})
+        tweens = _tweens_of(node)
         tween = tweens.pop(key, None)
         if not tweens:
-            self._running.pop(node, None)
+            node.drop_state(TweenState)
         if tween and tween.finish:
             tween.finish(completed)
+
+
+def _tweens_of(node: Node) -> dict[str, _Tween]:
+    return state.by_path if (state := node.get_state(TweenState)) else {}
 
 
 def channel_for(node: Node, path: str) -> Channel:
@@ -156,20 +168,20 @@ def channel_for(node: Node, path: str) -> Channel:
             lambda: euler_from_quat(node.read_live("rotation")),
             lambda value: node.write_live("rotation", quat_from_euler(value)),
         )
-    component, _, field = path.partition(".")
-    if not field:
+    component, _, name = path.partition(".")
+    if not name:
         raise FieldError('cannot be tweened. Use position, rotation, euler, scale or "component.field".', path)
-    kind = access.get_field(node, component, field)[1]
+    kind = access.get_field(node, component, name)[1]
     if not (isinstance(kind, Number | Vector) or kind is ROTATION):
         raise FieldError("is not a number, a vector or a colour, so it cannot be tweened.", path)
-    declared = node.world.catalog.declared[node.world.catalog.key_for(component)].fields.get(field)
+    declared = node.world.catalog.declared[node.world.catalog.key_for(component)].fields.get(name)
     default = declared.default if declared and declared.default is not REQUIRED else None
 
     def read() -> Any:
-        value = access.get_field(node, component, field)[0]
+        value = access.get_field(node, component, name)[0]
         return default if value is None else value
 
-    return Channel(kind, read, lambda value: access.set_field(node, component, field, value))
+    return Channel(kind, read, lambda value: access.set_field(node, component, name, value))
 
 
 def _not_zero(scale: Any) -> Any:

@@ -34,24 +34,25 @@ class Chassis:
         return (vectors.dot(x, turn), vectors.dot(y, turn), vectors.dot(z, turn))
 
 
+@dataclass
 class Disturbance:
     """Estimates the steady force of contacts and joints, such as a cargo's weight, from the velocity error."""
 
-    def __init__(self) -> None:
-        self.expected: tuple[float, ...] | None = None
-        """The velocity that the last step should have left, by the forces that are known."""
-        self._residual = self._steady = [0.0] * 6
+    expected: tuple[float, ...] | None = None
+    """The velocity that the last step should have left, by the forces that are known."""
+    error: vectors.Floats = (0.0,) * 6
+    steady: vectors.Floats = (0.0,) * 6
 
     def add_to(self, chassis: Chassis) -> None:
         now = chassis.start
-        residual = [a - b for a, b in zip(now, self.expected or now, strict=True)]
+        error = [a - b for a, b in zip(now, self.expected or now, strict=True)]
         # Only an error that lasts two steps counts, which filters out impacts.
-        self._steady = [min(a, b, key=abs) if a * b > 0 else 0.0 for a, b in zip(residual, self._residual, strict=True)]
-        self._residual = residual
-        chassis.velocity = tuple(a + b for a, b in zip(chassis.velocity, self._steady, strict=True))
+        self.steady = [min(a, b, key=abs) if a * b > 0 else 0.0 for a, b in zip(error, self.error, strict=True)]
+        self.error = error
+        chassis.velocity = tuple(a + b for a, b in zip(chassis.velocity, self.steady, strict=True))
 
     def note(self, chassis: Chassis) -> None:
-        self.expected = tuple(a - b for a, b in zip(chassis.velocity, self._steady, strict=True))
+        self.expected = tuple(a - b for a, b in zip(chassis.velocity, self.steady, strict=True))
 
 
 class Row:

@@ -1,7 +1,7 @@
 """One vehicle: its driver's input, its wheels, and its step."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jostle.components import Vehicle
@@ -63,26 +63,28 @@ class _Tire(NamedTuple):
     patch: ContactPatch
 
 
+@dataclass
 class VehicleState:
-    def __init__(self) -> None:
-        self.input = DriverInput()
-        self._steering = 0.0
-        self._disturbance = Disturbance()
-        self._wheels: list[_WheelState] = []
+    input: DriverInput = field(default_factory=DriverInput)
+    steering: float = 0.0
+    disturbance: Disturbance = field(default_factory=Disturbance)
+    wheels: list[_WheelState] = field(default_factory=list)
+    running: bool = field(default=False, compare=False)
+    """Whether it is enabled and has a chassis."""
 
     def fit(self, solid: Solid, vehicle: Vehicle, layout: Layout) -> None:
-        self.solid, self._vehicle, self._layout = solid, vehicle, layout
-        if len(self._wheels) != len(layout.mounts):
-            self._wheels = [_WheelState() for _ in layout.mounts]
+        self.solid, self._vehicle, self._layout, self.running = solid, vehicle, layout, True
+        if len(self.wheels) != len(layout.mounts):
+            self.wheels = [_WheelState() for _ in layout.mounts]
 
     def stop(self) -> None:
-        self.input, self._steering, self._disturbance = DriverInput(), 0.0, Disturbance()
-        self._wheels = [_WheelState() for _ in self._wheels]
+        self.input, self.steering, self.disturbance = DriverInput(), 0.0, Disturbance()
+        self.wheels = [_WheelState() for _ in self.wheels]
 
-    def wheels(self) -> list[tuple[Pose, float, float]]:
+    def wheel_poses(self) -> list[tuple[Pose, float, float]]:
         """Each one's pose in the chassis's frame, its radius and its width."""
         found = []
-        for mount, wheel in zip(self._layout.mounts, self._wheels, strict=True):
+        for mount, wheel in zip(self._layout.mounts, self.wheels, strict=True):
             steered, rolled = vectors.quat_from_turn((0, -wheel.steer, 0)), vectors.quat_from_turn((-wheel.angle, 0, 0))
             place = vectors.add(mount.position, (0.0, max(wheel.rise, -mount.travel / 2), 0.0))
             found.append(((*place, *vectors.multiply(steered, rolled)), mount.radius, mount.width))
@@ -94,11 +96,11 @@ class VehicleState:
         gravity = vectors.scaled(core.world.physics.gravity, solid.gravity_factor)
         pull = vectors.length(gravity)
         chassis = Chassis(solid, gravity, dt)
-        self._disturbance.add_to(chassis)
+        self.disturbance.add_to(chassis)
         roads = self._find_roads(core, frame, max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, dt))[1]))
         self._steer(frame, [road for road in roads if road], pull, dt)
         rolling = []
-        for mount, wheel, road in zip(layout.mounts, self._wheels, roads, strict=True):
+        for mount, wheel, road in zip(layout.mounts, self.wheels, roads, strict=True):
             if road:
                 sharing = sum(other is not None and other.solid is road.solid for other in roads)
                 rolling.append(
@@ -109,7 +111,7 @@ class VehicleState:
             wheel.angle = (wheel.angle + wheel.spin * dt) % math.tau
         _warm_start(rolling)
         solve([tire.patch for tire in rolling])
-        self._disturbance.note(chassis)
+        self.disturbance.note(chassis)
         if rolling:
             self._apply(core, rolling, dt)
         elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
@@ -157,7 +159,7 @@ class VehicleState:
             for placed, part in zip(solid.placed(), solid.parts, strict=True)
         ]
         roads: list[_GroundHit | None] = []
-        for mount, wheel, (origin, travel) in zip(self._layout.mounts, self._wheels, rays, strict=True):
+        for mount, wheel, (origin, travel) in zip(self._layout.mounts, self.wheels, rays, strict=True):
             nearest, road = 1.0, None
             for solid, placed, friction in parts:
                 hit = placed.ray(origin, travel)
@@ -173,15 +175,15 @@ class VehicleState:
         """Full lock is the tightest turn that the tires can hold at this speed."""
         vehicle, layout = self._vehicle, self._layout
         most = dt / vehicle.steer_time if vehicle.steer_time else 2.0
-        self._steering += min(most, max(-most, self.input.right - self._steering))
+        self.steering += min(most, max(-most, self.input.right - self.steering))
         lock = math.radians(vehicle.max_steer)
         if roads and not self.input.handbrake:
             over_road = vectors.sub(self.solid.velocity_at(frame.position), _road_velocity(roads[0]))
             speed = frame.direction_in(over_road)[2]
             grip = _STEERED_GRIP * pull * sum(road.friction for road in roads) / len(roads)
             lock = min(lock, math.atan2(layout.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
-        curvature = math.tan(lock * self._steering) / layout.wheelbase
-        for mount, wheel in zip(layout.mounts, self._wheels, strict=True):
+        curvature = math.tan(lock * self.steering) / layout.wheelbase
+        for mount, wheel in zip(layout.mounts, self.wheels, strict=True):
             # Every axle points at one centre, or the tires would fight each other.
             x, z = mount.position[0] - layout.pivot[0], layout.pivot[1] - mount.position[2]
             wheel.steer = math.atan2(z * curvature, 1 - x * curvature) if mount.steers else 0.0

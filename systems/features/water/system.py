@@ -4,13 +4,14 @@ import esper
 import numpy as np
 
 from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.features.water.body_tables import BodyTables, Rows, expand_runs
 from jostle.systems.features.water.forces import Submersion, free_velocity, total_force, total_torque
 from jostle.systems.features.water.immersion import immerse
-from jostle.systems.features.water.volumes import WaterVolume, active_volumes
+from jostle.systems.features.water.volumes import active_volumes
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.fluids import FluidVolume
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
@@ -32,15 +33,14 @@ class Waters(esper.Processor):
     def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
         self._tables: BodyTables | None = None
-        self._wet: tuple[Slots, Array] = (NO_SLOTS, np.zeros(0))
+        self._submerged: Array = self._state.column(self, "_submerged")
 
     def submerged(self, node: Node) -> float:
         """The fraction of a rigid body's volume that was in water in the last step."""
-        slots, fractions = self._wet
-        return float(fractions[slots == node.slot].sum())
+        return float(self._submerged[node.slot])
 
     def process(self, dt: float) -> None:
-        self._wet = (NO_SLOTS, self._wet[1][:0])
+        self._submerged[:] = 0
         volumes = active_volumes(self._core.world)
         if not volumes:
             return
@@ -64,7 +64,7 @@ class Waters(esper.Processor):
         force = total_force(bodies, wet, velocity[:, :3], free, drag, gravity, dt)
         torque = total_torque(bodies, wet, overlaps.turns, velocity[:, 3:], applied[:, 3:], gravity, dt)
         rows = wet.fraction > 0
-        self._wet = (slots[rows], wet.fraction[rows])
+        self._submerged[slots] = wet.fraction
         self._core.motions.replace_forces(slots[rows], np.concatenate([force, torque], axis=1)[rows])
 
 
@@ -157,7 +157,7 @@ class _Overlaps:
         return np.asarray(np.bincount(self._body, values, len(self.bodies)), float)
 
 
-def _describe(volume: WaterVolume) -> tuple[object, ...]:
+def _describe(volume: FluidVolume) -> tuple[object, ...]:
     water, turn = volume.water, vectors.matrix_of(volume.pose[3:])
     fluid = (water.buoyancy, 0.0) if water.density is None else (0.0, water.density)
     box = (volume.pose[:3], (turn[:3], turn[3:6], turn[6:]), volume.half)

@@ -1,50 +1,25 @@
-"""The boxes of water in a world, for everything that floats in them."""
+"""The boxes of water in a world."""
 
 import math
-from typing import NamedTuple
-
-import esper
 
 from jostle.components import Water
-from jostle.components.spatial import UP, Pose, Vec
+from jostle.components.spatial import UP, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.game_lock import takes_turns
-from jostle.systems.world.node import Node
+from jostle.systems.physics.fluids import FluidVolume
 from jostle.systems.world.world import World
 
 
-class WaterVolume(NamedTuple):
-    node: Node
-    water: Water
-    pose: Pose
-    half: Vec
-    """With the object's scale applied."""
-
-    @property
-    def up(self) -> Vec:
-        """The normal of the surface, which is the box's top face."""
-        return vectors.rotate(self.pose[3:], UP)
-
-    def depth_of(self, point: Vec) -> float | None:
-        """How far a world point is under the surface: negative above it, None beside or below the box."""
-        x, y, z = vectors.to_local(self.pose, point)
-        return None if abs(x) > self.half[0] or abs(z) > self.half[2] or y < -self.half[1] else self.half[1] - y
+def half_size(water: Water, scale: Vec) -> Vec:
+    return vectors.scaled(vectors.times(water.size, scale), 0.5)
 
 
-@takes_turns
-def active_volumes(world: World) -> list[WaterVolume]:
-    """The enabled ones, oldest first. The cost follows their number, and not the world's size."""
-    world.ecs.select()
-    volumes = []
-    for entity, water in sorted(esper.get_component(Water)):
-        node = world.by_entity.get(entity)
-        if node is not None and node.active:
-            half = vectors.scaled(vectors.times(water.size, node.scale), 0.5)
-            volumes.append(_upright(WaterVolume(node, water, node.pose, half)))
-    return volumes
+def active_volumes(world: World) -> list[FluidVolume]:
+    """The enabled ones, oldest first."""
+    waters = ((node, water) for node, water in world.each(Water) if node.active)
+    return [_upright(FluidVolume(node, water, node.pose, half_size(water, node.scale))) for node, water in waters]
 
 
-def _upright(volume: WaterVolume) -> WaterVolume:
+def _upright(volume: FluidVolume) -> FluidVolume:
     """The same box, with its axes renamed so that its top face is the one that looks most upwards."""
     rises = vectors.unrotate(volume.pose[3:], UP)
     if rises[1] >= max(abs(rises[0]), abs(rises[2])):

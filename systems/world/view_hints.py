@@ -1,0 +1,21 @@
+"""What a feature tells cameras about the objects that have its component."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from jostle.components.spatial import Vec
+from jostle.systems.world.node import Node
+
+
+class ViewHint(NamedTuple):
+    key: str
+    half_size: Callable[[Any, Vec], Vec] | None = None
+    """From the component and the object's scale, for an object that is seen as something other than its shape."""
+    eye_level: float = 0.0
+    """Above the centre, as a share of the half height."""
+    chase: bool = False
+    """Whether a follow camera turns with it by default."""
+
+
+def hints_for(node: Node, hints: Iterable[ViewHint]) -> list[ViewHint]:
+    return [hint for hint in hints if hint.key in node.components]
