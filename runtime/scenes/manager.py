@@ -134,7 +134,7 @@ class SceneManager(SceneControl):
         simulation = self.simulation
         try:
             with self.holding_scene():
-                simulation.scripts.farewell(list(simulation.world.nodes.values()), destroyed=False)
+                simulation.scripts.finalize(list(simulation.world.nodes.values()), destroyed=False)
             self._state.values = simulation.scripts.shared_state(leaving=not self._closed)
         finally:
             self._next_scene = None

@@ -123,7 +123,7 @@ class Simulation:
             for node in leaving:
                 contacts.forget(node)
             self._deliver_contacts()
-            self.scripts.farewell(leaving, destroyed=True)
+            self.scripts.finalize(leaving, destroyed=True)
             for node in reversed(leaving):
                 contacts.drop_listeners(node)
                 self.contact_listeners.pop(node, None)

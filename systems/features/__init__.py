@@ -6,6 +6,7 @@ FEATURES = (
     Feature(f"{__name__}.input", always=True),
     Feature(f"{__name__}.tweens"),
     Feature(f"{__name__}.conveyors", ("conveyor",)),
+    Feature(f"{__name__}.defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
     Feature(f"{__name__}.water", ("water",)),
     Feature(f"{__name__}.vehicles", ("vehicle",)),
     Feature(f"{__name__}.characters", ("character",)),

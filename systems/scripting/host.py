@@ -43,7 +43,7 @@ class Host:
         self._changed, self._destroyed = self.world.watch("script"), self.world.watch("destroyed")
         self._explained: dict[str, str] = {}
         functions: dict[str, Any] = {
-            "breathe": lambda: None,
+            "check_signals": lambda: None,
             "collect": gc.collect,
             "flush": self._flush,
             "listen": self._listen,
@@ -59,7 +59,8 @@ class Host:
         for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
             bindings = group(self)
             functions |= {name: self._guarded(getattr(bindings, name)) for name in vars(group) if name[0] != "_"}
-        self.lua = Lua(functions, stage.app[GameState].seed + self.world.step, self.world.step)
+        functions["install_feature"] = self._guarded(self._install_feature)
+        self.lua = Lua(functions, stage.app[GameState].seed + self.world.step, self.world.step, stage.app.features)
         self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
         stage.core.solids.listeners.append(self._solid_changed)
 
@@ -70,7 +71,7 @@ class Host:
 
     def record(self, node: Node) -> Any:
         if node not in self.records:
-            self.records[node] = self.lua.meet(node.entity, node.slot, data(node.id))
+            self.records[node] = self.lua.record(node.entity, node.slot, data(node.id))
         return self.records[node]
 
     def sync(self) -> None:
@@ -82,7 +83,7 @@ class Host:
                 self.lua.enter(b"forget", node.entity)
         while self._revoked:
             if record := self.records.get(self._revoked.pop()):
-                self.lua.enter(b"revoke", record)
+                self.lua.enter(b"invalidate_handle", record)
         if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
             self.lua.mirror(rows)
         if self._changed:
@@ -156,7 +157,7 @@ class Host:
             try:
                 result = binding(*arguments)
                 if (spent := clock() - started) > _SLOW_CALL:
-                    self.lua.enter(b"excuse", max(0.0, spent - _MOST_CHARGED))
+                    self.lua.enter(b"exempt_time", max(0.0, spent - _MOST_CHARGED))
                 if mirror.seen != state.clock or self._changed or self._revoked:
                     self.sync()
             except JostleError as error:
@@ -166,6 +167,10 @@ class Host:
             return (None, *result) if type(result) is tuple else (None, result)
 
         return call
+
+    def _install_feature(self, module: bytes) -> None:
+        app = self.stage.app
+        app.install(next(feature for feature in app.features if f"{feature.name}.feature" == text(module)))
 
     def _flush(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
         self.mirror.take_writes(positions, rotations, forces)

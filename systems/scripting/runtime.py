@@ -1,9 +1,10 @@
 """A Lua state with the library loaded, and the conversion of values across the boundary."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,9 @@ from jostle.components.schema.type_hints import word_for
 from jostle.systems.base.values import TAGGED, tag_of
 from jostle.systems.features.tweens.easing import CURVES
 from jostle.systems.scripting.metering import MOST_PLACES, metered
+from jostle.systems.world.app import Feature
 
-_LIBRARY = (
-    *("guards", "patterns", "frames", "identity", "ordering", "traversal", "sandbox", "dates"),
-    *("vmath", "data", "arguments", "objects", "game_object", "scripts", "weighing", "runaways"),
-    *("memory", "reload", "contacts", "messages", "timers", "services", "bullet3d_objects", "bullet3d_world", "defold"),
-)
+_LIBRARY = Path(__file__).parent / "lua"
 _INTERRUPTIBLE = ("patterns", "ordering")
 """These run for as long as a script's data makes them, and hold no state that a stop could damage."""
 # Running out while Python passes data in would kill the process, so the guards enforce a lower limit first.
@@ -54,8 +52,18 @@ def _new_state() -> Any:
 
 
 @cache
-def _source(name: str) -> bytes:
-    return (Path(__file__).parent / "lua" / f"{name}.lua").read_bytes()
+def _compiler() -> Any:
+    """A module that does not compile stays text, so that loading it gives the error."""
+    return _new_state().eval(b"function(code, name) local f = load(code, name) return f and string.dump(f) or code end")
+
+
+@cache
+def _bytecode(path: Path, name: str) -> bytes:
+    """The guards tell the library's frames from a script's by the chunk's name, where ~ allows a stop."""
+    source, mark = path.read_bytes(), ""
+    if name in _INTERRUPTIBLE:
+        source, mark = metered(source, False) or source, "~"
+    return bytes(_compiler()(source, f"={mark}jostle/{name}".encode()))
 
 
 def syntax_problem(source: str) -> tuple[int, str] | None:
@@ -78,12 +86,13 @@ def split_problem(problem: str) -> tuple[int, str]:
 
 
 class Lua:
-    def __init__(self, functions: Mapping[str, Any], seed: int, step: int) -> None:
+    def __init__(self, functions: Mapping[str, Any], seed: int, step: int, features: Sequence[Feature]) -> None:
+        self._features = {feature.name: feature for feature in features}
         self._state = _new_state()
         settings = {
             "seed": seed,
             "step": step,
-            "entry": {},
+            "feature_of_name": {name: f"{each.name}.feature" for each in features for name in each.lua_names},
             "easings": " ".join(CURVES),
             "max_kilobytes": limits.MAX_LUA_BYTES // 1024,
             "max_objects": limits.MAX_OBJECTS,
@@ -94,18 +103,21 @@ class Lua:
             "max_speed": limits.MAX_SPEED,
             "max_places": MOST_PLACES,
         }
-        library = self.to_lua(settings)
         host = self._state.table_from({name.encode(): function for name, function in functions.items()})
         host[b"metered"] = metered
-        for name in _LIBRARY:
-            if name in _INTERRUPTIBLE:
-                library[b"load"](_source(name), f"=~jostle/{name}".encode(), self._state.globals())(library, host)
-            else:
-                self._state.execute(_source(name), library, host, name=f"=jostle/{name}".encode())
-        self._enter, self._entries = library[b"enter"], library[b"entry"]
-        self.meet, self.mirror, self._revive = (self._entries[name] for name in (b"meet", b"mirror", b"revive"))
+        loader = self._state.globals()[b"load"](_bytecode(_LIBRARY / "loader.lua", "loader"))
+        self._entries = loader(self._fetch, host, self.to_lua(settings))
+        self._enter, self.record, self.mirror, self._from_tagged = (
+            self._entries[name] for name in (b"enter", b"record", b"mirror", b"from_tagged")
+        )
         self._depth = 0
-        library[b"arm"]()
+
+    def _fetch(self, module: bytes) -> tuple[bytes, bool]:
+        """The code of a module of the library, or of a feature ("folder.file"), and whether it is metered."""
+        name = text(module)
+        feature, _, file = name.rpartition(".")
+        folder = Path(import_module(self._features[feature].package).__path__[0]) if feature else _LIBRARY
+        return _bytecode(folder / f"{file}.lua", name), name in _INTERRUPTIBLE
 
     def enter(self, name: bytes, *arguments: Any) -> Any:
         """Calls one of the library's entries, which may run scripts."""
@@ -129,7 +141,7 @@ class Lua:
     def to_lua(self, value: Any) -> Any:
         """Never hands over a Python object: what is not plain data becomes nil."""
         if tag := tag_of(value):
-            return self._revive(tag.encode(), *(value if isinstance(value, tuple) else [data(value)]))
+            return self._from_tagged(tag.encode(), *(value if isinstance(value, tuple) else [data(value)]))
         if isinstance(value, Enum):
             return data(word_for(value))
         if isinstance(value, str):

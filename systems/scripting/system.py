@@ -131,12 +131,12 @@ class Scripting(esper.Processor):
         if host := self._host:
             host.run(b"crowded", host.lua.table([node.entity for node in nodes]))
 
-    def farewell(self, nodes: Sequence[Node], *, destroyed: bool) -> None:
+    def finalize(self, nodes: Sequence[Node], *, destroyed: bool) -> None:
         if self._host:
             self._host.sync()
             for node in nodes:
                 if "script" in node.components and node in self._host.records:
-                    self._host.run(b"farewell", self._host.records[node], destroyed)
+                    self._host.run(b"finalize", self._host.records[node], destroyed)
 
     def shared_state(self, *, leaving: bool = False) -> dict[Any, Any]:
         """A copy of `game.state`."""

@@ -23,6 +23,8 @@ class Feature:
     keys: tuple[str, ...] = ()
     """The components that bring it in. "collider.trigger" means only once that field is set."""
     always: bool = False
+    lua_names: tuple[str, ...] = ()
+    """The Lua globals and callbacks that bring it in. Its `feature.lua` is then loaded, and defines them."""
 
     @property
     def name(self) -> str:

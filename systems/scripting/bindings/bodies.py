@@ -37,7 +37,7 @@ class BodyBindings(Bindings):
     def wake(self, entity: int) -> None:
         self.core.motions.wake(self.nodes[entity])
 
-    def lull(self, entity: int) -> None:
+    def stop_body(self, entity: int) -> None:
         if self.is_awake(entity):
             self.core.motions.set_velocity(self.nodes[entity], ZERO, ZERO)
 

@@ -90,7 +90,7 @@ class QueryBindings(Bindings):
     def _queue(self, ticket: int, cast: Callable[[], list[Hit]]) -> None:
         self.core.deferred.queue(
             lambda: cast() if self.host.lua.enter(b"is_wanted", ticket) else [],
-            lambda hits: self.host.run(b"redeem", ticket, _hits(hits)),
+            lambda hits: self.host.run(b"run_callback", ticket, _hits(hits)),
         )
 
     def _filter(self, fields: tuple[Any, ...]) -> Filter:

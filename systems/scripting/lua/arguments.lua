@@ -1,24 +1,32 @@
 -- Every binding reads its arguments through these, so nothing unchecked reaches Python.
-local J, host = ...
-local fail, type, kind_of, format = J.fail, type, debug.getmetatable, string.format
+local errors = require "errors"
+local G = require "globals"
+local guards = require "guards"
+local host = require "host"
+local identity = require "identity"
+local settings = require "settings"
+local traversal = require "traversal"
+local types = require "types"
+local args = {}
+local fail, type, kind_of, format = errors.fail, type, debug.getmetatable, string.format
 
-local MAX_COORDINATE = J.max_coordinate
+local MAX_COORDINATE = settings.max_coordinate
 local MOST_TEXT, MOST_LISTED = 10000, 200000
 
-function J.show(value)
+function args.show(value)
   local kind = type(value)
   if kind == "string" then return format("%q", string.sub(value, 1, 40)) end
   if kind == "number" then return value ~= value and "NaN" or tostring(value) end
   if kind ~= "table" then return (kind == "nil" or kind == "boolean") and tostring(value) or "a " .. kind end
-  for name, library in next, J.globals do
+  for name, library in next, G do
     if rawequal(library, value) then return format("the table %s itself (call it with a dot, not a colon)", name) end
   end
   local meta = kind_of(value)
   return meta and type(rawget(meta, "__name")) == "string" and "a " .. rawget(meta, "__name") or "a table"
 end
-local show = J.show
+local show = args.show
 
-function J.number(name, value, low, high)
+function args.number(name, value, low, high)
   low, high = low or -MAX_COORDINATE, high or MAX_COORDINATE
   if type(value) ~= "number" or not (value >= low and value <= high) then
     fail("%s needs a number from %g to %g, but got %s.", name, low, high, show(value))
@@ -26,7 +34,7 @@ function J.number(name, value, low, high)
   return value
 end
 
-function J.whole(name, value, low, high)
+function args.whole(name, value, low, high)
   local whole = type(value) == "number" and math.tointeger(value)
   if not whole or whole < low or whole > high then
     fail("%s needs a whole number from %d to %d, but got %s.", name, low, high, show(value))
@@ -34,41 +42,41 @@ function J.whole(name, value, low, high)
   return whole
 end
 
-function J.flag(name, value, default)
+function args.flag(name, value, default)
   if value == nil then value = default end
   if type(value) ~= "boolean" then fail("%s needs true or false, but got %s.", name, show(value)) end
   return value
 end
 
-function J.text(name, value)
-  value = J.hash_text[value] or value
+function args.text(name, value)
+  value = types.hash_text[value] or value
   if type(value) ~= "string" then fail("%s needs a string, but got %s.", name, show(value)) end
   if #value > MOST_TEXT then fail("%s needs a string of at most %d bytes.", name, MOST_TEXT) end
   return value
 end
 
-function J.callback(name, value)
+function args.callback(name, value)
   if type(value) ~= "function" then fail("%s needs a function, but got %s.", name, show(value)) end
   return value
 end
 
-function J.table(name, value)
+function args.table(name, value)
   if type(value) ~= "table" then fail("%s needs a table, but got %s.", name, show(value)) end
   return value
 end
 
 -- A plain copy of a list, whose metamethods could otherwise make it endless.
-function J.list(name, value, least)
+function args.list(name, value, least)
   local list = {}
-  for index = 1, J.whole(name .. ": the length", #J.table(name, value), least or 0, MOST_LISTED) do
+  for index = 1, args.whole(name .. ": the length", #args.table(name, value), least or 0, MOST_LISTED) do
     list[index] = value[index] or false
   end
   return list
 end
 
 -- One thing, or a list of them.
-function J.one_or_list(name, value)
-  return (type(value) ~= "table" or J.rank[value] or kind_of(value) == J.Url) and { value } or J.list(name, value)
+function args.one_or_list(name, value)
+  return (type(value) ~= "table" or identity.rank[value] or types.exporters[kind_of(value)]) and { value } or args.list(name, value)
 end
 
 local function is_unknown(key, known)
@@ -77,13 +85,13 @@ end
 
 -- A table of options, or nil. A misspelt key is an error, because it would otherwise do nothing.
 local NO_OPTIONS = {}
-function J.options(name, value, known)
+function args.options(name, value, known)
   if value == nil then return NO_OPTIONS end
-  for any in next, J.table(name, value) do
+  for any in next, args.table(name, value) do
     if is_unknown(any, known) then
       -- Of several, the same one must be reported in every process.
-      for key in J.next, value do
-        if is_unknown(key, known) then fail("%s: %s is not an option. %s", name, show(key), J.call(host.suggest, show(key), known)) end
+      for key in traversal.next, value do
+        if is_unknown(key, known) then fail("%s: %s is not an option. %s", name, show(key), guards.call(host.suggest, show(key), known)) end
       end
     end
   end
@@ -91,7 +99,7 @@ function J.options(name, value, known)
 end
 
 -- Three numbers, a vector3, {x=, y=, z=} or {1, 2, 3}.
-function J.vector(name, x, y, z, limit)
+function args.vector(name, x, y, z, limit)
   local given = x
   if type(given) == "table" then
     x = given.x
@@ -107,7 +115,7 @@ function J.vector(name, x, y, z, limit)
 end
 
 -- Four numbers, or a table of them. Returns a unit quaternion.
-function J.rotation(name, x, y, z, w)
+function args.rotation(name, x, y, z, w)
   local given = x
   if type(given) == "table" then
     x = given.x
@@ -123,3 +131,5 @@ function J.rotation(name, x, y, z, w)
   end
   return x / size, y / size, z / size, w / size
 end
+
+return args

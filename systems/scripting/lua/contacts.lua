@@ -1,13 +1,21 @@
--- Collision and trigger callbacks, and Defold's physics messages.
-local J, host = ...
-local notify, vector3, quat, rawget, unpack_bytes = J.notify, J.vector3, J.quat, rawget, string.unpack
+-- Collision and trigger callbacks.
+local context = require "context"
+local entry = require "entry"
+local errors = require "errors"
+local guards = require "guards"
+local hooks = require "hooks"
+local host = require "host"
+local objects = require "objects"
+local types = require "types"
+local contacts = {}
+local notify, vector3, quat, rawget, unpack_bytes = guards.notify, types.vector3, types.quat, rawget, string.unpack
 
 local HANDLERS = { "onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit" }
 local EVENT_BYTES, POSE_BYTES = 26 * 8, 7 * 8
 
-local Contact, Impact = J.field_advisor("other"), J.field_advisor("impact")
+local Contact, Impact = errors.field_advisor("other"), errors.field_advisor("impact")
 
-local function set_listening(holder, object, field, wanted)
+function contacts.set_listening(holder, object, field, wanted)
   if (holder[field] or false) ~= wanted then
     holder[field] = wanted
     if object.alive then host.listen(object.entity, wanted, field == "messaged") end
@@ -15,46 +23,39 @@ local function set_listening(holder, object, field, wanted)
 end
 
 -- Tells Python whether a script has made a call that its handlers depend on.
-function J.note_setup(need, script, done)
+function contacts.note_setup(need, script, done)
   host.note_setup(need, script.program.number, script.program.file, script.object.id, done)
 end
 
 -- A script registers itself. Called on another object, it registers all of that object's scripts.
-function J.register(object, wanted)
-  local caller = J.script
+function contacts.register(object, wanted)
+  local caller = context.script
   for _, script in ipairs(caller.object == object and { caller } or object.scripts or { object }) do
-    set_listening(script, object, "registered", wanted)
+    contacts.set_listening(script, object, "registered", wanted)
     if not wanted then
       script.heard = nil
     elseif script.program and not script.program.registers then
       script.program.registers = true
-      J.note_setup("registration", script, true)
+      contacts.note_setup("registration", script, true)
     end
   end
 end
 
-function J.listen_for_messages(script) set_listening(script, script.object, "messaged", true) end
-
-function J.stop_listening(script)
-  set_listening(script, script.object, "messaged", false)
+hooks.on("switched_off", function(script)
   -- One that was only switched off stays registered, because a reload can switch it on again.
-  if script.object.alive and script.retired then set_listening(script, script.object, "registered", false) end
-end
+  if script.object.alive and script.retired then contacts.set_listening(script, script.object, "registered", false) end
+end)
 
-function J.expect_setup(script)
+hooks.on("started", function(script)
   local program = script.program
-  if not script.env then return end
-  if rawget(script.env, "on_input") and not script.object.focused then
-    J.note_setup("focus", script, false)
-  end
   if program.registers or program.expected then return end
   for _, name in ipairs(HANDLERS) do
     if rawget(script.env, name) then
       program.expected = true
-      return J.note_setup("registration", script, false)
+      return contacts.note_setup("registration", script, false)
     end
   end
-end
+end)
 
 local function tell(script, entering, trigger, other, rows, pose_at, contact_at, sign)
   local env = script.env
@@ -75,16 +76,8 @@ local function tell(script, entering, trigger, other, rows, pose_at, contact_at,
   }, Contact), setmetatable({ speed = speed }, Impact))
 end
 
-local function groups(message, own, other)
-  local own_layer, other_layer = J.call(host.layers_of, own.entity, other.entity)
-  message.other_id = J.hash("/" .. other.id)
-  message.own_group, message.other_group = J.hash(own_layer), J.hash(other_layer)
-  message.group = message.other_group
-  return message
-end
-
 -- Whether this is news to a script: an enter comes again when its object gains another listener.
-local function is_news(script, field, key, entering)
+function contacts.is_news(script, field, key, entering)
   local heard = script[field]
   if not heard then
     heard = {}
@@ -98,40 +91,22 @@ end
 local function deliver(own, other, entering, trigger, rows, pose_at, contact_at, sign)
   local key = trigger and -other.entity or other.entity
   for _, script in ipairs(own.scripts) do
-    if script.registered and script.env and is_news(script, "heard", key, entering) then
+    if script.registered and script.env and contacts.is_news(script, "heard", key, entering) then
       tell(script, entering, trigger, other, rows, pose_at, contact_at, sign)
     end
-    if trigger and script.messaged and is_news(script, "heard_messages", key, entering) then
-      notify(script, "on_message", J.hash("trigger_response"), groups({ enter = entering }, own, other), J.url_of(own))
-    end
+    if trigger then hooks.emit("trigger", script, other, entering) end
   end
 end
 
 -- A row is: enter, trigger, two entities, two poses, then point, normal, depth and speed.
-function J.entry.contacts(rows)
+function entry.contacts(rows)
   for at = 1, #rows, EVENT_BYTES do
     local entering, trigger, first, second, poses = unpack_bytes("dddd", rows, at)
-    local a, b, contact = J.objects[first], J.objects[second], poses + 2 * POSE_BYTES
+    local a, b, contact = objects.by_entity[first], objects.by_entity[second], poses + 2 * POSE_BYTES
     entering, trigger = entering == 1, trigger == 1
     if a.scripts then deliver(a, b, entering, trigger, rows, poses + POSE_BYTES, contact, 1) end
     if b.scripts then deliver(b, a, entering, trigger, rows, poses, contact, -1) end
   end
 end
 
--- Each point is: position, normal, depth, relative velocity.
-function J.entry.touching(own, other, points, x, y, z, own_mass, other_mass, impulse)
-  for _, script in ipairs(own.scripts or {}) do
-    if script.messaged then
-      local sender = J.url_of(own)
-      for at = 1, #points, 80 do
-        local px, py, pz, nx, ny, nz, depth, vx, vy, vz = unpack_bytes("dddddddddd", points, at)
-        notify(script, "on_message", J.hash("contact_point_response"), groups({
-          position = vector3(px, py, pz), normal = vector3(nx, ny, nz), distance = depth,
-          relative_velocity = vector3(vx, vy, vz), other_position = vector3(x, y, z), mass = own_mass, other_mass = other_mass,
-          applied_impulse = impulse,
-        }, own, other), sender)
-      end
-      notify(script, "on_message", J.hash("collision_response"), groups({ other_position = vector3(x, y, z) }, own, other), sender)
-    end
-  end
-end
+return contacts

@@ -1,11 +1,17 @@
 -- Hashes, and copies of plain data: between scripts, and to and from Python.
-local J = ...
-local fail, type, rawget, kind_of = J.fail, type, rawget, debug.getmetatable
+local args = require "arguments"
+local entry = require "entry"
+local errors = require "errors"
+local G = require "globals"
+local identity = require "identity"
+local ordering = require "ordering"
+local types = require "types"
+local data = {}
+local fail, type, rawget, kind_of = errors.fail, type, rawget, debug.getmetatable
 
 local MAX_DEPTH, MOST_VALUES, MOST_BYTES = 64, 200000, 2 ^ 24
 
-local hashes, hash_text = setmetatable({}, { __mode = "v" }), setmetatable({}, { __mode = "k" })
-J.hash_text = hash_text
+local hashes, hash_text = setmetatable({}, { __mode = "v" }), types.hash_text
 
 local Hash = { __metatable = "hash", __name = "hash" }
 function Hash.__tostring(hash) return "hash: [" .. hash_text[hash] .. "]" end
@@ -15,16 +21,16 @@ function Hash.__concat(a, b)
 end
 
 -- One value for each text, so hashes compare with == and serve as keys.
-function J.hash(text)
-  text = J.text("hash", text)
+function data.hash(text)
+  text = args.text("hash", text)
   local hash = hashes[text]
   if not hash then
     hash = setmetatable({}, Hash)
-    hashes[text], hash_text[hash], J.rank[hash] = hash, text, "hash " .. text
+    hashes[text], hash_text[hash], identity.rank[hash] = hash, text, "hash " .. text
   end
   return hash
 end
-J.globals.hash = J.hash
+G.hash = data.hash
 
 local function copy(value, job, depth)
   local kind = type(value)
@@ -40,56 +46,58 @@ local function copy(value, job, depth)
     return value
   end
   local meta = kind_of(value)
-  if meta == J.Vector3 or meta == J.Vector4 or meta == J.Quat then
+  if meta == types.Vector3 or meta == types.Vector4 or meta == types.Quat then
     local x, y, z, w = value.x, value.y, value.z, value.w
-    if type(x) ~= "number" or type(y) ~= "number" or type(z) ~= "number" or (meta ~= J.Vector3 and type(w) ~= "number") then
+    if type(x) ~= "number" or type(y) ~= "number" or type(z) ~= "number" or (meta ~= types.Vector3 and type(w) ~= "number") then
       fail("%s: a %s holds something that is not a number.", job.name, meta.name)
     end
-    if job.export then return { [true] = meta.name, x, y, z, meta ~= J.Vector3 and w or nil } end
-    return J.four(meta, x, y, z, w)
-  elseif meta == J.Url and job.export then
-    return J.text(job.name, value.path) .. (value.fragment and "#" .. J.text(job.name, value.fragment) or "")
-  elseif J.rank[value] then
+    if job.export then return { [true] = meta.name, x, y, z, meta ~= types.Vector3 and w or nil } end
+    return types.four(meta, x, y, z, w)
+  elseif types.exporters[meta] and job.export then
+    return types.exporters[meta](job.name, value)
+  elseif identity.rank[value] then
     if not job.export then return value end
     if hash_text[value] then return { [true] = "hash", hash_text[value] } end
-    return J.records[value] and J.records[value].id or job.dropped and job.dropped("handle")
-      or fail("%s: %s cannot be kept. Keep the object's id.", job.name, J.show(value))
+    return types.records[value] and types.records[value].id or job.dropped and job.dropped("handle")
+      or fail("%s: %s cannot be kept. Keep the object's id.", job.name, args.show(value))
   elseif depth >= MAX_DEPTH then
     fail("%s: the data holds itself, or is nested more than %d levels deep.", job.name, MAX_DEPTH)
   end
   local twin = {}
   -- In order, so that copied keys keep theirs, and the same fault is always the one reported.
-  local keys, count = J.ordered_keys(value)
+  local keys, count = ordering.keys(value)
   for place = 1, count do
     local key, entry = keys[place], rawget(value, keys[place])
     if key == nil then goto collected end
     if job.export and type(key) ~= "string" and type(key) ~= "number" then
-      fail("%s: a table's keys must be strings or numbers, but one is %s.", job.name, J.show(key))
+      fail("%s: a table's keys must be strings or numbers, but one is %s.", job.name, args.show(key))
     end
-    twin[J.note_key(copy(key, job, depth + 1))] = copy(entry, job, depth + 1)
+    twin[identity.note_key(copy(key, job, depth + 1))] = copy(entry, job, depth + 1)
     ::collected::
   end
-  return meta == J.Url and setmetatable(twin, meta) or twin
+  return types.exporters[meta] and setmetatable(twin, meta) or twin
 end
 
-function J.copy(name, value)
+function data.copy(name, value)
   if type(value) ~= "table" and type(value) ~= "function" and type(value) ~= "thread" then return value end
   return copy(value, { name = name, values = 0, bytes = 0 }, 0)
 end
 
 -- A copy that is safe for Python to walk. A table with the key `true` stands for a vector or a hash.
-function J.export(name, value, dropped)
+function data.export(name, value, dropped)
   return copy(value, { name = name, values = 0, bytes = 0, export = true, dropped = dropped }, 0)
 end
 
 -- The same, and roughly the bytes that Python will need to keep it.
-function J.export_sized(name, value)
+function data.export_sized(name, value)
   local job = { name = name, values = 0, bytes = 0, export = true }
   local twin = copy(value, job, 0)
   return twin, job.bytes + 32 * job.values
 end
 
-function J.entry.revive(kind, x, y, z, w)
-  if kind == "hash" then return J.hash(x) end
-  return J.four(kind == "vector3" and J.Vector3 or kind == "quat" and J.Quat or J.Vector4, x, y, z, w)
+function entry.from_tagged(kind, x, y, z, w)
+  if kind == "hash" then return data.hash(x) end
+  return types.four(kind == "vector3" and types.Vector3 or kind == "quat" and types.Quat or types.Vector4, x, y, z, w)
 end
+
+return data

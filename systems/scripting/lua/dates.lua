@@ -1,5 +1,10 @@
 -- os.time and os.date, on game time. They work in UTC and in English, because C's differ from system to system.
-local J = ...
+local args = require "arguments"
+local context = require "context"
+local errors = require "errors"
+local G = require "globals"
+local settings = require "settings"
+local traversal = require "traversal"
 local format = string.format
 
 local DAY, MOST_SECONDS = 86400, 1 << 55
@@ -7,7 +12,7 @@ local WEEKDAYS = { "Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Frid
 local MONTHS = { "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
   "November", "December" }
 
-local function now() return J.seed + math.floor(J.time) end
+local function now() return settings.seed + math.floor(context.time) end
 
 -- Days since 1970. Years are counted from March here, which puts a leap day last.
 local function days_to(year, month, day)
@@ -24,15 +29,15 @@ local function date_of(seconds)
     wday = (days + 4) % 7 + 1, hour = seconds // 3600 % 24, min = seconds // 60 % 60, sec = seconds % 60, isdst = false }
 end
 
-local function whole(name, value, most) return J.whole(name, tonumber(value) and tonumber(value) // 1 or value, -most, most) end
+local function whole(name, value, most) return args.whole(name, tonumber(value) and tonumber(value) // 1 or value, -most, most) end
 
 local function time(date)
   if date == nil then return now() end
-  J.table("os.time", date)
+  args.table("os.time", date)
   local function field(name, default) return whole("os.time: the field " .. name, date[name] or default, 1 << 29) end
   local seconds = days_to(field("year"), field("month"), field("day")) * DAY
     + field("hour", 12) * 3600 + field("min", 0) * 60 + field("sec", 0)
-  for name, value in J.pairs(date_of(seconds)) do date[name] = value end
+  for name, value in traversal.pairs(date_of(seconds)) do date[name] = value end
   return seconds
 end
 
@@ -57,18 +62,18 @@ end
 local function spell(template, values)
   return (string.gsub(template, "%%[EO]?(.?)", function(letter)
     return values[letter] or SHORTHANDS[letter] and spell(SHORTHANDS[letter], values)
-      or J.fail("bad argument #1 to 'date' (invalid conversion specifier '%%%s')", letter)
+      or errors.fail("bad argument #1 to 'date' (invalid conversion specifier '%%%s')", letter)
   end))
 end
 
 local function date(template, seconds)
-  template = string.gsub(J.text("os.date", template or "%c"), "^!", "")
+  template = string.gsub(args.text("os.date", template or "%c"), "^!", "")
   seconds = whole("os.date's time", seconds or now(), MOST_SECONDS)
   return template == "*t" and date_of(seconds) or spell(template, conversions(seconds))
 end
 
-J.globals.os = {
-  clock = function() return J.time end,
+G.os = {
+  clock = function() return context.time end,
   time = time,
   date = date,
   difftime = function(later, earlier)

@@ -1,22 +1,22 @@
 -- Serial numbers for tables, functions and coroutines. They stand in for addresses, which differ in each process.
-local J = ...
+local identity = {}
 local type, rawget, format, tostring, metatable_of = type, rawget, string.format, tostring, debug.getmetatable
 
 local HAS_ADDRESS = { table = true, ["function"] = true, thread = true, userdata = true }
-J.has_address = HAS_ADDRESS
+identity.has_address = HAS_ADDRESS
 
 -- Objects, handles and hashes each have a string that orders them.
-J.rank = setmetatable({}, { __mode = "k" })
+identity.rank = setmetatable({}, { __mode = "k" })
 
 -- The text by which each key sorts, if it is not a number or a string.
 local labels, labelled = setmetatable({ [false] = "false", [true] = "true" }, { __mode = "k" }), 0
-J.labels = labels
+identity.labels = labels
 
 -- metering.py passes the key of each assignment through this, so such keys sort by their first use.
-function J.note_key(key)
+function identity.note_key(key)
   if HAS_ADDRESS[type(key)] and not labels[key] then
     labelled = labelled + 1
-    labels[key] = format("%s\1%012x", J.rank[key] or "~", labelled)
+    labels[key] = format("%s\1%012x", identity.rank[key] or "~", labelled)
   end
   return key
 end
@@ -25,7 +25,7 @@ end
 local serials, numbered = setmetatable({}, { __mode = "k" }), 0
 
 -- What "%p" gives.
-function J.pointer(value)
+function identity.pointer(value)
   if not (HAS_ADDRESS[type(value)] or type(value) == "string") then return "(null)" end
   if not serials[value] then
     numbered = numbered + 1
@@ -41,5 +41,7 @@ function _G.tostring(...)
   local meta = metatable_of(value)
   if meta and rawget(meta, "__tostring") ~= nil then return tostring(value) end
   local name = meta and rawget(meta, "__name")
-  return (type(name) == "string" and name or type(value)) .. ": " .. J.pointer(value)
+  return (type(name) == "string" and name or type(value)) .. ": " .. identity.pointer(value)
 end
+
+return identity

@@ -1,11 +1,13 @@
 -- An order for keys, and a sort, that are the same in every process.
 -- Lua's own depend on a random hash seed, on addresses and on the clock.
-local J = ...
-local next, type, rawget, native_sort, labels = next, type, rawget, table.sort, J.labels
+local errors = require "errors"
+local identity = require "identity"
+local ordering = {}
+local next, type, rawget, native_sort, labels = next, type, rawget, table.sort, identity.labels
 
 local WEAK_VALUES = { __mode = "v" }
 local SMALL = 12 -- up to this many keys, remembering an order saves nothing
-J.small_table = SMALL
+ordering.SMALL = SMALL
 
 -- Text that is equal for equal contents. A plain table has no identity that outlives the process.
 local function fingerprint(value, depth)
@@ -14,9 +16,9 @@ local function fingerprint(value, depth)
     local info = debug.getinfo(value, "S")
     return info.source .. info.linedefined
   elseif kind ~= "table" then
-    return J.has_address[kind] and kind or kind == "number" and string.format("%a", value) or tostring(value)
-  elseif J.rank[value] or depth == 0 then
-    return J.rank[value] or kind
+    return identity.has_address[kind] and kind or kind == "number" and string.format("%a", value) or tostring(value)
+  elseif identity.rank[value] or depth == 0 then
+    return identity.rank[value] or kind
   end
   local entries = {}
   for key, entry in next, value do
@@ -25,7 +27,7 @@ local function fingerprint(value, depth)
   native_sort(entries)
   return "{" .. table.concat(entries, ",") .. "}"
 end
-J.fingerprint = fingerprint
+ordering.fingerprint = fingerprint
 
 -- Keys that no assignment noted, such as the result of `a + b`, can be told apart only by what they hold.
 local function label_by_contents(t, keys)
@@ -35,10 +37,10 @@ local function label_by_contents(t, keys)
   local tied = false
   for place, key in ipairs(keys) do
     tied = tied or prints[key] == prints[keys[place - 1]]
-    J.note_key(key)
+    identity.note_key(key)
   end
   if tied then
-    J.warn("this table has keys that are alike, so their order may differ in a replay. " ..
+    errors.warn("this table has keys that are alike, so their order may differ in a replay. " ..
       "Put each key in a variable of its own before you assign to it: local key = a + b; t[key] = value.")
   end
 end
@@ -70,7 +72,7 @@ end
 
 -- A list that must not be changed, and its length: numbers in rising order, then strings, then the rest by label.
 -- It keeps no key alive, so it has holes once keys have been collected.
-function J.ordered_keys(t)
+function ordering.keys(t)
   local order = remembered[t]
   if order and is_current(t, order) then return order.keys, order.count end
   local keys, count, sorted, strings, others = {}, 0, true, nil, nil
@@ -106,8 +108,8 @@ end
 local function less(a, b) return a < b end
 
 -- A merge sort, so equal entries keep their order.
-function J.sort(t, before)
-  if type(t) ~= "table" then J.fail("bad argument #1 to 'sort' (table expected, got %s)", type(t)) end
+function ordering.sort(t, before)
+  if type(t) ~= "table" then errors.fail("bad argument #1 to 'sort' (table expected, got %s)", type(t)) end
   before = before or less
   local count, from, to, width = #t, {}, {}, 1
   for index = 1, count do from[index] = t[index] end
@@ -127,3 +129,5 @@ function J.sort(t, before)
   end
   for index = 1, count do t[index] = from[index] end
 end
+
+return ordering

@@ -1,6 +1,7 @@
 -- String matching that cannot hang. No guard can interrupt Lua's own matcher, so a pattern that might
 -- backtrack for long runs on the slower one here, which the guards can stop.
-local J = ...
+local errors = require "errors"
+local patterns = {}
 local native, byte, sub, concat = string, string.byte, string.sub, table.concat
 local type, tonumber, unpack = type, tonumber, table.unpack
 
@@ -10,14 +11,14 @@ local compiled, compiled_count = {}, 0
 local function class_end(pattern, at)
   local first = sub(pattern, at, at)
   if first == "%" then
-    if at == #pattern then J.fail("malformed pattern (ends with '%')") end
+    if at == #pattern then errors.fail("malformed pattern (ends with '%')") end
     return at + 1
   elseif first ~= "[" then
     return at
   end
   at = at + (sub(pattern, at + 1, at + 1) == "^" and 2 or 1)
   repeat
-    if at > #pattern then J.fail("malformed pattern (missing ']')") end
+    if at > #pattern then errors.fail("malformed pattern (missing ']')") end
     at = at + (sub(pattern, at, at) == "%" and 2 or 1)
   until sub(pattern, at, at) == "]"
   return at
@@ -41,7 +42,7 @@ local function compile(pattern)
     if two == "()" then
       item.kind, last = "position", at + 1
     elseif two == "%b" then
-      if at + 3 > #pattern then J.fail("malformed pattern (missing arguments to '%b')") end
+      if at + 3 > #pattern then errors.fail("malformed pattern (missing arguments to '%b')") end
       item.kind, item.open, item.close, last = "balance", byte(pattern, at + 2), byte(pattern, at + 3), at + 3
       items.branches = items.branches + 1
     elseif two == "%f" then
@@ -95,7 +96,7 @@ local function run(items, index, text, at, captures)
   elseif kind == ")" then
     local open = #captures
     while open > 0 and (captures[open].to or captures[open].position) do open = open - 1 end
-    if open == 0 then J.fail("invalid pattern capture") end
+    if open == 0 then errors.fail("invalid pattern capture") end
     captures[open].to = at - 1
     local stop = run(items, index + 1, text, at, captures)
     if not stop then captures[open].to = nil end
@@ -106,7 +107,7 @@ local function run(items, index, text, at, captures)
     if item.set[at > 1 and byte(text, at - 1) or 0] or not item.set[byte(text, at) or 0] then return nil end
   elseif kind == "again" then
     local capture = captures[item.index]
-    if not (capture and capture.to) then J.fail("invalid capture index %%%d in pattern", item.index) end
+    if not (capture and capture.to) then errors.fail("invalid capture index %%%d in pattern", item.index) end
     local size = capture.to - capture.from + 1
     if sub(text, at, at + size - 1) ~= sub(text, capture.from, capture.to) then return nil end
     at = at + size
@@ -147,7 +148,7 @@ local function search(items, anchored, text, from, not_at)
     local stop = run(items, 1, text, start, captures)
     if stop and stop ~= not_at then
       for index, capture in ipairs(captures) do
-        if not (capture.position or capture.to) then J.fail("unfinished capture") end
+        if not (capture.position or capture.to) then errors.fail("unfinished capture") end
         captures[index] = capture.position and capture.from or sub(text, capture.from, capture.to)
       end
       return start, stop, captures
@@ -157,7 +158,7 @@ local function search(items, anchored, text, from, not_at)
 end
 
 local function start_at(text, init)
-  init = math.tointeger(init or 1) or J.fail("the place to start from must be a whole number")
+  init = math.tointeger(init or 1) or errors.fail("the place to start from must be a whole number")
   return init < 0 and math.max(#text + init + 1, 1) or math.max(init, 1)
 end
 
@@ -166,9 +167,7 @@ local function values(text, start, stop, captures)
   return unpack(captures)
 end
 
-local safe = {}
-
-function safe.find(text, pattern, init, plain)
+function patterns.find(text, pattern, init, plain)
   if plain and type(text) == "string" and type(pattern) == "string" and #text * #pattern > NATIVE_STEPS * 20 then
     pattern, plain = native.gsub(pattern, "%p", "%%%0"), false
   end
@@ -181,7 +180,7 @@ function safe.find(text, pattern, init, plain)
   return start, stop - 1, unpack(captures)
 end
 
-function safe.match(text, pattern, init)
+function patterns.match(text, pattern, init)
   local items, anchored = risky(text, pattern, true)
   if not items then return native.match(text, pattern, init) end
   text = text .. ""
@@ -190,7 +189,7 @@ function safe.match(text, pattern, init)
   return values(text, start, stop, captures)
 end
 
-function safe.gmatch(text, pattern, init)
+function patterns.gmatch(text, pattern, init)
   local items = risky(text, pattern, false)
   if not items then return native.gmatch(text, pattern, init) end
   text = text .. ""
@@ -209,11 +208,11 @@ local function replacement_for(with, whole, ...)
   local captures = { ... }
   return (native.gsub(with, "%%(.?)", function(mark)
     return mark == "%" and mark or mark == "0" and whole or captures[tonumber(mark)]
-      or J.fail("invalid use of '%' in replacement string")
+      or errors.fail("invalid use of '%' in replacement string")
   end))
 end
 
-function safe.gsub(text, pattern, with, most)
+function patterns.gsub(text, pattern, with, most)
   local items, anchored = risky(text, pattern, true)
   if not items then return native.gsub(text, pattern, with, most) end
   text = text .. ""
@@ -230,4 +229,4 @@ function safe.gsub(text, pattern, with, most)
   return concat(pieces) .. sub(text, from), count
 end
 
-J.patterns = safe
+return patterns

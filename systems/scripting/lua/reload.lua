@@ -1,8 +1,13 @@
 -- Swaps the code of a running script or module, and keeps its state.
 -- A top-level variable keeps its running value, unless the edit changed the value that it starts with.
 -- A table of functions, such as a class, is refilled in place by the same rule, so whatever holds it gets the new code.
-local J = ...
-local entry = J.entry
+local entry = require "entry"
+local errors = require "errors"
+local guards = require "guards"
+local identity = require "identity"
+local instances = require "instances"
+local ordering = require "ordering"
+local reload = {}
 
 local DEEPEST, MOST_HOPS = 3, 40
 -- Modules load within a script's time limit, so their bulk data is not remembered, and starts afresh.
@@ -10,7 +15,7 @@ local MOST_MODULE_ENTRIES = 5000
 
 local RETURNED = "the module" -- no variable can have this name
 
-local function is_plain(value) return type(value) == "table" and not J.rank[value] end
+local function is_plain(value) return type(value) == "table" and not identity.rank[value] end
 
 local function is_from(value, file) return type(value) == "function" and debug.getinfo(value, "S").source == "@" .. file end
 
@@ -40,7 +45,7 @@ local function variables(env, file, returned)
   end
   found[RETURNED] = returned ~= nil and { value = returned } or nil
   visit(returned, 1, 0)
-  for _, name in ipairs(J.ordered_keys(env)) do
+  for _, name in ipairs(ordering.keys(env)) do
     if type(name) == "string" and name ~= "_G" then
       found[name] = { value = rawget(env, name) }
       visit(found[name].value, 1, 0)
@@ -76,7 +81,7 @@ local function is_code(start) return type(start) == "string" and string.sub(star
 local function start_of(value, file, most, depth, refill)
   if type(value) == "function" then return code_of(value, file) end
   if not (refill or holds_code(value, file, 0)) then
-    return (not most or entries_left(value, most, 0) >= 0) and "data" .. J.fingerprint(value, DEEPEST)
+    return (not most or entries_left(value, most, 0) >= 0) and "data" .. ordering.fingerprint(value, DEEPEST)
   end
   if depth >= DEEPEST then return false end
   local starts = {}
@@ -144,7 +149,7 @@ end
 
 local function carry_over(env, file, before, after, old_starts, new_starts)
   local plan, values = { file = file, renewed = {}, kept = {} }, {}
-  local names = J.ordered_keys(after)
+  local names = ordering.keys(after)
   for _, name in ipairs(names) do pair_functions(after[name].value, old_starts[name], plan.renewed) end
   for _, name in ipairs(names) do
     values[name] = before[name] and merge(before[name].value, after[name].value, old_starts[name], new_starts[name], plan)
@@ -163,7 +168,7 @@ local function carry_over(env, file, before, after, old_starts, new_starts)
   return values[RETURNED]
 end
 
-function J.first_loaded(script)
+function reload.first_loaded(script)
   local program = script.program
   program.initial = starts_of(variables(script.env, program.file), program.file)
 end
@@ -174,32 +179,32 @@ local function put_back(env, before)
   end
 end
 
-local function reload(script, program)
+local function reload_script(script, program)
   local env, before, old = script.env, variables(script.env, program.file), script.program
   for name, variable in next, before do
     if not variable.owner and type(variable.value) == "function" then env[name] = nil end
   end
   script.program, script.off = program, false
   script.running = script.active
-  if J.invoke(script, "load", program.chunk, env) == nil then
+  if guards.invoke(script, "load", program.chunk, env) == nil then
     put_back(env, before)
     script.program = old
     return
   end
-  if not program.initial then J.first_loaded(script) end
+  if not program.initial then reload.first_loaded(script) end
   carry_over(env, program.file, before, variables(env, program.file), old.initial or {}, program.initial)
-  J.notify(script, old.initial and "on_reload" or "init")
+  guards.notify(script, old.initial and "on_reload" or "init")
 end
 
 function entry.reload(program)
-  for _, script in ipairs(J.scripts) do
-    if script.program.file == program.file and script.env and not script.retired then reload(script, program) end
+  for _, script in ipairs(instances.all) do
+    if script.program.file == program.file and script.env and not script.retired then reload_script(script, program) end
   end
 end
 
 local loaded = {}
 
-function J.module_loaded(path, env, value)
+function reload.module_loaded(path, env, value)
   local starts = starts_of(variables(env, path, value), path, MOST_MODULE_ENTRIES)
   if is_plain(value) then
     local small = entries_left(value, MOST_MODULE_ENTRIES, DEEPEST - 1) >= 0
@@ -208,21 +213,25 @@ function J.module_loaded(path, env, value)
   loaded[path] = { env = env, starts = starts }
 end
 
-function J.module_globals(path) return loaded[path].env end
+function reload.module_globals(path) return loaded[path].env end
 
-function entry.reload_module(path, source)
-  local old, was, script = J.modules[path], loaded[path], J.scripts[1]
-  if old == nil or not script then return end
+-- `run` runs the new code in the given globals. Returns the module's value from now on.
+function reload.module(path, old, run)
+  local was, script, value = loaded[path], instances.all[1], old
+  if old == nil or not script then return old end
   local before = variables(was.env, path, old)
-  local done = J.invoke(script, "require", function()
-    local new = J.run_module(path, source, path, was.env)
+  local done = guards.invoke(script, "require", function()
+    local new = run(was.env)
     if is_plain(old) and not is_plain(new) then
-      J.fail("%s no longer returns its table, so its old code runs on. End it with return.", path)
+      errors.fail("%s no longer returns its table, so its old code runs on. End it with return.", path)
     end
-    J.modules[path] = carry_over(was.env, path, before, variables(was.env, path, new), was.starts, loaded[path].starts)
+    value = carry_over(was.env, path, before, variables(was.env, path, new), was.starts, loaded[path].starts)
   end)
   if done == nil then
     loaded[path] = was
     put_back(was.env, before)
   end
+  return value
 end
+
+return reload

@@ -1,6 +1,16 @@
 -- The standard library as scripts see it: a list of what is allowed, with the dangerous corners fenced.
-local J, host = ...
-local fail, type, select, tostring = J.fail, type, select, tostring
+local context = require "context"
+local errors = require "errors"
+local G = require "globals"
+local guards = require "guards"
+local host = require "host"
+local identity = require "identity"
+local ordering = require "ordering"
+local settings = require "settings"
+local traversal = require "traversal"
+local sandbox = {}
+local patterns = require "patterns"
+local fail, type, select, tostring = errors.fail, type, select, tostring
 
 local MOST_ENTRIES = 2 ^ 24
 local MOST_PRINTED, MOST_PIECES = 10000, 100000
@@ -12,25 +22,24 @@ local function copy_of(library, changes)
   return copy
 end
 
-local G = {
-  _VERSION = _VERSION, assert = assert, error = error, getmetatable = J.getmetatable, ipairs = ipairs,
+for name, value in next, {
+  _VERSION = _VERSION, assert = assert, error = error, getmetatable = traversal.getmetatable, ipairs = ipairs,
   rawequal = rawequal, rawget = rawget, rawlen = rawlen, rawset = rawset, select = select, tonumber = tonumber,
-  tostring = tostring, type = type, unpack = table.unpack, pairs = J.pairs, next = J.next,
+  tostring = tostring, type = type, unpack = table.unpack, pairs = traversal.pairs, next = traversal.next,
   utf8 = copy_of(utf8, {}),
-}
-J.globals = G
+} do G[name] = value end
 
 -- Whatever catches errors passes a stop on.
 local function relay(ok, ...)
-  if not ok and type((...)) == "userdata" then J.stop, J.interrupted = "interrupted", true end
-  if not ok and ... == "not enough memory" then J.stop = J.stop or J.out_of_memory end
-  if J.stop then J.halt(J.stop) end
+  if not ok and type((...)) == "userdata" then context.stop, context.interrupted = "interrupted", true end
+  if not ok and ... == "not enough memory" then context.stop = context.stop or errors.OUT_OF_MEMORY end
+  if context.stop then guards.halt(context.stop) end
   return ok, ...
 end
 
 -- A line of the library means nothing to the script that catches the error.
 local function unplaced(problem)
-  return type(problem) == "string" and string.match(problem, "^~?jostle/[%w_]+:%d+: (.*)") or problem
+  return type(problem) == "string" and string.match(problem, "^~?jostle/[%w_.]+:%d+: (.*)") or problem
 end
 
 local function caught(ok, ...)
@@ -43,7 +52,7 @@ function G.pcall(...) return caught(pcall(...)) end
 function G.xpcall(fn, on_error, ...)
   if type(on_error) ~= "function" then fail("bad argument #2 to 'xpcall' (function expected)") end
   return relay(xpcall(fn, function(problem)
-    if J.stop or type(problem) == "userdata" then return problem end
+    if context.stop or type(problem) == "userdata" then return problem end
     return on_error(unplaced(problem))
   end, ...))
 end
@@ -52,7 +61,7 @@ function G.setmetatable(t, meta)
   if type(meta) == "table" and rawget(meta, "__gc") ~= nil then
     fail("__gc is not available, because it would run outside any callback. Use onDestroy.")
   end
-  return J.setmetatable(t, meta)
+  return traversal.setmetatable(t, meta)
 end
 
 local function read_all(reader)
@@ -66,7 +75,7 @@ local function read_all(reader)
 end
 
 function G.load(code, name, _, ...)
-  local env = J.script.env
+  local env = context.script.env
   if select("#", ...) > 0 then env = ... end
   if type(code) == "function" then
     local ok, text = G.pcall(read_all, code)
@@ -74,14 +83,14 @@ function G.load(code, name, _, ...)
     code = text
   end
   if type(code) ~= "string" then fail("bad argument #1 to 'load' (string or function expected, got %s)", type(code)) end
-  return J.load(code, "@" .. (type(name) == "string" and string.match(name, "^[=@]?(.*)") or "load"), env)
+  return guards.load(code, "@" .. (type(name) == "string" and string.match(name, "^[=@]?(.*)") or "load"), env)
 end
 G.loadstring = G.load
 
 function G.collectgarbage(option)
   if option == "count" then return collectgarbage("count") end
   if option == nil or option == "collect" then
-    J.drop_watches()
+    traversal.drop_watches()
     collectgarbage()
   end
   return 0
@@ -90,7 +99,7 @@ end
 function G.print(...)
   local words = table.pack(...)
   for index = 1, words.n do words[index] = string.sub(tostring(words[index]), 1, MOST_PRINTED) end
-  J.call(host.print, string.sub(table.concat(words, "\t"), 1, MOST_PRINTED))
+  guards.call(host.print, string.sub(table.concat(words, "\t"), 1, MOST_PRINTED))
 end
 
 local function pretty(value, indent, open, budget)
@@ -101,7 +110,7 @@ local function pretty(value, indent, open, budget)
   if open[value] or budget.left <= 0 then return "{...}" end
   open[value] = true
   local lines = { "{" }
-  for key, entry in J.pairs(value) do
+  for key, entry in traversal.pairs(value) do
     budget.left = budget.left - 1
     if budget.left < 0 then break end
     lines[#lines + 1] = indent .. "  " .. tostring(key) .. " = " .. pretty(entry, indent .. "  ", open, budget) .. ","
@@ -114,14 +123,14 @@ function G.pprint(...)
   for index = 1, select("#", ...) do G.print(pretty((select(index, ...)), "", {}, { left = 1000 })) end
 end
 
-G.string = copy_of(string, J.patterns)
+G.string = copy_of(string, patterns)
 G.string.dump = nil
 function G.string.rep(text, count, separator)
   if not tonumber(count) then fail("bad argument #2 to 'rep' (number expected, got %s)", type(count)) end
   count = tonumber(count)
   local size = #tostring(text) + #tostring(separator or "")
   if size == 0 then return "" end
-  if size * (count + 0.0) > J.max_kilobytes * 512 then
+  if size * (count + 0.0) > settings.max_kilobytes * 512 then
     fail("string.rep: the result would take more than half of the scripts' memory. Make it shorter.")
   end
   return string.rep(text, math.floor(count), separator)
@@ -141,9 +150,9 @@ function G.string.format(template, ...)
     if index > values.n then break end
     local value = values[index]
     if letter == "s" then
-      if J.has_address[type(value)] then values[index] = tostring(value) end
+      if identity.has_address[type(value)] then values[index] = tostring(value) end
     elseif letter == "p" then
-      values[index], pointers = J.pointer(value), true
+      values[index], pointers = identity.pointer(value), true
     elseif string.find("dioxXc", letter, 1, true) then
       values[index] = whole(value)
     end
@@ -171,7 +180,7 @@ local function length_of(t, name)
   return count
 end
 
-G.table = copy_of(table, { sort = J.sort, getn = function(t) return #t end,
+G.table = copy_of(table, { sort = ordering.sort, getn = function(t) return #t end,
   maxn = function(t)
     local most = 0
     for key in next, t do most = type(key) == "number" and key > most and key or most end
@@ -215,16 +224,16 @@ G.math = copy_of(math, {
   -- With no argument Lua would seed from the clock, and the run could not be replayed.
   randomseed = function(seed) math.randomseed(seed and math.floor(seed) or math.random(0)) end,
 })
-math.randomseed(J.seed)
+math.randomseed(settings.seed)
 
-G.debug = { traceback = J.traceback, getinfo = J.getinfo }
+G.debug = { traceback = errors.traceback, getinfo = errors.getinfo }
 
 -- Hooks no longer fire in a stopped coroutine, so its to-be-closed variables must never run.
 local stopped = setmetatable({}, { __mode = "k" })
 
 local function resumed(thread, ...)
-  if J.stop then stopped[thread] = true end
-  if J.stop and not ... then J.rethrown = { problem = J.stop, place = J.locate(J.stop, thread) } end
+  if context.stop then stopped[thread] = true end
+  if context.stop and not ... then context.rethrown = { problem = context.stop, place = errors.locate(context.stop, thread) } end
   return relay(...)
 end
 
@@ -232,14 +241,14 @@ local function unwrapped(thread, ok, ...)
   if ok then return ... end
   -- An error that this function passed on from a deeper coroutine has its place already.
   local thrower = debug.getinfo(thread, 1, "f")
-  if not (J.rethrown and thrower and thrower.func == unwrapped) then
-    J.rethrown = { problem = ..., place = J.locate(..., thread) }
+  if not (context.rethrown and thrower and thrower.func == unwrapped) then
+    context.rethrown = { problem = ..., place = errors.locate(..., thread) }
   end
   error(..., 0)
 end
 
 -- Resumes a coroutine, and raises its error as if it had happened here.
-function J.continue(thread, ...)
+function sandbox.resume(thread, ...)
   return unwrapped(thread, resumed(thread, coroutine.resume(thread, ...)))
 end
 
@@ -248,7 +257,7 @@ G.coroutine = copy_of(coroutine, {
   close = function(thread) return stopped[thread] or relay(coroutine.close(thread)) end,
   wrap = function(fn)
     local thread = coroutine.create(fn)
-    return function(...) return J.continue(thread, ...) end
+    return function(...) return sandbox.resume(thread, ...) end
   end,
 })
 
@@ -279,3 +288,5 @@ G.bit = {
     return string.sub(string.format(digits < 0 and "%08X" or "%08x", bits(x)), -math.min(math.abs(digits), 8))
   end,
 }
+
+return sandbox

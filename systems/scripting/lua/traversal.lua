@@ -1,10 +1,13 @@
 -- pairs and next, in the order of ordering.lua.
 -- To find a large table's first key without looking at them all, `next` must hear of each new key. So it watches the
 -- table through a stand-in metatable, which scripts never see.
-local J = ...
+local errors = require "errors"
+local identity = require "identity"
+local ordering = require "ordering"
+local traversal = {}
 local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
 local metatable_of, set_metatable, getmetatable = debug.getmetatable, debug.setmetatable, getmetatable
-local ordered_keys, labels, note_key, has_address, SMALL = J.ordered_keys, J.labels, J.note_key, J.has_address, J.small_table
+local ordered_keys, labels, note_key, has_address, SMALL = ordering.keys, identity.labels, identity.note_key, identity.has_address, ordering.SMALL
 
 local WEAK_KEYS = { __mode = "k" }
 local GROUPS = { number = 1, string = 2 }
@@ -44,12 +47,12 @@ local function unwatch(t)
 end
 
 -- A stand-in copies the metamethods of the table's own metatable, so it is dropped each step in case they change.
-function J.refresh_watches()
+function traversal.refresh_watches()
   for t in next, own_metatables do unwatch(t) end
 end
 
 -- A heap may hold keys that have been removed, and keep them from the collector.
-function J.drop_watches()
+function traversal.drop_watches()
   for t in next, watches do unwatch(t) end
 end
 
@@ -85,12 +88,12 @@ local function start_watch(t)
   return watches[t]
 end
 
-function J.getmetatable(...)
+function traversal.getmetatable(...)
   if watches[...] then unwatch((...)) end
   return getmetatable(...)
 end
 
-function J.setmetatable(t, ...)
+function traversal.setmetatable(t, ...)
   if watches[t] then unwatch(t) end
   return setmetatable(t, ...)
 end
@@ -124,7 +127,7 @@ end
 
 local function warn_if_weak(meta)
   if is_weak(meta) then
-    J.warn("a weak table loses entries whenever the collector runs, so walking it may differ in a replay. " ..
+    errors.warn("a weak table loses entries whenever the collector runs, so walking it may differ in a replay. " ..
       "Use a plain table, and remove its entries yourself.")
   end
 end
@@ -145,13 +148,13 @@ local function least_after(t, key)
 end
 
 local function ordered_next(t, key)
-  if type(t) ~= "table" then J.fail("bad argument #1 to 'next' (table expected, got %s)", type(t)) end
+  if type(t) ~= "table" then errors.fail("bad argument #1 to 'next' (table expected, got %s)", type(t)) end
   local watch = watches[t]
   if key == nil then
     if watch then key = first_key(t, watch) else key = least_after(t) end
   else
     if not (GROUPS[type(key)] or labels[key]) then ordered_keys(t) end
-    if key ~= key or not (GROUPS[type(key)] or labels[key]) then J.fail("invalid key to 'next'") end
+    if key ~= key or not (GROUPS[type(key)] or labels[key]) then errors.fail("invalid key to 'next'") end
     local meta = metatable_of(t)
     if meta ~= STAND_IN then warn_if_weak(meta) end
     if watch then key = key_after(t, watch, key) else key = least_after(t, key) end
@@ -159,12 +162,12 @@ local function ordered_next(t, key)
   if key == nil then return nil end
   return key, rawget(t, key)
 end
-J.next = ordered_next
+traversal.next = ordered_next
 
 -- Large tables whose last loop ended at its first key. The next loop puts off its sort until it wants a second.
 local peeked = setmetatable({}, WEAK_KEYS)
 
-function J.pairs(t)
+function traversal.pairs(t)
   local meta = metatable_of(t)
   if meta then
     local custom = rawget(meta, "__pairs")
@@ -174,7 +177,7 @@ function J.pairs(t)
     end
     warn_if_weak(meta)
   end
-  if type(t) ~= "table" then J.fail("bad argument #1 to 'pairs' (table expected, got %s)", type(t)) end
+  if type(t) ~= "table" then errors.fail("bad argument #1 to 'pairs' (table expected, got %s)", type(t)) end
   local index, last, keys, count = 0, nil, nil, nil
   if not peeked[t] then
     keys, count = ordered_keys(t)
@@ -205,3 +208,5 @@ function J.pairs(t)
     return nil
   end, t, nil
 end
+
+return traversal

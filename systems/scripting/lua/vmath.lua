@@ -1,15 +1,11 @@
 -- Vectors and quaternions: tables with x, y, z and perhaps w, told apart by their metatables.
-local J = ...
-local fail, type, setmetatable, kind_of = J.fail, type, setmetatable, debug.getmetatable
+local args = require "arguments"
+local errors = require "errors"
+local G = require "globals"
+local types = require "types"
+local fail, type, setmetatable, kind_of = errors.fail, type, setmetatable, debug.getmetatable
 local sqrt, sin, cos, format = math.sqrt, math.sin, math.cos, string.format
-
-local Vector3, Vector4, Quat = { name = "vector3" }, { name = "vector4" }, { name = "quat" }
-J.Vector3, J.Vector4, J.Quat = Vector3, Vector4, Quat
-
-local function vector3(x, y, z) return setmetatable({ x = x, y = y, z = z }, Vector3) end
-local function four(kind, x, y, z, w) return setmetatable({ x = x, y = y, z = z, w = w }, kind) end
-local function quat(x, y, z, w) return four(Quat, x, y, z, w) end
-J.vector3, J.quat, J.four = vector3, quat, four
+local Vector3, Vector4, Quat, vector3, quat, four = types.Vector3, types.Vector4, types.Quat, types.vector3, types.quat, types.four
 
 local function name_of(value)
   local kind = kind_of(value)
@@ -20,8 +16,8 @@ end
 local function parts(value, name)
   local kind = kind_of(value)
   if kind ~= Vector3 and kind ~= Vector4 and kind ~= Quat then
-    if type(value) ~= "table" then fail("%s needs a vector, but got %s.", name, J.show(value)) end
-    local x, y, z = J.vector(name, value)
+    if type(value) ~= "table" then fail("%s needs a vector, but got %s.", name, args.show(value)) end
+    local x, y, z = args.vector(name, value)
     return Vector3, x, y, z, 0
   end
   return kind, value.x, value.y, value.z, value.w or 0
@@ -32,7 +28,7 @@ local function make(kind, x, y, z, w)
 end
 
 local function number(value, name)
-  if type(value) ~= "number" then fail("%s needs a number, but got %s.", name, J.show(value)) end
+  if type(value) ~= "number" then fail("%s needs a number, but got %s.", name, args.show(value)) end
   return value
 end
 
@@ -80,7 +76,7 @@ for _, kind in ipairs({ Vector3, Vector4, Quat }) do
   end
   function kind.__concat(a, b) return tostring(a) .. tostring(b) end
   function kind.__newindex(_, key)
-    fail("a %s has no field %s. Use x, y%s.", kind.name, J.show(key), kind == Vector3 and " or z" or ", z or w")
+    fail("a %s has no field %s. Use x, y%s.", kind.name, args.show(key), kind == Vector3 and " or z" or ", z or w")
   end
 end
 
@@ -100,13 +96,13 @@ function Vector3.__mul(a, b)
 end
 
 local vmath = { rotate = rotate }
-J.globals.vmath = vmath
+G.vmath = vmath
 
 function vmath.vector3(x, y, z)
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
     return setmetatable({ x = x, y = y, z = z }, Vector3)
   elseif y ~= nil or z ~= nil then
-    fail("vmath.vector3 needs three numbers, but got %s, %s, %s.", J.show(x), J.show(y), J.show(z))
+    fail("vmath.vector3 needs three numbers, but got %s, %s, %s.", args.show(x), args.show(y), args.show(z))
   elseif x == nil or type(x) == "number" then
     return vector3(x or 0, x or 0, x or 0)
   end

@@ -1,26 +1,39 @@
 -- bullet3d.world: casts, overlaps and contact tests.
-local J, host = ...
-local call, fail, vector, vector3, unpack_bytes = J.call, J.fail, J.vector, J.vector3, string.unpack
+local args = require "arguments"
+local handles = require "defold.bullet3d_objects"
+local errors = require "errors"
+local game_object = require "game_object"
+local G = require "globals"
+local guards = require "guards"
+local host = require "host"
+local identity = require "identity"
+local objects = require "objects"
+local runaways = require "runaways"
+local settings = require "settings"
+local timers = require "timers"
+local types = require "types"
+local casts = {}
+local call, fail, vector, vector3, unpack_bytes = guards.call, errors.fail, args.vector, types.vector3, string.unpack
 
 local ALL_BITS, MOST_RESULTS = 0xFFFF, 0x7FFFFFFF
-local WORLD, closest_ray = J.world_handle, host.closest_ray
-local objects, setmetatable, Vector3 = J.objects, setmetatable, J.Vector3
+local WORLD, closest_ray = handles.world, host.closest_ray
+local by_entity, setmetatable, Vector3 = objects.by_entity, setmetatable, types.Vector3
 local world = {}
-J.globals.bullet3d.world = world
+G.bullet3d.world = world
 
 local function need_world(name, handle)
-  if handle ~= WORLD then fail("%s needs the world from bullet3d.get_world() first, but got %s.", name, J.show(handle)) end
+  if handle ~= WORLD then fail("%s needs the world from bullet3d.get_world() first, but got %s.", name, args.show(handle)) end
 end
 
 local function limit(name, value)
-  return value == nil and 0 or J.whole(name .. ": max_results", value, 0, MOST_RESULTS)
+  return value == nil and 0 or args.whole(name .. ": max_results", value, 0, MOST_RESULTS)
 end
 
 local function read_ignored(name, ignore)
   if ignore == nil then return nil end
   local entities = {}
-  for index, handle in ipairs(J.one_or_list(name .. ": filter.ignore", ignore)) do
-    entities[index] = string.pack("j", J.collision_object(name .. ": filter.ignore", handle).entity)
+  for index, handle in ipairs(args.one_or_list(name .. ": filter.ignore", ignore)) do
+    entities[index] = string.pack("j", handles.collision_object(name .. ": filter.ignore", handle).entity)
   end
   return table.concat(entities)
 end
@@ -28,13 +41,13 @@ end
 -- Category, mask, the two flags, and the entities to ignore. Nothing at all for no filter.
 local function read_filter(name, filter)
   if filter == nil then return end
-  if J.rank[filter] then fail("%s: the filter needs a table such as { ignore = handle }, but got %s.", name, J.show(filter)) end
-  J.table(name .. ": the filter", filter)
+  if identity.rank[filter] then fail("%s: the filter needs a table such as { ignore = handle }, but got %s.", name, args.show(filter)) end
+  args.table(name .. ": the filter", filter)
   local category, mask = filter.category_bits, filter.mask_bits
-  return category == nil and ALL_BITS or J.whole(name .. ": filter.category_bits", category, 0, ALL_BITS),
-    mask == nil and ALL_BITS or J.whole(name .. ": filter.mask_bits", mask, 0, ALL_BITS),
-    J.flag(name .. ": filter.include_triggers", filter.include_triggers, true),
-    J.flag(name .. ": filter.report_initial_overlaps", filter.report_initial_overlaps, false),
+  return category == nil and ALL_BITS or args.whole(name .. ": filter.category_bits", category, 0, ALL_BITS),
+    mask == nil and ALL_BITS or args.whole(name .. ": filter.mask_bits", mask, 0, ALL_BITS),
+    args.flag(name .. ": filter.include_triggers", filter.include_triggers, true),
+    args.flag(name .. ": filter.report_initial_overlaps", filter.report_initial_overlaps, false),
     read_ignored(name, filter.ignore)
 end
 
@@ -46,20 +59,20 @@ end
 
 -- The type, the sizes, and a packed pose followed by the rotation to end at.
 local function read_shape(name, shape)
-  local kind, sizes = J.read_geometry(name, shape)
+  local kind, sizes = handles.read_geometry(name, shape)
   local position, rotation, target = shape.position, shape.rotation, shape.target_rotation
   local x, y, z, qx, qy, qz, qw = 0, 0, 0, 0, 0, 0, 1
   if position ~= nil then x, y, z = vector(name .. ": shape.position", position) end
-  if rotation ~= nil then qx, qy, qz, qw = J.rotation(name .. ": shape.rotation", rotation) end
+  if rotation ~= nil then qx, qy, qz, qw = args.rotation(name .. ": shape.rotation", rotation) end
   local pose = string.pack("ddddddd", x, y, z, qx, qy, qz, qw)
-  return kind, sizes, target == nil and pose or pose .. string.pack("dddd", J.rotation(name .. ": shape.target_rotation", target))
+  return kind, sizes, target == nil and pose or pose .. string.pack("dddd", args.rotation(name .. ": shape.target_rotation", target))
 end
 
-local function handle_of(entity) return J.handle(J.object(entity)) end
+local function handle_of(entity) return handles.of(objects.get(entity)) end
 
 -- `shape` is 0 for an overlap at the start, and -1 when the start is also inside.
 local function hit(entity, fraction, shape, x, y, z, nx, ny, nz)
-  local object = objects[entity]
+  local object = by_entity[entity]
   return { object = object and object.handle or handle_of(entity), fraction = fraction, point = setmetatable({ x = x, y = y, z = z }, Vector3),
     normal = setmetatable({ x = nx, y = ny, z = nz }, Vector3),
     initial_overlap = shape <= 0, inside = shape < 0, shape_index = shape > 0 and shape or nil }
@@ -70,22 +83,22 @@ local function read_hits(rows)
   for at = 1, #rows, 72 do hits[#hits + 1] = hit(unpack_bytes("jdjdddddd", rows, at)) end
   return hits
 end
-J.read_hits = read_hits
+casts.read_hits = read_hits
 
 local function read_contacts(rows)
-  local contacts = {}
+  local points = {}
   for at = 1, #rows, 96 do
     local a, b, ax, ay, az, bx, by, bz, nx, ny, nz, distance = unpack_bytes("jjdddddddddd", rows, at)
-    contacts[#contacts + 1] = { object_a = handle_of(a), object_b = handle_of(b), position_a = vector3(ax, ay, az),
+    points[#points + 1] = { object_a = handle_of(a), object_b = handle_of(b), position_a = vector3(ax, ay, az),
       position_b = vector3(bx, by, bz), normal_on_b = vector3(nx, ny, nz), distance = distance }
   end
-  return contacts
+  return points
 end
 
-local function read_handles(entities) return J.each_object(entities, J.handle) end
+local function read_handles(entities) return game_object.each(entities, handles.of) end
 
 local function ray_arguments(name, handle, origin, translation, filter, most)
-  J.count_cast()
+  runaways.count_cast()
   need_world(name, handle)
   local x, y, z = vector(name, origin)
   local dx, dy, dz = read_translation(name, translation)
@@ -93,7 +106,7 @@ local function ray_arguments(name, handle, origin, translation, filter, most)
 end
 
 local function sweep_arguments(name, handle, shape, translation, filter, most)
-  J.count_cast()
+  runaways.count_cast()
   need_world(name, handle)
   local kind, sizes, poses = read_shape(name, shape)
   local dx, dy, dz = read_translation(name, translation)
@@ -108,9 +121,9 @@ local function queue(name, binding, arguments, handle, start, translation, first
   elseif type(second) == "function" then
     callback, most = second, third
   end
-  J.callback(name .. "'s callback", callback)
+  args.callback(name .. "'s callback", callback)
   local checked = table.pack(arguments(name, handle, start, translation, filter, most))
-  J.call_with_ticket(J.ticket(name, callback, read_hits), binding, table.unpack(checked, 1, checked.n))
+  timers.call_with_ticket(timers.ticket(name, callback, read_hits), binding, table.unpack(checked, 1, checked.n))
 end
 
 function world.is_valid(handle) return handle == WORLD end
@@ -122,7 +135,7 @@ end
 
 function world.set_gravity(handle, gravity)
   need_world("set_gravity", handle)
-  call(host.set_gravity, vector("set_gravity", gravity, nil, nil, J.max_speed))
+  call(host.set_gravity, vector("set_gravity", gravity, nil, nil, settings.max_speed))
 end
 
 function world.get_collision_object_count(handle)
@@ -141,7 +154,7 @@ function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, 
 function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
 
 function world.cast_ray_closest(handle, origin, translation, filter)
-  J.count_cast()
+  runaways.count_cast()
   if handle ~= WORLD then need_world("cast_ray_closest", handle) end
   local x, y, z = vector("cast_ray_closest", origin)
   local dx, dy, dz = read_translation("cast_ray_closest", translation)
@@ -155,7 +168,7 @@ end
 
 function world.overlap_aabb(handle, aabb, filter, most)
   need_world("overlap_aabb", handle)
-  local x, y, z = vector("overlap_aabb: aabb.lower", J.table("overlap_aabb: aabb", aabb).lower)
+  local x, y, z = vector("overlap_aabb: aabb.lower", args.table("overlap_aabb: aabb", aabb).lower)
   local ux, uy, uz = vector("overlap_aabb: aabb.upper", aabb.upper)
   if x > ux or y > uy or z > uz then fail("overlap_aabb: aabb.lower must not exceed aabb.upper on any axis.") end
   return read_handles(call(host.overlap_aabb, x, y, z, ux, uy, uz, limit("overlap_aabb", most), read_filter("overlap_aabb", filter)))
@@ -174,7 +187,7 @@ function world.overlap_shape(handle, shape, filter, most)
 end
 
 local function tested(name, handle)
-  local object = J.collision_object(name, handle)
+  local object = handles.collision_object(name, handle)
   if object.muted then fail('%s: the collider of "%s" is disabled. Post "enable" to it first.', name, object.id) end
   return object.entity
 end
@@ -190,3 +203,5 @@ function world.contact_pair_test(handle, a, b, most)
   a, b = tested("contact_pair_test", a), tested("contact_pair_test", b)
   return read_contacts(call(host.contact_pair_test, a, b, limit("contact_pair_test", most)))
 end
+
+return casts

@@ -1,14 +1,31 @@
 -- Defold's go, factory and physics.
-local J, host = ...
-local G, M, call, fail, resolve, text = J.globals, J.methods, J.call, J.fail, J.resolve, J.text
+local args = require "arguments"
+local context = require "context"
+local data = require "data"
+local handles = require "defold.bullet3d_objects"
+local casts = require "defold.bullet3d_world"
+local urls = require "defold.urls"
+local entry = require "entry"
+local errors = require "errors"
+local game_object = require "game_object"
+local G = require "globals"
+local guards = require "guards"
+local hooks = require "hooks"
+local host = require "host"
+local objects = require "objects"
+local ordering = require "ordering"
+local settings = require "settings"
+local timers = require "timers"
+local types = require "types"
+local M, call, fail, resolve, text = game_object.methods, guards.call, errors.fail, urls.resolve, args.text
 
 local go = {}
 G.go = go
 
-local function id_hash(object) return J.hash("/" .. object.id) end
+local function id_hash(object) return data.hash("/" .. object.id) end
 
-function go.get_position(id) return J.get_position(resolve("go.get_position", id), "go.get_position") end
-function go.get_rotation(id) return J.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
+function go.get_position(id) return objects.get_position(resolve("go.get_position", id), "go.get_position") end
+function go.get_rotation(id) return objects.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
 function go.get_scale(id) return M.getScale((resolve("go.get_scale", id))) end
 function go.get_scale_uniform(id)
   local scale = go.get_scale(id)
@@ -16,29 +33,29 @@ function go.get_scale_uniform(id)
 end
 function go.get_world_position(id) return M.getWorldPosition((resolve("go.get_world_position", id))) end
 function go.get_world_rotation(id) return M.getWorldRotation((resolve("go.get_world_rotation", id))) end
-function go.set_position(value, id) J.set_position(resolve("go.set_position", id), J.vector("go.set_position", value)) end
-function go.set_rotation(value, id) J.set_rotation(resolve("go.set_rotation", id), J.rotation("go.set_rotation", value)) end
+function go.set_position(value, id) game_object.set_position(resolve("go.set_position", id), args.vector("go.set_position", value)) end
+function go.set_rotation(value, id) objects.set_rotation(resolve("go.set_rotation", id), args.rotation("go.set_rotation", value)) end
 function go.set_scale(value, id) M.setScale(resolve("go.set_scale", id), value) end
-function go.get_id(path) return J.hash("/" .. J.parse_url("go.get_id", path)) end
-function go.exists(id) return J.find((J.parse_url("go.exists", id))) ~= nil end
+function go.get_id(path) return data.hash("/" .. urls.parse("go.get_id", path)) end
+function go.exists(id) return objects.find((urls.parse("go.exists", id))) ~= nil end
 
 function go.get_parent(id)
-  local parent = J.object(call(host.get_parent, resolve("go.get_parent", id).entity))
+  local parent = objects.get(call(host.get_parent, resolve("go.get_parent", id).entity))
   return parent and id_hash(parent)
 end
 
 function go.set_parent(id, parent, keep_world)
   call(host.set_parent, resolve("go.set_parent", id).entity, parent ~= nil and resolve("go.set_parent", parent).entity or nil,
-    J.flag("go.set_parent's third argument", keep_world, false))
+    args.flag("go.set_parent's third argument", keep_world, false))
 end
 
 -- Children always go too, so Defold's `recursive` flag changes nothing.
 function go.delete(id)
-  local objects = {}
-  for _, each in ipairs(J.one_or_list("go.delete", (id == nil or type(id) == "boolean") and "." or id)) do
-    objects[#objects + 1] = J.find((J.parse_url("go.delete", each)))
+  local doomed = {}
+  for _, each in ipairs(args.one_or_list("go.delete", (id == nil or type(id) == "boolean") and "." or id)) do
+    doomed[#doomed + 1] = objects.find((urls.parse("go.delete", each)))
   end
-  for _, object in ipairs(objects) do M.destroy(object) end
+  for _, object in ipairs(doomed) do M.destroy(object) end
 end
 
 go.delete_all = go.delete
@@ -46,19 +63,19 @@ go.delete_all = go.delete
 -- A scene gives plain lists and strings, which take the type of the property's default.
 local function like(default, value, name)
   local kind = debug.getmetatable(default)
-  if kind == J.Vector3 then return J.vector3(J.vector(name, value)) end
-  if kind == J.Quat then return J.quat(J.rotation(name, value)) end
-  if kind == J.Url then return G.msg.url(value) end
-  if J.hash_text[default] then return J.hash(text(name, value)) end
-  if kind == J.Vector4 and type(value) == "table" then
+  if kind == types.Vector3 then return types.vector3(args.vector(name, value)) end
+  if kind == types.Quat then return types.quat(args.rotation(name, value)) end
+  if kind == urls.Url then return G.msg.url(value) end
+  if types.hash_text[default] then return data.hash(text(name, value)) end
+  if kind == types.Vector4 and type(value) == "table" then
     return G.vmath.vector4(value.x or value[1], value.y or value[2], value.z or value[3], value.w or value[4])
   end
-  if type(value) ~= type(default) then fail("%s needs a %s, but got %s.", name, type(default), J.show(value)) end
-  return type(value) == "number" and J.number(name, value, -J.max_magnitude, J.max_magnitude) or value
+  if type(value) ~= type(default) then fail("%s needs a %s, but got %s.", name, type(default), args.show(value)) end
+  return type(value) == "number" and args.number(name, value, -settings.max_magnitude, settings.max_magnitude) or value
 end
 
 function go.property(name, default)
-  local script = J.script
+  local script = context.script
   name = text("go.property", name)
   if default == nil then fail("go.property needs a default value.") end
   script.declared = script.declared or {}
@@ -70,25 +87,25 @@ function go.property(name, default)
 end
 
 -- A change to the script's `properties` reaches what go.property put in `self`.
-function J.refresh_property(script, name, value)
+hooks.on("property_changed", function(script, name, value)
   local default = (script.declared or {})[name]
   if default == nil then return end
-  J.invoke(script, "go.property", function() script.self[name] = like(default, value, 'the property "' .. name .. '"') end)
-end
+  guards.invoke(script, "go.property", function() script.self[name] = like(default, value, 'the property "' .. name .. '"') end)
+end)
 
 local BUILT_IN = {
-  position = { function(object) return J.get_position(object, "go.get") end,
-    function(object, value) J.set_position(object, J.vector("go.set", value)) end },
+  position = { function(object) return objects.get_position(object, "go.get") end,
+    function(object, value) game_object.set_position(object, args.vector("go.set", value)) end },
   rotation = { M.getRotation, M.setRotation },
   euler = { M.getEuler, M.setEuler },
   scale = { M.getScale, M.setScale },
   linear_velocity = { M.getLinearVelocity, M.setLinearVelocity },
   angular_velocity = { M.getAngularVelocity, M.setAngularVelocity },
-  mass = { M.getMass, function(object, value) J.set_body_field("go.set", object, "mass", J.number("go.set", value, 0, J.max_magnitude)) end },
+  mass = { M.getMass, function(object, value) handles.set_body_field("go.set", object, "mass", args.number("go.set", value, 0, settings.max_magnitude)) end },
 }
 for _, field in ipairs({ "linear_damping", "angular_damping" }) do
   BUILT_IN[field] = { function(object) return M.get(object, "body", field) or 0 end,
-    function(object, value) J.set_body_field("go.set", object, field, value) end }
+    function(object, value) handles.set_body_field("go.set", object, field, value) end }
 end
 BUILT_IN.damping = BUILT_IN.linear_damping
 
@@ -100,13 +117,13 @@ local function accessors(name, object, property)
   for _, script in ipairs(not pair and object.scripts or {}) do
     local default = (script.declared or {})[base]
     if default ~= nil and not pair then
-      scripted, pair = true, { function() return J.copy(name, script.self[base]) end,
+      scripted, pair = true, { function() return data.copy(name, script.self[base]) end,
         function(_, value) script.self[base] = like(default, value, name) end }
     end
   end
   if not pair then
     fail('%s: "%s" has no property "%s". Declare it with go.property, or use one of: %s.', name, object.id, property,
-      table.concat(J.ordered_keys(BUILT_IN), ", "))
+      table.concat(ordering.keys(BUILT_IN), ", "))
   end
   if not part then return pair[1], pair[2], scripted end
   local function whole()
@@ -116,7 +133,7 @@ local function accessors(name, object, property)
   end
   return function() return whole()[part] end, function(_, value)
     local changed = whole()
-    changed[part] = J.number(name, value)
+    changed[part] = args.number(name, value)
     pair[2](object, changed)
   end, scripted
 end
@@ -135,7 +152,7 @@ for _, playback in ipairs({ "none", "once_forward", "once_backward", "once_pingp
   "loop_pingpong" }) do
   go["PLAYBACK_" .. string.upper(playback)] = playback
 end
-for easing in string.gmatch(J.easings, "%S+") do go["EASING_" .. string.upper(string.gsub(easing, "_", ""))] = easing end
+for easing in string.gmatch(settings.easings, "%S+") do go["EASING_" .. string.upper(string.gsub(easing, "_", ""))] = easing end
 
 local FIELD_OF = { linear_velocity = "body.velocity", angular_velocity = "body.angular_velocity", mass = "body.mass",
   linear_damping = "body.linear_damping", damping = "body.linear_damping", angular_damping = "body.angular_damping" }
@@ -145,24 +162,24 @@ local function tweened_path(property)
 end
 
 -- A script's own property lives in Lua, so a tween of one reads and writes it through these.
-function J.entry.animate(object, property, value)
+function entry.animate(object, property, value)
   if not object.scripts then return end
-  J.invoke(object.scripts[1], "go.animate", function() go.set(J.face(object), property, value) end)
+  guards.invoke(object.scripts[1], "go.animate", function() go.set(game_object.proxy(object), property, value) end)
 end
 
 function go.animate(url, property, playback, to, easing, duration, delay, done)
   local object = resolve("go.animate", url)
   property = text("go.animate's property", property)
   local get, _, scripted = accessors("go.animate", object, property)
-  local curve = type(easing) == "table" and J.export("go.animate", easing) or text("go.animate's easing", easing)
-  local from = scripted and J.export("go.animate", get(object)) or nil
-  playback, to = text("go.animate's playback", playback), J.export("go.animate", to)
-  duration, delay = J.number("go.animate's duration", duration, 0), J.number("go.animate's delay", delay or 0, 0)
+  local curve = type(easing) == "table" and data.export("go.animate", easing) or text("go.animate's easing", easing)
+  local from = scripted and data.export("go.animate", get(object)) or nil
+  playback, to = text("go.animate's playback", playback), data.export("go.animate", to)
+  duration, delay = args.number("go.animate's duration", duration, 0), args.number("go.animate's delay", delay or 0, 0)
   if playback == "none" then return end
-  local ticket = done ~= nil and J.ticket("go.animate", J.callback("go.animate", done), function()
-    return J.url_of(object), J.hash(property)
+  local ticket = done ~= nil and timers.ticket("go.animate", args.callback("go.animate", done), function()
+    return urls.of(object), data.hash(property)
   end) or nil
-  J.call_with_ticket(ticket, host.tween, object.entity, tweened_path(property), to, duration, curve, delay, playback, from)
+  timers.call_with_ticket(ticket, host.tween, object.entity, tweened_path(property), to, duration, curve, delay, playback, from)
 end
 
 function go.cancel_animations(url, property)
@@ -174,39 +191,39 @@ G.factory = {}
 
 -- As in Defold, the new object starts at the caller's pose unless it is given one.
 function G.factory.create(url, position, rotation, properties, scale)
-  local _, fragment = J.parse_url("factory.create", url)
-  local own = J.script.object
+  local _, fragment = urls.parse("factory.create", url)
+  local own = context.script.object
   if position == nil then position = M.getWorldPosition(own) end
   if rotation == nil then rotation = M.getWorldRotation(own) end
-  return id_hash(J.spawn("factory.create", fragment or text("factory.create", url), position, rotation, properties, scale))
+  return id_hash(game_object.spawn("factory.create", fragment or text("factory.create", url), position, rotation, properties, scale))
 end
 
 G.physics = {}
 
-function G.physics.get_gravity() return J.vector3(call(host.get_gravity)) end
-function G.physics.set_gravity(gravity) call(host.set_gravity, J.vector("set_gravity", gravity, nil, nil, J.max_speed)) end
+function G.physics.get_gravity() return types.vector3(call(host.get_gravity)) end
+function G.physics.set_gravity(gravity) call(host.set_gravity, args.vector("set_gravity", gravity, nil, nil, settings.max_speed)) end
 function G.physics.wakeup(url) call(host.wake, resolve("physics.wakeup", url).entity) end
 
 function G.physics.update_mass(url, mass) go.set(url, "mass", mass) end
-function G.physics.get_group(url) return J.hash(call(host.layers_of, resolve("physics.get_group", url).entity)) end
+function G.physics.get_group(url) return data.hash(call(host.layers_of, resolve("physics.get_group", url).entity)) end
 
 function G.physics.set_group(url, group)
   M.set(resolve("physics.set_group", url), "collider", "layer", text("physics.set_group", group))
 end
 
 function G.physics.raycast(from, to, groups, options)
-  local x, y, z = J.vector("physics.raycast's from", from)
-  local tx, ty, tz = J.vector("physics.raycast's to", to)
-  local all = J.flag("physics.raycast's all", J.options("physics.raycast", options, "all").all, false)
+  local x, y, z = args.vector("physics.raycast's from", from)
+  local tx, ty, tz = args.vector("physics.raycast's to", to)
+  local all = args.flag("physics.raycast's all", args.options("physics.raycast", options, "all").all, false)
   local mask = 0
-  for _, group in ipairs(J.list("physics.raycast's groups", groups)) do
+  for _, group in ipairs(args.list("physics.raycast's groups", groups)) do
     mask = mask | call(host.layer_bit, text("physics.raycast's groups", group))
   end
   if x == tx and y == ty and z == tz then return nil end
-  local hits = J.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
+  local hits = casts.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
   for index, hit in ipairs(hits) do
-    local object = J.handle_owner[hit.object]
-    hits[index] = { id = id_hash(object), group = J.hash(call(host.layers_of, object.entity)),
+    local object = handles.owner[hit.object]
+    hits[index] = { id = id_hash(object), group = data.hash(call(host.layers_of, object.entity)),
       position = hit.point, normal = hit.normal, fraction = hit.fraction }
   end
   -- Defold gives a list when there are options, and the hit itself when there are none.

@@ -1,5 +1,6 @@
 -- Estimates the memory that a value leads to, finds the table that holds the bulk of it, and empties that.
-local J = ...
+local identity = require "identity"
+local sizes = {}
 local type, next, getinfo, metatable_of = type, next, debug.getinfo, debug.getmetatable
 
 local DEEPEST = 8 -- below this, values are weighed from a stack, so a linked list cannot overflow Lua's
@@ -32,8 +33,8 @@ local function variables(value)
 end
 
 -- Returns a function that gives a value's bytes and its bulk. Whatever is in `seen` weighs nothing, and is added as it is met.
-function J.scales(seen)
-  local rank, below = J.rank, {}
+function sizes.measurer(seen)
+  local rank, below = identity.rank, {}
   local function weigh(value, depth)
     local kind = type(value)
     if kind == "string" then
@@ -77,7 +78,7 @@ function J.scales(seen)
 end
 
 -- Empties a table in place, since others may hold it too. Light fields with plain names, such as a score, stay.
-function J.empty(bulk, fixed)
+function sizes.empty(bulk, fixed)
   local named, kept, hashed = {}, 0, -rawlen(bulk)
   for key, entry in next, bulk do
     if kept <= MOST_NAMES and type(key) == "string" and #key <= SHORT_STRING and string.find(key, "^[%a_]+%d?$") then
@@ -93,10 +94,12 @@ function J.empty(bulk, fixed)
     bulk[key], bulk[twin] = nil, nil
   end
   for key, entry in next, kept <= MOST_NAMES and named or {} do
-    if J.scales(setmetatable({}, { __index = fixed }))(entry) < LIGHT then
+    if sizes.measurer(setmetatable({}, { __index = fixed }))(entry) < LIGHT then
       rawset(bulk, key, entry)
     elseif type(entry) == "string" then
       rawset(bulk, key, "")
     end
   end
 end
+
+return sizes

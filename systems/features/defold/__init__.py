@@ -1,0 +1,1 @@
+"""Defold's Lua API: go, msg, factory, physics, bullet3d, on_message and on_input."""

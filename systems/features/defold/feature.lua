@@ -1,0 +1,3 @@
+-- Adds Defold's globals and callbacks.
+require "defold.messages"
+require "defold.go"

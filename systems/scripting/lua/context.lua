@@ -1,0 +1,19 @@
+-- The mutable state that the whole library shares: what is running, and the game's clock.
+local settings = require "settings"
+
+return {
+  script = nil, -- the instance whose code is running
+  depth = 0, -- of nested callbacks
+  serial = 0, -- counts outermost callbacks, so that short ones never read the clock
+  stop = nil, -- why the running callback must end; while set, nothing can catch the error
+  interrupted = false, -- by Ctrl-C
+  rethrown = nil, -- an error on its way out of a coroutine, with its place
+  flush = nil, -- set while writes are queued for Python
+  counted = 0, -- the kilobytes in use when a script was last charged
+  ceiling = settings.max_kilobytes, -- higher during an audit
+  audit = nil, -- see memory.lua
+  timings = nil, -- seconds by file, while profiling
+  step = settings.step,
+  time = 0,
+  game_state = {},
+}
