@@ -114,7 +114,7 @@ local listeners = scripts.list_for("on_input")
 -- The newest script with focus hears first, and returning true hides the action from the rest.
 hooks.on("input", function()
   if #listeners == 0 then return end
-  for _, action in ipairs(call(host.actions)) do
+  for _, action in ipairs(guards.call(host.actions)) do
     local name = action.name
     action.name = nil
     for index = #listeners, 1, -1 do

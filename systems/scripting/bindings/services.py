@@ -119,7 +119,9 @@ class ServiceBindings(Bindings):
             easing=easing,
             delay=delay,
             playback=playback,
-            finish=None if ticket is None else lambda completed: host.run(b"run_callback" if completed else b"drop", ticket),
+            finish=None
+            if ticket is None
+            else lambda completed: host.run(b"run_callback" if completed else b"drop", ticket),
             channel=channel,
         )
 

@@ -17,7 +17,7 @@ local timers = require "timers"
 local traversal = require "traversal"
 local scripts = {}
 local invoke, takes_self, all = guards.invoke, guards.takes_self, instances.all
-local rawget, type, xpcall, collectgarbage = rawget, type, xpcall, collectgarbage
+local type, xpcall, collectgarbage = type, xpcall, collectgarbage
 
 local START_SECONDS = 1e-4 -- what starting a script may take before it counts against the one that spawned it
 
