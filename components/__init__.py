@@ -10,7 +10,7 @@ from jostle.components.joint import Joint, Motor, Spring
 from jostle.components.light import Light
 from jostle.components.material import Material
 from jostle.components.schema.field_types import FieldError, JostleError
-from jostle.components.schema.fields import Component, setting
+from jostle.components.schema.fields import Component, Settings, setting
 from jostle.components.script import Script, Scripts
 from jostle.components.settings import CollisionGroup, PhysicsSettings, WindowSettings
 from jostle.components.shapes import Capsule, Cube, Cylinder, Hull, Mesh, Shape, Sphere, Surface
@@ -45,6 +45,7 @@ __all__ = [
     "PhysicsSettings",
     "Script",
     "Scripts",
+    "Settings",
     "Shape",
     "SoftBody",
     "Sphere",

@@ -15,6 +15,7 @@ class Body(Component):
     """How an object moves."""
 
     key = "body"
+    needs_shape = True
     motion: Motion = setting(
         Choice("dynamic", "kinematic", "static"), "Moved by physics, by you, or not at all.", default="dynamic"
     )

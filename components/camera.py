@@ -25,3 +25,7 @@ class Camera(Component):
         Maybe(LENGTH, "none"), "Half of the view's height. Turns perspective off.", default=None
     )
     active: bool = setting(FLAG, "Whether it can be used.", default=True)
+
+    def lint(self) -> str | None:
+        aimless = self.mode == "follow" and self.target is None
+        return "has a follow camera with nothing to follow. Give it a target." if aimless else None

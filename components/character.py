@@ -9,6 +9,7 @@ class Character(Component):
     """An upright capsule that walks, climbs, slides and swims. Drive it with its character velocity."""
 
     key = "character"
+    gives_shape = True
     radius: float = setting(_LENGTH, "Of the capsule.", default=0.3)
     height: float = setting(_LENGTH, "Overall. The object's position is the capsule's centre.", default=1.8)
     mass: float = setting(MASS, "Kilograms. Decides what it can push.", default=70.0)

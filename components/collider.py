@@ -11,6 +11,7 @@ class Collider(Component):
     """How an object's shape meets others."""
 
     key = "collider"
+    needs_shape = True
     friction: float = setting(FRICTION, "Two surfaces combine as the square root of the product.", default=0.2)
     restitution: float = setting(FRACTION, "Bounciness. Two surfaces combine as the larger.", default=0.0)
     trigger: bool = setting(FLAG, "Reports what enters and leaves it, and blocks nothing.", default=False)

@@ -7,4 +7,5 @@ class Conveyor(Component):
     """A surface that carries things by friction while the body stays where it is."""
 
     key = "conveyor"
+    needs_shape = True
     velocity: Vec = setting(VELOCITY, "Metres a second, in the object's local space.", default=ZERO)

@@ -28,6 +28,7 @@ class Shape(Component):
     """What an object looks like and collides as. With no body it is solid and static."""
 
     key = "shape"
+    gives_shape = True
     type: ClassVar[str]
 
 

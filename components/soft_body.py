@@ -49,6 +49,7 @@ class SoftBody(Component):
     """Makes the object's shape deform. Each vertex weighs one kilogram."""
 
     key = "soft_body"
+    needs_shape = True
     enabled: bool = setting(FLAG, "The switch. Off leaves the same rigid shape.", default=True)
     pressure: float | None = setting(
         Maybe(Number(0, MAX_MAGNITUDE), "auto"),
@@ -77,6 +78,7 @@ class Cloth(Component):
     """An open sheet in local XZ, hung from pinned vertices. Each vertex weighs one kilogram."""
 
     key = "cloth"
+    gives_shape = True
     size: tuple[float, float] = setting(Vector(LENGTH, "xz"), "Along local X and Z.", default=(2.0, 2.0))
     segments: tuple[int, int] = setting(Vector(Integer(1, 1000), "xz"), "Along local X and Z.", default=(10, 10))
     pinned: Literal["corners", "edge", "none"] | tuple[int, ...] = setting(

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from jostle.runtime.cli.commands import main
+from jostle.systems.features.saves.save_file import save_path
 
 G = 9.81
 DT = 1 / 60
@@ -94,3 +95,8 @@ def call_jostle(*arguments):
         except SystemExit as stop:
             status = stop.code
     return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
+
+
+def save_file_for(folder):
+    """Where format 1 kept a folder's saves."""
+    return save_path(folder).with_suffix(".json")

@@ -22,7 +22,7 @@ from jostle.components.schema.field_types import (
     fold,
     suggest,
 )
-from jostle.components.schema.fields import REQUIRED, Component, Field
+from jostle.components.schema.fields import REQUIRED, Component, Field, Settings
 from jostle.components.schema.type_hints import kind_for
 from jostle.components.script import Script
 from jostle.components.shapes import Shape
@@ -36,6 +36,8 @@ BUILT_IN: tuple[type[Component], ...] = (
     *(Identity, Transform, Shape, Collider, Body, Conveyor, Water, Character, Vehicle, Joint),
     *(SoftBody, Cloth, Material, Camera, Light, Text, Script),
 )
+SETTINGS: tuple[type[Settings], ...] = ()
+"""The built-in features' tables at the top of a scene."""
 _OBJECT_KEYS = (*Identity.fields, *Transform.fields, "children", "prefab")
 
 
@@ -44,7 +46,8 @@ class Catalog:
         self.declared: dict[str, type[Component]] = {component.key: component for component in BUILT_IN}
         self.plain: dict[str, type] = {}
         """The user's ordinary classes. `declared` holds a stand-in for each, which checks its fields."""
-        for cls in custom:
+        self.settings: dict[str, type[Settings]] = {}
+        for cls in (*SETTINGS, *custom):
             self._add(cls)
         self._by_fold = {fold(key): key for key in self.declared}
 
@@ -68,11 +71,13 @@ class Catalog:
     def _add(self, cls: type) -> None:
         if not isinstance(cls, type):
             raise JostleError(f"components must be classes, such as [Magnet], but one is {cls!r}.")
-        own_key = getattr(cls, "key", None) if issubclass(cls, Component) else None
+        own_key = getattr(cls, "key", None) if issubclass(cls, Component | Settings) else None
         key = own_key or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        if key in self.declared or key in _OBJECT_KEYS:
+        if key in (self.settings if issubclass(cls, Settings) else (*self.declared, *_OBJECT_KEYS)):
             raise JostleError(f'The component {cls.__name__} would be called "{key}", which is taken. Rename it.')
-        if issubclass(cls, Component):
+        if issubclass(cls, Settings):
+            cls.key, self.settings[key] = key, cls
+        elif issubclass(cls, Component):
             cls.key = key
             self.declared[key] = cls
         else:

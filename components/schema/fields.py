@@ -220,6 +220,9 @@ class Component(Record):
     key: ClassVar[str]
     homes: ClassVar[dict[str, list[str]]] = {}
     """By folded field name: the keys of the built-in components that have it."""
+    needs_shape: ClassVar[bool] = False
+    """Whether it does nothing on an object without a shape."""
+    gives_shape: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -239,10 +242,20 @@ class Component(Record):
             return f"It is the object's own key: move it up, out of this {spelt(toml='table', json='component')}."
         return f"It belongs to another component: write {nested_key(cls.likeliest_home(key), key)}."
 
+    def lint(self) -> str | None:
+        """A likely mistake in its fields, as words that follow the object's name in a warning."""
+        return None
+
     @classmethod
     def likeliest_home(cls, key: str) -> str:
         order = ("body", "collider", "material", "shape")
         return min(cls.homes[fold(key)], key=lambda home: order.index(home) if home in order else len(order))
+
+
+class Settings(Record):
+    """A feature's own table at the top of a scene, under `key`. The feature finds it in the app by its class."""
+
+    key: ClassVar[str]
 
 
 class Nested(Kind):

@@ -147,9 +147,8 @@ class WorldQueries:
         rotation: Numbers = NO_ROTATION,
         target_rotation: Numbers | None = None,
     ) -> Hit | None:
-        return next(
-            iter(self._hits(self._sweep(shape, position, translation, filter, 1, rotation, target_rotation)())), None
-        )
+        hits = self._sweep(shape, position, translation, filter, 1, rotation, target_rotation)()
+        return next(iter(self._hits(hits)), None)
 
     def cast_shape_async(
         self,
@@ -212,11 +211,8 @@ class WorldQueries:
         self, shape: Any, position: Any, translation: Any, filter: Any, max_results: Any, rotation: Any, target: Any
     ) -> Callable[[], list[results.Hit]]:
         placed, travel = _placed(shape, position, rotation), read_within(_TRAVEL, translation, "translation")
-        wanted, limit, end = (
-            self._filter(filter),
-            _limit(max_results),
-            read_within(Maybe(ROTATION), target, "target_rotation"),
-        )
+        wanted, limit = self._filter(filter), _limit(max_results)
+        end = read_within(Maybe(ROTATION), target, "target_rotation")
         return lambda: self._queries.cast_shape(placed, travel, wanted, limit, end)
 
     def _queue(self, cast: Callable[[], list[results.Hit]], callback: Callable[[list[Hit]], Any]) -> None:
@@ -253,13 +249,11 @@ class WorldQueries:
         ]
 
     def _contacts(self, points: list[results.ContactPoint]) -> list[ContactPoint]:
-        contacts = []
-        for point in points:
-            a, b = self._objects((point.a, point.b))
-            contacts.append(
-                ContactPoint(a, b, Vec3(*point.on_a), Vec3(*point.on_b), Vec3(*point.normal_on_b), point.distance)
-            )
-        return contacts
+        return [
+            ContactPoint(a, b, Vec3(*point.on_a), Vec3(*point.on_b), Vec3(*point.normal_on_b), point.distance)
+            for point in points
+            for a, b in [self._objects((point.a, point.b))]
+        ]
 
 
 def _limit(max_results: Any) -> int:

@@ -20,12 +20,8 @@ DEMOS = PACKAGE / "assets" / "scenes"
 _INTERRUPTED = 130
 
 
+@tolerant_output()
 def main(arguments: Sequence[str] | None = None) -> int:
-    with tolerant_output():
-        return _run(arguments)
-
-
-def _run(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     if "command" not in options:

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from jostle.components import JostleError
 from jostle.components.notation import json_notation
 from jostle.components.schema.field_types import show
 from jostle.runtime.api.game import Game
-from jostle.runtime.cli.terminal import stops_as_interrupts, stops_ignored
+from jostle.runtime.cli.terminal import interrupt, on_stop_signals
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.checking import counted
 from jostle.runtime.scenes.documents import parse
@@ -32,7 +33,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
     print(text.translate(_CONTROL).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
-@stops_as_interrupts()
+@on_stop_signals(interrupt)
 def play(path: Path, options: argparse.Namespace) -> int:
     debug = _debug_views(options.debug)
     _check_options(options)
@@ -61,7 +62,7 @@ def play(path: Path, options: argparse.Namespace) -> int:
         finally:
             # A recording is most wanted from a run that had to be ended from outside.
             if options.record:
-                with stops_ignored():
+                with on_stop_signals(signal.SIG_IGN):
                     game.save_recording(options.record)
         game.simulation.scripts.finish_advice()
         if options.json:

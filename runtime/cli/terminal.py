@@ -58,7 +58,7 @@ def tolerant_output() -> Iterator[None]:
 
 
 @contextmanager
-def _handling_stops(handler: Any) -> Iterator[None]:
+def on_stop_signals(handler: Any) -> Iterator[None]:
     with ExitStack() as stack:
         for number in _STOPS:
             # What was ignored, as by nohup, stays so. None is a handler that Python could not put back.
@@ -67,21 +67,9 @@ def _handling_stops(handler: Any) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def stops_as_interrupts() -> Iterator[None]:
-    """Every request to stop unwinds the run as Ctrl-C does."""
-
-    def interrupt(number: int, _: object) -> None:
-        if number == _HANG_UP:
-            # A terminal that closes sends it twice: from the kernel and from the shell.
-            signal.signal(number, signal.SIG_IGN)
-        raise KeyboardInterrupt
-
-    with _handling_stops(interrupt):
-        yield
-
-
-@contextmanager
-def stops_ignored() -> Iterator[None]:
-    with _handling_stops(signal.SIG_IGN):
-        yield
+def interrupt(number: int, _: object) -> None:
+    """A handler that unwinds the run as Ctrl-C does."""
+    if number == _HANG_UP:
+        # A terminal that closes sends it twice: from the kernel and from the shell.
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -59,7 +59,7 @@ class Simulate(Run):
     ids: tuple[str, ...] | None = setting(Maybe(ListOf(NAME)), "Reports only on these objects.", default=None)
 
 
-class Photograph(Run):
+class Screenshot(Run):
     steps: int = setting(_STEPS, "How many fixed steps to run first.", default=1)
     debug: tuple[str, ...] = setting(ListOf(Choice(*DEBUG_VIEWS)), "Debug views to draw.", default=())
     size: tuple[int, int] = setting(Vector(Integer(16, 4096), "xy"), "Pixels.", default=(960, 540))
@@ -87,7 +87,7 @@ async def physics_run_simulation(project: Project, arguments: Simulate) -> Table
         return report
 
 
-async def scenes_screenshot(project: Project, arguments: Photograph) -> Table:
+async def scenes_screenshot(project: Project, arguments: Screenshot) -> Table:
     """Runs the saved scene for some steps and gives a picture of it, through its own camera or one that shows all."""
     from jostle.runtime.window.pictures import Photographer
 
@@ -127,4 +127,4 @@ async def _advance(game: Game, run: Run, after_step: Callable[[], None] = lambda
         await anyio.lowlevel.checkpoint()
 
 
-TOOLS = (Tool(physics_run_simulation, Simulate), Tool(scenes_screenshot, Photograph, writes=True))
+TOOLS = (Tool(physics_run_simulation, Simulate), Tool(scenes_screenshot, Screenshot, writes=True))

@@ -44,6 +44,7 @@ def _settings(scene: Scene) -> Table:
         "description": scene.description,
         "physics": in_full(scene.physics),
         "window": in_full(scene.window),
+        **{key: in_full(table) for key, table in scene.settings.items()},
         "collision_groups": [in_full(group) for group in scene.groups],
         "actions": {name: list(keys) for name, keys in scene.actions.items()},
         "prefabs": {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()},

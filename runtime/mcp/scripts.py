@@ -12,20 +12,20 @@ from jostle.systems.base.files import write_atomically
 from jostle.systems.scripting.runtime import syntax_problem
 
 
-class Reading(Record):
+class ReadScript(Record):
     path: str = setting(FilePath(".lua", ".script"), "A .lua or .script file, relative to the game's folder.")
 
 
-class Writing(Reading):
+class WriteScript(ReadScript):
     source: str = setting(TEXT, "The whole of the file.")
 
 
-def scripts_read(project: Project, arguments: Reading) -> Table:
+def scripts_read(project: Project, arguments: ReadScript) -> Table:
     """Gives the source of a Lua file."""
     return {"path": arguments.path, "source": project.folder.read_text(arguments.path)}
 
 
-def scripts_write(project: Project, arguments: Writing) -> Table:
+def scripts_write(project: Project, arguments: WriteScript) -> Table:
     """Creates or replaces a Lua file. A syntax error is refused. To run it on an object, give its path as that
     object's `script`. Callbacks are global functions: init(), update(dt), onCollisionEnter(other),
     onTriggerEnter(other) and more. Contacts arrive only after gameObject.registerForCollisions()."""
@@ -43,4 +43,4 @@ def scripts_api(project: Project, arguments: Record) -> Table:
     return {"annotations": LUA_ANNOTATIONS.read_text("utf-8")}
 
 
-TOOLS = (Tool(scripts_read, Reading), Tool(scripts_write, Writing, writes=True), Tool(scripts_api))
+TOOLS = (Tool(scripts_read, ReadScript), Tool(scripts_write, WriteScript, writes=True), Tool(scripts_api))

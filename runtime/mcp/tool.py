@@ -42,11 +42,11 @@ class Tool:
     def schema(self) -> Schema:
         required = self.arguments.required
         own = {
-            name: _brief(schema, nullable=name not in required)
+            name: _compact(schema, nullable=name not in required)
             for name, schema in properties_of(self.arguments).items()
         }
         keys = {name: schema if self.general else _outline(schema) for name, schema in self.scene_keys.items()}
-        further = {name: _brief(schema, nullable=True) for name, schema in keys.items() if name not in own}
+        further = {name: _compact(schema, nullable=True) for name, schema in keys.items() if name not in own}
         return {"type": "object", "properties": own | further, "required": list(required)}
 
     async def call(self, project: Project, given: Mapping[str, Any]) -> Table:
@@ -102,38 +102,38 @@ def _outline(schema: Schema) -> Schema:
     return {"type": "object", "description": f"{schema['description']} As in scene_objects_update: {fields}."}
 
 
-def _brief(schema: Schema, *, nullable: bool) -> Schema:
+def _compact(schema: Schema, *, nullable: bool) -> Schema:
     """A model reads every schema on every turn, so it names only plain spellings, and no limit that nobody meets.
 
     A client may check a call against it, so it forbids no other spelling: keys are open, and words are examples.
     """
-    brief = {
+    short = {
         key: value
         for key, value in schema.items()
         if not (key in ("minimum", "maximum", "maxItems") and abs(value) >= _NO_PRACTICAL_LIMIT)
         and (key, value) not in (("minItems", 0), ("additionalProperties", False))
     }
-    if "properties" in brief:
-        brief["properties"] = {name: _brief(part, nullable=nullable) for name, part in brief["properties"].items()}
+    if "properties" in short:
+        short["properties"] = {name: _compact(part, nullable=nullable) for name, part in short["properties"].items()}
     for key in ("items", "additionalProperties"):
-        if key in brief:
-            brief[key] = _brief(brief[key], nullable=nullable and key != "items")
-    if "anyOf" in brief:
-        nullable |= _NULL in brief["anyOf"]
-        options = [_brief(option, nullable=nullable) for option in brief.pop("anyOf") if not _is_second(option)]
+        if key in short:
+            short[key] = _compact(short[key], nullable=nullable and key != "items")
+    if "anyOf" in short:
+        nullable |= _NULL in short["anyOf"]
+        options = [_compact(option, nullable=nullable) for option in short.pop("anyOf") if not _is_redundant(option)]
         options = [leaf for option in options for leaf in option.get("anyOf", [option])]
-        return {**(options[0] if len(options) == 1 else {"anyOf": options}), **brief}
-    if "enum" in brief:
-        words = brief.pop("enum")
-        brief |= {"type": "string", "examples": [word for word in words if word is not None]}
+        return {**(options[0] if len(options) == 1 else {"anyOf": options}), **short}
+    if "enum" in short:
+        words = short.pop("enum")
+        short |= {"type": "string", "examples": [word for word in words if word is not None]}
         nullable |= None in words
-    if "type" in brief:
-        is_vector = brief["type"] == "array" and brief.get("minItems", 0) == brief.get("maxItems")
-        types = [brief["type"], *["object"] * is_vector, *["null"] * nullable]
-        brief["type"] = types if types[1:] else types[0]
-    return brief
+    if "type" in short:
+        is_vector = short["type"] == "array" and short.get("minItems", 0) == short.get("maxItems")
+        types = [short["type"], *["object"] * is_vector, *["null"] * nullable]
+        short["type"] = types if types[1:] else types[0]
+    return short
 
 
-def _is_second(option: Schema) -> bool:
+def _is_redundant(option: Schema) -> bool:
     """A vector written as a table, or a bare null. The first option's types cover both."""
     return "required" in option or option == _NULL

@@ -18,10 +18,15 @@ _FIXED_SETTINGS = ("engine", "scale", "layers")
 
 
 def fingerprint(scene: Scene) -> list[Any]:
-    """Equal for two files that say the same."""
-    objects = [object_table(entry, scene.catalog) for entry in scene.objects]
-    prefabs = {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()}
-    return [scene.physics.to_table(), [group.to_table() for group in scene.groups], scene.actions, prefabs, objects]
+    """What the file says about the run, as plain tables. Equal for two files that say the same."""
+    return [
+        [record.to_table() for record in (scene.physics, *scene.settings.values())],
+        [group.to_table() for group in scene.groups],
+        dict(scene.actions),
+        {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()},
+        {entry.identity.id: object_table(entry, scene.catalog) for entry in scene.objects},
+        [entry.identity.id for entry in scene.objects],
+    ]
 
 
 def needs_restart(old: Scene, new: Scene) -> bool:
@@ -38,8 +43,9 @@ class Patch:
         """Gives what the running game refused. A restart has all of the new scene."""
         simulation, old, new = self._simulation, self._old, self._new
         simulation.scene, simulation.input.actions, simulation.spawner.prefabs = new, new.actions, dict(new.prefabs)
-        for name in _differing(old.physics.fields, old.physics, new.physics):
-            setattr(self._world.physics, name, getattr(new.physics, name))
+        _copy_changes(old.physics.fields, old.physics, new.physics, self._world.physics)
+        for key, table in new.settings.items():
+            _copy_changes(table.fields, old.settings[key], table, simulation.app[type(table)])
         if [group.to_table() for group in new.groups] != [group.to_table() for group in old.groups]:
             simulation.core.set_groups(new.groups)
         self._patch_objects(old.objects, new.objects)

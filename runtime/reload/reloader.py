@@ -4,9 +4,9 @@ import math
 import time
 from contextlib import suppress
 
-from jostle.components import JostleError, Material, Mesh
+from jostle.components import JostleError
 from jostle.runtime.reload.patching import Patch, fingerprint, needs_restart
-from jostle.runtime.reload.truncation import scene_loses, script_loses
+from jostle.runtime.reload.truncation import scene_shrinks, script_shrinks
 from jostle.runtime.reload.watching import Watcher
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.manager import dry_run
@@ -15,12 +15,14 @@ from jostle.systems.base.files import is_script
 from jostle.systems.scripting.runtime import syntax_problem
 
 _SCENE = ""
+_IMAGES = (".png", ".jpg", ".jpeg")
+"""A new image changes only the picture, so the run can still be rewound."""
 GRACE = 2.0
-"""Seconds for which a save that takes something away must stand. Until then it may be half of a file."""
+"""Seconds to wait before taking in a save that removes something, in case the file is only half written."""
 
 
-class _Unfinished(Exception):
-    """The save may not be complete."""
+class _MaybeTruncated(Exception):
+    """The editor may still be writing the file."""
 
 
 class Reloader:
@@ -52,13 +54,13 @@ class Reloader:
         saved, now = self._watcher.changed(), time.monotonic()
         due = [file for file, end in self._held.items() if end <= now and file not in saved]
         if saved:
-            self.reload(*saved, patient=True)
+            self.reload(*saved, may_wait=True)
         if due := [file for file in due if self._held.get(file, math.inf) <= now]:
             self.reload(*due)
         return [file for file in (*saved, *due) if file not in self._held]
 
-    def reload(self, *files: str, patient: bool = False) -> None:
-        """Paths are relative to the game's folder. If `patient`, a save that takes something away is held back."""
+    def reload(self, *files: str, may_wait: bool = False) -> None:
+        """Paths are relative to the game's folder. If `may_wait`, a save that takes something away is held back."""
         scripts = [file for file in files if is_script(file)]
         others = [file for file in files if file not in scripts]
         keys = {script: [script] for script in scripts}
@@ -69,13 +71,13 @@ class Reloader:
             for file in saved:
                 self._held.pop(file, None)
             try:
-                self._reload_script(key, patient) if key else self._reload_scene(saved, patient)
-            except _Unfinished:
+                self._reload_script(key, may_wait) if key else self._reload_scene(saved, may_wait)
+            except _MaybeTruncated:
                 self._problems.pop(key, None)
                 self._held |= dict.fromkeys(saved, time.monotonic() + GRACE)
             except JostleError as error:
                 self._problems[key] = str(error)
-                self._tell(str(error))
+                self._report(str(error))
             else:
                 self._problems.pop(key, None)
         self._watcher.follow()
@@ -83,7 +85,7 @@ class Reloader:
     def close(self) -> None:
         self._watcher.close()
 
-    def _tell(self, problem: str) -> None:
+    def _report(self, problem: str) -> None:
         if listener := self._game.journal.listener:
             listener("error", problem)
 
@@ -101,7 +103,7 @@ class Reloader:
         real = folder.locate(file)
         return [name for name, found in folder.names.items() if found == real]
 
-    def _reload_script(self, file: str, patient: bool) -> None:
+    def _reload_script(self, file: str, may_wait: bool) -> None:
         game = self._game
         folder = game.simulation.scene.folder
         # A script that was renamed or deleted runs on. If the scene still needs it, the scene says so.
@@ -113,15 +115,15 @@ class Reloader:
         if problem := syntax_problem(source):
             raise JostleError(f"{file}:{problem[0]}: {problem[1]}")
         names = self._names_of(file)
-        if patient and any(script_loses(self._sources.get(name, ""), source) for name in names):
-            raise _Unfinished
+        if may_wait and any(script_shrinks(self._sources.get(name, ""), source) for name in names):
+            raise _MaybeTruncated
         game.rewindable = False
         with game.holding_scene():
             for name in names:
                 game.simulation.scripts.reload(name)
                 self._sources[name] = source
 
-    def _reload_scene(self, files: list[str], patient: bool) -> None:
+    def _reload_scene(self, files: list[str], may_wait: bool) -> None:
         game = self._game
         simulation, old = game.simulation, game.simulation.scene
         if old.folder.locate(old.file) not in old.folder.used:
@@ -133,9 +135,9 @@ class Reloader:
         if fingerprint(new) == fingerprint(old):
             simulation.scene = new
             return
-        if (patient or self._emptied) and scene_loses(old, new):
-            if patient:
-                raise _Unfinished
+        if (may_wait or self._emptied) and scene_shrinks(old, new):
+            if may_wait:
+                raise _MaybeTruncated
             raise JostleError(f"{min(self._emptied)} is empty, so the game runs on as it was. Save it again.")
         dry_run(new)
         game.rewindable = False
@@ -148,10 +150,11 @@ class Reloader:
             raise JostleError("\n".join([*refusals, "Restart the game to get all of the saved scene."]))
 
     def _refresh_assets(self, files: list[str]) -> None:
+        """Marks as changed each component that names one of the files."""
         world = self._game.simulation.world
         for node in world.nodes.values():
-            if (mesh := node.get(Mesh)) and mesh.file in files:
-                self._game.rewindable = False
-                world.notify(node, "shape")
-            if (material := node.get(Material)) and material.texture in files:
-                world.notify(node, "material")
+            for key, component in node.components.items():
+                for path in (getattr(component, name) for name in getattr(component, "file_fields", ())):
+                    if path in files:
+                        world.notify(node, key)
+                        self._game.rewindable &= path.lower().endswith(_IMAGES)

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from typing import Any
 
-from jostle.runtime.reload.patching import needs_restart
+from jostle.runtime.reload.patching import fingerprint, needs_restart
 from jostle.runtime.scenes.scene import Scene
-from jostle.runtime.scenes.tables import object_table
 
 _DEFINITION = re.compile(r"\bfunction[ \t]+[\w.:]+|^(?:local[ \t]+)?[\w.]+", re.MULTILINE)
 
 
-def script_loses(old: str, new: str) -> bool:
+def script_shrinks(old: str, new: str) -> bool:
     """Whether its text or its last line is the old one cut short, or it lacks a function or a top-level statement."""
     old, new = old.rstrip(), new.rstrip()
     last_lines = old.rpartition("\n")[2], new.rpartition("\n")[2]
@@ -19,19 +18,9 @@ def script_loses(old: str, new: str) -> bool:
     return cut_short or bool(Counter(_DEFINITION.findall(old)) - Counter(_DEFINITION.findall(new)))
 
 
-def scene_loses(old: Scene, new: Scene) -> bool:
+def scene_shrinks(old: Scene, new: Scene) -> bool:
     """Whether it lacks an object or a key, or would restart the game."""
-    return needs_restart(old, new) or _lacks(_keyed(old), _keyed(new))
-
-
-def _keyed(scene: Scene) -> list[Any]:
-    return [
-        scene.physics.to_table(),
-        [group.to_table() for group in scene.groups],
-        dict(scene.actions),
-        {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()},
-        {entry.identity.id: object_table(entry, scene.catalog) for entry in scene.objects},
-    ]
+    return needs_restart(old, new) or _lacks(fingerprint(old), fingerprint(new))
 
 
 def _lacks(old: Any, new: Any) -> bool:

@@ -19,15 +19,15 @@ class Watcher:
         self._folder = folder
         self._stamps: dict[Path, _Stamp] = {}
         self._folders: set[Path] = set()
-        self._stirred, self._stop = threading.Event(), threading.Event()
+        self._dirty, self._stop = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self.follow()
 
     def changed(self) -> list[str]:
         """Paths within the game's folder, each once for each save."""
         saved = []
-        if self._stirred.is_set():
-            self._stirred.clear()
+        if self._dirty.is_set():
+            self._dirty.clear()
             for path, old in self._stamps.items():
                 if (new := _stamp(path)) != old:
                     self._stamps[path] = new
@@ -69,11 +69,11 @@ class Watcher:
             # The first look also finds what was saved before the watch began.
             for number, changes in enumerate(batches):
                 if changes or number == 0:
-                    self._stirred.set()
+                    self._dirty.set()
         except (OSError, RuntimeError):
             # The system has no watches left, or a folder went away.
             while not stop.wait(0.5):
-                self._stirred.set()
+                self._dirty.set()
 
 
 def _stamp(path: Path) -> _Stamp:

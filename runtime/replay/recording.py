@@ -1,7 +1,7 @@
 """Recordings: the seed, the engine and the input of a run, with state hashes to check a replay against."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ class Recording:
             "format": FORMAT,
             **vars(self),
             "input": [{"step": event.step, **event.to_table()} for event in self.input],
-            "edits": [edit.to_table() for edit in self._all_edits()],
+            "edits": [edit.to_table() for edits in self.edits.values() for edit in edits],
             "hashes": "".join(self.hashes),
         }
         write_atomically(Path(path), json.dumps(document).encode())
@@ -151,6 +151,3 @@ class Recording:
         for edit in stored.edits:
             recording.edits.setdefault(edit.step, []).append(edit)
         return recording
-
-    def _all_edits(self) -> Iterator[Edit]:
-        return (edit for edits in self.edits.values() for edit in edits)

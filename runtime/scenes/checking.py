@@ -13,7 +13,6 @@ from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import beside, is_script
 from jostle.systems.scripting.runtime import syntax_problem
-from jostle.systems.world.spawning import expand
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
@@ -77,7 +76,7 @@ def _case_warnings(scene: Scene) -> list[str]:
 def _inline_sources(scene: Scene) -> dict[str, str]:
     """Each with its place."""
     sources: dict[str, str] = {}
-    for entry in (*scene.objects, *(part for name, top in scene.prefabs.items() for part in expand(top, name, None))):
+    for entry in scene.blueprints():
         for script in (script for component in entry.components for script in scripts_in(component)):
             if script.source is not None:
                 sources.setdefault(script.source, f'{scene.file}: object "{entry.identity.id}": script.source')

@@ -19,9 +19,13 @@ class SceneError(JostleError):
         """As much of the scene as could be read."""
 
 
+def holds_json(text: str, file: str) -> bool:
+    suffix = file.rpartition(".")[2].lower()
+    return suffix == "json" or (suffix != "toml" and text.lstrip().startswith("{"))
+
+
 def parse(text: str, file: str, language: str | None = None) -> Any:
-    suffix = file.rpartition(".")[2].upper()
-    is_json = (language or suffix) == "JSON" or (suffix != "TOML" and text.lstrip().startswith("{"))
+    is_json = language == "JSON" or holds_json(text, file)
     # Parsing this many takes most of a minute, so they are counted first.
     if not is_json and text.count("[[objects]]") > MAX_OBJECTS:
         raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")

@@ -8,14 +8,14 @@ from typing import Any
 
 from jostle.components import JostleError, Shape
 from jostle.components.blueprint import Blueprint
-from jostle.components.schema.field_types import Maybe, fold, suggest
+from jostle.components.schema.field_types import Maybe, bare, fold, suggest
 from jostle.components.schema.fields import REQUIRED, Field, Nested
 from jostle.components.shapes import SHAPE_TYPE
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.outline import KeyPath
 from jostle.runtime.scenes.scene import Scene, read_scene
 from jostle.runtime.scenes.source import Source
-from jostle.runtime.scenes.tables import Table, bare, fields_of, object_table, with_paths
+from jostle.runtime.scenes.tables import Table, fields_of, object_table, with_paths
 from jostle.systems.base.files import read_text, write_atomically
 
 _USERS_NAMES = ("properties", "surfaces", "actions", "prefabs")

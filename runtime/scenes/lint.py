@@ -1,36 +1,31 @@
-"""What a scene may say, but most likely did not mean."""
+"""Warnings about what is valid in a scene, but most likely a mistake."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
-from jostle.components import PhysicsSettings
+from jostle.components import Component, PhysicsSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
-from jostle.systems.world.spawning import expand
-
-_SHAPED = {"shape", "character", "cloth", "water"}
 
 
-def doubts(objects: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings) -> Iterator[str]:
-    """A script, or a prefab's instance, can supply what is missing, so those have the benefit of the doubt."""
-    entries = [*objects, *(entry for name, top in prefabs.items() for entry in expand(top, name, None))]
+def lint(entries: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings) -> Iterator[str]:
+    """A script, or a prefab's instance, can supply what is missing, so those objects are skipped."""
     parents = {entry.transform.parent for entry in entries}
     layers = {part.layer for entry in entries for part in entry.components if getattr(part, "key", "") == "collider"}
     layers |= {"default", *(physics.layers or ())}
     for entry in entries:
-        held = {getattr(part, "key", ""): part for part in entry.components}
+        held: dict[str, Any] = {part.key: part for part in entry.components if isinstance(part, Component)}
         place = f'object "{entry.identity.id}"'
         for name in ("collider" in held and held["collider"].collides_with) or ():
             if name not in layers:
                 yield f'{place} collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}'
         if "script" in held or entry.identity.id in prefabs:
             continue
-        if held.keys().isdisjoint(_SHAPED) and entry.identity.id not in parents:
-            glides = "body" in held and held["body"].motion == "kinematic"
-            for key in ("collider", "vehicle", "soft_body", "conveyor", *(() if glides else ("body",))):
-                if key in held:
+        if not any(part.gives_shape for part in held.values()) and entry.identity.id not in parents:
+            for key, part in held.items():
+                if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
                     yield f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
         unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
         if unseen and "body" in held and held["body"].motion == "dynamic":
             yield f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
-        if "camera" in held and held["camera"].mode == "follow" and held["camera"].target is None:
-            yield f"{place} has a follow camera with nothing to follow. Give it a target."
+        yield from (f"{place} {problem}" for part in held.values() if (problem := part.lint()))

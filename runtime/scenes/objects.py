@@ -3,24 +3,21 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from jostle.components import Component, FieldError, Identity, JostleError, Script, Shape, Transform
+from jostle.components import Component, FieldError, Identity, JostleError, Script, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.components.notation import is_json_file, json_notation, nested_key, spelt, with_tables
 from jostle.components.schema.catalog import Catalog
 from jostle.components.schema.combinations import check_together
-from jostle.components.schema.field_types import NAME, FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
+from jostle.components.schema.field_types import FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
 from jostle.components.schema.fields import Field, Nested
-from jostle.components.shapes import SHAPES
 from jostle.runtime.scenes.documents import parse
+from jostle.runtime.scenes.tables import Table, fields_of
 from jostle.systems.base.files import GameFolder, beside
 from jostle.systems.world.access import read_component
 from jostle.systems.world.spawning import merged
 
-Table = dict[str, Any]
 OWN_KEYS = (*Identity.fields, *Transform.fields)
-_SHAPE_FIELDS = {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
-_SHAPE_FIELDS["type"] = Field(NAME, None, "")
 
 
 class ObjectReader:
@@ -145,12 +142,11 @@ class ObjectReader:
         return suggest(written, self._keys.values())
 
     def _plain_component(self, key: str, value: Any, file: str) -> Any:
-        declared = self._catalog.declared[key]
-        if declared is Script:
+        if key == Script.key:
             entries = value if isinstance(value, list) else [value]
             scripts = [_plain_table(Script.fields, {"file": e} if isinstance(e, str) else e, file) for e in entries]
             return scripts if isinstance(value, list) else scripts[0]
-        return _plain_table(_SHAPE_FIELDS if declared is Shape else declared.fields, value, file)
+        return _plain_table(fields_of(key, self._catalog), value, file)
 
     def _build(self, table: Table, place: str) -> Blueprint:
         problems: list[FieldError] = []

@@ -4,10 +4,10 @@ import dataclasses
 import hashlib
 from typing import Any
 
-from jostle.components import Character
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.features.soft_bodies.system import SoftBodies
 from jostle.systems.world.node import Node
+from jostle.systems.world.report import ReportFields
 
 
 def state_hash(simulation: Simulation) -> str:
@@ -52,10 +52,11 @@ def _describe(node: Node, simulation: Simulation) -> dict[str, Any]:
     if "body" in node.components or (solid and solid.motion != "static" and solid.role != "trigger"):
         velocity = state.velocity[node.slot].tolist()
         entry.update(velocity=velocity[:3], angular_velocity=velocity[3:])
-    if character := node.get(Character):
-        entry["mass"] = character.mass
-    elif solid and solid.motion == "dynamic":
+    if solid and solid.motion == "dynamic":
         entry.update(mass=solid.mass.mass, awake=bool(state.awake[node.slot]))
+    for fields in simulation.app.all(ReportFields):
+        if fields.key in node.components:
+            entry.update(fields.describe(node))
     if solid:
         lower, upper = solid.bounds()
         entry["bounds"] = {"lower": list(lower), "upper": list(upper)}

@@ -25,9 +25,9 @@ from jostle.components.schema.field_types import (
     show,
     suggest,
 )
-from jostle.components.schema.fields import Nested, Record, setting
+from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
-from jostle.runtime.scenes.lint import doubts
+from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import ObjectReader
 from jostle.systems.base.files import GameFolder, read_text
 from jostle.systems.base.garbage import collector_paused
@@ -58,7 +58,7 @@ class Header(Record):
 
     @classmethod
     def remedy(cls, key: str) -> str:
-        tables: dict[str, type[Record]] = {"physics": PhysicsSettings, "window": WindowSettings}
+        tables = {name: field.kind.record for name, field in cls.fields.items() if isinstance(field.kind, Nested)}
         home = next((name for name, table in tables.items() if fold(key) in table.names_by_fold), None)
         if home:
             return spelt(toml=f"Put it under [{home}].", json=f'Put it inside "{home}".')
@@ -66,6 +66,14 @@ class Header(Record):
             toml = f"write [objects.{key}], or {key} = ... below the object's [[objects]]."
             return "It belongs to an object: " + spelt(toml=toml, json='move it into an entry of "objects".')
         return super().remedy(key)
+
+
+def header_of(catalog: Catalog) -> type[Header]:
+    """With the features' tables among its keys."""
+    if taken := sorted(catalog.settings.keys() & Header.fields.keys()):
+        raise JostleError(f'A table of settings would be called "{taken[0]}", which is taken. Rename it.')
+    tables = {key: setting(Nested(table), table.__doc__ or "", default=None) for key, table in catalog.settings.items()}
+    return type("Header", (Header,), tables) if tables else Header
 
 
 @dataclass
@@ -87,6 +95,12 @@ class Scene:
     """Flat, with parents before their children."""
     id: str | None = None
     """As this file gives it. `game_id` finds the one that counts."""
+    settings: dict[str, Settings] = field(default_factory=dict)
+    """The features' tables, by key. One that the file lacks has its defaults."""
+
+    def blueprints(self) -> list[Blueprint]:
+        """Its objects, and then those of its prefabs."""
+        return [*self.objects, *(entry for name, top in self.prefabs.items() for entry in expand(top, name, None))]
 
 
 def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
@@ -139,10 +153,11 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
 
 
 def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
-    header, problems = _read_header(document, file)
+    header, problems = _read_header(header_of(catalog)(), document, file)
     scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
     scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
     scene.groups, scene.actions = header.collision_groups, header.actions or {}
+    scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):
         problems.append(f"{file}: collision_groups: a group_id is listed twice. Merge the two entries.")
@@ -170,7 +185,7 @@ def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) 
     if not any(": prefab" in problem for problem in problems):
         problems += (f"{file}: {problem}" for problem in _link_problems(entries, scene.prefabs))
     scene.objects = _parents_first(entries, file, problems)
-    scene.warnings += (f"{file}: {doubt}" for doubt in doubts(scene.objects, scene.prefabs, scene.physics))
+    scene.warnings += (f"{file}: {warning}" for warning in lint(scene.blueprints(), scene.prefabs, scene.physics))
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:
@@ -178,20 +193,20 @@ def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) 
     return scene
 
 
-def _read_header(document: Any, file: str) -> tuple[Header, list[str]]:
+def _read_header(header: Header, document: Any, file: str) -> tuple[Header, list[str]]:
     if not isinstance(document, dict):
         wanted = with_tables('a scene is a table with keys such as "objects"')
         raise JostleError(f"{file}: got {show(document)}, but {wanted}.")
-    header, problems = Header(), []
+    problems = []
     for key, value in document.items():
         found: list[FieldError] = []
         try:
             if key == "$schema":
                 continue
-            name = Header.field_name(key)
+            name = header.field_name(key)
             if name in vars(header):
                 raise FieldError("is given twice, in different spellings. Remove one.", name)
-            kind = Header.fields[name].kind
+            kind = header.fields[name].kind
             try:
                 read = kind.record.from_table(value, found) if isinstance(kind, Nested) else read_within(kind, value)
             except FieldError as error:

@@ -1,11 +1,11 @@
 """The JSON Schema of a scene, from the field declarations. It names each key in its plain spelling only."""
 
 from jostle.components import Identity, Script, Shape, Transform
-from jostle.components.schema.catalog import BUILT_IN
+from jostle.components.schema.catalog import BUILT_IN, Catalog
 from jostle.components.schema.field_types import NAME, Schema
 from jostle.components.schema.fields import Nested, Record
 from jostle.components.shapes import SHAPE_TYPE, SHAPES
-from jostle.runtime.scenes.scene import FORMAT, PACKAGE, Header
+from jostle.runtime.scenes.scene import FORMAT, PACKAGE, header_of
 
 LUA_ANNOTATIONS = PACKAGE / "assets" / "editor" / "jostle.lua"
 PREFAB_DOC = "The name of a prefab. This object's keys override the prefab's."
@@ -41,7 +41,7 @@ def properties_of(record: type[Record]) -> dict[str, Schema]:
 
 
 def header_properties(an_object: Schema) -> dict[str, Schema]:
-    properties = properties_of(Header)
+    properties = properties_of(header_of(Catalog()))
     properties["prefabs"]["additionalProperties"] = {"anyOf": [an_object, {"type": "string"}]}
     properties["objects"] |= {"type": "array", "items": an_object}
     return properties

@@ -20,7 +20,7 @@ from jostle.systems.scripting.stage import Stage
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App, Feature
 from jostle.systems.world.node import Node
-from jostle.systems.world.spawning import Spawner, duplicate, expand
+from jostle.systems.world.spawning import Spawner, duplicate
 from jostle.systems.world.world import World
 
 _DESTROY_ROUNDS = 4
@@ -68,9 +68,10 @@ class Simulation:
         add("callbacks", lambda dt: self.scripts.deliver_touches(self._deliver_contacts()))
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
-        prefabs = [entry for name, top in scene.prefabs.items() for entry in expand(top, name, None)]
+        settings = [app.add(table.copy()) for table in scene.settings.values()]
+        components = [component for entry in scene.blueprints()[len(scene.objects) :] for component in entry.components]
         try:
-            app.install_for(component for entry in prefabs for component in entry.components)
+            app.install_for([*components, *(table for table in settings if table.to_table())])
             self.spawner.create([duplicate(entry) for entry in scene.objects])
             core.solids.refresh()
             core.dynamics.start(list(scene.prefabs.values()))

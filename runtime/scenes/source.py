@@ -11,7 +11,7 @@ from typing import Any
 from jostle.components import JostleError
 from jostle.components.notation import with_tables
 from jostle.components.schema.field_types import is_list, show
-from jostle.runtime.scenes.documents import parse
+from jostle.runtime.scenes.documents import holds_json, parse
 from jostle.runtime.scenes.outline import Entry, KeyPath, Outline, Section
 
 _WIDTH = 100
@@ -21,9 +21,7 @@ _OPENING_COMMENTS = re.compile(r"(?:#[^\n]*\n)+\n|#:schema[^\n]*\n|")
 
 class Source:
     def __init__(self, text: str, file: str) -> None:
-        self._file = file
-        suffix = file.rpartition(".")[2].lower()
-        self._is_json = suffix == "json" or (suffix != "toml" and text.lstrip().startswith("{"))
+        self._file, self._is_json = file, holds_json(text, file)
         self.reset(text)
 
     def reset(self, text: str) -> None:

@@ -6,11 +6,13 @@ from typing import Any
 from jostle.components import Component, Script, Scripts, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.catalog import Catalog
-from jostle.components.schema.field_types import FilePath, Kind, Maybe, fold
+from jostle.components.schema.field_types import NAME, FilePath, bare, fold
 from jostle.components.schema.fields import Field
 from jostle.components.shapes import SHAPES
 
 Table = dict[str, Any]
+_SHAPE_FIELDS = {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
+_SHAPE_FIELDS["type"] = Field(NAME, None, "")
 
 
 def components_of(blueprint: Blueprint, catalog: Catalog) -> dict[str, Any]:
@@ -44,9 +46,7 @@ def object_table(blueprint: Blueprint, catalog: Catalog) -> Table:
 
 def fields_of(key: str, catalog: Catalog) -> Mapping[str, Field]:
     """A shape's are those of every type of shape."""
-    if key == "shape":
-        return {name: field for shape in SHAPES.values() for name, field in shape.fields.items()}
-    return catalog.declared[key].fields
+    return _SHAPE_FIELDS if key == Shape.key else catalog.declared[key].fields
 
 
 def with_paths(table: Any, catalog: Catalog, change: Callable[[str], str]) -> Any:
@@ -72,7 +72,3 @@ def with_paths(table: Any, catalog: Catalog, change: Callable[[str], str]) -> An
         elif fold(written) in keys:
             changed[written] = component(keys[fold(written)], value)
     return changed
-
-
-def bare(kind: Kind) -> Kind:
-    return kind.kind if isinstance(kind, Maybe) else kind

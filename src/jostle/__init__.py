@@ -13,6 +13,7 @@ from jostle.runtime.api.queries import ContactPoint, Filter, Hit, RayBatch
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
 from jostle.systems.world.app import App
+from jostle.systems.world.report import ReportFields
 
 __all__ = [
     "App",
@@ -25,5 +26,6 @@ __all__ = [
     "JostleError",
     "RayBatch",
     "Recording",
+    "ReportFields",
     "SceneError",
 ]

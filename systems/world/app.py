@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import esper
 
+from jostle.components import JostleError
+from jostle.components.schema.field_types import show
 from jostle.systems.world.schedule import Phase, Schedule
 from jostle.systems.world.world import World
 
@@ -73,6 +75,8 @@ class App:
             for feature in self.features:
                 if kind.__module__.startswith(f"{feature.package}."):
                     self.install(feature)
+            if not self._added.get(kind):
+                raise JostleError(f"The app has no {kind.__name__}. Add one, or list the feature that does earlier.")
         return self.all(kind)[0]
 
     def add_processor(
@@ -89,6 +93,8 @@ class App:
         """
         feature = self._installing
         run = processor.process if isinstance(processor, esper.Processor) else processor
+        if not callable(run):
+            raise JostleError(f"A processor is an esper.Processor or a fn(dt), not {show(processor)}.")
         name = name or (feature.name if feature else phase).replace("_", " ")
         self.schedule.add(phase, run, name, self.features.index(feature) if feature else -1, while_paused)
 

@@ -7,7 +7,7 @@ import pytest
 
 import jostle
 from jostle.systems.features.saves.save_file import save_path
-from jostle.systems.features.saves.saves import save_file_for
+from support import save_file_for
 
 HERE = Path(__file__).parent.resolve()
 

@@ -10,14 +10,9 @@ from jostle.components import JostleError
 from jostle.components.schema.field_types import Kind, show
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.values import TAGGED, tag_of
-from jostle.systems.features.saves.save_file import SaveFile, save_path
+from jostle.systems.features.saves.save_file import SaveFile
 
 _MOST_BYTES = 16 * 2**20
-
-
-def save_file_for(game: Path) -> Path:
-    """Where format 1 kept a folder's saves."""
-    return save_path(game).with_suffix(".json")
 
 
 class StoredValue(Kind):

@@ -14,8 +14,7 @@ import jostle
 from jostle.runtime.cli.commands import demo_files, main
 from jostle.systems.base.files import write_atomically
 from jostle.systems.features.saves.save_file import save_path
-from jostle.systems.features.saves.saves import save_file_for
-from support import jostle_command
+from support import jostle_command, save_file_for
 
 COUNTER = """[[objects]]
 script.source = 'function init() game.save("n", (game.load("n") or 0) + 1) end'

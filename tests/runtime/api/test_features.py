@@ -1,0 +1,122 @@
+"""An author's own features."""
+
+import types
+from contextlib import closing
+from dataclasses import dataclass
+
+import pytest
+
+import jostle
+from jostle.components import Settings, setting
+from jostle.components.schema.field_types import Number
+from jostle.runtime.reload.reloader import Reloader
+from jostle.systems.features.audio.queue import SoundQueue
+
+
+@dataclass
+class Sail:
+    area: float = 1.0
+
+
+class Weather(Settings):
+    wind: float = setting(Number(0, 100), "Metres a second.", default=1.0)
+
+
+@dataclass
+class Logbook:
+    miles: float = 0.0
+
+
+def install(app):
+    weather, logbook = app[Weather], app.keep(Logbook)
+
+    def sail(dt):
+        logbook.miles += weather.wind
+
+    app.add_processor("forces", sail)
+    app.add(jostle.ReportFields("transform", lambda node: {"miles": logbook.miles}))
+
+
+class Sailing:
+    components = (Sail, Weather)
+
+    def install(self, app):
+        install(app)
+
+
+class Static:
+    components = (Sail, Weather)
+    install = staticmethod(install)
+
+
+MODULE = types.ModuleType("sailing")
+MODULE.install, MODULE.components = install, [Sail, Weather]
+BOAT = {"weather": {"wind": 2}, "objects": [{"id": "boat", "sail": {"area": 3}}]}
+
+
+def miles(game):
+    return game.report()["objects"]["boat"]["miles"]
+
+
+@pytest.mark.parametrize("feature", [MODULE, Sailing, Sailing(), Static])
+def test_a_feature_runs_in_every_scene_and_keeps_what_it_asks_to(feature):
+    with jostle.Game(BOAT, features=[feature], components=[Sail]) as game:
+        assert game.object("boat")[Sail].area == 3
+        game.step(5)
+        game.rewind(3)
+        assert miles(game) == 6
+        game.restart()
+        game.step(2)
+        assert miles(game) == 10
+
+
+def test_its_table_has_defaults_is_checked_and_reloads(tmp_path):
+    file = tmp_path / "main.toml"
+    file.write_text('[[objects]]\nid = "boat"\n')
+    with jostle.Game.load(tmp_path, features=iter([Sailing])) as game, closing(Reloader(game)) as reloader:
+        game.step()
+        file.write_text('[weather]\nwind = 5\n[[objects]]\nid = "boat"\n')
+        reloader.reload("main.toml")
+        game.step()
+        assert miles(game) == 6
+    with pytest.raises(jostle.SceneError, match=r"weather\.wind: got -1"):
+        jostle.Game({"weather": {"wind": -1}}, features=[Sailing])
+    with pytest.raises(jostle.SceneError, match=r"wind: .*Put it under \[weather\]"):
+        jostle.Game({"wind": 1}, features=[Sailing])
+
+
+def feature(**members):
+    return type("Odd", (), members)
+
+
+@pytest.mark.parametrize(
+    ("features", "words"),
+    [
+        (Sailing, "features must be a list"),
+        ("sailing", "features must be a list"),
+        (["sailing"], "Import the module"),
+        ([install], r"module, class or object with install\(app\)"),
+        ([Sailing, Sailing], "Sailing is listed twice"),
+        ([feature(install=lambda self: None)], "Odd: install must take one argument"),
+        ([feature(install=3)], "Odd: install must take one argument"),
+        ([feature(install=Sailing.install, __init__=lambda self, size: None)], "Give an instance"),
+        ([feature(install=Sailing.install, components=Sail)], "Odd: components must be a list"),
+        ([feature(install=Sailing.install, components=[Sail()])], "components must be classes"),
+        ([feature(install=Sailing.install, components=[type("Window", (Settings,), {})])], '"window", which is taken'),
+        ([feature(install=lambda self, app: app.add_processor("force", print))], 'Did you mean "forces"'),
+        ([feature(install=lambda self, app: app.add_processor("forces", 3))], "A processor is"),
+        ([feature(install=lambda self, app: app[Logbook])], "no Logbook"),
+    ],
+)
+def test_a_bad_feature_is_explained(features, words):
+    with pytest.raises(jostle.JostleError, match=words):
+        jostle.Game(features=features)
+
+
+def test_sounds_reach_the_running_scene_after_a_rewind(tmp_path):
+    (tmp_path / "beep.wav").touch()
+    with jostle.Game(folder=tmp_path) as game:
+        game.step(2)
+        game.rewind(1)
+        game.play_sound("beep.wav")
+        assert [sound.path for sound in game.simulation.app[SoundQueue]] == ["beep.wav"]
