@@ -213,16 +213,16 @@ class Cylinder(Convex):
 
 
 class Polytope(Convex):
-    """The convex hull of some points. Flat input is thickened by a hair, so it always has an inside."""
+    """The convex hull of some points. Flat input is thickened slightly, so it always has an inside."""
 
     def __init__(self, points: Array) -> None:
         from scipy.spatial import ConvexHull
 
         middle = points.mean(axis=0)
         spread, axes = np.linalg.eigh((points - middle).T @ (points - middle) / len(points))
-        hair = max(1e-6, 1e-6 * math.sqrt(max(spread[2], 0)))
-        for axis in axes.T[spread < hair * hair]:
-            points = np.concatenate([points + axis * hair, points - axis * hair])
+        epsilon = max(1e-6, 1e-6 * math.sqrt(max(spread[2], 0)))
+        for axis in axes.T[spread < epsilon * epsilon]:
+            points = np.concatenate([points + axis * epsilon, points - axis * epsilon])
         hull = ConvexHull(points - middle, qhull_options="Qt Q12")
         renumbered = np.zeros(len(points), np.intp)
         renumbered[hull.vertices] = np.arange(len(hull.vertices))

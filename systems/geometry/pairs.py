@@ -39,13 +39,13 @@ def _piece_pairs(a: Placed[Form], b: Placed[Form], margin: float) -> Iterator[tu
             yield piece_a, piece_b
 
 
-def _swallows(outer: Placed[Form], inner: Placed[Form]) -> bool:
+def _contains(outer: Placed[Form], inner: Placed[Form]) -> bool:
     mesh = outer.form
     return isinstance(mesh, TriangleMesh) and mesh.filled and mesh.contains(outer.point_in(inner.support(0, 1, 0)))
 
 
 def overlaps(a: Placed[Form], b: Placed[Form], within: float = 0.0) -> bool:
-    return any(touching(*pair, within) for pair in _piece_pairs(a, b, within)) or _swallows(a, b) or _swallows(b, a)
+    return any(touching(*pair, within) for pair in _piece_pairs(a, b, within)) or _contains(a, b) or _contains(b, a)
 
 
 def nearest_gap(a: Placed[Form], b: Placed[Form], within: float) -> Gap | None:
@@ -70,7 +70,7 @@ def sweep(shape: Placed[Convex], travel: Vec, target: Placed[Form], end_rotation
     if type(shape.form) is Ball or not (turn and any(turn)):
         turn = None
     envelope = Placed(Ball(shape.form.reach), shape.pose) if turn else shape
-    if _swallows(target, shape):
+    if _contains(target, shape):
         return Impact(0.0, shape.position, (0.0, 0.0, 0.0))
     touches: list[tuple[float, Placed[Convex], Placed[Convex], Gap]] = []
     limit = 1.0

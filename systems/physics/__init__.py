@@ -1,1 +1,1 @@
-"""Rigid bodies: the rules, the engine seam, and one folder for each engine."""
+"""Rigid bodies: the rules, the backend interface, and one folder for each engine."""

@@ -1,4 +1,4 @@
-"""The engine seam, in two halves: `Engine` for dynamics, and `RayIndex` for geometry.
+"""What a backend implements: `Engine` for dynamics, `JointBackend` for joints, and `RayIndex` for rays.
 
 An engine is a cache of the solids. It reads poses and velocities from the world's state and writes them back,
 in world units. It decides no rule, and it never calls a script.
@@ -11,17 +11,13 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 from jostle.components import PhysicsSettings
 from jostle.components.joint import JointType
 from jostle.components.spatial import Pose, Vec
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
-Capability = Literal[
-    "free bodies",
-    "three dimensions",
-    "partial overlaps in Z",
-    "moving conveyors",
-    "joints out of the plane",
+JointCapability = Literal[
     "slider joints",
     "distance joints",
     "cone joints",
@@ -29,9 +25,12 @@ Capability = Literal[
     "joint motors",
     "joint springs",
     "breakable joints",
-    "loaded chains",
-    "heavily loaded chains",
 ]
+Capability = (
+    Literal["free bodies", "three dimensions", "partial overlaps in Z", "moving conveyors", "joints out of the plane"]
+    | Literal["loaded chains", "heavily loaded chains"]
+    | JointCapability
+)
 """What some engine cannot do."""
 
 
@@ -63,6 +62,22 @@ class Engine(ABC):
         """Who is jointed to whom."""
         self.apart: dict[tuple[Solid, Solid], int] = {}
         """Jointed pairs that do not collide, in both orders."""
+
+    def may_touch(self, a: Solid, b: Solid) -> bool:
+        return self.filters.collide(a, b) and (a, b) not in self.apart
+
+    def start_pose(self, solid: Solid) -> Pose:
+        return tuple((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+
+    def joint_frames(self, spec: "JointDef") -> list[Pose]:
+        """In the world, as the step begins."""
+        ends = (spec.a, spec.frame_a), (spec.b, spec.frame_b)
+        return [vectors.compose(self.start_pose(end), frame) if end else frame for end, frame in ends]
+
+    def free_velocity(self, solid: Solid, velocity: vectors.Floats, dt: float) -> Vec:
+        """After a step of gravity and forces alone."""
+        falling = vectors.add_scaled(velocity, self.settings.gravity, solid.gravity_factor * dt)
+        return vectors.add_scaled(falling, self.state.force[solid.slot].tolist(), dt / solid.mass.mass)
 
     @abstractmethod
     def add(self, solid: Solid) -> None:
@@ -113,7 +128,7 @@ class Engine(ABC):
     def close(self) -> None: ...
 
     def ray_index(self) -> RayIndex | None:
-        """Queries are answered above the seam. An engine offers an index only where it is both faster and exact."""
+        """Queries do not need the engine. An engine offers an index only where it is both faster and exact."""
         return None
 
 
@@ -153,26 +168,34 @@ class JointDef:
     planar: bool = False
     """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
 
+    @property
+    def ends(self) -> list[Solid]:
+        return [end for end in (self.a, self.b) if end is not None]
+
+    @property
+    def dynamic_ends(self) -> list[Solid]:
+        return [end for end in (self.a, self.b) if end is not None and end.dynamic]
+
 
 class JointBackend(ABC):
-    """An engine's joints. A link is removed before either of its solids is removed or teleported."""
+    """An engine's joints. A joint is removed before either of its solids is removed or teleported."""
 
     lacks: ClassVar[frozenset[Capability]] = frozenset()
 
     @abstractmethod
-    def add(self, link: JointDef) -> None: ...
+    def add(self, spec: JointDef) -> None: ...
 
     @abstractmethod
-    def remove(self, link: JointDef) -> None: ...
+    def remove(self, spec: JointDef) -> None: ...
 
-    def drive(self, link: JointDef) -> None:
-        """Takes in new values of a motor that the link already had."""
+    def drive(self, spec: JointDef) -> None:
+        """Takes in new values of a motor that the joint already had."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no joint motors.")
 
     def prepare(self, dt: float) -> None:
-        """Called before each step of an engine that holds links."""
+        """Called before each step of an engine that holds joints."""
         return
 
-    def force(self, link: JointDef) -> float:
-        """The newtons that a breakable link carried in the last step."""
+    def force(self, spec: JointDef) -> float:
+        """The newtons that a breakable joint carried in the last step."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no breakable joints.")

@@ -106,7 +106,7 @@ class Broadphase:
             self.boxes[:, slot] = (*lower, -x, -y, -z)
 
 
-def meetings(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
+def overlapping_pairs(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
     """The indices of each pair of boxes that meet, from two sets of columns such as `Broadphase.boxes` holds."""
     limits, count = -firsts[_FLIPPED], firsts.shape[1]
     if count * seconds.shape[1] <= _FEW_PAIRS or min(count, seconds.shape[1]) <= 8:
@@ -118,7 +118,7 @@ def meetings(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
     found = []
     for half in (order[: count // 2], order[count // 2 :]):
         near = np.logical_and.reduce(seconds <= limits[:, half].max(axis=1, keepdims=True)).nonzero()[0]
-        rows, columns = meetings(firsts.take(half, axis=1), seconds.take(near, axis=1))
+        rows, columns = overlapping_pairs(firsts.take(half, axis=1), seconds.take(near, axis=1))
         found.append((half[rows], near[columns]))
     return np.concatenate([found[0][0], found[1][0]]), np.concatenate([found[0][1], found[1][1]])
 

@@ -11,12 +11,12 @@ from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import CONTACT_MARGIN
 from jostle.systems.world.node import Node
 
 Key = tuple[int, int, bool]
 """The older entity, the newer one, and whether one of them is a trigger."""
-_STILL_TOUCHING = 0.02
-_ENGINE, _DOUBT = "engine", "doubt"
+_ENGINE, _UNCONFIRMED = "engine", "unconfirmed"
 
 
 @dataclass(slots=True, eq=False)
@@ -63,7 +63,7 @@ class Contacts(esper.Processor):
         """Waiting to be delivered, in order."""
         self._began: dict[Key, Pair] = {}
         self._ending: dict[Key, None] = {}
-        self._doubted: dict[Key, None] = {}
+        self._unconfirmed: dict[Key, None] = {}
         self._reported: dict[str, set[Key]] = {}
         self._newly_listening: dict[Node, None] = {}
         self._solids.listeners.append(self._solid_changed)
@@ -119,18 +119,18 @@ class Contacts(esper.Processor):
                 sources = self.pairs[key].sources
                 if _ENGINE in sources:
                     sources.discard(_ENGINE)
-                    sources.add(_DOUBT)
-                    self._doubted[key] = None
+                    sources.add(_UNCONFIRMED)
+                    self._unconfirmed[key] = None
         began, ended = self._dynamics.engine.contact_changes()
         for contact in began:
             self.begin(_ENGINE, contact)
         for a, b in ended:
             self.end(_ENGINE, key_of(a, b))
-        for key in list(self._doubted):
+        for key in list(self._unconfirmed):
             pair = self.pairs.get(key)
             if pair is None or _ENGINE in pair.sources or not self._still_touching(pair):
-                del self._doubted[key]
-                self.end(_DOUBT, key)
+                del self._unconfirmed[key]
+                self.end(_UNCONFIRMED, key)
         self._emit()
 
     def forget(self, node: Node) -> None:
@@ -187,7 +187,7 @@ class Contacts(esper.Processor):
         a, b = self._solids.of.get(pair.a), self._solids.of.get(pair.b)
         if not (a and b and a.in_engine and b.in_engine and self._solids.filters.collide(a, b)):
             return False
-        margin = _STILL_TOUCHING / self._world.physics.scale
+        margin = CONTACT_MARGIN / self._world.physics.scale
         return any(overlaps(one, other, margin) for one in a.placed() for other in b.placed())
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:

@@ -16,7 +16,7 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.world.node import Node
 
-HAIR = 1e-4
+Z_TOLERANCE = 1e-4
 """Colliders that overlap in Z by less than this are flush, and miss each other."""
 _SQUARE = 1e-4
 _DIGITS = 6
@@ -31,7 +31,7 @@ class Depth(NamedTuple):
 
     def meets(self, other: "Depth") -> bool:
         overlap = min(self.far, other.far) - max(self.near, other.near)
-        return overlap > HAIR or self.near < other.centre < self.far or other.near < self.centre < other.far
+        return overlap > Z_TOLERANCE or self.near < other.centre < self.far or other.near < self.centre < other.far
 
 
 def depth_of(part: Part, pose: Pose) -> Depth:
@@ -61,8 +61,8 @@ def _is_extruded(form: Polytope | TriangleMesh, axis: Vec, near: float, far: flo
     corners = form.vertices[form.triangles]
     normals = arrays.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     areas, heights = np.linalg.norm(normals, axis=1) / 2, np.sort(corners @ axis, axis=1)
-    hair = _SQUARE * (far - near)
-    sides = (heights[:, 2] > near + hair) & (heights[:, 0] < far - hair)
+    epsilon = _SQUARE * (far - near)
+    sides = (heights[:, 2] > near + epsilon) & (heights[:, 0] < far - epsilon)
     if not sides.any() or (np.abs(normals[sides] @ axis) > 2 * _SQUARE * areas[sides]).any():
         return False
     low, middle, high = heights[sides].T
@@ -135,7 +135,9 @@ class Depths:
 
     def _clashing(self, own: _Profile) -> Iterator[Solid]:
         near, far, centre, prism, dynamic = self._table[: len(self._listed)].T
-        clashes = (np.minimum(far, own.far) - np.maximum(near, own.near) > HAIR) & (abs(centre - own.centre) > HAIR)
+        clashes = (np.minimum(far, own.far) - np.maximum(near, own.near) > Z_TOLERANCE) & (
+            abs(centre - own.centre) > Z_TOLERANCE
+        )
         clashes &= ~((prism > 0) & (near < own.centre) & (own.centre < far))
         if own.prism:
             clashes &= ~((own.near < centre) & (centre < own.far))

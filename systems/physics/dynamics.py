@@ -15,9 +15,9 @@ from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
-_NEIGHBOUR_MARGIN = 0.05
 _BATCH = 100_000
 
 
@@ -25,7 +25,7 @@ class Dynamics:
     def __init__(self, solids: Solids, broadphase: Broadphase, motions: Motions) -> None:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
-        self.links = JointSync()
+        self.joints = JointSync()
         self.chooser = EngineChooser(solids)
         self._engine: Engine | None = None
         self._running = False
@@ -55,7 +55,7 @@ class Dynamics:
     def engine(self) -> Engine:
         """Until the first step, the one that would take it."""
         if self._engine is None or not self._running:
-            return self._engage(self.chooser.choose(self._placed_solids(), running=False))
+            return self._switch_to(self.chooser.choose(self._placed_solids(), running=False))
         return self._engine
 
     def start(self, prefabs: list[Blueprint]) -> None:
@@ -79,7 +79,7 @@ class Dynamics:
         self.solids.refresh()
         placed = self._placed_solids()
         self.rebuilt = []
-        engine = self._engage(self.chooser.choose(placed, running=self._running))
+        engine = self._switch_to(self.chooser.choose(placed, running=self._running))
         self._running = True
         if self.pending:
             self._exchange(engine)
@@ -89,7 +89,7 @@ class Dynamics:
             self._gravity = self.world.physics.gravity
             engine.set_gravity(self._gravity)
         forced = self._send_pushes(engine)
-        self.links.send(self.held, dt)
+        self.joints.send(self.held, dt)
         state = self.state
         self.velocity_before = state.velocity[: state.count].copy()
         moved = engine.step(dt, forced)
@@ -109,14 +109,14 @@ class Dynamics:
         if self._engine is not None:
             self._engine.close()
 
-    def _engage(self, backend: Backend) -> Engine:
+    def _switch_to(self, backend: Backend) -> Engine:
         """An engine is only a cache, so another is filled by the path that builds a scene."""
         settings = self.world.physics
         if self._engine is None or type(self._engine) is not backend.engine:
             self.close()
             self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._gravity = settings.gravity
-            self.links.move_to(self._engine, backend)
+            self.joints.move_to(self._engine, backend)
             self.rebuilt += self.held
             self.pending = dict.fromkeys((*self.held, *self.pending))
             self.held.clear()
@@ -148,7 +148,7 @@ class Dynamics:
         for node in nodes:
             if old := self.held.pop(node, None):
                 self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
-                self.links.release(old)
+                self.joints.release(old)
                 engine.remove(old)
                 self._is_held[old.slot] = self._is_dynamic[old.slot] = False
                 self._moving.pop(node, None)
@@ -198,7 +198,7 @@ class Dynamics:
                 state.awake[slot] = solid.dynamic
             if state.jumped_at[slot] > self.stepped_at:
                 self._disturbed.append((solid, solid.node.pose))
-                self.links.release(solid)
+                self.joints.release(solid)
                 engine.teleport(solid)
             if kinematic:
                 self._moving[solid.node] = None
@@ -215,7 +215,7 @@ class Dynamics:
         if not len(sleepers):
             return
         self.broadphase.refresh()
-        margin = _NEIGHBOUR_MARGIN / self.world.physics.scale
+        margin = WAKE_MARGIN / self.world.physics.scale
         limits = np.array([box_around(solid, pose, margin) for solid, pose in disturbed])[:, ::-1].reshape(-1, 6)
         limits[:, 3:] *= -1
         # Most sleepers are nowhere near, and one box around all of the places tells so.

@@ -18,16 +18,11 @@ from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
 _DEPTH, _FREE = Need("partial overlaps in Z"), Need("free bodies")
-_STRETCHES: dict[str, set[Capability]] = {
-    "pymunk": {"heavily loaded chains"},
-    "bullet": {"loaded chains", "heavily loaded chains"},
-}
-"""Joints that an engine takes one by one, but whose sum its solver cannot hold."""
 
 
 class Backend(NamedTuple):
     engine: type[Engine]
-    linker: Any
+    joints: Any
     """Makes a JointBackend of an engine."""
     lacks: frozenset[Capability]
 
@@ -39,18 +34,18 @@ def load_backend(name: str) -> Backend | ImportError:
     """The error, where the engine's library does not import."""
     try:
         engine = getattr(import_module(f"jostle.systems.physics.backends.{name}.engine"), f"{name.title()}Engine")
-        linker: type[JointBackend] = getattr(
+        joints: type[JointBackend] = getattr(
             import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}Joints"
         )
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
             raise
         return error
-    return Backend(engine, linker, engine.lacks | linker.lacks | _STRETCHES.get(name, set()))
+    return Backend(engine, joints, engine.lacks | joints.lacks)
 
 
 class EngineChooser:
-    """Gathers what a game has needed so far. It forgets nothing, so a game never returns to an engine."""
+    """Gathers what a game has needed so far. Needs only accumulate, so a game never switches back."""
 
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world = solids, solids.world
@@ -78,7 +73,7 @@ class EngineChooser:
         for node in self._world.nodes.values():
             if not node.active and (solid := self._solids.if_enabled(node)):
                 self._note(solid)
-        self._survey(())
+        self._update(())
         if self._asked != "auto":
             problems = [self._refusal(need, who) for need, who in self._needs.items() if self._refuses(need)]
             if problems:
@@ -95,7 +90,7 @@ class EngineChooser:
 
     def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Backend:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
-        self._survey(placed)
+        self._update(placed)
         if self._asked == "auto" and (self._choice is None or not running):
             planar = self._has_bodies and _FREE not in self._needs
             self._choice = self._first_able(ORDER[not planar :])
@@ -113,7 +108,7 @@ class EngineChooser:
         return self._choice
 
     def _first_able(self, names: Sequence[str]) -> Backend:
-        """Failing that, the last that is installed."""
+        """The first engine that meets every need, or else the last that is installed."""
         last = None
         for name in names:
             found = load_backend(name)
@@ -133,7 +128,7 @@ class EngineChooser:
         if old is not None and self._depths is not None:
             self._depths.forget(old.node)
 
-    def _survey(self, placed: Iterable[Solid]) -> None:
+    def _update(self, placed: Iterable[Solid]) -> None:
         self._solids.refresh()
         for node in self._changed.drain():
             if node.alive:

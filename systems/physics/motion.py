@@ -19,7 +19,7 @@ class Motions:
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world, self._state = solids, solids.world, solids.world.state
         self.kicked: dict[Node, None] = {}
-        """Bodies whose velocity the engine has yet to hear of."""
+        """Bodies whose new velocity has not been sent to the engine."""
         self.forced: dict[Node, None] = {}
         self._gliding: dict[Node, list[float]] = {}
         """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""

@@ -1,4 +1,4 @@
-"""Quick verdicts on many pairs of solids at once, which leave only the doubtful ones to exact geometry."""
+"""Conservative overlap tests on many pairs at once, which leave only the undecided ones to exact geometry."""
 
 import numpy as np
 

@@ -17,6 +17,8 @@ from jostle.systems.world.node import Node
 
 DENSITY = 1000.0
 ALL_LAYERS = 0xFFFF
+GROUPED = 1 << 16
+"""A bit above the layers, which lets a grouped collider past an engine's masks, so that its group can decide."""
 Role = Literal["rigid", "trigger", "capsule", "soft"]
 """Engines hold rigid solids, and capsules as kinematic ones. They never see triggers or soft solids."""
 
@@ -40,6 +42,11 @@ class MassProperties(NamedTuple):
     axes: Quat
     """Turns the principal axes into the object's frame."""
 
+    def inertia_about_z(self, rotation: Quat) -> float:
+        """About the world's Z, when the object has this rotation."""
+        axis = vectors.unrotate(vectors.multiply(rotation, self.axes), (0.0, 0.0, 1.0))
+        return vectors.dot(vectors.times(axis, axis), self.inertia)
+
 
 MASSLESS = MassProperties(0.0, ZERO, ZERO, NO_ROTATION)
 
@@ -59,7 +66,7 @@ class Solid:
     group: int | None
     sub_group: int
     belt: Vec
-    """Conveyor velocity, in the object's frame."""
+    """Surface velocity, in the object's frame."""
     gravity_factor: float
     linear_damping: float
     angular_damping: float
@@ -105,12 +112,12 @@ class Solid:
         return pose[:3] if self.mass.centre is ZERO else vectors.to_world(pose, self.mass.centre)
 
     def velocity_at(self, point: Vec) -> Vec:
-        """Of the surface at a world point, a conveyor's motion apart."""
+        """Of the surface at a world point, without its surface velocity."""
         velocity = self.node.world.state.velocity[self.slot].tolist()
         return vectors.add(velocity, vectors.cross(velocity[3:], vectors.sub(point, self.centre_of_mass())))
 
     def surface_velocity_at(self, point: Vec) -> Vec:
-        """With a conveyor's motion."""
+        """With its surface velocity."""
         return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.belt))
 
     def shift_from(self, impulse: Vec) -> Vec:
@@ -121,10 +128,9 @@ class Solid:
         """The change of angular velocity that an angular impulse makes, within the body's locks."""
         if self.lock_rotation or not self.dynamic:
             return ZERO
-        frame = vectors.multiply(self.node.pose[3:], self.mass.axes)
         if self.lock_2d:
-            axis = vectors.unrotate(frame, (0.0, 0.0, 1.0))
-            return (0.0, 0.0, angular_impulse[2] / vectors.dot(vectors.times(axis, axis), self.mass.inertia))
+            return (0.0, 0.0, angular_impulse[2] / self.mass.inertia_about_z(self.node.pose[3:]))
+        frame = vectors.multiply(self.node.pose[3:], self.mass.axes)
         return vectors.rotate(frame, vectors.over(vectors.unrotate(frame, angular_impulse), self.mass.inertia))
 
     def same_as(self, other: "Solid") -> bool:
@@ -142,12 +148,12 @@ def union(boxes: list[Bounds]) -> Bounds:
     return (min(x0), min(y0), min(z0)), (max(x1), max(y1), max(z1))
 
 
-def weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
+def mass_properties(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
     """`shift` moves the balance point and leaves the inertia as it is."""
-    return (_weigh_few if len(forms) <= 16 else _weigh)(forms, mass, shift)
+    return (_cached_mass_properties if len(forms) <= 16 else _mass_properties)(forms, mass, shift)
 
 
-def _weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
+def _mass_properties(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
     volumes, offsets = np.array([form.volume for form, _ in forms]), np.array([offset for _, offset in forms])
     shares, turns = volumes / volumes.sum(), arrays.matrices(offsets[:, 3:])
     centroids = offsets[:, :3] + np.einsum("nij,nj->ni", turns, [form.centroid for form, _ in forms])
@@ -168,4 +174,4 @@ def _weigh(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Ve
     return MassProperties(mass, balance if vectors.length(balance) > 1e-12 else ZERO, inertia, axes)
 
 
-_weigh_few = lru_cache(maxsize=1024)(_weigh)
+_cached_mass_properties = lru_cache(maxsize=1024)(_mass_properties)

@@ -21,7 +21,7 @@ from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.rules import Components, PhysicsRules
-from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid, weigh
+from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid, mass_properties
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -40,7 +40,7 @@ class Solids:
         self._changed = world.watch("shape", "collider", "body", "scale", "parent", "children", "destroyed")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
-        """What each parent last meant for those under it: their motion, and whether they join it."""
+        """For each parent: the motion that its children inherit, and whether it is a compound."""
         self._stale_compounds: dict[Node, None] = {}
         self._part_of: dict[Node, Solid] = {}
         self._refreshing = False
@@ -75,15 +75,15 @@ class Solids:
         """The solid that a disabled object would have, so that setters still work on it."""
         if not node.alive:
             return None
-        asleep = [node]
-        for member in asleep:
-            asleep.extend(child for child in member.children if child.identity.enabled)
-        for member in asleep:
+        disabled = [node]
+        for member in disabled:
+            disabled.extend(child for child in member.children if child.identity.enabled)
+        for member in disabled:
             member.active = True
         try:
             return self._build(node)
         finally:
-            for member in asleep:
+            for member in disabled:
                 member.active = False
 
     def refresh(self) -> None:
@@ -146,7 +146,7 @@ class Solids:
             self._refreshing = False
 
     def _affected(self) -> list[Node]:
-        """The dead come first, because a new object may have taken their slot."""
+        """Destroyed objects come first, because a new object may have taken their slot."""
         changed = self._changed.drain()
         nodes = dict.fromkeys(node for node in changed if not node.alive)
         climbed: set[Node] = set()
@@ -257,7 +257,7 @@ class Solids:
         if motion == "dynamic" and role == "rigid":
             forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
             kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass)
-            mass = weigh(forms, kilograms, vectors.times(body.center_of_mass, node.scale))
+            mass = mass_properties(forms, kilograms, vectors.times(body.center_of_mass, node.scale))
         solid = Solid(
             node, node.slot, role, motion, parts, mass,
             category=self.filters.bit(collider.layer),
@@ -297,7 +297,7 @@ class Solids:
             )
 
     def _compound_parts(self, node: Node, members: tuple[Node, ...]) -> tuple[Part, ...]:
-        """A child feels like its parent, but for what its own collider sets."""
+        """A child takes its parent's friction and restitution, unless its own collider sets them."""
         parts = []
         whole, state, scale = node.get(Collider) or DEFAULT_COLLIDER, self.world.state, node.scale
         for number, child in enumerate(members, 1):
@@ -333,13 +333,13 @@ class Solids:
                     "Set collider.friction and collider.restitution."
                 )
             return (Part(model.hull(node.scale), ORIGIN, collider.friction, collider.restitution),)
-        by_feel: dict[tuple[float, float], list[str]] = {}
+        by_surface: dict[tuple[float, float], list[str]] = {}
         for name in model.materials:
             surface = shape.surfaces.get(name)
             friction = collider.friction if surface is None or surface.friction is None else surface.friction
             bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
-            by_feel.setdefault((friction, bounce), []).append(name)
-        return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_feel.items())
+            by_surface.setdefault((friction, bounce), []).append(name)
+        return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_surface.items())
 
 
 def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:

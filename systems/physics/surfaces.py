@@ -1,4 +1,4 @@
-"""How a solid's surface feels to what stands on it or pushes it."""
+"""How a solid responds at a point of contact."""
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors

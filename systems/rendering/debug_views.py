@@ -16,9 +16,9 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.geometry.placed import Form
 from jostle.systems.physics.queries.results import ContactPoint
-from jostle.systems.physics.queries.system import CONTACT_MARGIN
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
+from jostle.systems.physics.tolerances import CONTACT_MARGIN
 from jostle.systems.rendering import wireframes
 from jostle.systems.rendering.sketch import Color, Sketch, circle
 from jostle.systems.rendering.stage import Skin, Stage

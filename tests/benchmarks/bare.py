@@ -19,7 +19,7 @@ def timed(step):
 def rapier():
     import rapier3d as rp
 
-    from jostle.systems.physics.backends.rapier.natives import configure, isometry
+    from jostle.systems.physics.backends.rapier.builders import configure, isometry
 
     world = rp.PhysicsWorld(gravity=(0, -9.81, 0), auto_update_query=False)
     configure(world, DT)

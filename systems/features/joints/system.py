@@ -24,7 +24,7 @@ class Joints(esper.Processor):
     """A joint that breaks, or loses a body, is removed from its object. The object stays."""
 
     def __init__(self, core: Physics) -> None:
-        self._core, self._world, self._links = core, core.world, core.dynamics.links
+        self._core, self._world, self._links = core, core.world, core.dynamics.joints
         self._joints_on: dict[Node, dict[Node, None]] = {}
         self._breakable: dict[Node, float] = {}
         self._following: dict[Node, int] = {}

@@ -12,7 +12,7 @@ from jostle.systems.geometry.convex import Ball, Box, Convex
 from jostle.systems.geometry.pairs import nearest_gap, overlaps, sweep
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.backend import Contact
-from jostle.systems.physics.broadphase import local_box, meetings
+from jostle.systems.physics.broadphase import local_box, overlapping_pairs
 from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.pair_culling import PairCulling
@@ -146,12 +146,12 @@ class Triggers(esper.Processor):
         swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _EXIT_GAP
         place = np.minimum(np.searchsorted(moved, volumes), len(moved) - 1)
         moving = moved[place] == volumes
-        rows, columns = meetings(boxes.take(volumes[~moving], axis=1), swept)
+        rows, columns = overlapping_pairs(boxes.take(volumes[~moving], axis=1), swept)
         firsts, seconds = volumes[~moving][rows], moved[columns]
         if moving.any():
             boxes = boxes[:, : self._state.count].copy()
             boxes[:, moved] = swept
-            rows, columns = meetings(swept.take(place[moving], axis=1), boxes)
+            rows, columns = overlapping_pairs(swept.take(place[moving], axis=1), boxes)
             firsts, seconds = np.concatenate([firsts, volumes[moving][rows]]), np.concatenate([seconds, columns])
         if len(firsts) and len(volumes) > 1:
             # Two triggers make one pair, whichever of them moved.

@@ -1,1 +1,1 @@
-"""What is put right after an engine's solver, by physical effect."""
+"""Corrections to what an engine's solver did, named for the physical effect. None imports an engine."""

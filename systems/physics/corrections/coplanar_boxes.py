@@ -8,15 +8,13 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.solid import Solid
 
-FLUSH = 1e-3
-"""How far apart, in length units, faces can be and still count as one."""
 _PARALLEL = 1 - 1e-6
 
 
-class Tile:
+class CoplanarBox:
     def __init__(self, solid: Solid, placed: Placed[Form], gravity: Vec) -> None:
         self.solid, self.placed, self.box = solid, placed, cast(Box, placed.form)
-        self.neighbours: dict[Tile, list[Vec]] = {}
+        self.neighbours: dict[CoplanarBox, list[Vec]] = {}
         """With the normals of the faces that the two share."""
         self._faces: list[tuple[Vec, float]] = []
         """Those that things slide on: the top, and the broadest. A floor's rim is often flush with a wall."""
@@ -27,7 +25,7 @@ class Tile:
                 if half == self.box.inner or vectors.dot(normal, up) > 0.5:
                     self._faces.append((normal, vectors.dot(normal, placed.position) + half))
 
-    def shared_faces(self, other: "Tile", tolerance: float) -> list[Vec]:
+    def shared_faces(self, other: "CoplanarBox", tolerance: float) -> list[Vec]:
         return [
             normal
             for normal, height in self._faces
@@ -35,7 +33,7 @@ class Tile:
             if abs(height - other_height) <= tolerance and vectors.dot(normal, other_normal) > _PARALLEL
         ]
 
-    def join(self, other: "Tile", tolerance: float) -> bool:
+    def join(self, other: "CoplanarBox", tolerance: float) -> bool:
         if shared := self.shared_faces(other, tolerance):
             self.neighbours[other] = other.neighbours[self] = shared
         return bool(shared)
@@ -52,7 +50,7 @@ class Tile:
         """Whether a contact is with the open face, as nearly all are."""
         return any(vectors.dot(faces[0], normal) > _PARALLEL for faces in self.neighbours.values())
 
-    def covering(self, point: Vec, normal: Vec, tolerance: float) -> list["Tile"]:
+    def covering(self, point: Vec, normal: Vec, tolerance: float) -> list["CoplanarBox"]:
         """The neighbours that go on where a contact, with its outward normal, says that this tile ends."""
         found = []
         for other, faces in self.neighbours.items():

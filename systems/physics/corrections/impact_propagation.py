@@ -1,4 +1,4 @@
-"""Passes a blow from ball to ball through bouncy ones that touch, as in a Newton's cradle or a rack on a pool table.
+"""Propagates an impact through bouncy balls that touch, as in a Newton's cradle or a rack on a pool table.
 
 The 3D engines solve all of those contacts at once, so the balls leave as one lump and a third of the energy is lost.
 """
@@ -9,12 +9,11 @@ import numpy as np
 
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import PREDICTION
 
 _MOST_BALLS = 64
-_TOUCH = 0.005
-"""In length units: the gap within which an engine counts a contact."""
 _MOST_FROM_OUTSIDE = 0.25
 """Of all the impulse that a cluster felt. With more, it also hit something else, and the engine's answer stands."""
 _MOST_COLLISIONS = 120
@@ -22,12 +21,12 @@ _Pair = tuple[Solid, Solid]
 
 
 def bouncy_balls(engine: Engine3D) -> tuple[Slots, Array]:
-    """Their slots and velocities. Call it before a step, and give both to `relay_blows` after."""
+    """Their slots and velocities. Call it before a step, and pass both to `propagate_impacts` after."""
     slots = np.fromiter(engine.bouncy_balls, np.intp)
     return slots, engine.state.velocity[slots]
 
 
-def relay_blows(engine: Engine3D, slots: Slots, before: Array, dt: float) -> None:
+def propagate_impacts(engine: Engine3D, slots: Slots, before: Array, dt: float) -> None:
     if len(slots) < 3:
         return
     state = engine.state
@@ -35,9 +34,9 @@ def relay_blows(engine: Engine3D, slots: Slots, before: Array, dt: float) -> Non
     if not 3 <= np.count_nonzero(jolted) <= _MOST_BALLS:
         return
     slots, before = slots[jolted], before[jolted]
-    places, radii, balls = state.previous[slots, :3], engine.table["core"][slots], engine.solids_at(slots)
+    places, radii, balls = state.previous[slots, :3], engine.table["inner"][slots], engine.solids_at(slots)
     gaps = np.linalg.norm(places[:, None] - places, axis=2) - radii[:, None] - radii
-    near = np.argwhere(np.triu(gaps < _TOUCH * engine.length_unit, 1)).tolist()
+    near = np.argwhere(np.triu(gaps < PREDICTION * engine.length_unit, 1)).tolist()
     earlier = dict(zip(balls, before.tolist(), strict=True))
     for pairs in _clusters([(balls[a], balls[b]) for a, b in near if engine.may_touch(balls[a], balls[b])]):
         velocities = {ball: list(earlier[ball]) for pair in pairs for ball in pair}
@@ -84,10 +83,12 @@ def _collide_in_turn(engine: Engine3D, pairs: list[_Pair], velocities: dict[Soli
         pair = max(pairs, key=closing)
         speed, normal = closing(pair), normals[pair]
         shifts = [ball.shift_from(normal) for ball in pair]
-        give = sum(vectors.dot(shift, normal) for shift in shifts)
-        if speed <= threshold / 100 or give <= 0:
+        inverse_mass = sum(vectors.dot(shift, normal) for shift in shifts)
+        if speed <= threshold / 100 or inverse_mass <= 0:
             break
         restitution = max(ball.parts[0].restitution for ball in pair) * (speed > threshold)
         for ball, shift, sign in zip(pair, shifts, (-1, 1), strict=True):
-            velocities[ball][:3] = vectors.add_scaled(velocities[ball], shift, sign * (1 + restitution) * speed / give)
+            velocities[ball][:3] = vectors.add_scaled(
+                velocities[ball], shift, sign * (1 + restitution) * speed / inverse_mass
+            )
     return late

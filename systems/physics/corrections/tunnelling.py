@@ -6,18 +6,18 @@ The body is left just inside what it hit, at its full speed, so the next step's 
 
 import heapq
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Convex
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Bounds, Placed
-from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 
 FAST = 0.8
-"""A body that travels more than this many times its core in a step can get through a thin wall."""
+"""A body that travels more than this many inner radii in a step can get through a thin wall."""
 _MOST_PARTS = 8
 _SHRINKING = (0.95, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
@@ -33,27 +33,25 @@ def swept_box(engine: Engine3D, solid: Solid) -> Bounds:
     )
 
 
-def stop_strikers(
-    engine: Engine3D, moving: Iterable[Solid], near: Callable[[Vec, Vec], Iterable[Solid]], dt: float
-) -> None:
+def stop_kinematic_hits(engine: Engine3D, moving: Iterable[Solid], dt: float) -> None:
     """Keeps dynamic bodies in front of the kinematic ones that swept over them."""
     table = engine.table
-    for striker in moving:
-        velocity = engine.state.velocity[striker.slot].tolist()
-        speed = vectors.length(velocity) + vectors.length(velocity[3:]) * table["reach"][striker.slot]
-        if speed * dt > FAST * table["core"][striker.slot]:
-            for body in near(*swept_box(engine, striker)):
+    for kinematic in moving:
+        velocity = engine.state.velocity[kinematic.slot].tolist()
+        speed = vectors.length(velocity) + vectors.length(velocity[3:]) * table["reach"][kinematic.slot]
+        if speed * dt > FAST * table["inner"][kinematic.slot]:
+            for body in engine.near(*swept_box(engine, kinematic)):
                 if body.dynamic and engine.state.awake[body.slot]:
-                    hold_back(engine, body, [striker])
+                    clamp_motion(engine, body, [kinematic])
 
 
-def hold_back(engine: Engine3D, body: Solid, others: Iterable[Solid]) -> None:
-    """Stops a dynamic body at the first of `others` that it ran into, or that ran into it."""
-    state, cores = engine.state, engine.table["core"]
+def clamp_motion(engine: Engine3D, body: Solid, others: Iterable[Solid] | None = None) -> None:
+    """Stops a dynamic body at the first solid that it ran into, or that ran into it. `others` limits the search."""
+    state, inners = engine.state, engine.table["inner"]
     start, end = state.previous[body.slot].tolist(), state.pose[body.slot].tolist()
-    core = float(cores[body.slot])
+    inner = float(inners[body.slot])
     first: tuple[float, Solid, Vec] | None = None
-    for other in others:
+    for other in engine.near(*swept_box(engine, body)) if others is None else others:
         if other is body:
             continue
         seen_from = start
@@ -63,7 +61,7 @@ def hold_back(engine: Engine3D, body: Solid, others: Iterable[Solid]) -> None:
                 seen_from = vectors.add(start, vectors.sub(after, before))
             else:
                 seen_from = vectors.to_world(after, vectors.to_local(before, start))
-        if math.dist(seen_from[:3], end[:3]) <= FAST * core + min(core, cores[other.slot]) / 2:
+        if math.dist(seen_from[:3], end[:3]) <= FAST * inner + min(inner, inners[other.slot]) / 2:
             continue
         travel = vectors.sub(end, seen_from)
         if engine.may_touch(body, other):
@@ -74,7 +72,7 @@ def hold_back(engine: Engine3D, body: Solid, others: Iterable[Solid]) -> None:
         return
     fraction, other, travel = first
     other_travel = state.pose[other.slot, :3] - state.previous[other.slot, :3]
-    if other.dynamic and vectors.length(other_travel.tolist()) > FAST * cores[other.slot]:
+    if other.dynamic and vectors.length(other_travel.tolist()) > FAST * inners[other.slot]:
         state.pose[other.slot, :3] -= other_travel * (1 - fraction)
         engine.restore(other)
         travel = vectors.sub(end, start)
@@ -83,7 +81,7 @@ def hold_back(engine: Engine3D, body: Solid, others: Iterable[Solid]) -> None:
 
 
 def _first_touch(body: Solid, start: vectors.Floats, travel: Vec, other: Solid, pose: vectors.Floats) -> float:
-    """Sweeps a ball from within each of the body's thickest parts. 1 means a miss."""
+    """ContinuousCollision a ball from within each of the body's thickest parts. 1 means a miss."""
     targets = other.placed_at(tuple(pose))  # type: ignore[arg-type]
     fraction, distance = 1.0, vectors.length(travel)
     for part in heapq.nlargest(_MOST_PARTS, body.parts, key=lambda part: part.form.inner):

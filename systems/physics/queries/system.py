@@ -16,12 +16,12 @@ from jostle.systems.geometry.pairs import contact_points, overlaps, sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.queries.casts import collect_hits, ray_hits
+from jostle.systems.physics.queries.ray_fast_path import RayFastPath
 from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
-from jostle.systems.physics.queries.shortcut import RayShortcut
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import CONTACT_MARGIN
 from jostle.systems.world.node import Node
 
-CONTACT_MARGIN = 0.02
 _POINT = Ball(0.0)
 _SLACK = 1e-6
 Trace = tuple[str, Any, Vec, list[Vec]]
@@ -32,7 +32,7 @@ corners; then the travel and the points found."""
 class Queries:
     def __init__(self, dynamics: Dynamics) -> None:
         self._broadphase, self._solids, self._world = dynamics.broadphase, dynamics.solids, dynamics.world
-        self._shortcut = RayShortcut(dynamics)
+        self._fast_path = RayFastPath(dynamics)
         self.traces: deque[tuple[int, Trace]] | None = None
         """Give this a bounded deque to have each query noted, with its step."""
 
@@ -42,7 +42,7 @@ class Queries:
 
     def cast_ray(self, origin: Vec, travel: Vec, filter: Filter = EVERYTHING, limit: int = 0) -> list[Hit]:
         """Sorted by fraction. A limit of 0 means all."""
-        hits = self._shortcut.nearest(origin, travel, filter) if limit == 1 else None
+        hits = self._fast_path.nearest(origin, travel, filter) if limit == 1 else None
         if hits is None:
             hits = ray_hits(self._broadphase.along(origin, origin, travel), origin, travel, filter, limit)
         if self.traces is not None:

@@ -10,8 +10,10 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.bullet.client import pb
 from jostle.systems.physics.backends.bullet.shapes import Kind, Shapes, native_frame
-from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, damping_factor
+from jostle.systems.physics.corrections.contact_resolve import Point
+from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
+from jostle.systems.physics.tolerances import SLEEP_SPEED
 
 _AT_REST = (ZERO, ZERO)
 Factors = tuple[float, float]
@@ -30,16 +32,16 @@ class Body:
         self.frame, self.inertia = native_frame(solid)
         """Where Bullet's own frame is, in the object's."""
         mass = solid.mass.mass * mass_ratio * solid.dynamic
-        weight = shapes.weight
+        memory = shapes.memory
         made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose), mass)
-        self.weight = shapes.weight - weight
+        self.memory = shapes.memory - memory
         self.ids = [id for id, _ in made]
         """A mesh has one for each surface."""
         self.id = self.ids[0]
         self.link = -1 if self.kind != "planar" else 1 if solid.lock_rotation else 2
         self.parts = dict(made)
-        """By id, the part that gives each its feel."""
-        self.ruled: set[int] = set()
+        """By id, the part that gives each its friction and restitution."""
+        self.pair_filtered: set[int] = set()
         """The bodies that it has a pair rule with. A rule outlives its bodies, so their ids are never freed."""
         self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"
         """Natively. The others would take the step in which they wake with the wrong gravity, or not take it."""
@@ -49,8 +51,8 @@ class Body:
             if (solid.category, solid.mask) != (1, ALL_LAYERS) or self.kind == "planar":
                 pb.setCollisionFilterGroupMask(id, self.link, *_filter_bits(solid), client)
         if solid.dynamic:
-            if rim := shapes.rim(solid):
-                pb.changeDynamics(self.id, self.link, collisionMargin=rim, physicsClientId=client)
+            if margin := shapes.margin(solid):
+                pb.changeDynamics(self.id, self.link, collisionMargin=margin, physicsClientId=client)
             # No inertia means no turning for a rigid body.
             turns = self.kind == "planar" or not solid.lock_rotation
             inertia = vectors.scaled(self.inertia, mass_ratio * turns)
@@ -62,8 +64,8 @@ class Body:
     def tune(self, dt: float) -> tuple[Factors, Factors]:
         """Returns the factors of damping that are left to the caller, then those that Bullet applies."""
         factors = damping_factor(self.solid.linear_damping, dt), damping_factor(self.solid.angular_damping, dt)
-        by_hand = min(factors) ** (1 / dt) < _LEAST_NATIVE_FACTOR or self.kind == "planar"
-        natively = (1.0, 1.0) if by_hand else factors
+        manual = min(factors) ** (1 / dt) < _LEAST_NATIVE_FACTOR or self.kind == "planar"
+        natively = (1.0, 1.0) if manual else factors
         linear, angular = (1 - factor ** (1 / dt) for factor in natively)
         pb.changeDynamics(
             *(self.id, -1),
@@ -72,7 +74,7 @@ class Body:
             sleepThreshold=SLEEP_SPEED**2,
             physicsClientId=self.client,
         )
-        return (factors if by_hand else (1.0, 1.0)), natively
+        return (factors if manual else (1.0, 1.0)), natively
 
     def place(self, pose: Pose) -> bool:
         """Stops it too. False if it must be built anew to get there."""
@@ -101,12 +103,15 @@ class Body:
             never = pb.ACTIVATION_STATE_DISABLE_SLEEPING
             pb.changeDynamics(self.id, -1, activationState=never, physicsClientId=self.client)
 
+    def contact_points(self) -> list[Point]:
+        return list(pb.getContactPoints(self.id, physicsClientId=self.client))
+
     def forget_contacts(self) -> None:
         pb.setCollisionFilterGroupMask(self.id, self.link, *_filter_bits(self.solid), self.client)
 
     def free(self) -> None:
         for id in self.ids:
-            if not self.ruled:
+            if not self.pair_filtered:
                 pb.removeBody(id, self.client)
                 continue
             pb.setCollisionFilterGroupMask(id, self.link, 0, 0, self.client)
@@ -115,7 +120,7 @@ class Body:
             pb.changeDynamics(id, -1, 0.0, activationState=pb.ACTIVATION_STATE_SLEEP, physicsClientId=self.client)
 
 
-class Driven(Body):
+class KinematicBody(Body):
     """A kinematic body or a belt: it is put back before each step, so its velocity need not take it anywhere.
 
     A mesh is one too, because Bullet smooths the edges between triangles only on multibodies.
@@ -134,7 +139,7 @@ class Driven(Body):
         self.set_velocity((*vectors.add(velocity, vectors.rotate(pose[3:], self._belt)), *velocity[3:]))
 
 
-class Planar(Body):
+class PlanarBody(Body):
     """A body locked to XY: it hangs from a fixed base by two sliders and a hinge."""
 
     kind = "planar"
@@ -181,9 +186,9 @@ class Planar(Body):
 
 def body_class(solid: Solid) -> type[Body]:
     if solid.dynamic:
-        return Planar if solid.lock_2d else Body
+        return PlanarBody if solid.lock_2d else Body
     mesh = isinstance(solid.parts[0].form, TriangleMesh)
-    return Driven if solid.motion == "kinematic" or any(solid.belt) or mesh else Body
+    return KinematicBody if solid.motion == "kinematic" or any(solid.belt) or mesh else Body
 
 
 def _filter_bits(solid: Solid) -> tuple[int, int]:

@@ -10,10 +10,11 @@ from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import ORIGIN, Vec
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.physics.backends.bullet.bodies import Body, Planar
+from jostle.systems.physics.backends.bullet.bodies import Body, PlanarBody
 from jostle.systems.physics.backends.bullet.client import pb
-from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, Engine3D
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import SLEEP_SPEED
 
 _ROW = np.dtype(
     [
@@ -22,14 +23,14 @@ _ROW = np.dtype(
         ("framed", bool),
         ("frame", float, 7),
         ("inertia", float, 3),
-        ("lift", float),
-        ("kept_by_hand", float, 6),
-        ("kept_natively", float, 6),
-        ("patience", float),
+        ("extra_gravity", float),
+        ("manual_damping", float, 6),
+        ("native_damping", float, 6),
+        ("sleep_delay", float),
         ("slow_for", float),
     ]
 )
-"""`lift` is the gravity factor less one. The two `kept` are the shares of velocity that damping leaves."""
+"""`extra_gravity` is the gravity factor less one. The dampings are the shares of velocity that are left."""
 _SLOW_BEFORE_SLEEP = 1.0
 
 
@@ -44,30 +45,30 @@ class BodySync:
         self.rows = engine.state.column(self, "rows", dtype=_ROW, reset=False)
         self.awake = engine.state.column(self, "awake", dtype=bool, reset=False)
         self._bodies: dict[int, Body] = {}
-        self._attended: dict[int, None] = {}
-        """The slots that need lift or damping applied before each step."""
+        self._manual: dict[int, None] = {}
+        """The slots that need extra gravity or damping applied before each step."""
 
     def add(self, body: Body) -> None:
         solid = body.solid
-        lift = solid.gravity_factor - 1 if solid.dynamic else 0.0
+        extra_gravity = solid.gravity_factor - 1 if solid.dynamic else 0.0
         self._bodies[solid.slot] = body
-        patience = _SLOW_BEFORE_SLEEP if solid.allow_sleep else np.inf
+        sleep_delay = _SLOW_BEFORE_SLEEP if solid.allow_sleep else np.inf
         self.rows[solid.slot] = (
-            *(body.id, isinstance(body, Planar), body.frame is not ORIGIN, body.frame, body.inertia),
-            *(lift, 1.0, 1.0, patience, 0.0),
+            *(body.id, isinstance(body, PlanarBody), body.frame is not ORIGIN, body.frame, body.inertia),
+            *(extra_gravity, 1.0, 1.0, sleep_delay, 0.0),
         )
 
     def remove(self, solid: Solid) -> None:
         del self._bodies[solid.slot]
         self.awake[solid.slot] = False
-        self._attended.pop(solid.slot, None)
+        self._manual.pop(solid.slot, None)
 
     def tune(self, body: Body, dt: float) -> None:
         row = self.rows[body.solid.slot]
-        by_hand, natively = body.tune(dt)
-        row["kept_by_hand"], row["kept_natively"] = np.repeat(by_hand, 3), np.repeat(natively, 3)
-        if row["lift"] or min(by_hand) < 1:
-            self._attended[body.solid.slot] = None
+        manual, natively = body.tune(dt)
+        row["manual_damping"], row["native_damping"] = np.repeat(manual, 3), np.repeat(natively, 3)
+        if row["extra_gravity"] or min(manual) < 1:
+            self._manual[body.solid.slot] = None
 
     def wake(self, solid: Solid) -> None:
         self._bodies[solid.slot].wake()
@@ -75,19 +76,19 @@ class BodySync:
 
     def push(self, forced: list[Solid], gravity: Vec, dt: float) -> None:
         """Forces go in as velocities: Bullet would turn a torque by the inertia of a body's pose before it was set."""
-        if not (forced or self._attended):
+        if not (forced or self._manual):
             return
         state, table = self._state, self._engine.table
-        slots = np.array(list(self._attended | {solid.slot: None for solid in forced}))
+        slots = np.array(list(self._manual | {solid.slot: None for solid in forced}))
         rows, forces = self.rows[slots], state.force[slots]
         for solid in forced:
             if self.rows["slow_for"][solid.slot]:
                 self.wake(solid)
         rates = np.zeros((len(slots), 6))
-        rates[:, :3] = forces[:, :3] / table["mass"][slots, None] + rows["lift"][:, None] * gravity
+        rates[:, :3] = forces[:, :3] / table["mass"][slots, None] + rows["extra_gravity"][:, None] * gravity
         if forces[:, 3:].any():
             rates[:, 3:] = self._spin_rates(slots, rows, forces[:, 3:]) * table["turns"][slots]
-        velocities = state.velocity[slots] * rows["kept_by_hand"] + rates * dt / rows["kept_natively"]
+        velocities = state.velocity[slots] * rows["manual_damping"] + rates * dt / rows["native_damping"]
         changed = (velocities != state.velocity[slots]).any(axis=1)
         velocities = np.clip(velocities[changed], -MAX_SPEED, MAX_SPEED)
         for slot, velocity in zip(slots[changed].tolist(), velocities.tolist(), strict=True):
@@ -136,7 +137,7 @@ class BodySync:
             poses[framed, :3] -= arrays.rotate(turns, frames[:, :3])
         slow = np.abs(velocities.T, order="C").max(axis=0) < SLEEP_SPEED
         slow_for = rows["slow_for"][slots] = (rows["slow_for"][slots] + dt) * slow
-        self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["patience"][slots]
+        self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["sleep_delay"][slots]
         velocities[~awake] = 0
         self._engine.store(slots, poses, velocities)
 

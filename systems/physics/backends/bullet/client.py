@@ -3,6 +3,9 @@
 import os
 from typing import Any
 
+from jostle.systems.physics.corrections.contact_resolve import CONTACT_ERP
+from jostle.systems.physics.tolerances import REST_OVERLAP
+
 
 def _import_quietly() -> Any:
     """The banner is written by C code, so only the file descriptor can silence it."""
@@ -24,11 +27,6 @@ def _import_quietly() -> Any:
 
 pb = _import_quietly()
 
-CONTACT_ERP = 0.12
-"""The share of an overlap that one step undoes. With more, tall stacks sway."""
-SLOP, DEEP = 5e-4, 0.005
-"""In length units: the overlap of a body at rest, and one whose undoing would visibly throw it."""
-
 
 def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool = False) -> dict[str, Any]:
     """The arguments of `setPhysicsEngineParameter`."""
@@ -39,8 +37,8 @@ def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool 
         "warmStartingFactor": 0.9,
         "solverResidualThreshold": 1e-8 * length_unit**2,
         "contactERP": CONTACT_ERP,
-        "contactSlop": SLOP * length_unit,
-        # Overlaps of over 0.04 are undone without adding speed. Were all, stacks would fall.
+        "contactSlop": REST_OVERLAP * length_unit,
+        # Overlaps of over 0.04 are undone without adding speed. If all were, stacks would fall.
         "useSplitImpulse": 1,
         # Both sides' masks must agree.
         "collisionFilterMode": 0,

@@ -1,18 +1,14 @@
 """Bullet has no contact events, so they come from comparing each step's points with the last."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.backends.bullet.bodies import Body
 from jostle.systems.physics.backends.bullet.client import pb
+from jostle.systems.physics.corrections.contact_resolve import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import CONTACT_BEGIN, CONTACT_END
 
-Point = tuple[Any, ...]
-"""One row of `getContactPoints`."""
-A, B, ON_A, ON_B, NORMAL, DISTANCE, FORCE = 1, 2, 5, 6, 7, 8, 9
-_BEGIN, _END = 0.002, 0.01
-"""The gaps, in length units, within which a contact begins and beyond which it ends."""
 _Ids = tuple[int, int]
 _Pair = tuple[Solid, Solid]
 
@@ -42,7 +38,7 @@ class ContactEvents:
     ) -> tuple[list[Contact], list[_Pair]]:
         """`moved` holds the slots that are not at rest."""
         by_id, touching = self._by_id, self._touching
-        begin, end = _BEGIN * length_unit, _END * length_unit
+        begin, end = CONTACT_BEGIN * length_unit, CONTACT_END * length_unit
         close = {(p[A], p[B]): p for p in points if p[DISTANCE] <= begin or p[FORCE] > 0}
         seen, began = set(), []
         for (first, second), point in close.items():

@@ -1,4 +1,4 @@
-"""Bullet behind the seam."""
+"""The Bullet backend."""
 
 import math
 import sys
@@ -16,51 +16,49 @@ from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box, Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backend import Contact
-from jostle.systems.physics.backends.bullet.bodies import Body, Driven, body_class
+from jostle.systems.physics.backends.bullet.bodies import Body, KinematicBody, body_class
 from jostle.systems.physics.backends.bullet.body_sync import BodySync
-from jostle.systems.physics.backends.bullet.bounces import add_bounces
 from jostle.systems.physics.backends.bullet.client import pb, solver_settings
-from jostle.systems.physics.backends.bullet.contact_events import A, B, ContactEvents, Point
-from jostle.systems.physics.backends.bullet.edges import round_edges
-from jostle.systems.physics.backends.bullet.ghost_contacts import mend_landings, smooth_seams
+from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
 from jostle.systems.physics.backends.bullet.shapes import Shapes
-from jostle.systems.physics.backends.engine3d import Engine3D
-from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
-from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
-from jostle.systems.physics.corrections.tunnelling import FAST, hold_back, stop_strikers, swept_box
+from jostle.systems.physics.corrections.contact_resolve import A, B, Point
+from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
+from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
+from jostle.systems.physics.corrections.mesh_edges import correct_edge_normals
+from jostle.systems.physics.corrections.restitution import add_bounces
+from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits, swept_box
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import FLUSH
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
 _CROWD = 300
 """With more bodies awake, it costs too much to look for those that rebound by mistake off something static."""
-_UNTUNED = (0.0, 0.0, False)
-_WASTE = 5_000
-"""pybullet frees little but whole worlds, so the world is built anew when the dead outweigh the living by this much."""
+_LEAK_LIMIT = 5_000
+"""pybullet leaks each removed body, so the world is rebuilt once the leak exceeds the live bodies by this many."""
 
 
 class BulletEngine(Engine3D):
     name = "bullet"
-    lacks = frozenset({"moving conveyors"})
+    lacks = frozenset({"moving conveyors", "loaded chains", "heavily loaded chains"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
         self.client: int = pb.connect(pb.DIRECT)
         self._disconnect = weakref.finalize(self, pb.disconnect, self.client)
         self.bodies: dict[Solid, Body] = {}
-        self.renewed: list[Callable[[list[Solid]], None]] = []
-        """Told when held solids get new native bodies unasked. The constraints on the old ones are gone."""
+        self.on_rebuilt: list[Callable[[list[Solid]], None]] = []
+        """Called when native bodies are rebuilt, which drops their constraints."""
         self._by_id: dict[int, Body] = {}
-        self._traffic = BodySync(self, self.client)
+        self._sync = BodySync(self, self.client)
         self._shapes = Shapes(self.client)
-        self._touches = ContactEvents(self.client, self._by_id)
+        self._events = ContactEvents(self.client, self._by_id)
         self._gravity = settings.gravity
-        self._tuned_for = _UNTUNED
-        self._untuned: dict[Solid, None] = {}
-        self._moving: dict[Solid, None] = {}
         self._belts: dict[Solid, None] = {}
-        self._tiles: dict[Solid, Tile] = {}
+        self._tiles: dict[Solid, CoplanarBox] = {}
         self._seamed: dict[Solid, None] = {}
         """Solids that lie flush with another, and compounds and meshes."""
         self._grouped: dict[Solid, None] = {}
@@ -69,7 +67,7 @@ class BulletEngine(Engine3D):
         """Those with restitution, and the multibodies, off which Bullet would bounce things by mistake."""
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
-        self._waste = 0
+        self._leaked = 0
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
         self._prepare_world()
@@ -78,7 +76,7 @@ class BulletEngine(Engine3D):
         if isinstance(solid.parts[0].form, TriangleMesh) and not self._shapes.on_triangles:
             self._shapes.on_triangles = True
             if self._dynamic_parts:
-                self._renew_world()
+                self._rebuild_world()
         self.admit(solid)
         self._build(solid)
         self._find_seams(solid)
@@ -94,20 +92,27 @@ class BulletEngine(Engine3D):
                 members[solid] = None
 
     def remove(self, solid: Solid) -> None:
-        self._touches.forget(solid)
+        self._events.forget(solid)
         self._free(solid)
         self.dismiss(solid)
-        self._traffic.remove(solid)
+        self._sync.remove(solid)
         self._dynamic_parts -= _count_parts(solid)
-        groups = self._untuned, self._moving, self._belts, self._tiles, self._seamed, self._grouped, self._bouncy
-        for members in (*groups, self._planar, self._watched):
+        for members in (
+            self._belts,
+            self._tiles,
+            self._seamed,
+            self._grouped,
+            self._bouncy,
+            self._planar,
+            self._watched,
+        ):
             members.pop(solid, None)
 
     def teleport(self, solid: Solid) -> None:
         if not self.bodies[solid].place(self.start_pose(solid)):
             old = {solid: self.bodies[solid].ids}
             self._free(solid)
-            self._renew(old)
+            self._rebuild(old)
         if solid.dynamic:
             self.set_velocity(solid)
         else:
@@ -122,7 +127,7 @@ class BulletEngine(Engine3D):
 
     def wake(self, solid: Solid) -> None:
         if solid.dynamic:
-            self._traffic.wake(solid)
+            self._sync.wake(solid)
 
     def set_gravity(self, gravity: Vec) -> None:
         # Each body keeps its own copy, and a sleeper's is not updated.
@@ -137,47 +142,47 @@ class BulletEngine(Engine3D):
         for one in first.ids:
             for other in second.ids:
                 pb.setCollisionFilterPair(one, other, first.link, second.link, collide, self.client)
-        first.ruled.add(second.id)
-        second.ruled.add(first.id)
+        first.pair_filtered.add(second.id)
+        second.pair_filtered.add(first.id)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
-        if self._waste > _WASTE + self._shapes.weight - self._waste:
-            self._renew_world()
+        if self._leaked > _LEAK_LIMIT + self._shapes.memory - self._leaked:
+            self._rebuild_world()
         self._tune(dt)
         state = self.state
         moving, self._moving, self._points = self._moving, {}, None
         for solid in moving | self._belts:
             body = self.bodies[solid]
-            assert isinstance(body, Driven)
+            assert isinstance(body, KinematicBody)
             body.drive(self.start_pose(solid), state.velocity[solid.slot].tolist())
-        if not (forced or self._traffic.awake.any()):
+        if not (forced or self._sync.awake.any()):
             self._stepped = NO_SLOTS
             return NO_SLOTS
-        self._traffic.push(forced, self._gravity, dt)
+        self._sync.push(forced, self._gravity, dt)
         self._apply_groups(moving, dt)
-        crowded = int(np.count_nonzero(self._traffic.awake)) > _CROWD
+        crowded = int(np.count_nonzero(self._sync.awake)) > _CROWD
         bounces = bool(self._bouncy) or not crowded
         before = state.velocity[: state.count].copy() if bounces or self._seamed else state.velocity
         balls = bouncy_balls(self)
         pb.stepSimulation(self.client)
-        slots = self._traffic.read_back(dt, self._within_reach)
+        slots = self._sync.read_back(dt, self._within_reach)
         self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])
         if self._watched:
             self._contact_points()
         if self._seamed:
-            self._points = round_edges(self, self._by_id, self._contact_points(), dt)
-            self._points = mend_landings(self, self._by_id, self._points, self._seamed, before, dt)
-            smooth_seams(self, self._by_id, self._contact_points(), self._seamed, before, dt)
+            self._points = correct_edge_normals(self, self._by_id, self._contact_points(), dt)
+            self._points = correct_landings(self, self._by_id, self._points, self._seamed, before, dt)
+            correct_sliding(self, self._by_id, self._contact_points(), self._seamed, before, dt)
         if bounces:
             self._bounce(slots, before, dt, crowded=crowded)
-        relay_blows(self, *balls, dt)
+        propagate_impacts(self, *balls, dt)
         self._stop_tunnelling(slots, moving, dt)
         return slots
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         if not self._watched or not len(self._stepped):
             return [], []
-        return self._touches.changes(self._contact_points(), set(self._stepped.tolist()), self.length_unit)
+        return self._events.changes(self._contact_points(), set(self._stepped.tolist()), self.length_unit)
 
     def close(self) -> None:
         self._disconnect()
@@ -193,8 +198,8 @@ class BulletEngine(Engine3D):
             self._seamed[solid] = None
         elif isinstance(solid.parts[0].form, Box):
             tolerance, placed = FLUSH * self.length_unit, solid.placed()[0]
-            tile = self._tiles[solid] = Tile(solid, placed, self._gravity)
-            for other in self._near(*placed.bounds(tolerance)):
+            tile = self._tiles[solid] = CoplanarBox(solid, placed, self._gravity)
+            for other in self.near(*placed.bounds(tolerance)):
                 if other is not solid and other in self._tiles and tile.shared_faces(self._tiles[other], tolerance):
                     self._seamed[solid] = self._seamed[other] = None
 
@@ -202,7 +207,7 @@ class BulletEngine(Engine3D):
         ratio = float(self.table["mass_ratio"][solid.slot])
         body = self.bodies[solid] = body_class(solid)(self.client, self._shapes, solid, self.start_pose(solid), ratio)
         self._by_id.update(dict.fromkeys(body.ids, body))
-        self._traffic.add(body)
+        self._sync.add(body)
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
@@ -210,64 +215,60 @@ class BulletEngine(Engine3D):
     def _free(self, solid: Solid) -> None:
         body = self.bodies.pop(solid)
         body.free()
-        self._waste += body.weight
+        self._leaked += body.memory
         for id in body.ids:
             del self._by_id[id]
 
-    def _renew_world(self) -> None:
+    def _rebuild_world(self) -> None:
         pb.resetSimulation(physicsClientId=self.client)
         self._prepare_world()
         self._by_id.clear()
         self._shapes.forget()
-        self._tuned_for, self._waste = _UNTUNED, 0
-        self._renew({solid: body.ids for solid, body in self.bodies.items()})
+        self._tuned_for, self._leaked = (0.0,), 0
+        self._rebuild({solid: body.ids for solid, body in self.bodies.items()})
 
-    def _renew(self, old_ids: dict[Solid, list[int]]) -> None:
+    def _rebuild(self, old_ids: dict[Solid, list[int]]) -> None:
         solids = list(old_ids)
         for solid in solids:
             self._build(solid)
         new = chain.from_iterable(self.bodies[solid].ids for solid in solids)
-        self._touches.renumber(dict(zip(chain.from_iterable(old_ids.values()), new, strict=True)))
+        self._events.renumber(dict(zip(chain.from_iterable(old_ids.values()), new, strict=True)))
         for solid in solids:
             for other in self.partners.get(solid, ()):
                 if (solid, other) in self.apart:
                     self.refilter(solid, other)
-        for listener in self.renewed:
+        for listener in self.on_rebuilt:
             listener(solids)
 
     def _tune(self, dt: float) -> None:
-        wanted = (dt, self.length_unit, bool(self._planar))
-        if self._tuned_for != wanted:
-            if self._tuned_for[0] != dt:
-                self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
-            self._tuned_for = wanted
+        if self._settings_changed(dt, bool(self._planar)):
             settings = solver_settings(dt, self.length_unit, locked_bodies=bool(self._planar))
             pb.setPhysicsEngineParameter(physicsClientId=self.client, **settings)
         for solid in self._untuned:
-            self._traffic.tune(self.bodies[solid], dt)
+            self._sync.tune(self.bodies[solid], dt)
         self._untuned = {}
 
-    def _near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+    def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
         found = pb.getOverlappingObjects(lower, upper, self.client) or ()
         return {body.solid: None for id, _ in found if (body := self._by_id.get(id))}
 
     def _apply_groups(self, moving: dict[Solid, None], dt: float) -> None:
         """A group overrides the layers by a rule for each pair, made only once the two come close."""
-        state, awake, reach = self.state, self._traffic.awake, self.table["reach"]
+        state, awake, reach = self.state, self._sync.awake, self.table["reach"]
         for solid in self._grouped:
             if not (awake[solid.slot] or solid in moving):
                 continue
             centre = vectors.to_world(state.previous[solid.slot].tolist(), solid.mass.centre)
             room = [1.8 * reach[solid.slot] + 2 * dt * vectors.length(state.velocity[solid.slot].tolist())] * 3
-            ruled = self.bodies[solid].ruled
-            for other in self._near(vectors.sub(centre, room), vectors.add(centre, room)):
-                if other.group == solid.group and other is not solid and self.bodies[other].id not in ruled:
+            pair_filtered = self.bodies[solid].pair_filtered
+            for other in self.near(vectors.sub(centre, room), vectors.add(centre, room)):
+                if other.group == solid.group and other is not solid and self.bodies[other].id not in pair_filtered:
                     by_layers = bool(solid.category & other.mask and other.category & solid.mask)
                     if (solid.dynamic or other.dynamic) and self.filters.collide(solid, other) != by_layers:
                         self.refilter(solid, other)
 
     def _within_reach(self, solid: Solid) -> Iterable[Solid]:
-        return chain(self._near(*swept_box(self, solid)), self.partners.get(solid, ()))
+        return chain(self.near(*swept_box(self, solid)), self.partners.get(solid, ()))
 
     def _contact_points(self) -> list[Point]:
         """At least those of the watched, the bouncy and the seamed. Asking by body scans all the pairs each time."""
@@ -291,7 +292,7 @@ class BulletEngine(Engine3D):
     def _bounce(self, slots: Slots, before: Array, dt: float, *, crowded: bool) -> None:
         change = np.abs(self.state.velocity[slots] - before[slots])
         jolts = change[:, :3].sum(axis=1) + change[:, 3:].sum(axis=1) * self.table["reach"][slots]
-        jolted = self._traffic.rows["id"][slots[jolts > self.settings.bounce_threshold / 4]]
+        jolted = self._sync.rows["id"][slots[jolts > self.settings.bounce_threshold / 4]]
         if not len(jolted):
             return
         points, ids = self._contact_points(), jolted.tolist()
@@ -305,10 +306,10 @@ class BulletEngine(Engine3D):
         """Bullet's own sweeps miss compounds and locked bodies, and hold back bodies that only travel together."""
         state, table = self.state, self.table
         travel = state.pose[slots, :3] - state.previous[slots, :3]
-        fast = slots[arrays.dot(travel, travel) > (FAST * table["core"][slots]) ** 2]
+        fast = slots[arrays.dot(travel, travel) > (FAST * table["inner"][slots]) ** 2]
         for solid in self.solids_at(fast):
-            hold_back(self, solid, self._near(*swept_box(self, solid)))
-        stop_strikers(self, moving, self._near, dt)
+            clamp_motion(self, solid)
+        stop_kinematic_hits(self, moving, dt)
 
 
 def _count_parts(solid: Solid) -> int:

@@ -24,8 +24,8 @@ _Z_TO_Y: Pose = (0.0, 0.0, 0.0, -math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
 """Bullet's capsules and cylinders lie along Z."""
 _MOST_VERTICES = 8_000 if sys.platform == "darwin" else 130_000
 """What one call can upload."""
-_RIM = 0.08
-_HAIR: Pose = (1e-12, 0.0, 0.0, *NO_ROTATION)
+_EDGE_RADIUS = 0.08
+_TINY_OFFSET: Pose = (1e-12, 0.0, 0.0, *NO_ROTATION)
 """An offset that only makes Bullet put a compound around a shape."""
 _LONG = 1.0
 """Half the length of a dynamic box that others have room to slide along."""
@@ -58,22 +58,22 @@ class Shapes:
         self._made: dict[tuple[Form, Pose, float, bool], list[int]] = {}
         self.on_triangles = False
         """Whether boxes are to have the faces and edges that make them steady on a mesh, at a slower spawn."""
-        self.weight = 0
+        self.memory = 0
         """Roughly how many bodies' worth of memory has been taken."""
 
     def forget(self) -> None:
-        self._made, self.weight = {}, 0
+        self._made, self.memory = {}, 0
 
-    def rim(self, solid: Solid) -> float:
+    def margin(self, solid: Solid) -> float:
         """The radius that rounds the edges of a cylinder or a hull, so that it rides over those between triangles."""
         form = solid.parts[0].form
         rounded = (
             self.on_triangles and solid.dynamic and len(solid.parts) == 1 and isinstance(form, Cylinder | Polytope)
         )
-        return form.inner * _RIM if rounded and form.inner > form.reach / 100 else 0.0
+        return form.inner * _EDGE_RADIUS if rounded and form.inner > form.reach / 100 else 0.0
 
     def create(self, solid: Solid, kind: Kind, frame: Pose, pose: Pose, mass: float) -> list[tuple[int, Part]]:
-        """Bodies with `frame` at `pose`, each with the part that gives its feel. Only a mesh takes several."""
+        """Bodies with `frame` at `pose`, each with the part that gives its friction. Only a mesh takes several."""
         axes = planar_axes(solid, pose) if kind == "planar" else []
         form = solid.parts[0].form
         compound = len(solid.parts) > 1 and not isinstance(form, TriangleMesh)
@@ -82,11 +82,11 @@ class Shapes:
         return [
             (self._body(shape, kind, pose, axes, mass), part)
             for part in solid.parts
-            for shape in self._shapes_of(part.form, _within(frame, part), self.rim(solid), solid.dynamic)
+            for shape in self._shapes_of(part.form, _within(frame, part), self.margin(solid), solid.dynamic)
         ]
 
     def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], mass: float) -> int:
-        self.weight += 1 + len(axes)
+        self.memory += 1 + len(axes)
         options: dict[str, Any] = {"baseMass": mass, "baseCollisionShapeIndex": shape}
         if count := len(axes):
             options = {
@@ -110,7 +110,7 @@ class Shapes:
 
     def _load(self, urdf: str, kind: Kind, pose: Pose, solid: Solid) -> int:
         """Only a file can give a body more than sixteen parts, or a box its faces."""
-        self.weight += 4 + len(solid.parts)
+        self.memory += 4 + len(solid.parts)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "compound.urdf")
             path.write_text(urdf)
@@ -122,24 +122,24 @@ class Shapes:
             )
         return body
 
-    def _shapes_of(self, form: Form, offset: Pose, rim: float, dynamic: bool) -> list[int]:
-        key = form, offset, rim, dynamic
+    def _shapes_of(self, form: Form, offset: Pose, margin: float, dynamic: bool) -> list[int]:
+        key = form, offset, margin, dynamic
         if key not in self._made:
             if isinstance(form, Box) and offset is ORIGIN and (not dynamic or max(form.half) > _LONG):
                 # Only a compound drops stale contact points before it adds new ones. Otherwise they crowd out
                 # the corners of a box that slides on this one, which then rocks and veers.
-                offset = _HAIR
-            if isinstance(form, Cylinder) and dynamic and not rim:
-                self._made[key] = [self._footed(form, offset)]
+                offset = _TINY_OFFSET
+            if isinstance(form, Cylinder) and dynamic and not margin:
+                self._made[key] = [self._cylinder_with_box(form, offset)]
             else:
                 self._made[key] = [
                     pb.createCollisionShape(physicsClientId=self._client, **options)
-                    for options in _options(form, offset, rim)
+                    for options in _options(form, offset, margin)
                 ]
-            self.weight += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
+            self.memory += 3 + (len(form.triangles) // 4 if isinstance(form, TriangleMesh | Polytope) else 0)
         return self._made[key]
 
-    def _footed(self, cylinder: Cylinder, offset: Pose) -> int:
+    def _cylinder_with_box(self, cylinder: Cylinder, offset: Pose) -> int:
         """A cylinder finds one contact point a step, and so totters on its end. A box within it finds four."""
         shape: int = pb.createCollisionShapeArray(
             [pb.GEOM_CYLINDER, pb.GEOM_BOX],
@@ -161,7 +161,7 @@ def _within(frame: Pose, part: Part) -> Pose:
     return ORIGIN if max(map(abs, offset[:6])) < 1e-12 else offset
 
 
-def _options(form: Form, offset: Pose, rim: float) -> list[dict[str, Any]]:
+def _options(form: Form, offset: Pose, margin: float) -> list[dict[str, Any]]:
     if isinstance(form, TriangleMesh):
         pieces = []
         for first in range(0, len(form.triangles), _MOST_VERTICES // 3):
@@ -169,7 +169,7 @@ def _options(form: Form, offset: Pose, rim: float) -> list[dict[str, Any]]:
             pieces.append({"vertices": form.vertices[used].tolist(), "indices": indices.tolist()})
         return [{"shapeType": pb.GEOM_MESH, "flags": pb.GEOM_CONCAVE_INTERNAL_EDGE, **piece} for piece in pieces]
     if isinstance(form, Polytope):
-        vertices = _inset(form, rim) if rim else form.vertices
+        vertices = _inset(form, margin) if margin else form.vertices
         vertices = vertices[:: math.ceil(len(vertices) / _MOST_VERTICES)]
         moved = arrays.rotate(np.array(offset[3:]), vertices) + offset[:3]
         return [{"shapeType": pb.GEOM_MESH, "vertices": moved.tolist()}]

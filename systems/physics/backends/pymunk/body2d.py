@@ -10,15 +10,13 @@ from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat
 from jostle.systems.base import vectors
 from jostle.systems.physics.backends.pymunk.outlines import Outline, Point, inward_normals, outlines_of
 from jostle.systems.physics.depth import Depth, depth_of
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solid import GROUPED, Solid
 
-_GROUPED = 1 << 16
-"""The first bit above the layers. It lets a grouped shape past every mask, so that its group can decide."""
 _MOST_PROBES = 12
 
 
 class Piece(NamedTuple):
-    figure: "Body2D"
+    body2d: "Body2D"
     shape: pymunk.Shape
     outline: Outline
     depth: Depth
@@ -38,10 +36,8 @@ class Body2D:
         """Of mass, from the solid's origin, at angle zero."""
         self.body = body or pymunk.Body(body_type=pymunk.Body.DYNAMIC if solid.dynamic else pymunk.Body.STATIC)
         if solid.dynamic:
-            axis = vectors.unrotate(vectors.multiply(self.tilt, solid.mass.axes), (0.0, 0.0, 1.0))
             self.body.mass = solid.mass.mass
-            turns = not solid.lock_rotation
-            self.body.moment = vectors.dot(vectors.times(axis, axis), solid.mass.inertia) if turns else math.inf
+            self.body.moment = math.inf if solid.lock_rotation else solid.mass.inertia_about_z(self.tilt)
         self.pieces = self._build_pieces()
         outlines = [piece.outline for piece in self.pieces]
         self.inner = min((outline.inner for outline in outlines), default=0.0)
@@ -84,9 +80,9 @@ class Body2D:
         solid, pieces = self.solid, []
         frame = (-self.centre[0], -self.centre[1], 0.0, *self.tilt)
         if solid.group is None:
-            filter = pymunk.ShapeFilter(0, solid.category, solid.mask | _GROUPED)
+            filter = pymunk.ShapeFilter(0, solid.category, solid.mask | GROUPED)
         else:
-            filter = pymunk.ShapeFilter(0, _GROUPED, pymunk.ShapeFilter.ALL_MASKS())
+            filter = pymunk.ShapeFilter(0, GROUPED, pymunk.ShapeFilter.ALL_MASKS())
         for part in solid.parts:
             near, far, centre, prism = depth_of(part, frame)
             depth = Depth(near + self.z, far + self.z, centre + self.z, prism)

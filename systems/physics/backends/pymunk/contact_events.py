@@ -8,14 +8,14 @@ import pymunk
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact, Engine
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece
-from jostle.systems.physics.depth import HAIR
+from jostle.systems.physics.depth import Z_TOLERANCE
 from jostle.systems.physics.solid import Solid
 
 # A shape's collision type is a sum of these, so that plain pairs never call into Python.
-_WATCHED, _BOUNCY, _PICKY, _TILE, _SEAMED = 1, 2, 4, 8, 16
+_WATCHED, _BOUNCY, _FILTERED, _SCENERY, _SEAMED = 1, 2, 4, 8, 16
 CROWD = 300
 """With more bodies awake, only a new contact bounces: asking at every resting one would cost more than the step."""
-_LINGER = 5
+_SEPARATION_SLOPS = 5
 """A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
 
 Pair = tuple[Solid, Solid]
@@ -35,20 +35,20 @@ class ContactEvents:
         """The state's clock when each was last found still near."""
         self._began: list[Contact] = []
 
-    def add(self, figure: Body2D) -> None:
-        solid = figure.solid
-        for piece in figure.pieces:
+    def add(self, body2d: Body2D) -> None:
+        solid = body2d.solid
+        for piece in body2d.pieces:
             near, far, centre, _ = piece.depth
             if self._plane is None:
                 self._plane = 0.0 if near < 0 < far else centre
-            margin = min(HAIR, (far - near) / 4)
-            picky = solid.group is not None or not near + margin < self._plane < far - margin
-            kind = _WATCHED * solid.watched + _BOUNCY * (piece.restitution > 0) + _PICKY * picky
-            self._set_type(piece.shape, kind + _TILE * (not solid.dynamic or len(figure.pieces) > 1))
+            margin = min(Z_TOLERANCE, (far - near) / 4)
+            filtered = solid.group is not None or not near + margin < self._plane < far - margin
+            kind = _WATCHED * solid.watched + _BOUNCY * (piece.restitution > 0) + _FILTERED * filtered
+            self._set_type(piece.shape, kind + _SCENERY * (not solid.dynamic or len(body2d.pieces) > 1))
             self._pieces[piece.shape] = piece
 
-    def remove(self, figure: Body2D) -> None:
-        for piece in figure.pieces:
+    def remove(self, body2d: Body2D) -> None:
+        for piece in body2d.pieces:
             del self._pieces[piece.shape]
 
     def forget(self, solid: Solid) -> None:
@@ -59,7 +59,7 @@ class ContactEvents:
         return self._pieces[shape]
 
     def meet(self, a: Piece, b: Piece) -> bool:
-        one, other = a.figure.solid, b.figure.solid
+        one, other = a.body2d.solid, b.body2d.solid
         return (one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)
 
     def count_awake(self, count: int) -> None:
@@ -70,7 +70,7 @@ class ContactEvents:
                     self._register(kind, other)
 
     def changes(self) -> tuple[list[Contact], list[Pair]]:
-        state, margin = self._engine.state, _LINGER * self._space.collision_slop
+        state, margin = self._engine.state, _SEPARATION_SLOPS * self._space.collision_slop
         ended = []
         for pair, checked in list(self._parting.items()):
             a, b = pair
@@ -101,7 +101,7 @@ class ContactEvents:
         shape.collision_type = kind
         if kind not in self._types:
             # A tile turns out to be seamed during a step, when handlers cannot be added.
-            for new in (kind, kind | _SEAMED) if kind & _TILE else (kind,):
+            for new in (kind, kind | _SEAMED) if kind & _SCENERY else (kind,):
                 self._types.append(new)
                 for other in self._types:
                     self._register(new, other)
@@ -116,9 +116,9 @@ class ContactEvents:
     def _begin(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
         first, second = arbiter.shapes
         a, b = self._pieces[first], self._pieces[second]
-        if kinds & (_PICKY | _TILE) and not self.meet(a, b):
+        if kinds & (_FILTERED | _SCENERY) and not self.meet(a, b):
             arbiter.process_collision = False
-        elif not kinds & _SEAMED and not (kinds & _TILE and self._reject_buried(arbiter, a, b)):
+        elif not kinds & _SEAMED and not (kinds & _SCENERY and self._reject_buried(arbiter, a, b)):
             if kinds & _BOUNCY and self._crowded:
                 self._bounce(arbiter, a, b)
             if kinds & _WATCHED:
@@ -138,7 +138,7 @@ class ContactEvents:
 
     def _separate(self, arbiter: pymunk.Arbiter, _: pymunk.Space, __: Any) -> None:
         first, second = arbiter.shapes
-        a, b = self._pieces[first].figure.solid, self._pieces[second].figure.solid
+        a, b = self._pieces[first].body2d.solid, self._pieces[second].body2d.solid
         pair, shapes = ((a, b), (first, second)) if a.slot < b.slot else ((b, a), (second, first))
         if shapes in (held := self._touching.get(pair, set())):
             held.remove(shapes)
@@ -146,7 +146,7 @@ class ContactEvents:
                 self._parting[pair] = -1
 
     def _touch(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
-        one, other = a.figure.solid, b.figure.solid
+        one, other = a.body2d.solid, b.body2d.solid
         pair, shapes = (
             ((one, other), (a.shape, b.shape)) if one.slot < other.slot else ((other, one), (b.shape, a.shape))
         )
@@ -167,7 +167,7 @@ class ContactEvents:
 
     def _bounce(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
         found = arbiter.contact_point_set
-        (nx, ny), one, other = found.normal, a.figure.body, b.figure.body
+        (nx, ny), one, other = found.normal, a.body2d.body, b.body2d.body
         for point in found.points:
             ax, ay = one.velocity_at_world_point(point.point_a)
             bx, by = other.velocity_at_world_point(point.point_b)
@@ -185,7 +185,7 @@ class ContactEvents:
         ):
             # Something that is deep inside the scenery needs every contact to get out.
             shallow = -min(first.distance, last.distance) < visitor.outline.inner
-            if tile.shape.collision_type & _TILE and shallow and self._covered(tile, visitor, doubled / 2, normal):
+            if tile.shape.collision_type & _SCENERY and shallow and self._covered(tile, visitor, doubled / 2, normal):
                 arbiter.process_collision = False
                 tile.shape.collision_type |= _SEAMED
                 return True
@@ -195,9 +195,9 @@ class ContactEvents:
         within = min(self._space.collision_slop, visitor.outline.inner / 4)
         for hit in self._space.point_query(point, within, pymunk.ShapeFilter()):
             other = self._pieces[hit.shape]
-            if other is tile or other.figure is visitor.figure or not self.meet(other, visitor):
+            if other is tile or other.body2d is visitor.body2d or not self.meet(other, visitor):
                 continue
-            if other.figure is not tile.figure and (other.figure.solid.dynamic or tile.figure.solid.dynamic):
+            if other.body2d is not tile.body2d and (other.body2d.solid.dynamic or tile.body2d.solid.dynamic):
                 continue
             # At a face, only a neighbour that walls it off counts. In a shallow valley both sides must hold.
             least = 0.7 if _is_face(tile, normal) else 0.002
@@ -208,14 +208,14 @@ class ContactEvents:
 
 def _is_face(piece: Piece, normal: pymunk.Vec2d) -> bool:
     points = piece.outline.points
-    nx, ny = normal.rotated(-piece.figure.body.angle)
+    nx, ny = normal.rotated(-piece.body2d.body.angle)
     edges = ((bx - ax, by - ay) for (ax, ay), (bx, by) in zip(points, (*points[1:], points[0]), strict=True))
     return len(points) == 1 or any(abs(x * nx + y * ny) < 1e-6 * math.hypot(x, y) for x, y in edges)
 
 
 def _rise(piece: Piece, point: pymunk.Vec2d, normal: pymunk.Vec2d, within: float) -> float:
     """The sine of the steepest angle at which a convex piece climbs along a normal, from a point that it touches."""
-    body, radius = piece.figure.body, piece.outline.radius
+    body, radius = piece.body2d.body, piece.outline.radius
     (px, py), (nx, ny) = body.world_to_local(point), normal.rotated(-body.angle)
     spokes = ((x + nx * radius - px, y + ny * radius - py) for x, y in piece.outline.points)
     return max(((x * nx + y * ny) / far for x, y in spokes if (far := math.hypot(x, y)) > 4 * within), default=0.0)

@@ -1,4 +1,4 @@
-"""The seam on pymunk.
+"""The pymunk backend.
 
 A pymunk step moves bodies first and solves second, so a velocity that a script sets would carry a body into a wall
 before any contact could resist. Each body is therefore kept one substep of free flight behind the pose that the
@@ -19,10 +19,10 @@ from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Contact, Engine
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
+from jostle.systems.physics.backends.pymunk.body_table import BodyTable
 from jostle.systems.physics.backends.pymunk.contact_events import CROWD, ContactEvents
-from jostle.systems.physics.backends.pymunk.rows import Rows
 from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
-from jostle.systems.physics.backends.pymunk.sweeps import Sweeps
+from jostle.systems.physics.backends.pymunk.tunnelling import ContinuousCollision
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
@@ -36,18 +36,18 @@ _set_torque = vars(pymunk.Body)["torque"].fset
 
 class PymunkEngine(Engine):
     name = "pymunk"
-    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z"})
+    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z", "heavily loaded chains"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
         self.space = new_space(settings)
         self.substeps = substeps_in(1 / settings.rate)
         self.substep = 1 / settings.rate / self.substeps
-        self.figures: dict[int, Body2D] = {}
+        self.bodies: dict[int, Body2D] = {}
         """By slot."""
         self.after_substep: Callable[[], None] | None = None
-        self._rows, self._touches = Rows(self.space, state), ContactEvents(self, self.space)
-        self._sweeps = Sweeps(self, self.space, self.figures, self._rows, self._touches)
+        self._rows, self._events = BodyTable(self.space, state), ContactEvents(self, self.space)
+        self._sweeps = ContinuousCollision(self, self.space, self.bodies, self._rows, self._events)
         self._turn = 0
         self._quiet = False
         """Whether everything slept in the last step, and nothing has been touched since."""
@@ -57,29 +57,29 @@ class PymunkEngine(Engine):
         self._turning_belts: dict[Solid, None] = {}
 
     def add(self, solid: Solid) -> None:
-        figure = Body2D(solid, self._start(solid))
-        self._install(figure, self._start(solid))
+        body2d = Body2D(solid, self.start_pose(solid))
+        self._install(body2d, self.start_pose(solid))
         if solid.dynamic and solid.gravity_factor != 1:
-            figure.body.velocity_func = _falling_at(solid.gravity_factor)
+            body2d.body.velocity_func = _falling_at(solid.gravity_factor)
         if solid.dynamic and not solid.allow_sleep:
             self._sleepless[solid] = None
         if solid.dynamic and any(solid.belt):
             self._turning_belts[solid] = None
 
     def remove(self, solid: Solid) -> None:
-        figure, self._quiet = self.figures.pop(solid.slot), False
-        self._uninstall(figure)
-        self.space.remove(figure.body)
-        self._touches.forget(solid)
+        body2d, self._quiet = self.bodies.pop(solid.slot), False
+        self._uninstall(body2d)
+        self.space.remove(body2d.body)
+        self._events.forget(solid)
         self._sleepless.pop(solid, None)
         self._fixed_type.discard(solid)
         self._turning_belts.pop(solid, None)
 
     def teleport(self, solid: Solid) -> None:
-        self._put(solid, self._start(solid))
+        self._put(solid, self.start_pose(solid))
 
     def set_velocity(self, solid: Solid) -> None:
-        body, lag, self._quiet = self.figures[solid.slot].body, self.substep, False
+        body, lag, self._quiet = self.bodies[solid.slot].body, self.substep, False
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         (x, y), (old_vx, old_vy) = body.position, body.velocity
         body.position, body.velocity = (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag), (vx, vy)
@@ -89,20 +89,20 @@ class PymunkEngine(Engine):
     def move(self, solid: Solid) -> None:
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         # Nothing sleeps on one of pymunk's kinematic bodies, so a solid is one only while it moves.
-        body, kind = self.figures[solid.slot].body, _KINEMATIC if vx or vy or spin else _STATIC
+        body, kind = self.bodies[solid.slot].body, _KINEMATIC if vx or vy or spin else _STATIC
         if body.body_type != kind and solid not in self._fixed_type:
             self._wake_around(solid)
             body.body_type = kind
-        self._put(solid, self._start(solid), (vx, vy, spin))
+        self._put(solid, self.start_pose(solid), (vx, vy, spin))
 
     def wake(self, solid: Solid) -> None:
         self._quiet = False
-        self.figures[solid.slot].body.activate()
+        self.bodies[solid.slot].body.activate()
 
     def set_gravity(self, gravity: Vec) -> None:
         self.space.gravity = gravity[:2]
-        for figure in self.figures.values():
-            self.wake(figure.solid)
+        for body2d in self.bodies.values():
+            self.wake(body2d.solid)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._quiet and not forced:
@@ -111,7 +111,7 @@ class PymunkEngine(Engine):
         for solid in self._sleepless:
             self.wake(solid)
         for solid in self._turning_belts:
-            self._run_belt(self.figures[solid.slot], solid.node.pose)
+            self._run_belt(self.bodies[solid.slot], solid.node.pose)
         fit_tolerances(self.space, self.settings, self._rows.thinnest())
         pushes = self._pushes(forced)
         awake = NO_SLOTS
@@ -125,97 +125,94 @@ class PymunkEngine(Engine):
                 self.after_substep()
             if len(awake := self._rows.read()):
                 self._limit_speeds(awake)
-                self._sweeps.stop_short(awake, self.substep)
+                self._sweeps.clamp_motion(awake, self.substep)
         self._quiet = not len(awake)
-        self._touches.count_awake(len(awake))
+        self._events.count_awake(len(awake))
         return self._write_back(awake[self._rows.dynamic[awake]])
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
-        return self._touches.changes()
+        return self._events.changes()
 
     def close(self) -> None:
         # Freeing a space ends its contacts, which must not call back into an engine that is being collected.
-        self._touches.close()
-        self.figures.clear()
+        self._events.close()
+        self.bodies.clear()
 
     def ready_for_joint(self, solid: Solid) -> Body2D:
         """A body cannot change its type once it has had a joint."""
-        figure = self.figures[solid.slot]
-        if solid.motion == "kinematic" and figure.body.body_type != _KINEMATIC:
+        body2d = self.bodies[solid.slot]
+        if solid.motion == "kinematic" and body2d.body.body_type != _KINEMATIC:
             self._wake_around(solid)
-            figure.body.body_type = _KINEMATIC
+            body2d.body.body_type = _KINEMATIC
         self._fixed_type.add(solid)
-        return figure
-
-    def _start(self, solid: Solid) -> Pose:
-        return tuple((self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist())
+        return body2d
 
     def _wake_around(self, solid: Solid) -> None:
         """pymunk files a sleeper's contacts by the other body's type, so none may sleep through a change."""
         touching: list[pymunk.Body] = []
-        self.figures[solid.slot].body.each_arbiter(lambda arbiter: touching.extend(arbiter.bodies))
+        self.bodies[solid.slot].body.each_arbiter(lambda arbiter: touching.extend(arbiter.bodies))
         for body in touching:
             body.activate()
 
-    def _install(self, figure: Body2D, pose: Pose, velocity: Vec | None = None) -> None:
-        self.figures[figure.solid.slot] = figure
-        self._rows.add(figure)
-        self._touches.add(figure)
-        self._place(figure, pose, velocity)
-        self._arriving[figure] = None
+    def _install(self, body2d: Body2D, pose: Pose, velocity: Vec | None = None) -> None:
+        self.bodies[body2d.solid.slot] = body2d
+        self._rows.add(body2d)
+        self._events.add(body2d)
+        self._place(body2d, pose, velocity)
+        self._arriving[body2d] = None
 
     def _admit(self) -> None:
         """pymunk never balances its trees, and a row of things added in order would make one a long chain."""
         if not self._arriving:
             return
-        figures, self._arriving = list(self._arriving), {}
-        self.space.add(*_scattered([figure.body for figure in figures if figure.body.space is None]))
-        self.space.add(*_scattered([piece.shape for figure in figures for piece in figure.pieces]))
+        bodies, self._arriving = list(self._arriving), {}
+        self.space.add(*_scattered([body2d.body for body2d in bodies if body2d.body.space is None]))
+        self.space.add(*_scattered([piece.shape for body2d in bodies for piece in body2d.pieces]))
 
-    def _uninstall(self, figure: Body2D) -> None:
+    def _uninstall(self, body2d: Body2D) -> None:
         self._admit()
-        self.space.remove(*(piece.shape for piece in figure.pieces))
-        self._touches.remove(figure)
-        self._rows.remove(figure)
-        for piece in figure.pieces:
+        self.space.remove(*(piece.shape for piece in body2d.pieces))
+        self._events.remove(body2d)
+        self._rows.remove(body2d)
+        for piece in body2d.pieces:
             piece.shape.body = None
 
     def _put(self, solid: Solid, pose: Pose, velocity: Vec | None = None) -> None:
-        figure = self.figures[solid.slot]
-        if not figure.fits(pose):
-            self._uninstall(figure)
-            self._install(Body2D(solid, pose, figure.body), pose, velocity)
+        body2d = self.bodies[solid.slot]
+        if not body2d.fits(pose):
+            self._uninstall(body2d)
+            self._install(Body2D(solid, pose, body2d.body), pose, velocity)
             return
-        self._place(figure, pose, velocity)
-        if figure.body.body_type == _STATIC:
-            self.space.reindex_shapes_for_body(figure.body)
+        self._place(body2d, pose, velocity)
+        if body2d.body.body_type == _STATIC:
+            self.space.reindex_shapes_for_body(body2d.body)
 
-    def _place(self, figure: Body2D, pose: Pose, velocity: Vec | None) -> None:
+    def _place(self, body2d: Body2D, pose: Pose, velocity: Vec | None) -> None:
         """`velocity` is along X, along Y and about Z."""
-        solid, body, lag, self._quiet = figure.solid, figure.body, self.substep, False
+        solid, body, lag, self._quiet = body2d.solid, body2d.body, self.substep, False
         if solid.dynamic:
             vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
         else:
             vx, vy, spin = velocity or (0.0, 0.0, 0.0)
-        angle = figure.angle_at(pose)
-        cx, cy = turned(figure.centre, angle)
+        angle = body2d.angle_at(pose)
+        cx, cy = turned(body2d.centre, angle)
         motion = angle - spin * lag, pose[0] + cx - vx * lag, pose[1] + cy - vy * lag, vx, vy, spin
         body.angle, body.position, body.velocity, body.angular_velocity = motion[0], motion[1:3], (vx, vy), spin
         self._rows.motion[solid.slot] = motion
         if solid.dynamic:
             # A move of no length drops the push out of overlaps that the body had at its old place.
             pymunk.Body.update_position(body, 0.0)
-        elif figure.pieces:
-            left, bottom, right, top = zip(*(piece.shape.cache_bb() for piece in figure.pieces), strict=True)
-            x, y, turn = motion[1], motion[2], figure.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
+        elif body2d.pieces:
+            left, bottom, right, top = zip(*(piece.shape.cache_bb() for piece in body2d.pieces), strict=True)
+            x, y, turn = motion[1], motion[2], body2d.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
             box = min(left) - x - turn, min(bottom) - y - turn, max(right) - x + turn, max(top) - y + turn
             self._rows.box[solid.slot] = box
         if any(solid.belt):
-            self._run_belt(figure, pose)
+            self._run_belt(body2d, pose)
 
-    def _run_belt(self, figure: Body2D, pose: Pose) -> None:
-        velocity = vectors.rotate(pose[3:], figure.solid.belt)[:2]
-        for piece in figure.pieces:
+    def _run_belt(self, body2d: Body2D, pose: Pose) -> None:
+        velocity = vectors.rotate(pose[3:], body2d.solid.belt)[:2]
+        for piece in body2d.pieces:
             if piece.shape.surface_velocity != velocity:
                 piece.shape.surface_velocity = velocity
 
@@ -225,11 +222,11 @@ class PymunkEngine(Engine):
         slots = [solid.slot for solid in forced]
         most = self._rows.inertia[slots][:, [0, 0, 1]] * (MAX_SPEED / self.substep)
         pushes = np.clip(self.state.force[slots][:, [0, 1, 5]], -most, most).tolist()
-        return [(self.figures[slot].body, (x, y), torque) for slot, (x, y, torque) in zip(slots, pushes, strict=True)]
+        return [(self.bodies[slot].body, (x, y), torque) for slot, (x, y, torque) in zip(slots, pushes, strict=True)]
 
     def _damp(self, dt: float) -> None:
         """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
-        rows, figures, state = self._rows, self.figures, self.state
+        rows, bodies, state = self._rows, self.bodies, self.state
         slots = (state.awake & rows.dynamic).nonzero()[0]
         velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
         linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
@@ -243,10 +240,10 @@ class PymunkEngine(Engine):
         dragged, slowed = moving & (linear != 0), moving & (angular * spin != 0)
         forces = velocity[dragged, :2] * (linear * mass)[dragged, None]
         for slot, force in zip(slots[dragged].tolist(), forces.tolist(), strict=True):
-            figures[slot].body.force += force
+            bodies[slot].body.force += force
         torques = (angular * moment * spin + state.force[slots, 5])[slowed]
         for slot, torque in zip(slots[slowed].tolist(), torques.tolist(), strict=True):
-            _set_torque(figures[slot].body, torque)
+            _set_torque(bodies[slot].body, torque)
 
     def _limit_speeds(self, awake: Slots) -> None:
         sizes = np.abs(self._rows.motion.take(awake, axis=0))
@@ -255,15 +252,15 @@ class PymunkEngine(Engine):
         for slot in awake[~(sizes[:, 3:] <= MAX_SPEED).all(axis=1)].tolist():
             self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
             vx, vy, spin = self._rows.motion[slot, 3:].tolist()
-            body = self.figures[slot].body
+            body = self.bodies[slot].body
             body.velocity, body.angular_velocity = (vx, vy), spin
 
     def _write_back(self, awake: Slots) -> Slots:
         rows, state = self._rows, self.state
         # The state says who was awake before the step, and who has been woken since the last.
-        dozing = state.awake & rows.dynamic
-        dozing[awake] = False
-        asleep = dozing.nonzero()[0]
+        fell_asleep = state.awake & rows.dynamic
+        fell_asleep[awake] = False
+        asleep = fell_asleep.nonzero()[0]
         if len(asleep):
             rows.motion[asleep, 3:] = state.velocity[asleep] = state.awake[asleep] = False
         if len(awake):
@@ -277,8 +274,8 @@ class PymunkEngine(Engine):
         state = self.state
         for slot in slots[~(np.abs(state.pose[slots]) <= MAX_COORDINATE).all(axis=1)].tolist():
             state.pose[slot], state.velocity[slot] = state.previous[slot], 0
-            self.figures[slot].body.angle = 0.0
-            self.teleport(self.figures[slot].solid)
+            self.bodies[slot].body.angle = 0.0
+            self.teleport(self.bodies[slot].solid)
 
 
 def _scattered(things: list[T]) -> list[T]:

@@ -13,12 +13,11 @@ from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.pymunk.engine import PymunkEngine
 from jostle.systems.physics.backends.pymunk.outlines import Point
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import JOINT_RECOVERY_SPEED
 
 _FAR = 1e7
 """A slider is two rods this long, along its axis and across it. pymunk's groove drifts under an off-centre load."""
 _SETTLED = 1e-4
-_MENDING_SPEED = 20.0
-"""Metres a second at which a joint that was torn apart, as by a teleport, closes again."""
 _KEPT_ERROR = 0.8
 """The share of a joint's error that a substep leaves."""
 
@@ -32,7 +31,7 @@ class _End(NamedTuple):
     frame: Pose
     """In the body's frame; only its rotation counts."""
 
-    def give(self) -> tuple[float, float]:
+    def inverse_mass(self) -> tuple[float, float]:
         """The inverse of its mass, and of its moment about the anchor."""
         if self.body.body_type != pymunk.Body.DYNAMIC:
             return 0.0, 0.0
@@ -40,10 +39,10 @@ class _End(NamedTuple):
         return 1 / mass, 1 / (self.body.moment + mass * (self.anchor[0] ** 2 + self.anchor[1] ** 2))
 
 
-class _Freedom(ABC):
+class _Coordinate(ABC):
     """The one way in which a joint moves, as a coordinate that limits, a motor and a spring act on."""
 
-    throttle: pymunk.Constraint
+    motor_constraint: pymunk.Constraint
     """Holds the coordinate's rate, within its `max_force`."""
 
     @abstractmethod
@@ -54,12 +53,12 @@ class _Freedom(ABC):
     def aim(self, rate: float) -> None: ...
 
 
-class _Turn(_Freedom):
+class _Angle(_Coordinate):
     """The angle of a less that of b."""
 
     def __init__(self, a: _End, b: _End) -> None:
         self._a, self._b = a.body, b.body
-        self.throttle = self._motor = pymunk.SimpleMotor(a.body, b.body, 0.0)
+        self.motor_constraint = self._motor = pymunk.SimpleMotor(a.body, b.body, 0.0)
 
     def measure(self) -> tuple[float, float]:
         return self._a.angle - self._b.angle, self._a.angular_velocity - self._b.angular_velocity
@@ -68,12 +67,12 @@ class _Turn(_Freedom):
         self._motor.rate = rate
 
 
-class _Reach(_Freedom):
+class _Distance(_Coordinate):
     """The distance between two anchors. pymunk has no linear motor, but a rod corrects its length at a set speed."""
 
     def __init__(self, a: _End, b: _End) -> None:
         self._a, self._b = a, b
-        self.throttle = self._rod = pymunk.PinJoint(a.body, b.body, a.anchor, b.anchor)
+        self.motor_constraint = self._rod = pymunk.PinJoint(a.body, b.body, a.anchor, b.anchor)
         self._rod.max_bias = self._rod.error_bias = 0.0
 
     def measure(self) -> tuple[float, float]:
@@ -86,39 +85,39 @@ class _Reach(_Freedom):
 
 
 class _Joint:
-    def __init__(self, link: JointDef, a: _End, b: _End, substep: float) -> None:
-        self.link, self._substep = link, substep
+    def __init__(self, spec: JointDef, a: _End, b: _End, substep: float) -> None:
+        self.spec, self._substep = spec, substep
         self.holding: list[pymunk.Constraint] = []
         """Those that carry a force and not a torque."""
         self.others: list[pymunk.Constraint] = []
         self.impulse = 0.0
-        self._freedom: _Freedom | None = None
+        self._coordinate: _Coordinate | None = None
         self._limits: tuple[float, float] | None = None
         self._sign = 1.0
         self._aimed: tuple[float, float] | None = None
-        if link.type == "distance":
+        if spec.type == "distance":
             rise = a.z - b.z
             self._along(a, b, lambda length: math.sqrt(max(max(length, 0.0) ** 2 - rise * rise, 0.0)))
             return
         _, _, z, w = vectors.multiply(a.frame[3:], vectors.inverse(b.frame[3:]))
         # The angle between the bodies as authored, counted from the turn that they are on now.
-        middle = sum(link.limits) / 2 * a.axis[2] if link.limits else 0.0
+        middle = sum(spec.limits) / 2 * a.axis[2] if spec.limits else 0.0
         now = a.body.angle - b.body.angle
         authored = now - middle - math.remainder(now - middle + 2 * math.atan2(z, w), math.tau)
-        if link.type in ("fixed", "slider"):
+        if spec.type in ("fixed", "slider"):
             self._guide(a, b)
         else:
             self.holding.append(pymunk.PivotJoint(a.body, b.body, a.anchor, b.anchor))
-        if a.give()[1] + b.give()[1] > 0:
+        if a.inverse_mass()[1] + b.inverse_mass()[1] > 0:
             self._about(a, b, authored)
 
     def steer(self, *_: object) -> None:
-        """pymunk's limits act only once they are passed, so the throttle stops a fast joint right at them."""
-        assert self._freedom is not None
-        motor = self.link.motor
+        """pymunk's limits act only once they are passed, so the motor stops a fast joint right at them."""
+        assert self._coordinate is not None
+        motor = self.spec.motor
         rate, force = (motor.velocity * self._sign, motor.max_force) if motor else (0.0, 0.0)
         if self._limits:
-            position, speed = self._freedom.measure()
+            position, speed = self._coordinate.measure()
             low, high = ((limit - position) / self._substep for limit in self._limits)
             low, high = min(low, 0.0), max(high, 0.0)
             rate = min(max(rate, low), high)
@@ -128,15 +127,15 @@ class _Joint:
             rate = rate if abs(rate) > _SETTLED else 0.0
         # Setting either one wakes the bodies.
         if self._aimed != (rate, force):
-            self._aimed, self._freedom.throttle.max_force = (rate, force), force
-            self._freedom.aim(rate)
+            self._aimed, self._coordinate.motor_constraint.max_force = (rate, force), force
+            self._coordinate.aim(rate)
 
     def _guide(self, a: _End, b: _End) -> None:
         """Neither body turns on the other, so any anchor would do. The nimbler body's centre converges best."""
-        rider, track, way = (b, a, -1) if b.body.moment < a.body.moment or not a.give()[0] else (a, b, 1)
+        rider, track, way = (b, a, -1) if b.body.moment < a.body.moment or not a.inverse_mass()[0] else (a, b, 1)
         shift = vectors.rotate(track.frame[3:], vectors.unrotate(rider.frame[3:], (*rider.anchor, 0.0)))
         x, y = track.anchor[0] - shift[0], track.anchor[1] - shift[1]
-        if self.link.type == "fixed":
+        if self.spec.type == "fixed":
             self.holding.append(pymunk.PivotJoint(rider.body, track.body, (0, 0), (x, y)))
             return
         along_x, along_y, _ = vectors.scaled(track.axis, way * _FAR)
@@ -147,25 +146,25 @@ class _Joint:
         self._along(rider._replace(anchor=(0.0, 0.0)), behind, lambda travel: rail.distance + travel)
 
     def _about(self, a: _End, b: _End, authored: float) -> None:
-        link = self.link
-        if link.type in ("fixed", "slider"):
+        spec = self.spec
+        if spec.type in ("fixed", "slider"):
             self.others.append(pymunk.GearJoint(b.body, a.body, authored, 1.0))
             return
         self._sign = math.copysign(1, b.axis[2])
-        if link.limits:
-            low, high = sorted(authored + self._sign * limit for limit in link.limits)
+        if spec.limits:
+            low, high = sorted(authored + self._sign * limit for limit in spec.limits)
             self._limits = low, high
             self.others.append(pymunk.RotaryLimitJoint(b.body, a.body, low, high))
-        if link.spring:
-            stiffness = self._stable(link.spring.stiffness, a.give()[1] + b.give()[1])
-            rest = authored + self._sign * link.spring.rest
-            self.others.append(pymunk.DampedRotarySpring(a.body, b.body, rest, stiffness, link.spring.damping))
-        self._throttle(_Turn, a, b, self.others)
+        if spec.spring:
+            stiffness = self._stable(spec.spring.stiffness, a.inverse_mass()[1] + b.inverse_mass()[1])
+            rest = authored + self._sign * spec.spring.rest
+            self.others.append(pymunk.DampedRotarySpring(a.body, b.body, rest, stiffness, spec.spring.damping))
+        self._add_motor(_Angle, a, b, self.others)
 
     def _along(self, a: _End, b: _End, length_at: Callable[[float], float]) -> None:
-        link, ends = self.link, (a.body, b.body, a.anchor, b.anchor)
-        if link.limits:
-            low, high = map(length_at, link.limits)
+        spec, ends = self.spec, (a.body, b.body, a.anchor, b.anchor)
+        if spec.limits:
+            low, high = map(length_at, spec.limits)
             if low == high:
                 rod = pymunk.PinJoint(*ends)
                 rod.distance = low
@@ -173,26 +172,26 @@ class _Joint:
                 return
             self._limits = low, high
             self.holding.append(pymunk.SlideJoint(*ends, low, high))
-        if link.spring:
-            give = a.give()[0] + b.give()[0]
-            for end in (a, b) if link.type == "distance" else ():
-                give += math.hypot(*end.anchor) ** 2 / end.body.moment
-            stiffness = self._stable(link.spring.stiffness, give)
-            self.holding.append(pymunk.DampedSpring(*ends, length_at(link.spring.rest), stiffness, link.spring.damping))
-        self._throttle(_Reach, a, b, self.holding)
+        if spec.spring:
+            inverse_mass = a.inverse_mass()[0] + b.inverse_mass()[0]
+            for end in (a, b) if spec.type == "distance" else ():
+                inverse_mass += math.hypot(*end.anchor) ** 2 / end.body.moment
+            stiffness = self._stable(spec.spring.stiffness, inverse_mass)
+            self.holding.append(pymunk.DampedSpring(*ends, length_at(spec.spring.rest), stiffness, spec.spring.damping))
+        self._add_motor(_Distance, a, b, self.holding)
 
-    def _throttle(
-        self, freedom: Callable[[_End, _End], _Freedom], a: _End, b: _End, among: list[pymunk.Constraint]
+    def _add_motor(
+        self, coordinate: Callable[[_End, _End], _Coordinate], a: _End, b: _End, among: list[pymunk.Constraint]
     ) -> None:
-        if self.link.motor or self._limits:
-            self._freedom = freedom(a, b)
-            self._freedom.throttle.pre_solve = self.steer
+        if self.spec.motor or self._limits:
+            self._coordinate = coordinate(a, b)
+            self._coordinate.motor_constraint.pre_solve = self.steer
             # The limit comes after it, and so has the last word.
-            among.insert(0, self._freedom.throttle)
+            among.insert(0, self._coordinate.motor_constraint)
 
-    def _stable(self, stiffness: float, give: float) -> float:
+    def _stable(self, stiffness: float, inverse_mass: float) -> float:
         """pymunk's springs are explicit, so one that is faster than a substep would explode."""
-        return min(stiffness, 1 / (give * self._substep**2))
+        return min(stiffness, 1 / (inverse_mass * self._substep**2))
 
 
 class PymunkJoints(JointBackend):
@@ -203,47 +202,47 @@ class PymunkJoints(JointBackend):
         self._joints: dict[JointDef, _Joint] = {}
         self._breakable: dict[JointDef, _Joint] = {}
         self._driven: dict[JointDef, None] = {}
-        engine.after_substep = self._weigh
+        engine.after_substep = self._sum_impulses
 
-    def add(self, link: JointDef) -> None:
+    def add(self, spec: JointDef) -> None:
         substep = self._engine.substep
-        a, b = self._end(link.a, link.frame_a), self._end(link.b, link.frame_b)
-        joint = self._joints[link] = _Joint(link, a, b, substep)
+        a, b = self._end(spec.a, spec.frame_a), self._end(spec.b, spec.frame_b)
+        joint = self._joints[spec] = _Joint(spec, a, b, substep)
         for constraint in (*joint.others, *joint.holding):
-            constraint.collide_bodies = link.collide
+            constraint.collide_bodies = spec.collide
             if constraint.error_bias:
-                constraint.max_bias = _MENDING_SPEED / self._engine.settings.scale
+                constraint.max_bias = JOINT_RECOVERY_SPEED / self._engine.settings.scale
                 constraint.error_bias = max(_KEPT_ERROR ** (1 / substep), 1e-300)
             self._engine.space.add(constraint)
-        if link.breakable:
-            self._breakable[link] = joint
-        self.drive(link)
+        if spec.breakable:
+            self._breakable[spec] = joint
+        self.drive(spec)
 
-    def remove(self, link: JointDef) -> None:
-        joint = self._joints.pop(link)
-        self._breakable.pop(link, None)
-        self._driven.pop(link, None)
+    def remove(self, spec: JointDef) -> None:
+        joint = self._joints.pop(spec)
+        self._breakable.pop(spec, None)
+        self._driven.pop(spec, None)
         for constraint in (*joint.others, *joint.holding):
             self._engine.space.remove(constraint)
             constraint.pre_solve = None
 
-    def drive(self, link: JointDef) -> None:
-        self._driven.pop(link, None)
-        if link.motor and link.motor.velocity and not link.limits:
-            self._driven[link] = None
+    def drive(self, spec: JointDef) -> None:
+        self._driven.pop(spec, None)
+        if spec.motor and spec.motor.velocity and not spec.limits:
+            self._driven[spec] = None
 
     def prepare(self, dt: float) -> None:
         for joint in self._breakable.values():
             joint.impulse = 0.0
         # However slowly a motor runs, it must not be put to sleep.
-        for link in self._driven:
-            for end in filter(None, (link.a, link.b)):
+        for spec in self._driven:
+            for end in spec.ends:
                 self._engine.wake(end)
 
-    def force(self, link: JointDef) -> float:
-        return self._breakable[link].impulse / (self._engine.substep * self._engine.substeps)
+    def force(self, spec: JointDef) -> float:
+        return self._breakable[spec].impulse / (self._engine.substep * self._engine.substeps)
 
-    def _weigh(self) -> None:
+    def _sum_impulses(self) -> None:
         for joint in self._breakable.values():
             joint.impulse += math.hypot(*(constraint.impulse for constraint in joint.holding))
 
@@ -251,8 +250,8 @@ class PymunkJoints(JointBackend):
         if solid is None:
             body, anchor, z = self._engine.space.static_body, frame[:2], frame[2]
         else:
-            figure = self._engine.ready_for_joint(solid)
-            body, anchor = figure.body, figure.local(frame)
-            frame = vectors.compose((0.0, 0.0, figure.z, *figure.tilt), frame)
+            body2d = self._engine.ready_for_joint(solid)
+            body, anchor = body2d.body, body2d.local(frame)
+            frame = vectors.compose((0.0, 0.0, body2d.z, *body2d.tilt), frame)
             z = frame[2]
         return _End(body, anchor, vectors.rotate(frame[3:], (1.0, 0.0, 0.0)), z, frame)

@@ -5,13 +5,11 @@ import math
 import pymunk
 
 from jostle.components import PhysicsSettings
+from jostle.systems.physics.tolerances import PYMUNK_OVERLAP, PYMUNK_SLEEP_SPEED
 
 ITERATIONS = 20
 SUBSTEP_RATE = 120
 """With fewer substeps a second, or fewer iterations, a heavy body sinks into a light one."""
-SLOP = 0.002
-"""Metres by which resting bodies overlap."""
-IDLE_SPEED = 0.005
 IDLE_SECONDS = 0.5
 
 
@@ -32,5 +30,5 @@ def new_space(settings: PhysicsSettings) -> pymunk.Space:
 
 def fit_tolerances(space: pymunk.Space, settings: PhysicsSettings, thinnest: float) -> None:
     """Keeps them out of sight beside the body with the least inner radius."""
-    space.collision_slop = min(SLOP / settings.scale, thinnest / 100)
-    space.idle_speed_threshold = min(IDLE_SPEED / settings.scale, max(IDLE_SPEED, thinnest / 50))
+    space.collision_slop = min(PYMUNK_OVERLAP / settings.scale, thinnest / 100)
+    space.idle_speed_threshold = min(PYMUNK_SLEEP_SPEED / settings.scale, max(PYMUNK_SLEEP_SPEED, thinnest / 50))

@@ -1,5 +1,6 @@
-"""Rapier behind the seam."""
+"""The Rapier backend."""
 
+import math
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -14,40 +15,39 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact, RayIndex
-from jostle.systems.physics.backends.engine3d import Engine3D
-from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
-from jostle.systems.physics.backends.rapier.hooks import Hooks
-from jostle.systems.physics.backends.rapier.natives import (
+from jostle.systems.physics.backends.rapier.builders import (
     body_of,
     collider_of,
     configure,
+    edge_shapes,
     isometry,
     mass_of,
     read_bodies,
     tune,
 )
-from jostle.systems.physics.backends.rapier.rims import rims_of
-from jostle.systems.physics.backends.rapier.spinners import FAST_SPIN, is_round, lift_out, rolls, supports_of
-from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
-from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, relay_blows
-from jostle.systems.physics.corrections.tunnelling import FAST, hold_back, stop_strikers, swept_box
+from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
+from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
+from jostle.systems.physics.corrections.spin_penetration import FAST_SPIN, Support, depenetrate, is_round, rolls
+from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED
 
 _NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool), ("round", bool)])
-"""`pace` is how many times its core a body is about to travel."""
+"""`pace` is a body's travel in the next step, in inner radii."""
 _VERY_FAST = 20
-_MOST_RACERS = 48
-"""How many of the fastest bodies are checked against each other, and of the fastest spinners lifted out."""
+_MOST_FAST_BODIES = 48
+"""How many of the fastest bodies are corrected in a step, for tunnelling and for spin each."""
 _CROWD = 200
 """With more bodies awake, extra passes of the solver cost too much."""
-_HARD = 2.0
-"""Length units a second."""
 _LANDING_STEPS = 5
 _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
-_JOG = 0.002
-"""Rapier keeps a contact until its points have slid a millimetre."""
+_NUDGE = 0.002
+"""In world units. Rapier reuses a contact until its points have slid a millimetre."""
 _index_of = attrgetter("index")
 
 
@@ -65,25 +65,22 @@ class RapierEngine(Engine3D):
         self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
         self._dynamic_count = self._landing = 0
         self._hooks = Hooks(self, self._solids)
-        self._touches = ContactEvents(self.world, self._solids)
+        self._events = ContactEvents(self.world, self._solids)
         self._rays = _Rays(self.world, self._solids)
         self._rays_current = False
-        self._tuned_for = (0.0, 0.0)
-        self._untuned: dict[Solid, None] = {}
-        self._moving: dict[Solid, None] = {}
-        self._unlaid: dict[Solid, None] = {}
+        self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
 
     def add(self, solid: Solid) -> None:
         builder = body_of(solid, self.start_pose(solid), self.admit(solid))
         colliders = [collider_of(solid, part) for part in solid.parts]
-        rims = [] if solid.dynamic else [collider_of(solid, part, rim) for part, rim in rims_of(solid)]
-        handle = self.world.add_body(builder, [*colliders, *rims])
+        open_edges = [] if solid.dynamic else [collider_of(solid, part, edges) for part, edges in edge_shapes(solid)]
+        handle = self.world.add_body(builder, [*colliders, *open_edges])
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
         self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
-        if rims:
-            self._hooks.rims.update(map(_index_of, body.colliders[len(colliders) :]))
+        if open_edges:
+            self._hooks.open_edges.update(map(_index_of, body.colliders[len(colliders) :]))
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
@@ -93,16 +90,15 @@ class RapierEngine(Engine3D):
             self._untuned[solid] = None
             self.set_velocity(solid)
         elif isinstance(solid.parts[0].form, Box) or len(solid.parts) > 1:
-            self._unlaid[solid] = None
+            self._unjoined[solid] = None
 
     def remove(self, solid: Solid) -> None:
-        self._lift_tiles(solid)
+        self._separate_boxes(solid)
         handle, body = self.bodies.pop(solid)
         for collider in body.colliders:
             del self._solids[collider.index]
-            self._hooks.rims.discard(collider.index)
-        for members in (self._untuned, self._moving, self._unlaid):
-            members.pop(solid, None)
+            self._hooks.open_edges.discard(collider.index)
+        self._unjoined.pop(solid, None)
         self._native[solid.slot] = (None, 0, False, False)
         self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
@@ -112,8 +108,8 @@ class RapierEngine(Engine3D):
         body, pose = self.bodies[solid][1], self.start_pose(solid)
         body.position = isometry(pose)
         if not solid.dynamic:
-            self._lift_tiles(solid)
-            self._unlaid[solid] = None
+            self._separate_boxes(solid)
+            self._unjoined[solid] = None
         elif solid.lock_2d:
             body.set_additional_mass_properties(mass_of(solid, pose, float(self.table["mass_ratio"][solid.slot])))
         self.wake(solid)
@@ -132,8 +128,8 @@ class RapierEngine(Engine3D):
     def move(self, solid: Solid) -> None:
         self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
         self._moving[solid] = None
-        self._lift_tiles(solid)
-        self._unlaid.pop(solid, None)
+        self._separate_boxes(solid)
+        self._unjoined.pop(solid, None)
 
     def wake(self, solid: Solid) -> None:
         if solid.dynamic:
@@ -147,10 +143,10 @@ class RapierEngine(Engine3D):
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         self._tune(dt)
-        if self._unlaid:
-            self._lay_tiles()
+        if self._unjoined:
+            self._join_boxes()
         was_active = self._native["active"].nonzero()[0]
-        self._sweep_the_fast(was_active, dt)
+        self._enable_ccd(was_active, dt)
         pushed = [self.bodies[solid][1] for solid in forced]
         if forced:
             rows = self._native_forces(np.array([solid.slot for solid in forced]), dt).tolist()
@@ -163,12 +159,12 @@ class RapierEngine(Engine3D):
         self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
-        jogged, balls = self._jog_stuck_tiles(), bouncy_balls(self)
+        nudged, balls = self._nudge_stale_boxes(), bouncy_balls(self)
         try:
             self.world.step()
         finally:
             self.world.physics_hooks = None
-        for collider, offset in jogged:
+        for collider, offset in nudged:
             collider.translation_wrt_parent = offset
         self._rays_current = True
         for body in pushed:
@@ -176,14 +172,14 @@ class RapierEngine(Engine3D):
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
-        relay_blows(self, *balls, dt)
-        self._check_spinners(slots, dt)
-        self._check_racers(slots)
-        stop_strikers(self, moving, self._near, dt)
+        propagate_impacts(self, *balls, dt)
+        self._correct_spin(slots, dt)
+        self._correct_fast_bodies(slots)
+        stop_kinematic_hits(self, moving, dt)
         return slots
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
-        return self._touches.changes()
+        return self._events.changes()
 
     def ray_index(self) -> RayIndex | None:
         """Rapier's step leaves its tree up to date. A refresh would reorder its pairs, and so change the run."""
@@ -194,10 +190,7 @@ class RapierEngine(Engine3D):
         self._rays_current = False
 
     def _tune(self, dt: float) -> None:
-        if self._tuned_for != (dt, self.length_unit):
-            if self._tuned_for[0] != dt:
-                self._untuned = {solid: None for solid in self.bodies if solid.dynamic}
-            self._tuned_for = (dt, self.length_unit)
+        if self._settings_changed(dt):
             configure(self.world, dt, self.length_unit)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt)
@@ -236,12 +229,12 @@ class RapierEngine(Engine3D):
                 self.restore(self.solid_at[slot])
         return slots
 
-    def _sweep_the_fast(self, slots: Slots, dt: float) -> None:
+    def _enable_ccd(self, slots: Slots, dt: float) -> None:
         """Rapier sweeps every body against static ones, but a marked body only against those that are not marked."""
         if not len(slots):
             return
         velocities = self.state.velocity.take(slots, axis=0)[:, :3]
-        pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["core"][slots]
+        pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["inner"][slots]
         fast = pace > FAST
         changed = fast != (self._native["pace"][slots] > FAST)
         self._native["pace"][slots] = pace
@@ -255,79 +248,96 @@ class RapierEngine(Engine3D):
             return 1
         velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.length_unit
         falling = velocities @ vectors.unit(self.settings.gravity, (0.0, -1.0, 0.0))
-        aslant = arrays.dot(velocities, velocities) - falling * falling > _HARD**2
-        self._landing = _LANDING_STEPS if (aslant & (falling > _HARD)).any() else max(self._landing - 1, 0)
+        aslant = arrays.dot(velocities, velocities) - falling * falling > HARD_LANDING_SPEED**2
+        self._landing = _LANDING_STEPS if (aslant & (falling > HARD_LANDING_SPEED)).any() else max(self._landing - 1, 0)
         return 4 if self._landing else 1
 
-    def _check_spinners(self, slots: Slots, dt: float) -> None:
+    def _correct_spin(self, slots: Slots, dt: float) -> None:
         state = self.state
         slots = slots[self._native["round"][slots]]
         if not len(slots):
             return
         spins = np.linalg.norm(state.velocity[slots, 3:], axis=1) * dt
         fast = spins > FAST_SPIN
-        for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_RACERS]]):
+        for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_FAST_BODIES]]):
             if rolls(solid, state.pose[solid.slot].tolist(), state.velocity[solid.slot, 3:].tolist()):
-                supports = supports_of(solid, self.world, self.bodies[solid][1].colliders[0], self._solids)
-                if lift_out(self, solid, supports, dt):
-                    hold_back(self, solid, self._near(*swept_box(self, solid)))
+                supports = self._supports(solid)
+                if depenetrate(self, solid, supports, dt):
+                    clamp_motion(self, solid)
 
-    def _check_racers(self, slots: Slots) -> None:
+    def _supports(self, body: Solid) -> list[Support]:
+        found, own = [], self.bodies[body][1].colliders[0]
+        for pair in self.world.narrow_phase.contact_pairs_with(own):
+            theirs = pair.collider2 if pair.collider1 == own else pair.collider1
+            other = self._solids[theirs.index]
+            if other.dynamic or not pair.has_any_active_contact:
+                continue
+            collider = self.world.colliders[theirs]
+            friction, turn = math.sqrt(body.parts[0].friction * collider.friction), collider.rotation.to_tuple()
+            for manifold in (manifold for manifold in pair.manifolds if manifold.points):
+                x, y, z = vectors.rotate(
+                    turn, (manifold.local_n2 if pair.collider1 == own else manifold.local_n1).to_tuple()
+                )
+                gap = min(point.dist for point in manifold.points)
+                found.append(Support(other, (x, y, 0.0 if body.lock_2d else z), gap, friction))
+        return sorted(found, key=attrgetter("gap"))
+
+    def _correct_fast_bodies(self, slots: Slots) -> None:
         """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""
         state, table = self.state, self.table
         slots = slots[self._native["pace"][slots] > FAST]
         if not len(slots):
             return
-        slots = slots[np.argsort(-self._native["pace"][slots], kind="stable")[:_MOST_RACERS]]
+        slots = slots[np.argsort(-self._native["pace"][slots], kind="stable")[:_MOST_FAST_BODIES]]
         for solid in self.solids_at(slots[self._native["pace"][slots] > _VERY_FAST]):
-            hold_back(self, solid, self._near(*swept_box(self, solid)))
+            clamp_motion(self, solid)
         travels = state.pose[slots, :3] - state.previous[slots, :3]
-        middles, cores, reaches = state.previous[slots, :3] + travels / 2, table["core"][slots], table["reach"][slots]
+        middles, inners, reaches = state.previous[slots, :3] + travels / 2, table["inner"][slots], table["reach"][slots]
         closing = np.linalg.norm(travels[:, None] - travels, axis=2)
         apart = np.linalg.norm(middles[:, None] - middles, axis=2) - reaches[:, None] - reaches
-        suspects = np.triu((closing > cores[:, None] + cores) & (apart < closing / 2))
+        suspects = np.triu((closing > inners[:, None] + inners) & (apart < closing / 2))
         solids = self.solids_at(slots)
         for index in suspects.any(axis=1).nonzero()[0].tolist():
-            hold_back(self, solids[index], self.solids_at(slots[suspects[index]]))
+            clamp_motion(self, solids[index], self.solids_at(slots[suspects[index]]))
 
     def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
         found: list[rp.ColliderHandle] = []
         self.world.query_pipeline.intersect_aabb_conservative(rp.Aabb(lower, upper), found.append)
         return found
 
-    def _near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+    def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
         return {self._solids[collider.index]: None for collider in self._colliders_in(lower, upper)}
 
-    def _lay_tiles(self) -> None:
+    def _join_boxes(self) -> None:
         self.world.update_query_pipeline()
         tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
-        for solid in self._unlaid:
+        for solid in self._unjoined:
             for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=False):
                 if not isinstance(placed.form, Box):
                     continue
-                tile, joined = Tile(solid, placed, self.settings.gravity), []
+                tile, joined = CoplanarBox(solid, placed, self.settings.gravity), []
                 for other in self._colliders_in(*placed.bounds(tolerance)):
                     if (neighbour := tiles.get(other.index)) and tile.join(neighbour, tolerance):
                         joined += [other] if len(neighbour.neighbours) == 1 else []
                 tiles[collider.index] = tile
                 for handle in [collider, *joined] if tile.neighbours else ():
                     self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
-        self._unlaid = {}
+        self._unjoined = {}
 
-    def _jog_stuck_tiles(self) -> list[tuple[rp.Collider, rp.Vec3]]:
+    def _nudge_stale_boxes(self) -> list[tuple[rp.Collider, rp.Vec3]]:
         """Shifts them along the seam, which makes Rapier find their contacts afresh. Returns where they belong."""
-        jogged = []
+        nudged = []
         for handle, tile, along in self._hooks.stuck.values():
             if self._hooks.tiles.get(handle.index) is tile:
                 collider = self.world.colliders[handle]
                 offset = collider.translation_wrt_parent or rp.Vec3(0, 0, 0)
-                shift = vectors.scaled(vectors.unrotate(tile.solid.node.pose[3:], along), _JOG)
+                shift = vectors.scaled(vectors.unrotate(tile.solid.node.pose[3:], along), _NUDGE)
                 collider.translation_wrt_parent = vectors.add(offset.to_tuple(), shift)
-                jogged.append((collider, offset))
+                nudged.append((collider, offset))
         self._hooks.stuck.clear()
-        return jogged
+        return nudged
 
-    def _lift_tiles(self, solid: Solid) -> None:
+    def _separate_boxes(self, solid: Solid) -> None:
         if not solid.dynamic and self._hooks.tiles:
             for collider in self.bodies[solid][1].colliders:
                 if tile := self._hooks.tiles.pop(collider.index, None):

@@ -1,4 +1,4 @@
-"""What Rapier asks during a step: groups, the bounce threshold, belts, seams and rims."""
+"""What Rapier asks during a step: groups, the bounce threshold, belts, seams and open edges."""
 
 import math
 
@@ -6,10 +6,11 @@ import rapier3d as rp
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.backends.engine3d import Engine3D
-from jostle.systems.physics.backends.rapier.rims import is_exposed
-from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
+from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.corrections.open_edges import is_exposed
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import FLUSH
 
 _STUCK = 10
 """A buried contact is stale once it is this many times deeper than faces may be apart."""
@@ -20,10 +21,10 @@ class Hooks:
         self._engine = engine
         self._solids = solids
         """By the index of a collider, as the tiles are."""
-        self.tiles: dict[int, Tile] = {}
-        self.stuck: dict[int, tuple[rp.ColliderHandle, Tile, Vec]] = {}
+        self.tiles: dict[int, CoplanarBox] = {}
+        self.stuck: dict[int, tuple[rp.ColliderHandle, CoplanarBox, Vec]] = {}
         """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
-        self.rims: set[int] = set()
+        self.open_edges: set[int] = set()
 
     def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
         a, b = self._solids[context.collider1.index], self._solids[context.collider2.index]
@@ -40,8 +41,8 @@ class Hooks:
         tile = self.tiles.get(first) or self.tiles.get(second)
         if tile and tile.neighbours:
             self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
-        if first in self.rims or second in self.rims:
-            self._drop_unexposed(context, *((a, True) if first in self.rims else (b, False)))
+        if first in self.open_edges or second in self.open_edges:
+            self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
         if context.restitution:
             context.restitution = self._restitution(context, a, b)
         if any(a.belt) or any(b.belt):
@@ -72,7 +73,9 @@ class Hooks:
         points = (contact.point.to_tuple() for contact in context.solver_contacts)
         return max((vectors.dot(normal, vectors.sub(a.velocity_at(p), b.velocity_at(p))) for p in points), default=0.0)
 
-    def _drop_buried(self, context: rp.ContactModificationContext, tile: Tile, body: Solid, is_first: bool) -> None:
+    def _drop_buried(
+        self, context: rp.ContactModificationContext, tile: CoplanarBox, body: Solid, is_first: bool
+    ) -> None:
         normal = (context.normal if is_first else -context.normal).to_tuple()
         if tile.squarely(normal):
             return

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import rapier3d as rp
 
-from jostle.components.spatial import ZERO, Pose, Vec
+from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import JointBackend, JointDef
+from jostle.systems.physics.backends.rapier.builders import isometry
 from jostle.systems.physics.backends.rapier.engine import RapierEngine
-from jostle.systems.physics.backends.rapier.natives import isometry
 from jostle.systems.physics.solid import Solid
 
 _AXES, _AXIS = rp.JointAxesMask, rp.JointAxis
@@ -43,7 +43,7 @@ class _Joint:
     """Native mass over the game's."""
     strut: rp.ImpulseJointHandle | None = None
     """Rapier limits only the longest distance. This stiff motor, switched on when needed, keeps the shortest."""
-    propped: bool = False
+    strut_on: bool = False
 
 
 class RapierJoints(JointBackend):
@@ -60,93 +60,90 @@ class RapierJoints(JointBackend):
         self._dt = 1 / engine.settings.rate
         engine.world.integration_parameters.warmstart_joints = True
 
-    def add(self, link: JointDef) -> None:
-        ends = _moving_ends(link)
-        joint = self._joints[link] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
+    def add(self, spec: JointDef) -> None:
+        ends = spec.dynamic_ends
+        joint = self._joints[spec] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
         for end in ends:
-            self._on.setdefault(end, []).append(link)
+            self._on.setdefault(end, []).append(spec)
             self._engine.bodies[end][1].additional_pgs_iterations = _EXTRA_ITERATIONS
-        axis, middle = _free_axis(link), _middle(link)
-        main = self._describe(link, (_LOCKED_IN_PLANE if link.planar else _LOCKED)[link.type])
-        if link.limits and link.type == "cone":
+        axis, middle = _free_axis(spec), _middle(spec)
+        main = self._describe(spec, (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type])
+        if spec.limits and spec.type == "cone":
             main.coupled_axes = _AXES.ANG_Y | _AXES.ANG_Z
-            main.set_limits(_AXIS.ANG_Y, -link.limits[1], link.limits[1])
-        elif link.limits:
-            main.set_limits(axis, link.limits[0] - middle, link.limits[1] - middle)
+            main.set_limits(_AXIS.ANG_Y, -spec.limits[1], spec.limits[1])
+        elif spec.limits:
+            main.set_limits(axis, spec.limits[0] - middle, spec.limits[1] - middle)
         described = [main]
-        if link.spring:
-            spring = self._describe(link, _AXES.empty()) if link.motor else main
-            stiffness, damping, rest = link.spring
+        if spec.spring:
+            spring = self._describe(spec, _AXES.empty()) if spec.motor else main
+            stiffness, damping, rest = spec.spring
             spring.set_motor(axis, rest - middle, 0.0, stiffness * joint.ratio, damping * joint.ratio)
             spring.set_motor_model(axis, rp.MotorModel.FORCE_BASED)
-            described += [spring] if link.motor else []
+            described += [spring] if spec.motor else []
             if not (stiffness or damping):
                 spring.set_motor_max_force(axis, 0.0)
-        if link.type == "distance" and link.limits and link.limits[0] > 0:
-            strut = self._describe(link, _AXES.empty())
-            strut.set_motor(axis, link.limits[0], 0.0, _RIGID / self._dt, _RIGID)
+        if spec.type == "distance" and spec.limits and spec.limits[0] > 0:
+            strut = self._describe(spec, _AXES.empty())
+            strut.set_motor(axis, spec.limits[0], 0.0, _RIGID / self._dt, _RIGID)
             described.append(strut)
-        joint.handles = [self._native.insert(self._body(link.b), self._body(link.a), each) for each in described]
-        if link.type == "distance" and link.limits and 0 < link.limits[0] < link.limits[1]:
-            joint.strut, joint.propped, self._strutted[link] = joint.handles[-1], True, joint
-        if link.breakable:
-            self._breakable[link] = None
-        if link.motor:
-            self.drive(link)
+        joint.handles = [self._native.insert(self._body(spec.b), self._body(spec.a), each) for each in described]
+        if spec.type == "distance" and spec.limits and 0 < spec.limits[0] < spec.limits[1]:
+            joint.strut, joint.strut_on, self._strutted[spec] = joint.handles[-1], True, joint
+        if spec.breakable:
+            self._breakable[spec] = None
+        if spec.motor:
+            self.drive(spec)
 
-    def remove(self, link: JointDef) -> None:
-        for handle in self._joints.pop(link).handles:
+    def remove(self, spec: JointDef) -> None:
+        for handle in self._joints.pop(spec).handles:
             self._native.remove(handle)
         for members in (self._strutted, self._driven, self._breakable):
-            members.pop(link, None)
-        for end in _moving_ends(link):
-            self._on[end].remove(link)
+            members.pop(spec, None)
+        for end in spec.dynamic_ends:
+            self._on[end].remove(spec)
             if not self._on[end]:
                 del self._on[end]
                 self._engine.bodies[end][1].additional_pgs_iterations = 0
 
-    def drive(self, link: JointDef) -> None:
-        assert link.motor is not None
-        joint, axis = self._joints[link], _free_axis(link)
+    def drive(self, spec: JointDef) -> None:
+        assert spec.motor is not None
+        joint, axis = self._joints[spec], _free_axis(spec)
         native = self._native[joint.handles[0]].data
-        native.set_motor_velocity(axis, link.motor.velocity, _RIGID)
-        native.set_motor_max_force(axis, min(link.motor.max_force * joint.ratio, _LARGEST))
-        self._driven.pop(link, None)
-        if link.motor.velocity:
-            self._driven[link] = None
+        native.set_motor_velocity(axis, spec.motor.velocity, _RIGID)
+        native.set_motor_max_force(axis, min(spec.motor.max_force * joint.ratio, _LARGEST))
+        self._driven.pop(spec, None)
+        if spec.motor.velocity:
+            self._driven[spec] = None
 
     def prepare(self, dt: float) -> None:
         state, self._dt = self._engine.state, dt
-        for link in self._driven:
-            self._steer(link)
-        for link, joint in self._strutted.items():
-            if joint.strut is not None and any(state.awake[end.slot] for end in _moving_ends(link)):
-                self._prop(link, joint, joint.strut)
+        for spec in self._driven:
+            self._steer(spec)
+        for spec, joint in self._strutted.items():
+            if joint.strut is not None and any(state.awake[end.slot] for end in spec.dynamic_ends):
+                self._switch_strut(spec, joint, joint.strut)
         self._unjointed = {}
-        for end in (end for link in self._breakable for end in _moving_ends(link)):
-            velocity = vectors.add_scaled(
-                state.velocity[end.slot].tolist(), self._engine.settings.gravity, end.gravity_factor * dt
-            )
-            self._unjointed[end] = vectors.add_scaled(velocity, state.force[end.slot].tolist(), dt / end.mass.mass)
+        for end in (end for spec in self._breakable for end in spec.dynamic_ends):
+            self._unjointed[end] = self._engine.free_velocity(end, state.velocity[end.slot].tolist(), dt)
 
-    def force(self, link: JointDef) -> float:
-        """Rapier tells only of the last substep, and a blow is over by then. The bodies' momentum tells the rest."""
-        ends = _moving_ends(link)
+    def force(self, spec: JointDef) -> float:
+        """Rapier reports only the last substep's impulse, so an impact is estimated from the change of momentum."""
+        ends = spec.dynamic_ends
         if not any(self._engine.state.awake[end.slot] for end in ends):
             return 0.0
         estimates = []
         for end in ends:
-            total, doubt = self._pull_on(end)
-            links = self._on[end]
-            if len(links) == 1 and not doubt:
+            total, uncertain = self._joint_force_on(end)
+            specs = self._on[end]
+            if len(specs) == 1 and not uncertain:
                 return total
-            unexplained = total - doubt - sum(map(self._last_force, links))
-            estimates.append(max(unexplained, 0.0) / len(links))
-        return self._last_force(link) + min(estimates)
+            unexplained = total - uncertain - sum(map(self._last_force, specs))
+            estimates.append(max(unexplained, 0.0) / len(specs))
+        return self._last_force(spec) + min(estimates)
 
-    def _pull_on(self, solid: Solid) -> tuple[float, float]:
+    def _joint_force_on(self, solid: Solid) -> tuple[float, float]:
         """The newtons that all of its joints put on a body, and how much of that may really be friction."""
-        engine, doubt = self._engine, 0.0
+        engine, uncertain = self._engine, 0.0
         velocity = vectors.scaled(
             engine.state.velocity[solid.slot].tolist(), 1 / max(1 - solid.linear_damping * self._dt, 1e-3)
         )
@@ -158,67 +155,60 @@ class RapierJoints(JointBackend):
                 push = tuple(pair.total_impulse())
                 # A point that has parted may still show its last impulse.
                 points = (point for manifold in pair.manifolds for point in manifold.points)
-                doubt += sum(point.impulse for point in points if point.dist > reach) / ratio
+                uncertain += sum(point.impulse for point in points if point.dist > reach) / ratio
                 first, second = engine.world.colliders[pair.collider1], engine.world.colliders[pair.collider2]
                 impulse = vectors.add_scaled(impulse, push, (1 if pair.collider1 == collider else -1) / ratio)
-                doubt += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
-        return math.hypot(*impulse[: 2 if solid.lock_2d else 3]) / self._dt, doubt / self._dt
+                uncertain += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
+        return math.hypot(*impulse[: 2 if solid.lock_2d else 3]) / self._dt, uncertain / self._dt
 
-    def _last_force(self, link: JointDef) -> float:
-        joint, along, across = self._joints[link], 0.0, 0.0
+    def _last_force(self, spec: JointDef) -> float:
+        joint, along, across = self._joints[spec], 0.0, 0.0
         for native in (self._native[handle] for handle in joint.handles):
             across += math.hypot(*native.impulses[:3])
-            if link.type in ("slider", "distance"):
+            if spec.type in ("slider", "distance"):
                 along += sum(
                     part.impulse for part in (native.data.limits(_AXIS.LIN_X), native.data.motor(_AXIS.LIN_X)) if part
                 )
         substeps = self._engine.world.integration_parameters.num_solver_iterations
         return math.hypot(along, across) * substeps / (self._dt * joint.ratio)
 
-    def _steer(self, link: JointDef) -> None:
+    def _steer(self, spec: JointDef) -> None:
         """Slows a motor as it nears a limit, which it would otherwise overrun and then fight."""
-        assert link.motor is not None
-        rate = link.motor.velocity
-        if link.limits and link.type != "slider":
-            a, b = self._frames(link)
+        assert spec.motor is not None
+        rate = spec.motor.velocity
+        if spec.limits and spec.type != "slider":
+            a, b = self._engine.joint_frames(spec)
             position = math.dist(a[:3], b[:3])
-            if link.type == "hinge":
+            if spec.type == "hinge":
                 x, _, _, w = vectors.multiply(vectors.inverse(b[3:]), a[3:])
-                position = math.remainder(2 * math.atan2(x, w) - _middle(link), math.tau) + _middle(link)
-            low, high = ((limit - position) / self._dt for limit in link.limits)
+                position = math.remainder(2 * math.atan2(x, w) - _middle(spec), math.tau) + _middle(spec)
+            low, high = ((limit - position) / self._dt for limit in spec.limits)
             rate = min(max(rate, low), high)
-            self._native[self._joints[link].handles[0]].data.set_motor_velocity(_free_axis(link), rate, _RIGID)
+            self._native[self._joints[spec].handles[0]].data.set_motor_velocity(_free_axis(spec), rate, _RIGID)
         # However slowly a motor runs, it must not be put to sleep.
-        if not link.limits:
-            for end in _moving_ends(link):
+        if not spec.limits:
+            for end in spec.dynamic_ends:
                 self._engine.wake(end)
 
-    def _prop(self, link: JointDef, joint: _Joint, strut: rp.ImpulseJointHandle) -> None:
-        assert link.limits is not None
-        a, b = (frame[:3] for frame in self._frames(link))
-        for_a, for_b = (end.velocity_at(point) if end else ZERO for end, point in ((link.a, a), (link.b, b)))
+    def _switch_strut(self, spec: JointDef, joint: _Joint, strut: rp.ImpulseJointHandle) -> None:
+        assert spec.limits is not None
+        a, b = (frame[:3] for frame in self._engine.joint_frames(spec))
+        for_a, for_b = (end.velocity_at(point) if end else ZERO for end, point in ((spec.a, a), (spec.b, b)))
         ahead = vectors.add_scaled(vectors.sub(a, b), vectors.sub(for_a, for_b), self._dt)
         native = self._native[strut].data
         motor = native.motor(_AXIS.LIN_X)
-        pulling = joint.propped and motor is not None and motor.impulse > 0
-        needed = not pulling and vectors.length(ahead) < link.limits[0] * (1.001 if joint.propped else 1)
-        if needed != joint.propped:
-            joint.propped = needed
+        pulling = joint.strut_on and motor is not None and motor.impulse > 0
+        needed = not pulling and vectors.length(ahead) < spec.limits[0] * (1.001 if joint.strut_on else 1)
+        if needed != joint.strut_on:
+            joint.strut_on = needed
             native.set_motor_max_force(_AXIS.LIN_X, _LARGEST * needed)
 
-    def _frames(self, link: JointDef) -> tuple[Pose, Pose]:
-        a, b = (
-            vectors.compose(self._engine.start_pose(end), frame) if end else frame
-            for end, frame in ((link.a, link.frame_a), (link.b, link.frame_b))
-        )
-        return a, b
-
-    def _describe(self, link: JointDef, locked: rp.JointAxesMask) -> rp.GenericJoint:
-        joint, middle = rp.GenericJoint(locked), _middle(link)
-        turned = vectors.multiply(link.frame_b[3:], vectors.quat_from_turn((middle, 0.0, 0.0)))
-        joint.local_frame1, joint.local_frame2 = isometry((*link.frame_b[:3], *turned)), isometry(link.frame_a)
-        joint.contacts_enabled = link.collide
-        if link.type == "distance":
+    def _describe(self, spec: JointDef, locked: rp.JointAxesMask) -> rp.GenericJoint:
+        joint, middle = rp.GenericJoint(locked), _middle(spec)
+        turned = vectors.multiply(spec.frame_b[3:], vectors.quat_from_turn((middle, 0.0, 0.0)))
+        joint.local_frame1, joint.local_frame2 = isometry((*spec.frame_b[:3], *turned)), isometry(spec.frame_a)
+        joint.contacts_enabled = spec.collide
+        if spec.type == "distance":
             joint.coupled_axes = _AXES.LIN_AXES
         return joint
 
@@ -230,14 +220,10 @@ class RapierJoints(JointBackend):
         return self._ground
 
 
-def _moving_ends(link: JointDef) -> list[Solid]:
-    return [end for end in (link.a, link.b) if end is not None and end.dynamic]
+def _free_axis(spec: JointDef) -> rp.JointAxis:
+    return _AXIS.ANG_X if spec.type == "hinge" else _AXIS.LIN_X
 
 
-def _free_axis(link: JointDef) -> rp.JointAxis:
-    return _AXIS.ANG_X if link.type == "hinge" else _AXIS.LIN_X
-
-
-def _middle(link: JointDef) -> float:
+def _middle(spec: JointDef) -> float:
     """Rapier's angles end at half a turn each way, so a hinge counts them from the middle of its range."""
-    return sum(link.limits) / 2 if link.limits and link.type == "hinge" else 0.0
+    return sum(spec.limits) / 2 if spec.limits and spec.type == "hinge" else 0.0

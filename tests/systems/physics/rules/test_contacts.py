@@ -7,7 +7,7 @@ import pytest
 
 from jostle.components import CollisionGroup
 from jostle.systems.geometry.pairs import overlaps
-from jostle.systems.physics.broadphase import meetings
+from jostle.systems.physics.broadphase import overlapping_pairs
 from support import ENGINES_3D, NO_GRAVITY, ball, block, cube, events, floor, near, needs_3d, trigger
 
 SENSOR = {"trigger": True}
@@ -247,7 +247,7 @@ def test_meetings_of_many_boxes_are_those_of_comparing_every_pair():
         middles, halves = dice.uniform(-30, 30, (3, count)), dice.exponential(2, (3, count))
         boxes.append(np.concatenate([middles - halves, -middles - halves]))
     met = ((boxes[0][:3, :, None] <= -boxes[1][3:, None]) & (boxes[1][:3, None] <= -boxes[0][3:, :, None])).all(axis=0)
-    assert sorted(zip(*meetings(*boxes), strict=True)) == list(zip(*met.nonzero(), strict=True))
+    assert sorted(zip(*overlapping_pairs(*boxes), strict=True)) == list(zip(*met.nonzero(), strict=True))
 
 
 def test_a_trigger_on_a_fast_body_sees_what_it_crosses_in_its_first_step_and_nothing_in_a_teleport(play):

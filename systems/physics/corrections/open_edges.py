@@ -4,32 +4,21 @@ Rapier's smoothing drops every contact with an edge that has one triangle, so bo
 edge gets a sliver in a collider that is not smoothed, and a hook keeps only the contacts that are truly on the edge.
 """
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
-import rapier3d as rp
 
 from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.convex import Ball
 from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import touching
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.solid import Part, Solid
 
 _WIDTH = 1e-3
 """Of a sliver, as a share of its triangle."""
 _FLAT = 1 - 1e-6
 _LEAN = 0.02
-_rims: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictionary()
-
-
-def rims_of(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
-    meshes = [(part, part.form) for part in solid.parts if isinstance(part.form, TriangleMesh)]
-    if any(mesh not in _rims for _, mesh in meshes):
-        _find_rims([mesh for _, mesh in meshes])
-    return [(part, rim) for part, mesh in meshes if (rim := _rims[mesh]) is not None]
 
 
 def is_exposed(parts: list[Placed[Form]], point: Vec, normal: Vec, tolerance: float) -> bool:
@@ -43,8 +32,8 @@ def is_exposed(parts: list[Placed[Form]], point: Vec, normal: Vec, tolerance: fl
     return True
 
 
-def _find_rims(meshes: list[TriangleMesh]) -> None:
-    """The meshes are the surfaces of one model."""
+def edge_slivers(meshes: list[TriangleMesh]) -> list[Array]:
+    """For each surface of one model, the corners of its slivers, three rows to a triangle."""
     points, merged = np.unique(np.concatenate([mesh.vertices for mesh in meshes]), axis=0, return_inverse=True)
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
     triangles = [merged.ravel()[mesh.triangles + start] for mesh, start in zip(meshes, starts, strict=False)]
@@ -65,7 +54,4 @@ def _find_rims(meshes: list[TriangleMesh]) -> None:
     sharp[one[flat]] = sharp[other[flat]] = False
     slivers[:, 2] = slivers[:, :2].mean(axis=1) * (1 - _WIDTH) + slivers[:, 2] * _WIDTH
     owners = np.repeat(np.arange(len(meshes)), [len(keys) for keys, _ in found])
-    for number, mesh in enumerate(meshes):
-        vertices = slivers[sharp & (owners == number)].reshape(-1, 3).astype(np.float32)
-        indices = np.arange(len(vertices), dtype=np.uint32).reshape(-1, 3)
-        _rims[mesh] = rp.SharedShape.trimesh(vertices, indices, rp.TriMeshFlags.empty()) if len(vertices) else None
+    return [slivers[sharp & (owners == number)].reshape(-1, 3) for number in range(len(meshes))]

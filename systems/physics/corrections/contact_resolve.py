@@ -1,23 +1,42 @@
-"""Takes one body's step again with other contacts, since pybullet cannot change a contact before it is solved."""
+"""Solves one body's step again with other contacts, since pybullet cannot change a contact before it is solved."""
 
 import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.separation import Gap
-from jostle.systems.physics.backends.bullet.bodies import Body
-from jostle.systems.physics.backends.bullet.client import CONTACT_ERP, SLOP
-from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, A, B, Point
-from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, Engine3D
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.solid import Part, Solid
+from jostle.systems.physics.tolerances import MESH_MARGIN, REST_OVERLAP, SLEEP_SPEED
 
+CONTACT_ERP = 0.12
+"""The share of an overlap that the solver undoes in one step. With more, tall stacks sway."""
+Point = tuple[Any, ...]
+"""A solved contact point, laid out as a row of pybullet's `getContactPoints`."""
+A, B, ON_A, ON_B, NORMAL, DISTANCE, FORCE = 1, 2, 5, 6, 7, 8, 9
 _FRICTIONS = ((10, 11), (12, 13))
 """Where a point has each force of friction, and its direction."""
-MARGIN = 0.002
-"""In length units: the skin of a mesh, and a little more."""
 _ITERATIONS = 8
+GroundContact = tuple[Solid, Vec, Vec, float]
+"""The ground, a point on it, the normal out of it, and the force."""
+
+
+class NativeBody(Protocol):
+    solid: Solid
+    id: int
+    ids: list[int]
+    parts: dict[int, Part]
+
+    def contact_points(self) -> list[Point]: ...
+    def forget_contacts(self) -> None: ...
+
+
+Bodies = Mapping[int, NativeBody]
+"""By the ids that points name."""
 
 
 @dataclass(slots=True)
@@ -30,7 +49,20 @@ class Row:
     drag: Vec = ZERO
 
 
-def replaced(points: list[Point], body: Body, old: list[Point], rows: list[Row], dt: float) -> list[Point]:
+def ground_contacts(
+    by_id: Bodies, points: Iterable[Point], is_ground: Callable[[Solid], bool]
+) -> dict[NativeBody, list[GroundContact]]:
+    contacts: dict[NativeBody, list[GroundContact]] = {}
+    for point in points:
+        a, b = by_id[point[A]], by_id[point[B]]
+        if is_ground(b.solid):
+            contacts.setdefault(a, []).append((b.solid, point[ON_B], point[NORMAL], point[FORCE]))
+        elif is_ground(a.solid):
+            contacts.setdefault(b, []).append((a.solid, point[ON_A], vectors.negated(point[NORMAL]), point[FORCE]))
+    return contacts
+
+
+def replaced(points: list[Point], body: NativeBody, old: list[Point], rows: list[Row], dt: float) -> list[Point]:
     """The step's points, with the true ones in place of the old."""
     pairs = {pair for point in old for pair in ((body.id, point[B]), (point[B], body.id))}
     kept = [point for point in points if (point[A], point[B]) not in pairs]
@@ -40,7 +72,7 @@ def replaced(points: list[Point], body: Body, old: list[Point], rows: list[Row],
     return kept
 
 
-def undone(engine: Engine3D, solid: Solid, points: list[Point], dt: float) -> list[float]:
+def velocity_without(engine: Engine3D, solid: Solid, points: list[Point], dt: float) -> list[float]:
     """The body's velocity without some contacts with meshes. With other shapes, the sign of friction is unknown."""
     motion = _Motion(engine, solid, engine.state.velocity[solid.slot].tolist())
     seconds = dt / float(engine.table["mass_ratio"][solid.slot])
@@ -50,17 +82,16 @@ def undone(engine: Engine3D, solid: Solid, points: list[Point], dt: float) -> li
     return [*motion.linear, *motion.spin]
 
 
-def unhindered(engine: Engine3D, solid: Solid, before: Array, dt: float) -> list[float]:
+def velocity_without_contacts(engine: Engine3D, solid: Solid, before: Array, dt: float) -> list[float]:
     """The body's velocity had it touched nothing in this step."""
     velocity = before[solid.slot].tolist()
-    linear = vectors.add_scaled(velocity, engine.settings.gravity, solid.gravity_factor * dt)
-    x, y, z = vectors.add_scaled(linear, engine.state.force[solid.slot].tolist(), dt / solid.mass.mass)
+    x, y, z = engine.free_velocity(solid, velocity, dt)
     return [x, y, 0.0 if solid.lock_2d else z, *velocity[3:]]
 
 
 def solve_again(
     engine: Engine3D,
-    by_id: dict[int, Body],
+    by_id: Bodies,
     solid: Solid,
     velocity: list[float],
     points: list[Point],
@@ -72,7 +103,7 @@ def solve_again(
     start, solved = state.previous[solid.slot].tolist(), state.velocity[solid.slot].tolist()
     # It is to rest at the depth that Bullet would give it.
     skin = min(point[DISTANCE] for point in points) - rows[0].gap.distance if rows else 0.0
-    slack = min(max(skin, -MARGIN * engine.length_unit), 0.0) + SLOP * engine.length_unit
+    slack = min(max(skin, -MESH_MARGIN * engine.length_unit), 0.0) + REST_OVERLAP * engine.length_unit
     for row in rows * _ITERATIONS:
         ground, (distance, on, _, normal) = by_id[row.id], row.gap
         carried = ground.solid.surface_velocity_at(on)
@@ -119,7 +150,7 @@ class _Motion:
     def mass_along(self, point: Vec, direction: Vec) -> float:
         """Zero where its locks let nothing move it."""
         lever = vectors.cross(vectors.sub(point, self.centre), direction)
-        give = vectors.dot(self._solid.shift_from(direction), direction) + vectors.dot(
+        inverse_mass = vectors.dot(self._solid.shift_from(direction), direction) + vectors.dot(
             self._solid.spin_from(lever), lever
         )
-        return 1 / give if give * self._solid.mass.mass > 1e-6 else 0.0
+        return 1 / inverse_mass if inverse_mass * self._solid.mass.mass > 1e-6 else 0.0

@@ -1,4 +1,4 @@
-"""Undoes the stumble of a body that caught on the edge of a flush tile, or of a triangle.
+"""Undoes ghost contacts: those with the inner edges between coplanar boxes or triangles, which trip a body.
 
 pybullet cannot drop a contact before it is solved, so the body's step is taken again without it.
 """
@@ -15,59 +15,66 @@ from jostle.systems.geometry.convex import Ball, Box, Cylinder, Triangle
 from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import Gap
-from jostle.systems.physics.backends.bullet.bodies import Body
-from jostle.systems.physics.backends.bullet.client import pb
-from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
-from jostle.systems.physics.backends.bullet.contact_resolve import Row, replaced, solve_again, unhindered
-from jostle.systems.physics.backends.engine3d import Engine3D
-from jostle.systems.physics.corrections.coplanar_boxes import FLUSH, Tile
+from jostle.systems.physics.corrections.contact_resolve import (
+    DISTANCE,
+    FORCE,
+    NORMAL,
+    ON_A,
+    ON_B,
+    B,
+    Bodies,
+    GroundContact,
+    NativeBody,
+    Point,
+    Row,
+    ground_contacts,
+    replaced,
+    solve_again,
+    velocity_without_contacts,
+)
+from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LANDING_SPEED, LEVEL
 
-_LEVEL = 0.003
-"""In length units: the margins of Bullet's shapes, and how far a resting body sinks between steps."""
 _SQUARE = 1 - 1e-5
-_JOLT = 0.04
-_LANDING = 0.5
-"""A body that comes down faster than this, in length units a second, is not sliding."""
-_Touch = tuple[Solid, Vec, Vec, float]
-"""The ground, a point on it, the normal out of it, and the force."""
 
 
-def mend_landings(
-    engine: Engine3D, by_id: dict[int, Body], points: list[Point], seamed: Container[Solid], before: Array, dt: float
+def correct_landings(
+    engine: Engine3D, by_id: Bodies, points: list[Point], seamed: Container[Solid], before: Array, dt: float
 ) -> list[Point]:
     """A body that lands beside a seam sinks in far enough to hit the next tile's side. Returns the mended points."""
-    tolerance, velocity = _LEVEL * engine.length_unit, engine.state.velocity
-    for body, touches in _touches(by_id, points, seamed).items():
+    tolerance, velocity = LEVEL * engine.length_unit, engine.state.velocity
+    for body, contacts in ground_contacts(by_id, points, seamed.__contains__).items():
         solid = body.solid
-        if _agree(touches) or not engine.state.awake[solid.slot] or len(body.ids) > 1 or solid in engine.jointed:
+        if _agree(contacts) or not engine.state.awake[solid.slot] or len(body.ids) > 1 or solid in engine.jointed:
             continue
-        every = pb.getContactPoints(body.id, physicsClientId=body.client)
+        every = body.contact_points()
         found = [point for point in every if by_id[point[B]].solid in seamed]
         if not found or any(point[FORCE] > 0 for point in every if point not in found):
             continue
         closing = max(
             vectors.dot((velocity[ground.slot, :3] - before[solid.slot, :3]).tolist(), normal)
-            for ground, _, normal, _ in touches
+            for ground, _, normal, _ in contacts
         )
-        if closing < _LANDING * engine.length_unit and min(point[DISTANCE] for point in found) > -2 * tolerance:
+        if closing < LANDING_SPEED * engine.length_unit and min(point[DISTANCE] for point in found) > -2 * tolerance:
             continue
-        tiles = _tiles_at(engine, {by_id[p[B]].solid: None for p in found}, [p[ON_B] for p in found], tolerance)
+        tiles = _boxes_at(engine, {by_id[p[B]].solid: None for p in found}, [p[ON_B] for p in found], tolerance)
         ghosts = [point for point in found if _is_buried(point, tiles, tolerance)]
         true = sorted((point for point in found if point not in ghosts), key=itemgetter(DISTANCE))
         rows = [Row(p[B], Gap(p[DISTANCE], p[ON_A], p[ON_B], p[NORMAL])) for p in true]
         if not (rows and any(point[FORCE] > 0 for point in ghosts)):
             continue
-        if solve_again(engine, by_id, solid, unhindered(engine, solid, before, dt), found, rows, dt):
+        if solve_again(engine, by_id, solid, velocity_without_contacts(engine, solid, before, dt), found, rows, dt):
             points = replaced(points, body, found, rows, dt) + [(*point[:FORCE], 0.0) for point in ghosts]
             body.forget_contacts()
     return points
 
 
-def _tiles_at(engine: Engine3D, grounds: Iterable[Solid], places: list[Vec], tolerance: float) -> list[Tile]:
+def _boxes_at(engine: Engine3D, grounds: Iterable[Solid], places: list[Vec], tolerance: float) -> list[CoplanarBox]:
     """The boxes that reach any of some places, joined where they lie flush."""
     tiles = [
-        Tile(ground, part, engine.settings.gravity)
+        CoplanarBox(ground, part, engine.settings.gravity)
         for ground in grounds
         for part in (ground.placed() if ground.motion == "static" else ground.placed_at(engine.start_pose(ground)))
         if isinstance(part.form, Box)
@@ -78,51 +85,40 @@ def _tiles_at(engine: Engine3D, grounds: Iterable[Solid], places: list[Vec], tol
     return tiles
 
 
-def _is_buried(point: Point, tiles: list[Tile], tolerance: float) -> bool:
+def _is_buried(point: Point, tiles: list[CoplanarBox], tolerance: float) -> bool:
     on, normal = point[ON_B], point[NORMAL]
     owners = [tile for tile in tiles if tile.holds(on, tolerance)]
     return not any(tile.squarely(normal) for tile in owners) and any(t.covering(on, normal, tolerance) for t in owners)
 
 
-def _touches(by_id: dict[int, Body], points: Iterable[Point], seamed: Container[Solid]) -> dict[Body, list[_Touch]]:
-    touches: dict[Body, list[_Touch]] = {}
-    for point in points:
-        a, b = by_id[point[A]], by_id[point[B]]
-        if b.solid in seamed:
-            touches.setdefault(a, []).append((b.solid, point[ON_B], point[NORMAL], point[FORCE]))
-        elif a.solid in seamed:
-            touches.setdefault(b, []).append((a.solid, point[ON_A], vectors.negated(point[NORMAL]), point[FORCE]))
-    return touches
+def _agree(contacts: list[GroundContact]) -> bool:
+    return all(vectors.dot(touch[2], contacts[0][2]) >= _SQUARE for touch in contacts)
 
 
-def _agree(touches: list[_Touch]) -> bool:
-    return all(vectors.dot(touch[2], touches[0][2]) >= _SQUARE for touch in touches)
-
-
-def smooth_seams(
+def correct_sliding(
     engine: Engine3D,
-    by_id: dict[int, Body],
+    by_id: Bodies,
     points: Iterable[Point],
     seamed: Container[Solid],
     before: Array,
     dt: float,
 ) -> None:
-    for body, found in _touches(by_id, points, seamed).items():
+    for body, found in ground_contacts(by_id, points, seamed.__contains__).items():
         first = found[0][2]
         if not engine.state.awake[body.solid.slot] or _agree(found):
             continue
         slot = body.solid.slot
-        if math.dist(engine.state.velocity[slot, :3], before[slot, :3]) < _JOLT * engine.length_unit:
+        if math.dist(engine.state.velocity[slot, :3], before[slot, :3]) < GHOST_JOLT_SPEED * engine.length_unit:
             # Unless it is stuck against a side, it felt nothing.
             found = found if any(abs(vectors.dot(touch[2], first)) < 0.1 for touch in found) else []
-        if stumble := _find_stumble(found, _LEVEL * engine.length_unit):
-            _coast(engine, body, *stumble, before, dt)
+        if ghost := _find_ghost(found, LEVEL * engine.length_unit):
+            _slide_over(engine, body, *ghost, before, dt)
 
 
-def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, float, Vec] | None:
+def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid, Vec, float, Vec] | None:
     """What pushes the body without rising above its face; its normal and level; the push's normal."""
-    faces = {tuple(round(part, 3) for part in normal): (on, normal) for _, on, normal, _ in touches}
-    for ground, point, normal, force in touches:
+    faces = {tuple(round(part, 3) for part in normal): (on, normal) for _, on, normal, _ in contacts}
+    for ground, point, normal, force in contacts:
         for on_face, face in faces.values() if force > 0 else ():
             level = vectors.dot(on_face, face)
             if not -0.1 < vectors.dot(normal, face) < _SQUARE or abs(vectors.dot(point, face) - level) > 2 * tolerance:
@@ -143,20 +139,20 @@ def _find_stumble(touches: list[_Touch], tolerance: float) -> tuple[Solid, Vec, 
     return None
 
 
-def _coast(
-    engine: Engine3D, body: Body, ground: Solid, face: Vec, level: float, edge: Vec, before: Array, dt: float
+def _slide_over(
+    engine: Engine3D, body: NativeBody, ground: Solid, face: Vec, level: float, edge: Vec, before: Array, dt: float
 ) -> None:
     state, solid = engine.state, body.solid
     slot, velocity = solid.slot, before[solid.slot].tolist()
     carried = state.velocity[ground.slot].tolist()
-    if abs(vectors.dot(vectors.sub(velocity, carried), face)) > _LANDING * engine.length_unit:
+    if abs(vectors.dot(vectors.sub(velocity, carried), face)) > LANDING_SPEED * engine.length_unit:
         return
-    free = unhindered(engine, solid, before, dt)
+    free = velocity_without_contacts(engine, solid, before, dt)
     linear = vectors.add_scaled(free, face, -vectors.dot(vectors.sub(free, carried), face))
     travel = vectors.scaled(linear, dt)
     if vectors.dot(edge, face) < 0.5:
         # A box is taken for hitting the side until it is farther over the edge than it is sunk into the face.
-        travel = vectors.add_scaled(travel, edge, min(0.0, -vectors.dot(travel, edge) - _LEVEL * engine.length_unit))
+        travel = vectors.add_scaled(travel, edge, min(0.0, -vectors.dot(travel, edge) - LEVEL * engine.length_unit))
     if solid.lock_2d:
         linear, travel = (*linear[:2], 0.0), (*travel[:2], 0.0)
     start = state.previous[slot].tolist()
@@ -172,8 +168,8 @@ def _coast(
     position = vectors.sub(centre, vectors.rotate(rotation, solid.mass.centre))
     down, parts = vectors.negated(face), solid.placed_at((*position, *rotation))
     sunk = level - min(vectors.dot(part.support(*down), face) - part.form.radius for part in parts)
-    if sunk < 3 * _LEVEL * engine.length_unit and not (solid.lock_2d and abs(face[2]) > 1e-6):
-        position = vectors.add_scaled(position, face, max(0.0, sunk - _LEVEL * engine.length_unit / 3))
+    if sunk < 3 * LEVEL * engine.length_unit and not (solid.lock_2d and abs(face[2]) > 1e-6):
+        position = vectors.add_scaled(position, face, max(0.0, sunk - LEVEL * engine.length_unit / 3))
     state.pose[slot], state.velocity[slot] = (*position, *rotation), (*linear, *spin)
     engine.restore(solid)
     if vectors.dot(edge, face) < 0.5:

@@ -15,13 +15,14 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.backends.engine3d import SLEEP_SPEED, damping_factor
-from jostle.systems.physics.solid import Part, Solid
+from jostle.systems.physics.corrections.open_edges import edge_slivers
+from jostle.systems.physics.engine3d import damping_factor
+from jostle.systems.physics.solid import GROUPED, Part, Solid
+from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED
 
-_GROUPED = 1 << 16
-"""A bit beyond the layers, by which any two grouped colliders get as far as the hook that decides."""
 _STIFF = 1e4
 _shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
+_edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictionary()
 
 
 def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0) -> None:
@@ -32,9 +33,9 @@ def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0) -> No
     parameters.dt, parameters.length_unit = dt, length_unit
     parameters.normalized_max_linear_velocity = MAX_SPEED
     # Events follow the contacts that Rapier predicts and recycles, so both must stay close to a real touch.
-    parameters.normalized_prediction_distance = 0.005
-    parameters.normalized_contact_recycle_distance = 0.01
-    parameters.normalized_allowed_linear_error = 0.001
+    parameters.normalized_prediction_distance = PREDICTION
+    parameters.normalized_contact_recycle_distance = RECYCLING
+    parameters.normalized_allowed_linear_error = RAPIER_OVERLAP
 
 
 def isometry(pose: vectors.Floats) -> rp.Isometry3:
@@ -59,8 +60,7 @@ def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
     if solid.lock_2d:
         # With X and Y truly locked, a contact could not move along Z at all, and Rapier then drops all its friction.
         # So the body is only very hard to tilt, and `store` takes out what little tilt there is.
-        axis = vectors.unrotate(vectors.multiply(pose[3:], axes), (0.0, 0.0, 1.0))
-        about_z = vectors.dot(vectors.times(axis, axis), inertia)
+        about_z = solid.mass.inertia_about_z(pose[3:])
         inertia, axes = (about_z * _STIFF, about_z * _STIFF, about_z), vectors.inverse(pose[3:])
     x, y, z, w = axes
     return rp.MassProperties(centre, mass * mass_ratio, vectors.scaled(inertia, mass_ratio), rp.Rotation3(w, x, y, z))
@@ -76,10 +76,10 @@ def tune(body: rp.RigidBody, solid: Solid, dt: float) -> None:
     body.activation = activation
 
 
-def collider_of(solid: Solid, part: Part, rim: rp.SharedShape | None = None) -> rp.ColliderBuilder:
-    grouped = _GROUPED if solid.group is not None else 0
+def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
+    grouped = GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(part.form) if rim is None else rim)
+        rp.Collider.new(_shape_of(part.form) if edges is None else edges)
         .density(0)
         .friction(part.friction)
         .restitution(part.restitution)
@@ -93,9 +93,18 @@ def collider_of(solid: Solid, part: Part, rim: rp.SharedShape | None = None) -> 
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
     hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
-    if part.restitution or any(solid.belt) or rim is not None:
+    if part.restitution or any(solid.belt) or edges is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
+
+
+def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
+    parts = {part: part.form for part in solid.parts if isinstance(part.form, TriangleMesh)}
+    if any(mesh not in _edges for mesh in parts.values()):
+        for mesh, corners in zip(parts.values(), edge_slivers(list(parts.values())), strict=True):
+            indices, flags = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), rp.TriMeshFlags.empty()
+            _edges[mesh] = rp.SharedShape.trimesh(corners.astype(np.float32), indices, flags) if len(corners) else None
+    return [(part, shape) for part, mesh in parts.items() if (shape := _edges[mesh]) is not None]
 
 
 def read_bodies(bodies: Any) -> tuple[Array, Array]:

@@ -6,11 +6,20 @@ from collections.abc import Iterable
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.physics.backends.bullet.bodies import Body
-from jostle.systems.physics.backends.bullet.client import CONTACT_ERP, DEEP
-from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
-from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.corrections.contact_resolve import (
+    CONTACT_ERP,
+    DISTANCE,
+    FORCE,
+    NORMAL,
+    ON_B,
+    A,
+    B,
+    Bodies,
+    Point,
+)
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import DEEP_OVERLAP
 
 
 class _Side:
@@ -30,7 +39,7 @@ class _Side:
 
 
 def add_bounces(
-    engine: Engine3D, by_id: dict[int, Body], points: Iterable[Point], jolted: set[int], before: Array, dt: float
+    engine: Engine3D, by_id: Bodies, points: Iterable[Point], jolted: set[int], before: Array, dt: float
 ) -> None:
     """`jolted` holds the ids of bodies whose velocity changed sharply; `before` is what it was, by slot."""
     pressed: dict[tuple[int, int], list[Point]] = {}
@@ -42,8 +51,8 @@ def add_bounces(
         a, b = by_id[first], by_id[second]
         restitution = max(a.parts[first].restitution, b.parts[second].restitution)
         # Bullet undoes an overlap by giving speed, which is taken back here. Piles of free bodies need it to stand.
-        piled = a.kind == b.kind == "rigid" and a.solid.dynamic and b.solid.dynamic
-        thrown = not piled and min(p[DISTANCE] for p in group) < -DEEP * engine.length_unit
+        piled = all(side.solid.dynamic and not side.solid.lock_2d for side in (a, b))
+        thrown = not piled and min(p[DISTANCE] for p in group) < -DEEP_OVERLAP * engine.length_unit
         for face in _by_direction(group) if restitution or thrown else ():
             if _bounce(engine, a.solid, b.solid, face, restitution, before, dt, thrown=thrown):
                 bounced.update((solid, None) for solid in (a.solid, b.solid) if solid.dynamic)
@@ -89,7 +98,7 @@ def _bounce(
     closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
     restitution *= closing > engine.settings.bounce_threshold
-    if not ((restitution or (thrown and closing > DEEP * engine.length_unit / dt)) and shift > 0):
+    if not ((restitution or (thrown and closing > DEEP_OVERLAP * engine.length_unit / dt)) and shift > 0):
         return False
     # The bodies part from the surface, with the energy that they reached it with: Bullet's positions run half a
     # step ahead of its velocities, and gravity went on acting while they overlapped.

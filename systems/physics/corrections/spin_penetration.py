@@ -5,20 +5,17 @@ which then lets the ball sink by up to its diameter: enough to pass through a th
 """
 
 import math
-from operator import attrgetter
 from typing import NamedTuple
-
-import rapier3d as rp
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Capsule, Cylinder
-from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import RAPIER_OVERLAP
 
 FAST_SPIN = 0.4
 """Radians a step. Below this a ball sinks by less than a twentieth of its radius."""
-_SLOP = 0.001
 _STALLED = 0.9
 
 
@@ -46,27 +43,9 @@ class Support(NamedTuple):
     friction: float
 
 
-def supports_of(body: Solid, world: rp.PhysicsWorld, own: rp.ColliderHandle, solids: dict[int, Solid]) -> list[Support]:
-    found = []
-    for pair in world.narrow_phase.contact_pairs_with(own):
-        theirs = pair.collider2 if pair.collider1 == own else pair.collider1
-        other = solids[theirs.index]
-        if other.dynamic or not pair.has_any_active_contact:
-            continue
-        collider = world.colliders[theirs]
-        friction, turn = math.sqrt(body.parts[0].friction * collider.friction), collider.rotation.to_tuple()
-        for manifold in (manifold for manifold in pair.manifolds if manifold.points):
-            x, y, z = vectors.rotate(
-                turn, (manifold.local_n2 if pair.collider1 == own else manifold.local_n1).to_tuple()
-            )
-            gap = min(point.dist for point in manifold.points)
-            found.append(Support(other, (x, y, 0.0 if body.lock_2d else z), gap, friction))
-    return sorted(found, key=attrgetter("gap"))
-
-
-def lift_out(engine: Engine3D, body: Solid, supports: list[Support], dt: float) -> bool:
+def depenetrate(engine: Engine3D, body: Solid, supports: list[Support], dt: float) -> bool:
     """Does what the contacts should have done to the body. True if it also had to be moved on, unswept."""
-    state, slop, lifted = engine.state, min(_SLOP * engine.length_unit, _radius(body) / 50), False
+    state, slop, lifted = engine.state, min(RAPIER_OVERLAP * engine.length_unit, _radius(body) / 50), False
     start, place = state.previous[body.slot].tolist(), state.pose[body.slot, :3]
     # Sinking, it runs into the edge of the next tile or triangle, where Rapier's sweep stops it.
     travel = state.velocity[body.slot, :3] * dt

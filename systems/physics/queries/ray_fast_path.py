@@ -1,4 +1,4 @@
-"""Answers a closest-hit ray from the engine's own tree, where it has one and nothing makes that answer doubtful."""
+"""Answers a closest-hit ray from the engine's own tree, where it has one and the tree is up to date."""
 
 from jostle.components.spatial import Vec
 from jostle.systems.geometry.convex import Ball, Box
@@ -17,7 +17,7 @@ _AT_THE_START = 1e-5
 _EXACT = (Box, Ball)
 
 
-class RayShortcut:
+class RayFastPath:
     def __init__(self, dynamics: Dynamics) -> None:
         self._dynamics, self._solids, self._state = dynamics, dynamics.solids, dynamics.state
         self._outside: dict[Node, Solid] = {}
@@ -33,7 +33,7 @@ class RayShortcut:
         """None means that it cannot tell."""
         self._solids.refresh()
         if self._as_of != self._state.clock or self._stepped_at != self._dynamics.stepped_at:
-            self._survey()
+            self._update()
         (x, y, z), (dx, dy, dz) = origin, travel
         if self._index is None or filter.report_initial_overlaps:
             return None
@@ -56,7 +56,7 @@ class RayShortcut:
             hits = sorted(hits + ray_hits(self._loose, origin, travel, filter, 1), key=lambda hit: hit.fraction)[:1]
         return hits
 
-    def _survey(self) -> None:
+    def _update(self) -> None:
         dynamics, state = self._dynamics, self._state
         self._as_of, self._stepped_at, self._index = state.clock, dynamics.stepped_at, None
         if not dynamics.stepped_at or len(self._outside) + len(dynamics.pending) > _MOST_LOOSE:

@@ -1,12 +1,14 @@
 """What the two 3D engines share: units, limits on what reaches native code, and checks on what comes back."""
 
 import math
+from abc import abstractmethod
+from collections.abc import Iterable
 
 import numpy as np
 
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
-from jostle.components.spatial import Pose, Vec
+from jostle.components.spatial import Vec
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
@@ -15,8 +17,6 @@ from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
-SLEEP_SPEED = 0.01
-"""In length units a second, and in radians a second. Anything faster is visible, and so stays awake."""
 _MASS_RANGE = (1e-9, 1e8)
 """Beyond this Bullet's impulses reach their cap, and Rapier's inertias leave single precision."""
 _STRAY_SPIN = 1e-6
@@ -24,7 +24,7 @@ _STRAY_SPIN = 1e-6
 BODY = np.dtype(
     [
         ("dynamic", bool),
-        ("core", float),
+        ("inner", float),
         ("reach", float),
         ("mass", float),
         ("inertia", float),
@@ -43,38 +43,33 @@ class Engine3D(Engine):
         self.length_unit = 1 / settings.scale
         """What tolerances are fractions of: a metre, or the thinnest dynamic body down to one world unit."""
         self.table = state.column(self, "table", dtype=BODY, reset=False)
-        """A row for each slot. `core` is half the thickness of the thickest part; `inertia` the least moment;
+        """A row for each slot. `inner` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
         self.solid_at: dict[int, Solid] = {}
         self.bouncy_balls: dict[int, None] = {}
         """The slots of the dynamic balls that have restitution."""
         self._locked = 0
+        self._moving: dict[Solid, None] = {}
+        """The kinematic solids that move in the next step."""
+        self._untuned: dict[Solid, None] = {}
+        self._tuned_for: tuple[object, ...] = (0.0,)
 
     def solids_at(self, slots: Slots) -> list[Solid]:
         return [self.solid_at[slot] for slot in slots.tolist()]
 
-    def may_touch(self, a: Solid, b: Solid) -> bool:
-        return self.filters.collide(a, b) and (a, b) not in self.apart
-
-    def start_pose(self, solid: Solid) -> Pose:
-        pose: Pose = tuple(
-            (self.state.previous if solid.motion == "kinematic" else self.state.pose)[solid.slot].tolist()
-        )
-        return pose
-
     def admit(self, solid: Solid) -> float:
         """Fills in the solid's row, and returns what its mass and inertia are to be multiplied by."""
-        core = max(part.form.inner for part in solid.parts)
+        inner = max(part.form.inner for part in solid.parts)
         reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
         mass, ratio = solid.mass.mass, 1.0
         if solid.dynamic:
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
-            self.length_unit = min(self.length_unit, max(1.0, 2 * core))
+            self.length_unit = min(self.length_unit, max(1.0, 2 * inner))
             if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball) and solid.parts[0].restitution:
                 self.bouncy_balls[solid.slot] = None
         turns = _turns(solid)
         self._locked += not all(turns)
-        self.table[solid.slot] = (solid.dynamic, core, reach, mass, min(solid.mass.inertia), ratio, turns)
+        self.table[solid.slot] = (solid.dynamic, inner, reach, mass, min(solid.mass.inertia), ratio, turns)
         self.solid_at[solid.slot] = solid
         return ratio
 
@@ -83,6 +78,19 @@ class Engine3D(Engine):
         self.table[solid.slot] = 0
         del self.solid_at[solid.slot]
         self.bouncy_balls.pop(solid.slot, None)
+        self._moving.pop(solid, None)
+        self._untuned.pop(solid, None)
+
+    @abstractmethod
+    def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
+        """The solids whose boxes meet a box, from the engine's own broadphase."""
+
+    def _settings_changed(self, dt: float, *others: object) -> bool:
+        """Whether the solver needs new settings. Native damping depends on `dt`, so a new one untunes every body."""
+        if self._tuned_for[0] != dt:
+            self._untuned = {solid: None for solid in self.solid_at.values() if solid.dynamic}
+        old, self._tuned_for = self._tuned_for, (dt, self.length_unit, *others)
+        return old != self._tuned_for
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
         """Writes the step's results. A body that has left its locks or the limits is brought back."""

@@ -9,9 +9,9 @@ import pymunk
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece, turned
+from jostle.systems.physics.backends.pymunk.body_table import BodyTable
 from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
 from jostle.systems.physics.backends.pymunk.outlines import Point
-from jostle.systems.physics.backends.pymunk.rows import Rows
 
 _FAST = 0.45
 """A pair is swept when it closes by this much of twice the thinner body's inner radius in a substep."""
@@ -21,24 +21,24 @@ _FEW_PAIRS = 40_000
 _FEW_PIECES = 8
 
 
-class Sweeps:
+class ContinuousCollision:
     def __init__(
-        self, engine: Engine, space: pymunk.Space, figures: Mapping[int, Body2D], rows: Rows, touches: ContactEvents
+        self, engine: Engine, space: pymunk.Space, bodies: Mapping[int, Body2D], rows: BodyTable, events: ContactEvents
     ) -> None:
-        self._engine, self._space, self._figures, self._rows, self._touches = engine, space, figures, rows, touches
+        self._engine, self._space, self._figures, self._rows, self._events = engine, space, bodies, rows, events
 
-    def stop_short(self, awake: Slots, dt: float) -> None:
+    def clamp_motion(self, awake: Slots, dt: float) -> None:
         """Shifts bodies so that the coming `dt` of free flight ends at the first thing in their way."""
         stops: dict[int, tuple[float, Point]] = {}
         for first, second in self._pairs(awake, dt):
             a, b = self._figures[first], self._figures[second]
-            if (a.solid, b.solid) in self._engine.apart or not self._engine.filters.collide(a.solid, b.solid):
+            if not self._engine.may_touch(a.solid, b.solid):
                 continue
             if not a.solid.dynamic or (b.solid.dynamic and b.reach < a.reach):
                 a, b = b, a
             if hit := self._sweep(a, b, dt):
                 fraction, (x, y) = hit
-                if b.solid.dynamic and self._readiness(b) > self._readiness(a):
+                if b.solid.dynamic and self._yield_order(b) > self._yield_order(a):
                     a, x, y = b, -x, -y
                 if fraction < stops.get(a.solid.slot, (1.0,))[0]:
                     stops[a.solid.slot] = fraction, (x, y)
@@ -46,9 +46,9 @@ class Sweeps:
             self._figures[slot].body.position += shift
             self._rows.motion[slot, 1:3] += shift
 
-    def _readiness(self, figure: Body2D) -> tuple[bool, float]:
+    def _yield_order(self, body2d: Body2D) -> tuple[bool, float]:
         """The faster body gives way, unless a joint holds it."""
-        return figure.solid not in self._engine.jointed, figure.body.velocity.length
+        return body2d.solid not in self._engine.jointed, body2d.body.velocity.length
 
     def _pairs(self, awake: Slots, dt: float) -> list[tuple[int, int]]:
         rows = self._rows
@@ -90,7 +90,7 @@ class Sweeps:
             start, end = (x + sx, y + sy), (tx + ex, ty + ey)
             for piece in self._near(target, start, end, radius):
                 fraction = _entry(piece.shape, start, end, max(radius - inset, 0.0), inset)
-                if fraction < (best[0] if best else 1) and any(self._touches.meet(p, piece) for p in mover.pieces):
+                if fraction < (best[0] if best else 1) and any(self._events.meet(p, piece) for p in mover.pieces):
                     back = fraction - 1
                     best = fraction, turned(((end[0] - start[0]) * back, (end[1] - start[1]) * back), target_turn)
         return best
@@ -100,8 +100,8 @@ class Sweeps:
             return target.pieces
         (left, right), (bottom, top) = sorted((start[0], end[0])), sorted((start[1], end[1]))
         box = pymunk.BB(left - radius, bottom - radius, right + radius, top + radius)
-        pieces = map(self._touches.piece, self._space.bb_query(box, pymunk.ShapeFilter()))
-        return [piece for piece in pieces if piece.figure is target]
+        pieces = map(self._events.piece, self._space.bb_query(box, pymunk.ShapeFilter()))
+        return [piece for piece in pieces if piece.body2d is target]
 
 
 def _entry(shape: pymunk.Shape, start: Point, end: Point, radius: float, inset: float) -> float:

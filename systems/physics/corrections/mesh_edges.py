@@ -1,7 +1,7 @@
 """Lets balls and capsules fall off the sharp edges of a mesh.
 
 Bullet smooths a mesh by giving the face's normal to every contact near a flat edge, even one that lies on a rim or
-a corner, which then holds a body up as a floor would. Such contacts are undone, and solved with their true normals.
+a corner, which then holds a body up as a floor would. Such contacts are solved again with their true normals.
 """
 
 import math
@@ -13,27 +13,28 @@ from jostle.systems.geometry.pairs import contact_points
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import Gap
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.backends.bullet.bodies import Body
-from jostle.systems.physics.backends.bullet.client import pb
-from jostle.systems.physics.backends.bullet.contact_events import DISTANCE, FORCE, NORMAL, ON_A, ON_B, A, B, Point
-from jostle.systems.physics.backends.bullet.contact_resolve import MARGIN, Row, replaced, solve_again, undone
-from jostle.systems.physics.backends.engine3d import Engine3D
+from jostle.systems.physics.corrections.contact_resolve import (
+    DISTANCE,
+    B,
+    Bodies,
+    GroundContact,
+    Point,
+    Row,
+    ground_contacts,
+    replaced,
+    solve_again,
+    velocity_without,
+)
+from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import EDGE_KICK_SPEED, MESH_MARGIN
 
 _TRUE = math.cos(math.radians(2))
-_KICK = 0.03
-"""Length units a second."""
 
 
-def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], dt: float) -> list[Point]:
+def correct_edge_normals(engine: Engine3D, by_id: Bodies, points: list[Point], dt: float) -> list[Point]:
     """Returns the step's points, with true ones in place of those that were undone."""
-    on_meshes: dict[Body, list[tuple[Vec, Vec, float]]] = {}
-    for point in points:
-        a, b = by_id[point[A]], by_id[point[B]]
-        if _is_mesh(b):
-            on_meshes.setdefault(a, []).append((point[ON_A], point[NORMAL], point[FORCE]))
-        elif _is_mesh(a):
-            on_meshes.setdefault(b, []).append((point[ON_B], vectors.negated(point[NORMAL]), point[FORCE]))
-    for body, touches in on_meshes.items():
+    for body, contacts in ground_contacts(by_id, points, _is_mesh).items():
         solid = body.solid
         if (
             len(solid.parts) > 1
@@ -42,43 +43,44 @@ def round_edges(engine: Engine3D, by_id: dict[int, Body], points: list[Point], d
         ):
             continue
         shape = solid.placed_at(tuple(engine.state.previous[solid.slot].tolist()))[0]
-        kicked = _is_kicked(shape, touches, engine.state.velocity[solid.slot, 3:].tolist(), engine.length_unit)
-        if not ((suspects := _suspect_normals(shape, touches)) or kicked):
+        kicked = _is_kicked(shape, contacts, engine.state.velocity[solid.slot, 3:].tolist(), engine.length_unit)
+        if not ((suspects := _suspect_normals(shape, contacts)) or kicked):
             continue
-        found = [p for p in pb.getContactPoints(body.id, physicsClientId=body.client) if _is_mesh(by_id[p[B]])]
+        found = [p for p in body.contact_points() if _is_mesh(by_id[p[B]].solid)]
         rows = _true_contacts(engine, by_id, shape, found)
         if not kicked and all(any(vectors.dot(normal, row.gap.normal) > _TRUE for row in rows) for normal in suspects):
             continue
-        if solve_again(engine, by_id, solid, undone(engine, solid, found, dt), found, rows, dt):
+        if solve_again(engine, by_id, solid, velocity_without(engine, solid, found, dt), found, rows, dt):
             points = replaced(points, body, found, rows, dt)
     return points
 
 
-def _is_mesh(body: Body) -> bool:
-    return isinstance(body.solid.parts[0].form, TriangleMesh)
+def _is_mesh(solid: Solid) -> bool:
+    return isinstance(solid.parts[0].form, TriangleMesh)
 
 
-def _is_kicked(shape: Placed[Form], touches: list[tuple[Vec, Vec, float]], spin: list[float], unit: float) -> bool:
+def _is_kicked(shape: Placed[Form], contacts: list[GroundContact], spin: list[float], unit: float) -> bool:
     """A smoothed point keeps its place on the edge, ahead of a ball's foot, where the spin drives it into the face."""
     return isinstance(shape.form, Ball) and any(
-        force > 0 and abs(vectors.dot(vectors.cross(vectors.sub(point, shape.position), normal), spin)) > _KICK * unit
-        for point, normal, force in touches
+        force > 0
+        and abs(vectors.dot(vectors.cross(vectors.sub(point, shape.position), normal), spin)) > EDGE_KICK_SPEED * unit
+        for _, point, normal, force in contacts
     )
 
 
-def _suspect_normals(shape: Placed[Form], touches: list[tuple[Vec, Vec, float]]) -> list[Vec]:
+def _suspect_normals(shape: Placed[Form], contacts: list[GroundContact]) -> list[Vec]:
     """Those that push, though no point lies where the shape reaches farthest against them."""
     suspects = []
-    for normal in dict.fromkeys(normal for _, normal, force in touches if force > 0):
+    for normal in dict.fromkeys(normal for _, _, normal, force in contacts if force > 0):
         lowest = vectors.dot(shape.support(*vectors.negated(normal)), normal) - shape.form.radius * _TRUE
-        if all(vectors.dot(point, normal) > lowest for point, _, _ in touches):
+        if all(vectors.dot(point, normal) > lowest for _, point, _, _ in contacts):
             suspects.append(normal)
     return suspects
 
 
-def _true_contacts(engine: Engine3D, by_id: dict[int, Body], shape: Placed[Form], points: list[Point]) -> list[Row]:
+def _true_contacts(engine: Engine3D, by_id: Bodies, shape: Placed[Form], points: list[Point]) -> list[Row]:
     """As the step began. A point that lies behind a nearer contact is only the edge of the next triangle."""
-    margin = MARGIN * engine.length_unit
+    margin = MESH_MARGIN * engine.length_unit
     within = max(0.0, *(point[DISTANCE] for point in points)) + margin
     found = []
     for ground in dict.fromkeys(by_id[point[B]] for point in points):

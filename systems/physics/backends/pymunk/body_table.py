@@ -1,4 +1,4 @@
-"""The figures as arrays, one row a slot, so that a step reads and writes them in bulk."""
+"""The bodies as arrays, one row a slot, so that a step reads and writes them in bulk."""
 
 from functools import partial
 
@@ -14,10 +14,10 @@ _FIELDS = pymunk.batch.BodyFields
 _READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | _FIELDS.ANGULAR_VELOCITY
 
 
-class Rows:
+class BodyTable:
     def __init__(self, space: pymunk.Space, state: State) -> None:
         self._space, self._buffer = space, pymunk.batch.Buffer()
-        self._fence = space.static_body.id
+        self._sentinel = space.static_body.id
         """pymunk lists the awake and kinematic bodies, then this one, then the other static ones and the sleepers."""
         self._slot_of: dict[int, int] = {}
         self._ids, self._awake = b"", NO_SLOTS
@@ -30,7 +30,7 @@ class Rows:
         self.tilt: Array = column("tilt", 4)
         self.centre: Array = column("centre", 2)
         self.box: Array = column("box", 4)
-        """Left, bottom, right and top, from the body's position. It holds a dynamic figure at any angle."""
+        """Left, bottom, right and top, from the body's position. It holds a dynamic body at any angle."""
         self.inner: Array = column("inner")
         self.swing: Array = column("swing")
         self.drag: Array = column("drag", 2)
@@ -38,25 +38,25 @@ class Rows:
         self.inertia: Array = column("inertia", 2)
         """Mass and moment; zero for a body that cannot turn."""
 
-    def add(self, figure: Body2D) -> None:
-        solid, slot = figure.solid, figure.solid.slot
-        self._slot_of[figure.body.id], self._ids = slot, b""
+    def add(self, body2d: Body2D) -> None:
+        solid, slot = body2d.solid, body2d.solid.slot
+        self._slot_of[body2d.body.id], self._ids = slot, b""
         self.used[slot], self.dynamic[slot] = True, solid.dynamic
-        self.tilt[slot], self.centre[slot] = figure.tilt, figure.centre
-        self.inner[slot], self.swing[slot] = figure.inner, figure.swing
-        self.box[slot] = -figure.reach, -figure.reach, figure.reach, figure.reach
+        self.tilt[slot], self.centre[slot] = body2d.tilt, body2d.centre
+        self.inner[slot], self.swing[slot] = body2d.inner, body2d.swing
+        self.box[slot] = -body2d.reach, -body2d.reach, body2d.reach, body2d.reach
         if solid.dynamic:
             self.drag[slot] = solid.linear_damping, solid.angular_damping
-            self.inertia[slot] = figure.body.mass, 0.0 if solid.lock_rotation else figure.body.moment
+            self.inertia[slot] = body2d.body.mass, 0.0 if solid.lock_rotation else body2d.body.moment
             self._thinnest = None
 
-    def remove(self, figure: Body2D) -> None:
-        del self._slot_of[figure.body.id]
-        self.used[figure.solid.slot] = self.dynamic[figure.solid.slot] = False
+    def remove(self, body2d: Body2D) -> None:
+        del self._slot_of[body2d.body.id]
+        self.used[body2d.solid.slot] = self.dynamic[body2d.solid.slot] = False
         self._ids, self._thinnest = b"", None
 
     def thinnest(self) -> float:
-        """The least inner radius of a dynamic figure."""
+        """The least inner radius of a dynamic body."""
         if self._thinnest is None:
             self._thinnest = float(self.inner[self.dynamic].min(initial=np.inf))
         return self._thinnest
@@ -66,14 +66,14 @@ class Rows:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self._space, _READ, self._buffer)
         ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
-        ids = ids[: (ids == self._fence).argmax()]
+        ids = ids[: (ids == self._sentinel).argmax()]
         if ids.tobytes() != self._ids or not len(ids):
             self._ids, self._awake = ids.tobytes(), np.fromiter(map(self._slot_of.get, ids.tolist()), np.intp, len(ids))
         put_rows(self.motion, self._awake, np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6))
         return self._awake
 
     def swept_boxes(self, slots: Slots, dt: float) -> Array:
-        """(4, N), around where each figure is and where it will be."""
+        """(4, N), around where each body is and where it will be."""
         motion, box = self.motion[slots].T, self.box[slots].T
         travel = motion[3:5] * dt
         lower, upper = motion[1:3] + np.minimum(travel, 0), motion[1:3] + np.maximum(travel, 0)
