@@ -5,7 +5,7 @@ from pathlib import Path
 from PIL import Image
 
 import jostle
-from jostle.runtime.window.pictures import Photographer
+from jostle.runtime.window.capture import OffscreenRenderer
 from jostle.systems.rendering.views import DEBUG_VIEWS
 
 SIZE = [440, 280]
@@ -109,11 +109,11 @@ def picture(view):
         {"id": "eye", "position": [2, 4, 7], "rotation": [-23, 16, 0], "camera": {"fov": 32}},
     ]
     scene = {"window": {"size": SIZE}, "objects": stage + objects}
-    with jostle.Game(scene) as game, Photographer(game, debug=[view]) as photographer:
+    with jostle.Game(scene) as game, OffscreenRenderer(game, debug=[view]) as offscreen:
         for _ in range(steps):
             game.step()
-            photographer.observe()
-        return photographer.image()
+            offscreen.observe()
+        return offscreen.image()
 
 
 if __name__ == "__main__":

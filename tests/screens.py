@@ -16,7 +16,7 @@ import pytest
 from PIL import ImageGrab
 
 from jostle.components import JostleError
-from jostle.runtime.window.pictures import Photographer
+from jostle.runtime.window.capture import OffscreenRenderer
 from jostle.systems.rendering.context import open_window
 
 PATIENCE = 90
@@ -45,8 +45,8 @@ def require_opengl():
 def photograph(game, *debug, size=None):
     """The game's frame, as rows of RGB from the top."""
     require_opengl()
-    with Photographer(game, debug, size) as photographer:
-        return pixels(photographer.image())
+    with OffscreenRenderer(game, debug, size) as offscreen:
+        return pixels(offscreen.image())
 
 
 def pixels(image):

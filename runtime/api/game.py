@@ -114,11 +114,11 @@ class Game(Runner):
 
     def screenshot(self, path: str | Path, *, debug: Iterable[str] = ()) -> None:
         """Needs OpenGL, but no display."""
-        from jostle.runtime.window.pictures import Photographer, save_png
+        from jostle.runtime.window.capture import OffscreenRenderer, save_png
 
         self._live()
-        with Photographer(self, tuple(debug)) as photographer:
-            save_png(photographer.image(), Path(path))
+        with OffscreenRenderer(self, tuple(debug)) as offscreen:
+            save_png(offscreen.image(), Path(path))
 
     def add_system(self, system: System) -> None:
         """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""

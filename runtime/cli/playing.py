@@ -126,24 +126,24 @@ def _run_headless(game: Game, steps: int, debug: tuple[str, ...], options: argpa
     if not (options.screenshot or options.video):
         game.step(steps)
         return
-    from jostle.runtime.window.pictures import Photographer, VideoWriter, save_png, video_size
+    from jostle.runtime.window.capture import OffscreenRenderer, VideoWriter, save_png, video_size
 
-    photographer = Photographer(game, debug)
+    offscreen = OffscreenRenderer(game, debug)
     try:
         video = VideoWriter(options.video, game.physics.rate) if options.video else None
         for _ in _with_progress(steps) if video else range(steps):
             if game.finished:
                 break
             game.step()
-            photographer.observe()
+            offscreen.observe()
             if video and video.wants(game.steps):
-                video.add(photographer.image(video_size(game.input.screen)))
+                video.add(offscreen.image(video_size(game.input.screen)))
         if video:
             video.finish()
         if options.screenshot:
-            save_png(photographer.image(), options.screenshot)
+            save_png(offscreen.image(), options.screenshot)
     finally:
-        photographer.close()
+        offscreen.close()
 
 
 def _with_progress(steps: int) -> Iterable[int]:

@@ -89,16 +89,16 @@ async def physics_run_simulation(project: Project, arguments: Simulate) -> Table
 
 async def scenes_screenshot(project: Project, arguments: Screenshot) -> Table:
     """Runs the saved scene for some steps and gives a picture of it, through its own camera or one that shows all."""
-    from jostle.runtime.window.pictures import Photographer
+    from jostle.runtime.window.capture import OffscreenRenderer
 
     path = project.writable(arguments.path) if arguments.path else None
     # It could be one of the game's textures.
     if path and path.exists():
         raise JostleError(f'path: "{arguments.path}" exists, and a screenshot never overwrites. Pick another name.')
     png = io.BytesIO()
-    with _started(project, arguments) as game, Photographer(game, arguments.debug, arguments.size) as photographer:
-        await _advance(game, arguments, photographer.observe)
-        photographer.image().save(png, "PNG")
+    with _started(project, arguments) as game, OffscreenRenderer(game, arguments.debug, arguments.size) as offscreen:
+        await _advance(game, arguments, offscreen.observe)
+        offscreen.image().save(png, "PNG")
         report = game.report()
     if path:
         write_atomically(path, png.getvalue())

@@ -1,12 +1,13 @@
 """The window's events. The debugger's keys and gestures are taken out, and the rest go to the game."""
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pyglet
 from pyglet.window import key, mouse
 
-from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, Feeder
+from jostle.runtime.replay.runner import Runner
+from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, InputQueue
 from jostle.runtime.window.grabbing import Grab, Ray, pick
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import Orbit, View
@@ -14,11 +15,27 @@ from jostle.systems.features.input.state import InputEvent
 from jostle.systems.rendering.views import VIEWS
 
 if TYPE_CHECKING:
-    from jostle.runtime.window.player import Player
+    from jostle.runtime.window.inspector import Inspector
 
 _VIEW_KEYS = {entry.key: name for name, entry in VIEWS.items()}
 _REPEAT_AFTER, _REPEAT_EVERY = 0.5, 0.05
 _SENSITIVITY = 0.2
+
+
+class Debugger(Protocol):
+    """What the controls drive."""
+
+    game: Runner
+    window: Any
+    inspector: "Inspector | None"
+    paused: bool
+    show_help: bool
+    closing: bool
+
+    @property
+    def view(self) -> View: ...
+    def command(self, key: str, shift: bool) -> None: ...
+    def toggle_view(self, name: str) -> None: ...
 
 
 class FreeLook:
@@ -36,9 +53,9 @@ class FreeLook:
 class Controls:
     """Each handler returns True, which keeps pyglet's own from running: Esc would close the window."""
 
-    def __init__(self, player: "Player") -> None:
+    def __init__(self, player: Debugger) -> None:
         self._player, self._game, self._window = player, player.game, player.window
-        self.feeder = Feeder(self._feed)
+        self.input_queue = InputQueue(self._feed)
         self.grab: Grab | None = None
         self.free_look: FreeLook | None = None
         self.choosing_view = False
@@ -53,7 +70,7 @@ class Controls:
     def update(self) -> None:
         """Call this once a frame, after the window's events."""
         player = self._player
-        self.feeder.flush()
+        self.input_queue.flush()
         if self._was_replaying and not self._game.replaying:
             self._was_replaying = False
             self.correct()
@@ -61,7 +78,7 @@ class Controls:
         if min(width, height) > 0 and (width, height) != self._screen:
             self._screen = (width, height)
             self._feed(InputEvent(screen=self._screen))
-        wanted = self._game.input.captured and not (self._freed or self._watching or player.inspector)
+        wanted = self._game.input.captured and not (self._freed or self._spectating or player.inspector)
         if wanted != self._captured:
             self._captured = wanted
             self._window.set_exclusive_mouse(wanted)
@@ -69,14 +86,14 @@ class Controls:
             name, shift, _ = self._repeat
             player.command(name, shift)
             self._repeat = (name, shift, time.monotonic() + _REPEAT_EVERY)
-        if not self._watching:
+        if not self._spectating:
             self.free_look = None
         if self.grab:
             self.grab.aim(player.view, self._ray())
 
     def correct(self) -> None:
         """Tells a game that has been rewound or replayed how the keys and the window are now."""
-        self.feeder.correct(self._game.input.strengths)
+        self.input_queue.correct(self._game.input.strengths)
         self._screen = self._game.input.screen
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -87,9 +104,9 @@ class Controls:
             self._chose_view = True
             player.toggle_view(_VIEW_KEYS[name])
             return True
-        self.feeder.set(name, 1.0)
+        self.input_queue.set(name, 1.0)
         if name == "escape":
-            self._freed, player.helping = self._freed or self._captured, False
+            self._freed, player.show_help = self._freed or self._captured, False
         elif _is_function_key(name) and not any(name in keys for keys in self._game.input.actions.values()):
             shift = bool(modifiers & key.MOD_SHIFT)
             if name == "f3":
@@ -101,7 +118,7 @@ class Controls:
 
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         if name := KEY_NAMES.get(symbol):
-            self.feeder.set(name, 0.0)
+            self.input_queue.set(name, 0.0)
         if name == "f3" and self.choosing_view:
             self.choosing_view = False
             if not self._chose_view:
@@ -124,15 +141,15 @@ class Controls:
             inspector.select(found[0].id if found else None)
         elif self._freed and self._game.input.captured:
             self._freed = False
-        elif button in BUTTON_NAMES and not (self._watching and button != mouse.LEFT):
-            self.feeder.set(BUTTON_NAMES[button], 1.0)
+        elif button in BUTTON_NAMES and not (self._spectating and button != mouse.LEFT):
+            self.input_queue.set(BUTTON_NAMES[button], 1.0)
         return True
 
     def on_mouse_release(self, x: float, y: float, button: int, modifiers: int) -> bool:
         if button == mouse.LEFT:
             self.grab = None
         if button in BUTTON_NAMES:
-            self.feeder.set(BUTTON_NAMES[button], 0.0)
+            self.input_queue.set(BUTTON_NAMES[button], 0.0)
         return True
 
     def on_mouse_motion(self, x: float, y: float, dx: float, dy: float) -> bool:
@@ -140,9 +157,9 @@ class Controls:
         return True
 
     def on_mouse_drag(self, x: float, y: float, dx: float, dy: float, buttons: int, modifiers: int) -> bool:
-        if self._watching and buttons & mouse.RIGHT:
+        if self._spectating and buttons & mouse.RIGHT:
             self._look().orbit.turn((dx, dy), _SENSITIVITY)
-        elif self._watching and buttons & mouse.MIDDLE:
+        elif self._spectating and buttons & mouse.MIDDLE:
             self._look().orbit.slide((dx, dy), self._look().view, self._screen[1])
         self._move(x, y, dx, dy, dragging=True)
         return True
@@ -151,12 +168,12 @@ class Controls:
         inspector = self._player.inspector
         # On Windows, this event alone gives its position in pixels.
         if not (inspector and inspector.covers(*self._pointer)):
-            (self._look().orbit if self._watching else self.feeder).scroll(notches)
+            (self._look().orbit if self._spectating else self.input_queue).scroll(notches)
         return True
 
     def on_deactivate(self) -> bool:
         """Keys that come up in another window would stay down for ever."""
-        self.feeder.release_all()
+        self.input_queue.release_all()
         self.grab, self._repeat, self.choosing_view = None, None, False
         return True
 
@@ -165,7 +182,7 @@ class Controls:
         return True
 
     @property
-    def _watching(self) -> bool:
+    def _spectating(self) -> bool:
         return self._player.paused or self._game.replaying
 
     def _feed(self, event: InputEvent) -> None:
@@ -177,9 +194,9 @@ class Controls:
         if self._captured:
             # pyglet multiplies a captured mouse's drags by the display's scale on Windows, and its moves on macOS.
             scale = self._window.scale if pyglet.compat_platform == ("win32" if dragging else "darwin") else 1.0
-            self.feeder.look(dx / scale, dy / scale)
+            self.input_queue.look(dx / scale, dy / scale)
         elif not self._game.input.captured:
-            self.feeder.point(x, y)
+            self.input_queue.point(x, y)
 
     def _ray(self) -> Ray:
         return self._player.view.ray(self._pointer, self._screen)

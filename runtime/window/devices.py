@@ -63,7 +63,7 @@ _EITHER_SIDE = {"shift", "ctrl", "alt"}
 _DEAD_ZONE = 0.18
 
 
-class Feeder:
+class InputQueue:
     """Sends each change once, and the pointer's motion once a frame, which keeps recordings short."""
 
     def __init__(self, feed: Callable[[InputEvent], None]) -> None:
@@ -109,8 +109,8 @@ class Feeder:
 class Pads:
     """Every game pad drives the same `pad_` keys. Pads can come and go while the game runs."""
 
-    def __init__(self, feeder: Feeder) -> None:
-        self._feeder = feeder
+    def __init__(self, input_queue: InputQueue) -> None:
+        self._queue = input_queue
         self._open: list[Any] = []
         self._manager: Any = None
 
@@ -148,18 +148,18 @@ class Pads:
         if pad in self._open:
             self._open.remove(pad)
             pad.remove_handlers(self)
-        self._feeder.release_all("pad_")
+        self._queue.release_all("pad_")
 
     def on_button_press(self, pad: Any, button: str) -> None:
         if button in _PAD_BUTTONS:
-            self._feeder.set(_PAD_BUTTONS[button], 1.0)
+            self._queue.set(_PAD_BUTTONS[button], 1.0)
 
     def on_button_release(self, pad: Any, button: str) -> None:
         if button in _PAD_BUTTONS:
-            self._feeder.set(_PAD_BUTTONS[button], 0.0)
+            self._queue.set(_PAD_BUTTONS[button], 0.0)
 
     def on_trigger_motion(self, pad: Any, trigger: str, value: float) -> None:
-        self._feeder.set(f"pad_{trigger.removesuffix('trigger')}_trigger", _strength(value))
+        self._queue.set(f"pad_{trigger.removesuffix('trigger')}_trigger", _strength(value))
 
     def on_stick_motion(self, pad: Any, stick: str, vector: tuple[float, float]) -> None:
         self._steer(f"pad_{stick.removesuffix('stick')}_stick", vector)
@@ -170,7 +170,7 @@ class Pads:
     def _steer(self, prefix: str, vector: tuple[float, float]) -> None:
         x, y = vector
         for side, value in (("right", x), ("left", -x), ("up", y), ("down", -y)):
-            self._feeder.set(f"{prefix}_{side}", _strength(value))
+            self._queue.set(f"{prefix}_{side}", _strength(value))
 
 
 def _strength(value: float) -> float:

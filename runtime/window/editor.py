@@ -1,18 +1,16 @@
 """The inspector's edits: each reaches the running game at once, and the scene file when it is saved."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jostle.components import Body, Collider, CollisionGroup, JostleError
 from jostle.components.schema.field_types import read_within
 from jostle.components.schema.fields import Field, Record
+from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.access import find_component, get_field
 from jostle.systems.world.node import Node
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 _FEEL = ("friction", "restitution")
 _VELOCITIES = ("velocity", "angular_velocity")
@@ -53,7 +51,7 @@ def sections_of(node: Node, solids: Solids) -> dict[str, tuple[Any, dict[str, Fi
 class Editor:
     """Values are in the form that a scene file holds. A refused edit raises JostleError and changes nothing."""
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: Runner) -> None:
         self._game = game
         self._simulation, self._file = game.simulation, game.simulation.scene.file
         self._fields: dict[tuple[str, str, str], Any] = {}

@@ -1,11 +1,12 @@
 """Finds what is under the pointer, and drags bodies with it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from jostle.components import JostleError, Mesh, Shape, Water
 from jostle.components.spatial import Vec
+from jostle.runtime.replay.runner import Runner
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import View
@@ -14,12 +15,9 @@ from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
-from jostle.systems.rendering.looks import is_drawn
-from jostle.systems.rendering.sketch import Sketch
+from jostle.systems.rendering.appearance import is_drawn
+from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.world.node import Node
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 Ray = tuple[Vec, Vec]
 _REACH = 1e5
@@ -27,7 +25,7 @@ _PULL = 12.0
 """The held point closes this many times its distance from the pointer in a second."""
 _FASTEST = 40.0
 _SPIN_LOSS = 8.0
-_TETHER = (1.0, 0.85, 0.1)
+_LINE_COLOR = (1.0, 0.85, 0.1)
 
 
 def pick(core: Physics, ray: Ray) -> tuple[Node, Vec] | None:
@@ -62,14 +60,14 @@ def _drawn_parts(core: Physics, node: Node) -> list[Placed[Any]]:
 class Grab:
     """A body held by one point. It is moved by velocity, so it still collides, and flies on when let go."""
 
-    def __init__(self, game: "Game", node: Node, point: Vec, view: View) -> None:
+    def __init__(self, game: Runner, node: Node, point: Vec, view: View) -> None:
         self._game, self._simulation, self._node = game, game.simulation, node
         self._local = vectors.to_local(node.pose, point)
         self._depth = vectors.dot(vectors.sub(point, view.position), view.forward)
         self._goal = point
 
     @classmethod
-    def at(cls, game: "Game", view: View, ray: Ray) -> "Grab | None":
+    def at(cls, game: Runner, view: View, ray: Ray) -> "Grab | None":
         core = game.simulation.core
         node, point = pick(core, ray) or (None, ray[0])
         # What was clicked may be a part of a compound, or a body's decoration.
@@ -104,10 +102,10 @@ class Grab:
         limit = 10 * _FASTEST / world.physics.scale
         self._game.perform(self._node.id, "velocity", *(np.clip(v, -limit, limit).tolist() for v in (linear, angular)))
 
-    def draw(self, sketch: Sketch) -> None:
+    def draw(self, draw: DrawList) -> None:
         if self._solid():
-            sketch.lines((self._held(), self._goal), _TETHER, 2.0, through=True)
-            sketch.dots((self._held(), self._goal), _TETHER)
+            draw.lines((self._held(), self._goal), _LINE_COLOR, 2.0, on_top=True)
+            draw.dots((self._held(), self._goal), _LINE_COLOR)
 
     def _held(self) -> Vec:
         return vectors.to_world(self._node.pose, self._local)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from imgui_bundle import imgui
@@ -16,14 +16,12 @@ from jostle.components.collider import SUB_GROUP_ID
 from jostle.components.schema.field_types import FLAG, Choice, Maybe, Vector
 from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
 from jostle.components.shapes import PRIMITIVES
+from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.editor import Editor, sections_of
 from jostle.runtime.window.widgets import UNCHANGED, Widgets
 from jostle.systems.rendering import wireframes
-from jostle.systems.rendering.sketch import Sketch
+from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.world.node import Node
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 _WIDTH, _LABEL_WIDTH, _INDENT = 380.0, 150.0, 16.0
 _SELECTION = (1.0, 0.6, 0.1)
@@ -44,7 +42,7 @@ _PANEL_FLAGS = imgui.WindowFlags_.no_move | imgui.WindowFlags_.no_resize | imgui
 
 
 class Inspector:
-    def __init__(self, game: "Game", window: Any) -> None:
+    def __init__(self, game: Runner, window: Any) -> None:
         self._game, self._window = game, window
         self._context = imgui.create_context()
         imgui.get_io().set_ini_filename("")
@@ -86,10 +84,10 @@ class Inspector:
         while node and (node := node.parent):
             self._expanded.add(node.id)
 
-    def mark_selection(self, sketch: Sketch) -> None:
+    def mark_selection(self, draw: DrawList) -> None:
         if node := self._node():
             lower, upper = np.array(self._game.simulation.core.bounds_of(node))[:, None]
-            sketch.lines(wireframes.boxes(lower, upper), _SELECTION, 2.4)
+            draw.lines(wireframes.boxes(lower, upper), _SELECTION, 2.4)
 
     def draw(self) -> None:
         self._editor.follow()

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jostle.runtime.window.pictures import VideoWriter, save_png
+from jostle.runtime.replay.runner import Runner
+from jostle.runtime.window.capture import VideoWriter, save_png
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.rendering.context import display_available, open_window
 from jostle.systems.rendering.views import read_views
 
 if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
     from jostle.runtime.window.player import Player
 
 __all__ = ["display_available", "run_window"]
@@ -26,7 +26,7 @@ _SHORTEST_FRAME = 1 / 250
 
 
 def run_window(
-    game: "Game",
+    game: Runner,
     *,
     steps: int | None = None,
     debug: str | Iterable[str] = (),
@@ -49,7 +49,7 @@ def run_window(
         except KeyboardInterrupt as error:
             interrupt = error
         if screenshot:
-            save_png(player.photograph(), screenshot)
+            save_png(player.capture(), screenshot)
     if writer:
         writer.finish()
     if interrupt:

@@ -11,11 +11,12 @@ from PIL import Image
 
 from jostle.components import JostleError
 from jostle.runtime.reload.reloader import Reloader
+from jostle.runtime.replay.runner import Runner
+from jostle.runtime.window.capture import VideoWriter, save_png, video_size
 from jostle.runtime.window.controls import Controls
 from jostle.runtime.window.devices import Pads
-from jostle.runtime.window.notices import Notices, draw_help
-from jostle.runtime.window.pacing import Governor, Pacer
-from jostle.runtime.window.pictures import VideoWriter, save_png, video_size
+from jostle.runtime.window.hud import Hud, draw_help
+from jostle.runtime.window.pacing import AdaptiveQuality, FixedTimestep
 from jostle.runtime.window.viewer import Viewer
 from jostle.systems.base.journal import ScriptError
 from jostle.systems.base.libraries import import_problem
@@ -25,7 +26,6 @@ from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering.renderer import Frame, Renderer
 
 if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
     from jostle.runtime.window.inspector import Inspector
 
 _SPEEDS = (1.0, 0.25, 0.05)
@@ -34,23 +34,23 @@ _SPEEDS = (1.0, 0.25, 0.05)
 class Player:
     def __init__(
         self,
-        game: "Game",
+        game: Runner,
         window: Any,
         views: Iterable[str],
         steps: int | None = None,
         video: VideoWriter | None = None,
     ) -> None:
         self.game, self.window = game, window
-        self.paused = self.helping = self.closing = False
+        self.paused = self.show_help = self.closing = False
         self.inspector: Inspector | None = None
         """While it is shown."""
-        self.viewer, self.notices, self.pacer = Viewer(game, views), Notices(), Pacer()
+        self.viewer, self.hud, self.timestep = Viewer(game, views), Hud(), FixedTimestep()
         self.audio = Audio(game.journal)
         self.controls = Controls(self)
         self._last_step, self._video = math.inf if steps is None else game.steps + steps, video
         self._renderer = Renderer()
-        self._governor = Governor(software=self._renderer.software)
-        self._reloader, self._pads = Reloader(game), Pads(self.controls.feeder)
+        self._adaptive = AdaptiveQuality(software=self._renderer.software)
+        self._reloader, self._pads = Reloader(game), Pads(self.controls.input_queue)
         self._hidden_inspector: Inspector | None = None
         self._dismissed: dict[Any, tuple[ScriptError, float]] = {}
         """Each error that is hidden, and the count beyond which it shows again."""
@@ -62,7 +62,7 @@ class Player:
             self._cleanup.callback(close)
         # While a window is dragged on Windows, pyglet flips it too, after on_draw.
         window.push_handlers(self.controls, on_draw=self._draw)
-        self.notices.say("F1: help", 4.0)
+        self.hud.say("F1: help", 4.0)
 
     @property
     def done(self) -> bool:
@@ -80,10 +80,10 @@ class Player:
         known = len(self.game.journal.errors)
         if (files := self._reloader.poll()) and not self._reloader.problem:
             self._dismiss(known, for_good=False)
-            self.notices.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
+            self.hud.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
         self.controls.update()
         if not self.paused:
-            for _ in self.pacer.steps(elapsed, self.game.simulation.world.dt):
+            for _ in self.timestep.steps(elapsed, self.game.simulation.world.dt):
                 self._step()
         self.audio.update(self.game.simulation.app)
         started = time.perf_counter()
@@ -95,12 +95,12 @@ class Player:
             self._started = True
             self._pads.search()
 
-    def photograph(self, size: tuple[int, int] | None = None) -> Image.Image:
-        """The game and its debug views at the best quality, without the window's own notices."""
+    def capture(self, size: tuple[int, int] | None = None) -> Image.Image:
+        """The game and its debug views at the best quality, without the window's own hud."""
         self.window.switch_to()
         look = self.controls.free_look
         frame = self.viewer.frame(self._screen, view=look.view if look else None)
-        return self._renderer.photograph(frame, size or self._screen)
+        return self._renderer.capture(frame, size or self._screen)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -108,14 +108,14 @@ class Player:
     def toggle_view(self, name: str) -> None:
         self.viewer.views ^= {name}
         self.viewer.observe()
-        self.notices.say(f"{name}: {'on' if name in self.viewer.views else 'off'}", 1.5)
+        self.hud.say(f"{name}: {'on' if name in self.viewer.views else 'off'}", 1.5)
 
     def command(self, key: str, shift: bool) -> None:
         count = round(self.game.physics.rate) if shift else 1
         try:
             match key:
                 case "f1":
-                    self.helping = not self.helping
+                    self.show_help = not self.show_help
                 case "f2":
                     self._toggle_inspector()
                 case "f4":
@@ -132,7 +132,7 @@ class Player:
                     for _ in range(count):
                         self._step()
                 case "f9":
-                    self.pacer.speed = _SPEEDS[(_SPEEDS.index(self.pacer.speed) + 1) % len(_SPEEDS)]
+                    self.timestep.speed = _SPEEDS[(_SPEEDS.index(self.timestep.speed) + 1) % len(_SPEEDS)]
                 case "f10":
                     self._dismiss(None, for_good=True)
                 case "f11":
@@ -140,7 +140,7 @@ class Player:
                 case "f12":
                     self._save_screenshot()
         except JostleError as error:
-            self.notices.say(str(error), 8.0)
+            self.hud.say(str(error), 8.0)
 
     def problems(self) -> list[str]:
         """A broken save, then the script errors that have not been dismissed, newest first."""
@@ -155,7 +155,7 @@ class Player:
 
     @property
     def _fraction(self) -> float:
-        return 1.0 if self.paused else self.pacer.fraction
+        return 1.0 if self.paused else self.timestep.fraction
 
     def _dismiss(self, oldest: int | None, *, for_good: bool) -> None:
         """After a reload or a restart an error may be mended, so it is hidden until it happens again."""
@@ -171,11 +171,11 @@ class Player:
             return
         if self.controls.grab:
             self.controls.grab.pull()
-        self.viewer.stage.remember()
+        self.viewer.scene.save_previous()
         self.game.step()
         self.viewer.observe()
         if self._video and self._video.wants(self.game.steps):
-            self._video.add(self.photograph(video_size(self._screen)))
+            self._video.add(self.capture(video_size(self._screen)))
 
     def _step_back(self, count: int) -> None:
         self.paused = True
@@ -195,28 +195,28 @@ class Player:
         frame = self.viewer.frame(self._screen, self._fraction, self.view)
         self._annotate(frame)
         width, height = self.window.get_framebuffer_size()
-        self._renderer.draw(frame, (max(width, 1), max(height, 1)), self._governor.quality)
+        self._renderer.draw(frame, (max(width, 1), max(height, 1)), self._adaptive.quality)
         if self.inspector:
             self.inspector.draw()
 
     def _annotate(self, frame: Frame) -> None:
-        sketch = frame.sketch
+        draw = frame.draw
         if self.controls.grab:
-            self.controls.grab.draw(sketch)
+            self.controls.grab.draw(draw)
         if self.inspector:
-            self.inspector.mark_selection(sketch)
+            self.inspector.mark_selection(draw)
         status = [
             f"Paused at step {self.game.steps:,}" if self.paused else "",
-            f"{self.pacer.speed:g}x speed" if self.pacer.speed != 1 else "",
+            f"{self.timestep.speed:g}x speed" if self.timestep.speed != 1 else "",
             "Replay" if self.game.replaying else "",
         ]
-        right = sketch.screen[0] - self.viewer.covered
-        self.notices.draw(sketch, ", ".join(filter(None, status)), self.problems(), right)
-        if self.helping or self.controls.choosing_view:
-            draw_help(sketch, self.viewer.views, with_keys=self.helping)
+        right = draw.screen[0] - self.viewer.covered
+        self.hud.draw(draw, ", ".join(filter(None, status)), self.problems(), right)
+        if self.show_help or self.controls.choosing_view:
+            draw_help(draw, self.viewer.views, with_keys=self.show_help)
 
     def _note_frame(self, elapsed: float, drawing: float) -> None:
-        self._governor.note(drawing)
+        self._adaptive.note(drawing)
         self._frames.append((elapsed, drawing))
         if (seconds := sum(elapsed for elapsed, _ in self._frames)) > 0.5:
             count = len(self._frames)
@@ -243,5 +243,5 @@ class Player:
         while path.exists():
             number += 1
             path = Path(f"{stem}-{number}.png")
-        save_png(self.photograph(), path)
-        self.notices.say(f"Saved {path.resolve()}")
+        save_png(self.capture(), path)
+        self.hud.say(f"Saved {path.resolve()}")

@@ -1,8 +1,8 @@
 """Follows a game from one simulation to the next, and composes its frames."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from jostle.runtime.replay.runner import Runner
 from jostle.systems.base.viewpoint import View
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.characters.system import Characters
@@ -10,19 +10,16 @@ from jostle.systems.features.joints.system import Joints
 from jostle.systems.features.soft_bodies.system import SoftBodies
 from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.features.water.system import Waters
-from jostle.systems.rendering.annotations import sketch_marks, sketch_texts, sketch_underwater
+from jostle.systems.rendering.annotations import draw_marks, draw_texts, draw_underwater
 from jostle.systems.rendering.debug_views import DebugViews
+from jostle.systems.rendering.draw_list import DrawList
+from jostle.systems.rendering.render_scene import RenderScene
 from jostle.systems.rendering.renderer import Frame
-from jostle.systems.rendering.sketch import Sketch
-from jostle.systems.rendering.stage import Stage
 from jostle.systems.rendering.stats import Stats
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 
 class Viewer:
-    def __init__(self, game: "Game", views: Iterable[str]) -> None:
+    def __init__(self, game: Runner, views: Iterable[str]) -> None:
         self.game, self.views = game, set(views)
         self.frame_rate = ""
         """A line for the `stats` view."""
@@ -46,31 +43,31 @@ class Viewer:
 
     def frame(self, screen: tuple[float, float], fraction: float = 1.0, view: View | None = None) -> Frame:
         self.observe()
-        simulation, stage = self.simulation, self.stage
-        stage.advance(fraction)
-        sketch = Sketch(view or simulation.app[Cameras].view(fraction), screen)
+        simulation, scene = self.simulation, self.scene
+        scene.interpolate(fraction)
+        draw = DrawList(view or simulation.app[Cameras].view(fraction), screen)
         wheels = simulation.app[Vehicles].wheels()
         skins = simulation.app[SoftBodies].surfaces()
-        sketch_underwater(sketch, stage)
-        sketch_marks(sketch, simulation.output.marks)
-        self._debug.draw(sketch, self.views, skins)
-        sketch_texts(sketch, stage)
+        draw_underwater(draw, scene)
+        draw_marks(draw, simulation.output.marks)
+        self._debug.draw(draw, self.views, skins)
+        draw_texts(draw, scene)
         if self._stats:
-            self._stats.draw(sketch, self._heading(), screen[0] - self.covered)
+            self._stats.draw(draw, self._heading(), screen[0] - self.covered)
         background = simulation.scene.window.background
-        return Frame(stage, sketch, wheels, skins, None if isinstance(background, str) else background)
+        return Frame(scene, draw, wheels, skins, None if isinstance(background, str) else background)
 
     def close(self) -> None:
-        self.stage.close()
+        self.scene.close()
         self._debug.listen(set())
         if self._stats:
             self._time(on=False)
 
     def _attach(self) -> None:
         self.simulation = simulation = self.game.simulation
-        self.stage = Stage(simulation.world)
+        self.scene = RenderScene(simulation.world)
         systems = (simulation.app[Characters], simulation.app[Joints], simulation.app[Waters])
-        self._debug = DebugViews(simulation.core, self.stage, *systems)
+        self._debug = DebugViews(simulation.core, self.scene, *systems)
         self._stats: Stats | None = None
         self.observe()
 

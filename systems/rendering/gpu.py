@@ -152,7 +152,7 @@ class Texture:
         _destroy(gl.glDeleteTextures, self.id)
 
 
-class Target:
+class Framebuffer:
     """Colour and depth to draw into."""
 
     def __init__(self, size: tuple[int, int], samples: int = 0) -> None:

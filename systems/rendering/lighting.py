@@ -10,9 +10,9 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import FORWARD, View
 from jostle.systems.rendering.meshes import Floats32
-from jostle.systems.rendering.stage import POSITION, REACH, Stage
+from jostle.systems.rendering.render_scene import POSITION, RADIUS, RenderScene
 
-MOST_LAMPS = 16
+MOST_LIGHTS = 16
 _SUN = vectors.unit((-0.48, 0.78, 0.52))
 _SUNLIGHT = (1.0, 0.95, 0.86)
 _DARKEST = 0.06
@@ -24,23 +24,23 @@ class Lighting(NamedTuple):
     sunlight: Vec
     daylight: float
     """How bright the sky is, and the light from it."""
-    lamps: Array
+    lights: Array
     """The other lights: a position and 1, or a direction and 0."""
-    lamplight: Array
+    light_colors: Array
 
 
-def lighting_of(stage: Stage, view: View) -> Lighting:
-    suns, lamps = [], []
-    for node, light in stage.lights.items():
-        pose, (red, green, blue) = stage.pose_of(node), (float(part) ** 2.2 * light.intensity for part in light.color)
+def lighting_of(scene: RenderScene, view: View) -> Lighting:
+    suns, lights = [], []
+    for node, light in scene.lights.items():
+        pose, (red, green, blue) = scene.pose_of(node), (float(part) ** 2.2 * light.intensity for part in light.color)
         if light.type == "directional":
             suns.append((vectors.negated(vectors.rotate(pose[3:], FORWARD)), (red, green, blue)))
         elif light.intensity:
-            lamps.append(((*vectors.sub(pose, view.position), 1.0), (red, green, blue)))
+            lights.append(((*vectors.sub(pose, view.position), 1.0), (red, green, blue)))
     suns.sort(key=lambda sun: -sum(sun[1]))
     suns = suns or [(_SUN, _SUNLIGHT)]
-    lamps.sort(key=lambda lamp: -sum(lamp[1]) / (1 + vectors.dot(lamp[0], lamp[0])))
-    others = [*(((*direction, 0.0), color) for direction, color in suns[1:]), *lamps][:MOST_LAMPS]
+    lights.sort(key=lambda light: -sum(light[1]) / (1 + vectors.dot(light[0], light[0])))
+    others = [*(((*direction, 0.0), color) for direction, color in suns[1:]), *lights][:MOST_LIGHTS]
     daylight = min(max(sum(max(color) for _, color in suns), _DARKEST), 1.0)
     return Lighting(*suns[0], daylight, np.array([place for place, _ in others]), np.array([c for _, c in others]))
 
@@ -57,10 +57,10 @@ def subject_distance(view: View, instances: Floats32) -> float:
 
 def shadow_spheres(view: View, aspect: float, focus: float, instances: Floats32, most: int) -> list[tuple[Vec, float]]:
     """The centre and radius that each shadow map covers, the finest first."""
-    centres, reaches = instances[:, POSITION].T.astype(float), instances[:, REACH]
-    lower, upper = (centres - reaches).min(axis=1), (centres + reaches).max(axis=1)
+    centres, radii = instances[:, POSITION].T.astype(float), instances[:, RADIUS]
+    lower, upper = (centres - radii).min(axis=1), (centres + radii).max(axis=1)
     middle = (lower + upper) / 2
-    whole = float((np.linalg.norm(centres - middle[:, None], axis=0) + reaches).max())
+    whole = float((np.linalg.norm(centres - middle[:, None], axis=0) + radii).max())
     spheres: list[tuple[Vec, float]] = []
     for depth in (2.2 * focus,) if most == 1 else (1.6 * focus, 7 * focus):
         across = view.half_height_at(depth) * math.hypot(aspect, 1)
@@ -68,8 +68,8 @@ def shadow_spheres(view: View, aspect: float, focus: float, instances: Floats32,
         centre = vectors.scaled(view.forward, focus if view.half_height else 0.6 * depth)
         if whole < 1.2 * radius:
             x, y, z = middle.tolist()
-            return [*spheres, ((x, y, z), _stepped(1.1 * whole))]
-        spheres.append((centre, _stepped(radius)))
+            return [*spheres, ((x, y, z), _quantized(1.1 * whole))]
+        spheres.append((centre, _quantized(radius)))
     return spheres
 
 
@@ -84,5 +84,5 @@ def shadow_matrix(sun: Vec, centre: Vec, radius: float, eye: Vec, size: int) -> 
     return matrix
 
 
-def _stepped(radius: float) -> float:
+def _quantized(radius: float) -> float:
     return float(2 ** (math.ceil(4 * math.log2(max(radius, 1e-6))) / 4))

@@ -30,7 +30,7 @@ class MeshData:
     """Counts changes to the vertices."""
 
     @property
-    def reach(self) -> float:
+    def radius(self) -> float:
         return float(np.linalg.norm(self.vertices[:, :3], axis=1).max())
 
 

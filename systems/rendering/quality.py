@@ -15,5 +15,5 @@ class Quality(NamedTuple):
 
 
 BEST = Quality(4, 2048, 2, 4, 1.0)
-LADDER = (BEST, Quality(0, 1024, 1, 2, 1.0), Quality(0, 1024, 1, 1, 0.7), Quality(0, 512, 1, 1, 0.5))
+QUALITY_LEVELS = (BEST, Quality(0, 1024, 1, 2, 1.0), Quality(0, 1024, 1, 1, 0.7), Quality(0, 512, 1, 1, 0.5))
 """A window climbs down this while its frames are slow."""

@@ -14,14 +14,14 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import gpu
-from jostle.systems.rendering.gpu import Buffer, Cache, Program, ShadowMap, Target, Texture, VertexArray
+from jostle.systems.rendering.draw_list import DrawList
+from jostle.systems.rendering.draw_list_renderer import LineRenderer, OverlayRenderer
+from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, Texture, VertexArray
 from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
-from jostle.systems.rendering.painters import LinePainter, OverlayPainter
 from jostle.systems.rendering.quality import BEST, Quality
-from jostle.systems.rendering.sketch import Sketch
-from jostle.systems.rendering.stage import INSTANCE_LAYOUT, POSITION, REACH, Run, Skin, Stage, Wheel
-from jostle.systems.rendering.textures import Picture
+from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene, Skin, Wheel
+from jostle.systems.rendering.textures import TextureImage
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _ORTHOGRAPHIC_SKY = 0.35
@@ -29,8 +29,8 @@ _ORTHOGRAPHIC_SKY = 0.35
 
 
 class Frame(NamedTuple):
-    stage: Stage
-    sketch: Sketch
+    scene: RenderScene
+    draw: DrawList
     wheels: Sequence[Wheel]
     skins: Sequence[Skin]
     background: Vec | None
@@ -63,13 +63,13 @@ class Renderer:
         self._programs: dict[tuple[str, ...], Program] = {}
         self._geometry: Cache[_Geometry] = Cache(frames=30)
         self._pictures: Cache[Texture] = Cache(frames=30)
-        self._targets: Cache[Target] = Cache(frames=4)
+        self._targets: Cache[Framebuffer] = Cache(frames=4)
         self._shadow_maps: Cache[ShadowMap] = Cache(frames=4)
         self._instances, self._no_vertices = Buffer(), VertexArray()
-        self._overlay = OverlayPainter()
+        self._overlay = OverlayRenderer()
 
-    def photograph(self, frame: Frame, size: tuple[int, int]) -> Image.Image:
-        target = self._target(size, 0, "photograph")
+    def capture(self, frame: Frame, size: tuple[int, int]) -> Image.Image:
+        target = self._target(size, 0, "capture")
         self.draw(frame, size, BEST, target.id)
         return target.read()
 
@@ -86,16 +86,16 @@ class Renderer:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *size)
         gl.glDisable(gl.GL_DEPTH_TEST)
-        self._overlay.draw(frame.sketch, size)
+        self._overlay.draw(frame.draw, size)
         for cache in (self._geometry, self._pictures, self._targets, self._shadow_maps):
             cache.end_frame()
 
     @cached_property
-    def _lines(self) -> LinePainter:
-        return LinePainter()
+    def _lines(self) -> LineRenderer:
+        return LineRenderer()
 
-    def _target(self, size: tuple[int, int], samples: int, use: str) -> Target:
-        return self._targets.get((size, samples, use), lambda: Target(size, samples))
+    def _target(self, size: tuple[int, int], samples: int, use: str) -> Framebuffer:
+        return self._targets.get((size, samples, use), lambda: Framebuffer(size, samples))
 
     def _program(self, name: str, *defines: str) -> Program:
         if (name, *defines) not in self._programs:
@@ -103,17 +103,17 @@ class Renderer:
         return self._programs[name, *defines]
 
     def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> None:
-        stage, view, aspect = frame.stage, frame.sketch.view, size[0] / size[1]
-        instances, runs = stage.instances(view, size[1], frame.wheels, frame.skins)
+        scene, view, aspect = frame.scene, frame.draw.view, size[0] / size[1]
+        instances, calls = scene.instances(view, size[1], frame.wheels, frame.skins)
         self._instances.fill(instances)
-        lighting, metre = lighting_of(stage, view), 1 / stage.world.physics.scale
+        lighting, metre = lighting_of(scene, view), 1 / scene.world.physics.scale
         focus = subject_distance(view, instances)
         uniforms: dict[str, Any] = {
             **lighting._asdict(),
             "view_matrix": _projection(view, aspect, metre, instances),
-            "gaze": (*view.forward, float(bool(view.half_height))),
-            "lamp_count": len(lighting.lamps),
-            "time": stage.time,
+            "view_axis": (*view.forward, float(bool(view.half_height))),
+            "light_count": len(lighting.lights),
+            "time": scene.time,
             "metre": metre,
             "haze": 0.0 if frame.background or view.half_height else 1 / max(14 * focus, 250 * metre),
             "shadows": 1,
@@ -122,35 +122,35 @@ class Renderer:
         gl.glDepthFunc(gl.GL_LEQUAL)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glDisable(gl.GL_BLEND)
-        if runs:
+        if calls:
             spheres = shadow_spheres(
                 view, aspect, max(focus, 0 if view.focus else 8 * metre), instances, quality.shadow_maps
             )
-            uniforms |= self._draw_shadows(runs, spheres, lighting.sun, view, quality)
+            uniforms |= self._draw_shadows(calls, spheres, lighting.sun, view, quality)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *size)
         red, green, blue = frame.background or (0.0, 0.0, 0.0)
         gl.glClearColor(red, green, blue, 1.0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         defines: tuple[str, ...] = (f"TAPS {quality.shadow_taps}", f"SOFTNESS {0.6 * quality.shadow_taps:.1f}")
-        defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LAMPS",) * bool(len(lighting.lamps))
-        self._draw_surfaces([run for run in runs if not run.style.translucent], defines, uniforms)
+        defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LIGHTS",) * bool(len(lighting.lights))
+        self._draw_surfaces([call for call in calls if not call.style.translucent], defines, uniforms)
         gl.glDepthMask(False)
         if frame.background is None:
-            self._draw_sky(view, aspect, stage.ground, focus, uniforms)
+            self._draw_sky(view, aspect, scene.ground, focus, uniforms)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
         # Water that fills a pool exactly must lose to the pool's walls.
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1, 2)
-        self._draw_surfaces([run for run in runs if run.style.translucent], defines, uniforms)
+        self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glDisable(gl.GL_CULL_FACE)
-        if frame.sketch.segments or frame.sketch.xray or frame.sketch.front:
-            self._lines.draw(frame.sketch, size, uniforms)
+        if frame.draw.depth_tested or frame.draw.xray or frame.draw.on_top:
+            self._lines.draw(frame.draw, size, uniforms)
 
     def _draw_shadows(
-        self, runs: list[Run], spheres: list[tuple[Vec, float]], sun: Vec, view: View, quality: Quality
+        self, calls: list[DrawCall], spheres: list[tuple[Vec, float]], sun: Vec, view: View, quality: Quality
     ) -> dict[str, Any]:
         side = quality.shadow_size
         size = (side * quality.shadow_maps, side)
@@ -163,40 +163,42 @@ class Renderer:
         for index, matrix in enumerate(matrices):
             gl.glViewport(index * side, 0, side, side)
             self._program("surface", "DEPTH").use(view_matrix=matrix)
-            for run in runs:
-                if "WATER" not in run.style.features and not (run.style.picture and run.style.picture.translucent):
-                    gpu.switch(gl.GL_CULL_FACE, not run.mesh.two_sided)
-                    self._draw_run(run)
+            for call in calls:
+                if "WATER" not in call.style.defines and not (call.style.picture and call.style.picture.translucent):
+                    gpu.switch(gl.GL_CULL_FACE, not call.mesh.two_sided)
+                    self._submit(call)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
         shadows.texture.bind(1)
         scale = (2 * spheres[0][1] / side, 2 * spheres[-1][1] / side, 1 / side, len(spheres))
         return {"near_matrix": matrices[0], "far_matrix": matrices[-1], "shadow_scale": scale}
 
-    def _draw_surfaces(self, runs: list[Run], defines: tuple[str, ...], uniforms: dict[str, Any]) -> None:
+    def _draw_surfaces(self, calls: list[DrawCall], defines: tuple[str, ...], uniforms: dict[str, Any]) -> None:
         ready: set[Program] = set()
-        for run in runs:
-            style = run.style
-            program = self._program("surface", *defines, *style.features)
+        for call in calls:
+            style = call.style
+            program = self._program("surface", *defines, *style.defines)
             program.use(**({} if program in ready else uniforms))
             ready.add(program)
             if style.picture:
                 self._texture(style.picture).bind()
-            both_sides = run.mesh.two_sided or "WATER" in style.features
+            both_sides = call.mesh.two_sided or "WATER" in style.defines
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:
                 gl.glCullFace(gl.GL_FRONT)
-                self._draw_run(run)
+                self._submit(call)
                 gl.glCullFace(gl.GL_BACK)
-            self._draw_run(run)
+            self._submit(call)
 
-    def _texture(self, picture: Picture) -> Texture:
+    def _texture(self, picture: TextureImage) -> Texture:
         return self._pictures.get(picture, lambda: Texture.of(picture.image, tiled=True))
 
-    def _draw_run(self, run: Run) -> None:
-        mesh = run.mesh
+    def _submit(self, call: DrawCall) -> None:
+        mesh = call.mesh
         self._geometry.get(mesh, lambda: _Geometry(mesh)).bind(mesh)
-        self._instances.feed(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=run.start, instanced=True)
-        gl.glDrawElementsInstanced(gl.GL_TRIANGLES, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, run.stop - run.start)
+        self._instances.feed(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=call.start, instanced=True)
+        gl.glDrawElementsInstanced(
+            gl.GL_TRIANGLES, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, call.stop - call.start
+        )
 
     def _draw_sky(self, view: View, aspect: float, height: float, focus: float, uniforms: dict[str, Any]) -> None:
         spread = _ORTHOGRAPHIC_SKY if view.half_height else view.half_height_at(1.0)
@@ -218,11 +220,11 @@ def _projection(view: View, aspect: float, metre: float, instances: Floats32) ->
     turn[:3, :3] = np.reshape(vectors.matrix_of(view.rotation), (3, 3)).T
     depths = instances[:, POSITION] @ np.array(view.forward)
     if view.half_height:
-        far = max(float((depths + instances[:, REACH]).max(initial=0)) * 1.01, 200 * view.half_height)
+        far = max(float((depths + instances[:, RADIUS]).max(initial=0)) * 1.01, 200 * view.half_height)
         lens[2, 2:] = (-2 / far, -1)
     else:
         # With no far plane, only the near one decides how fine depth is, so it is as far out as the scene allows.
-        clear = float((depths - instances[:, REACH]).min(initial=np.inf))
+        clear = float((depths - instances[:, RADIUS]).min(initial=np.inf))
         near = max(view.focus * 0.01 if view.focus else 0.05 * metre, min(clear * 0.1, metre))
         lens[2:, 2:] = ((-1 + 1e-6, -2 * near), (-1, 0))
     return lens @ turn

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from jostle.components.schema.field_types import COLOR
-from jostle.systems.rendering.sketch import MARGIN, PANEL, WHITE, Color, Sketch
+from jostle.systems.rendering.draw_list import MARGIN, PANEL, WHITE, Color, DrawList
 
 SERIES: list[Color] = [COLOR.read(code) for code in ("#4d94e8", "#f6b73c", "#f2705b", "#3fb8a5", "#a47be0", "#86c556")]
 _REST: Color = (0.6, 0.63, 0.68)
@@ -36,7 +36,7 @@ class _Graph:
     def height(self) -> int:
         return _ROW * (1 + min(len(self._means), self._shown)) + self._height + 8 if self._means else 0
 
-    def draw(self, sketch: Sketch, left: float, top: float) -> None:
+    def draw(self, draw: DrawList, left: float, top: float) -> None:
         if not self._means:
             return
         leading = self._means[: self._shown]
@@ -47,13 +47,13 @@ class _Graph:
         tops = np.minimum(rows.cumsum(axis=1) / ceiling, 1.0) * self._height
         heights, base = np.diff(tops, axis=1, prepend=0), top - _ROW - self._height - 2
         xs = left + _WIDTH - _BAR * np.arange(len(rows), 0, -1)
-        sketch.boxes((left, base, _WIDTH, self._height), (*WHITE, 0.08))
+        draw.boxes((left, base, _WIDTH, self._height), (*WHITE, 0.08))
         for column, color in enumerate([*SERIES[: len(leading)], _REST]):
             bottoms = base + tops[:, column] - heights[:, column]
-            sketch.boxes(np.stack([xs, bottoms, np.full(len(xs), _BAR), heights[:, column]], axis=1), color)
-        _row(sketch, self._title, sum(seconds for _, seconds in self._means), left, top - _ROW, WHITE)
+            draw.boxes(np.stack([xs, bottoms, np.full(len(xs), _BAR), heights[:, column]], axis=1), color)
+        _row(draw, self._title, sum(seconds for _, seconds in self._means), left, top - _ROW, WHITE)
         for index, (name, seconds) in enumerate(leading):
-            _row(sketch, name, seconds, left, base - 2 - _ROW * (index + 1), SERIES[index])
+            _row(draw, name, seconds, left, base - 2 - _ROW * (index + 1), SERIES[index])
 
 
 class Stats:
@@ -68,23 +68,23 @@ class Stats:
         self._unlabelled += steps
         self._count += 1
 
-    def draw(self, sketch: Sketch, heading: list[str], right: float) -> None:
+    def draw(self, draw: DrawList, heading: list[str], right: float) -> None:
         if self._unlabelled >= _RELABEL_EVERY or self._count < _RELABEL_EVERY:
             self._unlabelled = 0
             for graph in self._graphs:
                 graph.summarise()
         height = _ROW * len(heading) + 4 + sum(graph.height for graph in self._graphs)
-        left, top = right - MARGIN - _PAD - _WIDTH, sketch.screen[1] - MARGIN - _PAD
-        sketch.boxes((left - _PAD, top - height - _PAD / 2, _WIDTH + 2 * _PAD, height + 1.5 * _PAD), PANEL)
+        left, top = right - MARGIN - _PAD - _WIDTH, draw.screen[1] - MARGIN - _PAD
+        draw.boxes((left - _PAD, top - height - _PAD / 2, _WIDTH + 2 * _PAD, height + 1.5 * _PAD), PANEL)
         for line in heading:
             top -= _ROW
-            sketch.text(line, (left, top), _TEXT)
+            draw.text(line, (left, top), _TEXT)
         top -= 4
         for graph in self._graphs:
-            graph.draw(sketch, left, top)
+            graph.draw(draw, left, top)
             top -= graph.height
 
 
-def _row(sketch: Sketch, name: str, seconds: float, left: float, bottom: float, color: Color) -> None:
-    sketch.text(name if len(name) <= 26 else f"...{name[-23:]}", (left, bottom), _TEXT, color)
-    sketch.text(f"{seconds * 1000:.2f} ms", (left + _WIDTH, bottom), _TEXT, color, (1.0, 0.0))
+def _row(draw: DrawList, name: str, seconds: float, left: float, bottom: float, color: Color) -> None:
+    draw.text(name if len(name) <= 26 else f"...{name[-23:]}", (left, bottom), _TEXT, color)
+    draw.text(f"{seconds * 1000:.2f} ms", (left + _WIDTH, bottom), _TEXT, color, (1.0, 0.0))

@@ -14,21 +14,21 @@ _LARGEST = 4096
 
 
 @dataclass(eq=False)
-class Picture:
+class TextureImage:
     image: Image.Image
     """RGBA."""
     translucent: bool
 
 
-def picture_of(image: Image.Image) -> Picture:
+def texture_of(image: Image.Image) -> TextureImage:
     if image.mode.startswith("I;16"):
         image = image.point(lambda value: value * (1 / 257))
     image = image.convert("RGBA")
     image.thumbnail((_LARGEST, _LARGEST))
-    return Picture(image, image.getchannel("A").getextrema()[0] != 255)
+    return TextureImage(image, image.getchannel("A").getextrema()[0] != 255)
 
 
-def load_picture(folder: GameFolder, path: str) -> Picture:
+def load_texture(folder: GameFolder, path: str) -> TextureImage:
     """Read once, and again when the file changes."""
     found = folder.find(path)
     picture = _read(found, found.stat().st_mtime_ns)
@@ -38,11 +38,11 @@ def load_picture(folder: GameFolder, path: str) -> Picture:
 
 
 @lru_cache(maxsize=64)
-def _read(path: Path, age: int) -> Picture | None:
+def _read(path: Path, age: int) -> TextureImage | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             with Image.open(path, formats=("PNG", "JPEG")) as image:
-                return picture_of(ImageOps.exif_transpose(image))
+                return texture_of(ImageOps.exif_transpose(image))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning):
         return None

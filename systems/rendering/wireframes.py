@@ -12,11 +12,11 @@ from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.convex import Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.rendering.sketch import circle, globe
+from jostle.systems.rendering.draw_list import circle, wire_sphere
 
 _CORNERS = list(itertools.product((-1.0, 1.0), repeat=3))
 BOX = np.array([(a, b) for a, b in itertools.combinations(_CORNERS, 2) if np.count_nonzero(np.subtract(a, b)) == 1])
-_STAVES = np.array([((x, -1.0, z), (x, 1.0, z)) for x, z in ((1, 0), (-1, 0), (0, 1), (0, -1))])
+_SIDE_LINES = np.array([((x, -1.0, z), (x, 1.0, z)) for x, z in ((1, 0), (-1, 0), (0, 1), (0, -1))])
 _MOST_TRIANGLES = 20_000
 
 
@@ -53,12 +53,12 @@ def edges_of(form: Form) -> Array:
         return np.asarray(BOX * form.half)
     if isinstance(form, Cylinder | Capsule):
         radius, up = form.rim if isinstance(form, Cylinder) else form.radius, np.array((0.0, form.half_height, 0.0))
-        parts = [_STAVES * (radius, form.half_height, radius), circle(1) * radius + up, circle(1) * radius - up]
+        parts = [_SIDE_LINES * (radius, form.half_height, radius), circle(1) * radius + up, circle(1) * radius - up]
         if isinstance(form, Capsule):
             domes = np.concatenate([circle(0, 0.0, 0.5), circle(2, 0.0, 0.5)]) * radius + up
             parts += [domes, -domes]
         return np.concatenate(parts)
-    return globe(ZERO, form.radius)
+    return wire_sphere(ZERO, form.radius)
 
 
 def _sides(triangles: Slots) -> Slots:

@@ -6,9 +6,9 @@ import time
 
 import jostle
 from jostle.systems.rendering.context import open_window
-from jostle.systems.rendering.quality import LADDER
+from jostle.systems.rendering.quality import QUALITY_LEVELS
 
-QUALITY = LADDER[1]
+QUALITY = QUALITY_LEVELS[1]
 """What a window starts with on a software renderer: shadows, and no anti-aliasing, which pyglet's side lacks too."""
 SIZE = (1280, 720)
 PLACES = [

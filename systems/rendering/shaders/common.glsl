@@ -1,6 +1,6 @@
 // Positions are relative to the eye, along the world's axes. Light is linear until `encode`.
 uniform mat4 view_matrix;
-uniform vec4 gaze;  // The forward axis, and 1 for an orthographic view.
+uniform vec4 view_axis;  // The forward axis, and 1 for an orthographic view.
 uniform vec3 sun;
 uniform vec3 sunlight;
 uniform float daylight;
@@ -17,12 +17,12 @@ vec3 rotate(vec4 q, vec3 v) {
 vec3 decode(vec3 color) { return color * color; }
 vec3 encode(vec3 light) { return sqrt(max(light, 0.0)); }
 
-vec3 tint_of_day() { return daylight * mix(vec3(0.45, 0.6, 1.0), vec3(1.0), daylight); }
+vec3 daylight_tint() { return daylight * mix(vec3(0.45, 0.6, 1.0), vec3(1.0), daylight); }
 
 vec3 sky(float height) {
     float haze = 1.0 - clamp(height, 0.0, 1.0);
     haze *= haze;
-    return mix(ZENITH, HORIZON, haze * haze) * tint_of_day();
+    return mix(ZENITH, HORIZON, haze * haze) * daylight_tint();
 }
 
 #ifdef FRAGMENT

@@ -14,7 +14,7 @@ noperspective out vec2 within;
 
 // Slightly nearer the eye, so that a line on a surface wins over it.
 vec4 project(vec3 point) {
-    return view_matrix * vec4(gaze.w > 0.0 ? point - gaze.xyz * 0.002 * abs(dot(point, gaze.xyz)) : point * 0.996, 1.0);
+    return view_matrix * vec4(view_axis.w > 0.0 ? point - view_axis.xyz * 0.002 * abs(dot(point, view_axis.xyz)) : point * 0.996, 1.0);
 }
 
 void main() {

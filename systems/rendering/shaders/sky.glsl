@@ -8,7 +8,7 @@ out vec3 ray;
 
 void main() {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 4.0 - 1.0;
-    ray = gaze.xyz + corner.x * across + corner.y * upward;
+    ray = view_axis.xyz + corner.x * across + corner.y * upward;
     gl_Position = vec4(corner, 1.0, 1.0);
 }
 #else
@@ -29,7 +29,7 @@ void main() {
     float near = ground.y > 0.0 ? 1.0 / (1.0 + dot(offset, offset) / (ground.w * ground.w)) : 0.0;
     float depth = 1.0 - down;
     depth *= depth; depth *= depth;
-    vec3 below = mix(vec3(0.24, 0.38, 0.56), HORIZON, depth) + 0.11 * lines * near * (1.0 - gaze.w);
-    result = vec4(encode(direction.y > 0.0 ? above : below * tint_of_day()), 1.0);
+    vec3 below = mix(vec3(0.24, 0.38, 0.56), HORIZON, depth) + 0.11 * lines * near * (1.0 - view_axis.w);
+    result = vec4(encode(direction.y > 0.0 ? above : below * daylight_tint()), 1.0);
 }
 #endif

@@ -1,69 +1,69 @@
 // Instanced shapes. DEPTH draws them into a shadow map; the other switches are a style's features.
 #ifdef VERTEX
-#define shared_value out
+#define VARYING out
 #else
-#define shared_value in
+#define VARYING in
 #endif
 
 #ifndef DEPTH
-shared_value vec3 place;
-shared_value vec3 normal;
-flat shared_value vec4 paint;
-flat shared_value float glow;
+VARYING vec3 place;
+VARYING vec3 normal;
+flat VARYING vec4 base_color;
+flat VARYING float glow;
 #if defined(BEVEL) || defined(GRID) || defined(BELT) || defined(WATER) || defined(QUARTERS) || defined(FACE) || defined(WHEEL)
 #define PATTERNED
-shared_value vec3 local;
-flat shared_value vec4 size;
+VARYING vec3 local;
+flat VARYING vec4 size;
 #endif
 #if defined(BELT) || defined(WATER)
-flat shared_value vec4 flow;
-flat shared_value vec4 turn;
+flat VARYING vec4 params;
+flat VARYING vec4 orientation;
 #endif
 #ifdef TEXTURED
-shared_value vec2 uv;
+VARYING vec2 uv;
 #endif
-#ifdef PAINTED
-shared_value vec3 vertex_paint;
+#ifdef VERTEX_COLORS
+VARYING vec3 vertex_color;
 #endif
 #endif
 
 #ifdef VERTEX
-layout(location = 0) in vec4 corner;
-layout(location = 1) in vec3 corner_normal;
-layout(location = 2) in vec2 corner_uv;
-layout(location = 3) in vec4 corner_color;
+layout(location = 0) in vec4 vertex;
+layout(location = 1) in vec3 vertex_normal;
+layout(location = 2) in vec2 vertex_uv;
+layout(location = 3) in vec4 vertex_rgba;
 layout(location = 4) in vec3 position;
 layout(location = 5) in vec4 rotation;
-layout(location = 6) in vec4 stretch;
+layout(location = 6) in vec4 scale;
 layout(location = 7) in vec4 color;
-layout(location = 8) in vec4 belt;
-layout(location = 9) in vec4 finish;
+layout(location = 8) in vec4 custom;
+layout(location = 9) in vec4 material;
 
 void main() {
-    vec3 stretched = corner.xyz * stretch.xyz + vec3(0.0, corner.w * stretch.w, 0.0);
-    vec3 placed = position + rotate(rotation, stretched);
+    vec3 scaled = vertex.xyz * scale.xyz + vec3(0.0, vertex.w * scale.w, 0.0);
+    vec3 placed = position + rotate(rotation, scaled);
     gl_Position = view_matrix * vec4(placed, 1.0);
 #ifdef DEPTH
     // What is mostly clear casts no shadow.
     if (color.a < 0.6) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
 #else
     place = placed;
-    normal = rotate(rotation, normalize(corner_normal / stretch.xyz));
-    paint = vec4(decode(color.rgb), color.a);
-    glow = finish.z;
+    normal = rotate(rotation, normalize(vertex_normal / scale.xyz));
+    base_color = vec4(decode(color.rgb), color.a);
+    glow = material.z;
 #ifdef PATTERNED
-    local = stretched;
-    size = stretch;
+    local = scaled;
+    size = scale;
 #endif
 #if defined(BELT) || defined(WATER)
-    flow = belt;
-    turn = rotation;
+    params = custom;
+    orientation = rotation;
 #endif
 #ifdef TEXTURED
-    uv = corner_uv * finish.xy;
+    uv = vertex_uv * material.xy;
 #endif
-#ifdef PAINTED
-    vertex_paint = decode(corner_color.rgb);
+#ifdef VERTEX_COLORS
+    vertex_color = decode(vertex_rgba.rgb);
 #endif
 #endif
 }
@@ -77,15 +77,15 @@ uniform sampler2DShadow shadows;
 uniform mat4 near_matrix;
 uniform mat4 far_matrix;
 uniform vec4 shadow_scale;  // A texel of each map in metres, a texel as a share of a map, and the number of maps.
-uniform int lamp_count;
-uniform vec4 lamps[16];
-uniform vec3 lamplight[16];
+uniform int light_count;
+uniform vec4 lights[16];
+uniform vec3 light_colors[16];
 uniform float time;
 uniform float metre;
 uniform float haze;
 out vec4 result;
 
-float sunshine(vec3 n) {
+float shadow_factor(vec3 n) {
     vec3 at = (near_matrix * vec4(place + n * (SOFTNESS + 1.0) * shadow_scale.x, 1.0)).xyz;
     float map = 0.0;
 #ifdef CASCADES
@@ -110,7 +110,7 @@ float sunshine(vec3 n) {
 }
 
 // 1 where `value` is above 0, with an edge one pixel wide.
-float crisp(float value) { return clamp(0.5 + value / (fwidth(value) + 1e-9), 0.0, 1.0); }
+float aa_step(float value) { return clamp(0.5 + value / (fwidth(value) + 1e-9), 0.0, 1.0); }
 
 vec3 patterned(vec3 albedo, vec3 n) {
 #ifdef BEVEL
@@ -126,23 +126,23 @@ vec3 patterned(vec3 albedo, vec3 n) {
     albedo *= 1.0 - 0.2 * lines * step(0.999 * size.y, local.y);
 #endif
 #ifdef QUARTERS
-    albedo = mix(albedo, albedo * 0.7 + 0.24, crisp(local.x * local.z));
+    albedo = mix(albedo, albedo * 0.7 + 0.24, aa_step(local.x * local.z));
 #endif
 #ifdef FACE
     vec2 visor = vec2(max(abs(local.x) - 0.4 * size.x, 0.0), local.y - size.w) / size.x;
-    albedo = mix(albedo, vec3(0.01, 0.015, 0.03), crisp(0.26 - length(visor)) * step(local.z, 0.0));
+    albedo = mix(albedo, vec3(0.01, 0.015, 0.03), aa_step(0.26 - length(visor)) * step(local.z, 0.0));
 #endif
 #ifdef WHEEL
-    float hub = crisp(0.62 - length(local.xz) / size.x);
-    albedo = mix(albedo, vec3(0.62) - 0.45 * crisp(min(abs(local.x), abs(local.z)) / size.x - 0.12), hub);
+    float hub = aa_step(0.62 - length(local.xz) / size.x);
+    albedo = mix(albedo, vec3(0.62) - 0.45 * aa_step(min(abs(local.x), abs(local.z)) / size.x - 0.12), hub);
 #endif
 #ifdef BELT
-    float speed = length(flow.xyz);
-    vec3 along = speed > 0.0 ? flow.xyz / speed : vec3(1.0, 0.0, 0.0);
-    vec3 side = cross(along, rotate(vec4(-turn.xyz, turn.w), n));
+    float speed = length(params.xyz);
+    vec3 along = speed > 0.0 ? params.xyz / speed : vec3(1.0, 0.0, 0.0);
+    vec3 side = cross(along, rotate(vec4(-orientation.xyz, orientation.w), n));
     float pitch = min(0.8 * metre, max(size.x, max(size.y, size.z)));
-    float travelled = dot(local, along) + 0.5 * abs(dot(local, side)) * sign(speed) - speed * time - flow.w;
-    float stripe = crisp(0.14 - abs(fract(travelled / pitch) - 0.5)) * step(0.5, length(side));
+    float travelled = dot(local, along) + 0.5 * abs(dot(local, side)) * sign(speed) - speed * time - params.w;
+    float stripe = aa_step(0.14 - abs(fract(travelled / pitch) - 0.5)) * step(0.5, length(side));
     albedo = mix(albedo, albedo.g > 0.3 ? albedo * 0.55 : albedo * 1.6 + 0.1, stripe);
 #endif
     return albedo;
@@ -150,24 +150,24 @@ vec3 patterned(vec3 albedo, vec3 n) {
 
 #ifdef WATER
 vec3 rippled(vec3 n) {
-    vec2 at = (local.xz - flow.xz * time) / metre;
+    vec2 at = (local.xz - params.xz * time) / metre;
     at += 0.35 * sin(at.yx * 0.83 + time * 0.6);
     vec2 slope = vec2(0.8, 0.6) * cos(dot(at, vec2(1.9, 1.4)) + time * 1.3)
         + vec2(-0.5, 0.8) * cos(dot(at, vec2(-1.7, 2.9)) + time * 1.7)
         + vec2(0.6, -0.15) * cos(dot(at, vec2(5.3, -1.3)) + time * 2.3)
         + vec2(0.1, 0.4) * cos(dot(at, vec2(2.1, 7.7)) - time * 2.9);
     float calm = 0.045 * step(0.999 * size.y, local.y) / (1.0 + 4.0 * length(fwidth(at)));
-    return normalize(n + rotate(turn, vec3(slope.x, 0.0, slope.y)) * calm);
+    return normalize(n + rotate(orientation, vec3(slope.x, 0.0, slope.y)) * calm);
 }
 #endif
 
 void main() {
     vec3 n = normalize(gl_FrontFacing ? normal : -normal);
     float range = length(place);
-    vec3 to_eye = mix(-place / range, -gaze.xyz, gaze.w);
-    vec4 surface = paint;
-#ifdef PAINTED
-    surface.rgb *= vertex_paint;
+    vec3 to_eye = mix(-place / range, -view_axis.xyz, view_axis.w);
+    vec4 surface = base_color;
+#ifdef VERTEX_COLORS
+    surface.rgb *= vertex_color;
 #endif
 #ifdef TEXTURED
     vec4 texel = texture(picture, uv);
@@ -175,7 +175,7 @@ void main() {
 #endif
     vec3 albedo = patterned(surface.rgb, n);
     float facing = dot(n, sun);
-    float lit = sunshine(n) * clamp(facing * 12.0, 0.0, 1.0);
+    float lit = shadow_factor(n) * clamp(facing * 12.0, 0.0, 1.0);
 #ifdef WATER
     n = rippled(n);
     // Pale lines wander along the ripples.
@@ -186,31 +186,31 @@ void main() {
     vec3 ambient = mix(vec3(0.24, 0.22, 0.21), vec3(0.36, 0.42, 0.53), 0.5 + 0.5 * n.y);
     // A little light from the viewer tells apart the sides that the sun does not reach.
     float head_on = max(dot(n, to_eye), 0.0);
-    vec3 light = (ambient + 0.1 * head_on) * tint_of_day() + 0.7 * sunlight * lit * max(facing, 0.0);
-#ifdef LAMPS
-    for (int index = 0; index < lamp_count; index++) {
-        vec3 to_lamp = (lamps[index].xyz - place * lamps[index].w) / mix(1.0, metre, lamps[index].w);
-        float squared = dot(to_lamp, to_lamp) + 1e-9;
-        float fall = mix(0.7, 1.0 / (1.0 + squared / 9.0), lamps[index].w);
-        light += lamplight[index] * fall * max(dot(n, to_lamp) * inversesqrt(squared), 0.0);
+    vec3 light = (ambient + 0.1 * head_on) * daylight_tint() + 0.7 * sunlight * lit * max(facing, 0.0);
+#ifdef LIGHTS
+    for (int index = 0; index < light_count; index++) {
+        vec3 to_light = (lights[index].xyz - place * lights[index].w) / mix(1.0, metre, lights[index].w);
+        float squared = dot(to_light, to_light) + 1e-9;
+        float fall = mix(0.7, 1.0 / (1.0 + squared / 9.0), lights[index].w);
+        light += light_colors[index] * fall * max(dot(n, to_light) * inversesqrt(squared), 0.0);
     }
 #endif
-    float gleam = max(dot(n, normalize(sun + to_eye)), 0.0);
-    gleam *= gleam; gleam *= gleam; gleam *= gleam; gleam *= gleam; gleam *= gleam; gleam *= gleam;
+    float specular = max(dot(n, normalize(sun + to_eye)), 0.0);
+    specular *= specular; specular *= specular; specular *= specular; specular *= specular; specular *= specular; specular *= specular;
     float grazing = 1.0 - head_on;
     grazing *= grazing;
     vec3 color = albedo * light;
 #ifdef WATER
     float mirror = (0.04 + 0.75 * grazing * grazing) * step(0.999 * size.y, local.y);
-    gleam *= gleam; gleam *= gleam;
-    color = mix(color, sky(reflect(-to_eye, n).y), mirror) + sunlight * lit * gleam * 0.7;
+    specular *= specular; specular *= specular;
+    color = mix(color, sky(reflect(-to_eye, n).y), mirror) + sunlight * lit * specular * 0.7;
     surface.a = mix(surface.a, 1.0, mirror) * (gl_FrontFacing ? 1.0 : 0.7);
 #elif !defined(GRID)
-    color += sunlight * lit * gleam * 0.14 + HORIZON * daylight * grazing * grazing * 0.04;
+    color += sunlight * lit * specular * 0.14 + HORIZON * daylight * grazing * grazing * 0.04;
 #endif
     color = mix(color, albedo, glow);
     float fog = range * haze;
     fog *= fog;
-    result = vec4(encode(mix(color, HORIZON * tint_of_day(), 0.85 * fog / (1.0 + fog))), surface.a);
+    result = vec4(encode(mix(color, HORIZON * daylight_tint(), 0.85 * fog / (1.0 + fog))), surface.a);
 }
 #endif

@@ -2,7 +2,7 @@ import pytest
 import tomlkit
 
 import jostle
-from jostle.runtime.window.pictures import Photographer
+from jostle.runtime.window.capture import OffscreenRenderer
 from screens import Desk, pixels, require_opengl, xvfb
 
 SIZE = (240, 160)
@@ -13,15 +13,15 @@ class Studio:
     """A game seen along -Z with no perspective, on black: a metre is 20 pixels, and the origin is in the middle."""
 
     def __init__(self, game, views):
-        self.game, self.photographer = game, Photographer(game, views)
+        self.game, self.offscreen = game, OffscreenRenderer(game, views)
 
     def frame(self):
-        return pixels(self.photographer.image())
+        return pixels(self.offscreen.image())
 
     def step(self, count):
         for _ in range(count):
             self.game.step()
-            self.photographer.observe()
+            self.offscreen.observe()
         return self.frame()
 
     @staticmethod
@@ -54,7 +54,7 @@ def studio(tmp_path):
 
     yield start
     for entry in made:
-        entry.photographer.close()
+        entry.offscreen.close()
         entry.game.close()
 
 

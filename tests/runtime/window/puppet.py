@@ -12,7 +12,7 @@ import pyglet
 
 import jostle
 from jostle.runtime.replay.recording import Recording
-from jostle.runtime.window.pacing import Pacer
+from jostle.runtime.window.pacing import FixedTimestep
 from jostle.systems.rendering.context import open_window
 
 game = player = window = pad = None
@@ -29,10 +29,10 @@ def start(path, views=(), replay=None, **options):
     from jostle.runtime.window.player import Player
 
     player = Player(game, window, views)
-    player.notices.say("")
+    player.hud.say("")
     # A busy machine must not make the window drop time or detail.
-    player.pacer = Pacer(clock=lambda: 0.0)
-    player._governor.note = lambda seconds: None
+    player.timestep = FixedTimestep(clock=lambda: 0.0)
+    player._adaptive.note = lambda seconds: None
     window.activate()
     frames(2, 0)
     return window.get_location(), window.get_size()
@@ -86,7 +86,7 @@ def looks(platform, scale, move, drag):
     with (
         patch.object(pyglet, "compat_platform", platform),
         patch.object(type(window), "scale", scale),
-        patch.object(controls.feeder, "look") as look,
+        patch.object(controls.input_queue, "look") as look,
     ):
         controls.on_mouse_motion(0, 0, move, 0)
         controls.on_mouse_drag(0, 0, drag, 0, 1, 0)

@@ -194,7 +194,7 @@ def test_without_imgui_the_window_says_what_to_install(window):
         desk.key("F2")
     finally:
         desk("sys.modules.update(imgui_bundle=hidden) if hidden else sys.modules.pop('imgui_bundle')")
-    assert '-m pip install "imgui-bundle' in desk("player.notices.message")
+    assert '-m pip install "imgui-bundle' in desk("player.hud.message")
     assert desk("player.inspector") is None
 
 

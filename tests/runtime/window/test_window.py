@@ -10,7 +10,7 @@ import tomlkit
 from PIL import Image
 
 from jostle.runtime.replay.recording import Recording
-from jostle.runtime.window.notices import ERROR_PANEL
+from jostle.runtime.window.hud import ERROR_PANEL
 from jostle.systems.rendering.debug_views import COLORS
 from jostle.systems.rendering.views import VIEWS
 from screens import PATIENCE, coloured, differing, xdotool

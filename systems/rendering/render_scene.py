@@ -11,20 +11,20 @@ from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
-from jostle.systems.rendering import looks, meshes
-from jostle.systems.rendering.looks import Piece, Style
+from jostle.systems.rendering import appearance, meshes
+from jostle.systems.rendering.appearance import Instance, Style
 from jostle.systems.rendering.meshes import Floats32, MeshData
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
 """Position relative to the eye, rotation, then a piece's values."""
-POSITION, REACH = slice(0, 3), 22
+POSITION, RADIUS = slice(0, 3), 22
 _BELT, _PHASE = slice(8, 11), 11
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""
 _AXLE = quat_from_euler((0.0, 0.0, 90.0))
-_MOST_SORTED_RUNS = 300
+_MOST_SORTED_CALLS = 300
 
 Wheel = tuple[Node, Pose, float, float]
 
@@ -48,7 +48,7 @@ class Skin(Protocol):
     def uvs(self) -> Array | None: ...
 
 
-class Run(NamedTuple):
+class DrawCall(NamedTuple):
     """Consecutive instances that one call draws."""
 
     style: Style
@@ -57,7 +57,7 @@ class Run(NamedTuple):
     stop: int
 
 
-class Stage:
+class RenderScene:
     def __init__(self, world: World) -> None:
         self.world = world
         self.lights: dict[Node, Light] = {}
@@ -67,7 +67,7 @@ class Stage:
         self.time = 0.0
         self.ground = 0.0
         """The height of the ground grid: under everything that the scene began with."""
-        self._changed = world.watch(*looks.LOOK_KEYS, "scale", "parent")
+        self._changed = world.watch(*appearance.LOOK_KEYS, "scale", "parent")
         self._extras = world.watch("light", "text")
         self._rows: dict[Node, list[int]] = {}
         self._table = SlotTable()
@@ -87,12 +87,12 @@ class Stage:
         self.world.unwatch(self._changed)
         self.world.unwatch(self._extras)
 
-    def remember(self) -> None:
+    def save_previous(self) -> None:
         """Call this before a step, to draw frames that lie between it and the one before."""
         state = self.world.state
         self._before = (state.clock, state.pose[: state.count].copy(), self.world.time)
 
-    def advance(self, fraction: float) -> None:
+    def interpolate(self, fraction: float) -> None:
         """Takes in what has changed, and poses everything `fraction` of the way through the last step."""
         state = self.world.state
         self._refresh()
@@ -120,7 +120,7 @@ class Stage:
 
     def instances(
         self, view: View, height: int, wheels: Iterable[Wheel], skins: Sequence[Skin]
-    ) -> tuple[Floats32, list[Run]]:
+    ) -> tuple[Floats32, list[DrawCall]]:
         """Every instance and the calls that draw them: the opaque ones, then the translucent ones from far to near."""
         rows = (self._style_of >= 0).nonzero()[0]
         numbers, poses, values = self._style_of[rows], self.poses[self._slots[rows]], self._values[rows]
@@ -134,7 +134,7 @@ class Stage:
         data = np.empty((len(numbers), sum(INSTANCE_LAYOUT)), np.float32)
         # Far from the origin, single precision holds only differences well.
         data[:, POSITION], data[:, 3:7], data[:, 7:] = poses[:, :3] - view.position, poses[:, 3:], values
-        return _sorted_runs(data, numbers, list(styles), view, height)
+        return _sorted_calls(data, numbers, list(styles), view, height)
 
     def _refresh(self) -> None:
         self.world.sync()
@@ -158,14 +158,14 @@ class Stage:
         for row in old:
             self._table.release(row)
         soft = node.get(SoftBody)
-        if not looks.is_drawn(node) or "cloth" in node.components or (soft and soft.enabled):
+        if not appearance.is_drawn(node) or "cloth" in node.components or (soft and soft.enabled):
             return
-        for style, values in looks.rigid_pieces(node):
+        for style, values in appearance.rigid_pieces(node):
             row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
             self._slots[row], self._values[row] = node.slot, values
             self._style_of[row] = self._styles.setdefault(style, len(self._styles))
-            if travelled is not None and "BELT" in style.features:
+            if travelled is not None and "BELT" in style.defines:
                 # The stripes carry on from where they are when the speed changes.
                 self._values[row, _PHASE] = travelled - self._travel(self._values[row])
 
@@ -187,17 +187,23 @@ class Stage:
         depths = arrays.dot(np.abs(arrays.matrices(poses[:, 3:])[:, 1]), values[:, :3].astype(float)) + values[:, 3]
         return min(0.0, float((poses[:, 1] - depths).min()))
 
-    def _wheel_pieces(self, wheels: Iterable[Wheel]) -> Iterable[tuple[Pose, Piece]]:
+    def _wheel_pieces(self, wheels: Iterable[Wheel]) -> Iterable[tuple[Pose, Instance]]:
         for chassis, local, radius, width in wheels:
-            if looks.is_drawn(chassis):
-                style, color = looks.wheel_style()
+            if appearance.is_drawn(chassis):
+                style, color = appearance.wheel_style()
                 pose = vectors.compose(self.pose_of(chassis), (*local[:3], *vectors.multiply(local[3:], _AXLE)))
-                yield pose, Piece(style, (radius, width / 2, radius, 0, *color, 1, 0, 0, 0, 0, 1, 1, 0, radius + width))
+                yield (
+                    pose,
+                    Instance(
+                        style,
+                        (radius, width / 2, radius, 0, *color, 1, 0, 0, 0, 0, 1, 1, 0, radius + width),
+                    ),
+                )
 
-    def _skin_pieces(self, skins: Sequence[Skin]) -> Iterable[tuple[Pose, Piece]]:
+    def _skin_pieces(self, skins: Sequence[Skin]) -> Iterable[tuple[Pose, Instance]]:
         known, self._skins = self._skins, {}
         for skin in skins:
-            if not (looks.is_drawn(skin.node) and len(skin.triangles)):
+            if not (appearance.is_drawn(skin.node) and len(skin.triangles)):
                 continue
             points = self.points_of(skin)
             centre = points.mean(axis=0)
@@ -208,33 +214,33 @@ class Stage:
             mesh.vertices[:, :3], mesh.vertices[:, 4:7] = points, normals
             mesh.version += 1
             self._skins[skin.node] = (skin.triangles, mesh)
-            color = (*looks.automatic_color(skin.node), 1.0)
+            color = (*appearance.automatic_color(skin.node), 1.0)
             x, y, z = centre.tolist()
-            yield (x, y, z, *NO_ROTATION), looks.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.reach, color)
+            yield (x, y, z, *NO_ROTATION), appearance.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.radius, color)
 
 
-def _sorted_runs(
+def _sorted_calls(
     data: Floats32, numbers: Slots, styles: list[Style], view: View, height: int
-) -> tuple[Floats32, list[Run]]:
+) -> tuple[Floats32, list[DrawCall]]:
     if not len(data):
         return data, []
     distances = np.sqrt(np.einsum("ij,ij->i", data[:, POSITION], data[:, POSITION]))
-    pixels = data[:, REACH] * (height / 2) / (view.half_height or view.half_height_at(1.0) * (distances + 1e-9))
-    finest = np.array([len(style.details) - 1 for style in styles])[numbers]
+    pixels = data[:, RADIUS] * (height / 2) / (view.half_height or view.half_height_at(1.0) * (distances + 1e-9))
+    finest = np.array([len(style.lods) - 1 for style in styles])[numbers]
     calls = numbers * 3 + np.minimum(np.searchsorted(_DETAIL_PIXELS, pixels), finest)
     translucent = np.array([style.translucent for style in styles])[numbers]
     solid, clear = (~translucent).nonzero()[0], translucent.nonzero()[0]
     # Near things first and floors last, so that fewer hidden pixels are shaded.
-    late = np.array(["GRID" in style.features for style in styles])[numbers[solid]]
+    late = np.array(["GRID" in style.defines for style in styles])[numbers[solid]]
     solid = solid[np.argsort((calls[solid] + late * 3 * len(styles)) * (2.0 * distances.max() + 1) + distances[solid])]
     clear = clear[np.argsort(-distances[clear], kind="stable")]
-    if np.count_nonzero(np.diff(calls[clear])) > _MOST_SORTED_RUNS:
+    if np.count_nonzero(np.diff(calls[clear])) > _MOST_SORTED_CALLS:
         clear = clear[np.argsort(calls[clear], kind="stable")]
     order = np.concatenate([solid, clear])
     calls = calls[order]
     starts = [0, *(np.diff(calls).nonzero()[0] + 1).tolist()]
     runs = [
-        Run(styles[call // 3], styles[call // 3].details[call % 3], start, stop)
+        DrawCall(styles[call // 3], styles[call // 3].lods[call % 3], start, stop)
         for call, start, stop in zip(calls[starts].tolist(), starts, [*starts[1:], len(calls)], strict=True)
     ]
     return data[order], runs

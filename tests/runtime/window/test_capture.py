@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from jostle.components import JostleError
-from jostle.runtime.window.pictures import VideoWriter, save_png
+from jostle.runtime.window.capture import VideoWriter, save_png
 from screens import coloured, pixels
 from support import cube, near
 
@@ -17,7 +17,7 @@ def test_a_video_plays_each_frame_at_the_speed_of_the_game(studio, tmp_path):
     for step in range(1, 61):
         shot.game.step()
         if writer.wants(step):
-            writer.add(shot.photographer.image())
+            writer.add(shot.offscreen.image())
     writer.finish()
     seconds = 0
     with Image.open(tmp_path / "run.gif") as video:
@@ -39,7 +39,7 @@ def test_a_video_needs_a_gif_name_and_a_frame(tmp_path):
 
 def test_a_screenshot_can_have_another_size_and_shows_the_same(studio, tmp_path):
     shot = studio(cube(position=(2, 1, 0)), {"text": {"value": "HH"}})
-    save_png(shot.photographer.image((480, 320)), tmp_path / "big.png")
+    save_png(shot.offscreen.image((480, 320)), tmp_path / "big.png")
     with Image.open(tmp_path / "big.png") as big:
         assert shot.extent(pixels(big.reduce(2)).max(axis=2) > 90) == near(
             shot.extent(shot.frame().max(axis=2) > 90), 0.11

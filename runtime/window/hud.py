@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable
 
-from jostle.systems.rendering import lettering
-from jostle.systems.rendering.sketch import MARGIN, PANEL, WHITE, Color, Sketch
+from jostle.systems.rendering import fonts
+from jostle.systems.rendering.draw_list import MARGIN, PANEL, WHITE, Color, DrawList
 from jostle.systems.rendering.views import VIEWS
 
 KEYS = (
@@ -33,7 +33,7 @@ _PAD = 12
 _SHOWN_PROBLEMS, _LINES_A_PROBLEM = 3, 6
 
 
-class Notices:
+class Hud:
     def __init__(self) -> None:
         self._message, self._until = "", 0.0
 
@@ -44,41 +44,41 @@ class Notices:
     def say(self, message: str, seconds: float = 3.0) -> None:
         self._message, self._until = message, time.monotonic() + seconds
 
-    def draw(self, sketch: Sketch, status: str, problems: list[str], right: float) -> None:
+    def draw(self, draw: DrawList, status: str, problems: list[str], right: float) -> None:
         bottom = float(MARGIN)
         if problems:
-            lines = [line for text in problems[:_SHOWN_PROBLEMS] for line in _cut(sketch, text, right)]
+            lines = [line for text in problems[:_SHOWN_PROBLEMS] for line in _cut(draw, text, right)]
             if len(problems) > _SHOWN_PROBLEMS:
                 lines.append(f"...and {len(problems) - _SHOWN_PROBLEMS} more.")
-            bottom += _panel(sketch, lines, ERROR_PANEL, MARGIN, bottom, 0.0) + 6
+            bottom += _panel(draw, lines, ERROR_PANEL, MARGIN, bottom, 0.0) + 6
         for text in filter(None, (status, self.message)):
-            bottom += _panel(sketch, list(_cut(sketch, text, right)), PANEL, right - MARGIN, bottom, 1.0) + 6
+            bottom += _panel(draw, list(_cut(draw, text, right)), PANEL, right - MARGIN, bottom, 1.0) + 6
 
 
-def draw_help(sketch: Sketch, views: Iterable[str], *, with_keys: bool) -> None:
+def draw_help(draw: DrawList, views: Iterable[str], *, with_keys: bool) -> None:
     on = set(views)
     rows = [(f"F3 + {e.key.upper()}", f"{name}: {e.shows}", _ON if name in on else WHITE) for name, e in VIEWS.items()]
     columns = [[(keys, does, WHITE) for keys, does in KEYS], rows] if with_keys else [rows]
-    count, (width, height) = max(map(len, columns)), sketch.screen
+    count, (width, height) = max(map(len, columns)), draw.screen
     size = max(min(14, int(width / (32 * len(columns))), int(height / (1.5 * count + 4))), 6)
     pitch, key_width = round(size * 1.5), size * 7
-    widths = [key_width + 2 * _PAD + max(lettering.width_of(row[1], size) for row in column) for column in columns]
+    widths = [key_width + 2 * _PAD + max(fonts.width_of(row[1], size) for row in column) for column in columns]
     left, top = (width - sum(widths)) / 2, (height + count * pitch) / 2
-    sketch.boxes((left, top - count * pitch - _PAD, sum(widths), count * pitch + 2 * _PAD), PANEL)
+    draw.boxes((left, top - count * pitch - _PAD, sum(widths), count * pitch + 2 * _PAD), PANEL)
     for column, column_width in zip(columns, widths, strict=True):
         for number, (keys, does, color) in enumerate(column, 1):
-            sketch.text(keys, (left + _PAD, top - number * pitch), size, _ACCENT)
-            sketch.text(does, (left + _PAD + key_width, top - number * pitch), size, color)
+            draw.text(keys, (left + _PAD, top - number * pitch), size, _ACCENT)
+            draw.text(does, (left + _PAD + key_width, top - number * pitch), size, color)
         left += column_width
 
 
-def _cut(sketch: Sketch, text: str, right: float) -> tuple[str, ...]:
-    return sketch.wrap(text[:2000], 14, max(right - 2 * (MARGIN + _PAD), 50))[:_LINES_A_PROBLEM]
+def _cut(draw: DrawList, text: str, right: float) -> tuple[str, ...]:
+    return draw.wrap(text[:2000], 14, max(right - 2 * (MARGIN + _PAD), 50))[:_LINES_A_PROBLEM]
 
 
-def _panel(sketch: Sketch, lines: list[str], color: Color, x: float, bottom: float, align: float) -> float:
-    width = max(lettering.width_of(line, 14) for line in lines) + 2 * _PAD
-    height, left = len(lines) * round(14 * lettering.LINE_HEIGHT) + _PAD, x - align * width
-    sketch.boxes((left, bottom, width, height), color)
-    sketch.text("\n".join(lines), (left + _PAD, bottom + _PAD / 2), 14)
+def _panel(draw: DrawList, lines: list[str], color: Color, x: float, bottom: float, align: float) -> float:
+    width = max(fonts.width_of(line, 14) for line in lines) + 2 * _PAD
+    height, left = len(lines) * round(14 * fonts.LINE_HEIGHT) + _PAD, x - align * width
+    draw.boxes((left, bottom, width, height), color)
+    draw.text("\n".join(lines), (left + _PAD, bottom + _PAD / 2), 14)
     return height

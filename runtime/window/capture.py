@@ -6,27 +6,25 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from PIL import GifImagePlugin, Image, ImageChops
 
 from jostle.components import JostleError, WindowSettings
 from jostle.components.schema.field_types import read_within
+from jostle.runtime.replay.runner import Runner
 from jostle.systems.base.files import write_atomically
 from jostle.systems.rendering.context import open_window
 from jostle.systems.rendering.views import read_views
-
-if TYPE_CHECKING:
-    from jostle.runtime.api.game import Game
 
 _FRAME_RATE = 20
 _WIDEST_VIDEO = 640
 
 
-class Photographer:
+class OffscreenRenderer:
     """Make it before the steps that the `queries` and `stats` views should show."""
 
-    def __init__(self, game: "Game", debug: str | Iterable[str] = (), size: tuple[int, int] | None = None) -> None:
+    def __init__(self, game: Runner, debug: str | Iterable[str] = (), size: tuple[int, int] | None = None) -> None:
         views = read_views(debug)
         self._size: tuple[int, int] | None = size and read_within(WindowSettings.fields["size"].kind, size, "size")
         self._window = open_window((16, 16))
@@ -48,11 +46,11 @@ class Photographer:
     def image(self, size: tuple[int, int] | None = None) -> Image.Image:
         """The game as it is now. At another size than its window's, text is scaled along with the rest."""
         if self._window.context is None:
-            raise JostleError("This Photographer is closed. Make another.")
+            raise JostleError("This OffscreenRenderer is closed. Make another.")
         screen = self._viewer.game.input.screen
         width, height = size = size or self._size or (min(screen[0], 8192), min(screen[1], 8192))
         self._window.switch_to()
-        return self._renderer.photograph(self._viewer.frame((screen[1] * width / height, screen[1])), size)
+        return self._renderer.capture(self._viewer.frame((screen[1] * width / height, screen[1])), size)
 
     def close(self) -> None:
         if self._window.context is not None:
@@ -99,7 +97,7 @@ class VideoWriter:
         with self._spool:
             if self._size is None:
                 raise JostleError(
-                    f'The run was too short for a frame of "{self._path}". Run {self._stride} steps or more.'
+                    f'The run was too short for a frame of "{self._path}". DrawCall {self._stride} steps or more.'
                 )
             size, console = self._size, Console(stderr=True)
             palette = self._palette(size)
@@ -107,7 +105,7 @@ class VideoWriter:
                 self._frame(index, size).quantize(palette=palette, dither=Image.Dither.NONE)
                 for index in range(self._frames)
             )
-            shown = track(frames, "Writing the video", self._frames, console=console, disable=not sys.stderr.isatty())
+            shown = track(frames, "TextLine the video", self._frames, console=console, disable=not sys.stderr.isatty())
             write_atomically(self._path, b"".join(self._encoded(shown)))
 
     def _frame(self, index: int, size: tuple[int, int]) -> Image.Image:

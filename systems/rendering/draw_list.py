@@ -10,7 +10,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import View
-from jostle.systems.rendering import lettering
+from jostle.systems.rendering import fonts
 
 Color = tuple[float, ...]
 """Red, green and blue, and opacity if it is not 1."""
@@ -20,7 +20,7 @@ MARGIN = 16
 _MOST_LINES_OF_TEXT = 1000
 
 
-class Writing(NamedTuple):
+class TextLine(NamedTuple):
     line: str
     size: int
     corner: tuple[float, float]
@@ -28,34 +28,34 @@ class Writing(NamedTuple):
     color: Color
 
 
-class Sketch:
+class DrawList:
     """Screen positions are in points from the bottom left, as the mouse's are."""
 
     def __init__(self, view: View, screen: tuple[float, float]) -> None:
         self.view, self.screen = view, screen
-        self.segments: list[Array] = []
+        self.depth_tested: list[Array] = []
         """Rows of start, end, colour and width, hidden by whatever is in front."""
         self.xray: list[Array] = []
         """The same, but showing faintly through it."""
-        self.front: list[Array] = []
+        self.on_top: list[Array] = []
         """The same, over everything."""
-        self.flat: list[Array | Writing] = []
+        self.overlay: list[Array | TextLine] = []
         """In drawing order. An array holds rows of x, y, width, height and colour."""
 
     def lines(
-        self, ends: ArrayLike, color: Color, width: float = 2.0, *, xray: bool = True, through: bool = False
+        self, ends: ArrayLike, color: Color, width: float = 2.0, *, xray: bool = True, on_top: bool = False
     ) -> None:
         """`ends` holds two points for each line."""
         pairs = np.reshape(ends, (-1, 6))
         rows = np.empty((len(pairs), 11))
-        rows[:, :6], rows[:, 6:10], rows[:, 10] = pairs, opaque(color), width
-        (self.front if through else self.xray if xray else self.segments).append(rows)
+        rows[:, :6], rows[:, 6:10], rows[:, 10] = pairs, rgba(color), width
+        (self.on_top if on_top else self.xray if xray else self.depth_tested).append(rows)
 
     def dots(self, points: ArrayLike, color: Color, width: float = 7.0) -> None:
-        self.lines(np.tile(np.reshape(points, (-1, 3)), 2), color, width, through=True)
+        self.lines(np.tile(np.reshape(points, (-1, 3)), 2), color, width, on_top=True)
 
     def arrows(
-        self, starts: ArrayLike, spans: ArrayLike, color: Color, width: float = 2.2, *, through: bool = False
+        self, starts: ArrayLike, spans: ArrayLike, color: Color, width: float = 2.2, *, on_top: bool = False
     ) -> None:
         tails, shafts = np.reshape(starts, (-1, 3)), np.reshape(spans, (-1, 3)).astype(float)
         tips = tails + shafts
@@ -65,7 +65,7 @@ class Sketch:
         across = arrays.cross(shafts, sight)
         across *= 0.5 * heads / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-30)
         necks = tips - shafts * heads / lengths
-        self.lines(np.hstack([tails, tips, tips, necks + across, tips, necks - across]), color, width, through=through)
+        self.lines(np.hstack([tails, tips, tips, necks + across, tips, necks - across]), color, width, on_top=on_top)
 
     def point_size(self, places: Array) -> Array:
         """How long a point of the screen is in the world, at each place."""
@@ -76,7 +76,7 @@ class Sketch:
     def boxes(self, boxes: ArrayLike, color: Color) -> None:
         """Rows of x, y, width and height."""
         places = np.reshape(boxes, (-1, 4))
-        self.flat.append(np.hstack([places, np.tile(opaque(color), (len(places), 1))]))
+        self.overlay.append(np.hstack([places, np.tile(rgba(color), (len(places), 1))]))
 
     def text(
         self,
@@ -89,19 +89,19 @@ class Sketch:
     ) -> float:
         """`align` is the point of the text that lies at `at`, from (0, 0) at its bottom left. Returns its height."""
         whole, screen = max(round(size), 1), self.screen
-        pitch = round(whole * lettering.LINE_HEIGHT)
+        pitch = round(whole * fonts.LINE_HEIGHT)
         lines = self.wrap(text, whole, width)
         top = at[1] + (1 - align[1]) * pitch * len(lines)
         for number, line in enumerate(lines, 1):
-            length = lettering.width_of(line, whole)
+            length = fonts.width_of(line, whole)
             x, y = at[0] - align[0] * length, top - number * pitch
             if line.strip() and -length < x < screen[0] and -pitch < y < screen[1] and not self.full:
-                self.flat.append(Writing(line, whole, (x, y), color))
+                self.overlay.append(TextLine(line, whole, (x, y), color))
         return pitch * len(lines)
 
     def wrap(self, text: str, size: int, width: float | None = None) -> tuple[str, ...]:
         most = min(int(2 * self.screen[1] / size) + 1, _MOST_LINES_OF_TEXT)
-        return lettering.wrap(text, size, int(width or self.screen[0] - 2 * MARGIN), most)
+        return fonts.wrap(text, size, int(width or self.screen[0] - 2 * MARGIN), most)
 
     def label(self, text: str, place: vectors.Floats, size: float = 13, color: Color = WHITE, lift: float = 0) -> None:
         """Centred on a place in the world, or `lift` points above it."""
@@ -110,7 +110,7 @@ class Sketch:
 
     def legend(self, entries: list[tuple[str, Color]]) -> None:
         """A key to colours, at the bottom left: games put their instructions in the middle."""
-        widths = [lettering.width_of(name, 12) + 26 for name, _ in entries]
+        widths = [fonts.width_of(name, 12) + 26 for name, _ in entries]
         left: float = MARGIN
         for (name, color), width in zip(entries, widths, strict=True):
             self.boxes((left, MARGIN, width, 22), (0.93, 0.94, 0.96, 0.85))
@@ -120,10 +120,10 @@ class Sketch:
 
     @property
     def full(self) -> bool:
-        return len(self.flat) >= _MOST_LINES_OF_TEXT
+        return len(self.overlay) >= _MOST_LINES_OF_TEXT
 
 
-def opaque(color: Color) -> Color:
+def rgba(color: Color) -> Color:
     return (*color, 1.0)[:4]
 
 
@@ -136,5 +136,5 @@ def circle(axis: int, start: float = 0.0, turns: float = 1.0) -> Array:
     return np.stack([points[:-1], points[1:]], axis=1)
 
 
-def globe(centre: Vec, radius: float) -> Array:
+def wire_sphere(centre: Vec, radius: float) -> Array:
     return np.concatenate([circle(axis) for axis in range(3)]) * radius + centre

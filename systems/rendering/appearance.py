@@ -13,7 +13,7 @@ from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder
 from jostle.systems.geometry.forms import capsule_form, convex_form
 from jostle.systems.rendering import meshes
 from jostle.systems.rendering.meshes import MeshData
-from jostle.systems.rendering.textures import Picture, load_picture, picture_of
+from jostle.systems.rendering.textures import TextureImage, load_texture, texture_of
 from jostle.systems.world.node import Node
 
 
@@ -35,21 +35,21 @@ _SMALLEST_FLOOR = 4.0
 class Style(NamedTuple):
     """What the objects of one draw call share."""
 
-    details: tuple[MeshData, ...]
+    lods: tuple[MeshData, ...]
     """From coarse to fine."""
-    features: tuple[str, ...]
+    defines: tuple[str, ...]
     """Switches in the surface shader."""
-    picture: Picture | None
+    picture: TextureImage | None
     translucent: bool
 
 
-class Piece(NamedTuple):
+class Instance(NamedTuple):
     style: Style
     values: tuple[float, ...]
     """Four each of: stretch and a capsule's half height; colour; belt velocity and phase; repeat, glow and reach."""
 
 
-_patches: WeakKeyDictionary[Patch, tuple[MeshData, float, Picture | None]] = WeakKeyDictionary()
+_patches: WeakKeyDictionary[Patch, tuple[MeshData, float, TextureImage | None]] = WeakKeyDictionary()
 
 
 def is_drawn(node: Node) -> bool:
@@ -59,7 +59,7 @@ def is_drawn(node: Node) -> bool:
     return node.active and not (collider and collider.trigger and "water" not in node.components)
 
 
-def rigid_pieces(node: Node) -> list[Piece]:
+def rigid_pieces(node: Node) -> list[Instance]:
     shape, scale = node.get(Shape), node.scale
     if character := node.get(Character):
         form = capsule_form(character.radius * max(scale[0], scale[2]), character.height * scale[1])
@@ -76,12 +76,12 @@ def rigid_pieces(node: Node) -> list[Piece]:
         return _model_pieces(node, shape, color)
     if isinstance(shape, Hull):
         mesh = meshes.hull(shape.vertices)
-        return [paint(node, (mesh,), (*scale, 0.0), mesh.reach * max(scale), (*color, 1.0))]
+        return [paint(node, (mesh,), (*scale, 0.0), mesh.radius * max(scale), (*color, 1.0))]
     return [_convex_piece(node, convex_form(shape, scale), color, ())]
 
 
 def wheel_style() -> tuple[Style, Vec]:
-    return Style(_details("cylinder")[-1:], ("WHEEL",), None, False), _TYRE
+    return Style(_lods("cylinder")[-1:], ("WHEEL",), None, False), _TYRE
 
 
 def automatic_color(node: Node) -> Vec:
@@ -100,38 +100,38 @@ def automatic_color(node: Node) -> Vec:
 
 def paint(
     node: Node,
-    details: tuple[MeshData, ...],
+    lods: tuple[MeshData, ...],
     stretch: tuple[float, ...],
     reach: float,
     base: tuple[float, ...],
-    features: tuple[str, ...] = (),
-    own: tuple[tuple[float, ...], Picture | None] | None = None,
-) -> Piece:
+    defines: tuple[str, ...] = (),
+    own: tuple[tuple[float, ...], TextureImage | None] | None = None,
+) -> Instance:
     """Applies the object's material. `base` stands in for a colour; `own` is a model's, which the material tints."""
     material, conveyor = node.get(Material) or _PLAIN, node.get(Conveyor)
     tint, picture = own or ((1.0, 1.0, 1.0, 1.0), None)
     if material.texture:
         try:
-            picture = load_picture(node.world.folder, material.texture)
+            picture = load_texture(node.world.folder, material.texture)
         except JostleError as error:
             node.world.journal.warn(f'"{node.id}" is drawn without its texture. {error}')
     chosen = material.color if isinstance(material.color, tuple) else ONE if picture or own else base
     opacity = (material.opacity if material.opacity < 1 else base[3]) * tint[3]
-    features += ("TEXTURED",) * (picture is not None) + ("BELT",) * (conveyor is not None)
-    style = Style(details, features, picture, opacity < 1 or (picture is not None and picture.translucent))
+    defines += ("TEXTURED",) * (picture is not None) + ("BELT",) * (conveyor is not None)
+    style = Style(lods, defines, picture, opacity < 1 or (picture is not None and picture.translucent))
     belt = conveyor.velocity if conveyor else ZERO
     color = (*vectors.times(chosen, tint), opacity)
-    return Piece(style, (*stretch, *color, *belt, 0.0, *material.texture_repeat, material.glow, reach))
+    return Instance(style, (*stretch, *color, *belt, 0.0, *material.texture_repeat, material.glow, reach))
 
 
-def _convex_piece(node: Node, form: Convex, color: Vec, features: tuple[str, ...]) -> Piece:
+def _convex_piece(node: Node, form: Convex, color: Vec, defines: tuple[str, ...]) -> Instance:
     material = node.get(Material) or _PLAIN
     if isinstance(form, Box):
         x, y, z = form.half
         is_floor = color is _STATIC and min(x, z) * node.world.physics.scale >= _SMALLEST_FLOOR and y < min(x, z) / 2
-        features = ("GRID",) if is_floor and not material.texture else ("BEVEL",)
+        defines = ("GRID",) if is_floor and not material.texture else ("BEVEL",)
         return paint(
-            node, (meshes.cube(),), (x, y, z, 0.0), form.reach, (*(_FLOOR if is_floor else color), 1.0), features
+            node, (meshes.cube(),), (x, y, z, 0.0), form.reach, (*(_FLOOR if is_floor else color), 1.0), defines
         )
     if isinstance(form, Cylinder):
         kind, stretch = "cylinder", (*form.half, 0.0)
@@ -139,11 +139,11 @@ def _convex_piece(node: Node, form: Convex, color: Vec, features: tuple[str, ...
         kind = "capsule" if isinstance(form, Capsule) else "ball"
         stretch = (form.radius, form.radius, form.radius, form.half[1])
     if isinstance(form, Ball) and color is not _STATIC and material.color is None and not material.texture:
-        features = ("QUARTERS",)
-    return paint(node, _details(kind), stretch, form.reach, (*color, 1.0), features)
+        defines = ("QUARTERS",)
+    return paint(node, _lods(kind), stretch, form.reach, (*color, 1.0), defines)
 
 
-def _model_pieces(node: Node, shape: Mesh, color: Vec) -> list[Piece]:
+def _model_pieces(node: Node, shape: Mesh, color: Vec) -> list[Instance]:
     try:
         model = load_model(node.world.folder, shape.file)
     except JostleError as error:
@@ -153,25 +153,25 @@ def _model_pieces(node: Node, shape: Mesh, color: Vec) -> list[Piece]:
     for patch in model.patches:
         if patch not in _patches:
             mesh = meshes.from_patch(patch)
-            _patches[patch] = mesh, mesh.reach, _embedded_picture(node, patch)
+            _patches[patch] = mesh, mesh.radius, _embedded_picture(node, patch)
         mesh, reach, picture = _patches[patch]
         coloured = patch.color or picture or patch.vertex_colors is not None
         own = (patch.color or (1.0, 1.0, 1.0, 1.0), picture) if coloured else None
         pieces.append(
-            paint(node, (mesh,), (*node.scale, 0.0), reach * max(node.scale), (*color, 1.0), ("PAINTED",), own)
+            paint(node, (mesh,), (*node.scale, 0.0), reach * max(node.scale), (*color, 1.0), ("VERTEX_COLORS",), own)
         )
     return pieces
 
 
-def _embedded_picture(node: Node, patch: Patch) -> Picture | None:
+def _embedded_picture(node: Node, patch: Patch) -> TextureImage | None:
     try:
-        return None if patch.texture is None else picture_of(patch.texture)
+        return None if patch.texture is None else texture_of(patch.texture)
     except (OSError, ValueError, SyntaxError):
         node.world.journal.warn(f'"{node.id}" is drawn without the texture of "{patch.material}", which is unreadable.')
         return None
 
 
 @cache
-def _details(kind: str) -> tuple[MeshData, ...]:
+def _lods(kind: str) -> tuple[MeshData, ...]:
     make = {"ball": meshes.ball, "capsule": meshes.capsule, "cylinder": meshes.cylinder}[kind]
     return tuple(map(make, meshes.SIDES))

@@ -1,4 +1,4 @@
-"""Draws a sketch."""
+"""Draws a draw."""
 
 import itertools
 from typing import Any
@@ -8,26 +8,26 @@ from pyglet import gl
 
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array
-from jostle.systems.rendering import lettering
+from jostle.systems.rendering import fonts
+from jostle.systems.rendering.draw_list import DrawList, TextLine, rgba
 from jostle.systems.rendering.gpu import Buffer, Cache, Program, Texture, VertexArray
-from jostle.systems.rendering.sketch import Sketch, Writing, opaque
 
 _HIDDEN_STRENGTH = 0.38
 
 
-class LinePainter:
+class LineRenderer:
     def __init__(self) -> None:
         self._program, self._array, self._buffer = Program("lines"), VertexArray(), Buffer()
         self._buffer.feed((3, 3, 4, 1), instanced=True)
 
-    def draw(self, sketch: Sketch, size: tuple[int, int], uniforms: dict[str, Any]) -> None:
+    def draw(self, draw: DrawList, size: tuple[int, int], uniforms: dict[str, Any]) -> None:
         self._array.bind()
-        self._program.use(screen=size, pixel=size[1] / sketch.screen[1], **uniforms)
+        self._program.use(screen=size, pixel=size[1] / draw.screen[1], **uniforms)
         visible, hidden = (gl.GL_LEQUAL, 1.0), (gl.GL_GREATER, _HIDDEN_STRENGTH)
-        layers = ((sketch.segments, [visible]), (sketch.xray, [hidden, visible]), (sketch.front, [(gl.GL_ALWAYS, 1.0)]))
+        layers = ((draw.depth_tested, [visible]), (draw.xray, [hidden, visible]), (draw.on_top, [(gl.GL_ALWAYS, 1.0)]))
         for parts, passes in layers:
             if parts:
-                count = self._fill(parts, sketch.view.position)
+                count = self._fill(parts, draw.view.position)
                 for test, strength in passes:
                     gl.glDepthFunc(test)
                     self._program.use(strength=strength)
@@ -40,16 +40,16 @@ class LinePainter:
         return len(rows)
 
 
-class OverlayPainter:
+class OverlayRenderer:
     def __init__(self) -> None:
         self._plain, self._text = Program("overlay"), Program("overlay", ["TEXT"])
         self._array, self._buffer = VertexArray(), Buffer()
         self._lines: Cache[Texture] = Cache(frames=3)
 
-    def draw(self, sketch: Sketch, size: tuple[int, int]) -> None:
-        ratio = size[1] / sketch.screen[1]
+    def draw(self, draw: DrawList, size: tuple[int, int]) -> None:
+        ratio = size[1] / draw.screen[1]
         self._array.bind()
-        for is_text, group in itertools.groupby(sketch.flat, lambda entry: isinstance(entry, Writing)):
+        for is_text, group in itertools.groupby(draw.overlay, lambda entry: isinstance(entry, TextLine)):
             (self._text if is_text else self._plain).use(screen=size)
             entries: list[Any] = list(group)
             if is_text:
@@ -61,13 +61,13 @@ class OverlayPainter:
                 gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(rows))
         self._lines.end_frame()
 
-    def _write(self, writings: list[Writing], ratio: float) -> None:
+    def _write(self, lines: list[TextLine], ratio: float) -> None:
         textures, rows = [], []
-        for line, points, (x, y), color in writings:
+        for line, points, (x, y), color in lines:
             size = max(round(points * ratio), 1)
             textures.append(texture := self._texture(line, size))
-            margin = lettering.margin_of(size)
-            rows.append((round(x * ratio) - margin, round(y * ratio) - margin, *texture.size, *opaque(color)))
+            margin = fonts.margin_of(size)
+            rows.append((round(x * ratio) - margin, round(y * ratio) - margin, *texture.size, *rgba(color)))
         self._buffer.fill(np.array(rows, np.float32))
         for index, texture in enumerate(textures):
             texture.bind()
@@ -75,4 +75,4 @@ class OverlayPainter:
             gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, 1)
 
     def _texture(self, line: str, size: int) -> Texture:
-        return self._lines.get((line, size), lambda: Texture.of(lettering.image_of(line, size), tiled=False))
+        return self._lines.get((line, size), lambda: Texture.of(fonts.image_of(line, size), tiled=False))
