@@ -8,6 +8,8 @@ Slots = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 NO_SLOTS: Slots = np.zeros(0, np.intp)
+CORNERS: Array = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
+"""Of a cube of half size 1."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
@@ -24,6 +26,16 @@ def cross(a: Array, b: Array) -> Array:
 
 def dot(a: Array, b: Array) -> Array:
     products: Array = np.einsum("...i,...i->...", a, b)
+    return products
+
+
+def lengths(rows: Array) -> Array:
+    return np.sqrt(dot(rows, rows))
+
+
+def transform(matrices: Array, vectors: Array) -> Array:
+    """Each vector by its own matrix."""
+    products: Array = np.einsum("nij,nj->ni", matrices, vectors)
     return products
 
 

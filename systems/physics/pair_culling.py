@@ -49,7 +49,7 @@ class PairCulling:
         outers, inners = np.concatenate([firsts, seconds]), np.concatenate([seconds, firsts])
         box, ball = self._broadphase.local[outers], self._broadphase.local[inners]
         gaps = np.maximum(np.abs(self._seen_from(outers, inners, ball[:, :3]) - box[:, :3]) - box[:, 3:6], 0)
-        clear = _lengths(gaps) - box[:, 6] - ball[:, 6] - _lengths(ball[:, 3:6])
+        clear = arrays.lengths(gaps) - box[:, 6] - ball[:, 6] - arrays.lengths(ball[:, 3:6])
         apart: Mask = clear.reshape(2, -1).max(axis=0) > margins
         return apart
 
@@ -59,7 +59,7 @@ class PairCulling:
         if shape["cylinder"].any():
             points[:, 0] = np.where(shape["cylinder"], np.hypot(points[:, 0], points[:, 2]), points[:, 0])
             points[shape["cylinder"], 2] = 0
-        held: Mask = _lengths(np.maximum(points - shape["half"], 0)) <= shape["radius"] + ball["inner"]
+        held: Mask = arrays.lengths(np.maximum(points - shape["half"], 0)) <= shape["radius"] + ball["inner"]
         return held
 
     def _seen_from(self, outers: Slots, inners: Slots, points: Array) -> Array:
@@ -82,7 +82,3 @@ def _row(solid: Solid) -> tuple[object, ...]:
     if offset is ORIGIN and isinstance(form, Ball | Box | Cylinder | Capsule):
         return *head, ZERO, form.half, isinstance(form, Cylinder), form.radius, form.inner
     return *head, vectors.to_world(offset, form.centroid), ZERO, False, form.inner, form.inner
-
-
-def _lengths(rows: Array) -> Array:
-    return np.sqrt(arrays.dot(rows, rows))

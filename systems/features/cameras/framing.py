@@ -1,6 +1,5 @@
 """Finds the part of the world that a camera with no subject should show."""
 
-import itertools
 import math
 
 import numpy as np
@@ -15,7 +14,6 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.view_hints import ViewHint, hints_for
 from jostle.systems.world.world import World
 
-_CORNERS = np.array(list(itertools.product((0, 1), repeat=3)))
 _MARGIN = 1.1
 _MAX_BOXES = 500
 _WIDEST_FLOOR = 24.0
@@ -75,8 +73,8 @@ def _boxes(world: World, hints: list[ViewHint]) -> tuple[list[Node], Array, Arra
     slots: Slots = np.array([node.slot for node, _ in found], np.intp)
     local, poses = np.array([box for _, box in found]).reshape(-1, 7), world.state.pose[slots]
     turns = arrays.matrices(poses[:, 3:])
-    centres = poses[:, :3] + np.einsum("nij,nj->ni", turns, local[:, :3])
-    halves = np.einsum("nij,nj->ni", np.abs(turns), local[:, 3:6]) + local[:, 6:]
+    centres = poses[:, :3] + arrays.transform(turns, local[:, :3])
+    halves = arrays.transform(np.abs(turns), local[:, 3:6]) + local[:, 6:]
     return [node for node, _ in found], centres - halves, centres + halves
 
 
@@ -120,7 +118,7 @@ def _without_wide_floors(lower: Array, upper: Array, widest: float) -> tuple[Arr
 
 
 def _corners(lower: Array, upper: Array) -> Array:
-    return np.where(_CORNERS, upper[:, None], lower[:, None]).reshape(-1, 3)
+    return np.where(arrays.CORNERS > 0, upper[:, None], lower[:, None]).reshape(-1, 3)
 
 
 def _within(points: Array, box: Array) -> Mask:

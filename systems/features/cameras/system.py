@@ -111,9 +111,7 @@ class CameraState:
         """Returns whether the view jumped."""
         state, subject = self._world.state, self._subject()
         anchor = self._node if self.mode == "fixed" else subject
-        cut = (
-            anchor is not None and self.mode in ("fixed", "first_person") and state.jumped_at[anchor.slot] > self._seen
-        )
+        cut = anchor and self.mode in ("fixed", "first_person") and state.jumped_at[anchor.slot] > self._seen
         self._seen = state.clock
         blend = 1 - math.exp(-dt / self.camera.smoothing) if self.camera.smoothing else 1.0
         if self.mode == "first_person":

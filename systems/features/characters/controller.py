@@ -7,7 +7,7 @@ from jostle.systems.base import vectors
 from jostle.systems.features.characters import pushing, swimming
 from jostle.systems.features.characters.depenetration import depenetrate
 from jostle.systems.features.characters.obstacle import Hit
-from jostle.systems.features.characters.sliding import slide, slide_in_air
+from jostle.systems.features.characters.sliding import slide
 from jostle.systems.features.characters.state import CharacterState, limited
 from jostle.systems.features.characters.walking import NEAR, tread, walk, wedged
 from jostle.systems.physics.fluids import FluidVolume
@@ -113,7 +113,7 @@ class Controller:
         mover.velocity = limited((x, rise, z))
         mover.approach = limited(mover.in_plane(vectors.add((x, mean_rise, z), mover.drift)))
         travel = vectors.scaled(vectors.sub(mover.approach, ridden), dt)
-        mover.position, hits = slide_in_air(mover, start, travel)
+        mover.position, hits = slide(mover, start, travel, in_air=True)
         mover.collisions += hits
         if travel[1] > 0 or gravity > 0:
             self._hit_ceiling(mover, hits, (mover.position[1] - start[1]) / dt)

@@ -15,14 +15,8 @@ from jostle.systems.physics.solid import Solid
 _MAX_PUSHES = 8
 _MAX_ESCAPE = 400
 """In radii."""
-_ESCAPE_DIRECTIONS = sorted(
-    (
-        vectors.unit(way)
-        for way in itertools.product((0, 1, -1), repeat=3)
-        if any(way) and (way[1] == 0 or not way[0] * way[2])
-    ),
-    key=lambda way: -way[1],
-)
+_NEIGHBOURS = [way for way in itertools.product((0, 1, -1), repeat=3) if any(way) and not all(way)]
+_ESCAPE_DIRECTIONS = sorted(map(vectors.unit, _NEIGHBOURS), key=lambda way: -way[1])
 
 
 def depenetrate(mover: CharacterState) -> None:
@@ -40,13 +34,10 @@ def depenetrate(mover: CharacterState) -> None:
         share = vectors.dot(normal, normal)
         if share < 0.01:
             break
-        push = (
-            (0.0, depth / normal[1], 0.0)
-            if normal[1] >= max(mover.min_ground_y, 0.5)
-            else vectors.scaled(normal, depth / share)
-        )
+        walkable = normal[1] >= max(mover.min_ground_y, 0.5)
+        push = (0.0, depth / normal[1], 0.0) if walkable else vectors.scaled(normal, depth / share)
         before = mover.position
-        mover.collisions.append(deepest.touch())
+        mover.collisions.append(deepest.hit())
         mover.position = slide(mover, before, push, _is_fixed)[0]
         if math.dist(before, mover.position) < nearby.skin / 100:
             break

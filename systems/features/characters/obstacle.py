@@ -71,7 +71,7 @@ class Obstacle:
         x, y, z = self.normal
         return x * position[0] + y * position[1] + z * position[2] - self.offset < gap and self.measure(position) < gap
 
-    def touch(self) -> Hit:
+    def hit(self) -> Hit:
         """As last measured."""
         point = self.piece.point_out(self._on_core)
         if radius := self.piece.form.radius:

@@ -14,6 +14,8 @@ from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid, union
 
+Filter = Callable[[Solid], bool] | None
+
 
 class _Entry(NamedTuple):
     parts: list[Placed[Any]]
@@ -73,27 +75,23 @@ class ObstacleCache:
         box = union([(vectors.sub(end, room), vectors.add(end, room)) for end in ends])
         self.gather(list(dict.fromkeys([*self.solids, *self.find(*box)])), box)
 
-    def sweep(
-        self, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None
-    ) -> tuple[Vec, float, Hit | None]:
+    def sweep(self, position: Vec, travel: Vec, blocks: Filter = None) -> tuple[Vec, float, Hit | None]:
         """Where a move ends, the fraction of it that was made, and what stopped it."""
         self.cover(position, travel)
         (x, y, z), (dx, dy, dz) = position, travel
         limit, first = 1.0, None
         for obstacle in self.obstacles:
             nx, ny, nz = obstacle.normal
-            clearance, rate = (
-                nx * x + ny * y + nz * z - obstacle.offset - obstacle.skin / 2,
-                nx * dx + ny * dy + nz * dz,
-            )
+            clearance = nx * x + ny * y + nz * z - obstacle.offset - obstacle.skin / 2
+            rate = nx * dx + ny * dy + nz * dz
             if (clearance > 0 and clearance + rate * limit > 0) or (blocks and not blocks(obstacle.solid)):
                 continue
             fraction = obstacle.time_of_impact(position, travel, limit)
             if fraction is not None:
                 limit, first = fraction, obstacle
                 if fraction == 0:
-                    return position, 0.0, obstacle.touch()
-        return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.touch() if first else None
+                    return position, 0.0, obstacle.hit()
+        return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.hit() if first else None
 
     def within(self, position: Vec, skins: float) -> list[Obstacle]:
         """The obstacles that are nearer than so many of their skins, measured."""
@@ -111,7 +109,7 @@ class ObstacleCache:
         for obstacle in self.within(position, skins):
             if obstacle.normal[1] > upmost:
                 best, upmost = obstacle, obstacle.normal[1]
-        return best.touch() if best else None
+        return best.hit() if best else None
 
     def ray_down(self, origin: Vec, depth: float) -> Vec | None:
         """The normal of the first surface, which is zero if the ray starts inside something."""

@@ -26,11 +26,11 @@ def push_bodies(mover: CharacterState, before: Vec, motions: Motions, dt: float,
     The character brings the velocity that it had `before`, and what its strength adds in one step. So a run-up gives
     one good knock, and after that only force moves the body.
     """
-    for touch in mover.collisions:
-        solid = touch.solid
+    for hit in mover.collisions:
+        solid = hit.solid
         if solid.motion != "dynamic" or solid in mover.pushed:
             continue
-        into, point = _line_of_push(mover, touch)
+        into, point = _line_of_push(mover, hit)
         had = max(0.0, vectors.dot(before, into))
         speed = min(vectors.dot(mover.approach, into), had + _STRENGTH * metre * dt)
         velocity = mover.pushed[solid] = solid.velocity_at(point)
@@ -104,16 +104,16 @@ def _dynamic_shove(mover: CharacterState, obstacle: Obstacle, dt: float, metre: 
     if not solid.node.world.state.awake[solid.slot]:
         return None
     gap = obstacle.measure(mover.position)
-    touch = obstacle.touch()
-    closing = vectors.dot(solid.velocity_at(touch.point), touch.normal)
+    hit = obstacle.hit()
+    closing = vectors.dot(solid.velocity_at(hit.point), hit.normal)
     if closing * dt <= gap or closing <= 0:
         return None
-    share = 1 / (1 + mover.mass * mobility(solid, touch.point, touch.normal))
-    if closing * share < _BRACED_BELOW * metre or (mover.ground and touch.normal[1] < -0.5):
+    share = 1 / (1 + mover.mass * mobility(solid, hit.point, hit.normal))
+    if closing * share < _BRACED_BELOW * metre or (mover.ground and hit.normal[1] < -0.5):
         return None
-    mover.collisions.append(touch)
+    mover.collisions.append(hit)
     # Fully clear of where the body will be, or an engine would stop it as a wall does.
-    return vectors.scaled(touch.normal, closing * share * dt)
+    return vectors.scaled(hit.normal, closing * share * dt)
 
 
 def _kinematic_shove(mover: CharacterState, obstacle: Obstacle) -> Vec | None:
@@ -124,16 +124,16 @@ def _kinematic_shove(mover: CharacterState, obstacle: Obstacle) -> Vec | None:
     fraction = obstacle.time_of_impact(vectors.add(mover.position, carry), vectors.negated(carry), 1.0)
     if fraction is None:
         return None
-    mover.collisions.append(obstacle.touch())
+    mover.collisions.append(obstacle.hit())
     return vectors.scaled(obstacle.normal, (1 - fraction) * vectors.dot(carry, obstacle.normal))
 
 
-def _line_of_push(mover: CharacterState, touch: Hit) -> tuple[Vec, Vec]:
+def _line_of_push(mover: CharacterState, hit: Hit) -> tuple[Vec, Vec]:
     """From the side a push is level, and as near to the body's balance as the capsule reaches, so crates slide."""
-    x, y, z = touch.normal
+    x, y, z = hit.normal
     if abs(y) >= max(mover.min_ground_y, 0.5):
-        return (-x, -y, -z), touch.point
+        return (-x, -y, -z), hit.point
     reach, middle = mover.nearby.extent[1], mover.position[1]
-    height = min(middle + reach, max(middle - reach, touch.solid.centre_of_mass()[1]))
+    height = min(middle + reach, max(middle - reach, hit.solid.centre_of_mass()[1]))
     level = math.hypot(x, z)
-    return (-x / level, 0.0, -z / level), (touch.point[0], height, touch.point[2])
+    return (-x / level, 0.0, -z / level), (hit.point[0], height, hit.point[2])

@@ -1,58 +1,46 @@
 """Moves that slide along what they meet: through the air, and over the ground."""
 
 import math
-from collections.abc import Callable
 from itertools import combinations
 
 from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base.vectors import add_scaled, cross, dot, length, scaled, unit
 from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.obstacle_cache import Filter
 from jostle.systems.features.characters.state import CharacterState
-from jostle.systems.physics.solid import Solid
 
 _MAX_SLIDES = 6
 Slide = tuple[Vec, list[Hit]]
 """Where it ended, and what it met."""
 
 
-def slide(mover: CharacterState, position: Vec, travel: Vec, blocks: Callable[[Solid], bool] | None = None) -> Slide:
-    """Collide and slide, with no friction and no notion of ground."""
+def slide(mover: CharacterState, position: Vec, travel: Vec, blocks: Filter = None, *, in_air: bool = False) -> Slide:
+    """Collide and slide, with no friction. Only `in_air` does it tell ground from walls."""
     nearby, hits, planes, wanted = mover.nearby, [], [], travel
     for _ in range(_MAX_SLIDES):
         if length(travel) < nearby.skin * 1e-4:
             break
-        position, fraction, touch = nearby.sweep(position, travel, blocks)
-        if touch is None:
+        position, fraction, hit = nearby.sweep(position, travel, blocks)
+        if hit is None:
             break
-        hits.append(touch)
-        planes.append(unit(mover.in_plane(touch.normal)))
+        hits.append(hit)
+        planes.append(unit(mover.in_plane(hit.normal)))
         wanted = scaled(wanted, 1 - fraction)
+        if in_air:
+            wanted = _after_air_hit(wanted, planes[-1], hit.normal[1] >= mover.min_ground_y)
         travel = _clipped(wanted, planes)
     return position, hits
 
 
-def slide_in_air(mover: CharacterState, position: Vec, travel: Vec) -> Slide:
+def _after_air_hit(wanted: Vec, normal: Vec, walkable: bool) -> Vec:
     """Ground ends a fall and does not deflect it. Pressing against a steep slope neither climbs it nor clings."""
-    nearby, hits, planes, wanted = mover.nearby, [], [], travel
-    for _ in range(_MAX_SLIDES):
-        if length(travel) < nearby.skin * 1e-4:
-            break
-        position, fraction, touch = nearby.sweep(position, travel)
-        if touch is None:
-            break
-        hits.append(touch)
-        x, y, z = normal = unit(mover.in_plane(touch.normal))
-        wanted = scaled(wanted, 1 - fraction)
-        into = x * wanted[0] + z * wanted[2]
-        if touch.normal[1] >= mover.min_ground_y:
-            wanted = (wanted[0], max(wanted[1], -into / y), wanted[2])
-        elif y > 0 and into < 0:
-            # A jump may follow the slope as far as its own rise takes it.
-            excess = min(0.0, into + y * max(wanted[1], 0.0)) / (x * x + z * z)
-            wanted = (wanted[0] - x * excess, wanted[1], wanted[2] - z * excess)
-        planes.append(normal)
-        travel = _clipped(wanted, planes)
-    return position, hits
+    x, y, z = normal
+    into = x * wanted[0] + z * wanted[2]
+    if walkable:
+        return (wanted[0], max(wanted[1], -into / y), wanted[2])
+    # A jump may follow the slope as far as its own rise takes it.
+    excess = min(0.0, into + y * max(wanted[1], 0.0)) / (x * x + z * z) if y > 0 and into < 0 else 0.0
+    return (wanted[0] - x * excess, wanted[1], wanted[2] - z * excess)
 
 
 def slide_on_ground(mover: CharacterState, position: Vec, travel: Vec, slope: Vec = UP) -> Slide:
@@ -67,15 +55,15 @@ def slide_on_ground(mover: CharacterState, position: Vec, travel: Vec, slope: Ve
         if abs(dx) + abs(dz) < nearby.skin * 1e-4:
             break
         rise = -(slope[0] * dx + slope[2] * dz) / slope[1]
-        position, fraction, touch = nearby.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
-        if touch is None:
+        position, fraction, hit = nearby.sweep(position, (dx, 0.0 if walls and rise < 0 else rise, dz))
+        if hit is None:
             break
-        hits.append(touch)
+        hits.append(hit)
         travel = wanted = scaled(wanted, 1 - fraction)
-        if touch.normal[1] >= mover.min_ground_y:
-            slope = mover.in_plane(touch.normal)
+        if hit.normal[1] >= mover.min_ground_y:
+            slope = mover.in_plane(hit.normal)
         else:
-            walls.append(mover.in_plane(touch.normal))
+            walls.append(mover.in_plane(hit.normal))
     return position, hits
 
 

@@ -54,7 +54,6 @@ def _share_below(level: float, reach: float, radius: float) -> float:
     """Of an upright capsule's volume, for a level measured from its centre."""
     cap = min(radius, max(0.0, reach - abs(level)))
     tube = max(0.0, reach - radius - abs(level))
-    beyond = (cap * cap * (radius - cap / 3) + radius * radius * tube) / (
-        radius * radius * (2 * reach - 2 * radius / 3)
-    )
+    whole = radius * radius * (2 * reach - 2 * radius / 3)
+    beyond = (cap * cap * (radius - cap / 3) + radius * radius * tube) / whole
     return 1 - beyond if level > 0 else beyond

@@ -95,29 +95,27 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         if not (self._active or self._reporting):
             return
         contacts = self._core.contacts
-        found = [(mover, touch) for mover in self._active for touch in self._contacts_of(mover, dt)]
-        contacts.report(
-            "characters",
-            [Contact(mover.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for mover, t in found],
-        )
+        found = [(mover, hit) for mover in self._active for hit in self._contacts_of(mover, dt)]
+        reported = (Contact(mover.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for mover, t in found)
+        contacts.report("characters", reported)
         self._reporting = bool(found)
-        for mover, touch in found:
-            pair = contacts.pairs.get(key_of(mover.solid, touch.solid))
+        for mover, hit in found:
+            pair = contacts.pairs.get(key_of(mover.solid, hit.solid))
             if pair and not pair.entered:
                 # The controller has already stopped the character, so its velocity tells nothing of the impact.
-                other = mover.pushed.get(touch.solid) or self._approach(touch)
-                pair.speed = max(0.0, vectors.dot(vectors.sub(other, mover.approach), touch.normal))
+                other = mover.pushed.get(hit.solid) or self._velocity_before(hit)
+                pair.speed = max(0.0, vectors.dot(vectors.sub(other, mover.approach), hit.normal))
 
-    def _approach(self, touch: Hit) -> Vec:
-        if touch.solid.role == "capsule":
-            return touch.solid.node.state(CharacterState).approach
-        before = self._core.dynamics.velocity_before[touch.solid.slot].tolist()
-        return vectors.add(before, vectors.cross(before[3:], vectors.sub(touch.point, touch.solid.centre_of_mass())))
+    def _velocity_before(self, hit: Hit) -> Vec:
+        if hit.solid.role == "capsule":
+            return hit.solid.node.state(CharacterState).approach
+        before = self._core.dynamics.velocity_before[hit.solid.slot].tolist()
+        return vectors.add(before, vectors.cross(before[3:], vectors.sub(hit.point, hit.solid.centre_of_mass())))
 
     def _contacts_of(self, mover: CharacterState, dt: float) -> list[Hit]:
         """One for each solid that it met in this step, or has not yet parted from."""
         me, nearby, pairs = mover.solid, mover.nearby, self._core.contacts.pairs
-        found = {touch.solid: touch for touch in reversed(mover.collisions) if me.watched or touch.solid.watched}
+        found = {hit.solid: hit for hit in reversed(mover.collisions) if me.watched or hit.solid.watched}
         if mover.ground and (me.watched or mover.ground.solid.watched):
             found.setdefault(mover.ground.solid, mover.ground)
         for obstacle in nearby.obstacles:
@@ -131,7 +129,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             else:
                 gap = 0.0 if solid.motion == "dynamic" else NEAR * obstacle.skin
             if gap and obstacle.within(mover.position, gap):
-                found[solid] = obstacle.touch()
+                found[solid] = obstacle.hit()
         return list(found.values())
 
     def configure(self, node: Node, state: CharacterState, component: Character, solid: Solid | None) -> None:

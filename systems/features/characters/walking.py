@@ -5,7 +5,7 @@ import math
 from jostle.components.spatial import UP, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters.obstacle import Hit
-from jostle.systems.features.characters.sliding import slide_in_air, slide_on_ground
+from jostle.systems.features.characters.sliding import slide, slide_on_ground
 from jostle.systems.features.characters.state import CharacterState
 
 NEAR = 3.0
@@ -20,7 +20,7 @@ def walk(mover: CharacterState, ground: Hit, travel: Vec) -> Hit | None:
     # An edge can be higher than the feet that rest against it; the next step is measured from that edge.
     highest = ground.point[1] + mover.step_height + NEAR * mover.nearby.skin
     position, hits = slide_on_ground(mover, start, travel, ground.normal)
-    if any(_is_step(mover, touch, highest) for touch in hits):
+    if any(_is_step(mover, hit, highest) for hit in hits):
         climbed = _climb(mover, start, travel, highest)
         gained = climbed and vectors.dot(vectors.sub(climbed[0], position), travel)
         if climbed and gained and gained > 1e-3 * vectors.dot(travel, travel):
@@ -45,69 +45,68 @@ def _climb(mover: CharacterState, start: Vec, travel: Vec, highest: float) -> tu
 
 def _descend(mover: CharacterState, position: Vec, travel: Vec, drop: float, highest: float) -> tuple[Vec, Hit] | None:
     nearby = mover.nearby
-    touch = nearby.support(position, 1.5)
-    if touch and touch.normal[1] >= mover.min_ground_y:
-        return position, touch
+    hit = nearby.support(position, 1.5)
+    if hit and hit.normal[1] >= mover.min_ground_y:
+        return position, hit
     drop += NEAR * nearby.skin
     # The ground is nearly always just below, and a short sweep has few obstacles to measure.
     short = min(drop, nearby.radius / 20)
-    position, fraction, touch = nearby.sweep(position, (0.0, -short, 0.0))
-    if touch is None:
+    position, fraction, hit = nearby.sweep(position, (0.0, -short, 0.0))
+    if hit is None:
         drop -= short
-        position, fraction, touch = nearby.sweep(position, (0.0, -drop, 0.0))
-    if touch is None:
+        position, fraction, hit = nearby.sweep(position, (0.0, -drop, 0.0))
+    if hit is None:
         return None
-    touch = nearby.support(position, NEAR) or touch
-    if touch.normal[1] >= mover.min_ground_y:
-        return position, touch
-    if (level := tread(mover, touch, highest)) and (
-        vectors.dot(travel, touch.normal) < 0 or _over_ground(mover, position, touch)
+    hit = nearby.support(position, NEAR) or hit
+    if hit.normal[1] >= mover.min_ground_y:
+        return position, hit
+    if (level := tread(mover, hit, highest)) and (
+        vectors.dot(travel, hit.normal) < 0 or _over_ground(mover, position, hit)
     ):
-        return position, touch._replace(normal=level)
+        return position, hit._replace(normal=level)
     # A bank beside a downhill path is met before the path is.
-    lower, hits = slide_in_air(
-        mover, position, (0.0, -min(drop * (1 - fraction), vectors.length(travel) + nearby.skin), 0.0)
-    )
-    touch = nearby.support(lower, NEAR)
-    if touch and touch.normal[1] >= mover.min_ground_y:
-        return lower, touch
+    drop = min(drop * (1 - fraction), vectors.length(travel) + nearby.skin)
+    lower, hits = slide(mover, position, (0.0, -drop, 0.0), in_air=True)
+    hit = nearby.support(lower, NEAR)
+    if hit and hit.normal[1] >= mover.min_ground_y:
+        return lower, hit
     return wedged(mover, position, lower, hits)
 
 
 def wedged(mover: CharacterState, start: Vec, end: Vec, hits: list[Hit]) -> tuple[Vec, Hit] | None:
     """Steep faces that stop a fall between them are ground, or the character could never jump out."""
-    holding = [touch for touch in hits if touch.normal[1] > 1e-3]
+    holding = [hit for hit in hits if hit.normal[1] > 1e-3]
     if not holding or len(hits) < 2 or start[1] - end[1] > mover.nearby.skin:
         return None
     probe = mover.nearby.radius / 10
-    if end[1] - slide_in_air(mover, end, (0.0, -probe, 0.0))[0][1] > probe / 20:
+    if end[1] - slide(mover, end, (0.0, -probe, 0.0), in_air=True)[0][1] > probe / 20:
         return None
     return end, holding[0]._replace(normal=UP)
 
 
-def _can_stand_on(mover: CharacterState, touch: Hit) -> bool:
+def _can_stand_on(mover: CharacterState, hit: Hit) -> bool:
     """Light bodies are kicked aside and not climbed, and nor are other characters."""
-    solid = touch.solid
+    solid = hit.solid
     return solid.role != "capsule" and (solid.motion != "dynamic" or solid.mass.mass >= mover.mass)
 
 
-def _is_step(mover: CharacterState, touch: Hit, highest: float) -> bool:
-    steep = touch.normal[1] < mover.min_ground_y
-    return steep and mover.step_height > 0 and _can_stand_on(mover, touch) and tread(mover, touch, highest) is not None
+def _is_step(mover: CharacterState, hit: Hit, highest: float) -> bool:
+    steep = hit.normal[1] < mover.min_ground_y
+    return steep and mover.step_height > 0 and _can_stand_on(mover, hit) and tread(mover, hit, highest) is not None
 
 
-def tread(mover: CharacterState, touch: Hit, highest: float) -> Vec | None:
+def tread(mover: CharacterState, hit: Hit, highest: float) -> Vec | None:
     """The normal of walkable ground just beyond a contact, level with it or up to `highest`."""
-    nearby, (x, y, z) = mover.nearby, touch.point
+    nearby, (x, y, z) = mover.nearby, hit.point
     depth = highest - y + nearby.radius / 10
     if y > highest:
         return None
-    nx, _, nz = vectors.unit(mover.in_plane((touch.normal[0], 0.0, touch.normal[2])))
+    nx, _, nz = vectors.unit(mover.in_plane((hit.normal[0], 0.0, hit.normal[2])))
     for radii in _TREAD_PROBES:
-        hit = nearby.ray_down((x - nx * radii * nearby.radius, highest, z - nz * radii * nearby.radius), depth)
-        if hit and hit[1] >= mover.min_ground_y:
-            return hit
-        if hit == (0.0, 0.0, 0.0):
+        normal = nearby.ray_down((x - nx * radii * nearby.radius, highest, z - nz * radii * nearby.radius), depth)
+        if normal and normal[1] >= mover.min_ground_y:
+            return normal
+        if normal == (0.0, 0.0, 0.0):
             break
     return None
 

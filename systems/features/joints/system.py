@@ -138,10 +138,8 @@ class Joints(esper.Processor):
         return [self._links.wanted[node] for node in nodes if node in self._links.wanted]
 
     def _check_chains(self, newly_joined: list[Solid]) -> None:
-        physics = self._world.physics
-        for capability, link in chain_needs(
-            newly_joined, self._links_on, vectors.length(physics.gravity), 1 / physics.rate
-        ):
+        gravity = vectors.length(self._world.physics.gravity)
+        for capability, link in chain_needs(newly_joined, self._links_on, gravity, self._world.dt):
             self._core.dynamics.chooser.need(Need(capability), f'"{link.node.id}"')
 
     def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:

@@ -12,6 +12,7 @@ from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.features.soft_bodies.meshes import RestMesh
 from jostle.systems.features.soft_bodies.records import EDGE, SOFT, TET, VERTEX, Table
 from jostle.systems.geometry.triangles import TriangleMesh
+from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.solid import MassProperties
 from jostle.systems.world.node import Node
 
@@ -67,6 +68,8 @@ class SoftBodyState:
         self.record["slot"] = node.slot
         self.edges, self.tets = np.zeros(0, EDGE), np.zeros(0, TET)
         self.tuned_for: object = None
+        self.contacts: list[Contact] = []
+        """As of its last step, so they last while it sleeps."""
         self._parent_was: tuple[Pose, Vec] | None = None
         self.pose = node.pose
         self._set_anchor(self.pose)
@@ -104,7 +107,7 @@ class SoftBodyState:
         """Takes a new size or new vertices. A body that only changes size stays dented and keeps wobbling."""
         old, frame = self.mesh, self.frame()
         local, velocity = _seen_from(frame, self.x), self.vertices["velocity"].copy()
-        if old.rest.shape == mesh.rest.shape and (old.closed, old.folds) == (mesh.closed, mesh.folds):
+        if old.rest.shape == mesh.rest.shape and (old.closed, len(old.folds)) == (mesh.closed, len(mesh.folds)):
             growth = min(float(np.ptp(mesh.rest, axis=0).max() / np.ptp(old.rest, axis=0).max()), 1.0)
             local = mesh.rest + (local - old.rest) * growth
             self._take(mesh, local, frame)
@@ -215,9 +218,8 @@ class SoftBodyState:
 
     def _start_moving(self) -> None:
         motion = self._state.velocity[self.node.slot]
-        self.vertices["velocity"] = (motion[:3] + arrays.cross(motion[3:], _arms(self.x))) * self.vertices["free"][
-            :, None
-        ]
+        velocity = motion[:3] + arrays.cross(motion[3:], _arms(self.x))
+        self.vertices["velocity"] = velocity * self.vertices["free"][:, None]
         self.record["velocity"] = motion[:3]
 
     def _invalidate(self) -> None:

@@ -16,21 +16,15 @@ from jostle.systems.world.world import World
 
 def vertex_count(components: Iterable[Any], folder: GameFolder) -> int:
     """Of an object with these components. Of two of one kind, the later counts."""
-    shape = soft = cloth = None
-    for component in components:
-        if isinstance(component, Shape):
-            shape = component
-        elif isinstance(component, SoftBody):
-            soft = component
-        elif isinstance(component, Cloth):
-            cloth = component
+    by_key: dict[str, Any] = {part.key: part for part in components if isinstance(part, Shape | SoftBody | Cloth)}
+    shape, soft, cloth = (by_key.get(kind.key) for kind in (Shape, SoftBody, Cloth))
     if cloth is not None:
-        return (cloth.segments[0] + 1) * (cloth.segments[1] + 1)
+        return int((cloth.segments[0] + 1) * (cloth.segments[1] + 1))
     if shape is None or soft is None or not soft.enabled:
         return 0
     if isinstance(shape, Mesh | Hull):
         return len(mesh_of(shape, soft, ONE, folder).rest)
-    return soft.resolution**3 if isinstance(shape, Cube) else 2 + ring_count(shape, soft) * soft.radial_segments
+    return int(soft.resolution**3 if isinstance(shape, Cube) else 2 + ring_count(shape, soft) * soft.radial_segments)
 
 
 class Budget:

@@ -1,12 +1,11 @@
 """The forms of the solids that soft bodies meet, laid out for the kernels."""
 
-import itertools
 import math
 from typing import Any
 
 import numpy as np
 
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import CORNERS, Array
 from jostle.systems.features.soft_bodies.kernels.nearest import fit_tree
 from jostle.systems.features.soft_bodies.records import BOX, CAPSULE, CYLINDER, HULL, MESH, PIECE, Table
 from jostle.systems.features.soft_bodies.shells import spatial_order, tree_size
@@ -14,7 +13,6 @@ from jostle.systems.geometry.convex import Box, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _RIMS = np.array([(math.cos(k * math.pi / 8), y, math.sin(k * math.pi / 8)) for k in range(16) for y in (-1, 1)])
 _MAX_CORNERS = 128
 _SPARE_ROWS = 20_000
@@ -82,11 +80,11 @@ class ColliderBuffers:
             planes = np.unique(np.column_stack([form.normals, form.offsets]), axis=0)
             piece["first_plane"], piece["end_plane"] = self._planes.append(planes)
         elif isinstance(form, Box):
-            kind, corners = BOX, _CORNERS * form.half
+            kind, corners = BOX, CORNERS * form.half
         elif isinstance(form, Cylinder):
             kind, corners = CYLINDER, _RIMS * form.half
         else:
-            kind, corners = CAPSULE, np.unique(_CORNERS * form.half + 0.0, axis=0)
+            kind, corners = CAPSULE, np.unique(CORNERS * form.half + 0.0, axis=0)
         piece["kind"] = kind
         piece["first_point"], piece["end_point"] = self._points.append(corners)
         return piece

@@ -173,6 +173,4 @@ def _centres(poses: Array, numbers: Array) -> Array:
 
 def _speeds(motions: Array, numbers: Array) -> Array:
     """About how fast the farthest point of each solid goes."""
-    linear, angular = motions[:, :3], motions[:, 3:]
-    speeds: Array = np.sqrt(arrays.dot(linear, linear)) + np.sqrt(arrays.dot(angular, angular)) * numbers[:, 13] / 2
-    return speeds
+    return arrays.lengths(motions[:, :3]) + arrays.lengths(motions[:, 3:]) * numbers[:, 13] / 2

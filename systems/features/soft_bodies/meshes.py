@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -23,24 +23,32 @@ _FIVE_TETS = ((0, 3, 5, 6), (1, 0, 3, 5), (2, 0, 3, 6), (4, 0, 5, 6), (7, 3, 5, 
 """A cell's corners are numbered by the bits of x, y and z."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class RestMesh:
-    """Immutable, and shared between bodies of one shape and size."""
+    """Shared between bodies of one shape and size."""
 
     rest: Array
-    """About the vertices' mean."""
-    centre: Vec
-    """That mean, in the object's frame."""
+    """Given in the object's frame, and then moved to lie about their mean, which is `centre`."""
     triangles: Slots
-    edges: Slots
-    """Those of the surface come first, and a sheet's folds last."""
-    skin_edges: int
-    folds: int
-    """How many edges only keep a sheet from creasing sharply."""
-    tets: Slots
     closed: bool
-    pinned: Slots
-    uvs: Array | None
+    links: Slots = field(default_factory=_NO_EDGES.copy)
+    """The edges through its inside."""
+    folds: Slots = field(default_factory=_NO_EDGES.copy)
+    """The edges that only keep a sheet from creasing sharply."""
+    tets: Slots = field(default_factory=_NO_TETS.copy)
+    pinned: Slots = field(default_factory=NO_SLOTS.copy)
+    uvs: Array | None = None
+
+    def __post_init__(self) -> None:
+        centre = self.rest.mean(axis=0)
+        self.centre: Vec = tuple(np.where(np.abs(centre) > 1e-9 * np.abs(self.rest).max(), centre, 0).tolist())
+        self.rest, self.tets, triangles = self.rest - centre, _scattered(self.tets), self.triangles
+        if self.closed and volume_of(self.rest, triangles) < 0:
+            triangles = triangles[:, ::-1]
+        skin = edges_of(triangles)
+        self.skin_edges = len(skin)
+        self.edges = np.concatenate([_scattered(edges) for edges in (skin, self.links, self.folds)])
+        self.triangles = np.ascontiguousarray(triangles[spatial_order(self.rest, triangles)])
 
 
 def mesh_of(shape: Shape, soft: SoftBody, scale: Vec, folder: GameFolder) -> RestMesh:
@@ -60,28 +68,6 @@ def ring_count(shape: Shape, soft: SoftBody) -> int:
 
 def cloth_mesh(cloth: Cloth, scale: Vec) -> RestMesh:
     return _sheet((cloth.size[0] * scale[0], cloth.size[1] * scale[2]), cloth.segments, cloth.pinned)
-
-
-def _mesh(
-    points: Array,
-    triangles: Slots,
-    *,
-    closed: bool,
-    links: Slots = _NO_EDGES,
-    folds: Slots = _NO_EDGES,
-    tets: Slots = _NO_TETS,
-    pinned: Slots = NO_SLOTS,
-    uvs: Array | None = None,
-) -> RestMesh:
-    centre = points.mean(axis=0)
-    rest = points - centre
-    if closed and volume_of(rest, triangles) < 0:
-        triangles = triangles[:, ::-1]
-    skin = edges_of(triangles)
-    x, y, z = np.where(np.abs(centre) > 1e-9 * np.abs(points).max(), centre, 0).tolist()
-    edges = np.concatenate([_scattered(skin), _scattered(links), _scattered(folds)])
-    triangles = np.ascontiguousarray(triangles[spatial_order(rest, triangles)])
-    return RestMesh(rest, (x, y, z), triangles, edges, len(skin), len(folds), _scattered(tets), closed, pinned, uvs)
 
 
 def _scattered(rows: Slots) -> Slots:
@@ -113,7 +99,7 @@ def _lattice(half: Vec, resolution: int) -> RestMesh:
     triangles[inward] = triangles[inward, ::-1]
     every, keys = edges_of(faces), np.array((len(points), 1))
     links = every[~np.isin(every @ keys, edges_of(triangles) @ keys)]
-    return _mesh(points, triangles, closed=True, links=links, tets=tets)
+    return RestMesh(points, triangles, closed=True, links=links, tets=tets)
 
 
 def _profile(form: Convex, rings: int) -> Array:
@@ -145,13 +131,13 @@ def _revolved(form: Convex, rings: int, around: int) -> RestMesh:
     grid = 1 + np.arange(rings)[:, None] * around + np.arange(around + 1) % around
     above = np.stack([np.zeros(around, np.intp), grid[0, :-1], grid[0, 1:]], axis=1)
     below = np.stack([np.full(around, len(points) - 1), grid[-1, 1:], grid[-1, :-1]], axis=1)
-    return _mesh(points, np.concatenate([above, _quads(grid), below]), closed=True)
+    return RestMesh(points, np.concatenate([above, _quads(grid), below]), closed=True)
 
 
 @lru_cache(maxsize=32)
 def _shell(source: object, budget: int, scale: Vec) -> RestMesh:
     points, triangles, closed = simplified(source, budget)
-    return _mesh(points * scale, triangles, closed=closed)
+    return RestMesh(points * scale, triangles, closed=closed)
 
 
 @lru_cache(maxsize=32)
@@ -163,4 +149,4 @@ def _sheet(size: tuple[float, float], segments: tuple[int, int], pins: str | tup
     pinned = named[pins] if isinstance(pins, str) else np.unique(np.array(pins, np.intp))
     folds = np.concatenate([np.stack([line[:-2], line[2:]], axis=-1).reshape(-1, 2) for line in (grid, grid.T)])
     uvs = np.stack([across, 1 - down], axis=1)
-    return _mesh(points, _quads(grid), closed=False, folds=folds, pinned=pinned, uvs=uvs)
+    return RestMesh(points, _quads(grid), closed=False, folds=folds, pinned=pinned, uvs=uvs)

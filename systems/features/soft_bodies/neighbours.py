@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.features.soft_bodies.kernels.nearest import find_overlaps
 from jostle.systems.features.soft_bodies.pool import Pool
+from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 
@@ -21,17 +21,15 @@ class Candidates(NamedTuple):
 
 def overlapping(firsts: Array, boxes: Array) -> Slots:
     """The pairs of columns that meet, both laid out as the broadphase's are."""
-    firsts, boxes = np.ascontiguousarray(firsts), np.ascontiguousarray(boxes)
-    found = np.empty((16 * firsts.shape[1] + 64, 2), np.intp)
-    while (count := find_overlaps(firsts, boxes, found)) > len(found):
-        found = np.empty((count, 2), np.intp)
-    return found[:count]
+    rows, columns = overlapping_pairs(firsts, boxes)
+    pairs: Slots = np.array((rows, columns)).T[np.lexsort((columns, rows))]
+    return pairs
 
 
 class Neighbours:
     def __init__(self, core: Physics) -> None:
         self._core, self._state = core, core.world.state
-        self._before: Array = np.zeros((6, 0))
+        self._before: Array = self._state.column(self, "_before", 6, fill=np.inf, reset=False, transposed=True)
         self._swept = self._before
         """Each solid's box, stretched to where it was a step ago."""
         self._dirty: Mask = np.zeros(0, bool)
@@ -42,12 +40,10 @@ class Neighbours:
         """`changed` are the slots of the solids that came, went or were rebuilt."""
         broadphase, state = self._core.broadphase, self._state
         broadphase.refresh()
-        now, known = broadphase.boxes[:, : state.count].copy(), self._before.shape[1]
-        self._swept = now.copy()
-        np.minimum(now[:, :known], self._before, out=self._swept[:, :known])
-        self._before = now
-        self._dirty = state.moved_at[: now.shape[1]] > self._seen
-        self._dirty[[slot for slot in changed if slot < now.shape[1]]] = True
+        self._swept = np.minimum(broadphase.boxes[:, : state.count], self._before[:, : state.count])
+        self._before[:] = broadphase.boxes
+        self._dirty = state.moved_at[: state.count] > self._seen
+        self._dirty[list(changed)] = True
         self._seen, self._changed = state.clock, changed
 
     def disturbed(self, pool: Pool, chosen: Slots) -> list[int]:
@@ -84,11 +80,8 @@ class Neighbours:
         """What each of these solids may be leaning on."""
         if not solids:
             return []
-        by_slot, collide, apart = (
-            self._core.solids.by_slot,
-            self._core.filters.collide,
-            self._core.dynamics.engine.apart,
-        )
+        by_slot, collide = self._core.solids.by_slot, self._core.filters.collide
+        apart = self._core.dynamics.engine.apart
         boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
         pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept).tolist())
         return [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jostle.systems.base.arrays import Mask, Slots
-from jostle.systems.features.soft_bodies.contacts import ContactReporter
+from jostle.systems.features.soft_bodies.contacts import note_contacts
 from jostle.systems.features.soft_bodies.coupling import Coupling, Proxies
 from jostle.systems.features.soft_bodies.kernels.detect import collide_pieces, collide_soft_bodies, collide_supports
 from jostle.systems.features.soft_bodies.kernels.jit import is_compiled
@@ -33,7 +33,7 @@ _MAX_CONTACTS = 1_000_000
 class Stepper:
     def __init__(self, core: Physics) -> None:
         self._core, self._world, self._state = core, core.world, core.world.state
-        self.coupling, self._neighbours, self.reporter = Coupling(core), Neighbours(core), ContactReporter(core)
+        self.coupling, self._neighbours = Coupling(core), Neighbours(core)
         self._contacts: Table = np.zeros(1024, CONTACT)
         self._found = np.zeros(_MAX_NEAR, np.intp)
         self._waters: Table = np.zeros(0, WATER)
@@ -51,17 +51,14 @@ class Stepper:
             pool.members[index].wake()
         chosen, candidates = self._gather(pool, dt)
         if len(chosen):
-            if len(self._waters):
-                for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes).tolist():
-                    apply_water(
-                        bodies, int(chosen[number]), pool.arrays, self._waters, which, self._world.physics.gravity, dt
-                    )
+            gravity = self._world.physics.gravity
+            for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes).tolist() if volumes else ():
+                apply_water(bodies, int(chosen[number]), pool.arrays, self._waters, which, gravity, dt)
             for rounds, group, met in _by_rounds(bodies, chosen, candidates):
                 self._solve(pool, group, met, rounds, dt)
             end_step(bodies, chosen, pool.x, pool.previous, pool.vertices, dt)
             self._publish(pool, chosen)
             self._let_sleep(pool, chosen, candidates, dt)
-        self.reporter.report()
 
     def _gather(self, pool: Pool, dt: float) -> tuple[Slots, Candidates]:
         """The bodies to step, which include the sleepers that they may run into, and what each may meet."""
@@ -105,32 +102,29 @@ class Stepper:
         leaning = self._neighbours.supports([solid for solid in near if solid.dynamic or solid.role == "capsule"])
         proxies = self.coupling.proxies(list(near | dict.fromkeys(other for _, other in leaning)), dt)
         pairs, supports = _pairs_of(candidates.soft, met, leaning, proxies)
-        solids, buffers = (proxies.rigids, proxies.pieces), self.coupling.buffers.arrays
-        bodies, found, span, between = pool.bodies, self._found, dt / rounds, len(candidates.soft)
+        solids = (proxies.rigids, proxies.pieces, self.coupling.buffers.arrays)
+        bodies, span, between = pool.bodies, dt / rounds, len(candidates.soft)
         for _ in range(rounds):
             begin_round(bodies, chosen, pool.x, pool.vertices, self._world.physics.gravity, span, dt)
             while True:
-                out, count = self._contacts, 0
-                if between:
-                    count = collide_soft_bodies(bodies, pool.arrays, pairs, between, found, span, out)
-                count = collide_pieces(bodies, pool.arrays, pairs, between, solids, buffers, found, span, out, count)
+                search = (self._found, span, out := self._contacts)
+                count = collide_soft_bodies(bodies, pool.arrays, pairs, between, search) if between else 0
+                count = collide_pieces(bodies, pool.arrays, pairs, between, solids, search, count)
                 if len(supports):
-                    count = collide_supports(solids, supports, buffers, found, span, out, count)
+                    count = collide_supports(solids, supports, search, count)
                 if count <= len(out) or len(out) == _MAX_CONTACTS:
                     break
                 self._contacts = np.zeros(min(2 * count, _MAX_CONTACTS), CONTACT)
             advance(bodies, chosen, pool.arrays, pool.tets, proxies.rigids, pairs, out[:count], span)
         self.coupling.write_back(proxies, dt)
-        self.reporter.note(pool, chosen, pairs, proxies)
+        note_contacts(self._core, pool, chosen, pairs, proxies)
 
     def _publish(self, pool: Pool, chosen: Slots) -> None:
         state, core, rows = self._state, self._core, pool.bodies[chosen]
         slots = rows["slot"].copy()
         # Triggers sweep along these paths, which the engine's step drew up before soft bodies had moved.
         moved, starts = core.dynamics.paths
-        others = np.ones(state.count, bool)
-        others[slots] = False
-        others = others[moved]
+        others = ~np.isin(moved, slots)
         moved, starts = np.concatenate([moved[others], slots]), np.concatenate([starts[others], state.pose[slots]])
         order = moved.argsort()
         core.dynamics.paths = (moved[order], starts[order])
@@ -169,17 +163,12 @@ def _by_rounds(bodies: Table, chosen: Slots, candidates: Candidates) -> list[tup
         return [(int(rounds[0]), chosen, candidates)]
     labels, most = islands(len(bodies), candidates), np.zeros(len(bodies), np.intp)
     np.maximum.at(most, labels[chosen], rounds)
-    of = most[labels]
-    return [
-        (
-            count,
-            chosen[of[chosen] == count],
-            Candidates(
-                [p for p in candidates.soft if of[p[0]] == count], [p for p in candidates.solid if of[p[0]] == count]
-            ),
-        )
-        for count in np.unique(of[chosen]).tolist()
-    ]
+    of, groups = most[labels], []
+    for count in np.unique(of[chosen]).tolist():
+        soft = [pair for pair in candidates.soft if of[pair[0]] == count]
+        solid = [pair for pair in candidates.solid if of[pair[0]] == count]
+        groups.append((count, chosen[of[chosen] == count], Candidates(soft, solid)))
+    return groups
 
 
 def _pairs_of(

@@ -42,7 +42,7 @@ class SoftBodies(esper.Processor):
         bodies = self._world.each(SoftBodyState)
         if not bodies:
             if self._stepper is not None:
-                self._stepper.reporter.report()
+                self._report_contacts()
                 self._stepper = None
             return
         physics = self._world.physics
@@ -62,6 +62,12 @@ class SoftBodies(esper.Processor):
             self._stepper = Stepper(self._core)
         changed, self._changed_slots = self._changed_slots, set()
         self._stepper.step(pool, changed, volumes_of(self._fluids), dt)
+        self._report_contacts()
+
+    def _report_contacts(self) -> None:
+        of = self._core.solids.of
+        found = (contact for _, body in self._world.each(SoftBodyState) for contact in body.contacts)
+        self._core.contacts.report("soft bodies", (c for c in found if of.get(c.a.node) is c.a and c.b.node in of))
 
     def surfaces(self) -> list[SoftSurface]:
         """Of the enabled bodies."""
@@ -165,8 +171,7 @@ class SoftBodies(esper.Processor):
         return self._core.solids.role(node.components) == "soft"
 
     def _drop(self, node: Node) -> None:
-        body = node.get_state(SoftBodyState)
-        if body is None:
+        if (body := node.get_state(SoftBodyState)) is None:
             return
         node.drop_state(SoftBodyState)
         self._pool = None

@@ -85,9 +85,9 @@ def tune(
         edges["squeeze"] = np.maximum(edges["stretch"], usual * (1 / max(firmness, 1e-9) - 1))
     else:
         edges["squeeze"] = edges["stretch"] + usual * _CRUMPLE
-        if mesh.folds:
-            folds = edges[-mesh.folds :]
-            folds["stretch"] = folds["squeeze"] = folds["stretch"] + usual[-mesh.folds :] * _FOLD
+        if count := len(mesh.folds):
+            folds = edges[-count:]
+            folds["stretch"] = folds["squeeze"] = folds["stretch"] + usual[-count:] * _FOLD
         a, b, c = (rest[mesh.triangles[:, corner]] for corner in range(3))
         area = float(np.linalg.norm(arrays.cross(b - a, c - a), axis=1).sum()) / 2
         volume = area * 2 * max(margin, 0.005 * size)

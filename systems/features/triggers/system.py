@@ -35,8 +35,7 @@ class Triggers(esper.Processor):
     def __init__(self, dynamics: Dynamics, contacts: Contacts) -> None:
         self._dynamics, self._contacts = dynamics, contacts
         self._solids, self._broadphase, self._state = dynamics.solids, dynamics.broadphase, dynamics.state
-        self.volumes: dict[Node, Solid] = {}
-        self._volume_slots: Slots | None = None
+        self._is_trigger: Mask = self._state.column(self, "_is_trigger", dtype=bool)
         self._culling = PairCulling(self._solids, self._broadphase)
         self._inside: dict[int, Key] = {}
         self._codes: Slots | None = None
@@ -55,8 +54,8 @@ class Triggers(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._solids.refresh()
-        recheck = self._newly_watched.drain()
-        if not (self.volumes or self._inside):
+        recheck = [node.slot for node in self._newly_watched.drain()]
+        if not (self._inside or self._is_trigger.any()):
             self._seen = None
             self._changed.clear()
             return
@@ -66,9 +65,9 @@ class Triggers(esper.Processor):
             self._changed = dict.fromkeys(self._solids.by_slot, True)
         if self._groups is not self._solids.filters.groups:
             self._groups = self._solids.filters.groups
-            recheck += self.volumes
-        for node in recheck:
-            self._changed.setdefault(node.slot, False)
+            recheck += self._is_trigger.nonzero()[0].tolist()
+        for slot in recheck:
+            self._changed.setdefault(slot, False)
         dirty = state.moved_at[: state.count] > (self._seen or 0)
         added = self._take_changes(dirty)
         moved = dirty.nonzero()[0]
@@ -108,7 +107,7 @@ class Triggers(esper.Processor):
             self._positions[slots[went_on]] = starts[went_on, :3]
             self._start_with_carriers(jumped)
         travels = ends - self._positions[moved]
-        self._positions[moved], self._distances[moved] = ends, np.sqrt(arrays.dot(travels, travels))
+        self._positions[moved], self._distances[moved] = ends, arrays.lengths(travels)
         # A trigger that a script moves much farther than in the last step counts as teleported, and is not swept.
         for index in (self._distances[moved] > 3 * usual + 0.1).nonzero()[0].tolist():
             solid = self._solids.by_slot[int(moved[index])]
@@ -119,7 +118,7 @@ class Triggers(esper.Processor):
     def _start_with_carriers(self, jumped: Slots) -> None:
         """A trigger that was just put on a moving body has come as far as that body since."""
         (slots, starts), state = self._dynamics.paths, self._state
-        for slot in jumped[np.isin(jumped, self._slots_of_volumes())].tolist():
+        for slot in jumped[self._is_trigger[jumped]].tolist():
             carrier = self._solids.by_slot[slot].node.parent
             while carrier is not None and not state.free_moving[carrier.slot]:
                 carrier = carrier.parent
@@ -135,14 +134,9 @@ class Triggers(esper.Processor):
             node = node.parent
         return False
 
-    def _slots_of_volumes(self) -> Slots:
-        if self._volume_slots is None:
-            self._volume_slots = np.array([solid.slot for solid in self.volumes.values()], np.intp)
-        return self._volume_slots
-
     def _candidates(self, moved: Slots, travels: Array) -> tuple[Slots, Slots]:
         """The pairs of a trigger and a solid, one of which moved, whose boxes met during the step."""
-        volumes, boxes = self._slots_of_volumes(), self._broadphase.boxes
+        volumes, boxes = self._is_trigger.nonzero()[0], self._broadphase.boxes
         swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _EXIT_GAP
         place = np.minimum(np.searchsorted(moved, volumes), len(moved) - 1)
         moving = moved[place] == volumes
@@ -155,7 +149,7 @@ class Triggers(esper.Processor):
             firsts, seconds = np.concatenate([firsts, volumes[moving][rows]]), np.concatenate([seconds, columns])
         if len(firsts) and len(volumes) > 1:
             # Two triggers make one pair, whichever of them moved.
-            swap = np.isin(seconds, volumes, kind="table") & (seconds < firsts)
+            swap = self._is_trigger[seconds] & (seconds < firsts)
             codes = np.unique(np.where(swap, seconds << _SHIFT | firsts, firsts << _SHIFT | seconds))
             firsts, seconds = codes >> _SHIFT, codes & _OTHER
         kept = firsts != seconds
@@ -179,9 +173,8 @@ class Triggers(esper.Processor):
             for slots in (firsts, seconds)
         ]
         relative = travel_of[1] - travel_of[0]
-        near = inside | ~self._culling.surely_apart(
-            firsts, seconds, np.sqrt(arrays.dot(relative, relative)) + _EXIT_GAP
-        )
+        margins = arrays.lengths(relative) + _EXIT_GAP
+        near = inside | ~self._culling.surely_apart(firsts, seconds, margins)
         by_slot = self._solids.by_slot
         columns = (column[near].tolist() for column in (firsts, seconds, sure, dirty[seconds], relative))
         for first, second, overlap, other_moved, travel in zip(*columns, strict=True):
@@ -220,13 +213,10 @@ class Triggers(esper.Processor):
             self._codes = None
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if self._seen is not None and (solid := new or old):
-            self._changed[solid.slot] = old is None or self._changed.get(solid.slot, False)
-        if old is not None and old.role == "trigger":
-            del self.volumes[old.node]
-            self._volume_slots = None
-        if new is not None and new.role == "trigger":
-            self.volumes[new.node], self._volume_slots = new, None
+        if solid := new or old:
+            self._is_trigger[solid.slot] = new is not None and new.role == "trigger"
+            if self._seen is not None:
+                self._changed[solid.slot] = old is None or self._changed.get(solid.slot, False)
 
 
 def _overlap(trigger: Solid, other: Solid, within: float) -> bool:
@@ -271,10 +261,8 @@ def _contact(trigger: Solid, other: Solid) -> Contact:
             normal = volume.direction_out((sign * (axis == 0), sign * (axis == 1), sign * (axis == 2)))
             behind = vectors.dot(normal, vectors.sub(part.position, part.support(*vectors.negated(normal))))
             return Contact(other, trigger, part.position, normal, room + behind + part.form.radius)
-    gap = min(
-        filter(None, (nearest_gap(two, one, _EXIT_GAP) for one, two in _near_parts(trigger, other))), default=None
-    )
-    if gap is None:
+    gaps = (nearest_gap(two, one, _EXIT_GAP) for one, two in _near_parts(trigger, other))
+    if (gap := min(filter(None, gaps), default=None)) is None:
         # One lies wholly inside a soft body, whose surface it does not meet.
         return Contact(other, trigger, trigger.node.pose[:3], UP, 0.0)
     return Contact(other, trigger, gap.on_b, gap.normal, max(-gap.distance, 0.0))

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
+from jostle.systems.geometry.convex import Ball
+from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 
 _PASSES = 5
@@ -19,7 +21,8 @@ class Chassis:
         state = solid.node.world.state
         velocity, force = state.velocity[solid.slot].tolist(), state.force[solid.slot].tolist()
         self.start: list[float] = velocity
-        self.centre = solid.centre_of_mass()
+        self.frame, self.centre = Placed(Ball(0.0), solid.node.pose), solid.centre_of_mass()
+        self.gravity, self.dt = vectors.length(gravity), dt
         self.inverse_mass = 1 / solid.mass.mass
         self.free = (1.0, 1.0, 0.0 if solid.lock_2d else 1.0)
         self.spins = [solid.spin_from(axis) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
@@ -58,58 +61,39 @@ class Disturbance:
 class Row:
     """One direction in which a wheel pushes on the chassis."""
 
-    __slots__ = (
-        "_before",
-        "_chassis",
-        "_compliance",
-        "_ground_speed",
-        "_response",
-        "axis",
-        "impulse",
-        "mobility",
-        "point",
-    )
+    __slots__ = ("_chassis", "_compliance", "_ground_speed", "_response", "_start", "axis", "impulse", "mobility")
 
     def __init__(self, chassis: Chassis, point: Vec, direction: Vec, ground_velocity: Vec, compliance: float) -> None:
         """`compliance` is the speed that the ground takes from a unit impulse."""
         lever = vectors.cross(vectors.sub(point, chassis.centre), direction)
-        linear, spin = (
-            vectors.times(vectors.scaled(direction, chassis.inverse_mass), chassis.free),
-            chassis.spin_from(lever),
-        )
+        linear = vectors.times(vectors.scaled(direction, chassis.inverse_mass), chassis.free)
+        spin = chassis.spin_from(lever)
         self._chassis, self._compliance, self._ground_speed = (
             chassis,
             compliance,
             vectors.dot(ground_velocity, direction),
         )
-        self.point, self.axis, self._response = point, direction + lever, linear + spin
+        self.axis, self._response = direction + lever, linear + spin
         self.mobility = (
             max(vectors.dot(direction, linear) + vectors.dot(lever, spin), chassis.inverse_mass) + compliance
         )
-        self.impulse = self._before = 0.0
+        self.impulse = self._start = 0.0
 
     def start_from(self, impulse: float) -> None:
         """The last step's impulse. Ground that can move is taken to bear that much, and to yield only to a change."""
-        self._before = impulse
+        self._start = impulse
         self.set(impulse)
 
     def speed(self) -> float:
         """Of the chassis over the ground."""
         (a, b, c, d, e, f), (u, v, w, x, y, z) = self.axis, self._chassis.velocity
         own = a * u + b * v + c * w + d * x + e * y + f * z
-        return own - self._ground_speed + self._compliance * (self.impulse - self._before)
+        return own - self._ground_speed + self._compliance * (self.impulse - self._start)
 
     def set(self, impulse: float) -> None:
-        if more := impulse - self.impulse:
+        if k := impulse - self.impulse:
             (a, b, c, d, e, f), (u, v, w, x, y, z) = self._response, self._chassis.velocity
-            self._chassis.velocity = (
-                u + a * more,
-                v + b * more,
-                w + c * more,
-                x + d * more,
-                y + e * more,
-                z + f * more,
-            )
+            self._chassis.velocity = (u + a * k, v + b * k, w + c * k, x + d * k, y + e * k, z + f * k)
             self.impulse = impulse
 
 

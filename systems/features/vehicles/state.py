@@ -10,8 +10,6 @@ from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.vehicles.layout import Layout, WheelMount
 from jostle.systems.features.vehicles.solver import Chassis, ContactPatch, Disturbance, Row, solve
-from jostle.systems.geometry.convex import Ball
-from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.surfaces import belt_along, mobility
 from jostle.systems.physics.system import Physics
@@ -36,7 +34,7 @@ class DriverInput(NamedTuple):
     handbrake: float = 0.0
 
 
-class _GroundHit(NamedTuple):
+class _Road(NamedTuple):
     solid: Solid
     point: Vec
     normal: Vec
@@ -59,7 +57,7 @@ class _Tire(NamedTuple):
 
     mount: WheelMount
     wheel: _WheelState
-    road: _GroundHit
+    road: _Road
     patch: ContactPatch
 
 
@@ -92,20 +90,15 @@ class VehicleState:
 
     def step(self, core: Physics, dt: float) -> None:
         solid, layout = self.solid, self._layout
-        frame = Placed(Ball(0.0), solid.node.pose)
-        gravity = vectors.scaled(core.world.physics.gravity, solid.gravity_factor)
-        pull = vectors.length(gravity)
-        chassis = Chassis(solid, gravity, dt)
+        chassis = Chassis(solid, vectors.scaled(core.world.physics.gravity, solid.gravity_factor), dt)
         self.disturbance.add_to(chassis)
-        roads = self._find_roads(core, frame, max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, dt))[1]))
-        self._steer(frame, [road for road in roads if road], pull, dt)
+        roads = self._find_roads(core, chassis)
+        self._steer(chassis, [road for road in roads if road])
         rolling = []
         for mount, wheel, road in zip(layout.mounts, self.wheels, roads, strict=True):
             if road:
                 sharing = sum(other is not None and other.solid is road.solid for other in roads)
-                rolling.append(
-                    _Tire(mount, wheel, road, self._patch(chassis, frame, mount, wheel, road, sharing, pull, dt))
-                )
+                rolling.append(_Tire(mount, wheel, road, self._patch(chassis, mount, wheel, road, sharing)))
             else:
                 wheel.impulses, wheel.spin = ZERO, 0.0 if self.input.brake else wheel.spin
             wheel.angle = (wheel.angle + wheel.spin * dt) % math.tau
@@ -115,13 +108,14 @@ class VehicleState:
         if rolling:
             self._apply(core, rolling, dt)
         elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
-            self._damp_in_air(core, frame, chassis, dt)
+            self._damp_in_air(core, chassis)
 
-    def _damp_in_air(self, core: Physics, frame: Placed[Ball], chassis: Chassis, dt: float) -> None:
+    def _damp_in_air(self, core: Physics, chassis: Chassis) -> None:
+        frame = chassis.frame
         pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
         # Setting a velocity wakes a body, and one that lies on its roof should sleep.
         if math.hypot(pitch, roll) > _SETTLED:
-            kept = math.exp(-self._vehicle.air_damping * dt)
+            kept = math.exp(-self._vehicle.air_damping * chassis.dt)
             core.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
 
     def _apply(self, core: Physics, rolling: list[_Tire], dt: float) -> None:
@@ -141,15 +135,15 @@ class VehicleState:
                 core.motions.push(road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant)
         core.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
 
-    def _find_roads(self, core: Physics, frame: Placed[Ball], fall: float) -> list[_GroundHit | None]:
-        """Casts each wheel's ray, from its top at full compression to its bottom at full droop after this `fall`."""
-        me, rays = self.solid, []
+    def _find_roads(self, core: Physics, chassis: Chassis) -> list[_Road | None]:
+        """Each wheel's ray runs from its top at full compression to its bottom at full droop after this step."""
+        me, frame, rays = self.solid, chassis.frame, []
+        fall = max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, chassis.dt))[1])
         for mount in self._layout.mounts:
             origin = frame.point_out(vectors.add(mount.position, (0.0, mount.travel + mount.radius, 0.0)))
             rays.append((origin, frame.direction_out((0.0, -2 * (mount.travel + mount.radius) - fall, 0.0))))
-        xs, ys, zs = zip(
-            *(end for origin, travel in rays for end in (origin, vectors.add(origin, travel))), strict=True
-        )
+        ends = [end for origin, travel in rays for end in (origin, vectors.add(origin, travel))]
+        xs, ys, zs = zip(*ends, strict=True)
         parts = [
             (solid, placed, part.friction)
             for solid in core.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
@@ -158,7 +152,7 @@ class VehicleState:
             if solid.dynamic or solid.node.parent is not me.node
             for placed, part in zip(solid.placed(), solid.parts, strict=True)
         ]
-        roads: list[_GroundHit | None] = []
+        roads: list[_Road | None] = []
         for mount, wheel, (origin, travel) in zip(self._layout.mounts, self.wheels, rays, strict=True):
             nearest, road = 1.0, None
             for solid, placed, friction in parts:
@@ -166,21 +160,21 @@ class VehicleState:
                 if hit and 0 < hit[0] < nearest and vectors.dot(hit[1], travel) < -0.3 * vectors.length(travel):
                     nearest = hit[0]
                     combined = math.sqrt(friction * self._vehicle.tire_friction)
-                    road = _GroundHit(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
+                    road = _Road(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
             wheel.rise = mount.travel + 2 * mount.radius - nearest * vectors.length(travel)
             roads.append(road)
         return roads
 
-    def _steer(self, frame: Placed[Ball], roads: list[_GroundHit], pull: float, dt: float) -> None:
+    def _steer(self, chassis: Chassis, roads: list[_Road]) -> None:
         """Full lock is the tightest turn that the tires can hold at this speed."""
-        vehicle, layout = self._vehicle, self._layout
-        most = dt / vehicle.steer_time if vehicle.steer_time else 2.0
+        vehicle, layout, frame = self._vehicle, self._layout, chassis.frame
+        most = chassis.dt / vehicle.steer_time if vehicle.steer_time else 2.0
         self.steering += min(most, max(-most, self.input.right - self.steering))
         lock = math.radians(vehicle.max_steer)
         if roads and not self.input.handbrake:
             over_road = vectors.sub(self.solid.velocity_at(frame.position), _road_velocity(roads[0]))
             speed = frame.direction_in(over_road)[2]
-            grip = _STEERED_GRIP * pull * sum(road.friction for road in roads) / len(roads)
+            grip = _STEERED_GRIP * chassis.gravity * sum(road.friction for road in roads) / len(roads)
             lock = min(lock, math.atan2(layout.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
         curvature = math.tan(lock * self.steering) / layout.wheelbase
         for mount, wheel in zip(layout.mounts, self.wheels, strict=True):
@@ -188,20 +182,11 @@ class VehicleState:
             x, z = mount.position[0] - layout.pivot[0], layout.pivot[1] - mount.position[2]
             wheel.steer = math.atan2(z * curvature, 1 - x * curvature) if mount.steers else 0.0
 
-    def _patch(
-        self,
-        chassis: Chassis,
-        frame: Placed[Ball],
-        mount: WheelMount,
-        wheel: _WheelState,
-        road: _GroundHit,
-        sharing: int,
-        pull: float,
-        dt: float,
-    ) -> ContactPatch:
+    def _patch(self, chassis: Chassis, mount: WheelMount, wheel: _WheelState, road: _Road, count: int) -> ContactPatch:
+        """`count` is how many wheels stand on the same solid."""
         vehicle, layout, (forward, _, brake, handbrake) = self._vehicle, self._layout, self.input
-        normal, velocity = road.normal, _road_velocity(road)
-        axle = frame.direction_out((math.cos(wheel.steer), 0.0, math.sin(wheel.steer)))
+        normal, velocity, dt = road.normal, _road_velocity(road), chassis.dt
+        axle = chassis.frame.direction_out((math.cos(wheel.steer), 0.0, math.sin(wheel.steer)))
         ahead = vectors.unit(vectors.cross(normal, axle))
         across = vectors.cross(ahead, normal)
         height = vectors.dot(vectors.sub(chassis.centre, road.point), normal)
@@ -209,23 +194,21 @@ class VehicleState:
         def row(direction: Vec, stance: float) -> Row:
             # Pushing nearer to the height of the centre of mass is what keeps a tall chassis on its wheels.
             lift = max(0.0, height - stance / max(road.friction, 1.0)) if direction is not normal else 0.0
-            compliance = sharing * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
+            compliance = count * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
             return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, compliance)
 
         speed = vectors.dot(vectors.sub(self.solid.velocity_at(road.point), velocity), ahead)
         top = vehicle.max_speed if forward > 0 else -_REVERSE * vehicle.max_speed
         throttle = forward * min(1.0, max(0.0, (1 - speed / top) / _FADE))
         load = mount.load_share * self.solid.mass.mass
-        coasting = 0.0 if forward else _COASTING * load * pull
+        coasting = 0.0 if forward else _COASTING * load * chassis.gravity
         stiffness, damping = load * mount.frequency**2, 2 * vehicle.suspension_damping * load * mount.frequency
-        spring = load * pull + stiffness * wheel.rise
+        spring = load * chassis.gravity + stiffness * wheel.rise
         reaches = wheel.rise > -mount.travel
         return ContactPatch(
-            *(
-                row(normal, 0.0),
-                row(ahead, vehicle.lean * layout.half_base / 2),
-                row(across, vehicle.lean * layout.half_track),
-            ),
+            up=row(normal, 0.0),
+            ahead=row(ahead, vehicle.lean * layout.half_base / 2),
+            across=row(across, vehicle.lean * layout.half_track),
             spring=spring * dt if reaches else 0.0,
             resistance=(damping + stiffness * dt / 2) * dt if reaches else 0.0,
             fastest_closing=max(0.0, mount.travel - wheel.rise) / dt,
@@ -249,7 +232,7 @@ def _warm_start(rolling: list[_Tire]) -> None:
         patch.across.start_from(across * up / load if load else 0.0)
 
 
-def _road_velocity(road: _GroundHit) -> Vec:
+def _road_velocity(road: _Road) -> Vec:
     solid = road.solid
     velocity = ZERO if solid.motion == "static" else solid.velocity_at(road.point)
     return velocity if solid.belt == ZERO else vectors.add(velocity, belt_along(solid, road.normal))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.arrays import CORNERS, Array, Slots
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder, Polytope
 from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.solid import Solid
@@ -91,9 +91,8 @@ class BodyTables:
                     arm = vectors.sub(vectors.to_world(offset, form.centroid), solid.mass.centre)
                     self.offset_parts |= any(arm) or any(offset[3:6])
                     box = (vectors.sub(form.centre, form.centroid), form.half, form.radius)
-                    parts.append(
-                        (arm, _matrix(offset[3:]), form.volume, *box, *_areas(form), *self._mesh(form, meshes))
-                    )
+                    surface = (*_areas(form), *self._mesh(form, meshes))
+                    parts.append((arm, _matrix(offset[3:]), form.volume, *box, *surface))
             bodies.append((*_describe(solid, volume), start, len(self.parts) + len(parts) - start))
         if bodies:
             self.bodies = np.concatenate([self.bodies, np.array(bodies, _BODY)])
@@ -155,9 +154,8 @@ def _unit_mesh(key: str | float) -> Array:
     if isinstance(key, str):
         if key == "cylinder":
             return _lathe([(0, -1), (1, -1), (1, 1), (0, 1)], 20)
-        corners = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
         faces = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
-        box: Array = corners[np.concatenate([faces[:, :3], faces[:, (0, 2, 3)]])]
+        box: Array = CORNERS[np.concatenate([faces[:, :3], faces[:, (0, 2, 3)]])]
         return box
     # The corners lie slightly outside the sphere, so that the facets between them lie on the true surface on average.
     grown = 1 + (math.pi / 8) ** 2 / 12

@@ -49,7 +49,7 @@ def total_force(
 ) -> Array:
     """`drag` is the force at a speed of 1. Gravity, which the engine adds, is left out."""
     mass, slip = bodies["mass"], free - wet.current
-    slowing = (np.sqrt(1 + 4 * drag * dt / mass * np.sqrt(arrays.dot(slip, slip))) - 1) / 2
+    slowing = (np.sqrt(1 + 4 * drag * dt / mass * arrays.lengths(slip)) - 1) / 2
     target = wet.current + slip / (1 + slowing)[:, None]
     pull = float(np.linalg.norm(gravity))
     if pull:
@@ -70,12 +70,12 @@ def total_torque(
     free = spin - rocking * np.minimum(wet.at_surface * dt, 1)[:, None] + _tipping(bodies, wet, turns, spin)
     torque = (torque + arrays.cross(wet.moment, lift)) * bodies["turns"]
     spin, free, torque = (np.einsum("nji,nj->ni", frames, vector) for vector in (spin, free * bodies["turns"], torque))
-    pendulum = np.sqrt(arrays.dot(wet.moment, wet.moment))[:, None]
-    spring = (wet.stiffness[:, None] * bodies["leverage"] + pendulum) * np.sqrt(arrays.dot(lift, lift))[:, None]
+    pendulum = arrays.lengths(wet.moment)[:, None]
+    spring = (wet.stiffness[:, None] * bodies["leverage"] + pendulum) * arrays.lengths(lift)[:, None]
     drag = wet.angular_drag * bodies["mass"] * (bodies["half"].sum(axis=1) * (2 / 3)) ** 2
     slowing = drag[:, None] * dt / inertia + np.maximum(spring * dt * dt / inertia - _STABLE, 0)
     target = np.clip((free + torque * dt / inertia) / (1 + slowing), -MAX_SPEED, MAX_SPEED)
-    total: Array = np.einsum("nij,nj->ni", frames, (target - spin) * inertia / dt) * bodies["turns"]
+    total: Array = arrays.transform(frames, (target - spin) * inertia / dt) * bodies["turns"]
     return total
 
 
@@ -88,5 +88,5 @@ def _tipping(bodies: Rows, wet: Submersion, turns: Array, spin: Array) -> Array:
         turns, normal, half = turns[balanced], wet.normal[balanced], bodies["half"][balanced]
         slopes = np.abs(np.einsum("nji,nj->ni", turns, normal))
         narrow = (slopes < 1e-5) & (1.5 * half < arrays.dot(slopes, half)[:, None])
-        tipping[balanced] = _TIP * arrays.cross(normal, np.einsum("nij,nj->ni", turns, narrow.astype(float)))
+        tipping[balanced] = _TIP * arrays.cross(normal, arrays.transform(turns, narrow.astype(float)))
     return tipping

@@ -22,8 +22,8 @@ class Immersion(NamedTuple):
 
 def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array) -> Immersion:
     """`turns` take each part's axes to its water's. `lower` and `upper` are the water's corners, from the centroid."""
-    middle = np.einsum("nij,nj->ni", turns, parts["middle"])
-    reach = np.einsum("nij,nj->ni", np.abs(turns), parts["half"]) + parts["radius"][:, None]
+    middle = arrays.transform(turns, parts["middle"])
+    reach = arrays.transform(np.abs(turns), parts["half"]) + parts["radius"][:, None]
     least, most = middle - reach, middle + reach
     wet = ((least < upper) & (most > lower)).all(axis=1)
     below, above = least < lower, most > upper
@@ -39,7 +39,7 @@ def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array
             fraction[some], centres = cut_tubes(half[:, 0] + radius[some], half[:, 1], radius[some], *plane)
         else:
             fraction[some], centres = cut_boxes(half, *plane) if kind == BOX else cut_balls(radius[some], *plane)
-        shift[some] = np.einsum("nij,nj->ni", turns[some], centres)
+        shift[some] = arrays.transform(turns[some], centres)
     rest = (cut & (kinds == FACETED)).nonzero()[0]
     if not len(rest):
         return Immersion(fraction, shift)

@@ -5,10 +5,9 @@
 
 import numpy as np
 
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import CORNERS, Array
 
-_CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
-_SIGNS = -_CORNERS.prod(axis=1)
+_SIGNS = -CORNERS.prod(axis=1)
 _LEAST_SLOPE = 1e-3
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(5)
 
@@ -23,10 +22,10 @@ def cut_boxes(half: Array, up: Array, level: Array) -> tuple[Array, Array]:
     slopes = up * half
     # An edge that is almost level is given a slight slope, and what that slope does to the centre is scaled back.
     rises = np.maximum(np.abs(slopes), _LEAST_SLOPE * np.abs(slopes).sum(axis=1, keepdims=True))
-    depths = np.maximum(level[:, None] - rises @ _CORNERS.T, 0)
+    depths = np.maximum(level[:, None] - rises @ CORNERS.T, 0)
     pyramids = depths * depths * depths * _SIGNS
     total = pyramids.sum(axis=1)
-    centres = (pyramids @ _CORNERS + (pyramids * depths).sum(axis=1, keepdims=True) / (4 * rises)) / total[:, None]
+    centres = (pyramids @ CORNERS + (pyramids * depths).sum(axis=1, keepdims=True) / (4 * rises)) / total[:, None]
     return total / (48 * rises.prod(axis=1)), centres * half * slopes / rises
 
 

@@ -80,18 +80,21 @@ class _Overlaps:
         self._body = body = body_of[overlap]
         self._in_order = bool((body[1:] > body[:-1]).all())
         self._parts, self._waters = parts, waters = tables.parts.take(rows), waters.take(overlap)
-        centres = poses[:, :3] + _turned(self.turns, bodies["centre"]) + ahead[:, :3]
+        centres = poses[:, :3] + arrays.transform(self.turns, bodies["centre"]) + ahead[:, :3]
         # Close enough to the quaternion of a small turn, and much cheaper.
         swing = np.concatenate([ahead[:, 3:] / 2, np.ones((len(ahead), 1))], axis=1)
         self._part_turns = turns = (arrays.matrices(_unit(swing)) @ self.turns).take(body, axis=0)
         arms = parts["arm"]
         if tables.offset_parts:
-            arms, self._part_turns = _turned(turns, arms), turns @ parts["turn"]
+            arms, self._part_turns = arrays.transform(turns, arms), turns @ parts["turn"]
         into_water = waters["turn"].transpose(0, 2, 1)
-        places, turns = _turned(into_water, centres[body] - waters["position"] + arms), into_water @ self._part_turns
+        places, turns = (
+            arrays.transform(into_water, centres[body] - waters["position"] + arms),
+            into_water @ self._part_turns,
+        )
         lower, upper = -waters["half"] - places, waters["half"] - places
         self._fraction, shift = immerse(parts, tables.meshes, turns, lower, upper)
-        self._arms, self._depths = arms + _turned(waters["turn"], shift), upper[:, 1] - shift[:, 1]
+        self._arms, self._depths = arms + arrays.transform(waters["turn"], shift), upper[:, 1] - shift[:, 1]
         under = self._fraction
         if len(body_of) > len(slots) or (under < 1).any():
             under = self._under_surface(tables.meshes, turns, lower, upper)
@@ -139,7 +142,7 @@ class _Overlaps:
     def _under_surface(self, meshes: Array, turns: Array, lower: Array, upper: Array) -> Array:
         """The fractions that would be wet if each water had no sides and no bottom."""
         parts, under = self._parts, self._fraction.copy()
-        reach = np.sqrt(arrays.dot(parts["half"], parts["half"])) + np.abs(parts["middle"]).sum(axis=1)
+        reach = arrays.lengths(parts["half"]) + np.abs(parts["middle"]).sum(axis=1)
         room = np.minimum(-lower.max(axis=1), np.minimum(upper[:, 0], upper[:, 2]))
         near = ((under < 1) & (room < reach + parts["radius"])).nonzero()[0]
         if len(near):
@@ -164,10 +167,5 @@ def _describe(volume: FluidVolume) -> tuple[object, ...]:
     return *box, water.current, *fluid, water.linear_drag, water.angular_drag
 
 
-def _turned(turns: Array, points: Array) -> Array:
-    turned: Array = np.einsum("nij,nj->ni", turns, points)
-    return turned
-
-
 def _unit(directions: Array) -> Array:
-    return directions / np.maximum(np.sqrt(arrays.dot(directions, directions)), 1e-300)[:, None]
+    return directions / np.maximum(arrays.lengths(directions), 1e-300)[:, None]

@@ -2,6 +2,7 @@
 
 Vertices meet pieces, edges meet their rims, and faces meet their corners, so nothing slips between the vertices.
 Each function takes the number of contacts so far and returns the new one, which may be more than there is room for.
+`search` is a scratch array of triangles, the round's time, and the array of contacts to fill.
 """
 
 import math
@@ -216,9 +217,9 @@ def _soft_hits(body: Any, other: Any, pool: Any, found: Any, span: float, sides:
 
 
 @kernel
-def collide_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, found: Any, span: float, out: Any) -> int:
-    """For the pairs before `end`, which are of two soft bodies. `span` is the round's time."""
-    count = 0
+def collide_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, search: Any) -> int:
+    """For the pairs before `end`, which are of two soft bodies."""
+    (found, span, out), count = search, 0
     for index in range(end):
         body, other = bodies[pairs[index].soft], bodies[pairs[index].other]
         apart = highest(sub(read(body.lower), read(other.upper)), sub(read(other.lower), read(body.upper)))
@@ -230,20 +231,9 @@ def collide_soft_bodies(bodies: Any, pool: Any, pairs: Any, end: int, found: Any
 
 
 @kernel
-def collide_pieces(
-    bodies: Any,
-    pool: Any,
-    pairs: Any,
-    first: int,
-    solids: Any,
-    buffers: Any,
-    found: Any,
-    span: float,
-    out: Any,
-    count: int,
-) -> int:
+def collide_pieces(bodies: Any, pool: Any, pairs: Any, first: int, solids: Any, search: Any, count: int) -> int:
     """For the pairs from `first` on."""
-    rigids, pieces = solids
+    (rigids, pieces, buffers), (found, span, out) = solids, search
     for index in range(len(pieces)):
         piece, rigid = pieces[index], rigids[pieces[index].rigid]
         write(piece.position, add(read(rigid.centre), rotate(read_quat(rigid.rotation), read(piece.offset))))
@@ -275,9 +265,9 @@ def collide_pieces(
 
 
 @kernel
-def collide_supports(solids: Any, supports: Any, buffers: Any, found: Any, span: float, out: Any, count: int) -> int:
+def collide_supports(solids: Any, supports: Any, search: Any, count: int) -> int:
     """Keeps a soft body from pressing a rigid one into whatever that rests on."""
-    rigids, pieces = solids
+    (rigids, pieces, buffers), (found, span, out) = solids, search
     for index in range(len(supports)):
         piece, other = pieces[supports[index, 0]], pieces[supports[index, 1]]
         if not (rigids[piece.rigid].touched or rigids[other.rigid].touched):

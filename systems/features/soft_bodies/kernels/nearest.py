@@ -13,22 +13,6 @@ FAR = 1e30
 
 
 @kernel
-def find_overlaps(firsts: Any, boxes: Any, found: Any) -> int:
-    """Lists the pairs of columns that meet, both laid out as the broadphase's are. Returns how many there are."""
-    count = 0
-    for first in range(firsts.shape[1]):
-        for second in range(boxes.shape[1]):
-            axis = 0
-            while axis < 6 and boxes[axis, second] <= -firsts[axis - 3, first]:
-                axis += 1
-            if axis == 6:
-                if count < len(found):
-                    found[count, 0], found[count, 1] = first, second
-                count += 1
-    return count
-
-
-@kernel
 def fit_tree(points: Any, triangles: Any, boxes: Any) -> None:
     """Box 1 is the root, and box k holds 2k and 2k + 1. The second half hold the triangles, in order."""
     leaves = len(boxes) // 2
@@ -103,10 +87,8 @@ def nearest_triangle(
     for index in range(count):
         triangle = found[index]
         origin = row(points, triangles[triangle, 0])
-        first, second = (
-            sub(row(points, triangles[triangle, 1]), origin),
-            sub(row(points, triangles[triangle, 2]), origin),
-        )
+        first = sub(row(points, triangles[triangle, 1]), origin)
+        second = sub(row(points, triangles[triangle, 2]), origin)
         away = sub(point, origin)
         u, v = _shares_of_nearest(first, second, away)
         away = add_scaled(add_scaled(away, first, -u), second, -v)
