@@ -1,62 +1,43 @@
-"""Data only: what a thing is."""
+"""Data only: what a thing is. Each module here is found by itself, and the records that it defines are exported."""
 
-from jostle.components.body import Body
-from jostle.components.camera import Camera
-from jostle.components.character import Character
-from jostle.components.collider import Collider
-from jostle.components.conveyor import Conveyor
-from jostle.components.identity import Identity
-from jostle.components.joint import Joint, Motor, Spring
-from jostle.components.light import Light
-from jostle.components.material import Material
-from jostle.components.schema.field_types import FieldError, JostleError
-from jostle.components.schema.fields import Component, Settings, setting
-from jostle.components.script import Script, Scripts
-from jostle.components.settings import CollisionGroup, PhysicsSettings, WindowSettings
-from jostle.components.shapes import Capsule, Cube, Cylinder, Hull, Mesh, Shape, Sphere, Surface
-from jostle.components.soft_body import Cloth, SoftBody
-from jostle.components.spatial import Vec3
-from jostle.components.text import Text
-from jostle.components.transform import Transform
-from jostle.components.vehicle import Vehicle, Wheel
-from jostle.components.water import Water
+import pkgutil
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Body",
-    "Camera",
-    "Capsule",
-    "Character",
-    "Cloth",
-    "Collider",
-    "CollisionGroup",
-    "Component",
-    "Conveyor",
-    "Cube",
-    "Cylinder",
-    "FieldError",
-    "Hull",
-    "Identity",
-    "Joint",
-    "JostleError",
-    "Light",
-    "Material",
-    "Mesh",
-    "Motor",
-    "PhysicsSettings",
-    "Script",
-    "Scripts",
-    "Settings",
-    "Shape",
-    "SoftBody",
-    "Sphere",
-    "Spring",
-    "Surface",
-    "Text",
-    "Transform",
-    "Vec3",
-    "Vehicle",
-    "Water",
-    "Wheel",
-    "WindowSettings",
-    "setting",
-]
+from jostle.components.schema.field_types import FieldError as FieldError
+from jostle.components.schema.field_types import JostleError as JostleError
+from jostle.components.schema.fields import Record as _Record
+
+if TYPE_CHECKING:
+    # For editors and type checkers, which cannot follow the search below.
+    from jostle.components.body import *
+    from jostle.components.camera import *
+    from jostle.components.character import *
+    from jostle.components.collider import *
+    from jostle.components.conveyor import *
+    from jostle.components.identity import *
+    from jostle.components.joint import *
+    from jostle.components.light import *
+    from jostle.components.material import *
+    from jostle.components.schema.fields import *
+    from jostle.components.script import *
+    from jostle.components.settings import *
+    from jostle.components.shapes import *
+    from jostle.components.soft_body import *
+    from jostle.components.spatial import *
+    from jostle.components.text import *
+    from jostle.components.transform import *
+    from jostle.components.vehicle import *
+    from jostle.components.water import *
+else:
+    from jostle.components.schema.fields import Settings, setting
+    from jostle.components.spatial import Vec3
+
+    _found = {
+        name: value
+        for module in pkgutil.iter_modules(__path__)
+        for name, value in vars(import_module(f"{__name__}.{module.name}")).items()
+        if isinstance(value, type) and issubclass(value, _Record) and value is not _Record and name[0] != "_"
+    }
+    globals().update(_found)
+    __all__ = sorted({*_found, "FieldError", "JostleError", "Settings", "Vec3", "setting"})

@@ -10,6 +10,7 @@ class Character(Component):
 
     key = "character"
     gives_shape = True
+    excludes = ("vehicle", "water", "soft_body", "cloth")
     radius: float = setting(_LENGTH, "Of the capsule.", default=0.3)
     height: float = setting(_LENGTH, "Overall. The object's position is the capsule's centre.", default=1.8)
     mass: float = setting(MASS, "Kilograms. Decides what it can push.", default=70.0)

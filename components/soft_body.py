@@ -50,6 +50,7 @@ class SoftBody(Component):
 
     key = "soft_body"
     needs_shape = True
+    excludes = ("cloth", "collider.visual_only")
     enabled: bool = setting(FLAG, "The switch. Off leaves the same rigid shape.", default=True)
     pressure: float | None = setting(
         Maybe(Number(0, MAX_MAGNITUDE), "auto"),
@@ -79,6 +80,7 @@ class Cloth(Component):
 
     key = "cloth"
     gives_shape = True
+    excludes = ("collider.visual_only",)
     size: tuple[float, float] = setting(Vector(LENGTH, "xz"), "Along local X and Z.", default=(2.0, 2.0))
     segments: tuple[int, int] = setting(Vector(Integer(1, 1000), "xz"), "Along local X and Z.", default=(10, 10))
     pinned: Literal["corners", "edge", "none"] | tuple[int, ...] = setting(

@@ -27,6 +27,7 @@ class Vehicle(Component):
 
     key = "vehicle"
     needs_shape = True
+    excludes = ("water", "soft_body", "cloth")
     chassis_mass: float = setting(MASS, "Kilograms, in place of the body's mass.", default=1500.0)
     wheels: tuple[Wheel, ...] | None = setting(
         Maybe(ListOf(Nested(Wheel), least=1, most=32), "auto"), "Auto fits four to the collider.", default=None

@@ -10,6 +10,7 @@ class Water(Component):
 
     key = "water"
     gives_shape = True
+    excludes = ("soft_body", "cloth")
     size: Vec = setting(Vector(LENGTH), "The box, centred on the object.", default=(10.0, 2.0, 10.0))
     buoyancy: float = setting(Number(0, 1000), "A body floats with 1 / buoyancy of its volume under.", default=1.1)
     linear_drag: float = setting(Number(0, 1000), "Slows movement relative to the current.", default=0.3)

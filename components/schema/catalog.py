@@ -7,36 +7,31 @@ import typing
 from collections.abc import Iterable
 from typing import Any
 
-from jostle.components.body import Body
-from jostle.components.camera import Camera
-from jostle.components.character import Character
-from jostle.components.collider import Collider
-from jostle.components.conveyor import Conveyor
 from jostle.components.identity import Identity
-from jostle.components.joint import Joint
-from jostle.components.light import Light
-from jostle.components.material import Material
-from jostle.components.schema.field_types import (
-    FieldError,
-    JostleError,
-    fold,
-    suggest,
-)
-from jostle.components.schema.fields import REQUIRED, Component, Field, Settings
+from jostle.components.schema.field_types import FieldError, JostleError, fold, suggest
+from jostle.components.schema.fields import REQUIRED, SCENE_KEYS, Component, Field, Settings
 from jostle.components.schema.type_hints import kind_for
-from jostle.components.script import Script
-from jostle.components.shapes import Shape
-from jostle.components.soft_body import Cloth, SoftBody
-from jostle.components.text import Text
 from jostle.components.transform import Transform
-from jostle.components.vehicle import Vehicle
-from jostle.components.water import Water
 
-BUILT_IN: tuple[type[Component], ...] = (
-    *(Identity, Transform, Shape, Collider, Body, Conveyor, Water, Character, Vehicle, Joint),
-    *(SoftBody, Cloth, Material, Camera, Light, Text, Script),
+_RESERVED = (
+    *("identity", "transform", "shape", "collider", "body", "conveyor", "water", "character", "vehicle", "joint"),
+    *("soft_body", "cloth", "material", "camera", "light", "text", "script"),
 )
-SETTINGS: tuple[type[Settings], ...] = ()
+"""The keys of the first release. A user's component takes over any later one, so that new keys break no game."""
+
+
+def _built_in(base: Any) -> tuple[Any, ...]:
+    """The most general class under each key. Importing this package has imported every module in it."""
+    found, classes = {}, base.__subclasses__()
+    for cls in classes:
+        classes += cls.__subclasses__()
+        if cls.is_built_in() and hasattr(cls, "key") and cls.key not in found:
+            found[cls.key] = cls
+    return tuple(found[key] for key in dict.fromkeys((*_RESERVED, *sorted(found))) if key in found)
+
+
+BUILT_IN: tuple[type[Component], ...] = _built_in(Component)
+SETTINGS: tuple[type[Settings], ...] = _built_in(Settings)
 """The built-in features' tables at the top of a scene."""
 _OBJECT_KEYS = (*Identity.fields, *Transform.fields, "children", "prefab")
 
@@ -46,6 +41,8 @@ class Catalog:
         self.declared: dict[str, type[Component]] = {component.key: component for component in BUILT_IN}
         self.plain: dict[str, type] = {}
         """The user's ordinary classes. `declared` holds a stand-in for each, which checks its fields."""
+        self.taken_over: set[str] = set()
+        """The keys of built-in components that now mean one of the user's."""
         self.settings: dict[str, type[Settings]] = {}
         for cls in (*SETTINGS, *custom):
             self._add(cls)
@@ -73,16 +70,23 @@ class Catalog:
             raise JostleError(f"components must be classes, such as [Magnet], but one is {cls!r}.")
         own_key = getattr(cls, "key", None) if issubclass(cls, Component | Settings) else None
         key = own_key or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        if key in (self.settings if issubclass(cls, Settings) else (*self.declared, *_OBJECT_KEYS)):
-            raise JostleError(f'The component {cls.__name__} would be called "{key}", which is taken. Rename it.')
         if issubclass(cls, Settings):
+            if key in self.settings and not self.settings[key].is_built_in():
+                raise JostleError(f'The component {cls.__name__} would be called "{key}", which is taken. Rename it.')
             cls.key, self.settings[key] = key, cls
-        elif issubclass(cls, Component):
-            cls.key = key
+            return
+        for newer in BUILT_IN:
+            if fold(newer.key) == fold(key) and newer.key not in (*_RESERVED, *self.taken_over):
+                self.taken_over.add(self.declared.pop(newer.key).key)
+        if key in self.declared or key in _OBJECT_KEYS:
+            raise JostleError(f'The component {cls.__name__} would be called "{key}", which is taken. Rename it.')
+        if issubclass(cls, Component):
+            cls.key = SCENE_KEYS[cls] = key
             self.declared[key] = cls
         else:
             self.plain[key] = cls
-            self.declared[key] = type(cls.__name__, (Component,), {**_fields_of(cls), "key": key})
+            self.declared[key] = type(cls.__name__, (Component,), _fields_of(cls))
+            self.declared[key].key = key
 
 
 def _fields_of(cls: type) -> dict[str, Field]:

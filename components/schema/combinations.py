@@ -6,17 +6,14 @@ from typing import Any
 from jostle.components.schema.field_types import FieldError
 from jostle.components.schema.fields import Component
 
-_RIVALS = ("character", "vehicle", "water", "soft_body", "cloth")
-COMBINING_KEYS = frozenset((*_RIVALS, "collider"))
-
 
 def check_together(components: Iterable[Any]) -> None:
-    """Of two components with one key, the later counts."""
-    held: dict[str, Any] = {c.key: c for c in components if isinstance(c, Component) and hasattr(c, "key")}
-    if "soft_body" in held and not held["soft_body"].enabled:
-        del held["soft_body"]
-    rivals = [key for key in _RIVALS if key in held]
-    if len(rivals) > 1:
-        raise FieldError(f"An object cannot have both {rivals[0]} and {rivals[1]}. Put one on a separate object.")
-    if "collider" in held and held["collider"].visual_only and ("soft_body" in held or "cloth" in held):
-        raise FieldError("A soft body cannot be visual_only. Remove one of the two.")
+    """Of two components with one key, the later counts. One whose `enabled` is off does not count."""
+    held = {c.key: c for c in components if isinstance(c, Component) and hasattr(c, "key")}
+    held = {key: component for key, component in held.items() if getattr(component, "enabled", True)}
+    for key, component in held.items():
+        for other, _, flag in (entry.partition(".") for entry in component.excludes):
+            if not flag and other in held:
+                raise FieldError(f"An object cannot have both {key} and {other}. Put one on a separate object.")
+            if flag and getattr(held.get(other), flag, False):
+                raise FieldError(f"A {key.replace('_', ' ')} cannot be {flag}. Remove one of the two.")

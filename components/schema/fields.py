@@ -19,6 +19,8 @@ from jostle.components.schema.field_types import (
 )
 
 REQUIRED: Any = object()
+SCENE_KEYS: dict[type, str] = {}
+"""The key of each class of scene component."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Record(_Declared):
     required: ClassVar[tuple[str, ...]] = ()
     file_fields: ClassVar[tuple[str, ...]] = ()
     reference_fields: ClassVar[tuple[str, ...]] = ()
+    live_fields: ClassVar[tuple[str, ...]] = ()
     _owner = None
 
     def __init_subclass__(cls) -> None:
@@ -81,6 +84,7 @@ class Record(_Declared):
         cls.fields = cls.fields | own
         cls.names_by_fold = {fold(name): name for name in cls.fields}
         cls.required = tuple(name for name, field in cls.fields.items() if field.default is REQUIRED)
+        cls.live_fields = tuple(name for name, field in cls.fields.items() if field.live)
         cls.file_fields, cls.reference_fields = (
             tuple(name for name, field in cls.fields.items() if isinstance(bare(field.kind), kind))
             for kind in (FilePath, Reference)
@@ -120,6 +124,10 @@ class Record(_Declared):
         record = cls.__new__(cls)
         record._fill(values)
         return record
+
+    @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("jostle.components.")
 
     @classmethod
     def field_name(cls, key: str) -> str:
@@ -218,6 +226,12 @@ class Component(Record):
     """A record that an object can hold. `key` is its name in scenes and in Lua."""
 
     key: ClassVar[str]
+    excludes: ClassVar[tuple[str, ...]] = ()
+    """The keys that cannot share an object with it. "collider.visual_only" means only while that flag is on."""
+    combining: ClassVar[set[str]] = set()
+    """The keys that any component excludes."""
+    variants: ClassVar[list[type]] = []
+    """This class, then its subclasses with the same key. esper files each under its exact type."""
     homes: ClassVar[dict[str, list[str]]] = {}
     """By folded field name: the keys of the built-in components that have it."""
     needs_shape: ClassVar[bool] = False
@@ -226,9 +240,14 @@ class Component(Record):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        for name in (
-            cls.names_by_fold if cls.__module__.startswith("jostle.components.") and hasattr(cls, "key") else ()
-        ):
+        cls.variants, key = [], getattr(cls, "key", None)
+        for base in cls.__mro__:
+            if base is cls or (key and getattr(base, "key", None) == key and issubclass(base, Component)):
+                base.variants.append(cls)
+        if key:
+            SCENE_KEYS[cls] = key
+        cls.combining.update(entry.partition(".")[0] for entry in cls.excludes)
+        for name in cls.names_by_fold if key and cls.is_built_in() else ():
             cls.homes.setdefault(name, []).append(cls.key)
 
     @classmethod

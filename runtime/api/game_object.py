@@ -46,7 +46,8 @@ class GameObject:
     @property
     def node(self) -> Node:
         self._node.require_alive()
-        self._node.world.settle()
+        self._simulation.world.sync()
+        self._simulation.world.settle()
         return self._node
 
     # Identity and life
@@ -84,7 +85,7 @@ class GameObject:
     def parent(self, parent: "GameObject | None") -> None:
         """The object stays where it is in the world."""
         node = self.node
-        node.world.hierarchy.set_parent(
+        self._simulation.world.hierarchy.set_parent(
             node, None if parent is None else node_in(self._simulation, parent), keep_world=True
         )
 
@@ -145,7 +146,7 @@ class GameObject:
     def component(self, component_type: type[T]) -> T | None:
         node = self.node
         _check_class(component_type)
-        held = (*node.components.values(), *node.world.ecs.entities.get(node.entity, {}).values())
+        held = node.held.values()
         return next((component for component in held if isinstance(component, component_type)), None)
 
     def add(self, component: object) -> None:
@@ -177,7 +178,7 @@ class GameObject:
 
     @property
     def rotation(self) -> Quat:
-        return self.node.world.hierarchy.local_pose(self.node)[3:]
+        return self._simulation.world.hierarchy.local_pose(self.node)[3:]
 
     @rotation.setter
     def rotation(self, value: Numbers) -> None:
@@ -213,7 +214,7 @@ class GameObject:
 
     def look_at(self, point: Numbers, up: Numbers = (0, 1, 0)) -> None:
         target, above = read_within(VECTOR, point, "point"), read_within(VECTOR, up, "up")
-        self.node.world.hierarchy.look_at(self.node, target, above)
+        self._simulation.world.hierarchy.look_at(self.node, target, above)
 
     # Body
 

@@ -32,6 +32,7 @@ from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries import results
+from jostle.systems.physics.queries.system import Queries
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 
 _BITS, _LIMIT, _TRAVEL = Integer(0, ALL_LAYERS), Integer(0, 2**31 - 1), Direction()
@@ -84,7 +85,12 @@ class WorldQueries:
     """Casts give hits sorted by fraction. A `max_results` of 0 means all."""
 
     def __init__(self, simulation: Simulation) -> None:
-        self._simulation, self._queries = simulation, simulation.core.queries
+        self._simulation = simulation
+
+    @property
+    def _queries(self) -> Queries:
+        self._simulation.world.sync()
+        return self._simulation.core.queries
 
     def cast_ray(
         self, origin: Numbers, translation: Numbers, filter: Filter | None = None, max_results: int = 0

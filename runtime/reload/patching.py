@@ -11,6 +11,7 @@ from jostle.runtime.scenes.scene import Scene
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.runtime.scenes.tables import component_table, components_of, object_table
 from jostle.systems.world.access import find_component, remove_component
+from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import duplicate, expand
 
@@ -97,7 +98,7 @@ class Patch:
         catalog, world = self._catalog, self._world
         _copy_changes(old.identity.fields, old.identity, new.identity, node.identity)
         if _differing(old.transform.fields, old.transform, new.transform):
-            _move(node, old.transform, new.transform)
+            _move(world.hierarchy, node, old.transform, new.transform)
         before, after = components_of(old, catalog), components_of(new, catalog)
         for key in before:
             if key not in after:
@@ -120,9 +121,8 @@ class Patch:
                     world.add_component(node, wanted)
 
 
-def _move(node: Node, old: Transform, new: Transform) -> None:
+def _move(hierarchy: Hierarchy, node: Node, old: Transform, new: Transform) -> None:
     """Dynamic children come along too, as they would in a restart."""
-    hierarchy = node.world.hierarchy
     poses = {child: hierarchy.local_pose(child) for child in node.family()[1:]}
     _copy_changes(old.fields, old, new, node.components["transform"])
     for member in node.family():

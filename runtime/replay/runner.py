@@ -9,12 +9,12 @@ from jostle.components.schema.field_types import Integer, read_within
 from jostle.runtime.replay.recording import Edit, Recording
 from jostle.runtime.replay.release import VERSION
 from jostle.runtime.scenes.manager import SceneManager
-from jostle.runtime.scenes.report import state_hash
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id
 from jostle.systems.base.game_lock import members_take_turns
 from jostle.systems.base.journal import Journal
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.world.app import Feature
+from jostle.systems.world.hashing import state_hash
 
 _MOST_KEPT_EVENTS = 100_000
 """Input is kept for stepping back. This is half an hour of a moving mouse, and some tens of megabytes."""
@@ -62,7 +62,7 @@ class Runner(SceneManager):
         return self.steps < self._replay_length
 
     def state_hash(self) -> str:
-        return state_hash(self._live())
+        return state_hash(self._live().app)
 
     def save_recording(self, path: str | Path) -> None:
         if not self._hashing:

@@ -1,27 +1,12 @@
 """The run report, which is what `--json` prints."""
 
 import dataclasses
-import hashlib
 from typing import Any
 
 from jostle.runtime.scenes.simulation import Simulation
-from jostle.systems.features.soft_bodies.system import SoftBodies
+from jostle.systems.world.hashing import state_hash
 from jostle.systems.world.node import Node
 from jostle.systems.world.report import ReportFields
-
-
-def state_hash(simulation: Simulation) -> str:
-    """Covers every object's id, pose, scale and velocity, and every soft vertex."""
-    simulation.core.solids.refresh()
-    simulation.core.motions.settle()
-    state = simulation.world.state
-    ids, slots = simulation.world.listing()
-    digest = hashlib.blake2b("\0".join(ids).encode(errors="replace"), digest_size=16)
-    for array in (state.pose, state.scale, state.velocity):
-        # Adding zero makes -0.0 and 0.0 the same bytes.
-        digest.update((array[slots] + 0.0).tobytes())
-    digest.update(simulation.app[SoftBodies].vertex_bytes())
-    return digest.hexdigest()
 
 
 def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
@@ -32,7 +17,7 @@ def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
         "engine": simulation.core.dynamics.engine.name,
         "steps": world.step,
         "time": round(time, 9),
-        "state_hash": state_hash(simulation),
+        "state_hash": state_hash(simulation.app),
         "objects": {id: _describe(node, simulation) for id, node in world.nodes.items()},
         "contacts": [
             dict(zip(("step", "type", "a", "b", "trigger"), entry, strict=True)) for entry in journal.contacts

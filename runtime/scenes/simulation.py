@@ -52,6 +52,7 @@ class Simulation:
         self.app = app = App(world, (*FEATURES, *features), persistent)
         self.input, self.output = app[Input], app[Output]
         app.add(core)
+        app.add(core.motions)
         install_physics(app)
         self.spawner = Spawner(world, scene.prefabs)
         self.scripts = Scripting(Stage(scene.file, core, self.spawner, app[OwnGravity], app))
@@ -93,7 +94,6 @@ class Simulation:
         self.world.close()
 
     def _begin(self, dt: float) -> None:
-        self.world.sync()
         self.output.marks.clear()
 
     def _run_user_systems(self, dt: float) -> None:

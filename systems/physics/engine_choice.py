@@ -181,19 +181,14 @@ class EngineChooser:
         key = component.key
         wanted = list(capabilities.of_components(self._solids, {key: component}, node.pose[3:] if node else None))
         if node and (key == "body" or any(self._solids.surface_velocity({key: component}))):
-            solid, held = self._solid_of(node), {**node.components, key: component}
+            solid = self._solids.get(node) if node.active else self._solids.if_enabled(node)
+            held = {**node.components, key: component}
             if solid and solid.role == "rigid" and (component if key == "body" else solid).motion == "dynamic":
                 wanted += [] if held.get("body", DEFAULT_BODY).lock_2d else [_FREE]
                 wanted += [Need("moving conveyors")] if any(self._solids.surface_velocity(held)) else []
         for need in wanted:
             if self._refuses(need):
                 raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))
-
-    def _solid_of(self, node: Node) -> Solid | None:
-        if not node.active:
-            return self._solids.if_enabled(node)
-        # While the world takes in this object's components, a refresh would make it take them in twice.
-        return self._solids.of.get(node) if node.entity in self._world.ecs.touched else self._solids.get(node)
 
 
 def _required(name: str) -> Backend:

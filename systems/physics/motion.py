@@ -1,8 +1,10 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
+from typing import Any
+
 import numpy as np
 
-from jostle.components import Body
+from jostle.components import Body, Vec3
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.base import arrays, vectors
@@ -10,12 +12,13 @@ from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.rules import PhysicsRules
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 _STILL = [0.0] * 6
 
 
-class Motions:
+class Motions(Stateful):
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world, self._state = solids, solids.world, solids.world.state
         self.kicked: dict[Node, None] = {}
@@ -25,7 +28,29 @@ class Motions:
         """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""
         self._bodies = self._world.watch("body", "collider", "shape")
         self._gliders: dict[Node, Body] = {}
-        self._world.mover = self
+        self._world.live_fields.update(dict.fromkeys(Body.live_fields, self))
+
+    # The live fields of a body.
+
+    def take(self, node: Node, values: dict[str, Any]) -> None:
+        if "velocity" in values or "angular_velocity" in values:
+            self._state.velocity[node.slot] = (*values.pop("velocity", ZERO), *values.pop("angular_velocity", ZERO))
+
+    def read(self, node: Node, name: str) -> Vec3:
+        velocity = self.velocity(node)
+        return Vec3(*(velocity[:3] if name == "velocity" else velocity[3:]))
+
+    def write(self, node: Node, name: str, value: Vec) -> None:
+        self.set_velocity(node, *((value, None) if name == "velocity" else (None, value)))
+
+    def give_back(self, node: Node) -> dict[str, Any]:
+        velocity = self._state.velocity[node.slot].tolist()
+        return {"velocity": tuple(velocity[:3]), "angular_velocity": tuple(velocity[3:])}
+
+    def hashed_state(self) -> object:
+        self._solids.refresh()
+        self.settle()
+        return {node.id: velocity for node, velocity in self._gliding.items()}
 
     def watch(self, rules: PhysicsRules) -> None:
         if rules.role:

@@ -1,5 +1,7 @@
 """Bodies that fall in a direction of their own, as `bullet3d.rigid_body.set_gravity` asks."""
 
+from dataclasses import dataclass
+
 import esper
 
 from jostle.components import Body, JostleError
@@ -10,18 +12,23 @@ from jostle.systems.world import access
 from jostle.systems.world.node import Node
 
 
+@dataclass(slots=True)
+class _Pull:
+    acceleration: Vec = ZERO
+
+
 class OwnGravity(esper.Processor):
     """A multiple of the world's gravity becomes a gravity factor. Any other becomes a force each step."""
 
     def __init__(self, core: Physics) -> None:
         self._core = core
-        self._pulls: dict[Node, Vec] = {}
 
     def of(self, node: Node) -> Vec:
         solid = self._core.solid_of(node)
         if solid is None or solid.motion != "dynamic":
             return ZERO
-        return vectors.add_scaled(self._pulls.get(node, ZERO), self._core.world.physics.gravity, solid.gravity_factor)
+        pull = node.get_state(_Pull) or _Pull()
+        return vectors.add_scaled(pull.acceleration, self._core.world.physics.gravity, solid.gravity_factor)
 
     def set(self, node: Node, gravity: Vec) -> None:
         if not self._core.mass_of(node) or self._core.solids.is_capsule(node):
@@ -30,13 +37,11 @@ class OwnGravity(esper.Processor):
         factor = vectors.dot(gravity, common) / (vectors.dot(common, common) or 1)
         parallel = abs(factor) <= 1000 and vectors.length(vectors.add_scaled(gravity, common, -factor)) < 1e-9
         access.set_field(node, Body.key, "gravity_factor", factor if parallel else 0)
-        self._pulls.pop(node, None)
+        node.drop_state(_Pull)
         if not parallel:
-            self._pulls[node] = gravity
+            node.set_state(_Pull(gravity))
 
     def process(self, dt: float) -> None:
-        for node, pull in list(self._pulls.items()):
-            if not node.alive:
-                del self._pulls[node]
-            elif (solid := self._core.solids.get(node)) and solid.motion == "dynamic":
-                self._core.motions.push(node, vectors.scaled(pull, solid.mass.mass), instant=False)
+        for node, pull in self._core.world.each(_Pull):
+            if (solid := self._core.solids.get(node)) and solid.motion == "dynamic":
+                self._core.motions.push(node, vectors.scaled(pull.acceleration, solid.mass.mass), instant=False)

@@ -29,7 +29,10 @@ DEFAULT_COLLIDER = Collider()
 
 
 class Solids:
-    """Derived from components on demand: call `refresh` before reading."""
+    """Derived from components on demand: call `refresh` before reading.
+
+    Rules and listeners run within a refresh. They read `of`, and never refresh or change a component.
+    """
 
     def __init__(self, world: World, filters: Filters) -> None:
         self.world, self.filters = world, filters
@@ -43,8 +46,7 @@ class Solids:
         """For each parent: the motion that its children inherit, and whether it is a compound."""
         self._stale_compounds: dict[Node, None] = {}
         self._part_of: dict[Node, Solid] = {}
-        self._refreshing = False
-        world.settle = self.settle
+        world.derivations.append(self.settle)
         world.checks.setdefault("collider", []).append(filters.admit)
         world.checks.setdefault("shape", []).append(self._check_mesh)
 
@@ -87,13 +89,19 @@ class Solids:
                 member.active = False
 
     def refresh(self) -> None:
-        if self._changed or self._shifted or self._stale_compounds or self.world.ecs.touched:
-            self._catch_up(compounds=True)
+        if self._changed:
+            self.settle()
+        if self._shifted or self._stale_compounds:
+            parents = (child.parent for child in self._shifted.drain())
+            self._stale_compounds.update((node, None) for node in parents if node and self._has_members(node))
+            for node in list(self._stale_compounds):
+                self._update(node)
 
     def settle(self) -> None:
         """Settles which children follow their parent. Compounds wait, so that a run of edits builds each once."""
-        if self._changed or self.world.ecs.touched:
-            self._catch_up(compounds=False)
+        while self._changed:
+            for node in self._affected():
+                self._update(node)
 
     def rebuild(self, node: Node) -> None:
         """For a system whose own state feeds a solid."""
@@ -113,8 +121,8 @@ class Solids:
 
     def glides(self, node: Node) -> bool:
         """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
-        body, role = node.get(Body), self.role(node.components)
-        if body is None or role in ("capsule", "soft"):
+        body = node.get(Body)
+        if body is None or (role := self.role(node.components)) in ("capsule", "soft"):
             return False
         return body.motion == "kinematic" or (body.motion == "dynamic" and role == "trigger")
 
@@ -127,23 +135,6 @@ class Solids:
     def _check_mesh(self, shape: Shape, _: Node | None) -> None:
         for warning in check_mesh(shape, self.world.folder):
             self.world.journal.warn(warning)
-
-    def _catch_up(self, *, compounds: bool) -> None:
-        if self._refreshing:
-            return
-        self._refreshing = True
-        try:
-            self.world.sync()
-            while self._changed:
-                for node in self._affected():
-                    self._update(node)
-            if compounds:
-                parents = (child.parent for child in self._shifted.drain())
-                self._stale_compounds.update((node, None) for node in parents if node and self._has_members(node))
-                for node in list(self._stale_compounds):
-                    self._update(node)
-        finally:
-            self._refreshing = False
 
     def _affected(self) -> list[Node]:
         """Destroyed objects come first, because a new object may have taken their slot."""
@@ -173,7 +164,7 @@ class Solids:
                 return "kinematic"
             if body := node.get(Body):
                 return body.motion
-            for rules in self.rules_of(node.components):
+            for rules in self.rules_of(node.components) if self.rules else ():
                 if rules.motion:
                     return rules.motion
             node = node.parent
@@ -227,7 +218,8 @@ class Solids:
         return not self._is_member(node)
 
     def _build(self, node: Node) -> Solid | None:
-        role, collider = self.role(node.components), node.get(Collider) or DEFAULT_COLLIDER
+        components = node.components
+        role, collider = self.role(components), node.get(Collider) or DEFAULT_COLLIDER
         members: tuple[Node, ...] = ()
         if self._is_member(node):
             return None
@@ -241,13 +233,13 @@ class Solids:
                 return None
         if role is None:
             return None
-        body, extras = node.get(Body) or DEFAULT_BODY, self.rules_of(node.components)
+        body, extras = node.get(Body) or DEFAULT_BODY, self.rules_of(components)
         motion: Motion = "dynamic" if role == "soft" else "kinematic"
         if role == "rigid":
             motion = self._nearest_motion(node) or "static"
         if members:
             parts = self._compound_parts(node, members)
-        elif supplier := self.supplier(node.components):
+        elif supplier := self.supplier(components):
             parts = supplier.parts(node, collider)
         else:
             parts = self._own_parts(node, collider, motion, role)
@@ -264,7 +256,7 @@ class Solids:
             mask=self.filters.mask(collider.collides_with),
             group=collider.group_id,
             sub_group=collider.sub_group_id,
-            belt=self.surface_velocity(node.components) if extras else ZERO,
+            belt=self.surface_velocity(components) if extras else ZERO,
             gravity_factor=body.gravity_factor,
             linear_damping=body.linear_damping,
             angular_damping=body.angular_damping,

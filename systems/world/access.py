@@ -15,7 +15,7 @@ def find_component(node: Node, name: str) -> Any:
     catalog = node.world.catalog
     key = catalog.key_for(name)
     if key in catalog.plain:
-        return node.world.ecs.entities.get(node.entity, {}).get(catalog.plain[key])
+        return node.held.get(catalog.plain[key])
     component = node.components.get(key)
     return next(iter(component.scripts), None) if isinstance(component, Scripts) else component
 

@@ -36,12 +36,20 @@ class Feature:
         import_module(f"{self.package}.feature").install(app)
 
 
+class Stateful:
+    """A resource that holds state which belongs to no object, and so must be in the state hash."""
+
+    def hashed_state(self) -> object:
+        """Plain data, which is empty until the resource has been used."""
+        raise NotImplementedError
+
+
 class App:
     """One scene's world, its schedule, and whatever the layers and features have added, found by type."""
 
     def __init__(self, world: World, features: Iterable[Feature], persistent: list[Any]) -> None:
         """`persistent` holds the resources that outlive the scene. Each scene of a run is given the same list."""
-        self.world, self.schedule = world, Schedule()
+        self.world, self.schedule = world, Schedule(world.sync)
         self.features = tuple(features)
         self._added: dict[type, list[Any]] = {}
         self._installed: set[Feature] = set()
@@ -120,5 +128,5 @@ class App:
                     self._notice(feature, field, component)
 
     def _notice(self, feature: Feature, field: str, component: Any, _: object = None) -> None:
-        if not field or getattr(component, field):
+        if not field or getattr(component, field, None):
             self.install(feature)

@@ -14,11 +14,13 @@ import esper
 from jostle.components import JostleError
 from jostle.systems.base.game_lock import takes_turns
 
+Edits = dict[int, dict[type, Any]]
+"""By entity and type: what was there before it was first changed, or None."""
 _world_numbers = itertools.count(1)
 
 
 class _ThreadState(threading.local):
-    touched: dict[int, None] | None = None
+    touched: Edits | None = None
     """That of the world which this thread last selected."""
 
 
@@ -27,7 +29,7 @@ _selector = 0
 """The thread that selected the current world."""
 
 
-def _check_thread(touched: dict[int, None]) -> None:
+def _check_thread(touched: Edits) -> None:
     """A direct call to esper takes no turn, so another thread may have switched the world under it."""
     if _selector != threading.get_ident() and _thread.touched is not None and _thread.touched is not touched:
         raise JostleError(
@@ -37,40 +39,41 @@ def _check_thread(touched: dict[int, None]) -> None:
 
 
 class _ObservedSet(set[int]):
-    touched: dict[int, None]
-    listing: list[Any] | None = None
-    """What `World.each` last made of this set."""
+    """The holders of one type. esper changes this before it changes the entity's own table."""
+
+    def __init__(self, held_type: type, touched: Edits) -> None:
+        self._type, self._touched = held_type, touched
+        self.listing: list[Any] | None = None
+        """What `World.each` last made of this set."""
 
     def add(self, entity: int) -> None:
-        _check_thread(self.touched)
-        self.touched[entity] = None
-        self.listing = None
+        self._note(entity)
         super().add(entity)
 
-    def discard(self, entity: object) -> None:
-        _check_thread(self.touched)
-        if isinstance(entity, int):
-            self.touched[entity] = None
-        self.listing = None
+    def discard(self, entity: Any) -> None:
+        self._note(entity)
         super().discard(entity)
+
+    def _note(self, entity: int) -> None:
+        _check_thread(self._touched)
+        self.listing = None
+        self._touched.setdefault(entity, {}).setdefault(self._type, esper._entities.get(entity, {}).get(self._type))
 
 
 class _ObservedTypes(dict[type, _ObservedSet]):
-    def __init__(self, touched: dict[int, None]) -> None:
+    def __init__(self, touched: Edits) -> None:
         self.touched = touched
 
-    def __setitem__(self, component_type: type, entities: set[int]) -> None:
-        observed = _ObservedSet(entities)
-        observed.touched = self.touched
-        super().__setitem__(component_type, observed)
+    def __setitem__(self, held_type: type, _: set[int]) -> None:
+        super().__setitem__(held_type, _ObservedSet(held_type, self.touched))
 
 
 class EsperWorld:
     @takes_turns
     def __init__(self) -> None:
         self.name = f"jostle-{next(_world_numbers)}"
-        self.touched: dict[int, None] = {}
-        """Entities that gained or lost a component, in order."""
+        self.touched: Edits = {}
+        """What was done straight to esper, and the world has yet to take in."""
         self.select()
         self.holders = _ObservedTypes(self.touched)
         esper._components = self.holders  # type: ignore[assignment]
@@ -87,14 +90,14 @@ class EsperWorld:
 
     @takes_turns
     def put(self, entity: int, component_type: type, component: object | None) -> None:
-        """Adds, replaces or removes a component that the world need not check."""
+        """Adds, replaces or removes a component, without noting it in `touched`."""
         self.select()
-        pending = entity in self.touched
         if component is None:
             esper.remove_component(entity, component_type)
         else:
             esper.add_component(entity, component, component_type)
-        if not pending:
+        del self.touched[entity][component_type]
+        if not self.touched[entity]:
             del self.touched[entity]
 
     def close(self) -> None:

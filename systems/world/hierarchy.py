@@ -1,27 +1,60 @@
 """Parents and children: local and world poses, and scale."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from jostle.components import JostleError
+from jostle.components import JostleError, Vec3
 from jostle.components.limits import MAX_NESTING
-from jostle.components.spatial import Pose, Quat, Vec
+from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Pose, Quat, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.world.node import Node
-
-if TYPE_CHECKING:
-    from jostle.systems.world.world import World
+from jostle.systems.world.node import Node, NodeStore
 
 
 class Hierarchy:
     """World poses are always current: a move carries the children along at once."""
 
-    def __init__(self, world: "World") -> None:
+    def __init__(self, world: NodeStore) -> None:
         self._world = world
         self._state = world.state
+
+    # The live fields of a transform.
+
+    def take(self, node: Node, values: dict[str, Any]) -> None:
+        """Gives a new object its parent and its first pose."""
+        state, slot = self._state, node.slot
+        pose = (*values.get("position", ZERO), *values.get("rotation", NO_ROTATION))
+        scale = node.local_scale = values.get("scale", ONE)
+        if values.get("parent"):
+            self.attach(node, parent := self._world.require(values["parent"]))
+            state.local[slot] = pose
+            pose, scale = _placed_under(parent, pose), vectors.times(scale, self._stretch(node))
+        state.pose[slot] = state.previous[slot] = pose
+        state.scale[slot] = scale
+        state.jumped_at[slot] = state.touch(slot)
+        values.clear()
+
+    def read(self, node: Node, name: str) -> Any:
+        if name == "parent":
+            return node.parent.id if node.parent else None
+        if name == "scale":
+            return Vec3(*node.local_scale)
+        pose = self.local_pose(node)
+        return Vec3(*pose[:3]) if name == "position" else pose[3:]
+
+    def write(self, node: Node, name: str, value: Any) -> None:
+        if name == "parent":
+            self.set_parent(node, value and self._world.require(value), keep_world=False)
+        elif name == "scale":
+            self.set_scale(node, value)
+        else:
+            self.set_local(node, **{name: value})
+
+    def give_back(self, node: Node) -> dict[str, Any]:
+        pose = node.pose
+        return {"position": pose[:3], "rotation": pose[3:], "scale": node.local_scale}
 
     def local_pose(self, node: Node) -> Pose:
         if node.parent is None:
@@ -60,7 +93,7 @@ class Hierarchy:
         if related.any():
             for slot, value in zip(slots[related].tolist(), values[related].tolist(), strict=True):
                 part = "position" if len(value) == 3 else "rotation"
-                self._world.node_at(slot).write_live(part, tuple(value))
+                self.write(self._world.node_at(slot), part, tuple(value))
             slots, values = slots[~related], values[~related]
         state.pose[slots, columns] = values
         state.placed_at[slots] = state.touch(slots)
@@ -105,18 +138,6 @@ class Hierarchy:
             raise JostleError(
                 f'"{node.id}" would be nested more than {MAX_NESTING} levels deep. Flatten the hierarchy.'
             )
-
-    def start(self, node: Node, parent: Node | None, local: Pose, scale: Vec) -> None:
-        """Gives a new object its first pose."""
-        state, slot = self._state, node.slot
-        node.local_scale, state.used[slot] = scale, True
-        if parent is not None:
-            self.attach(node, parent)
-            state.local[slot] = local
-            local, scale = _placed_under(parent, local), vectors.times(scale, self._stretch(node))
-        state.pose[slot] = state.previous[slot] = local
-        state.scale[slot] = scale
-        state.jumped_at[slot] = state.touch(slot)
 
     def attach(self, node: Node, parent: Node | None) -> None:
         node.parent = parent

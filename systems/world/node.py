@@ -1,32 +1,65 @@
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
-from jostle.components import Component, FieldError, Identity, JostleError, Vec3
-from jostle.components.schema.combinations import COMBINING_KEYS
-from jostle.components.schema.fields import Record
+from jostle.components import Component, FieldError, Identity, JostleError, PhysicsSettings
+from jostle.components.schema.catalog import Catalog
+from jostle.components.schema.fields import SCENE_KEYS, Record
 from jostle.components.spatial import ONE, Pose, Vec
-
-if TYPE_CHECKING:
-    from jostle.systems.world.world import World
+from jostle.systems.base.files import GameFolder
+from jostle.systems.base.journal import Journal
+from jostle.systems.base.slots import State
+from jostle.systems.world.ecs import EsperWorld
 
 C = TypeVar("C", bound=Component)
 S = TypeVar("S")
+
+
+class LiveFields(Protocol):
+    """Keeps the fields of one component that are declared `live`, for as long as an object holds it."""
+
+    def take(self, node: "Node", values: dict[str, Any]) -> None: ...
+    def read(self, node: "Node", name: str) -> Any: ...
+    def write(self, node: "Node", name: str, value: Any) -> None: ...
+    def give_back(self, node: "Node") -> dict[str, Any]: ...
+
+
+class NodeStore(Protocol):
+    """The world, as far as a node and the hierarchy know it."""
+
+    physics: PhysicsSettings
+    folder: GameFolder
+    journal: Journal
+    catalog: Catalog
+    state: State
+    paused: bool
+    ecs: EsperWorld
+    live_fields: dict[str, LiveFields]
+
+    def require(self, id: str) -> "Node": ...
+    def node_at(self, slot: int) -> "Node": ...
+    def notify(self, node: "Node", key: str) -> None: ...
+    def settle(self) -> None: ...
+    def refresh_activity(self, top: "Node") -> None: ...
+    def check_change(self, node: "Node", component: Component, name: str, value: Any) -> None: ...
+    def component_changed(self, node: "Node", key: str) -> None: ...
+    def add_component(self, node: "Node", component: Any) -> None: ...
+    def remove_component(self, node: "Node", component_type: type) -> None: ...
+    def destroy(self, top: "Node") -> None: ...
 
 
 class Node:
     """One object: an esper entity, its row in the state arrays, and its place in the hierarchy."""
 
     __slots__ = (
-        *("active", "alive", "children", "components", "doomed", "entity", "held", "id", "last_pose"),
+        *("active", "alive", "children", "doomed", "entity", "held", "id", "last_pose"),
         *("local_scale", "parent", "slot", "world"),
     )
 
-    def __init__(self, world: "World", entity: int, id: str, slot: int) -> None:
+    def __init__(self, world: NodeStore, entity: int, id: str, slot: int) -> None:
         self.world = world
         self.entity = entity
         """Grows with each new object, so it also gives the order of creation."""
         self.id = id
         self.slot = slot
-        self.components: dict[str, Component] = {}
         self.held: dict[type, Any] = world.ecs.entities[entity]
         """esper's own table of this entity's components, by type."""
         self.parent: Node | None = None
@@ -43,8 +76,15 @@ class Node:
         return f'<object "{self.id}">'
 
     def get(self, component_type: type[C]) -> C | None:
-        component = self.components.get(component_type.key)
-        return component if isinstance(component, component_type) else None
+        for variant in component_type.variants:
+            if variant in self.held:
+                return self.held[variant]  # type: ignore[no-any-return]
+        return None
+
+    @property
+    def components(self) -> dict[str, Component]:
+        """The scene components by key. It is worked out on each call, so prefer `get`."""
+        return {SCENE_KEYS[kind]: component for kind, component in self.held.items() if kind in SCENE_KEYS}
 
     # A state component is a dataclass in which a system keeps what changes in play. It lives in esper and dies with
     # the entity. Scenes do not see it. The state hash covers its fields, except those with `compare=False`.
@@ -67,7 +107,7 @@ class Node:
 
     @property
     def identity(self) -> Identity:
-        return self.components["identity"]  # type: ignore[return-value]
+        return self.held[Identity]  # type: ignore[no-any-return]
 
     @property
     def name(self) -> str:
@@ -99,39 +139,15 @@ class Node:
     def check_field(self, record: Record, name: str, value: Any) -> None:
         if isinstance(record, Identity) and name == "id":
             raise FieldError("cannot change. Set the name instead.", name)
-        if isinstance(record, Component) and (
-            record.key in self.world.checks or record.key in COMBINING_KEYS or name in record.file_fields
-        ):
-            trial = record.copy()
-            trial.__dict__[name] = value
-            self.world.check(trial, self)
+        if isinstance(record, Component):
+            self.world.check_change(self, record, name, value)
 
     def field_changed(self, record: Record, name: str) -> None:
         if isinstance(record, Component):
             self.world.component_changed(self, record.key)
 
     def read_live(self, name: str) -> Any:
-        if name == "parent":
-            return self.parent.id if self.parent else None
-        if name == "scale":
-            return Vec3(*self.local_scale)
-        if name in ("position", "rotation"):
-            pose = self.world.hierarchy.local_pose(self)
-            return Vec3(*pose[:3]) if name == "position" else pose[3:]
-        velocity = self.world.mover.velocity(self)
-        return Vec3(*(velocity[:3] if name == "velocity" else velocity[3:]))
+        return self.world.live_fields[name].read(self, name)
 
     def write_live(self, name: str, value: Any) -> None:
-        hierarchy = self.world.hierarchy
-        if name == "parent":
-            hierarchy.set_parent(self, value and self.world.require(value), keep_world=False)
-        elif name == "scale":
-            hierarchy.set_scale(self, value)
-        elif name == "position":
-            hierarchy.set_local(self, position=value)
-        elif name == "rotation":
-            hierarchy.set_local(self, rotation=value)
-        elif name == "velocity":
-            self.world.mover.set_velocity(self, linear=value)
-        else:
-            self.world.mover.set_velocity(self, angular=value)
+        self.world.live_fields[name].write(self, name, value)

@@ -35,7 +35,9 @@ class _Entry(NamedTuple):
 
 
 class Schedule:
-    def __init__(self) -> None:
+    def __init__(self, sync: Callable[[], None]) -> None:
+        self._sync = sync
+        """Runs before each processor, so that it sees what the one before did straight to esper."""
         self._phases: dict[str, list[_Entry]] = {phase: [] for phase in get_args(Phase)}
         self.timings: dict[str, float] | None = None
         """Give this a dict to have each processor's seconds added to it, by name."""
@@ -54,6 +56,7 @@ class Schedule:
             for _, name, run, while_paused in entries:
                 if paused and not while_paused:
                     continue
+                self._sync()
                 if timings is None:
                     run(dt)
                 else:

@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import esper
 import numpy as np
 
-from jostle.components import Body, Component, FieldError, Identity, JostleError, PhysicsSettings, Transform
+from jostle.components import Component, FieldError, Identity, JostleError, PhysicsSettings, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_OBJECTS
 from jostle.components.schema.catalog import Catalog
-from jostle.components.schema.combinations import COMBINING_KEYS, check_together
+from jostle.components.schema.combinations import check_together
 from jostle.components.schema.field_types import RunawayError, suggest
-from jostle.components.schema.fields import Record
-from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Vec
+from jostle.components.schema.fields import SCENE_KEYS, Record
 from jostle.systems.base.arrays import Slots
 from jostle.systems.base.files import GameFolder
 from jostle.systems.base.game_lock import takes_turns
@@ -22,16 +21,9 @@ from jostle.systems.base.journal import Journal
 from jostle.systems.base.slots import State
 from jostle.systems.world.ecs import EsperWorld
 from jostle.systems.world.hierarchy import Hierarchy
-from jostle.systems.world.node import Node
+from jostle.systems.world.node import LiveFields, Node
 
 T = TypeVar("T")
-
-
-class Mover(Protocol):
-    """What velocity means for an object, which only physics knows."""
-
-    def velocity(self, node: Node) -> list[float]: ...
-    def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None: ...
 
 
 class Watch(dict[Node, None]):
@@ -55,15 +47,15 @@ class _RunningSettings:
 
 
 class World:
-    mover: Mover
-    settle: Callable[[], None]
-    """Brings what derives from components, such as which children follow their parent, up to date."""
-
     def __init__(self, physics: PhysicsSettings, folder: GameFolder, journal: Journal, catalog: Catalog) -> None:
         self.physics, self.folder, self.journal, self.catalog = physics, folder, journal, catalog
         self.ecs = EsperWorld()
         self.state = State()
         self.hierarchy = Hierarchy(self)
+        self.live_fields: dict[str, LiveFields] = dict.fromkeys(Transform.live_fields, self.hierarchy)
+        """By the name of the field."""
+        self.derivations: list[Callable[[], None]] = []
+        """What `settle` runs. They read components and write columns, and never change a component."""
         physics.__dict__["_owner"] = _RunningSettings()
         self.nodes: dict[str, Node] = {}
         """By id, in order of creation."""
@@ -131,7 +123,7 @@ class World:
         The other keys are "scale", "parent", "children", "offset" (a child's local pose) and "destroyed".
         """
         watch = Watch() if into is None else into
-        watch.update((node, None) for node in self.nodes.values() if any(key in node.components for key in keys))
+        watch.update((node, None) for node in self.nodes.values() if not node.components.keys().isdisjoint(keys))
         for key in keys:
             self._watches.setdefault(key, []).append(watch)
         return watch
@@ -143,6 +135,11 @@ class World:
     def notify(self, node: Node, key: str) -> None:
         for watch in self._watches.get(key, ()):
             watch[node] = None
+
+    def settle(self) -> None:
+        """Brings what derives from components, such as which children follow their parent, up to date."""
+        for derive in self.derivations:
+            derive()
 
     def component_changed(self, node: Node, key: str) -> None:
         self.notify(node, key)
@@ -160,11 +157,19 @@ class World:
 
     def check(self, component: Any, node: Node | None = None) -> None:
         if isinstance(component, Component):
+            key = getattr(component, "key", "")
             self.folder.find_all(component)
-            for check in self.checks.get(getattr(component, "key", ""), ()):
+            for check in self.checks.get(key, ()) if key not in self.catalog.taken_over else ():
                 check(component, node)
-            if node is not None and getattr(component, "key", "") in COMBINING_KEYS:
-                check_together([*node.components.values(), component])
+            if node is not None and (component.excludes or key in component.combining):
+                check_together([*node.held.values(), component])
+
+    def check_change(self, node: Node, component: Component, name: str, value: Any) -> None:
+        key = component.key
+        if key in self.checks or key in component.combining or component.excludes or name in component.file_fields:
+            trial = component.copy()
+            trial.__dict__[name] = value
+            self.check(trial, node)
 
     # Life
 
@@ -172,26 +177,20 @@ class World:
     def create(self, components: Iterable[Any]) -> Node:
         """Makes an object of components that `check` has passed."""
         self.ecs.select()
-        entity = esper.create_entity(*components)
-        self.ecs.touched.pop(entity, None)
-        return self._admit(entity)
+        return self._admit(esper.create_entity(*components))
 
     @takes_turns
     def add_component(self, node: Node, component: Any) -> None:
-        self.check(component, node)
-        self.ecs.select()
-        esper.add_component(node.entity, component)
         self.sync()
+        self._add(node, component)
 
     @takes_turns
     def remove_component(self, node: Node, component_type: type) -> None:
         if issubclass(Identity, component_type) or issubclass(Transform, component_type):
             raise JostleError("Every object has an identity and a transform; they cannot be removed.")
-        self.ecs.select()
-        for held in list(self.ecs.entities[node.entity]):
-            if issubclass(held, component_type):
-                esper.remove_component(node.entity, held)
         self.sync()
+        for held_type in [held_type for held_type in node.held if issubclass(held_type, component_type)]:
+            self._drop(node, held_type)
 
     def destroy(self, top: Node) -> None:
         """Takes effect when `remove` is called, at the end of the step."""
@@ -203,7 +202,7 @@ class World:
     @takes_turns
     def remove(self, node: Node) -> None:
         node.last_pose = node.pose
-        for component in node.components.values():
+        for component in node.held.values():
             self._release(node, component)
         node.alive = node.active = False
         for child in list(node.children):
@@ -230,7 +229,7 @@ class World:
         self.ecs.close()
 
     def sync(self) -> None:
-        """Takes in what was done straight to esper."""
+        """Takes in what was done straight to esper. Call it after a user's code has run, never from a refresh."""
         if self.ecs.touched or self.ecs.deleted:
             self._take_in()
 
@@ -238,19 +237,14 @@ class World:
     def _take_in(self) -> None:
         ecs = self.ecs
         while ecs.touched:
-            ecs.select()
             entity = next(iter(ecs.touched))
-            node, held = self.by_entity.get(entity), ecs.entities.get(entity)
-            try:
-                if held is None:
-                    if node:
-                        self.destroy(node)
-                elif node:
-                    self._refit(node)
-                elif any(isinstance(component, Component) for component in held.values()):
-                    self._admit_checked(entity)
-            finally:
-                ecs.touched.pop(entity, None)
+            before, node, held = ecs.touched.pop(entity), self.by_entity.get(entity), ecs.entities.get(entity)
+            if node and held is None:
+                self.destroy(node)
+            elif node:
+                self._redo(node, before)
+            elif held and any(isinstance(component, Component) for component in held.values()):
+                self._admit_checked(entity)
         for entity in sorted(ecs.deleted) if ecs.deleted else ():
             ecs.deleted.discard(entity)
             if entity in self.by_entity:
@@ -289,6 +283,7 @@ class World:
         return node if node and node.name == id else None
 
     def _admit_checked(self, entity: int) -> None:
+        self.ecs.select()
         held = self.ecs.entities[entity]
         identity, transform = held.get(Identity), held.get(Transform)
         try:
@@ -308,9 +303,14 @@ class World:
         for needed in (Identity, Transform):
             if needed not in held:
                 esper.add_component(entity, needed())
-        for held_type, component in held.items():
-            if isinstance(component, Component) and component._owner is not None:
-                held[held_type] = component.copy()
+        by_key: dict[str, Component] = {}
+        for held_type, component in list(held.items()):
+            self.ecs.holders[held_type].listing = None
+            if type(component) in SCENE_KEYS:
+                if component.key in by_key:
+                    esper.remove_component(entity, type(by_key[component.key]))
+                held[held_type] = by_key[component.key] = component if component._owner is None else component.copy()
+        self.ecs.touched.pop(entity, None)
         identity: Identity = held[Identity]
         name = identity.name
         id = identity.id or (name if name and "#" not in name and not self.id_taken(name) else None)
@@ -318,73 +318,70 @@ class World:
         node = Node(self, entity, id, self.state.allocate())
         self.nodes[id] = self.by_entity[entity] = node
         self.by_slot[node.slot : node.slot + 1] = [node]
-        self._listing = None
-        values = held[Transform].__dict__
-        parent = self.nodes[values["parent"]] if values.get("parent") else None
-        pose = (*values.get("position", ZERO), *values.get("rotation", NO_ROTATION))
-        self.hierarchy.start(node, parent, pose, values.get("scale", ONE))
-        values.clear()
-        node.active = identity.enabled and (parent is None or parent.active)
-        for component in list(held.values()):
-            if isinstance(component, Component) and hasattr(component, "key"):
-                self._hold(node, component)
-        for held_type in held:
-            self.ecs.holders[held_type].listing = None
+        self.state.used[node.slot], self._listing = True, None
+        for component in by_key.values():
+            self._own(node, component)
+        node.active = identity.enabled and (node.parent is None or node.parent.active)
         self._relabel(node)
-        self.ecs.touched.pop(entity, None)
-        if parent is not None and parent.doomed:
+        if node.parent is not None and node.parent.doomed:
             self.destroy(node)
         return node
 
-    def _refit(self, node: Node) -> None:
-        held = self.ecs.entities[node.entity]
-        for key, component in list(node.components.items()):
-            if key in ("identity", "transform"):
-                replacement = held.get(type(component))
-                esper.add_component(node.entity, component)
-                if replacement is not None and replacement is not component:
-                    for name in component.fields.keys() - {"id", "parent"}:
-                        setattr(component, name, getattr(replacement, name))
-            elif held.get(type(component)) is not component:
-                self._release(node, node.components.pop(key))
-        for component in list(held.values()):
-            key = getattr(component, "key", "") if isinstance(component, Component) else ""
-            if key and node.components.get(key) is not component and component is held.get(type(component)):
-                try:
-                    self.check(component, node)
-                except JostleError:
-                    esper.remove_component(node.entity, type(component))
-                    raise
-                # A check may have looked at the solids, and so have taken the component in already.
-                if node.components.get(key) is component:
-                    continue
-                if component._owner is not None:
-                    component = held[type(component)] = component.copy()
-                self._hold(node, component)
+    def _redo(self, node: Node, before: dict[type, Any]) -> None:
+        """Undoes edits made straight to esper, then makes them again through the checks, which so see a sound world."""
+        wanted = {kind: node.held.get(kind) for kind in before if kind in SCENE_KEYS}
+        wanted = {kind: new for kind, new in wanted.items() if new is not before[kind]}
+        for kind in wanted:
+            self.ecs.put(node.entity, kind, before[kind])
+        refusals = []
+        for kind, new in sorted(wanted.items(), key=lambda edit: edit[1] is not None):
+            try:
+                if new is not None:
+                    self._add(node, new)
+                elif kind not in (Identity, Transform):
+                    self._drop(node, kind)
+            except JostleError as error:
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
 
-    def _hold(self, node: Node, component: Component) -> None:
-        rival = node.components.get(component.key)
-        if rival is not None:
-            self._release(node, rival)
-            esper.try_remove_component(node.entity, type(rival))
-        node.components[component.key] = component
-        values = component.__dict__
-        values["_owner"] = node
-        if isinstance(component, Body) and ("velocity" in values or "angular_velocity" in values):
-            self.state.velocity[node.slot] = (*values.pop("velocity", ZERO), *values.pop("angular_velocity", ZERO))
+    def _add(self, node: Node, component: Any) -> None:
+        if type(component) not in SCENE_KEYS:
+            self.check(component)
+            self.ecs.put(node.entity, type(component), component)
+            return
+        old = node.components.get(component.key)
+        if old is component:
+            return
+        self.check(component, node)
+        if isinstance(old, Identity | Transform):
+            for name in old.fields:
+                if name not in ("id", "parent"):
+                    setattr(old, name, getattr(component, name))
+            return
+        if old is not None:
+            self._drop(node, type(old))
+        component = component if component._owner is None else component.copy()
+        self.ecs.put(node.entity, type(component), component)
+        self._own(node, component)
+
+    def _drop(self, node: Node, held_type: type) -> None:
+        self._release(node, node.held[held_type])
+        self.ecs.put(node.entity, held_type, None)
+
+    def _own(self, node: Node, component: Component) -> None:
+        if component.live_fields and (live := self.live_fields.get(component.live_fields[0])):
+            live.take(node, component.__dict__)
+        component.__dict__["_owner"] = node
         self.notify(node, component.key)
 
-    def _release(self, node: Node, component: Component) -> None:
+    def _release(self, node: Node, component: Any) -> None:
         """Hands a component its live values back, so that it stays readable."""
-        values = component.__dict__
-        if isinstance(component, Body):
-            velocity = self.state.velocity[node.slot].tolist()
-            values.update(velocity=tuple(velocity[:3]), angular_velocity=tuple(velocity[3:]))
-        elif isinstance(component, Transform):
-            pose = node.pose
-            values.update(position=pose[:3], rotation=pose[3:], scale=node.local_scale)
-        values.pop("_owner", None)
-        self.notify(node, component.key)
+        if type(component) in SCENE_KEYS and component._owner is node:
+            if component.live_fields and (live := self.live_fields.get(component.live_fields[0])):
+                component.__dict__.update(live.give_back(node))
+            del component.__dict__["_owner"]
+            self.notify(node, component.key)
 
     def _relabel(self, node: Node) -> None:
         for label in self._labels_of.pop(node, ()):

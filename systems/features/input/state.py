@@ -11,6 +11,7 @@ from jostle.components import FieldError, JostleError
 from jostle.components.notation import json_notation
 from jostle.components.schema.field_types import FRACTION, Choice, Integer, Maybe, Number, Vector, fold, suggest
 from jostle.components.schema.fields import Record, setting
+from jostle.systems.world.app import Stateful
 
 _SIDES = ("left", "right", "up", "down")
 KEYS = (
@@ -48,7 +49,7 @@ class InputEvent(Record):
     screen: tuple[int, int] | None = setting(Maybe(Vector(Integer(1, 1e5), "xy")), "The window's size.", default=None)
 
 
-class Input(esper.Processor):
+class Input(esper.Processor, Stateful):
     def __init__(self) -> None:
         self.actions: Mapping[str, tuple[str, ...]] = {}
         self.strengths: dict[str, float] = {}
@@ -67,6 +68,9 @@ class Input(esper.Processor):
         self._mouse_seen = False
         self._step = 0
         self._waiting: dict[int, list[InputEvent]] = {}
+
+    def hashed_state(self) -> object:
+        return sorted(self.strengths.items()), self.mouse if self._mouse_seen else None
 
     def feed(self, event: InputEvent) -> None:
         """An event for a step that has passed, as one with no step is, takes effect at the next."""

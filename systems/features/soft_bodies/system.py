@@ -76,10 +76,6 @@ class SoftBodies(esper.Processor):
             body.follow_object()
         return [body.surface() for node, body in self._world.each(SoftBodyState) if node.active]
 
-    def vertex_bytes(self) -> bytes:
-        bodies = self._world.each(SoftBodyState)
-        return b"".join(body.x.tobytes() + body.vertices["velocity"].tobytes() for _, body in bodies)
-
     def mass_of(self, node: Node) -> MassProperties:
         body: SoftBodyState = node.held[SoftBodyState]
         return body.mass
