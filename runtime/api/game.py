@@ -7,28 +7,9 @@ from typing import Any, Self
 
 import esper
 
-from jostle.components import (
-    Identity,
-    JostleError,
-    Script,
-    Scripts,
-    Transform,
-    Vec3,
-)
+from jostle.components import Identity, JostleError, Script, Scripts, Transform, Vec3
 from jostle.components.blueprint import Blueprint
-from jostle.components.schema.field_types import (
-    DATA,
-    FLAG,
-    NAME,
-    ROTATION,
-    VECTOR,
-    FilePath,
-    MapOf,
-    Maybe,
-    Number,
-    read_within,
-    show,
-)
+from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
 from jostle.runtime.api.features import accepts, catalog_of, read_features
 from jostle.runtime.api.game_object import GameObject, Numbers, check_component, node_in
@@ -37,6 +18,7 @@ from jostle.runtime.replay.recording import SEED, Recording
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.report import build_report
 from jostle.runtime.scenes.scene import Scene, load_scene, locate_scene, read_scene
+from jostle.runtime.scenes.simulation import RunContext
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.files import GameFolder
 from jostle.systems.base.game_lock import members_take_turns, takes_turns
@@ -77,16 +59,10 @@ class Game(Runner):
         if not isinstance(scene, Scene):
             document = DATA.read({} if scene is None else scene)
             scene = read_scene(document, GameFolder(Path(folder)), "scene", catalog_of(components, own))
-        super().__init__(
-            scene,
-            journal or Journal(),
-            replay or Recording(scene.file, read_within(SEED, seed, "seed"), all_contacts=bool(all_contacts)),
-            engine=read_within(Maybe(ENGINE), engine, "engine"),
-            features=own,
-            keep_saves=keep_saves,
-            record=record,
-            replay=replay is not None,
-        )
+        engine = read_within(Maybe(ENGINE), engine, "engine")
+        recording = replay or Recording(scene.file, read_within(SEED, seed, "seed"), all_contacts=bool(all_contacts))
+        run = RunContext(journal or Journal(), engine, recording.all_contacts, own)
+        super().__init__(scene, run, recording, keep_saves=keep_saves, record=record, replay=replay is not None)
 
     @classmethod
     @takes_turns
@@ -218,10 +194,7 @@ class Game(Runner):
         return Vec3(*origin), Vec3(*direction)
 
     def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:
-        path = read_within(FilePath(".wav"), path, "path")
-        self._live().world.folder.find(path)
-        loudness, speed = read_within(Number(0, 100), volume, "volume"), read_within(Number(0.01, 100), pitch, "pitch")
-        return self._sounds.play(path, loudness, speed, read_within(FLAG, loop, "loop"))
+        return self._sounds.play_file(self._live().world.folder, path, volume, pitch, loop)
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""

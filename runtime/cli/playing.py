@@ -47,10 +47,7 @@ def play(path: Path, options: argparse.Namespace) -> int:
     seed = options.seed if options.seed is not None else int(time.time()) if windowed else 0
     settings = {"engine": options.engine, "seed": seed, "all_contacts": options.all_contacts}
     with Game.load(path, **settings, journal=journal, record=bool(options.record), replay=replay) as game:
-        try:
-            game.input.feed_tables(presses)
-        except JostleError as error:
-            raise JostleError(f"{options.input}: {error}") from None
+        game.input.feed_tables(presses, str(options.input))
         steps = len(replay.hashes) if replay and options.steps is None else options.steps
         try:
             if windowed:

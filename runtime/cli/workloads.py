@@ -43,11 +43,6 @@ def ball_places() -> list[tuple[float, float]]:
     return [((index % 50 - 24.5) * 0.58 + rng.uniform(-0.03, 0.03), 0.4 + index // 50 * 0.55) for index in range(2000)]
 
 
-def ray_starts() -> list[tuple[float, float]]:
-    """X and Z of rays that go straight down through the grid. The Lua below casts the same."""
-    return [(x * 0.18 - 9, z * 0.18 - 9) for x in range(100) for z in range(100)]
-
-
 def _spread(count: int, spacing: float, height: float, **keys: Any) -> list[Table]:
     side = math.ceil(math.sqrt(count))
     places = (((n % side - side / 2) * spacing, height, (n // side - side / 2) * spacing) for n in range(count))

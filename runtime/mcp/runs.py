@@ -108,10 +108,7 @@ async def scenes_screenshot(project: Project, arguments: Screenshot) -> Table:
 @contextmanager
 def _started(project: Project, run: Run, all_contacts: bool = False) -> Iterator[Game]:
     with Game.load(project.path, engine=run.engine, seed=run.seed, all_contacts=all_contacts, keep_saves=False) as game:
-        try:
-            game.input.feed_tables(run.input)
-        except JostleError as error:
-            raise JostleError(f"input: {error}") from None
+        game.input.feed_tables(run.input, "input")
         yield game
 
 

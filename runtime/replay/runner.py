@@ -1,6 +1,5 @@
 """Runs a game while recording its input, or from a recording, and rewinds it."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,9 @@ from jostle.runtime.replay.recording import Edit, Recording
 from jostle.runtime.replay.release import VERSION
 from jostle.runtime.scenes.manager import SceneManager
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id
+from jostle.runtime.scenes.simulation import RunContext, Simulation
 from jostle.systems.base.game_lock import members_take_turns
-from jostle.systems.base.journal import Journal
 from jostle.systems.features.saves.saves import Saves
-from jostle.systems.world.app import Feature
 from jostle.systems.world.hashing import state_hash
 
 _MOST_KEPT_EVENTS = 100_000
@@ -25,20 +23,12 @@ class Runner(SceneManager):
     """A running game, as the window and the reloader see it. `Game` adds the Python API."""
 
     def __init__(
-        self,
-        scene: Scene,
-        journal: Journal,
-        recording: Recording,
-        *,
-        engine: str | None,
-        features: Iterable[Feature],
-        keep_saves: bool,
-        record: bool,
-        replay: bool,
+        self, scene: Scene, run: RunContext, recording: Recording, *, keep_saves: bool, record: bool, replay: bool
     ) -> None:
-        recorded = ("auto" if recording.automatic else recording.engine) if replay else None
-        seed, all_contacts = recording.seed, recording.all_contacts
-        super().__init__(journal, engine=engine or recorded, seed=seed, all_contacts=all_contacts, features=features)
+        super().__init__(run)
+        journal, engine = run.journal, run.engine
+        if replay and engine is None:
+            run.engine = "auto" if recording.automatic else recording.engine
         self.recording = recording
         """The input so far. It has the hashes that a replay checks only if `record` was given."""
         self.diverged_at: int | None = None
@@ -54,7 +44,7 @@ class Runner(SceneManager):
         if not replay:
             recording.engine, recording.automatic = self.engine, self.physics.engine == "auto"
         elif engine is None and self.engine != recording.engine:
-            self._engine = recording.engine
+            run.engine = recording.engine
             self._begin_again(recording.saves)
 
     @property
@@ -97,12 +87,12 @@ class Runner(SceneManager):
         self._sounds.clear()
 
     def _begin(self, saves: Saves) -> None:
-        self._reset(saves)
+        self._reset(saves, self.recording.seed)
         self._matching = True
         self.input.screen = self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():
             self.input.feed(event)
-        self._enter_scene(self._build(self._first_scene))
+        self._enter_scene(Simulation(self._first_scene, self._run))
 
     def _begin_again(self, saved: dict[str, Any]) -> None:
         self.simulation.close()

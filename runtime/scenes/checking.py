@@ -35,26 +35,24 @@ def check(path: Path) -> tuple[list[str], str]:
         scene, problems = load_scene(folder, file, Catalog()), []
     except SceneError as error:
         scene, problems = error.scene, list(error.problems)
-    notes = ""
+    engine, warnings = "", list[str]()
     if not problems:
         try:
-            engine, found = dry_run(scene)
-            notes = "\nwarning: ".join([f"on {engine}.", *found])
+            engine, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
-    problems += script_problems(scene)
-    warnings = "".join(f"\nwarning: {warning}" for warning in _case_warnings(scene))
-    if problems:
-        return problems, f"{counted(len(problems), 'problem')} in {file}.{warnings}"
-    lines = [notes + warnings]
-    if game_id(scene, lambda text: lines.append(f"warning: {text}")) is None and folder.root != PACKAGE:
+    if problems := problems + script_problems(scene):
+        return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
+    warnings += _case_warnings(scene)
+    note = ""
+    if game_id(scene, warnings.append) is None and folder.root != PACKAGE:
         home = "main.toml" if folder.exists("main.toml") else file
-        lines.append(
-            f'note: The game has no id, so saves stay behind if its folder moves. Add id = "{new_id(folder.root)}" '
+        note = (
+            f'\nnote: The game has no id, so saves stay behind if its folder moves. Add id = "{new_id(folder.root)}" '
             f"at the top of {home}."
         )
-    notes = "\n".join(lines)
-    return [], f"{file} is fine: {counted(len(scene.objects), 'object')}, {notes}"
+    summary = f"{file} is fine: {counted(len(scene.objects), 'object')}, on {engine}."
+    return [], "\nwarning: ".join([summary, *warnings]) + note
 
 
 def _case_warnings(scene: Scene) -> list[str]:

@@ -18,7 +18,7 @@ from jostle.runtime.scenes.source import Source
 from jostle.runtime.scenes.tables import Table, fields_of, object_table, with_paths
 from jostle.systems.base.files import read_text, write_atomically
 
-_USERS_NAMES = ("properties", "surfaces", "actions", "prefabs")
+_USER_KEYED = ("properties", "surfaces", "actions", "prefabs")
 """The keys of these tables are the author's own words, so their spelling matters."""
 _MARK = "\0"
 
@@ -87,7 +87,7 @@ class SceneFile:
                 value = _in_full(declared, value, inherits=self._key(path, "prefab") in self._source.get(path))
                 held = (*path, self._key(path, key))
                 held = (*held, self._key(held, first))
-                if isinstance(self._source.get(held), dict) and isinstance(value, Mapping) and first in _USERS_NAMES:
+                if isinstance(self._source.get(held), dict) and isinstance(value, Mapping) and first in _USER_KEYED:
                     self._source.put(held, value)
             for part in reversed((first, *rest)):
                 value = {part: value}
@@ -113,7 +113,7 @@ class SceneFile:
         with self.together():
             path = self._place(id)
             if keys.keys() & {"name", "prefab", "children"}:
-                self._pin_ids_like(id)
+                self._fix_generated_ids(id)
             if "shape" in keys:
                 self._prepare_shape(id, (*path, self._key(path, "shape")), keys["shape"])
             if isinstance(keys.get("script"), Mapping):
@@ -152,7 +152,7 @@ class SceneFile:
             for entry in self._current()[0].objects:
                 if entry.transform.parent in gone:
                     gone[str(entry.identity.id)] = None
-            self._pin_ids_like(*gone)
+            self._fix_generated_ids(*gone)
             places = self._places()
             for path in sorted((places[id] for id in gone if id in places), reverse=True):
                 self._source.remove(path)
@@ -213,7 +213,7 @@ class SceneFile:
         return self._index[1]
 
     def _place(self, id: str) -> KeyPath:
-        """To edit one instance's child, the instance first gets its own copy of the prefab's children."""
+        """An object's table. For a prefab instance's child, first copies the prefab's children into the instance."""
         places = self._places()
         if id in places:
             return places[id]
@@ -236,8 +236,8 @@ class SceneFile:
         self._merge(places[instance], self._rebased({"children": copies(instance)}))
         return self._places()[id]
 
-    def _pin_ids_like(self, *ids: str) -> None:
-        """Writes down the made-up ids that would shift if these objects left or changed their names."""
+    def _fix_generated_ids(self, *ids: str) -> None:
+        """Writes into the file the generated ids that would shift if these objects left or changed their names."""
         stems = {id.rstrip("0123456789").removesuffix("-") for id in ids}
         for id, path in self._places().items():
             if id.rstrip("0123456789").removesuffix("-") in stems:
@@ -247,7 +247,7 @@ class SceneFile:
         """A nested child cannot name another parent."""
         for other, place in self._places().items():
             if place[: len(path)] == path:
-                self._pin_ids_like(other)
+                self._fix_generated_ids(other)
         table = self._source.get(path)
         self._source.remove(path)
         top = (path[0], len(self._source.get(path[:1])))
@@ -287,8 +287,8 @@ class SceneFile:
         if not isinstance(held, dict):
             self._source.put(path, {"file": held} if isinstance(held, str) else {})
         given = {fold(key) for key, value in changes.items() if value is not None}
-        rivals = {other: None for one, other in (("file", "source"), ("source", "file")) if one in given}
-        self._merge(path, {**changes, **{key: None for key in rivals if key not in given}})
+        cleared = {other: None for one, other in (("file", "source"), ("source", "file")) if one in given}
+        self._merge(path, {**changes, **{key: None for key in cleared if key not in given}})
 
     def _rebased(self, table: Any) -> Any:
         """An object's paths, made relative to the scene file."""
@@ -301,7 +301,7 @@ class SceneFile:
 
 def _spellings(table: Table, path: KeyPath) -> dict[str, str]:
     names = [fold(part) for part in path if isinstance(part, str)]
-    return {} if "properties" in names or "".join(names[-1:]) in _USERS_NAMES else {fold(key): key for key in table}
+    return {} if "properties" in names or "".join(names[-1:]) in _USER_KEYED else {fold(key): key for key in table}
 
 
 def _merged(old: Any, changes: Any, path: KeyPath) -> Any:

@@ -1,14 +1,13 @@
 """Runs one scene at a time, and changes from one to the next between steps."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from jostle.components import JostleError, PhysicsSettings
 from jostle.components.schema.field_types import FilePath, Integer, read_within, show
 from jostle.runtime.scenes.scene import Scene, load_scene
-from jostle.runtime.scenes.simulation import Simulation
+from jostle.runtime.scenes.simulation import RunContext, Simulation
 from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.output import Output
@@ -16,7 +15,6 @@ from jostle.systems.features.audio.queue import SoundQueue
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.stage import GameState, SceneControl
-from jostle.systems.world.app import Feature
 
 _COUNT = Integer(0, 1e15)
 
@@ -24,17 +22,8 @@ _COUNT = Integer(0, 1e15)
 # These take no turn, so that another thread may watch or stop a long `step`.
 @members_take_turns(but=("quit", "holding_scene", "physics", "steps"))
 class SceneManager(SceneControl):
-    def __init__(
-        self,
-        journal: Journal,
-        *,
-        engine: str | None = None,
-        seed: int = 0,
-        all_contacts: bool = False,
-        features: Iterable[Feature] = (),
-    ) -> None:
-        self.journal = journal
-        self._engine, self._seed, self._all_contacts, self._features = engine, seed, all_contacts, tuple(features)
+    def __init__(self, run: RunContext) -> None:
+        self._run, self.journal = run, run.journal
         self._systems: list[Callable[[float], object]] = []
         self._closed = self._in_step = False
 
@@ -109,17 +98,13 @@ class SceneManager(SceneControl):
         self.simulation.world.sync()
         return self.simulation
 
-    def _reset(self, saves: Saves) -> None:
+    def _reset(self, saves: Saves, seed: int) -> None:
         """Starts a run, with new resources of the kind that outlive a scene. Features add theirs with `App.keep`."""
         self.time, self.finished, self._next_scene = 0.0, False, None
         self.saves, self.input, self.output, self._sounds = saves, Input(), Output(), SoundQueue()
         self.input.warn = self.journal.warn
-        self._state = GameState(self._seed)
-        self._persistent: list[Any] = [self, self._state, saves, self.input, self.output, self._sounds]
-
-    def _build(self, scene: Scene, step: int = 0) -> Simulation:
-        options: dict[str, Any] = {"engine": self._engine, "all_contacts": self._all_contacts, "step": step}
-        return Simulation(scene, self.journal, self._persistent, self._features, **options)
+        self._state = GameState(seed)
+        self._run.persistent = [self, self._state, saves, self.input, self.output, self._sounds]
 
     def _enter_scene(self, simulation: Simulation) -> None:
         self.simulation, simulation.user_systems = simulation, self._systems
@@ -143,7 +128,7 @@ class SceneManager(SceneControl):
     def _switch_to(self, scene: Scene) -> None:
         self._next_scene = None
         try:
-            simulation = self._build(scene, self.steps)
+            simulation = Simulation(scene, self._run, self.steps)
         except JostleError as error:
             self.simulation.world.ecs.select()
             self.journal.warn(f"The scene was not changed. {error}")
@@ -167,9 +152,9 @@ class SceneManager(SceneControl):
 
 def dry_run(scene: Scene) -> tuple[str, list[str]]:
     """Builds a scene and runs no script, which finds what only an engine can refuse. Gives the engine and warnings."""
-    manager = SceneManager(Journal())
-    manager._reset(Saves(None, manager.journal))
-    simulation = manager._build(scene)
+    run = RunContext(Journal())
+    SceneManager(run)._reset(Saves(None, run.journal), 0)
+    simulation = Simulation(scene, run)
     engine = simulation.core.dynamics.engine.name
     simulation.close()
-    return engine, list(manager.journal.warnings)
+    return engine, list(run.journal.warnings)

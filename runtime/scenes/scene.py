@@ -127,7 +127,7 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
 
 def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     folder.forget()
-    return read_scene(parse(read_text(folder.find(file), file), file), folder, file, catalog)
+    return read_scene(parse(folder.read_text(file), file), folder, file, catalog)
 
 
 def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:

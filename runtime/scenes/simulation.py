@@ -1,6 +1,7 @@
 """One scene while it runs: its systems, and the order of a step."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import esper
 
@@ -27,29 +28,31 @@ _DESTROY_ROUNDS = 4
 """An onDestroy may destroy more. What is left after this many rounds goes in the next step."""
 
 
+@dataclass
+class RunContext:
+    """What all the scenes of one run share."""
+
+    journal: Journal
+    engine: str | None = None
+    all_contacts: bool = False
+    features: Sequence[Feature] = ()
+    """The author's own."""
+    persistent: list[object] = field(default_factory=list)
+
+
 class Simulation:
     @collector_paused()
-    def __init__(
-        self,
-        scene: Scene,
-        journal: Journal,
-        persistent: list[object],
-        features: Iterable[Feature],
-        *,
-        engine: str | None,
-        all_contacts: bool,
-        step: int,
-    ) -> None:
+    def __init__(self, scene: Scene, run: RunContext, step: int = 0) -> None:
         self.scene = scene
         physics = scene.physics.copy()
-        physics.engine = engine or physics.engine
-        self.world = world = World(physics, scene.folder, journal, scene.catalog)
+        physics.engine = run.engine or physics.engine
+        self.world = world = World(physics, scene.folder, run.journal, scene.catalog)
         world.step = step
         for warning in scene.warnings:
-            journal.warn(warning)
-        self.core = core = Physics(world, scene.groups, watch_all=all_contacts)
+            run.journal.warn(warning)
+        self.core = core = Physics(world, scene.groups, watch_all=run.all_contacts)
         core.filters.layers = list(scene.layers or core.filters.layers)
-        self.app = app = App(world, (*FEATURES, *features), persistent)
+        self.app = app = App(world, (*FEATURES, *run.features), run.persistent)
         self.input, self.output = app[Input], app[Output]
         app.add(core)
         app.add(core.motions)

@@ -50,6 +50,8 @@ position = [0, 3, 0]
 shape = { type = "sphere" }
 body = {}
 """
+RAY_STARTS = [(x * 0.18 - 9, z * 0.18 - 9) for x in range(100) for z in range(100)]
+"""X and Z of the rays that the "rays" workload casts straight down."""
 
 
 def resident_bytes():
@@ -88,10 +90,10 @@ def measure(what, how):
 
 
 def in_a_process(name, peer_python):
-    from jostle.runtime.cli.workloads import ray_starts, tumbling_poses
+    from jostle.runtime.cli.workloads import tumbling_poses
 
     what, how = name.split()
-    data = json.dumps({"poses": tumbling_poses(), "rays": ray_starts()} if how.startswith("panda") else {})
+    data = json.dumps({"poses": tumbling_poses(), "rays": RAY_STARTS} if how.startswith("panda") else {})
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.toml").write_text(SMALL_SCENE)
         command = {

@@ -77,7 +77,7 @@ class Input(esper.Processor, Stateful):
         self._waiting.setdefault(max(event.step, self._step + 1), []).append(event)
 
     @json_notation()
-    def feed_tables(self, tables: Iterable[Any]) -> None:
+    def feed_tables(self, tables: Iterable[Any], source: str = "") -> None:
         """Entries of an input file, which may name actions too. A bad one is refused before any is taken."""
         events = []
         for number, table in enumerate(tables, 1):
@@ -86,7 +86,7 @@ class Input(esper.Processor, Stateful):
                     table = {key: self._as_key(str(key), value) for key, value in table.items()}
                 events.append(InputEvent.from_table(table))
             except FieldError as error:
-                raise JostleError(f"entry {number}: {error}") from None
+                raise JostleError(f"{source and source + ': '}entry {number}: {error}") from None
         idle = [number for number, event in enumerate(events, 1) if all(vars(event).get(a) is None for a in _ACTIONS)]
         if idle:
             others = f" (and {len(idle) - 1} more)" if idle[1:] else ""
