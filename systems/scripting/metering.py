@@ -27,7 +27,7 @@ _BYTES_A_UNIT = 16
 """Code is charged by its length, so that long bodies check in after fewer rounds."""
 
 
-def metered(source: bytes, note_keys: bool) -> bytes | None:
+def metered(source: bytes, note_keys: bool = True) -> bytes | None:
     """From valid Lua, a chunk that takes the check and `note_key`, and returns the source as a function.
 
     None if the source is too large. Lines keep their numbers. The check returns how many units may run before the next.

@@ -62,7 +62,7 @@ def _bytecode(path: Path, name: str) -> bytes:
     """The guards tell the library's frames from a script's by the chunk's name, where ~ allows a stop."""
     source, mark = path.read_bytes(), ""
     if name in _INTERRUPTIBLE:
-        source, mark = metered(source, False) or source, "~"
+        source, mark = metered(source, note_keys=False) or source, "~"
     return bytes(_compiler()(source, f"={mark}jostle/{name}".encode()))
 
 

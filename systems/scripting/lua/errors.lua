@@ -14,13 +14,15 @@ function errors.fail(message, ...)
   error(select("#", ...) > 0 and string.format(message, ...) or message, 0)
 end
 
-local function is_scripts(frame) return string.sub(frame.source, 1, 1) == "@" end
+-- Takes a result of debug.getinfo. Only scripts' chunks have names that start with @.
+local function in_script(frame) return sub(frame.source, 1, 1) == "@" end
+errors.in_script = in_script
 
 local function script_frame(thread, wanted)
   for level = 0, DEEPEST do
     local frame = getinfo(thread, level, "Sl")
     if not frame then return nil end
-    if is_scripts(frame) then wanted = wanted - 1 end
+    if in_script(frame) then wanted = wanted - 1 end
     if wanted == 0 then return frame end
   end
 end
@@ -61,14 +63,14 @@ function errors.getinfo(...)
     frame = script_frame(thread, math.tointeger(subject))
     if not frame then return nil end
   end
-  return frame and is_scripts(frame) and frame or getinfo(getinfo, "Sl")
+  return frame and in_script(frame) and frame or getinfo(getinfo, "Sl")
 end
 
 function errors.traceback(message)
   local lines = { type(message) == "string" and message .. "\nstack traceback:" or "stack traceback:" }
   for level = 2, 40 do
     local frame = getinfo(level, "Sln")
-    if frame and is_scripts(frame) then
+    if frame and in_script(frame) then
       lines[#lines + 1] = string.format("\t%s:%d: in %s", frame.short_src, frame.currentline, frame.name or "a function")
     end
   end
@@ -90,7 +92,7 @@ function errors.locate(problem, thread)
     if not frame then break end
     -- An error that code raised is an ordinary one, whatever its words.
     if not place.file and (frame.func == error or frame.func == assert) then place.raised = true end
-    if is_scripts(frame) then
+    if in_script(frame) then
       local prefix = frame.short_src .. ":"
       local line, rest
       if sub(place.message, 1, #prefix) == prefix then
@@ -106,6 +108,7 @@ function errors.locate(problem, thread)
   return place
 end
 
+-- The message handler for every call into a script.
 function errors.handler(problem)
   local inner = context.rethrown
   context.rethrown = nil

@@ -9,15 +9,14 @@ local settings = require "settings"
 local guards = {}
 local getinfo, gethook, sethook, clock = debug.getinfo, debug.gethook, debug.sethook, os.clock
 local xpcall, error, type, collectgarbage = xpcall, error, type, collectgarbage
-local sub, byte, handler = string.sub, string.byte, errors.handler
+local sub, handler = string.sub, errors.handler
 
 local UNITS_A_CHECK = 300
 local MOST_CODE = 64 << 20
 local MAX_DEPTH = 32
--- A file that has overrun once gets little patience, or a thousand copies of it would hang the game.
-local REPEAT_OFFENDER_SECONDS = 0.02
+-- The time limit for a file that has overrun before. With the full limit, a thousand copies would hang the game.
+local SECONDS_AFTER_OVERRUN = 0.02
 local MOST_STOPS = 20
-local USER_CHUNK, INTERRUPTIBLE_CHUNK = byte("@"), byte("~")
 
 local timed_serial, started, checks, paused = -1, 0, 0, nil
 
@@ -44,8 +43,8 @@ end
 
 guards.evict = nil -- set by memory.lua, which must know every module that holds scripts' values
 
--- Returns a reason to stop, if the running script has filled the memory. The search is not on its clock.
-local function relieve_memory()
+-- Returns a reason to stop, if the running script has filled the memory. The search does not count as its time.
+local function free_memory()
   if collectgarbage("count") <= context.ceiling then return end
   local began = clock()
   collectgarbage()
@@ -58,7 +57,7 @@ local function relieve_memory()
   return reason
 end
 
--- Jostle's own work of making an object is not on the script's clock. The number of spawns is limited instead.
+-- Making an object does not count as the script's time. The number of spawns is limited instead.
 function guards.pause_clock() paused = clock() end
 
 function guards.resume_clock(allowance)
@@ -69,7 +68,7 @@ end
 local function check_time()
   if timed_serial ~= context.serial then
     timed_serial, started = context.serial, clock()
-  elseif clock() - started > (context.script.program.overran and REPEAT_OFFENDER_SECONDS or settings.max_seconds) then
+  elseif clock() - started > (context.script.program.overran and SECONDS_AFTER_OVERRUN or settings.max_seconds) then
     context.stop = string.format("ran for more than %g seconds. Look for an endless loop, or spread the work over steps.",
       settings.max_seconds)
     context.script.program.overran = true
@@ -79,26 +78,27 @@ local function check_time()
   if checks % 64 == 0 and not pcall(host.check_signals) then context.stop, context.interrupted = "interrupted", true end
 end
 
-local function in_trouble()
+local function must_intervene()
   if context.script and not context.stop then check_time() end
   return context.script and (context.stop or collectgarbage("count") > context.ceiling)
 end
 
--- Runs at every instruction, but only from a sign of trouble until that is dealt with.
+-- A count hook that runs at every instruction. It is set only while a stop is pending or memory is over the limit.
 function hook()
-  if not in_trouble() then return sethook() end
-  -- The library is never stopped halfway: this comes again, until the instruction is a script's.
-  local source = getinfo(2, "S").source
-  if byte(source) == USER_CHUNK or byte(source, 2) == INTERRUPTIBLE_CHUNK then
-    context.stop = context.stop or relieve_memory()
+  if not must_intervene() then return sethook() end
+  -- An error in the library could corrupt its state, so the stop waits for a script's frame, or one marked with ~.
+  local frame = getinfo(2, "S")
+  if errors.in_script(frame) or sub(frame.source, 2, 2) == "~" then
+    context.stop = context.stop or free_memory()
     if context.stop then error(context.stop, 0) end
   end
 end
 
+-- Metered code calls this. Returns how many units it may run before it calls again.
 function guards.check_in()
   -- Setting a hook walks the whole call stack, so it is done only for a change.
   local set, mask = gethook()
-  if in_trouble() then
+  if must_intervene() then
     if not set then sethook(hook, "", 1) end
   elseif mask then
     sethook() -- a coroutine made while the hook was on inherits its cost, but not the function that ends it
@@ -112,7 +112,7 @@ function guards.load(code, name, env)
   -- The bare text first: metering needs valid Lua, and a stray `end` must not pair up with what it adds.
   local chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  code = host.metered(code, byte(name) == USER_CHUNK)
+  code = host.metered(code)
   if not code then
     return nil, string.format("the code has more than %d functions and loops. Split it into modules", settings.max_places)
   end
@@ -122,23 +122,19 @@ function guards.load(code, name, env)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
-local tripwire = {}
-function tripwire.__gc()
+local gc_sentinel = {}
+function gc_sentinel.__gc()
   if context.script then sethook(hook, "", 1) end
-  setmetatable({}, tripwire)
+  setmetatable({}, gc_sentinel)
 end
 
--- One slow call into Python, such as the first use of a mesh, is not the script's fault.
+-- One slow call into Python, such as the first use of a mesh, does not count as the script's time.
 function entry.exempt_time(seconds)
   if timed_serial == context.serial then started = started + seconds end
   sethook(hook, "", 1)
 end
 
-function guards.check_memory()
-  local reason = context.script and relieve_memory()
-  if reason then guards.halt(reason) end
-end
-
+-- Reports an error or a stop. A stop also switches the script off.
 function guards.report(script, callback, place, fn)
   if context.interrupted then return end
   if context.stop == errors.REPORTED then
@@ -152,7 +148,7 @@ function guards.report(script, callback, place, fn)
   end
   if not place.file then
     local info = type(fn) == "function" and getinfo(fn, "S")
-    local own = info and byte(info.source) == USER_CHUNK
+    local own = info and errors.in_script(info)
     place.file, place.line = own and sub(info.source, 2) or script.program.file, own and info.linedefined or 0
   end
   if not place.raised and string.find(place.message, "stack overflow$") then
@@ -165,9 +161,7 @@ function guards.report(script, callback, place, fn)
     script.program.stops = (script.program.stops or 0) + 1
     if script.program.stops >= MOST_STOPS then
       message = message .. " So is every other copy of it."
-      for _, copy in ipairs(instances.all) do
-        if copy.program == script.program and not copy.off then instances.switch_off(copy) end
-      end
+      instances.switch_off_copies(script.program)
     end
     if context.depth <= 1 then
       -- In this order, or the hook would find the same overrun again.
@@ -183,7 +177,7 @@ function guards.invoke(script, callback, fn, ...)
   if script.off or context.stop then return end
   local outer, depth = context.script, context.depth
   if depth == 0 then context.serial = context.serial + 1 end
-  local audited = context.audit and depth == 0 and context.audit.measure(script, callback)
+  local end_sample = context.audit and depth == 0 and context.audit.sample_callback(script, callback)
   guards.charge(outer)
   context.script, context.depth = script, depth + 1
   local began = context.timings and depth == 0 and clock()
@@ -196,7 +190,7 @@ function guards.invoke(script, callback, fn, ...)
   if not ok or context.stop then guards.report(script, callback, result, fn) end
   context.script, context.depth = outer, depth
   guards.charge(script)
-  if audited then audited() end
+  if end_sample then end_sample() end
   if depth == 0 and not context.interrupted then context.stop = nil end
   if began then context.timings[script.program.file] = (context.timings[script.program.file] or 0) + clock() - began end
   if ok and not script.off then return result or false end
@@ -225,14 +219,15 @@ end
 -- Calls a Python binding. Its first result is an error message or nil.
 function guards.call(binding, ...)
   if context.flush then context.flush() end
-  if collectgarbage("count") > context.ceiling then guards.check_memory() end
+  local reason = collectgarbage("count") > context.ceiling and context.script and free_memory()
+  if reason then guards.halt(reason) end
   return finish(binding(...))
 end
 
 function guards.arm()
   -- Most garbage is vectors that die young, among thousands of scripts that never do.
   collectgarbage("generational")
-  setmetatable({}, tripwire)
+  setmetatable({}, gc_sentinel)
 end
 
 return guards

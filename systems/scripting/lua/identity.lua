@@ -5,7 +5,7 @@ local type, rawget, format, tostring, metatable_of = type, rawget, string.format
 local HAS_ADDRESS = { table = true, ["function"] = true, thread = true, userdata = true }
 identity.has_address = HAS_ADDRESS
 
--- Objects, handles and hashes each have a string that orders them.
+-- For each of the library's opaque values (objects, handles and hashes), a string that orders it.
 identity.rank = setmetatable({}, { __mode = "k" })
 
 -- The text by which each key sorts, if it is not a number or a string.

@@ -24,11 +24,17 @@ function instances.retire(object)
   object.scripts = nil
 end
 
--- Switches off every copy of a file, and those yet to start, until the file is reloaded.
-function instances.ban(program)
-  program.banned = true
-  for _, copy in ipairs(instances.all) do
-    if copy.program == program and not copy.off then instances.switch_off(copy) end
+function instances.copies_of(program)
+  local copies = {}
+  for _, script in ipairs(instances.all) do copies[#copies + 1] = script.program == program and script or nil end
+  return copies
+end
+
+-- With `ban`, copies that start later are switched off too, until the file is reloaded.
+function instances.switch_off_copies(program, ban)
+  program.banned = program.banned or ban
+  for _, copy in ipairs(instances.copies_of(program)) do
+    if not copy.off then instances.switch_off(copy) end
   end
 end
 

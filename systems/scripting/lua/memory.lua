@@ -1,5 +1,6 @@
 -- When memory runs out, finds the script that filled it: the one that happens to be running may be innocent.
--- What only one script can reach is its own. A hoard in a shared place is charged to whoever allocated and kept the most.
+-- What only one script can reach is its own. Data in a shared place is blamed on the file that allocated and kept
+-- the most, which an audit finds by sampling a few callbacks between full collections.
 local context = require "context"
 local errors = require "errors"
 local G = require "globals"
@@ -25,7 +26,7 @@ local function kilobytes()
   return collectgarbage("count")
 end
 
--- The tables at which weighing stops, since each leads to a whole script or to the library.
+-- The tables at which measuring stops, since each leads to a whole script or to the library.
 local function boundaries()
   local seen = { [G] = true, [context.game_state] = true }
   for _, library in next, G do
@@ -50,42 +51,39 @@ local function shared_places()
   return { { context.game_state }, vars, loaded, properties, libraries }
 end
 
--- Gives the kilobytes and the bulky tables of the heaviest shared group, then the kilobytes of each script.
-local function survey()
+-- Gives the kilobytes and the largest tables of the largest shared group, then the kilobytes of each script.
+local function measure_all()
   local seen = boundaries()
-  local scales = sizes.measurer(seen)
-  local function weigh(root)
+  local size_of = sizes.measurer(seen)
+  local function kilobytes_of(root)
     seen[root] = nil
-    local bytes, bulk = scales(root)
-    return bytes / 1024, bulk
+    local bytes, largest = size_of(root)
+    return bytes / 1024, largest
   end
-  local shared, hoard, held = 0, {}, {}
+  local shared, to_empty, held = 0, {}, {}
   for _, group in ipairs(shared_places()) do
-    local total, most, weights, bulks = 0, 0, {}, {}
+    local total, most, amounts, tables = 0, 0, {}, {}
     for index, root in ipairs(group) do
-      weights[index], bulks[index] = weigh(root)
-      total, most = total + weights[index], math.max(most, weights[index])
+      amounts[index], tables[index] = kilobytes_of(root)
+      total, most = total + amounts[index], math.max(most, amounts[index])
     end
     if total > shared then
-      shared, hoard = total, {}
-      for index, weight in ipairs(weights) do hoard[#hoard + 1] = weight > most / 4 and bulks[index] or nil end
+      shared, to_empty = total, {}
+      for index, amount in ipairs(amounts) do to_empty[#to_empty + 1] = amount > most / 4 and tables[index] or nil end
     end
   end
-  for _, script in ipairs(instances.all) do held[script] = weigh(script.self) + weigh(script.env or {}) end
-  local function add(script, value) held[script] = held[script] and held[script] + scales(value) / 1024 end
+  for _, script in ipairs(instances.all) do held[script] = kilobytes_of(script.self) + kilobytes_of(script.env or {}) end
+  local function add(script, value) held[script] = held[script] and held[script] + size_of(value) / 1024 end
   timers.each_callback(add)
   messages.each(add)
-  return shared, hoard, held
+  return shared, to_empty, held
 end
 
 -- Stops the one copy that has most of a file's amount, or else all of them.
 local function stop(program, total, amount_of)
-  local culprits, worst = {}, nil
-  for _, script in ipairs(instances.all) do
-    if script.program == program then
-      culprits[#culprits + 1] = script
-      if not worst or amount_of(script) > amount_of(worst) then worst = script end
-    end
+  local culprits, worst = instances.copies_of(program), nil
+  for _, script in ipairs(culprits) do
+    if not worst or amount_of(script) > amount_of(worst) then worst = script end
   end
   local alone = worst and amount_of(worst) > total / 2
   worst = worst or program.last
@@ -94,14 +92,12 @@ local function stop(program, total, amount_of)
     local place = worst == context.script and errors.locate("") or {}
     host.report_error(worst.object.id, place.file or program.file, place.line or 0, "memory", message)
   end
-  if not alone then instances.ban(program) end
+  if not alone then instances.switch_off_copies(program, true) end
   for _, script in ipairs(alone and { worst } or culprits) do instances.switch_off(script, true) end
   timers.drop_freed()
   messages.drop_freed()
   program.allocated = 0
 end
-
-local function allocated_by(script) return script.allocated end
 
 local function close_audit()
   local audit, culprit, most = context.audit, nil, -1
@@ -111,13 +107,13 @@ local function close_audit()
     if program.allocated * share > most then culprit, most = program, program.allocated * share end
   end
   context.audit, context.ceiling = nil, LIMIT
-  if culprit then stop(culprit, culprit.allocated, allocated_by) end
+  if culprit then stop(culprit, culprit.allocated, function(script) return script.allocated end) end
   local fixed = boundaries()
-  for _, bulk in ipairs(audit.hoard) do sizes.empty(bulk, fixed) end
+  for _, t in ipairs(audit.to_empty) do sizes.empty(t, fixed) end
 end
 
 -- Before a callback. If it is to be measured, returns what to call after it.
-local function measure(script, callback)
+local function sample_callback(script, callback)
   local sample = context.audit[script.program]
   if not sample or sample[callback] or sample.left == 0 then return end
   sample[callback], sample.left = true, sample.left - 1
@@ -130,11 +126,11 @@ local function measure(script, callback)
 end
 
 -- Allocation alone would blame a script that only makes garbage, so the suspects run on briefly, between collections.
-local function open_audit(hoard, size)
+local function open_audit(to_empty, size)
   local programs = {}
   for program in next, instances.programs do programs[#programs + 1] = program end
   table.sort(programs, function(a, b) return a.allocated > b.allocated or a.allocated == b.allocated and a.number < b.number end)
-  local audit = { hoard = hoard, suspects = {}, ends = context.step + AUDIT_STEPS, measure = measure }
+  local audit = { to_empty = to_empty, suspects = {}, ends = context.step + AUDIT_STEPS, sample_callback = sample_callback }
   for index, program in ipairs(programs) do
     if program.last and index <= MOST_SUSPECTS and (index == 1 or program.allocated > size / 4) then
       table.insert(audit.suspects, program)
@@ -153,25 +149,24 @@ end
 function guards.evict()
   local running = context.script
   local recent = guards.charge(running)
-  local shared, hoard, held = 0, nil, nil
   if context.audit then
-    -- Too fast to wait for: what this callback has added has already outlived a collection.
+    -- Memory filled again during the audit. What this callback added has survived a collection, so it counts as kept.
     local sample = context.audit[running.program]
     if sample and recent > LIMIT / 8 then sample.allocated, sample.kept = recent, recent end
     close_audit()
   else
-    shared, hoard, held = survey()
-    -- The running callback's local variables are not weighed, but they show in what it has allocated.
+    local shared, to_empty, held = measure_all()
+    -- The running callback's local variables are not measured, but they show in what it has allocated.
     held[running] = math.max(held[running] or 0, recent - shared)
-    local totals, heaviest = {}, running.program
+    local totals, largest_program = {}, running.program
     for _, script in ipairs(instances.all) do totals[script.program] = (totals[script.program] or 0) + (held[script] or 0) end
     for _, script in ipairs(instances.all) do
-      if totals[script.program] > (totals[heaviest] or 0) then heaviest = script.program end
+      if totals[script.program] > (totals[largest_program] or 0) then largest_program = script.program end
     end
-    if (totals[heaviest] or 0) > math.max(shared, LIMIT / 8) then
-      stop(heaviest, totals[heaviest], function(script) return held[script] or 0 end)
+    if (totals[largest_program] or 0) > math.max(shared, LIMIT / 8) then
+      stop(largest_program, totals[largest_program], function(script) return held[script] or 0 end)
     else
-      open_audit(shared > LIMIT / 8 and hoard or {}, math.max(shared, LIMIT / 8))
+      open_audit(shared > LIMIT / 8 and to_empty or {}, math.max(shared, LIMIT / 8))
     end
   end
   return running.off and errors.REPORTED or nil

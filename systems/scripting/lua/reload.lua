@@ -75,84 +75,85 @@ end
 
 local function code_of(fn, file) return is_from(fn, file) and "code" .. string.dump(fn) end
 
-local function is_code(start) return type(start) == "string" and string.sub(start, 1, 4) == "code" end
+local function is_code(snapshot) return type(snapshot) == "string" and string.sub(snapshot, 1, 4) == "code" end
 
--- How a value starts: text for data or a function, a table of starts for a table of functions, or false if unknown.
-local function start_of(value, file, most, depth, refill)
+-- A snapshot of a value just after its file ran: text for data or a function, a table of snapshots for a table of
+-- functions, or false if unknown.
+local function snapshot_of(value, file, most, depth, refill)
   if type(value) == "function" then return code_of(value, file) end
   if not (refill or holds_code(value, file, 0)) then
     return (not most or entries_left(value, most, 0) >= 0) and "data" .. ordering.fingerprint(value, DEEPEST)
   end
   if depth >= DEEPEST then return false end
-  local starts = {}
+  local snapshots = {}
   for key, inner in next, value do
-    starts[key] = not rawequal(inner, value) and start_of(inner, file, most, depth + 1)
+    snapshots[key] = not rawequal(inner, value) and snapshot_of(inner, file, most, depth + 1)
   end
-  return starts
+  return snapshots
 end
 
-local function starts_of(found, file, most)
-  local starts = {}
-  for name, variable in next, found do starts[name] = start_of(variable.value, file, most, 0) end
-  return starts
+local function snapshots_of(found, file, most)
+  local snapshots = {}
+  for name, variable in next, found do snapshots[name] = snapshot_of(variable.value, file, most, 0) end
+  return snapshots
 end
 
 -- Whether a table is the one that a variable started with, by its functions. Nil if it had none.
-local function is_original(value, start, file)
-  local verdict
-  for key, inner_start in next, start do
+local function is_original(value, snapshot, file)
+  local result
+  for key, inner_snapshot in next, snapshot do
     local inner, same = rawget(value, key), nil
-    if is_code(inner_start) then
-      same = code_of(inner, file) == inner_start
-    elseif type(inner_start) == "table" and is_plain(inner) then
-      same = is_original(inner, inner_start, file)
+    if is_code(inner_snapshot) then
+      same = code_of(inner, file) == inner_snapshot
+    elseif type(inner_snapshot) == "table" and is_plain(inner) then
+      same = is_original(inner, inner_snapshot, file)
     end
-    if same then return true elseif same == false then verdict = false end
+    if same then return true elseif same == false then result = false end
   end
-  return verdict
+  return result
 end
 
--- Notes which new function stands where each old one did.
-local function pair_functions(new, old_start, renewed)
-  if is_code(old_start) then
-    renewed[old_start] = type(new) == "function" and new or nil
-  elseif type(old_start) == "table" and is_plain(new) then
-    for key, inner_start in next, old_start do pair_functions(rawget(new, key), inner_start, renewed) end
+-- Maps each old function's code to the new function in the same place.
+local function pair_functions(new, old_snapshot, replacements)
+  if is_code(old_snapshot) then
+    replacements[old_snapshot] = type(new) == "function" and new or nil
+  elseif type(old_snapshot) == "table" and is_plain(new) then
+    for key, inner_snapshot in next, old_snapshot do pair_functions(rawget(new, key), inner_snapshot, replacements) end
   end
 end
 
--- The value to go on with. It only plans the refills, since a table is known by its old functions until all are seen.
-local function merge(old, new, old_start, new_start, plan)
-  if is_code(old_start) then
+-- Returns the value to keep. Table writes are only added to `plan`, because is_original needs the old functions.
+local function merge(old, new, old_snapshot, new_snapshot, plan)
+  if is_code(old_snapshot) then
     local code = code_of(old, plan.file)
-    return type(new) == "function" and code ~= old_start and plan.renewed[code] or new
-  elseif type(old_start) == "string" and old_start == new_start then
+    return type(new) == "function" and code ~= old_snapshot and plan.replacements[code] or new
+  elseif type(old_snapshot) == "string" and old_snapshot == new_snapshot then
     return old
   elseif not (is_plain(old) and is_plain(new)) or rawequal(old, new) then
     return new
-  elseif type(old_start) ~= "table" or type(new_start) ~= "table" then
+  elseif type(old_snapshot) ~= "table" or type(new_snapshot) ~= "table" then
     return plan.kept[new] or new
-  elseif is_original(old, old_start, plan.file) == false then
+  elseif is_original(old, old_snapshot, plan.file) == false then
     return old -- the variable has been given another table, such as the next state of a state machine
   elseif not plan.kept[new] then
     plan.kept[new] = old
-    for key in next, old_start do
-      if new_start[key] == nil then plan[#plan + 1] = { old, key } end
+    for key in next, old_snapshot do
+      if new_snapshot[key] == nil then plan[#plan + 1] = { old, key } end
     end
     for key, value in next, new do
-      local merged = merge(rawget(old, key), value, old_start[key], new_start[key], plan)
+      local merged = merge(rawget(old, key), value, old_snapshot[key], new_snapshot[key], plan)
       plan[#plan + 1] = { old, key, merged }
     end
   end
   return plan.kept[new]
 end
 
-local function carry_over(env, file, before, after, old_starts, new_starts)
-  local plan, values = { file = file, renewed = {}, kept = {} }, {}
+local function carry_over(env, file, before, after, old_snapshots, new_snapshots)
+  local plan, values = { file = file, replacements = {}, kept = {} }, {}
   local names = ordering.keys(after)
-  for _, name in ipairs(names) do pair_functions(after[name].value, old_starts[name], plan.renewed) end
+  for _, name in ipairs(names) do pair_functions(after[name].value, old_snapshots[name], plan.replacements) end
   for _, name in ipairs(names) do
-    values[name] = before[name] and merge(before[name].value, after[name].value, old_starts[name], new_starts[name], plan)
+    values[name] = before[name] and merge(before[name].value, after[name].value, old_snapshots[name], new_snapshots[name], plan)
   end
   for _, refill in ipairs(plan) do rawset(refill[1], refill[2], refill[3]) end
   for _, name in ipairs(names) do
@@ -170,10 +171,10 @@ end
 
 function reload.first_loaded(script)
   local program = script.program
-  program.initial = starts_of(variables(script.env, program.file), program.file)
+  program.initial = snapshots_of(variables(script.env, program.file), program.file)
 end
 
-local function put_back(env, before)
+local function restore(env, before)
   for name, variable in next, before do
     if not variable.owner and name ~= RETURNED then rawset(env, name, variable.value) end
   end
@@ -187,7 +188,7 @@ local function reload_script(script, program)
   script.program, script.off = program, false
   script.running = script.active
   if guards.invoke(script, "load", program.chunk, env) == nil then
-    put_back(env, before)
+    restore(env, before)
     script.program = old
     return
   end
@@ -205,12 +206,12 @@ end
 local loaded = {}
 
 function reload.module_loaded(path, env, value)
-  local starts = starts_of(variables(env, path, value), path, MOST_MODULE_ENTRIES)
+  local snapshots = snapshots_of(variables(env, path, value), path, MOST_MODULE_ENTRIES)
   if is_plain(value) then
     local small = entries_left(value, MOST_MODULE_ENTRIES, DEEPEST - 1) >= 0
-    starts[RETURNED] = small and start_of(value, path, MOST_MODULE_ENTRIES, 0, true) or {}
+    snapshots[RETURNED] = small and snapshot_of(value, path, MOST_MODULE_ENTRIES, 0, true) or {}
   end
-  loaded[path] = { env = env, starts = starts }
+  loaded[path] = { env = env, snapshots = snapshots }
 end
 
 function reload.module_globals(path) return loaded[path].env end
@@ -225,11 +226,11 @@ function reload.module(path, old, run)
     if is_plain(old) and not is_plain(new) then
       errors.fail("%s no longer returns its table, so its old code runs on. End it with return.", path)
     end
-    value = carry_over(was.env, path, before, variables(was.env, path, new), was.starts, loaded[path].starts)
+    value = carry_over(was.env, path, before, variables(was.env, path, new), was.snapshots, loaded[path].snapshots)
   end)
   if done == nil then
     loaded[path] = was
-    put_back(was.env, before)
+    restore(was.env, before)
   end
   return value
 end

@@ -17,24 +17,24 @@ local DOUBLINGS, FEW_OBJECTS = 6, 4000
 local MOST_CROWDED, CROWDED_STEPS, FORGET_STEPS = 100, 3, 30
 local FEW_CASTS, MANY_CASTS, CASTS_A_COPY, RISES = 1000, 4000, 20, 3
 
-local broods = {} -- a brood is the living objects that one file spawned from one prefab
-local grown, overbred = {}, nil
+local groups = {} -- a group is the living objects that one file spawned from one prefab
+local grown, over_limit = {}, nil
 
 local function remove(object)
   if object.alive then host.destroy(object.entity) end
 end
 
--- `only` is the one brood to remove. A file that breeds loses all of its descendants.
+-- `only` is the one group to remove. A file whose copies spawn more copies loses all of its descendants.
 local function stop(script, reason, only)
   local program = script.program
   local place = script == context.script and errors.locate("") or {}
-  instances.ban(program)
-  for _, brood in ipairs(broods) do
-    if brood == only or (program.breeds and brood.script.program == program) then
-      for _, entity in ipairs(ordering.keys(brood.objects)) do remove(brood.objects[entity]) end
+  instances.switch_off_copies(program, true)
+  for _, group in ipairs(groups) do
+    if group == only or (program.replicates and group.script.program == program) then
+      for _, entity in ipairs(ordering.keys(group.objects)) do remove(group.objects[entity]) end
     end
   end
-  for _, other in ipairs(program.breeds and instances.all or {}) do
+  for _, other in ipairs(program.replicates and instances.all or {}) do
     if other.ancestry and other.ancestry[program] then
       instances.switch_off(other)
       remove(other.object)
@@ -42,11 +42,7 @@ local function stop(script, reason, only)
   end
   host.report_error(script.object.id, program.file, place.file == program.file and place.line or only and only.line or 0,
     "runaway", reason .. " The script is switched off. So is every other copy of it"
-    .. ((only or program.breeds) and ", and those objects are removed." or "."))
-end
-
-local function end_if_banned()
-  if context.script.program.banned then guards.halt(errors.REPORTED) end
+    .. ((only or program.replicates) and ", and those objects are removed." or "."))
 end
 
 -- A script's ancestry maps each file that led to it to a family: the copies that descend from that file's first instance.
@@ -54,47 +50,47 @@ function runaways.note_start(script)
   local parent, program = context.script, script.program
   if program.banned then script.off, script.running = true, false end
   if not parent then return end
-  if not (parent.ancestry and parent.ancestry[parent.program]) and not parent.founded then
-    parent.founded = { [parent.program] = { copies = 0 } }
-    for ancestor, family in next, parent.ancestry or {} do parent.founded[ancestor] = family end
+  if not (parent.ancestry and parent.ancestry[parent.program]) and not parent.root_ancestry then
+    parent.root_ancestry = { [parent.program] = { copies = 0 } }
+    for ancestor, family in next, parent.ancestry or {} do parent.root_ancestry[ancestor] = family end
   end
-  script.ancestry = parent.founded or parent.ancestry
+  script.ancestry = parent.root_ancestry or parent.ancestry
   local family = script.ancestry[program]
-  -- The founder's own children do not count, and nor does a chain in which each makes one more.
-  if family and not (parent.founded and parent.program == program) then
-    if parent.family or parent.has_bred then
-      script.family, family.copies, program.breeds = family, family.copies + 1, true
-      if family.copies > MOST_COPIES and not program.banned then overbred = script end
+  -- That first instance's own children do not count, and nor does a chain in which each makes one more.
+  if family and not (parent.root_ancestry and parent.program == program) then
+    if parent.family or parent.has_spawned then
+      script.family, family.copies, program.replicates = family, family.copies + 1, true
+      if family.copies > MOST_COPIES and not program.banned then over_limit = script end
     end
-    parent.has_bred = true
+    parent.has_spawned = true
   end
 end
 
 hooks.on("destroyed", function(object)
-  local brood = object.brood
-  if brood then brood.count, brood.objects[object.entity] = brood.count - object.size, nil end
+  local group = object.group
+  if group then group.count, group.objects[object.entity] = group.count - object.size, nil end
   for _, script in ipairs(object.scripts or {}) do
     if script.family then script.family.copies = script.family.copies - 1 end
   end
 end)
 
-local function brood_of(script, prefab)
+local function group_of(script, prefab)
   local program = script.program
-  program.broods = program.broods or {}
-  local brood = program.broods[prefab]
-  if not brood then
-    brood = { prefab = prefab, count = 0, objects = {}, rates = {}, line = errors.locate("").line }
-    program.broods[prefab], broods[#broods + 1] = brood, brood
+  program.groups = program.groups or {}
+  local group = program.groups[prefab]
+  if not group then
+    group = { prefab = prefab, count = 0, objects = {}, rates = {}, line = errors.locate("").line }
+    program.groups[prefab], groups[#groups + 1] = group, group
   end
-  brood.script = script
-  return brood
+  group.script = script
+  return group
 end
 
--- Whoever fills the game is stopped, which need not be whoever asks for the last place.
+-- Near the limit of objects, stops the file with the largest group, which need not be the one that is spawning now.
 local function check_room()
-  local largest = broods[1]
-  for _, brood in ipairs(broods) do
-    if brood.count > largest.count then largest = brood end
+  local largest = groups[1]
+  for _, group in ipairs(groups) do
+    if group.count > largest.count then largest = group end
   end
   if largest.count > settings.max_objects // 2 and not largest.script.program.banned then
     stop(largest.script, string.format('filled the game with "%s"; it holds at most %d objects. Destroy those that it no longer needs.',
@@ -102,100 +98,97 @@ local function check_room()
   end
 end
 
-local function check_breeding()
-  local script = overbred
-  overbred = nil
+local function check_replication()
+  local script = over_limit
+  over_limit = nil
   if script and not script.program.banned then
     stop(context.script.program == script.program and context.script or script, string.format(
       "has copies that spawn more copies: over %d from one object. Limit how often each may spawn.", MOST_COPIES))
   end
-  end_if_banned()
+  if context.script.program.banned then guards.halt(errors.REPORTED) end
 end
 
 function runaways.spawn(prefab, ...)
-  check_breeding()
+  check_replication()
   local script = context.script
   local program = script.program
   guards.pause_clock()
   local entity, size, total = guards.call(host.spawn, prefab, ...)
-  local object, brood = objects.get(entity), brood_of(script, prefab)
+  local object, group = objects.get(entity), group_of(script, prefab)
   guards.resume_clock()
-  object.brood, object.size, brood.count, brood.objects[entity] = brood, size, brood.count + size, object
-  if not brood.grew then brood.grew, grown[#grown + 1] = true, brood end
+  object.group, object.size, group.count, group.objects[entity] = group, size, group.count + size, object
+  if not group.grew then group.grew, grown[#grown + 1] = true, group end
   if program.spawned_at ~= context.step then program.spawned_at, program.spawned = context.step, 0 end
   program.spawned = program.spawned + size
   if program.banned then
     remove(object)
   elseif program.spawned > settings.max_spawns then
     stop(script, string.format("spawned more than %d objects in one step. Look for an endless loop, or spread them over steps.",
-      settings.max_spawns), brood)
+      settings.max_spawns), group)
   elseif total > settings.max_objects * 0.99 then
     check_room()
   end
-  check_breeding()
+  check_replication()
   return object
 end
 
--- Building at any steady pace takes longer over each doubling. Only growth that feeds on itself keeps its rate.
-local function keeps_doubling(brood)
-  local rates, mark = brood.rates, brood.mark
-  if mark and brood.count >= 2 * mark then
-    rates[#rates + 1] = math.log(brood.count / mark) / math.max(context.step - brood.marked_at, 1)
-  elseif mark and brood.count >= mark / 4 then
+-- Detects exponential growth: the last few doublings each took about as long. Linear growth takes twice as long each time.
+local function keeps_doubling(group)
+  local rates, mark = group.rates, group.mark
+  if mark and group.count >= 2 * mark then
+    rates[#rates + 1] = math.log(group.count / mark) / math.max(context.step - group.marked_at, 1)
+  elseif mark and group.count >= mark / 4 then
     return false
   else
-    brood.rates = {}
+    group.rates = {}
   end
-  brood.mark, brood.marked_at = brood.count > 0 and brood.count or nil, context.step
-  if brood.count < FEW_OBJECTS or #brood.rates < DOUBLINGS then return false end
+  group.mark, group.marked_at = group.count > 0 and group.count or nil, context.step
+  if group.count < FEW_OBJECTS or #group.rates < DOUBLINGS then return false end
   local first = #rates - DOUBLINGS + 1
   return math.max(table.unpack(rates, first)) <= 2.2 * math.min(table.unpack(rates, first))
 end
 
 function runaways.check_growth()
   for index = 1, #grown do
-    local brood = grown[index]
-    grown[index], brood.grew = nil, false
-    if keeps_doubling(brood) and not brood.script.program.banned then
-      stop(brood.script, string.format('keeps doubling the number of "%s", now %d. Limit how many it spawns.',
-        brood.prefab, brood.count), brood)
+    local group = grown[index]
+    grown[index], group.grew = nil, false
+    if keeps_doubling(group) and not group.script.program.banned then
+      stop(group.script, string.format('keeps doubling the number of "%s", now %d. Limit how many it spawns.',
+        group.prefab, group.count), group)
     end
   end
 end
 
--- One overfull burst only earns a warning. A script that goes on adding to the crowd is stopped.
+-- Physics disabled these bodies for overlapping too many others. A script that causes this in several steps is stopped.
 function entry.crowded(entities)
   for _, entity in ipairs(entities) do
-    local brood = objects.by_entity[entity] and objects.by_entity[entity].brood
-    if brood and not brood.script.program.banned then
-      local crowd = brood.crowd
+    local group = objects.by_entity[entity] and objects.by_entity[entity].group
+    if group and not group.script.program.banned then
+      local crowd = group.crowd
       if not crowd or context.step - crowd.step > FORGET_STEPS then crowd = { steps = 0, count = 0, step = -1 } end
       if crowd.step ~= context.step then crowd.step, crowd.steps = context.step, crowd.steps + 1 end
-      brood.crowd, crowd.count = crowd, crowd.count + 1
-      if crowd.count > MOST_CROWDED and (crowd.steps >= CROWDED_STEPS or brood.script.program.breeds) then
-        stop(brood.script, string.format('keeps spawning "%s" where there is no room. Spread them out, or spawn fewer.',
-          brood.prefab), brood)
+      group.crowd, crowd.count = crowd, crowd.count + 1
+      if crowd.count > MOST_CROWDED and (crowd.steps >= CROWDED_STEPS or group.script.program.replicates) then
+        stop(group.script, string.format('keeps spawning "%s" where there is no room. Spread them out, or spawn fewer.',
+          group.prefab), group)
       end
     end
   end
 end
 
--- A heavy load that holds steady is left alone. A rise is a step with a tenth more casts than the last rise had.
+-- Stops a file whose casts per step keep rising; a steady load is allowed. A rise is a step with a tenth more casts than the last rise had.
 function runaways.count_cast()
   local script, step = context.script, context.step
   local program = script.program
-  local tally = program.casts
-  if not tally then
-    tally = { rises = 0, bar = FEW_CASTS }
-    program.casts = tally
-  end
+  local tally = program.casts or { rises = 0, threshold = FEW_CASTS }
+  program.casts = tally
   if tally.step ~= step then
-    if tally.step and tally.count >= tally.bar then tally.rises, tally.bar = tally.rises + 1, tally.count * 1.1 end
+    if tally.step and tally.count >= tally.threshold then tally.rises, tally.threshold = tally.rises + 1, tally.count * 1.1 end
     tally.step, tally.count, tally.copies = step, 0, 0
   end
   if script.cast_at ~= step then script.cast_at, tally.copies = step, tally.copies + 1 end
   tally.count = tally.count + 1
-  if tally.count > MANY_CASTS and tally.rises >= RISES - 1 and tally.count >= tally.bar
+  if tally.count > MANY_CASTS and tally.rises >= RISES - 1 and tally.count >= tally.threshold
     and tally.count > CASTS_A_COPY * tally.copies and not program.banned then
     stop(script, string.format("makes ever more casts, now %d in one step. Look for casts that each lead to more.", tally.count))
   end

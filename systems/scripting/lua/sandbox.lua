@@ -1,4 +1,4 @@
--- The standard library as scripts see it: a list of what is allowed, with the dangerous corners fenced.
+-- The standard library as scripts see it: a list of what is allowed, with limits on the calls that could hang or leak.
 local context = require "context"
 local errors = require "errors"
 local G = require "globals"
@@ -29,31 +29,31 @@ for name, value in next, {
   utf8 = copy_of(utf8, {}),
 } do G[name] = value end
 
--- Whatever catches errors passes a stop on.
-local function relay(ok, ...)
+-- Every function that catches errors passes its results through this, which raises a pending stop again.
+local function propagate_stop(ok, ...)
   if not ok and type((...)) == "userdata" then context.stop, context.interrupted = "interrupted", true end
   if not ok and ... == "not enough memory" then context.stop = context.stop or errors.OUT_OF_MEMORY end
   if context.stop then guards.halt(context.stop) end
   return ok, ...
 end
 
--- A line of the library means nothing to the script that catches the error.
-local function unplaced(problem)
+-- Removes the library's file and line from an error that a script catches.
+local function without_place(problem)
   return type(problem) == "string" and string.match(problem, "^~?jostle/[%w_.]+:%d+: (.*)") or problem
 end
 
 local function caught(ok, ...)
-  if ok then return relay(ok, ...) end
-  return relay(ok, unplaced((...)))
+  if ok then return propagate_stop(ok, ...) end
+  return propagate_stop(ok, without_place((...)))
 end
 
 function G.pcall(...) return caught(pcall(...)) end
 
 function G.xpcall(fn, on_error, ...)
   if type(on_error) ~= "function" then fail("bad argument #2 to 'xpcall' (function expected)") end
-  return relay(xpcall(fn, function(problem)
+  return propagate_stop(xpcall(fn, function(problem)
     if context.stop or type(problem) == "userdata" then return problem end
-    return on_error(unplaced(problem))
+    return on_error(without_place(problem))
   end, ...))
 end
 
@@ -234,7 +234,7 @@ local stopped = setmetatable({}, { __mode = "k" })
 local function resumed(thread, ...)
   if context.stop then stopped[thread] = true end
   if context.stop and not ... then context.rethrown = { problem = context.stop, place = errors.locate(context.stop, thread) } end
-  return relay(...)
+  return propagate_stop(...)
 end
 
 local function unwrapped(thread, ok, ...)
@@ -254,7 +254,7 @@ end
 
 G.coroutine = copy_of(coroutine, {
   resume = function(thread, ...) return resumed(thread, coroutine.resume(thread, ...)) end,
-  close = function(thread) return stopped[thread] or relay(coroutine.close(thread)) end,
+  close = function(thread) return stopped[thread] or propagate_stop(coroutine.close(thread)) end,
   wrap = function(fn)
     local thread = coroutine.create(fn)
     return function(...) return sandbox.resume(thread, ...) end

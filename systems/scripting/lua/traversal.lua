@@ -1,6 +1,6 @@
 -- pairs and next, in the order of ordering.lua.
--- To find a large table's first key without looking at them all, `next` must hear of each new key. So it watches the
--- table through a stand-in metatable, which scripts never see.
+-- To find a large table's first key without looking at them all, `next` must learn of each new key. So it watches the
+-- table through a proxy metatable, which scripts never see.
 local errors = require "errors"
 local identity = require "identity"
 local ordering = require "ordering"
@@ -46,7 +46,7 @@ local function unwatch(t)
   watches[t], own_metatables[t] = nil, nil
 end
 
--- A stand-in copies the metamethods of the table's own metatable, so it is dropped each step in case they change.
+-- A proxy metatable copies the metamethods of the table's own metatable, so it is dropped each step in case they change.
 function traversal.refresh_watches()
   for t in next, own_metatables do unwatch(t) end
 end
@@ -58,7 +58,7 @@ end
 
 local function is_weak(meta) return meta and rawget(meta, "__mode") ~= nil end
 
--- Replaced for the library too, so that no key enters a watched table unheard.
+-- Replaced for the library too, so that no key enters a watched table unnoticed.
 function _G.rawset(t, key, ...)
   local watch = watches[t]
   local is_new = watch and rawget(t, key) == nil
@@ -73,18 +73,18 @@ function _G.rawset(t, key, ...)
   return t
 end
 
-local STAND_IN = { __newindex = _G.rawset }
+local PROXY_META = { __newindex = _G.rawset }
 
 local function start_watch(t)
   unwatch(t)
   local keys, count = ordered_keys(t)
-  local own, stand_in = metatable_of(t), STAND_IN
+  local own, proxy_meta = metatable_of(t), PROXY_META
   if own then
-    stand_in = { __newindex = _G.rawset }
-    for name, method in next, own do stand_in[name] = method end
+    proxy_meta = { __newindex = _G.rawset }
+    for name, method in next, own do proxy_meta[name] = method end
   end
   watches[t], own_metatables[t] = { keys = keys, count = count, first = 1, added = {} }, own
-  set_metatable(t, stand_in)
+  set_metatable(t, proxy_meta)
   return watches[t]
 end
 
@@ -156,7 +156,7 @@ local function ordered_next(t, key)
     if not (GROUPS[type(key)] or labels[key]) then ordered_keys(t) end
     if key ~= key or not (GROUPS[type(key)] or labels[key]) then errors.fail("invalid key to 'next'") end
     local meta = metatable_of(t)
-    if meta ~= STAND_IN then warn_if_weak(meta) end
+    if meta ~= PROXY_META then warn_if_weak(meta) end
     if watch then key = key_after(t, watch, key) else key = least_after(t, key) end
   end
   if key == nil then return nil end

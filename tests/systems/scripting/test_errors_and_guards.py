@@ -196,7 +196,7 @@ def test_next_keeps_its_order_while_keys_are_cleared_and_emptiness_is_tested(in_
     """)
 
 
-def test_a_hoard_in_a_modules_globals_is_freed(run, tmp_path):
+def test_a_leak_in_a_modules_globals_is_freed(run, tmp_path):
     (tmp_path / "hoard.lua").write_text(
         "kept = {} timer.delay(0, true, function() kept[#kept + 1] = ('x'):rep(1000):rep(5000) .. #kept end)"
     )

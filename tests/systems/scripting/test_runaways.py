@@ -162,7 +162,7 @@ def test_a_steady_load_of_casts_is_left_alone(run):
     assert (report["script_errors"], state["n"]) == ([], 5 * 4200)
 
 
-HOARDS = {
+LEAKS = {
     "state": "game.state[game.getStep()] = big()",
     "state by name": "game.state['k' .. game.getStep()] = big()",
     "another's list in state": "table.insert(game.state.list, big())",
@@ -191,27 +191,27 @@ HOARDS = {
 
 
 @pytest.mark.parametrize("garbage", [0, 3])
-@pytest.mark.parametrize("place", HOARDS)
-def test_a_hoard_stops_only_its_maker_and_is_freed(run, monkeypatch, place, garbage):
+@pytest.mark.parametrize("place", LEAKS)
+def test_a_leak_stops_only_its_maker_and_is_freed(run, monkeypatch, place, garbage):
     """The witness runs first, and may allocate three times as much as the hog."""
     monkeypatch.setattr(limits, "MAX_LUA_BYTES", 16 * 2**20)
     source = f"""local kept, witness = {{}}, gameObject.getObject("witness")
         local function big() return ("x"):rep(1000):rep(1000) end
         local tags = {{}} for index = 1, 5000 do tags[index] = ("t"):rep(190) .. index end
-        function update() {HOARDS[place]} end"""
+        function update() {LEAKS[place]} end"""
     report, state = run(source, 30, garbage=garbage)
     assert stopped(report) == [("hog.lua", True)]
     assert "memory" in report["script_errors"][0]["message"]
     assert state["megabytes"] < 4
 
 
-def test_what_a_refused_call_was_given_is_not_a_hoard(run, monkeypatch):
+def test_what_a_refused_call_was_given_is_not_a_leak(run, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LUA_BYTES", 16 * 2**20)
     report, _ = run("function update() gameObject.addComponent('text', { no = ('x'):rep(1000):rep(1000) }) end", 30)
     assert stopped(report) == [("hog.lua", False)]
 
 
-def test_a_hoard_shared_among_copies_stops_them_all(run, monkeypatch):
+def test_a_leak_shared_among_copies_stops_them_all(run, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LUA_BYTES", 16 * 2**20)
     report, state = run("kept = {} function update() kept[#kept + 1] = ('x'):rep(1e4) end", 30, copies=100)
     assert (stopped(report), state["megabytes"] < 4) == ([("hog.lua", True)], True)
