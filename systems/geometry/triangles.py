@@ -71,9 +71,8 @@ class TriangleMesh:
         return bool(abs(np.arctan2(arrays.dot(a, arrays.cross(b, c)), cosines).sum()) > np.pi)
 
     def ray(self, origin: Vec, travel: Vec) -> RayHit | None:
-        return INSIDE if self.contains(origin) else self.surface_ray(origin, travel)
-
-    def surface_ray(self, origin: Vec, travel: Vec) -> RayHit | None:
+        if self.contains(origin):
+            return INSIDE
         hits = (piece.ray(origin, travel) for piece in self.pieces(self.along(origin, origin, travel)))
         return min(filter(None, hits), default=None)
 

@@ -16,6 +16,7 @@ from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
+from jostle.systems.world.node import Node
 
 JointCapability = Literal[
     "slider joints",
@@ -56,8 +57,8 @@ class Engine(ABC):
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters
-        self.jointed: dict[Solid, int] = {}
-        """How many joints each solid has. This and the next two are kept up to date for the engine."""
+        self.jointed: dict[Solid, dict[Node, None]] = {}
+        """The joints on each solid. This and the next two are kept up to date for the engine."""
         self.partners: dict[Solid, dict[Solid, int]] = {}
         """Who is jointed to whom."""
         self.apart: dict[tuple[Solid, Solid], int] = {}

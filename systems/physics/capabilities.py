@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from jostle.components import Collider, Component
+from jostle.components import Component
 from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import PRIMITIVES
-from jostle.components.spatial import NO_ROTATION, Quat
+from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.rules import Components
-from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.solid import DEFAULT_BODY
+from jostle.systems.physics.solids import DEFAULT_COLLIDER, Solids
 
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
@@ -21,7 +21,6 @@ REMEDIES: dict[Capability, str] = {
     "loaded chains": "make the chain's links heavier or its load lighter",
     "heavily loaded chains": "make the chain's links heavier or its load lighter",
 }
-_PLAIN = Collider()
 
 
 class Need(NamedTuple):
@@ -36,11 +35,11 @@ def of_components(solids: Solids, held: Components, rotation: Quat | None) -> It
             yield from (Need(capability, rules.needs_3d) for capability in rules.needs(held[rules.key], rotation))
 
 
-def of_solid(solid: Solid) -> Iterator[Capability]:
-    if solid.dynamic and not solid.lock_2d:
-        yield "free bodies"
-    if solid.dynamic and any(solid.belt):
-        yield "moving conveyors"
+def of_dynamic_body(lock_2d: bool, surface_velocity: Vec) -> Iterator[Need]:
+    if not lock_2d:
+        yield Need("free bodies")
+    if any(surface_velocity):
+        yield Need("moving conveyors")
 
 
 def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Need, str], bool]:
@@ -60,7 +59,7 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
         for need in of_components(solids, held, rotation if parent in known or not parent else None):
             found.setdefault(need, id)
         if solids.role(held) == "rigid":
-            if not above.get("collider", _PLAIN).compound:
+            if not above.get("collider", DEFAULT_COLLIDER).compound:
                 bodies.pop(parent, None)
             elif isinstance(held.get("shape"), PRIMITIVES):
                 if known[parent][1] == "dynamic":
@@ -69,8 +68,6 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
             if motion == "dynamic":
                 bodies[id] = held
     for owner, held in bodies.items():
-        if not ("body" in held and held["body"].lock_2d):
-            found.setdefault(Need("free bodies"), str(owner))
-        if any(solids.surface_velocity(held)):
-            found.setdefault(Need("moving conveyors"), str(owner))
+        for need in of_dynamic_body(held.get("body", DEFAULT_BODY).lock_2d, solids.surface_velocity(held)):
+            found.setdefault(need, str(owner))
     return found, bool(bodies)

@@ -8,7 +8,7 @@ from jostle.components import FieldError, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.libraries import import_problem, is_absent
 from jostle.systems.physics import capabilities
-from jostle.systems.physics.backend import Capability, Engine, JointBackend
+from jostle.systems.physics.backend import Capability, Engine
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
@@ -33,9 +33,9 @@ class Backend(NamedTuple):
 def load_backend(name: str) -> Backend | ImportError:
     """The error, where the engine's library does not import."""
     try:
-        engine = getattr(import_module(f"jostle.systems.physics.backends.{name}.engine"), f"{name.title()}Engine")
-        joints: type[JointBackend] = getattr(
-            import_module(f"jostle.systems.physics.backends.{name}.joints"), f"{name.title()}Joints"
+        engine, joints = (
+            getattr(import_module(f"jostle.systems.physics.backends.{name}.{part}"), name.title() + part.title())
+            for part in ("engine", "joints")
         )
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
@@ -144,9 +144,10 @@ class EngineChooser:
             self.need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
 
     def _note(self, solid: Solid) -> None:
-        self._has_bodies |= solid.dynamic
-        for capability in capabilities.of_solid(solid):
-            self.need(Need(capability), f'"{solid.node.id}"')
+        if solid.dynamic:
+            self._has_bodies = True
+            for need in capabilities.of_dynamic_body(solid.lock_2d, solid.belt):
+                self.need(need, f'"{solid.node.id}"')
 
     def need(self, need: Need, who: str) -> None:
         if need not in self._needs:
@@ -184,8 +185,8 @@ class EngineChooser:
             solid = self._solids.get(node) if node.active else self._solids.if_enabled(node)
             held = {**node.components, key: component}
             if solid and solid.role == "rigid" and (component if key == "body" else solid).motion == "dynamic":
-                wanted += [] if held.get("body", DEFAULT_BODY).lock_2d else [_FREE]
-                wanted += [Need("moving conveyors")] if any(self._solids.surface_velocity(held)) else []
+                lock_2d = held.get("body", DEFAULT_BODY).lock_2d
+                wanted += capabilities.of_dynamic_body(lock_2d, self._solids.surface_velocity(held))
         for need in wanted:
             if self._refuses(need):
                 raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))

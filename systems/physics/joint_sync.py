@@ -21,7 +21,6 @@ class JointSync:
         self.wanted: dict[Node, JointDef] = {}
         self._sent: dict[Node, JointDef] = {}
         self._unsent: dict[Node, None] = {}
-        self._on: dict[Solid, dict[Node, None]] = {}
 
     def put(self, node: Node, spec: JointDef | None) -> None:
         self._withdraw(node)
@@ -44,11 +43,11 @@ class JointSync:
 
     def move_to(self, engine: Engine, backend: Backend) -> None:
         self._engine, self._backend = engine, backend.joints(engine)
-        self._sent, self._on, self._unsent = {}, {}, dict.fromkeys(self.wanted)
+        self._sent, self._unsent = {}, dict.fromkeys(self.wanted)
 
     def release(self, solid: Solid) -> None:
         """Takes a solid's joints out of the engine until the next `send`."""
-        for node in list(self._on.get(solid, ())):
+        for node in list(self._engine.jointed.get(solid, ())):
             self._withdraw(node)
             self._unsent[node] = None
 
@@ -59,7 +58,7 @@ class JointSync:
             if not spec.needs & self._backend.lacks and all(held.get(end.node) is end for end in spec.ends):
                 self._sent[node] = spec
                 for end in spec.ends:
-                    self._on.setdefault(end, {})[node] = None
+                    self._engine.jointed.setdefault(end, {})[node] = None
                 self._count(spec, 1)
                 self._backend.add(spec)
                 self._wake(spec)
@@ -69,9 +68,9 @@ class JointSync:
     def _withdraw(self, node: Node) -> None:
         if spec := self._sent.pop(node, None):
             for end in spec.ends:
-                del self._on[end][node]
-                if not self._on[end]:
-                    del self._on[end]
+                del self._engine.jointed[end][node]
+                if not self._engine.jointed[end]:
+                    del self._engine.jointed[end]
             self._count(spec, -1)
             self._backend.remove(spec)
             self._wake(spec)
@@ -79,8 +78,6 @@ class JointSync:
     def _count(self, spec: JointDef, change: int) -> None:
         engine = self._engine
         for end, other in ((spec.a, spec.b), (spec.b, spec.a)):
-            if end is not None:
-                _tally(engine.jointed, end, change)
             if end is not None and other is not None:
                 _tally(engine.partners.setdefault(end, {}), other, change)
                 if not engine.partners[end]:

@@ -103,10 +103,6 @@ class Solids:
             for node in self._affected():
                 self._update(node)
 
-    def rebuild(self, node: Node) -> None:
-        """For a system whose own state feeds a solid."""
-        self._changed[node] = None
-
     def role(self, components: Components) -> Role | None:
         """What an object would be by its own components alone."""
         if supplier := self.supplier(components):

@@ -8,9 +8,8 @@ from collections.abc import Container, Iterable
 from itertools import combinations
 from operator import itemgetter
 
-from jostle.components.spatial import Vec
+from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.convex import Ball, Box, Cylinder, Triangle
 from jostle.systems.geometry.pairs import pieces_near
 from jostle.systems.geometry.placed import Placed
@@ -22,15 +21,11 @@ from jostle.systems.physics.corrections.contact_resolve import (
     ON_A,
     ON_B,
     B,
-    Bodies,
     GroundContact,
     NativeBody,
     Point,
     Row,
-    ground_contacts,
-    replaced,
-    solve_again,
-    velocity_without_contacts,
+    SolvedStep,
 )
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.engine3d import Engine3D
@@ -40,12 +35,11 @@ from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LANDING_S
 _SQUARE = 1 - 1e-5
 
 
-def correct_landings(
-    engine: Engine3D, by_id: Bodies, points: list[Point], seamed: Container[Solid], before: Array, dt: float
-) -> list[Point]:
-    """A body that lands beside a seam sinks in far enough to hit the next tile's side. Returns the mended points."""
+def correct_landings(step: SolvedStep, seamed: Container[Solid]) -> None:
+    """A body that lands beside a seam sinks in far enough to hit the next tile's side."""
+    engine, by_id, before = step.engine, step.by_id, step.before
     tolerance, velocity = LEVEL * engine.length_unit, engine.state.velocity
-    for body, contacts in ground_contacts(by_id, points, seamed.__contains__).items():
+    for body, contacts in step.ground_contacts(seamed.__contains__).items():
         solid = body.solid
         if _agree(contacts) or not engine.state.awake[solid.slot] or len(body.ids) > 1 or solid in engine.jointed:
             continue
@@ -65,10 +59,9 @@ def correct_landings(
         rows = [Row(p[B], Gap(p[DISTANCE], p[ON_A], p[ON_B], p[NORMAL])) for p in true]
         if not (rows and any(point[FORCE] > 0 for point in ghosts)):
             continue
-        if solve_again(engine, by_id, solid, velocity_without_contacts(engine, solid, before, dt), found, rows, dt):
-            points = replaced(points, body, found, rows, dt) + [(*point[:FORCE], 0.0) for point in ghosts]
+        if step.solve_again(body, step.velocity_without_contacts(solid), found, rows):
+            step.points += [(*point[:FORCE], 0.0) for point in ghosts]
             body.forget_contacts()
-    return points
 
 
 def _boxes_at(engine: Engine3D, grounds: Iterable[Solid], places: list[Vec], tolerance: float) -> list[CoplanarBox]:
@@ -95,15 +88,9 @@ def _agree(contacts: list[GroundContact]) -> bool:
     return all(vectors.dot(touch[2], contacts[0][2]) >= _SQUARE for touch in contacts)
 
 
-def correct_sliding(
-    engine: Engine3D,
-    by_id: Bodies,
-    points: Iterable[Point],
-    seamed: Container[Solid],
-    before: Array,
-    dt: float,
-) -> None:
-    for body, found in ground_contacts(by_id, points, seamed.__contains__).items():
+def correct_sliding(step: SolvedStep, seamed: Container[Solid]) -> None:
+    engine, before = step.engine, step.before
+    for body, found in step.ground_contacts(seamed.__contains__).items():
         first = found[0][2]
         if not engine.state.awake[body.solid.slot] or _agree(found):
             continue
@@ -112,7 +99,7 @@ def correct_sliding(
             # Unless it is stuck against a side, it felt nothing.
             found = found if any(abs(vectors.dot(touch[2], first)) < 0.1 for touch in found) else []
         if ghost := _find_ghost(found, LEVEL * engine.length_unit):
-            _slide_over(engine, body, *ghost, before, dt)
+            _slide_over(step, body, *ghost)
 
 
 def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid, Vec, float, Vec] | None:
@@ -123,7 +110,7 @@ def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid,
             level = vectors.dot(on_face, face)
             if not -0.1 < vectors.dot(normal, face) < _SQUARE or abs(vectors.dot(point, face) - level) > 2 * tolerance:
                 continue
-            probe = Placed(Ball(3 * tolerance), (*point, 0.0, 0.0, 0.0, 1.0))
+            probe = Placed(Ball(3 * tolerance), (*point, *NO_ROTATION))
             pieces = [
                 piece
                 for part in ground.placed()
@@ -139,15 +126,13 @@ def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid,
     return None
 
 
-def _slide_over(
-    engine: Engine3D, body: NativeBody, ground: Solid, face: Vec, level: float, edge: Vec, before: Array, dt: float
-) -> None:
-    state, solid = engine.state, body.solid
-    slot, velocity = solid.slot, before[solid.slot].tolist()
+def _slide_over(step: SolvedStep, body: NativeBody, ground: Solid, face: Vec, level: float, edge: Vec) -> None:
+    engine, state, dt, solid = step.engine, step.engine.state, step.dt, body.solid
+    slot, velocity = solid.slot, step.before[solid.slot].tolist()
     carried = state.velocity[ground.slot].tolist()
     if abs(vectors.dot(vectors.sub(velocity, carried), face)) > LANDING_SPEED * engine.length_unit:
         return
-    free = velocity_without_contacts(engine, solid, before, dt)
+    free = step.velocity_without_contacts(solid)
     linear = vectors.add_scaled(free, face, -vectors.dot(vectors.sub(free, carried), face))
     travel = vectors.scaled(linear, dt)
     if vectors.dot(edge, face) < 0.5:
@@ -157,10 +142,8 @@ def _slide_over(
         linear, travel = (*linear[:2], 0.0), (*travel[:2], 0.0)
     start = state.previous[slot].tolist()
     spin: Vec = (velocity[3], velocity[4], velocity[5])
-    if (
-        not any(part.form.radius or isinstance(part.form, Cylinder) for part in solid.parts)
-        and vectors.length(spin) < 1
-    ):
+    rolls = any(part.form.radius or isinstance(part.form, Cylinder) for part in solid.parts)
+    if not rolls and vectors.length(spin) < 1:
         # It is rocking, not rolling, and the face would have stopped that.
         spin = vectors.scaled(face, vectors.dot(spin, face))
     rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(spin, dt)), start[3:])

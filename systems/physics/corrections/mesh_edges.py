@@ -16,25 +16,20 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.corrections.contact_resolve import (
     DISTANCE,
     B,
-    Bodies,
     GroundContact,
     Point,
     Row,
-    ground_contacts,
-    replaced,
-    solve_again,
-    velocity_without,
+    SolvedStep,
 )
-from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import EDGE_KICK_SPEED, MESH_MARGIN
 
 _TRUE = math.cos(math.radians(2))
 
 
-def correct_edge_normals(engine: Engine3D, by_id: Bodies, points: list[Point], dt: float) -> list[Point]:
-    """Returns the step's points, with true ones in place of those that were undone."""
-    for body, contacts in ground_contacts(by_id, points, _is_mesh).items():
+def correct_edge_normals(step: SolvedStep) -> None:
+    engine = step.engine
+    for body, contacts in step.ground_contacts(_is_mesh).items():
         solid = body.solid
         if (
             len(solid.parts) > 1
@@ -46,13 +41,11 @@ def correct_edge_normals(engine: Engine3D, by_id: Bodies, points: list[Point], d
         kicked = _is_kicked(shape, contacts, engine.state.velocity[solid.slot, 3:].tolist(), engine.length_unit)
         if not ((suspects := _suspect_normals(shape, contacts)) or kicked):
             continue
-        found = [p for p in body.contact_points() if _is_mesh(by_id[p[B]].solid)]
-        rows = _true_contacts(engine, by_id, shape, found)
+        found = [p for p in body.contact_points() if _is_mesh(step.by_id[p[B]].solid)]
+        rows = _true_contacts(step, shape, found)
         if not kicked and all(any(vectors.dot(normal, row.gap.normal) > _TRUE for row in rows) for normal in suspects):
             continue
-        if solve_again(engine, by_id, solid, velocity_without(engine, solid, found, dt), found, rows, dt):
-            points = replaced(points, body, found, rows, dt)
-    return points
+        step.solve_again(body, step.velocity_without(solid, found), found, rows)
 
 
 def _is_mesh(solid: Solid) -> bool:
@@ -78,13 +71,13 @@ def _suspect_normals(shape: Placed[Form], contacts: list[GroundContact]) -> list
     return suspects
 
 
-def _true_contacts(engine: Engine3D, by_id: Bodies, shape: Placed[Form], points: list[Point]) -> list[Row]:
+def _true_contacts(step: SolvedStep, shape: Placed[Form], points: list[Point]) -> list[Row]:
     """As the step began. A point that lies behind a nearer contact is only the edge of the next triangle."""
-    margin = MESH_MARGIN * engine.length_unit
+    margin = MESH_MARGIN * step.engine.length_unit
     within = max(0.0, *(point[DISTANCE] for point in points)) + margin
     found = []
-    for ground in dict.fromkeys(by_id[point[B]] for point in points):
-        parts = ground.solid.placed_at(engine.start_pose(ground.solid))
+    for ground in dict.fromkeys(step.by_id[point[B]] for point in points):
+        parts = ground.solid.placed_at(step.engine.start_pose(ground.solid))
         for id, part in ground.parts.items():
             if any(point[B] == id for point in points):
                 found += [Row(id, gap) for gap in contact_points(shape, parts[ground.solid.parts.index(part)], within)]

@@ -1,7 +1,6 @@
 """Bullet multiplies restitutions and the rule is the larger, so it runs with none and bounces are added here."""
 
 import math
-from collections.abc import Iterable
 
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
@@ -14,10 +13,9 @@ from jostle.systems.physics.corrections.contact_resolve import (
     ON_B,
     A,
     B,
-    Bodies,
     Point,
+    SolvedStep,
 )
-from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import DEEP_OVERLAP
 
@@ -33,31 +31,29 @@ class _Side:
             self.linear = solid.shift_from(normal)
             self.angular = solid.spin_from(self.lever)
 
-    def retreat(self, velocities: Array) -> float:
+    def separating_speed(self, velocities: Array) -> float:
         velocity = velocities[self.solid.slot].tolist()
         return vectors.dot(velocity, self.normal) + vectors.dot(velocity[3:], self.lever)
 
 
-def add_bounces(
-    engine: Engine3D, by_id: Bodies, points: Iterable[Point], jolted: set[int], before: Array, dt: float
-) -> None:
-    """`jolted` holds the ids of bodies whose velocity changed sharply; `before` is what it was, by slot."""
+def add_bounces(step: SolvedStep, jolted: set[int]) -> None:
+    """`jolted` holds the ids of bodies whose velocity changed sharply."""
     pressed: dict[tuple[int, int], list[Point]] = {}
-    for point in points:
+    for point in step.points:
         if point[FORCE] > 0 and (point[A] in jolted or point[B] in jolted) and (point[B], point[A]) not in pressed:
             pressed.setdefault((point[A], point[B]), []).append(point)
     bounced: dict[Solid, None] = {}
     for (first, second), group in pressed.items():
-        a, b = by_id[first], by_id[second]
+        a, b = step.by_id[first], step.by_id[second]
         restitution = max(a.parts[first].restitution, b.parts[second].restitution)
         # Bullet undoes an overlap by giving speed, which is taken back here. Piles of free bodies need it to stand.
         piled = all(side.solid.dynamic and not side.solid.lock_2d for side in (a, b))
-        thrown = not piled and min(p[DISTANCE] for p in group) < -DEEP_OVERLAP * engine.length_unit
+        thrown = not piled and min(p[DISTANCE] for p in group) < -DEEP_OVERLAP * step.engine.length_unit
         for face in _by_direction(group) if restitution or thrown else ():
-            if _bounce(engine, a.solid, b.solid, face, restitution, before, dt, thrown=thrown):
+            if _bounce(step, a.solid, b.solid, face, restitution, thrown=thrown):
                 bounced.update((solid, None) for solid in (a.solid, b.solid) if solid.dynamic)
     for solid in bounced:
-        engine.restore(solid)
+        step.engine.restore(solid)
 
 
 def _by_direction(points: list[Point]) -> list[list[Point]]:
@@ -72,18 +68,8 @@ def _by_direction(points: list[Point]) -> list[list[Point]]:
     return faces
 
 
-def _bounce(
-    engine: Engine3D,
-    a: Solid,
-    b: Solid,
-    points: list[Point],
-    restitution: float,
-    before: Array,
-    dt: float,
-    *,
-    thrown: bool,
-) -> bool:
-    state = engine.state
+def _bounce(step: SolvedStep, a: Solid, b: Solid, points: list[Point], restitution: float, *, thrown: bool) -> bool:
+    engine, state, dt = step.engine, step.engine.state, step.dt
     total = sum(point[FORCE] for point in points)
     centre = normal = ZERO
     for point in points:
@@ -94,7 +80,7 @@ def _bounce(
         _Side(solid, state.previous[solid.slot].tolist(), centre, towards)
         for solid, towards in ((a, normal), (b, vectors.negated(normal)))
     ]
-    approaches = [-side.retreat(before) for side in sides]
+    approaches = [-side.separating_speed(step.before) for side in sides]
     closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
     restitution *= closing > engine.settings.bounce_threshold
@@ -107,16 +93,16 @@ def _bounce(
     pull = -sum(vectors.dot(gravity, s.normal) * s.solid.gravity_factor for s in sides if s.solid.dynamic)
     arrival = math.sqrt(max(0.0, (closing + pull * dt / 2) ** 2 - 2 * pull * depth))
     parting = restitution * arrival + pull * dt / 2 if restitution else 0.0
-    lacking = parting - sum(side.retreat(state.velocity) for side in sides)
+    lacking = parting - sum(side.separating_speed(state.velocity) for side in sides)
     impulse = lacking / (shift + sum(vectors.dot(side.angular, side.lever) for side in sides))
     if not math.isfinite(impulse) or (impulse < 0 and lacking < -1.1 * depth * CONTACT_ERP / dt):
         # Something else is driving them apart.
         return False
     # Whichever ran into the overlap backs out of it, since the other may be resting against something.
-    blames = [max(approach, 1e-9) * side.solid.dynamic for approach, side in zip(approaches, sides, strict=True)]
-    for side, blame in zip(sides, blames, strict=True):
-        if blame:
-            slot, back = side.solid.slot, max(depth, 0) * (1 - CONTACT_ERP) * blame / sum(blames)
+    shares = [max(approach, 1e-9) * side.solid.dynamic for approach, side in zip(approaches, sides, strict=True)]
+    for side, share in zip(sides, shares, strict=True):
+        if share:
+            slot, back = side.solid.slot, max(depth, 0) * (1 - CONTACT_ERP) * share / sum(shares)
             state.velocity[slot] += [impulse * part for part in (*side.linear, *side.angular)]
             state.pose[slot, :3] += vectors.scaled(side.linear, back * side.solid.mass.mass)
     return True

@@ -21,7 +21,7 @@ from jostle.systems.physics.backends.bullet.body_sync import BodySync
 from jostle.systems.physics.backends.bullet.client import pb, solver_settings
 from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
 from jostle.systems.physics.backends.bullet.shapes import Shapes
-from jostle.systems.physics.corrections.contact_resolve import A, B, Point
+from jostle.systems.physics.corrections.contact_resolve import A, B, Point, SolvedStep
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
 from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
@@ -170,9 +170,11 @@ class BulletEngine(Engine3D):
         if self._watched:
             self._contact_points()
         if self._seamed:
-            self._points = correct_edge_normals(self, self._by_id, self._contact_points(), dt)
-            self._points = correct_landings(self, self._by_id, self._points, self._seamed, before, dt)
-            correct_sliding(self, self._by_id, self._contact_points(), self._seamed, before, dt)
+            solved = SolvedStep(self, self._by_id, self._contact_points(), before, dt)
+            correct_edge_normals(solved)
+            correct_landings(solved, self._seamed)
+            correct_sliding(solved, self._seamed)
+            self._points = solved.points
         if bounces:
             self._bounce(slots, before, dt, crowded=crowded)
         propagate_impacts(self, *balls, dt)
@@ -300,7 +302,7 @@ class BulletEngine(Engine3D):
             known = {pair for point in points for pair in ((point[A], point[B]), (point[B], point[A]))}
             more = (point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client))
             points = points + [point for point in more if (point[A], point[B]) not in known]
-        add_bounces(self, self._by_id, points, set(ids), before, dt)
+        add_bounces(SolvedStep(self, self._by_id, points, before, dt), set(ids))
 
     def _stop_tunnelling(self, slots: Slots, moving: dict[Solid, None], dt: float) -> None:
         """Bullet's own sweeps miss compounds and locked bodies, and hold back bodies that only travel together."""

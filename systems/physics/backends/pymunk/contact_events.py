@@ -1,6 +1,7 @@
 """What pymunk asks while it steps: whether two shapes meet, how they bounce, and who wants to hear of it."""
 
 import math
+from itertools import combinations_with_replacement
 from typing import Any
 
 import pymunk
@@ -65,9 +66,8 @@ class ContactEvents:
     def count_awake(self, count: int) -> None:
         if self._crowded != (count > CROWD):
             self._crowded = not self._crowded
-            for index, kind in enumerate(self._types):
-                for other in self._types[: index + 1]:
-                    self._register(kind, other)
+            for other, kind in combinations_with_replacement(self._types, 2):
+                self._register(kind, other)
 
     def changes(self) -> tuple[list[Contact], list[Pair]]:
         state, margin = self._engine.state, _SEPARATION_SLOPS * self._space.collision_slop
@@ -85,9 +85,8 @@ class ContactEvents:
 
     def close(self) -> None:
         nothing = pymunk.empty_callback
-        for index, kind in enumerate(self._types):
-            for other in self._types[: index + 1]:
-                self._space.on_collision(kind, other, nothing, nothing, nothing, nothing)
+        for other, kind in combinations_with_replacement(self._types, 2):
+            self._space.on_collision(kind, other, nothing, nothing, nothing, nothing)
 
     def _drop(self, pair: Pair) -> None:
         del self._touching[pair]

@@ -66,7 +66,7 @@ class RapierEngine(Engine3D):
         self._dynamic_count = self._landing = 0
         self._hooks = Hooks(self, self._solids)
         self._events = ContactEvents(self.world, self._solids)
-        self._rays = _Rays(self.world, self._solids)
+        self._cast_ray = self.world.query_pipeline.cast_ray_and_get_normal
         self._rays_current = False
         self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
@@ -183,7 +183,11 @@ class RapierEngine(Engine3D):
 
     def ray_index(self) -> RayIndex | None:
         """Rapier's step leaves its tree up to date. A refresh would reorder its pairs, and so change the run."""
-        return self._rays if self._rays_current else None
+        return self if self._rays_current else None
+
+    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
+        found = self._cast_ray(rp.Ray(origin, travel), 1.0, True)
+        return found and (self._solids[found[0].index], found[1].toi, found[1].normal.to_tuple())
 
     def close(self) -> None:
         self.world.clear()
@@ -342,15 +346,3 @@ class RapierEngine(Engine3D):
             for collider in self.bodies[solid][1].colliders:
                 if tile := self._hooks.tiles.pop(collider.index, None):
                     tile.leave()
-
-
-class _Rays:
-    def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
-        self._cast, self._solids = world.query_pipeline.cast_ray_and_get_normal, solids
-
-    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
-        found = self._cast(rp.Ray(origin, travel), 1.0, True)
-        if found is None:
-            return None
-        collider, hit = found
-        return self._solids[collider.index], hit.toi, hit.normal.to_tuple()
