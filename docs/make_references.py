@@ -1,11 +1,12 @@
-"""Fills in the tables of the reference pages, from the field declarations and the Lua annotations.
+"""Fills in the tables of the reference pages, and writes what make_declarations.py generates.
 
-Run `python docs/make_references.py` after a change to either. A page asks for a table with a pair of comments:
-`<!-- fields physics -->` or `<!-- lua input -->`, and `<!-- end -->`.
+Run `python docs/make_references.py` after a change to a field or a function. A page asks for a table with a pair of
+comments: `<!-- fields physics -->` or `<!-- lua input -->`, and `<!-- end -->`.
 """
 
 import json
 import re
+import runpy
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -166,7 +167,14 @@ def _tools(_: str) -> str:
     return _table(("Tool", "Does", "Arguments"), rows)
 
 
+def generated() -> dict[Path, str]:
+    files: dict[Path, str] = runpy.run_path(str(DOCS / "make_declarations.py"))["generated"]()
+    return files
+
+
 if __name__ == "__main__":
+    for path, text in generated().items():
+        write_atomically(path, text.encode())
     for path in sorted(DOCS.glob("*.md")):
         text = path.read_text("utf-8")
         if (new := filled(text)) != text:

@@ -2,11 +2,165 @@
 -- What Jostle gives to scripts, for the Lua language server. Nothing here is run.
 -- Metres, kilograms and seconds. +Y is up and forward is -Z.
 
+---@class GameObject
+-- Identity
+---@field getId fun(): string # Works on a destroyed object too.
+---@field getName fun(): string # Names need not be unique.
+---@field hasTag fun(tag: string): boolean # Whether its `tags` hold this one.
+---@field isValid fun(): boolean # False once the object has left the game.
+---@field getObjectByName fun(name: string): GameObject? # One object of that name.
+---@field getObjectsByTag fun(tag: string): GameObject[] # Oldest first.
+---@field getParent fun(): GameObject? # Nil at the top of the hierarchy.
+---@field setParent fun(parent: Target?, keepWorldPose?: boolean) # Nil detaches it. It stays where it is, unless `keepWorldPose` is false.
+---@field getChildren fun(): GameObject[] # Its direct children.
+---@field getObject fun(id: string): GameObject? # Any object, by id.
+-- Life
+---@field destroy fun() # At the end of the step, with its children. Safe anywhere, and twice.
+---@field isEnabled fun(): boolean # Its own switch, whatever its parent's is.
+---@field setEnabled fun(enabled: boolean) # A disabled object is out of physics, queries, drawing and `update`.
+---@field spawn fun(prefab: string, position?: Vector, rotation?: Rotation, properties?: table, scale?: number|Vector): GameObject # In world space. Its `init` has run when this returns.
+-- Data
+---@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`.
+---@field set fun(component: string, field: string, value: any) # Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic.
+---@field addComponent fun(component: string, fields?: table) # Takes the table that a scene would hold. Replaces one that is there.
+---@field removeComponent fun(component: string) # Does nothing if it is absent.
+---@field send fun(name: string, data?: any) # Its scripts get a copy of `data` in `onMessage`, in the next step.
+---@field getVar fun(name: string): any # What `setVar` stored on this object.
+---@field setVar fun(name: string, value: any) # Stores any Lua value on this object, for any script to read.
+-- Pose
+---@field getPosition fun(): Vector3 # Relative to the parent.
+---@field setPosition fun(x: number|Vector, y?: number, z?: number) # Keeps its velocity. A kinematic body pushes what is in its way.
+---@field getRotation fun(): Quat # Relative to the parent.
+---@field setRotation fun(x: number|Rotation, y?: number, z?: number, w?: number) # A quaternion, relative to the parent.
+---@field getEuler fun(): Vector3 # Degrees about X, then Y, then Z.
+---@field setEuler fun(x: number|Vector, y?: number, z?: number) # Degrees about X, then Y, then Z.
+---@field getScale fun(): Vector3 # Relative to the parent.
+---@field setScale fun(x: number|Vector, y?: number, z?: number) # One number scales evenly. Resizes the collider too.
+---@field getWorldPosition fun(): Vector3 # In world space.
+---@field getWorldRotation fun(): Quat # In world space.
+---@field getForward fun(): Vector3 # Its -Z axis, in world space.
+---@field getRight fun(): Vector3 # Its +X axis, in world space.
+---@field getUp fun(): Vector3 # Its +Y axis, in world space.
+---@field lookAt fun(target: Vector|GameObject, up?: Vector) # Turns its forward axis to a world point or an object.
+---@field getBounds fun(): Bounds # The `lower` and `upper` corners of a box around it, along the world's axes.
+-- Body
+---@field addForce fun(x: number|Vector, y?: number, z?: number) # Newtons, for the next physics step only.
+---@field addImpulse fun(x: number|Vector, y?: number, z?: number) # Newton-seconds, at once.
+---@field addTorque fun(x: number|Vector, y?: number, z?: number) # Newton-metres, for the next physics step only.
+---@field addForceAtPoint fun(force: Vector, point: Vector) # At a world point, so it also turns the body.
+---@field addImpulseAtPoint fun(impulse: Vector, point: Vector) # At a world point, so it also turns the body.
+---@field getLinearVelocity fun(): Vector3 # Metres a second, in world space.
+---@field setLinearVelocity fun(x: number|Vector, y?: number, z?: number) # Metres a second, in world space.
+---@field getAngularVelocity fun(): Vector3 # Radians a second, in world space.
+---@field setAngularVelocity fun(x: number|Vector, y?: number, z?: number) # Radians a second, in world space.
+---@field resetPhysicsState fun(x: number|Vector, y?: number|Rotation, z?: number, qx?: number, qy?: number, qz?: number, qw?: number) # Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn.
+---@field getMass fun(): number # Kilograms. With no mass set, a cubic metre weighs 1000.
+---@field isAwake fun(): boolean # False while the engine skips it because it rests.
+---@field registerForCollisions fun() # Turns on the collision and trigger callbacks. Call it from `init`.
+---@field deregisterForCollisions fun() # Turns them off.
+-- Queries
+---@field raycast fun(direction: Vector, maxDistance: number, options?: RayOptions): RayHit[] # From its position, along a world direction. The list holds the nearest hit, or nothing.
+---@field sphereQuery fun(radius: number): string[] # The ids of all that touch a ball around it, itself and triggers too.
+---@field boxQuery fun(halfExtents: Vector): string[] # The same for a box along the world's axes.
+-- Characters and vehicles
+---@field setVehicleInput fun(forward?: number|boolean, right?: number|boolean, brake?: number|boolean, handbrake?: number|boolean) # The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again.
+---@field getVehicleInput fun(): {forward: number, right: number, brake: number, handbrake: number} # A table of those four.
+---@field getCharacterVelocity fun(): Vector3 # Relative to what it stands on.
+---@field setCharacterVelocity fun(x: number|Vector, y?: number, z?: number) # Lasts until it is set again. Gravity is added to its Y.
+---@field isGrounded fun(): boolean # Whether it stands on ground that is not too steep.
+---@field getGroundNormal fun(): Vector3? # Nil in the air.
+---@field isSwimming fun(): boolean # Whether water is carrying it.
+gameObject = {}
+
+---@class RayOptions
+---@field ignore? Target|Target[] # Objects or ids to pass through.
+---@field ignoreSensors? boolean # Passes through triggers. False by default.
+---@field ignoreSelf? boolean # Passes through the object that casts. True by default.
+
+---@class game
+---@field getTime fun(): number # Seconds of game time since the scene began.
+---@field getStep fun(): integer # 0 during the first `init`. It counts on through pauses and changes of scene.
+---@field loadScene fun(path: string) # Changes scene when the step ends.
+---@field restart fun() # Starts the scene again when the step ends.
+---@field setPaused fun(paused: boolean) # Physics and timers stop, and `update` gets a `dt` of 0.
+---@field isPaused fun(): boolean # What `setPaused` set.
+---@field quit fun() # Ends the run when the step ends.
+---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
+---@field load fun(key: string): any # What `save` kept, or nil.
+---@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.
+game = {}
+
+---@class draw
+---@field line fun(from: Vector, to: Vector, color?: Color) # For this step only, in world space.
+---@field sphere fun(centre: Vector, radius?: number, color?: Color) # For this step only, in world space.
+---@field text fun(text: string|number, position: Vector, color?: Color, size?: number) # For this step only. Two numbers are pixels; three are a place in the world.
+draw = {}
+
+---@class input
+---@field isDown fun(name: string): boolean # Whether an action or a key is held.
+---@field wasPressed fun(name: string): boolean # Whether it went down in this step.
+---@field wasReleased fun(name: string): boolean # Whether it came up in this step.
+---@field getAxis fun(negative: string, positive: string): number # From -1 to 1. A stick gives the values between.
+---@field getMousePosition fun(): Vector3 # Pixels from the bottom left.
+---@field getMouseDelta fun(): Vector3 # Pixels moved in this step, Y up.
+---@field getScroll fun(): number # Notches of the wheel in this step.
+---@field getScreenSize fun(): Vector3 # Pixels.
+---@field captureMouse fun(captured?: boolean) # Hides and holds the pointer. False lets it go.
+---@field getMouseRay fun(): Vector3, Vector3 # The origin and direction of the camera's ray through the pointer.
+---@field pick fun(): {object: GameObject, point: Vector3, normal: Vector3}? # The solid under the pointer, as `object`, `point` and `normal`; or nil.
+input = {}
+
+---@class audio
+---@field play fun(path: string, options?: {volume?: number, pitch?: number, loop?: boolean}): integer # Plays a WAV file, with `volume`, `pitch` and `loop`. Gives a handle. Silent without a device.
+---@field stop fun(handle?: integer) # Stops one sound, or all.
+audio = {}
+
+---@class TweenOptions
+---@field easing? string # `linear`, or `in_`, `out_`, `in_out_` or `out_in_` before `quad`, `cubic`, `quart`, `quint`, `sine`, `expo`, `circ`, `elastic`, `back` or `bounce`.
+---@field delay? number # Seconds before it starts.
+---@field loop? boolean|"pingpong" # Repeats for ever. A ping-pong goes there and back within `seconds`.
+---@field onComplete? function # Called when it reaches its end, and not when it is cancelled.
+
+---@class tween
+---@field to fun(object: Target, path: string, target: any, seconds: number, options?: TweenOptions) # `path` is `position`, `rotation`, `euler`, `scale` or a field such as `material.color`; add `.x` for one part.
+---@field cancel fun(object: Target, path?: string) # Stops one tween where it is, or all of the object's.
+tween = {}
+
+---@class timer
+---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.
+---@field delay fun(seconds: number, repeating: boolean, callback: fun(self: table, handle: integer, elapsed: number)): integer # Gives a handle. The callback gets `self`, the handle and the seconds that passed.
+---@field cancel fun(handle: integer): boolean # Whether it was still running.
+---@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step, as a bare `coroutine.yield()` in `run` does.
+---@field run fun(callback: function, ...: any) # Runs a function now, as a coroutine that may call `wait`.
+timer = {}
+
+---@class vmath
+---@field vector4 fun(x?: number|Vector4, y?: number, z?: number, w?: number): Vector4 # The same with four.
+---@field quat fun(x?: number|Quat, y?: number, z?: number, w?: number): Quat # With nothing, no rotation.
+---@field rotate fun(q: Quat, v: Vector): Vector3 # The same as `q * v`.
+---@field length fun(v: Vector): number # Its length.
+---@field normalize fun(v: Vector): Vector3 # Of length 1. A zero vector stays zero.
+---@field cross fun(a: Vector, b: Vector): Vector3 # The cross product.
+---@field vector3 fun(x?: number|Vector, y?: number, z?: number): Vector3 # From three numbers, one for all three, another vector, or nothing for zero.
+---@field dot fun(a: Vector, b: Vector): number # The dot product.
+---@field length_sqr fun(v: Vector): number # The square of its length.
+---@field project fun(a: Vector, b: Vector): number # How far `a` reaches along `b`, in lengths of `b`.
+---@field mul_per_elem fun(a: Vector, b: Vector): Vector3 # Multiplies part by part.
+---@field conj fun(q: Quat): Quat # The opposite turn.
+---@field quat_axis_angle fun(axis: Vector, radians: number): Quat # A turn about any axis.
+---@field quat_rotation_x fun(radians: number): Quat # A turn about X.
+---@field quat_rotation_y fun(radians: number): Quat # A turn about Y.
+---@field quat_rotation_z fun(radians: number): Quat # A turn about Z.
+---@field quat_from_to fun(from: Vector, to: Vector): Quat # The shortest turn between two directions.
+---@field lerp fun(t: number, a: any, b: any): any # Between two numbers, vectors or quaternions, in a straight line.
+---@field slerp fun(t: number, a: any, b: any): any # Between two quaternions or vectors, along an arc.
+---@field clamp fun(value: any, low: any, high: any): any # A number, or each part of a vector.
+vmath = {}
+
 ---@alias Vector Vector3|number[]|{x: number, y: number, z: number}
 ---@alias Rotation Quat|number[]|Vector3
 ---@alias Color string|number[]|Vector3
 ---@alias Target GameObject|string
----@alias Url string|Hash|MessageUrl
 ---@alias Bounds {lower: Vector3, upper: Vector3}
 
 ---@class Vector3
@@ -31,14 +185,6 @@
 ---@operator mul(Vector3): Vector3
 
 ---@class Hash
----@class WorldHandle
----@class ObjectHandle
----@class ShapeHandle
-
----@class MessageUrl
----@field socket Hash
----@field path Hash
----@field fragment Hash?
 
 ---@class Contact
 ---@field id string # The other object's id. `gameObject.getObject(other.id)` gives the object.
@@ -55,166 +201,74 @@
 ---@field distance number # 0 when the ray starts inside.
 ---@field fraction number # `distance / maxDistance`.
 
----@class RayOptions
----@field ignore? Target|Target[] # Objects or ids to pass through.
----@field ignoreSensors? boolean # Passes through triggers. False by default.
----@field ignoreSelf? boolean # Passes through the object that casts. True by default.
-
----@class TweenOptions
----@field easing? string # `linear`, or `in_`, `out_`, `in_out_` or `out_in_` before `quad`, `cubic`, `quart`, `quint`, `sine`, `expo`, `circ`, `elastic`, `back` or `bounce`.
----@field delay? number # Seconds before it starts.
----@field loop? boolean|"pingpong" # Repeats for ever. A ping-pong goes there and back within `seconds`.
----@field onComplete? function # Called when it reaches its end, and not when it is cancelled.
-
----@class GameObject
--- Identity
----@field getId fun(): string # Works on a destroyed object too.
----@field getName fun(): string # Names need not be unique.
----@field hasTag fun(tag: string): boolean # Whether its `tags` hold this one.
----@field isValid fun(): boolean # False once the object has left the game.
----@field getObject fun(id: string): GameObject? # Any object, by id.
----@field getObjectByName fun(name: string): GameObject? # One object of that name.
----@field getObjectsByTag fun(tag: string): GameObject[] # Oldest first.
----@field getParent fun(): GameObject? # Nil at the top of the hierarchy.
----@field getChildren fun(): GameObject[] # Its direct children.
----@field setParent fun(parent: Target?, keepWorldPose?: boolean) # Nil detaches it. It stays where it is, unless `keepWorldPose` is false.
--- Life
----@field spawn fun(prefab: string, position?: Vector, rotation?: Rotation, properties?: table, scale?: number|Vector): GameObject # In world space. Its `init` has run when this returns.
----@field destroy fun() # At the end of the step, with its children. Safe anywhere, and twice.
----@field setEnabled fun(enabled: boolean) # A disabled object is out of physics, queries, drawing and `update`.
----@field isEnabled fun(): boolean # Its own switch, whatever its parent's is.
--- Pose
----@field getPosition fun(): Vector3 # Relative to the parent.
----@field setPosition fun(x: number|Vector, y?: number, z?: number) # Keeps its velocity. A kinematic body pushes what is in its way.
----@field getRotation fun(): Quat # Relative to the parent.
----@field setRotation fun(x: number|Rotation, y?: number, z?: number, w?: number) # A quaternion, relative to the parent.
----@field getEuler fun(): Vector3 # Degrees about X, then Y, then Z.
----@field setEuler fun(x: number|Vector, y?: number, z?: number) # Degrees about X, then Y, then Z.
----@field getScale fun(): Vector3 # Relative to the parent.
----@field setScale fun(x: number|Vector, y?: number, z?: number) # One number scales evenly. Resizes the collider too.
----@field getWorldPosition fun(): Vector3 # In world space.
----@field getWorldRotation fun(): Quat # In world space.
----@field getForward fun(): Vector3 # Its -Z axis, in world space.
----@field getRight fun(): Vector3 # Its +X axis, in world space.
----@field getUp fun(): Vector3 # Its +Y axis, in world space.
----@field lookAt fun(target: Vector|GameObject, up?: Vector) # Turns its forward axis to a world point or an object.
----@field getBounds fun(): Bounds # The `lower` and `upper` corners of a box around it, along the world's axes.
--- Data
----@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`.
----@field set fun(component: string, field: string, value: any) # Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic.
----@field addComponent fun(component: string, fields?: table) # Takes the table that a scene would hold. Replaces one that is there.
----@field removeComponent fun(component: string) # Does nothing if it is absent.
----@field getVar fun(name: string): any # What `setVar` stored on this object.
----@field setVar fun(name: string, value: any) # Stores any Lua value on this object, for any script to read.
----@field send fun(name: string, data?: any) # Its scripts get a copy of `data` in `onMessage`, in the next step.
--- Body
----@field addForce fun(x: number|Vector, y?: number, z?: number) # Newtons, for the next physics step only.
----@field addImpulse fun(x: number|Vector, y?: number, z?: number) # Newton-seconds, at once.
----@field addTorque fun(x: number|Vector, y?: number, z?: number) # Newton-metres, for the next physics step only.
----@field addForceAtPoint fun(force: Vector, point: Vector) # At a world point, so it also turns the body.
----@field addImpulseAtPoint fun(impulse: Vector, point: Vector) # At a world point, so it also turns the body.
----@field getLinearVelocity fun(): Vector3 # Metres a second, in world space.
----@field setLinearVelocity fun(x: number|Vector, y?: number, z?: number) # Metres a second, in world space.
----@field getAngularVelocity fun(): Vector3 # Radians a second, in world space.
----@field setAngularVelocity fun(x: number|Vector, y?: number, z?: number) # Radians a second, in world space.
----@field resetPhysicsState fun(x: number|Vector, y?: number|Rotation, z?: number, qx?: number, qy?: number, qz?: number, qw?: number) # Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn.
----@field getMass fun(): number # Kilograms. With no mass set, a cubic metre weighs 1000.
----@field isAwake fun(): boolean # False while the engine skips it because it rests.
----@field registerForCollisions fun() # Turns on the collision and trigger callbacks. Call it from `init`.
----@field deregisterForCollisions fun() # Turns them off.
--- Queries
----@field raycast fun(direction: Vector, maxDistance: number, options?: RayOptions): RayHit[] # From its position, along a world direction. The list holds the nearest hit, or nothing.
----@field sphereQuery fun(radius: number): string[] # The ids of all that touch a ball around it, itself and triggers too.
----@field boxQuery fun(halfExtents: Vector): string[] # The same for a box along the world's axes.
--- Characters and vehicles
----@field getCharacterVelocity fun(): Vector3 # Relative to what it stands on.
----@field setCharacterVelocity fun(x: number|Vector, y?: number, z?: number) # Lasts until it is set again. Gravity is added to its Y.
----@field isGrounded fun(): boolean # Whether it stands on ground that is not too steep.
----@field getGroundNormal fun(): Vector3? # Nil in the air.
----@field isSwimming fun(): boolean # Whether water is carrying it.
----@field setVehicleInput fun(forward: number, right?: number, brake?: number|boolean, handbrake?: number|boolean) # The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again.
----@field getVehicleInput fun(): {forward: number, right: number, brake: number, handbrake: number} # A table of those four.
-gameObject = {}
-
 ---This script's own values, from the scene or from `spawn`.
 ---@type table<string, any>
 properties = {}
 
----@class input
----@field isDown fun(name: string): boolean # Whether an action or a key is held.
----@field wasPressed fun(name: string): boolean # Whether it went down in this step.
----@field wasReleased fun(name: string): boolean # Whether it came up in this step.
----@field getAxis fun(negative: string, positive: string): number # From -1 to 1. A stick gives the values between.
----@field getMousePosition fun(): Vector3 # Pixels from the bottom left.
----@field getMouseDelta fun(): Vector3 # Pixels moved in this step, Y up.
----@field getMouseRay fun(): Vector3, Vector3 # The origin and direction of the camera's ray through the pointer.
----@field pick fun(): {object: GameObject, point: Vector3, normal: Vector3}? # The solid under the pointer, as `object`, `point` and `normal`; or nil.
----@field getScroll fun(): number # Notches of the wheel in this step.
----@field getScreenSize fun(): Vector3 # Pixels.
----@field captureMouse fun(captured?: boolean) # Hides and holds the pointer. False lets it go.
-input = {}
+---@class bit
+---@field tobit fun(x: number): integer # As a signed 32-bit integer.
+---@field tohex fun(x: number, digits?: integer): string # As hexadecimal text.
+---@field bnot fun(x: number): integer # Not.
+---@field band fun(x: number, ...: number): integer # And.
+---@field bor fun(x: number, ...: number): integer # Or.
+---@field bxor fun(x: number, ...: number): integer # Exclusive or.
+---@field lshift fun(x: number, n: integer): integer # Shifts left.
+---@field rshift fun(x: number, n: integer): integer # Shifts right, filling with zeros.
+---@field arshift fun(x: number, n: integer): integer # Shifts right, keeping the sign.
+---@field rol fun(x: number, n: integer): integer # Rotates left.
+---@field ror fun(x: number, n: integer): integer # Rotates right.
+---@field bswap fun(x: number): integer # Reverses the bytes.
+bit = {}
 
----@class game
----@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.
----@field getTime fun(): number # Seconds of game time since the scene began.
----@field getStep fun(): integer # 0 during the first `init`. It counts on through pauses and changes of scene.
----@field loadScene fun(path: string) # Changes scene when the step ends.
----@field restart fun() # Starts the scene again when the step ends.
----@field setPaused fun(paused: boolean) # Physics and timers stop, and `update` gets a `dt` of 0.
----@field isPaused fun(): boolean # What `setPaused` set.
----@field quit fun() # Ends the run when the step ends.
----@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
----@field load fun(key: string): any # What `save` kept, or nil.
-game = {}
+---@class os
+---@field clock fun(): number # Game time, so that runs repeat.
+---@field time fun(date?: table): integer # The seed plus whole seconds of game time, or the time of a date in UTC. In a window the seed is the real time.
+---@field date fun(format?: string, time?: integer): string|table # Spells a time, `os.time()` by default, in UTC and in English.
+---@field difftime fun(later: integer, earlier: integer): number # The seconds between two times.
+os = {}
 
----@class timer
----@field delay fun(seconds: number, repeating: boolean, callback: fun(self: table, handle: integer, elapsed: number)): integer # Gives a handle. The callback gets `self`, the handle and the seconds that passed.
----@field cancel fun(handle: integer): boolean # Whether it was still running.
----@field run fun(callback: function, ...: any) # Runs a function now, as a coroutine that may call `wait`.
----@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step, as a bare `coroutine.yield()` in `run` does.
----@field INVALID_TIMER_HANDLE integer # A handle that no timer has.
-timer = {}
+---@class debug
+---@field traceback fun(message?: string): string # The scripts' calls that led here.
+---@field getinfo fun(subject: integer|function, what?: string): table? # The source and lines of a function, or of a level of the scripts' calls.
+debug = {}
 
----@class tween
----@field to fun(object: Target, path: string, target: any, seconds: number, options?: TweenOptions) # `path` is `position`, `rotation`, `euler`, `scale` or a field such as `material.color`; add `.x` for one part.
----@field cancel fun(object: Target, path?: string) # Stops one tween where it is, or all of the object's.
-tween = {}
+---Equal texts give the same hash, and `tostring` shows the text.
+---@type fun(text: string): Hash
+hash = nil
 
----@class audio
----@field play fun(path: string, options?: {volume?: number, pitch?: number, loop?: boolean}): integer # Plays a WAV file, with `volume`, `pitch` and `loop`. Gives a handle. Silent without a device.
----@field stop fun(handle?: integer) # Stops one sound, or all.
-audio = {}
+---Prints tables in full.
+---@type fun(...: any)
+pprint = nil
 
----@class draw
----@field line fun(from: Vector, to: Vector, color?: Color) # For this step only, in world space.
----@field sphere fun(centre: Vector, radius?: number, color?: Color) # For this step only, in world space.
----@field text fun(text: string|number, position: Vector, color?: Color, size?: number) # For this step only. Two numbers are pixels; three are a place in the world.
-draw = {}
+---Runs a module from the game's folder once, and gives what it returned.
+---@param name string
+---@return any
+function require(name) end
 
----@class vmath
----@field vector3 fun(x?: number|Vector, y?: number, z?: number): Vector3 # From three numbers, one for all three, another vector, or nothing for zero.
----@field vector4 fun(x?: number|Vector4, y?: number, z?: number, w?: number): Vector4 # The same with four.
----@field quat fun(x?: number|Quat, y?: number, z?: number, w?: number): Quat # With nothing, no rotation.
----@field quat_rotation_x fun(radians: number): Quat # A turn about X.
----@field quat_rotation_y fun(radians: number): Quat # A turn about Y.
----@field quat_rotation_z fun(radians: number): Quat # A turn about Z.
----@field quat_axis_angle fun(axis: Vector, radians: number): Quat # A turn about any axis.
----@field quat_from_to fun(from: Vector, to: Vector): Quat # The shortest turn between two directions.
----@field conj fun(q: Quat): Quat # The opposite turn.
----@field rotate fun(q: Quat, v: Vector): Vector3 # The same as `q * v`.
----@field length fun(v: Vector): number # Its length.
----@field length_sqr fun(v: Vector): number # The square of its length.
----@field normalize fun(v: Vector): Vector3 # Of length 1. A zero vector stays zero.
----@field dot fun(a: Vector, b: Vector): number # The dot product.
----@field cross fun(a: Vector, b: Vector): Vector3 # The cross product.
----@field project fun(a: Vector, b: Vector): number # How far `a` reaches along `b`, in lengths of `b`.
----@field mul_per_elem fun(a: Vector, b: Vector): Vector3 # Multiplies part by part.
----@field lerp fun(t: number, a: any, b: any): any # Between two numbers, vectors or quaternions, in a straight line.
----@field slerp fun(t: number, a: any, b: any): any # Between two quaternions or vectors, along an arc.
----@field clamp fun(value: any, low: any, high: any): any # A number, or each part of a vector.
-vmath = {}
+-- Lua 5.1's names.
+unpack = table.unpack
+loadstring = load
+math.atan2 = math.atan
+---@type fun(x: number, y: number): number
+math.pow = nil
+---@type fun(list: table): integer
+table.getn = nil
+---@type fun(t: table): number
+table.maxn = nil
+---@type fun(x: number): number
+math.log10 = nil
+math.mod = math.fmod
 
--- Defold
+---@alias Url string|Hash|MessageUrl
+
+---@class WorldHandle
+---@class ObjectHandle
+---@class ShapeHandle
+
+---@class MessageUrl
+---@field socket Hash
+---@field path Hash
+---@field fragment Hash?
 
 ---@class QueryFilter
 ---@field category_bits? integer # The layers that the query is on. All 16 by default.
@@ -446,57 +500,3 @@ physics = {}
 ---@class factory
 ---@field create fun(url: Url, position?: Vector, rotation?: Quat, properties?: table, scale?: number|Vector): Hash # `"#name"` spawns the prefab of that name, by default at the caller's pose. Gives its id.
 factory = {}
-
----@class bit
----@field tobit fun(x: number): integer # As a signed 32-bit integer.
----@field tohex fun(x: number, digits?: integer): string # As hexadecimal text.
----@field bnot fun(x: number): integer # Not.
----@field band fun(x: number, ...: number): integer # And.
----@field bor fun(x: number, ...: number): integer # Or.
----@field bxor fun(x: number, ...: number): integer # Exclusive or.
----@field lshift fun(x: number, n: integer): integer # Shifts left.
----@field rshift fun(x: number, n: integer): integer # Shifts right, filling with zeros.
----@field arshift fun(x: number, n: integer): integer # Shifts right, keeping the sign.
----@field rol fun(x: number, n: integer): integer # Rotates left.
----@field ror fun(x: number, n: integer): integer # Rotates right.
----@field bswap fun(x: number): integer # Reverses the bytes.
-bit = {}
-
----@class os
----@field clock fun(): number # Game time, so that runs repeat.
----@field time fun(date?: table): integer # The seed plus whole seconds of game time, or the time of a date in UTC. In a window the seed is the real time.
----@field date fun(format?: string, time?: integer): string|table # Spells a time, `os.time()` by default, in UTC and in English.
----@field difftime fun(later: integer, earlier: integer): number # The seconds between two times.
-os = {}
-
----@class debug
----@field traceback fun(message?: string): string # The scripts' calls that led here.
----@field getinfo fun(subject: integer|function, what?: string): table? # The source and lines of a function, or of a level of the scripts' calls.
-debug = {}
-
----Equal texts give the same hash, and `tostring` shows the text.
----@type fun(text: string): Hash
-hash = nil
-
----Prints tables in full.
----@type fun(...: any)
-pprint = nil
-
----Runs a module from the game's folder once, and gives what it returned.
----@param name string
----@return any
-function require(name) end
-
--- Lua 5.1's names.
-unpack = table.unpack
-loadstring = load
-math.atan2 = math.atan
----@type fun(x: number, y: number): number
-math.pow = nil
----@type fun(list: table): integer
-table.getn = nil
----@type fun(t: table): number
-table.maxn = nil
----@type fun(x: number): number
-math.log10 = nil
-math.mod = math.fmod

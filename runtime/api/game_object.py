@@ -1,38 +1,68 @@
 """An object of a game, as Python sees it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from jostle.components import Component, Identity, JostleError, Transform, Vec3
-from jostle.components.body import VELOCITY
-from jostle.components.limits import MAX_MAGNITUDE
-from jostle.components.schema.field_types import DATA, NAME, ROTATION, VECTOR, Number, Vector, read_within, show
-from jostle.components.spatial import ZERO, Quat, Vec
+from jostle.components import Component, JostleError, Vec3
+from jostle.components.schema.field_types import show
+from jostle.runtime.api.members import add_members, member_named
+from jostle.runtime.scenes.simulation import FUNCTION_INDEX, Simulation
 from jostle.systems.base import vectors
 from jostle.systems.base.game_lock import members_take_turns
-from jostle.systems.features.characters.system import Characters
-from jostle.systems.features.tweens.system import Tweens
-from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.physics.contacts import Event, Pair
-from jostle.systems.world import access
+from jostle.systems.scripting.functions import Functions
+from jostle.systems.scripting.marshalling import ObjectHandle
+from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
-    from jostle.runtime.scenes.simulation import Simulation
+    from jostle.runtime.api.declared import DeclaredMembers
+else:
+    DeclaredMembers = ObjectHandle
 
 Numbers = Sequence[float]
 T = TypeVar("T")
-_FORCE = Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))
 
 
-@members_take_turns(but=("id", "entity", "is_valid"))
-class GameObject:
-    """Two of these are equal when they stand for the same object. Once it is destroyed, using it raises."""
+@members_take_turns(but=("entity",))
+class GameObject(DeclaredMembers):
+    """Two of these are equal when they stand for the same object. Once it is destroyed, using it raises.
 
-    __slots__ = ("_node", "_simulation")
+    Most of its members come from the functions that are declared for scripts.
+    """
 
-    def __init__(self, simulation: "Simulation", node: Node) -> None:
-        self._simulation, self._node = simulation, node
+    __slots__ = ("_app", "_node", "_simulation")
+    _app: App
+    _node: Node
+    _simulation: Simulation
+
+    def __init__(self, simulation: Simulation, node: Node) -> None:
+        object.__setattr__(self, "_simulation", simulation)
+        object.__setattr__(self, "_app", simulation.app)
+        object.__setattr__(self, "_node", node)
+
+    @classmethod
+    def _of(cls, app: App, node: Node) -> Self:
+        return cls(app[Simulation], node)
+
+    def _at(self, node: Node) -> "GameObject":
+        return GameObject(self._simulation, node)
+
+    def _node_of(self, target: object) -> Node:
+        return node_in(self._simulation, target)
+
+    # The members that a user's feature declares belong to its game, and not to the class.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name.startswith("_") or hasattr(GameObject, name):
+                return object.__getattribute__(self, name)
+            return member_named(name, self._app[Functions].find).__get__(self)
+
+        def __setattr__(self, name, value):
+            if name.startswith("_") or hasattr(GameObject, name):
+                return object.__setattr__(self, name, value)
+            return member_named(name, self._app[Functions].find).__set__(self, value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GameObject) and other._node is self._node
@@ -50,56 +80,9 @@ class GameObject:
         self._simulation.world.settle()
         return self._node
 
-    # Identity and life
-
-    @property
-    def id(self) -> str:
-        return self._node.id
-
     @property
     def entity(self) -> int:
         return self._node.entity
-
-    @property
-    def is_valid(self) -> bool:
-        return self._node.alive
-
-    @property
-    def name(self) -> str:
-        return self.node.name
-
-    @property
-    def enabled(self) -> bool:
-        return self[Identity].enabled
-
-    @enabled.setter
-    def enabled(self, value: bool) -> None:
-        self[Identity].enabled = value
-
-    @property
-    def parent(self) -> "GameObject | None":
-        parent = self.node.parent
-        return GameObject(self._simulation, parent) if parent else None
-
-    @parent.setter
-    def parent(self, parent: "GameObject | None") -> None:
-        """The object stays where it is in the world."""
-        node = self.node
-        self._simulation.world.hierarchy.set_parent(
-            node, None if parent is None else node_in(self._simulation, parent), keep_world=True
-        )
-
-    @property
-    def children(self) -> list["GameObject"]:
-        return [GameObject(self._simulation, child) for child in self.node.children]
-
-    def destroy(self) -> None:
-        """Takes effect at the end of the step, and takes the children along. Safe to call twice."""
-        self._node.world.destroy(self._node)
-
-    def send(self, name: str, data: Any = None) -> None:
-        """Its scripts' `onMessage` hears this in the next step."""
-        self._simulation.scripts.send(self.node, read_within(NAME, name, "name"), read_within(DATA, data, "data"))
 
     def on_contact(self, callback: Callable[["ContactEvent"], Any]) -> None:
         """Calls `callback` after each step in which the object begins or ceases to touch another."""
@@ -118,22 +101,6 @@ class GameObject:
 
         simulation.contact_listeners.setdefault(node, []).append(listen)
         simulation.core.contacts.listen(node, 1)
-
-    def tween(
-        self,
-        path: str,
-        target: Numbers | float | str,
-        seconds: float,
-        *,
-        easing: str = "linear",
-        delay: float = 0.0,
-        playback: str = "once_forward",
-    ) -> None:
-        """Changes "position", "material.color" or the like smoothly."""
-        path = read_within(NAME, path, "path")
-        self._simulation.app[Tweens].start(
-            self.node, path, target, seconds, easing=easing, delay=delay, playback=playback
-        )
 
     # Components
 
@@ -158,148 +125,8 @@ class GameObject:
         _check_class(component_type)
         self.node.world.remove_component(self.node, component_type)
 
-    def get(self, component: str, field: str) -> Any:
-        """A scene field by name, as Lua's `get` finds it."""
-        return access.get_field(self.node, NAME.read(component), NAME.read(field))[0]
 
-    def set(self, component: str, field: str, value: Any) -> None:
-        access.set_field(self.node, NAME.read(component), NAME.read(field), value)
-
-    # Pose
-
-    @property
-    def position(self) -> Vec3:
-        """Relative to the parent, as are `rotation` and `scale`."""
-        return Vec3(*self[Transform].position)
-
-    @position.setter
-    def position(self, value: Numbers) -> None:
-        self.set("transform", "position", value)
-
-    @property
-    def rotation(self) -> Quat:
-        return self._simulation.world.hierarchy.local_pose(self.node)[3:]
-
-    @rotation.setter
-    def rotation(self, value: Numbers) -> None:
-        self.set("transform", "rotation", value)
-
-    @property
-    def scale(self) -> Vec3:
-        return Vec3(*self.node.local_scale)
-
-    @scale.setter
-    def scale(self, value: Numbers | float) -> None:
-        self.set("transform", "scale", value)
-
-    @property
-    def world_position(self) -> Vec3:
-        return Vec3(*self.node.pose[:3])
-
-    @property
-    def world_rotation(self) -> Quat:
-        return self.node.pose[3:]
-
-    @property
-    def forward(self) -> Vec3:
-        return Vec3(*vectors.rotate(self.world_rotation, (0, 0, -1)))
-
-    @property
-    def right(self) -> Vec3:
-        return Vec3(*vectors.rotate(self.world_rotation, (1, 0, 0)))
-
-    @property
-    def up(self) -> Vec3:
-        return Vec3(*vectors.rotate(self.world_rotation, (0, 1, 0)))
-
-    def look_at(self, point: Numbers, up: Numbers = (0, 1, 0)) -> None:
-        target, above = read_within(VECTOR, point, "point"), read_within(VECTOR, up, "up")
-        self._simulation.world.hierarchy.look_at(self.node, target, above)
-
-    # Body
-
-    @property
-    def velocity(self) -> Vec3:
-        return Vec3(*self.node.read_live("velocity"))
-
-    @velocity.setter
-    def velocity(self, value: Numbers) -> None:
-        self.node.write_live("velocity", read_within(VELOCITY, value, "velocity"))
-
-    @property
-    def angular_velocity(self) -> Vec3:
-        return Vec3(*self.node.read_live("angular_velocity"))
-
-    @angular_velocity.setter
-    def angular_velocity(self, value: Numbers) -> None:
-        self.node.write_live("angular_velocity", read_within(VELOCITY, value, "angular_velocity"))
-
-    @property
-    def mass(self) -> float:
-        """0 for an object that forces do not move."""
-        return self._simulation.core.mass_of(self.node)
-
-    @property
-    def is_awake(self) -> bool:
-        self._simulation.core.solids.refresh()
-        return bool(self.node.world.state.awake[self._node.slot])
-
-    @property
-    def bounds(self) -> tuple[Vec, Vec]:
-        """The lower and upper corner, in world space."""
-        return self._simulation.core.bounds_of(self.node)
-
-    def add_force(self, force: Numbers, point: Numbers | None = None) -> None:
-        """For the next step only. `point` is in world space."""
-        self._push(read_within(_FORCE, force, "force"), ZERO, point, instant=False)
-
-    def add_impulse(self, impulse: Numbers, point: Numbers | None = None) -> None:
-        self._push(read_within(_FORCE, impulse, "impulse"), ZERO, point, instant=True)
-
-    def add_torque(self, torque: Numbers) -> None:
-        self._push(ZERO, read_within(_FORCE, torque, "torque"), None, instant=False)
-
-    def reset_physics_state(self, position: Numbers, rotation: Numbers | None = None) -> None:
-        """Teleports it to a place in the world, stops it and wakes it."""
-        turn = None if rotation is None else read_within(ROTATION, rotation, "rotation")
-        self._simulation.core.motions.reset(self.node, read_within(VECTOR, position, "position"), turn)
-
-    def _push(self, linear: Vec, angular: Vec, point: Numbers | None, *, instant: bool) -> None:
-        at = None if point is None else read_within(VECTOR, point, "point")
-        self._simulation.core.motions.push(self.node, linear, angular, at, instant=instant)
-
-    # Character and vehicle
-
-    @property
-    def character_velocity(self) -> Vec3:
-        return Vec3(*self._simulation.app[Characters].velocity(self.node))
-
-    @character_velocity.setter
-    def character_velocity(self, value: Numbers) -> None:
-        self._simulation.app[Characters].set_velocity(self.node, read_within(VELOCITY, value, "character_velocity"))
-
-    @property
-    def is_grounded(self) -> bool:
-        return self._simulation.app[Characters].is_grounded(self.node)
-
-    @property
-    def ground_normal(self) -> Vec3 | None:
-        normal = self._simulation.app[Characters].ground_normal(self.node)
-        return normal and Vec3(*normal)
-
-    @property
-    def is_swimming(self) -> bool:
-        return self._simulation.app[Characters].is_swimming(self.node)
-
-    @property
-    def vehicle_input(self) -> tuple[float, float, float, float]:
-        """Forward, right, brake and handbrake."""
-        return self._simulation.app[Vehicles].input(self.node)
-
-    def set_vehicle_input(self, forward: float = 0, right: float = 0, brake: float = 0, handbrake: float = 0) -> None:
-        values = {"forward": forward, "right": right, "brake": brake, "handbrake": handbrake}
-        numbers = (read_within(Number(), int(v) if isinstance(v, bool) else v, name) for name, v in values.items())
-        self._simulation.app[Vehicles].set_input(self.node, *numbers)
+add_members(GameObject, FUNCTION_INDEX)
 
 
 class ContactEvent(NamedTuple):
@@ -328,7 +155,7 @@ def _check_class(component_type: object) -> None:
         raise JostleError(f"A component's class, such as Body, is needed, but got {show(component_type)}.")
 
 
-def node_in(simulation: "Simulation", target: object) -> Node:
+def node_in(simulation: Simulation, target: object) -> Node:
     """The live object that a GameObject, an id or an entity stands for."""
     world = simulation.world
     world.sync()

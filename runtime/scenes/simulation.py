@@ -17,6 +17,8 @@ from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.feature import install as install_physics
 from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
+from jostle.systems.scripting import api
+from jostle.systems.scripting.functions import Functions, index_of
 from jostle.systems.scripting.stage import Stage
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App, Feature
@@ -24,6 +26,7 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner, duplicate
 from jostle.systems.world.world import World
 
+FUNCTION_INDEX = index_of(api.MODULES, FEATURES)
 _DESTROY_ROUNDS = 4
 """An onDestroy may destroy more. What is left after this many rounds goes in the next step."""
 
@@ -60,7 +63,7 @@ class Simulation:
         self.spawner = Spawner(world, scene.prefabs)
         self.scripts = Scripting(Stage(scene.file, core, self.spawner, app[OwnGravity], app))
         app[Crowding].listeners.append(self.scripts.note_crowded)
-        for resource in (self.spawner, self.scripts):
+        for resource in (self, self.spawner, self.scripts, Functions(app, FUNCTION_INDEX)):
             app.add(resource)
         self.user_systems: list[Callable[[float], object]] = []
         self.contact_listeners: dict[Node, list[Callable[[Event], None]]] = {}

@@ -14,6 +14,7 @@ from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
 from jostle.systems.world.app import App
 from jostle.systems.world.report import ReportFields
+from jostle.systems.scripting.functions import Library
 
 __all__ = [
     "App",
@@ -24,6 +25,7 @@ __all__ = [
     "GameObject",
     "Hit",
     "JostleError",
+    "Library",
     "RayBatch",
     "Recording",
     "ReportFields",

@@ -4,6 +4,8 @@ from jostle.systems.world.app import Feature
 
 FEATURES = (
     Feature(f"{__name__}.input", always=True),
+    Feature(f"{__name__}.audio"),
+    Feature(f"{__name__}.saves"),
     Feature(f"{__name__}.tweens"),
     Feature(f"{__name__}.conveyors", ("conveyor",)),
     Feature(f"{__name__}.defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),

@@ -3,6 +3,7 @@
 import gc
 import re
 import time
+from array import array
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +12,16 @@ from jostle.components.schema.field_types import RunawayError
 from jostle.components.script import Script, scripts_in
 from jostle.systems.base.journal import ScriptError
 from jostle.systems.physics.solid import Solid
+from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
 from jostle.systems.scripting.bindings.bodies import BodyBindings
 from jostle.systems.scripting.bindings.objects import ObjectBindings
 from jostle.systems.scripting.bindings.queries import QueryBindings
 from jostle.systems.scripting.bindings.services import ServiceBindings
 from jostle.systems.scripting.bindings.shapes import ShapeBindings
+from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
-from jostle.systems.scripting.runtime import Lua, data, split_problem, text
+from jostle.systems.scripting.runtime import Lua, data, from_lua, split_problem, text
 from jostle.systems.scripting.stage import GameState, Stage
 from jostle.systems.world.node import Node
 
@@ -60,7 +63,11 @@ class Host:
             bindings = group(self)
             functions |= {name: self._guarded(getattr(bindings, name)) for name in vars(group) if name[0] != "_"}
         functions["install_feature"] = self._guarded(self._install_feature)
-        self.lua = Lua(functions, stage.app[GameState].seed + self.world.step, self.world.step, stage.app.features)
+        functions |= {"generate": self._guarded(self._generate), "bind": self._bind_private}
+        self._declared = stage.app[Functions]
+        names = [name for name in self._declared.names() if not name.startswith(MEMBER)]
+        seed = stage.app[GameState].seed + self.world.step
+        self.lua = Lua(functions, names, seed, self.world.step, stage.app.features)
         self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
         stage.core.solids.listeners.append(self._solid_changed)
 
@@ -163,10 +170,38 @@ class Host:
             except JostleError as error:
                 return data(str(error)), isinstance(error, RunawayError)
             except Exception as error:
+                if not binding.__module__.startswith("jostle."):
+                    return data(f"The Python function {binding.__name__} raised {error!r}"), False
                 return data(f"Jostle failed inside {binding.__name__}, which is a bug: {error!r}"), False
             return (None, *result) if type(result) is tuple else (None, result)
 
         return call
+
+    def _generate(self, name: bytes) -> tuple[bytes, Any]:
+        function: Any = self._declared.find(text(name))
+        self.lua.files |= wrappers.lua_files(function)
+        return data(wrappers.lua_source(function)), self._bind(function)
+
+    def _bind_private(self, name: bytes) -> Any:
+        """`host.set_parent` is a private function of that name, or else the binding of the method setParent."""
+        find = self._declared.find
+        function = find(f"{PRIVATE}.{text(name)}") or find(f"{METHODS}.{camel_case(text(name))}")
+        return function and self._bind(function)
+
+    def _bind(self, function: Function) -> Callable[..., Any]:
+        nodes = self.world.by_entity
+        converters = {
+            "text": text,
+            "data": data,
+            "from_lua": from_lua,
+            "to_lua": self.lua.to_lua,
+            "nodes": nodes,
+            "packed": lambda listed: array("q", [node.entity for node in listed]).tobytes(),
+            "unpacked": lambda entities: [nodes[entity] for entity in array("q", entities)],
+            "callback": lambda ticket: lambda wanted: self.run(b"run_callback" if wanted else b"drop", ticket),
+            "scene": self.stage.scene_file,
+        }
+        return self._guarded(wrappers.binding(function, self.stage.app, converters))
 
     def _install_feature(self, module: bytes) -> None:
         app = self.stage.app

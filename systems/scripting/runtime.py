@@ -86,12 +86,17 @@ def split_problem(problem: str) -> tuple[int, str]:
 
 
 class Lua:
-    def __init__(self, functions: Mapping[str, Any], seed: int, step: int, features: Sequence[Feature]) -> None:
+    def __init__(
+        self, functions: Mapping[str, Any], declared: Sequence[str], seed: int, step: int, features: Sequence[Feature]
+    ) -> None:
         self._features = {feature.name: feature for feature in features}
+        self.files: dict[str, Path] = {}
+        """The modules that declared functions use, from their own folders."""
         self._state = _new_state()
         settings = {
             "seed": seed,
             "step": step,
+            "functions": " ".join(declared),
             "feature_of_name": {name: f"{each.name}.feature" for each in features for name in each.lua_names},
             "easings": " ".join(CURVES),
             "max_kilobytes": limits.MAX_LUA_BYTES // 1024,
@@ -115,6 +120,8 @@ class Lua:
     def _fetch(self, module: bytes) -> tuple[bytes, bool]:
         """The code of a module of the library, or of a feature ("folder.file"), and whether it is metered."""
         name = text(module)
+        if name in self.files:
+            return _bytecode(self.files[name], name), False
         feature, _, file = name.rpartition(".")
         folder = Path(import_module(self._features[feature].package).__path__[0]) if feature else _LIBRARY
         return _bytecode(folder / f"{file}.lua", name), name in _INTERRUPTIBLE

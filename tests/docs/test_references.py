@@ -20,6 +20,12 @@ def test_the_generated_tables_are_current():
     assert not stale, "Run `python docs/make_references.py`."
 
 
+def test_the_annotations_the_stub_and_the_indexes_are_current():
+    files = runpy.run_path(str(DOCS / "make_references.py"))["generated"]()
+    stale = [path for path, text in files.items() if not path.exists() or path.read_text("utf-8") != text]
+    assert files and not stale, "Run `python docs/make_references.py`."
+
+
 def test_every_callback_and_function_is_in_the_lua_pages():
     functions = re.findall(r"^---@field (\w+) fun\(", LUA_ANNOTATIONS.read_text("utf-8"), re.MULTILINE)
     assert [name for name in (*CALLBACKS, *functions) if not re.search(rf"`(\w+\.)?{name}[(`]", LUA_PAGES)] == []

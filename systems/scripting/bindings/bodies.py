@@ -1,34 +1,15 @@
 """Bodies, characters and vehicles."""
 
-from typing import Any
-
 from jostle.components import Collider
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems.features.characters.system import Characters
-from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.scripting.bindings.base import Bindings
 from jostle.systems.scripting.runtime import data, text
 
 
 class BodyBindings(Bindings):
-    def push(self, entity: int, instant: bool, x: float, y: float, z: float, *point: Any) -> None:
-        self.core.motions.push(self.nodes[entity], (x, y, z), ZERO, point or None, instant=instant)
-
     def twist(self, entity: int, x: float, y: float, z: float) -> None:
         self.core.motions.push(self.nodes[entity], ZERO, (x, y, z), instant=True)
-
-    def get_velocity(self, entity: int) -> tuple[float, ...]:
-        return tuple(self.core.motions.velocity(self.nodes[entity]))
-
-    def set_velocity(self, entity: int, linear: bool, x: float, y: float, z: float) -> None:
-        self.nodes[entity].write_live("velocity" if linear else "angular_velocity", (float(x), float(y), float(z)))
-
-    def reset(self, entity: int, x: float, y: float, z: float, *rotation: Any) -> None:
-        self.core.motions.reset(self.nodes[entity], (x, y, z), None if rotation[0] is None else rotation)
-
-    def get_mass(self, entity: int) -> float:
-        return self.core.mass_of(self.nodes[entity])
 
     def is_awake(self, entity: int) -> bool:
         self.core.solids.refresh()
@@ -86,27 +67,3 @@ class BodyBindings(Bindings):
 
     def set_body_gravity(self, entity: int, x: float, y: float, z: float) -> None:
         self.stage.own_gravity.set(self.nodes[entity], (x, y, z))
-
-    def get_character_velocity(self, entity: int) -> tuple[float, ...]:
-        return tuple(self.stage.app[Characters].velocity(self.nodes[entity]))
-
-    def set_character_velocity(self, entity: int, x: float, y: float, z: float) -> None:
-        self.stage.app[Characters].set_velocity(self.nodes[entity], (float(x), float(y), float(z)))
-
-    def is_grounded(self, entity: int) -> bool:
-        return bool(self.stage.app[Characters].is_grounded(self.nodes[entity]))
-
-    def is_swimming(self, entity: int) -> bool:
-        return bool(self.stage.app[Characters].is_swimming(self.nodes[entity]))
-
-    def get_ground_normal(self, entity: int) -> tuple[float, ...] | None:
-        normal = self.stage.app[Characters].ground_normal(self.nodes[entity])
-        return normal and tuple(normal)
-
-    def set_vehicle_input(self, entity: int, forward: float, right: float, brake: float, handbrake: float) -> None:
-        self.stage.app[Vehicles].set_input(
-            self.nodes[entity], float(forward), float(right), float(brake), float(handbrake)
-        )
-
-    def get_vehicle_input(self, entity: int) -> tuple[float, ...]:
-        return tuple(self.stage.app[Vehicles].input(self.nodes[entity]))

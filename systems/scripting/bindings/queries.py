@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jostle.components.spatial import NO_ROTATION, Quat
+from jostle.components.spatial import Quat
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Polytope
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
@@ -19,19 +19,6 @@ _HIT, _CONTACT = struct.Struct("qdq6d"), struct.Struct("2q10d")
 
 
 class QueryBindings(Bindings):
-    def raycast(
-        self, entity: int, x: float, y: float, z: float, triggers: bool, ignore: bytes
-    ) -> tuple[Any, ...] | None:
-        filter = Filter(include_triggers=triggers, ignore=self._ignored(ignore), report_initial_overlaps=True)
-        hits = self.core.queries.cast_ray(self.nodes[entity].pose[:3], (x, y, z), filter, 1)
-        return (hits[0].solid.node.entity, hits[0].fraction, *hits[0].point) if hits else None
-
-    def sphere_query(self, entity: int, radius: float) -> bytes:
-        return self._around(self.nodes[entity], Ball(radius))
-
-    def box_query(self, entity: int, x: float, y: float, z: float) -> bytes:
-        return self._around(self.nodes[entity], Box((x, y, z)))
-
     def count_solids(self) -> int:
         self.core.solids.refresh()
         return len(self.core.solids.of)
@@ -78,9 +65,6 @@ class QueryBindings(Bindings):
 
     def contact_pair_test(self, a: int, b: int, limit: int) -> bytes:
         return _contacts(self.core.queries.contact_pair_test(self.nodes[a], self.nodes[b], limit))
-
-    def _around(self, node: Node, form: Convex) -> bytes:
-        return _solids(self.core.queries.overlap_shape(Placed(form, (*node.pose[:3], *NO_ROTATION))))
 
     def _sweep(self, kind: int, sizes: bytes, poses: bytes, *arguments: Any) -> Callable[[], list[Hit]]:
         (shape, end), travel, limit = _shape(kind, sizes, poses), arguments[:3], arguments[3]

@@ -132,4 +132,14 @@ function args.rotation(name, x, y, z, w)
   return x / size, y / size, z / size, w / size
 end
 
+-- A number is text here too.
+function args.words(name, value) return args.text(name, type(value) == "number" and tostring(value) or value) end
+
+-- Two numbers or three. With two, z is nil.
+function args.place(name, place)
+  if args.table(name, place).z ~= nil or place[3] ~= nil then return args.vector(name, place) end
+  local x, y = args.vector(name, { place.x or place[1], place.y or place[2], 0 })
+  return x, y, nil
+end
+
 return args

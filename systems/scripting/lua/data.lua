@@ -3,6 +3,8 @@ local args = require "arguments"
 local entry = require "entry"
 local errors = require "errors"
 local G = require "globals"
+local host = require "host"
+local guards = require "guards"
 local identity = require "identity"
 local ordering = require "ordering"
 local types = require "types"
@@ -93,6 +95,15 @@ function data.export_sized(name, value)
   local job = { name = name, values = 0, bytes = 0, export = true }
   local twin = copy(value, job, 0)
   return twin, job.bytes + 32 * job.values
+end
+
+-- Python reads any colour but a plain vector, as it reads a scene's.
+function data.color(name, value)
+  if type(value) == "table" and value.r == nil then
+    local r, g, b = args.vector(name, value)
+    if math.min(r, g, b) >= 0 and math.max(r, g, b) <= 1 then return r, g, b end
+  end
+  return guards.call(host.read_color, data.export(name, value))
 end
 
 function entry.from_tagged(kind, x, y, z, w)

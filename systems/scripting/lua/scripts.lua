@@ -3,6 +3,7 @@ local context = require "context"
 local entry = require "entry"
 local errors = require "errors"
 local features = require "features"
+local functions = require "functions"
 local game_object = require "game_object"
 local G = require "globals"
 local guards = require "guards"
@@ -222,7 +223,7 @@ function entry.names()
   end
   features.load_all()
   collect("", G, 2)
-  return table.concat(names, " "), table.concat(ordering.keys(game_object.methods), " ")
+  return table.concat(names, " "), table.concat(ordering.keys(functions.methods), " ")
 end
 
 function entry.take_timings(wanted)

@@ -1,13 +1,10 @@
--- Timers, waiting coroutines, tweens, and callbacks that Python holds a ticket for.
+-- Timers, waiting coroutines, and callbacks that Python holds a ticket for.
 local args = require "arguments"
 local context = require "context"
-local data = require "data"
 local entry = require "entry"
 local errors = require "errors"
-local game_object = require "game_object"
 local G = require "globals"
 local guards = require "guards"
-local host = require "host"
 local ordering = require "ordering"
 local sandbox = require "sandbox"
 local timers = {}
@@ -56,15 +53,19 @@ function timers.run(dt)
   end
 end
 
+---@class timer
+---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.
 local timer = { INVALID_TIMER_HANDLE = -1 }
 G.timer = timer
 
+---@field delay fun(seconds: number, repeating: boolean, callback: fun(self: table, handle: integer, elapsed: number)): integer # Gives a handle. The callback gets `self`, the handle and the seconds that passed.
 function timer.delay(seconds, repeating, fn)
   if fn == nil and type(repeating) == "function" then repeating, fn = false, repeating end
   return start(args.number("timer.delay", seconds, 0), args.flag("timer.delay's second argument", repeating),
     args.callback("timer.delay", fn))
 end
 
+---@field cancel fun(handle: integer): boolean # Whether it was still running.
 function timer.cancel(handle)
   if handle ~= nil and type(handle) ~= "number" then fail("timer.cancel needs a timer's handle, but got %s.", args.show(handle)) end
   if not (handle and by_handle[handle]) then return false end
@@ -82,6 +83,7 @@ local function resume(thread, ...)
   end
 end
 
+---@field wait fun(seconds: number) # Suspends the coroutine for that much game time; 0 waits one step, as a bare `coroutine.yield()` in `run` does.
 function timer.wait(seconds)
   args.number("timer.wait", seconds, 0)
   if not coroutine.isyieldable() then
@@ -95,6 +97,7 @@ function timer.wait(seconds)
   waiting = false
 end
 
+---@field run fun(callback: function, ...: any) # Runs a function now, as a coroutine that may call `wait`.
 function timer.run(fn, ...)
   local thread = coroutine.create(args.callback("timer.run", fn))
   run_by_timer[thread] = true
@@ -142,26 +145,6 @@ function timers.call_with_ticket(ticket, binding, ...)
   local result = call(binding, ticket, ...)
   taken = true
   return result
-end
-
-local tween = {}
-G.tween = tween
-
-function tween.to(target, property, value, seconds, options)
-  local object = game_object.target("tween.to", target)
-  options = args.options("tween.to", options, "easing delay loop onComplete")
-  local loop, done = options.loop, options.onComplete
-  local playback = (loop == nil or loop == false) and "once_forward" or loop == true and "loop_forward"
-    or loop == "pingpong" and "loop_pingpong" or fail('tween.to: loop needs true, false or "pingpong", but got %s.', args.show(loop))
-  property, value = args.text("tween.to's property", property), data.export("tween.to", value)
-  local easing, delay = args.text("tween.to's easing", options.easing or "linear"), args.number("tween.to's delay", options.delay or 0, 0)
-  args.number("tween.to's seconds", seconds, 0)
-  timers.call_with_ticket(done ~= nil and timers.ticket("tween", args.callback("tween.to's onComplete", done)) or nil, host.tween,
-    object.entity, property, value, seconds, easing, delay, playback)
-end
-
-function tween.cancel(target, property)
-  call(host.cancel_tweens, game_object.target("tween.cancel", target).entity, property ~= nil and args.text("tween.cancel", property) or nil)
 end
 
 return timers

@@ -95,9 +95,17 @@ function Vector3.__mul(a, b)
   return setmetatable({ x = a.x * b, y = a.y * b, z = a.z * b }, Vector3)
 end
 
+---@class vmath
+---@field vector4 fun(x?: number|Vector4, y?: number, z?: number, w?: number): Vector4 # The same with four.
+---@field quat fun(x?: number|Quat, y?: number, z?: number, w?: number): Quat # With nothing, no rotation.
+---@field rotate fun(q: Quat, v: Vector): Vector3 # The same as `q * v`.
+---@field length fun(v: Vector): number # Its length.
+---@field normalize fun(v: Vector): Vector3 # Of length 1. A zero vector stays zero.
+---@field cross fun(a: Vector, b: Vector): Vector3 # The cross product.
 local vmath = { rotate = rotate }
 G.vmath = vmath
 
+---@field vector3 fun(x?: number|Vector, y?: number, z?: number): Vector3 # From three numbers, one for all three, another vector, or nothing for zero.
 function vmath.vector3(x, y, z)
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
     return setmetatable({ x = x, y = y, z = z }, Vector3)
@@ -120,6 +128,7 @@ local function constructor(kind, default_w)
 end
 vmath.vector4, vmath.quat = constructor(Vector4, 0), constructor(Quat, 1)
 
+---@field dot fun(a: Vector, b: Vector): number # The dot product.
 function vmath.dot(a, b)
   local _, x, y, z, w = parts(a, "vmath.dot")
   local _, bx, by, bz, bw = parts(b, "vmath.dot")
@@ -127,6 +136,7 @@ function vmath.dot(a, b)
 end
 local dot = vmath.dot
 
+---@field length_sqr fun(v: Vector): number # The square of its length.
 function vmath.length_sqr(v) return dot(v, v) end
 
 local function length(v)
@@ -147,17 +157,20 @@ local function cross(a, b)
 end
 vmath.length, vmath.normalize, vmath.cross = length, normalize, cross
 
+---@field project fun(a: Vector, b: Vector): number # How far `a` reaches along `b`, in lengths of `b`.
 function vmath.project(a, b)
   if dot(b, b) == 0 then fail("vmath.project needs a second vector that is not zero.") end
   return dot(a, b) / dot(b, b)
 end
 
+---@field mul_per_elem fun(a: Vector, b: Vector): Vector3 # Multiplies part by part.
 function vmath.mul_per_elem(a, b)
   local kind, x, y, z, w = parts(a, "vmath.mul_per_elem")
   local _, bx, by, bz, bw = parts(b, "vmath.mul_per_elem")
   return make(kind, x * bx, y * by, z * bz, w * bw)
 end
 
+---@field conj fun(q: Quat): Quat # The opposite turn.
 function vmath.conj(q)
   local _, x, y, z, w = parts(q, "vmath.conj")
   return quat(-x, -y, -z, w)
@@ -167,15 +180,20 @@ local function axis_angle(axis, angle)
   local unit, half = normalize(axis), number(angle, "vmath.quat_axis_angle") / 2
   return quat(unit.x * sin(half), unit.y * sin(half), unit.z * sin(half), cos(half))
 end
+---@field quat_axis_angle fun(axis: Vector, radians: number): Quat # A turn about any axis.
 vmath.quat_axis_angle = axis_angle
+---@field quat_rotation_x fun(radians: number): Quat # A turn about X.
 function vmath.quat_rotation_x(angle) return axis_angle(vector3(1, 0, 0), angle) end
+---@field quat_rotation_y fun(radians: number): Quat # A turn about Y.
 function vmath.quat_rotation_y(angle) return axis_angle(vector3(0, 1, 0), angle) end
+---@field quat_rotation_z fun(radians: number): Quat # A turn about Z.
 function vmath.quat_rotation_z(angle) return axis_angle(vector3(0, 0, 1), angle) end
 
 local function any_perpendicular(v)
   return cross(v, math.abs(v.x) < 0.9 and vector3(1, 0, 0) or vector3(0, 1, 0))
 end
 
+---@field quat_from_to fun(from: Vector, to: Vector): Quat # The shortest turn between two directions.
 function vmath.quat_from_to(from, to)
   from, to = normalize(from), normalize(to)
   if dot(from, to) < -1 + 1e-12 then return axis_angle(any_perpendicular(from), math.pi) end
@@ -188,8 +206,10 @@ local function lerp(t, a, b)
   if type(a) == "number" then return a + (number(b, "vmath.lerp") - a) * t end
   return combined(scaled(a, 1 - t), b, t, "vmath.lerp")
 end
+---@field lerp fun(t: number, a: any, b: any): any # Between two numbers, vectors or quaternions, in a straight line.
 vmath.lerp = lerp
 
+---@field slerp fun(t: number, a: any, b: any): any # Between two quaternions or vectors, along an arc.
 function vmath.slerp(t, a, b)
   number(t, "vmath.slerp(t, a, b)")
   if kind_of(a) == Quat and dot(a, b) < 0 then b = scaled(b, -1) end
@@ -201,6 +221,7 @@ function vmath.slerp(t, a, b)
   return combined(scaled(a, sin((1 - t) * angle) / sin(angle)), b, sin(t * angle) / sin(angle), "vmath.slerp")
 end
 
+---@field clamp fun(value: any, low: any, high: any): any # A number, or each part of a vector.
 function vmath.clamp(value, low, high)
   local function clamp(part, axis)
     local least = type(low) == "table" and low[axis] or low

@@ -1,0 +1,39 @@
+from typing import Annotated
+
+from jostle.components.body import VELOCITY
+from jostle.components.spatial import Vec
+from jostle.systems.features.characters.system import Characters
+from jostle.systems.scripting.functions import Library
+from jostle.systems.world.node import Node
+
+character = Library(section="Characters and vehicles")
+
+
+@character.property
+def get_character_velocity(characters: Characters, node: Node, /) -> Vec:
+    """Relative to what it stands on."""
+    return characters.velocity(node)
+
+
+@character.property
+def set_character_velocity(characters: Characters, node: Node, /, velocity: Annotated[Vec, VELOCITY]) -> None:
+    """Lasts until it is set again. Gravity is added to its Y."""
+    characters.set_velocity(node, velocity)
+
+
+@character.property
+def is_grounded(characters: Characters, node: Node, /) -> bool:
+    """Whether it stands on ground that is not too steep."""
+    return characters.is_grounded(node)
+
+
+@character.property
+def get_ground_normal(characters: Characters, node: Node, /) -> Vec | None:
+    """Nil in the air."""
+    return characters.ground_normal(node)
+
+
+@character.property
+def is_swimming(characters: Characters, node: Node, /) -> bool:
+    """Whether water is carrying it."""
+    return characters.is_swimming(node)

@@ -1,0 +1,93 @@
+"""Pushing a body, and reading its motion."""
+
+from typing import Annotated
+
+from jostle.components.body import VELOCITY
+from jostle.components.limits import MAX_MAGNITUDE
+from jostle.components.schema.field_types import Number, Vector
+from jostle.components.spatial import ZERO, Quat, Vec
+from jostle.systems.physics.system import Physics
+from jostle.systems.scripting.functions import Library
+from jostle.systems.world.node import Node
+
+body = Library(section="Body")
+Force = Annotated[Vec, Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))]
+Velocity = Annotated[Vec, VELOCITY]
+
+
+@body.using(python_only=("point",), in_lua="objects.add_force(self, $force, 0, 0, 0)")
+def add_force(physics: Physics, node: Node, /, force: Force, point: Vec | None = None) -> None:
+    """Newtons, for the next physics step only."""
+    physics.motions.push(node, force, ZERO, point, instant=False)
+
+
+@body.using(python_only=("point",))
+def add_impulse(physics: Physics, node: Node, /, impulse: Force, point: Vec | None = None) -> None:
+    """Newton-seconds, at once."""
+    physics.motions.push(node, impulse, ZERO, point, instant=True)
+
+
+@body.using(in_lua="objects.add_force(self, 0, 0, 0, $torque)")
+def add_torque(physics: Physics, node: Node, /, torque: Force) -> None:
+    """Newton-metres, for the next physics step only."""
+    physics.motions.push(node, ZERO, torque, instant=False)
+
+
+@body.using(python=None)
+def add_force_at_point(physics: Physics, node: Node, /, force: Force, point: Vec) -> None:
+    """At a world point, so it also turns the body."""
+    add_force(physics, node, force, point)
+
+
+@body.using(python=None)
+def add_impulse_at_point(physics: Physics, node: Node, /, impulse: Force, point: Vec) -> None:
+    """At a world point, so it also turns the body."""
+    add_impulse(physics, node, impulse, point)
+
+
+@body.using(property=True, python="velocity")
+def get_linear_velocity(physics: Physics, node: Node, /) -> Vec:
+    """Metres a second, in world space."""
+    x, y, z = physics.motions.velocity(node)[:3]
+    return x, y, z
+
+
+@body.using(property=True, python="velocity")
+def set_linear_velocity(node: Node, /, velocity: Velocity) -> None:
+    """Metres a second, in world space."""
+    node.write_live("velocity", velocity)
+
+
+@body.property
+def get_angular_velocity(physics: Physics, node: Node, /) -> Vec:
+    """Radians a second, in world space."""
+    x, y, z = physics.motions.velocity(node)[3:]
+    return x, y, z
+
+
+@body.property
+def set_angular_velocity(node: Node, /, velocity: Velocity) -> None:
+    """Radians a second, in world space."""
+    node.write_live("angular_velocity", velocity)
+
+
+@body.using(
+    labels=("", ""),
+    signature="x: number|Vector, y?: number|Rotation, z?: number, qx?: number, qy?: number, qz?: number, qw?: number",
+)
+def reset_physics_state(physics: Physics, node: Node, /, position: Vec, rotation: Quat | None = None) -> None:
+    """Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn."""
+    physics.motions.reset(node, position, rotation)
+
+
+@body.property
+def get_mass(physics: Physics, node: Node, /) -> float:
+    """Kilograms. With no mass set, a cubic metre weighs 1000."""
+    return physics.mass_of(node)
+
+
+@body.property
+def is_awake(physics: Physics, node: Node, /) -> bool:
+    """False while the engine skips it because it rests."""
+    physics.solids.refresh()
+    return bool(node.world.state.awake[node.slot])

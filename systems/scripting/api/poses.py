@@ -1,0 +1,115 @@
+"""An object's position, rotation and scale. Lua mirrors the local pose, and queues its writes: see objects.lua."""
+
+from typing import Annotated, NamedTuple
+
+from jostle.components.schema.field_types import Kind
+from jostle.components.spatial import Quat, Vec, euler_from_quat, quat_from_euler
+from jostle.systems.base import vectors
+from jostle.systems.physics.system import Physics
+from jostle.systems.scripting.functions import Library
+from jostle.systems.scripting.marshalling import InLua
+from jostle.systems.world import access
+from jostle.systems.world.node import Node
+from jostle.systems.world.world import World
+
+pose = Library(section="Pose")
+_BY_THE_FIELD = Kind()
+"""The transform's own field checks the value."""
+_ROTATION = InLua(check="game_object.quaternion($label, $value)")
+_SCALE = InLua(check="game_object.scale($label, $value)", stub="Sequence[float] | float")
+_POINT = InLua(check="game_object.point($label, $value)")
+
+
+class Bounds(NamedTuple):
+    lower: Vec
+    upper: Vec
+
+
+@pose.property
+def get_position(world: World, node: Node, /) -> Vec:
+    """Relative to the parent."""
+    return world.hierarchy.local_pose(node)[:3]
+
+
+@pose.property
+def set_position(node: Node, /, position: Annotated[Vec, _BY_THE_FIELD]) -> None:
+    """Keeps its velocity. A kinematic body pushes what is in its way."""
+    access.set_field(node, "transform", "position", position)
+
+
+@pose.using(property=True, in_lua='return objects.get_rotation(self, "getRotation")')
+def get_rotation(world: World, node: Node, /) -> Quat:
+    """Relative to the parent."""
+    return world.hierarchy.local_pose(node)[3:]
+
+
+@pose.using(property=True, in_lua="objects.set_rotation(self, $rotation)")
+def set_rotation(node: Node, /, rotation: Annotated[Quat, _BY_THE_FIELD, _ROTATION]) -> None:
+    """A quaternion, relative to the parent."""
+    access.set_field(node, "transform", "rotation", rotation)
+
+
+@pose.property
+def get_euler(world: World, node: Node, /) -> Vec:
+    """Degrees about X, then Y, then Z."""
+    return euler_from_quat(get_rotation(world, node))
+
+
+@pose.using(property=True, in_lua="objects.set_rotation(self, game_object.from_euler($degrees))")
+def set_euler(node: Node, /, degrees: Vec) -> None:
+    """Degrees about X, then Y, then Z."""
+    set_rotation(node, quat_from_euler(degrees))
+
+
+@pose.property
+def get_scale(node: Node, /) -> Vec:
+    """Relative to the parent."""
+    return node.local_scale
+
+
+@pose.property
+def set_scale(node: Node, /, scale: Annotated[Vec, _BY_THE_FIELD, _SCALE]) -> None:
+    """One number scales evenly. Resizes the collider too."""
+    access.set_field(node, "transform", "scale", scale)
+
+
+@pose.property
+def get_world_position(node: Node, /) -> Vec:
+    """In world space."""
+    return node.pose[:3]
+
+
+@pose.property
+def get_world_rotation(node: Node, /) -> Quat:
+    """In world space."""
+    return node.pose[3:]
+
+
+@pose.property
+def get_forward(node: Node, /) -> Vec:
+    """Its -Z axis, in world space."""
+    return vectors.rotate(node.pose[3:], (0, 0, -1))
+
+
+@pose.property
+def get_right(node: Node, /) -> Vec:
+    """Its +X axis, in world space."""
+    return vectors.rotate(node.pose[3:], (1, 0, 0))
+
+
+@pose.property
+def get_up(node: Node, /) -> Vec:
+    """Its +Y axis, in world space."""
+    return vectors.rotate(node.pose[3:], (0, 1, 0))
+
+
+@pose.using(signature="target: Vector|GameObject, up?: Vector")
+def look_at(world: World, node: Node, /, point: Annotated[Vec, _POINT], up: Vec = (0, 1, 0)) -> None:
+    """Turns its forward axis to a world point or an object."""
+    world.hierarchy.look_at(node, point, up)
+
+
+@pose.property
+def get_bounds(physics: Physics, node: Node, /) -> Annotated[Bounds, InLua(annotation="Bounds")]:
+    """The `lower` and `upper` corners of a box around it, along the world's axes."""
+    return Bounds(*physics.bounds_of(node))
