@@ -75,10 +75,10 @@ class Solid:
     allow_sleep: bool
     members: tuple[Node, ...] = ()
     """The children that a compound is made of, in the order of its parts."""
-    watched: bool = False
+    watched: bool = field(default=False, compare=False)
     """Whether anything wants to hear of its contacts."""
-    _placed: list[Placed[Form]] = field(default_factory=list)
-    _placed_at: int = -1
+    _placed: list[Placed[Form]] = field(default_factory=list, compare=False)
+    _placed_at: int = field(default=-1, compare=False)
 
     @property
     def in_engine(self) -> bool:

@@ -7,6 +7,7 @@ import esper
 from jostle.components import Component, JostleError
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
+from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 
@@ -19,7 +20,7 @@ C = TypeVar("C", bound=Component)
 S = TypeVar("S", bound=Stoppable)
 
 
-class StatefulProcessor(esper.Processor, Generic[C, S]):
+class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
     """The state comes and goes with the component. A disabled object keeps it."""
 
     def __init__(self, core: Physics, component_type: type[C], state_type: type[S]) -> None:
@@ -37,6 +38,10 @@ class StatefulProcessor(esper.Processor, Generic[C, S]):
             key = self._component_type.key
             raise JostleError(f'"{node.id}" is not a {key}. Give it a {key} component: {key} = {{}}.')
         return state
+
+    def hashed_state(self) -> None:
+        """All is in components, which must not depend on whether a getter has been called."""
+        self.refresh()
 
     def refresh(self) -> None:
         self._core.solids.refresh()

@@ -12,6 +12,7 @@ from jostle.systems.base.viewpoint import FORWARD, Orbit, View, angles_of, rotat
 from jostle.systems.features.cameras.framing import Framing
 from jostle.systems.features.input.state import Input
 from jostle.systems.physics.system import Physics
+from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 from jostle.systems.world.view_hints import ViewHint, hints_for
 from jostle.systems.world.world import World
@@ -21,7 +22,7 @@ _BEHIND: Vec = (0.0, 3.0, 8.0)
 _WIDEN_EVERY = 20
 
 
-class Cameras(esper.Processor):
+class Cameras(esper.Processor, Stateful):
     def __init__(self, core: Physics, input: Input, hints: list[ViewHint]) -> None:
         self._world, self._input, self._hints = core.world, input, hints
         self._state: CameraState | None = None
@@ -58,6 +59,11 @@ class Cameras(esper.Processor):
         width, height = screen = self._input.screen
         return self.view().ray((width / 2, height / 2) if self._input.captured else self._input.mouse, screen)
 
+    def hashed_state(self) -> object:
+        """What the player has done to the automatic camera. Its distance follows from the window's shape."""
+        state = self._state
+        return state and state.steered and (state.orbit.yaw, state.orbit.pitch, state.orbit.zoom, state.orbit.pan)
+
     def _chosen(self) -> tuple[Node | None, Camera]:
         newest_first = reversed(self._world.each(Camera))
         return next(((node, camera) for node, camera in newest_first if node.active and camera.active), _AUTOMATIC)
@@ -65,11 +71,11 @@ class Cameras(esper.Processor):
 
 @dataclass(init=False)
 class CameraState:
-    _angles: tuple[float, float]
-    _heading: float
-    _centre: Vec
-    _orbit: Orbit
-    _steered: bool
+    angles: tuple[float, float]
+    heading: float
+    centre: Vec
+    orbit: Orbit
+    steered: bool
 
     def __init__(self, world: World, input: Input, hints: list[ViewHint], node: Node | None, camera: Camera) -> None:
         self._hints = hints
@@ -82,28 +88,28 @@ class CameraState:
         self._carried = sized or (node is not None and "shape" in node.components)
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
-        self._steered = False
+        self.steered = False
         subject = self._subject()
         if self.mode == "orbit" and subject is None:
             self._framing = Framing(world, hints)
-        self._centre = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
-        self._heading = self._heading_of(subject)
-        self._angles = angles_of(vectors.rotate(node.pose[3:], FORWARD)) if node else (0.0, 0.0)
-        placed = node is not None and subject is not node and any(node.pose[:3]) and node.pose[:3] != self._centre
-        self._authored = vectors.sub(node.pose, self._centre) if node and placed else None
+        self.centre = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
+        self.heading = self._heading_of(subject)
+        self.angles = angles_of(vectors.rotate(node.pose[3:], FORWARD)) if node else (0.0, 0.0)
+        placed = node is not None and subject is not node and any(node.pose[:3]) and node.pose[:3] != self.centre
+        self._authored = vectors.sub(node.pose, self.centre) if node and placed else None
         if self._authored and self.mode == "follow":
-            self._authored = vectors.unrotate(rotation_of(self._heading, 0.0), self._authored)
+            self._authored = vectors.unrotate(rotation_of(self.heading, 0.0), self._authored)
         self._offset = camera.offset
-        self._orbit = Orbit.from_offset(camera.offset or self._authored or _BEHIND)
+        self.orbit = Orbit.from_offset(camera.offset or self._authored or _BEHIND)
         self._fitted: tuple[Vec, float] | None = None
         """The centre and distance that show the whole scene, for an orbit that was given no place."""
         if self._framing and not (camera.offset or self._authored):
-            self._orbit.yaw, self._orbit.pitch = (0.0, -8.0) if self._framing.flat else (28.0, -28.0)
-            self._centre, self._orbit.distance = self._fitted = self._fit(self._framing)
+            self.orbit.yaw, self.orbit.pitch = (0.0, -8.0) if self._framing.flat else (28.0, -28.0)
+            self.centre, self.orbit.distance = self._fitted = self._fit(self._framing)
         self.view = self._look(subject)
 
     def matches(self, node: Node | None, camera: Camera) -> bool:
-        if self._framing and self._framing.empty and self._world.step % _WIDEN_EVERY == 0 and not self._steered:
+        if self._framing and self._framing.empty and self._world.step % _WIDEN_EVERY == 0 and not self.steered:
             return False
         return node is self._node and camera.mode == self.mode and camera.target == self._target
 
@@ -119,10 +125,10 @@ class CameraState:
         elif self.mode != "fixed":
             if self.mode == "orbit":
                 self._steer(blend)
-            goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self._centre
-            self._centre = vectors.add_scaled(self._centre, vectors.sub(goal, self._centre), blend)
+            goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self.centre
+            self.centre = vectors.add_scaled(self.centre, vectors.sub(goal, self.centre), blend)
             if subject is not None:
-                self._heading += math.remainder(self._heading_of(subject) - self._heading, 360) * blend
+                self.heading += math.remainder(self._heading_of(subject) - self.heading, 360) * blend
         self.view = self._look(subject)
         return bool(cut)
 
@@ -138,7 +144,7 @@ class CameraState:
         if self._carried or above is node:
             if self.mode != "first_person":
                 return
-            pose = (*node.pose[:3], *(rotation_of(self._angles[0], 0.0) if self._carried else view.rotation))
+            pose = (*node.pose[:3], *(rotation_of(self.angles[0], 0.0) if self._carried else view.rotation))
         if pose != node.pose:
             self._world.hierarchy.set_world(node, pose)
         self._pose = node.pose
@@ -166,25 +172,25 @@ class CameraState:
         if node and self._pose and node.pose[3:] != self._pose[3:]:
             # A script, or a parent, has turned it. The pitch is not in the pose of something that stands upright.
             yaw, pitch = angles_of(vectors.rotate(node.pose[3:], FORWARD))
-            self._angles = (yaw, self._angles[1] if self._carried else pitch)
+            self.angles = (yaw, self.angles[1] if self._carried else pitch)
         # What the pointer did in the step that captured it was not meant for the camera.
-        if self._input.captured and self._steered:
-            self._angles = turned(*self._angles, self._input.mouse_delta, self.camera.sensitivity)
-        self._steered = self._input.captured
+        if self._input.captured and self.steered:
+            self.angles = turned(*self.angles, self._input.mouse_delta, self.camera.sensitivity)
+        self.steered = self._input.captured
 
     def _steer(self, blend: float) -> None:
-        input, orbit = self._input, self._orbit
+        input, orbit = self._input, self.orbit
         if self.camera.offset != self._offset:
             self._offset, self._fitted = self.camera.offset, None
-            orbit = self._orbit = Orbit.from_offset(self._offset or self._authored or _BEHIND)
+            orbit = self.orbit = Orbit.from_offset(self._offset or self._authored or _BEHIND)
         if input.applied:
             if input.captured or "mouse_right" in input.strengths:
                 orbit.turn(input.mouse_delta, self.camera.sensitivity)
             elif "mouse_middle" in input.strengths:
                 orbit.slide(input.mouse_delta, self.view, input.screen[1])
             orbit.scroll(input.scroll)
-            self._steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
-        if self._framing and self._fitted and not self._steered:
+            self.steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
+        if self._framing and self._fitted and not self.steered:
             resized = any(event.screen for event in input.applied)
             if (self._world.step % _WIDEN_EVERY == 0 and self._framing.widen()) or resized:
                 self._fitted = self._fit(self._framing)
@@ -192,25 +198,25 @@ class CameraState:
 
     def _fit(self, framing: Framing) -> tuple[Vec, float]:
         width, height = self._input.screen
-        return framing.fit(rotation_of(self._orbit.yaw, self._orbit.pitch), self.camera.fov, width / height)
+        return framing.fit(rotation_of(self.orbit.yaw, self.orbit.pitch), self.camera.fov, width / height)
 
     def _look(self, subject: Node | None) -> View:
         camera = self.camera
         lens = (camera.fov, camera.orthographic_size)
         if self.mode == "orbit" or self._node is None:
-            return self._orbit.view(self._centre, *lens)
+            return self.orbit.view(self.centre, *lens)
         pose = self._node.pose
         if self.mode == "first_person":
             offset, eye = camera.offset, (subject or self._node).pose
             for hint in hints_for(subject, self._hints) if subject and offset is None else ():
                 if subject and hint.half_size and hint.eye_level:
                     offset = (0.0, hint.eye_level * hint.half_size(subject.components[hint.key], subject.scale)[1], 0.0)
-            offset = vectors.rotate(rotation_of(self._angles[0], 0.0), offset or ZERO)
-            return View(vectors.add(eye, offset), rotation_of(*self._angles), *lens)
+            offset = vectors.rotate(rotation_of(self.angles[0], 0.0), offset or ZERO)
+            return View(vectors.add(eye, offset), rotation_of(*self.angles), *lens)
         if self.mode == "follow":
             behind = (0.0, 0.0, 30.0) if camera.orthographic_size else _BEHIND
-            offset = vectors.rotate(rotation_of(self._heading, 0.0), camera.offset or self._authored or behind)
-            return Orbit.from_offset(offset).view(self._centre, *lens)
+            offset = vectors.rotate(rotation_of(self.heading, 0.0), camera.offset or self._authored or behind)
+            return Orbit.from_offset(offset).view(self.centre, *lens)
         if subject is None or subject.pose[:3] == pose[:3]:
             return View(pose[:3], pose[3:], *lens)
         sight = vectors.sub(subject.pose, pose)

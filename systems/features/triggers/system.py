@@ -17,6 +17,7 @@ from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.pair_culling import PairCulling
 from jostle.systems.physics.solid import Solid
+from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 _SOURCE = "trigger"
@@ -29,7 +30,7 @@ _Clearance = tuple[Solid, Vec, float]
 """A trigger, a place, and how far from it the trigger can go, however it turns, and stay clear of a static solid."""
 
 
-class Triggers(esper.Processor):
+class Triggers(esper.Processor, Stateful):
     """Only the pairs with a side that moved or changed are looked at, and most of those in bulk."""
 
     def __init__(self, dynamics: Dynamics, contacts: Contacts) -> None:
@@ -76,6 +77,11 @@ class Triggers(esper.Processor):
         self._seen = state.clock
         if len(moved):
             self._narrow_phase(*self._candidates(moved, travels), dirty, moved, travels)
+
+    def hashed_state(self) -> list[Key]:
+        """The overlaps that a script listens to. Others are found only while a report or a Python callback asks."""
+        heard = {node.entity for node in self._contacts.listeners if "script" in node.components}
+        return sorted(key for key in self._inside.values() if key[0] in heard or key[1] in heard)
 
     def _take_changes(self, dirty: Mask) -> Slots:
         """Ends the pairs of changed solids, and returns the slots of the new ones.
