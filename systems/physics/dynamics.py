@@ -72,7 +72,7 @@ class Dynamics:
             if node.alive and node not in self.held:
                 # What joins the game has not travelled from where it was made or disabled.
                 self.state.previous[node.slot] = self.state.pose[node.slot]
-        self.motions.glide(dt)
+        self.motions.move_kinematic(dt)
         self._measure_kinematic(self._placed_solids(), dt)
 
     def step(self, dt: float) -> None:
@@ -228,8 +228,8 @@ class Dynamics:
             self.motions.wake(self.world.node_at(slot))
 
     def _send_pushes(self, engine: Engine) -> list[Solid]:
-        for node in self.motions.kicked:
+        for node in self.motions.unsent_velocities:
             if (solid := self.held.get(node)) and solid.dynamic:
                 engine.set_velocity(solid)
-        self.motions.kicked.clear()
+        self.motions.unsent_velocities.clear()
         return [solid for node in self.motions.forced if (solid := self.held.get(node)) and solid.dynamic]

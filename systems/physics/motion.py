@@ -1,5 +1,6 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -18,16 +19,21 @@ from jostle.systems.world.node import Node
 _STILL = [0.0] * 6
 
 
+@dataclass(slots=True)
+class KinematicVelocity:
+    """What a kinematic object was told to keep. `state.velocity` is what it really has, a parent's motion included."""
+
+    velocity: list[float]
+
+
 class Motions(Stateful):
     def __init__(self, solids: Solids) -> None:
         self._solids, self._world, self._state = solids, solids.world, solids.world.state
-        self.kicked: dict[Node, None] = {}
+        self.unsent_velocities: dict[Node, None] = {}
         """Bodies whose new velocity has not been sent to the engine."""
         self.forced: dict[Node, None] = {}
-        self._gliding: dict[Node, list[float]] = {}
-        """The velocity that each kinematic object was told to keep. The state holds the one that it really has."""
         self._bodies = self._world.watch("body", "collider", "shape")
-        self._gliders: dict[Node, Body] = {}
+        self._kinematic: dict[Node, Body] = {}
         self._world.live_fields.update(dict.fromkeys(Body.live_fields, self))
 
     # The live fields of a body.
@@ -50,7 +56,7 @@ class Motions(Stateful):
     def hashed_state(self) -> object:
         self._solids.refresh()
         self.settle()
-        return {node.id: velocity for node, velocity in self._gliding.items()}
+        return None
 
     def watch(self, rules: PhysicsRules) -> None:
         if rules.role:
@@ -61,26 +67,25 @@ class Motions(Stateful):
             return _STILL
         if self._bodies:
             self.settle()
-        velocity: list[float] = self._gliding.get(node) or self._state.velocity[node.slot].tolist()
-        return velocity
+        kept = node.get_state(KinematicVelocity)
+        return kept.velocity if kept else self._state.velocity[node.slot].tolist()
 
-    def is_gliding(self, node: Node) -> bool:
-        return node in self._gliding
+    def has_kinematic_velocity(self, node: Node) -> bool:
+        return node.get_state(KinematicVelocity) is not None
 
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
         self.settle()
-        if self._solids.glides(node):
-            old = self._gliding.pop(node, _STILL)
+        if self._solids.moves_by_velocity(node):
+            old = kept.velocity if (kept := node.get_state(KinematicVelocity)) else _STILL
             self._state.velocity[node.slot] = velocity = [*(linear or old[:3]), *(angular or old[3:])]
             self._state.touch(node.slot)
-            if any(velocity):
-                self._gliding[node] = velocity
+            _keep(node, velocity)
         elif solid := self._movable(node, quiet=not any((*(linear or ZERO), *(angular or ZERO)))):
             if solid.role == "soft" and (rules := self._solids.supplier(node.components)):
                 rules.set_velocity(solid, linear, angular)
             else:
                 old = self._state.velocity[node.slot].tolist()
-                self._kick(solid, linear or old[:3], angular or old[3:])
+                self._write_velocity(solid, linear or old[:3], angular or old[3:])
 
     def push(self, node: Node, linear: Vec, angular: Vec = ZERO, point: Vec | None = None, *, instant: bool) -> None:
         """An impulse if `instant`, else a force for the next step. `point` is in world space."""
@@ -94,7 +99,7 @@ class Motions(Stateful):
         elif instant:
             old = self._state.velocity[node.slot].tolist()
             spin = vectors.add(old[3:], solid.spin_from(angular)) if any(angular) else old[3:]
-            self._kick(solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), spin)
+            self._write_velocity(solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), spin)
         elif node.active:
             # More than this would pass the speed limit within the step, and could overflow an engine's numbers.
             most = MAX_SPEED * self._world.physics.rate
@@ -135,7 +140,7 @@ class Motions(Stateful):
     def reset(self, node: Node, position: Vec, rotation: Quat | None = None) -> None:
         """Teleports, stops and wakes. Systems with motion of their own watch the key "reset"."""
         self._world.hierarchy.set_world(node, (*position, *(rotation or node.pose[3:])), jump=True)
-        self._gliding.pop(node, None)
+        node.drop_state(KinematicVelocity)
         self._state.velocity[node.slot] = self._state.force[node.slot] = 0
         self.wake(node)
         self._world.notify(node, "reset")
@@ -143,19 +148,19 @@ class Motions(Stateful):
     def wake(self, node: Node) -> None:
         solid = self._solids.get(node)
         if solid is not None and solid.motion == "dynamic":
-            self.kicked[node] = None
+            self.unsent_velocities[node] = None
             self._state.awake[node.slot] = True
             self._world.notify(node, "wake")
 
-    def glide(self, dt: float) -> None:
+    def move_kinematic(self, dt: float) -> None:
         """Moves each kinematic object by its velocity."""
         self.settle()
-        nodes = [node for node in self._gliding if node.active]
-        if not nodes:
+        moving = {node.slot: kept.velocity for node, kept in self._world.each(KinematicVelocity) if node.active}
+        if not moving:
             return
-        state, slots = self._state, np.array([node.slot for node in nodes])
-        state.velocity[slots] = [self._gliding[node] for node in nodes]
-        # Children go after their parents, so that each adds its own motion to the ride.
+        state, slots = self._state, np.array(list(moving))
+        state.velocity[slots] = list(moving.values())
+        # Children go after their parents, so that each adds its own motion to its parent's.
         depths, above = np.zeros(len(slots), int), state.parent[slots]
         while (above >= 0).any():
             depths += above >= 0
@@ -180,18 +185,16 @@ class Motions(Stateful):
         self._solids.settle()
         for node in self._bodies.drain() if self._bodies else ():
             body = node.get(Body)
-            if not (node.alive and body and self._solids.glides(node)):
-                self._gliders.pop(node, None)
-                self._gliding.pop(node, None)
+            if not (node.alive and body and self._solids.moves_by_velocity(node)):
+                self._kinematic.pop(node, None)
+                node.drop_state(KinematicVelocity)
                 if node.alive and (body is None or body.motion == "static") and not self._state.free_moving[node.slot]:
                     self._state.velocity[node.slot] = 0
-            elif self._gliders.get(node) is not body:
-                self._gliders[node] = body
-                self._gliding.pop(node, None)
-                if any(velocity := self._state.velocity[node.slot].tolist()):
-                    self._gliding[node] = velocity
+            elif self._kinematic.get(node) is not body:
+                self._kinematic[node] = body
+                _keep(node, self._state.velocity[node.slot].tolist())
 
-    def _kick(self, solid: Solid, linear: vectors.Floats, angular: vectors.Floats) -> None:
+    def _write_velocity(self, solid: Solid, linear: vectors.Floats, angular: vectors.Floats) -> None:
         velocity = [*linear, *(ZERO if solid.lock_rotation else angular)]
         if solid.lock_2d:
             velocity[2:5] = ZERO
@@ -201,7 +204,7 @@ class Motions(Stateful):
         )
         self._state.awake[solid.slot] = True
         self._state.touch(solid.slot)
-        self.kicked[solid.node] = None
+        self.unsent_velocities[solid.node] = None
 
     def _movable(self, node: Node, *, quiet: bool = False) -> Solid | None:
         """The dynamic solid that an object has, or would have if it were enabled. Explains a surprising lack."""
@@ -223,6 +226,15 @@ class Motions(Stateful):
             elif (body := node.get(Body)) and body.motion == "dynamic":
                 warn(f'"{node.id}" has a body but nothing solid, so pushing it does nothing. Give it a solid shape.')
         return None
+
+
+def _keep(node: Node, velocity: list[float]) -> None:
+    if not any(velocity):
+        node.drop_state(KinematicVelocity)
+    elif kept := node.get_state(KinematicVelocity):
+        kept.velocity = velocity
+    else:
+        node.set_state(KinematicVelocity(velocity))
 
 
 def _capped(vector: Vec, most: float) -> Vec:

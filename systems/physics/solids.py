@@ -115,7 +115,7 @@ class Solids:
     def is_capsule(self, node: Node) -> bool:
         return bool(self.rules) and (rules := self.supplier(node.components)) is not None and rules.role == "capsule"
 
-    def glides(self, node: Node) -> bool:
+    def moves_by_velocity(self, node: Node) -> bool:
         """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
         body = node.get(Body)
         if body is None or (role := self.role(node.components)) in ("capsule", "soft"):

@@ -135,7 +135,7 @@ class Triggers(esper.Processor, Stateful):
     def _is_driven(self, node: Node | None) -> bool:
         """Whether it, or something that carries it, moves by a velocity."""
         while node is not None:
-            if self._dynamics.motions.is_gliding(node) or self._state.free_moving[node.slot]:
+            if self._dynamics.motions.has_kinematic_velocity(node) or self._state.free_moving[node.slot]:
                 return True
             node = node.parent
         return False
