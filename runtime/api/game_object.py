@@ -100,7 +100,7 @@ class GameObject(DeclaredMembers):
                 callback(ContactEvent(entering, GameObject(simulation, other), *facts))
 
         simulation.contact_listeners.setdefault(node, []).append(listen)
-        simulation.core.contacts.listen(node, 1)
+        simulation.physics.contacts.listen(node, 1)
 
     # Components
 

@@ -90,7 +90,7 @@ class WorldQueries:
     @property
     def _queries(self) -> Queries:
         self._simulation.world.sync()
-        return self._simulation.core.queries
+        return self._simulation.physics.queries
 
     def cast_ray(
         self, origin: Numbers, translation: Numbers, filter: Filter | None = None, max_results: int = 0
@@ -224,14 +224,14 @@ class WorldQueries:
     def _queue(self, cast: Callable[[], list[results.Hit]], callback: Callable[[list[Hit]], Any]) -> None:
         if not callable(callback):
             raise FieldError(f"got {show(callback)}, but needs a function.", "callback")
-        self._simulation.core.deferred.queue(cast, lambda hits: callback(self._hits(hits)))
+        self._simulation.physics.deferred.queue(cast, lambda hits: callback(self._hits(hits)))
 
     def _filter(self, filter: Filter | None) -> results.Filter:
         if filter is None:
             return results.EVERYTHING
         if not isinstance(filter, Filter):
             raise FieldError(f"got {show(filter)}, but needs a jostle.Filter.", "filter")
-        filters = self._simulation.core.filters
+        filters = self._simulation.physics.filters
         layers = read_within(Maybe(ListOf(NAME)), filter.layers, "layers")
         for name in layers or ():
             if not filters.bit(name):

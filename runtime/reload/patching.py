@@ -48,7 +48,7 @@ class Patch:
         for key, table in new.settings.items():
             _copy_changes(table.fields, old.settings[key], table, simulation.app[type(table)])
         if [group.to_table() for group in new.groups] != [group.to_table() for group in old.groups]:
-            simulation.core.set_groups(new.groups)
+            simulation.physics.set_groups(new.groups)
         self._patch_objects(old.objects, new.objects)
         for name, prefab in new.prefabs.items():
             if name in old.prefabs and self._differ(old.prefabs[name], prefab):

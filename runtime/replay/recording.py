@@ -61,7 +61,7 @@ class Edit(Record):
             restart()
             return
         if self.action == "groups":
-            simulation.core.set_groups(read_within(ListOf(Nested(CollisionGroup)), first, "collision_groups"))
+            simulation.physics.set_groups(read_within(ListOf(Nested(CollisionGroup)), first, "collision_groups"))
             return
         if self.action == "physics":
             setattr(simulation.world.physics, PhysicsSettings.field_name(str(first)), second)
@@ -75,7 +75,7 @@ class Edit(Record):
                 node.write_live(name, read_within(VELOCITY, node.read_live(name) if value is None else value, name))
         else:
             push, point = read_within(_PUSH, first, self.action), read_within(Maybe(VECTOR), second, "point")
-            simulation.core.motions.push(node, push, ZERO, point, instant=self.action == "impulse")
+            simulation.physics.motions.push(node, push, ZERO, point, instant=self.action == "impulse")
 
 
 class _Stored(Record):

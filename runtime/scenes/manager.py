@@ -34,7 +34,7 @@ class SceneManager(SceneControl):
 
     @property
     def engine(self) -> str:
-        return self.simulation.core.dynamics.engine.name
+        return self.simulation.physics.dynamics.engine.name
 
     @property
     def steps(self) -> int:
@@ -155,6 +155,6 @@ def dry_run(scene: Scene) -> tuple[str, list[str]]:
     run = RunContext(Journal())
     SceneManager(run)._reset(Saves(None, run.journal), 0)
     simulation = Simulation(scene, run)
-    engine = simulation.core.dynamics.engine.name
+    engine = simulation.physics.dynamics.engine.name
     simulation.close()
     return engine, list(run.journal.warnings)

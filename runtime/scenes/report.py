@@ -11,10 +11,10 @@ from jostle.systems.world.report import ReportFields
 
 def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
     world, journal = simulation.world, simulation.world.journal
-    simulation.core.solids.refresh()
+    simulation.physics.solids.refresh()
     simulation.scripts.finish_advice()
     return {
-        "engine": simulation.core.dynamics.engine.name,
+        "engine": simulation.physics.dynamics.engine.name,
         "steps": world.step,
         "time": round(time, 9),
         "state_hash": state_hash(simulation.app),
@@ -31,7 +31,7 @@ def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
 def _describe(node: Node, simulation: Simulation) -> dict[str, Any]:
     pose, state = node.pose, simulation.world.state
     entry: dict[str, Any] = {"name": node.name, "position": list(pose[:3]), "rotation": list(pose[3:])}
-    solid = simulation.core.solids.of.get(node)
+    solid = simulation.physics.solids.of.get(node)
     if not node.active:
         entry["enabled"] = False
     if "body" in node.components or (solid and solid.motion != "static" and solid.role != "trigger"):

@@ -47,21 +47,21 @@ class Simulation:
     @collector_paused()
     def __init__(self, scene: Scene, run: RunContext, step: int = 0) -> None:
         self.scene = scene
-        physics = scene.physics.copy()
-        physics.engine = run.engine or physics.engine
-        self.world = world = World(physics, scene.folder, run.journal, scene.catalog)
+        physics_settings = scene.physics.copy()
+        physics_settings.engine = run.engine or physics_settings.engine
+        self.world = world = World(physics_settings, scene.folder, run.journal, scene.catalog)
         world.step = step
         for warning in scene.warnings:
             run.journal.warn(warning)
-        self.core = core = Physics(world, scene.groups, watch_all=run.all_contacts)
-        core.filters.layers = list(scene.layers or core.filters.layers)
+        self.physics = physics = Physics(world, scene.groups, watch_all=run.all_contacts)
+        physics.filters.layers = list(scene.layers or physics.filters.layers)
         self.app = app = App(world, (*FEATURES, *run.features), run.persistent)
         self.input, self.output = app[Input], app[Output]
-        app.add(core)
-        app.add(core.motions)
+        app.add(physics)
+        app.add(physics.motions)
         install_physics(app)
         self.spawner = Spawner(world, scene.prefabs)
-        self.scripts = Scripting(Stage(scene.file, core, self.spawner, app[OwnGravity], app))
+        self.scripts = Scripting(Stage(scene.file, physics, self.spawner, app[OwnGravity], app))
         app[Crowding].listeners.append(self.scripts.note_crowded)
         for resource in (self, self.spawner, self.scripts, Functions(app, FUNCTION_INDEX)):
             app.add(resource)
@@ -80,8 +80,8 @@ class Simulation:
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
             self.spawner.create([duplicate(entry) for entry in scene.objects])
-            core.solids.refresh()
-            core.dynamics.start(list(scene.prefabs.values()))
+            physics.solids.refresh()
+            physics.dynamics.start(list(scene.prefabs.values()))
         except JostleError as error:
             self.close()
             raise JostleError(f"{scene.file}: {error}") from None
@@ -96,7 +96,7 @@ class Simulation:
         self.app.schedule.run(dt, paused)
 
     def close(self) -> None:
-        self.core.dynamics.close()
+        self.physics.dynamics.close()
         self.world.close()
 
     def _begin(self, dt: float) -> None:
@@ -111,7 +111,7 @@ class Simulation:
         self.scripts.start_new()
 
     def _deliver_contacts(self) -> list[Event]:
-        contacts = self.core.contacts
+        contacts = self.physics.contacts
         events, contacts.events = contacts.events, []
         self.scripts.deliver_contacts(events)
         for event in events if self.contact_listeners else ():
@@ -121,7 +121,7 @@ class Simulation:
         return events
 
     def remove_destroyed(self, dt: float) -> None:
-        world, contacts = self.world, self.core.contacts
+        world, contacts = self.world, self.physics.contacts
         world.sync()
         for _ in range(_DESTROY_ROUNDS):
             leaving = list(world.doomed)
@@ -138,5 +138,5 @@ class Simulation:
             for hook in world.after_batch:
                 hook()
             self.scripts.start_new()
-        self.core.solids.refresh()
-        self.core.motions.settle()
+        self.physics.solids.refresh()
+        self.physics.motions.settle()

@@ -137,7 +137,7 @@ class Controls:
             if self.grab:
                 return True
         if button == mouse.LEFT and inspector:
-            found = pick(self._game.simulation.core, self._ray())
+            found = pick(self._game.simulation.physics, self._ray())
             inspector.select(found[0].id if found else None)
         elif self._freed and self._game.input.captured:
             self._freed = False
@@ -204,7 +204,7 @@ class Controls:
     def _look(self) -> FreeLook:
         if self.free_look is None:
             view = self._player.view
-            ahead = None if view.focus else pick(self._game.simulation.core, (view.position, view.forward))
+            ahead = None if view.focus else pick(self._game.simulation.physics, (view.position, view.forward))
             distance = vectors.length(vectors.sub(ahead[1], view.position)) if ahead else view.focus or 10.0
             self.free_look = FreeLook(view, distance)
         return self.free_look

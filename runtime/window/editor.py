@@ -69,7 +69,7 @@ class Editor:
 
     def set_field(self, node: Node, component: str, field: str, value: Any) -> None:
         authored = self._authored(node, component, field, value) if (component, field) in _SIMULATED else value
-        solid = self._game.simulation.core.solids.get(node)
+        solid = self._game.simulation.physics.solids.get(node)
         inherited = solid.motion if component == "body" and "body" not in node.components and solid else None
         self._game.perform(node.id, "set", component, field, value)
         if inherited and field != "motion":

@@ -28,22 +28,22 @@ _SPIN_LOSS = 8.0
 _LINE_COLOR = (1.0, 0.85, 0.1)
 
 
-def pick(core: Physics, ray: Ray) -> tuple[Node, Vec] | None:
+def pick(physics: Physics, ray: Ray) -> tuple[Node, Vec] | None:
     """The nearest drawn object along a ray, and the point on it. Water is picked only when nothing else is."""
     origin, travel = ray[0], vectors.scaled(ray[1], _REACH)
     hits = []
-    for node in core.world.nodes.values():
-        for part in _drawn_parts(core, node) if is_drawn(node) else ():
+    for node in physics.world.nodes.values():
+        for part in _drawn_parts(physics, node) if is_drawn(node) else ():
             if (hit := part.ray(origin, travel)) and hit[0] > 0:
                 hits.append(("water" in node.components, hit[0], node.entity))
     if not hits:
         return None
     _, fraction, entity = min(hits)
-    return core.world.by_entity[entity], vectors.add_scaled(origin, travel, fraction)
+    return physics.world.by_entity[entity], vectors.add_scaled(origin, travel, fraction)
 
 
-def _drawn_parts(core: Physics, node: Node) -> list[Placed[Any]]:
-    solid, shape = core.solids.get(node), node.get(Shape)
+def _drawn_parts(physics: Physics, node: Node) -> list[Placed[Any]]:
+    solid, shape = physics.solids.get(node), node.get(Shape)
     if solid and not solid.members:
         return solid.placed()
     if water := node.get(Water):
@@ -68,12 +68,12 @@ class Grab:
 
     @classmethod
     def at(cls, game: Runner, view: View, ray: Ray) -> "Grab | None":
-        core = game.simulation.core
-        node, point = pick(core, ray) or (None, ray[0])
+        physics = game.simulation.physics
+        node, point = pick(physics, ray) or (None, ray[0])
         # What was clicked may be a part of a compound, or a body's decoration.
-        while node is not None and core.solids.get(node) is None:
+        while node is not None and physics.solids.get(node) is None:
             node = node.parent
-        solid = core.solids.get(node) if node else None
+        solid = physics.solids.get(node) if node else None
         return cls(game, solid.node, point, view) if solid and solid.motion == "dynamic" else None
 
     def aim(self, view: View, ray: Ray) -> None:
@@ -111,5 +111,5 @@ class Grab:
         return vectors.to_world(self._node.pose, self._local)
 
     def _solid(self) -> Solid | None:
-        solid = self._simulation.core.solids.get(self._node) if self._game.simulation is self._simulation else None
+        solid = self._simulation.physics.solids.get(self._node) if self._game.simulation is self._simulation else None
         return solid if solid and solid.motion == "dynamic" else None

@@ -86,7 +86,7 @@ class Inspector:
 
     def mark_selection(self, draw: DrawList) -> None:
         if node := self._node():
-            lower, upper = np.array(self._game.simulation.core.bounds_of(node))[:, None]
+            lower, upper = np.array(self._game.simulation.physics.bounds_of(node))[:, None]
             draw.lines(wireframes.boxes(lower, upper), _SELECTION, 2.4)
 
     def draw(self) -> None:
@@ -195,17 +195,17 @@ class Inspector:
         imgui.pop_id()
 
     def _object(self) -> None:
-        node, core = self._node(), self._game.simulation.core
+        node, physics = self._node(), self._game.simulation.physics
         if node is None:
             return
         imgui.push_id(node.id)
-        sections = sections_of(node, core.solids)
+        sections = sections_of(node, physics.solids)
         for key, (component, fields) in sections.items():
             if imgui.collapsing_header(_title(key), imgui.TreeNodeFlags_.default_open):
                 write = partial(self._editor.set_field, node, key)
                 if isinstance(component, Shape):
                     self._row(f"{key}.type", _SHAPE_TYPE, component.type, partial(write, "type"))
-                blanks = {"mass": f"Auto ({core.mass_of(node):.5g} kg)"} if key == "body" else {"name": node.id}
+                blanks = {"mass": f"Auto ({physics.mass_of(node):.5g} kg)"} if key == "body" else {"name": node.id}
                 self._record(key, component, fields, write, blanks)
         self._adder(node, [key for key in node.world.catalog.declared if key not in sections and key != "script"])
         imgui.pop_id()

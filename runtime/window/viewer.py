@@ -67,7 +67,7 @@ class Viewer:
         self.simulation = simulation = self.game.simulation
         self.scene = RenderScene(simulation.world)
         systems = (simulation.app[Characters], simulation.app[Joints], simulation.app[Waters])
-        self._debug = DebugViews(simulation.core, self.scene, *systems)
+        self._debug = DebugViews(simulation.physics, self.scene, *systems)
         self._stats: Stats | None = None
         self.observe()
 

@@ -23,10 +23,15 @@ S = TypeVar("S", bound=Stoppable)
 class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
     """The state comes and goes with the component. A disabled object keeps it."""
 
-    def __init__(self, core: Physics, component_type: type[C], state_type: type[S]) -> None:
-        self._core, self._world, self._component_type, self._state_type = core, core.world, component_type, state_type
-        self._changed, self._reset = core.world.watch(component_type.key), core.world.watch("reset")
-        core.solids.listeners.append(self._solid_changed)
+    def __init__(self, physics: Physics, component_type: type[C], state_type: type[S]) -> None:
+        self._physics, self._world, self._component_type, self._state_type = (
+            physics,
+            physics.world,
+            component_type,
+            state_type,
+        )
+        self._changed, self._reset = physics.world.watch(component_type.key), physics.world.watch("reset")
+        physics.solids.listeners.append(self._solid_changed)
 
     def configure(self, node: Node, state: S, component: C, solid: Solid | None) -> None:
         """Called after a change to the component or to the object's solid."""
@@ -44,10 +49,10 @@ class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
         self.refresh()
 
     def refresh(self) -> None:
-        self._core.solids.refresh()
+        self._physics.solids.refresh()
         for node in self._changed.drain() if self._changed else ():
             if node.alive and (component := node.get(self._component_type)):
-                self.configure(node, node.state(self._state_type), component, self._core.solids.of.get(node))
+                self.configure(node, node.state(self._state_type), component, self._physics.solids.of.get(node))
             else:
                 node.drop_state(self._state_type)
         for node in self._reset.drain() if self._reset else ():

@@ -63,16 +63,16 @@ class DebugViews:
     """In a crowded scene, each view shows what is on screen and nearest to the camera."""
 
     def __init__(
-        self, core: Physics, scene: RenderScene, characters: Characters, joints: Joints, waters: Waters
+        self, physics: Physics, scene: RenderScene, characters: Characters, joints: Joints, waters: Waters
     ) -> None:
-        self._core, self._scene, self._world = core, scene, core.world
+        self._physics, self._scene, self._world = physics, scene, physics.world
         self._characters, self._joints, self._waters = characters, joints, waters
         self._touches: dict[tuple[Solid, Solid], tuple[int, list[ContactPoint]]] = {}
         self._skins: Sequence[Skin] = ()
 
     def listen(self, views: set[str]) -> None:
         """Queries are noted only while they are wanted."""
-        queries = self._core.queries
+        queries = self._physics.queries
         if ("queries" in views) != (queries.traces is not None):
             queries.traces = deque(maxlen=_MOST_TRACES) if "queries" in views else None
 
@@ -99,10 +99,10 @@ class DebugViews:
                 paint(draw, solids)
 
     def _in_sight(self, draw: DrawList) -> list[Solid]:
-        self._core.broadphase.refresh()
-        by_slot, view = self._core.solids.by_slot, draw.view
+        self._physics.broadphase.refresh()
+        by_slot, view = self._physics.solids.by_slot, draw.view
         slots = np.fromiter(by_slot, np.intp, len(by_slot))
-        boxes = self._core.broadphase.boxes[:, slots].T
+        boxes = self._physics.broadphase.boxes[:, slots].T
         centres, radii = (boxes[:, :3] - boxes[:, 3:]) / 2, np.linalg.norm(boxes[:, :3] + boxes[:, 3:], axis=1) / 2
         x, y, z = ((centres - view.position) @ np.reshape(vectors.matrix_of(view.rotation), (3, 3))).T
         half = view.half_height or (radii - z) * view.half_height_at(1.0)
@@ -140,11 +140,11 @@ class DebugViews:
         # The exact bounds are what scripts get. In a crowd, the broadphase's boxes stand in for the farther ones.
         exact, rest = solids[:_MOST_PAIRS], [solid.slot for solid in solids[_MOST_PAIRS:_MOST_SHAPES]]
         corners = np.array([solid.bounds() for solid in exact]).reshape(-1, 6)
-        corners = np.concatenate([corners, self._core.broadphase.boxes[:, rest].T * (1, 1, 1, -1, -1, -1)])
+        corners = np.concatenate([corners, self._physics.broadphase.boxes[:, rest].T * (1, 1, 1, -1, -1, -1)])
         draw.lines(wireframes.boxes(corners[:, :3], corners[:, 3:]), COLORS["bounds"])
 
     def _neighbours(self, solid: Solid, margin: float) -> Iterable[Solid]:
-        broadphase, collide = self._core.broadphase, self._core.filters.collide
+        broadphase, collide = self._physics.broadphase, self._physics.filters.collide
         near = broadphase.within(*broadphase.box_of(solid.slot, margin))
         return (other for other in near if other is not solid and collide(solid, other))
 
@@ -160,7 +160,7 @@ class DebugViews:
                     stamp = int(max(moved_at[solid.slot], moved_at[other.slot]))
                     entry = known.get((solid, other))
                     if entry is None or entry[0] != stamp:
-                        entry = (stamp, self._core.queries.contact_points(solid, other, 8))
+                        entry = (stamp, self._physics.queries.contact_points(solid, other, 8))
                     self._touches[solid, other] = entry
         if points := [point for _, found in self._touches.values() for point in found]:
             places, normals = np.array([p.on_b for p in points]), np.array([p.normal_on_b for p in points])
@@ -181,7 +181,7 @@ class DebugViews:
         now, lifetime = self._world.step, _TRACE_SECONDS * self._world.physics.rate
         rays, hits = [], []
         shapes: dict[tuple[float, ...], list[tuple[Form, Pose]]] = {}
-        for step, (kind, start, travel, points) in self._core.queries.traces or ():
+        for step, (kind, start, travel, points) in self._physics.queries.traces or ():
             if now - step >= lifetime:
                 continue
             strength = 1.0 if step == now else round(0.1 + 0.3 * (1 - (now - step) / lifetime), 1)

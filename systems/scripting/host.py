@@ -33,8 +33,8 @@ _MOST_CHARGED = 0.25
 
 class Host:
     def __init__(self, stage: Stage) -> None:
-        self.stage, self.world = stage, stage.core.world
-        self.mirror, self.advice = Mirror(stage.core), Advice(self.world)
+        self.stage, self.world = stage, stage.physics.world
+        self.mirror, self.advice = Mirror(stage.physics), Advice(self.world)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
         self.messaged: dict[Node, int] = {}
@@ -69,7 +69,7 @@ class Host:
         seed = stage.app[GameState].seed + self.world.step
         self.lua = Lua(functions, names, seed, self.world.step, stage.app.features)
         self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
-        stage.core.solids.listeners.append(self._solid_changed)
+        stage.physics.solids.listeners.append(self._solid_changed)
 
     def run(self, entry: bytes, *arguments: Any) -> Any:
         """Enters Lua with its view current, and takes in what it did."""
@@ -214,7 +214,7 @@ class Host:
 
     def _listen(self, entity: int, wanted: bool, for_messages: bool) -> None:
         node, change = self.world.by_entity[entity], 1 if wanted else -1
-        self.stage.core.contacts.listen(node, change)
+        self.stage.physics.contacts.listen(node, change)
         if for_messages and (count := self.messaged.pop(node, 0) + change):
             self.messaged[node] = count
 

@@ -8,8 +8,8 @@ from jostle.systems.world.node import Node
 
 
 class Mirror:
-    def __init__(self, core: Physics) -> None:
-        self._core, self._state = core, core.world.state
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._state = physics, physics.world.state
         self._entities: Array = self._state.column(self, "_entities")
         """By slot: the entity whose pose Lua holds, or 0."""
         self.seen = self._state.clock
@@ -38,7 +38,7 @@ class Mirror:
         return rows.tobytes()
 
     def take_writes(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
-        world, state = self._core.world, self._state
+        world, state = self._physics.world, self._state
         for packed, width, columns in ((positions, 4, slice(0, 3)), (rotations, 7, slice(3, 7))):
             if not packed:
                 continue
@@ -52,4 +52,4 @@ class Mirror:
                 self.seen = state.clock
         if forces:
             rows = np.frombuffer(forces).reshape(-1, 7)
-            self._core.motions.push_many(rows[:, 0].astype(np.intp), rows[:, 1:])
+            self._physics.motions.push_many(rows[:, 0].astype(np.intp), rows[:, 1:])

@@ -29,7 +29,7 @@ class GameState:
 @dataclass
 class Stage:
     scene_file: str
-    core: Physics
+    physics: Physics
     spawner: Spawner
     own_gravity: OwnGravity
     app: App

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 class Scripting(esper.Processor):
     def __init__(self, stage: Stage) -> None:
-        self._stage, self._core, self._world = stage, stage.core, stage.core.world
+        self._stage, self._physics, self._world = stage, stage.physics, stage.physics.world
         self._first_script = self._world.watch("script")
         self._host: Host | None = None
         self.profile = False
@@ -77,7 +77,7 @@ class Scripting(esper.Processor):
 
     def deliver_touches(self, events: Sequence[Event]) -> None:
         """Defold's messages for each step of a contact, one that lasted only part of the step included."""
-        host, contacts = self._host, self._core.contacts
+        host, contacts = self._host, self._physics.contacts
         if host is None or not host.messaged:
             return
         pairs = dict.fromkeys(pair for entering, pair in events if entering)
@@ -85,12 +85,12 @@ class Scripting(esper.Processor):
         known, self._points = self._points, {}
         due = []
         for pair in sorted((p for p in pairs if not p.trigger), key=lambda p: (p.a.entity, p.b.entity)):
-            a, b = self._core.solids.get(pair.a), self._core.solids.get(pair.b)
+            a, b = self._physics.solids.get(pair.a), self._physics.solids.get(pair.b)
             if not (a and b and (pair.a in host.messaged or pair.b in host.messaged)):
                 continue
             poses, points = known.get(pair, (None, []))
             if poses != (pair.a.pose, pair.b.pose):
-                points = self._core.queries.contact_points(a, b, 4)
+                points = self._physics.queries.contact_points(a, b, 4)
                 points = points or [ContactPoint(a, b, pair.point, pair.point, pair.normal, -pair.depth)]
             self._points[pair] = (pair.a.pose, pair.b.pose), points
             impulse = self._impulse(a if a.dynamic else b, points[0].normal_on_b) / len(points)
@@ -113,7 +113,7 @@ class Scripting(esper.Processor):
 
     def _impulse(self, body: Solid, normal: Vec) -> float:
         """An estimate, from what the step did to the body's momentum along the normal, gravity apart."""
-        before, world = self._core.dynamics.velocity_before, self._world
+        before, world = self._physics.dynamics.velocity_before, self._world
         if not body.dynamic or body.slot >= len(before):
             return 0.0
         change = (world.state.velocity[body.slot, :3] - before[body.slot, :3]).tolist()

@@ -23,8 +23,8 @@ _WIDEN_EVERY = 20
 
 
 class Cameras(esper.Processor, Stateful):
-    def __init__(self, core: Physics, input: Input, hints: list[ViewHint]) -> None:
-        self._world, self._input, self._hints = core.world, input, hints
+    def __init__(self, physics: Physics, input: Input, hints: list[ViewHint]) -> None:
+        self._world, self._input, self._hints = physics.world, input, hints
         self._state: CameraState | None = None
         """Of the camera in use, whose object holds it. The automatic camera has no object."""
         self._before: View | None = None

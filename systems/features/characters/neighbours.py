@@ -12,16 +12,16 @@ from jostle.systems.physics.system import Physics
 _BATCH = 64
 
 
-def find_neighbours(core: Physics, movers: list[CharacterState], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
+def find_neighbours(physics: Physics, movers: list[CharacterState], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
     """For each in turn: the solids that can be in a box during this step, and that box."""
-    core.broadphase.refresh()
-    state, by_slot = core.world.state, core.solids.by_slot
+    physics.broadphase.refresh()
+    state, by_slot = physics.world.state, physics.solids.by_slot
     rows = np.array([_row(mover) for mover in movers])
     centres, reaches = rows[:, :3], rows[:, 3:6] + np.abs(rows[:, 6:9] + rows[:, 9:12]) * dt
     # Each box grows by its solid's travel, both ways: a kinematic body has made its move, and the others have not.
     count = state.count
     travel = np.abs(state.velocity[:count, :3].T) * dt
-    boxes = core.broadphase.boxes[:, :count] - np.concatenate([travel, travel])
+    boxes = physics.broadphase.boxes[:, :count] - np.concatenate([travel, travel])
     slots = [mover.solid.slot for mover in movers]
     boxes[:, slots] = np.concatenate([centres - reaches, -centres - reaches], axis=1).T
     reaches = reaches + rows[:, 12:]

@@ -29,9 +29,9 @@ _EXIT_GAP = 0.1
 
 
 class Characters(StatefulProcessor[Character, CharacterState]):
-    def __init__(self, core: Physics, fluids: list[FluidSource]) -> None:
-        super().__init__(core, Character, CharacterState)
-        self._state, self._fluids = core.world.state, fluids
+    def __init__(self, physics: Physics, fluids: list[FluidSource]) -> None:
+        super().__init__(physics, Character, CharacterState)
+        self._state, self._fluids = physics.world.state, fluids
         self._active: list[CharacterState] = []
         """The enabled ones, as this step began."""
         self._placed: dict[Solid, list[Placed[Any]]] = {}
@@ -59,12 +59,12 @@ class Characters(StatefulProcessor[Character, CharacterState]):
 
     def process(self, dt: float) -> None:
         self.refresh()
-        world, state, of = self._world, self._state, self._core.solids.of
+        world, state, of = self._world, self._state, self._physics.solids.of
         movers = self._active = [mover for node, mover in world.each(CharacterState) if node in of]
         if not movers:
             return
         gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
-        controller = Controller(self._core.motions, volumes, gravity, 1 / world.physics.scale, dt)
+        controller = Controller(self._physics.motions, volumes, gravity, 1 / world.physics.scale, dt)
         slots = np.array([mover.solid.slot for mover in movers])
         poses = state.pose[slots].tolist()
         for mover, pose in zip(movers, poses, strict=True):
@@ -72,7 +72,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             controller.read_ground(mover)
         undisturbed = gravity == self._gravity and not volumes
         moved = []
-        for mover, (solids, box) in zip(movers, find_neighbours(self._core, movers, dt), strict=True):
+        for mover, (solids, box) in zip(movers, find_neighbours(self._physics, movers, dt), strict=True):
             solids = [solid for solid in solids if self._blocks(mover, solid)]
             if mover.resting and undisturbed and self._undisturbed(mover, solids):
                 continue
@@ -94,7 +94,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
     def report_contacts(self, dt: float) -> None:
         if not (self._active or self._reporting):
             return
-        contacts = self._core.contacts
+        contacts = self._physics.contacts
         found = [(mover, hit) for mover in self._active for hit in self._contacts_of(mover, dt)]
         reported = (Contact(mover.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for mover, t in found)
         contacts.report("characters", reported)
@@ -109,12 +109,12 @@ class Characters(StatefulProcessor[Character, CharacterState]):
     def _velocity_before(self, hit: Hit) -> Vec:
         if hit.solid.role == "capsule":
             return hit.solid.node.state(CharacterState).approach
-        before = self._core.dynamics.velocity_before[hit.solid.slot].tolist()
+        before = self._physics.dynamics.velocity_before[hit.solid.slot].tolist()
         return vectors.add(before, vectors.cross(before[3:], vectors.sub(hit.point, hit.solid.centre_of_mass())))
 
     def _contacts_of(self, mover: CharacterState, dt: float) -> list[Hit]:
         """One for each solid that it met in this step, or has not yet parted from."""
-        me, nearby, pairs = mover.solid, mover.nearby, self._core.contacts.pairs
+        me, nearby, pairs = mover.solid, mover.nearby, self._physics.contacts.pairs
         found = {hit.solid: hit for hit in reversed(mover.collisions) if me.watched or hit.solid.watched}
         if mover.ground and (me.watched or mover.ground.solid.watched):
             found.setdefault(mover.ground.solid, mover.ground)
@@ -151,7 +151,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         if (qx, qy, qz, qw) != mover.rotation:
             mover.turn_to((qx, qy, qz, qw))
         ground = mover.ground
-        if ground and (now := self._core.solids.of.get(ground.solid.node)) is not ground.solid:
+        if ground and (now := self._physics.solids.of.get(ground.solid.node)) is not ground.solid:
             mover.ground, mover.resting = ground._replace(solid=now) if now else None, False
 
     def _undisturbed(self, mover: CharacterState, solids: list[Solid]) -> bool:
@@ -159,7 +159,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         return solids == mover.nearby.solids and all(moved_at[solid.slot] <= seen for solid in solids)
 
     def _blocks(self, mover: CharacterState, solid: Solid) -> bool:
-        if solid is mover.solid or solid.role == "trigger" or not self._core.filters.collide(mover.solid, solid):
+        if solid is mover.solid or solid.role == "trigger" or not self._physics.filters.collide(mover.solid, solid):
             return False
         # Its own children are no obstacles: they move with it, so it could never get clear of them.
         node: Node | None = solid.node
@@ -168,7 +168,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         return node is not mover.solid.node
 
     def _find(self, mover: CharacterState, lower: Vec, upper: Vec) -> list[Solid]:
-        return [solid for solid in self._core.broadphase.within(lower, upper) if self._blocks(mover, solid)]
+        return [solid for solid in self._physics.broadphase.within(lower, upper) if self._blocks(mover, solid)]
 
     def _place(self, solid: Solid) -> list[Placed[Any]]:
         if solid.role == "rigid":

@@ -53,20 +53,20 @@ class JointState:
     length: float
     rotation: Quat
 
-    def __init__(self, node: Node, joint: Joint, core: Physics) -> None:
+    def __init__(self, node: Node, joint: Joint, physics: Physics) -> None:
         self.placement = placement_of(joint)
         self.settings: tuple[Any, ...] | None = None
         """Of the link that the engine was last given, the motor's values apart."""
-        a, b = core.world.nodes[joint.a], core.world.nodes[joint.b] if joint.b else None
+        a, b = physics.world.nodes[joint.a], physics.world.nodes[joint.b] if joint.b else None
         pose = node.pose
         axis = vectors.rotate(pose[3:], vectors.unit(joint.axis))
         across = vectors.perpendicular(axis)
         rotation = vectors.quat_from_axes(axis, across, vectors.cross(axis, across))
         on_a = on_b = vectors.to_world(pose, vectors.times(joint.anchor, node.scale))
         if joint.type == "distance":
-            if b is not None and not _contains(core, b, on_b):
+            if b is not None and not _contains(physics, b, on_b):
                 on_b = b.pose[:3]
-            if on_a == on_b or not _contains(core, a, on_a):
+            if on_a == on_b or not _contains(physics, a, on_a):
                 on_a = a.pose[:3]
         self.length = math.dist(on_a, on_b)
         self.a, self.b = Attachment.at(a, (*on_a, *rotation)), Attachment.at(b, (*on_b, *rotation))
@@ -116,6 +116,6 @@ def drive_of(joint: Joint) -> MotorDef | None:
     return MotorDef(motor.velocity, math.inf if motor.max_force is None else motor.max_force) if motor else None
 
 
-def _contains(core: Physics, node: Node, point: Vec) -> bool:
-    lower, upper = core.bounds_of(node)
+def _contains(physics: Physics, node: Node, point: Vec) -> bool:
+    lower, upper = physics.bounds_of(node)
     return all(low - _ON_SURFACE <= at <= high + _ON_SURFACE for low, at, high in zip(lower, point, upper, strict=True))

@@ -23,8 +23,8 @@ _X = (1.0, 0.0, 0.0)
 class Joints(esper.Processor):
     """A joint that breaks, or loses a body, is removed from its object. The object stays."""
 
-    def __init__(self, core: Physics) -> None:
-        self._core, self._world, self._links = core, core.world, core.dynamics.joints
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._world, self._links = physics, physics.world, physics.dynamics.joints
         self._joints_on: dict[Node, dict[Node, None]] = {}
         self._breakable: dict[Node, float] = {}
         self._following: dict[Node, int] = {}
@@ -32,7 +32,7 @@ class Joints(esper.Processor):
         self._changed = self._world.watch("joint")
         self._destroyed = self._world.watch("destroyed")
         self._stale: dict[Node, None] = {}
-        core.solids.listeners.append(self._solid_changed)
+        physics.solids.listeners.append(self._solid_changed)
         self._world.checks.setdefault("joint", []).append(self._check)
         self._world.vetoes.append(self._veto)
         self._world.after_batch.append(self.settle)
@@ -44,7 +44,7 @@ class Joints(esper.Processor):
             if any(moved_at[body.slot] > seen and not self._solid(body) for body in node.held[JointState].bodies()):
                 self._stale[node] = None
         if self._stale:
-            self._core.solids.refresh()
+            self._physics.solids.refresh()
             stale, self._stale = self._stale, {}
             before = {node: self._dynamic_ends(node) for node in stale}
             for node in stale:
@@ -54,7 +54,7 @@ class Joints(esper.Processor):
     def settle(self) -> None:
         """Takes the frames of new joints, and removes those that have lost a body."""
         if self._joints_on:
-            self._core.solids.refresh()
+            self._physics.solids.refresh()
         for body in self._destroyed.drain() if self._destroyed else ():
             for node in list(self._joints_on.get(body, ())):
                 state, joint = node.held[JointState], node.get(Joint)
@@ -94,7 +94,7 @@ class Joints(esper.Processor):
                 self._world.journal.warn(f'The joint "{node.id}" is removed, because there is no object "{missing}".')
                 self._world.remove_component(node, Joint)
                 return
-            state = node.set_state(JointState(node, joint, self._core))
+            state = node.set_state(JointState(node, joint, self._physics))
             for body in state.bodies():
                 self._joints_on.setdefault(body, {})[node] = None
         self._breakable.pop(node, None)
@@ -140,11 +140,11 @@ class Joints(esper.Processor):
     def _check_chains(self, newly_joined: list[Solid]) -> None:
         gravity = vectors.length(self._world.physics.gravity)
         for capability, link in chain_needs(newly_joined, self._links_on, gravity, self._world.dt):
-            self._core.dynamics.chooser.need(Need(capability), f'"{link.node.id}"')
+            self._physics.dynamics.chooser.need(Need(capability), f'"{link.node.id}"')
 
     def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""
-        warn, solids = self._world.journal.warn, [self._core.solids.of.get(body) for body in state.bodies()]
+        warn, solids = self._world.journal.warn, [self._physics.solids.of.get(body) for body in state.bodies()]
         for body, solid in zip(state.bodies(), solids, strict=True):
             if solid and solid.role == "soft":
                 warn(
@@ -155,7 +155,7 @@ class Joints(esper.Processor):
                     f'The joint "{node.id}" cannot pull on the character "{body.id}". '
                     "Move it with setCharacterVelocity, or make it a dynamic capsule with body.lock_rotation."
                 )
-            elif not self._solid(body) and self._core.solids.children_collide(body):
+            elif not self._solid(body) and self._physics.solids.children_collide(body):
                 warn(
                     f'The joint "{node.id}" cannot move "{body.id}", whose children provide its collision. '
                     "Set collider.compound = true on it, or name one of the children."
@@ -171,9 +171,9 @@ class Joints(esper.Processor):
         """The body that an object is, or is a part of."""
         if node is None:
             return None
-        solid = self._core.solids.of.get(node)
+        solid = self._physics.solids.of.get(node)
         if solid is None and node.parent is not None:
-            whole = self._core.solids.of.get(node.parent)
+            whole = self._physics.solids.of.get(node.parent)
             solid = whole if whole and node in whole.members else None
         return solid if solid and solid.in_engine else None
 

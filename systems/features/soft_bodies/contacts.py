@@ -13,8 +13,8 @@ from jostle.systems.physics.contacts import key_of
 from jostle.systems.physics.system import Physics
 
 
-def note_contacts(core: Physics, pool: Pool, chosen: Slots, pairs: Table, proxies: Proxies) -> None:
-    of, members, known = core.solids.of, pool.members, core.contacts.pairs
+def note_contacts(physics: Physics, pool: Pool, chosen: Slots, pairs: Table, proxies: Proxies) -> None:
+    of, members, known = physics.solids.of, pool.members, physics.contacts.pairs
     for index in chosen.tolist():
         members[index].contacts = []
     # Any body may fall asleep now and gain a listener later, so those that are still keep their contacts too.

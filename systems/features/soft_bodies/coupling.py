@@ -48,8 +48,8 @@ class Proxies(NamedTuple):
 
 
 class Coupling:
-    def __init__(self, core: Physics) -> None:
-        self._core, self._state = core, core.world.state
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._state = physics, physics.world.state
         self.buffers = ColliderBuffers()
         self._shapes: dict[Solid, _ProxyShape] = {}
         self._older_shapes: dict[Solid, _ProxyShape] = {}
@@ -95,7 +95,7 @@ class Coupling:
         solids, rigids, _, _, numbers, path = proxies
         if not rigids["movable"].any():
             return
-        world = self._core.world
+        world = self._physics.world
         metre = 1 / world.physics.scale
         given = -np.concatenate([rigids["acceleration"], rigids["twist"]], axis=1)
         change = np.concatenate([rigids["velocity"], rigids["spin"]], axis=1) - path
@@ -115,28 +115,28 @@ class Coupling:
                 continue
             self._shift(solid, poses[index])
             velocity = np.clip(self._state.velocity[solid.slot] + change[index], -MAX_SPEED, MAX_SPEED).tolist()
-            self._core.motions.set_velocity(solid.node, tuple(velocity[:3]), tuple(velocity[3:]))
+            self._physics.motions.set_velocity(solid.node, tuple(velocity[:3]), tuple(velocity[3:]))
             if coming[index].any():
                 self._give(solid, coming[index])
 
     def _shift(self, solid: Solid, pose: Array) -> None:
-        state, engine = self._state, self._core.dynamics.engine
+        state, engine = self._state, self._physics.dynamics.engine
         # A joint would be pulled apart; such a body makes up the distance by its velocity.
         if solid not in engine.jointed and np.abs(pose - state.pose[solid.slot]).max() > 1e-6:
             state.pose[solid.slot] = state.previous[solid.slot] = pose
-            self._core.world.hierarchy.simulated(np.array([solid.slot]))
+            self._physics.world.hierarchy.simulated(np.array([solid.slot]))
             engine.teleport(solid)
 
     def _give(self, solid: Solid, acceleration: Array) -> None:
         linear, angular = acceleration[:3].tolist(), acceleration[3:].tolist()
         frame = vectors.multiply(solid.node.pose[3:], solid.mass.axes)
         torque = vectors.rotate(frame, vectors.times(vectors.unrotate(frame, angular), solid.mass.inertia))
-        self._core.motions.push(solid.node, vectors.scaled(linear, solid.mass.mass), torque, instant=False)
+        self._physics.motions.push(solid.node, vectors.scaled(linear, solid.mass.mass), torque, instant=False)
         self.next_push[solid.slot] += acceleration
 
     def _starts(self, solids: list[Solid], ends: Array) -> Array:
         """A character has done its own pushing, so its proxy starts at rest where it now is."""
-        slots, poses = self._core.dynamics.paths
+        slots, poses = self._physics.dynamics.paths
         rows = np.full(self._state.count + 1, -1)
         rows[slots] = np.arange(len(slots))
         rows = rows[[solid.slot if solid.role == "rigid" and solid.motion != "static" else -1 for solid in solids]]
@@ -158,7 +158,7 @@ class Coupling:
         # A character stands on the surface itself, and would follow it down if the vertices kept their distance.
         pieces["padding"] = solid.role != "capsule"
         if solid.role == "capsule":
-            inverse_mass = 1 / self._core.mass_of(solid.node)
+            inverse_mass = 1 / self._physics.mass_of(solid.node)
             moves = (inverse_mass, 0.0, 0.0 if solid.lock_2d else inverse_mass)
         elif solid.dynamic:
             moves = (1 / mass.mass, 1 / mass.mass, 0.0 if solid.lock_2d else 1 / mass.mass)

@@ -27,8 +27,8 @@ def overlapping(firsts: Array, boxes: Array) -> Slots:
 
 
 class Neighbours:
-    def __init__(self, core: Physics) -> None:
-        self._core, self._state = core, core.world.state
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._state = physics, physics.world.state
         self._before: Array = self._state.column(self, "_before", 6, fill=np.inf, reset=False, transposed=True)
         self._swept = self._before
         """Each solid's box, stretched to where it was a step ago."""
@@ -38,7 +38,7 @@ class Neighbours:
 
     def look(self, changed: set[int]) -> None:
         """`changed` are the slots of the solids that came, went or were rebuilt."""
-        broadphase, state = self._core.broadphase, self._state
+        broadphase, state = self._physics.broadphase, self._state
         broadphase.refresh()
         self._swept = np.minimum(broadphase.boxes[:, : state.count], self._before[:, : state.count])
         self._before[:] = broadphase.boxes
@@ -48,19 +48,19 @@ class Neighbours:
 
     def disturbed(self, pool: Pool, chosen: Slots) -> list[int]:
         """Those of some bodies near which a solid has moved, come or gone."""
-        slots, by_slot, collide = self._dirty.nonzero()[0], self._core.solids.by_slot, self._core.filters.collide
+        slots, by_slot, collide = self._dirty.nonzero()[0], self._physics.solids.by_slot, self._physics.filters.collide
         if not (len(slots) and len(chosen)):
             return []
         found: dict[int, None] = {}
         met = overlapping(pool.bodies["reach"][chosen].T, self._swept[:, slots])
         for index, slot in zip(chosen[met[:, 0]].tolist(), slots[met[:, 1]].tolist(), strict=True):
-            other, own = by_slot.get(slot), self._core.solids.of[pool.members[index].node]
+            other, own = by_slot.get(slot), self._physics.solids.of[pool.members[index].node]
             if slot in self._changed or (other and other.in_engine and collide(own, other)):
                 found[index] = None
         return list(found)
 
     def candidates(self, pool: Pool, chosen: Slots) -> Candidates:
-        by_slot, collide, bodies = self._core.solids.by_slot, self._core.filters.collide, pool.bodies
+        by_slot, collide, bodies = self._physics.solids.by_slot, self._physics.filters.collide, pool.bodies
         slots, enabled, reach = bodies["slot"].tolist(), bodies["enabled"].nonzero()[0], bodies["reach"][chosen].T
         met = overlapping(reach, bodies["reach"][enabled].T)
         soft = [
@@ -80,8 +80,8 @@ class Neighbours:
         """What each of these solids may be leaning on."""
         if not solids:
             return []
-        by_slot, collide = self._core.solids.by_slot, self._core.filters.collide
-        apart = self._core.dynamics.engine.apart
+        by_slot, collide = self._physics.solids.by_slot, self._physics.filters.collide
+        apart = self._physics.dynamics.engine.apart
         boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
         pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept).tolist())
         return [

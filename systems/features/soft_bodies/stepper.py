@@ -31,9 +31,9 @@ _MAX_CONTACTS = 1_000_000
 
 
 class Stepper:
-    def __init__(self, core: Physics) -> None:
-        self._core, self._world, self._state = core, core.world, core.world.state
-        self.coupling, self._neighbours = Coupling(core), Neighbours(core)
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._world, self._state = physics, physics.world, physics.world.state
+        self.coupling, self._neighbours = Coupling(physics), Neighbours(physics)
         self._contacts: Table = np.zeros(1024, CONTACT)
         self._found = np.zeros(_MAX_NEAR, np.intp)
         self._waters: Table = np.zeros(0, WATER)
@@ -117,17 +117,17 @@ class Stepper:
                 self._contacts = np.zeros(min(2 * count, _MAX_CONTACTS), CONTACT)
             advance(bodies, chosen, pool.arrays, pool.tets, proxies.rigids, pairs, out[:count], span)
         self.coupling.write_back(proxies, dt)
-        note_contacts(self._core, pool, chosen, pairs, proxies)
+        note_contacts(self._physics, pool, chosen, pairs, proxies)
 
     def _publish(self, pool: Pool, chosen: Slots) -> None:
-        state, core, rows = self._state, self._core, pool.bodies[chosen]
+        state, physics, rows = self._state, self._physics, pool.bodies[chosen]
         slots = rows["slot"].copy()
         # Triggers sweep along these paths, which the engine's step drew up before soft bodies had moved.
-        moved, starts = core.dynamics.paths
+        moved, starts = physics.dynamics.paths
         others = ~np.isin(moved, slots)
         moved, starts = np.concatenate([moved[others], slots]), np.concatenate([starts[others], state.pose[slots]])
         order = moved.argsort()
-        core.dynamics.paths = (moved[order], starts[order])
+        physics.dynamics.paths = (moved[order], starts[order])
         poses = np.concatenate([rows["centre"], rows["rotation"]], axis=1)
         state.pose[slots] = state.previous[slots] = pool.bodies["pose"][chosen] = poses
         state.velocity[slots] = np.concatenate([rows["velocity"], rows["spin"]], axis=1)
@@ -138,7 +138,7 @@ class Stepper:
             member = pool.members[index]
             member.form.forget()
             member.form.centre, member.form.half = tuple(middle), tuple(half)
-            core.broadphase.reshape(core.solids.of[member.node])
+            physics.broadphase.reshape(physics.solids.of[member.node])
 
     def _let_sleep(self, pool: Pool, chosen: Slots, candidates: Candidates, dt: float) -> None:
         """Bodies that touch fall asleep together, and only among solids that are at rest."""

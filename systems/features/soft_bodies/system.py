@@ -26,8 +26,8 @@ _RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
 class SoftBodies(esper.Processor):
     """A disabled body keeps its state, and so its form and its motion."""
 
-    def __init__(self, core: Physics, fluids: list[FluidSource]) -> None:
-        self._core, self._world, self._fluids = core, core.world, fluids
+    def __init__(self, physics: Physics, fluids: list[FluidSource]) -> None:
+        self._physics, self._world, self._fluids = physics, physics.world, fluids
         self._budget = Budget(self._world)
         self._pool: Pool | None = None
         self._stepper: Stepper | None = None
@@ -35,7 +35,7 @@ class SoftBodies(esper.Processor):
         self._reset, self._woken = self._world.watch("reset"), self._world.watch("wake")
         self._changed_slots: set[int] = set()
         self._conditions: object = None
-        core.solids.listeners.append(self._solid_changed)
+        physics.solids.listeners.append(self._solid_changed)
 
     def process(self, dt: float) -> None:
         self._refresh()
@@ -45,9 +45,9 @@ class SoftBodies(esper.Processor):
                 self._report_contacts()
                 self._stepper = None
             return
-        physics = self._world.physics
-        if self._conditions != (physics.gravity, physics.scale, dt):
-            self._conditions = (physics.gravity, physics.scale, dt)
+        physics_settings = self._world.physics
+        if self._conditions != (physics_settings.gravity, physics_settings.scale, dt):
+            self._conditions = (physics_settings.gravity, physics_settings.scale, dt)
             for _, body in bodies:
                 self._tune(body)
         pool = self._pool = self._pool or Pool([body for _, body in bodies])
@@ -59,15 +59,15 @@ class SoftBodies(esper.Processor):
             # The kernels load here, and never within a script's call, which has a time limit.
             from jostle.systems.features.soft_bodies.stepper import Stepper
 
-            self._stepper = Stepper(self._core)
+            self._stepper = Stepper(self._physics)
         changed, self._changed_slots = self._changed_slots, set()
         self._stepper.step(pool, changed, volumes_of(self._fluids), dt)
         self._report_contacts()
 
     def _report_contacts(self) -> None:
-        of = self._core.solids.of
+        of = self._physics.solids.of
         found = (contact for _, body in self._world.each(SoftBodyState) for contact in body.contacts)
-        self._core.contacts.report("soft bodies", (c for c in found if of.get(c.a.node) is c.a and c.b.node in of))
+        self._physics.contacts.report("soft bodies", (c for c in found if of.get(c.a.node) is c.a and c.b.node in of))
 
     def surfaces(self) -> list[SoftSurface]:
         """Of the enabled bodies."""
@@ -88,7 +88,7 @@ class SoftBodies(esper.Processor):
 
     def _refresh(self) -> None:
         if self._switched:
-            self._core.solids.refresh()
+            self._physics.solids.refresh()
             self._budget.refresh()
             for node in self._switched.drain():
                 if not (node.alive and self._is_soft(node)):
@@ -137,12 +137,21 @@ class SoftBodies(esper.Processor):
             self._world.add_component(node, Body())
 
     def _tune(self, body: SoftBodyState) -> None:
-        node, physics = body.node, self._world.physics
+        node, physics_settings = body.node, self._world.physics
         motion, settings = node.get(Body) or DEFAULT_BODY, node.get(Cloth) or node.get(SoftBody) or SoftBody()
-        wanted = (body.mesh, settings.to_table(), physics.gravity, motion.gravity_factor, physics.scale, physics.rate)
+        wanted = (
+            body.mesh,
+            settings.to_table(),
+            physics_settings.gravity,
+            motion.gravity_factor,
+            physics_settings.scale,
+            physics_settings.rate,
+        )
         if wanted != body.tuned_for:
-            gravity = vectors.length(physics.gravity) * abs(motion.gravity_factor)
-            body.edges, body.tets = tune(body.record, body.mesh, settings, gravity, physics.scale, self._world.dt)
+            gravity = vectors.length(physics_settings.gravity) * abs(motion.gravity_factor)
+            body.edges, body.tets = tune(
+                body.record, body.mesh, settings, gravity, physics_settings.scale, self._world.dt
+            )
             body.tuned_for, self._pool = wanted, None
             body.wake()
         for name in ("gravity_factor", "linear_damping", "angular_damping"):
@@ -164,7 +173,7 @@ class SoftBodies(esper.Processor):
                 self._drop(node)
 
     def _is_soft(self, node: Node) -> bool:
-        return self._core.solids.role(node.components) == "soft"
+        return self._physics.solids.role(node.components) == "soft"
 
     def _drop(self, node: Node) -> None:
         if (body := node.get_state(SoftBodyState)) is None:

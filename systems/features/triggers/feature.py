@@ -4,5 +4,5 @@ from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    core = app[Physics]
-    app.add_processor("contacts", app.add(Triggers(core.dynamics, core.contacts)))
+    physics = app[Physics]
+    app.add_processor("contacts", app.add(Triggers(physics.dynamics, physics.contacts)))

@@ -88,11 +88,11 @@ class VehicleState:
             found.append(((*place, *vectors.multiply(steered, rolled)), mount.radius, mount.width))
         return found
 
-    def step(self, core: Physics, dt: float) -> None:
+    def step(self, physics: Physics, dt: float) -> None:
         solid, layout = self.solid, self._layout
-        chassis = Chassis(solid, vectors.scaled(core.world.physics.gravity, solid.gravity_factor), dt)
+        chassis = Chassis(solid, vectors.scaled(physics.world.physics.gravity, solid.gravity_factor), dt)
         self.disturbance.add_to(chassis)
-        roads = self._find_roads(core, chassis)
+        roads = self._find_roads(physics, chassis)
         self._steer(chassis, [road for road in roads if road])
         rolling = []
         for mount, wheel, road in zip(layout.mounts, self.wheels, roads, strict=True):
@@ -106,19 +106,19 @@ class VehicleState:
         solve([tire.patch for tire in rolling])
         self.disturbance.note(chassis)
         if rolling:
-            self._apply(core, rolling, dt)
-        elif self._vehicle.air_damping and core.world.state.awake[solid.slot]:
-            self._damp_in_air(core, chassis)
+            self._apply(physics, rolling, dt)
+        elif self._vehicle.air_damping and physics.world.state.awake[solid.slot]:
+            self._damp_in_air(physics, chassis)
 
-    def _damp_in_air(self, core: Physics, chassis: Chassis) -> None:
+    def _damp_in_air(self, physics: Physics, chassis: Chassis) -> None:
         frame = chassis.frame
         pitch, yaw, roll = frame.direction_in((chassis.start[3], chassis.start[4], chassis.start[5]))
         # Setting a velocity wakes a body, and one that lies on its roof should sleep.
         if math.hypot(pitch, roll) > _SETTLED:
             kept = math.exp(-self._vehicle.air_damping * chassis.dt)
-            core.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
+            physics.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
 
-    def _apply(self, core: Physics, rolling: list[_Tire], dt: float) -> None:
+    def _apply(self, physics: Physics, rolling: list[_Tire], dt: float) -> None:
         # A force cancels gravity all through a step, however an engine divides it. A bump stop must act at once.
         instant = any(tire.patch.bottomed for tire in rolling)
         rate = 1.0 if instant else 1 / dt
@@ -132,10 +132,12 @@ class VehicleState:
                 torque = vectors.add_scaled(torque, row.axis[3:], row.impulse * rate)
             force = vectors.add(force, push)
             if road.solid.dynamic:
-                core.motions.push(road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant)
-        core.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
+                physics.motions.push(
+                    road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant
+                )
+        physics.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
 
-    def _find_roads(self, core: Physics, chassis: Chassis) -> list[_Road | None]:
+    def _find_roads(self, physics: Physics, chassis: Chassis) -> list[_Road | None]:
         """Each wheel's ray runs from its top at full compression to its bottom at full droop after this step."""
         me, frame, rays = self.solid, chassis.frame, []
         fall = max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, chassis.dt))[1])
@@ -146,8 +148,8 @@ class VehicleState:
         xs, ys, zs = zip(*ends, strict=True)
         parts = [
             (solid, placed, part.friction)
-            for solid in core.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
-            if solid is not me and solid.role == "rigid" and core.filters.collide(me, solid)
+            for solid in physics.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
+            if solid is not me and solid.role == "rigid" and physics.filters.collide(me, solid)
             if not solid.dynamic or solid.mass.mass >= _MIN_GROUND_MASS * me.mass.mass
             if solid.dynamic or solid.node.parent is not me.node
             for placed, part in zip(solid.placed(), solid.parts, strict=True)

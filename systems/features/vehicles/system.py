@@ -14,8 +14,8 @@ _EARTH = 9.81
 
 
 class Vehicles(StatefulProcessor[Vehicle, VehicleState]):
-    def __init__(self, core: Physics) -> None:
-        super().__init__(core, Vehicle, VehicleState)
+    def __init__(self, physics: Physics) -> None:
+        super().__init__(physics, Vehicle, VehicleState)
         self._gravity = self._world.physics.gravity
 
     def input(self, node: Node) -> DriverInput:
@@ -33,7 +33,7 @@ class Vehicles(StatefulProcessor[Vehicle, VehicleState]):
     def process(self, dt: float) -> None:
         for _, car in self._running():
             if car.solid.dynamic:
-                car.step(self._core, dt)
+                car.step(self._physics, dt)
 
     def configure(self, node: Node, state: VehicleState, component: Vehicle, solid: Solid | None) -> None:
         state.running = False

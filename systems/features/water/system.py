@@ -30,8 +30,8 @@ _WATER = np.dtype(
 class Waters(esper.Processor):
     """A wet body is pushed every step, so it stays awake, and one that was asleep wakes when water reaches it."""
 
-    def __init__(self, core: Physics) -> None:
-        self._core, self._state = core, core.world.state
+    def __init__(self, physics: Physics) -> None:
+        self._physics, self._state = physics, physics.world.state
         self._tables: BodyTables | None = None
         self._submerged: Array = self._state.column(self, "_submerged")
 
@@ -41,11 +41,11 @@ class Waters(esper.Processor):
 
     def process(self, dt: float) -> None:
         self._submerged[:] = 0
-        volumes = active_volumes(self._core.world)
+        volumes = active_volumes(self._physics.world)
         if not volumes:
             return
-        tables = self._tables = self._tables or BodyTables(self._core.solids)
-        found = [self._core.broadphase.slots_in(*Placed(Box(v.half), v.pose).bounds()) for v in volumes]
+        tables = self._tables = self._tables or BodyTables(self._physics.solids)
+        found = [self._physics.broadphase.slots_in(*Placed(Box(v.half), v.pose).bounds()) for v in volumes]
         slots, water_of = np.concatenate(found), np.repeat(np.arange(len(found)), list(map(len, found)))
         dynamic = tables.rows_for(slots) >= 0
         if dynamic.any():
@@ -57,7 +57,7 @@ class Waters(esper.Processor):
             self._push(_Overlaps(tables, slots, self._state.pose[slots], ahead, body_of, waters), slots, dt)
 
     def _push(self, overlaps: "_Overlaps", slots: Slots, dt: float) -> None:
-        bodies, wet, gravity = overlaps.bodies, overlaps.submersion(), np.array(self._core.world.physics.gravity)
+        bodies, wet, gravity = overlaps.bodies, overlaps.submersion(), np.array(self._physics.world.physics.gravity)
         velocity, applied = self._state.velocity[slots], self._state.force[slots]
         free = free_velocity(bodies, wet, velocity[:, :3], applied[:, :3], gravity, dt)
         drag = overlaps.drag(free - wet.current, wet)
@@ -65,7 +65,7 @@ class Waters(esper.Processor):
         torque = total_torque(bodies, wet, overlaps.turns, velocity[:, 3:], applied[:, 3:], gravity, dt)
         rows = wet.fraction > 0
         self._submerged[slots] = wet.fraction
-        self._core.motions.replace_forces(slots[rows], np.concatenate([force, torque], axis=1)[rows])
+        self._physics.motions.replace_forces(slots[rows], np.concatenate([force, torque], axis=1)[rows])
 
 
 class _Overlaps:

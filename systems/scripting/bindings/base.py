@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 class Bindings:
     def __init__(self, host: "Host") -> None:
-        self.host, self.stage, self.core, self.world = host, host.stage, host.stage.core, host.world
+        self.host, self.stage, self.physics, self.world = host, host.stage, host.stage.physics, host.world
         self.nodes = host.world.by_entity
 
 

@@ -20,21 +20,21 @@ _HIT, _CONTACT = struct.Struct("qdq6d"), struct.Struct("2q10d")
 
 class QueryBindings(Bindings):
     def count_solids(self) -> int:
-        self.core.solids.refresh()
-        return len(self.core.solids.of)
+        self.physics.solids.refresh()
+        return len(self.physics.solids.of)
 
     def list_solids(self, limit: int) -> bytes:
-        return _solids(self.core.queries.solids()[: limit or None])
+        return _solids(self.physics.queries.solids()[: limit or None])
 
     def cast_ray(
         self, x: float, y: float, z: float, dx: float, dy: float, dz: float, limit: int, *filter: Any
     ) -> bytes:
-        return _hits(self.core.queries.cast_ray((x, y, z), (dx, dy, dz), self._filter(filter), limit))
+        return _hits(self.physics.queries.cast_ray((x, y, z), (dx, dy, dz), self._filter(filter), limit))
 
     def closest_ray(
         self, x: float, y: float, z: float, dx: float, dy: float, dz: float, *filter: Any
     ) -> tuple[Any, ...] | None:
-        for hit in self.core.queries.cast_ray(
+        for hit in self.physics.queries.cast_ray(
             (x, y, z), (dx, dy, dz), self._filter(filter) if filter else EVERYTHING, 1
         ):
             return hit.solid.node.entity, hit.fraction, hit.shape_index or -hit.inside, *hit.normal
@@ -45,34 +45,34 @@ class QueryBindings(Bindings):
 
     def cast_ray_later(self, ticket: int, *arguments: Any) -> None:
         origin, travel, limit, filter = arguments[:3], arguments[3:6], arguments[6], self._filter(arguments[7:])
-        self._queue(ticket, lambda: self.core.queries.cast_ray(origin, travel, filter, limit))
+        self._queue(ticket, lambda: self.physics.queries.cast_ray(origin, travel, filter, limit))
 
     def cast_shape_later(self, ticket: int, *arguments: Any) -> None:
         self._queue(ticket, self._sweep(*arguments))
 
     def overlap_aabb(self, *arguments: Any) -> bytes:
         lower, upper, limit = arguments[:3], arguments[3:6], arguments[6]
-        return _solids(self.core.queries.overlap_aabb(lower, upper, self._filter(arguments[7:]), limit))
+        return _solids(self.physics.queries.overlap_aabb(lower, upper, self._filter(arguments[7:]), limit))
 
     def overlap_point(self, x: float, y: float, z: float, limit: int, *filter: Any) -> bytes:
-        return _solids(self.core.queries.overlap_point((x, y, z), self._filter(filter), limit))
+        return _solids(self.physics.queries.overlap_point((x, y, z), self._filter(filter), limit))
 
     def overlap_shape(self, kind: int, sizes: bytes, poses: bytes, limit: int, *filter: Any) -> bytes:
-        return _solids(self.core.queries.overlap_shape(_shape(kind, sizes, poses)[0], self._filter(filter), limit))
+        return _solids(self.physics.queries.overlap_shape(_shape(kind, sizes, poses)[0], self._filter(filter), limit))
 
     def contact_test(self, entity: int, limit: int, *filter: Any) -> bytes:
-        return _contacts(self.core.queries.contact_test(self.nodes[entity], self._filter(filter), limit))
+        return _contacts(self.physics.queries.contact_test(self.nodes[entity], self._filter(filter), limit))
 
     def contact_pair_test(self, a: int, b: int, limit: int) -> bytes:
-        return _contacts(self.core.queries.contact_pair_test(self.nodes[a], self.nodes[b], limit))
+        return _contacts(self.physics.queries.contact_pair_test(self.nodes[a], self.nodes[b], limit))
 
     def _sweep(self, kind: int, sizes: bytes, poses: bytes, *arguments: Any) -> Callable[[], list[Hit]]:
         (shape, end), travel, limit = _shape(kind, sizes, poses), arguments[:3], arguments[3]
         filter = self._filter(arguments[4:])
-        return lambda: self.core.queries.cast_shape(shape, travel, filter, limit, end)
+        return lambda: self.physics.queries.cast_shape(shape, travel, filter, limit, end)
 
     def _queue(self, ticket: int, cast: Callable[[], list[Hit]]) -> None:
-        self.core.deferred.queue(
+        self.physics.deferred.queue(
             lambda: cast() if self.host.lua.enter(b"is_wanted", ticket) else [],
             lambda hits: self.host.run(b"run_callback", ticket, _hits(hits)),
         )

@@ -53,7 +53,7 @@ class ShapeBindings(Bindings):
         self.world.hierarchy.set_local(_holder(solid, index), vectors.over(pose, solid.node.scale), pose[3:])
 
     def _part(self, entity: int, index: int) -> tuple[Solid, Part]:
-        solid = self.core.solid_of(self.nodes[entity])
+        solid = self.physics.solid_of(self.nodes[entity])
         if solid is None:
             raise JostleError(f'"{self.nodes[entity].id}" has no collider now.')
         return solid, next(part for part in solid.parts if part.shape_number == index)

@@ -41,7 +41,7 @@ def lit(frame):
 def test_what_is_drawn_is_what_collides(studio, keys, area):
     shot = studio({"id": "it", "position": [1, 0.5, 0], "material": glowing(), **keys})
     frame = shot.frame()
-    lower, upper = shot.game.simulation.core.bounds_of(shot.game.simulation.world.nodes["it"])
+    lower, upper = shot.game.simulation.physics.bounds_of(shot.game.simulation.world.nodes["it"])
     assert shot.extent(lit(frame)) == near([*lower[:2], *upper[:2]], PIXEL)
     assert frame[..., 0].sum() / 255 / 400 == pytest.approx(area, rel=0.02)
 

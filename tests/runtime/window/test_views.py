@@ -112,7 +112,7 @@ def test_queries_show_with_their_hits_and_then_fade(studio):
 
 def test_queries_show_both_ends_of_a_sweep(studio):
     shot = studio(views=["queries"])
-    shot.game.simulation.core.queries.cast_shape(Placed(Ball(1.0), (-2, 0, 0, 0, 0, 0, 1)), (5, 1, 0))
+    shot.game.simulation.physics.queries.cast_shape(Placed(Ball(1.0), (-2, 0, 0, 0, 0, 0, 1)), (5, 1, 0))
     assert drawn(shot, shot.frame(), "miss") == near([-3, -1, 4, 2], LINE)
 
 

@@ -81,7 +81,7 @@ def test_each_format_collides_as_triangles_when_static_and_as_its_hull_when_dyna
 def test_triangle_hull_or_no_collision(play, tmp_path, collision, height):
     (tmp_path / "trough.obj").write_text(TROUGH)
     game = play(model("trough.obj", collision=collision), ball(position=(0, 3, 0)), floor(position=[0, -5.5, 0]))
-    (hit,) = game.simulation.core.queries.cast_ray((1, 9, 0), (0, -20, 0), limit=1)
+    (hit,) = game.simulation.physics.queries.cast_ray((1, 9, 0), (0, -20, 0), limit=1)
     assert hit.point[1] == near(height - 0.5)
     game.step(120)
     assert game.object("ball").position.y == near(height, 0.02)

@@ -42,7 +42,7 @@ def level(rng, folder):
 
 def wander(game, rng, steps):
     """Gives the floor cells that it visited."""
-    me, core, visited = game.object("hero"), game.simulation.core, set()
+    me, physics, visited = game.object("hero"), game.simulation.physics, set()
     for step in range(steps):
         if step % 25 == 0:
             heading, speed = rng.uniform(0, math.tau), rng.choice([0.5, 3, 6, 6, 25])
@@ -52,8 +52,8 @@ def wander(game, rng, steps):
         x, y, z = me.position
         assert max(abs(x), abs(z)) < HALF - 0.3 and 0.899 < y < 6.1, step
         assert me.character_velocity.y > -15, step
-        capsule = core.solids.get(me.node).placed()[0]
-        for solid in core.broadphase.within(*me.bounds):
+        capsule = physics.solids.get(me.node).placed()[0]
+        for solid in physics.broadphase.within(*me.bounds):
             if solid.motion == "static":
                 assert not any(overlaps(capsule, part, -1e-4) for part in solid.placed()), (step, solid.node.id)
         visited.add((x // 3, z // 3))

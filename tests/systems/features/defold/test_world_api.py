@@ -231,9 +231,9 @@ def test_scripts_that_move_and_cast_refresh_only_what_they_moved(play):
     end""")
     game = play(floor(2000), *(block(f"b{n}", (2 * n, 5, 0), script=script) for n in range(200)))
     game.step()
-    before = game.simulation.core.broadphase.recomputed
+    before = game.simulation.physics.broadphase.recomputed
     game.step()
-    assert 0 < game.simulation.core.broadphase.recomputed - before <= 3 * 200
+    assert 0 < game.simulation.physics.broadphase.recomputed - before <= 3 * 200
 
 
 def test_async_casts(in_lua):

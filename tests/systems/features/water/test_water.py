@@ -184,7 +184,7 @@ def test_outside_the_box_there_is_no_effect_and_water_blocks_nothing(play):
     game = play(pool, cube("beside", (1.51, 2, 0)), cube("below", (0, -1.51, 0)), ball("far", (-30, 2, 0)))
     game.step(60)
     assert game.object("beside").velocity == game.object("below").velocity == game.object("far").velocity
-    assert game.simulation.core.queries.cast_ray((0, 5, 0), (0, -6, 0)) == []
+    assert game.simulation.physics.queries.cast_ray((0, 5, 0), (0, -6, 0)) == []
     assert game.report()["contacts"] == []
 
 

@@ -99,7 +99,7 @@ def test_a_game_survives_thousands_of_spawns(play):
 def test_a_closed_game_lets_go_of_its_engine(engine):
     game = jostle.Game({"objects": [floor(), ball(body={"lock_2d": True}, collider={"restitution": 1})]}, engine=engine)
     game.step(2)
-    held = weakref.ref(game.simulation.core.dynamics.engine)
+    held = weakref.ref(game.simulation.physics.dynamics.engine)
     game.close()
     game.close()
     del game
@@ -141,13 +141,13 @@ def test_the_ray_index_agrees_with_the_queries():
     ]
     with jostle.Game({"objects": [floor(), *objects]}, engine="rapier") as game:
         game.step(40)
-        core = game.simulation.core
-        index = core.dynamics.engine.ray_index()
+        physics = game.simulation.physics
+        index = physics.dynamics.engine.ray_index()
         for _ in range(200):
             origin, travel = (rng.uniform(-4, 4), 6, rng.uniform(-4, 4)), (rng.uniform(-2, 2), -8, 0)
             solid, fraction, _ = index.first_hit(origin, travel)
             exact = min(hit[0] for part in solid.placed() if (hit := part.ray(origin, travel)))
-            others = (part.ray(origin, travel) for other in core.solids.of.values() for part in other.placed())
+            others = (part.ray(origin, travel) for other in physics.solids.of.values() for part in other.placed())
             assert fraction * math.hypot(*travel) == near(exact * math.hypot(*travel))
             assert exact == min(hit[0] for hit in others if hit)
 

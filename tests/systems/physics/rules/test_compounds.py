@@ -23,7 +23,7 @@ def dumbbell(**keys):
 
 
 def hits(game, x):
-    found = game.simulation.core.queries.cast_ray((x, 20, 0), (0, -40, 0))
+    found = game.simulation.physics.queries.cast_ray((x, 20, 0), (0, -40, 0))
     return [hit.solid.node.id for hit in found]
 
 
@@ -132,7 +132,7 @@ def test_a_compound_is_one_body_that_reports_its_parents_id(play):
 def test_the_parents_own_shape_is_no_part_of_a_compound_and_casts_name_the_child(play):
     game = play(dumbbell())
     assert hits(game, 0) == []
-    found = game.simulation.core.queries.cast_ray((-5, 0, 0), (10, 0, 0))
+    found = game.simulation.physics.queries.cast_ray((-5, 0, 0), (10, 0, 0))
     assert [(hit.solid.node.id, hit.solid.parts[hit.part].shape_number) for hit in found] == [("bell", 1), ("bell", 2)]
 
 
@@ -207,7 +207,7 @@ def test_hundreds_of_children_make_one_body_and_a_run_of_edits_builds_it_once(pl
     assert game.object("wall").position == near((0, 0, 0), 0.02)
     assert game.object("wall").mass == near(150_000, 1)
     builds = []
-    game.simulation.core.solids.listeners.append(lambda old, new: builds.append(new))
+    game.simulation.physics.solids.listeners.append(lambda old, new: builds.append(new))
     for part in game.object("wall").children:
         part.position = (part.position.x, part.position.y + 0.1, 0)
         part.set("shape", "size", [0.5, 0.5, 4])
@@ -261,7 +261,7 @@ def test_a_compound_that_is_switched_off_in_flight_falls_apart_with_its_speed(pl
 @pytest.mark.parametrize("seed", range(4))
 def test_any_run_of_edits_gives_the_solids_that_a_fresh_look_would(play, seed):
     dice, game = random.Random(seed), play(physics=NO_GRAVITY)
-    solids, live = game.simulation.core.solids, []
+    solids, live = game.simulation.physics.solids, []
     for turn in range(300):
         live = [one for one in live if one.is_valid] or [game.spawn(Cube())]
         one, other = dice.choice(live), dice.choice(live)

@@ -59,14 +59,14 @@ def test_every_enter_gets_one_exit(play, other, how):
     game.object("cube").destroy()
     game.step(2)
     assert events(game, "cube", other) == ["enter", "exit"]
-    assert not game.simulation.core.contacts.pairs
+    assert not game.simulation.physics.contacts.pairs
 
 
 def test_switching_off_and_on_within_a_step_causes_no_event(play):
     game = play(floor(), cube(), trigger(position=(0, 1.5, 0)))
     game.step(10)
     game.object("cube").enabled = False
-    assert game.simulation.core.queries.overlap_point((0, 0.25, 0)) == []
+    assert game.simulation.physics.queries.overlap_point((0, 0.25, 0)) == []
     game.object("cube").enabled = True
     game.step(10)
     assert events(game, "cube") == ["enter", "enter"]
@@ -183,7 +183,7 @@ def test_triggers_obey_layers_and_groups(play):
 def test_a_new_group_table_applies_to_what_is_already_inside(play):
     game = play(trigger(collider={**SENSOR, "group_id": 1}), block("crate", collider={"group_id": 1}))
     for pairs in ((), ((0, 0),), ()):
-        game.simulation.core.set_groups([CollisionGroup(group_id=1, disabled_pairs=pairs)])
+        game.simulation.physics.set_groups([CollisionGroup(group_id=1, disabled_pairs=pairs)])
         game.step(2)
     assert events(game) == ["enter", "exit", "enter"]
 
@@ -221,7 +221,7 @@ def test_the_pairs_inside_triggers_are_always_those_that_exact_geometry_finds(pl
     things = [{**thing(f"t{i}"), "collider": {"trigger": i % 2 == 0}} for i in range(12)]
     things.append({**thing("whole"), "collider": {"compound": True}, "children": [block("a", (1, 0, 0)), block("b")]})
     game = play(*things, prefabs={"spare": {"shape": {"type": "cube"}}})
-    core, live = game.simulation.core, [game.object(one["id"]) for one in things]
+    physics, live = game.simulation.physics, [game.object(one["id"]) for one in things]
     for _ in range(80):
         for one in dice.sample(live, 4):
             one.position = np.add(one.position, anywhere(dice.choice([0.05, 0.5]))).tolist()
@@ -232,8 +232,8 @@ def test_the_pairs_inside_triggers_are_always_those_that_exact_geometry_finds(pl
             one.destroy()
             live[live.index(one)] = game.spawn_prefab("spare", anywhere(2))
         game.step()
-        found = {frozenset((pair.a, pair.b)) for pair in core.contacts.pairs.values()}
-        solids = list(core.solids.of.values())
+        found = {frozenset((pair.a, pair.b)) for pair in physics.contacts.pairs.values()}
+        solids = list(physics.solids.of.values())
         for index, a in enumerate(solids):
             for b in (b for b in solids[:index] if "trigger" in (a.role, b.role)):
                 listed = frozenset((a.node, b.node)) in found

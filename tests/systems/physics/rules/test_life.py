@@ -36,7 +36,7 @@ def test_a_disabled_body_is_out_of_physics_takes_setters_and_comes_back_with_its
     body.enabled = False
     game.step(20)
     assert body.position == near((1, 0.5, 0))
-    assert game.simulation.core.queries.overlap_point((1, 0.5, 0)) == []
+    assert game.simulation.physics.queries.overlap_point((1, 0.5, 0)) == []
     body.position = (0, 5, 0)
     body.add_impulse((0, 6, 0))
     assert (*body.velocity, body.mass) == near((3, 3, 0, 2))
@@ -194,7 +194,7 @@ def test_a_plain_esper_processor_creates_changes_and_deletes_a_body(play, throug
     game.step(10)
     assert rain.seen == near([-G / 2, 1])
     assert game.report()["objects"] == {}
-    assert game.simulation.core.solids.of == {}
+    assert game.simulation.physics.solids.of == {}
 
 
 def test_games_in_one_process_do_not_affect_each_other(play):
