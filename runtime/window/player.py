@@ -171,7 +171,7 @@ class Player:
             return
         if self.controls.grab:
             self.controls.grab.pull()
-        self.viewer.scene.save_previous()
+        self.viewer.scene.interpolator.save_previous()
         self.game.step()
         self.viewer.observe()
         if self._video and self._video.wants(self.game.steps):

@@ -8,7 +8,6 @@ from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.characters.system import Characters
 from jostle.systems.features.joints.system import Joints
 from jostle.systems.features.soft_bodies.system import SoftBodies
-from jostle.systems.features.vehicles.system import Vehicles
 from jostle.systems.features.water.system import Waters
 from jostle.systems.rendering.annotations import draw_marks, draw_texts, draw_underwater
 from jostle.systems.rendering.debug_views import DebugViews
@@ -44,9 +43,8 @@ class Viewer:
     def frame(self, screen: tuple[float, float], fraction: float = 1.0, view: View | None = None) -> Frame:
         self.observe()
         simulation, scene = self.simulation, self.scene
-        scene.interpolate(fraction)
+        scene.update(fraction)
         draw = DrawList(view or simulation.app[Cameras].view(fraction), screen)
-        wheels = simulation.app[Vehicles].wheels()
         skins = simulation.app[SoftBodies].surfaces()
         draw_underwater(draw, scene)
         draw_marks(draw, simulation.output.marks)
@@ -55,7 +53,7 @@ class Viewer:
         if self._stats:
             self._stats.draw(draw, self._heading(), screen[0] - self.covered)
         background = simulation.scene.window.background
-        return Frame(scene, draw, wheels, skins, None if isinstance(background, str) else background)
+        return Frame(scene, draw, skins, None if isinstance(background, str) else background)
 
     def close(self) -> None:
         self.scene.close()
@@ -65,7 +63,7 @@ class Viewer:
 
     def _attach(self) -> None:
         self.simulation = simulation = self.game.simulation
-        self.scene = RenderScene(simulation.world)
+        self.scene = RenderScene(simulation.app)
         systems = (simulation.app[Characters], simulation.app[Joints], simulation.app[Waters])
         self._debug = DebugViews(simulation.physics, self.scene, *systems)
         self._stats: Stats | None = None

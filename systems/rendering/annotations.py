@@ -6,7 +6,7 @@ import numpy as np
 
 from jostle.systems.base.output import Label, Line, Marker
 from jostle.systems.features.water.volumes import active_volumes
-from jostle.systems.rendering.appearance import is_drawn, rigid_pieces
+from jostle.systems.rendering.appearance import instances_of, is_drawn
 from jostle.systems.rendering.draw_list import MARGIN, DrawList, wire_sphere
 from jostle.systems.rendering.render_scene import RenderScene
 
@@ -18,7 +18,7 @@ def draw_underwater(draw: DrawList, scene: RenderScene) -> None:
     """From inside water, everything is seen through it."""
     for volume in active_volumes(scene.world):
         if (volume.depth_of(draw.view.position) or 0) > 0 and is_drawn(volume.node):
-            red, green, blue, opacity = rigid_pieces(volume.node)[0].values[4:8]
+            red, green, blue, opacity = instances_of(volume.node, ())[0].color
             draw.boxes((0, 0, *draw.screen), (red, green, blue, 0.6 * opacity))
             return
 

@@ -113,7 +113,7 @@ class DebugViews:
     def _outline(self, draw: DrawList, solids: Iterable[Solid], color: Color, width: float = 2.0) -> None:
         forms: list[tuple[Form, Pose]] = []
         for solid in solids:
-            pose = self._scene.pose_of(solid.node) if solid.role != "soft" else solid.node.pose
+            pose = self._scene.interpolator.pose_of(solid.node) if solid.role != "soft" else solid.node.pose
             for part in solid.parts:
                 forms.append((part.form, pose if part.offset is ORIGIN else vectors.compose(pose, part.offset)))
         draw.lines(wireframes.placed(forms), color, width)
@@ -204,7 +204,7 @@ class DebugViews:
     def _velocities(self, draw: DrawList, solids: list[Solid]) -> None:
         moving = [solid for solid in solids if solid.motion != "static"][:_MOST_SHAPES]
         slots = [solid.slot for solid in moving]
-        velocity, places = self._world.state.velocity[slots], self._scene.poses[slots, :3]
+        velocity, places = self._world.state.velocity[slots], self._scene.interpolator.poses[slots, :3]
         for row, solid in enumerate(moving):
             if solid.role == "capsule":
                 velocity[row, :3] = self._characters.velocity(solid.node)
@@ -215,7 +215,7 @@ class DebugViews:
 
     def _mass(self, draw: DrawList, solids: list[Solid]) -> None:
         heavy = [solid for solid in solids if solid.motion == "dynamic"][:_MOST_SHAPES]
-        centres = [vectors.to_world(self._scene.pose_of(solid.node), solid.mass.centre) for solid in heavy]
+        centres = [vectors.to_world(self._scene.interpolator.pose_of(solid.node), solid.mass.centre) for solid in heavy]
         draw.dots(centres, (1.0, 1.0, 1.0), 12)
         draw.dots(centres, COLORS["mass"], 9)
         for solid, centre in zip(heavy[:_MOST_LABELS], centres, strict=False):
@@ -241,13 +241,13 @@ class DebugViews:
                 draw.arrows(starts, np.tile(volume.water.current, (len(starts), 1)), COLORS["current"], on_top=True)
         wet = [(solid, share) for solid in solids if solid.dynamic and (share := self._waters.submerged(solid.node))]
         for solid, share in wet[:_MOST_LABELS]:
-            draw.label(f"{share:.0%} under", self._scene.pose_of(solid.node), lift=-16)
+            draw.label(f"{share:.0%} under", self._scene.interpolator.pose_of(solid.node), lift=-16)
 
     def _conveyors(self, draw: DrawList, solids: list[Solid]) -> None:
         belts = [solid for solid in solids if "conveyor" in solid.node.components][:_MOST_PAIRS]
         self._outline(draw, belts, COLORS["belt"])
         for index, solid in enumerate(belts):
-            pose, form = self._scene.pose_of(solid.node), solid.parts[0].form
+            pose, form = self._scene.interpolator.pose_of(solid.node), solid.parts[0].form
             top = vectors.to_world(pose, vectors.add(form.centre, (0.0, form.half[1] + form.radius, 0.0)))
             velocity = vectors.rotate(pose[3:], solid.belt)
             draw.arrows(vectors.add_scaled(top, velocity, -0.5), velocity, COLORS["belt"], 4.0, on_top=True)
@@ -258,7 +258,7 @@ class DebugViews:
         walkers = [solid for solid in solids if solid.role == "capsule"][:_MOST_PAIRS]
         self._outline(draw, walkers, COLORS["character"])
         for index, solid in enumerate(walkers):
-            form, pose = solid.parts[0].form, self._scene.pose_of(solid.node)
+            form, pose = solid.parts[0].form, self._scene.interpolator.pose_of(solid.node)
             height: Vec = (0.0, form.half[1] + form.radius, 0.0)
             state = "swimming" if self._characters.is_swimming(solid.node) else "in the air"
             if normal := self._characters.ground_normal(solid.node):
@@ -279,11 +279,11 @@ class DebugViews:
     def _names(self, draw: DrawList, solids: list[Solid]) -> None:
         state, view = self._world.state, draw.view
         slots = state.used[: state.count].nonzero()[0]
-        offsets = self._scene.poses[slots, :3] - view.position
+        offsets = self._scene.interpolator.poses[slots, :3] - view.position
         taken: set[tuple[float, float]] = set()
         for slot in slots[np.argsort(np.linalg.norm(offsets, axis=1), kind="stable")][:_MOST_SHAPES].tolist():
             node = self._world.node_at(slot)
-            place = self._scene.pose_of(node)
+            place = self._scene.interpolator.pose_of(node)
             pixel = view.pixel_of(place, draw.screen) if _has_a_place(node) else None
             # Where names would pile up, the nearest wins.
             if pixel and (cell := (pixel[0] // 50, pixel[1] // 16)) not in taken:

@@ -40,10 +40,12 @@ def switch(capability: int, on: bool) -> None:
 class Program:
     """Both stages come from one file in `shaders`, after common.glsl, with VERTEX or FRAGMENT defined."""
 
-    def __init__(self, name: str, defines: Sequence[str] = ()) -> None:
+    def __init__(self, name: str, defines: Sequence[str] = (), snippets: Sequence[Path] = ()) -> None:
         self._id = gl.glCreateProgram()
         self._locations: dict[str, int] = {}
         body = "".join((_SHADERS / f"{part}.glsl").read_text() for part in ("common", name))
+        body = body.replace("#pragma snippets", "".join(f"{{\n{path.read_text()}}}\n" for path in snippets))
+        defines = (*defines, "SNIPPETS") if snippets else defines
         log = ctypes.create_string_buffer(4096)
         for kind, stage in ((gl.GL_VERTEX_SHADER, "VERTEX"), (gl.GL_FRAGMENT_SHADER, "FRAGMENT")):
             header = "#version 330 core\n" + "".join(f"#define {word}\n" for word in (stage, *defines))

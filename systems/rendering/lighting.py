@@ -32,7 +32,10 @@ class Lighting(NamedTuple):
 def lighting_of(scene: RenderScene, view: View) -> Lighting:
     suns, lights = [], []
     for node, light in scene.lights.items():
-        pose, (red, green, blue) = scene.pose_of(node), (float(part) ** 2.2 * light.intensity for part in light.color)
+        pose, (red, green, blue) = (
+            scene.interpolator.pose_of(node),
+            (float(part) ** 2.2 * light.intensity for part in light.color),
+        )
         if light.type == "directional":
             suns.append((vectors.negated(vectors.rotate(pose[3:], FORWARD)), (red, green, blue)))
         elif light.intensity:

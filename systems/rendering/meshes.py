@@ -1,6 +1,7 @@
 """Triangles to draw, as plain arrays."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -16,7 +17,7 @@ from jostle.systems.geometry.forms import hull_form
 Floats32 = NDArray[np.float32]
 VERTEX_LAYOUT = (4, 3, 2, 4)
 """Position and the end of a capsule that it is on (-1, 0 or 1); normal; texture coordinates; colour."""
-SIDES = (10, 20, 48)
+_SIDES = (10, 20, 48)
 """Around a round shape, for each level of detail."""
 _CREASE = math.cos(math.radians(22))
 
@@ -63,6 +64,11 @@ def cube() -> MeshData:
 
 
 @cache
+def lods(make: Callable[[int], MeshData]) -> tuple[MeshData, ...]:
+    """Of `ball`, `capsule` or `cylinder`."""
+    return tuple(map(make, _SIDES))
+
+
 def ball(sides: int) -> MeshData:
     """Of radius 1."""
     angles = np.linspace(-np.pi / 2, np.pi / 2, sides // 2 + 1)
@@ -70,16 +76,14 @@ def ball(sides: int) -> MeshData:
     return _lathe(rings, rings, angles / np.pi + 0.5, np.zeros(len(rings)), sides)
 
 
-@cache
 def capsule(sides: int) -> MeshData:
-    """A ball whose halves the shader draws apart."""
+    """A ball whose halves the shader moves apart by the half height."""
     quarter = np.linspace(0, np.pi / 2, sides // 4 + 2)
     angles, ends = np.concatenate([quarter - np.pi / 2, quarter]), np.repeat((-1.0, 1.0), len(quarter))
     rings = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     return _lathe(rings, rings, (rings[:, 1] + ends + 2) / 4, ends, sides)
 
 
-@cache
 def cylinder(sides: int) -> MeshData:
     rings = np.array(((0, -1), (1, -1), (1, -1), (1, 1), (1, 1), (0, 1)), float)
     normals = np.array(((0, -1), (0, -1), (1, 0), (1, 0), (0, 1), (0, 1)), float)

@@ -1,21 +1,25 @@
 """Everything of one world that is drawn, kept in arrays so that a frame needs no loop over objects."""
 
 from collections.abc import Iterable, Sequence
+from pkgutil import resolve_name
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from jostle.components import Light, SoftBody, Text
-from jostle.components.spatial import NO_ROTATION, Pose, quat_from_euler
+from jostle.components.spatial import NO_ROTATION, Pose
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import appearance, meshes
-from jostle.systems.rendering.appearance import Instance, Style
+from jostle.systems.rendering.extensions import Drawing
+from jostle.systems.rendering.instances import Instance, Style, dynamic_color, with_material
+from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.meshes import Floats32, MeshData
+from jostle.systems.rendering.plugin import RenderPlugin
+from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
-from jostle.systems.world.world import World
 
 INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
 """Position relative to the eye, rotation, then a piece's values."""
@@ -23,10 +27,7 @@ POSITION, RADIUS = slice(0, 3), 22
 _BELT, _PHASE = slice(8, 11), 11
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""
-_AXLE = quat_from_euler((0.0, 0.0, 90.0))
 _MOST_SORTED_CALLS = 300
-
-Wheel = tuple[Node, Pose, float, float]
 
 
 class Skin(Protocol):
@@ -58,16 +59,16 @@ class DrawCall(NamedTuple):
 
 
 class RenderScene:
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self.world = world = app.world
         self.lights: dict[Node, Light] = {}
         self.texts: dict[Node, Text] = {}
-        self.poses: Array = np.zeros((0, 7))
-        """By slot, as they are drawn: part of the way through the last step."""
-        self.time = 0.0
+        self.interpolator = Interpolator(world)
+        self.plugins: list[RenderPlugin] = []
         self.ground = 0.0
         """The height of the ground grid: under everything that the scene began with."""
-        self._changed = world.watch(*appearance.LOOK_KEYS, "scale", "parent")
+        self._watches = [world.watch(*appearance.KEYS)]
         self._extras = world.watch("light", "text")
         self._rows: dict[Node, list[int]] = {}
         self._table = SlotTable()
@@ -78,54 +79,30 @@ class RenderScene:
         self._values: Floats32 = self._table.column(self, "_values", 16, dtype=np.float32, reset=False)
         self._styles: dict[Style, int] = {}
         self._skins: dict[Node, tuple[Slots, MeshData]] = {}
-        self._before: tuple[int, Array, float] | None = None
-        self._fraction = 1.0
         self._refresh()
         self.ground = self._lowest()
 
     def close(self) -> None:
-        self.world.unwatch(self._changed)
-        self.world.unwatch(self._extras)
+        for watch in (*self._watches, self._extras):
+            self.world.unwatch(watch)
 
-    def save_previous(self) -> None:
-        """Call this before a step, to draw frames that lie between it and the one before."""
-        state = self.world.state
-        self._before = (state.clock, state.pose[: state.count].copy(), self.world.time)
-
-    def interpolate(self, fraction: float) -> None:
+    def update(self, fraction: float) -> None:
         """Takes in what has changed, and poses everything `fraction` of the way through the last step."""
-        state = self.world.state
         self._refresh()
-        self.poses, self.time, self._fraction = state.pose[: state.count].copy(), self.world.time, 1.0
-        if self._before is None or fraction >= 1:
-            return
-        clock, before, time = self._before
-        self._fraction = fraction if time < self.time else 1.0
-        self.time = time + (self.time - time) * fraction
-        slots = ((state.moved_at[: len(before)] > clock) & (state.jumped_at[: len(before)] <= clock)).nonzero()[0]
-        start, end = before[slots], self.poses[slots]
-        start[:, 3:] *= np.where(arrays.dot(start[:, 3:], end[:, 3:]) < 0, -1.0, 1.0)[:, None]
-        between = start + (end - start) * fraction
-        between[:, 3:] /= np.sqrt(arrays.dot(between[:, 3:], between[:, 3:]))[:, None]
-        self.poses[slots] = between
-
-    def pose_of(self, node: Node) -> Pose:
-        return tuple(self.poses[node.slot].tolist())
+        self.interpolator.update(fraction)
 
     def points_of(self, skin: Skin) -> Array:
-        state = self.world.state
-        if self._fraction >= 1 or (self._before and state.jumped_at[skin.node.slot] > self._before[0]):
-            return skin.vertices
-        return skin.previous + (skin.vertices - skin.previous) * self._fraction
+        return self.interpolator.blend(skin.node, skin.previous, skin.vertices)
 
-    def instances(
-        self, view: View, height: int, wheels: Iterable[Wheel], skins: Sequence[Skin]
-    ) -> tuple[Floats32, list[DrawCall]]:
+    def instances(self, view: View, height: int, skins: Sequence[Skin]) -> tuple[Floats32, list[DrawCall]]:
         """Every instance and the calls that draw them: the opaque ones, then the translucent ones from far to near."""
         rows = (self._style_of >= 0).nonzero()[0]
-        numbers, poses, values = self._style_of[rows], self.poses[self._slots[rows]], self._values[rows]
+        numbers, poses, values = self._style_of[rows], self.interpolator.poses[self._slots[rows]], self._values[rows]
         styles = dict(self._styles)
-        if extras := [*self._wheel_pieces(wheels), *self._skin_pieces(skins)]:
+        if extras := [
+            *(entry for plugin in self.plugins for entry in plugin.extra_instances()),
+            *self._skin_pieces(skins),
+        ]:
             numbers = np.concatenate([numbers, [styles.setdefault(piece.style, len(styles)) for _, piece in extras]])
             poses = np.concatenate([poses, [pose for pose, _ in extras]])
             values = np.concatenate([values, [piece.values for _, piece in extras]])
@@ -138,7 +115,11 @@ class RenderScene:
 
     def _refresh(self) -> None:
         self.world.sync()
-        nodes = self._changed.drain()
+        # A feature may be installed in the middle of a game.
+        for drawing in self.app.all(Drawing)[len(self.plugins) :]:
+            self.plugins.append(plugin := resolve_name(drawing.plugin)(self.app, self.interpolator))
+            self._watches.append(self.world.watch(*plugin.keys))
+        nodes = [node for watch in self._watches for node in watch.drain()]
         # A child's automatic colour comes from the body above it.
         for node in dict.fromkeys([*nodes, *(child for top in nodes if top.children for child in top.family())]):
             self._dress(node)
@@ -160,7 +141,8 @@ class RenderScene:
         soft = node.get(SoftBody)
         if not appearance.is_drawn(node) or "cloth" in node.components or (soft and soft.enabled):
             return
-        for style, values in appearance.rigid_pieces(node):
+        for instance in appearance.instances_of(node, self.plugins):
+            style, values = instance.style, instance.values
             row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
             self._slots[row], self._values[row] = node.slot, values
@@ -187,19 +169,6 @@ class RenderScene:
         depths = arrays.dot(np.abs(arrays.matrices(poses[:, 3:])[:, 1]), values[:, :3].astype(float)) + values[:, 3]
         return min(0.0, float((poses[:, 1] - depths).min()))
 
-    def _wheel_pieces(self, wheels: Iterable[Wheel]) -> Iterable[tuple[Pose, Instance]]:
-        for chassis, local, radius, width in wheels:
-            if appearance.is_drawn(chassis):
-                style, color = appearance.wheel_style()
-                pose = vectors.compose(self.pose_of(chassis), (*local[:3], *vectors.multiply(local[3:], _AXLE)))
-                yield (
-                    pose,
-                    Instance(
-                        style,
-                        (radius, width / 2, radius, 0, *color, 1, 0, 0, 0, 0, 1, 1, 0, radius + width),
-                    ),
-                )
-
     def _skin_pieces(self, skins: Sequence[Skin]) -> Iterable[tuple[Pose, Instance]]:
         known, self._skins = self._skins, {}
         for skin in skins:
@@ -214,9 +183,12 @@ class RenderScene:
             mesh.vertices[:, :3], mesh.vertices[:, 4:7] = points, normals
             mesh.version += 1
             self._skins[skin.node] = (skin.triangles, mesh)
-            color = (*appearance.automatic_color(skin.node), 1.0)
+            color = (*dynamic_color(skin.node), 1.0)
             x, y, z = centre.tolist()
-            yield (x, y, z, *NO_ROTATION), appearance.paint(skin.node, (mesh,), (1, 1, 1, 0), mesh.radius, color)
+            yield (
+                (x, y, z, *NO_ROTATION),
+                with_material(skin.node, Instance(Style((mesh,)), (1, 1, 1, 0), mesh.radius, color)),
+            )
 
 
 def _sorted_calls(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, Sh
 from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
 from jostle.systems.rendering.quality import BEST, Quality
-from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene, Skin, Wheel
+from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene, Skin
 from jostle.systems.rendering.textures import TextureImage
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
@@ -31,7 +32,6 @@ _ORTHOGRAPHIC_SKY = 0.35
 class Frame(NamedTuple):
     scene: RenderScene
     draw: DrawList
-    wheels: Sequence[Wheel]
     skins: Sequence[Skin]
     background: Vec | None
 
@@ -60,7 +60,7 @@ class Renderer:
     def __init__(self) -> None:
         self.software = any(word in gl.gl_info.get_renderer().lower() for word in _SOFTWARE)
         self._most_samples = gpu.integer(gl.GL_MAX_SAMPLES)
-        self._programs: dict[tuple[str, ...], Program] = {}
+        self._programs: dict[object, Program] = {}
         self._geometry: Cache[_Geometry] = Cache(frames=30)
         self._pictures: Cache[Texture] = Cache(frames=30)
         self._targets: Cache[Framebuffer] = Cache(frames=4)
@@ -97,14 +97,14 @@ class Renderer:
     def _target(self, size: tuple[int, int], samples: int, use: str) -> Framebuffer:
         return self._targets.get((size, samples, use), lambda: Framebuffer(size, samples))
 
-    def _program(self, name: str, *defines: str) -> Program:
-        if (name, *defines) not in self._programs:
-            self._programs[name, *defines] = Program(name, defines)
-        return self._programs[name, *defines]
+    def _program(self, name: str, *defines: str, snippets: tuple[Path, ...] = ()) -> Program:
+        if (key := (name, defines, snippets)) not in self._programs:
+            self._programs[key] = Program(name, defines, snippets)
+        return self._programs[key]
 
     def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> None:
         scene, view, aspect = frame.scene, frame.draw.view, size[0] / size[1]
-        instances, calls = scene.instances(view, size[1], frame.wheels, frame.skins)
+        instances, calls = scene.instances(view, size[1], frame.skins)
         self._instances.fill(instances)
         lighting, metre = lighting_of(scene, view), 1 / scene.world.physics.scale
         focus = subject_distance(view, instances)
@@ -113,7 +113,7 @@ class Renderer:
             "view_matrix": _projection(view, aspect, metre, instances),
             "view_axis": (*view.forward, float(bool(view.half_height))),
             "light_count": len(lighting.lights),
-            "time": scene.time,
+            "time": scene.interpolator.time,
             "metre": metre,
             "haze": 0.0 if frame.background or view.half_height else 1 / max(14 * focus, 250 * metre),
             "shadows": 1,
@@ -164,7 +164,7 @@ class Renderer:
             gl.glViewport(index * side, 0, side, side)
             self._program("surface", "DEPTH").use(view_matrix=matrix)
             for call in calls:
-                if "WATER" not in call.style.defines and not (call.style.picture and call.style.picture.translucent):
+                if "WATER" not in call.style.defines and not (call.style.texture and call.style.texture.translucent):
                     gpu.switch(gl.GL_CULL_FACE, not call.mesh.two_sided)
                     self._submit(call)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
@@ -176,11 +176,13 @@ class Renderer:
         ready: set[Program] = set()
         for call in calls:
             style = call.style
-            program = self._program("surface", *defines, *style.defines)
+            program = self._program(
+                "surface", *defines, *style.defines, *("TEXTURED",) * bool(style.texture), snippets=style.snippets
+            )
             program.use(**({} if program in ready else uniforms))
             ready.add(program)
-            if style.picture:
-                self._texture(style.picture).bind()
+            if style.texture:
+                self._texture(style.texture).bind()
             both_sides = call.mesh.two_sided or "WATER" in style.defines
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:

@@ -10,12 +10,12 @@ VARYING vec3 place;
 VARYING vec3 normal;
 flat VARYING vec4 base_color;
 flat VARYING float glow;
-#if defined(BEVEL) || defined(GRID) || defined(BELT) || defined(WATER) || defined(QUARTERS) || defined(FACE) || defined(WHEEL)
+#if defined(BEVEL) || defined(GRID) || defined(BELT) || defined(WATER) || defined(QUARTERS) || defined(FACE) || defined(SNIPPETS)
 #define PATTERNED
 VARYING vec3 local;
 flat VARYING vec4 size;
 #endif
-#if defined(BELT) || defined(WATER)
+#if defined(BELT) || defined(WATER) || defined(SNIPPETS)
 flat VARYING vec4 params;
 flat VARYING vec4 orientation;
 #endif
@@ -55,7 +55,7 @@ void main() {
     local = scaled;
     size = scale;
 #endif
-#if defined(BELT) || defined(WATER)
+#if defined(BELT) || defined(WATER) || defined(SNIPPETS)
     params = custom;
     orientation = rotation;
 #endif
@@ -132,10 +132,6 @@ vec3 patterned(vec3 albedo, vec3 n) {
     vec2 visor = vec2(max(abs(local.x) - 0.4 * size.x, 0.0), local.y - size.w) / size.x;
     albedo = mix(albedo, vec3(0.01, 0.015, 0.03), aa_step(0.26 - length(visor)) * step(local.z, 0.0));
 #endif
-#ifdef WHEEL
-    float hub = aa_step(0.62 - length(local.xz) / size.x);
-    albedo = mix(albedo, vec3(0.62) - 0.45 * aa_step(min(abs(local.x), abs(local.z)) / size.x - 0.12), hub);
-#endif
 #ifdef BELT
     float speed = length(params.xyz);
     vec3 along = speed > 0.0 ? params.xyz / speed : vec3(1.0, 0.0, 0.0);
@@ -145,6 +141,9 @@ vec3 patterned(vec3 albedo, vec3 n) {
     float stripe = aa_step(0.14 - abs(fract(travelled / pitch) - 0.5)) * step(0.5, length(side));
     albedo = mix(albedo, albedo.g > 0.3 ? albedo * 0.55 : albedo * 1.6 + 0.1, stripe);
 #endif
+#define ALBEDO
+#pragma snippets
+#undef ALBEDO
     return albedo;
 }
 

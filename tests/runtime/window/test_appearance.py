@@ -9,7 +9,7 @@ from PIL import Image
 
 from jostle.components import Cube, Material, Transform
 from jostle.systems.base.output import Label, Line, Marker
-from jostle.systems.rendering.render_scene import RenderScene
+from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.views import DEBUG_VIEWS
 from screens import coloured, differing
 from support import ball, block, cube, floor, near, trigger
@@ -287,13 +287,13 @@ def test_marks_last_for_one_step(studio):
 def test_frames_between_steps_interpolate_but_never_across_a_teleport(studio):
     game = studio(cube("mover", (0, 0, 0), body={"velocity": [60, 0, 0]}), cube("jumper", (0, 5, 0))).game
     world = game.simulation.world
-    scene = RenderScene(world)
-    scene.save_previous()
+    poses = Interpolator(world)
+    poses.save_previous()
     game.object("jumper").reset_physics_state((8, 5, 0))
     game.step()
-    scene.interpolate(0.25)
-    assert scene.pose_of(world.nodes["mover"])[:3] == near((0.25, 0, 0))
-    assert scene.pose_of(world.nodes["jumper"])[:3] == near((8, 5, 0))
+    poses.update(0.25)
+    assert poses.pose_of(world.nodes["mover"])[:3] == near((0.25, 0, 0))
+    assert poses.pose_of(world.nodes["jumper"])[:3] == near((8, 5, 0))
 
 
 def test_restarts_and_spawns_leak_no_graphics_objects(studio, tmp_path):
