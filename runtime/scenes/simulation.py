@@ -15,7 +15,6 @@ from jostle.systems.features.input.state import Input
 from jostle.systems.physics.contacts import Event
 from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.feature import install as install_physics
-from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting import api
 from jostle.systems.scripting.functions import Functions, index_of
@@ -61,7 +60,7 @@ class Simulation:
         app.add(physics.motions)
         install_physics(app)
         self.spawner = Spawner(world, scene.prefabs)
-        self.scripts = Scripting(Stage(scene.file, physics, self.spawner, app[OwnGravity], app))
+        self.scripts = Scripting(Stage(scene.file, physics, self.spawner, app))
         app[Crowding].listeners.append(self.scripts.note_crowded)
         for resource in (self, self.spawner, self.scripts, Functions(app, FUNCTION_INDEX)):
             app.add(resource)
@@ -72,7 +71,7 @@ class Simulation:
         add("timers", self.scripts.begin, while_paused=True)
         add("update", self.scripts, while_paused=True)
         add("systems", self._run_user_systems, name="user systems", while_paused=True)
-        add("callbacks", lambda dt: self.scripts.deliver_touches(self._deliver_contacts()))
+        add("callbacks", lambda dt: self._deliver_contacts())
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         settings = [app.add(table.copy()) for table in scene.settings.values()]
@@ -110,7 +109,7 @@ class Simulation:
             self.world.sync()
         self.scripts.start_new()
 
-    def _deliver_contacts(self) -> list[Event]:
+    def _deliver_contacts(self) -> None:
         contacts = self.physics.contacts
         events, contacts.events = contacts.events, []
         self.scripts.deliver_contacts(events)
@@ -118,7 +117,6 @@ class Simulation:
             for node in (event[1].a, event[1].b):
                 for listener in self.contact_listeners.get(node, ()):
                     listener(event)
-        return events
 
     def remove_destroyed(self, dt: float) -> None:
         world, contacts = self.world, self.physics.contacts

@@ -1,5 +1,4 @@
 from jostle.systems.physics.crowding import Crowding
-from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 
@@ -8,7 +7,6 @@ def install(app: App) -> None:
     physics, add = app[Physics], app.add_processor
     add("kinematics", app.add(Crowding(physics.solids)))
     add("kinematics", physics.dynamics.prepare)
-    add("kinematics", app.add(OwnGravity(physics)))
     add("physics", physics.dynamics.step, name="engine")
     add("events", physics.contacts, name="contacts")
     add("events", physics.deferred, name="casts")

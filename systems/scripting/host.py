@@ -4,6 +4,7 @@ import gc
 import re
 import time
 from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -11,14 +12,8 @@ from jostle.components import JostleError
 from jostle.components.schema.field_types import RunawayError
 from jostle.components.script import Script, scripts_in
 from jostle.systems.base.journal import ScriptError
-from jostle.systems.physics.solid import Solid
 from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
-from jostle.systems.scripting.bindings.bodies import BodyBindings
-from jostle.systems.scripting.bindings.objects import ObjectBindings
-from jostle.systems.scripting.bindings.queries import QueryBindings
-from jostle.systems.scripting.bindings.services import ServiceBindings
-from jostle.systems.scripting.bindings.shapes import ShapeBindings
 from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
 from jostle.systems.scripting.runtime import Lua, data, from_lua, split_problem, text
@@ -37,39 +32,36 @@ class Host:
         self.mirror, self.advice = Mirror(stage.physics), Advice(self.world)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
-        self.messaged: dict[Node, int] = {}
-        """The objects that hear Defold's physics messages."""
+        self.listeners: dict[bytes, Counter[Node]] = defaultdict(Counter)
+        """How many of each object's scripts listen for contacts, by the kind of listener."""
+        self.notices: list[tuple[bytes, Any]] = []
+        """Entries to call at the next sync, each with its argument: for changes at moments when Lua must not run."""
         self._attached: dict[Node, list[Script]] = {}
         self._programs: dict[tuple[str | None, str | None], tuple[Any, tuple[int, str] | None]] = {}
-        self._handled: set[Node] = set()
-        self._revoked: list[Node] = []
         self._changed, self._destroyed = self.world.watch("script"), self.world.watch("destroyed")
         self._explained: dict[str, str] = {}
         functions: dict[str, Any] = {
             "check_signals": lambda: None,
             "collect": gc.collect,
+            "bind": self._bind_private,
             "flush": self._flush,
             "listen": self._listen,
             "report_error": self._report_error,
             "warn": lambda message: self.world.journal.warn(text(message)),
             "explain_field": lambda kind, name: (advice := explain_field(text(kind), text(name))) and data(advice),
             "explain_global": lambda name, owner: data(explain_global(text(name), text(owner))),
-            "watch_handle": lambda entity: self._handled.add(self.world.by_entity[entity]),
             "note_setup": lambda need, program, file, id, done: self.advice.note_setup(
                 (text(need), program), f'{text(file)} on "{text(id)}"', done
             ),
         }
-        for group in (ObjectBindings, BodyBindings, QueryBindings, ShapeBindings, ServiceBindings):
-            bindings = group(self)
-            functions |= {name: self._guarded(getattr(bindings, name)) for name in vars(group) if name[0] != "_"}
-        functions["install_feature"] = self._guarded(self._install_feature)
-        functions |= {"generate": self._guarded(self._generate), "bind": self._bind_private}
+        for method in (self._describe, self._local_pose, self._install_feature, self._generate):
+            functions[method.__name__[1:]] = self._guarded(method)
         self._declared = stage.app[Functions]
         names = [name for name in self._declared.names() if not name.startswith(MEMBER)]
         seed = stage.app[GameState].seed + self.world.step
         self.lua = Lua(functions, names, seed, self.world.step, stage.app.features)
         self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
-        stage.physics.solids.listeners.append(self._solid_changed)
+        stage.app.add(self)
 
     def run(self, entry: bytes, *arguments: Any) -> Any:
         """Enters Lua with its view current, and takes in what it did."""
@@ -83,14 +75,13 @@ class Host:
 
     def sync(self) -> None:
         for node in self._destroyed.drain() if self._destroyed else ():
-            self._handled.discard(node)
             self._attached.pop(node, None)
-            self.messaged.pop(node, None)
+            for counts in self.listeners.values():
+                del counts[node]
             if self.records.pop(node, None) is not None:
                 self.lua.enter(b"forget", node.entity)
-        while self._revoked:
-            if record := self.records.get(self._revoked.pop()):
-                self.lua.enter(b"invalidate_handle", record)
+        while self.notices:
+            self.lua.enter(*self.notices.pop())
         if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
             self.lua.mirror(rows)
         if self._changed:
@@ -165,7 +156,7 @@ class Host:
                 result = binding(*arguments)
                 if (spent := clock() - started) > _SLOW_CALL:
                     self.lua.enter(b"exempt_time", max(0.0, spent - _MOST_CHARGED))
-                if mirror.seen != state.clock or self._changed or self._revoked:
+                if mirror.seen != state.clock or self._changed or self.notices:
                     self.sync()
             except JostleError as error:
                 return data(str(error)), isinstance(error, RunawayError)
@@ -207,16 +198,26 @@ class Host:
         app = self.stage.app
         app.install(next(feature for feature in app.features if f"{feature.name}.feature" == text(module)))
 
+    def _describe(self, entity: int) -> tuple[int, bytes]:
+        node = self.world.by_entity[entity]
+        self.record(node)
+        return node.slot, data(node.id)
+
+    def _local_pose(self, entity: int) -> tuple[Any, ...]:
+        node = self.world.by_entity[entity]
+        pose = self.world.hierarchy.local_pose(node)
+        return self.mirror.subscribe(node), *pose
+
     def _flush(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
         self.mirror.take_writes(positions, rotations, forces)
         if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
             self.lua.mirror(rows)
 
-    def _listen(self, entity: int, wanted: bool, for_messages: bool) -> None:
+    def _listen(self, entity: int, wanted: bool, kind: bytes) -> None:
         node, change = self.world.by_entity[entity], 1 if wanted else -1
         self.stage.physics.contacts.listen(node, change)
-        if for_messages and (count := self.messaged.pop(node, 0) + change):
-            self.messaged[node] = count
+        if count := self.listeners[kind].pop(node, 0) + change:
+            self.listeners[kind][node] = count
 
     def _report_error(self, id: bytes, file: bytes, line: int, callback: bytes, message: bytes) -> None:
         words = text(message)
@@ -230,8 +231,3 @@ class Host:
             words = self._explained.get(words, words)
         error = ScriptError(text(id), text(file), max(line, 0), text(callback), self.world.step, 1, words)
         self.world.journal.script_error(error)
-
-    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if new is None and old is not None and old.node.active and old.node in self._handled:
-            self._handled.discard(old.node)
-            self._revoked.append(old.node)

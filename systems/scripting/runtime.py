@@ -12,7 +12,6 @@ from jostle.components import limits
 from jostle.components.schema.fields import Record
 from jostle.components.schema.type_hints import word_for
 from jostle.systems.base.values import TAGGED, tag_of
-from jostle.systems.features.tweens.easing import CURVES
 from jostle.systems.scripting.metering import MOST_PLACES, metered
 from jostle.systems.world.app import Feature
 
@@ -98,7 +97,6 @@ class Lua:
             "step": step,
             "functions": " ".join(declared),
             "feature_of_name": {name: f"{each.name}.feature" for each in features for name in each.lua_names},
-            "easings": " ".join(CURVES),
             "max_kilobytes": limits.MAX_LUA_BYTES // 1024,
             "max_objects": limits.MAX_OBJECTS,
             "max_spawns": limits.MAX_SPAWNS_A_STEP,

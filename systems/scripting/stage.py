@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from jostle.systems.physics.own_gravity import OwnGravity
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 from jostle.systems.world.spawning import Spawner
@@ -31,5 +30,4 @@ class Stage:
     scene_file: str
     physics: Physics
     spawner: Spawner
-    own_gravity: OwnGravity
     app: App

@@ -1,17 +1,12 @@
 """The scripts' part in a step. Lua starts with the first script, so a game without any pays nothing."""
 
-import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import esper
 import numpy as np
 
-from jostle.components.spatial import Pose, Vec
-from jostle.systems.base import vectors
-from jostle.systems.physics.contacts import Event, Pair
-from jostle.systems.physics.queries.results import ContactPoint
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.contacts import Event
 from jostle.systems.scripting.stage import GameState, Stage
 from jostle.systems.world.node import Node
 
@@ -26,7 +21,6 @@ class Scripting(esper.Processor):
         self._host: Host | None = None
         self.profile = False
         """Whether to time each file, from the next `take_timings` on."""
-        self._points: dict[Pair, tuple[tuple[Pose, Pose], list[ContactPoint]]] = {}
 
     def start_new(self) -> None:
         """Loads the scripts that have appeared, and runs their `init`."""
@@ -74,51 +68,6 @@ class Scripting(esper.Processor):
         )
         poses = self._world.state.pose[facts[:, 12:].astype(np.intp)].reshape(-1, 14)
         host.run(b"contacts", np.concatenate([facts[:, :4], poses, facts[:, 4:12]], axis=1).tobytes())
-
-    def deliver_touches(self, events: Sequence[Event]) -> None:
-        """Defold's messages for each step of a contact, one that lasted only part of the step included."""
-        host, contacts = self._host, self._physics.contacts
-        if host is None or not host.messaged:
-            return
-        pairs = dict.fromkeys(pair for entering, pair in events if entering)
-        pairs.update((contacts.pairs[key], None) for node in host.messaged for key in contacts.pairs_of.get(node, ()))
-        known, self._points = self._points, {}
-        due = []
-        for pair in sorted((p for p in pairs if not p.trigger), key=lambda p: (p.a.entity, p.b.entity)):
-            a, b = self._physics.solids.get(pair.a), self._physics.solids.get(pair.b)
-            if not (a and b and (pair.a in host.messaged or pair.b in host.messaged)):
-                continue
-            poses, points = known.get(pair, (None, []))
-            if poses != (pair.a.pose, pair.b.pose):
-                points = self._physics.queries.contact_points(a, b, 4)
-                points = points or [ContactPoint(a, b, pair.point, pair.point, pair.normal, -pair.depth)]
-            self._points[pair] = (pair.a.pose, pair.b.pose), points
-            impulse = self._impulse(a if a.dynamic else b, points[0].normal_on_b) / len(points)
-            for own, other, sign in ((a, b, 1), (b, a, -1)):
-                if own.node in host.messaged:
-                    rows = b"".join(
-                        struct.pack(
-                            "10d",
-                            *(point.on_a if sign > 0 else point.on_b),
-                            *vectors.scaled(point.normal_on_b, sign),
-                            max(0.0, -point.distance),
-                            *vectors.sub(other.velocity_at(point.on_a), own.velocity_at(point.on_a)),
-                        )
-                        for point in points
-                    )
-                    sides = host.record(own.node), host.record(other.node)
-                    due.append((*sides, rows, *other.node.pose[:3], own.mass.mass, other.mass.mass, impulse))
-        for message in due:
-            host.run(b"touching", *message)
-
-    def _impulse(self, body: Solid, normal: Vec) -> float:
-        """An estimate, from what the step did to the body's momentum along the normal, gravity apart."""
-        before, world = self._physics.dynamics.velocity_before, self._world
-        if not body.dynamic or body.slot >= len(before):
-            return 0.0
-        change = (world.state.velocity[body.slot, :3] - before[body.slot, :3]).tolist()
-        change = vectors.add_scaled(change, world.physics.gravity, -body.gravity_factor * world.dt)
-        return body.mass.mass * abs(vectors.dot(change, normal))
 
     def send(self, node: Node, name: str, value: Any, *, sender: str | None = None, now: bool = False) -> None:
         self.start_new()

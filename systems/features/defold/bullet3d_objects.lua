@@ -36,21 +36,19 @@ function handles.of(object)
   if not object.handle then
     object.handle, object.shape_handles = new_object_handle(object.id), {}
     owner[object.handle] = object
-    host.watch_handle(object.entity)
   end
   return object.handle
 end
 
--- A collider that a "disable" message switched off is only resting, so its handle lives on.
+-- Called when an object loses its collider. One that a "disable" message switched off keeps its handle.
 function entry.invalidate_handle(object)
-  if object.muted then return host.watch_handle(object.entity) end
-  object.handle, object.shape_handles = nil, nil
+  if not object.muted then object.handle, object.shape_handles = nil, nil end
 end
 
 local function live(handle)
   local object = owner[handle]
   if not (object and object.alive and object.handle == handle) then return nil end
-  call(host.settle)
+  call(host.count_solids) -- brings colliders up to date, which may end the handle
   return object.handle == handle and object or nil
 end
 
@@ -102,29 +100,24 @@ end
 
 local function shape_count(object) return (select(5, summary(object))) end
 local function motion_is(wanted) return function(object) return select(2, summary(object)) == wanted end end
-local function wake(object) call(host.wake, object.entity) end
-
-local function place(object, position, rotation)
-  call(host.set_world_pose, object.entity, position, rotation)
-end
 
 local functions = {
   get_id = M.getId,
   get_position = M.getWorldPosition,
   get_rotation = M.getWorldRotation,
   get_world_transform = function(object) return M.getWorldPosition(object), M.getWorldRotation(object) end,
-  set_position = function(object, position) place(object, { vector("set_position", position) }) end,
-  set_rotation = function(object, rotation) place(object, nil, { args.rotation("set_rotation", rotation) }) end,
-  set_world_transform = function(object, position, rotation)
-    place(object, { vector("set_world_transform", position) }, { args.rotation("set_world_transform", rotation) })
+  set_position = function(object, position) call(host.set_world_pose, object.entity, vector("set_position", position)) end,
+  set_rotation = function(object, rotation)
+    call(host.set_world_pose, object.entity, nil, nil, nil, args.rotation("set_rotation", rotation))
   end,
-  activate = wake,
+  set_world_transform = function(object, position, rotation)
+    local x, y, z = vector("set_world_transform", position)
+    call(host.set_world_pose, object.entity, x, y, z, args.rotation("set_world_transform", rotation))
+  end,
+  activate = function(object) call(host.set_awake, object.entity, true) end,
   is_active = M.isAwake,
   is_awake = M.isAwake,
-  set_awake = function(object, awake)
-    -- Sleep never shows, so asking for it stops the body, which then sleeps if nothing moves it.
-    if args.flag("set_awake", awake) then wake(object) else call(host.stop_body, object.entity) end
-  end,
+  set_awake = function(object, awake) call(host.set_awake, object.entity, args.flag("set_awake", awake)) end,
   get_collision_filter_group = function(object) return (select(3, summary(object))) end,
   get_collision_filter_mask = function(object) return (select(4, summary(object))) end,
   has_contact_response = has_body,
@@ -178,7 +171,7 @@ local bodies = {
     M.addImpulseAtPoint(object, impulse, centre_of_mass(object) + vector3(vector("apply_impulse's offset", offset)))
   end,
   apply_torque_impulse = function(object, impulse)
-    call(host.twist, object.entity, vector("apply_torque_impulse", impulse, nil, nil, settings.max_magnitude))
+    call(host.add_angular_impulse, object.entity, vector("apply_torque_impulse", impulse, nil, nil, settings.max_magnitude))
   end,
   get_total_force = function(object) return vector3(call(host.get_forces, object.entity)) end,
   get_total_torque = function(object) return vector3(select(4, call(host.get_forces, object.entity))) end,

@@ -1,5 +1,22 @@
+from jostle.systems.features.defold import bodies, queries, scripts, shapes
+from jostle.systems.features.defold.contacts import ContactMessages
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.system import Physics
+from jostle.systems.scripting.host import Host
 from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    pass
+    physics, host = app[Physics], app[Host]
+
+    def end_handle(old: Solid | None, new: Solid | None) -> None:
+        if new is None and old is not None and old.node.active and old.node in host.records:
+            host.notices.append((b"invalidate_handle", host.records[old.node]))
+
+    for module in (bodies, queries, scripts, shapes):
+        app.add(module.private)
+    physics.solids.listeners.append(end_handle)
+    messages = ContactMessages(physics, host)
+    app.add_processor("kinematics", lambda dt: bodies.apply_gravity(physics), name="kinematics")
+    app.add_processor("events", messages.note_events, name="callbacks")
+    app.add_processor("callbacks", messages.deliver, name="callbacks")

@@ -7,6 +7,7 @@ local casts = require "defold.bullet3d_world"
 local urls = require "defold.urls"
 local entry = require "entry"
 local errors = require "errors"
+local functions = require "functions"
 local game_object = require "game_object"
 local G = require "globals"
 local guards = require "guards"
@@ -152,7 +153,7 @@ for _, playback in ipairs({ "none", "once_forward", "once_backward", "once_pingp
   "loop_pingpong" }) do
   go["PLAYBACK_" .. string.upper(playback)] = playback
 end
-for easing in string.gmatch(settings.easings, "%S+") do go["EASING_" .. string.upper(string.gsub(easing, "_", ""))] = easing end
+for easing in string.gmatch(call(host.easings), "%S+") do go["EASING_" .. string.upper(string.gsub(easing, "_", ""))] = easing end
 
 local FIELD_OF = { linear_velocity = "body.velocity", angular_velocity = "body.angular_velocity", mass = "body.mass",
   linear_damping = "body.linear_damping", damping = "body.linear_damping", angular_damping = "body.angular_damping" }
@@ -179,11 +180,12 @@ function go.animate(url, property, playback, to, easing, duration, delay, done)
   local ticket = done ~= nil and timers.ticket("go.animate", args.callback("go.animate", done), function()
     return urls.of(object), data.hash(property)
   end) or nil
-  timers.call_with_ticket(ticket, host.tween, object.entity, tweened_path(property), to, duration, curve, delay, playback, from)
+  timers.call_with_ticket(ticket, host.animate, object.entity, tweened_path(property), to,
+    { seconds = duration, easing = curve, delay = delay, playback = playback }, from)
 end
 
 function go.cancel_animations(url, property)
-  call(host.cancel_tweens, resolve("go.cancel_animations", url).entity,
+  functions.get("tween.cancel")(game_object.proxy(resolve("go.cancel_animations", url)),
     property ~= nil and tweened_path(text("go.cancel_animations", property)) or nil)
 end
 
@@ -202,10 +204,10 @@ G.physics = {}
 
 function G.physics.get_gravity() return types.vector3(call(host.get_gravity)) end
 function G.physics.set_gravity(gravity) call(host.set_gravity, args.vector("set_gravity", gravity, nil, nil, settings.max_speed)) end
-function G.physics.wakeup(url) call(host.wake, resolve("physics.wakeup", url).entity) end
+function G.physics.wakeup(url) call(host.set_awake, resolve("physics.wakeup", url).entity, true) end
 
 function G.physics.update_mass(url, mass) go.set(url, "mass", mass) end
-function G.physics.get_group(url) return data.hash(call(host.layers_of, resolve("physics.get_group", url).entity)) end
+function G.physics.get_group(url) return data.hash(call(host.layer_of, resolve("physics.get_group", url).entity)) end
 
 function G.physics.set_group(url, group)
   M.set(resolve("physics.set_group", url), "collider", "layer", text("physics.set_group", group))
@@ -223,7 +225,7 @@ function G.physics.raycast(from, to, groups, options)
   local hits = casts.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
   for index, hit in ipairs(hits) do
     local object = handles.owner[hit.object]
-    hits[index] = { id = id_hash(object), group = data.hash(call(host.layers_of, object.entity)),
+    hits[index] = { id = id_hash(object), group = data.hash(call(host.layer_of, object.entity)),
       position = hit.point, normal = hit.normal, fraction = hit.fraction }
   end
   -- Defold gives a list when there are options, and the hit itself when there are none.

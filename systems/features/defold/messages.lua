@@ -74,9 +74,9 @@ hooks.on("message", function(script, name, value, sender)
 end)
 
 local function groups(message, own, other)
-  local own_layer, other_layer = guards.call(host.layers_of, own.entity, other.entity)
-  message.other_id = data.hash("/" .. other.id)
-  message.own_group, message.other_group = data.hash(own_layer), data.hash(other_layer)
+  message.other_id = hash("/" .. other.id)
+  message.own_group = hash(guards.call(host.layer_of, own.entity))
+  message.other_group = hash(guards.call(host.layer_of, other.entity))
   message.group = message.other_group
   return message
 end

@@ -18,7 +18,7 @@ local Contact, Impact = errors.field_advisor("other"), errors.field_advisor("imp
 function contacts.set_listening(holder, object, field, wanted)
   if (holder[field] or false) ~= wanted then
     holder[field] = wanted
-    if object.alive then host.listen(object.entity, wanted, field == "messaged") end
+    if object.alive then host.listen(object.entity, wanted, field) end
   end
 end
 
