@@ -12,8 +12,9 @@ from jostle.systems.scripting.host import Host
 
 
 class ContactMessages:
-    def __init__(self, physics: Physics, host: Host) -> None:
-        self._physics, self._host = physics, host
+    def __init__(self, physics: Physics, hosts: list[Host]) -> None:
+        """`hosts` is empty until the first script starts."""
+        self._physics, self._hosts = physics, hosts
         self._events: list[Event] = []
         self._points: dict[Pair, tuple[tuple[Pose, Pose], list[ContactPoint]]] = {}
         """A cache, for pairs that have not moved."""
@@ -23,9 +24,9 @@ class ContactMessages:
         self._events = self._physics.contacts.events
 
     def deliver(self, dt: float) -> None:
-        host, contacts, events = self._host, self._physics.contacts, self._events
-        if not (listening := host.listeners[b"messaged"]):
+        if not (self._hosts and (listening := self._hosts[0].listeners[b"messaged"])):
             return
+        host, contacts, events = self._hosts[0], self._physics.contacts, self._events
         pairs = dict.fromkeys(pair for entering, pair in events if entering)
         pairs.update((contacts.pairs[key], None) for node in listening for key in contacts.pairs_of.get(node, ()))
         known, self._points = self._points, {}

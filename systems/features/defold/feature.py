@@ -7,16 +7,16 @@ from jostle.systems.world.app import App
 
 
 def install(app: App) -> None:
-    physics, host = app[Physics], app[Host]
+    physics, hosts = app[Physics], app.all(Host)
 
     def end_handle(old: Solid | None, new: Solid | None) -> None:
-        if new is None and old is not None and old.node.active and old.node in host.records:
-            host.notices.append((b"invalidate_handle", host.records[old.node]))
+        if new is None and old is not None and old.node.active and hosts and old.node in hosts[0].records:
+            hosts[0].notices.append((b"invalidate_handle", hosts[0].records[old.node]))
 
     for module in (bodies, queries, scripts, shapes):
         app.add(module.private)
     physics.solids.listeners.append(end_handle)
-    messages = ContactMessages(physics, host)
+    messages = ContactMessages(physics, hosts)
     app.add_processor("kinematics", lambda dt: bodies.apply_gravity(physics), name="kinematics")
     app.add_processor("events", messages.note_events, name="callbacks")
     app.add_processor("callbacks", messages.deliver, name="callbacks")
