@@ -25,7 +25,7 @@ class Controller:
         self._motions, self._volumes, self._gravity, self._metre, self._dt = motions, volumes, gravity, metre, dt
 
     def read_ground(self, mover: CharacterState) -> None:
-        """Notes how the ground moves, before the surroundings are gathered."""
+        """Notes how the ground moves, before the obstacles are gathered."""
         mover.ground_velocity, mover.nearby.shifted = ZERO, None
         if mover.ground is None:
             return
@@ -36,7 +36,7 @@ class Controller:
             velocity = vectors.scaled(pushing.carried_by(solid, feet), 1 / self._dt)
         elif solid.motion == "dynamic":
             x, y, z = velocity = solid.velocity_at(point)
-            # It has yet to move. Seen where it is, the capsule would be put back in its way and hold it down.
+            # The engine has yet to move it. Against its old pose the capsule would stay in its way and pin it.
             mover.nearby.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
         if solid.belt != ZERO:
             normal = tread(mover, mover.ground, point[1] + mover.nearby.radius / 10) or normal
@@ -74,9 +74,8 @@ class Controller:
             pushing.apply_weight(mover, ground, self._motions, gravity, dt)
         else:
             mover.bearing, mover.load = None, 0.0
-        mover.resting = (mover.position == start and mover.velocity == ZERO and not wet and ground is not None) and (
-            ground.solid.motion != "dynamic" and ground.solid.belt == ZERO
-        )
+        firm = ground is not None and ground.solid.motion != "dynamic" and ground.solid.belt == ZERO
+        mover.resting = firm and mover.position == start and mover.velocity == ZERO and not wet
 
     def _ride(self, mover: CharacterState, ground: Hit) -> None:
         carrier, carry = ground.solid, vectors.scaled(mover.ground_velocity, self._dt)

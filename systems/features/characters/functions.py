@@ -18,13 +18,13 @@ def get_character_velocity(characters: Characters, node: Node, /) -> Vec:
 @character.property
 def set_character_velocity(characters: Characters, node: Node, /, velocity: Annotated[Vec, VELOCITY]) -> None:
     """Lasts until it is set again. Gravity is added to its Y."""
-    characters.set_velocity(node, velocity)
+    characters.state_of(node).set_velocity((velocity[0], velocity[1], velocity[2]))
 
 
 @character.property
 def is_grounded(characters: Characters, node: Node, /) -> bool:
     """Whether it stands on ground that is not too steep."""
-    return characters.is_grounded(node)
+    return characters.state_of(node).ground is not None
 
 
 @character.property

@@ -6,10 +6,9 @@ import numpy as np
 
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.geometry.placed import Bounds
+from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
-
-_BATCH = 64
 
 
 def find_neighbours(physics: Physics, movers: list[CharacterState], dt: float) -> Iterator[tuple[list[Solid], Bounds]]:
@@ -25,16 +24,12 @@ def find_neighbours(physics: Physics, movers: list[CharacterState], dt: float) -
     slots = [mover.solid.slot for mover in movers]
     boxes[:, slots] = np.concatenate([centres - reaches, -centres - reaches], axis=1).T
     reaches = reaches + rows[:, 12:]
-    limits = np.concatenate([centres + reaches, reaches - centres], axis=1)
-    for first in range(0, len(movers), _BATCH):
-        batch = limits[first : first + _BATCH]
-        near = np.logical_and.reduce(boxes <= batch.max(axis=0)[:, None]).nonzero()[0]
-        owners, columns = np.logical_and.reduce(boxes[:, None, near] <= batch.T[:, :, None]).nonzero()
-        found: list[list[Solid]] = [[] for _ in batch]
-        for owner, slot in zip(owners.tolist(), near[columns].tolist(), strict=True):
-            found[owner].append(by_slot[slot])
-        for solids, (x1, y1, z1, x0, y0, z0) in zip(found, batch.tolist(), strict=True):
-            yield solids, ((-x0, -y0, -z0), (x1, y1, z1))
+    lower, upper = centres - reaches, centres + reaches
+    owners, near = overlapping_pairs(np.concatenate([lower, -upper], axis=1).T, boxes)
+    found: list[list[Solid]] = [[] for _ in movers]
+    for owner, slot in zip(owners.tolist(), near.tolist(), strict=True):
+        found[owner].append(by_slot[slot])
+    return zip(found, zip(map(tuple, lower.tolist()), map(tuple, upper.tolist()), strict=True), strict=True)
 
 
 def _row(mover: CharacterState) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""Steps every character, and reports what each touches."""
+"""Steps every character, and reports their contacts."""
 
 import math
 from functools import partial
@@ -43,12 +43,6 @@ class Characters(StatefulProcessor[Character, CharacterState]):
     def velocity(self, node: Node) -> Vec:
         mover = self.state_of(node)
         return mover.in_plane(mover.velocity)
-
-    def set_velocity(self, node: Node, velocity: Vec) -> None:
-        self.state_of(node).set_velocity((velocity[0], velocity[1], velocity[2]))
-
-    def is_grounded(self, node: Node) -> bool:
-        return self.state_of(node).ground is not None
 
     def ground_normal(self, node: Node) -> Vec | None:
         ground = self.state_of(node).ground

@@ -2,7 +2,7 @@
 
 The engine steps first, and knows nothing of soft bodies. Each solid near one then gets a proxy, with its real mass,
 that retraces the step among the vertices; what that changes is handed back. A steady load is also given to the engine
-in advance, as a force, which the proxy takes out again. So a crate on a jelly is at rest for both solvers.
+in advance, as a force, which the proxy takes out again. So a crate on a soft body is at rest for both solvers.
 """
 
 from typing import NamedTuple

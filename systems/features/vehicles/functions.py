@@ -30,10 +30,11 @@ def set_vehicle_input(
     handbrake: Control = 0,
 ) -> None:
     """The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again."""
-    vehicles.set_input(node, forward, right, brake, handbrake)
+    limits = ((forward, -1.0), (right, -1.0), (brake, 0.0), (handbrake, 0.0))
+    vehicles.state_of(node).input = DriverInput(*(min(1.0, max(least, float(value))) for value, least in limits))
 
 
 @vehicle.property
 def get_vehicle_input(vehicles: Vehicles, node: Node, /) -> DriverInput:
     """A table of those four."""
-    return vehicles.input(node)
+    return vehicles.state_of(node).input

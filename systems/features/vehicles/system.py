@@ -4,7 +4,7 @@ from jostle.components import Vehicle
 from jostle.components.spatial import Pose
 from jostle.systems.base import vectors
 from jostle.systems.features.vehicles.layout import build_layout
-from jostle.systems.features.vehicles.state import DriverInput, VehicleState
+from jostle.systems.features.vehicles.state import VehicleState
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
@@ -17,14 +17,6 @@ class Vehicles(StatefulProcessor[Vehicle, VehicleState]):
     def __init__(self, physics: Physics) -> None:
         super().__init__(physics, Vehicle, VehicleState)
         self._gravity = self._world.physics.gravity
-
-    def input(self, node: Node) -> DriverInput:
-        return self.state_of(node).input
-
-    def set_input(self, node: Node, forward: float, right: float, brake: float, handbrake: float) -> None:
-        """The first two are held to -1 to 1, and the brakes to 0 to 1."""
-        limits = ((forward, -1.0), (right, -1.0), (brake, 0.0), (handbrake, 0.0))
-        self.state_of(node).input = DriverInput(*(min(1.0, max(least, float(value))) for value, least in limits))
 
     def wheels(self) -> list[tuple[Node, Pose, float, float]]:
         """Each wheel's chassis, its pose in that one's unscaled frame with the axle along X, its radius and width."""

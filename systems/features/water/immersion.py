@@ -1,7 +1,5 @@
 """How much of many convex shapes lies inside boxes of water, and where its centre is."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from jostle.systems.base import arrays
@@ -14,14 +12,11 @@ _MAX_TRIANGLES = 200_000
 _ROLLS = np.array([(0, 1, 2), (1, 2, 0), (2, 0, 1)])
 
 
-class Immersion(NamedTuple):
-    fraction: Array
-    shift: Array
-    """From a part's centroid to the centre of its wet volume, along the water's axes."""
+def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
+    """Each part's wet fraction, and the centre of that volume.
 
-
-def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array) -> Immersion:
-    """`turns` take each part's axes to its water's. `lower` and `upper` are the water's corners, from the centroid."""
+    `turns` take the parts' axes to their water's. The centre and the water's corners are relative to the centroid.
+    """
     middle = arrays.transform(turns, parts["middle"])
     reach = arrays.transform(np.abs(turns), parts["half"]) + parts["radius"][:, None]
     least, most = middle - reach, middle + reach
@@ -42,13 +37,13 @@ def immerse(parts: Rows, meshes: Array, turns: Array, lower: Array, upper: Array
         shift[some] = arrays.transform(turns[some], centres)
     rest = (cut & (kinds == FACETED)).nonzero()[0]
     if not len(rest):
-        return Immersion(fraction, shift)
+        return fraction, shift
     batches = np.cumsum(parts["count"][rest]) // _MAX_TRIANGLES
     for some in np.split(rest, np.diff(batches).nonzero()[0] + 1):
         # A limit far from the part would cost precision and cut nothing.
         limits = np.maximum(lower[some], 2 * least[some]), np.minimum(upper[some], 2 * most[some])
         fraction[some], shift[some] = _clip_meshes(parts[some], meshes, turns[some], *limits, below[some], above[some])
-    return Immersion(fraction, shift)
+    return fraction, shift
 
 
 def _clip_meshes(

@@ -148,7 +148,7 @@ class _Overlaps:
         if len(near):
             endless = np.full((len(near), 3), np.inf)
             top = np.where((False, True, False), upper[near], endless)
-            under[near] = immerse(parts[near], meshes, turns[near], -endless, top).fraction
+            under[near] = immerse(parts[near], meshes, turns[near], -endless, top)[0]
         return under
 
     def _sum(self, values: Array) -> Array:
