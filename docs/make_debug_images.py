@@ -6,7 +6,7 @@ from PIL import Image
 
 import jostle
 from jostle.runtime.window.capture import OffscreenRenderer
-from jostle.systems.rendering.views import DEBUG_VIEWS
+from jostle.systems.features import DEBUG_VIEWS
 
 SIZE = [440, 280]
 QUERIES = """

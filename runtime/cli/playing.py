@@ -20,6 +20,8 @@ from jostle.runtime.scenes.checking import counted
 from jostle.runtime.scenes.documents import parse
 from jostle.systems.base.files import check_writable, read_text
 from jostle.systems.base.journal import Journal
+from jostle.systems.features import DEBUG_VIEWS
+from jostle.systems.rendering.extensions import read_views
 
 SCRIPT_FAILED, BAD_INPUT = 1, 2
 _HEADLESS_STEPS = 600
@@ -35,7 +37,7 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 @on_stop_signals(interrupt)
 def play(path: Path, options: argparse.Namespace) -> int:
-    debug = _debug_views(options.debug)
+    debug = tuple(read_views(options.debug, DEBUG_VIEWS))
     _check_options(options)
     replay = Recording.load(options.replay) if options.replay else None
     presses = _read_input(options.input) if options.input else []
@@ -92,14 +94,6 @@ def _check_options(options: argparse.Namespace) -> None:
             raise JostleError(f"--replay repeats a recording as it is, so it cannot go with --{flag}. Drop one.")
     for file in filter(None, (options.record, options.screenshot, options.video)):
         check_writable(file)
-
-
-def _debug_views(listed: str) -> tuple[str, ...]:
-    if not listed:
-        return ()
-    from jostle.systems.rendering.views import read_views
-
-    return tuple(read_views(listed))
 
 
 @json_notation()

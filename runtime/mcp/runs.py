@@ -30,7 +30,7 @@ from jostle.runtime.mcp.tool import Tool
 from jostle.runtime.replay.recording import SEED
 from jostle.runtime.scenes.tables import Table
 from jostle.systems.base.files import write_atomically
-from jostle.systems.rendering.views import DEBUG_VIEWS
+from jostle.systems.features import DEBUG_VIEWS
 
 _STEPS = Integer(0, 1_000_000)
 _INPUT_DOC = (

@@ -15,7 +15,7 @@ from jostle.components.schema.field_types import read_within
 from jostle.runtime.replay.runner import Runner
 from jostle.systems.base.files import write_atomically
 from jostle.systems.rendering.context import open_window
-from jostle.systems.rendering.views import read_views
+from jostle.systems.rendering.extensions import DebugView, list_views, read_views
 
 _FRAME_RATE = 20
 _WIDEST_VIDEO = 640
@@ -25,7 +25,7 @@ class OffscreenRenderer:
     """Make it before the steps that the `queries` and `stats` views should show."""
 
     def __init__(self, game: Runner, debug: str | Iterable[str] = (), size: tuple[int, int] | None = None) -> None:
-        views = read_views(debug)
+        views = read_views(debug, list_views(game.simulation.app.all(DebugView)))
         self._size: tuple[int, int] | None = size and read_within(WindowSettings.fields["size"].kind, size, "size")
         self._window = open_window((16, 16))
         from jostle.runtime.window.viewer import Viewer

@@ -12,12 +12,11 @@ from jostle.runtime.window.grabbing import Grab, Ray, pick
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import Orbit, View
 from jostle.systems.features.input.state import InputEvent
-from jostle.systems.rendering.views import VIEWS
+from jostle.systems.rendering.extensions import DebugView, list_views
 
 if TYPE_CHECKING:
     from jostle.runtime.window.inspector import Inspector
 
-_VIEW_KEYS = {entry.key: name for name, entry in VIEWS.items()}
 _REPEAT_AFTER, _REPEAT_EVERY = 0.5, 0.05
 _SENSITIVITY = 0.2
 
@@ -100,10 +99,11 @@ class Controls:
         name, player = KEY_NAMES.get(symbol), self._player
         if name is None or (player.inspector and player.inspector.typing and not _is_function_key(name)):
             return True
-        if self.choosing_view and name in _VIEW_KEYS:
-            self._chose_view = True
-            player.toggle_view(_VIEW_KEYS[name])
-            return True
+        for view in list_views(self._game.simulation.app.all(DebugView)).values() if self.choosing_view else ():
+            if view.key == name:
+                self._chose_view = True
+                player.toggle_view(view.name)
+                return True
         self.input_queue.set(name, 1.0)
         if name == "escape":
             self._freed, player.show_help = self._freed or self._captured, False
@@ -137,7 +137,7 @@ class Controls:
             if self.grab:
                 return True
         if button == mouse.LEFT and inspector:
-            found = pick(self._game.simulation.physics, self._ray())
+            found = pick(self._game.simulation, self._ray())
             inspector.select(found[0].id if found else None)
         elif self._freed and self._game.input.captured:
             self._freed = False
@@ -204,7 +204,7 @@ class Controls:
     def _look(self) -> FreeLook:
         if self.free_look is None:
             view = self._player.view
-            ahead = None if view.focus else pick(self._game.simulation.physics, (view.position, view.forward))
+            ahead = None if view.focus else pick(self._game.simulation, (view.position, view.forward))
             distance = vectors.length(vectors.sub(ahead[1], view.position)) if ahead else view.focus or 10.0
             self.free_look = FreeLook(view, distance)
         return self.free_look

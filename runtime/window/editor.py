@@ -1,5 +1,7 @@
 """The inspector's edits: each reaches the running game at once, and the scene file when it is saved."""
 
+import dataclasses
+import reprlib
 from contextlib import suppress
 from typing import Any
 
@@ -8,21 +10,23 @@ from jostle.components.schema.field_types import read_within
 from jostle.components.schema.fields import Field, Record
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.editing import SceneFile
-from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.access import find_component, get_field
+from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
+from jostle.systems.world.view_hints import ViewHint
 
-_FEEL = ("friction", "restitution")
+_SURFACE_FIELDS = ("friction", "restitution")
 _VELOCITIES = ("velocity", "angular_velocity")
 _SIMULATED = {("transform", "position"), ("transform", "rotation"), *(("body", name) for name in _VELOCITIES)}
-_DRAWN = {"shape", "character", "cloth", "water"}
 
 
-def sections_of(node: Node, solids: Solids) -> dict[str, tuple[Any, dict[str, Field]]]:
+def sections_of(node: Node, app: App) -> dict[str, tuple[Any, dict[str, Field]]]:
     """The components to show, each with the fields that mean something for this object.
 
     A component that the object lacks, but whose defaults apply to it, is shown with those.
     """
+    solids, drawn = app[Physics].solids, {"shape", *(hint.key for hint in app.all(ViewHint) if hint.half_size)}
     solid = solids.get(node) if node.active else solids.if_enabled(node)
     sections = {}
     for key, declared in node.world.catalog.declared.items():
@@ -30,7 +34,7 @@ def sections_of(node: Node, solids: Solids) -> dict[str, tuple[Any, dict[str, Fi
         if component is None and key == "body" and solid and solid.role == "rigid":
             component = Body(motion=solid.motion)
         elif component is None and (
-            (key == "material" and node.components.keys() & _DRAWN)
+            (key == "material" and node.components.keys() & drawn)
             or (key == "collider" and (solid or "shape" in node.components))
         ):
             component = declared()
@@ -43,9 +47,20 @@ def sections_of(node: Node, solids: Solids) -> dict[str, tuple[Any, dict[str, Fi
         elif isinstance(component, Body) and any(rules.mass(node) for rules in solids.rules_of(node.components)):
             del fields["mass"]
         elif isinstance(component, Collider) and (solid is None or solid.role == "trigger"):
-            fields = {name: field for name, field in fields.items() if name not in _FEEL}
+            fields = {name: field for name, field in fields.items() if name not in _SURFACE_FIELDS}
         sections[key] = (component, fields)
     return sections
+
+
+def state_of(node: Node) -> dict[str, dict[str, str]]:
+    """The object's state components as text, by type and field, less their caches."""
+    return {
+        kind.__name__: {f.name: reprlib.repr(getattr(state, f.name)) for f in dataclasses.fields(state) if f.compare}
+        for kind, state in node.held.items()
+        if dataclasses.is_dataclass(state)
+        and not isinstance(state, Record)
+        and kind not in node.world.catalog.declared.values()
+    }
 
 
 class Editor:
@@ -90,7 +105,7 @@ class Editor:
         self._game.perform(None, "groups", tables)
         self._groups = tables
 
-    def follow(self) -> None:
+    def reapply(self) -> None:
         """A restart or a reload builds the game from its file again. Unsaved edits are made again."""
         simulation = self._game.simulation
         if simulation is self._simulation:

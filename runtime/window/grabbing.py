@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from jostle.components import JostleError, Mesh, Shape, Water
+from jostle.components import JostleError, Mesh, Shape
 from jostle.components.spatial import Vec
 from jostle.runtime.replay.runner import Runner
+from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import View
@@ -17,7 +18,9 @@ from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.rendering.appearance import is_drawn
 from jostle.systems.rendering.draw_list import DrawList
+from jostle.systems.rendering.instances import is_visible
 from jostle.systems.world.node import Node
+from jostle.systems.world.view_hints import ViewHint, hints_for
 
 Ray = tuple[Vec, Vec]
 _REACH = 1e5
@@ -28,26 +31,31 @@ _SPIN_LOSS = 8.0
 _LINE_COLOR = (1.0, 0.85, 0.1)
 
 
-def pick(physics: Physics, ray: Ray) -> tuple[Node, Vec] | None:
-    """The nearest drawn object along a ray, and the point on it. Water is picked only when nothing else is."""
-    origin, travel = ray[0], vectors.scaled(ray[1], _REACH)
+def pick(simulation: Simulation, ray: Ray) -> tuple[Node, Vec] | None:
+    """The nearest drawn object along a ray, and the point on it. A volume is picked only when nothing else is."""
+    physics, origin, travel = simulation.physics, ray[0], vectors.scaled(ray[1], _REACH)
     hits = []
-    for node in physics.world.nodes.values():
-        for part in _drawn_parts(physics, node) if is_drawn(node) else ():
+    for node in filter(is_visible, physics.world.nodes.values()):
+        volumes = [] if physics.solids.get(node) else _volumes(node, simulation.app.all(ViewHint))
+        for part in volumes or (_drawn_parts(physics, node) if is_drawn(node) else ()):
             if (hit := part.ray(origin, travel)) and hit[0] > 0:
-                hits.append(("water" in node.components, hit[0], node.entity))
+                hits.append((bool(volumes), hit[0], node.entity, node))
     if not hits:
         return None
-    _, fraction, entity = min(hits)
-    return physics.world.by_entity[entity], vectors.add_scaled(origin, travel, fraction)
+    _, fraction, _, node = min(hits)
+    return node, vectors.add_scaled(origin, travel, fraction)
+
+
+def _volumes(node: Node, hints: list[ViewHint]) -> list[Placed[Any]]:
+    """The boxes that features draw in place of the object's shape."""
+    sizes = (hint.half_size(node.components[hint.key], node.scale) for hint in hints_for(node, hints) if hint.half_size)
+    return [Placed(Box(half), node.pose) for half in sizes]
 
 
 def _drawn_parts(physics: Physics, node: Node) -> list[Placed[Any]]:
     solid, shape = physics.solids.get(node), node.get(Shape)
     if solid and not solid.members:
         return solid.placed()
-    if water := node.get(Water):
-        return [Placed(Box(vectors.scaled(vectors.times(water.size, node.scale), 0.5)), node.pose)]
     if not isinstance(shape, Mesh):
         return [Placed(convex_form(shape, node.scale), node.pose)] if shape else []
     try:
@@ -69,7 +77,7 @@ class Grab:
     @classmethod
     def at(cls, game: Runner, view: View, ray: Ray) -> "Grab | None":
         physics = game.simulation.physics
-        node, point = pick(physics, ray) or (None, ray[0])
+        node, point = pick(game.simulation, ray) or (None, ray[0])
         # What was clicked may be a part of a compound, or a body's decoration.
         while node is not None and physics.solids.get(node) is None:
             node = node.parent
@@ -94,7 +102,7 @@ class Grab:
         wanted -= np.array(world.physics.gravity) * solid.gravity_factor * world.dt
         velocity, arm = world.state.velocity[solid.slot], vectors.sub(point, solid.centre_of_mass())
         spin = velocity[3:] * max(1 - _SPIN_LOSS * world.dt, 0.0)
-        # How the held point's velocity answers a unit impulse along each axis.
+        # The change in the held point's velocity for a unit impulse along each axis.
         turns = np.array([solid.spin_from(vectors.cross(arm, axis)) for axis in np.eye(3).tolist()])
         response = np.eye(3) / solid.mass.mass + np.cross(turns, arm).T
         impulse = np.linalg.lstsq(response, wanted - velocity[:3] - np.cross(spin, arm))[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from jostle.systems.rendering import fonts
 from jostle.systems.rendering.draw_list import MARGIN, PANEL, WHITE, Color, DrawList
-from jostle.systems.rendering.views import VIEWS
+from jostle.systems.rendering.extensions import DebugView
 
 KEYS = (
     ("F1", "this help"),
@@ -55,9 +55,8 @@ class Hud:
             bottom += _panel(draw, list(_cut(draw, text, right)), PANEL, right - MARGIN, bottom, 1.0) + 6
 
 
-def draw_help(draw: DrawList, views: Iterable[str], *, with_keys: bool) -> None:
-    on = set(views)
-    rows = [(f"F3 + {e.key.upper()}", f"{name}: {e.shows}", _ON if name in on else WHITE) for name, e in VIEWS.items()]
+def draw_help(draw: DrawList, views: Iterable[DebugView], on: set[str], *, with_keys: bool) -> None:
+    rows = [(f"F3 + {e.key.upper()}", f"{e.name}: {e.shows}", _ON if e.name in on else WHITE) for e in views]
     columns = [[(keys, does, WHITE) for keys, does in KEYS], rows] if with_keys else [rows]
     count, (width, height) = max(map(len, columns)), draw.screen
     size = max(min(14, int(width / (32 * len(columns))), int(height / (1.5 * count + 4))), 6)

@@ -17,7 +17,7 @@ from jostle.components.schema.field_types import FLAG, Choice, Maybe, Vector
 from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
 from jostle.components.shapes import PRIMITIVES
 from jostle.runtime.replay.runner import Runner
-from jostle.runtime.window.editor import Editor, sections_of
+from jostle.runtime.window.editor import Editor, sections_of, state_of
 from jostle.runtime.window.widgets import UNCHANGED, Widgets
 from jostle.systems.rendering import wireframes
 from jostle.systems.rendering.draw_list import DrawList
@@ -73,7 +73,7 @@ class Inspector:
         return bool(x >= self._window.get_size()[0] - self.width or popup_open)
 
     def listen(self, on: bool) -> None:
-        """ImGui hears the window's events first, and lets them pass on."""
+        """ImGui gets the window's events first, and lets them pass on."""
         handlers = [getattr(self._backend, f"on_{event}") for event in _EVENTS]
         (self._window.push_handlers if on else self._window.remove_handlers)(*handlers)
         imgui.get_io().add_focus_event(on)
@@ -90,7 +90,7 @@ class Inspector:
             draw.lines(wireframes.boxes(lower, upper), _SELECTION, 2.4)
 
     def draw(self) -> None:
-        self._editor.follow()
+        self._editor.reapply()
         io, now, (width, height) = imgui.get_io(), time.perf_counter(), self._window.get_size()
         io.delta_time, self._drawn_at = max(now - self._drawn_at, 1e-4), now
         io.display_size = imgui.ImVec2(width, height)
@@ -199,7 +199,7 @@ class Inspector:
         if node is None:
             return
         imgui.push_id(node.id)
-        sections = sections_of(node, physics.solids)
+        sections = sections_of(node, self._game.simulation.app)
         for key, (component, fields) in sections.items():
             if imgui.collapsing_header(_title(key), imgui.TreeNodeFlags_.default_open):
                 write = partial(self._editor.set_field, node, key)
@@ -207,10 +207,16 @@ class Inspector:
                     self._row(f"{key}.type", _SHAPE_TYPE, component.type, partial(write, "type"))
                 blanks = {"mass": f"Auto ({physics.mass_of(node):.5g} kg)"} if key == "body" else {"name": node.id}
                 self._record(key, component, fields, write, blanks)
-        self._adder(node, [key for key in node.world.catalog.declared if key not in sections and key != "script"])
+        for title, values in state_of(node).items():
+            if imgui.collapsing_header(f"{title} (read-only)", imgui.TreeNodeFlags_.default_open):
+                for name, text in values.items():
+                    imgui.text_unformatted(f"{_title(name)}: {text}")
+        self._add_component_menu(
+            node, [key for key in node.world.catalog.declared if key not in sections and key != "script"]
+        )
         imgui.pop_id()
 
-    def _adder(self, node: Node, keys: list[str]) -> None:
+    def _add_component_menu(self, node: Node, keys: list[str]) -> None:
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component"):
             for key in keys:

@@ -13,13 +13,11 @@ from typing import TYPE_CHECKING, Any
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.capture import VideoWriter, save_png
 from jostle.systems.base.garbage import collector_paused
-from jostle.systems.rendering.context import display_available, open_window
-from jostle.systems.rendering.views import read_views
+from jostle.systems.rendering.context import open_window
+from jostle.systems.rendering.extensions import DebugView, list_views, read_views
 
 if TYPE_CHECKING:
     from jostle.runtime.window.player import Player
-
-__all__ = ["display_available", "run_window"]
 
 _SHORTEST_FRAME = 1 / 250
 """Where nothing waits for the display, as in a hidden window, the loop must not spin."""
@@ -34,7 +32,8 @@ def run_window(
     video: str | Path | None = None,
 ) -> None:
     """Returns when the window is closed, the game quits or `steps` have run. Ctrl-C still writes the pictures."""
-    views, writer = read_views(debug), VideoWriter(video, game.physics.rate) if video else None
+    views = read_views(debug, list_views(game.simulation.app.all(DebugView)))
+    writer = VideoWriter(video, game.physics.rate) if video else None
     with ExitStack() as stack:
         with collector_paused():
             window = open_window(game.simulation.scene.window.size, "Jostle")

@@ -213,7 +213,7 @@ class Player:
         right = draw.screen[0] - self.viewer.covered
         self.hud.draw(draw, ", ".join(filter(None, status)), self.problems(), right)
         if self.show_help or self.controls.choosing_view:
-            draw_help(draw, self.viewer.views, with_keys=self.show_help)
+            draw_help(draw, self.viewer.known_views.values(), self.viewer.views, with_keys=self.show_help)
 
     def _note_frame(self, elapsed: float, drawing: float) -> None:
         self._adaptive.note(drawing)

@@ -5,13 +5,10 @@ from collections.abc import Iterable
 from jostle.runtime.replay.runner import Runner
 from jostle.systems.base.viewpoint import View
 from jostle.systems.features.cameras.system import Cameras
-from jostle.systems.features.characters.system import Characters
-from jostle.systems.features.joints.system import Joints
-from jostle.systems.features.soft_bodies.system import SoftBodies
-from jostle.systems.features.water.system import Waters
-from jostle.systems.rendering.annotations import draw_marks, draw_texts, draw_underwater
+from jostle.systems.rendering.annotations import draw_marks, draw_texts
 from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.draw_list import DrawList
+from jostle.systems.rendering.extensions import DebugView, list_views
 from jostle.systems.rendering.render_scene import RenderScene
 from jostle.systems.rendering.renderer import Frame
 from jostle.systems.rendering.stats import Stats
@@ -45,15 +42,15 @@ class Viewer:
         simulation, scene = self.simulation, self.scene
         scene.update(fraction)
         draw = DrawList(view or simulation.app[Cameras].view(fraction), screen)
-        skins = simulation.app[SoftBodies].surfaces()
-        draw_underwater(draw, scene)
+        for plugin in scene.plugins:
+            plugin.draw_overlay(draw)
         draw_marks(draw, simulation.output.marks)
-        self._debug.draw(draw, self.views, skins)
+        self._debug.draw(draw, self.views)
         draw_texts(draw, scene)
         if self._stats:
             self._stats.draw(draw, self._heading(), screen[0] - self.covered)
         background = simulation.scene.window.background
-        return Frame(scene, draw, skins, None if isinstance(background, str) else background)
+        return Frame(scene, draw, None if isinstance(background, str) else background)
 
     def close(self) -> None:
         self.scene.close()
@@ -64,8 +61,7 @@ class Viewer:
     def _attach(self) -> None:
         self.simulation = simulation = self.game.simulation
         self.scene = RenderScene(simulation.app)
-        systems = (simulation.app[Characters], simulation.app[Joints], simulation.app[Waters])
-        self._debug = DebugViews(simulation.physics, self.scene, *systems)
+        self._debug, self.known_views = DebugViews(self.scene), list_views(simulation.app.all(DebugView))
         self._stats: Stats | None = None
         self.observe()
 

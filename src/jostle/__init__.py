@@ -6,6 +6,7 @@ import os
 if not os.path.isdir(os.path.join(__path__[0], "runtime")):
     __path__.append(os.path.dirname(os.path.dirname(__path__[0])))
 
+from jostle.systems.rendering.extensions import DebugDraw, DebugView
 from jostle.components import JostleError
 from jostle.runtime.api.game import Game
 from jostle.runtime.api.game_object import ContactEvent, GameObject
@@ -20,6 +21,8 @@ __all__ = [
     "App",
     "ContactEvent",
     "ContactPoint",
+    "DebugDraw",
+    "DebugView",
     "Filter",
     "Game",
     "GameObject",

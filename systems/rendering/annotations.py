@@ -5,28 +5,18 @@ from collections.abc import Iterable
 import numpy as np
 
 from jostle.systems.base.output import Label, Line, Marker
-from jostle.systems.features.water.volumes import active_volumes
-from jostle.systems.rendering.appearance import instances_of, is_drawn
 from jostle.systems.rendering.draw_list import MARGIN, DrawList, wire_sphere
+from jostle.systems.rendering.instances import is_visible
 from jostle.systems.rendering.render_scene import RenderScene
 
 _MOST_SPHERES = 3000
 """Beyond these, a sphere is drawn as a dot."""
 
 
-def draw_underwater(draw: DrawList, scene: RenderScene) -> None:
-    """From inside water, everything is seen through it."""
-    for volume in active_volumes(scene.world):
-        if (volume.depth_of(draw.view.position) or 0) > 0 and is_drawn(volume.node):
-            red, green, blue, opacity = instances_of(volume.node, ())[0].color
-            draw.boxes((0, 0, *draw.screen), (red, green, blue, 0.6 * opacity))
-            return
-
-
 def draw_texts(draw: DrawList, scene: RenderScene) -> None:
     for node in sorted(scene.texts, key=lambda node: node.entity):
         text, anchor = scene.texts[node], scene.texts[node].anchor
-        if not is_drawn(node) and "material" in node.components:
+        if not is_visible(node):
             continue
         align = (
             0.0 if "left" in anchor else 1.0 if "right" in anchor else 0.5,

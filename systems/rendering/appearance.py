@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from jostle.components import Body, Character, Collider, Conveyor, Hull, JostleError, Material, Mesh, Shape, Water
+from jostle.components import Body, Collider, Hull, JostleError, Material, Mesh, Shape
 from jostle.components.spatial import Vec
 from jostle.systems.assets.models import Patch, load_model
-from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Box, Capsule, Convex, Cylinder
-from jostle.systems.geometry.forms import capsule_form, convex_form
+from jostle.systems.geometry.forms import convex_form
 from jostle.systems.rendering import meshes
 from jostle.systems.rendering.instances import (
     DEFAULT_MATERIAL,
+    Floats,
     Instance,
     Style,
     dynamic_color,
@@ -24,19 +24,7 @@ from jostle.systems.rendering.plugin import RenderPlugin
 from jostle.systems.rendering.textures import TextureImage, texture_of
 from jostle.systems.world.node import Node
 
-KEYS = (
-    "shape",
-    "material",
-    "collider",
-    "body",
-    "scale",
-    "parent",
-    "conveyor",
-    "water",
-    "character",
-    "soft_body",
-    "cloth",
-)
+KEYS = ("shape", "material", "collider", "body", "scale", "parent")
 _STATIC, _FLOOR, _KINEMATIC = map(rgb, ("#9aa7b8", "#dcd8cc", "#6f7fc4"))
 _SMALLEST_FLOOR = 4.0
 """Half of the width from which a slab gets a grid."""
@@ -45,37 +33,26 @@ _patches: WeakKeyDictionary[Patch, tuple[MeshData, float, TextureImage | None]] 
 
 
 def is_drawn(node: Node) -> bool:
+    """A trigger's shape is drawn only if it has a material."""
     collider = node.get(Collider)
-    return is_visible(node) and not (
-        collider and collider.trigger and not node.components.keys() & {"material", "water"}
-    )
+    return is_visible(node) and ("material" in node.components or not (collider and collider.trigger))
 
 
-def instances_of(node: Node, plugins: Sequence[RenderPlugin]) -> list[Instance]:
-    if character := node.get(Character):
-        form = capsule_form(character.radius * max(node.scale[0], node.scale[2]), character.height * node.scale[1])
-        found = [_primitive(node, form, rgb("#ff8a3d"))]
-        found = [found[0]._replace(style=found[0].style._replace(defines=("FACE",)))]
-    elif water := node.get(Water):
-        half = vectors.scaled(vectors.times(water.size, node.scale), 0.5)
-        style, current = (
-            Style((meshes.cube(),), ("WATER",), volume=True),
-            vectors.unrotate(node.pose[3:], water.current),
-        )
-        color = (*rgb("#1488c4"), 0.62)
-        found = [with_material(node, Instance(style, (*half, 0.0), vectors.length(half), color, (*current, 0.0)))]
-    else:
-        found = _shape_instances(node, _default_color(node, plugins))
-    if belt := node.get(Conveyor):
-        styles = [part.style._replace(defines=(*part.style.defines, "BELT")) for part in found]
-        found = [p._replace(style=s, params=(*belt.velocity, 0.0)) for p, s in zip(found, styles, strict=True)]
+def instances_of(node: Node, plugins: Sequence[RenderPlugin], previous: Floats | None) -> list[Instance]:
+    if not is_visible(node):
+        return []
+    own = [plugin for plugin in plugins if node.components.keys() & plugin.keys]
+    found = next((custom for plugin in own if (custom := plugin.instances(node)) is not None), None)
+    if found is None:
+        color = next((plugin.color for plugin in own if plugin.color), None) or _default_color(node, plugins)
+        found = _shape_instances(node, color) if is_drawn(node) else []
+    for plugin in own:
+        found = [plugin.adjust(node, instance, previous) for instance in found]
     return found
 
 
 def _default_color(node: Node, plugins: Sequence[RenderPlugin]) -> Vec:
-    if "conveyor" in node.components:
-        return rgb("#454b55")
-    dynamic_keys = {"soft_body", "cloth"} | {key for plugin in plugins if plugin.dynamic for key in plugin.keys}
+    dynamic_keys = {key for plugin in plugins if plugin.dynamic for key in plugin.keys}
     owner: Node | None = node
     while owner is not None:
         body = owner.get(Body)
@@ -94,10 +71,10 @@ def _shape_instances(node: Node, color: Vec) -> list[Instance]:
     if isinstance(shape, Hull):
         mesh = meshes.hull(shape.vertices)
         return [with_material(node, Instance(Style((mesh,)), (*scale, 0.0), mesh.radius * max(scale), (*color, 1.0)))]
-    return [_primitive(node, convex_form(shape, scale), color)] if shape else []
+    return [primitive(node, convex_form(shape, scale), color)] if shape else []
 
 
-def _primitive(node: Node, form: Convex, color: Vec) -> Instance:
+def primitive(node: Node, form: Convex, color: Vec) -> Instance:
     material, scale = node.get(Material) or DEFAULT_MATERIAL, (*form.half, 0.0)
     if isinstance(form, Box):
         x, y, z = form.half

@@ -1,4 +1,4 @@
-"""Draws a draw."""
+"""Renders a draw list."""
 
 import itertools
 from typing import Any
@@ -11,18 +11,20 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.rendering import fonts
 from jostle.systems.rendering.draw_list import DrawList, TextLine, rgba
 from jostle.systems.rendering.gpu import Buffer, Cache, Program, Texture, VertexArray
+from jostle.systems.rendering.passes import Resources
 
 _HIDDEN_STRENGTH = 0.38
 
 
 class LineRenderer:
     def __init__(self) -> None:
-        self._program, self._array, self._buffer = Program("lines"), VertexArray(), Buffer()
-        self._buffer.feed((3, 3, 4, 1), instanced=True)
+        self._array, self._buffer = VertexArray(), Buffer()
+        self._buffer.bind_attributes((3, 3, 4, 1), instanced=True)
 
-    def draw(self, draw: DrawList, size: tuple[int, int], uniforms: dict[str, Any]) -> None:
+    def draw(self, resources: Resources, draw: DrawList, size: tuple[int, int], uniforms: dict[str, Any]) -> None:
         self._array.bind()
-        self._program.use(screen=size, pixel=size[1] / draw.screen[1], **uniforms)
+        program = resources.program("lines")
+        program.use(screen=size, pixel=size[1] / draw.screen[1], **uniforms)
         visible, hidden = (gl.GL_LEQUAL, 1.0), (gl.GL_GREATER, _HIDDEN_STRENGTH)
         layers = ((draw.depth_tested, [visible]), (draw.xray, [hidden, visible]), (draw.on_top, [(gl.GL_ALWAYS, 1.0)]))
         for parts, passes in layers:
@@ -30,7 +32,7 @@ class LineRenderer:
                 count = self._fill(parts, draw.view.position)
                 for test, strength in passes:
                     gl.glDepthFunc(test)
-                    self._program.use(strength=strength)
+                    program.use(strength=strength)
                     gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, count)
 
     def _fill(self, parts: list[Array], eye: Vec) -> int:
@@ -57,7 +59,7 @@ class OverlayRenderer:
             else:
                 rows = np.concatenate(entries) * np.repeat((ratio, 1.0), 4)
                 self._buffer.fill(rows.astype(np.float32))
-                self._buffer.feed((4, 4), instanced=True)
+                self._buffer.bind_attributes((4, 4), instanced=True)
                 gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(rows))
         self._lines.end_frame()
 
@@ -71,7 +73,7 @@ class OverlayRenderer:
         self._buffer.fill(np.array(rows, np.float32))
         for index, texture in enumerate(textures):
             texture.bind()
-            self._buffer.feed((4, 4), start=index, instanced=True)
+            self._buffer.bind_attributes((4, 4), start=index, instanced=True)
             gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, 1)
 
     def _texture(self, line: str, size: int) -> Texture:

@@ -38,13 +38,14 @@ def switch(capability: int, on: bool) -> None:
 
 
 class Program:
-    """Both stages come from one file in `shaders`, after common.glsl, with VERTEX or FRAGMENT defined."""
+    """Both stages come from one file, after common.glsl, with VERTEX or FRAGMENT defined."""
 
-    def __init__(self, name: str, defines: Sequence[str] = (), snippets: Sequence[Path] = ()) -> None:
+    def __init__(self, name: str | Path, defines: Sequence[str] = (), snippets: Sequence[Path] = ()) -> None:
         self._id = gl.glCreateProgram()
         self._locations: dict[str, int] = {}
-        body = "".join((_SHADERS / f"{part}.glsl").read_text() for part in ("common", name))
-        body = body.replace("#pragma snippets", "".join(f"{{\n{path.read_text()}}}\n" for path in snippets))
+        path = name if isinstance(name, Path) else _SHADERS / f"{name}.glsl"
+        body = (_SHADERS / "common.glsl").read_text() + path.read_text()
+        body = body.replace("#pragma snippets", "".join(f"{{\n{file.read_text()}}}\n" for file in snippets))
         defines = (*defines, "SNIPPETS") if snippets else defines
         log = ctypes.create_string_buffer(4096)
         for kind, stage in ((gl.GL_VERTEX_SHADER, "VERTEX"), (gl.GL_FRAGMENT_SHADER, "FRAGMENT")):
@@ -66,7 +67,7 @@ class Program:
             if not log.value:
                 gl.glGetProgramInfoLog(self._id, len(log), None, log)
             problem = log.value.decode(errors="replace").strip()
-            raise JostleError(f"The graphics driver refused the {name} shader ({problem}). Update the driver.")
+            raise JostleError(f"The graphics driver refused the {path.stem} shader ({problem}). Update the driver.")
 
     def use(self, **uniforms: Any) -> None:
         """A Python int sets an int or a sampler; anything else sets floats, by its shape. Unused names are skipped."""
@@ -97,7 +98,9 @@ class Buffer:
         gl.glBindBuffer(self._target, self._id)
         gl.glBufferData(self._target, data.nbytes, data.ctypes.data, usage)
 
-    def feed(self, layout: Sequence[int], first: int = 0, *, start: int = 0, instanced: bool = False) -> None:
+    def bind_attributes(
+        self, layout: Sequence[int], first: int = 0, *, start: int = 0, instanced: bool = False
+    ) -> None:
         """Points the bound vertex array's attributes, from `first` on, at rows of floats, from `start` on."""
         gl.glBindBuffer(self._target, self._id)
         stride = 4 * sum(layout)
@@ -125,13 +128,13 @@ class VertexArray:
 
 
 class Texture:
-    def __init__(self, wrap: int, shrink: int) -> None:
+    def __init__(self, wrap: int, min_filter: int) -> None:
         self.id = _create(gl.glGenTextures)
         self.size = (0, 0)
         self.bind()
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_WRAP_S, wrap)
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_WRAP_T, wrap)
-        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, shrink)
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MIN_FILTER, min_filter)
 
     @classmethod
     def of(cls, image: Image.Image, *, tiled: bool) -> "Texture":

@@ -34,7 +34,10 @@ class Style(NamedTuple):
     texture: TextureImage | None = None
     translucent: bool = False
     volume: bool = False
-    """Things can be inside it, so it has both sides drawn, casts no shadow and is picked last."""
+    """Things can be inside it, so it has both sides drawn and casts no shadow."""
+
+    def with_snippet(self, path: Path) -> "Style":
+        return self._replace(snippets=(*self.snippets, path))
 
 
 class Instance(NamedTuple):

@@ -1,20 +1,18 @@
 """Everything of one world that is drawn, kept in arrays so that a frame needs no loop over objects."""
 
-from collections.abc import Iterable, Sequence
 from pkgutil import resolve_name
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from jostle.components import Light, SoftBody, Text
-from jostle.components.spatial import NO_ROTATION, Pose
-from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.components import Light, Text
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
-from jostle.systems.rendering import appearance, meshes
+from jostle.systems.rendering import appearance
 from jostle.systems.rendering.extensions import Drawing
-from jostle.systems.rendering.instances import Instance, Style, dynamic_color, with_material
+from jostle.systems.rendering.instances import Style
 from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.meshes import Floats32, MeshData
 from jostle.systems.rendering.plugin import RenderPlugin
@@ -22,31 +20,12 @@ from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
-"""Position relative to the eye, rotation, then a piece's values."""
+"""Position relative to the eye, rotation, then an instance's values."""
 POSITION, RADIUS = slice(0, 3), 22
-_BELT, _PHASE = slice(8, 11), 11
+_PARAMS = slice(8, 12)
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""
 _MOST_SORTED_CALLS = 300
-
-
-class Skin(Protocol):
-    """A soft body's surface, in world space."""
-
-    @property
-    def node(self) -> Node: ...
-    @property
-    def vertices(self) -> Array: ...
-    @property
-    def previous(self) -> Array: ...
-    @property
-    def triangles(self) -> Slots: ...
-    @property
-    def edges(self) -> Slots: ...
-    @property
-    def pinned(self) -> Slots: ...
-    @property
-    def uvs(self) -> Array | None: ...
 
 
 class DrawCall(NamedTuple):
@@ -69,21 +48,20 @@ class RenderScene:
         self.ground = 0.0
         """The height of the ground grid: under everything that the scene began with."""
         self._watches = [world.watch(*appearance.KEYS)]
-        self._extras = world.watch("light", "text")
+        self._lights_and_texts = world.watch("light", "text")
         self._rows: dict[Node, list[int]] = {}
         self._table = SlotTable()
-        """A row for each piece that is drawn."""
+        """A row for each instance that is drawn."""
         self._slots: Slots = self._table.column(self, "_slots", dtype=np.intp, reset=False)
         self._style_of: Slots = self._table.column(self, "_style_of", dtype=np.intp, fill=-1)
         """For each row, the number of its style, or -1."""
         self._values: Floats32 = self._table.column(self, "_values", 16, dtype=np.float32, reset=False)
         self._styles: dict[Style, int] = {}
-        self._skins: dict[Node, tuple[Slots, MeshData]] = {}
         self._refresh()
         self.ground = self._lowest()
 
     def close(self) -> None:
-        for watch in (*self._watches, self._extras):
+        for watch in (*self._watches, self._lights_and_texts):
             self.world.unwatch(watch)
 
     def update(self, fraction: float) -> None:
@@ -91,23 +69,17 @@ class RenderScene:
         self._refresh()
         self.interpolator.update(fraction)
 
-    def points_of(self, skin: Skin) -> Array:
-        return self.interpolator.blend(skin.node, skin.previous, skin.vertices)
-
-    def instances(self, view: View, height: int, skins: Sequence[Skin]) -> tuple[Floats32, list[DrawCall]]:
+    def instances(self, view: View, height: int) -> tuple[Floats32, list[DrawCall]]:
         """Every instance and the calls that draw them: the opaque ones, then the translucent ones from far to near."""
         rows = (self._style_of >= 0).nonzero()[0]
         numbers, poses, values = self._style_of[rows], self.interpolator.poses[self._slots[rows]], self._values[rows]
         styles = dict(self._styles)
-        if extras := [
-            *(entry for plugin in self.plugins for entry in plugin.extra_instances()),
-            *self._skin_pieces(skins),
-        ]:
-            numbers = np.concatenate([numbers, [styles.setdefault(piece.style, len(styles)) for _, piece in extras]])
+        if extras := [entry for plugin in self.plugins for entry in plugin.extra_instances()]:
+            numbers = np.concatenate(
+                [numbers, [styles.setdefault(instance.style, len(styles)) for _, instance in extras]]
+            )
             poses = np.concatenate([poses, [pose for pose, _ in extras]])
-            values = np.concatenate([values, [piece.values for _, piece in extras]])
-        if not skins:
-            self._skins.clear()
+            values = np.concatenate([values, [instance.values for _, instance in extras]])
         data = np.empty((len(numbers), sum(INSTANCE_LAYOUT)), np.float32)
         # Far from the origin, single precision holds only differences well.
         data[:, POSITION], data[:, 3:7], data[:, 7:] = poses[:, :3] - view.position, poses[:, 3:], values
@@ -117,15 +89,16 @@ class RenderScene:
         self.world.sync()
         # A feature may be installed in the middle of a game.
         for drawing in self.app.all(Drawing)[len(self.plugins) :]:
-            self.plugins.append(plugin := resolve_name(drawing.plugin)(self.app, self.interpolator))
+            make = resolve_name(drawing.plugin) if isinstance(drawing.plugin, str) else drawing.plugin
+            self.plugins.append(plugin := make(self.app, self.interpolator))
             self._watches.append(self.world.watch(*plugin.keys))
         nodes = [node for watch in self._watches for node in watch.drain()]
         # A child's automatic colour comes from the body above it.
         for node in dict.fromkeys([*nodes, *(child for top in nodes if top.children for child in top.family())]):
-            self._dress(node)
+            self._rebuild(node)
         if nodes and len(self._styles) > 64:
             self._drop_unused_styles()
-        for node in self._extras.drain():
+        for node in self._lights_and_texts.drain():
             self.lights.pop(node, None)
             self.texts.pop(node, None)
             if node.active and (light := node.get(Light)):
@@ -133,26 +106,16 @@ class RenderScene:
             if node.active and (text := node.get(Text)):
                 self.texts[node] = text
 
-    def _dress(self, node: Node) -> None:
+    def _rebuild(self, node: Node) -> None:
         old = self._rows.pop(node, [])
-        travelled = self._travel(self._values[old[0]]) if old else None
+        previous = tuple(self._values[old[0], _PARAMS].tolist()) if old else None
         for row in old:
             self._table.release(row)
-        soft = node.get(SoftBody)
-        if not appearance.is_drawn(node) or "cloth" in node.components or (soft and soft.enabled):
-            return
-        for instance in appearance.instances_of(node, self.plugins):
-            style, values = instance.style, instance.values
+        for instance in appearance.instances_of(node, self.plugins, previous):
             row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
-            self._slots[row], self._values[row] = node.slot, values
-            self._style_of[row] = self._styles.setdefault(style, len(self._styles))
-            if travelled is not None and "BELT" in style.defines:
-                # The stripes carry on from where they are when the speed changes.
-                self._values[row, _PHASE] = travelled - self._travel(self._values[row])
-
-    def _travel(self, values: Floats32) -> float:
-        return vectors.length(values[_BELT].tolist()) * self.world.time + float(values[_PHASE])
+            self._slots[row], self._values[row] = node.slot, instance.values
+            self._style_of[row] = self._styles.setdefault(instance.style, len(self._styles))
 
     def _drop_unused_styles(self) -> None:
         rows = self._style_of >= 0
@@ -168,27 +131,6 @@ class RenderScene:
         poses, values = state.pose[self._slots[rows]], self._values[rows]
         depths = arrays.dot(np.abs(arrays.matrices(poses[:, 3:])[:, 1]), values[:, :3].astype(float)) + values[:, 3]
         return min(0.0, float((poses[:, 1] - depths).min()))
-
-    def _skin_pieces(self, skins: Sequence[Skin]) -> Iterable[tuple[Pose, Instance]]:
-        known, self._skins = self._skins, {}
-        for skin in skins:
-            if not (appearance.is_drawn(skin.node) and len(skin.triangles)):
-                continue
-            points = self.points_of(skin)
-            centre = points.mean(axis=0)
-            points, normals = points - centre, meshes.smooth_normals(points, skin.triangles)
-            triangles, mesh = known.get(skin.node, (None, None))
-            if mesh is None or triangles is None or not np.array_equal(triangles, skin.triangles):
-                mesh = meshes.build(points, normals, skin.uvs, skin.triangles, two_sided=True)
-            mesh.vertices[:, :3], mesh.vertices[:, 4:7] = points, normals
-            mesh.version += 1
-            self._skins[skin.node] = (skin.triangles, mesh)
-            color = (*dynamic_color(skin.node), 1.0)
-            x, y, z = centre.tolist()
-            yield (
-                (x, y, z, *NO_ROTATION),
-                with_material(skin.node, Instance(Style((mesh,)), (1, 1, 1, 0), mesh.radius, color)),
-            )
 
 
 def _sorted_calls(

@@ -1,9 +1,6 @@
 """One frame: shadow maps, opaque shapes, the sky, translucent shapes, lines, then the overlay."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +14,12 @@ from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import gpu
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.draw_list_renderer import LineRenderer, OverlayRenderer
-from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, Texture, VertexArray
+from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, VertexArray
 from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
+from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
 from jostle.systems.rendering.quality import BEST, Quality
-from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene, Skin
-from jostle.systems.rendering.textures import TextureImage
+from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _ORTHOGRAPHIC_SKY = 0.35
@@ -32,7 +29,6 @@ _ORTHOGRAPHIC_SKY = 0.35
 class Frame(NamedTuple):
     scene: RenderScene
     draw: DrawList
-    skins: Sequence[Skin]
     background: Vec | None
 
 
@@ -40,7 +36,7 @@ class _Geometry:
     def __init__(self, mesh: MeshData) -> None:
         self.array, self._vertices, self._triangles = VertexArray(), Buffer(), Buffer(gl.GL_ELEMENT_ARRAY_BUFFER)
         self._triangles.fill(mesh.triangles, gl.GL_STATIC_DRAW)
-        self._vertices.feed(VERTEX_LAYOUT)
+        self._vertices.bind_attributes(VERTEX_LAYOUT)
         self._version = -1
 
     def bind(self, mesh: MeshData) -> None:
@@ -60,13 +56,11 @@ class Renderer:
     def __init__(self) -> None:
         self.software = any(word in gl.gl_info.get_renderer().lower() for word in _SOFTWARE)
         self._most_samples = gpu.integer(gl.GL_MAX_SAMPLES)
-        self._programs: dict[object, Program] = {}
-        self._geometry: Cache[_Geometry] = Cache(frames=30)
-        self._pictures: Cache[Texture] = Cache(frames=30)
+        self._resources = Resources()
         self._targets: Cache[Framebuffer] = Cache(frames=4)
         self._shadow_maps: Cache[ShadowMap] = Cache(frames=4)
         self._instances, self._no_vertices = Buffer(), VertexArray()
-        self._overlay = OverlayRenderer()
+        self._lines, self._overlay = LineRenderer(), OverlayRenderer()
 
     def capture(self, frame: Frame, size: tuple[int, int]) -> Image.Image:
         target = self._target(size, 0, "capture")
@@ -80,31 +74,22 @@ class Renderer:
         if inner != size or (samples and not framebuffer):
             # A window's pixel format may differ from ours, and samples resolve only between equal formats.
             chain.append(self._target(inner, 0, "resolved"))
-        self._draw_world(frame, inner, quality, chain[0].id if chain else framebuffer)
+        context = self._draw_world(frame, inner, quality, chain[0].id if chain else framebuffer)
         for source, following in zip(chain, [*chain[1:], None], strict=False):
             source.copy_to(*((following.id, inner) if following else (framebuffer, size)))
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *size)
-        gl.glDisable(gl.GL_DEPTH_TEST)
+        _run_passes(frame, "overlay", context._replace(size=size))
         self._overlay.draw(frame.draw, size)
-        for cache in (self._geometry, self._pictures, self._targets, self._shadow_maps):
+        for cache in (self._resources, self._targets, self._shadow_maps):
             cache.end_frame()
-
-    @cached_property
-    def _lines(self) -> LineRenderer:
-        return LineRenderer()
 
     def _target(self, size: tuple[int, int], samples: int, use: str) -> Framebuffer:
         return self._targets.get((size, samples, use), lambda: Framebuffer(size, samples))
 
-    def _program(self, name: str, *defines: str, snippets: tuple[Path, ...] = ()) -> Program:
-        if (key := (name, defines, snippets)) not in self._programs:
-            self._programs[key] = Program(name, defines, snippets)
-        return self._programs[key]
-
-    def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> None:
+    def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> PassContext:
         scene, view, aspect = frame.scene, frame.draw.view, size[0] / size[1]
-        instances, calls = scene.instances(view, size[1], frame.skins)
+        instances, calls = scene.instances(view, size[1])
         self._instances.fill(instances)
         lighting, metre = lighting_of(scene, view), 1 / scene.world.physics.scale
         focus = subject_distance(view, instances)
@@ -118,10 +103,8 @@ class Renderer:
             "haze": 0.0 if frame.background or view.half_height else 1 / max(14 * focus, 250 * metre),
             "shadows": 1,
         }
-        gl.glDepthMask(True)
-        gl.glDepthFunc(gl.GL_LEQUAL)
-        gl.glEnable(gl.GL_DEPTH_TEST)
-        gl.glDisable(gl.GL_BLEND)
+        context = PassContext(self._resources, view, size, uniforms)
+        begin_stage("opaque")
         if calls:
             spheres = shadow_spheres(
                 view, aspect, max(focus, 0 if view.focus else 8 * metre), instances, quality.shadow_maps
@@ -135,19 +118,21 @@ class Renderer:
         defines: tuple[str, ...] = (f"TAPS {quality.shadow_taps}", f"SOFTNESS {0.6 * quality.shadow_taps:.1f}")
         defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LIGHTS",) * bool(len(lighting.lights))
         self._draw_surfaces([call for call in calls if not call.style.translucent], defines, uniforms)
-        gl.glDepthMask(False)
+        _run_passes(frame, "opaque", context)
+        begin_stage("sky")
         if frame.background is None:
             self._draw_sky(view, aspect, scene.ground, focus, uniforms)
-        gl.glEnable(gl.GL_BLEND)
-        gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
-        # Water that fills a pool exactly must lose to the pool's walls.
+        _run_passes(frame, "sky", context)
+        begin_stage("translucent")
+        # A translucent face that lies in an opaque one, as water's does in a pool's wall, must fail the depth test.
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1, 2)
         self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
-        gl.glDisable(gl.GL_CULL_FACE)
+        _run_passes(frame, "translucent", context)
         if frame.draw.depth_tested or frame.draw.xray or frame.draw.on_top:
-            self._lines.draw(frame.draw, size, uniforms)
+            self._lines.draw(self._resources, frame.draw, size, uniforms)
+        return context
 
     def _draw_shadows(
         self, calls: list[DrawCall], spheres: list[tuple[Vec, float]], sun: Vec, view: View, quality: Quality
@@ -162,9 +147,9 @@ class Renderer:
         gl.glEnable(gl.GL_DEPTH_CLAMP)
         for index, matrix in enumerate(matrices):
             gl.glViewport(index * side, 0, side, side)
-            self._program("surface", "DEPTH").use(view_matrix=matrix)
+            self._resources.program("surface", "DEPTH").use(view_matrix=matrix)
             for call in calls:
-                if "WATER" not in call.style.defines and not (call.style.texture and call.style.texture.translucent):
+                if not call.style.volume and not (call.style.texture and call.style.texture.translucent):
                     gpu.switch(gl.GL_CULL_FACE, not call.mesh.two_sided)
                     self._submit(call)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
@@ -176,14 +161,14 @@ class Renderer:
         ready: set[Program] = set()
         for call in calls:
             style = call.style
-            program = self._program(
+            program = self._resources.program(
                 "surface", *defines, *style.defines, *("TEXTURED",) * bool(style.texture), snippets=style.snippets
             )
             program.use(**({} if program in ready else uniforms))
             ready.add(program)
             if style.texture:
-                self._texture(style.texture).bind()
-            both_sides = call.mesh.two_sided or "WATER" in style.defines
+                self._resources.texture(style.texture).bind()
+            both_sides = call.mesh.two_sided or style.volume
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:
                 gl.glCullFace(gl.GL_FRONT)
@@ -191,13 +176,10 @@ class Renderer:
                 gl.glCullFace(gl.GL_BACK)
             self._submit(call)
 
-    def _texture(self, picture: TextureImage) -> Texture:
-        return self._pictures.get(picture, lambda: Texture.of(picture.image, tiled=True))
-
     def _submit(self, call: DrawCall) -> None:
         mesh = call.mesh
-        self._geometry.get(mesh, lambda: _Geometry(mesh)).bind(mesh)
-        self._instances.feed(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=call.start, instanced=True)
+        self._resources.get(mesh, lambda: _Geometry(mesh)).bind(mesh)
+        self._instances.bind_attributes(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=call.start, instanced=True)
         gl.glDrawElementsInstanced(
             gl.GL_TRIANGLES, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, call.stop - call.start
         )
@@ -206,13 +188,21 @@ class Renderer:
         spread = _ORTHOGRAPHIC_SKY if view.half_height else view.half_height_at(1.0)
         x, y, z = (part / uniforms["metre"] for part in vectors.sub(view.position, (0.0, height, 0.0)))
         self._no_vertices.bind()
-        self._program("sky").use(
+        self._resources.program("sky").use(
             across=vectors.rotate(view.rotation, (spread * aspect, 0.0, 0.0)),
             upward=vectors.rotate(view.rotation, (0.0, spread, 0.0)),
             ground=(math.fmod(x, 5), y, math.fmod(z, 5), 1.5 * focus / uniforms["metre"] + 2 * abs(y)),
             **uniforms,
         )
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+
+
+def _run_passes(frame: Frame, stage: Stage, context: PassContext) -> None:
+    """Each pass starts from the stage's own state, and so does whatever follows."""
+    begin_stage(stage)
+    for plugin in frame.scene.plugins:
+        plugin.draw_pass(stage, context)
+        begin_stage(stage)
 
 
 def _projection(view: View, aspect: float, metre: float, instances: Floats32) -> Array:

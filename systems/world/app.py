@@ -27,6 +27,8 @@ class Feature:
     always: bool = False
     lua_names: tuple[str, ...] = ()
     """The Lua globals and callbacks that bring it in. Its `feature.lua` is then loaded, and defines them."""
+    declarations: tuple[object, ...] = ()
+    """Added to every app, even one that never installs the feature, as the name of a debug view must be."""
 
     @property
     def name(self) -> str:
@@ -58,6 +60,8 @@ class App:
         for resource in persistent:
             self.add(resource)
         for feature in self.features:
+            for declaration in feature.declarations:
+                self.add(declaration)
             for key, _, field in (entry.partition(".") for entry in feature.keys):
                 world.checks.setdefault(key, []).append(partial(self._notice, feature, field))
 

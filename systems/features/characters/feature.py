@@ -3,6 +3,7 @@ from jostle.systems.features.characters.rules import CharacterRules
 from jostle.systems.features.characters.system import Characters
 from jostle.systems.physics.fluids import FluidSource
 from jostle.systems.physics.system import Physics
+from jostle.systems.rendering.extensions import Drawing
 from jostle.systems.world.app import App
 from jostle.systems.world.report import ReportFields
 from jostle.systems.world.view_hints import ViewHint
@@ -15,3 +16,4 @@ def install(app: App) -> None:
     app.add_processor("forces", characters)
     app.add_processor("contacts", characters.report_contacts)
     app.add(ViewHint("character", lambda c, scale: vectors.times((c.radius, c.height / 2, c.radius), scale), 0.8))
+    app.add(Drawing(f"{__package__}.drawing:CharacterDrawing"))

@@ -2,6 +2,7 @@ from jostle.components import Conveyor
 from jostle.components.spatial import Vec
 from jostle.systems.physics.rules import PhysicsRules
 from jostle.systems.physics.system import Physics
+from jostle.systems.rendering.extensions import Drawing
 from jostle.systems.world.app import App
 
 
@@ -18,3 +19,4 @@ class ConveyorRules(PhysicsRules):
 
 def install(app: App) -> None:
     app[Physics].add_rules(ConveyorRules())
+    app.add(Drawing(f"{__package__}.drawing:ConveyorDrawing"))

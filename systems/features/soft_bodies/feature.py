@@ -4,6 +4,7 @@ from jostle.systems.features.soft_bodies.rules import ClothRules, SoftBodyRules
 from jostle.systems.features.soft_bodies.system import SoftBodies
 from jostle.systems.physics.fluids import FluidSource
 from jostle.systems.physics.system import Physics
+from jostle.systems.rendering.extensions import Drawing
 from jostle.systems.world.app import App
 from jostle.systems.world.view_hints import ViewHint
 
@@ -14,6 +15,7 @@ def install(app: App) -> None:
     app[Physics].add_rules(ClothRules(bodies))
     app.add_processor("after_physics", bodies)
     app.add(ViewHint("cloth", _half_size))
+    app.add(Drawing(f"{__package__}.drawing:SoftBodyDrawing"))
 
 
 def _half_size(cloth: Cloth, scale: Vec) -> Vec:

@@ -1,4 +1,5 @@
-// Instanced shapes. DEPTH draws them into a shadow map; the other switches are a style's features.
+// Instanced shapes. DEPTH draws them into a shadow map; the other switches are a style's defines.
+// A style's snippets are pasted at three hooks, with ALBEDO, NORMAL or COLOR defined.
 #ifdef VERTEX
 #define VARYING out
 #else
@@ -10,12 +11,12 @@ VARYING vec3 place;
 VARYING vec3 normal;
 flat VARYING vec4 base_color;
 flat VARYING float glow;
-#if defined(BEVEL) || defined(GRID) || defined(BELT) || defined(WATER) || defined(QUARTERS) || defined(FACE) || defined(SNIPPETS)
+#if defined(BEVEL) || defined(GRID) || defined(QUARTERS) || defined(SNIPPETS)
 #define PATTERNED
 VARYING vec3 local;
 flat VARYING vec4 size;
 #endif
-#if defined(BELT) || defined(WATER) || defined(SNIPPETS)
+#ifdef SNIPPETS
 flat VARYING vec4 params;
 flat VARYING vec4 orientation;
 #endif
@@ -55,7 +56,7 @@ void main() {
     local = scaled;
     size = scale;
 #endif
-#if defined(BELT) || defined(WATER) || defined(SNIPPETS)
+#ifdef SNIPPETS
     params = custom;
     orientation = rotation;
 #endif
@@ -128,37 +129,11 @@ vec3 patterned(vec3 albedo, vec3 n) {
 #ifdef QUARTERS
     albedo = mix(albedo, albedo * 0.7 + 0.24, aa_step(local.x * local.z));
 #endif
-#ifdef FACE
-    vec2 visor = vec2(max(abs(local.x) - 0.4 * size.x, 0.0), local.y - size.w) / size.x;
-    albedo = mix(albedo, vec3(0.01, 0.015, 0.03), aa_step(0.26 - length(visor)) * step(local.z, 0.0));
-#endif
-#ifdef BELT
-    float speed = length(params.xyz);
-    vec3 along = speed > 0.0 ? params.xyz / speed : vec3(1.0, 0.0, 0.0);
-    vec3 side = cross(along, rotate(vec4(-orientation.xyz, orientation.w), n));
-    float pitch = min(0.8 * metre, max(size.x, max(size.y, size.z)));
-    float travelled = dot(local, along) + 0.5 * abs(dot(local, side)) * sign(speed) - speed * time - params.w;
-    float stripe = aa_step(0.14 - abs(fract(travelled / pitch) - 0.5)) * step(0.5, length(side));
-    albedo = mix(albedo, albedo.g > 0.3 ? albedo * 0.55 : albedo * 1.6 + 0.1, stripe);
-#endif
 #define ALBEDO
 #pragma snippets
 #undef ALBEDO
     return albedo;
 }
-
-#ifdef WATER
-vec3 rippled(vec3 n) {
-    vec2 at = (local.xz - params.xz * time) / metre;
-    at += 0.35 * sin(at.yx * 0.83 + time * 0.6);
-    vec2 slope = vec2(0.8, 0.6) * cos(dot(at, vec2(1.9, 1.4)) + time * 1.3)
-        + vec2(-0.5, 0.8) * cos(dot(at, vec2(-1.7, 2.9)) + time * 1.7)
-        + vec2(0.6, -0.15) * cos(dot(at, vec2(5.3, -1.3)) + time * 2.3)
-        + vec2(0.1, 0.4) * cos(dot(at, vec2(2.1, 7.7)) - time * 2.9);
-    float calm = 0.045 * step(0.999 * size.y, local.y) / (1.0 + 4.0 * length(fwidth(at)));
-    return normalize(n + rotate(orientation, vec3(slope.x, 0.0, slope.y)) * calm);
-}
-#endif
 
 void main() {
     vec3 n = normalize(gl_FrontFacing ? normal : -normal);
@@ -175,12 +150,9 @@ void main() {
     vec3 albedo = patterned(surface.rgb, n);
     float facing = dot(n, sun);
     float lit = shadow_factor(n) * clamp(facing * 12.0, 0.0, 1.0);
-#ifdef WATER
-    n = rippled(n);
-    // Pale lines wander along the ripples.
-    float tilt = dot(n, sun) - facing, width = 0.003 + fwidth(tilt);
-    albedo = albedo * (1.0 + 1.5 * tilt) + 0.1 * (1.0 - smoothstep(0.0, 1.5 * width, abs(tilt - 0.014))) * 0.004 / width;
-#endif
+#define NORMAL
+#pragma snippets
+#undef NORMAL
 
     vec3 ambient = mix(vec3(0.24, 0.22, 0.21), vec3(0.36, 0.42, 0.53), 0.5 + 0.5 * n.y);
     // A little light from the viewer tells apart the sides that the sun does not reach.
@@ -199,15 +171,15 @@ void main() {
     float grazing = 1.0 - head_on;
     grazing *= grazing;
     vec3 color = albedo * light;
-#ifdef WATER
-    float mirror = (0.04 + 0.75 * grazing * grazing) * step(0.999 * size.y, local.y);
-    specular *= specular; specular *= specular;
-    color = mix(color, sky(reflect(-to_eye, n).y), mirror) + sunlight * lit * specular * 0.7;
-    surface.a = mix(surface.a, 1.0, mirror) * (gl_FrontFacing ? 1.0 : 0.7);
-#elif !defined(GRID)
-    color += sunlight * lit * specular * 0.14 + HORIZON * daylight * grazing * grazing * 0.04;
+#ifdef GRID
+    vec3 highlight = vec3(0.0);
+#else
+    vec3 highlight = sunlight * lit * specular * 0.14 + HORIZON * daylight * grazing * grazing * 0.04;
 #endif
-    color = mix(color, albedo, glow);
+#define COLOR
+#pragma snippets
+#undef COLOR
+    color = mix(color + highlight, albedo, glow);
     float fog = range * haze;
     fog *= fog;
     result = vec4(encode(mix(color, HORIZON * daylight_tint(), 0.85 * fog / (1.0 + fog))), surface.a);

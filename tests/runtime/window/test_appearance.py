@@ -9,8 +9,8 @@ from PIL import Image
 
 from jostle.components import Cube, Material, Transform
 from jostle.systems.base.output import Label, Line, Marker
+from jostle.systems.features import DEBUG_VIEWS
 from jostle.systems.rendering.interpolation import Interpolator
-from jostle.systems.rendering.views import DEBUG_VIEWS
 from screens import coloured, differing
 from support import ball, block, cube, floor, near, trigger
 

@@ -5,13 +5,23 @@ import math
 import pytest
 
 from jostle.components import JostleError
+from jostle.systems.features import DEBUG_VIEWS
+from jostle.systems.features.characters import drawing as characters
+from jostle.systems.features.conveyors import drawing as conveyors
+from jostle.systems.features.joints import drawing as joints
+from jostle.systems.features.soft_bodies import drawing as soft_bodies
+from jostle.systems.features.triggers import drawing as triggers
+from jostle.systems.features.water import drawing as water
 from jostle.systems.geometry.convex import Ball
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.rendering.debug_views import COLORS
+from jostle.systems.rendering import debug_context, debug_views
+from jostle.systems.rendering.extensions import read_views
 from jostle.systems.rendering.stats import SERIES
-from jostle.systems.rendering.views import DEBUG_VIEWS, read_views
 from screens import coloured
 from support import ball, block, cube, floor, lua, near, trigger
+
+OWNERS = (debug_context, debug_views, characters, conveyors, joints, soft_bodies, triggers, water)
+COLORS = {name: color for owner in OWNERS for name, color in owner.COLORS.items()}
 
 UNSEEN = {"visible": False}
 GROUND = floor(8, material=UNSEEN)
@@ -26,9 +36,9 @@ def drawn(shot, frame, name, rows=160):
 
 def test_views_are_named_in_any_case_and_a_typo_gets_the_nearest():
     assert len(DEBUG_VIEWS) == 14
-    assert read_views("Colliders, names") == {"colliders", "names"}
+    assert read_views("Colliders, names", DEBUG_VIEWS) == {"colliders", "names"}
     with pytest.raises(JostleError, match=r'"contcts" is not a debug view\. Did you mean "contacts"'):
-        read_views(["contcts"])
+        read_views(["contcts"], DEBUG_VIEWS)
 
 
 def test_colliders_are_coloured_by_kind_and_by_sleep(studio):

@@ -11,8 +11,8 @@ from PIL import Image
 
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.window.hud import ERROR_PANEL
+from jostle.systems.features import DEBUG_VIEWS as VIEWS
 from jostle.systems.rendering.debug_views import COLORS
-from jostle.systems.rendering.views import VIEWS
 from screens import PATIENCE, coloured, differing, xdotool
 from support import NO_GRAVITY, ball, block, cube, floor, lua, near
 
