@@ -21,6 +21,8 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 _ATOMS = frozenset((type(None), bool, int, float, str, bytes))
+_VALUES = (frozenset, Enum, Number, np.generic, np.ndarray, Node)
+"""Whether two of these are one object or equal ones makes no difference."""
 _SORT_TOKENS = 64
 """How much of each member of a set is read to put the set in order."""
 
@@ -75,12 +77,15 @@ def _tokens(top: Any, *, open_sets: bool) -> Iterator[Any]:
         if type(value) in _ATOMS:
             yield value
         elif isinstance(value, tuple):
-            yield (len(value),)
-            stack.extend(value)
+            if _ATOMS.issuperset(map(type, value)):
+                yield tuple(value)
+            else:
+                yield {len(value)}
+                stack.extend(value)
         elif id(value) in seen:
             yield [seen[id(value)][0]]
         else:
-            if not isinstance(value, Collection | Enum | Number | np.generic) or isinstance(value, list | dict):
+            if not isinstance(value, _VALUES):
                 seen[id(value)] = len(seen), value
             stack += (_contents(value, open_sets), type(value).__name__)
 
@@ -96,11 +101,15 @@ def _contents(value: Any, open_sets: bool) -> Any:
         return value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()
     if isinstance(value, Enum | Number | str | range):
         return str(value)
-    if isinstance(value, set | frozenset):
-        return tuple(sorted(value, key=_sort_key)) if open_sets else len(value)
+    if isinstance(value, set | frozenset | Mapping):
+        # Their order may come from Python's or Lua's salted hashes.
+        if not open_sets:
+            return len(value)
+        keys = sorted(value, key=None if all(type(key) is str for key in value) else _sort_key)
+        return tuple([(key, value[key]) for key in keys] if isinstance(value, Mapping) else keys)
     package = type(value).__module__.partition(".")[0]
-    if isinstance(value, list | dict) or (package in sys.stdlib_module_names and isinstance(value, Collection)):
-        return tuple(value.items() if isinstance(value, Mapping) else value)
+    if isinstance(value, list) or (package in sys.stdlib_module_names and isinstance(value, Collection)):
+        return tuple(value)
     if not isinstance(value, SimpleNamespace) and (package == "jostle" or package in sys.stdlib_module_names):
         # A system, a function, a file or a thread is no data, and may hold an address.
         return None
