@@ -6,6 +6,8 @@ from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ZERO, Vec
 
 Motion = Literal["dynamic", "kinematic", "static"]
+JointType = Literal["fixed", "point", "hinge", "slider", "distance", "cone"]
+"""Engines need it with or without the joint component."""
 MASS = Number(1e-6, MAX_MAGNITUDE)
 VELOCITY = Vector(Number(-MAX_SPEED, MAX_SPEED))
 DAMPING = Number(0, 1000)

@@ -1,5 +1,4 @@
-from typing import Literal
-
+from jostle.components.body import JointType
 from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
 from jostle.components.schema.field_types import (
     FLAG,
@@ -15,7 +14,6 @@ from jostle.components.schema.field_types import (
 from jostle.components.schema.fields import Component, Nested, Record, setting
 from jostle.components.spatial import UP, ZERO, Vec
 
-JointType = Literal["fixed", "point", "hinge", "slider", "distance", "cone"]
 _FORCE = Number(0, MAX_MAGNITUDE)
 _ONE_WAY = ("hinge", "slider", "distance")
 _TAKEN_BY = {"limits": (*_ONE_WAY, "cone"), "motor": _ONE_WAY, "spring": _ONE_WAY}

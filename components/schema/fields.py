@@ -231,7 +231,7 @@ class Component(Record):
     combining: ClassVar[set[str]] = set()
     """The keys that any component excludes."""
     variants: ClassVar[list[type]] = []
-    """This class, then its subclasses with the same key. esper files each under its exact type."""
+    """Its subclasses with the same key, then itself. esper files each under its exact type."""
     homes: ClassVar[dict[str, list[str]]] = {}
     """By folded field name: the keys of the built-in components that have it."""
     needs_shape: ClassVar[bool] = False
@@ -243,7 +243,7 @@ class Component(Record):
         cls.variants, key = [], getattr(cls, "key", None)
         for base in cls.__mro__:
             if base is cls or (key and getattr(base, "key", None) == key and issubclass(base, Component)):
-                base.variants.append(cls)
+                base.variants.insert(-1, cls)
         if key:
             SCENE_KEYS[cls] = key
         cls.combining.update(entry.partition(".")[0] for entry in cls.excludes)

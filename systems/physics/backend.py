@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from jostle.components import PhysicsSettings
-from jostle.components.joint import JointType
+from jostle.components.body import JointType
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Slots

@@ -117,10 +117,11 @@ class Solids:
 
     def moves_by_velocity(self, node: Node) -> bool:
         """Whether the object moves by its velocity alone, as a kinematic body does. It need not be a solid."""
-        body = node.get(Body)
-        if body is None or (role := self.role(node.components)) in ("capsule", "soft"):
+        body, collider = node.get(Body), node.get(Collider) or DEFAULT_COLLIDER
+        if body is None or not (body.motion == "kinematic" or (body.motion == "dynamic" and collider.trigger)):
             return False
-        return body.motion == "kinematic" or (body.motion == "dynamic" and role == "trigger")
+        role = self.role(node.components)
+        return role not in ("capsule", "soft") if body.motion == "kinematic" else role == "trigger"
 
     def children_collide(self, node: Node) -> bool:
         return any(

@@ -24,7 +24,7 @@ _ATOMS = frozenset((type(None), bool, int, float, str, bytes))
 _VALUES = (frozenset, Enum, Number, np.generic, np.ndarray, Node)
 """Whether two of these are one object or equal ones makes no difference."""
 _SORT_TOKENS = 64
-"""How much of each member of a set is read to put the set in order."""
+"""How much of a set's member or a table's key is read to sort it. Sets and tables within it give only their size."""
 
 
 class _Digests:
@@ -65,10 +65,10 @@ def state_hash(app: App) -> str:
 
 def _encode(value: Any) -> bytes:
     # Later versions of marshal write an object differently when it is shared or interned.
-    return marshal.dumps(list(_tokens(value, open_sets=True)), 2)
+    return marshal.dumps(list(_tokens(value, descend=True)), 2)
 
 
-def _tokens(top: Any, *, open_sets: bool) -> Iterator[Any]:
+def _tokens(top: Any, *, descend: bool) -> Iterator[Any]:
     """Flattens a value into numbers and strings. It uses no recursion, since users' data may be deep or circular."""
     stack = [top]
     seen: dict[int, tuple[int, Any]] = {}
@@ -87,10 +87,10 @@ def _tokens(top: Any, *, open_sets: bool) -> Iterator[Any]:
         else:
             if not isinstance(value, _VALUES):
                 seen[id(value)] = len(seen), value
-            stack += (_contents(value, open_sets), type(value).__name__)
+            stack += (_contents(value, descend), type(value).__name__)
 
 
-def _contents(value: Any, open_sets: bool) -> Any:
+def _contents(value: Any, descend: bool) -> Any:
     if isinstance(value, Record):
         return tuple(sorted(item for item in vars(value).items() if item[0] != "_owner"))
     if (names := _compared_fields(value.__class__)) is not None:
@@ -103,7 +103,7 @@ def _contents(value: Any, open_sets: bool) -> Any:
         return str(value)
     if isinstance(value, set | frozenset | Mapping):
         # Their order may come from Python's or Lua's salted hashes.
-        if not open_sets:
+        if not descend:
             return len(value)
         keys = sorted(value, key=None if all(type(key) is str for key in value) else _sort_key)
         return tuple([(key, value[key]) for key in keys] if isinstance(value, Mapping) else keys)
@@ -117,7 +117,7 @@ def _contents(value: Any, open_sets: bool) -> Any:
 
 
 def _sort_key(member: Any) -> bytes:
-    return marshal.dumps(list(islice(_tokens(member, open_sets=False), _SORT_TOKENS)), 2)
+    return marshal.dumps(list(islice(_tokens(member, descend=False), _SORT_TOKENS)), 2)
 
 
 @cache

@@ -93,7 +93,9 @@ class World:
         return self.by_slot[slot]  # type: ignore[return-value]
 
     def named(self, name: str) -> Node | None:
-        return next(iter(self._labels.get(("name", name), ())), None) or self._unnamed(name)
+        """An object without a name goes by its id."""
+        node = next(iter(self._labels.get(("name", name), ())), None) or self.nodes.get(name)
+        return node if node and node.name == name else None
 
     def tagged(self, tag: str) -> list[Node]:
         return sorted(self._labels.get(("tag", tag), ()), key=lambda node: node.entity)
@@ -278,10 +280,6 @@ class World:
         number = re.search(r"#(\d{1,18})(/|$)", id) if "#" in id else None
         return number is not None and 0 < int(number[1]) <= self._serial
 
-    def _unnamed(self, id: str) -> Node | None:
-        node = self.nodes.get(id)
-        return node if node and node.name == id else None
-
     def _admit_checked(self, entity: int) -> None:
         self.ecs.select()
         held = self.ecs.entities[entity]
@@ -329,8 +327,11 @@ class World:
 
     def _redo(self, node: Node, before: dict[type, Any]) -> None:
         """Undoes edits made straight to esper, then makes them again through the checks, which so see a sound world."""
-        wanted = {kind: node.held.get(kind) for kind in before if kind in SCENE_KEYS}
-        wanted = {kind: new for kind, new in wanted.items() if new is not before[kind]}
+        wanted = {
+            kind: node.held.get(kind)
+            for kind in before
+            if kind in SCENE_KEYS and node.held.get(kind) is not before[kind]
+        }
         for kind in wanted:
             self.ecs.put(node.entity, kind, before[kind])
         refusals = []
