@@ -157,6 +157,155 @@ timer = {}
 ---@field clamp fun(value: any, low: any, high: any): any # A number, or each part of a vector.
 vmath = {}
 
+---@class bullet3d
+---@field get_world fun(): WorldHandle # The scene's one world.
+---@field get_version fun(): table # `version`, `major`, `minor` and `number` of the API, and the `engine` in use.
+---@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
+---@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
+bullet3d = {}
+
+---@class bullet3d.collision_object
+---@field get_id fun(object: ObjectHandle): string # The id of its object. Defold lacks this.
+---@field get_position fun(object: ObjectHandle): Vector3 # In world space.
+---@field get_rotation fun(object: ObjectHandle): Quat # In world space.
+---@field get_world_transform fun(object: ObjectHandle): Vector3, Quat # Position and rotation.
+---@field set_position fun(object: ObjectHandle, position: Vector) # In world space.
+---@field set_rotation fun(object: ObjectHandle, rotation: Quat) # In world space.
+---@field set_world_transform fun(object: ObjectHandle, position: Vector, rotation: Quat) # Position and rotation.
+---@field activate fun(object: ObjectHandle) # Wakes it.
+---@field is_active fun(object: ObjectHandle): boolean # Whether it is awake.
+---@field is_awake fun(object: ObjectHandle): boolean # Whether it is awake.
+---@field set_awake fun(object: ObjectHandle, awake: boolean) # False stops it; it sleeps if nothing then moves it.
+---@field get_collision_filter_group fun(object: ObjectHandle): integer # The bit of its `layer`.
+---@field get_collision_filter_mask fun(object: ObjectHandle): integer # The bits of its `collides_with`.
+---@field has_contact_response fun(object: ObjectHandle): boolean # False for a trigger.
+---@field is_rigid_body fun(object: ObjectHandle): boolean # False for a trigger.
+---@field is_ghost_object fun(object: ObjectHandle): boolean # True for a trigger.
+---@field is_static fun(object: ObjectHandle): boolean # By its `motion`.
+---@field is_kinematic fun(object: ObjectHandle): boolean # By its `motion`.
+---@field is_static_or_kinematic fun(object: ObjectHandle): boolean # Whether it is not dynamic.
+---@field get_shape_count fun(object: ObjectHandle): integer # More than 1 for a compound.
+---@field get_shape fun(object: ObjectHandle, index: integer): ShapeHandle # Indices count from 1.
+---@field get_shapes fun(object: ObjectHandle): ShapeHandle[] # In order.
+---@field get_friction fun(object: ObjectHandle): number # The collider's `friction`.
+---@field set_friction fun(object: ObjectHandle, friction: number) # The collider's `friction`.
+---@field get_restitution fun(object: ObjectHandle): number # The collider's `restitution`.
+---@field set_restitution fun(object: ObjectHandle, restitution: number) # The collider's `restitution`.
+---@field is_valid fun(object: any): boolean # False for anything but a live handle.
+bullet3d.collision_object = {}
+
+---@class bullet3d.rigid_body
+---@field get_world fun(body: ObjectHandle): WorldHandle # The scene's one world.
+---@field compute_aabb fun(body: ObjectHandle): Bounds # `lower` and `upper`, in world space.
+---@field get_center_of_mass_position fun(body: ObjectHandle): Vector3 # In world space.
+---@field get_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
+---@field get_inverse_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
+---@field get_local_inertia fun(body: ObjectHandle): Vector3 # About its three axes.
+---@field set_mass fun(body: ObjectHandle, mass: number) # Of a dynamic body.
+---@field get_linear_velocity fun(body: ObjectHandle): Vector3 # In world space.
+---@field set_linear_velocity fun(body: ObjectHandle, velocity: Vector) # In world space.
+---@field get_angular_velocity fun(body: ObjectHandle): Vector3 # Radians a second.
+---@field set_angular_velocity fun(body: ObjectHandle, velocity: Vector) # Radians a second.
+---@field get_gravity fun(body: ObjectHandle): Vector3 # The gravity that this body feels.
+---@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone.
+---@field apply_central_force fun(body: ObjectHandle, force: Vector) # For the next physics step.
+---@field apply_force fun(body: ObjectHandle, force: Vector, world_point: Vector) # The same, at a point.
+---@field apply_torque fun(body: ObjectHandle, torque: Vector) # For the next physics step.
+---@field apply_central_impulse fun(body: ObjectHandle, impulse: Vector) # At once.
+---@field apply_linear_impulse fun(body: ObjectHandle, impulse: Vector, world_point: Vector) # The same, at a point.
+---@field apply_impulse fun(body: ObjectHandle, impulse: Vector, offset: Vector) # The same, at an offset from the centre of mass.
+---@field apply_torque_impulse fun(body: ObjectHandle, impulse: Vector) # Changes its spin at once.
+---@field get_total_force fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
+---@field get_total_torque fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
+---@field clear_forces fun(body: ObjectHandle) # Drops both.
+---@field get_linear_velocity_from_world_point fun(body: ObjectHandle, point: Vector): Vector3 # Of the part of the body at a world point.
+---@field get_linear_velocity_from_local_point fun(body: ObjectHandle, point: Vector): Vector3 # The same for a point in its own frame.
+---@field get_linear_damping fun(body: ObjectHandle): number # The body's `linear_damping`.
+---@field set_linear_damping fun(body: ObjectHandle, damping: number) # The body's `linear_damping`.
+---@field get_angular_damping fun(body: ObjectHandle): number # The body's `angular_damping`.
+---@field set_angular_damping fun(body: ObjectHandle, damping: number) # The body's `angular_damping`.
+---@field get_damping fun(body: ObjectHandle): number, number # Linear, then angular.
+---@field set_damping fun(body: ObjectHandle, linear: number, angular: number) # Both at once.
+---@field is_valid fun(body: any): boolean # False for a trigger too.
+bullet3d.rigid_body = {}
+
+---@class bullet3d.shape
+---@field SHAPE_TYPE_SPHERE integer # 0
+---@field SHAPE_TYPE_BOX integer # 1
+---@field SHAPE_TYPE_CAPSULE integer # 2
+---@field SHAPE_TYPE_HULL integer # 3. A cylinder shows as one.
+---@field SHAPE_TYPE_MESH integer # 4. It cannot be a query's shape.
+---@field is_valid fun(shape: any): boolean # False for anything but a live shape handle.
+---@field get_collision_object fun(shape: ShapeHandle): ObjectHandle # Its owner.
+---@field get_index fun(shape: ShapeHandle): integer # From 1.
+---@field get_type fun(shape: ShapeHandle): integer # One of the constants.
+---@field get_shape fun(shape: ShapeHandle): QueryShape # A table that queries accept.
+---@field set_shape fun(shape: ShapeHandle, sizes: QueryShape) # Resizes it, for this object only. The type must stay.
+---@field get_local_transform fun(shape: ShapeHandle): Vector3, Quat # Within its object.
+---@field set_local_transform fun(shape: ShapeHandle, position: Vector, rotation: Quat) # Of a compound's child.
+bullet3d.shape = {}
+
+---@class bullet3d.world
+---@field is_valid fun(world: any): boolean # False for anything but the world.
+---@field get_gravity fun(world: WorldHandle): Vector3 # The scene's gravity.
+---@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too.
+---@field get_collision_object_count fun(world: WorldHandle): integer # Of enabled objects with a collider.
+---@field get_collision_objects fun(world: WorldHandle, max_results?: integer): ObjectHandle[] # Their handles.
+---@field cast_ray fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Every hit, nearest first.
+---@field cast_shape fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Sweeps a convex shape. Every hit, nearest first.
+---@field cast_ray_async fun(world: WorldHandle, origin: Vector, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Casts after the next physics step, then calls `callback(self, hits)`.
+---@field cast_shape_async fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Sweeps after the next physics step, then calls `callback(self, hits)`.
+---@field cast_ray_closest fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
+---@field cast_shape_closest fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
+---@field overlap_aabb fun(world: WorldHandle, aabb: Bounds, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects whose bounds meet the box from `lower` to `upper`.
+---@field overlap_point fun(world: WorldHandle, point: Vector, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that hold the point.
+---@field overlap_shape fun(world: WorldHandle, shape: QueryShape, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that touch the shape.
+---@field contact_test fun(world: WorldHandle, object: ObjectHandle, filter?: QueryFilter, max_results?: integer): ContactPoint[] # Where an object touches others now. Only `filter` applies, not the object's own layers.
+---@field contact_pair_test fun(world: WorldHandle, a: ObjectHandle, b: ObjectHandle, max_results?: integer): ContactPoint[] # Where two objects touch now, whatever their layers.
+bullet3d.world = {}
+
+---@class go
+---@field get_position fun(id?: Url): Vector3 # Relative to the parent. With no id, of this object.
+---@field get_rotation fun(id?: Url): Quat # Relative to the parent.
+---@field get_scale fun(id?: Url): Vector3 # Relative to the parent.
+---@field get_scale_uniform fun(id?: Url): number # The smallest of the three.
+---@field get_world_position fun(id?: Url): Vector3 # Never a frame late.
+---@field get_world_rotation fun(id?: Url): Quat # Never a frame late.
+---@field set_position fun(position: Vector, id?: Url) # Relative to the parent.
+---@field set_rotation fun(rotation: Quat, id?: Url) # Relative to the parent.
+---@field set_scale fun(scale: number|Vector, id?: Url) # Resizes the collider too.
+---@field get_id fun(path?: string): Hash # The hash of `/id`.
+---@field exists fun(id: Url): boolean # Whether the scene has it now.
+---@field get_parent fun(id?: Url): Hash? # Nil at the top of the hierarchy.
+---@field set_parent fun(id?: Url, parent?: Url, keep_world_transform?: boolean) # No parent detaches it.
+---@field delete fun(id?: Url|Url[]) # At the end of the step. Children always go too.
+---@field delete_all fun(ids: Url[]) # The same, for a list.
+---@field property fun(name: string, default: any) # Sets `self[name]` from the script's `properties`, or to the default.
+---@field get fun(url: Url, property: string): any # `position`, `rotation`, `euler`, `scale`, `linear_velocity`, `angular_velocity`, `mass`, `linear_damping`, `angular_damping` or a script's property; add `.x` for one part.
+---@field set fun(url: Url, property: string, value: any) # The same properties.
+---@field animate fun(url: Url, property: string, playback: string, to: any, easing: string, duration: number, delay?: number, done?: function) # The same properties, with the `go.PLAYBACK_` and `go.EASING_` constants.
+---@field cancel_animations fun(url: Url, property?: string) # One, or all of the object's.
+go = {}
+
+---@class factory
+---@field create fun(url: Url, position?: Vector, rotation?: Quat, properties?: table, scale?: number|Vector): Hash # `"#name"` spawns the prefab of that name, by default at the caller's pose. Gives its id.
+factory = {}
+
+---@class physics
+---@field get_gravity fun(): Vector3 # The scene's gravity.
+---@field set_gravity fun(gravity: Vector) # The scene's gravity.
+---@field wakeup fun(url: Url) # Wakes a body.
+---@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
+---@field get_group fun(url: Url): Hash # The collider's `layer`.
+---@field set_group fun(url: Url, group: Hash|string) # The collider's `layer`.
+---@field raycast fun(from: Vector, to: Vector, groups: (Hash|string)[], options?: {all?: boolean}): table? # Skips triggers; nil on a miss. A hit has `id`, `group`, `position`, `normal` and `fraction`. With `options`, a list.
+physics = {}
+
+---@class msg
+---@field url fun(socket?: Url, path?: Url, fragment?: string|Hash): MessageUrl # From one URL, from its three parts, or this object's.
+---@field post fun(receiver: Url, message_id: string|Hash, message?: table) # The object's scripts get a copy in `on_message`, in the next step.
+msg = {}
+
 ---@alias Vector Vector3|number[]|{x: number, y: number, z: number}
 ---@alias Rotation Quat|number[]|Vector3
 ---@alias Color string|number[]|Vector3
@@ -304,134 +453,7 @@ math.mod = math.fmod
 ---@field normal_on_b Vector3 # Points from `b` towards `a`.
 ---@field distance number # Negative where they overlap.
 
----@class bullet3d
----@field get_world fun(): WorldHandle # The scene's one world.
----@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
----@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
----@field get_version fun(): table # `version`, `major`, `minor` and `number` of the API, and the `engine` in use.
-bullet3d = {}
-
----@class bullet3d.world
----@field is_valid fun(world: any): boolean # False for anything but the world.
----@field get_gravity fun(world: WorldHandle): Vector3 # The scene's gravity.
----@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too.
----@field get_collision_object_count fun(world: WorldHandle): integer # Of enabled objects with a collider.
----@field get_collision_objects fun(world: WorldHandle, max_results?: integer): ObjectHandle[] # Their handles.
----@field cast_ray fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Every hit, nearest first.
----@field cast_ray_closest fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
----@field cast_ray_async fun(world: WorldHandle, origin: Vector, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Casts after the next physics step, then calls `callback(self, hits)`.
----@field cast_shape fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Sweeps a convex shape. Every hit, nearest first.
----@field cast_shape_closest fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
----@field cast_shape_async fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Sweeps after the next physics step, then calls `callback(self, hits)`.
----@field overlap_aabb fun(world: WorldHandle, aabb: Bounds, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects whose bounds meet the box from `lower` to `upper`.
----@field overlap_point fun(world: WorldHandle, point: Vector, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that hold the point.
----@field overlap_shape fun(world: WorldHandle, shape: QueryShape, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that touch the shape.
----@field contact_test fun(world: WorldHandle, object: ObjectHandle, filter?: QueryFilter, max_results?: integer): ContactPoint[] # Where an object touches others now. Only `filter` applies, not the object's own layers.
----@field contact_pair_test fun(world: WorldHandle, a: ObjectHandle, b: ObjectHandle, max_results?: integer): ContactPoint[] # Where two objects touch now, whatever their layers.
-bullet3d.world = {}
-
----@class bullet3d.collision_object
----@field is_valid fun(object: any): boolean # False for anything but a live handle.
----@field get_id fun(object: ObjectHandle): string # The id of its object. Defold lacks this.
----@field get_position fun(object: ObjectHandle): Vector3 # In world space.
----@field set_position fun(object: ObjectHandle, position: Vector) # In world space.
----@field get_rotation fun(object: ObjectHandle): Quat # In world space.
----@field set_rotation fun(object: ObjectHandle, rotation: Quat) # In world space.
----@field get_world_transform fun(object: ObjectHandle): Vector3, Quat # Position and rotation.
----@field set_world_transform fun(object: ObjectHandle, position: Vector, rotation: Quat) # Position and rotation.
----@field get_friction fun(object: ObjectHandle): number # The collider's `friction`.
----@field set_friction fun(object: ObjectHandle, friction: number) # The collider's `friction`.
----@field get_restitution fun(object: ObjectHandle): number # The collider's `restitution`.
----@field set_restitution fun(object: ObjectHandle, restitution: number) # The collider's `restitution`.
----@field activate fun(object: ObjectHandle) # Wakes it.
----@field is_active fun(object: ObjectHandle): boolean # Whether it is awake.
----@field is_awake fun(object: ObjectHandle): boolean # Whether it is awake.
----@field set_awake fun(object: ObjectHandle, awake: boolean) # False stops it; it sleeps if nothing then moves it.
----@field get_collision_filter_group fun(object: ObjectHandle): integer # The bit of its `layer`.
----@field get_collision_filter_mask fun(object: ObjectHandle): integer # The bits of its `collides_with`.
----@field has_contact_response fun(object: ObjectHandle): boolean # False for a trigger.
----@field is_rigid_body fun(object: ObjectHandle): boolean # False for a trigger.
----@field is_ghost_object fun(object: ObjectHandle): boolean # True for a trigger.
----@field is_static fun(object: ObjectHandle): boolean # By its `motion`.
----@field is_kinematic fun(object: ObjectHandle): boolean # By its `motion`.
----@field is_static_or_kinematic fun(object: ObjectHandle): boolean # Whether it is not dynamic.
----@field get_shape_count fun(object: ObjectHandle): integer # More than 1 for a compound.
----@field get_shape fun(object: ObjectHandle, index: integer): ShapeHandle # Indices count from 1.
----@field get_shapes fun(object: ObjectHandle): ShapeHandle[] # In order.
-bullet3d.collision_object = {}
-
----@class bullet3d.rigid_body
----@field is_valid fun(body: any): boolean # False for a trigger too.
----@field get_world fun(body: ObjectHandle): WorldHandle # The scene's one world.
----@field compute_aabb fun(body: ObjectHandle): Bounds # `lower` and `upper`, in world space.
----@field get_center_of_mass_position fun(body: ObjectHandle): Vector3 # In world space.
----@field get_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
----@field set_mass fun(body: ObjectHandle, mass: number) # Of a dynamic body.
----@field get_inverse_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
----@field get_local_inertia fun(body: ObjectHandle): Vector3 # About its three axes.
----@field get_linear_velocity fun(body: ObjectHandle): Vector3 # In world space.
----@field set_linear_velocity fun(body: ObjectHandle, velocity: Vector) # In world space.
----@field get_angular_velocity fun(body: ObjectHandle): Vector3 # Radians a second.
----@field set_angular_velocity fun(body: ObjectHandle, velocity: Vector) # Radians a second.
----@field get_linear_velocity_from_world_point fun(body: ObjectHandle, point: Vector): Vector3 # Of the part of the body at a world point.
----@field get_linear_velocity_from_local_point fun(body: ObjectHandle, point: Vector): Vector3 # The same for a point in its own frame.
----@field get_linear_damping fun(body: ObjectHandle): number # The body's `linear_damping`.
----@field set_linear_damping fun(body: ObjectHandle, damping: number) # The body's `linear_damping`.
----@field get_angular_damping fun(body: ObjectHandle): number # The body's `angular_damping`.
----@field set_angular_damping fun(body: ObjectHandle, damping: number) # The body's `angular_damping`.
----@field get_damping fun(body: ObjectHandle): number, number # Linear, then angular.
----@field set_damping fun(body: ObjectHandle, linear: number, angular: number) # Both at once.
----@field get_gravity fun(body: ObjectHandle): Vector3 # The gravity that this body feels.
----@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone.
----@field apply_central_force fun(body: ObjectHandle, force: Vector) # For the next physics step.
----@field apply_force fun(body: ObjectHandle, force: Vector, world_point: Vector) # The same, at a point.
----@field apply_torque fun(body: ObjectHandle, torque: Vector) # For the next physics step.
----@field apply_central_impulse fun(body: ObjectHandle, impulse: Vector) # At once.
----@field apply_linear_impulse fun(body: ObjectHandle, impulse: Vector, world_point: Vector) # The same, at a point.
----@field apply_impulse fun(body: ObjectHandle, impulse: Vector, offset: Vector) # The same, at an offset from the centre of mass.
----@field apply_torque_impulse fun(body: ObjectHandle, impulse: Vector) # Changes its spin at once.
----@field get_total_force fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
----@field get_total_torque fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
----@field clear_forces fun(body: ObjectHandle) # Drops both.
-bullet3d.rigid_body = {}
-
----@class bullet3d.shape
----@field SHAPE_TYPE_SPHERE integer # 0
----@field SHAPE_TYPE_BOX integer # 1
----@field SHAPE_TYPE_CAPSULE integer # 2
----@field SHAPE_TYPE_HULL integer # 3. A cylinder shows as one.
----@field SHAPE_TYPE_MESH integer # 4. It cannot be a query's shape.
----@field is_valid fun(shape: any): boolean # False for anything but a live shape handle.
----@field get_collision_object fun(shape: ShapeHandle): ObjectHandle # Its owner.
----@field get_index fun(shape: ShapeHandle): integer # From 1.
----@field get_type fun(shape: ShapeHandle): integer # One of the constants.
----@field get_shape fun(shape: ShapeHandle): QueryShape # A table that queries accept.
----@field set_shape fun(shape: ShapeHandle, sizes: QueryShape) # Resizes it, for this object only. The type must stay.
----@field get_local_transform fun(shape: ShapeHandle): Vector3, Quat # Within its object.
----@field set_local_transform fun(shape: ShapeHandle, position: Vector, rotation: Quat) # Of a compound's child.
-bullet3d.shape = {}
-
 ---@class go
----@field get_position fun(id?: Url): Vector3 # Relative to the parent. With no id, of this object.
----@field set_position fun(position: Vector, id?: Url) # Relative to the parent.
----@field get_rotation fun(id?: Url): Quat # Relative to the parent.
----@field set_rotation fun(rotation: Quat, id?: Url) # Relative to the parent.
----@field get_scale fun(id?: Url): Vector3 # Relative to the parent.
----@field get_scale_uniform fun(id?: Url): number # The smallest of the three.
----@field set_scale fun(scale: number|Vector, id?: Url) # Resizes the collider too.
----@field get_world_position fun(id?: Url): Vector3 # Never a frame late.
----@field get_world_rotation fun(id?: Url): Quat # Never a frame late.
----@field get_id fun(path?: string): Hash # The hash of `/id`.
----@field exists fun(id: Url): boolean # Whether the scene has it now.
----@field get_parent fun(id?: Url): Hash? # Nil at the top of the hierarchy.
----@field set_parent fun(id?: Url, parent?: Url, keep_world_transform?: boolean) # No parent detaches it.
----@field delete fun(id?: Url|Url[]) # At the end of the step. Children always go too.
----@field delete_all fun(ids: Url[]) # The same, for a list.
----@field property fun(name: string, default: any) # Sets `self[name]` from the script's `properties`, or to the default.
----@field get fun(url: Url, property: string): any # `position`, `rotation`, `euler`, `scale`, `linear_velocity`, `angular_velocity`, `mass`, `linear_damping`, `angular_damping` or a script's property; add `.x` for one part.
----@field set fun(url: Url, property: string, value: any) # The same properties.
----@field animate fun(url: Url, property: string, playback: string, to: any, easing: string, duration: number, delay?: number, done?: function) # The same properties, with the `go.PLAYBACK_` and `go.EASING_` constants.
----@field cancel_animations fun(url: Url, property?: string) # One, or all of the object's.
 ---@field PLAYBACK_NONE string
 ---@field PLAYBACK_ONCE_FORWARD string
 ---@field PLAYBACK_ONCE_BACKWARD string
@@ -481,22 +503,3 @@ bullet3d.shape = {}
 ---@field EASING_INOUTBOUNCE string
 ---@field EASING_OUTINBOUNCE string
 go = {}
-
----@class msg
----@field url fun(socket?: Url, path?: Url, fragment?: string|Hash): MessageUrl # From one URL, from its three parts, or this object's.
----@field post fun(receiver: Url, message_id: string|Hash, message?: table) # The object's scripts get a copy in `on_message`, in the next step.
-msg = {}
-
----@class physics
----@field raycast fun(from: Vector, to: Vector, groups: (Hash|string)[], options?: {all?: boolean}): table? # Skips triggers; nil on a miss. A hit has `id`, `group`, `position`, `normal` and `fraction`. With `options`, a list.
----@field get_gravity fun(): Vector3 # The scene's gravity.
----@field set_gravity fun(gravity: Vector) # The scene's gravity.
----@field wakeup fun(url: Url) # Wakes a body.
----@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
----@field get_group fun(url: Url): Hash # The collider's `layer`.
----@field set_group fun(url: Url, group: Hash|string) # The collider's `layer`.
-physics = {}
-
----@class factory
----@field create fun(url: Url, position?: Vector, rotation?: Quat, properties?: table, scale?: number|Vector): Hash # `"#name"` spawns the prefab of that name, by default at the caller's pose. Gives its id.
-factory = {}

@@ -31,7 +31,7 @@ end
 local new_object_handle, new_shape_handle = handle_type("bullet3d_collision_object"), handle_type("bullet3d_shape")
 handles.world = handle_type("bullet3d_world")("main")
 
--- One handle for as long as the object keeps its collider. After that it is dead for good.
+-- An object has one handle for as long as it keeps its collider. A new collider gets a new handle.
 function handles.of(object)
   if not object.handle then
     object.handle, object.shape_handles = new_object_handle(object.id), {}
@@ -42,7 +42,7 @@ end
 
 -- Called when an object loses its collider. One that a "disable" message switched off keeps its handle.
 function entry.invalidate_handle(object)
-  if not object.muted then object.handle, object.shape_handles = nil, nil end
+  if not object.disabled_collider then object.handle, object.shape_handles = nil, nil end
 end
 
 local function live(handle)
@@ -61,7 +61,7 @@ end
 
 -- The role, motion, category bits, mask bits and number of shapes; nothing for an object with no collider.
 local function summary(object)
-  if object.muted then return table.unpack(object.muted) end
+  if object.disabled_collider then return table.unpack(object.disabled_collider) end
   return call(host.solid_summary, object.entity)
 end
 local function has_body(object) return summary(object) ~= "trigger" end
@@ -76,14 +76,19 @@ end
 local bullet3d = { collision_object = {}, rigid_body = {}, shape = {} }
 G.bullet3d = bullet3d
 
+---@class bullet3d
+---@field get_world fun(): WorldHandle # The scene's one world.
 function bullet3d.get_world() return handles.world end
+---@field get_version fun(): table # `version`, `major`, `minor` and `number` of the API, and the `engine` in use.
 function bullet3d.get_version() return { version = "3.25", major = 3, minor = 25, number = 325, engine = call(host.engine_name) } end
 
+---@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
 function bullet3d.get_collision_object(url)
   local object = urls.resolve("bullet3d.get_collision_object", url)
   return summary(object) and handles.of(object) or nil
 end
 
+---@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
 function bullet3d.get_rigid_body(url)
   local object = urls.resolve("bullet3d.get_rigid_body", url)
   return summary(object) and has_body(object) and handles.of(object) or nil
@@ -102,38 +107,65 @@ local function shape_count(object) return (select(5, summary(object))) end
 local function motion_is(wanted) return function(object) return select(2, summary(object)) == wanted end end
 
 local functions = {
+  ---@class bullet3d.collision_object
+  ---@field get_id fun(object: ObjectHandle): string # The id of its object. Defold lacks this.
   get_id = M.getId,
+  ---@field get_position fun(object: ObjectHandle): Vector3 # In world space.
   get_position = M.getWorldPosition,
+  ---@field get_rotation fun(object: ObjectHandle): Quat # In world space.
   get_rotation = M.getWorldRotation,
+  ---@field get_world_transform fun(object: ObjectHandle): Vector3, Quat # Position and rotation.
   get_world_transform = function(object) return M.getWorldPosition(object), M.getWorldRotation(object) end,
+  ---@field set_position fun(object: ObjectHandle, position: Vector) # In world space.
   set_position = function(object, position) call(host.set_world_pose, object.entity, vector("set_position", position)) end,
+  ---@field set_rotation fun(object: ObjectHandle, rotation: Quat) # In world space.
   set_rotation = function(object, rotation)
     call(host.set_world_pose, object.entity, nil, nil, nil, args.rotation("set_rotation", rotation))
   end,
+  ---@field set_world_transform fun(object: ObjectHandle, position: Vector, rotation: Quat) # Position and rotation.
   set_world_transform = function(object, position, rotation)
     local x, y, z = vector("set_world_transform", position)
     call(host.set_world_pose, object.entity, x, y, z, args.rotation("set_world_transform", rotation))
   end,
+  ---@field activate fun(object: ObjectHandle) # Wakes it.
   activate = function(object) call(host.set_awake, object.entity, true) end,
+  ---@field is_active fun(object: ObjectHandle): boolean # Whether it is awake.
   is_active = M.isAwake,
+  ---@field is_awake fun(object: ObjectHandle): boolean # Whether it is awake.
   is_awake = M.isAwake,
+  ---@field set_awake fun(object: ObjectHandle, awake: boolean) # False stops it; it sleeps if nothing then moves it.
   set_awake = function(object, awake) call(host.set_awake, object.entity, args.flag("set_awake", awake)) end,
+  ---@field get_collision_filter_group fun(object: ObjectHandle): integer # The bit of its `layer`.
   get_collision_filter_group = function(object) return (select(3, summary(object))) end,
+  ---@field get_collision_filter_mask fun(object: ObjectHandle): integer # The bits of its `collides_with`.
   get_collision_filter_mask = function(object) return (select(4, summary(object))) end,
+  ---@field has_contact_response fun(object: ObjectHandle): boolean # False for a trigger.
   has_contact_response = has_body,
+  ---@field is_rigid_body fun(object: ObjectHandle): boolean # False for a trigger.
   is_rigid_body = has_body,
+  ---@field is_ghost_object fun(object: ObjectHandle): boolean # True for a trigger.
   is_ghost_object = function(object) return not has_body(object) end,
+  ---@field is_static fun(object: ObjectHandle): boolean # By its `motion`.
   is_static = motion_is("static"),
+  ---@field is_kinematic fun(object: ObjectHandle): boolean # By its `motion`.
   is_kinematic = motion_is("kinematic"),
+  ---@field is_static_or_kinematic fun(object: ObjectHandle): boolean # Whether it is not dynamic.
   is_static_or_kinematic = function(object) return select(2, summary(object)) ~= "dynamic" end,
+  ---@field get_shape_count fun(object: ObjectHandle): integer # More than 1 for a compound.
   get_shape_count = shape_count,
+  ---@field get_shape fun(object: ObjectHandle, index: integer): ShapeHandle # Indices count from 1.
   get_shape = function(object, index) return shape_handle(object, args.whole("get_shape's index", index, 1, shape_count(object))) end,
+  ---@field get_shapes fun(object: ObjectHandle): ShapeHandle[] # In order.
   get_shapes = function(object)
     local list = {}
     for index = 1, shape_count(object) do list[index] = shape_handle(object, index) end
     return list
   end,
 }
+---@field get_friction fun(object: ObjectHandle): number # The collider's `friction`.
+---@field set_friction fun(object: ObjectHandle, friction: number) # The collider's `friction`.
+---@field get_restitution fun(object: ObjectHandle): number # The collider's `restitution`.
+---@field set_restitution fun(object: ObjectHandle, restitution: number) # The collider's `restitution`.
 for field, default in next, { friction = 0.2, restitution = 0.0 } do
   functions["get_" .. field] = function(object) return M.get(object, "collider", field) or default end
   functions["set_" .. field] = function(object, value) M.set(object, "collider", field, value) end
@@ -147,48 +179,80 @@ local function velocity_at_offset(object, offset)
 end
 
 local bodies = {
+  ---@class bullet3d.rigid_body
+  ---@field get_world fun(body: ObjectHandle): WorldHandle # The scene's one world.
   get_world = bullet3d.get_world,
+  ---@field compute_aabb fun(body: ObjectHandle): Bounds # `lower` and `upper`, in world space.
   compute_aabb = M.getBounds,
+  ---@field get_center_of_mass_position fun(body: ObjectHandle): Vector3 # In world space.
   get_center_of_mass_position = centre_of_mass,
+  ---@field get_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
   get_mass = mass_of,
+  ---@field get_inverse_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
   get_inverse_mass = function(object) return mass_of(object) > 0 and 1 / mass_of(object) or 0 end,
+  ---@field get_local_inertia fun(body: ObjectHandle): Vector3 # About its three axes.
   get_local_inertia = function(object) return vector3(select(4, call(host.mass_properties, object.entity))) end,
+  ---@field set_mass fun(body: ObjectHandle, mass: number) # Of a dynamic body.
   set_mass = function(object, mass) handles.set_body_field("set_mass", object, "mass", args.number("set_mass", mass, 0, settings.max_magnitude)) end,
+  ---@field get_linear_velocity fun(body: ObjectHandle): Vector3 # In world space.
   get_linear_velocity = M.getLinearVelocity,
+  ---@field set_linear_velocity fun(body: ObjectHandle, velocity: Vector) # In world space.
   set_linear_velocity = M.setLinearVelocity,
+  ---@field get_angular_velocity fun(body: ObjectHandle): Vector3 # Radians a second.
   get_angular_velocity = M.getAngularVelocity,
+  ---@field set_angular_velocity fun(body: ObjectHandle, velocity: Vector) # Radians a second.
   set_angular_velocity = M.setAngularVelocity,
+  ---@field get_gravity fun(body: ObjectHandle): Vector3 # The gravity that this body feels.
   get_gravity = function(object) return vector3(call(host.get_body_gravity, object.entity)) end,
+  ---@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone.
   set_gravity = function(object, gravity)
     call(host.set_body_gravity, object.entity, vector("set_gravity", gravity, nil, nil, settings.max_speed))
   end,
+  ---@field apply_central_force fun(body: ObjectHandle, force: Vector) # For the next physics step.
   apply_central_force = M.addForce,
+  ---@field apply_force fun(body: ObjectHandle, force: Vector, world_point: Vector) # The same, at a point.
   apply_force = M.addForceAtPoint,
+  ---@field apply_torque fun(body: ObjectHandle, torque: Vector) # For the next physics step.
   apply_torque = M.addTorque,
+  ---@field apply_central_impulse fun(body: ObjectHandle, impulse: Vector) # At once.
   apply_central_impulse = M.addImpulse,
+  ---@field apply_linear_impulse fun(body: ObjectHandle, impulse: Vector, world_point: Vector) # The same, at a point.
   apply_linear_impulse = M.addImpulseAtPoint,
+  ---@field apply_impulse fun(body: ObjectHandle, impulse: Vector, offset: Vector) # The same, at an offset from the centre of mass.
   apply_impulse = function(object, impulse, offset)
     M.addImpulseAtPoint(object, impulse, centre_of_mass(object) + vector3(vector("apply_impulse's offset", offset)))
   end,
+  ---@field apply_torque_impulse fun(body: ObjectHandle, impulse: Vector) # Changes its spin at once.
   apply_torque_impulse = function(object, impulse)
     call(host.add_angular_impulse, object.entity, vector("apply_torque_impulse", impulse, nil, nil, settings.max_magnitude))
   end,
+  ---@field get_total_force fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
   get_total_force = function(object) return vector3(call(host.get_forces, object.entity)) end,
+  ---@field get_total_torque fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
   get_total_torque = function(object) return vector3(select(4, call(host.get_forces, object.entity))) end,
+  ---@field clear_forces fun(body: ObjectHandle) # Drops both.
   clear_forces = function(object) call(host.clear_forces, object.entity) end,
+  ---@field get_linear_velocity_from_world_point fun(body: ObjectHandle, point: Vector): Vector3 # Of the part of the body at a world point.
   get_linear_velocity_from_world_point = function(object, point)
     return velocity_at_offset(object, vector3(vector("the point", point)) - centre_of_mass(object))
   end,
+  ---@field get_linear_velocity_from_local_point fun(body: ObjectHandle, point: Vector): Vector3 # The same for a point in its own frame.
   get_linear_velocity_from_local_point = function(object, point)
     local in_world = M.getWorldPosition(object) + M.getWorldRotation(object) * vector3(vector("the point", point))
     return velocity_at_offset(object, in_world - centre_of_mass(object))
   end,
 }
+---@field get_linear_damping fun(body: ObjectHandle): number # The body's `linear_damping`.
+---@field set_linear_damping fun(body: ObjectHandle, damping: number) # The body's `linear_damping`.
+---@field get_angular_damping fun(body: ObjectHandle): number # The body's `angular_damping`.
+---@field set_angular_damping fun(body: ObjectHandle, damping: number) # The body's `angular_damping`.
 for _, field in ipairs({ "linear_damping", "angular_damping" }) do
   bodies["get_" .. field] = function(object) return M.get(object, "body", field) or 0 end
   bodies["set_" .. field] = function(object, value) handles.set_body_field("set_" .. field, object, field, value) end
 end
+---@field get_damping fun(body: ObjectHandle): number, number # Linear, then angular.
 function bodies.get_damping(object) return bodies.get_linear_damping(object), bodies.get_angular_damping(object) end
+---@field set_damping fun(body: ObjectHandle, linear: number, angular: number) # Both at once.
 function bodies.set_damping(object, linear, angular)
   args.number("set_damping's second value", angular, 0, 1000)
   bodies.set_linear_damping(object, linear)
@@ -205,10 +269,20 @@ for name, fn in next, bodies do
     return fn(object, ...)
   end
 end
+---@class bullet3d.collision_object
+---@field is_valid fun(object: any): boolean # False for anything but a live handle.
 function bullet3d.collision_object.is_valid(handle) return live(handle) ~= nil end
+---@class bullet3d.rigid_body
+---@field is_valid fun(body: any): boolean # False for a trigger too.
 function bullet3d.rigid_body.is_valid(handle) return live(handle) ~= nil and has_body(owner[handle]) end
 
 local shape = bullet3d.shape
+---@class bullet3d.shape
+---@field SHAPE_TYPE_SPHERE integer # 0
+---@field SHAPE_TYPE_BOX integer # 1
+---@field SHAPE_TYPE_CAPSULE integer # 2
+---@field SHAPE_TYPE_HULL integer # 3. A cylinder shows as one.
+---@field SHAPE_TYPE_MESH integer # 4. It cannot be a query's shape.
 shape.SHAPE_TYPE_SPHERE, shape.SHAPE_TYPE_BOX, shape.SHAPE_TYPE_CAPSULE, shape.SHAPE_TYPE_HULL, shape.SHAPE_TYPE_MESH = 0, 1, 2, 3, 4
 
 local function live_shape(handle)
@@ -220,6 +294,7 @@ local function live_shape(handle)
   end
   return object or nil, held and held.index
 end
+---@field is_valid fun(shape: any): boolean # False for anything but a live shape handle.
 function shape.is_valid(handle) return live_shape(handle) ~= nil end
 
 -- The type, and the sizes as packed numbers. Each field is read once, as it may come through __index.
@@ -245,15 +320,22 @@ function handles.read_geometry(name, fields)
 end
 
 for name, fn in next, {
+  ---@field get_collision_object fun(shape: ShapeHandle): ObjectHandle # Its owner.
   get_collision_object = function(object) return object.handle end,
+  ---@field get_index fun(shape: ShapeHandle): integer # From 1.
   get_index = function(_, index) return index end,
+  ---@field get_type fun(shape: ShapeHandle): integer # One of the constants.
   get_type = function(object, index) return call(host.get_shape, object.entity, index).type end,
+  ---@field get_shape fun(shape: ShapeHandle): QueryShape # A table that queries accept.
   get_shape = function(object, index) return (call(host.get_shape, object.entity, index)) end,
+  ---@field set_shape fun(shape: ShapeHandle, sizes: QueryShape) # Resizes it, for this object only. The type must stay.
   set_shape = function(object, index, fields) call(host.set_shape, object.entity, index, handles.read_geometry("set_shape", fields)) end,
+  ---@field get_local_transform fun(shape: ShapeHandle): Vector3, Quat # Within its object.
   get_local_transform = function(object, index)
     local x, y, z, qx, qy, qz, qw = call(host.get_shape_offset, object.entity, index)
     return vector3(x, y, z), types.quat(qx, qy, qz, qw)
   end,
+  ---@field set_local_transform fun(shape: ShapeHandle, position: Vector, rotation: Quat) # Of a compound's child.
   set_local_transform = function(object, index, position, rotation)
     local x, y, z = vector("set_local_transform", position)
     call(host.set_shape_offset, object.entity, index, x, y, z, args.rotation("set_local_transform", rotation))

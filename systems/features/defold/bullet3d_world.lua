@@ -126,33 +126,44 @@ local function queue(name, binding, arguments, handle, start, translation, first
   timers.call_with_ticket(timers.ticket(name, callback, read_hits), binding, table.unpack(checked, 1, checked.n))
 end
 
+---@class bullet3d.world
+---@field is_valid fun(world: any): boolean # False for anything but the world.
 function world.is_valid(handle) return handle == WORLD end
 
+---@field get_gravity fun(world: WorldHandle): Vector3 # The scene's gravity.
 function world.get_gravity(handle)
   need_world("get_gravity", handle)
   return vector3(call(host.get_gravity))
 end
 
+---@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too.
 function world.set_gravity(handle, gravity)
   need_world("set_gravity", handle)
   call(host.set_gravity, vector("set_gravity", gravity, nil, nil, settings.max_speed))
 end
 
+---@field get_collision_object_count fun(world: WorldHandle): integer # Of enabled objects with a collider.
 function world.get_collision_object_count(handle)
   need_world("get_collision_object_count", handle)
   return (call(host.count_solids))
 end
 
+---@field get_collision_objects fun(world: WorldHandle, max_results?: integer): ObjectHandle[] # Their handles.
 function world.get_collision_objects(handle, most)
   need_world("get_collision_objects", handle)
   return read_handles(call(host.list_solids, limit("get_collision_objects", most)))
 end
 
+---@field cast_ray fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Every hit, nearest first.
 function world.cast_ray(...) return read_hits(call(host.cast_ray, ray_arguments("cast_ray", ...))) end
+---@field cast_shape fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Sweeps a convex shape. Every hit, nearest first.
 function world.cast_shape(...) return read_hits(call(host.cast_shape, sweep_arguments("cast_shape", ...))) end
+---@field cast_ray_async fun(world: WorldHandle, origin: Vector, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Casts after the next physics step, then calls `callback(self, hits)`.
 function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, ray_arguments, ...) end
+---@field cast_shape_async fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Sweeps after the next physics step, then calls `callback(self, hits)`.
 function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
 
+---@field cast_ray_closest fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
 function world.cast_ray_closest(handle, origin, translation, filter)
   runaways.count_cast()
   if handle ~= WORLD then need_world("cast_ray_closest", handle) end
@@ -162,10 +173,12 @@ function world.cast_ray_closest(handle, origin, translation, filter)
   return entity and hit(entity, fraction, shape, x + dx * fraction, y + dy * fraction, z + dz * fraction, nx, ny, nz)
 end
 
+---@field cast_shape_closest fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
 function world.cast_shape_closest(handle, shape, translation, filter)
   return read_hits(call(host.cast_shape, sweep_arguments("cast_shape_closest", handle, shape, translation, filter, 1)))[1]
 end
 
+---@field overlap_aabb fun(world: WorldHandle, aabb: Bounds, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects whose bounds meet the box from `lower` to `upper`.
 function world.overlap_aabb(handle, aabb, filter, most)
   need_world("overlap_aabb", handle)
   local x, y, z = vector("overlap_aabb: aabb.lower", args.table("overlap_aabb: aabb", aabb).lower)
@@ -174,12 +187,14 @@ function world.overlap_aabb(handle, aabb, filter, most)
   return read_handles(call(host.overlap_aabb, x, y, z, ux, uy, uz, limit("overlap_aabb", most), read_filter("overlap_aabb", filter)))
 end
 
+---@field overlap_point fun(world: WorldHandle, point: Vector, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that hold the point.
 function world.overlap_point(handle, point, filter, most)
   need_world("overlap_point", handle)
   local x, y, z = vector("overlap_point", point)
   return read_handles(call(host.overlap_point, x, y, z, limit("overlap_point", most), read_filter("overlap_point", filter)))
 end
 
+---@field overlap_shape fun(world: WorldHandle, shape: QueryShape, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that touch the shape.
 function world.overlap_shape(handle, shape, filter, most)
   need_world("overlap_shape", handle)
   local kind, sizes, poses = read_shape("overlap_shape", shape)
@@ -188,16 +203,18 @@ end
 
 local function tested(name, handle)
   local object = handles.collision_object(name, handle)
-  if object.muted then fail('%s: the collider of "%s" is disabled. Post "enable" to it first.', name, object.id) end
+  if object.disabled_collider then fail('%s: the collider of "%s" is disabled. Post "enable" to it first.', name, object.id) end
   return object.entity
 end
 
+---@field contact_test fun(world: WorldHandle, object: ObjectHandle, filter?: QueryFilter, max_results?: integer): ContactPoint[] # Where an object touches others now. Only `filter` applies, not the object's own layers.
 function world.contact_test(handle, object, filter, most)
   need_world("contact_test", handle)
   local entity = tested("contact_test", object)
   return read_contacts(call(host.contact_test, entity, limit("contact_test", most), read_filter("contact_test", filter)))
 end
 
+---@field contact_pair_test fun(world: WorldHandle, a: ObjectHandle, b: ObjectHandle, max_results?: integer): ContactPoint[] # Where two objects touch now, whatever their layers.
 function world.contact_pair_test(handle, a, b, most)
   need_world("contact_pair_test", handle)
   a, b = tested("contact_pair_test", a), tested("contact_pair_test", b)

@@ -25,44 +25,60 @@ G.go = go
 
 local function id_hash(object) return data.hash("/" .. object.id) end
 
+---@class go
+---@field get_position fun(id?: Url): Vector3 # Relative to the parent. With no id, of this object.
 function go.get_position(id) return objects.get_position(resolve("go.get_position", id), "go.get_position") end
+---@field get_rotation fun(id?: Url): Quat # Relative to the parent.
 function go.get_rotation(id) return objects.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
+---@field get_scale fun(id?: Url): Vector3 # Relative to the parent.
 function go.get_scale(id) return M.getScale((resolve("go.get_scale", id))) end
+---@field get_scale_uniform fun(id?: Url): number # The smallest of the three.
 function go.get_scale_uniform(id)
   local scale = go.get_scale(id)
   return math.min(scale.x, scale.y, scale.z)
 end
+---@field get_world_position fun(id?: Url): Vector3 # Never a frame late.
 function go.get_world_position(id) return M.getWorldPosition((resolve("go.get_world_position", id))) end
+---@field get_world_rotation fun(id?: Url): Quat # Never a frame late.
 function go.get_world_rotation(id) return M.getWorldRotation((resolve("go.get_world_rotation", id))) end
+---@field set_position fun(position: Vector, id?: Url) # Relative to the parent.
 function go.set_position(value, id) game_object.set_position(resolve("go.set_position", id), args.vector("go.set_position", value)) end
+---@field set_rotation fun(rotation: Quat, id?: Url) # Relative to the parent.
 function go.set_rotation(value, id) objects.set_rotation(resolve("go.set_rotation", id), args.rotation("go.set_rotation", value)) end
+---@field set_scale fun(scale: number|Vector, id?: Url) # Resizes the collider too.
 function go.set_scale(value, id) M.setScale(resolve("go.set_scale", id), value) end
+---@field get_id fun(path?: string): Hash # The hash of `/id`.
 function go.get_id(path) return data.hash("/" .. urls.parse("go.get_id", path)) end
+---@field exists fun(id: Url): boolean # Whether the scene has it now.
 function go.exists(id) return objects.find((urls.parse("go.exists", id))) ~= nil end
 
+---@field get_parent fun(id?: Url): Hash? # Nil at the top of the hierarchy.
 function go.get_parent(id)
   local parent = objects.get(call(host.get_parent, resolve("go.get_parent", id).entity))
   return parent and id_hash(parent)
 end
 
+---@field set_parent fun(id?: Url, parent?: Url, keep_world_transform?: boolean) # No parent detaches it.
 function go.set_parent(id, parent, keep_world)
   call(host.set_parent, resolve("go.set_parent", id).entity, parent ~= nil and resolve("go.set_parent", parent).entity or nil,
     args.flag("go.set_parent's third argument", keep_world, false))
 end
 
 -- Children always go too, so Defold's `recursive` flag changes nothing.
+---@field delete fun(id?: Url|Url[]) # At the end of the step. Children always go too.
 function go.delete(id)
-  local doomed = {}
+  local found = {}
   for _, each in ipairs(args.one_or_list("go.delete", (id == nil or type(id) == "boolean") and "." or id)) do
-    doomed[#doomed + 1] = objects.find((urls.parse("go.delete", each)))
+    found[#found + 1] = objects.find((urls.parse("go.delete", each)))
   end
-  for _, object in ipairs(doomed) do M.destroy(object) end
+  for _, object in ipairs(found) do M.destroy(object) end
 end
 
+---@field delete_all fun(ids: Url[]) # The same, for a list.
 go.delete_all = go.delete
 
 -- A scene gives plain lists and strings, which take the type of the property's default.
-local function like(default, value, name)
+local function coerce(default, value, name)
   local kind = debug.getmetatable(default)
   if kind == types.Vector3 then return types.vector3(args.vector(name, value)) end
   if kind == types.Quat then return types.quat(args.rotation(name, value)) end
@@ -75,6 +91,7 @@ local function like(default, value, name)
   return type(value) == "number" and args.number(name, value, -settings.max_magnitude, settings.max_magnitude) or value
 end
 
+---@field property fun(name: string, default: any) # Sets `self[name]` from the script's `properties`, or to the default.
 function go.property(name, default)
   local script = context.script
   name = text("go.property", name)
@@ -82,7 +99,7 @@ function go.property(name, default)
   script.declared = script.declared or {}
   if script.declared[name] == nil then
     local given = script.env.properties[name]
-    if given == nil then script.self[name] = default else script.self[name] = like(default, given, 'the property "' .. name .. '"') end
+    if given == nil then script.self[name] = default else script.self[name] = coerce(default, given, 'the property "' .. name .. '"') end
   end
   script.declared[name] = default
 end
@@ -91,7 +108,7 @@ end
 hooks.on("property_changed", function(script, name, value)
   local default = (script.declared or {})[name]
   if default == nil then return end
-  guards.invoke(script, "go.property", function() script.self[name] = like(default, value, 'the property "' .. name .. '"') end)
+  guards.invoke(script, "go.property", function() script.self[name] = coerce(default, value, 'the property "' .. name .. '"') end)
 end)
 
 local BUILT_IN = {
@@ -119,7 +136,7 @@ local function accessors(name, object, property)
     local default = (script.declared or {})[base]
     if default ~= nil and not pair then
       scripted, pair = true, { function() return data.copy(name, script.self[base]) end,
-        function(_, value) script.self[base] = like(default, value, name) end }
+        function(_, value) script.self[base] = coerce(default, value, name) end }
     end
   end
   if not pair then
@@ -139,11 +156,13 @@ local function accessors(name, object, property)
   end, scripted
 end
 
+---@field get fun(url: Url, property: string): any # `position`, `rotation`, `euler`, `scale`, `linear_velocity`, `angular_velocity`, `mass`, `linear_damping`, `angular_damping` or a script's property; add `.x` for one part.
 function go.get(url, property)
   local object = resolve("go.get", url)
   return accessors("go.get", object, text("go.get", property))(object)
 end
 
+---@field set fun(url: Url, property: string, value: any) # The same properties.
 function go.set(url, property, value)
   local object = resolve("go.set", url)
   select(2, accessors("go.set", object, text("go.set", property)))(object, value)
@@ -162,12 +181,13 @@ local function tweened_path(property)
   return (string.gsub(property, "^[^.]*", FIELD_OF))
 end
 
--- A script's own property lives in Lua, so a tween of one reads and writes it through these.
+-- A script's own property lives in Lua, so a tween of one writes it through this.
 function entry.animate(object, property, value)
   if not object.scripts then return end
   guards.invoke(object.scripts[1], "go.animate", function() go.set(game_object.proxy(object), property, value) end)
 end
 
+---@field animate fun(url: Url, property: string, playback: string, to: any, easing: string, duration: number, delay?: number, done?: function) # The same properties, with the `go.PLAYBACK_` and `go.EASING_` constants.
 function go.animate(url, property, playback, to, easing, duration, delay, done)
   local object = resolve("go.animate", url)
   property = text("go.animate's property", property)
@@ -184,6 +204,7 @@ function go.animate(url, property, playback, to, easing, duration, delay, done)
     { seconds = duration, easing = curve, delay = delay, playback = playback }, from)
 end
 
+---@field cancel_animations fun(url: Url, property?: string) # One, or all of the object's.
 function go.cancel_animations(url, property)
   functions.get("tween.cancel")(game_object.proxy(resolve("go.cancel_animations", url)),
     property ~= nil and tweened_path(text("go.cancel_animations", property)) or nil)
@@ -192,6 +213,8 @@ end
 G.factory = {}
 
 -- As in Defold, the new object starts at the caller's pose unless it is given one.
+---@class factory
+---@field create fun(url: Url, position?: Vector, rotation?: Quat, properties?: table, scale?: number|Vector): Hash # `"#name"` spawns the prefab of that name, by default at the caller's pose. Gives its id.
 function G.factory.create(url, position, rotation, properties, scale)
   local _, fragment = urls.parse("factory.create", url)
   local own = context.script.object
@@ -202,17 +225,25 @@ end
 
 G.physics = {}
 
+---@class physics
+---@field get_gravity fun(): Vector3 # The scene's gravity.
 function G.physics.get_gravity() return types.vector3(call(host.get_gravity)) end
+---@field set_gravity fun(gravity: Vector) # The scene's gravity.
 function G.physics.set_gravity(gravity) call(host.set_gravity, args.vector("set_gravity", gravity, nil, nil, settings.max_speed)) end
+---@field wakeup fun(url: Url) # Wakes a body.
 function G.physics.wakeup(url) call(host.set_awake, resolve("physics.wakeup", url).entity, true) end
 
+---@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
 function G.physics.update_mass(url, mass) go.set(url, "mass", mass) end
+---@field get_group fun(url: Url): Hash # The collider's `layer`.
 function G.physics.get_group(url) return data.hash(call(host.layer_of, resolve("physics.get_group", url).entity)) end
 
+---@field set_group fun(url: Url, group: Hash|string) # The collider's `layer`.
 function G.physics.set_group(url, group)
   M.set(resolve("physics.set_group", url), "collider", "layer", text("physics.set_group", group))
 end
 
+---@field raycast fun(from: Vector, to: Vector, groups: (Hash|string)[], options?: {all?: boolean}): table? # Skips triggers; nil on a miss. A hit has `id`, `group`, `position`, `normal` and `fraction`. With `options`, a list.
 function G.physics.raycast(from, to, groups, options)
   local x, y, z = args.vector("physics.raycast's from", from)
   local tx, ty, tz = args.vector("physics.raycast's to", to)

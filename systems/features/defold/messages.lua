@@ -20,8 +20,8 @@ local vector3, unpack_bytes = types.vector3, string.unpack
 local function switch(enabled)
   return function(object, fragment)
     if not fragment then return M.setEnabled(object, enabled) end
-    -- What the collider was is kept for its handle to answer with.
-    object.muted = not enabled and (object.muted or { guards.call(host.solid_summary, object.entity) }) or nil
+    -- The collider's summary is kept, so that its handle still answers.
+    object.disabled_collider = not enabled and (object.disabled_collider or { guards.call(host.solid_summary, object.entity) }) or nil
     M.set(object, "collider", "visual_only", not enabled)
   end
 end
@@ -46,11 +46,14 @@ local BUILT_IN = {
 local msg = {}
 G.msg = msg
 
+---@class msg
+---@field url fun(socket?: Url, path?: Url, fragment?: string|Hash): MessageUrl # From one URL, from its three parts, or this object's.
 function msg.url(first, path, fragment)
   if path == nil and fragment == nil then return urls.new(urls.parse("msg.url", first)) end
   return urls.new(urls.parse("msg.url", path), fragment ~= nil and text("msg.url", fragment) or nil)
 end
 
+---@field post fun(receiver: Url, message_id: string|Hash, message?: table) # The object's scripts get a copy in `on_message`, in the next step.
 function msg.post(receiver, name, message)
   if receiver == nil then fail('msg.post needs a receiver, such as "." or "/id".') end
   name = text("msg.post's message id", name)
@@ -94,13 +97,13 @@ function entry.touching(own, other, points, x, y, z, own_mass, other_mass, impul
       local sender = urls.of(own)
       for at = 1, #points, 80 do
         local px, py, pz, nx, ny, nz, depth, vx, vy, vz = unpack_bytes("dddddddddd", points, at)
-        notify(script, "on_message", data.hash("contact_point_response"), groups({
+        notify(script, "on_message", hash("contact_point_response"), groups({
           position = vector3(px, py, pz), normal = vector3(nx, ny, nz), distance = depth,
           relative_velocity = vector3(vx, vy, vz), other_position = vector3(x, y, z), mass = own_mass, other_mass = other_mass,
           applied_impulse = impulse,
         }, own, other), sender)
       end
-      notify(script, "on_message", data.hash("collision_response"), groups({ other_position = vector3(x, y, z) }, own, other), sender)
+      notify(script, "on_message", hash("collision_response"), groups({ other_position = vector3(x, y, z) }, own, other), sender)
     end
   end
 end
@@ -120,7 +123,7 @@ hooks.on("input", function()
     for index = #listeners, 1, -1 do
       local script = listeners[index]
       if script.running and script.object.focused
-        and guards.notify(script, "on_input", name and data.hash(name), data.copy("on_input", action)) == true then
+        and notify(script, "on_input", name and hash(name), data.copy("on_input", action)) == true then
         break
       end
     end

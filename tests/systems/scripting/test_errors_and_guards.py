@@ -315,3 +315,9 @@ def test_the_interruptible_matcher_agrees_with_luas_own(in_lua):
           same(outcome(string.gsub, text, risky, "<%0%1>"), outcome(string.gsub, text, pattern, "<%0%1>"))
         end
     """)
+
+
+def test_require_does_not_reach_the_librarys_modules(in_lua):
+    in_lua(
+        """for _, name in ipairs({ "host", "guards", "context", "defold.go" }) do assert(not pcall(require, name)) end"""
+    )

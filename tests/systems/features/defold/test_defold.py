@@ -234,3 +234,16 @@ def test_shapes(in_lua):
         ball("a", (0, 0, 0), scale=2), ball("b", (0, 5, 0), scale=2), {"id": "drum", "position": [0, 9, 0], "shape": {"type": "cylinder"}},
         {"id": "pair", "position": [0, 20, 0], "collider": {"compound": True}, "children": [block("one"), block("two", (2, 0, 0))]},
     )  # fmt: skip
+
+
+def test_it_is_installed_only_when_a_script_uses_it(play):
+    source = "function update() if game.getStep() == 2 then game.state.y = go.get_position().y end end"
+    game = play({"id": "probe", "position": [0, 4, 0], "script": {"source": source}})
+
+    def installed():
+        return [feature.name for feature in game.simulation.app._installed]
+
+    game.step()
+    assert "defold" not in installed()
+    game.step()
+    assert "defold" in installed() and game.state["y"] == 4
