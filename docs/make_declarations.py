@@ -50,7 +50,9 @@ def generated() -> dict[Path, str]:
             own = declared_in(f"{feature.package}.functions")
             files[folders[-1] / INDEX] = json.dumps([name for each in own for name in each.names()], indent=2) + "\n"
             functions += own
-    stub = _STUB_HEAD + "".join(_stub(function) for function in functions if function.python)
+    stub = _STUB_HEAD + "".join(
+        _stub(function) for function in functions if function.python and function.table == METHODS
+    )
     return {**files, ANNOTATIONS: _annotations(functions, folders), ROOT / "runtime/api/declared.pyi": stub}
 
 

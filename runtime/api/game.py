@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import esper
 
@@ -12,7 +12,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
 from jostle.runtime.api.features import accepts, catalog_of, read_features
-from jostle.runtime.api.game_object import GameObject, Numbers, check_component, node_in
+from jostle.runtime.api.game_object import GameObject, Numbers, check_component, node_in, table_named
 from jostle.runtime.api.queries import WorldQueries
 from jostle.runtime.replay.recording import SEED, Recording
 from jostle.runtime.replay.runner import Runner
@@ -72,6 +72,13 @@ class Game(Runner):
         """Opens a scene file, or a folder's main.toml. Takes the options of `Game()`."""
         own = read_features(features)
         return cls(load_scene(*locate_scene(path), catalog_of(components, own)), features=own, **options)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name.startswith("_") or hasattr(Game, name):
+                return object.__getattribute__(self, name)
+            return table_named(self._live(), name)
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,8 @@
 """An object of a game, as Python sees it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from types import MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from jostle.components import Component, JostleError, Vec3
@@ -8,10 +10,11 @@ from jostle.components.schema.field_types import show
 from jostle.runtime.api.members import add_members, member_named
 from jostle.runtime.scenes.simulation import FUNCTION_INDEX, Simulation
 from jostle.systems.base import vectors
-from jostle.systems.base.game_lock import members_take_turns
+from jostle.systems.base.game_lock import members_take_turns, takes_turns
 from jostle.systems.physics.contacts import Event, Pair
-from jostle.systems.scripting.functions import Functions
+from jostle.systems.scripting.functions import METHODS, Functions
 from jostle.systems.scripting.marshalling import ObjectHandle
+from jostle.systems.scripting.wrappers import python_method
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
@@ -24,32 +27,52 @@ Numbers = Sequence[float]
 T = TypeVar("T")
 
 
-@members_take_turns(but=("entity",))
-class GameObject(DeclaredMembers):
-    """Two of these are equal when they stand for the same object. Once it is destroyed, using it raises.
+class _InGame:
+    """What the generated methods need of their `self`."""
 
-    Most of its members come from the functions that are declared for scripts.
-    """
-
-    __slots__ = ("_app", "_node", "_simulation")
+    __slots__ = ("_app", "_simulation")
     _app: App
-    _node: Node
     _simulation: Simulation
 
-    def __init__(self, simulation: Simulation, node: Node) -> None:
+    def __init__(self, simulation: Simulation) -> None:
         object.__setattr__(self, "_simulation", simulation)
         object.__setattr__(self, "_app", simulation.app)
-        object.__setattr__(self, "_node", node)
-
-    @classmethod
-    def _of(cls, app: App, node: Node) -> Self:
-        return cls(app[Simulation], node)
 
     def _at(self, node: Node) -> "GameObject":
         return GameObject(self._simulation, node)
 
     def _node_of(self, target: object) -> Node:
         return node_in(self._simulation, target)
+
+
+def table_named(simulation: Simulation, name: str) -> Any:
+    """A Lua table of a user's feature as Python has it, or a function that the feature adds to `game`."""
+    added, tables = simulation.app[Functions].added(), defaultdict[str, SimpleNamespace](SimpleNamespace)
+    for function in (each for each in added if each.python and each.table != METHODS):
+        method = takes_turns(python_method(function))
+        setattr(tables[function.table], str(function.python), MethodType(method, _InGame(simulation)))
+    if name not in tables and not hasattr(tables["game"], name):
+        raise AttributeError(f"'Game' object has no attribute '{name}'")
+    return getattr(tables["game"], name, tables[name])
+
+
+@members_take_turns(but=("entity",))
+class GameObject(_InGame, DeclaredMembers):
+    """Two of these are equal when they stand for the same object. Once it is destroyed, using it raises.
+
+    Most of its members come from the functions that are declared for scripts.
+    """
+
+    __slots__ = ("_node",)
+    _node: Node
+
+    def __init__(self, simulation: Simulation, node: Node) -> None:
+        super().__init__(simulation)
+        object.__setattr__(self, "_node", node)
+
+    @classmethod
+    def _of(cls, app: App, node: Node) -> Self:
+        return cls(app[Simulation], node)
 
     # The members that a user's feature declares belong to its game, and not to the class.
     if not TYPE_CHECKING:

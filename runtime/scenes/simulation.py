@@ -78,6 +78,7 @@ class Simulation:
         components = [component for entry in scene.blueprints()[len(scene.objects) :] for component in entry.components]
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
+            app[Functions].check()
             self.spawner.create([duplicate(entry) for entry in scene.objects])
             physics.solids.refresh()
             physics.dynamics.start(list(scene.prefabs.values()))

@@ -16,6 +16,7 @@ from jostle.runtime.scenes.documents import SceneError
 from jostle.systems.world.app import App
 from jostle.systems.world.report import ReportFields
 from jostle.systems.scripting.functions import Library
+from jostle.components.schema.field_types import Integer, Number, Vector
 
 __all__ = [
     "App",
@@ -29,6 +30,9 @@ __all__ = [
     "Hit",
     "JostleError",
     "Library",
+    "Integer",
+    "Number",
+    "Vector",
     "RayBatch",
     "Recording",
     "ReportFields",

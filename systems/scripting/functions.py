@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from jostle.components import JostleError
+from jostle.components.schema.field_types import DATA
 from jostle.systems.scripting.marshalling import LuaType, lua_type
 from jostle.systems.world.app import App, Feature
 
@@ -48,7 +49,7 @@ class Function:
     lua: str | None = ""
     """Its name in Lua: the function's in camel case by default, or None to leave it out."""
     python: str | None = ""
-    """Its name on GameObject, or None to leave it out."""
+    """Its name in Python, or None to leave it out."""
     property: bool = False
     """In Python it gets or sets a property, named without get_ or set_."""
     in_lua: str = "$call"
@@ -70,14 +71,12 @@ class Function:
             self.lua = name if self.table == PRIVATE else camel_case(name)
         if self.python == "":
             self.python = re.sub("^[gs]et_", "", name) if self.property else name
-        if self.table != METHODS:
-            self.python = None
 
     def names(self) -> list[str]:
         """Such as "gameObject.getMass" and "GameObject.mass". A property's setter has "=" after its name."""
         sets = self.property and self.run.__name__.startswith("set_")
-        names = [self.lua and f"{self.table}.{self.lua}", self.python and f"{MEMBER}{self.python}{'=' * sets}"]
-        return [name for name in names if name]
+        names = [f"{self.table}.{self.lua}"] if self.lua else []
+        return [*names, f"{MEMBER}{self.python}{'=' * sets}"] if self.python and self.table == METHODS else names
 
     @cached_property
     def parameters(self) -> list[Parameter]:
@@ -86,7 +85,14 @@ class Function:
         for name, each in inspect.signature(self.run).parameters.items():
             if name not in hints:
                 raise JostleError(f"{self.run.__name__}: the parameter {name} has no type. Write {name}: float, say.")
-            found.append(Parameter(name, hints[name], lua_type(hints[name]), each.default, each.kind))
+            hint, lua = hints[name], lua_type(hints[name])
+            is_resource = isinstance(hint, type) and hint.__module__ != "builtins" and lua.kind is DATA
+            if is_resource and each.kind is not each.POSITIONAL_ONLY:
+                raise JostleError(
+                    f"{self.run.__name__}: a script cannot pass a {hint.__name__}. "
+                    f"If {name} is a resource for Jostle to supply, put it first, before a /."
+                )
+            found.append(Parameter(name, hint, lua, each.default, each.kind))
         return found
 
     @cached_property
@@ -96,7 +102,7 @@ class Function:
 
     @cached_property
     def result(self) -> LuaType:
-        return lua_type(typing.get_type_hints(self.run, include_extras=True).get("return", type(None)))
+        return lua_type(typing.get_type_hints(self.run, include_extras=True).get("return", Any))
 
 
 @dataclass
@@ -157,14 +163,19 @@ class Functions:
     def __init__(self, app: App, index: dict[str, str]) -> None:
         self._libraries, self._index = app.all(Library), index
 
+    def added(self) -> list[Function]:
+        return [function for library in self._libraries for function in library.functions]
+
     def names(self) -> list[str]:
-        added = [name for library in self._libraries for each in library.functions for name in each.names()]
-        for name in added:
-            if name in self._index or added.count(name) > 1:
+        return [*self._index, *(name for function in self.added() for name in function.names())]
+
+    def check(self) -> None:
+        """Raises for a mistake in what the features have added, which would otherwise show only on a call."""
+        names = self.names()
+        for function in self.added():
+            _ = function.parameters
+            for name in (name for name in function.names() if names.count(name) > 1):
                 raise JostleError(f"{name.rstrip('=')} is declared twice. Give the feature's function another name.")
-        return [*self._index, *added]
 
     def find(self, name: str) -> Function | None:
-        if name in self._index:
-            return find_in(declared_in(self._index[name]), name)
-        return find_in((function for library in self._libraries for function in library.functions), name)
+        return find_in(declared_in(self._index[name]) if name in self._index else self.added(), name)

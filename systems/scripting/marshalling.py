@@ -78,7 +78,10 @@ _FLOATS = "(float({0}), float({1}), float({2}))"
 _VECTOR = LuaType("Vector", _NUMBERS, 3, "args.vector($label, $value)", _FLOATS, "*{0}", "types.vector3($value)")
 _ROTATION = LuaType("Rotation", _NUMBERS, 4, "args.rotation($label, $value)", "({0}, {1}, {2}, {3})", "*{0}")
 _OBJECT = LuaType("Target", "Self", 1, "game_object.target($label, $value).entity", make="game_object.proxy_of($value)")
-_ENTITIES = "game_object.each($value, game_object.proxy)"
+_OBJECTS = LuaType(
+    *("GameObject[]", "list[Self]", 1, "game_object.entities($label, $value)", "unpacked({0})", "packed({0})"),
+    make="game_object.each($value, game_object.proxy)",
+)
 _TYPES: dict[Any, LuaType] = {
     bool: LuaType("boolean", "bool", 1, "args.flag($label, $value)", "{0}", "bool({0})", kind=kinds.FLAG),
     int: LuaType("integer", "int", 1, decode="{0}", encode="int({0})"),
@@ -91,8 +94,12 @@ _TYPES: dict[Any, LuaType] = {
     ObjectHandle: replace(
         _OBJECT, decode="{hint}._of(app, nodes[{0}])", encode="{0}.node.entity", accept="self._at(self._node_of({0}))"
     ),
-    list[Node]: LuaType(
-        "GameObject[]", "list[Self]", encode="packed({0})", make=_ENTITIES, give="[*map(self._at, {0})]"
+    list[Node]: replace(_OBJECTS, accept="[*map(self._node_of, {0})]", give="[*map(self._at, {0})]"),
+    list[ObjectHandle]: replace(
+        _OBJECTS,
+        decode="[{hint}.__args__[0]._of(app, node) for node in unpacked({0})]",
+        encode="packed(each.node for each in {0})",
+        accept="[self._at(self._node_of(each)) for each in {0}]",
     ),
     Caller: LuaType("", check="context.script.program.file", decode="Caller(app.world.folder, text({0}), scene)"),
     Callback: LuaType("function", check="timers.ticket($table, args.callback($label, $value))", decode="callback({0})"),
@@ -109,8 +116,10 @@ def lua_type(hint: Any) -> LuaType:
     parts = typing.get_args(hint)
     if typing.get_origin(hint) in (types.UnionType, typing.Union) and parts[1:] == (type(None),):
         return replace(lua_type(Annotated[parts[0], *notes] if notes else parts[0]), optional=True)
-    if isinstance(hint, type) and issubclass(hint, ObjectHandle):
+    if _is_handle(hint):
         hint = ObjectHandle
+    elif typing.get_origin(hint) is list and _is_handle(parts[0]):
+        hint = list[ObjectHandle]
     elif hint in (int, float):
         notes.insert(0, kinds.Integer() if hint is int else kinds.Number())
     found = _TYPES.get(hint) or _of_fields(hint) or _restricted(_TYPES[Any], kind_for(hint))
@@ -118,6 +127,10 @@ def lua_type(hint: Any) -> LuaType:
         found = _restricted(found, note) if isinstance(note, Kind) else found
         found = replace(found, **({"doc": note} if isinstance(note, str) else getattr(note, "changes", {})))
     return found
+
+
+def _is_handle(hint: Any) -> bool:
+    return isinstance(hint, type) and issubclass(hint, ObjectHandle)
 
 
 def _restricted(base: LuaType, kind: Kind) -> LuaType:

@@ -13,7 +13,7 @@ from typing import Any
 from jostle.components import Vec3
 from jostle.components.schema.field_types import Kind, read_within
 from jostle.systems.scripting.functions import METHODS, Function, Parameter, camel_case
-from jostle.systems.scripting.marshalling import Caller
+from jostle.systems.scripting.marshalling import Caller, result_names
 from jostle.systems.world.app import App
 from jostle.systems.world.world import World
 
@@ -120,19 +120,17 @@ def _lua_check(function: Function, each: Parameter, name: str, *, declared: bool
     values = ", ".join(names)
     words = {"label": json.dumps(_label(function, each)), "function": name, "table": json.dumps(function.table)}
     check = f"{values} = {Template(each.type.check).substitute(words, value=values)}"
-    if each.default is None or each.type.optional:
-        yield f"if {first} ~= nil then {check} end"
-    elif each.default is REQUIRED:
+    if each.default is REQUIRED and not each.type.optional:
         yield check
+    elif each.default is None or each.type.optional or each.type.annotation == "boolean":
+        yield f"if {first} ~= nil then {check} end"
     else:
         # `condition and 0.5` gives false, which stands for the default as nil does.
-        given = f"{first} ~= nil" if each.type.annotation == "boolean" else first
-        default = json.dumps(each.default, ensure_ascii=False, default=str).strip("[]")
-        yield f"if {given} then {check} else {values} = {default} end"
+        yield f"if {first} then {check} else {first} = nil end"
 
 
 def _scope(function: Function, label: Callable[[Parameter], str], **more: Any) -> dict[str, Any]:
-    scope = {**function.run.__globals__, "run": function.run, "Vec3": Vec3, "Caller": Caller, **more}
+    scope = {**function.run.__globals__, "_run": function.run, "Vec3": Vec3, "Caller": Caller, **more}
     for each in function.parameters:
         scope[f"{each.name}_hint"], scope[f"{each.name}_default"] = each.hint, each.default
         scope[f"{each.name}_read"] = partial(_read, each.type.kind or Kind(), label(each))
@@ -165,36 +163,39 @@ def _binding_code(function: Function) -> CodeType:
     for each in function.parameters:
         names = _locals(each)
         value = each.type.decode.format(*names, hint=f"{each.name}_hint", read=f"{each.name}_read")
-        if each.default is None or each.type.optional:
-            value = f"None if {names[0]} is None else {value}"
+        if each.default is not REQUIRED or each.type.optional:
+            default = "None" if each.default is REQUIRED else f"{each.name}_default"
+            value = f"{default} if {names[0]} is None else {value}"
         if each in crossing or each.kind is SUPPLIED:
             passed.append(_passed(each, value if each in crossing else f"{each.name}_resource"))
     encoded = f"({result.encode.format('result')},)" if result.width else "()"
     source = f"""def binding({", ".join(f"{local}=None" for each in crossing for local in _locals(each))}):
-        result = run({", ".join(passed)})
+        result = _run({", ".join(passed)})
         return {"() if result is None else " * result.optional}{encoded}"""
     return compile(source, f"<{function.run.__name__}>", "exec")
 
 
 @cache
 def python_method(function: Function) -> Callable[..., Any]:
-    """For GameObject, which has `node`, `_node`, `_app`, `_at(node)` and `_node_of(target)`."""
+    """Its `self` has `_app`, `_at(node)` and `_node_of(target)`, and for an object `node` and `_node`."""
     head, passed, result = ["self"], [], function.result
     for each in function.parameters:
         if each.kind is SUPPLIED:
             own = "self._node" if function.when_destroyed else "self.node"
             own = own if each.type.decode.startswith("nodes") else f"self._at({own})"
-            passed.append(own if _is_sent(each) else f"resource(self._app, {each.name}_hint)")
+            passed.append(own if _is_sent(each) else f"_resource(self._app, {each.name}_hint)")
             continue
         head += ["*"] * (each.kind is OPTION and "*" not in head)
         head.append(each.name if each.default is REQUIRED else f"{each.name}={each.name}_default")
         value = each.type.accept.format(f"{each.name}_read({each.name})")
         passed.append(_passed(each, f"None if {each.name} is None else " * each.type.optional + value))
-    scope = _scope(function, lambda each: str(function.python) if function.property else each.name, resource=resource)
+    scope = _scope(function, lambda each: str(function.python) if function.property else each.name, _resource=resource)
     source = f"""def {function.python}({", ".join(head)}):
-        result = run({", ".join(passed)})
+        result = _run({", ".join(passed)})
         return {"None if result is None else " * result.optional}{result.give.format("result")}"""
     exec(source, scope)
     made: Callable[..., Any] = scope[str(function.python)]
     made.__doc__, made.__qualname__ = function.run.__doc__, f"GameObject.{function.python}"
+    made.__annotations__ = {each.name: each.type.stub + " | None" * each.type.optional for each in function.arguments}
+    made.__annotations__["return"] = result_names(result)[1]
     return made

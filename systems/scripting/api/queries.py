@@ -15,7 +15,7 @@ from jostle.systems.scripting.marshalling import InLua
 from jostle.systems.world.node import Node
 
 queries = Library(section="Queries")
-_IGNORED = InLua(annotation="Target|Target[]", check="game_object.entities($label, $value)", decode="unpacked({0})")
+_IGNORED = InLua(annotation="Target|Target[]")
 _HITS = InLua(annotation="RayHit[]", width=6, encode="*{0}", make="game_object.hits($value)")
 _HALF_EXTENTS = InLua(check="game_object.half_extents($label, $value)")
 Ids = Annotated[list[Node], InLua(annotation="string[]", make="game_object.each($value, game_object.id_of)")]
@@ -29,7 +29,7 @@ def raycast(
     direction: Vec,
     max_distance: Annotated[float, Number(1e-9)],
     *,
-    ignore: Annotated[Any, _IGNORED, "Objects or ids to pass through."] = None,
+    ignore: Annotated[list[Node] | None, _IGNORED, "Objects or ids to pass through."] = None,
     ignore_sensors: Annotated[bool, "Passes through triggers. False by default."] = False,
     ignore_self: Annotated[bool, "Passes through the object that casts. True by default."] = True,
 ) -> Annotated[Any, _HITS]:
