@@ -30,13 +30,11 @@ T = TypeVar("T")
 class _InGame:
     """What the generated methods need of their `self`."""
 
-    __slots__ = ("_app", "_simulation")
-    _app: App
+    __slots__ = ("_simulation",)
     _simulation: Simulation
 
     def __init__(self, simulation: Simulation) -> None:
         object.__setattr__(self, "_simulation", simulation)
-        object.__setattr__(self, "_app", simulation.app)
 
     def _at(self, node: Node) -> "GameObject":
         return GameObject(self._simulation, node)
@@ -67,7 +65,7 @@ class GameObject(_InGame, DeclaredMembers):
     _node: Node
 
     def __init__(self, simulation: Simulation, node: Node) -> None:
-        super().__init__(simulation)
+        object.__setattr__(self, "_simulation", simulation)
         object.__setattr__(self, "_node", node)
 
     @classmethod
@@ -80,12 +78,12 @@ class GameObject(_InGame, DeclaredMembers):
         def __getattr__(self, name):
             if name.startswith("_") or hasattr(GameObject, name):
                 return object.__getattribute__(self, name)
-            return member_named(name, self._app[Functions].find).__get__(self)
+            return member_named(name, self._simulation.app[Functions].find).__get__(self)
 
         def __setattr__(self, name, value):
             if name.startswith("_") or hasattr(GameObject, name):
                 return object.__setattr__(self, name, value)
-            return member_named(name, self._app[Functions].find).__set__(self, value)
+            return member_named(name, self._simulation.app[Functions].find).__set__(self, value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GameObject) and other._node is self._node

@@ -177,13 +177,13 @@ def _binding_code(function: Function) -> CodeType:
 
 @cache
 def python_method(function: Function) -> Callable[..., Any]:
-    """Its `self` has `_app`, `_at(node)` and `_node_of(target)`, and for an object `node` and `_node`."""
+    """Its `self` has `_simulation`, `_at(node)` and `_node_of(target)`, and for an object `node` and `_node`."""
     head, passed, result = ["self"], [], function.result
     for each in function.parameters:
         if each.kind is SUPPLIED:
             own = "self._node" if function.when_destroyed else "self.node"
             own = own if each.type.decode.startswith("nodes") else f"self._at({own})"
-            passed.append(own if _is_sent(each) else f"_resource(self._app, {each.name}_hint)")
+            passed.append(own if _is_sent(each) else f"_resource(self._simulation.app, {each.name}_hint)")
             continue
         head += ["*"] * (each.kind is OPTION and "*" not in head)
         head.append(each.name if each.default is REQUIRED else f"{each.name}={each.name}_default")

@@ -18,7 +18,7 @@ def get_character_velocity(characters: Characters, node: Node, /) -> Vec:
 @character.property
 def set_character_velocity(characters: Characters, node: Node, /, velocity: Annotated[Vec, VELOCITY]) -> None:
     """Lasts until it is set again. Gravity is added to its Y."""
-    characters.state_of(node).set_velocity((velocity[0], velocity[1], velocity[2]))
+    characters.state_of(node).set_velocity(velocity)
 
 
 @character.property

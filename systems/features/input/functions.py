@@ -1,8 +1,8 @@
 from jostle.components.spatial import Vec
 from jostle.systems.features.input.state import Input
-from jostle.systems.scripting.functions import Library
+from jostle.systems.scripting.functions import PRIVATE, Library
 
-table = Library("input")
+table, host = Library("input"), Library(PRIVATE)
 _CACHED = "return step_cache.get(binding, $name)"
 
 
@@ -24,7 +24,15 @@ def was_released(input: Input, /, name: str) -> bool:
     return input.was_released(name)
 
 
-@table.using(labels=("", ""), in_lua="return step_cache.get(binding, $negative, $positive)")
+@host
+def key_strength(input: Input, /, name: str) -> float:
+    return input.strength(name)
+
+
+@table.using(
+    labels=("", ""),
+    in_lua="return step_cache.get(host.key_strength, $positive) - step_cache.get(host.key_strength, $negative)",
+)
 def get_axis(input: Input, /, negative: str, positive: str) -> float:
     """From -1 to 1. A stick gives the values between."""
     return input.axis(negative, positive)

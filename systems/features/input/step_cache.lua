@@ -4,12 +4,16 @@ local guards = require "guards"
 local step_cache = {}
 local step, answers = nil, nil
 
-function step_cache.get(binding, ...)
+local function begin(binding)
   if step ~= context.step then step, answers = context.step, {} end
-  answers[binding] = answers[binding] or {}
-  local known, key = answers[binding], select("#", ...) == 1 and ... or table.concat({ ... }, "\0")
-  if known[key] == nil then known[key] = guards.call(binding, ...) end
-  return known[key]
+  answers[binding] = {}
+  return answers[binding]
+end
+
+function step_cache.get(binding, name)
+  local known = step == context.step and answers[binding] or begin(binding)
+  if known[name] == nil then known[name] = guards.call(binding, name) end
+  return known[name]
 end
 
 return step_cache
