@@ -14,7 +14,7 @@ from jostle.systems.base.output import Output
 from jostle.systems.features.audio.queue import SoundQueue
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
-from jostle.systems.scripting.stage import GameState, SceneControl
+from jostle.systems.scripting.run_state import GameState, SceneControl
 
 _COUNT = Integer(0, 1e15)
 

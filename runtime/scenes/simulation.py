@@ -18,7 +18,6 @@ from jostle.systems.physics.feature import install as install_physics
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting import api
 from jostle.systems.scripting.functions import Functions, index_of
-from jostle.systems.scripting.stage import Stage
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App, Feature
 from jostle.systems.world.node import Node
@@ -60,7 +59,7 @@ class Simulation:
         app.add(physics.motions)
         install_physics(app)
         self.spawner = Spawner(world, scene.prefabs)
-        self.scripts = Scripting(Stage(scene.file, physics, self.spawner, app))
+        self.scripts = Scripting(app, scene.file)
         app[Crowding].listeners.append(self.scripts.note_crowded)
         for resource in (self, self.spawner, self.scripts, Functions(app, FUNCTION_INDEX)):
             app.add(resource)

@@ -12,12 +12,14 @@ from jostle.components import JostleError
 from jostle.components.schema.field_types import RunawayError
 from jostle.components.script import Script, scripts_in
 from jostle.systems.base.journal import ScriptError
+from jostle.systems.physics.system import Physics
 from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
 from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
+from jostle.systems.scripting.run_state import GameState
 from jostle.systems.scripting.runtime import Lua, data, from_lua, split_problem, text
-from jostle.systems.scripting.stage import GameState, Stage
+from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 INLINE = "inline script"
@@ -27,9 +29,9 @@ _MOST_CHARGED = 0.25
 
 
 class Host:
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.world = stage, stage.physics.world
-        self.mirror, self.advice = Mirror(stage.physics), Advice(self.world)
+    def __init__(self, app: App, scene_file: str) -> None:
+        self._app, self._scene_file, self.world = app, scene_file, app.world
+        self.mirror, self.advice = Mirror(app[Physics]), Advice(self.world)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
         self.listeners: dict[bytes, Counter[Node]] = defaultdict(Counter)
@@ -56,12 +58,12 @@ class Host:
         }
         for method in (self._describe, self._local_pose, self._install_feature, self._generate):
             functions[method.__name__[1:]] = self._guarded(method)
-        self._declared = stage.app[Functions]
+        self._declared = app[Functions]
         names = [name for name in self._declared.names() if not name.startswith(MEMBER)]
-        seed = stage.app[GameState].seed + self.world.step
-        self.lua = Lua(functions, names, seed, self.world.step, stage.app.features)
-        self.lua.enter(b"set_state", self.lua.to_lua(stage.app[GameState].values))
-        stage.app.add(self)
+        seed = app[GameState].seed + self.world.step
+        self.lua = Lua(functions, names, seed, self.world.step, app.features)
+        self.lua.enter(b"set_state", self.lua.to_lua(app[GameState].values))
+        app.add(self)
 
     def run(self, entry: bytes, *arguments: Any) -> Any:
         """Enters Lua with its view current, and takes in what it did."""
@@ -190,12 +192,12 @@ class Host:
             "packed": lambda listed: array("q", [node.entity for node in listed]).tobytes(),
             "unpacked": lambda entities: [nodes[entity] for entity in array("q", entities)],
             "callback": lambda ticket: lambda wanted: self.run(b"run_callback" if wanted else b"drop", ticket),
-            "scene": self.stage.scene_file,
+            "scene": self._scene_file,
         }
-        return self._guarded(wrappers.binding(function, self.stage.app, converters))
+        return self._guarded(wrappers.binding(function, self._app, converters))
 
     def _install_feature(self, module: bytes) -> None:
-        app = self.stage.app
+        app = self._app
         app.install(next(feature for feature in app.features if f"{feature.name}.feature" == text(module)))
 
     def _describe(self, entity: int) -> tuple[int, bytes]:
@@ -215,7 +217,7 @@ class Host:
 
     def _listen(self, entity: int, wanted: bool, kind: bytes) -> None:
         node, change = self.world.by_entity[entity], 1 if wanted else -1
-        self.stage.physics.contacts.listen(node, change)
+        self._app[Physics].contacts.listen(node, change)
         if count := self.listeners[kind].pop(node, 0) + change:
             self.listeners[kind][node] = count
 

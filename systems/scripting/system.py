@@ -7,7 +7,8 @@ import esper
 import numpy as np
 
 from jostle.systems.physics.contacts import Event
-from jostle.systems.scripting.stage import GameState, Stage
+from jostle.systems.scripting.run_state import GameState
+from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 if TYPE_CHECKING:
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 
 
 class Scripting(esper.Processor):
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._physics, self._world = stage, stage.physics, stage.physics.world
+    def __init__(self, app: App, scene_file: str) -> None:
+        self._app, self._scene_file, self._world = app, scene_file, app.world
         self._first_script = self._world.watch("script")
         self._host: Host | None = None
         self.profile = False
@@ -28,7 +29,7 @@ class Scripting(esper.Processor):
             from jostle.systems.scripting.host import Host
 
             self._world.unwatch(self._first_script)
-            self._host = Host(self._stage)
+            self._host = Host(self._app, self._scene_file)
             self._host.lua.enter(b"set_clock", self._world.step, self._world.time)
         if self._host is not None:
             self._host.sync()
@@ -90,14 +91,14 @@ class Scripting(esper.Processor):
     def shared_state(self, *, leaving: bool = False) -> dict[Any, Any]:
         """A copy of `game.state`."""
         if self._host is None:
-            return dict(self._stage.app[GameState].values)
+            return dict(self._app[GameState].values)
         from jostle.systems.scripting.runtime import from_lua
 
         state = from_lua(self._host.run(b"get_state", leaving))
         return dict(enumerate(state, 1)) if isinstance(state, list) else state
 
     def set_shared_state(self, state: dict[Any, Any]) -> None:
-        self._stage.app[GameState].values = state
+        self._app[GameState].values = state
         if self._host:
             self._host.run(b"set_state", self._host.lua.to_lua(state))
 

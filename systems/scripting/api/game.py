@@ -2,7 +2,7 @@
 
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import Caller
-from jostle.systems.scripting.stage import SceneControl
+from jostle.systems.scripting.run_state import SceneControl
 from jostle.systems.world.world import World
 
 game = Library("game")

@@ -1,11 +1,7 @@
-"""Everything that a script can reach."""
+"""What scripts reach of the run, which outlives a scene."""
 
 from dataclasses import dataclass, field
 from typing import Any
-
-from jostle.systems.physics.system import Physics
-from jostle.systems.world.app import App
-from jostle.systems.world.spawning import Spawner
 
 
 class SceneControl:
@@ -23,11 +19,3 @@ class GameState:
     seed: int
     values: dict[Any, Any] = field(default_factory=dict)
     """`game.state`, between one scene and the next."""
-
-
-@dataclass
-class Stage:
-    scene_file: str
-    physics: Physics
-    spawner: Spawner
-    app: App
