@@ -16,6 +16,7 @@ import numpy as np
 
 from jostle.components import Component
 from jostle.components.schema.fields import Record
+from jostle.components.script import scripts_in
 from jostle.systems.world.app import App, Stateful
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
@@ -38,6 +39,8 @@ class _Digests:
         for node in self._changed.drain():
             if node.alive:
                 held = [component for _, component in sorted(node.components.items()) if component.is_built_in()]
+                # A list of one script means the same as that script.
+                held = [part for component in held for part in scripts_in(component) or (component,)]
                 self.rows[node.slot] = hashlib.blake2b(_encode(held), digest_size=8).digest()
 
 
