@@ -111,6 +111,7 @@ def page(tmp_path, monkeypatch):
     folder = tmp_path / "page"
     folder.mkdir()
     monkeypatch.chdir(folder)
+    monkeypatch.syspath_prepend(folder)
     monkeypatch.setattr(sys, "argv", ["example"])
     monkeypatch.setattr(jostle.Game, "run", lambda game, **_: game.step(60))
     return Page(folder)

@@ -1,8 +1,10 @@
 """An author's own features."""
 
+import re
 import types
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ from jostle.components import Settings, setting
 from jostle.components.schema.field_types import Number
 from jostle.runtime.reload.reloader import Reloader
 from jostle.systems.features.audio.queue import SoundQueue
+from screens import coloured, photograph
 
 
 @dataclass
@@ -120,3 +123,43 @@ def test_sounds_reach_the_running_scene_after_a_rewind(tmp_path):
         game.rewind(1)
         game.play_sound("beep.wav")
         assert [sound.path for sound in game.simulation.app[SoundQueue]] == ["beep.wav"]
+
+
+@pytest.fixture
+def balloons():
+    """The module that docs/architecture.md walks through."""
+    page = (Path(__file__).parents[3] / "docs" / "architecture.md").read_text("utf-8")
+    module = types.ModuleType("__main__")
+    exec(re.search(r"# balloons\.py\n(.*?)```", page, re.DOTALL)[1], vars(module))
+    return module
+
+
+def crate(source):
+    parts = {
+        "shape": {"type": "cube"},
+        "body": {"mass": 2, "lock_2d": True, "linear_damping": 0},
+        "balloon": {"lift": 10},
+    }
+    return {"physics": {"gravity": [0, 0, 0]}, "objects": [{"id": "crate", **parts, "script": {"source": source}}]}
+
+
+def test_the_documented_feature_lifts_and_is_scripted(balloons, engine):
+    source = 'function init() print(gameObject.inflate(6) == 16) print(pcall(gameObject.inflate, "much")) end'
+    with jostle.Game(crate(source), features=[balloons], engine=engine) as game:
+        assert game.journal.log[0] == "true" and re.match("false.*inflate.*number", game.journal.log[1])
+        game.step(60)
+        assert game.object("crate").velocity.y == pytest.approx(16 / 2, rel=1e-3)
+        game.rewind(30)
+        assert game.object("crate").velocity.y == pytest.approx(16 / 2 / 2, rel=1e-3)
+        game.restart()
+        before = game.state_hash()
+        assert game.object("crate").inflate(4) == 20 and game.state_hash() != before
+        game.step(60)
+        assert game.object("crate").velocity.y == pytest.approx(20 / 2, rel=1e-3)
+
+
+def test_the_documented_feature_draws_its_debug_view(balloons):
+    objects = [{"balloon": {}}, {"position": [0, 1, 5], "camera": {}}]
+    with jostle.Game({"objects": objects, "window": {"size": [480, 320]}}, features=[balloons]) as game:
+        shown = [coloured(photograph(game, *views), (1, 0, 1), 80).any() for views in ([], ["balloons"])]
+    assert shown == [False, True]
