@@ -7,7 +7,7 @@ import jostle
 from jellies import distortion, jelly, sheet, surface, vertices
 from jostle.components import JostleError
 from jostle.runtime.cli.commands import demo_files
-from jostle.systems.features.soft_bodies.system import SoftBodies
+from jostle.systems.features.soft_bodies.body import SoftBodyState
 from support import DT, NO_GRAVITY, G, ball, floor, lua, near, trigger
 
 
@@ -160,7 +160,7 @@ def test_runs_repeat_exactly_and_bodies_leave_nothing_behind(play):
     game.step(2)
     kinds = [c["type"] for c in game.report()["contacts"] if {"jelly", "sheet"} & {c["a"], c["b"]}]
     assert kinds.count("enter") == kinds.count("exit") > 0
-    assert game.simulation.app[SoftBodies].vertex_bytes() == b""
+    assert game.simulation.world.each(SoftBodyState) == []
 
 
 def test_jelly_demo_drops_a_crate_on_every_shape_and_kicks_the_ball(engine):
