@@ -28,12 +28,12 @@ def sheet(position=(0, 3, 0), id="sheet", cloth=None, **keys):
     return {"id": id, "position": list(position), "cloth": cloth or {}, **keys}
 
 
-def surface(game, id="jelly"):
-    return next(entry for entry in game.simulation.app[SoftBodies].surfaces() if entry.node.id == id)
+def soft_state(game, id="jelly"):
+    return next(entry for entry in game.simulation.app[SoftBodies].enabled() if entry.node.id == id)
 
 
 def vertices(game, id="jelly"):
-    return surface(game, id).vertices.copy()
+    return soft_state(game, id).x.copy()
 
 
 def distortion(rest, now):

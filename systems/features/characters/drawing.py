@@ -48,8 +48,9 @@ class CharacterDrawing(RenderPlugin):
         for index, solid in enumerate(capsules):
             form, pose = solid.parts[0].form, debug.interpolator.pose_of(solid.node)
             height: Vec = (0.0, form.half[1] + form.radius, 0.0)
-            state = "swimming" if self.app[Characters].is_swimming(solid.node) else "in the air"
-            if normal := self.app[Characters].ground_normal(solid.node):
+            mover = self.app[Characters].state_of(solid.node)
+            state = "swimming" if mover.swimming else "in the air"
+            if normal := mover.ground and mover.ground.normal:
                 feet = vectors.sub(pose, height)
                 debug.draw.arrows(feet, vectors.scaled(normal, 1.3 * height[1]), COLORS["ground"], 3.0, on_top=True)
                 turn = np.reshape(vectors.matrix_of(vectors.looking_along(normal)), (3, 3))

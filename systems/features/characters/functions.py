@@ -30,10 +30,11 @@ def is_grounded(characters: Characters, node: Node, /) -> bool:
 @character.property
 def get_ground_normal(characters: Characters, node: Node, /) -> Vec | None:
     """Nil in the air."""
-    return characters.ground_normal(node)
+    ground = characters.state_of(node).ground
+    return ground and ground.normal
 
 
 @character.property
 def is_swimming(characters: Characters, node: Node, /) -> bool:
     """Whether water is carrying it."""
-    return characters.is_swimming(node)
+    return characters.state_of(node).swimming

@@ -44,13 +44,6 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         mover = self.state_of(node)
         return mover.in_plane(mover.velocity)
 
-    def ground_normal(self, node: Node) -> Vec | None:
-        ground = self.state_of(node).ground
-        return ground and ground.normal
-
-    def is_swimming(self, node: Node) -> bool:
-        return self.state_of(node).swimming
-
     def process(self, dt: float) -> None:
         self.refresh()
         world, state, of = self._world, self._state, self._physics.solids.of

@@ -1,14 +1,14 @@
 """One soft body, and what scripts do to it between steps. Nothing here needs the kernels."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.arrays import Array
 from jostle.systems.features.soft_bodies.meshes import RestMesh
 from jostle.systems.features.soft_bodies.records import EDGE, SOFT, TET, VERTEX, Table
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -17,18 +17,6 @@ from jostle.systems.physics.solid import MassProperties
 from jostle.systems.world.node import Node
 
 _PENETRATED_ROUNDS = 3
-
-
-class SoftSurface(NamedTuple):
-    """What is drawn, in world space. The arrays are the solver's own, and change with the next step."""
-
-    node: Node
-    vertices: Array
-    previous: Array
-    triangles: Slots
-    edges: Slots
-    pinned: Slots
-    uvs: Array | None
 
 
 class LiveMesh(TriangleMesh):
@@ -55,6 +43,7 @@ class SoftBodyState:
     """Its arrays are views into the pool's, once that has taken it in."""
 
     x: Array
+    """Its vertices in world space. `previous` has them a step ago."""
     vertices: Table
     record: Table
     anchor: Pose
@@ -86,12 +75,6 @@ class SoftBodyState:
 
     def local_vertices(self) -> Array:
         return _seen_from(self.pose, self.x)
-
-    def surface(self) -> SoftSurface:
-        mesh = self.mesh
-        return SoftSurface(
-            self.node, self.x, self.previous, mesh.triangles, mesh.edges[: mesh.skin_edges], mesh.pinned, mesh.uvs
-        )
 
     def wake(self) -> None:
         self.record["asleep"] = self.record["sleep_time"] = 0

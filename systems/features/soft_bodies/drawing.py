@@ -33,19 +33,19 @@ class SoftBodyDrawing(RenderPlugin):
 
     def extra_instances(self) -> Iterator[tuple[Pose, Instance]]:
         known, self._meshes = self._meshes, {}
-        for surface in self.app[SoftBodies].surfaces():
-            node = surface.node
-            if not (is_drawn(node) and len(surface.triangles)):
+        for body in self.app[SoftBodies].enabled():
+            node = body.node
+            if not (is_drawn(node) and len(body.mesh.triangles)):
                 continue
-            points = self.interpolator.blend(node, surface.previous, surface.vertices)
+            points = self.interpolator.blend(node, body.previous, body.x)
             centre = points.mean(axis=0)
-            points, normals = points - centre, meshes.smooth_normals(points, surface.triangles)
+            points, normals = points - centre, meshes.smooth_normals(points, body.mesh.triangles)
             triangles, mesh = known.get(node, (None, None))
-            if mesh is None or triangles is None or not np.array_equal(triangles, surface.triangles):
-                mesh = meshes.build(points, normals, surface.uvs, surface.triangles, two_sided=True)
+            if mesh is None or triangles is None or not np.array_equal(triangles, body.mesh.triangles):
+                mesh = meshes.build(points, normals, body.mesh.uvs, body.mesh.triangles, two_sided=True)
             mesh.vertices[:, :3], mesh.vertices[:, 4:7] = points, normals
             mesh.version += 1
-            self._meshes[node] = (surface.triangles, mesh)
+            self._meshes[node] = (body.mesh.triangles, mesh)
             instance = Instance(Style((mesh,)), (1, 1, 1, 0), mesh.radius, (*dynamic_color(node), 1.0))
             x, y, z = centre.tolist()
             yield (x, y, z, *NO_ROTATION), with_material(node, instance)
@@ -59,8 +59,8 @@ class SoftBodyDrawing(RenderPlugin):
             debug.legend.append(("soft", COLORS["soft"]))
 
     def _edges(self, debug: DebugContext, width: float, *, pins: bool) -> None:
-        for surface in self.app[SoftBodies].surfaces():
-            points = self.interpolator.blend(surface.node, surface.previous, surface.vertices)
-            debug.draw.lines(points[surface.edges], COLORS["soft"], width, xray=False)
+        for body in self.app[SoftBodies].enabled():
+            points = self.interpolator.blend(body.node, body.previous, body.x)
+            debug.draw.lines(points[body.mesh.edges[: body.mesh.skin_edges]], COLORS["soft"], width, xray=False)
             if pins:
-                debug.draw.dots(points[surface.pinned], COLORS["pin"], 10)
+                debug.draw.dots(points[body.mesh.pinned], COLORS["pin"], 10)

@@ -7,7 +7,7 @@ import esper
 from jostle.components import Body, Cloth, Collider, JostleError, Shape, SoftBody
 from jostle.components.spatial import ORIGIN
 from jostle.systems.base import vectors
-from jostle.systems.features.soft_bodies.body import SoftBodyState, SoftSurface
+from jostle.systems.features.soft_bodies.body import SoftBodyState
 from jostle.systems.features.soft_bodies.budget import Budget
 from jostle.systems.features.soft_bodies.meshes import RestMesh, cloth_mesh, mesh_of
 from jostle.systems.features.soft_bodies.pool import Pool
@@ -69,12 +69,11 @@ class SoftBodies(esper.Processor):
         found = (contact for _, body in self._world.each(SoftBodyState) for contact in body.contacts)
         self._physics.contacts.report("soft bodies", (c for c in found if of.get(c.a.node) is c.a and c.b.node in of))
 
-    def surfaces(self) -> list[SoftSurface]:
-        """Of the enabled bodies."""
+    def enabled(self) -> list[SoftBodyState]:
         self._refresh()
         for _, body in self._world.each(SoftBodyState):
             body.follow_object()
-        return [body.surface() for node, body in self._world.each(SoftBodyState) if node.active]
+        return [body for node, body in self._world.each(SoftBodyState) if node.active]
 
     def mass_of(self, node: Node) -> MassProperties:
         body: SoftBodyState = node.held[SoftBodyState]

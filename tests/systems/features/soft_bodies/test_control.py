@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import jostle
-from jellies import distortion, jelly, sheet, surface, vertices
+from jellies import distortion, jelly, sheet, soft_state, vertices
 from jostle.components import JostleError
 from jostle.runtime.cli.commands import demo_files
 from jostle.systems.features.soft_bodies.body import SoftBodyState
@@ -12,7 +12,7 @@ from support import DT, NO_GRAVITY, G, ball, floor, lua, near, trigger
 
 
 def pins(game):
-    return vertices(game, "sheet")[surface(game, "sheet").pinned]
+    return vertices(game, "sheet")[soft_state(game, "sheet").mesh.pinned]
 
 
 def test_an_impulse_of_800_sends_the_default_sphere_off_at_5_metres_a_second(play):

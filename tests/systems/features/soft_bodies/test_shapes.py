@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from jellies import KINDS, RADIUS, distortion, jelly, sheet, surface, vertices, write_egg, write_model
+from jellies import KINDS, RADIUS, distortion, jelly, sheet, soft_state, vertices, write_egg, write_model
 from jostle.components import Cloth, JostleError, SoftBody
 from jostle.systems.features.soft_bodies.system import SoftBodies
 from support import NO_GRAVITY, cube, floor, near
@@ -70,7 +70,7 @@ def test_the_switch_forces_it_dynamic_and_off_leaves_the_same_rigid_shape(play):
     game.step(20)
     falling = box.velocity
     box.set("soft_body", "enabled", False)
-    assert (box.mass, box.velocity, game.simulation.app[SoftBodies].surfaces()) == (near(1000), near(falling), [])
+    assert (box.mass, box.velocity, game.simulation.app[SoftBodies].enabled()) == (near(1000), near(falling), [])
     game.step(120)
     assert box.position.y == near(0.5, 0.01)
     box.set("soft_body", "enabled", True)
@@ -141,7 +141,7 @@ def test_a_mesh_is_welded_and_decimated_to_the_budget(play, tmp_path, budget):
     write_egg(tmp_path)
     game = play(jelly("mesh", soft={"vertex_budget": budget}))
     assert min(budget, 642) * 0.7 <= game.object("jelly").mass <= min(budget, 642)
-    assert surface(game).uvs is None
+    assert soft_state(game).mesh.uvs is None
     if budget > 4:
         assert np.ptp(vertices(game), axis=0) == near((1, 0.7, 0.8), 0.08)
 
