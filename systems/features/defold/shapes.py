@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from jostle.components import Character, Cube, Hull, JostleError, Shape, Sphere, Vec3, shapes
+from jostle.components import Cube, Hull, JostleError, Shape, Sphere, Vec3, shapes
 from jostle.components.spatial import Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
@@ -31,9 +31,9 @@ def set_shape(physics: Physics, /, owner: Node, index: int, kind: int, packed_si
     node = _holder(solid, index)
     sizes, (x, y, z) = list(memoryview(packed_sizes).cast("d")), node.scale
     shape: Shape
-    if character := node.get(Character):
+    if character := node.components.get("character"):
         resized = character.to_table() | {"radius": sizes[0] / 2 / max(x, z), "height": sum(sizes) / y}
-        physics.world.add_component(node, Character.from_table(resized))
+        physics.world.add_component(node, type(character).from_table(resized))
         return
     if kind == SPHERE:
         shape = Sphere(radius=sizes[0] / 2 / max(x, y, z))
