@@ -34,6 +34,8 @@ class Motions(Stateful):
         self.forced: dict[Node, None] = {}
         self._bodies = self._world.watch("body", "collider", "shape")
         self._kinematic: dict[Node, Body] = {}
+        self._capsules: set[Node] = set()
+        """These two follow from the components, as of the last `settle`."""
         self._world.live_fields.update(dict.fromkeys(Body.live_fields, self))
 
     # The live fields of a body.
@@ -59,14 +61,14 @@ class Motions(Stateful):
         return None
 
     def watch(self, rules: PhysicsRules) -> None:
-        if rules.role:
+        if rules.replaces_collider:
             self._world.watch(rules.key, into=self._bodies)
 
     def velocity(self, node: Node) -> list[float]:
-        if self._solids.is_capsule(node):
-            return _STILL
         if self._bodies:
             self.settle()
+        if node in self._capsules:
+            return _STILL
         kept = node.get_state(KinematicVelocity)
         return kept.velocity if kept else self._state.velocity[node.slot].tolist()
 
@@ -75,7 +77,7 @@ class Motions(Stateful):
 
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
         self.settle()
-        if self._solids.moves_by_velocity(node):
+        if node in self._kinematic:
             old = kept.velocity if (kept := node.get_state(KinematicVelocity)) else _STILL
             self._state.velocity[node.slot] = velocity = [*(linear or old[:3]), *(angular or old[3:])]
             self._state.touch(node.slot)
@@ -185,6 +187,9 @@ class Motions(Stateful):
         self._solids.settle()
         for node in self._bodies.drain() if self._bodies else ():
             body = node.get(Body)
+            self._capsules.discard(node)
+            if node.alive and self._solids.is_capsule(node):
+                self._capsules.add(node)
             if not (node.alive and body and self._solids.moves_by_velocity(node)):
                 self._kinematic.pop(node, None)
                 node.drop_state(KinematicVelocity)
