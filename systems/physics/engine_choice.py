@@ -146,7 +146,7 @@ class EngineChooser:
     def _note(self, solid: Solid) -> None:
         if solid.dynamic:
             self._has_bodies = True
-            for need in capabilities.of_dynamic_body(solid.lock_2d, solid.belt):
+            for need in capabilities.of_dynamic_body(solid.lock_2d, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
 
     def need(self, need: Need, who: str) -> None:

@@ -65,8 +65,8 @@ class Solid:
     mask: int
     group: int | None
     sub_group: int
-    belt: Vec
-    """Surface velocity, in the object's frame."""
+    surface_velocity: Vec
+    """How fast friction carries what touches it, in the object's frame."""
     gravity_factor: float
     linear_damping: float
     angular_damping: float
@@ -118,7 +118,7 @@ class Solid:
 
     def surface_velocity_at(self, point: Vec) -> Vec:
         """With its surface velocity."""
-        return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.belt))
+        return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.surface_velocity))
 
     def shift_from(self, impulse: Vec) -> Vec:
         """The change of velocity that an impulse makes in a dynamic body, within its locks."""

@@ -253,7 +253,7 @@ class Solids:
             mask=self.filters.mask(collider.collides_with),
             group=collider.group_id,
             sub_group=collider.sub_group_id,
-            belt=self.surface_velocity(components) if extras else ZERO,
+            surface_velocity=self.surface_velocity(components) if extras else ZERO,
             gravity_factor=body.gravity_factor,
             linear_damping=body.linear_damping,
             angular_damping=body.angular_damping,

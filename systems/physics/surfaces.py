@@ -11,7 +11,7 @@ def mobility(solid: Solid, point: Vec, direction: Vec) -> float:
     return 1 / solid.mass.mass + vectors.dot(lever, solid.spin_from(lever))
 
 
-def belt_along(solid: Solid, normal: Vec) -> Vec:
-    """A conveyor's velocity in the world, along the face with this normal."""
-    belt = vectors.rotate(solid.node.pose[3:], solid.belt)
+def surface_velocity_along(solid: Solid, normal: Vec) -> Vec:
+    """Its surface velocity in the world, along the face with this normal."""
+    belt = vectors.rotate(solid.node.pose[3:], solid.surface_velocity)
     return vectors.add_scaled(belt, normal, -vectors.dot(belt, normal))

@@ -12,7 +12,7 @@ from jostle.systems.features.characters.state import CharacterState, limited
 from jostle.systems.features.characters.walking import NEAR, tread, walk, wedged
 from jostle.systems.physics.fluids import FluidVolume
 from jostle.systems.physics.motion import Motions
-from jostle.systems.physics.surfaces import belt_along
+from jostle.systems.physics.surfaces import surface_velocity_along
 
 _CEILING = -0.6
 """A normal whose Y is below this ends a jump. A jump slides past anything steeper."""
@@ -38,9 +38,9 @@ class Controller:
             x, y, z = velocity = solid.velocity_at(point)
             # The engine has yet to move it. Against its old pose the capsule would stay in its way and pin it.
             mover.nearby.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
-        if solid.belt != ZERO:
+        if solid.surface_velocity != ZERO:
             normal = tread(mover, mover.ground, point[1] + mover.nearby.radius / 10) or normal
-            velocity = vectors.add(velocity, belt_along(solid, normal))
+            velocity = vectors.add(velocity, surface_velocity_along(solid, normal))
         mover.ground_velocity = limited(mover.in_plane(velocity))
 
     def step(self, mover: CharacterState) -> None:
@@ -74,7 +74,7 @@ class Controller:
             pushing.apply_weight(mover, ground, self._motions, gravity, dt)
         else:
             mover.bearing, mover.load = None, 0.0
-        firm = ground is not None and ground.solid.motion != "dynamic" and ground.solid.belt == ZERO
+        firm = ground is not None and ground.solid.motion != "dynamic" and ground.solid.surface_velocity == ZERO
         mover.resting = firm and mover.position == start and mover.velocity == ZERO and not wet
 
     def _ride(self, mover: CharacterState, ground: Hit) -> None:
@@ -82,7 +82,7 @@ class Controller:
         if carrier.motion == "dynamic":
             carry = (carry[0], max(carry[1], 0.0), carry[2])
         # A platform that moves takes its walls along. A belt's stay where they are.
-        blocks = None if carrier.belt != ZERO and carry[1] <= 0 else lambda solid: solid is not carrier
+        blocks = None if carrier.surface_velocity != ZERO and carry[1] <= 0 else lambda solid: solid is not carrier
         mover.position, hits = slide(mover, mover.position, carry, blocks)
         mover.collisions += hits
         mover.ground = ground._replace(point=vectors.add(ground.point, carry))

@@ -33,7 +33,7 @@ class ConveyorDrawing(RenderPlugin):
         for index, solid in enumerate(belts):
             pose, form = debug.interpolator.pose_of(solid.node), solid.parts[0].form
             top = vectors.to_world(pose, vectors.add(form.centre, (0.0, form.half[1] + form.radius, 0.0)))
-            velocity = vectors.rotate(pose[3:], solid.belt)
+            velocity = vectors.rotate(pose[3:], solid.surface_velocity)
             debug.draw.arrows(vectors.add_scaled(top, velocity, -0.5), velocity, COLORS["belt"], 4.0, on_top=True)
             if index < MOST_LABELS:
                 debug.draw.label(f"{vectors.length(velocity):.3g} m/s", top, lift=18)

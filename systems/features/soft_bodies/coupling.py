@@ -152,7 +152,11 @@ class Coupling:
         parts, mass = solid.parts, solid.mass
         pieces = joined([self.buffers.piece_of(part.form) for part in parts])
         offsets = np.array([part.offset for part in parts])
-        pieces["offset"], pieces["tilt"], pieces["belt"] = offsets[:, :3] - mass.centre, offsets[:, 3:], solid.belt
+        pieces["offset"], pieces["tilt"], pieces["belt"] = (
+            offsets[:, :3] - mass.centre,
+            offsets[:, 3:],
+            solid.surface_velocity,
+        )
         pieces["friction"], pieces["restitution"] = [p.friction for p in parts], [p.restitution for p in parts]
         moves = turns = ZERO
         # A character stands on the surface itself, and would follow it down if the vertices kept their distance.

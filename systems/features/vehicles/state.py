@@ -11,7 +11,7 @@ from jostle.systems.base import vectors
 from jostle.systems.features.vehicles.layout import Layout, WheelMount
 from jostle.systems.features.vehicles.solver import Chassis, ContactPatch, Disturbance, Row, solve
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.surfaces import belt_along, mobility
+from jostle.systems.physics.surfaces import mobility, surface_velocity_along
 from jostle.systems.physics.system import Physics
 
 _REVERSE = 0.4
@@ -237,7 +237,11 @@ def _warm_start(rolling: list[_Tire]) -> None:
 def _road_velocity(road: _Road) -> Vec:
     solid = road.solid
     velocity = ZERO if solid.motion == "static" else solid.velocity_at(road.point)
-    return velocity if solid.belt == ZERO else vectors.add(velocity, belt_along(solid, road.normal))
+    return (
+        velocity
+        if solid.surface_velocity == ZERO
+        else vectors.add(velocity, surface_velocity_along(solid, road.normal))
+    )
 
 
 def _bounded(force: Vec) -> Vec:

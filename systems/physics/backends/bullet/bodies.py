@@ -188,7 +188,7 @@ def body_class(solid: Solid) -> type[Body]:
     if solid.dynamic:
         return PlanarBody if solid.lock_2d else Body
     mesh = isinstance(solid.parts[0].form, TriangleMesh)
-    return KinematicBody if solid.motion == "kinematic" or any(solid.belt) or mesh else Body
+    return KinematicBody if solid.motion == "kinematic" or any(solid.surface_velocity) or mesh else Body
 
 
 def _filter_bits(solid: Solid) -> tuple[int, int]:
@@ -205,5 +205,5 @@ def _along_faces(solid: Solid) -> Vec:
     """A belt's velocity, less the part through a slab's broad faces, which Bullet would take for a shove."""
     form = solid.parts[0].form
     if len(solid.parts) > 1 or not isinstance(form, Box) or form.half.count(form.inner) > 1:
-        return solid.belt
-    return vectors.times(solid.belt, [float(half != form.inner) for half in form.half])
+        return solid.surface_velocity
+    return vectors.times(solid.surface_velocity, [float(half != form.inner) for half in form.half])

@@ -82,7 +82,7 @@ class BulletEngine(Engine3D):
         self._find_seams(solid)
         self._dynamic_parts += _count_parts(solid)
         for members, belongs in (
-            (self._belts, any(solid.belt) and not solid.dynamic),
+            (self._belts, any(solid.surface_velocity) and not solid.dynamic),
             (self._grouped, solid.group is not None),
             (self._bouncy, any(part.restitution for part in solid.parts) or self.bodies[solid].kind != "rigid"),
             (self._planar, solid.dynamic and solid.lock_2d),

@@ -63,7 +63,7 @@ class PymunkEngine(Engine):
             body2d.body.velocity_func = _falling_at(solid.gravity_factor)
         if solid.dynamic and not solid.allow_sleep:
             self._sleepless[solid] = None
-        if solid.dynamic and any(solid.belt):
+        if solid.dynamic and any(solid.surface_velocity):
             self._turning_belts[solid] = None
 
     def remove(self, solid: Solid) -> None:
@@ -207,11 +207,11 @@ class PymunkEngine(Engine):
             x, y, turn = motion[1], motion[2], body2d.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
             box = min(left) - x - turn, min(bottom) - y - turn, max(right) - x + turn, max(top) - y + turn
             self._rows.box[solid.slot] = box
-        if any(solid.belt):
+        if any(solid.surface_velocity):
             self._run_belt(body2d, pose)
 
     def _run_belt(self, body2d: Body2D, pose: Pose) -> None:
-        velocity = vectors.rotate(pose[3:], body2d.solid.belt)[:2]
+        velocity = vectors.rotate(pose[3:], body2d.solid.surface_velocity)[:2]
         for piece in body2d.pieces:
             if piece.shape.surface_velocity != velocity:
                 piece.shape.surface_velocity = velocity

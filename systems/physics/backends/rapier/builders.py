@@ -93,7 +93,7 @@ def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
     hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
-    if part.restitution or any(solid.belt) or edges is not None:
+    if part.restitution or any(solid.surface_velocity) or edges is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
 

@@ -45,9 +45,9 @@ class Hooks:
             self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
         if context.restitution:
             context.restitution = self._restitution(context, a, b)
-        if any(a.belt) or any(b.belt):
+        if any(a.surface_velocity) or any(b.surface_velocity):
             poses = self._engine.state.previous
-            surfaces = [vectors.rotate(poses[solid.slot, 3:].tolist(), solid.belt) for solid in (a, b)]
+            surfaces = [vectors.rotate(poses[solid.slot, 3:].tolist(), solid.surface_velocity) for solid in (a, b)]
             context.set_tangent_velocity(vectors.sub(*surfaces))
 
     def _restitution(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
