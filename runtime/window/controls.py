@@ -38,7 +38,7 @@ class Debugger(Protocol):
 
 
 class FreeLook:
-    """Lets the mouse move any camera while the game stands still or replays. The game never hears of it."""
+    """Lets the mouse move any camera while the game is paused or replaying. The game gets no input from it."""
 
     def __init__(self, view: View, distance: float) -> None:
         self._start, self._centre = view, vectors.add_scaled(view.position, view.forward, distance)
@@ -72,7 +72,7 @@ class Controls:
         self.input_queue.flush()
         if self._was_replaying and not self._game.replaying:
             self._was_replaying = False
-            self.correct()
+            self.resync()
         width, height = self._window.get_size()
         if min(width, height) > 0 and (width, height) != self._screen:
             self._screen = (width, height)
@@ -90,9 +90,9 @@ class Controls:
         if self.grab:
             self.grab.aim(player.view, self._ray())
 
-    def correct(self) -> None:
+    def resync(self) -> None:
         """Tells a game that has been rewound or replayed how the keys and the window are now."""
-        self.input_queue.correct(self._game.input.strengths)
+        self.input_queue.resync(self._game.input.strengths)
         self._screen = self._game.input.screen
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -172,7 +172,7 @@ class Controls:
         return True
 
     def on_deactivate(self) -> bool:
-        """Keys that come up in another window would stay down for ever."""
+        """A key released while another window has the focus sends no event."""
         self.input_queue.release_all()
         self.grab, self._repeat, self.choosing_view = None, None, False
         return True

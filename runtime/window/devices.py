@@ -83,10 +83,10 @@ class InputQueue:
             if name.startswith(prefix):
                 self.set(name, 0.0)
 
-    def correct(self, believed: Mapping[str, float]) -> None:
-        """After a rewind or a replay, the game believes in the keys of another moment."""
-        for name in sorted({*believed, *self._held} - _EITHER_SIDE):
-            held, self._held[name] = self._held.get(name, 0.0), believed.get(name, 0.0)
+    def resync(self, in_game: Mapping[str, float]) -> None:
+        """Sends the differences between the real keys and the game's, after a rewind or a replay."""
+        for name in sorted({*in_game, *self._held} - _EITHER_SIDE):
+            held, self._held[name] = self._held.get(name, 0.0), in_game.get(name, 0.0)
             self.set(name, held)
 
     def point(self, x: float, y: float) -> None:

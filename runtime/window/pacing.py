@@ -33,7 +33,7 @@ class FixedTimestep:
 
 
 class AdaptiveQuality:
-    """Trades looks for frame rate, where drawing is what is slow."""
+    """Lowers the rendering quality while drawing is too slow."""
 
     def __init__(self, *, software: bool) -> None:
         self._level = 1 if software else 0

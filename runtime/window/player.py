@@ -181,7 +181,7 @@ class Player:
         self.paused = True
         if self.game.steps:
             self.game.rewind(max(self.game.steps - count, 0))
-            self.controls.correct()
+            self.controls.resync()
             self.audio.stop_all()
 
     def _draw(self) -> None:

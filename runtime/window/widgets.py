@@ -125,7 +125,7 @@ class Widgets:
                 edited, shown = imgui.drag_int(label, int(min(max(shown, -_LARGEST_INT), _LARGEST_INT)), 0.1)
             else:
                 pace = speed or (0.005 if kind.high <= 1 else max(abs(shown) * 0.005, 0.01))
-                # A narrow box would cut the exponent off, and a speck of rounding would read as a real value.
+                # A narrow box would cut the exponent off, and a rounding error would read as a real value.
                 pattern = "%.4f" if 0 < abs(shown) < 1e-4 else "%.4g"
                 edited, shown = imgui.drag_float(label, shown, pace, format=pattern, flags=_DRAG_FLAGS)
             if edited:

@@ -1,4 +1,4 @@
-"""Lines of text as images. Text is only ever letters: nothing in it is markup."""
+"""Lines of text as images. Nothing in the text is read as markup."""
 
 from functools import cache, lru_cache
 

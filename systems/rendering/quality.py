@@ -1,4 +1,4 @@
-"""How much work a frame gets."""
+"""Levels of rendering quality."""
 
 from typing import NamedTuple
 
@@ -16,4 +16,4 @@ class Quality(NamedTuple):
 
 BEST = Quality(4, 2048, 2, 4, 1.0)
 QUALITY_LEVELS = (BEST, Quality(0, 1024, 1, 2, 1.0), Quality(0, 1024, 1, 1, 0.7), Quality(0, 512, 1, 1, 0.5))
-"""A window climbs down this while its frames are slow."""
+"""From best to fastest. A window moves to the next while its frames are slow."""

@@ -65,7 +65,7 @@ class RenderScene:
             self.world.unwatch(watch)
 
     def update(self, fraction: float) -> None:
-        """Takes in what has changed, and poses everything `fraction` of the way through the last step."""
+        """Rebuilds changed objects, and interpolates poses `fraction` of the way through the last step."""
         self._refresh()
         self.interpolator.update(fraction)
 
@@ -81,7 +81,7 @@ class RenderScene:
             poses = np.concatenate([poses, [pose for pose, _ in extras]])
             values = np.concatenate([values, [instance.values for _, instance in extras]])
         data = np.empty((len(numbers), sum(INSTANCE_LAYOUT)), np.float32)
-        # Far from the origin, single precision holds only differences well.
+        # Positions are made relative to the eye in double precision, or far from the origin they would jitter.
         data[:, POSITION], data[:, 3:7], data[:, 7:] = poses[:, :3] - view.position, poses[:, 3:], values
         return _sorted_calls(data, numbers, list(styles), view, height)
 

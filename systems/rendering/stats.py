@@ -14,7 +14,7 @@ _SAMPLES, _BAR, _ROW, _PAD, _TEXT = 120, 2, 15, 10, 12
 _WIDTH = _SAMPLES * _BAR
 _SCRIPTS_SHOWN = 4
 _RELABEL_EVERY = 15
-"""Steps. Numbers that change at every frame cannot be read."""
+"""Steps between updates of the numbers, which would be unreadable if they changed every frame."""
 
 Seconds = Mapping[str, float]
 

@@ -211,3 +211,13 @@ def test_the_window_can_be_resized_and_the_wheel_goes_where_the_pointer_is(panel
     desk("window.dispatch_event('on_mouse_scroll', 600, 300, 0, 1)")
     desk.frames(1, 0)
     assert desk("player.controls.free_look is not None")
+
+
+def test_state_components_are_shown_read_only(panel):
+    desk = panel.desk
+    desk("globals().update(dc=__import__('dataclasses'))")
+    fields = "[('charge', int, 7), ('cache', int, dc.field(default=1, compare=False))]"
+    desk(f"game.simulation.world.nodes['crate'].state(dc.make_dataclass('Battery', {fields})) and 0")
+    panel.select("crate")
+    assert {"Battery (read-only)", "Charge: 7"} <= panel.widgets().keys()
+    assert "Cache: 1" not in panel.widgets()
