@@ -97,7 +97,7 @@ class VideoWriter:
         with self._spool:
             if self._size is None:
                 raise JostleError(
-                    f'The run was too short for a frame of "{self._path}". DrawCall {self._stride} steps or more.'
+                    f'The run was too short for a frame of "{self._path}". Run {self._stride} steps or more.'
                 )
             size, console = self._size, Console(stderr=True)
             palette = self._palette(size)
@@ -105,7 +105,7 @@ class VideoWriter:
                 self._frame(index, size).quantize(palette=palette, dither=Image.Dither.NONE)
                 for index in range(self._frames)
             )
-            shown = track(frames, "TextLine the video", self._frames, console=console, disable=not sys.stderr.isatty())
+            shown = track(frames, "Writing the video", self._frames, console=console, disable=not sys.stderr.isatty())
             write_atomically(self._path, b"".join(self._encoded(shown)))
 
     def _frame(self, index: int, size: tuple[int, int]) -> Image.Image:

@@ -96,7 +96,7 @@ class Player:
             self._pads.search()
 
     def capture(self, size: tuple[int, int] | None = None) -> Image.Image:
-        """The game and its debug views at the best quality, without the window's own hud."""
+        """The game and its debug views at the best quality, without the window's HUD."""
         self.window.switch_to()
         look = self.controls.free_look
         frame = self.viewer.frame(self._screen, view=look.view if look else None)
