@@ -85,7 +85,7 @@ local function groups(message, own, other)
 end
 
 hooks.on("trigger", function(script, other, entering)
-  if script.messaged and contacts.is_news(script, "heard_messages", other.entity, entering) then
+  if script.messaged and contacts.is_new(script, "heard_messages", other.entity, entering) then
     notify(script, "on_message", hash("trigger_response"), groups({ enter = entering }, script.object, other), urls.of(script.object))
   end
 end)

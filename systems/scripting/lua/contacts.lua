@@ -57,7 +57,7 @@ hooks.on("started", function(script)
   end
 end)
 
-local function tell(script, entering, trigger, other, rows, pose_at, contact_at, sign)
+local function call_handler(script, entering, trigger, other, rows, pose_at, contact_at, sign)
   local env = script.env
   local name, fell_back = entering and "onCollisionEnter" or "onCollisionExit", trigger
   if trigger and (rawget(env, "onTriggerEnter") or rawget(env, "onTriggerExit")) then
@@ -76,13 +76,10 @@ local function tell(script, entering, trigger, other, rows, pose_at, contact_at,
   }, Contact), setmetatable({ speed = speed }, Impact))
 end
 
--- Whether this is news to a script: an enter comes again when its object gains another listener.
-function contacts.is_news(script, field, key, entering)
-  local heard = script[field]
-  if not heard then
-    heard = {}
-    script[field] = heard
-  end
+-- False for an event that this script has had. Physics repeats an enter when the object gains another listener.
+function contacts.is_new(script, field, key, entering)
+  local heard = script[field] or {}
+  script[field] = heard
   if (heard[key] or false) == entering then return false end
   heard[key] = entering or nil
   return true
@@ -91,8 +88,8 @@ end
 local function deliver(own, other, entering, trigger, rows, pose_at, contact_at, sign)
   local key = trigger and -other.entity or other.entity
   for _, script in ipairs(own.scripts) do
-    if script.registered and script.env and contacts.is_news(script, "heard", key, entering) then
-      tell(script, entering, trigger, other, rows, pose_at, contact_at, sign)
+    if script.registered and script.env and contacts.is_new(script, "heard", key, entering) then
+      call_handler(script, entering, trigger, other, rows, pose_at, contact_at, sign)
     end
     if trigger then hooks.emit("trigger", script, other, entering) end
   end

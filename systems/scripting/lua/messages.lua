@@ -9,6 +9,7 @@ local messages = {}
 local MOST_WAITING = 100000
 local waiting = {}
 
+-- A message is its receiver, name, value and sender's id, and the script that sent it.
 function messages.post(object, name, value, sender)
   if #waiting >= MOST_WAITING then
     guards.halt(string.format("sent more than %d messages in one step. Look for messages that answer each other.", MOST_WAITING))

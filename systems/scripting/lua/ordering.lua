@@ -105,6 +105,16 @@ function ordering.keys(t)
   return keys, count
 end
 
+-- Removes the unwanted entries of a list, in place.
+function ordering.filter(list, wanted)
+  local kept = 0
+  for index = 1, #list do
+    local value = list[index]
+    list[index] = nil
+    if wanted(value) then kept, list[kept + 1] = kept + 1, value end
+  end
+end
+
 local function less(a, b) return a < b end
 
 -- A merge sort, so equal entries keep their order.

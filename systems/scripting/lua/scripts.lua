@@ -49,8 +49,6 @@ function Environment.__newindex(env, name, value)
   if type(value) == "function" then note_callback(script_of[env], name) end
 end
 
-local function running(script) return not script.off and script.active end
-
 function entry.attach(object, program, properties, active)
   started = started + 1
   local script = { object = object, program = program, self = {}, number = started, active = active, allocated = 0 }
@@ -80,8 +78,7 @@ end
 
 function entry.set_active(object, active)
   for _, script in ipairs(object.scripts or {}) do
-    script.active = active
-    script.running = running(script)
+    script.active, script.running = active, active and not script.off
   end
 end
 
@@ -105,24 +102,12 @@ function entry.detach(object)
   instances.retire(object)
 end
 
-local function keep_only(list, wanted)
-  local kept = 0
-  for index = 1, #list do
-    local script = list[index]
-    list[index] = nil
-    if wanted(script) then
-      kept = kept + 1
-      list[kept] = script
-    end
-  end
-end
-
 local function compact()
   instances.stale = false
   local function present(script) return not script.retired end
-  keep_only(all, present)
+  ordering.filter(all, present)
   for _, listeners in next, listeners_of do
-    keep_only(listeners, present)
+    ordering.filter(listeners, present)
     for index = 2, #listeners do
       if listeners[index].number < listeners[index - 1].number then
         ordering.sort(listeners, function(a, b) return a.number < b.number end)

@@ -25,9 +25,10 @@ local function start(seconds, repeating, fire)
   return last_handle
 end
 
+local function is_live(timer) return by_handle[timer.handle] end
+
 function timers.run(dt)
-  local count = #pending
-  for index = 1, count do
+  for index = 1, #pending do
     local timer = pending[index]
     local script = timer.script
     if script.off then
@@ -42,15 +43,7 @@ function timers.run(dt)
       end
     end
   end
-  local kept = 0
-  for index = 1, #pending do
-    local timer = pending[index]
-    pending[index] = nil
-    if by_handle[timer.handle] then
-      kept = kept + 1
-      pending[kept] = timer
-    end
-  end
+  ordering.filter(pending, is_live)
 end
 
 ---@class timer
@@ -106,7 +99,7 @@ end
 
 local tickets, last_ticket = {}, 0
 
--- Keeps a script's callback until Python redeems or drops the ticket.
+-- Keeps a script's callback under a number, the ticket, until Python runs or drops it.
 function timers.ticket(name, fn, convert)
   last_ticket = last_ticket + 1
   tickets[last_ticket] = { script = context.script, name = name, fn = fn, convert = convert }
@@ -138,7 +131,7 @@ function timers.drop_freed()
   for _, held in next, tickets do held.fn = held.script.env and held.fn end
 end
 
--- Calls a binding with a ticket as its last argument. If the binding refuses, the ticket is dropped.
+-- Calls a binding with a ticket as its first argument. If the binding refuses, the ticket is dropped.
 function timers.call_with_ticket(ticket, binding, ...)
   local taken = false
   local _ <close> = setmetatable({}, { __close = function() if ticket and not taken then tickets[ticket] = nil end end })

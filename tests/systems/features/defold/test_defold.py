@@ -1,5 +1,10 @@
 """The Defold layer beyond the world API."""
 
+import time
+
+from jostle.components import limits
+from jostle.systems.features.defold import feature
+from jostle.systems.scripting import host
 from support import ball, block, checked, cube, floor, lua, near, trigger
 
 
@@ -247,3 +252,16 @@ def test_it_is_installed_only_when_a_script_uses_it(play):
     assert "defold" not in installed()
     game.step()
     assert "defold" in installed() and game.state["y"] == 4
+
+
+def test_it_loads_whole_for_a_script_that_is_out_of_time(play, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CALLBACK_SECONDS", 0.02)
+    monkeypatch.setattr(host, "_SLOW_CALL", 0)
+    monkeypatch.setattr(host, "_MOST_CHARGED", 10)
+    install = feature.install
+    monkeypatch.setattr(feature, "install", lambda app: (time.sleep(0.05), install(app)))
+    late = {"source": "function init() local _ = go while true do end end"}
+    other = {"source": "function update() game.state.whole = factory ~= nil and go.PLAYBACK_NONE end"}
+    game = play({"id": "late", "script": late}, {"id": "other", "script": other}, errors=True)
+    game.step()
+    assert game.state["whole"] == "none"
