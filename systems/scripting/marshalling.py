@@ -141,7 +141,7 @@ def _restricted(base: LuaType, kind: Kind) -> LuaType:
         low, high = (int(kind.low), int(kind.high)) if whole else (kind.low, kind.high)
         check = f"args.{'whole' if whole else 'number'}($label, $value, {low}, {high})"
     elif type(kind) is kinds.Vector and base.width == 3:
-        check = f"args.vector($label, $value, {kind.part.high})"
+        check = f"args.vector($label, $value, {max(-kind.part.low, kind.part.high)})"
         decode = decode if kind.part.low == -kind.part.high else f"{{read}}({decode})"
     elif type(kind) not in _CHECKED_IN_LUA:
         base = base if base.width == 1 else replace(_TYPES[Any], annotation=base.annotation)

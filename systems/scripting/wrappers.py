@@ -37,9 +37,9 @@ def spreads(function: Function) -> bool:
 
 
 def lua_files(function: Function) -> dict[str, Path]:
-    """The modules in the declaration's own folder, by the name that Lua's `require` takes."""
+    """The modules of its own folder that its `in_lua` uses, by the name that Lua's `require` takes."""
     folder = Path(function.run.__code__.co_filename).parent
-    used = (folder / f"{name}.lua" for name in re.findall(r"(\w+)\.\w", _lua_body(function)))
+    used = (folder / f"{name}.lua" for name in _modules_in(function.in_lua))
     return {f"{folder.name}.{path.stem}": path for path in used if path.exists() and not _in_library(path.stem)}
 
 
@@ -47,10 +47,15 @@ def lua_files(function: Function) -> dict[str, Path]:
 def lua_source(function: Function) -> str:
     """A chunk that takes the binding, and gives the function."""
     body = _lua_body(function)
-    modules = {name: name for name in re.findall(r"(\w+)\.\w", body) if _in_library(name)}
+    modules = {name: name for name in _modules_in(body) if _in_library(name)}
     modules |= {"args": "arguments", **{path.stem: name for name, path in lua_files(function).items()}}
     needs = "".join(f'local {local} = require "{name}"\n' for local, name in modules.items())
     return f'{needs}local binding, call = ..., require("guards").call\n{body}'
+
+
+def _modules_in(code: str) -> list[str]:
+    """Each name before a dot, outside strings."""
+    return re.findall(r"(\w+)\.\w", re.sub(r'".*?"', "", code))
 
 
 @cache

@@ -16,7 +16,7 @@ pose = Library(section="Pose")
 _BY_THE_FIELD = Kind()
 """The transform's own field checks the value."""
 _ROTATION = InLua(check="game_object.quaternion($label, $value)")
-_SCALE = InLua(check="game_object.scale($label, $value)", stub="Sequence[float] | float")
+_SCALE = InLua(check="game_object.scale($label, $value)", decode="[{0}, {1}, {2}]", stub="Sequence[float] | float")
 _POINT = InLua(check="game_object.point($label, $value)")
 
 

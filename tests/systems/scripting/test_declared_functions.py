@@ -1,6 +1,7 @@
 """One declaration reaches Lua and Python, and a feature is imported only when one of its names is used."""
 
 import inspect
+import runpy
 import subprocess
 import sys
 from typing import Annotated, Literal
@@ -144,3 +145,20 @@ game.step()
 print(imported())"""
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert output.splitlines() == ["[] True", "['tweens']"]
+
+
+def test_a_feature_brings_only_the_lua_that_it_names(tmp_path):
+    (tmp_path / "dice.py").write_text("""import jostle
+dice = jostle.Library("dice")
+@dice
+def roll(*, sides: int = 6) -> int: return sides
+@dice.using(in_lua="return quick.double($pips)")
+def double(pips: int) -> int: return 2 * pips
+class Dice:
+    def install(self, app): app.add(dice)""")
+    (tmp_path / "quick.lua").write_text("return { double = function(pips) return 'quickly ' .. 2 * pips end }")
+    for name in ("dice", "options", "args"):
+        (tmp_path / f"{name}.lua").write_text("error('a script ran outside the sandbox')")
+    scene = {"objects": [{"script": {"source": "print(dice.roll({ sides = 8 }), dice.double(2))"}}]}
+    with jostle.Game(scene, features=[runpy.run_path(str(tmp_path / "dice.py"))["Dice"]]) as game:
+        assert game.report()["log"] == ["8\tquickly 4"]
