@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Choice, read_within
+from jostle.runtime.api.game import Game
 from jostle.runtime.cli.playing import say
 from jostle.runtime.cli.workloads import WORKLOADS, Workload
 
@@ -25,7 +26,8 @@ def print_benchmarks(names: Sequence[str], engine: str | None, steps: int | None
 
 def _report(workload: Workload, engine: str | None, steps: int | None) -> str:
     steps = steps or workload.steps
-    with workload.start(engine) as game:
+    with Game(workload.scene(), engine=engine or workload.engine, keep_saves=False) as game:
+        game.step(workload.settle)
         timings = game.simulation.app.schedule.timings = {"poses": 0.0}
         for _ in range(steps):
             game.step()

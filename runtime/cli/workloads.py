@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from jostle.runtime.api.game import Game
-
 Table = dict[str, Any]
 _CUBE, _FLOOR = {"type": "cube"}, {"position": [0, -0.5, 0], "shape": {"type": "cube", "size": [800, 1, 800]}}
 GRID_SPACING, BALL_RADIUS, BOX_WIDTH = 1.8, 0.25, 30.0
@@ -21,11 +19,6 @@ class Workload:
     steps: int = 300
     settle: int = 1
     """Steps that are not timed. The first one hands the bodies to the engine."""
-
-    def start(self, engine: str | None = None) -> Game:
-        game = Game(self.scene(), engine=engine or self.engine, keep_saves=False)
-        game.step(self.settle)
-        return game
 
 
 def tumbling_poses() -> list[list[float]]:
@@ -136,7 +129,120 @@ def _soft_spheres() -> Table:
     return {"objects": [_FLOOR, *_spread(20, 3, 0.6, shape={"type": "sphere"}, soft_body={}, script=pusher)]}
 
 
+def _one_ball() -> Table:
+    body = {"velocity": [3, 0, 0], "angular_damping": 0}
+    return {"objects": [_FLOOR, {"position": [0, 0.5, 0], "shape": {"type": "sphere"}, "body": body}]}
+
+
+def _box(position: list[float], size: list[float], **keys: Any) -> Table:
+    return {"position": position, "shape": {"type": "cube", "size": size}, **keys}
+
+
+def _pillars() -> list[Table]:
+    places = ([12 * (n % 10) - 54, 1.5, 12 * (n // 10) - 54] for n in range(100))
+    return [_box([0, -0.5, 0], [200, 1, 200]), *(_box(place, [2, 3, 2]) for place in places)]
+
+
+def _hunters(count: int, height: float, kind: str, **keys: Any) -> Table:
+    """Each heads for the far side, turns at whatever is ahead, and slows down in a crowd."""
+    script = _lua(f"""local goal
+    function init() goal = -gameObject.getPosition().x end
+    function update()
+        local here = gameObject.getPosition()
+        local way = vmath.normalize(vmath.vector3(goal - here.x, 0, 7.5 - here.z))
+        local ahead = gameObject.raycast(way, 10)[1]
+        if ahead and ahead.distance < 2 then way = vmath.vector3(-way.z, 0, way.x) end
+        local pace = 3 / (1 + 0.1 * #gameObject.sphereQuery(1.5))
+        gameObject.set{kind}Velocity(way.x * pace, gameObject.get{kind}Velocity().y, way.z * pace)
+    end""")
+    places = ([4 * (n % 25) - 48.3, height, 4 * (n // 25) - 39.7] for n in range(count))
+    return {"objects": [*_pillars(), *({"position": place, "script": script, **keys} for place in places)]}
+
+
+def _horde() -> Table:
+    return _hunters(
+        500, 0.4, "Linear", shape={"type": "sphere", "radius": 0.4}, body={"mass": 1, "lock_rotation": True}
+    )
+
+
+def _shooter() -> Table:
+    turret = _lua("""local wait = math.random()
+    function update(dt)
+        local enemies = gameObject.getObjectsByTag("enemy")
+        target = target or enemies[math.random(#enemies)]
+        gameObject.lookAt(target)
+        wait = wait - dt
+        if wait > 0 then return end
+        local forward = gameObject.getForward()
+        gameObject.spawn("bullet", gameObject.getPosition() + forward).setLinearVelocity(forward * 40)
+        wait, target = 0.25, nil
+    end""")
+    bullet = _lua("""function init()
+        gameObject.registerForCollisions()
+        timer.delay(1.5, false, function() gameObject.destroy() end)
+    end
+    function onCollisionEnter(other) gameObject.getObject(other.id).send("hit") gameObject.destroy() end""")
+    enemy = _lua("""local phase, glow = math.random() * 6, 0
+    function update(dt)
+        local turn = game.getTime() + phase
+        gameObject.setLinearVelocity(3 * math.cos(turn), gameObject.getLinearVelocity().y, 3 * math.sin(turn))
+        glow = math.max(glow - 3 * dt, 0)
+        gameObject.set("material", "color", { 1, 1 - glow, 1 - glow })
+    end
+    function onMessage() glow, game.state.hits = 1, (game.state.hits or 0) + 1 end""")
+    score = _lua('function update() gameObject.set("text", "value", "Hits: " .. (game.state.hits or 0)) end')
+    shot = {"shape": {"type": "sphere", "radius": 0.1}, "body": {"mass": 0.05, "gravity_factor": 0}, "script": bullet}
+    upright = {"shape": {"type": "capsule"}, "body": {"mass": 70, "lock_rotation": True}}
+    enemies = _spread(100, 5, 1.01, tags=["enemy"], material={}, script=enemy, **upright)
+    turrets = _spread(25, 12, 4, shape=_CUBE, collider={"visual_only": True}, script=turret)
+    hud = {"text": {"value": ""}, "script": score}
+    return {"prefabs": {"bullet": shot}, "objects": [*_pillars(), *enemies, *turrets, hud]}
+
+
+def _swarm() -> Table:
+    drone = _lua("""function update()
+        local here, clock = gameObject.getPosition(), game.getTime()
+        local pull = vmath.normalize(vmath.vector3(30 * math.cos(clock), 30 * math.sin(clock), 0) - here)
+        for _, id in ipairs(gameObject.sphereQuery(0.8)) do
+            pull = pull + (here - gameObject.getObject(id).getPosition()) * 0.5
+        end
+        gameObject.setLinearVelocity(pull * 4)
+    end""")
+    flat = {"shape": {"type": "sphere", "radius": 0.3}, "body": {"lock_2d": True}, "script": drone}
+    drones = [{"position": [2 * (n % 25) - 24.5, 2 * (n // 25) - 19.5, 0], **flat} for n in range(500)]
+    pickup = {"shape": {"type": "sphere"}, "collider": {"trigger": True}}
+    pickup["script"] = _lua("function init() gameObject.registerForCollisions() end function onTriggerEnter() end")
+    pickups = [{"position": [4 * (n % 20) - 38, 6 * (n // 20) - 27, 0], **pickup} for n in range(200)]
+    return {"physics": {"gravity": [0, 0, 0]}, "objects": [*drones, *pickups]}
+
+
+def _decoration() -> Table:
+    look: Table = {"shape": _CUBE, "collider": {"visual_only": True}}
+    pulse = _lua("""function init()
+        tween.to(gameObject, "scale", { 2, 2, 2 }, 1, { loop = "pingpong" })
+        tween.to(gameObject, "position.y", 3, 2, { loop = "pingpong", easing = "in_out_sine" })
+    end""")
+    spin = _lua("function update() gameObject.setEuler(0, 90 * game.getTime(), 10) end")
+    arm: Table = {**look, "position": [1, 0, 0], "script": spin}
+    lift = _lua("function update() gameObject.setLinearVelocity(0, math.sin(game.getTime()), 0) end")
+    return {
+        "objects": [
+            *_spread(500, 3, 1, script=pulse, **look),
+            *_spread(200, 6, 8, script=spin, children=[{**arm, "children": [{**arm, "children": [arm]}]}], **look),
+            *_spread(100, 4, 16, shape=_CUBE, body={"motion": "kinematic"}, script=lift),
+        ]
+    }
+
+
 WORKLOADS = {
+    "horde": Workload("500 bodies that each cast a ray, count neighbours and steer", _horde, steps=60, settle=10),
+    "walkers": Workload(
+        "200 characters that do the same", lambda: _hunters(200, 0.9, "Character", character={}), steps=60, settle=10
+    ),
+    "shooter": Workload("25 turrets firing at 100 enemies", _shooter, steps=120, settle=90),
+    "swarm": Workload("500 flat drones among 200 pickups", _swarm, engine="pymunk", steps=60, settle=10),
+    "decoration": Workload("1,000 tweens, 800 turning links and 100 lifts", _decoration, steps=60, settle=10),
+    "one-ball": Workload("one rolling ball", _one_ball, steps=2000),
     "cubes": Workload("1,000 tumbling cubes", _cubes),
     "scripted-cubes": Workload("the same, each listening for collisions", _listening_cubes),
     "movers": Workload("5,000 visual-only objects that move themselves", _movers, steps=100),

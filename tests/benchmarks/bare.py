@@ -8,15 +8,40 @@ from jostle.runtime.cli.workloads import BALL_RADIUS, BOX_WIDTH, ball_places, tu
 DT, STEPS, FRICTION = 1 / 60, 300, 0.2
 
 
-def timed(step):
+def timed(step, clock=time.process_time):
     step()
-    started = time.process_time()
+    started = clock()
     for _ in range(STEPS):
         step()
-    return (time.process_time() - started) / STEPS
+    return (clock() - started) / STEPS
 
 
-def rapier():
+def rapier_query(kind):
+    """Seconds for one of the queries of calls.py, in the same world."""
+    import rapier3d as rp
+    from calls import PROBES, crowd
+
+    world = rp.PhysicsWorld(gravity=(0, 0, 0), auto_update_query=False)
+    for entry in crowd(1):
+        size = entry["shape"].get("size")
+        shape = rp.Collider.cuboid(*(side / 2 for side in size)) if size else rp.Collider.ball(0.5)
+        world.add_collider(shape.translation(tuple(entry["position"])))
+    world.update_query_pipeline()
+    tree, ball, reach = world.query_pipeline, rp.SharedShape.ball(0.3), rp.SharedShape.ball(1.5)
+    options = rp.ShapeCastOptions(1.0)
+
+    def pose(place):
+        return rp.Isometry3(rp.Vec3(*place), rp.Rotation3.identity())
+
+    query = {
+        "ray": lambda place: tree.cast_ray_and_get_normal(rp.Ray(place, (8, -1, 6)), 1.0, True),
+        "overlap": lambda place: tree.intersect_shape(pose(place), reach, lambda handle: True),
+        "sweep": lambda place: tree.cast_shape(pose(place), (8, -1, 6), ball, options),
+    }[kind]
+    return timed(lambda: [query(place) for place in PROBES]) / len(PROBES)
+
+
+def rapier(clock=time.process_time):
     import rapier3d as rp
 
     from jostle.systems.physics.backends.rapier.builders import configure, isometry
@@ -34,7 +59,7 @@ def rapier():
         world.step()
         return [(body.translation.to_tuple(), body.rotation.to_tuple()) for body in bodies]
 
-    return timed(step)
+    return timed(step, clock)
 
 
 def bullet():

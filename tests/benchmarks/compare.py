@@ -3,6 +3,8 @@
     python3.12 -m venv .venv-peers && .venv-peers/bin/pip install ursina
     xvfb-run -a .venv/bin/python tests/benchmarks/compare.py .venv-peers/bin/python [--rounds N] [WORD ...]
 
+It also needs `godot3-server`, and git, from which it takes the first release.
+
 Each measurement has a process of its own. A round measures the two sides of each row one straight after the other,
 because a shared machine's speed drifts.
 """
@@ -11,6 +13,7 @@ import argparse
 import json
 import mmap
 import os
+import runpy
 import statistics
 import subprocess
 import sys
@@ -18,10 +21,44 @@ import tempfile
 import time
 from pathlib import Path
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 SETTINGS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 SETTINGS["PYTHONDONTWRITEBYTECODE"] = ""
+RELEASE = "0dc0730"
+ENGINES = {"rapier": "Rapier", "bullet": "Bullet", "pymunk": "pymunk"}
 ROWS = [
+    ("The horde, Rapier", "horde rapier", "Panda3D's Bullet", "peer panda_horde", 1.5),
+    ("The horde, Bullet", "horde bullet", "Panda3D's Bullet", "peer panda_horde", 2.2),
+    ("The walkers, Rapier", "walkers rapier", "Godot 3", "godot walkers", 2.5),
+    ("The shooter", "shooter rapier", "0.1.0", "release shooter rapier", None),
+    ("The swarm", "swarm pymunk", "0.1.0", "release swarm pymunk", None),
+    ("Moving decoration", "decoration rapier", "0.1.0", "release decoration rapier", None),
+    *(
+        row
+        for kind in ("ray", "overlap", "sweep")
+        for row in (
+            *(
+                (f"1,000 {kind}s, {name}", f"query {kind} {engine} 1 box", "bare Rapier", f"bare-query {kind}", 6)
+                for engine, name in ENGINES.items()
+            ),
+            (f"1,000 {kind}s on a mesh", f"query {kind} rapier 1 mesh", "bare Rapier", f"bare-query {kind}", 6),
+            (
+                f"1,000 {kind}s, ten times the world",
+                f"query {kind} rapier 10 box",
+                "as it was",
+                f"query {kind} rapier 1 box",
+                1.5,
+            ),
+        )
+    ),
+    ("1,000 of the slowest getter or setter", "call slowest", "`setPosition`", "call setPosition", 5),
+    ("A chain of 60 moving links", "links chain", "60 siblings", "links siblings", 2),
+    ("1,000 cubes, two threads, wall time", "threads 2", "a bare loop", "bare-wall rapier", 0.8),
+    ("One ball", "one-ball rapier", "0.1.0", "release one-ball rapier", 0.2),
+    ("Loading 20,000 static cubes, Rapier", "static load rapier", "0.1.0", "release static load rapier", 0.25),
+    ("Loading 20,000 static cubes, Bullet", "static load bullet", "0.1.0", "release static load bullet", 0.25),
+    ("Restarting them", "static restart rapier", "loading them", "static load rapier", 0.1),
+    ("Replacing one of them", "static replace rapier", "loading them", "static load rapier", 0.01),
     ("1,000 cubes, Rapier", "cubes rapier", "a bare loop", "bare rapier", 1.2),
     ("1,000 cubes, Bullet", "cubes bullet", "a bare loop", "bare bullet", 1.2),
     ("1,000 cubes, Rapier", "cubes rapier", "Panda3D's Bullet", "peer panda_cubes", 0.55),
@@ -58,56 +95,106 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
 
 
-def measure(what, how):
+def workloads():
+    """Always this tree's, also when the first release is the one that runs them."""
+    return runpy.run_path(HERE.parents[1] / "runtime" / "cli" / "workloads.py")
+
+
+def static_cubes(what, engine, folder):
+    import jostle
+
+    cubes = [
+        {"id": f"c{n}", "position": [n % 200 * 2, n % 3, n // 200 * 2], "shape": {"type": "cube"}}
+        for n in range(20_000)
+    ]
+    ball = {"position": [0, 5, 0], "shape": {"type": "sphere"}, "body": {}}
+    (folder / "scene.json").write_text(json.dumps({"objects": [*cubes, ball]}))
+    jostle.Game({"objects": [ball]}, engine=engine).step()
+    started = time.process_time()
+    game = jostle.Game.load(folder / "scene.json", engine=engine)
+    game.step()
+    if what != "load":
+        game.step(5)
+        started = time.process_time()
+        if what == "restart":
+            game.restart()
+        else:
+            game.object("c77").destroy()
+            game.spawn(jostle.components.Cube(), jostle.components.Transform(position=(154, 2, 0)))
+        game.step(2)
+    return time.process_time() - started
+
+
+def measure(what, how, *more):
     """Seconds of CPU time, or gigabytes, so that a thousand times either reads well."""
-    if what == "bare":
+    if what.startswith("bare"):
         import bare
 
-        return getattr(bare, how)()
+        if what == "bare-query":
+            return 1000 * bare.rapier_query(how)
+        return bare.rapier(time.perf_counter) if what == "bare-wall" else getattr(bare, how)()
     if what == "draw":
         import drawing
 
         return drawing.seconds_a_frame(how)
-    import jostle
-    from jostle.runtime.cli.workloads import WORKLOADS, resting
+    if what in ("query", "call", "links"):
+        import calls
 
+        return getattr(calls, what)(how, *more)
+    if what == "static":
+        return static_cubes(how, *more, Path.cwd())
+    import jostle
+
+    scenes = workloads()
     if what in ("load", "memory"):
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "scene.json")
-            file.write_text(json.dumps(resting(int(how))))
-            jostle.Game(resting(1), engine="rapier").step()
-            before, started = resident_bytes(), time.process_time()
-            game = jostle.Game.load(file, engine="rapier")
-            game.step()
-            return time.process_time() - started if what == "load" else (resident_bytes() - before) / 1e9
-    workload = WORKLOADS[what]
-    game, started = workload.start(how), time.process_time()
+        Path("scene.json").write_text(json.dumps(scenes["resting"](int(how))))
+        jostle.Game(scenes["resting"](1), engine="rapier").step()
+        before, started = resident_bytes(), time.process_time()
+        game = jostle.Game.load("scene.json", engine="rapier")
+        game.step()
+        return time.process_time() - started if what == "load" else (resident_bytes() - before) / 1e9
+    workload, clock = scenes["WORKLOADS"]["cubes" if what == "threads" else what], time.process_time
+    scene = workload.scene()
+    if what == "threads":
+        scene["physics"], how, clock = {"threads": int(how)}, "rapier", time.perf_counter
+    game = jostle.Game(scene, engine=how, keep_saves=False)
+    game.step(workload.settle)
+    started = clock()
     for _ in range(workload.steps):
         game.step()
         game.poses()
     assert not game.journal.errors
-    return (time.process_time() - started) / workload.steps
+    return (clock() - started) / workload.steps
 
 
-def in_a_process(name, peer_python):
-    from jostle.runtime.cli.workloads import tumbling_poses
-
-    what, how = name.split()
-    data = json.dumps({"poses": tumbling_poses(), "rays": RAY_STARTS} if how.startswith("panda") else {})
+def in_a_process(name, peer_python, release):
+    words, settings = name.split(), SETTINGS
+    if words[0] == "release":
+        words, settings = words[1:], {**SETTINGS, "PYTHONPATH": f"{release}/src"}
+    what, how = words[:2]
+    scenes, data = workloads(), {}
+    if how.startswith("panda"):
+        data = {
+            "poses": scenes["tumbling_poses"](),
+            "rays": [(x * 0.18 - 9, z * 0.18 - 9) for x in range(100) for z in range(100)],
+            **scenes["WORKLOADS"]["horde"].scene(),
+        }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "main.toml").write_text(SMALL_SCENE)
+        Path(folder, "project.godot").touch()
         command = {
             "peer": [peer_python, HERE / "peers.py", how],
+            "godot": ["godot3-server", "--path", folder, "--fixed-fps", "60", "-s", HERE / "walkers.gd"],
             "launch": [sys.executable, "-c", LAUNCH, "run", folder, "--steps", "0"],
-        }.get(what, [sys.executable, __file__, "--measure", what, how])
+        }.get(what, [sys.executable, HERE / "compare.py", "--measure", *words])
         started = time.perf_counter()
         done = subprocess.run(
-            command, input=data, capture_output=True, text=True, env=os.environ | SETTINGS, cwd=folder
+            command, input=json.dumps(data), capture_output=True, text=True, env=os.environ | settings, cwd=folder
         )
         elapsed = time.perf_counter() - started
     if done.returncode or "no display" in done.stderr:
         sys.exit(f"{name} failed:\n{done.stderr}")
-    return elapsed if "launch" in name else float(done.stdout.rpartition("seconds")[2])
+    return elapsed if "launch" in name else float(done.stdout.rpartition("seconds")[2].split()[0])
 
 
 def main():
@@ -120,16 +207,19 @@ def main():
     options = parser.parse_intermixed_args()
     rows = [row for row in ROWS if not options.words or any(word in row[0] + row[1] for word in options.words)]
     samples = {row: [] for row in rows}
-    for _ in range(options.rounds):
-        for row, pairs in samples.items():
-            pairs.append([1000 * in_a_process(name, options.peer_python) for name in (row[1], row[3])])
+    with tempfile.TemporaryDirectory() as release:
+        archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parents[1], capture_output=True, check=True)
+        subprocess.run(["tar", "-x", "-C", release], input=archive.stdout, check=True)
+        for _ in range(options.rounds):
+            for row, pairs in samples.items():
+                pairs.append([1000 * in_a_process(name, options.peer_python, release) for name in (row[1], row[3])])
     print("| Work | ms | Against | ms | Ratio | Range | Target | Met |\n|---|--:|---|--:|--:|--:|--:|---|")
     for (work, _, against, _, target), pairs in samples.items():
         one, other = map(statistics.median, zip(*pairs, strict=True))
         ratios = [ours / theirs for ours, theirs in pairs]
         ratio, span = statistics.median(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}"
-        met = "yes" if ratio <= target else "**no**"
-        print(f"| {work} | {one:,.2f} | {against} | {other:,.2f} | {ratio:.2f} | {span} | {target} | {met} |")
+        met = "" if target is None else "yes" if ratio <= target else "**no**"
+        print(f"| {work} | {one:,.2f} | {against} | {other:,.2f} | {ratio:.2f} | {span} | {target or ''} | {met} |")
 
 
 if __name__ == "__main__":

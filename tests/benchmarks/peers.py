@@ -53,6 +53,47 @@ def panda_rays(data):
     return (time.process_time() - started) / 10
 
 
+def panda_horde(scene):
+    """The scene's boxes and balls, with the balls' script in Python."""
+    from panda3d import bullet
+    from panda3d.core import NodePath, Point3, Vec3
+
+    world, root, hunters = bullet.BulletWorld(), NodePath("root"), []
+    world.set_gravity(Vec3(0, -9.81, 0))
+    for entry in scene["objects"]:
+        body, shape = bullet.BulletRigidBodyNode("body"), entry["shape"]
+        path = root.attach_new_node(body)
+        path.set_pos(*entry["position"])
+        body.set_friction(0.2**0.5)
+        if "body" in entry:
+            body.add_shape(bullet.BulletSphereShape(shape["radius"]))
+            body.set_mass(1)
+            body.set_angular_factor(Vec3(0))
+            body.set_deactivation_enabled(False)
+            hunters.append((path, body, -path.get_x()))
+        else:
+            body.add_shape(bullet.BulletBoxShape(Vec3(*shape["size"]) / 2))
+        world.attach(body)
+    sensor = bullet.BulletGhostNode("sensor")
+    sensor.add_shape(bullet.BulletSphereShape(1.5))
+    sensor_path = root.attach_new_node(sensor)
+    for step in range(70):
+        if step == 10:
+            started = time.process_time()
+        for path, body, goal in hunters:
+            here = path.get_pos()
+            way = Vec3(goal - here.x, 0, 7.5 - here.z).normalized()
+            ahead = world.ray_test_closest(here, Point3(here + way * 10))
+            if ahead.has_hit() and ahead.get_hit_fraction() * 10 < 2:
+                way = Vec3(-way.z, 0, way.x)
+            sensor_path.set_pos(here)
+            pace = 3 / (1 + 0.1 * len({touch.get_node1() for touch in world.contact_test(sensor).get_contacts()}))
+            body.set_linear_velocity(Vec3(way.x * pace, body.get_linear_velocity().y, way.z * pace))
+        world.do_physics(DT, 0)
+    assert abs(hunters[0][0].get_x() + 45.7) < 0.5
+    return (time.process_time() - started) / 60
+
+
 def ursina_movers(_):
     from ursina import Entity, Ursina
 
