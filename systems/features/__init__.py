@@ -1,31 +1,29 @@
 """One folder for each feature, and the list of them. Within a phase, their processors run in this order."""
 
+from typing import Any
+
 from jostle.systems.rendering.extensions import DebugView, list_views
 from jostle.systems.world.app import Feature
 
+
+def _feature(folder: str, *keys: str, view: tuple[str, str, str] | None = None, **options: Any) -> Feature:
+    """`view` is its debug view's name, its key, and what it shows."""
+    return Feature(f"{__name__}.{folder}", keys, declarations=(DebugView(*view),) if view else (), **options)
+
+
 FEATURES = (
-    Feature(f"{__name__}.input", always=True),
-    Feature(f"{__name__}.audio"),
-    Feature(f"{__name__}.saves"),
-    Feature(f"{__name__}.tweens"),
-    Feature(f"{__name__}.conveyors", ("conveyor",), declarations=(DebugView("conveyors", "o", "belt velocities"),)),
-    Feature(f"{__name__}.defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
-    Feature(f"{__name__}.water", ("water",), declarations=(DebugView("water", "w", "volumes and currents"),)),
-    Feature(f"{__name__}.vehicles", ("vehicle",)),
-    Feature(
-        f"{__name__}.characters",
-        ("character",),
-        declarations=(DebugView("characters", "h", "capsules and ground normals"),),
-    ),
-    Feature(f"{__name__}.joints", ("joint",), declarations=(DebugView("joints", "j", "anchors and axes"),)),
-    Feature(
-        f"{__name__}.soft_bodies", ("soft_body", "cloth"), declarations=(DebugView("soft", "f", "soft edges and pins"),)
-    ),
-    Feature(
-        f"{__name__}.triggers",
-        ("collider.trigger",),
-        declarations=(DebugView("triggers", "t", "trigger volumes, lit when occupied"),),
-    ),
-    Feature(f"{__name__}.cameras", always=True),
+    _feature("input", always=True),
+    _feature("audio"),
+    _feature("saves"),
+    _feature("tweens"),
+    _feature("conveyors", "conveyor", view=("conveyors", "o", "belt velocities")),
+    _feature("defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
+    _feature("water", "water", view=("water", "w", "volumes and currents")),
+    _feature("vehicles", "vehicle"),
+    _feature("characters", "character", view=("characters", "h", "capsules and ground normals")),
+    _feature("joints", "joint", view=("joints", "j", "anchors and axes")),
+    _feature("soft_bodies", "soft_body", "cloth", view=("soft", "f", "soft edges and pins")),
+    _feature("triggers", "collider.trigger", view=("triggers", "t", "trigger volumes, lit when occupied")),
+    _feature("cameras", always=True),
 )
 DEBUG_VIEWS = list_views(view for feature in FEATURES for view in feature.declarations if isinstance(view, DebugView))

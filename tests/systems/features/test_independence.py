@@ -56,7 +56,7 @@ def test_without_its_folder_its_component_and_its_line_the_other_demos_play(feat
     shutil.rmtree(copy / "systems" / "features" / feature)
     (copy / "components" / f"{component}.py").unlink()
     listing = copy / "systems" / "features" / "__init__.py"
-    text, removed = re.subn(rf'.*Feature\(.*\b{feature}".*\n', "", listing.read_text())
+    text, removed = re.subn(rf'.*_feature\("{feature}".*\n', "", listing.read_text())
     listing.write_text(text)
     # In a copy, soft bodies would compile their kernels again.
     used = re.compile(rf"\b({keys}|soft_body|cloth)\b\s*[=.\]]")
