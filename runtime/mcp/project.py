@@ -61,6 +61,6 @@ class Project:
 def _build_problems(scene: Scene) -> tuple[list[str], list[str]]:
     """What only building the scene's physics can refuse, and what it warns of."""
     try:
-        return [], dry_run(scene)[1]
+        return [], dry_run(scene)[2]
     except JostleError as error:
         return [str(error)], []

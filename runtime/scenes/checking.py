@@ -35,10 +35,10 @@ def check(path: Path) -> tuple[list[str], str]:
         scene, problems = load_scene(folder, file, Catalog()), []
     except SceneError as error:
         scene, problems = error.scene, list(error.problems)
-    engine, warnings = "", list[str]()
+    engine, reason, warnings = "", "", list[str]()
     if not problems:
         try:
-            engine, warnings = dry_run(scene)
+            engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
     if problems := problems + script_problems(scene):
@@ -51,7 +51,7 @@ def check(path: Path) -> tuple[list[str], str]:
             f'\nnote: The game has no id, so saves stay behind if its folder moves. Add id = "{new_id(folder.root)}" '
             f"at the top of {home}."
         )
-    summary = f"{file} is fine: {counted(len(scene.objects), 'object')}, on {engine}."
+    summary = f"{file} is fine: {counted(len(scene.objects), 'object')}, on {engine}. {reason}"
     return [], "\nwarning: ".join([summary, *warnings]) + note
 
 

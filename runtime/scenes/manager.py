@@ -150,11 +150,14 @@ class SceneManager(SceneControl):
             self._switch_to(self._next_scene)
 
 
-def dry_run(scene: Scene) -> tuple[str, list[str]]:
-    """Builds a scene and runs no script, which finds what only an engine can refuse. Gives the engine and warnings."""
+def dry_run(scene: Scene) -> tuple[str, str, list[str]]:
+    """Builds a scene and runs no script, which finds what only an engine can refuse.
+
+    Gives the engine, the reason for it, and the warnings.
+    """
     run = RunContext(Journal())
     SceneManager(run)._reset(Saves(None, run.journal), 0)
     simulation = Simulation(scene, run)
     engine = simulation.physics.dynamics.engine.name
     simulation.close()
-    return engine, list(run.journal.warnings)
+    return engine, simulation.physics.dynamics.chooser.reason, list(run.journal.warnings)

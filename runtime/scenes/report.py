@@ -15,6 +15,7 @@ def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
     simulation.scripts.finish_advice()
     return {
         "engine": simulation.physics.dynamics.engine.name,
+        "engine_reason": simulation.physics.dynamics.chooser.reason,
         "steps": world.step,
         "time": round(time, 9),
         "state_hash": state_hash(simulation.app),

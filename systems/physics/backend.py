@@ -29,10 +29,10 @@ JointCapability = Literal[
 ]
 Capability = (
     Literal["free bodies", "three dimensions", "partial overlaps in Z", "moving conveyors", "joints out of the plane"]
-    | Literal["loaded chains", "heavily loaded chains"]
+    | Literal["joints", "bodies with lock_2d", "loaded chains", "heavily loaded chains"]
     | JointCapability
 )
-"""What some engine cannot do."""
+"""What some engine cannot do, or does badly."""
 
 
 class Contact(NamedTuple):
@@ -54,6 +54,11 @@ class RayIndex(Protocol):
 class Engine(ABC):
     name: ClassVar[str]
     lacks: ClassVar[frozenset[Capability]] = frozenset()
+    """`auto` moves on from these. Named, the engine refuses them."""
+    gets_wrong: ClassVar[frozenset[Capability]] = frozenset()
+    """As measured. `auto` moves on from these too. Named, the engine takes them, and warns once."""
+    second_best_at: ClassVar[frozenset[Capability]] = frozenset()
+    """A later engine is faster or more exact, so `auto` moves on. Named, the engine takes them with no warning."""
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters

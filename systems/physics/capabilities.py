@@ -1,4 +1,4 @@
-"""What objects ask of an engine that some engine cannot give."""
+"""What objects ask of an engine that some engine cannot give, or gives badly."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -36,8 +36,7 @@ def of_components(solids: Solids, held: Components, rotation: Quat | None) -> It
 
 
 def of_dynamic_body(lock_2d: bool, surface_velocity: Vec) -> Iterator[Need]:
-    if not lock_2d:
-        yield Need("free bodies")
+    yield Need("bodies with lock_2d" if lock_2d else "free bodies")
     if any(surface_velocity):
         yield Need("moving conveyors")
 

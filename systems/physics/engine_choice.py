@@ -18,6 +18,7 @@ from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
 _DEPTH, _FREE = Need("partial overlaps in Z"), Need("free bodies")
+_SHORTFALLS = ("cannot simulate", "gets wrong", "is not the best at")
 
 
 class Backend(NamedTuple):
@@ -26,8 +27,10 @@ class Backend(NamedTuple):
     """Makes a JointBackend of an engine."""
     lacks: frozenset[Capability]
 
-    def lacks_any(self, needs: Iterable[Need]) -> bool:
-        return any(need.capability in self.lacks for need in needs)
+    def shortfalls(self, needs: Iterable[Need]) -> list[list[Need]]:
+        """The needs that it lacks, gets wrong, and is second best at."""
+        grades = self.lacks, self.engine.gets_wrong, self.engine.second_best_at
+        return [[need for need in needs if need.capability in grade] for grade in grades]
 
 
 def load_backend(name: str) -> Backend | ImportError:
@@ -55,6 +58,8 @@ class EngineChooser:
         self._has_bodies = False
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
+        self._passed_over: dict[str, str] = {}
+        """Why `auto` did not take each engine."""
         self._changed = self._world.watch()
         self._guarding = False
         self._unseen: dict[Node, None] = {}
@@ -93,32 +98,52 @@ class EngineChooser:
         self._update(placed)
         if self._asked == "auto" and (self._choice is None or not running):
             planar = self._has_bodies and _FREE not in self._needs
+            self._passed_over = {} if planar else {"pymunk": self._why_not_planar()}
             self._choice = self._first_able(ORDER[not planar :])
         assert self._choice is not None
         if self._fresh:
-            if self._asked == "auto" and self._choice.lacks_any(self._fresh):
+            if self._asked == "auto" and any(self._choice.shortfalls(self._fresh)):
                 self._choice = self._first_able(ORDER[ORDER.index(self._choice.engine.name) :])
-            for need, who in self._fresh.items():
-                if need.capability in self._choice.lacks:
-                    refusal = self._refusal(need, who)
-                    self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
+            lacking, wrong, _ = self._choice.shortfalls(self._fresh)
+            for need in (*lacking, *wrong):
+                refusal = self._refusal(need, self._fresh[need])
+                self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
             self._fresh.clear()
         if running and self._choice.engine.name != "pymunk":
             self._depths = None
         return self._choice
 
+    @property
+    def reason(self) -> str:
+        """Why the last choice was made."""
+        assert self._choice is not None
+        if self._asked != "auto":
+            return "It was asked for by name."
+        others = [why for name, why in self._passed_over.items() if name != self._choice.engine.name]
+        return " ".join(others) or "Every dynamic body has lock_2d, and nothing needs 3D."
+
+    def _why_not_planar(self) -> str:
+        if _FREE in self._needs:
+            return f"{self._needs[_FREE]} has no lock_2d, so the scene is 3D."
+        return "No body has lock_2d, so the scene is 3D."
+
     def _first_able(self, names: Sequence[str]) -> Backend:
-        """The first engine that meets every need, or else the last that is installed."""
-        last = None
+        """The first engine that is good at every need, or else the last of those that fall least short."""
+        installed: list[Backend] = []
         for name in names:
             found = load_backend(name)
-            if isinstance(found, Backend):
-                last = found
-            elif not is_absent(name, found):
-                self._world.journal.warn(_unavailable(name, found))
-            if last is not None and not last.lacks_any(self._needs):
-                break
-        return last or _required(names[-1])
+            if isinstance(found, ImportError):
+                self._passed_over[name] = f"The {name} engine is not available."
+                if not is_absent(name, found):
+                    self._world.journal.warn(_unavailable(name, found))
+            elif shortfall := _shortfall(found, self._needs):
+                self._passed_over[name] = shortfall
+                installed.insert(0, found)
+            else:
+                return found
+        if not installed:
+            return _required(names[-1])
+        return min(installed, key=lambda backend: [len(found) for found in backend.shortfalls(self._needs)])
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if new is not None:
@@ -150,6 +175,7 @@ class EngineChooser:
                 self.need(need, f'"{solid.node.id}"')
 
     def need(self, need: Need, who: str) -> None:
+        """Takes effect before the next step. `who` names the objects, each in quotes."""
         if need not in self._needs:
             self._needs[need] = self._fresh[need] = who
 
@@ -158,13 +184,13 @@ class EngineChooser:
 
     def _refusal(self, need: Need, who: str) -> str:
         assert self._choice is not None
-        capability, label = need
-        remedy, why = 'Use engine = "auto" or "rapier"', ""
-        if self._asked == "auto" and isinstance(error := load_backend("rapier"), ImportError):
-            remedy, why = "Use Rapier", f" {_unavailable('rapier', error)}"
-        other = f", or {capabilities.REMEDIES[capability]}" if capability in capabilities.REMEDIES else ""
-        engine = self._choice.engine.name
-        return f"{who} needs {label or capability}, which the {engine} engine cannot simulate. {remedy}{other}.{why}"
+        remedies, why = [capabilities.REMEDIES.get(need.capability)], ""
+        if self._choice.engine.name != "rapier":
+            remedies.insert(0, 'use engine = "auto" or "rapier"')
+            if self._asked == "auto" and isinstance(error := load_backend("rapier"), ImportError):
+                remedies[0], why = "use Rapier", f" {_unavailable('rapier', error)}"
+        remedy = ", or ".join(filter(None, remedies)) or "name another engine"
+        return f"{_shortfall(self._choice, {need: who})} {remedy[0].upper()}{remedy[1:]}.{why}"
 
     def _guard(self) -> None:
         if self._choice is not None and self._choice.lacks:
@@ -190,6 +216,15 @@ class EngineChooser:
         for need in wanted:
             if self._refuses(need):
                 raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))
+
+
+def _shortfall(backend: Backend, needs: dict[Need, str]) -> str:
+    """The gravest, as a sentence, or nothing."""
+    for words, found in zip(_SHORTFALLS, backend.shortfalls(needs), strict=True):
+        for need in found:
+            what = need.label or need.capability
+            return f"{needs[need]} needs {what}, which the {backend.engine.name} engine {words}."
+    return ""
 
 
 def _required(name: str) -> Backend:

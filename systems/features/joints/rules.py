@@ -22,6 +22,7 @@ class JointRules(PhysicsRules):
     key, affects_solid = Joint.key, False
 
     def needs(self, component: Joint, rotation: Quat | None) -> Iterator[Capability]:
+        yield "joints"
         if component.type in _TYPES:
             yield _TYPES[component.type]
         yield from (capability for name, capability in _SETTINGS.items() if getattr(component, name) is not None)

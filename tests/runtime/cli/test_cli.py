@@ -43,6 +43,7 @@ def test_json_prints_one_report_and_nothing_else(folder, engine):
     assert (done.returncode, done.stderr) == (0, "")
     assert list(report) == [
         "engine",
+        "engine_reason",
         "steps",
         "time",
         "state_hash",

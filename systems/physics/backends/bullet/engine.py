@@ -43,7 +43,9 @@ _LEAK_LIMIT = 5_000
 
 class BulletEngine(Engine3D):
     name = "bullet"
-    lacks = frozenset({"moving conveyors", "loaded chains", "heavily loaded chains"})
+    lacks = frozenset({"moving conveyors"})
+    gets_wrong = frozenset({"loaded chains", "heavily loaded chains"})
+    second_best_at = frozenset({"joints", "bodies with lock_2d"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)

@@ -36,7 +36,8 @@ _set_torque = vars(pymunk.Body)["torque"].fset
 
 class PymunkEngine(Engine):
     name = "pymunk"
-    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z", "heavily loaded chains"})
+    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z"})
+    gets_wrong = frozenset({"heavily loaded chains"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)

@@ -34,7 +34,7 @@ def test_auto_takes_an_engine_that_holds_the_chain(pitch, load, locked):
         assert not game.report()["warnings"]
 
 
-@pytest.mark.parametrize(("pitch", "load", "first"), [(10, 1, "bullet"), (0.5, 30, "pymunk")])
+@pytest.mark.parametrize(("pitch", "load", "first"), [(10, 1, "rapier"), (0.5, 30, "pymunk")])
 def test_an_easy_chain_changes_no_engine(pitch, load, first):
     with jostle.Game({"objects": chain(pitch, load, lock_2d=first == "pymunk")}) as game:
         assert stretch(game, pitch) < 0.03

@@ -50,23 +50,24 @@ def without(monkeypatch):
 CASES = {
     "locked bodies": (FLAT, "pymunk"),
     "no dynamic body": ([floor()], PLAIN_3D),
-    "one free body": ([*FLAT, cube(position=(5, 1, 0))], PLAIN_3D),
-    "a free body that is disabled": ([*FLAT, cube(enabled=False)], PLAIN_3D),
+    "free bodies alone": ([floor(), ball()], PLAIN_3D),
+    "one free body": ([*FLAT, cube(position=(5, 1, 0))], "rapier"),
+    "a free body that is disabled": ([*FLAT, cube(enabled=False)], "rapier"),
     "only a disabled locked body": ([floor(), ball(body=LOCKED, enabled=False)], "pymunk"),
-    "a child that inherits motion": ([*FLAT, {"body": LOCKED, "children": [block("leg", (5, 1, 0))]}], PLAIN_3D),
+    "a child that inherits motion": ([*FLAT, {"body": LOCKED, "children": [block("leg", (5, 1, 0))]}], "rapier"),
     "a locked compound": ([{"body": LOCKED, "collider": {"compound": True}, "children": [block("leg")]}], "pymunk"),
     "a trigger anywhere": ([*FLAT, trigger(position=(0, 1, 0.9), rotation=[30, 0, 0], body={})], "pymunk"),
-    "a character": ([*FLAT, {"position": [5, 1, 0], "character": LOCKED}], PLAIN_3D),
-    "a vehicle": ([*FLAT, cube(position=(5, 1, 0), body=LOCKED, vehicle={})], PLAIN_3D),
-    "cloth": ([*FLAT, {"position": [5, 3, 0], "cloth": {}}], PLAIN_3D),
-    "a peg off the plane": ([*FLAT, peg([5, 1, 0.3])], PLAIN_3D),
+    "a character": ([*FLAT, {"position": [5, 1, 0], "character": LOCKED}], "rapier"),
+    "a vehicle": ([*FLAT, cube(position=(5, 1, 0), body=LOCKED, vehicle={})], "rapier"),
+    "cloth": ([*FLAT, {"position": [5, 3, 0], "cloth": {}}], "rapier"),
+    "a peg off the plane": ([*FLAT, peg([5, 1, 0.3])], "rapier"),
     "a peg clear of it": ([*FLAT, peg([5, 1, 1])], "pymunk"),
     "a peg that is filtered out": ([*FLAT, peg([5, 1, 0.3], collider={"collides_with": []})], "pymunk"),
     "a wall that spans the plane": ([*FLAT, block("wall", (5, 1, 0.8), (1, 1, 2))], "pymunk"),
-    "a wall that only grazes": ([*FLAT, block("wall", (5, 1, 1.3), (1, 1, 2))], PLAIN_3D),
-    "a wall that is turned about Y": ([*FLAT, block("wall", (5, 1, 0.8), (1, 1, 2), rotation=[0, 20, 0])], PLAIN_3D),
+    "a wall that only grazes": ([*FLAT, block("wall", (5, 1, 1.3), (1, 1, 2))], "rapier"),
+    "a wall that is turned about Y": ([*FLAT, block("wall", (5, 1, 0.8), (1, 1, 2), rotation=[0, 20, 0])], "rapier"),
     "a hinge with a motor": ([bar(**LOCKED), joint("hinge", "bar", axis=Z, motor={})], "pymunk"),
-    "a free hinge in space": ([bar(), joint("hinge", "bar")], PLAIN_3D),
+    "a free hinge in space": ([bar(), joint("hinge", "bar")], "rapier"),
     "a motor in space": ([bar(), joint("hinge", "bar", motor={})], "rapier"),
     "a slider along Z": ([bar(**LOCKED), joint("slider", "bar", axis=Z)], "rapier"),
 }
@@ -80,9 +81,37 @@ def test_auto_takes_the_first_engine_that_can_run_the_scene(start, objects, expe
     assert game.engine == expected
 
 
+@pytest.mark.parametrize(
+    ("objects", "engine", "reason"),
+    [
+        (FLAT, None, "Every dynamic body has lock_2d"),
+        (FLAT, "rapier", "asked for by name"),
+        ([ball()], None, '"ball" has no lock_2d'),
+        ([*FLAT, peg([5, 1, 0.3])], None, '"ball" with "peg" needs partial overlaps in Z, which the pymunk engine'),
+    ],
+)
+def test_the_report_says_why(start, objects, engine, reason):
+    assert reason in start(*objects, engine=engine).report()["engine_reason"]
+
+
+@pytest.mark.skipif("bullet" not in ENGINES, reason="It is Bullet that is passed over.")
+def test_a_joint_moves_auto_on_from_bullet_which_still_takes_it_by_name(start, without):
+    game = start(bar())
+    game.step()
+    assert game.engine == "bullet"
+    game.object("bar").set("joint", "a", "bar")
+    game.step()
+    assert (game.engine, '"bar" needs joints' in game.report()["engine_reason"]) == ("rapier", True)
+    without("rapier3d", "rapier")
+    for engine in ("bullet", None):
+        game = start(bar(), joint("hinge", "bar"), engine=engine)
+        game.step()
+        assert (game.engine, game.report()["warnings"]) == ("bullet", [])
+
+
 def test_prefabs_count(start):
     assert start(floor(), prefabs={"disc": {"shape": SPHERE, "body": LOCKED}}).engine == "pymunk"
-    assert start(*FLAT, prefabs=FREE_PREFAB).engine == PLAIN_3D
+    assert start(*FLAT, prefabs=FREE_PREFAB).engine == "rapier"
     assert (
         start(*FLAT, prefabs={"door": {"children": [bar(), joint("hinge", "bar", limits=[0, 9])]}}).engine == "rapier"
     )
@@ -168,7 +197,7 @@ def test_a_game_moves_on_with_its_poses_velocities_contacts_and_forces(start):
         flyer.add_force((60, 0, 0))
         game.step(40)
         engines.append(game.engine)
-    assert engines == ["pymunk", PLAIN_3D, "rapier"]
+    assert engines == ["pymunk", "rapier", "rapier"]
     assert flyer.velocity == near((5, -2 * G, 0), 0.01)
     assert flyer.position == near((10 + (3 + 4 + 5) * 2 / 3, 50 - 2 * G, 0), 0.2)
     assert game.object("rider").position == near((-10, 5, 0), 0.02)
@@ -186,5 +215,5 @@ def test_a_move_off_the_plane_hands_over_before_the_step_that_needs_it(start):
     assert game.engine == "pymunk"
     game.object("peg").position = (3, 0, 0.8)
     game.step(90)
-    assert game.engine == PLAIN_3D
+    assert game.engine == "rapier"
     assert game.object("ball").position[0] == near(3 - 0.6, 0.05)
