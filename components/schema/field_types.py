@@ -16,6 +16,7 @@ from jostle.components.notation import with_tables
 from jostle.components.spatial import euler_from_quat, quat_from_euler
 
 Schema = dict[str, Any]
+_PLAIN_NUMBERS, _SEQUENCES = (float, int), (list, tuple)
 
 
 class JostleError(ValueError):
@@ -57,7 +58,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def is_list(value: object) -> bool:
-    return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
+    return isinstance(value, _SEQUENCES) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
 class Kind:
@@ -87,7 +88,7 @@ class Number(Kind):
         self.description = f"{self.noun} from {low:g} to {high:g}"
 
     def read(self, value: Any) -> Any:
-        if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+        if type(value) not in _PLAIN_NUMBERS and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
             raise self.refuse(value, "Write it without quotes." if isinstance(value, str) else "")
         number: Any = value
         if not self.low <= number <= self.high:

@@ -21,6 +21,7 @@ from jostle.components.schema.field_types import (
 REQUIRED: Any = object()
 SCENE_KEYS: dict[type, str] = {}
 """The key of each class of scene component."""
+_SCALARS = frozenset({float, int, bool, str, type(None)})
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,8 @@ class Record(_Declared):
             setattr(cls, name, _Live(name, field.default) if field.live else field.default)
 
     def __init__(self, *unnamed: Any, **values: Any) -> None:
+        if not (unnamed or values or self.required) and type(self).validate is Record.validate:
+            return
         try:
             if unnamed:
                 raise FieldError(f"takes its values by name. Its fields are: {', '.join(self.fields)}.")
@@ -148,10 +151,15 @@ class Record(_Declared):
 
     def copy(self) -> Self:
         """An equal record that belongs to nothing."""
-        twin = type(self).__new__(type(self))
-        for name, field in self.fields.items():
-            if name in self.__dict__ or (field.live and self._owner is not None):
-                twin.__dict__[name] = twin._adopt(_copied(getattr(self, name)))
+        twin = object.__new__(type(self))
+        fields, values = self.fields, twin.__dict__
+        for name, value in self.__dict__.items():
+            if name in fields:
+                kind = type(value)
+                immutable = kind in _SCALARS or (kind is tuple and value and type(value[0]) in _SCALARS)
+                values[name] = value if immutable else twin._adopt(_copied(value))
+        for name in self.live_fields if self._owner is not None else ():
+            values[name] = getattr(self, name)
         return twin
 
     def validate(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import Counter
 from typing import Any
 
 from jostle.components import JostleError
@@ -46,11 +47,10 @@ def parse(text: str, file: str, language: str | None = None) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise ValueError(f'the key "{key}" is given twice in one JSON object. Remove one')
-        table[key] = value
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f'the key "{key}" is given twice in one JSON object. Remove one')
     return table
 
 

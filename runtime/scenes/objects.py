@@ -1,5 +1,6 @@
 """An object's table into a blueprint: keys in their plain spelling, prefabs merged in, every field checked."""
 
+import marshal
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -31,6 +32,8 @@ class ObjectReader:
         self._resolved: dict[str, Table | None] = {}
         self._open_prefabs: list[str] = []
         self._sizes: dict[int, tuple[int, int, Blueprint]] = {}
+        self._checked: dict[tuple[str, bytes], Component] = {}
+        """By key and table. A large scene repeats a few tables many times."""
         self.unnamed: list[tuple[Blueprint, str]] = []
         """Blueprints that need an id, each with the name to make it from."""
 
@@ -152,31 +155,46 @@ class ObjectReader:
         problems: list[FieldError] = []
         blueprint = Blueprint(Identity(), Transform(), [], table.get("children", []), "prefab" in table)
         for own in (blueprint.identity, blueprint.transform):
-            for name in own.fields.keys() & table.keys():
-                try:
-                    own.__dict__[name] = own._read(name, table[name])
-                except FieldError as error:
-                    problems.append(error)
+            for name, field in own.fields.items():
+                if name in table:
+                    try:
+                        own.__dict__[name] = field.kind.read(table[name])
+                    except FieldError as error:
+                        problems.append(error.within(name))
         for key, value in table.items():
             if key in self._catalog.declared:
                 found: list[FieldError] = []
                 try:
-                    component = read_component(self._catalog.declared[key], value, found)
-                    self._folder.find_all(component)
-                    self._check(component)
-                    blueprint.components.append(self._catalog.realise(component))
+                    blueprint.components.append(self._catalog.realise(self._component(key, value, found)))
                 except FieldError as error:
                     problems += [problem.within(key) for problem in (*found, error)]
         try:
             check_together(blueprint.components)
         except FieldError as error:
             problems.append(error)
-        self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
+        if problems:
+            self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
         return blueprint
+
+    def _component(self, key: str, table: Any, problems: list[FieldError]) -> Component:
+        # Unlike equality, marshal tells true from 1. It refuses dates, which TOML has.
+        try:
+            written = key, marshal.dumps(table, 2)
+        except ValueError:
+            written = None
+        if written is None or (component := self._checked.get(written)) is None:
+            component = read_component(self._catalog.declared[key], table, problems)
+            self._folder.find_all(component)
+            self._check(component)
+            if written is not None:
+                self._checked[written] = component
+        return component.copy()
 
 
 def _label(table: Any) -> str:
-    names = {fold(key): value for key, value in table.items()} if isinstance(table, dict) else {}
+    if not isinstance(table, dict):
+        return ""
+    names = table if table.get("id") else {fold(key): value for key, value in table.items()}
     name = names.get("id") or names.get("name")
     return f"object {show(name)}" if isinstance(name, str) else ""
 

@@ -127,7 +127,8 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
 
 def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     folder.forget()
-    return read_scene(parse(folder.read_text(file), file), folder, file, catalog)
+    with collector_paused():
+        return read_scene(parse(folder.read_text(file), file), folder, file, catalog)
 
 
 def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:
@@ -229,9 +230,12 @@ def _expanded(top: Blueprint) -> Iterable[Blueprint]:
 
 def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> None:
     """A name serves as the id, with a number after it from its second use."""
+    if not unnamed:
+        return
     scope_of: dict[int, int] = {}
     taken: set[tuple[int, str | None]] = set()
-    stack = [(tree, 0) for tree in trees]
+    taken.update((0, tree.identity.id) for tree in trees)
+    stack = [(tree, 0) for tree in trees if tree.children]
     while stack:
         blueprint, scope = stack.pop()
         if id(blueprint) not in scope_of:
@@ -271,7 +275,10 @@ def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -
 def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> list[Blueprint]:
     by_id = {entry.identity.id: entry for entry in entries}
     depths: dict[str | None, int] = {}
-    for id in by_id:
+    for id, entry in by_id.items():
+        if entry.transform.parent is None:
+            depths.setdefault(id, 1)
+            continue
         chain: dict[str | None, None] = {}
         while id in by_id and id not in depths and id not in chain:
             chain[id], id = None, by_id[id].transform.parent

@@ -111,6 +111,8 @@ class Simulation:
 
     def _deliver_contacts(self) -> None:
         contacts = self.physics.contacts
+        if not contacts.events:
+            return
         events, contacts.events = contacts.events, []
         self.scripts.deliver_contacts(events)
         for event in events if self.contact_listeners else ():

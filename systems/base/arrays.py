@@ -10,11 +10,16 @@ Mask = NDArray[np.bool_]
 NO_SLOTS: Slots = np.zeros(0, np.intp)
 CORNERS: Array = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 """Of a cube of half size 1."""
+FEW = 16
+"""With fewer rows than this, the fixed cost of a call to numpy is most of its cost."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
 def put_rows(array: Array, slots: Slots, rows: Array) -> None:
-    """`array[slots] = rows`, three times as fast. `array.take(slots, axis=0)` is the same for reading."""
+    """`array[slots] = rows`, three times as fast for many. `array.take(slots, axis=0)` is the same for reading."""
+    if len(slots) < FEW:
+        array[slots] = rows
+        return
     whole_row = f"V{array.strides[0]}"
     array.view(whole_row).put(slots, np.ascontiguousarray(rows, array.dtype).view(whole_row))
 

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY = 20_000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -14,4 +16,8 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY and not gc.get_freeze_count():
+                # Moves them to the oldest generation, without the two walks that would take them there.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

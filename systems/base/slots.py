@@ -57,11 +57,16 @@ class SlotTable:
         """The name, rows and fill value of each."""
         return ((column.name, rows, column.fill) for column, rows in self._live() if column.state)
 
+    def reserve(self, more: int) -> None:
+        """Makes room for this many objects at once."""
+        if (needed := self.count + more - len(self._free)) > self._capacity:
+            self._grow(needed)
+
     def allocate(self) -> int:
         if self._free:
             return self._free.pop()
         if self.count == self._capacity:
-            self._grow()
+            self._grow(self.count + 1)
         self.count += 1
         return self.count - 1
 
@@ -79,8 +84,8 @@ class SlotTable:
     def _list_resets(self) -> None:
         self._resets = [(rows, column.fill) for column, rows in self._live() if column.reset]
 
-    def _grow(self) -> None:
-        self._capacity += max(64, self._capacity // 2)
+    def _grow(self, needed: int) -> None:
+        self._capacity = max(needed + 64, self._capacity * 3 // 2)
         for column, rows in self._live():
             grown = np.full((self._capacity, *rows.shape[1:]), column.fill, rows.dtype)
             grown[: len(rows)] = rows

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from jostle.components.limits import MAX_COORDINATE
@@ -61,6 +62,7 @@ def angles_of(forward: Vec) -> tuple[float, float]:
     return math.degrees(math.atan2(-x, -z)) if level > 1e-9 * abs(y) else 0.0, math.degrees(math.atan2(y, level))
 
 
+@lru_cache(maxsize=8)
 def rotation_of(yaw: float, pitch: float) -> Quat:
     return quat_from_euler((pitch, yaw, 0.0))
 

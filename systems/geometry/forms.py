@@ -14,7 +14,7 @@ def convex_form(shape: Shape, scale: Vec) -> Convex:
     """For every shape but a mesh."""
     x, y, z = scale
     if isinstance(shape, Cube):
-        return _shared(Box, (_size(shape.size[0] * x / 2), _size(shape.size[1] * y / 2), _size(shape.size[2] * z / 2)))
+        return _box(shape.size, scale)
     if isinstance(shape, Sphere):
         return _shared(Ball, _size(shape.radius * max(scale)))
     if isinstance(shape, shapes.Cylinder | shapes.Capsule):
@@ -32,6 +32,11 @@ def capsule_form(radius: float, height: float) -> Convex:
 @lru_cache(maxsize=256)
 def hull_form(vertices: tuple[Vec, ...], scale: Vec) -> Polytope:
     return Polytope(np.clip(np.array(vertices) * scale, -MAX_COORDINATE, MAX_COORDINATE))
+
+
+@lru_cache(maxsize=256)
+def _box(size: Vec, scale: Vec) -> Convex:
+    return _shared(Box, (_size(size[0] * scale[0] / 2), _size(size[1] * scale[1] / 2), _size(size[2] * scale[2] / 2)))
 
 
 @lru_cache(maxsize=4096)

@@ -131,7 +131,8 @@ class Contacts(esper.Processor):
             if pair is None or _ENGINE in pair.sources or not self._still_touching(pair):
                 del self._unconfirmed[key]
                 self.end(_UNCONFIRMED, key)
-        self._emit()
+        if self._ending or self._began or self._newly_listening:
+            self._emit()
 
     def forget(self, node: Node) -> None:
         """Ends the pairs of an object that is leaving."""

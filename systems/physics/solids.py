@@ -1,6 +1,7 @@
 """Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
 
 from collections.abc import Callable
+from typing import cast
 
 from jostle.components import (
     Body,
@@ -105,7 +106,7 @@ class Solids:
 
     def role(self, components: Components) -> Role | None:
         """What an object would be by its own components alone."""
-        if supplier := self.supplier(components):
+        if self.rules and (supplier := self.supplier(components)):
             return supplier.role
         shape, collider = components.get("shape"), components.get("collider", DEFAULT_COLLIDER)
         if shape is None or collider.visual_only or (isinstance(shape, Mesh) and shape.collision == "none"):
@@ -216,9 +217,9 @@ class Solids:
 
     def _build(self, node: Node) -> Solid | None:
         components = node.components
-        role, collider = self.role(components), node.get(Collider) or DEFAULT_COLLIDER
+        role, collider = self.role(components), cast(Collider, components.get("collider", DEFAULT_COLLIDER))
         members: tuple[Node, ...] = ()
-        if self._is_member(node):
+        if node.parent is not None and self._is_member(node):
             return None
         if node.children and role not in ("capsule", "soft"):
             if self._is_compound(node):
@@ -230,13 +231,14 @@ class Solids:
                 return None
         if role is None:
             return None
-        body, extras = node.get(Body) or DEFAULT_BODY, self.rules_of(components)
+        body, extras = cast(Body, components.get("body", DEFAULT_BODY)), self.rules_of(components) if self.rules else ()
         motion: Motion = "dynamic" if role == "soft" else "kinematic"
         if role == "rigid":
-            motion = self._nearest_motion(node) or "static"
+            inherits = body is DEFAULT_BODY and (extras or node.parent is not None)
+            motion = (inherits and self._nearest_motion(node)) or ("static" if body is DEFAULT_BODY else body.motion)
         if members:
             parts = self._compound_parts(node, members)
-        elif supplier := self.supplier(components):
+        elif extras and (supplier := self.supplier(components)):
             parts = supplier.parts(node, collider)
         else:
             parts = self._own_parts(node, collider, motion, role)

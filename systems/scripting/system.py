@@ -85,7 +85,7 @@ class Scripting(esper.Processor):
         if self._host:
             self._host.sync()
             for node in nodes:
-                if "script" in node.components and node in self._host.records:
+                if node in self._host.records and "script" in node.components:
                     self._host.run(b"finalize", self._host.records[node], destroyed)
 
     def shared_state(self, *, leaving: bool = False) -> dict[Any, Any]:

@@ -51,7 +51,7 @@ class App:
 
     def __init__(self, world: World, features: Iterable[Feature], persistent: list[Any]) -> None:
         """`persistent` holds the resources that outlive the scene. Each scene of a run is given the same list."""
-        self.world, self.schedule = world, Schedule(world.sync)
+        self.world, self.schedule = world, Schedule(world)
         self.features = tuple(features)
         self._added: dict[type, list[Any]] = {}
         self._installed: set[Feature] = set()

@@ -7,6 +7,7 @@ Nothing else in Jostle touches esper's private names.
 
 import itertools
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 import esper
@@ -87,6 +88,17 @@ class EsperWorld:
         _selector, _thread.touched = threading.get_ident(), self.touched
         if esper.current_world != self.name:
             esper.switch_world(self.name)
+
+    def create(self, components: Iterable[Any]) -> int:
+        """Makes an entity, without noting it in `touched`. The caller has selected this world."""
+        entity = esper.create_entity()
+        held = self.entities[entity]
+        for component in components:
+            held[held_type := type(component)] = component
+            if held_type not in self.holders:
+                self.holders[held_type] = _ObservedSet(held_type, self.touched)
+            set.add(self.holders[held_type], entity)
+        return entity
 
     @takes_turns
     def put(self, entity: int, component_type: type, component: object | None) -> None:

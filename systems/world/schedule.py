@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import suggest
+from jostle.systems.world.world import World
 
 Phase = Literal[
     "input",
@@ -35,9 +36,8 @@ class _Entry(NamedTuple):
 
 
 class Schedule:
-    def __init__(self, sync: Callable[[], None]) -> None:
-        self._sync = sync
-        """Runs before each processor, so that it sees what the one before did straight to esper."""
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._phases: dict[str, list[_Entry]] = {phase: [] for phase in get_args(Phase)}
         self.timings: dict[str, float] | None = None
         """Give this a dict to have each processor's seconds added to it, by name."""
@@ -51,12 +51,14 @@ class Schedule:
         self._phases[phase] = sorted(entries, key=lambda entry: entry.rank)
 
     def run(self, dt: float, paused: bool) -> None:
-        timings = self.timings
+        timings, touched, deleted = self.timings, self._world.ecs.touched, self._world.ecs.deleted
         for entries in self._phases.values():
             for _, name, run, while_paused in entries:
                 if paused and not while_paused:
                     continue
-                self._sync()
+                if touched or deleted:
+                    # So that a processor sees what the one before did straight to esper.
+                    self._world.sync()
                 if timings is None:
                     run(dt)
                 else:

@@ -36,9 +36,9 @@ def expand(blueprint: Blueprint, id: str, parent: str | None) -> Iterator[Bluepr
 
 def reference_fields(component: Any) -> list[str]:
     """The fields of a component that name another object now."""
-    if not isinstance(component, Component):
+    if not (isinstance(component, Component) and component.reference_fields):
         return []
-    return [name for name in component.reference_fields if vars(component).get(name)]
+    return list(filter(vars(component).get, component.reference_fields))
 
 
 def _flatten(
@@ -82,7 +82,7 @@ class Spawner:
                     raise error.within(component.key) from None
         for veto in world.vetoes:
             veto(entries)
-        nodes = [world.create((entry.identity, entry.transform, *entry.components)) for entry in entries]
+        nodes = world.create([(entry.identity, entry.transform, *entry.components) for entry in entries])
         for hook in world.after_batch:
             hook()
         return nodes

@@ -18,4 +18,5 @@ class ViewHint(NamedTuple):
 
 
 def hints_for(node: Node, hints: Iterable[ViewHint]) -> list[ViewHint]:
-    return [hint for hint in hints if hint.key in node.components]
+    held = node.components
+    return [hint for hint in hints if hint.key in held]

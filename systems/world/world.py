@@ -24,6 +24,7 @@ from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import LiveFields, Node
 
 T = TypeVar("T")
+_NUMBERED = re.compile(r"#(\d{1,18})(/|$)")
 
 
 class Watch(dict[Node, None]):
@@ -125,7 +126,8 @@ class World:
         The other keys are "scale", "parent", "children", "offset" (a child's local pose) and "destroyed".
         """
         watch = Watch() if into is None else into
-        watch.update((node, None) for node in self.nodes.values() if not node.components.keys().isdisjoint(keys))
+        holders = (entities for kind, entities in self.ecs.holders.items() if SCENE_KEYS.get(kind) in keys)
+        watch.update(dict.fromkeys(filter(None, map(self.by_entity.get, sorted(set().union(*holders))))))
         for key in keys:
             self._watches.setdefault(key, []).append(watch)
         return watch
@@ -176,10 +178,11 @@ class World:
     # Life
 
     @takes_turns
-    def create(self, components: Iterable[Any]) -> Node:
-        """Makes an object of components that `check` has passed."""
+    def create(self, objects: Sequence[Iterable[Any]]) -> list[Node]:
+        """Makes objects, each of components that `check` has passed."""
         self.ecs.select()
-        return self._admit(esper.create_entity(*components))
+        self.state.reserve(len(objects))
+        return [self._admit(self.ecs.create(components)) for components in objects]
 
     @takes_turns
     def add_component(self, node: Node, component: Any) -> None:
@@ -226,8 +229,9 @@ class World:
 
     @takes_turns
     def close(self) -> None:
+        poses = self.state.pose.tolist()
         for node in self.nodes.values():
-            node.last_pose, node.alive, node.active = node.pose, False, False
+            node.last_pose, node.alive, node.active = tuple(poses[node.slot]), False, False
         self.ecs.close()
 
     def sync(self) -> None:
@@ -277,7 +281,7 @@ class World:
                 raise JostleError(f'The id "{id}" has been used, and ids are never reused. Pick another, or give none.')
 
     def _is_generated(self, id: str) -> bool:
-        number = re.search(r"#(\d{1,18})(/|$)", id) if "#" in id else None
+        number = _NUMBERED.search(id) if "#" in id else None
         return number is not None and 0 < int(number[1]) <= self._serial
 
     def _admit_checked(self, entity: int) -> None:
@@ -304,10 +308,10 @@ class World:
         by_key: dict[str, Component] = {}
         for held_type, component in list(held.items()):
             self.ecs.holders[held_type].listing = None
-            if type(component) in SCENE_KEYS:
-                if component.key in by_key:
-                    esper.remove_component(entity, type(by_key[component.key]))
-                held[held_type] = by_key[component.key] = component if component._owner is None else component.copy()
+            if key := SCENE_KEYS.get(type(component)):
+                if key in by_key:
+                    esper.remove_component(entity, type(by_key[key]))
+                held[held_type] = by_key[key] = component if component._owner is None else component.copy()
         self.ecs.touched.pop(entity, None)
         identity: Identity = held[Identity]
         name = identity.name
@@ -320,7 +324,8 @@ class World:
         for component in by_key.values():
             self._own(node, component)
         node.active = identity.enabled and (node.parent is None or node.parent.active)
-        self._relabel(node)
+        if name or identity.tags:
+            self._relabel(node)
         if node.parent is not None and node.parent.doomed:
             self.destroy(node)
         return node

@@ -1,10 +1,11 @@
 """Finds the part of the world that a camera with no subject should show."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from jostle.components import Body, JostleError, Material, Mesh, Shape
+from jostle.components import Body, JostleError, Mesh
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
@@ -29,7 +30,8 @@ class Framing:
         self.empty = not nodes
         if self.empty:
             lower, upper = np.full((1, 3), -2.0), np.full((1, 3), 2.0)
-        bodies = [body for node in nodes if (body := node.get(Body)) and body.motion == "dynamic"]
+        seen = set(nodes)
+        bodies = [body for node, body in world.each(Body) if body.motion == "dynamic" and node in seen]
         self.flat = bool(bodies) and all(body.lock_2d for body in bodies)
         self._limits = np.array([lower.min(axis=0), upper.max(axis=0)])
         self._limits[1, 1] += max(10.0, float(np.ptp(self._limits[:, 1])))
@@ -80,15 +82,13 @@ def _boxes(world: World, hints: list[ViewHint]) -> tuple[list[Node], Array, Arra
 
 def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:
     """The centre, half size and rounding of what is seen of an object."""
-    components = node.components
-    if (material := node.get(Material)) and not material.visible:
+    components: dict[str, Any] = node.components
+    material, collider, shape = components.get("material"), components.get("collider"), components.get("shape")
+    if not material.visible if material else collider and collider.trigger:
         return None
-    if "collider" in components and getattr(components["collider"], "trigger", False) and not material:
-        return None
-    for hint in hints_for(node, hints):
+    for hint in hints_for(node, hints) if hints else ():
         if hint.half_size:
             return (*ZERO, *hint.half_size(components[hint.key], node.scale), 0.0)
-    shape = node.get(Shape)
     if isinstance(shape, Mesh):
         try:
             patches = load_model(node.world.folder, shape.file).patches

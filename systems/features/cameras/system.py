@@ -20,6 +20,8 @@ from jostle.systems.world.world import World
 _AUTOMATIC = None, Camera(mode="orbit", smoothing=0.5, fov=36.0)
 _BEHIND: Vec = (0.0, 3.0, 8.0)
 _WIDEN_EVERY = 20
+_SETTLED = 1e-4
+"""Of the distance to the scene, which is well under a pixel."""
 
 
 class Cameras(esper.Processor, Stateful):
@@ -41,6 +43,9 @@ class Cameras(esper.Processor, Stateful):
             if node is not None:
                 node.set_state(self._state)
         state = self._state
+        if node is None and state.is_settled():
+            self._before = None
+            return
         before, state.camera = state.view, camera
         cut = state.move(dt)
         self._before = None if cut else before
@@ -65,8 +70,10 @@ class Cameras(esper.Processor, Stateful):
         return state and state.steered and (state.orbit.yaw, state.orbit.pitch, state.orbit.zoom, state.orbit.pan)
 
     def _chosen(self) -> tuple[Node | None, Camera]:
-        newest_first = reversed(self._world.each(Camera))
-        return next(((node, camera) for node, camera in newest_first if node.active and camera.active), _AUTOMATIC)
+        for node, camera in reversed(self._world.each(Camera)):
+            if node.active and camera.active:
+                return node, camera
+        return _AUTOMATIC
 
 
 @dataclass(init=False)
@@ -112,6 +119,13 @@ class CameraState:
         if self._framing and self._framing.empty and self._world.step % _WIDEN_EVERY == 0 and not self.steered:
             return False
         return node is self._node and camera.mode == self.mode and camera.target == self._target
+
+    def is_settled(self) -> bool:
+        """Whether the automatic camera has reached its place, and nothing in this step can move it."""
+        if self._fitted is None or self._input.applied or self._world.step % _WIDEN_EVERY == 0:
+            return False
+        centre, distance = self._fitted
+        return math.dist(centre, self.centre) + abs(distance - self.orbit.distance) < _SETTLED * distance
 
     def move(self, dt: float) -> bool:
         """Returns whether the view jumped."""
