@@ -31,13 +31,16 @@ def _lock_to_plane(table, inherited=False):
     solid_shape = "shape" in table and not collider.get("visual_only")
     if inherited and ("body" in table or solid_shape) and not collider.get("trigger"):
         table.setdefault("body", {}).setdefault("lock_2d", True)
+    if "character" in table:
+        table["character"].setdefault("lock_2d", True)
+        inherited = False
     for child in table.get("children", ()):
         _lock_to_plane(child, inherited)
 
 
 @pytest.fixture
 def play(engine, tmp_path):
-    """Starts a game of some objects on each engine in turn. On pymunk, dynamic bodies get `lock_2d`.
+    """Starts a game of some objects on each engine in turn. On pymunk, dynamic bodies and characters get `lock_2d`.
 
     Its folder is `tmp_path`. The test fails if a script does, unless `errors` is true.
     """

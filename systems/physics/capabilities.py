@@ -42,7 +42,7 @@ def of_dynamic_body(lock_2d: bool, surface_velocity: Vec) -> Iterator[Need]:
 
 
 def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Need, str], bool]:
-    """Who needs what among objects that do not exist yet, parents first, and whether one is a dynamic body."""
+    """Who needs what among objects that do not exist yet, parents first, and whether one is a body or a capsule."""
     found: dict[Need, str] = {}
     known: dict[str | None, tuple[dict[str, Any], str | None, Quat]] = {}
     bodies: dict[str | None, dict[str, Any]] = {}
@@ -69,4 +69,4 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
     for owner, held in bodies.items():
         for need in of_dynamic_body(held.get("body", DEFAULT_BODY).lock_2d, solids.surface_velocity(held)):
             found.setdefault(need, str(owner))
-    return found, bool(bodies)
+    return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

@@ -165,12 +165,12 @@ class EngineChooser:
             self._note(solid)
         if self._depths is None or (self._asked == "auto" and self._needs.keys() & {_FREE, _DEPTH}):
             return
-        if clash := self._depths.note(solid for solid in (*solids, *placed) if solid.role == "rigid"):
+        if clash := self._depths.note(solid for solid in (*solids, *placed) if solid.in_engine):
             self.need(_DEPTH, f'"{clash[0].node.id}" with "{clash[1].node.id}"')
 
     def _note(self, solid: Solid) -> None:
+        self._has_bodies |= solid.dynamic or solid.role == "capsule"
         if solid.dynamic:
-            self._has_bodies = True
             for need in capabilities.of_dynamic_body(solid.lock_2d, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
 

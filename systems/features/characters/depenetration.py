@@ -33,7 +33,10 @@ def depenetrate(mover: CharacterState) -> None:
         normal, depth = mover.in_plane(deepest.normal), deepest.skin - deepest.distance
         share = vectors.dot(normal, normal)
         if share < 0.01:
-            break
+            if _is_fixed(deepest.solid):
+                break
+            # Squarely in front of another character, it steps aside.
+            normal, share = (1.0, 0.0, 0.0), 1.0
         walkable = normal[1] >= max(mover.min_ground_y, 0.5)
         push = (0.0, depth / normal[1], 0.0) if walkable else vectors.scaled(normal, depth / share)
         before = mover.position

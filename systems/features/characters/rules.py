@@ -1,6 +1,9 @@
+from collections.abc import Iterable
+
 from jostle.components import Character, Collider
-from jostle.components.spatial import ORIGIN
+from jostle.components.spatial import ORIGIN, Quat
 from jostle.systems.geometry.forms import capsule_form
+from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.rules import PhysicsRules
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.world.node import Node
@@ -9,7 +12,7 @@ _DEFAULT = Character()
 
 
 class CharacterRules(PhysicsRules):
-    key, replaces_collider, role, needs_3d = Character.key, True, "capsule", "characters"
+    key, replaces_collider, role, needs_3d = Character.key, True, "capsule", "characters without lock_2d"
     push_warning = (
         '"{id}" is a character, which has no rigid body, so forces and velocities do not affect it. '
         "Use setCharacterVelocity."
@@ -26,6 +29,9 @@ class CharacterRules(PhysicsRules):
 
     def mass(self, node: Node) -> float:
         return (node.get(Character) or _DEFAULT).mass
+
+    def needs(self, component: Character, rotation: Quat | None) -> Iterable[Capability]:
+        return () if component.lock_2d else super().needs(component, rotation)
 
     def adjust(self, solid: Solid) -> None:
         solid.lock_2d |= (solid.node.get(Character) or _DEFAULT).lock_2d

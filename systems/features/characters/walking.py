@@ -65,7 +65,7 @@ def _descend(mover: CharacterState, position: Vec, travel: Vec, drop: float, hig
     ):
         return position, hit._replace(normal=level)
     # A bank beside a downhill path is met before the path is.
-    drop = min(drop * (1 - fraction), vectors.length(travel) + nearby.skin)
+    drop = min(drop * (1 - fraction), vectors.length(travel) + NEAR * nearby.skin)
     lower, hits = slide(mover, position, (0.0, -drop, 0.0), in_air=True)
     hit = nearby.support(lower, NEAR)
     if hit and hit.normal[1] >= mover.min_ground_y:

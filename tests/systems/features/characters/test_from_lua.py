@@ -7,7 +7,6 @@ from jostle.runtime.cli.commands import demo_files
 from support import G, ball, block, floor, lua, near, needs_3d
 from walkers import FEET, hero
 
-pytestmark = needs_3d
 LISTENER = """
 function init() gameObject.registerForCollisions() end
 function onCollisionEnter(other, impact)
@@ -83,6 +82,7 @@ def test_queries_find_its_capsule(play):
     assert (short, long) == ("0", "1")
 
 
+@needs_3d
 def test_the_obstacle_course_runs_itself_and_then_obeys_the_keys(engine):
     with jostle.Game.load(demo_files()["obstacle-course"], engine=engine) as game:
         runner, swam = game.object("runner"), False

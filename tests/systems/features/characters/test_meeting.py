@@ -5,8 +5,6 @@ import pytest
 from support import ball, block, cube, events, floor, near, needs_3d, trigger
 from walkers import FEET, hero, ramp, steer, track
 
-pytestmark = needs_3d
-
 
 def pushed_distance(play, crate_mass, **character):
     game = play(floor(), cube("crate", (1.5, 0.5, 0), body={"mass": crate_mass}), hero(character=character))
@@ -147,6 +145,7 @@ def test_forces_do_not_move_it_and_warn_once(play):
     assert ["setCharacterVelocity" in warning for warning in game.report()["warnings"]] == [True]
 
 
+@needs_3d
 def test_it_pushes_a_soft_body_and_stands_on_one(play):
     mattress = cube("mattress", (0, 0.55, 9), (3, 1, 3), soft_body={})
     game = play(floor(), cube("jelly", (2, 0.55, 0), soft_body={}), mattress, hero(), hero((0, 1.5, 9), "sleeper"))

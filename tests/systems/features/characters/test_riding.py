@@ -7,8 +7,6 @@ import pytest
 from support import DT, block, cube, floor, near, needs_3d
 from walkers import FEET, hero, mesh, ramp, steer, track
 
-pytestmark = needs_3d
-
 
 def platform(position=(0, -0.25, 0), size=(8, 0.5, 8), **body):
     return block("platform", position, size, body={"motion": "kinematic", **body})
@@ -35,6 +33,7 @@ def test_it_stays_on_a_lift(play, driven_by, speed):
             assert (me.is_grounded, me.character_velocity.y) == (True, 0)
 
 
+@needs_3d
 def test_it_walks_relative_to_a_platform(play, tmp_path):
     game = play(mesh(tmp_path, lambda x, z: 0, 4, 2, body={"motion": "kinematic"}), hero())
     game.step(2)
@@ -43,6 +42,7 @@ def test_it_walks_relative_to_a_platform(play, tmp_path):
     assert game.object("hero").position == near((3, FEET + 1, 2))
 
 
+@needs_3d
 def test_it_turns_with_a_turntable_and_does_not_creep(play):
     game = play(platform(), hero((3, 0, 0)))
     game.step(2)
@@ -89,6 +89,7 @@ def test_a_crusher_does_not_force_it_through_a_wall_or_the_floor(play):
         assert game.object("flat").position.y >= FEET
 
 
+@needs_3d
 def test_a_belt_carries_it_in_the_belts_own_frame(play):
     game = play(floor(rotation=[0, 90, 0], conveyor={}), hero())
     game.step(10)
@@ -177,6 +178,7 @@ def test_it_dives_and_comes_back_up(play):
     assert under_water(me) == near(1 / 1.1, 0.01)
 
 
+@needs_3d
 def test_a_current_carries_a_swimmer(play):
     game = play(pool(current=[0, 0, 1.5]), hero((0, -1.5, 0)))
     path = track(game, 300)
@@ -218,6 +220,7 @@ def test_a_platform_that_loses_its_collider_to_its_rider_says_so(play):
     assert '"platform" has no collider, because the character "hero" is its child' in warning
 
 
+@needs_3d
 def test_the_lock_of_a_characters_body_keeps_it_on_its_plane(play):
     game = play(floor(), hero(body={"lock_2d": True}))
     steer(game, (1, 1), 60)
@@ -232,6 +235,6 @@ def test_a_joint_that_would_have_to_pull_a_character_says_so(play):
 
 
 def test_a_solid_child_stays_with_a_character_that_has_a_body(play):
-    game = play(floor(), hero(body={"gravity_factor": 2}, children=[block("gun", (0, 0.3, -0.8), (0.1, 0.1, 0.6))]))
-    steer(game, (0, -2), 60)
-    assert game.object("gun").world_position == near((0, FEET + 0.3, -2.8), 0.02)
+    game = play(floor(), hero(body={"gravity_factor": 2}, children=[block("gun", (-0.8, 0.3, 0), (0.6, 0.1, 0.1))]))
+    steer(game, (-2, 0), 60)
+    assert game.object("gun").world_position == near((-2.8, FEET + 0.3, 0), 0.02)

@@ -9,8 +9,6 @@ from jostle.components import JostleError
 from support import DT, G, block, floor, near, needs_3d
 from walkers import FEET, hero, mesh, ramp, stairs, steer, track
 
-pytestmark = needs_3d
-
 
 def test_it_falls_as_a_body_does_and_then_stands(play):
     game = play(floor(), hero((0, 5, 0)))
@@ -24,6 +22,7 @@ def test_it_falls_as_a_body_does_and_then_stands(play):
     assert (me.is_grounded, me.ground_normal, me.character_velocity) == (True, near((0, 1, 0)), (0, 0, 0))
 
 
+@needs_3d
 def test_it_keeps_the_velocity_last_set(play):
     game = play(floor(), hero())
     me = game.object("hero")
@@ -59,6 +58,7 @@ def test_a_ceiling_ends_a_jump(play):
     assert game.object("hero").is_grounded
 
 
+@needs_3d
 def test_it_slides_along_a_wall(play):
     game = play(floor(), block("wall", (1.5, 2, 0), (1, 4, 50)), hero())
     game.object("hero").character_velocity = (3, 0, 2)
@@ -67,6 +67,7 @@ def test_it_slides_along_a_wall(play):
 
 
 @pytest.mark.parametrize("angle", [20, 60, 90, 140])
+@needs_3d
 def test_nothing_jitters_in_a_corner(play, angle):
     walls = [block(f"wall{side}", (0, 2, 0), (40, 4, 0.2), rotation=[0, side * angle / 2, 0]) for side in (1, -1)]
     game = play(floor(), *walls, hero((-4, 0, 0.1)))
@@ -86,16 +87,17 @@ def test_a_sloping_roof_stops_it_without_pressing_it_down(play):
 
 @pytest.mark.parametrize("heading", [0, 17, 45])
 @pytest.mark.parametrize("ground", ["tiles", "mesh"])
-def test_seams_catch_nothing(play, tmp_path, ground, heading):
+def test_seams_catch_nothing(play, engine, tmp_path, ground, heading):
     cells = itertools.product(range(-1, 12), repeat=2)
     tiles = [block(f"tile {x} {z}", (x, -0.5, z)) for x, z in cells]
     game = play(*(tiles if ground == "tiles" else [mesh(tmp_path, lambda x, z: 0, 12, 0.5)]), hero())
     x, z = 5 * math.cos(math.radians(heading)), 5 * math.sin(math.radians(heading))
     game.object("hero").character_velocity = (x, 0, z)
     for step, position in enumerate(track(game, 120), 1):
-        assert position == near((x * step * DT, FEET, z * step * DT))
+        assert position == near((x * step * DT, FEET, z * step * DT * (engine != "pymunk")))
 
 
+@needs_3d
 def test_the_seams_of_a_wall_catch_nothing(play):
     bricks = [block(f"brick {z} {y}", (0.8, y + 0.5, z)) for z in range(-1, 12) for y in range(3)]
     game = play(floor(), *bricks, hero())
@@ -120,12 +122,12 @@ def test_it_stands_on_a_slope_and_keeps_its_pace_up_and_down(play, angle):
 
 
 @pytest.mark.parametrize(("angle", "limit"), [(52, 50), (70, 50), (30, 25)])
-def test_it_cannot_walk_up_a_steep_slope(play, angle, limit):
+def test_it_cannot_walk_up_a_steep_slope(play, engine, angle, limit):
     game = play(floor(), ramp(angle), hero(character={"max_slope": limit}))
     game.object("hero").character_velocity = (4, 0, 1)
     path = track(game, 120)
     assert max(p.y for p in path) == near(FEET)
-    assert path[-1].z == near(2)
+    assert path[-1].z == near(0 if engine == "pymunk" else 2)
     assert game.object("hero").is_grounded
 
 
@@ -143,6 +145,14 @@ def test_it_slides_off_a_steep_slope_as_on_ice(play, pressing):
     assert (me.is_grounded, me.position.y) == (True, near(FEET))
 
 
+def test_it_stays_grounded_at_rest_in_a_steep_gully(play):
+    banks = [block(f"bank{side}", (0, 0, 0), (9, 0.2, 9), rotation=[0, 0, side * 65]) for side in (1, -1)]
+    game = play(*banks, hero((0.3, 2, 0)))
+    game.step(90)
+    assert all(steer(game, (0, 0), 10))
+
+
+@needs_3d
 def test_it_can_jump_out_of_a_steep_gully(play):
     banks = [block(f"bank{side}", (0, 0, 0), (9, 0.2, 9), rotation=[0, 0, side * 65]) for side in (1, -1)]
     game = play(*banks, hero((0.3, 2, 0)))
@@ -169,11 +179,11 @@ def test_it_climbs_a_step_up_to_its_limit(play, height, limit, climbs, speed):
 
 
 @pytest.mark.parametrize(("rise", "tread", "across"), [(0.18, 0.28, 0), (0.3, 0.2, 0), (0.4, 0.6, 0), (0.2, 0.3, 2)])
-def test_stairs_go_up_and_down_without_leaving_the_ground(play, rise, tread, across):
+def test_stairs_go_up_and_down_without_leaving_the_ground(play, engine, rise, tread, across):
     game = play(floor(), *stairs(rise, tread, 8), hero())
     me = game.object("hero")
     assert all(steer(game, (2.5, across), 150)[1:])
-    assert me.position == near((6.25, FEET + 8 * rise, 2.5 * across), 0.06)
+    assert me.position == near((6.25, FEET + 8 * rise, 2.5 * across * (engine != "pymunk")), 0.06)
     assert all(steer(game, (-2.5, -across), 150))
     assert me.position == near((0, FEET, 0), 0.06)
 
@@ -204,6 +214,7 @@ def test_it_walks_off_a_ledge_and_falls(play):
     assert game.object("hero").position == near((4, FEET, 0), 0.05)
 
 
+@needs_3d
 def test_it_follows_hilly_terrain(play, tmp_path):
     def height(x, z):
         return math.sin(x * 0.6) * math.cos(z * 0.5)
@@ -312,12 +323,12 @@ def test_reset_teleports_and_stops_it_and_disabling_keeps_its_velocity(play):
     me.reset_physics_state((6, 4, 0))
     assert (me.character_velocity, me.is_grounded) == ((0, 0, 0), False)
     me.enabled = False
-    me.character_velocity = (0, 0, 1)
+    me.character_velocity = (1, 0, 0)
     game.step(30)
     assert me.position == (6, 4, 0)
     me.enabled = True
     game.step(120)
-    assert me.position == near((6, FEET, 2))
+    assert me.position == near((8, FEET, 0))
 
 
 def test_it_falls_when_its_floor_goes(play):
@@ -330,8 +341,8 @@ def test_it_falls_when_its_floor_goes(play):
 
 def test_it_keeps_its_capsule_and_is_not_pushed_by_what_it_carries(play):
     game = play(floor(), hero(children=[block("sword", (0.2, 0, 0), (0.1, 0.1, 1))]))
-    steer(game, (0, 1), 60)
-    assert game.object("sword").world_position == near((0.2, FEET, 1))
+    steer(game, (1, 0), 60)
+    assert game.object("sword").world_position == near((1.2, FEET, 0))
 
 
 def test_layers_let_it_through(play):

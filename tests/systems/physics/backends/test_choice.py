@@ -57,7 +57,10 @@ CASES = {
     "a child that inherits motion": ([*FLAT, {"body": LOCKED, "children": [block("leg", (5, 1, 0))]}], "rapier"),
     "a locked compound": ([{"body": LOCKED, "collider": {"compound": True}, "children": [block("leg")]}], "pymunk"),
     "a trigger anywhere": ([*FLAT, trigger(position=(0, 1, 0.9), rotation=[30, 0, 0], body={})], "pymunk"),
-    "a character": ([*FLAT, {"position": [5, 1, 0], "character": LOCKED}], "rapier"),
+    "a locked character": ([*FLAT, {"position": [5, 1, 0], "character": LOCKED}], "pymunk"),
+    "only a locked character": ([floor(), {"position": [5, 1, 0], "character": LOCKED}], "pymunk"),
+    "a locked character off the plane": ([*FLAT, {"position": [5, 1, 0.4], "character": LOCKED}], "rapier"),
+    "a free character": ([*FLAT, {"position": [5, 1, 0], "character": {}}], "rapier"),
     "a vehicle": ([*FLAT, cube(position=(5, 1, 0), body=LOCKED, vehicle={})], "rapier"),
     "cloth": ([*FLAT, {"position": [5, 3, 0], "cloth": {}}], "rapier"),
     "a peg off the plane": ([*FLAT, peg([5, 1, 0.3])], "rapier"),
@@ -217,3 +220,12 @@ def test_a_move_off_the_plane_hands_over_before_the_step_that_needs_it(start):
     game.step(90)
     assert game.engine == "rapier"
     assert game.object("ball").position[0] == near(3 - 0.6, 0.05)
+
+
+def test_a_tower_of_pixel_boxes_stands_beside_a_locked_character(start):
+    boxes = [cube(f"box{n}", (0, 16 + 32 * n, 0), (32, 32, 32), body={**LOCKED, "mass": 1}) for n in range(12)]
+    hero = {"position": [-900, 29, 0], "character": {**LOCKED, "radius": 10, "height": 56}}
+    ground = block("ground", (0, -20, 0), (2000, 40, 40))
+    game = start(ground, *boxes, hero, physics={"scale": 0.01, "gravity": [0, -981, 0]})
+    game.step(420)
+    assert (game.engine, game.object("box11").position) == ("pymunk", near((0, 368, 0), 3))
