@@ -8,6 +8,7 @@ from jostle.components import JostleError, PhysicsSettings
 from jostle.components.schema.field_types import FilePath, Integer, read_within, show
 from jostle.runtime.scenes.scene import Scene, load_scene
 from jostle.runtime.scenes.simulation import RunContext, Simulation
+from jostle.runtime.scenes.warming import warm_colliders, warm_scripts
 from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.output import Output
@@ -26,6 +27,7 @@ class SceneManager(SceneControl):
         self._run, self.journal = run, run.journal
         self._systems: list[Callable[[float], object]] = []
         self._closed = self._in_step = False
+        self._warmed: Scene | None = None
 
     @property
     def physics(self) -> PhysicsSettings:
@@ -109,6 +111,11 @@ class SceneManager(SceneControl):
     def _enter_scene(self, simulation: Simulation) -> None:
         self.simulation, simulation.user_systems = simulation, self._systems
         self.input.actions, self.input.captured = simulation.scene.actions, False
+        if simulation.scene is not self._warmed:
+            self._warmed = simulation.scene
+            warm_colliders(simulation, _scratch_run())
+        with self.holding_scene():
+            warm_scripts(simulation)
         self._start_scripts()
 
     def _start_scripts(self) -> None:
@@ -150,13 +157,18 @@ class SceneManager(SceneControl):
             self._switch_to(self._next_scene)
 
 
+def _scratch_run() -> RunContext:
+    run = RunContext(Journal())
+    SceneManager(run)._reset(Saves(None, run.journal), 0)
+    return run
+
+
 def dry_run(scene: Scene) -> tuple[str, str, list[str]]:
     """Builds a scene and runs no script, which finds what only an engine can refuse.
 
     Gives the engine, the reason for it, and the warnings.
     """
-    run = RunContext(Journal())
-    SceneManager(run)._reset(Saves(None, run.journal), 0)
+    run = _scratch_run()
     simulation = Simulation(scene, run)
     engine = simulation.physics.dynamics.engine.name
     simulation.close()

@@ -100,7 +100,10 @@ class Scene:
 
     def blueprints(self) -> list[Blueprint]:
         """Its objects, and then those of its prefabs."""
-        return [*self.objects, *(entry for name, top in self.prefabs.items() for entry in expand(top, name, None))]
+        return [*self.objects, *self.prefab_objects()]
+
+    def prefab_objects(self) -> list[Blueprint]:
+        return [entry for name, top in self.prefabs.items() for entry in expand(top, name, None)]
 
 
 def locate_scene(path: str | Path) -> tuple[GameFolder, str]:

@@ -74,7 +74,7 @@ class Simulation:
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         settings = [app.add(table.copy()) for table in scene.settings.values()]
-        components = [component for entry in scene.blueprints()[len(scene.objects) :] for component in entry.components]
+        components = [component for entry in scene.prefab_objects() for component in entry.components]
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
             app[Functions].check()

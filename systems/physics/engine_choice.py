@@ -93,6 +93,12 @@ class EngineChooser:
             for need, id in found.items():
                 self.need(need, f'"{id}"')
 
+    def import_successors(self) -> None:
+        """Imports the engines that `auto` may hand over to in play."""
+        name = self.choose(running=False).engine.name
+        for successor in ORDER[ORDER.index(name) + 1 :] if self._asked == "auto" else ():
+            load_backend(successor)
+
     def choose(self, placed: Iterable[Solid] = (), *, running: bool) -> Backend:
         """The engine for the next step. Until the game is running, `auto` is free to change its mind."""
         self._update(placed)

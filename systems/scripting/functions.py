@@ -161,7 +161,7 @@ class Functions:
     """All that one scene can call: those of the index, and those of each `Library` that a feature has added."""
 
     def __init__(self, app: App, index: dict[str, str]) -> None:
-        self._libraries, self._index = app.all(Library), index
+        self._libraries, self._index, self._features = app.all(Library), index, app.features
 
     def added(self) -> list[Function]:
         return [function for library in self._libraries for function in library.functions]
@@ -176,6 +176,18 @@ class Functions:
             _ = function.parameters
             for name in (name for name in function.names() if names.count(name) > 1):
                 raise JostleError(f"{name.rstrip('=')} is declared twice. Give the feature's function another name.")
+
+    def import_named(self, source: str) -> None:
+        """Imports the features whose functions a script names, so that its first call of one does not stall play."""
+        names = set(re.findall(r"(?<![\w.])(?=(\w+\.\w+))", source))
+        names.update(f"{METHODS}.{method}" for method in re.findall(r"[.:](\w+)", source))
+        words = {name.partition(".")[0] for name in names} | set(re.findall(r"function\s+(\w+)", source))
+        modules = {self._index[name] for name in names & self._index.keys()}
+        for feature in self._features:
+            if (declares := f"{feature.package}.functions" in modules) or words.intersection(feature.lua_names):
+                import_module(f"{feature.package}.feature")
+            if declares:
+                import_module(f"{feature.package}.functions")
 
     def find(self, name: str) -> Function | None:
         return find_in(declared_in(self._index[name]) if name in self._index else self.added(), name)

@@ -6,6 +6,7 @@ import time
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from jostle.components import JostleError
@@ -41,6 +42,7 @@ class Host:
         self._attached: dict[Node, list[Script]] = {}
         self._programs: dict[tuple[str | None, str | None], tuple[Any, tuple[int, str] | None]] = {}
         self._changed, self._destroyed = self.world.watch("script"), self.world.watch("destroyed")
+        self._required: set[str] = set()
         self._explained: dict[str, str] = {}
         functions: dict[str, Any] = {
             "check_signals": lambda: None,
@@ -126,7 +128,8 @@ class Host:
         if batch:
             self.lua.enter(b"start", self.lua.table(batch))
 
-    def _program(self, script: Script, node: Node) -> Any:
+    def compiled(self, script: Script) -> tuple[Any, tuple[int, str] | None]:
+        """Its program, and the line and message of any syntax error."""
         key, file = (script.file, script.source), script.file or INLINE
         if key not in self._programs:
             if len(self._programs) > 10_000:
@@ -136,8 +139,12 @@ class Host:
                 self._programs[key] = self._compile(source, file)
             except JostleError as error:
                 self._programs[key] = self._compile("(", file)[0], (0, str(error))
-        program, problem = self._programs[key]
+        return self._programs[key]
+
+    def _program(self, script: Script, node: Node) -> Any:
+        program, problem = self.compiled(script)
         if problem:
+            file = script.file or INLINE
             self.world.journal.script_error(
                 ScriptError(node.id, file, problem[0], "load", self.world.step, 1, problem[1])
             )
@@ -145,8 +152,20 @@ class Host:
 
     def _compile(self, source: str, file: str) -> tuple[Any, tuple[int, str] | None]:
         self.advice.check_callback_names(file, source)
+        self._import_for(source, file)
         program, problem = self.lua.enter(b"compile", data(source), data(file))
         return program, problem and split_problem(text(problem))
+
+    def _import_for(self, source: str, file: str) -> None:
+        """For a script, and the modules that it requires by a written name."""
+        self._declared.import_named(source)
+        for name in re.findall(r"""\brequire\s*\(?\s*["']([^"'\n]+)""", source):
+            # A module that cannot be read is reported when the script asks for it.
+            with suppress(JostleError):
+                path = self.world.folder.module(name, file, self._scene_file)
+                if path not in self._required:
+                    self._required.add(path)
+                    self._import_for(self.world.folder.read_text(path), path)
 
     def _guarded(self, binding: Callable[..., Any]) -> Callable[..., Any]:
         """Gives Lua an error message or nil, then the results."""

@@ -1,11 +1,12 @@
 """The scripts' part in a step. Lua starts with the first script, so a game without any pays nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import esper
 import numpy as np
 
+from jostle.components.script import Script
 from jostle.systems.physics.contacts import Event
 from jostle.systems.scripting.run_state import GameState
 from jostle.systems.world.app import App
@@ -25,14 +26,24 @@ class Scripting(esper.Processor):
 
     def start_new(self) -> None:
         """Loads the scripts that have appeared, and runs their `init`."""
-        if self._host is None and self._first_script:
+        if self._host is not None:
+            self._host.sync()
+        elif self._first_script:
+            self._started_host().sync()
+
+    def precompile(self, scripts: Iterable[Script]) -> None:
+        """For scripts that may start in play."""
+        for script in scripts:
+            self._started_host().compiled(script)
+
+    def _started_host(self) -> "Host":
+        if self._host is None:
             from jostle.systems.scripting.host import Host
 
             self._world.unwatch(self._first_script)
             self._host = Host(self._app, self._scene_file)
             self._host.lua.enter(b"set_clock", self._world.step, self._world.time)
-        if self._host is not None:
-            self._host.sync()
+        return self._host
 
     def begin(self, dt: float) -> None:
         """Input actions, timers and messages."""

@@ -11,6 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import platformdirs
+
 from jostle.components import JostleError
 from jostle.systems.base.files import replace_file
 from jostle.systems.base.journal import Journal
@@ -23,8 +25,6 @@ _DAMAGED = (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR)
 
 def save_path(game: Path | str) -> Path:
     """For a game's folder or its id. The hash keeps apart names that a file system would confuse, or reserves."""
-    import platformdirs
-
     root = Path(os.environ.get("JOSTLE_DATA") or platformdirs.user_data_dir("jostle", appauthor=False))
     name, whole = (game.stem, os.fsencode(game)) if isinstance(game, Path) else (game, f"id {game}".encode())
     name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:40]

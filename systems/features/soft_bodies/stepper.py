@@ -9,7 +9,8 @@ from jostle.systems.base.arrays import Mask, Slots
 from jostle.systems.features.soft_bodies.contacts import note_contacts
 from jostle.systems.features.soft_bodies.coupling import Coupling, Proxies
 from jostle.systems.features.soft_bodies.kernels.detect import collide_pieces, collide_soft_bodies, collide_supports
-from jostle.systems.features.soft_bodies.kernels.jit import is_compiled
+from jostle.systems.features.soft_bodies.kernels.jit import is_compiled, preload
+from jostle.systems.features.soft_bodies.kernels.nearest import fit_tree
 from jostle.systems.features.soft_bodies.kernels.shape_matching import begin_round, begin_step, end_step
 from jostle.systems.features.soft_bodies.kernels.solve import advance
 from jostle.systems.features.soft_bodies.kernels.water import apply_water
@@ -38,6 +39,7 @@ class Stepper:
         self._found = np.zeros(_MAX_NEAR, np.intp)
         self._waters: Table = np.zeros(0, WATER)
         self._water_boxes = np.zeros((6, 0))
+        self._loaded = False
         if sys.stderr and sys.stderr.isatty() and not is_compiled(advance):
             print("Compiling the soft-body solver. This takes some seconds, once.", file=sys.stderr)
 
@@ -104,6 +106,13 @@ class Stepper:
         pairs, supports = _pairs_of(candidates.soft, met, leaning, proxies)
         solids = (proxies.rigids, proxies.pieces, self.coupling.buffers.arrays)
         bodies, span, between = pool.bodies, dt / rounds, len(candidates.soft)
+        if not self._loaded:
+            # Otherwise each would stall the step in which a body first meets water, a mesh or another body.
+            self._loaded, search = True, (self._found, span, self._contacts)
+            preload(collide_soft_bodies, bodies, pool.arrays, pairs, between, search)
+            preload(collide_supports, solids, supports, search, 0)
+            preload(fit_tree, pool.x, *pool.arrays[3:])
+            preload(apply_water, bodies, 0, pool.arrays, self._waters, 0, self._world.physics.gravity, dt)
         for _ in range(rounds):
             begin_round(bodies, chosen, pool.x, pool.vertices, self._world.physics.gravity, span, dt)
             while True:

@@ -133,12 +133,12 @@ def test_the_generated_members_are_typed():
     assert GameObject.ground_normal.fget.__annotations__ == {"return": "Vec3 | None"}
 
 
-def test_a_feature_is_imported_when_its_function_is_first_called():
+def test_a_feature_is_imported_when_a_function_whose_name_is_computed_is_first_called():
     program = """
 import sys, jostle
 def imported():
     return [name for name in ("vehicles", "characters", "tweens") if f"jostle.systems.features.{name}" in sys.modules]
-source = "for _ in pairs(tween) do end function update() tween.to(gameObject, 'scale', 2, 1) end"
+source = "for _ in pairs(tween) do end function update() tween['t' .. 'o'](gameObject, 'scale', 2, 1) end"
 game = jostle.Game({"objects": [{"id": "a", "script": {"source": source}}]})
 print(imported(), "is_grounded" in dir(game.object("a")))
 game.step()

@@ -39,6 +39,12 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(**_OPTIONS)(function))
 
 
+def preload(function: Any, *arguments: Any) -> None:
+    """Compiles a kernel for such arguments, or reads it from disk, without running it."""
+    if not function.signatures:
+        function.compile(tuple(map(numba.typeof, arguments)))
+
+
 def is_compiled(function: Any) -> bool:
     """Whether a kernel is in memory or on disk."""
     folder = function.stats.cache_path

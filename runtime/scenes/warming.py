@@ -1,0 +1,60 @@
+"""Does at load the slow work that a prefab, or a disabled object, would otherwise do when it first appears."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from jostle.components import Component, Hull, Identity, JostleError, Mesh, Transform
+from jostle.components.blueprint import Blueprint
+from jostle.components.script import scripts_in
+from jostle.runtime.scenes.simulation import RunContext, Simulation
+from jostle.systems.physics.solids import Solids
+
+_SPACING = 100.0
+
+
+def warm_scripts(simulation: Simulation) -> None:
+    entries = simulation.scene.prefab_objects()
+    parts = (part for entry in entries for part in entry.components if getattr(part, "key", "") == "script")
+    simulation.scripts.precompile([script for part in parts for script in scripts_in(part)])
+
+
+def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:
+    """Steps one of each slow collider in a scratch world, which imports, compiles and caches what it needs."""
+    scene, solids = simulation.scene, simulation.physics.solids
+    if scene.prefabs:
+        simulation.physics.dynamics.chooser.import_successors()
+    nodes = simulation.world.nodes
+    waiting = [entry for entry in scene.objects if not nodes[str(entry.identity.id)].active or _has_off(entry)]
+    samples: dict[str, Blueprint] = {}
+    for entry in (*scene.prefab_objects(), *waiting):
+        if parts := _slow_collider(entry, solids):
+            place = Transform(position=(len(samples) * _SPACING, 0, 0), scale=entry.transform.scale)
+            samples.setdefault(repr((parts, place.scale)), Blueprint(Identity(), place, parts))
+    if not samples:
+        return
+    scratch_run.engine = simulation.physics.dynamics.engine.name
+    scratch = Simulation(replace(scene, objects=[], prefabs={}), scratch_run)
+    try:
+        # What is refused here is refused again, with its message, if the game spawns it.
+        for sample in samples.values():
+            with suppress(JostleError):
+                scratch.spawner.create([sample])
+        with suppress(JostleError):
+            scratch.step()
+    finally:
+        scratch.close()
+
+
+def _has_off(entry: Blueprint) -> bool:
+    return False in [getattr(part, "enabled", True) for part in entry.components]
+
+
+def _slow_collider(entry: Blueprint, solids: Solids) -> list[Component]:
+    """Copies of the components that make it, all switched on. Empty for a primitive, which is quick."""
+    keys = {"shape", "collider", "body", *(rules.key for rules in solids.rules if rules.replaces_collider)}
+    held = {part.key: part.copy() for part in entry.components if isinstance(part, Component) and part.key in keys}
+    for part in held.values():
+        if "enabled" in part.fields:
+            part.__dict__["enabled"] = True
+    slow = solids.role(held) and (solids.supplier(held) or isinstance(held.get("shape"), Hull | Mesh))
+    return list(held.values()) if slow else []
