@@ -28,6 +28,7 @@ from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, 
 from jostle.systems.physics.corrections.mesh_edges import correct_edge_normals
 from jostle.systems.physics.corrections.restitution import add_bounces
 from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits, swept_box
+from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
@@ -57,6 +58,7 @@ class BulletEngine(Engine3D):
         self._by_id: dict[int, Body] = {}
         self._sync = BodySync(self, self.client)
         self._shapes = Shapes(self.client)
+        self._turning = Turning(self)
         self._events = ContactEvents(self.client, self._by_id)
         self._gravity = settings.gravity
         self._belts: dict[Solid, None] = {}
@@ -80,6 +82,7 @@ class BulletEngine(Engine3D):
             if self._dynamic_parts:
                 self._rebuild_world()
         self.admit(solid)
+        self._turning.add(solid)
         self._build(solid)
         self._find_seams(solid)
         self._dynamic_parts += _count_parts(solid)
@@ -97,6 +100,7 @@ class BulletEngine(Engine3D):
         self._events.forget(solid)
         self._free(solid)
         self.dismiss(solid)
+        self._turning.remove(solid)
         self._sync.remove(solid)
         self._dynamic_parts -= _count_parts(solid)
         for members in (
@@ -164,7 +168,7 @@ class BulletEngine(Engine3D):
         self._apply_groups(moving, dt)
         crowded = int(np.count_nonzero(self._sync.awake)) > _CROWD
         bounces = bool(self._bouncy) or not crowded
-        before = state.velocity[: state.count].copy() if bounces or self._seamed else state.velocity
+        before = state.velocity[: state.count].copy()
         balls = bouncy_balls(self)
         pb.stepSimulation(self.client)
         slots = self._sync.read_back(dt, self._within_reach)
@@ -179,6 +183,7 @@ class BulletEngine(Engine3D):
             self._points = solved.points
         if bounces:
             self._bounce(slots, before, dt, crowded=crowded)
+        self._turning.correct(slots, [solid.slot for solid in moving], before, dt)
         propagate_impacts(self, *balls, dt)
         self._stop_tunnelling(slots, moving, dt)
         return slots

@@ -1,6 +1,5 @@
 """The Rapier backend."""
 
-import math
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -27,20 +26,21 @@ from jostle.systems.physics.backends.rapier.builders import (
 )
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
-from jostle.systems.physics.corrections.spin_penetration import FAST_SPIN, Support, depenetrate, is_round, rolls
 from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits
+from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED
 
-_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool), ("round", bool)])
+_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool)])
 """`pace` is a body's travel in the next step, in inner radii."""
 _VERY_FAST = 20
 _MOST_FAST_BODIES = 48
-"""How many of the fastest bodies are corrected in a step, for tunnelling and for spin each."""
+"""How many of the fastest bodies are corrected in a step."""
 _CROWD = 200
 """With more bodies awake, extra passes of the solver cost too much."""
 _LANDING_STEPS = 5
@@ -64,7 +64,8 @@ class RapierEngine(Engine3D):
         """By the index of a body; -1 unless it is dynamic."""
         self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
         self._dynamic_count = self._landing = 0
-        self._hooks = Hooks(self, self._solids)
+        self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
+        self._hooks = Hooks(self, self._solids, self.wheels.spins)
         self._events = ContactEvents(self.world, self._solids)
         self._cast_ray = self.world.query_pipeline.cast_ray_and_get_normal
         self._rays_current = False
@@ -84,7 +85,9 @@ class RapierEngine(Engine3D):
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
-        self._native[solid.slot] = (body, 0, False, is_round(solid))
+        self._native[solid.slot] = (body, 0, False)
+        self.wheels.add(solid)
+        self._turning.add(solid)
         self._dynamic_count += solid.dynamic
         if solid.dynamic:
             self._untuned[solid] = None
@@ -99,7 +102,9 @@ class RapierEngine(Engine3D):
             del self._solids[collider.index]
             self._hooks.open_edges.discard(collider.index)
         self._unjoined.pop(solid, None)
-        self._native[solid.slot] = (None, 0, False, False)
+        self._native[solid.slot] = (None, 0, False)
+        self.wheels.remove(solid)
+        self._turning.remove(solid)
         self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
         self.world.remove_body(handle)
@@ -154,12 +159,13 @@ class RapierEngine(Engine3D):
                 body.add_force((x, y, z))
                 body.add_torque((about_x, about_y, about_z))
         # A recycled contact keeps its old directions, and so lets a rider drift off a turntable.
-        turning = any(self.state.velocity[solid.slot, 3:].any() for solid in self._moving)
-        self.world.integration_parameters.contact_recycling = not turning
+        self.world.integration_parameters.contact_recycling = not len(self._turning.carriers)
         self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
         nudged, balls = self._nudge_stale_boxes(), bouncy_balls(self)
+        before = self.state.velocity[: self.state.count].copy()
+        self.wheels.take_spin(was_active, dt)
         try:
             self.world.step()
         finally:
@@ -172,8 +178,9 @@ class RapierEngine(Engine3D):
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
+        self.wheels.give_back(dt)
+        self._turning.correct(slots, [solid.slot for solid in moving], before, dt)
         propagate_impacts(self, *balls, dt)
-        self._correct_spin(slots, dt)
         self._correct_fast_bodies(slots)
         stop_kinematic_hits(self, moving, dt)
         return slots
@@ -255,36 +262,6 @@ class RapierEngine(Engine3D):
         aslant = arrays.dot(velocities, velocities) - falling * falling > HARD_LANDING_SPEED**2
         self._landing = _LANDING_STEPS if (aslant & (falling > HARD_LANDING_SPEED)).any() else max(self._landing - 1, 0)
         return 4 if self._landing else 1
-
-    def _correct_spin(self, slots: Slots, dt: float) -> None:
-        state = self.state
-        slots = slots[self._native["round"][slots]]
-        if not len(slots):
-            return
-        spins = np.linalg.norm(state.velocity[slots, 3:], axis=1) * dt
-        fast = spins > FAST_SPIN
-        for solid in self.solids_at(slots[fast][np.argsort(-spins[fast], kind="stable")[:_MOST_FAST_BODIES]]):
-            if rolls(solid, state.pose[solid.slot].tolist(), state.velocity[solid.slot, 3:].tolist()):
-                supports = self._supports(solid)
-                if depenetrate(self, solid, supports, dt):
-                    clamp_motion(self, solid)
-
-    def _supports(self, body: Solid) -> list[Support]:
-        found, own = [], self.bodies[body][1].colliders[0]
-        for pair in self.world.narrow_phase.contact_pairs_with(own):
-            theirs = pair.collider2 if pair.collider1 == own else pair.collider1
-            other = self._solids[theirs.index]
-            if other.dynamic or not pair.has_any_active_contact:
-                continue
-            collider = self.world.colliders[theirs]
-            friction, turn = math.sqrt(body.parts[0].friction * collider.friction), collider.rotation.to_tuple()
-            for manifold in (manifold for manifold in pair.manifolds if manifold.points):
-                x, y, z = vectors.rotate(
-                    turn, (manifold.local_n2 if pair.collider1 == own else manifold.local_n1).to_tuple()
-                )
-                gap = min(point.dist for point in manifold.points)
-                found.append(Support(other, (x, y, 0.0 if body.lock_2d else z), gap, friction))
-        return sorted(found, key=attrgetter("gap"))
 
     def _correct_fast_bodies(self, slots: Slots) -> None:
         """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""

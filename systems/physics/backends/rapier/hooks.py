@@ -17,8 +17,8 @@ _STUCK = 10
 
 
 class Hooks:
-    def __init__(self, engine: Engine3D, solids: dict[int, Solid]) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine3D, solids: dict[int, Solid], spins: dict[Solid, tuple[Vec, Vec]]) -> None:
+        self._engine, self._spins = engine, spins
         self._solids = solids
         """By the index of a collider, as the tiles are."""
         self.tiles: dict[int, CoplanarBox] = {}
@@ -45,10 +45,20 @@ class Hooks:
             self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
         if context.restitution:
             context.restitution = self._restitution(context, a, b)
-        if any(a.surface_velocity) or any(b.surface_velocity):
-            poses = self._engine.state.previous
-            surfaces = [vectors.rotate(poses[solid.slot, 3:].tolist(), solid.surface_velocity) for solid in (a, b)]
-            context.set_tangent_velocity(vectors.sub(*surfaces))
+        if any(a.surface_velocity) or any(b.surface_velocity) or a in self._spins or b in self._spins:
+            context.set_tangent_velocity(vectors.sub(self._surface(context, a), self._surface(context, b)))
+
+    def _surface(self, context: rp.ContactModificationContext, solid: Solid) -> Vec:
+        """How fast a belt's or a wheel's surface moves at the contact, beyond what its native body does."""
+        velocity = solid.surface_velocity
+        if any(velocity):
+            velocity = vectors.rotate(self._engine.state.previous[solid.slot, 3:].tolist(), velocity)
+        if solid in self._spins and (contacts := context.solver_contacts):
+            spin, centre = self._spins[solid]
+            first = self._solids[context.collider1.index] is solid
+            point = vectors.mean([(contact.point if first else contact.point2).to_tuple() for contact in contacts])
+            velocity = vectors.add(velocity, vectors.cross(spin, vectors.sub(point, centre)))
+        return velocity
 
     def _restitution(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
         closing, settings = self._closing(context, a, b), self._engine.settings

@@ -53,7 +53,8 @@ class RapierJoints(JointBackend):
         self._strutted: dict[JointDef, _Joint] = {}
         self._driven: dict[JointDef, None] = {}
         self._breakable: dict[JointDef, None] = {}
-        self._on: dict[Solid, list[JointDef]] = {}
+        self._on = engine.wheels.joints
+        engine.wheels.offset_motor = self._offset_motor
         self._unjointed: dict[Solid, Vec] = {}
         """The velocity that a body would have after the step, if nothing held or touched it."""
         self._ground: rp.RigidBodyHandle | None = None
@@ -65,7 +66,9 @@ class RapierJoints(JointBackend):
         joint = self._joints[spec] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
         for end in ends:
             self._on.setdefault(end, []).append(spec)
+            self._engine.wheels.add(end)
             self._engine.bodies[end][1].additional_pgs_iterations = _EXTRA_ITERATIONS
+        self._engine.wheels.known.clear()
         axis, middle = _free_axis(spec), _middle(spec)
         main = self._describe(spec, (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type])
         if spec.limits and spec.type == "cone":
@@ -97,6 +100,7 @@ class RapierJoints(JointBackend):
     def remove(self, spec: JointDef) -> None:
         for handle in self._joints.pop(spec).handles:
             self._native.remove(handle)
+        self._engine.wheels.known.clear()
         for members in (self._strutted, self._driven, self._breakable):
             members.pop(spec, None)
         for end in spec.dynamic_ends:
@@ -104,6 +108,7 @@ class RapierJoints(JointBackend):
             if not self._on[end]:
                 del self._on[end]
                 self._engine.bodies[end][1].additional_pgs_iterations = 0
+                self._engine.wheels.add(end)
 
     def drive(self, spec: JointDef) -> None:
         assert spec.motor is not None
@@ -171,6 +176,11 @@ class RapierJoints(JointBackend):
                 )
         substeps = self._engine.world.integration_parameters.num_solver_iterations
         return math.hypot(along, across) * substeps / (self._dt * joint.ratio)
+
+    def _offset_motor(self, spec: JointDef, offset: float) -> None:
+        assert spec.motor is not None
+        native = self._native[self._joints[spec].handles[0]].data
+        native.set_motor_velocity(_AXIS.ANG_X, spec.motor.velocity + offset, _RIGID)
 
     def _steer(self, spec: JointDef) -> None:
         """Slows a motor as it nears a limit, which it would otherwise overrun and then fight."""

@@ -1,0 +1,167 @@
+"""Steps each fast-spinning ball and wheel in the frame that spins with it.
+
+Through a step, Rapier turns each contact point with its body. On a wheel the point swings off the floor, and the
+wheel sinks. But a round shape is the same at every angle. So its spin is taken off for the step, and given to its
+contacts as a surface velocity and to its motors as an offset. Afterwards it gets the spin back, and is turned by it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import rapier3d as rp
+
+from jostle.components.spatial import UP, Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Slots
+from jostle.systems.geometry.convex import Ball, Capsule, Cylinder
+from jostle.systems.physics.backend import JointDef
+from jostle.systems.physics.engine3d import Engine3D, damping_factor
+from jostle.systems.physics.solid import Solid
+
+_FAST_SPIN, _FAST_ON_AXLE = 0.25, 0.02
+"""Radians a step. Below the first, a lone ball sinks by under a hundredth of its radius. A load makes it worse."""
+_ALIGNED = 1e-3
+_UPRIGHT = 0.9
+"""A cylinder this upright is a top or a turntable, whose contacts turn in their own plane and need their twist."""
+_MODIFY = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+
+
+class _Wheel(NamedTuple):
+    members: tuple[Solid, ...]
+    """Bodies that are welded together, and spin as one."""
+    axis: Vec | None
+    """In the first one's frame. None for a free ball, which may spin about any."""
+    hinges: tuple[JointDef, ...]
+
+
+class Wheels:
+    def __init__(self, engine: Engine3D, world: rp.PhysicsWorld, body_of: Callable[[Solid], rp.RigidBody]) -> None:
+        self._engine, self._world, self._body_of = engine, world, body_of
+        self.spins: dict[Solid, tuple[Vec, Vec]] = {}
+        """During a step, the spin that each body is without, and its centre."""
+        self.joints: dict[Solid, list[JointDef]] = {}
+        self.offset_motor: Callable[[JointDef, float], None] = lambda spec, offset: None
+        """The joint backend fills in these two."""
+        self.known: dict[Solid, _Wheel | None] = {}
+        """Clear it when a joint comes or goes."""
+        self._limit = engine.state.column(self, "_limit", fill=math.inf, reset=False)
+        """The spin above which each round body is handled here."""
+        self._offsets: dict[JointDef, float] = {}
+        self._hooked: dict[Solid, list[rp.ColliderHandle]] = {}
+        self._count = 0
+
+    def add(self, solid: Solid) -> None:
+        """Also for when its joints have changed."""
+        if solid.dynamic and all(isinstance(part.form, Ball | Cylinder | Capsule) for part in solid.parts):
+            self._count += self._limit[solid.slot] == math.inf
+            self._limit[solid.slot] = _FAST_ON_AXLE if solid in self.joints else _FAST_SPIN
+
+    def remove(self, solid: Solid) -> None:
+        self._count -= self._limit[solid.slot] < math.inf
+        self._limit[solid.slot] = math.inf
+        self.known.pop(solid, None)
+        self._hooked.pop(solid, None)
+
+    def take_spin(self, awake: Slots, dt: float) -> None:
+        if not self._count:
+            return
+        fast = arrays.lengths(self._engine.state.velocity.take(awake, axis=0)[:, 3:]) * dt > self._limit[awake]
+        for solid in self._engine.solids_at(awake[fast]):
+            if solid not in self.known:
+                self.known[solid] = self._as_wheel(solid)
+            if (wheel := self.known[solid]) and solid not in self.spins:
+                self._take(wheel, dt)
+        for spec, offset in self._offsets.items():
+            self.offset_motor(spec, offset)
+        if self._hooked.keys() != self.spins.keys():
+            self._switch_hooks()
+
+    def give_back(self, dt: float) -> None:
+        state = self._engine.state
+        for solid, (spin, _) in self.spins.items():
+            start, end = state.previous[solid.slot].tolist(), state.pose[solid.slot].tolist()
+            if len(solid.parts) > 1 or not isinstance(solid.parts[0].form, Ball) or solid in self.joints:
+                spin = vectors.rotate(end[3:], vectors.unrotate(start[3:], spin))
+            rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(spin, dt)), end[3:])
+            centre = solid.mass.centre
+            place = vectors.sub(vectors.to_world(end, centre), vectors.rotate(rotation, centre))
+            state.pose[solid.slot] = (*place, *rotation)
+            state.pose[solid.slot, 3:] /= math.hypot(*rotation)
+            state.velocity[solid.slot, 3:] += vectors.scaled(spin, damping_factor(solid.angular_damping, dt))
+            self._engine.restore(solid)
+        for spec in self._offsets:
+            self.offset_motor(spec, 0.0)
+        self.spins.clear()
+        self._offsets.clear()
+
+    def _take(self, wheel: _Wheel, dt: float) -> None:
+        engine, first = self._engine, wheel.members[0]
+        spin = tuple(engine.state.velocity[first.slot, 3:].tolist())
+        if wheel.axis:
+            axis = vectors.rotate(first.node.pose[3:], wheel.axis)
+            locked = vectors.dot(vectors.times(axis, axis), engine.table["turns"][first.slot].tolist()) < 1 - _ALIGNED
+            if locked or abs(vectors.dot(axis, vectors.unit(engine.settings.gravity))) > _UPRIGHT:
+                return
+            spin = vectors.scaled(axis, vectors.dot(axis, spin))
+        for solid in wheel.members:
+            rest = vectors.sub(engine.state.velocity[solid.slot, 3:].tolist(), spin)
+            self._body_of(solid).angvel = rp.Vec3(*(_precessed(solid, rest, spin, dt) if wheel.axis else rest))
+            self.spins[solid] = spin, solid.centre_of_mass()
+        for spec in wheel.hinges:
+            if spec.motor:
+                along = vectors.dot(spin, vectors.rotate(engine.joint_frames(spec)[0][3:], (1.0, 0.0, 0.0)))
+                self._offsets[spec] = self._offsets.get(spec, 0.0) + (-along if spec.a in wheel.members else along)
+
+    def _switch_hooks(self) -> None:
+        colliders = self._world.colliders
+        for solid in [solid for solid in self._hooked if solid not in self.spins]:
+            for handle in self._hooked.pop(solid):
+                colliders[handle].active_hooks &= ~_MODIFY
+        for solid in self.spins:
+            if solid not in self._hooked:
+                handles = self._body_of(solid).colliders
+                self._hooked[solid] = [handle for handle in handles if not colliders[handle].active_hooks & _MODIFY]
+                for handle in self._hooked[solid]:
+                    colliders[handle].active_hooks |= _MODIFY
+
+    def _as_wheel(self, solid: Solid) -> _Wheel | None:
+        """None unless every part, and every joint, is the same at all angles about one line."""
+        members, hinges, points, axes = [solid], [], [], []
+        for member in members:
+            if self._limit[member.slot] == math.inf:
+                return None
+            points.append(member.centre_of_mass())
+            for part in member.placed():
+                points.append(part.position)
+                axes += [] if isinstance(part.form, Ball) else [part.direction_out(UP)]
+            for spec in self.joints.get(member, ()):
+                if spec.type == "fixed" and len(spec.dynamic_ends) == 2:
+                    members += [end for end in spec.ends if end not in members]
+                    continue
+                if spec.type not in ("hinge", "point", "distance") or (
+                    spec.type == "hinge" and (spec.limits or spec.spring)
+                ):
+                    return None
+                frame = self._engine.joint_frames(spec)[spec.b is member]
+                points.append(frame[:3])
+                if spec.type == "hinge":
+                    hinges.append(spec)
+                    axes.append(vectors.rotate(frame[3:], (1.0, 0.0, 0.0)))
+        room = _ALIGNED * float(self._engine.table["reach"][solid.slot]) * 10
+        arms = [arm for point in points if vectors.length(arm := vectors.sub(point, points[0])) > room]
+        if not (axes or arms):
+            return _Wheel(tuple(members), None, ())
+        axis = vectors.unit((axes or arms)[0])
+        for others, most in ((axes, 10 * _ALIGNED), (arms, room)):
+            if any(vectors.length(vectors.cross(axis, other)) > most for other in others):
+                return None
+        return _Wheel(tuple(members), vectors.unrotate(solid.node.pose[3:], axis), tuple(hinges))
+
+
+def _precessed(solid: Solid, rest: Vec, spin: Vec, dt: float) -> Vec:
+    """The spin's gyroscopic effect on the rest of the turning. Boris's rotation is stable at any speed."""
+    least, middle, most = sorted(solid.mass.inertia)
+    half = vectors.scaled(spin, (least + most - middle) / middle * dt / 2)
+    midway = vectors.add(rest, vectors.cross(half, rest))
+    return vectors.add_scaled(rest, vectors.cross(half, midway), 2 / (1 + vectors.dot(half, half)))
