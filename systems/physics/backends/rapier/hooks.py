@@ -6,6 +6,7 @@ import rapier3d as rp
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
+from jostle.systems.physics.backends.rapier.wheels import level_tread
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.open_edges import is_exposed
 from jostle.systems.physics.engine3d import Engine3D
@@ -38,6 +39,8 @@ class Hooks:
     def modify_solver_contacts(self, context: rp.ContactModificationContext) -> None:
         first, second = context.collider1.index, context.collider2.index
         a, b = self._solids[first], self._solids[second]
+        if a in self._spins or b in self._spins:
+            level_tread(context, a if a in self._spins else b, is_first=a in self._spins)
         tile = self.tiles.get(first) or self.tiles.get(second)
         if tile and tile.neighbours:
             self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))

@@ -159,6 +159,37 @@ class Wheels:
         return _Wheel(tuple(members), vectors.unrotate(solid.node.pose[3:], axis), tuple(hinges))
 
 
+def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_first: bool) -> None:
+    """Gives a cylinder on a box's face its exact contacts. Rapier's can be degrees off, and a fast wheel jumps at them."""
+    form, count = wheel.parts[0].form, context.num_solver_contacts()
+    if not count or len(wheel.parts) > 1 or not isinstance(form, Cylinder):
+        return
+    ground = context.colliders[context.collider2 if is_first else context.collider1]
+    if (cuboid := ground.shape.as_cuboid()) is None:
+        return
+    pose, half = (*ground.translation.to_tuple(), *ground.rotation.to_tuple()), cuboid.half_extents.to_tuple()
+    (placed,) = wheel.placed()
+    hub, axis = vectors.to_local(pose, placed.position), vectors.unrotate(pose[3:], placed.direction_out(UP))
+    face = max(range(3), key=lambda index: abs(hub[index]) - half[index])
+    if abs(axis[face]) > _UPRIGHT or abs(hub[face]) < half[face]:
+        return
+    up = vectors.scaled((face == 0, face == 1, face == 2), math.copysign(1.0, hub[face]))
+    low = vectors.add_scaled(hub, vectors.unit(vectors.add_scaled(up, axis, -vectors.dot(up, axis))), -form.rim)
+    ends = [vectors.add_scaled(low, axis, side * form.half_height) for side in (-1, 1)]
+    if any(abs(end[index]) > half[index] for end in ends for index in (face - 1, face - 2)):
+        return
+    if count == 1:
+        ends = [low if abs(axis[face]) < 10 * _ALIGNED else min(ends, key=lambda end: vectors.dot(end, up))]
+    for index in range(count - 1, 1, -1):
+        context.remove_solver_contact(index)
+    normal = vectors.rotate(pose[3:], up)
+    context.normal = rp.Vec3(*(vectors.negated(normal) if is_first else normal))
+    for index, end in enumerate(ends):
+        gap, point = vectors.dot(end, up) - half[face], vectors.to_world(pose, end)
+        one, other = (point, vectors.add_scaled(point, normal, -gap))[:: 1 if is_first else -1]
+        context.set_solver_contact(index, point=one, point2=other, dist=gap)
+
+
 def _precessed(solid: Solid, rest: Vec, spin: Vec, dt: float) -> Vec:
     """The spin's gyroscopic effect on the rest of the turning. Boris's rotation is stable at any speed."""
     least, middle, most = sorted(solid.mass.inertia)
