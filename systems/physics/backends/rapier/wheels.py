@@ -48,6 +48,8 @@ class Wheels:
         self._limit = engine.state.column(self, "_limit", fill=math.inf, reset=False)
         """The spin above which each round body is handled here."""
         self._offsets: dict[JointDef, float] = {}
+        self._precessing: dict[Solid, tuple[Vec, Vec]] = {}
+        """The turn that the spin gives the rest of a body's turning, and the mean of that rest, as foreseen."""
         self._hooked: dict[Solid, list[rp.ColliderHandle]] = {}
         self._count = 0
 
@@ -81,8 +83,13 @@ class Wheels:
         state = self._engine.state
         for solid, (spin, _) in self.spins.items():
             start, end = state.previous[solid.slot].tolist(), state.pose[solid.slot].tolist()
-            if len(solid.parts) > 1 or not isinstance(solid.parts[0].form, Ball) or solid in self.joints:
+            if solid in self._precessing:
+                swing, mean = self._precessing.pop(solid)
                 spin = vectors.rotate(end[3:], vectors.unrotate(start[3:], spin))
+                # Contacts and joints kept it from turning as foreseen, so some of the gyroscopic impulse is still due.
+                missed = vectors.add_scaled(vectors.negated(mean), vectors.turn_between(start[3:], end[3:]), 1 / dt)
+                due = vectors.scaled(vectors.cross(swing, missed), 1 / (1 + vectors.dot(swing, swing) / 4))
+                state.velocity[solid.slot, 3:] += due
             rotation = vectors.multiply(vectors.quat_from_turn(vectors.scaled(spin, dt)), end[3:])
             centre = solid.mass.centre
             place = vectors.sub(vectors.to_world(end, centre), vectors.rotate(rotation, centre))
@@ -106,7 +113,13 @@ class Wheels:
             spin = vectors.scaled(axis, vectors.dot(axis, spin))
         for solid in wheel.members:
             rest = vectors.sub(engine.state.velocity[solid.slot, 3:].tolist(), spin)
-            self._body_of(solid).angvel = rp.Vec3(*(_precessed(solid, rest, spin, dt) if wheel.axis else rest))
+            if wheel.axis:
+                least, middle, most = sorted(solid.mass.inertia)
+                swing = vectors.scaled(spin, (least + most - middle) / middle * dt)
+                mean = _midway(rest, swing)
+                rest = vectors.add(rest, vectors.cross(swing, mean))
+                self._precessing[solid] = swing, mean
+            self._body_of(solid).angvel = rp.Vec3(*rest)
             self.spins[solid] = spin, solid.centre_of_mass()
         for spec in wheel.hinges:
             if spec.motor:
@@ -117,7 +130,7 @@ class Wheels:
         colliders = self._world.colliders
         for solid in [solid for solid in self._hooked if solid not in self.spins]:
             for handle in self._hooked.pop(solid):
-                colliders[handle].active_hooks &= ~_MODIFY
+                colliders[handle].active_hooks = rp.ActiveHooks(colliders[handle].active_hooks.bits & ~_MODIFY.bits)
         for solid in self.spins:
             if solid not in self._hooked:
                 handles = self._body_of(solid).colliders
@@ -160,7 +173,7 @@ class Wheels:
 
 
 def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_first: bool) -> None:
-    """Gives a cylinder on a box's face its exact contacts. Rapier's can be degrees off, and a fast wheel jumps at them."""
+    """Gives a cylinder on a box's face its exact contacts. Rapier's can be degrees off, and launch a wheel."""
     form, count = wheel.parts[0].form, context.num_solver_contacts()
     if not count or len(wheel.parts) > 1 or not isinstance(form, Cylinder):
         return
@@ -190,9 +203,8 @@ def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_firs
         context.set_solver_contact(index, point=one, point2=other, dist=gap)
 
 
-def _precessed(solid: Solid, rest: Vec, spin: Vec, dt: float) -> Vec:
-    """The spin's gyroscopic effect on the rest of the turning. Boris's rotation is stable at any speed."""
-    least, middle, most = sorted(solid.mass.inertia)
-    half = vectors.scaled(spin, (least + most - middle) / middle * dt / 2)
-    midway = vectors.add(rest, vectors.cross(half, rest))
-    return vectors.add_scaled(rest, vectors.cross(half, midway), 2 / (1 + vectors.dot(half, half)))
+def _midway(rest: Vec, swing: Vec) -> Vec:
+    """The mean of a vector before and after it precesses, by the implicit midpoint rule, which is stable."""
+    return vectors.scaled(
+        vectors.add_scaled(rest, vectors.cross(swing, rest), 0.5), 1 / (1 + vectors.dot(swing, swing) / 4)
+    )

@@ -71,7 +71,8 @@ def test_riders_keep_their_place_on_a_turntable(play, rate, radius, scripted):
     )
     table = disc(rate, body={"motion": "kinematic"}, script={"source": turn}) if scripted else disc(rate)
     riders = rider("low", rate, radius), rider("high", rate, radius, 0.75)
-    game = play(table, *riders, rider("upright", rate, -radius, lock_rotation=True))
+    upright = rider("upright", rate, -radius, lock_rotation=True) | {"shape": {"type": "sphere", "radius": 0.25}}
+    game = play(table, *riders, upright)
     game.step(300)
     assert [radius_of(game.object(id)) for id in ("low", "high", "upright")] == near([radius] * 3, 0.03)
 
