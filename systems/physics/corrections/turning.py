@@ -90,13 +90,22 @@ class Turning:
             slip = arrays.lengths(state.velocity[some, None, :3] - motion[:, :3] - around)
             near = arrays.lengths(arms) < 2 * table["reach"][carriers] + table["reach"][some, None]
             gripping = near & (slip < (_GRIP + arrays.lengths(motion[:, 3:]) * dt) * arrays.lengths(around))
-            for row in gripping.any(axis=1).nonzero()[0].tolist():
-                solid, column = self._engine.solid_at[int(some[row])], gripping[row].argmax()
-                # A joint keeps its bodies on their circles by itself.
-                if solid not in self._engine.jointed:
-                    inwards = arrays.cross(motion[column, 3:], around[row, column])
-                    state.pose[solid.slot, :3] += inwards * (dt * dt / 2) * (1, 1, not solid.lock_2d)
-                    self._engine.restore(solid)
+            # A joint keeps its bodies on their circles by itself.
+            gripping[[solid in self._engine.jointed for solid in self._engine.solids_at(some)]] = False
+            if len(rows := gripping.any(axis=1).nonzero()[0]):
+                columns = gripping[rows].argmax(axis=1)
+                self._draw_in(some[rows], motion[columns], around[rows, columns], dt)
+
+    def _draw_in(self, riders: Slots, motion: Array, around: Array, dt: float) -> None:
+        """Takes back each one's move outwards, which differs a little by engine from what the tangent gives."""
+        state = self._state
+        inwards = arrays.cross(motion[:, 3:], around) * (dt * dt / 2)
+        ended = state.pose[riders, :3] + arrays.rotate(state.pose[riders, 3:], self._rows["centre"][riders])
+        beyond = ended - self._centres(riders) - (motion[:, :3] + around) * dt
+        shares = np.clip(1 - arrays.dot(beyond, inwards) / arrays.dot(inwards, inwards), 0.5, 1.5)
+        for solid, shift in zip(self._engine.solids_at(riders), inwards * shares[:, None], strict=True):
+            state.pose[solid.slot, :3] += shift * (1, 1, not solid.lock_2d)
+            self._engine.restore(solid)
 
     def _centres(self, slots: Slots) -> Array:
         poses = self._state.previous[slots]

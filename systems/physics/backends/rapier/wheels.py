@@ -21,7 +21,7 @@ from jostle.systems.physics.solid import Solid
 
 _FAST_SPIN, _FAST_ON_AXLE = 0.25, 0.02
 """Radians a step. Below the first, a lone ball sinks by under a hundredth of its radius. A load makes it worse."""
-_ALIGNED = 1e-3
+_ALIGNED, _LEANING = 1e-3, 0.02
 _UPRIGHT = 0.9
 """A cylinder this upright is a top or a turntable, whose contacts turn in their own plane and need their twist."""
 _MODIFY = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
@@ -191,9 +191,12 @@ def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_firs
     ends = [vectors.add_scaled(low, axis, side * form.half_height) for side in (-1, 1)]
     if any(abs(end[index]) > half[index] for end in ends for index in (face - 1, face - 2)):
         return
-    if count == 1:
-        ends = [low if abs(axis[face]) < 10 * _ALIGNED else min(ends, key=lambda end: vectors.dot(end, up))]
-    for index in range(count - 1, 1, -1):
+    # Friction acts at the mean of the points, so a raised end must not be among them.
+    if abs(axis[face]) > _LEANING:
+        ends = [min(ends, key=lambda end: vectors.dot(end, up))]
+    elif count == 1:
+        ends = [low]
+    for index in reversed(range(len(ends), count)):
         context.remove_solver_contact(index)
     normal = vectors.rotate(pose[3:], up)
     context.normal = rp.Vec3(*(vectors.negated(normal) if is_first else normal))
