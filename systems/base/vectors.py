@@ -153,7 +153,17 @@ def to_local(pose: Floats, point: Floats) -> Vec:
 
 
 def compose(outer: Floats, inner: Floats) -> Pose:
-    return (*to_world(outer, inner[:3]), *multiply(outer[3:], inner[3:]))
+    """`to_world` and `multiply`, written out: a hierarchy calls it for every link."""
+    px, py, pz, x, y, z, w = outer
+    vx, vy, vz, bx, by, bz, bw = inner
+    tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
+    return (
+        px + (vx + w * tx + y * tz - z * ty),
+        py + (vy + w * ty + z * tx - x * tz),
+        pz + (vz + w * tz + x * ty - y * tx),
+        w * bx + x * bw + y * bz - z * by, w * by - x * bz + y * bw + z * bx, w * bz + x * by - y * bx + z * bw,
+        w * bw - x * bx - y * by - z * bz,
+    )  # fmt: skip
 
 
 def relative(outer: Floats, pose: Floats) -> Pose:

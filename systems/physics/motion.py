@@ -1,6 +1,7 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,21 @@ class Motions(Stateful):
 
     def has_kinematic_velocity(self, node: Node) -> bool:
         return node.get_state(KinematicVelocity) is not None
+
+    def is_kinematic(self, node: Node) -> bool:
+        """Whether it keeps the velocity that it is given, as of the last `settle`."""
+        return node in self._kinematic
+
+    def set_velocities(self, slots: Slots, velocities: Array) -> None:
+        """(N, 6), for enabled dynamic and kinematic bodies, already within their locks and the speed limit."""
+        state, nodes = self._state, list(map(self._world.node_at, slots.tolist()))
+        state.velocity[slots] = velocities
+        state.touch(slots)
+        dynamic = state.free_moving[slots]
+        state.awake[slots[dynamic]] = True
+        self.unsent_velocities.update(dict.fromkeys(compress(nodes, dynamic.tolist())))
+        for node, velocity in zip(compress(nodes, (~dynamic).tolist()), velocities[~dynamic].tolist(), strict=True):
+            _keep(node, velocity)
 
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
         self.settle()

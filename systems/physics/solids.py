@@ -41,7 +41,8 @@ class Solids:
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.rules: list[PhysicsRules] = []
-        self._changed = world.watch("shape", "collider", "body", "scale", "parent", "children", "destroyed")
+        self._changed = world.watch("shape", "collider", "body", "parent", "children", "destroyed")
+        self._scaled = world.watch("scale")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
         """For each parent: the motion that its children inherit, and whether it is a compound."""
@@ -90,7 +91,7 @@ class Solids:
                 member.active = False
 
     def refresh(self) -> None:
-        if self._changed:
+        if self._changed or self._scaled:
             self.settle()
         if self._shifted or self._stale_compounds:
             parents = (child.parent for child in self._shifted.drain())
@@ -100,6 +101,10 @@ class Solids:
 
     def settle(self) -> None:
         """Settles which children follow their parent. Compounds wait, so that a run of edits builds each once."""
+        if self._scaled:
+            self._changed.update(
+                {node: None for node in self._scaled.drain() if node in self.of or node in self._part_of}
+            )
         while self._changed:
             for node in self._affected():
                 self._update(node)

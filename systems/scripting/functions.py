@@ -54,6 +54,10 @@ class Function:
     """In Python it gets or sets a property, named without get_ or set_."""
     in_lua: str = "$call"
     """Lua to run after the checks. `self` is the object's record, $NAME an argument, and $call calls the function."""
+    query: bool = False
+    """It changes nothing and reads no velocity, force or colour, so Lua may keep such writes queued."""
+    cached: bool = False
+    """It takes only the object, and its result follows from that one's components. Lua keeps it until they change."""
     labels: tuple[str, ...] = ()
     """What Lua's messages call the first arguments. By default the very first has no label, and others their names."""
     python_only: tuple[str, ...] = ()
@@ -117,6 +121,8 @@ class Library:
     section: str = ""
     """The heading in the reference."""
     functions: list[Function] = field(default_factory=list)
+    query: bool = False
+    """The default for that option."""
 
     def __call__(self, run: F) -> F:
         return self.using()(run)
@@ -125,7 +131,7 @@ class Library:
         """Takes the options of `Function`."""
 
         def declare(run: F) -> F:
-            self.functions.append(Function(run, self.table, self.section, **options))
+            self.functions.append(Function(run, self.table, self.section, **{"query": self.query, **options}))
             return run
 
         return declare

@@ -32,7 +32,7 @@ _MOST_CHARGED = 0.25
 class Host:
     def __init__(self, app: App, scene_file: str) -> None:
         self._app, self._scene_file, self.world = app, scene_file, app.world
-        self.mirror, self.advice = Mirror(app[Physics]), Advice(self.world)
+        self.mirror, self.advice = Mirror(app[Physics], lambda *told: self.lua.call(*told)), Advice(self.world)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
         self.listeners: dict[bytes, Counter[Node]] = defaultdict(Counter)
@@ -48,7 +48,9 @@ class Host:
             "check_signals": lambda: None,
             "collect": gc.collect,
             "bind": self._bind_private,
-            "flush": self._flush,
+            "write_poses": self.mirror.write_poses,
+            "write_values": self.mirror.write_values,
+            "hold": lambda entity: self.mirror.hold(entity) and None,
             "listen": self._listen,
             "report_error": self._report_error,
             "warn": lambda message: self.world.journal.warn(text(message)),
@@ -58,8 +60,14 @@ class Host:
                 (text(need), program), f'{text(file)} on "{text(id)}"', done
             ),
         }
-        for method in (self._describe, self._local_pose, self._install_feature, self._generate):
-            functions[method.__name__[1:]] = self._guarded(method)
+        copies = (
+            self.mirror.follow_pose,
+            self.mirror.follow_velocity,
+            self.mirror.describe_field,
+            self.mirror.read_field,
+        )
+        for method in (self._describe, self._install_feature, self._generate, *copies):
+            functions[method.__name__.lstrip("_")] = self._guarded(method)
         self._declared = app[Functions]
         names = [name for name in self._declared.names() if not name.startswith(MEMBER)]
         seed = app[GameState].seed + self.world.step
@@ -80,14 +88,14 @@ class Host:
     def sync(self) -> None:
         for node in self._destroyed.drain() if self._destroyed else ():
             self._attached.pop(node, None)
+            self.mirror.forget(node)
             for counts in self.listeners.values():
                 del counts[node]
             if self.records.pop(node, None) is not None:
                 self.lua.enter(b"forget", node.entity)
+        self.mirror.update()
         while self.notices:
             self.lua.enter(*self.notices.pop())
-        if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
-            self.lua.mirror(rows)
         if self._changed:
             self._start_scripts(self._changed.drain())
 
@@ -177,7 +185,7 @@ class Host:
                 result = binding(*arguments)
                 if (spent := clock() - started) > _SLOW_CALL:
                     self.lua.enter(b"exempt_time", max(0.0, spent - _MOST_CHARGED))
-                if mirror.seen != state.clock or self._changed or self.notices:
+                if mirror.seen != state.clock or mirror.edited or self._changed or self.notices:
                     self.sync()
             except JostleError as error:
                 return data(str(error)), isinstance(error, RunawayError)
@@ -223,16 +231,6 @@ class Host:
         node = self.world.by_entity[entity]
         self.record(node)
         return node.slot, data(node.id)
-
-    def _local_pose(self, entity: int) -> tuple[Any, ...]:
-        node = self.world.by_entity[entity]
-        pose = self.world.hierarchy.local_pose(node)
-        return self.mirror.subscribe(node), *pose
-
-    def _flush(self, positions: bytes, rotations: bytes, forces: bytes) -> None:
-        self.mirror.take_writes(positions, rotations, forces)
-        if self.mirror.seen != self.world.state.clock and (rows := self.mirror.changes()):
-            self.lua.mirror(rows)
 
     def _listen(self, entity: int, wanted: bool, kind: bytes) -> None:
         node, change = self.world.by_entity[entity], 1 if wanted else -1

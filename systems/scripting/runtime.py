@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import limits
+from jostle.components.schema.field_types import SCALE
 from jostle.components.schema.fields import Record
 from jostle.components.schema.type_hints import word_for
 from jostle.systems.base.values import TAGGED, tag_of
@@ -104,14 +105,16 @@ class Lua:
             "max_coordinate": limits.MAX_COORDINATE,
             "max_magnitude": limits.MAX_MAGNITUDE,
             "max_speed": limits.MAX_SPEED,
+            "least_scale": SCALE.part.low,
+            "most_scale": SCALE.part.high,
             "max_places": MOST_PLACES,
         }
         host = self._state.table_from({name.encode(): function for name, function in functions.items()})
         host[b"metered"] = metered
         loader = self._state.globals()[b"load"](_bytecode(_LIBRARY / "loader.lua", "loader"))
         self._entries = loader(self._fetch, host, self.to_lua(settings))
-        self._enter, self.record, self.mirror, self._from_tagged = (
-            self._entries[name] for name in (b"enter", b"record", b"mirror", b"from_tagged")
+        self._enter, self.call, self.record, self._from_tagged = (
+            self._entries[name] for name in (b"enter", b"call", b"record", b"from_tagged")
         )
         self._depth = 0
 

@@ -50,7 +50,8 @@ def lua_source(function: Function) -> str:
     modules = {name: name for name in _modules_in(body) if _in_library(name)}
     modules |= {"args": "arguments", **{path.stem: name for name, path in lua_files(function).items()}}
     needs = "".join(f'local {local} = require "{name}"\n' for local, name in modules.items())
-    return f'{needs}local binding, call = ..., require("guards").call\n{body}'
+    call = "query" if function.query else "call"
+    return f'{needs}local binding, call = ..., require("guards").{call}\n{body}'
 
 
 def _modules_in(code: str) -> list[str]:
@@ -106,6 +107,8 @@ def _lua_body(function: Function) -> str:
         for each in _crossing(function)
     ]
     call = f"call({', '.join(['binding', *sent])})"
+    if function.cached:
+        call = "objects.recall(self, binding)"
     if any(each.type.annotation == "function" for each in arguments):
         call = f"timers.call_with_ticket({', '.join([sent[0], 'binding', *sent[1:]])})"
     results = ", ".join(f"r{index}" for index in range(result.width))

@@ -1,6 +1,7 @@
 """Parents and children: local and world poses, and scale."""
 
 import math
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,12 @@ from jostle.components import JostleError, Vec3
 from jostle.components.limits import MAX_NESTING
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO, Pose, Quat, Vec
 from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.world.node import Node, NodeStore
+
+_COLUMNS = {"position": slice(0, 3), "rotation": slice(3, 7)}
+_WIDE = 40
+"""From this many children a level on average, numpy beats a plain loop."""
 
 
 class Hierarchy:
@@ -84,19 +89,50 @@ class Hierarchy:
         pose = node.pose
         forward = vectors.sub(point, pose)
         if vectors.length(forward) > 1e-12:
-            self.set_world(node, (*pose[:3], *vectors.looking_along(forward, up)))
+            rotation = vectors.looking_along(forward, up)
+            if node.parent is not None:
+                rotation = vectors.normalised(vectors.multiply(vectors.inverse(node.parent.pose[3:]), rotation))
+            self.set_local(node, rotation=rotation)
 
-    def set_many(self, slots: Slots, columns: slice, values: Array) -> None:
-        """Sets the local position or rotation of many objects."""
-        state = self._state
-        related = state.has_children[slots] | (state.parent[slots] >= 0)
-        if related.any():
-            for slot, value in zip(slots[related].tolist(), values[related].tolist(), strict=True):
-                part = "position" if len(value) == 3 else "rotation"
-                self.write(self._world.node_at(slot), part, tuple(value))
-            slots, values = slots[~related], values[~related]
-        state.pose[slots, columns] = values
-        state.placed_at[slots] = state.touch(slots)
+    def moves_freely(self, slots: Slots) -> Mask:
+        """Which are children that do not follow their parent."""
+        children = self._state.parent[slots] >= 0
+        if children.any():
+            self._world.settle()
+            children &= self._state.free_moving[slots]
+        return children
+
+    def set_many(self, edits: Mapping[str, tuple[Slots, Array]]) -> None:
+        """Sets the local "position", "rotation" or "scale" of roots and of children that follow. Each moves once."""
+        state, related, resized = self._state, [], []
+        for name, (slots, values) in edits.items():
+            if not len(slots):
+                continue
+            children = state.parent[slots] >= 0
+            if len(relatives := slots[children | state.has_children[slots]]):
+                self._world.settle()
+                related += relatives.tolist()
+            if name == "scale":
+                scales = dict(zip(slots.tolist(), range(len(slots)), strict=True))
+                for node, scale in zip(self._nodes(scales), values[list(scales.values())].tolist(), strict=True):
+                    if node.local_scale != (scale := tuple(scale)):
+                        node.local_scale = scale
+                        resized.append(node)
+                continue
+            state.placed_at[slots] = state.touch(slots)
+            if len(relatives) and len(inner := slots[children]):
+                state.local[inner, _COLUMNS[name]] = values[children]
+                self._world.notify_all(self._nodes(dict.fromkeys(inner.tolist())), "offset")
+                if name == "rotation":
+                    outer = state.scale[state.parent[inner]]
+                    resized += self._nodes(inner[(outer != outer[:, :1]).any(axis=1)].tolist())
+                slots, values = slots[~children], values[~children]
+            state.pose[slots, _COLUMNS[name]] = values
+        parents = self._resize(resized) if resized else []
+        if related:
+            moved = self._nodes(dict.fromkeys(related))
+            parents += [node for node in moved if node.parent is None]
+            self._carry(parents, [node for node in moved if node.parent], jump=False)
 
     def set_scale(self, node: Node, scale: Vec) -> None:
         if scale != node.local_scale:
@@ -170,20 +206,49 @@ class Hierarchy:
         self.carry_children(slots, jump=False)
 
     def carry_children(self, slots: Slots, *, jump: bool) -> None:
+        if len(parents := slots[self._state.has_children[slots]]):
+            self._carry(self._nodes(parents.tolist()), [], jump)
+
+    def _nodes(self, slots: Iterable[int]) -> list[Node]:
+        return list(map(self._world.by_slot.__getitem__, slots))  # type: ignore[arg-type]
+
+    def _carry(self, parents: list[Node], followers: list[Node], jump: bool) -> None:
+        """Works out the world poses of `followers`, and of all that follow them or `parents`."""
         state = self._state
-        while len(slots := slots[state.has_children[slots]]):
-            children = np.array([child.slot for slot in slots.tolist() for child in self._world.node_at(slot).children])
-            # A child that stays behind has a new local pose.
-            state.touch(children)
-            slots = children[~state.free_moving[children]]
-            parents = state.parent[slots]
-            outer, local = state.pose[parents], state.local[slots]
-            state.pose[slots, :3] = outer[:, :3] + arrays.rotate(outer[:, 3:], local[:, :3] * state.scale[parents])
-            state.pose[slots, 3:] = arrays.multiply(outer[:, 3:], local[:, 3:])
-            state.placed_at[slots] = state.clock
-            if jump:
-                state.jumped_at[slots] = state.clock
-                state.previous[slots] = state.pose[slots]
+        levels, left_behind = _levels(
+            [*followers, *(child for node in parents for child in node.children)], state.free_moving
+        )
+        # A child that stays behind has a new local pose.
+        if left_behind:
+            state.touch(np.array(left_behind))
+        nodes = [node for level in levels for node in level]
+        if not nodes:
+            return
+        slots = np.array([node.slot for node in nodes])
+        if len(nodes) < _WIDE * len(levels):
+            state.pose[slots] = self._composed(slots)
+        else:
+            for level in np.split(slots, np.cumsum([len(level) for level in levels[:-1]], dtype=int)):
+                above, local = state.parent[level], state.local[level]
+                outer = state.pose[above]
+                state.pose[level, :3] = outer[:, :3] + arrays.rotate(outer[:, 3:], local[:, :3] * state.scale[above])
+                state.pose[level, 3:] = arrays.multiply(outer[:, 3:], local[:, 3:])
+        state.placed_at[slots] = state.touch(slots)
+        if jump:
+            state.jumped_at[slots] = state.clock
+            state.previous[slots] = state.pose[slots]
+
+    def _composed(self, slots: Slots) -> list[Pose]:
+        """The world poses of followers, among which parents come first."""
+        state, above = self._state, self._state.parent[slots]
+        local = state.local[slots]
+        local[:, :3] *= state.scale[above]
+        outer = list(set(above.tolist()).difference(slots.tolist()))
+        known, poses = dict(zip(outer, state.pose[outer].tolist(), strict=True)), []
+        for slot, parent, inner in zip(slots.tolist(), above.tolist(), local.tolist(), strict=True):
+            known[slot] = pose = vectors.compose(known[parent], inner)
+            poses.append(pose)
+        return poses
 
     def _place(self, node: Node, pose: Pose, jump: bool) -> None:
         state, slot = self._state, node.slot
@@ -211,11 +276,43 @@ class Hierarchy:
         return (x, y, z)
 
     def _rescale(self, top: Node) -> None:
-        for node in top.family():
-            self._state.scale[node.slot] = np.clip(vectors.times(node.local_scale, self._stretch(node)), 1e-6, 1e9)
-            self._world.notify(node, "scale")
-        self._state.touch(top.slot)
-        self.carry_children(np.array([top.slot]), jump=False)
+        self._carry(self._resize([top]), [], jump=False)
+
+    def _resize(self, nodes: list[Node]) -> list[Node]:
+        """Works out the world scales of these and of all under them. Gives the parents among them."""
+        state, parents = self._state, []
+        for level in _levels(nodes, None)[0]:
+            slots, scales = (
+                np.array([node.slot for node in level]),
+                np.array([node.local_scale for node in level], float),
+            )
+            above = state.parent[slots]
+            stretch = np.where(above[:, None] >= 0, state.scale[above], 1.0)
+            for index in (stretch != stretch[:, :1]).any(axis=1).nonzero()[0].tolist():
+                stretch[index] = self._stretch(level[index])
+            state.scale[slots] = (scales * stretch).clip(1e-6, 1e9)
+            state.touch(slots)
+            self._world.notify_all(level, "scale")
+            parents += [node for node in level if node.children]
+        return parents
+
+
+def _levels(tops: list[Node], skipped: Mask | None) -> tuple[list[list[Node]], list[int]]:
+    """These and all under them, each once and in a later level than its parent. Then the slots at which it stopped."""
+    nodes, stopped = list(dict.fromkeys(tops)), []
+    found = set(nodes)
+    for node in nodes:
+        if skipped is not None and skipped[node.slot]:
+            stopped.append(node)
+        elif node.children:
+            nodes += (new := [child for child in node.children if child not in found])
+            found.update(new)
+    found.difference_update(stopped)
+    levels, level = [], [node for node in nodes if node.parent not in found and node in found]
+    while level:
+        levels.append(level)
+        level = [child for node in level for child in node.children if child in found]
+    return levels, [node.slot for node in stopped]
 
 
 def _placed_under(parent: Node, local: Pose) -> Pose:

@@ -123,7 +123,7 @@ class World:
         """Collects each object whose component with one of these keys is added, changed or removed.
 
         Creating, enabling, disabling or destroying an object counts as a change to all of its components.
-        The other keys are "scale", "parent", "children", "offset" (a child's local pose) and "destroyed".
+        The other keys are "scale", "parent", "children", "offset" (a child's local pose), "tags" and "destroyed".
         """
         watch = Watch() if into is None else into
         holders = (entities for kind, entities in self.ecs.holders.items() if SCENE_KEYS.get(kind) in keys)
@@ -139,6 +139,11 @@ class World:
     def notify(self, node: Node, key: str) -> None:
         for watch in self._watches.get(key, ()):
             watch[node] = None
+
+    def notify_all(self, nodes: Iterable[Node], key: str) -> None:
+        changed = dict.fromkeys(nodes)
+        for watch in self._watches.get(key, ()):
+            watch.update(changed)
 
     def settle(self) -> None:
         """Brings what derives from components, such as which children follow their parent, up to date."""
@@ -390,6 +395,8 @@ class World:
             self.notify(node, component.key)
 
     def _relabel(self, node: Node) -> None:
+        if node.identity.tags or any(kind == "tag" for kind, _ in self._labels_of.get(node, ())):
+            self.notify(node, "tags")
         for label in self._labels_of.pop(node, ()):
             del self._labels[label][node]
             if not self._labels[label]:

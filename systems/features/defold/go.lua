@@ -14,6 +14,7 @@ local guards = require "guards"
 local hooks = require "hooks"
 local host = require "host"
 local objects = require "objects"
+local poses = require "poses"
 local ordering = require "ordering"
 local settings = require "settings"
 local timers = require "timers"
@@ -27,9 +28,9 @@ local function id_hash(object) return data.hash("/" .. object.id) end
 
 ---@class go
 ---@field get_position fun(id?: Url): Vector3 # Relative to the parent. With no id, of this object.
-function go.get_position(id) return objects.get_position(resolve("go.get_position", id), "go.get_position") end
+function go.get_position(id) return poses.position(resolve("go.get_position", id), "go.get_position") end
 ---@field get_rotation fun(id?: Url): Quat # Relative to the parent.
-function go.get_rotation(id) return objects.get_rotation(resolve("go.get_rotation", id), "go.get_rotation") end
+function go.get_rotation(id) return poses.rotation(resolve("go.get_rotation", id), "go.get_rotation") end
 ---@field get_scale fun(id?: Url): Vector3 # Relative to the parent.
 function go.get_scale(id) return M.getScale((resolve("go.get_scale", id))) end
 ---@field get_scale_uniform fun(id?: Url): number # The smallest of the three.
@@ -44,7 +45,7 @@ function go.get_world_rotation(id) return M.getWorldRotation((resolve("go.get_wo
 ---@field set_position fun(position: Vector, id?: Url) # Relative to the parent.
 function go.set_position(value, id) game_object.set_position(resolve("go.set_position", id), args.vector("go.set_position", value)) end
 ---@field set_rotation fun(rotation: Quat, id?: Url) # Relative to the parent.
-function go.set_rotation(value, id) objects.set_rotation(resolve("go.set_rotation", id), args.rotation("go.set_rotation", value)) end
+function go.set_rotation(value, id) poses.set_rotation(resolve("go.set_rotation", id), args.rotation("go.set_rotation", value)) end
 ---@field set_scale fun(scale: number|Vector, id?: Url) # Resizes the collider too.
 function go.set_scale(value, id) M.setScale(resolve("go.set_scale", id), value) end
 ---@field get_id fun(path?: string): Hash # The hash of `/id`.
@@ -112,7 +113,7 @@ hooks.on("property_changed", function(script, name, value)
 end)
 
 local BUILT_IN = {
-  position = { function(object) return objects.get_position(object, "go.get") end,
+  position = { function(object) return poses.position(object, "go.get") end,
     function(object, value) game_object.set_position(object, args.vector("go.set", value)) end },
   rotation = { M.getRotation, M.setRotation },
   euler = { M.getEuler, M.setEuler },

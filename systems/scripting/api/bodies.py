@@ -15,19 +15,19 @@ Force = Annotated[Vec, Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))]
 Velocity = Annotated[Vec, VELOCITY]
 
 
-@body.using(python_only=("point",), in_lua="objects.add_force(self, $force, 0, 0, 0)")
+@body.using(python_only=("point",), in_lua="motion.add_force(self, 2, $force)")
 def add_force(physics: Physics, node: Node, /, force: Force, point: Vec | None = None) -> None:
     """Newtons, for the next physics step only."""
     physics.motions.push(node, force, ZERO, point, instant=False)
 
 
-@body.using(python_only=("point",))
+@body.using(python_only=("point",), in_lua="if motion.add_impulse(self, $impulse) then return end $call")
 def add_impulse(physics: Physics, node: Node, /, impulse: Force, point: Vec | None = None) -> None:
     """Newton-seconds, at once."""
     physics.motions.push(node, impulse, ZERO, point, instant=True)
 
 
-@body.using(in_lua="objects.add_force(self, 0, 0, 0, $torque)")
+@body.using(in_lua="motion.add_force(self, 5, $torque)")
 def add_torque(physics: Physics, node: Node, /, torque: Force) -> None:
     """Newton-metres, for the next physics step only."""
     physics.motions.push(node, ZERO, torque, instant=False)
@@ -45,27 +45,31 @@ def add_impulse_at_point(physics: Physics, node: Node, /, impulse: Force, point:
     add_impulse(physics, node, impulse, point)
 
 
-@body.using(property=True, python="velocity")
+@body.using(
+    property=True,
+    python="velocity",
+    in_lua="local known = motion.velocity(self, 1) if known then return known end $call",
+)
 def get_linear_velocity(physics: Physics, node: Node, /) -> Vec:
     """Metres a second, in world space."""
     x, y, z = physics.motions.velocity(node)[:3]
     return x, y, z
 
 
-@body.using(property=True, python="velocity")
+@body.using(property=True, python="velocity", in_lua="if motion.set_linear(self, $velocity) then return end $call")
 def set_linear_velocity(node: Node, /, velocity: Velocity) -> None:
     """Metres a second, in world space."""
     node.write_live("velocity", velocity)
 
 
-@body.property
+@body.using(property=True, in_lua="local known = motion.velocity(self, 4) if known then return known end $call")
 def get_angular_velocity(physics: Physics, node: Node, /) -> Vec:
     """Radians a second, in world space."""
     x, y, z = physics.motions.velocity(node)[3:]
     return x, y, z
 
 
-@body.property
+@body.using(property=True, in_lua="if motion.set_angular(self, $velocity) then return end $call")
 def set_angular_velocity(node: Node, /, velocity: Velocity) -> None:
     """Radians a second, in world space."""
     node.write_live("angular_velocity", velocity)
@@ -80,13 +84,13 @@ def reset_physics_state(physics: Physics, node: Node, /, position: Vec, rotation
     physics.motions.reset(node, position, rotation)
 
 
-@body.property
+@body.using(property=True, in_lua="return (motion.mass(self))")
 def get_mass(physics: Physics, node: Node, /) -> float:
     """Kilograms. With no mass set, a cubic metre weighs 1000."""
     return physics.mass_of(node)
 
 
-@body.property
+@body.using(property=True, in_lua="local known = motion.is_awake(self) if known ~= nil then return known end $call")
 def is_awake(physics: Physics, node: Node, /) -> bool:
     """False while the engine skips it because it rests."""
     physics.solids.refresh()

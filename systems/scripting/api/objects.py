@@ -24,13 +24,13 @@ def get_id(node: Node, /) -> str:
     return node.id
 
 
-@identity.property
+@identity.using(property=True, cached=True)
 def get_name(node: Node, /) -> str:
     """Names need not be unique."""
     return node.name
 
 
-@identity
+@identity.using(in_lua="return objects.recall(self, host.tags)[$tag] == true")
 def has_tag(node: Node, /, tag: str) -> bool:
     """Whether its `tags` hold this one."""
     return tag in node.identity.tags
@@ -42,19 +42,19 @@ def is_valid(node: Node, /) -> bool:
     return node.alive
 
 
-@identity.using(python=None)
+@identity.using(python=None, query=True)
 def get_object_by_name(world: World, /, name: str) -> Node | None:
     """One object of that name."""
     return world.named(name)
 
 
-@identity.using(python=None)
+@identity.using(python=None, in_lua="return game_object.tagged(binding, $tag)")
 def get_objects_by_tag(world: World, /, tag: str) -> list[Node]:
     """Oldest first."""
     return world.tagged(tag)
 
 
-@identity.property
+@identity.using(property=True, cached=True)
 def get_parent(node: Node, /) -> Node | None:
     """Nil at the top of the hierarchy."""
     return node.parent
@@ -66,7 +66,7 @@ def set_parent(world: World, node: Node, /, parent: Node | None, keep_world_pose
     world.hierarchy.set_parent(node, parent, keep_world=keep_world_pose)
 
 
-@identity.property
+@identity.using(property=True, cached=True)
 def get_children(node: Node, /) -> list[Node]:
     """Its direct children."""
     return list(node.children)
@@ -78,7 +78,7 @@ def destroy(node: Node, /) -> None:
     node.world.destroy(node)
 
 
-@life.using(property=True, python="enabled")
+@life.using(property=True, python="enabled", cached=True)
 def is_enabled(node: Node, /) -> bool:
     """Its own switch, whatever its parent's is."""
     return node.identity.enabled
@@ -99,7 +99,10 @@ def _typed(value: Any, kind: Kind | None) -> Any:
     return value
 
 
-@fields.using(labels=("component",))
+@fields.using(
+    labels=("component",),
+    in_lua="local known = fields.get(self, $component, $field) if known ~= nil then return known end $call",
+)
 def get(
     node: Node, /, component: Name, field: Name
 ) -> Annotated[Any, InLua(encode="to_lua(_typed(*{0}))", give="{0}[0]")]:
@@ -110,7 +113,8 @@ def get(
 
 @fields.using(
     labels=("component",),
-    in_lua="""local bytes
+    in_lua="""if fields.set(self, $component, $field, $value) then return end
+    local bytes
     $value, bytes = data.export_sized("set", $value)
     $call
     local blank = type($value) == "string" and "" or {}

@@ -1,4 +1,4 @@
-"""An object's position, rotation and scale. Lua mirrors the local pose, and queues its writes: see objects.lua."""
+"""An object's position, rotation and scale. Lua has its own way to most of these: see poses.lua."""
 
 from typing import Annotated, NamedTuple
 
@@ -37,79 +37,82 @@ def set_position(node: Node, /, position: Annotated[Vec, _BY_THE_FIELD]) -> None
     access.set_field(node, "transform", "position", position)
 
 
-@pose.using(property=True, in_lua='return objects.get_rotation(self, "getRotation")')
+@pose.using(property=True, in_lua='return poses.rotation(self, "getRotation")')
 def get_rotation(world: World, node: Node, /) -> Quat:
     """Relative to the parent."""
     return world.hierarchy.local_pose(node)[3:]
 
 
-@pose.using(property=True, in_lua="objects.set_rotation(self, $rotation)")
+@pose.using(property=True, in_lua="poses.set_rotation(self, $rotation)")
 def set_rotation(node: Node, /, rotation: Annotated[Quat, _BY_THE_FIELD, _ROTATION]) -> None:
     """A quaternion, relative to the parent."""
     access.set_field(node, "transform", "rotation", rotation)
 
 
-@pose.property
+@pose.using(property=True, in_lua="return poses.euler(self)")
 def get_euler(world: World, node: Node, /) -> Vec:
     """Degrees about X, then Y, then Z."""
     return euler_from_quat(get_rotation(world, node))
 
 
-@pose.using(property=True, in_lua="objects.set_rotation(self, game_object.from_euler($degrees))")
+@pose.using(property=True, in_lua="poses.set_euler(self, $degrees)")
 def set_euler(node: Node, /, degrees: Vec) -> None:
     """Degrees about X, then Y, then Z."""
     set_rotation(node, quat_from_euler(degrees))
 
 
-@pose.property
+@pose.using(property=True, in_lua="return types.vector3(objects.recall(self, host.get_scale))")
 def get_scale(node: Node, /) -> Vec:
     """Relative to the parent."""
     return node.local_scale
 
 
-@pose.property
+@pose.using(property=True, in_lua="if poses.set_scale(self, $scale) then return end $call")
 def set_scale(node: Node, /, scale: Annotated[Vec, _BY_THE_FIELD, _SCALE]) -> None:
     """One number scales evenly. Resizes the collider too."""
     access.set_field(node, "transform", "scale", scale)
 
 
-@pose.property
+@pose.using(property=True, in_lua='return types.vector3(poses.world(self, "getWorldPosition"))')
 def get_world_position(node: Node, /) -> Vec:
     """In world space."""
     return node.pose[:3]
 
 
-@pose.property
+@pose.using(property=True, in_lua='return poses.world_rotation(self, "getWorldRotation")')
 def get_world_rotation(node: Node, /) -> Quat:
     """In world space."""
     return node.pose[3:]
 
 
-@pose.property
+@pose.using(property=True, in_lua="return poses.axis(self, 0, 0, -1)")
 def get_forward(node: Node, /) -> Vec:
     """Its -Z axis, in world space."""
     return vectors.rotate(node.pose[3:], (0, 0, -1))
 
 
-@pose.property
+@pose.using(property=True, in_lua="return poses.axis(self, 1, 0, 0)")
 def get_right(node: Node, /) -> Vec:
     """Its +X axis, in world space."""
     return vectors.rotate(node.pose[3:], (1, 0, 0))
 
 
-@pose.property
+@pose.using(property=True, in_lua="return poses.axis(self, 0, 1, 0)")
 def get_up(node: Node, /) -> Vec:
     """Its +Y axis, in world space."""
     return vectors.rotate(node.pose[3:], (0, 1, 0))
 
 
-@pose.using(signature="target: Vector|GameObject, up?: Vector")
+@pose.using(
+    signature="target: Vector|GameObject, up?: Vector",
+    in_lua="if poses.look_at(self, $point, $up) then return end $call",
+)
 def look_at(world: World, node: Node, /, point: Annotated[Vec, _POINT], up: Vec = (0, 1, 0)) -> None:
     """Turns its forward axis to a world point or an object."""
     world.hierarchy.look_at(node, point, up)
 
 
-@pose.property
+@pose.using(property=True, query=True)
 def get_bounds(physics: Physics, node: Node, /) -> Annotated[Bounds, InLua(annotation="Bounds")]:
     """The `lower` and `upper` corners of a box around it, along the world's axes."""
     return Bounds(*physics.bounds_of(node))

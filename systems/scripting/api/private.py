@@ -20,6 +20,16 @@ def find(world: World, /, id: str) -> Node | None:
 
 
 @host
+def world_scale(node: Node, /) -> Vec:
+    return node.scale
+
+
+@host
+def tags(node: Node, /) -> Any:
+    return dict.fromkeys(node.identity.tags, True)
+
+
+@host
 def require(world: World, /, id: str) -> None:
     world.require(id)
 

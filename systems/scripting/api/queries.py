@@ -14,7 +14,7 @@ from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import InLua
 from jostle.systems.world.node import Node
 
-queries = Library(section="Queries")
+queries = Library(section="Queries", query=True)
 _IGNORED = InLua(annotation="Target|Target[]")
 _HITS = InLua(annotation="RayHit[]", width=6, encode="*{0}", make="game_object.hits($value)")
 _HALF_EXTENTS = InLua(check="game_object.half_extents($label, $value)")

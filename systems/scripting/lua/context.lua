@@ -9,6 +9,7 @@ return {
   interrupted = false, -- by Ctrl-C
   rethrown = nil, -- an error on its way out of a coroutine, with its place
   flush = nil, -- set while writes are queued for Python
+  flush_poses = nil, -- set while poses are among them
   counted = 0, -- the kilobytes in use when a script was last charged
   ceiling = settings.max_kilobytes, -- higher during an audit
   audit = nil, -- see memory.lua

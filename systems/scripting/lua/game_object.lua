@@ -3,12 +3,14 @@
 local args = require "arguments"
 local contacts = require "contacts"
 local data = require "data"
+local entry = require "entry"
 local errors = require "errors"
 local functions = require "functions"
 local guards = require "guards"
 local host = require "host"
 local identity = require "identity"
 local objects = require "objects"
+local poses = require "poses"
 local runaways = require "runaways"
 local types = require "types"
 local game_object = {}
@@ -47,6 +49,17 @@ function game_object.each(entities, convert)
   return list
 end
 
+local tagged = {}
+
+function entry.drop_tag_lists() tagged = {} end
+
+-- Only lists with something in them are kept, so that a script cannot fill the memory by asking.
+function game_object.tagged(binding, tag)
+  local list = tagged[tag] or game_object.each(guards.query(binding, tag), proxy)
+  tagged[tag] = list[1] and list
+  return table.move(list, 1, #list, 1, {})
+end
+
 -- The record of a gameObject, or of an id.
 function game_object.target(name, value)
   local object = records[value]
@@ -66,7 +79,7 @@ function game_object.find_id(id)
 end
 
 -- These two have no wrapper around their fast path.
-local binders = { getPosition = objects.bind_get_position, setPosition = objects.bind_set_position }
+local binders = { getPosition = poses.bind_get_position, setPosition = poses.bind_set_position }
 M.getPosition, M.setPosition = true, true
 
 local WORK_WHEN_DEAD = { isValid = true, getId = true, destroy = true }
@@ -146,19 +159,14 @@ function game_object.quaternion(name, x, y, z, w)
   return args.rotation(name, x, y, z, w)
 end
 
-function game_object.from_euler(x, y, z)
-  x, y, z = math.rad(x) / 2, math.rad(y) / 2, math.rad(z) / 2
-  local sx, sy, sz, cx, cy, cz = math.sin(x), math.sin(y), math.sin(z), math.cos(x), math.cos(y), math.cos(z)
-  return sx * cy * cz - cx * sy * sz, cx * sy * cz + sx * cy * sz, cx * cy * sz - sx * sy * cz, cx * cy * cz + sx * sy * sz
-end
-
 function game_object.scale(name, x, y, z)
   if type(x) == "number" and y == nil then y, z = x, x end
   return vector(name, x, y, z)
 end
 
 function game_object.point(name, x, y, z)
-  return vector(name, records[x] and M.getWorldPosition(game_object.target(name, x)) or x, y, z)
+  if records[x] then x, y, z = poses.world(game_object.target(name, x)) end
+  return vector(name, x, y, z)
 end
 
 function game_object.half_extents(name, x, y, z)
@@ -170,8 +178,8 @@ end
 -- Objects or ids, packed for Python. One that is gone is left out: it cannot be hit, so naming it does no harm.
 function game_object.entities(name, list)
   local entities = {}
-  for _, entry in ipairs(args.one_or_list(name, list)) do
-    local object = records[entry] or game_object.find_id(text(name, entry))
+  for _, each in ipairs(args.one_or_list(name, list)) do
+    local object = records[each] or game_object.find_id(text(name, each))
     if object and object.alive then entities[#entities + 1] = string.pack("j", object.entity) end
   end
   return table.concat(entities)

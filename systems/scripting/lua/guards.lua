@@ -216,13 +216,19 @@ local function finish(problem, ...)
   error(problem, 0)
 end
 
--- Calls a Python binding. Its first result is an error message or nil.
-function guards.call(binding, ...)
-  if context.flush then context.flush() end
-  local reason = collectgarbage("count") > context.ceiling and context.script and free_memory()
-  if reason then guards.halt(reason) end
-  return finish(binding(...))
+local function caller(flush)
+  return function(binding, ...)
+    if context[flush] then context[flush]() end
+    local reason = collectgarbage("count") > context.ceiling and context.script and free_memory()
+    if reason then guards.halt(reason) end
+    return finish(binding(...))
+  end
 end
+
+-- Calls a Python binding. Its first result is an error message or nil.
+guards.call = caller("flush")
+-- The same for one that changes nothing, and reads no velocity, force or colour: those writes stay queued.
+guards.query = caller("flush_poses")
 
 function guards.arm()
   -- Most garbage is vectors that die young, among thousands of scripts that never do.

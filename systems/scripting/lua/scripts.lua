@@ -193,6 +193,9 @@ end
 
 function entry.enter(name, ...) return leave(entry[name](...)) end
 
+-- For an entry that runs no script. It leaves the queued writes as they are.
+function entry.call(name, ...) entry[name](...) end
+
 function entry.recover() context.script, context.depth, context.stop, context.interrupted = nil, 0, nil, false end
 
 -- Every name that scripts can use, for suggestions: the globals with their modules' members, then gameObject's.
