@@ -29,7 +29,11 @@ class PhysicsSettings(Record):
     gravity: Vec = setting(GRAVITY, "World units a second squared.", default=(0.0, -9.81, 0.0))
     rate: float = setting(Number(1, 2000), "Steps a second.", default=60.0)
     scale: float = setting(Number(0.01, 1), "Metres in a world unit. Sets the engine's tolerances.", default=1.0)
-    bounce_threshold: float = setting(NOT_NEGATIVE, "Nothing bounces below this closing speed.", default=1.0)
+    bounce_threshold: float = setting(
+        NOT_NEGATIVE,
+        "Nothing bounces below this closing speed. If absent, it follows the size of the bodies.",
+        default=1.0,
+    )
     layers: tuple[str, ...] | None = setting(
         Maybe(ListOf(NAME, 1, MAX_LAYERS)),
         'Layer names; the first is bit 0. If absent: "default", then names as first seen.',

@@ -4,9 +4,12 @@ An engine is a cache of the solids. It reads poses and velocities from the world
 in world units. It decides no rule, and it never calls a script.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Protocol
+
+import numpy as np
 
 from jostle.components import PhysicsSettings
 from jostle.components.body import JointType
@@ -30,6 +33,7 @@ JointCapability = Literal[
 Capability = (
     Literal["free bodies", "three dimensions", "partial overlaps in Z", "moving conveyors", "joints out of the plane"]
     | Literal["joints", "bodies with lock_2d", "loaded chains", "heavily loaded chains"]
+    | Literal["small bodies", "very thin bodies"]
     | JointCapability
 )
 """What some engine cannot do, or does badly."""
@@ -68,6 +72,42 @@ class Engine(ABC):
         """Who is jointed to whom."""
         self.apart: dict[tuple[Solid, Solid], int] = {}
         """Jointed pairs that do not collide, in both orders."""
+        self.units = state.column(self, "units", 3, fill=math.inf, reset=False)
+        """The `Units` of each dynamic body, for its tolerances. Infinite in other slots."""
+        self._least_units: list[float] | None = None
+
+    @property
+    def length_unit(self) -> float:
+        """The least of any dynamic body."""
+        return self._least()[0]
+
+    @property
+    def speed_unit(self) -> float:
+        return self._least()[1]
+
+    @property
+    def time_unit(self) -> float:
+        return self._least()[2]
+
+    def _least(self) -> list[float]:
+        if self._least_units is None:
+            self._least_units = [1.0 if least == math.inf else least for least in map(float, map(np.min, self.units.T))]
+        return self._least_units
+
+    def measure(self, solid: Solid, *, held: bool = True) -> None:
+        """Call this before `add`, and with `held` off after `remove`."""
+        if solid.dynamic:
+            self.units[solid.slot], self._least_units = solid.units(self.settings.gravity) if held else math.inf, None
+
+    def refit(self, dt: float) -> bool:
+        """Called when solids have come or gone. True if the joints must then be made again."""
+        return False
+
+    def bounce_threshold(self, *solids: Solid) -> float:
+        """Between these solids, or the least between any. One that the scene sets holds for bodies of every size."""
+        if "bounce_threshold" in vars(self.settings):
+            return self.settings.bounce_threshold
+        return float(min([self.units[solid.slot, 1] for solid in solids], default=self.speed_unit))
 
     def may_touch(self, a: Solid, b: Solid) -> bool:
         return self.filters.collide(a, b) and (a, b) not in self.apart

@@ -10,13 +10,15 @@ from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.rules import Components
-from jostle.systems.physics.solid import DEFAULT_BODY
+from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER, Solids
+from jostle.systems.physics.tolerances import BULLET_MARGIN, refinement
 
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
     "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
+    "very thin bodies": "make the body thicker",
     "moving conveyors": "make the body kinematic",
     "loaded chains": "make the chain's links heavier or its load lighter",
     "heavily loaded chains": "make the chain's links heavier or its load lighter",
@@ -39,6 +41,13 @@ def of_dynamic_body(lock_2d: bool, surface_velocity: Vec) -> Iterator[Need]:
     yield Need("bodies with lock_2d" if lock_2d else "free bodies")
     if any(surface_velocity):
         yield Need("moving conveyors")
+
+
+def of_size(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
+    if refinement(solid.units(gravity).time, dt) > 1:
+        yield Need("small bodies", "substeps of its own, being small")
+    if solid.inner < BULLET_MARGIN:
+        yield Need("very thin bodies", f"contacts finer than {2 * BULLET_MARGIN} units")
 
 
 def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Need, str], bool]:

@@ -83,10 +83,14 @@ class Dynamics:
         self._running = True
         if self.pending:
             self._exchange(engine)
+            for solid in list(engine.jointed) if engine.refit(dt) else ():
+                self.joints.release(solid)
         self._send_poses(engine, placed, dt)
         self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
             self._gravity = self.world.physics.gravity
+            for solid in self.held.values():
+                engine.measure(solid)
             engine.set_gravity(self._gravity)
         forced = self._send_pushes(engine)
         self.joints.send(self.held, dt)
@@ -150,6 +154,7 @@ class Dynamics:
                 self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
                 self.joints.release(old)
                 engine.remove(old)
+                engine.measure(old, held=False)
                 self._is_held[old.slot] = self._is_dynamic[old.slot] = False
                 self._moving.pop(node, None)
                 self.rebuilt.append(node)
@@ -159,6 +164,7 @@ class Dynamics:
             if solid.motion != "kinematic":
                 self.state.previous[solid.slot] = self.state.pose[solid.slot]
             self._is_dynamic[solid.slot] = self.state.awake[solid.slot] = solid.dynamic
+            engine.measure(solid)
             engine.add(solid)
             self._held_at[solid.slot] = self.state.previous[solid.slot]
             self.held[solid.node], self._is_held[solid.slot] = solid, True

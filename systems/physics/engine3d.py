@@ -40,8 +40,6 @@ class Engine3D(Engine):
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
         self.mass_unit = settings.scale**3
-        self.length_unit = 1 / settings.scale
-        """What tolerances are fractions of: a metre, or the thinnest dynamic body down to one world unit."""
         self.table = state.column(self, "table", dtype=BODY, reset=False)
         """A row for each slot. `inner` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
@@ -63,8 +61,9 @@ class Engine3D(Engine):
         reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
         mass, ratio = solid.mass.mass, 1.0
         if solid.dynamic:
+            if not self.solid_at:
+                self.mass_unit = self.settings.scale**3 if self.length_unit == 1 else self.length_unit**-3
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
-            self.length_unit = min(self.length_unit, max(1.0, 2 * inner))
             if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball) and solid.parts[0].restitution:
                 self.bouncy_balls[solid.slot] = None
         turns = _turns(solid)
@@ -86,10 +85,10 @@ class Engine3D(Engine):
         """The solids whose boxes meet a box, from the engine's own broadphase."""
 
     def _settings_changed(self, dt: float, *others: object) -> bool:
-        """Whether the solver needs new settings. Native damping depends on `dt`, so a new one untunes every body."""
-        if self._tuned_for[0] != dt:
+        """Whether the solver needs new settings. Each body's depend on `dt` and the unit of length."""
+        if self._tuned_for[:2] != (dt, self.length_unit):
             self._untuned = {solid: None for solid in self.solid_at.values() if solid.dynamic}
-        old, self._tuned_for = self._tuned_for, (dt, self.length_unit, *others)
+        old, self._tuned_for = self._tuned_for, (dt, self.length_unit, self.time_unit, *others)
         return old != self._tuned_for
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:

@@ -177,6 +177,8 @@ class EngineChooser:
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic or solid.role == "capsule"
         if solid.dynamic:
+            for need in capabilities.of_size(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
+                self.need(need, f'"{solid.node.id}"')
             for need in capabilities.of_dynamic_body(solid.lock_2d, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
 

@@ -13,6 +13,7 @@ from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.placed import Bounds, Form, Placed
+from jostle.systems.physics.tolerances import Units, units_of
 from jostle.systems.world.node import Node
 
 DENSITY = 1000.0
@@ -93,6 +94,10 @@ class Solid:
     def inner(self) -> float:
         """Half of the thickness of its thinnest part."""
         return min(part.form.inner for part in self.parts)
+
+    def units(self, gravity: Vec) -> Units:
+        thickness = 2 * max(part.form.inner for part in self.parts)
+        return units_of(thickness, vectors.length(gravity) * abs(self.gravity_factor))
 
     def placed(self) -> list[Placed[Form]]:
         """Its parts in the world, now."""

@@ -1,8 +1,14 @@
-"""Every distance and speed that physics treats as small, as a multiple of one length.
+"""Every distance and speed that physics treats as small, in units that follow a body's size and weight.
 
-That length is a metre, which is `1 / physics.scale` world units. The 3D engines shorten it to suit their thinnest
-dynamic body (`Engine3D.length_unit`). Speeds are in lengths a second.
+`units_of` gives them. What a solver can set only for its whole world follows the least (`Engine.length_unit`).
 """
+
+import math
+from typing import NamedTuple
+
+_EARTH = 9.81
+_ORDINARY = (0.1, 4.0)
+"""The thicknesses that the tolerances suit as they are, in world units."""
 
 REST_OVERLAP = 0.0005
 """Of a body at rest, on Bullet."""
@@ -12,6 +18,8 @@ DEEP_OVERLAP = 0.005
 """Resolving more than this in one step visibly throws a body."""
 FLUSH = 0.001
 """Faces this far apart count as coplanar."""
+BULLET_MARGIN = 0.001
+"""In world units, at any size: pybullet cannot set it on every shape."""
 MESH_MARGIN = 0.002
 """A little more than Bullet's collision margin on a mesh."""
 LEVEL = 0.003
@@ -39,3 +47,28 @@ LANDING_SPEED = 0.5
 HARD_LANDING_SPEED = 2.0
 JOINT_RECOVERY_SPEED = 20.0
 """At which a joint that was torn apart, as by a teleport, closes again on pymunk."""
+
+
+class Units(NamedTuple):
+    length: float
+    speed: float
+    time: float
+    """Under a second for a body that is small beside its gravity, and so falls through its own length sooner."""
+
+
+def units_of(thickness: float, gravity: float) -> Units:
+    """In world units and seconds.
+
+    Gravity tells how long a metre is, so a scene that is scaled with its gravity has its units scaled too. Where the
+    body is small beside that metre, the speed shrinks as that of a fall through its own length does.
+    """
+    metre = gravity / _EARTH or 1.0
+    if _ORDINARY[0] <= thickness <= _ORDINARY[1] and metre < 10:
+        return Units(1.0, 1.0, 1.0)
+    length = min(max(metre, thickness), thickness / _ORDINARY[0])
+    return Units(length, min(math.sqrt(length * metre), metre), min(math.sqrt(length / metre), 1.0) if gravity else 1.0)
+
+
+def refinement(time_unit: float, dt: float, most: int = 8) -> int:
+    """How many times shorter a step must be for a body with this unit of time."""
+    return max(1, min(int(dt * 60 / time_unit + 0.25), round(most * dt * 60)))

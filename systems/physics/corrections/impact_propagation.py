@@ -30,7 +30,7 @@ def propagate_impacts(engine: Engine3D, slots: Slots, before: Array, dt: float) 
     if len(slots) < 3:
         return
     state = engine.state
-    jolted = np.abs(state.velocity[slots, :3] - before[:, :3]).sum(axis=1) > engine.settings.bounce_threshold / 16
+    jolted = np.abs(state.velocity[slots, :3] - before[:, :3]).sum(axis=1) > engine.bounce_threshold() / 16
     if not 3 <= np.count_nonzero(jolted) <= _MOST_BALLS:
         return
     slots, before = slots[jolted], before[jolted]
@@ -68,7 +68,7 @@ def _collide_in_turn(engine: Engine3D, pairs: list[_Pair], velocities: dict[Soli
 
     Returns how long before the step the first one began, or None if nothing was fast enough to bounce.
     """
-    places, threshold = engine.state.previous, engine.settings.bounce_threshold
+    places, threshold = engine.state.previous, engine.bounce_threshold()
     normals = {(a, b): vectors.unit((places[b.slot, :3] - places[a.slot, :3]).tolist()) for a, b in pairs}
 
     def closing(pair: _Pair) -> float:

@@ -83,7 +83,7 @@ def _bounce(step: SolvedStep, a: Solid, b: Solid, points: list[Point], restituti
     approaches = [-side.separating_speed(step.before) for side in sides]
     closing = sum(approaches)
     shift = sum(vectors.dot(side.linear, side.normal) for side in sides)
-    restitution *= closing > engine.settings.bounce_threshold
+    restitution *= closing > engine.bounce_threshold(a, b)
     if not ((restitution or (thrown and closing > DEEP_OVERLAP * engine.length_unit / dt)) and shift > 0):
         return False
     # The bodies part from the surface, with the energy that they reached it with: Bullet's positions run half a

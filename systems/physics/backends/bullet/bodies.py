@@ -13,7 +13,7 @@ from jostle.systems.physics.backends.bullet.shapes import Kind, Shapes, native_f
 from jostle.systems.physics.corrections.contact_resolve import Point
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
-from jostle.systems.physics.tolerances import SLEEP_SPEED
+from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 
 _AT_REST = (ZERO, ZERO)
 Factors = tuple[float, float]
@@ -43,6 +43,8 @@ class Body:
         """By id, the part that gives each its friction and restitution."""
         self.pair_filtered: set[int] = set()
         """The bodies that it has a pair rule with. A rule outlives its bodies, so their ids are never freed."""
+        self._still = SLEEP_SPEED, SLEEP_SPEED
+        """The speed and the spin below which it may sleep."""
         self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"
         """Natively. The others would take the step in which they wake with the wrong gravity, or not take it."""
         for id, part in made:
@@ -61,8 +63,9 @@ class Body:
     def native_pose(self, pose: Pose) -> Pose:
         return pose if self.frame is ORIGIN else vectors.compose(pose, self.frame)
 
-    def tune(self, dt: float) -> tuple[Factors, Factors]:
+    def tune(self, dt: float, units: Units) -> tuple[Factors, Factors]:
         """Returns the factors of damping that are left to the caller, then those that Bullet applies."""
+        self._still = SLEEP_SPEED * units.speed, SLEEP_SPEED / units.time
         factors = damping_factor(self.solid.linear_damping, dt), damping_factor(self.solid.angular_damping, dt)
         manual = min(factors) ** (1 / dt) < _LEAST_NATIVE_FACTOR or self.kind == "planar"
         natively = (1.0, 1.0) if manual else factors
@@ -71,7 +74,7 @@ class Body:
             *(self.id, -1),
             linearDamping=linear,
             angularDamping=angular,
-            sleepThreshold=SLEEP_SPEED**2,
+            sleepThreshold=self._still[0] ** 2,
             physicsClientId=self.client,
         )
         return (factors if manual else (1.0, 1.0)), natively
@@ -95,7 +98,9 @@ class Body:
 
     def moves(self) -> bool:
         velocity = pb.getBaseVelocity(self.id, self.client)
-        return velocity != _AT_REST and bool(max(map(abs, velocity[0] + velocity[1])) >= SLEEP_SPEED)
+        return velocity != _AT_REST and any(
+            max(map(abs, v)) >= still for v, still in zip(velocity, self._still, strict=True)
+        )
 
     def wake(self) -> None:
         pb.changeDynamics(self.id, -1, activationState=pb.ACTIVATION_STATE_WAKE_UP, physicsClientId=self.client)
@@ -181,7 +186,10 @@ class PlanarBody(Body):
         return (base[0] + x, base[1] + y, base[2], *rotation, along_x, along_y, 0.0, 0.0, 0.0, spin)
 
     def moves(self) -> bool:
-        return any(abs(state[1]) >= SLEEP_SPEED for state in pb.getJointStates(self.id, self._joints, self.client))
+        return any(
+            abs(state[1]) >= self._still[joint // 2]
+            for joint, state in enumerate(pb.getJointStates(self.id, self._joints, self.client))
+        )
 
 
 def body_class(solid: Solid) -> type[Body]:

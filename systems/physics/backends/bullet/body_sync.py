@@ -65,7 +65,7 @@ class BodySync:
 
     def tune(self, body: Body, dt: float) -> None:
         row = self.rows[body.solid.slot]
-        manual, natively = body.tune(dt)
+        manual, natively = body.tune(dt, body.solid.units(self._engine.settings.gravity))
         row["manual_damping"], row["native_damping"] = np.repeat(manual, 3), np.repeat(natively, 3)
         if row["extra_gravity"] or min(manual) < 1:
             self._manual[body.solid.slot] = None
@@ -135,7 +135,8 @@ class BodySync:
             frames = rows["frame"][slots[framed]]
             poses[framed, 3:] = turns = arrays.multiply(poses[framed, 3:], arrays.inverse(frames[:, 3:]))
             poses[framed, :3] -= arrays.rotate(turns, frames[:, :3])
-        slow = np.abs(velocities.T, order="C").max(axis=0) < SLEEP_SPEED
+        speeds, (_, speed_units, time_units) = np.abs(velocities.T, order="C"), self._engine.units[slots].T
+        slow = np.maximum(speeds[:3].max(axis=0) / speed_units, speeds[3:].max(axis=0) * time_units) < SLEEP_SPEED
         slow_for = rows["slow_for"][slots] = (rows["slow_for"][slots] + dt) * slow
         self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["sleep_delay"][slots]
         velocities[~awake] = 0

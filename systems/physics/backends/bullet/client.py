@@ -38,8 +38,9 @@ def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool 
         "solverResidualThreshold": 1e-8 * length_unit**2,
         "contactERP": CONTACT_ERP,
         "contactSlop": REST_OVERLAP * length_unit,
-        # Overlaps of over 0.04 are undone without adding speed. If all were, stacks would fall.
+        # Overlaps of over 0.04 units are undone without adding speed. If all were, stacks would fall.
         "useSplitImpulse": 1,
+        "splitImpulsePenetrationThreshold": -0.04 * length_unit,
         # Both sides' masks must agree.
         "collisionFilterMode": 0,
         # Boxes then lie flat on triangles, where they would rock from one point to the next.

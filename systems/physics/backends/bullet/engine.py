@@ -21,6 +21,7 @@ from jostle.systems.physics.backends.bullet.body_sync import BodySync
 from jostle.systems.physics.backends.bullet.client import pb, solver_settings
 from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
 from jostle.systems.physics.backends.bullet.shapes import Shapes
+from jostle.systems.physics.backends.bullet.substeps import substeps
 from jostle.systems.physics.corrections.contact_resolve import A, B, Point, SolvedStep
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
@@ -32,12 +33,14 @@ from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import FLUSH
+from jostle.systems.physics.tolerances import FLUSH, refinement
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
 _CROWD = 300
 """With more bodies awake, it costs too much to look for those that rebound by mistake off something static."""
+_LOCKED_FALLS = 150
+"""A locked body counts as large if it is this many times as thick as gravity sinks it in a step."""
 _LEAK_LIMIT = 5_000
 """pybullet leaks each removed body, so the world is rebuilt once the leak exceeds the live bodies by this many."""
 
@@ -45,8 +48,8 @@ _LEAK_LIMIT = 5_000
 class BulletEngine(Engine3D):
     name = "bullet"
     lacks = frozenset({"moving conveyors"})
-    gets_wrong = frozenset({"loaded chains", "heavily loaded chains"})
-    second_best_at = frozenset({"joints", "bodies with lock_2d"})
+    gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains"})
+    second_best_at = frozenset({"small bodies", "joints", "bodies with lock_2d"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
@@ -72,6 +75,8 @@ class BulletEngine(Engine3D):
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
         self._leaked = 0
+        self._substeps = 1
+        self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
         self._prepare_world()
@@ -151,7 +156,30 @@ class BulletEngine(Engine3D):
         first.pair_filtered.add(second.id)
         second.pair_filtered.add(first.id)
 
+    def refit(self, dt: float) -> bool:
+        # A locked body's contacts start each step from nothing, so a stack of them sways unless they are large.
+        least = vectors.length(self.settings.gravity) * dt * dt * _LOCKED_FALLS
+        swaying = any(2 * solid.inner < least for solid in self._planar)
+        self._substeps = max(refinement(self.time_unit, dt), 1 + swaying)
+        return False
+
     def step(self, dt: float, forced: list[Solid]) -> Slots:
+        if self._substeps == 1:
+            slots = self._substep(dt, forced)
+            self._changes = self._new_changes()
+            return slots
+        moving, moved, began = self._moving, [], []
+        ended: dict[frozenset[Solid], tuple[Solid, Solid]] = {}
+        for _ in substeps(self.state, np.array([solid.slot for solid in moving], np.intp), self._substeps, dt):
+            self._moving = moving
+            moved.append(self._substep(dt / self._substeps, forced))
+            contacts, pairs = self._new_changes()
+            began += [contact for contact in contacts if not ended.pop(frozenset(contact[:2]), None)]
+            ended.update((frozenset(pair), pair) for pair in pairs)
+        self._changes = began, list(ended.values())
+        return np.unique(np.concatenate(moved))
+
+    def _substep(self, dt: float, forced: list[Solid]) -> Slots:
         if self._leaked > _LEAK_LIMIT + self._shapes.memory - self._leaked:
             self._rebuild_world()
         self._tune(dt)
@@ -189,6 +217,9 @@ class BulletEngine(Engine3D):
         return slots
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
+        return self._changes
+
+    def _new_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         if not self._watched or not len(self._stepped):
             return [], []
         return self._events.changes(self._contact_points(), set(self._stepped.tolist()), self.length_unit)
@@ -301,7 +332,7 @@ class BulletEngine(Engine3D):
     def _bounce(self, slots: Slots, before: Array, dt: float, *, crowded: bool) -> None:
         change = np.abs(self.state.velocity[slots] - before[slots])
         jolts = change[:, :3].sum(axis=1) + change[:, 3:].sum(axis=1) * self.table["reach"][slots]
-        jolted = self._sync.rows["id"][slots[jolts > self.settings.bounce_threshold / 4]]
+        jolted = self._sync.rows["id"][slots[jolts > self.bounce_threshold() / 4]]
         if not len(jolted):
             return
         points, ids = self._contact_points(), jolted.tolist()

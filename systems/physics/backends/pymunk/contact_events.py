@@ -170,7 +170,7 @@ class ContactEvents:
         for point in found.points:
             ax, ay = one.velocity_at_world_point(point.point_a)
             bx, by = other.velocity_at_world_point(point.point_b)
-            if (ax - bx) * nx + (ay - by) * ny > self._engine.settings.bounce_threshold:
+            if (ax - bx) * nx + (ay - by) * ny > self._engine.bounce_threshold(a.body2d.solid, b.body2d.solid):
                 arbiter.restitution = max(a.restitution, b.restitution)
                 return
 
@@ -183,7 +183,7 @@ class ContactEvents:
             (b, a, first.point_b + last.point_b, -found.normal),
         ):
             # Something that is deep inside the scenery needs every contact to get out.
-            shallow = -min(first.distance, last.distance) < visitor.outline.inner
+            shallow = -min(first.distance, last.distance) < visitor.outline.inner * (1 + 1e-9)
             if tile.shape.collision_type & _SCENERY and shallow and self._covered(tile, visitor, doubled / 2, normal):
                 arbiter.process_collision = False
                 tile.shape.collision_type |= _SEAMED

@@ -25,6 +25,7 @@ from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_sp
 from jostle.systems.physics.backends.pymunk.tunnelling import ContinuousCollision
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import refinement
 
 T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
@@ -105,6 +106,19 @@ class PymunkEngine(Engine):
         for body2d in self.bodies.values():
             self.wake(body2d.solid)
 
+    def refit(self, dt: float) -> bool:
+        """Substeps only ever shorten, since each change wakes every body."""
+        finer = refinement(self.time_unit, dt, most=4)
+        wanted = substeps_in(dt) * (2 * finer if finer > 1 else 1)
+        if wanted <= self.substeps:
+            return False
+        self.substeps, self.substep = wanted, dt / wanted
+        self._admit()
+        for body2d in list(self.bodies.values()):
+            if body2d.solid.dynamic:
+                self.teleport(body2d.solid)
+        return True
+
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._quiet and not forced:
             return NO_SLOTS
@@ -113,7 +127,7 @@ class PymunkEngine(Engine):
             self.wake(solid)
         for solid in self._turning_belts:
             self._run_belt(self.bodies[solid.slot], solid.node.pose)
-        fit_tolerances(self.space, self.settings, self._rows.thinnest())
+        fit_tolerances(self.space, self._rows.thinnest(), self.length_unit, self.speed_unit)
         pushes = self._pushes(forced)
         awake = NO_SLOTS
         for index in range(self.substeps):

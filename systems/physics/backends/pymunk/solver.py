@@ -18,17 +18,17 @@ def substeps_in(dt: float) -> int:
 
 
 def new_space(settings: PhysicsSettings) -> pymunk.Space:
-    """In world units: pymunk has no unit of its own, so `physics.scale` changes only the tolerances."""
+    """In world units, since pymunk has no unit of its own."""
     space = pymunk.Space()
     space.gravity, space.iterations = settings.gravity[:2], ITERATIONS
-    fit_tolerances(space, settings, math.inf)
+    fit_tolerances(space, math.inf)
     space.sleep_time_threshold = max(IDLE_SECONDS, 2 / settings.rate)
     space.collision_bias = 0.8**SUBSTEP_RATE
     space.solver_mode = pymunk.SolverMode.AUTO
     return space
 
 
-def fit_tolerances(space: pymunk.Space, settings: PhysicsSettings, thinnest: float) -> None:
+def fit_tolerances(space: pymunk.Space, thinnest: float, length_unit: float = 1.0, speed_unit: float = 1.0) -> None:
     """Keeps them out of sight beside the body with the least inner radius."""
-    space.collision_slop = min(PYMUNK_OVERLAP / settings.scale, thinnest / 100)
-    space.idle_speed_threshold = min(PYMUNK_SLEEP_SPEED / settings.scale, max(PYMUNK_SLEEP_SPEED, thinnest / 50))
+    space.collision_slop = min(PYMUNK_OVERLAP * length_unit, thinnest / 100)
+    space.idle_speed_threshold = PYMUNK_SLEEP_SPEED * speed_unit

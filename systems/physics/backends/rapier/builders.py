@@ -18,24 +18,32 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.corrections.open_edges import edge_slivers
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid
-from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED
+from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED, Units, refinement
 
 _STIFF = 1e4
+_SUBSTEPS = 4
+_THIN = 0.005
+"""In world units. Single precision loses the contact between discs this thin, but not between boxes within them."""
 _shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
 _edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictionary()
 
 
-def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0) -> None:
+def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, time_unit: float = 1.0) -> None:
     """Gives a world the solver's settings."""
     if world.num_threads != 1:
         world.set_num_threads(1)
     parameters = world.integration_parameters
     parameters.dt, parameters.length_unit = dt, length_unit
-    parameters.normalized_max_linear_velocity = MAX_SPEED
+    parameters.normalized_max_linear_velocity = MAX_SPEED / min(length_unit, 1.0)
     # Events follow the contacts that Rapier predicts and recycles, so both must stay close to a real touch.
-    parameters.normalized_prediction_distance = PREDICTION
+    parameters.normalized_prediction_distance = PREDICTION / time_unit**2
     parameters.normalized_contact_recycle_distance = RECYCLING
     parameters.normalized_allowed_linear_error = RAPIER_OVERLAP
+    # A contact is a spring, which gives by a fixed distance under a body's weight. It is made stiffer for small bodies,
+    # and damped as much more, so that it parts large ones no faster.
+    stiffer = 1 if time_unit == 1 else 2 / time_unit
+    parameters.contact_softness = rp.SpringCoefficients(30 * stiffer, 10 * stiffer)
+    parameters.static_contact_softness = rp.SpringCoefficients(60 * stiffer, 10 * stiffer)
 
 
 def isometry(pose: vectors.Floats) -> rp.Isometry3:
@@ -66,13 +74,17 @@ def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
     return rp.MassProperties(centre, mass * mass_ratio, vectors.scaled(inertia, mass_ratio), rp.Rotation3(w, x, y, z))
 
 
-def tune(body: rp.RigidBody, solid: Solid, dt: float) -> None:
+def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit: float) -> None:
+    # These substeps are taken only by the body's island.
+    finer = refinement(units.time, dt, most=16)
+    body.additional_solver_iterations = 2 * _SUBSTEPS * finer if finer > 1 else 0
     # Rapier divides by 1 + damping * dt.
     body.linear_damping = (1 / max(damping_factor(solid.linear_damping, dt), 1e-9) - 1) / dt
     body.angular_damping = (1 / max(damping_factor(solid.angular_damping, dt), 1e-9) - 1) / dt
     activation = rp.RigidBodyActivation.active() if solid.allow_sleep else rp.RigidBodyActivation.cannot_sleep()
     if solid.allow_sleep:
-        activation.linear_threshold = activation.angular_threshold = SLEEP_SPEED
+        activation.linear_threshold = SLEEP_SPEED * units.speed / length_unit
+        activation.angular_threshold = SLEEP_SPEED / units.time
     body.activation = activation
 
 
@@ -149,7 +161,11 @@ def _new_shape(form: Form) -> rp.SharedShape:
     if isinstance(form, Capsule):
         return rp.SharedShape.capsule_y(form.half_height, form.radius)
     if isinstance(form, Cylinder):
-        return rp.SharedShape.cylinder(form.half_height, form.rim)
+        cylinder = rp.SharedShape.cylinder(form.half_height, form.rim)
+        if form.half_height > min(_THIN, form.rim):
+            return cylinder
+        core = rp.SharedShape.cuboid(0.7 * form.rim, form.half_height, 0.7 * form.rim)
+        return rp.SharedShape.compound([(isometry(ORIGIN), cylinder), (isometry(ORIGIN), core)])
     if isinstance(form, Polytope):
         return rp.SharedShape.convex_hull(form.vertices.astype(np.float32))
     assert isinstance(form, TriangleMesh)

@@ -202,9 +202,9 @@ class RapierEngine(Engine3D):
 
     def _tune(self, dt: float) -> None:
         if self._settings_changed(dt):
-            configure(self.world, dt, self.length_unit)
+            configure(self.world, dt, self.length_unit, self.time_unit)
         for solid in self._untuned:
-            tune(self.bodies[solid][1], solid, dt)
+            tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
         self._untuned = {}
 
     def _native_forces(self, slots: Slots, dt: float) -> Array:
@@ -257,7 +257,7 @@ class RapierEngine(Engine3D):
         """With one, a box that lands hard and sliding is thrown up again. With more, one that falls straight skids."""
         if not 0 < len(slots) <= _CROWD:
             return 1
-        velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.length_unit
+        velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.speed_unit
         falling = velocities @ vectors.unit(self.settings.gravity, (0.0, -1.0, 0.0))
         aslant = arrays.dot(velocities, velocities) - falling * falling > HARD_LANDING_SPEED**2
         self._landing = _LANDING_STEPS if (aslant & (falling > HARD_LANDING_SPEED)).any() else max(self._landing - 1, 0)

@@ -65,7 +65,7 @@ class Hooks:
 
     def _restitution(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
         closing, settings = self._closing(context, a, b), self._engine.settings
-        if closing <= settings.bounce_threshold:
+        if closing <= self._engine.bounce_threshold(a, b):
             return 0.0
         # The bounce starts from within the overlap, so the speed that gravity added in there is given back in full.
         depth = -min((contact.dist for contact in context.solver_contacts), default=0.0)
@@ -81,7 +81,7 @@ class Hooks:
         closing = vectors.dot(normal, one) - vectors.dot(normal, other)
         reach = self._engine.table["reach"]
         spin = vectors.length(one[3:]) * reach[a.slot] + vectors.length(other[3:]) * reach[b.slot]
-        if abs(closing - self._engine.settings.bounce_threshold) >= spin:
+        if abs(closing - self._engine.bounce_threshold(a, b)) >= spin:
             return closing
         points = (contact.point.to_tuple() for contact in context.solver_contacts)
         return max((vectors.dot(normal, vectors.sub(a.velocity_at(p), b.velocity_at(p))) for p in points), default=0.0)

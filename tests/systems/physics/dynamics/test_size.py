@@ -1,0 +1,186 @@
+"""Dice, coins and pixels behave as crates do, with no setting."""
+
+import math
+import random
+
+import pytest
+
+import jostle
+from support import ENGINES, G, ball, block, cube, events, floor, near, needs_3d
+
+PIXELS = {"scale": 0.01, "gravity": [0, -981, 0]}
+DIE = {"type": "cube", "size": [0.016] * 3}
+CHIP = {"type": "cylinder", "radius": 0.0195, "half_height": 0.00165}
+COIN = {"type": "cylinder", "radius": 0.012, "half_height": 0.0009}
+
+
+def stack(shape, height, count=10):
+    return [cube(f"c{n}", (0, height * (n + 0.5), 0), shape=shape) for n in range(count)]
+
+
+def peaks(game, steps):
+    heights = []
+    for _ in range(steps):
+        game.step()
+        heights.append(game.object("ball").position.y)
+    return [b for a, b, c in zip(heights, heights[1:], heights[2:], strict=False) if a < b >= c]
+
+
+@pytest.mark.parametrize(
+    ("shape", "height"), [(DIE, 0.016), (CHIP, 0.0033), (COIN, 0.0018)], ids=["dice", "chips", "coins"]
+)
+def test_small_things_stack_beside_a_crate(play, engine, shape, height):
+    game = play(floor(), cube("crate", (3, 0.6, 0)), *stack(shape, height), all_contacts=False)
+    game.step()
+    if engine == "bullet" and shape is COIN:
+        (warning,) = game.report()["warnings"]
+        assert '"c0"' in warning
+        assert "rapier" in warning
+        return
+    game.step(100)
+    assert game.object("c9").position == near((0, 9.5 * height, 0), 0.3 * height)
+    assert game.object("crate").position == near((3, 0.5, 0), 0.005)
+    for _ in range(8):
+        game.step(30 * game.object("c9").is_awake)
+    assert not game.object("c9").is_awake
+    assert not game.report()["warnings"]
+
+
+@pytest.mark.skipif("rapier" not in ENGINES, reason="needs Rapier")
+def test_on_auto_a_far_die_changes_nothing_in_the_fall_of_a_crate():
+    heights = []
+    for dice in ([], stack(DIE, 0.016, 1)):
+        with jostle.Game(
+            {"objects": [floor(), cube(position=(9, 9, 0)), *dice]}, engine="auto" if dice else "rapier"
+        ) as game:
+            game.step(60)
+            heights.append(game.object("cube").position.y)
+    assert heights[0] == heights[1]
+
+
+def test_a_tower_of_pixel_boxes_stands(play):
+    boxes = [cube(f"c{n}", (0, 16 + 32 * n, 0), (32,) * 3, body={"mass": 1, "lock_2d": True}) for n in range(12)]
+    game = play(block("floor", (0, -20, 0), (2000, 40, 40)), *boxes, physics=PIXELS, all_contacts=False)
+    game.step(420)
+    assert game.object("c11").position == near((0, 368, 0), 3)
+
+
+@pytest.mark.parametrize("drop", [0.05, 0.11, 0.3])
+@pytest.mark.parametrize("restitution", [0.6, 0.95])
+def test_a_pinball_bounces_and_never_higher_than_it_fell(play, drop, restitution):
+    game = play(floor(), ball(position=(0, drop + 0.0135, 0), radius=0.0135, collider={"restitution": restitution}))
+    heights = [drop, *(peak - 0.0135 for peak in peaks(game, 120))]
+    assert heights[1] == pytest.approx(drop * restitution**2, rel=0.1)
+    assert max(heights[1:]) < drop
+
+
+def test_a_threshold_that_the_scene_sets_holds_at_any_size(play):
+    pinball = ball(position=(0, 0.0435, 0), radius=0.0135, collider={"restitution": 0.9})
+    assert max(peaks(play(floor(), pinball, physics={"bounce_threshold": 1}), 30), default=0) < 0.015
+
+
+@pytest.mark.parametrize("friction", [0, 0.01], ids=["alike", "unlike"])
+@pytest.mark.parametrize("x", [0, 0.4, -1.5, 3])
+def test_a_pixel_ball_bounces_true_on_a_seam(play, x, friction):
+    tiles = [
+        block(f"t{n}", (32 * n + 16, -16, 0), (32,) * 3, collider={"friction": friction * (n % 2)})
+        for n in range(-3, 3)
+    ]
+    game = play(
+        *tiles, ball(position=(x, 106, 0), radius=6, collider={"restitution": 0.8, "friction": 0}), physics=PIXELS
+    )
+    assert peaks(game, 60)[0] == near(6 + 64, 4)
+    assert game.object("ball").position.x == near(x, 0.5)
+
+
+def test_a_die_rides_a_lift_and_touches_it_once(play):
+    lift = block("lift", (0, -0.05, 0), (1, 0.1, 1), body={"motion": "kinematic", "velocity": [0.05, 0.1, 0]})
+    game = play(lift, cube("die", (0, 0.008, 0), shape=DIE, body={"velocity": [0.05, 0.1, 0]}))
+    game.step(60)
+    assert game.object("die").position == near((0.05, 0.108, 0), 0.001)
+    assert events(game) == ["enter"]
+
+
+def scattered(seed, size):
+    """Far enough apart to meet only the floor, since collisions between them would magnify rounding."""
+    rng = random.Random(seed)
+
+    def scaled(*numbers):
+        return [number * size for number in numbers]
+
+    objects = [block("floor", scaled(0, -0.5, 0), scaled(99, 1, 99))]
+    for n in range(3):
+        thrown = {"velocity": scaled(rng.uniform(-2, 2), 0, 0)}
+        bouncy = {"restitution": rng.uniform(0.3, 0.7)}
+        place, radius = scaled(-10 - 10 * n, rng.uniform(1, 3), 0), rng.uniform(0.25, 0.5) * size
+        objects.append(ball(f"ball{n}", place, radius, body=thrown, collider=bouncy))
+        slid = {"velocity": scaled(rng.uniform(-3, 3), 0, 0)}
+        objects.append(cube(f"slid{n}", scaled(10 + 10 * n, 0.3, 0), scaled(1, 0.6, 1), body=slid))
+        objects.append(cube(f"piled{n}", scaled(rng.uniform(-0.1, 0.1), 0.55 + 1.05 * n, 0), scaled(1, 1, 1)))
+    return objects
+
+
+@pytest.mark.parametrize("size", [0.02, 50])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_scene_scaled_with_its_gravity_gives_the_scaled_motion(play, seed, size):
+    plain, scaled = (play(*scattered(seed, k), physics={"gravity": [0, -G * k, 0]}) for k in (1, size))
+    ids = [table["id"] for table in scattered(seed, 1)]
+    for _ in range(10):
+        plain.step(15)
+        scaled.step(15)
+        for id in ids:
+            assert [part / size for part in scaled.object(id).position] == near(plain.object(id).position, 0.05), id
+    assert not scaled.object("slid0").is_awake
+
+
+def test_dominoes_stand_until_pushed_and_then_all_fall(play):
+    row = [cube(f"d{n}", (0.03 * n, 0.024, 0), (0.0075, 0.048, 0.024)) for n in range(12)]
+    game = play(floor(), *row)
+    game.step(90)
+    assert all(game.object(f"d{n}").position == near((0.03 * n, 0.024, 0), 0.0003) for n in range(12))
+    game.object("d0").velocity, game.object("d0").angular_velocity = (0.24, 0.04, 0), (0, 0, -10)
+    game.step(120)
+    assert all(0.003 < game.object(f"d{n}").position.y < 0.014 for n in range(12))
+    assert game.object("d11").position.y == near(0.00375, 0.0005)
+
+
+@needs_3d
+def test_a_jenga_tower_stands_without_some_of_its_blocks(play):
+    blocks = []
+    for level in range(18):
+        for n in (-1, 0, 1):
+            x, z, size = (0.0255 * n, 0, (0.025, 0.015, 0.075)) if level % 2 else (0, 0.0255 * n, (0.075, 0.015, 0.025))
+            blocks.append(cube(f"b{level},{n}", (x, 0.015 * (level + 0.5), z), size))
+    game = play(floor(), *blocks, all_contacts=False)
+    game.step(30)
+    for id in ("b2,0", "b5,0", "b9,-1", "b9,1"):
+        game.object(id).destroy()
+    game.step(90)
+    assert game.object("b17,0").position == near((0, 0.2625, 0), 0.003)
+
+
+def house_of_cards(thickness):
+    """Two storeys: two pairs of leaning cards, one laid across them, and a pair on that."""
+    lean, length, rough = math.radians(20), 0.088, {"friction": 0.8}
+    half_width = (length * math.sin(lean) + thickness * math.cos(lean)) / 2
+    height = length * math.cos(lean) + thickness * math.sin(lean)
+    cards = [cube("deck", (0, height + thickness / 2, 0), (length, thickness, 0.063), collider=rough)]
+    for name, x, y in (("left", -0.033, 0), ("right", 0.033, 0), ("top", 0, height + thickness)):
+        for side in (-1, 1):
+            place, turn = (x + side * half_width, y + height / 2, 0), [0, 0, 20 * side]
+            cards.append(cube(f"{name}{side}", place, (thickness, length, 0.063), rotation=turn, collider=rough))
+    return [floor(collider=rough), *cards]
+
+
+@pytest.mark.parametrize("thickness", [0.0003, 0.002])
+def test_a_house_of_cards_stands(play, engine, thickness):
+    cards = house_of_cards(thickness)
+    game = play(*cards, all_contacts=False)
+    game.step()
+    if engine == "bullet" and thickness < 0.002:
+        (warning,) = game.report()["warnings"]
+        assert '"deck"' in warning
+        return
+    game.step(120)
+    for card in cards:
+        assert game.object(card["id"]).position == near(card["position"], 0.002)
