@@ -77,7 +77,15 @@ gameObject = {}
 ---@field ignoreSensors? boolean # Passes through triggers. False by default.
 ---@field ignoreSelf? boolean # Passes through the object that casts. True by default.
 
+---@class CastOptions
+---@field layers? string|string[] # The only layers that it hits.
+---@field ignore? Target|Target[] # Objects or ids to pass through.
+---@field layers? string|string[] # The only layers that it hits.
+---@field ignore? Target|Target[] # Objects or ids to pass through.
+
 ---@class game
+---@field castRay fun(start: Vector, to: Vector, options?: CastOptions): Hit? # The first solid between two points, or nil. It passes through triggers, and whatever it starts in.
+---@field castSphere fun(start: Vector, to: Vector, radius: number, options?: CastOptions): Hit? # The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone.
 ---@field getTime fun(): number # Seconds of game time since the scene began.
 ---@field getStep fun(): integer # 0 during the first `init`. It counts on through pauses and changes of scene.
 ---@field loadScene fun(path: string) # Changes scene when the step ends.
@@ -343,6 +351,12 @@ msg = {}
 ---@field contactPoint Vector3 # In world space. Not in an exit.
 ---@field contactDepth number # How far the two overlap. Not in an exit.
 ---@field isTrigger boolean # Whether either is a trigger. An exit has it only when it falls back to `onCollisionExit`.
+
+---@class Hit
+---@field object GameObject # What was hit.
+---@field point Vector3 # On its surface, in world space.
+---@field normal Vector3 # Out of its surface.
+---@field distance number # How far the cast went.
 
 ---@class RayHit
 ---@field shape string # The id of the object that was hit.

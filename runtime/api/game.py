@@ -13,7 +13,7 @@ from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VEC
 from jostle.components.settings import ENGINE
 from jostle.runtime.api.features import accepts, catalog_of, read_features
 from jostle.runtime.api.game_object import GameObject, Numbers, check_component, node_in, table_named
-from jostle.runtime.api.queries import WorldQueries
+from jostle.runtime.api.queries import CastHit, Ignored, WorldQueries
 from jostle.runtime.replay.recording import SEED, Recording
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.report import build_report
@@ -186,6 +186,24 @@ class Game(Runner):
     @property
     def queries(self) -> WorldQueries:
         return WorldQueries(self._live())
+
+    def cast_ray(
+        self, start: Sequence[float], to: Sequence[float], *, layers: Sequence[str] | None = None, ignore: Ignored = ()
+    ) -> CastHit | None:
+        """The first solid between two points. It passes through triggers, and whatever it starts in."""
+        return self.cast_sphere(start, to, 0, layers=layers, ignore=ignore)
+
+    def cast_sphere(
+        self,
+        start: Sequence[float],
+        to: Sequence[float],
+        radius: float,
+        *,
+        layers: Sequence[str] | None = None,
+        ignore: Ignored = (),
+    ) -> CastHit | None:
+        """The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone."""
+        return self.queries._between(start, to, radius, layers, ignore)
 
     @property
     def state(self) -> dict[Any, Any]:

@@ -12,6 +12,7 @@ from jostle.components.limits import MAX_COORDINATE
 from jostle.components.schema.field_types import (
     FLAG,
     NAME,
+    NOT_NEGATIVE,
     ROTATION,
     VECTOR,
     Direction,
@@ -21,11 +22,11 @@ from jostle.components.schema.field_types import (
     is_list,
     read_within,
     show,
-    suggest,
 )
 from jostle.components.spatial import NO_ROTATION, ONE, ZERO
 from jostle.runtime.api.game_object import GameObject, Numbers, node_in
 from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.game_lock import members_take_turns
 from jostle.systems.geometry.convex import Convex
@@ -36,6 +37,7 @@ from jostle.systems.physics.queries.system import Queries
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 
 _BITS, _LIMIT, _TRAVEL = Integer(0, ALL_LAYERS), Integer(0, 2**31 - 1), Direction()
+Ignored = GameObject | str | Iterable[GameObject | str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,7 @@ class Filter:
     category_bits: int = ALL_LAYERS
     mask_bits: int = ALL_LAYERS
     include_triggers: bool = True
-    ignore: GameObject | str | Iterable[GameObject | str] = ()
+    ignore: Ignored = ()
     report_initial_overlaps: bool = False
 
 
@@ -59,6 +61,13 @@ class Hit(NamedTuple):
     shape_index: int | None
     initial_overlap: bool
     inside: bool
+
+
+class CastHit(NamedTuple):
+    object: GameObject
+    point: Vec3
+    normal: Vec3
+    distance: float
 
 
 class ContactPoint(NamedTuple):
@@ -208,6 +217,16 @@ class WorldQueries:
     def collision_objects(self, max_results: int = 0) -> list[GameObject]:
         return self._objects(self._queries.solids()[: _limit(max_results) or None])
 
+    def _between(self, start: Any, end: Any, radius: Any, layers: Any, ignore: Any) -> CastHit | None:
+        origin = read_within(VECTOR, start, "start")
+        travel, size = vectors.sub(read_within(VECTOR, end, "to"), origin), read_within(NOT_NEGATIVE, radius, "radius")
+        wanted = Filter(layers=[layers] if isinstance(layers, str) else layers, ignore=ignore, include_triggers=False)
+        hit = self._queries.closest(origin, travel, size, self._filter(wanted))
+        if hit is None:
+            return None
+        found = GameObject(self._simulation, hit.solid.node)
+        return CastHit(found, Vec3(*hit.point), Vec3(*hit.normal), hit.fraction * vectors.length(travel))
+
     def _ray(self, origin: Any, translation: Any, filter: Any, max_results: Any) -> Callable[[], list[results.Hit]]:
         start, travel = read_within(VECTOR, origin, "origin"), read_within(_TRAVEL, translation, "translation")
         wanted, limit = self._filter(filter), _limit(max_results)
@@ -233,13 +252,10 @@ class WorldQueries:
             raise FieldError(f"got {show(filter)}, but needs a jostle.Filter.", "filter")
         filters = self._simulation.physics.filters
         layers = read_within(Maybe(ListOf(NAME)), filter.layers, "layers")
-        for name in layers or ():
-            if not filters.bit(name):
-                raise FieldError(f'"{name}" is not a layer. {suggest(name, filters.layers)}', "layers")
         ignore: Any = filter.ignore if is_list(filter.ignore) or isinstance(filter.ignore, set) else [filter.ignore]
         return results.Filter(
             read_within(_BITS, filter.category_bits, "category_bits"),
-            read_within(_BITS, filter.mask_bits, "mask_bits") & filters.mask(layers),
+            read_within(_BITS, filter.mask_bits, "mask_bits") & filters.named(layers),
             read_within(FLAG, filter.include_triggers, "include_triggers"),
             frozenset(node_in(self._simulation, entry) for entry in ignore),
             read_within(FLAG, filter.report_initial_overlaps, "report_initial_overlaps"),

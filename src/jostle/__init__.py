@@ -10,7 +10,7 @@ from jostle.systems.rendering.extensions import DebugDraw, DebugView
 from jostle.components import JostleError
 from jostle.runtime.api.game import Game
 from jostle.runtime.api.game_object import ContactEvent, GameObject
-from jostle.runtime.api.queries import ContactPoint, Filter, Hit, RayBatch
+from jostle.runtime.api.queries import CastHit, ContactPoint, Filter, Hit, RayBatch
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
 from jostle.systems.world.app import App
@@ -28,6 +28,7 @@ __all__ = [
     "Game",
     "GameObject",
     "Hit",
+    "CastHit",
     "JostleError",
     "Library",
     "Integer",

@@ -1,4 +1,4 @@
-"""What a backend implements: `Engine` for dynamics, `JointBackend` for joints, and `RayIndex` for rays.
+"""What a backend implements: `Engine` for dynamics and `JointBackend` for joints.
 
 An engine is a cache of the solids. It reads poses and velocities from the world's state and writes them back,
 in world units. It decides no rule, and it never calls a script.
@@ -7,7 +7,7 @@ in world units. It decides no rule, and it never calls a script.
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -46,13 +46,6 @@ class Contact(NamedTuple):
     normal: Vec
     """From b towards a."""
     depth: float
-
-
-class RayIndex(Protocol):
-    """An engine's own tree of colliders, as they were when it last stepped."""
-
-    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
-        """The solid, the fraction and the normal. The fraction is 0 when the ray starts inside."""
 
 
 class Engine(ABC):
@@ -172,10 +165,6 @@ class Engine(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def ray_index(self) -> RayIndex | None:
-        """Queries do not need the engine. An engine offers an index only where it is both faster and exact."""
-        return None
 
 
 class MotorDef(NamedTuple):

@@ -52,6 +52,13 @@ class Filters:
     def mask(self, layers: Iterable[str] | None) -> int:
         return ALL_LAYERS if layers is None else sum({self.bit(layer) for layer in layers})
 
+    def named(self, layers: Iterable[str] | None) -> int:
+        """The mask of a query, which refuses a name that is no layer."""
+        for name in layers or ():
+            if not self.bit(name):
+                raise FieldError(f'"{name}" is not a layer. {suggest(name, self.layers)}', "layers")
+        return self.mask(layers)
+
     def name(self, category: int) -> str:
         return self.layers[category.bit_length() - 1]
 

@@ -32,6 +32,14 @@ CONTACT_MARGIN = 0.02
 """The gap within which contact tests find points, and a contact outlasts the rebuilding of a body."""
 WAKE_MARGIN = 0.05
 """Sleepers this near to a solid that moved are woken."""
+PROXY_MARGIN = 0.001
+"""How much larger than its solid a proxy in the spatial index is, at least."""
+PROXY_SKIN = 0.25
+"""How far a moving solid can go before the index must be refitted, at first."""
+QUERY_STRIDE = 32.0
+"""The longest cast that the index takes in one piece."""
+QUERY_ERROR = 0.001
+"""The most that a native test of a mesh may be off by."""
 JOINT_ERROR = 0.01
 """A joint that has opened this far is overloaded."""
 

@@ -38,9 +38,8 @@ def cast_ray(physics: Physics, /, origin: Vec, travel: Vec, limit: int, filter: 
 def closest_ray(
     physics: Physics, /, origin: Vec, travel: Vec, filter: QueryFilter
 ) -> tuple[Node, float, int, Vec] | None:
-    for hit in physics.queries.cast_ray(origin, travel, filter, 1):
-        return hit.solid.node, hit.fraction, hit.shape_index or -hit.inside, hit.normal
-    return None
+    hit = physics.queries.closest(origin, travel, 0.0, filter)
+    return (hit.solid.node, hit.fraction, hit.shape_index or -hit.inside, hit.normal) if hit else None
 
 
 @private

@@ -1,5 +1,6 @@
 """What a query asks for, and what it finds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ class Filter(NamedTuple):
     category_bits: int = ALL_LAYERS
     mask_bits: int = ALL_LAYERS
     include_triggers: bool = True
-    ignore: frozenset[Node] = frozenset()
+    ignore: Collection[Node] = ()
     report_initial_overlaps: bool = False
 
     def admits(self, solid: Solid) -> bool:
@@ -25,6 +26,7 @@ class Filter(NamedTuple):
 
 
 EVERYTHING = Filter()
+SOLIDS = Filter(include_triggers=False)
 
 
 @dataclass(slots=True)

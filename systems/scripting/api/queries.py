@@ -1,4 +1,4 @@
-"""Rays and overlaps around an object. Python has `game.queries` for these."""
+"""Rays, sweeps and overlaps for scripts. Python has its own, on `Game` and in `game.queries`."""
 
 import math
 from typing import Annotated, Any
@@ -6,16 +6,22 @@ from typing import Annotated, Any
 from jostle.components import JostleError
 from jostle.components.schema.field_types import NOT_NEGATIVE, Number
 from jostle.components.spatial import NO_ROTATION, Vec
-from jostle.systems.geometry.convex import Ball, Box, Convex
+from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.physics.queries.results import Filter
+from jostle.systems.physics.queries.results import SOLIDS, Filter
+from jostle.systems.physics.solid import ALL_LAYERS
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import InLua
 from jostle.systems.world.node import Node
 
-queries = Library(section="Queries", query=True)
-_IGNORED = InLua(annotation="Target|Target[]")
+queries, casts = Library(section="Queries", query=True), Library("game", query=True)
+Ignored = Annotated[list[Node] | None, InLua(annotation="Target|Target[]"), "Objects or ids to pass through."]
+_NAMES = InLua(
+    annotation="string|string[]", check="game_object.names($label, $value)", decode="text({0}).split(chr(0))[1:]"
+)
+Layers = Annotated[list[str] | None, _NAMES, "The only layers that it hits."]
+Cast = Annotated[Any, InLua(annotation="Hit?", width=8, encode="*{0}", make="game_object.cast_hit($value)")]
 _HITS = InLua(annotation="RayHit[]", width=6, encode="*{0}", make="game_object.hits($value)")
 _HALF_EXTENTS = InLua(check="game_object.half_extents($label, $value)")
 Ids = Annotated[list[Node], InLua(annotation="string[]", make="game_object.each($value, game_object.id_of)")]
@@ -29,7 +35,7 @@ def raycast(
     direction: Vec,
     max_distance: Annotated[float, Number(1e-9)],
     *,
-    ignore: Annotated[list[Node] | None, _IGNORED, "Objects or ids to pass through."] = None,
+    ignore: Ignored = None,
     ignore_sensors: Annotated[bool, "Passes through triggers. False by default."] = False,
     ignore_self: Annotated[bool, "Passes through the object that casts. True by default."] = True,
 ) -> Annotated[Any, _HITS]:
@@ -39,24 +45,52 @@ def raycast(
     if size < 1e-12:
         raise JostleError("raycast needs a direction that is not zero.")
     travel = x * max_distance / size, y * max_distance / size, z * max_distance / size
-    ignored = frozenset([*(ignore or ()), *[node] * ignore_self])
-    filter = Filter(include_triggers=not ignore_sensors, ignore=ignored, report_initial_overlaps=True)
-    for hit in physics.queries.cast_ray(node.pose[:3], travel, filter, 1):
-        return hit.solid.node.entity, hit.fraction, hit.fraction * max_distance, *hit.point
-    return ()
+    ignored = (*ignore, node) if ignore and ignore_self else ignore or (node,) * ignore_self
+    hit = physics.queries.closest(
+        node.pose[:3], travel, 0.0, Filter(ALL_LAYERS, ALL_LAYERS, not ignore_sensors, ignored, True)
+    )
+    return (hit.solid.node.entity, hit.fraction, hit.fraction * max_distance, *hit.point) if hit else ()
 
 
 @queries.using(python=None)
 def sphere_query(physics: Physics, node: Node, /, radius: Annotated[float, NOT_NEGATIVE]) -> Ids:
     """The ids of all that touch a ball around it, itself and triggers too."""
-    return _around(physics, node, Ball(radius))
+    return [solid.node for solid in physics.queries.overlap_ball(node.pose[:3], radius)]
 
 
 @queries.using(python=None, signature="halfExtents: Vector")
 def box_query(physics: Physics, node: Node, /, half_extents: Annotated[Vec, _HALF_EXTENTS]) -> Ids:
     """The same for a box along the world's axes."""
-    return _around(physics, node, Box(half_extents))
+    box = Placed(Box(half_extents), (*node.pose[:3], *NO_ROTATION))
+    return [solid.node for solid in physics.queries.overlap_shape(box)]
 
 
-def _around(physics: Physics, node: Node, form: Convex) -> list[Node]:
-    return [solid.node for solid in physics.queries.overlap_shape(Placed(form, (*node.pose[:3], *NO_ROTATION)))]
+@casts.using(python=None, labels=("start",), options="CastOptions", in_lua="runaways.count_cast() $call")
+def cast_ray(physics: Physics, /, start: Vec, to: Vec, *, layers: Layers = None, ignore: Ignored = None) -> Cast:
+    """The first solid between two points, or nil. It passes through triggers, and whatever it starts in."""
+    return _cast(physics, start, to, 0.0, layers, ignore)
+
+
+@casts.using(python=None, labels=("start",), options="CastOptions", in_lua="runaways.count_cast() $call")
+def cast_sphere(
+    physics: Physics,
+    /,
+    start: Vec,
+    to: Vec,
+    radius: Annotated[float, NOT_NEGATIVE],
+    *,
+    layers: Layers = None,
+    ignore: Ignored = None,
+) -> Cast:
+    """The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone."""
+    return _cast(physics, start, to, radius, layers, ignore)
+
+
+def _cast(physics: Physics, start: Vec, end: Vec, radius: float, layers: Any, ignore: list[Node] | None) -> Any:
+    filter = (
+        SOLIDS
+        if layers is None and not ignore
+        else Filter(ALL_LAYERS, physics.filters.named(layers), False, ignore or ())
+    )
+    hit = physics.queries.closest(start, (end[0] - start[0], end[1] - start[1], end[2] - start[2]), radius, filter)
+    return (hit.solid.node.entity, hit.fraction * math.dist(start, end), *hit.point, *hit.normal) if hit else ()

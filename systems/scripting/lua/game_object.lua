@@ -185,6 +185,19 @@ function game_object.entities(name, list)
   return table.concat(entities)
 end
 
+-- Each name follows a zero byte.
+function game_object.names(name, list)
+  local names = { "" }
+  for index, entry in ipairs(args.one_or_list(name, list)) do names[index + 1] = text(name, entry) end
+  return table.concat(names, "\0")
+end
+
+function game_object.cast_hit(entity, distance, x, y, z, nx, ny, nz)
+  if not entity then return nil end
+  local point, normal = setmetatable({ x = x, y = y, z = z }, Vector3), setmetatable({ x = nx, y = ny, z = nz }, Vector3)
+  return { object = proxy(objects.get(entity)), point = point, normal = normal, distance = distance }
+end
+
 function game_object.hits(entity, fraction, distance, x, y, z)
   if not entity then return {} end
   local hit = { shape = objects.get(entity).id, point = vector3(x, y, z), distance = distance, fraction = fraction }

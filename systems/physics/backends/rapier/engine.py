@@ -13,7 +13,7 @@ from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
-from jostle.systems.physics.backend import Contact, RayIndex
+from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.backends.rapier.builders import (
     body_of,
     collider_of,
@@ -67,8 +67,6 @@ class RapierEngine(Engine3D):
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
         self._events = ContactEvents(self.world, self._solids)
-        self._cast_ray = self.world.query_pipeline.cast_ray_and_get_normal
-        self._rays_current = False
         self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
 
@@ -122,7 +120,6 @@ class RapierEngine(Engine3D):
     def restore(self, solid: Solid) -> None:
         self.bodies[solid][1].is_enabled = True
         super().restore(solid)
-        self._rays_current = False
 
     def set_velocity(self, solid: Solid) -> None:
         body = self.bodies[solid][1]
@@ -172,7 +169,6 @@ class RapierEngine(Engine3D):
             self.world.physics_hooks = None
         for collider, offset in nudged:
             collider.translation_wrt_parent = offset
-        self._rays_current = True
         for body in pushed:
             body.reset_forces(False)
             body.reset_torques(False)
@@ -188,17 +184,8 @@ class RapierEngine(Engine3D):
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._events.changes()
 
-    def ray_index(self) -> RayIndex | None:
-        """Rapier's step leaves its tree up to date. A refresh would reorder its pairs, and so change the run."""
-        return self if self._rays_current else None
-
-    def first_hit(self, origin: Vec, travel: Vec) -> tuple[Solid, float, Vec] | None:
-        found = self._cast_ray(rp.Ray(origin, travel), 1.0, True)
-        return found and (self._solids[found[0].index], found[1].toi, found[1].normal.to_tuple())
-
     def close(self) -> None:
         self.world.clear()
-        self._rays_current = False
 
     def _tune(self, dt: float) -> None:
         if self._settings_changed(dt):

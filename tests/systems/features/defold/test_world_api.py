@@ -231,9 +231,11 @@ def test_scripts_that_move_and_cast_refresh_only_what_they_moved(play):
     end""")
     game = play(floor(2000), *(block(f"b{n}", (2 * n, 5, 0), script=script) for n in range(200)))
     game.step()
-    before = game.simulation.physics.broadphase.recomputed
+    physics = game.simulation.physics
+    boxes, refits = physics.broadphase.recomputed, getattr(physics.queries.index, "refits", 0)
     game.step()
-    assert 0 < game.simulation.physics.broadphase.recomputed - before <= 3 * 200
+    assert physics.broadphase.recomputed - boxes <= 3 * 200
+    assert getattr(physics.queries.index, "refits", 0) - refits <= 2
 
 
 def test_async_casts(in_lua):

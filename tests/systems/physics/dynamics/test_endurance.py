@@ -1,7 +1,6 @@
 """Extreme values, long runs, silence and repeatability."""
 
 import gc
-import math
 import random
 import subprocess
 import sys
@@ -129,27 +128,6 @@ def test_a_run_is_the_same_in_every_process_and_prints_nothing_of_its_own(engine
     assert [run.stderr for run in runs] == ["", ""]
     assert runs[0].stdout == runs[1].stdout
     assert len(runs[0].stdout.split()) == 2
-
-
-@pytest.mark.skipif("rapier" not in ENGINES_3D, reason="only Rapier offers an index")
-def test_the_ray_index_agrees_with_the_queries():
-    rng = random.Random(2)
-    kinds = ["cube", "sphere", "capsule", "cylinder"]
-    objects = [
-        cube(f"o{n}", (n % 4 * 2 - 3, 3, n // 4 * 2 - 3), shape={"type": kinds[n % 4]}, rotation=[n * 20, n * 7, 0])
-        for n in range(16)
-    ]
-    with jostle.Game({"objects": [floor(), *objects]}, engine="rapier") as game:
-        game.step(40)
-        physics = game.simulation.physics
-        index = physics.dynamics.engine.ray_index()
-        for _ in range(200):
-            origin, travel = (rng.uniform(-4, 4), 6, rng.uniform(-4, 4)), (rng.uniform(-2, 2), -8, 0)
-            solid, fraction, _ = index.first_hit(origin, travel)
-            exact = min(hit[0] for part in solid.placed() if (hit := part.ray(origin, travel)))
-            others = (part.ray(origin, travel) for other in physics.solids.of.values() for part in other.placed())
-            assert fraction * math.hypot(*travel) == near(exact * math.hypot(*travel))
-            assert exact == min(hit[0] for hit in others if hit)
 
 
 @pytest.mark.parametrize("speed", [30, 1e4, 1e6])

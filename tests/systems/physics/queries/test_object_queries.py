@@ -1,6 +1,6 @@
 """gameObject's raycast, sphereQuery and boxQuery."""
 
-from support import ball, block, cube, needs_3d, trigger
+from support import ball, block, cube, near, needs_3d, trigger
 
 PROBE = {"shape": {"type": "cube"}, "rotation": [0, 0, 45], "body": {}}
 ROW = (trigger("zone", (3, 0, 0), (1, 1, 1)), cube("first", (6, 0, 0)), block("second", (9, 0, 0)))
@@ -65,3 +65,22 @@ def test_a_character_is_found_by_its_capsule(in_lua):
         'near(gameObject.raycast(V(1, 0, 0), 9)[1].distance, 4.7) same(ids(gameObject.sphereQuery(4.8)), "hero")',
         {"id": "hero", "position": [5, 0, 0], "character": {}},
     )
+
+
+def test_casts_between_two_points(in_lua):
+    game = in_lua("""
+        local hit = game.castRay(V(), V(20, 0, 0))
+        same(hit.object, get("first")) near(hit.distance, 5.5) near(hit.point, V(5.5, 0, 0)) near(hit.normal, V(-1, 0, 0))
+        hit = game.castSphere(V(), V(20, 0, 0), 0.25, { ignore = "first" })
+        same(hit.object, get("second")) near(hit.distance, 8.25) near(hit.point, V(8.5, 0, 0))
+        same(game.castRay(V(), V(20, 0, 0), { layers = { "red" } }).object, get("red"))
+        same(game.castRay(V(), V(5, 0, 0)), nil) same(game.castRay(V(), V()), nil)
+        same(game.castSphere(V(), V(20, 0, 0), 1, { layers = {} }), nil)
+        get("second").setPosition(2, 0, 0)
+        near(game.castRay(V(), V(20, 0, 0)).distance, 1.5)
+        raises('Did you mean "red"', game.castRay, V(), V(1), { layers = "rad" })
+        raises("radius", game.castSphere, V(), V(1), -1) raises("needs a vector", game.castRay, V())
+    """, *ROW, block("red", (12, 0, 0), collider={"layer": "red"}), probe=PROBE)  # fmt: skip
+    hit = game.cast_sphere((20, 0, 0), (0, 0, 0), 0.5, layers=["red"])
+    assert (hit.object.id, hit.distance, hit.point, hit.normal) == ("red", near(7), near((12.5, 0, 0)), near((1, 0, 0)))
+    assert game.cast_ray((20, 0, 0), (10, 0, 0), ignore="red") is None

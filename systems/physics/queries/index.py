@@ -1,0 +1,66 @@
+"""What queries ask of a spatial index, and the one that stands in where Rapier is not installed."""
+
+from importlib import import_module
+from typing import Literal, Protocol
+
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.geometry.convex import RayHit
+from jostle.systems.geometry.placed import Form
+from jostle.systems.physics.broadphase import Broadphase
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solids import Solids
+
+
+class MeshIndex(Protocol):
+    """Tests in a mesh's own frame. What it cannot tell, the exact geometry must: a cast gives False for that."""
+
+    def ray(self, origin: Vec, travel: Vec) -> RayHit | Literal[False] | None: ...
+    def sweep(self, origin: Vec, travel: Vec, radius: float) -> RayHit | Literal[False] | None: ...
+    def touches(self, centre: Vec, radius: float) -> bool | None: ...
+
+
+class SpatialIndex(Protocol):
+    """Gives every solid that a query meets, and perhaps some more, in any order."""
+
+    def refresh(self) -> None: ...
+    def along(self, origin: Vec, travel: Vec, radius: float) -> list[Solid]: ...
+    def around(self, centre: Vec, radius: float) -> list[Solid]: ...
+    def within(self, lower: Vec, upper: Vec) -> list[Solid]: ...
+    def mesh_tree(self, form: Form) -> MeshIndex | None: ...
+
+
+class Scan:
+    """Tests the bounds of every solid."""
+
+    def __init__(self, broadphase: Broadphase) -> None:
+        self._broadphase = broadphase
+
+    def refresh(self) -> None:
+        self._broadphase.refresh()
+
+    def along(self, origin: Vec, travel: Vec, radius: float) -> list[Solid]:
+        return [solid for _, solid in self._broadphase.along(*cube_around(origin, radius), travel)]
+
+    def around(self, centre: Vec, radius: float) -> list[Solid]:
+        return self.within(*cube_around(centre, radius))
+
+    def within(self, lower: Vec, upper: Vec) -> list[Solid]:
+        return self._broadphase.within(lower, upper)
+
+    def mesh_tree(self, form: Form) -> None:
+        return None
+
+
+def cube_around(centre: Vec, radius: float) -> tuple[Vec, Vec]:
+    half = (radius + 1e-6,) * 3
+    return vectors.sub(centre, half), vectors.add(centre, half)
+
+
+def make_index(solids: Solids, broadphase: Broadphase) -> SpatialIndex:
+    try:
+        module = import_module("jostle.systems.physics.backends.rapier.query_tree")
+    except ImportError:
+        return Scan(broadphase)
+    tree: SpatialIndex = module.QueryTree(solids)
+    return tree
