@@ -13,7 +13,7 @@ from jostle.systems.physics.tolerances import QUERY_ERROR
 
 _ROUNDING = 5e-7
 _SWEEP_ERROR = 5e-4
-"""Of Rapier's sweep, as a share of a triangle's size."""
+"""Of Rapier's sweep, as a share of the sizes of the triangle and the ball, and of one unit."""
 _GRAZING = 0.03
 """The sine of an angle so flat that it turns rounding into a long way."""
 _WHOLE_WAY = rp.ShapeCastOptions(1.0)
@@ -73,7 +73,7 @@ class MeshTree(Tree):
         noise = _ROUNDING * (self._reach + math.hypot(x, y, z))
         if noise > self._tolerance or noise > radius / 1000:
             return False
-        larger = rp.SharedShape.ball(radius * (1 + _SWEEP_ERROR) + self._sweep_error + 4 * noise)
+        larger = rp.SharedShape.ball(radius + (1 + radius) * _SWEEP_ERROR + self._sweep_error + 4 * noise)
         found = self.pipeline.cast_shape(rp.Isometry3.from_translation(x, y, z), travel, larger, _WHOLE_WAY)
         if found is None:
             return None

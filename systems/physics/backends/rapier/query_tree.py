@@ -49,7 +49,7 @@ class QueryTree(Tree):
     def __init__(self, solids: Solids) -> None:
         super().__init__()
         self._solids, self._state = solids, solids.world.state
-        self._metre = 1 / solids.world.physics.scale
+        self._metre = max(1.0, 1 / solids.world.physics.scale)
         self._margin = PROXY_MARGIN * self._metre
         self._near = (self._margin / _ROUNDING) ** 2
         self._proxies: dict[int, _Proxy] = {}

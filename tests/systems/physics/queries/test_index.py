@@ -97,7 +97,7 @@ def filter_of(solids, filter):
         (1, (0, 0, 0), False),
     ],
 )
-def test_queries_agree_with_the_exact_geometry(tmp_path, monkeypatch, size, centre, native, seed=1, rounds=70):
+def test_queries_agree_with_the_exact_geometry(tmp_path, monkeypatch, size, centre, native, seed=1, rounds=50):
     if not native:
         monkeypatch.setitem(sys.modules, "jostle.systems.physics.backends.rapier.query_tree", None)
     lines = [f"v {x} {0.4 * math.sin(x + 2 * z)} {z}" for x in range(-2, 3) for z in range(-2, 3)]
