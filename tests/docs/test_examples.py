@@ -28,10 +28,9 @@ ROOT = Path(__file__).parents[2]
 PARTS = re.compile(r"^( *)```(\w*)\n(.*?)^ *```|^#+ ", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:#:schema.*\n)?(?:#|--) ([\w/-]+\.(?:toml|lua|script|py))(, continued)?\n")
 FORGIVEN = re.compile("does not exist|no object has the id|is not in prefabs")
-MODULES = {
-    holder: set(re.findall(r"---@field (\w+)", body))
-    for body, holder in re.findall(r"(?m)^---@class .*\n((?:--.*\n)*)([\w.]+) = ", LUA_ANNOTATIONS.read_text("utf-8"))
-}
+MODULES = {}
+for body, holder in re.findall(r"(?m)^---@class .*\n((?:--.*\n)*)([\w.]+) = ", LUA_ANNOTATIONS.read_text("utf-8")):
+    MODULES.setdefault(holder, set()).update(re.findall(r"---@field (\w+)", body))
 STEPS = 120
 
 

@@ -101,7 +101,7 @@ def test_standard_output_carries_only_the_protocol(tmp_path):
     (tmp_path / "main.toml").write_text('[[objects]]\nid = "a"\nscript = { source = "print(1)" }')
     # Stands in for an engine that prints: C's buffer is flushed only as the process ends.
     noisy = (
-        "import ctypes, os, sys; from jostle.runtime import cli, game; step = game.Game.step\n"
+        "import ctypes, os, sys; from jostle.runtime import cli; from jostle.runtime.api import game; step = game.Game.step\n"
         "def loud(self): print('python'); os.write(1, b'raw'); ctypes.CDLL('ucrtbase' if os.name == 'nt' else None).puts(b'native'); step(self)\n"
         "game.Game.step = loud; cli.main(['mcp', sys.argv[1]])"
     )

@@ -60,7 +60,8 @@ def test_without_its_folder_its_component_and_its_line_the_other_demos_play(feat
     listing.write_text(text)
     # In a copy, soft bodies would compile their kernels again.
     used = re.compile(rf"\b({keys}|soft_body|cloth)\b\s*[=.\]]")
-    others = [file.name for file in demo_files().values() if not used.search(file.read_text("utf-8"))]
+    files = {file.name: [file, *file.parent.glob(f"{file.stem}/*.toml")] for file in demo_files().values()}
+    others = [name for name in files if not any(used.search(file.read_text("utf-8")) for file in files[name])]
     assert removed == 1 and len(others) >= 10
     python(PLAY, tmp_path, *others, PYTHONPATH=str(tmp_path))
 
