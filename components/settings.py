@@ -34,6 +34,7 @@ class PhysicsSettings(Record):
         "Nothing bounces below this closing speed. If absent, it follows the size of the bodies.",
         default=1.0,
     )
+    threads: int = setting(Integer(1, 64), "How many cores Rapier may use. The result is the same.", default=1)
     layers: tuple[str, ...] | None = setting(
         Maybe(ListOf(NAME, 1, MAX_LAYERS)),
         'Layer names; the first is bit 0. If absent: "default", then names as first seen.',

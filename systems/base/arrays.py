@@ -24,6 +24,11 @@ def put_rows(array: Array, slots: Slots, rows: Array) -> None:
     array.view(whole_row).put(slots, np.ascontiguousarray(rows, array.dtype).view(whole_row))
 
 
+def within(rows: Array, limit: float) -> bool:
+    """Whether no number is larger than `limit` either way, or NaN. For few, the sum of squares tells it sooner."""
+    return bool((len(rows) < FEW and np.vdot(rows, rows) <= limit * limit) or np.abs(rows).max() <= limit)
+
+
 def cross(a: Array, b: Array) -> Array:
     # Several times faster than np.cross on short arrays.
     return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]

@@ -4,7 +4,7 @@ from typing import Generic, TypeVar
 
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Convex, RayHit
+from jostle.systems.geometry.convex import Box, Convex, RayHit
 from jostle.systems.geometry.triangles import TriangleMesh
 
 Form = Convex | TriangleMesh
@@ -51,6 +51,12 @@ class Placed(Generic[F_co]):
     def bounds(self, margin: float = 0.0) -> Bounds:
         """The tightest box along the world's axes."""
         pad, support = self.form.radius + margin, self.support
+        if type(self.form) is Box:
+            (a, b, c, d, e, f, g, h, i), (x, y, z), (hx, hy, hz) = self.matrix, self.position, self.form.half
+            rx = abs(a) * hx + abs(b) * hy + abs(c) * hz
+            ry = abs(d) * hx + abs(e) * hy + abs(f) * hz
+            rz = abs(g) * hx + abs(h) * hy + abs(i) * hz
+            return (x - rx - pad, y - ry - pad, z - rz - pad), (x + rx + pad, y + ry + pad, z + rz + pad)
         return (
             (support(-1, 0, 0)[0] - pad, support(0, -1, 0)[1] - pad, support(0, 0, -1)[2] - pad),
             (support(1, 0, 0)[0] + pad, support(0, 1, 0)[1] + pad, support(0, 0, 1)[2] + pad),

@@ -122,6 +122,12 @@ class Engine(ABC):
     def add(self, solid: Solid) -> None:
         """A dynamic solid starts awake at `state.pose`; a kinematic one at `state.previous`, and is then moved."""
 
+    def add_all(self, solids: list[Solid]) -> None:
+        """In order. An engine that can make many bodies at once overrides this."""
+        for solid in solids:
+            self.measure(solid)
+            self.add(solid)
+
     @abstractmethod
     def remove(self, solid: Solid) -> None:
         """Its contacts are forgotten, and not reported as ended. Its slot may already be another object's."""

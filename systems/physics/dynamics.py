@@ -19,6 +19,7 @@ from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
 _BATCH = 100_000
+_NO_PATHS = (NO_SLOTS, np.zeros((0, 7)))
 
 
 class Dynamics:
@@ -37,7 +38,7 @@ class Dynamics:
         """Objects that the engine built anew for the last step, and whose contacts it so forgot."""
         self.velocity_before: Array = np.zeros((0, 6))
         """`state.velocity` as the engine's last step began."""
-        self.paths: tuple[Slots, Array] = (NO_SLOTS, np.zeros((0, 7)))
+        self.paths: tuple[Slots, Array] = _NO_PATHS
         """What moved in the last step, and the poses that it moved from."""
         self.stepped_at = 0
         """The state's clock when the engine last agreed with it."""
@@ -73,7 +74,8 @@ class Dynamics:
                 # What joins the game has not travelled from where it was made or disabled.
                 self.state.previous[node.slot] = self.state.pose[node.slot]
         self.motions.move_kinematic(dt)
-        self._measure_kinematic(self._placed_solids(), dt)
+        if (placed := self._placed_solids()) or self._moving:
+            self._measure_kinematic(placed, dt)
 
     def step(self, dt: float) -> None:
         self.solids.refresh()
@@ -85,8 +87,10 @@ class Dynamics:
             self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
                 self.joints.release(solid)
-        self._send_poses(engine, placed, dt)
-        self._wake_neighbours()
+        if placed or self._moving:
+            self._send_poses(engine, placed, dt)
+        if self._disturbed:
+            self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
             self._gravity = self.world.physics.gravity
             for solid in self.held.values():
@@ -102,6 +106,9 @@ class Dynamics:
             self.motions.forced.clear()
         if len(moved):
             state.touch(moved)
+        elif state.clock == self.stepped_at:
+            self.paths = _NO_PATHS
+            return
         travelled = state.since(state.moved_at, self.stepped_at)
         self.paths, poses = (travelled, state.previous.take(travelled, axis=0)), state.pose.take(travelled, axis=0)
         arrays.put_rows(state.previous, travelled, poses)
@@ -160,20 +167,24 @@ class Dynamics:
                 self.rebuilt.append(node)
         joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
         # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
-        for solid in sorted(joining, key=lambda solid: not solid.dynamic):
-            if solid.motion != "kinematic":
-                self.state.previous[solid.slot] = self.state.pose[solid.slot]
-            self._is_dynamic[solid.slot] = self.state.awake[solid.slot] = solid.dynamic
-            engine.measure(solid)
-            engine.add(solid)
-            self._held_at[solid.slot] = self.state.previous[solid.slot]
-            self.held[solid.node], self._is_held[solid.slot] = solid, True
-            if not solid.dynamic and self.stepped_at:
-                self._disturbed.append((solid, solid.node.pose))
+        joining.sort(key=lambda solid: not solid.dynamic)
+        if not joining:
+            return
+        state, slots = self.state, np.array([solid.slot for solid in joining])
+        fresh = slots[[solid.motion != "kinematic" for solid in joining]]
+        state.previous[fresh] = state.pose[fresh]
+        self._is_dynamic[slots] = state.awake[slots] = [solid.dynamic for solid in joining]
+        self._held_at[slots], self._is_held[slots] = state.previous[slots], True
+        engine.add_all(joining)
+        self.held.update((solid.node, solid) for solid in joining)
+        if self.stepped_at:
+            self._disturbed += [(solid, solid.node.pose) for solid in joining if not solid.dynamic]
 
     def _placed_solids(self) -> list[Solid]:
         """The engine's solids whose pose was set since it last stepped."""
         state, by_slot = self.state, self.solids.by_slot
+        if state.clock == self.stepped_at:
+            return []
         slots = state.since(state.placed_at, self.stepped_at)
         if len(slots) > 64 and not self.pending:
             slots = slots[self._is_held[slots]]
@@ -217,7 +228,7 @@ class Dynamics:
 
     def _wake_neighbours(self) -> None:
         disturbed, self._disturbed = self._disturbed, []
-        sleepers = (self._is_dynamic & ~self.state.awake).nonzero()[0] if disturbed else NO_SLOTS
+        sleepers = (self._is_dynamic & ~self.state.awake).nonzero()[0]
         if not len(sleepers):
             return
         self.broadphase.refresh()

@@ -57,8 +57,10 @@ class Engine3D(Engine):
 
     def admit(self, solid: Solid) -> float:
         """Fills in the solid's row, and returns what its mass and inertia are to be multiplied by."""
-        inner = max(part.form.inner for part in solid.parts)
-        reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
+        inner = reach = 0.0
+        for part in solid.parts:
+            inner = max(inner, part.form.inner)
+            reach = max(reach, part.form.reach + math.dist(part.offset[:3], solid.mass.centre))
         mass, ratio = solid.mass.mass, 1.0
         if solid.dynamic:
             if not self.solid_at:
@@ -94,7 +96,7 @@ class Engine3D(Engine):
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:
         """Writes the step's results. A body that has left its locks or the limits is brought back."""
         state, strayed = self.state, np.zeros(len(slots), bool)
-        if not (np.abs(poses).max() <= MAX_COORDINATE and np.abs(velocities).max() <= MAX_SPEED):
+        if not (arrays.within(poses, MAX_COORDINATE) and arrays.within(velocities, MAX_SPEED)):
             lost = ~(np.isfinite(poses).all(axis=1) & np.isfinite(velocities).all(axis=1))
             poses[lost], velocities[lost] = state.previous[slots[lost]], 0
             strayed = lost | (np.abs(poses).max(axis=1) > MAX_COORDINATE) | (np.abs(velocities).max(axis=1) > MAX_SPEED)
@@ -109,8 +111,8 @@ class Engine3D(Engine):
                 strayed |= tilting
         arrays.put_rows(state.pose, slots, poses)
         arrays.put_rows(state.velocity, slots, velocities)
-        for solid in self.solids_at(slots[strayed]):
-            self.restore(solid)
+        for slot in slots[strayed].tolist():
+            self.restore(self.solid_at[slot])
 
     def restore(self, solid: Solid) -> None:
         """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""

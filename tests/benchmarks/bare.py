@@ -48,6 +48,7 @@ def rapier(clock=time.process_time):
 
     world = rp.PhysicsWorld(gravity=(0, -9.81, 0), auto_update_query=False)
     configure(world, DT)
+    world.set_num_threads(1)
     world.add_body(
         rp.RigidBody.fixed().translation((0, -0.5, 0)), [rp.Collider.cuboid(400, 0.5, 400).friction(FRICTION)]
     )

@@ -1,5 +1,6 @@
 """Boxes that lie flush, and the contacts on their buried edges, which would trip a sliding body."""
 
+from functools import cached_property
 from typing import cast
 
 from jostle.components.spatial import Vec
@@ -16,14 +17,18 @@ class CoplanarBox:
         self.solid, self.placed, self.box = solid, placed, cast(Box, placed.form)
         self.neighbours: dict[CoplanarBox, list[Vec]] = {}
         """With the normals of the faces that the two share."""
-        self._faces: list[tuple[Vec, float]] = []
+        self._gravity = gravity
+
+    @cached_property
+    def _faces(self) -> list[tuple[Vec, float]]:
         """Those that things slide on: the top, and the broadest. A floor's rim is often flush with a wall."""
-        up = vectors.unit(vectors.negated(gravity))
+        up, placed, faces = vectors.unit(vectors.negated(self._gravity)), self.placed, []
         for axis, half in enumerate(self.box.half):
             for sign in (1, -1):
                 normal = vectors.scaled(placed.matrix[axis::3], sign)
                 if half == self.box.inner or vectors.dot(normal, up) > 0.5:
-                    self._faces.append((normal, vectors.dot(normal, placed.position) + half))
+                    faces.append((normal, vectors.dot(normal, placed.position) + half))
+        return faces
 
     def shared_faces(self, other: "CoplanarBox", tolerance: float) -> list[Vec]:
         return [

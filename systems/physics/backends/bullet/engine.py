@@ -101,6 +101,12 @@ class BulletEngine(Engine3D):
             if belongs:
                 members[solid] = None
 
+    def add_all(self, solids: list[Solid]) -> None:
+        # pybullet numbers a batch as if no id had ever been freed.
+        if not self._leaked:
+            self._shapes.expect(solid for solid in solids if body_class(solid) is Body and not solid.dynamic)
+        super().add_all(solids)
+
     def remove(self, solid: Solid) -> None:
         self._events.forget(solid)
         self._free(solid)

@@ -3,6 +3,8 @@
 import math
 import sys
 import tempfile
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -31,6 +33,7 @@ _LONG = 1.0
 """Half the length of a dynamic box that others have room to slide along."""
 _FOOT = 0.69
 """Half the side of a square that fits within a circle of radius 1."""
+_BATCH, _FAR = 1000, 1e10
 _FLAGS = pb.URDF_ENABLE_SLEEPING | pb.URDF_IGNORE_VISUAL_SHAPES
 
 
@@ -56,13 +59,21 @@ class Shapes:
     def __init__(self, client: int) -> None:
         self._client = client
         self._made: dict[tuple[Form, Pose, float, bool], list[int]] = {}
+        self._expected: Counter[Form] = Counter()
+        self._spare: dict[int, list[int]] = {}
+        """By shape: static bodies that were made in a batch, and are yet to be placed."""
         self.on_triangles = False
         """Whether boxes are to have the faces and edges that make them steady on a mesh, at a slower spawn."""
         self.memory = 0
         """Roughly how many bodies' worth of memory has been taken."""
 
     def forget(self) -> None:
-        self._made, self.memory = {}, 0
+        self._made, self._spare, self.memory = {}, {}, 0
+        self._expected.clear()
+
+    def expect(self, statics: Iterable[Solid]) -> None:
+        """Lets these be made in batches, which cost a fifth as much a body."""
+        self._expected = Counter(solid.parts[0].form for solid in statics if _is_plain(solid))
 
     def margin(self, solid: Solid) -> float:
         """The radius that rounds the edges of a cylinder or a hull, so that it rides over those between triangles."""
@@ -79,11 +90,29 @@ class Shapes:
         compound = len(solid.parts) > 1 and not isinstance(form, TriangleMesh)
         if compound or (self.on_triangles and solid.dynamic and isinstance(form, Box)):
             return [(self._load(_urdf(solid, frame, axes, mass), kind, pose, solid), solid.parts[0])]
+        if kind == "rigid" and not mass and self._expected[form] and _is_plain(solid):
+            (shape,) = self._shapes_of(form, _within(frame, solid.parts[0]), 0.0, False)
+            return [(self._static(form, shape, pose), solid.parts[0])]
         return [
             (self._body(shape, kind, pose, axes, mass), part)
             for part in solid.parts
             for shape in self._shapes_of(part.form, _within(frame, part), self.margin(solid), solid.dynamic)
         ]
+
+    def _static(self, form: Form, shape: int, pose: Pose) -> int:
+        count = min(self._expected[form], _BATCH)
+        self._expected[form] -= 1
+        if not self._spare.get(shape):
+            if count == 1:
+                return self._body(shape, "rigid", pose, [], 0.0)
+            # Far off and apart, so that they meet nothing until they are placed.
+            places = [(_FAR + 4 * form.reach * index, _FAR, _FAR) for index in range(count)]
+            options = {"batchPositions": places, "useMaximalCoordinates": True, "flags": _FLAGS}
+            self._spare[shape] = list(pb.createMultiBody(0.0, shape, physicsClientId=self._client, **options))[::-1]
+        self.memory += 1
+        body = self._spare[shape].pop()
+        pb.resetBasePositionAndOrientation(body, pose[:3], pose[3:], self._client)
+        return body
 
     def _body(self, shape: int, kind: Kind, pose: Pose, axes: list[Vec], mass: float) -> int:
         self.memory += 1 + len(axes)
@@ -151,6 +180,10 @@ class Shapes:
             physicsClientId=self._client,
         )
         return shape
+
+
+def _is_plain(solid: Solid) -> bool:
+    return len(solid.parts) == 1 and solid.parts[0].offset is ORIGIN and not solid.members
 
 
 def _within(frame: Pose, part: Part) -> Pose:

@@ -9,9 +9,9 @@ import numpy as np
 import rapier3d as rp
 
 from jostle.components.limits import MAX_SPEED
-from jostle.components.spatial import ORIGIN, Pose
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import FEW, Array
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -30,8 +30,6 @@ _edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictiona
 
 def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, time_unit: float = 1.0) -> None:
     """Gives a world the solver's settings."""
-    if world.num_threads != 1:
-        world.set_num_threads(1)
     parameters = world.integration_parameters
     parameters.dt, parameters.length_unit = dt, length_unit
     parameters.normalized_max_linear_velocity = MAX_SPEED / min(length_unit, 1.0)
@@ -53,7 +51,7 @@ def isometry(pose: vectors.Floats) -> rp.Isometry3:
 def body_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.RigidBodyBuilder:
     if not solid.dynamic:
         builder = rp.RigidBody.fixed() if solid.motion == "static" else rp.RigidBody.kinematic_position_based()
-        return builder.position(isometry(pose))
+        return builder.translation(pose[:3]) if pose[3:] == NO_ROTATION else builder.position(isometry(pose))
     properties = mass_of(solid, pose, mass_ratio)
     builder = rp.RigidBody.dynamic().position(isometry(pose)).additional_mass_properties(properties)
     builder = builder.gravity_scale(solid.gravity_factor).allow_fast_rotation(True)
@@ -88,6 +86,11 @@ def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit:
     body.activation = activation
 
 
+def collider_key(solid: Solid) -> tuple[object, ...]:
+    """Solids with the same key have the same colliders."""
+    return solid.parts, solid.category, solid.mask, solid.group, solid.watched, solid.surface_velocity, solid.motion
+
+
 def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = GROUPED if solid.group is not None else 0
     builder = (
@@ -120,7 +123,11 @@ def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
 
 
 def read_bodies(bodies: Any) -> tuple[Array, Array]:
-    """The poses and velocities of dynamic bodies. One serialisation is quicker than four properties."""
+    """The poses and velocities of dynamic bodies. For many, one serialisation is quicker than four properties."""
+    if len(bodies) < FEW:
+        parts = [(body.translation, body.rotation, body.linvel, body.angvel) for body in bodies]
+        numbers = np.array([at.to_tuple() + turn.to_tuple() + v.to_tuple() + w.to_tuple() for at, turn, v, w in parts])
+        return numbers[:, :7], numbers[:, 7:]
     layout = _layout()
     rows = np.array(list(map(rp.RigidBody.to_bytes, bodies)), f"S{layout.itemsize}").view(layout)
     poses = np.concatenate([rows["position"], rows["rotation"]], axis=1, dtype=float)

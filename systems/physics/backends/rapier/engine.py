@@ -1,5 +1,6 @@
 """The Rapier backend."""
 
+import os
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -16,6 +17,7 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.backends.rapier.builders import (
     body_of,
+    collider_key,
     collider_of,
     configure,
     edge_shapes,
@@ -48,6 +50,12 @@ _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _NUDGE = 0.002
 """In world units. Rapier reuses a contact until its points have slid a millimetre."""
+_FEW_COLLIDERS = 16
+"""A world this small steps on the calling thread. Handing it to a pool of its own costs more than the step."""
+_FORKED: list[bool] = []
+"""Not empty in a forked process, which lacks the threads of the pool that Rapier otherwise shares."""
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _FORKED.append(True))
 _index_of = attrgetter("index")
 
 
@@ -64,6 +72,10 @@ class RapierEngine(Engine3D):
         """By the index of a body; -1 unless it is dynamic."""
         self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
         self._dynamic_count = self._landing = 0
+        self._last_key: object = None
+        self._last: tuple[list[rp.ColliderBuilder], list[rp.ColliderBuilder]] = [], []
+        """The colliders and open edges of the last solid added, which the next is often a copy of."""
+        self._has_pool = False
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
         self._events = ContactEvents(self.world, self._solids)
@@ -72,8 +84,11 @@ class RapierEngine(Engine3D):
 
     def add(self, solid: Solid) -> None:
         builder = body_of(solid, self.start_pose(solid), self.admit(solid))
-        colliders = [collider_of(solid, part) for part in solid.parts]
-        open_edges = [] if solid.dynamic else [collider_of(solid, part, edges) for part, edges in edge_shapes(solid)]
+        if (key := collider_key(solid)) != self._last_key:
+            edges = () if solid.dynamic else edge_shapes(solid)
+            self._last_key = key
+            self._last = [collider_of(solid, part) for part in solid.parts], [collider_of(solid, *e) for e in edges]
+        colliders, open_edges = self._last
         handle = self.world.add_body(builder, [*colliders, *open_edges])
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
@@ -188,6 +203,9 @@ class RapierEngine(Engine3D):
         self.world.clear()
 
     def _tune(self, dt: float) -> None:
+        if not self._has_pool and (len(self._solids) > _FEW_COLLIDERS or _FORKED):
+            self.world.set_num_threads(self.settings.threads)
+            self._has_pool = True
         if self._settings_changed(dt):
             configure(self.world, dt, self.length_unit, self.time_unit)
         for solid in self._untuned:
@@ -205,7 +223,9 @@ class RapierEngine(Engine3D):
 
     def _read_back(self, was_active: Slots) -> Slots:
         active = self._native["active"]
-        if len(was_active) >= _MOSTLY * self._dynamic_count:
+        if len(was_active) == self._dynamic_count:
+            slots = was_active
+        elif len(was_active) >= _MOSTLY * self._dynamic_count:
             slots = self.table["dynamic"].nonzero()[0]
         else:
             listed = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
@@ -215,9 +235,11 @@ class RapierEngine(Engine3D):
             bodies = self._native["body"][slots]
             poses, velocities = read_bodies(bodies)
             # A sleeper's velocity is exactly zero.
-            awake = velocities[:, 1] != 0
-            awake[~awake] = [not body.is_sleeping for body in bodies[~awake]]
-            if not (changed := awake | active[slots]).all():
+            awake = velocities[:, 1].astype(bool)
+            if np.count_nonzero(awake) < len(slots):
+                awake[~awake] = [not body.is_sleeping for body in bodies[~awake]]
+            if np.count_nonzero(awake) < len(slots):
+                changed = awake | active[slots]
                 slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
             self.state.awake[slots] = active[slots] = awake
             if len(slots):
