@@ -184,7 +184,7 @@ class Host:
             try:
                 result = binding(*arguments)
                 if (spent := clock() - started) > _SLOW_CALL:
-                    self.lua.enter(b"exempt_time", max(0.0, spent - _MOST_CHARGED))
+                    self.lua.call(b"exempt_time", max(0.0, spent - _MOST_CHARGED))
                 if mirror.seen != state.clock or mirror.edited or self._changed or self.notices:
                     self.sync()
             except JostleError as error:
