@@ -6,6 +6,7 @@ components is dropped when they change, and asked for again.
 
 from array import array
 from collections.abc import Callable
+from struct import iter_unpack
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _LOOKS = ("material", "light", "text")
 """Nothing that Lua copies follows from these but their own fields, and no query reads them."""
 _WIDTHS = {Flag: 0, Number: 1, Vector: 3, Color: 3}
 _ROTATION = 0
+_FEW_BYTES = 256
 
 
 class Mirror:
@@ -158,6 +160,8 @@ class Mirror:
         """A transform is a slot, which part it sets, how many positions came before it, and the value."""
         world, state, solids = self._world, self._state, self._physics.solids.of
         self._catch_up()
+        if len(positions) + len(transforms) <= _FEW_BYTES and self._write_roots(positions, transforms):
+            return
         moves, others = np.frombuffer(positions).reshape(-1, 4), np.frombuffer(transforms).reshape(-1, 7)
         move_slots, other_slots = moves[:, 0].astype(np.intp), others[:, 0].astype(np.intp)
         edits = {"position": (move_slots, moves[:, 1:])}
@@ -175,6 +179,23 @@ class Mirror:
             if node in solids or node.parent in solids or not node.active:
                 self.edited[node] = None
         self._catch_up()
+
+    def _write_roots(self, positions: bytes, transforms: bytes) -> bool:
+        """For a script that moves its object and then looks around: numpy's fixed cost would be most of the query's."""
+        state = self._state
+        edits = [(int(slot), 0, value) for slot, *value in iter_unpack("4d", positions)]
+        for slot, part, _, *value in iter_unpack("7d", transforms):
+            if part != _ROTATION:
+                return False
+            edits.append((int(slot), 3, value))
+        for slot, _, _ in edits:
+            if state.has_children[slot] or state.parent[slot] >= 0:
+                return False
+        for slot, column, value in edits:
+            state.pose[slot, column : column + len(value)] = value
+            state.placed_at[slot] = state.touch(slot)
+        self.seen = state.clock
+        return True
 
     def _write_in_order(self, moves: list[list[float]], others: list[list[float]]) -> None:
         edits = [(index + 0.5, slot, "position", value) for index, (slot, *value) in enumerate(moves)]

@@ -16,7 +16,7 @@ local casts = {}
 local call, fail, vector, vector3, unpack_bytes = guards.call, errors.fail, args.vector, types.vector3, string.unpack
 
 local ALL_BITS, MOST_RESULTS = 0xFFFF, 0x7FFFFFFF
-local WORLD, closest_ray = handles.world, host.closest_ray
+local WORLD, closest_ray, query = handles.world, host.closest_ray, guards.query
 local by_entity, setmetatable, Vector3 = objects.by_entity, setmetatable, types.Vector3
 local world = {}
 G.bullet3d.world = world
@@ -155,9 +155,9 @@ function world.get_collision_objects(handle, most)
 end
 
 ---@field cast_ray fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Every hit, nearest first.
-function world.cast_ray(...) return read_hits(call(host.cast_ray, ray_arguments("cast_ray", ...))) end
+function world.cast_ray(...) return read_hits(query(host.cast_ray, ray_arguments("cast_ray", ...))) end
 ---@field cast_shape fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Sweeps a convex shape. Every hit, nearest first.
-function world.cast_shape(...) return read_hits(call(host.cast_shape, sweep_arguments("cast_shape", ...))) end
+function world.cast_shape(...) return read_hits(query(host.cast_shape, sweep_arguments("cast_shape", ...))) end
 ---@field cast_ray_async fun(world: WorldHandle, origin: Vector, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Casts after the next physics step, then calls `callback(self, hits)`.
 function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, ray_arguments, ...) end
 ---@field cast_shape_async fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Sweeps after the next physics step, then calls `callback(self, hits)`.
@@ -169,13 +169,13 @@ function world.cast_ray_closest(handle, origin, translation, filter)
   if handle ~= WORLD then need_world("cast_ray_closest", handle) end
   local x, y, z = vector("cast_ray_closest", origin)
   local dx, dy, dz = read_translation("cast_ray_closest", translation)
-  local entity, fraction, shape, nx, ny, nz = call(closest_ray, x, y, z, dx, dy, dz, read_filter("cast_ray_closest", filter))
+  local entity, fraction, shape, nx, ny, nz = query(closest_ray, x, y, z, dx, dy, dz, read_filter("cast_ray_closest", filter))
   return entity and hit(entity, fraction, shape, x + dx * fraction, y + dy * fraction, z + dz * fraction, nx, ny, nz)
 end
 
 ---@field cast_shape_closest fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
 function world.cast_shape_closest(handle, shape, translation, filter)
-  return read_hits(call(host.cast_shape, sweep_arguments("cast_shape_closest", handle, shape, translation, filter, 1)))[1]
+  return read_hits(query(host.cast_shape, sweep_arguments("cast_shape_closest", handle, shape, translation, filter, 1)))[1]
 end
 
 ---@field overlap_aabb fun(world: WorldHandle, aabb: Bounds, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects whose bounds meet the box from `lower` to `upper`.
@@ -184,21 +184,21 @@ function world.overlap_aabb(handle, aabb, filter, most)
   local x, y, z = vector("overlap_aabb: aabb.lower", args.table("overlap_aabb: aabb", aabb).lower)
   local ux, uy, uz = vector("overlap_aabb: aabb.upper", aabb.upper)
   if x > ux or y > uy or z > uz then fail("overlap_aabb: aabb.lower must not exceed aabb.upper on any axis.") end
-  return read_handles(call(host.overlap_aabb, x, y, z, ux, uy, uz, limit("overlap_aabb", most), read_filter("overlap_aabb", filter)))
+  return read_handles(query(host.overlap_aabb, x, y, z, ux, uy, uz, limit("overlap_aabb", most), read_filter("overlap_aabb", filter)))
 end
 
 ---@field overlap_point fun(world: WorldHandle, point: Vector, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that hold the point.
 function world.overlap_point(handle, point, filter, most)
   need_world("overlap_point", handle)
   local x, y, z = vector("overlap_point", point)
-  return read_handles(call(host.overlap_point, x, y, z, limit("overlap_point", most), read_filter("overlap_point", filter)))
+  return read_handles(query(host.overlap_point, x, y, z, limit("overlap_point", most), read_filter("overlap_point", filter)))
 end
 
 ---@field overlap_shape fun(world: WorldHandle, shape: QueryShape, filter?: QueryFilter, max_results?: integer): ObjectHandle[] # Objects that touch the shape.
 function world.overlap_shape(handle, shape, filter, most)
   need_world("overlap_shape", handle)
   local kind, sizes, poses = read_shape("overlap_shape", shape)
-  return read_handles(call(host.overlap_shape, kind, sizes, poses, limit("overlap_shape", most), read_filter("overlap_shape", filter)))
+  return read_handles(query(host.overlap_shape, kind, sizes, poses, limit("overlap_shape", most), read_filter("overlap_shape", filter)))
 end
 
 local function tested(name, handle)
@@ -211,14 +211,14 @@ end
 function world.contact_test(handle, object, filter, most)
   need_world("contact_test", handle)
   local entity = tested("contact_test", object)
-  return read_contacts(call(host.contact_test, entity, limit("contact_test", most), read_filter("contact_test", filter)))
+  return read_contacts(query(host.contact_test, entity, limit("contact_test", most), read_filter("contact_test", filter)))
 end
 
 ---@field contact_pair_test fun(world: WorldHandle, a: ObjectHandle, b: ObjectHandle, max_results?: integer): ContactPoint[] # Where two objects touch now, whatever their layers.
 function world.contact_pair_test(handle, a, b, most)
   need_world("contact_pair_test", handle)
   a, b = tested("contact_pair_test", a), tested("contact_pair_test", b)
-  return read_contacts(call(host.contact_pair_test, a, b, limit("contact_pair_test", most)))
+  return read_contacts(query(host.contact_pair_test, a, b, limit("contact_pair_test", most)))
 end
 
 return casts

@@ -254,7 +254,7 @@ function G.physics.raycast(from, to, groups, options)
     mask = mask | call(host.layer_bit, text("physics.raycast's groups", group))
   end
   if x == tx and y == ty and z == tz then return nil end
-  local hits = casts.read_hits(call(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
+  local hits = casts.read_hits(guards.query(host.cast_ray, x, y, z, tx - x, ty - y, tz - z, all and 0 or 1, 0xFFFF, mask, false, false))
   for index, hit in ipairs(hits) do
     local object = handles.owner[hit.object]
     hits[index] = { id = id_hash(object), group = data.hash(call(host.layer_of, object.entity)),

@@ -7,6 +7,7 @@ proxy a little larger than its solid, and what the tree finds are candidates for
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -32,7 +33,7 @@ _ROUNDING = 5e-7
 _FEW = 8
 _MOST_STRAIN = 8
 """Refitting loosens a tree. It is built anew once its solids have moved this many times their size, on average."""
-_Ray, _at = rp.Ray, rp.Isometry3.from_translation
+_Ray, _at, _index_of = rp.Ray, rp.Isometry3.from_translation, attrgetter("index")
 
 
 @dataclass(slots=True)
@@ -53,8 +54,8 @@ class QueryTree(Tree):
         self._margin = PROXY_MARGIN * self._metre
         self._near = (self._margin / _ROUNDING) ** 2
         self._proxies: dict[int, _Proxy] = {}
-        self._solid_of: dict[int, Solid] = {}
-        """By the index of a collider."""
+        self._by_collider: dict[int, Solid] = {}
+        self._solid_of = self._by_collider.__getitem__
         self._held: Array = self._state.column(self, "_held", 7, reset=False)
         """The pose of each proxy."""
         self._sizes: Array = self._state.column(self, "_sizes", 2, reset=False)
@@ -85,12 +86,13 @@ class QueryTree(Tree):
             return self._meeting(_at(x, y, z), rp.SharedShape.capsule((0.0, 0.0, 0.0), travel, radius))
         found: dict[rp.ColliderHandle, rp.RayIntersection] = {}
         self.pipeline.intersect_ray(_Ray(origin, travel), 1.0, True, found.__setitem__)
-        solid_of = self._solid_of
-        return [solid_of[handle.index] for handle in found] if found else []
+        return [*map(self._solid_of, map(_index_of, found))]
 
     def around(self, centre: Vec, radius: float) -> list[Solid]:
         x, y, z = centre
-        return self._meeting(_at(x, y, z), rp.SharedShape.ball(radius + (radius + math.hypot(x, y, z)) * _ROUNDING))
+        if x * x + y * y + z * z > self._near:
+            radius += math.hypot(x, y, z) * _ROUNDING
+        return self._meeting(_at(x, y, z), _ball(radius))
 
     def within(self, lower: Vec, upper: Vec) -> list[Solid]:
         (x, y, z), (far_x, far_y, far_z) = lower, upper
@@ -108,8 +110,7 @@ class QueryTree(Tree):
     def _meeting(self, pose: rp.Isometry3, shape: rp.SharedShape) -> list[Solid]:
         found: list[rp.ColliderHandle] = []
         self.pipeline.intersect_shape(pose, shape, found.append)
-        solid_of = self._solid_of
-        return [solid_of[handle.index] for handle in found]
+        return [*map(self._solid_of, map(_index_of, found))]
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if solid := new or old:
@@ -144,7 +145,7 @@ class QueryTree(Tree):
     def _replace(self, slot: int, solid: Solid | None) -> bool:
         """Whether the tree must be refitted."""
         if old := self._proxies.pop(slot, None):
-            del self._solid_of[old.handle.index]
+            del self._by_collider[old.handle.index]
             self.remove(old.handle)
             self._deforming.discard(slot)
             self._drifted.pop(slot, None)
@@ -165,7 +166,7 @@ class QueryTree(Tree):
         collider.translation, collider.contact_skin = pose[:3], skin
         if turning and tuple(pose[3:]) != NO_ROTATION:
             collider.rotation = rp.Rotation3(pose[6], pose[3], pose[4], pose[5])
-        self._proxies[slot], self._solid_of[handle.index] = _Proxy(handle, collider, skin), solid
+        self._proxies[slot], self._by_collider[handle.index] = _Proxy(handle, collider, skin), solid
         self._sizes[slot] = reach, turning
         self._strain += _MOST_STRAIN
         return True
@@ -197,6 +198,11 @@ class QueryTree(Tree):
         turned = (sizes[:, 1] > 0) & (poses[:, 3:] != held[:, 3:]).any(axis=1)
         for slot, (x, y, z, w) in zip(slots[turned].tolist(), poses[turned, 3:].tolist(), strict=True):
             proxies[slot].collider.rotation = rp.Rotation3(w, x, y, z)
+
+
+@lru_cache(maxsize=256)
+def _ball(radius: float) -> rp.SharedShape:
+    return rp.SharedShape.ball(radius * (1 + _ITERATION_ERROR))
 
 
 @lru_cache(maxsize=256)
