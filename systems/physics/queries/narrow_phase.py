@@ -63,6 +63,15 @@ def ball_touches(part: Placed[Any], centre: Vec, radius: float, index: SpatialIn
     return overlaps(Placed(Ball(radius), (*centre, *NO_ROTATION)), part) if found is None else bool(found)
 
 
+def shape_touches(part: Placed[Any], shape: Placed[Any]) -> bool:
+    """Most overlaps show at the part's nearest point to the shape's centre, which spares the search."""
+    if type(part.form) in _PRIMITIVES and type(shape.form) in _PRIMITIVES:
+        point = shape.point_in(part.point_out(part.form.nearest(part.point_in(shape.position))))
+        if math.dist(shape.form.nearest(point), point) <= shape.form.radius + part.form.radius + TOUCHING:
+            return True
+    return overlaps(shape, part)
+
+
 def _holds(form: Any, point: Vec) -> bool:
     return type(form) is Polytope and bool((form.normals.dot(point) <= form.offsets).all())
 

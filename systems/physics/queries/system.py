@@ -15,13 +15,13 @@ from jostle.components import JostleError
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import INSIDE, Ball, Convex
-from jostle.systems.geometry.pairs import SWEEP_TOLERANCE, contact_points, overlaps, sweep
+from jostle.systems.geometry.pairs import SWEEP_TOLERANCE, contact_points, sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.queries.casts import collect_hits
 from jostle.systems.physics.queries.compounds import PartBounds
 from jostle.systems.physics.queries.index import SpatialIndex, cube_around, make_index
-from jostle.systems.physics.queries.narrow_phase import TOUCHING, ball_touches, cast_at, cast_at_ball
+from jostle.systems.physics.queries.narrow_phase import TOUCHING, ball_touches, cast_at, cast_at_ball, shape_touches
 from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import CONTACT_MARGIN, QUERY_STRIDE
@@ -125,8 +125,10 @@ class Queries:
         origin, reach = shape.position, shape.form.reach + _SLACK
         if type(shape.form) is Ball and shape.form.radius:
             return self.cast_ball(origin, travel, shape.form.radius, filter, limit)
+        # These sweeps are slow, so it pays to sort their candidates by where the bounds meet.
+        lower, upper = cube_around(origin, reach) if end_rotation else shape.bounds(_SLACK)
         hits = collect_hits(
-            self._by_entry(shape, travel) if end_rotation is None else self._along(origin, travel, reach),
+            self._broadphase.along(lower, upper, travel),
             lambda part: sweep(shape, travel, part, end_rotation),
             lambda solid: self._parts.near(solid, origin, reach, travel),
             origin, filter, limit,
@@ -175,7 +177,7 @@ class Queries:
         self.index.refresh()
         for solid in sorted(self.index.within(*shape.bounds(_SLACK)), key=_age):
             parts = self._parts.near(solid, shape.position, reach) if filter.admits(solid) else ()
-            if any(overlaps(shape, part) for _, part in parts):
+            if any(shape_touches(part, shape) for _, part in parts):
                 found.append(solid)
                 if len(found) == limit:
                     break
@@ -221,10 +223,6 @@ class Queries:
                 if solid not in seen:
                     seen.add(solid)
                     yield start, solid
-
-    def _by_entry(self, shape: Placed[Convex], travel: Vec) -> list[tuple[float, Solid]]:
-        """Other shapes are slow to sweep, so it pays to sort their candidates by where the bounds meet."""
-        return self._broadphase.along(*shape.bounds(_SLACK), travel)
 
     def _solid(self, node: Node) -> Solid:
         solid = self._solids.get(node)

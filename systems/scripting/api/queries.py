@@ -1,6 +1,8 @@
 """Rays, sweeps and overlaps for scripts. Python has its own, on `Game` and in `game.queries`."""
 
 import math
+from array import array
+from operator import attrgetter
 from typing import Annotated, Any
 
 from jostle.components import JostleError
@@ -9,7 +11,7 @@ from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries.results import SOLIDS, Filter
-from jostle.systems.physics.solid import ALL_LAYERS
+from jostle.systems.physics.solid import ALL_LAYERS, Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import InLua
@@ -24,7 +26,9 @@ Layers = Annotated[list[str] | None, _NAMES, "The only layers that it hits."]
 Cast = Annotated[Any, InLua(annotation="Hit?", width=8, encode="*{0}", make="game_object.cast_hit($value)")]
 _HITS = InLua(annotation="RayHit[]", width=6, encode="*{0}", make="game_object.hits($value)")
 _HALF_EXTENTS = InLua(check="game_object.half_extents($label, $value)")
-Ids = Annotated[list[Node], InLua(annotation="string[]", make="game_object.each($value, game_object.id_of)")]
+_IDS = InLua(annotation="string[]", make="game_object.ids($value)")
+Ids = Annotated[bytes, _IDS]
+_entity_of = attrgetter("node.entity")
 
 
 @queries.using(python=None, labels=("direction",), options="RayOptions", in_lua="runaways.count_cast() $call")
@@ -55,14 +59,14 @@ def raycast(
 @queries.using(python=None)
 def sphere_query(physics: Physics, node: Node, /, radius: Annotated[float, NOT_NEGATIVE]) -> Ids:
     """The ids of all that touch a ball around it, itself and triggers too."""
-    return [solid.node for solid in physics.queries.overlap_ball(node.pose[:3], radius)]
+    return _packed(physics.queries.overlap_ball(node.pose[:3], radius))
 
 
 @queries.using(python=None, signature="halfExtents: Vector")
 def box_query(physics: Physics, node: Node, /, half_extents: Annotated[Vec, _HALF_EXTENTS]) -> Ids:
     """The same for a box along the world's axes."""
     box = Placed(Box(half_extents), (*node.pose[:3], *NO_ROTATION))
-    return [solid.node for solid in physics.queries.overlap_shape(box)]
+    return _packed(physics.queries.overlap_shape(box))
 
 
 @casts.using(python=None, labels=("start",), options="CastOptions", in_lua="runaways.count_cast() $call")
@@ -84,6 +88,10 @@ def cast_sphere(
 ) -> Cast:
     """The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone."""
     return _cast(physics, start, to, radius, layers, ignore)
+
+
+def _packed(solids: list[Solid]) -> bytes:
+    return array("q", [*map(_entity_of, solids)]).tobytes()
 
 
 def _cast(physics: Physics, start: Vec, end: Vec, radius: float, layers: Any, ignore: list[Node] | None) -> Any:

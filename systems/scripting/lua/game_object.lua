@@ -38,7 +38,6 @@ end
 game_object.proxy = proxy
 
 function game_object.proxy_of(entity) return proxy(objects.get(entity)) end
-function game_object.id_of(object) return object.id end
 
 function game_object.set_position(object, x, y, z) game_object.proxy(object).setPosition(x, y, z) end
 
@@ -46,6 +45,15 @@ function game_object.set_position(object, x, y, z) game_object.proxy(object).set
 function game_object.each(entities, convert)
   local list = {}
   for at = 1, #entities, 8 do list[#list + 1] = convert(objects.get((string.unpack("j", entities, at)))) end
+  return list
+end
+
+function game_object.ids(entities)
+  local list, unpack, known = {}, string.unpack, objects.by_entity
+  for index = 1, #entities // 8 do
+    local entity = unpack("j", entities, 8 * index - 7)
+    list[index] = (known[entity] or objects.get(entity)).id
+  end
   return list
 end
 

@@ -139,7 +139,8 @@ class RapierEngine(Engine3D):
     def set_velocity(self, solid: Solid) -> None:
         body = self.bodies[solid][1]
         x, y, z, about_x, about_y, about_z = self.state.velocity[solid.slot].tolist()
-        body.linvel, body.angvel = rp.Vec3(x, y, z), rp.Vec3(about_x, about_y, about_z)
+        # Rapier reads a tuple several times faster than its own Vec3.
+        body.linvel, body.angvel = (x, y, z), (about_x, about_y, about_z)  # type: ignore[assignment]
         self.wake(solid)
 
     def move(self, solid: Solid) -> None:

@@ -33,7 +33,7 @@ _ROUNDING = 5e-7
 _FEW = 8
 _MOST_STRAIN = 8
 """Refitting loosens a tree. It is built anew once its solids have moved this many times their size, on average."""
-_Ray, _at, _index_of = rp.Ray, rp.Isometry3.from_translation, attrgetter("index")
+_Ray, _Aabb, _at, _index_of = rp.Ray, rp.Aabb, rp.Isometry3.from_translation, attrgetter("index")
 
 
 @dataclass(slots=True)
@@ -89,10 +89,13 @@ class QueryTree(Tree):
         return [*map(self._solid_of, map(_index_of, found))]
 
     def around(self, centre: Vec, radius: float) -> list[Solid]:
+        """By the tree's boxes alone: the exact test of a ball costs less than handing Rapier a pose."""
         x, y, z = centre
-        if x * x + y * y + z * z > self._near:
-            radius += math.hypot(x, y, z) * _ROUNDING
-        return self._meeting(_at(x, y, z), _ball(radius))
+        found: list[rp.ColliderHandle] = []
+        half = radius + (radius + math.hypot(x, y, z)) * _ROUNDING
+        box = _Aabb((x - half, y - half, z - half), (x + half, y + half, z + half))
+        self.pipeline.intersect_aabb_conservative(box, found.append)
+        return [*map(self._solid_of, map(_index_of, found))]
 
     def within(self, lower: Vec, upper: Vec) -> list[Solid]:
         (x, y, z), (far_x, far_y, far_z) = lower, upper
@@ -198,11 +201,6 @@ class QueryTree(Tree):
         turned = (sizes[:, 1] > 0) & (poses[:, 3:] != held[:, 3:]).any(axis=1)
         for slot, (x, y, z, w) in zip(slots[turned].tolist(), poses[turned, 3:].tolist(), strict=True):
             proxies[slot].collider.rotation = rp.Rotation3(w, x, y, z)
-
-
-@lru_cache(maxsize=256)
-def _ball(radius: float) -> rp.SharedShape:
-    return rp.SharedShape.ball(radius * (1 + _ITERATION_ERROR))
 
 
 @lru_cache(maxsize=256)
