@@ -19,6 +19,9 @@ from jostle.systems.world.access import read_component
 from jostle.systems.world.spawning import merged
 
 OWN_KEYS = (*Identity.fields, *Transform.fields)
+_PLACING = {
+    name: (Identity.fields | Transform.fields)[name].kind for name in ("id", "name", "position", "rotation", "scale")
+}
 
 
 class ObjectReader:
@@ -32,8 +35,8 @@ class ObjectReader:
         self._resolved: dict[str, Table | None] = {}
         self._open_prefabs: list[str] = []
         self._sizes: dict[int, tuple[int, int, Blueprint]] = {}
-        self._checked: dict[tuple[str, bytes], Component] = {}
-        """By key and table. A large scene repeats a few tables many times."""
+        self._originals: dict[tuple[str, bytes], tuple[Blueprint, str]] = {}
+        """By file and `_pattern`, with its prefab. A large scene repeats a few objects in many places."""
         self.unnamed: list[tuple[Blueprint, str]] = []
         """Blueprints that need an id, each with the name to make it from."""
 
@@ -50,16 +53,24 @@ class ObjectReader:
             raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")
         blueprints = []
         for number, table in enumerate(tables, 1):
-            label = _label(table) or (f"child {number} of {owner}" if owner else f"object number {number}")
-            resolved = self._resolve(table, file, label, depth)
-            if resolved is not None:
-                blueprint = self._build(resolved, f"{file}: {label}")
-                blueprint.scoped = bool(self._open_prefabs)
+            pattern = _pattern(table)
+            original = self._originals.get((file, pattern))
+            if original and not (owner and original[0].transform.parent) and (blueprint := _moved(original[0], table)):
+                prefab = original[1]
+            else:
+                label = _label(table) or (f"child {number} of {owner}" if owner else f"object number {number}")
+                problems, resolved = len(self.problems), self._resolve(table, file, label, depth)
+                if resolved is None:
+                    continue
+                blueprint, prefab = self._build(resolved, f"{file}: {label}"), resolved.get("prefab", "")
                 if owner and blueprint.transform.parent:
                     self.problems[f"{file}: {label}: parent: it is already a child of {owner}. Remove the key."] = None
-                if blueprint.identity.id is None:
-                    self.unnamed.append((blueprint, blueprint.identity.name or resolved.get("prefab") or "object"))
-                blueprints.append(blueprint)
+                if pattern and len(self.problems) == problems:
+                    self._originals[file, pattern] = blueprint, prefab
+            blueprint.scoped = bool(self._open_prefabs)
+            if blueprint.identity.id is None:
+                self.unnamed.append((blueprint, blueprint.identity.name or prefab or "object"))
+            blueprints.append(blueprint)
         return blueprints
 
     def read_prefab(self, name: str) -> Blueprint | None:
@@ -165,7 +176,10 @@ class ObjectReader:
             if key in self._catalog.declared:
                 found: list[FieldError] = []
                 try:
-                    blueprint.components.append(self._catalog.realise(self._component(key, value, found)))
+                    component = read_component(self._catalog.declared[key], value, found)
+                    self._folder.find_all(component)
+                    self._check(component)
+                    blueprint.components.append(self._catalog.realise(component))
                 except FieldError as error:
                     problems += [problem.within(key) for problem in (*found, error)]
         try:
@@ -176,19 +190,30 @@ class ObjectReader:
             self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
         return blueprint
 
-    def _component(self, key: str, table: Any, problems: list[FieldError]) -> Component:
+
+def _pattern(table: Any) -> bytes:
+    """The same for objects that differ only in their names and places. Empty for one that must be read in full."""
+    if type(table) is not dict or "children" in table:
+        return b""
+    try:
         # Unlike equality, marshal tells true from 1. It refuses dates, which TOML has.
-        try:
-            written = key, marshal.dumps(table, 2)
-        except ValueError:
-            written = None
-        if written is None or (component := self._checked.get(written)) is None:
-            component = read_component(self._catalog.declared[key], table, problems)
-            self._folder.find_all(component)
-            self._check(component)
-            if written is not None:
-                self._checked[written] = component
-        return component.copy()
+        return marshal.dumps({key: None if key in _PLACING else value for key, value in table.items()}, 2)
+    except ValueError:
+        return b""
+
+
+def _moved(original: Blueprint, table: Table) -> Blueprint | None:
+    """An object with the same pattern, which shares its components. None if its own keys need a closer look."""
+    identity, transform = original.identity.copy(), original.transform.copy()
+    for name, value in table.items():
+        if kind := _PLACING.get(name):
+            if type(value) is dict:
+                return None
+            try:
+                (identity if name in Identity.fields else transform).__dict__[name] = kind.read(value)
+            except FieldError:
+                return None
+    return Blueprint(identity, transform, original.components.copy(), original.children, original.instance)
 
 
 def _label(table: Any) -> str:

@@ -7,6 +7,7 @@ from jostle.components import Component, Hull, Identity, JostleError, Mesh, Tran
 from jostle.components.blueprint import Blueprint
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.simulation import RunContext, Simulation
+from jostle.systems.physics.queries.index import import_tree
 from jostle.systems.physics.solids import Solids
 
 _SPACING = 100.0
@@ -23,6 +24,7 @@ def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:
     scene, solids = simulation.scene, simulation.physics.solids
     if scene.prefabs:
         simulation.physics.dynamics.chooser.import_successors()
+        import_tree()
     nodes = simulation.world.nodes
     waiting = [entry for entry in scene.objects if not nodes[str(entry.identity.id)].active or _has_off(entry)]
     samples: dict[str, Blueprint] = {}

@@ -8,6 +8,7 @@ import numpy as np
 
 from jostle.components.script import Script
 from jostle.systems.physics.contacts import Event
+from jostle.systems.physics.queries.index import import_tree
 from jostle.systems.scripting.run_state import GameState
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
@@ -41,6 +42,7 @@ class Scripting(esper.Processor):
             from jostle.systems.scripting.host import Host
 
             self._world.unwatch(self._first_script)
+            import_tree()
             self._host = Host(self._app, self._scene_file)
             self._host.lua.enter(b"set_clock", self._world.step, self._world.time)
         return self._host

@@ -1,6 +1,7 @@
 """What queries ask of a spatial index, and the one that stands in where Rapier is not installed."""
 
 from importlib import import_module
+from types import ModuleType
 from typing import Literal, Protocol
 
 from jostle.components.spatial import Vec
@@ -57,10 +58,14 @@ def cube_around(centre: Vec, radius: float) -> tuple[Vec, Vec]:
     return vectors.sub(centre, half), vectors.add(centre, half)
 
 
-def make_index(solids: Solids, broadphase: Broadphase) -> SpatialIndex:
+def import_tree() -> ModuleType | None:
     try:
-        module = import_module("jostle.systems.physics.backends.rapier.query_tree")
+        return import_module("jostle.systems.physics.backends.rapier.query_tree")
     except ImportError:
-        return Scan(broadphase)
-    tree: SpatialIndex = module.QueryTree(solids)
-    return tree
+        return None
+
+
+def make_index(solids: Solids, broadphase: Broadphase) -> SpatialIndex:
+    module = import_tree()
+    index: SpatialIndex = module.QueryTree(solids) if module else Scan(broadphase)
+    return index

@@ -34,7 +34,7 @@ def test_prefabs_of_every_kind_bring_nothing_new(tmp_path):
     (tmp_path / "ramp.obj").write_text("v -2 0 -2\nv 2 0 -2\nv 0 0.2 2\nf 1 3 2\n")
     (tmp_path / "pulse.lua").write_text("return function(object) tween.to(object, 'scale', 2, 1) end")
     script = lua("""local pulse = require "pulse"
-    function init() pulse(gameObject) game.save("seen", true) bullet3d.get_world() end""")
+    function init() pulse(gameObject) game.save("seen", true) bullet3d.get_world() gameObject.sphereQuery(1) end""")
     prefabs = {
         "jelly": {"shape": {"type": "sphere"}, "soft_body": {}},
         "flag": {"cloth": {}},
