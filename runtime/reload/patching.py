@@ -99,7 +99,7 @@ class Patch:
         _copy_changes(old.identity.fields, old.identity, new.identity, node.identity)
         if _differing(old.transform.fields, old.transform, new.transform):
             _move(world.hierarchy, node, old.transform, new.transform)
-        before, after = components_of(old, catalog), components_of(duplicate(new), catalog)
+        before, after = components_of(old, catalog), components_of(new, catalog)
         for key in before:
             if key not in after:
                 remove_component(node, key)

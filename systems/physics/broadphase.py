@@ -59,10 +59,7 @@ class Broadphase:
 
     def boxes_at(self, slots: Slots, poses: Array) -> Array:
         """The columns that these solids would have at other poses."""
-        local, turns = self.local[slots], arrays.matrices(poses[:, 3:])
-        centres = poses[:, :3] + np.einsum("nij,nj->ni", turns, local[:, :3])
-        halves = np.einsum("nij,nj->ni", np.abs(turns), local[:, 3:6]) + local[:, 6:]
-        return np.concatenate([centres - halves, -centres - halves], axis=1).T
+        return placed_boxes(self.local[slots], poses)
 
     def slots_in(self, lower: Vec, upper: Vec) -> Slots:
         self.refresh()
@@ -104,6 +101,14 @@ class Broadphase:
             self.recomputed += 1
             lower, (x, y, z) = _placed_box(local, self._state.pose[slot].tolist(), 0.0)
             self.boxes[:, slot] = (*lower, -x, -y, -z)
+
+
+def placed_boxes(local: Array, poses: Array) -> Array:
+    """From rows such as `Broadphase.local` holds, to columns such as `Broadphase.boxes` does."""
+    turns = arrays.matrices(poses[:, 3:])
+    centres = poses[:, :3] + arrays.transform(turns, local[:, :3])
+    halves = arrays.transform(np.abs(turns), local[:, 3:6]) + local[:, 6:]
+    return np.concatenate([centres - halves, -centres - halves], axis=1).T
 
 
 def overlapping_pairs(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:

@@ -9,7 +9,7 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
-from jostle.systems.physics.broadphase import Broadphase, box_around
+from jostle.systems.physics.broadphase import Broadphase, local_box, overlapping_pairs, placed_boxes
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.motion import Motions
@@ -18,7 +18,6 @@ from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
-_BATCH = 100_000
 _NO_PATHS = (NO_SLOTS, np.zeros((0, 7)))
 
 
@@ -47,6 +46,8 @@ class Dynamics:
         self._held_at: Array = self.state.column(self, "_held_at", 7, reset=False)
         """Where the engine has each solid. A teleport overwrites `state.previous`, and a new object a freed slot."""
         self._moving: dict[Node, None] = {}
+        self._measured_at = -1
+        """The state's clock when the velocities of kinematic solids were last worked out."""
         self._gravity = self.world.physics.gravity
         self._disturbed: list[tuple[Solid, Pose]] = []
         """Places that a solid has left or entered, where sleepers must wake."""
@@ -76,6 +77,7 @@ class Dynamics:
         self.motions.move_kinematic(dt)
         if (placed := self._placed_solids()) or self._moving:
             self._measure_kinematic(placed, dt)
+            self._measured_at = self.state.clock
 
     def step(self, dt: float) -> None:
         self.solids.refresh()
@@ -156,6 +158,7 @@ class Dynamics:
     def _exchange(self, engine: Engine) -> None:
         nodes = list(self.pending)
         self.pending.clear()
+        self._measured_at = -1
         for node in nodes:
             if old := self.held.pop(node, None):
                 self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
@@ -203,7 +206,8 @@ class Dynamics:
 
     def _send_poses(self, engine: Engine, placed: list[Solid], dt: float) -> None:
         state = self.state
-        self._measure_kinematic(placed, dt)
+        if self._measured_at != state.clock:
+            self._measure_kinematic(placed, dt)
         stopping, self._moving = self._moving, {}
         for solid in placed:
             slot, kinematic = solid.slot, solid.motion == "kinematic"
@@ -233,16 +237,14 @@ class Dynamics:
             return
         self.broadphase.refresh()
         margin = WAKE_MARGIN / self.world.physics.scale
-        limits = np.array([box_around(solid, pose, margin) for solid, pose in disturbed])[:, ::-1].reshape(-1, 6)
-        limits[:, 3:] *= -1
+        local = np.array([local_box(solid) for solid, _ in disturbed])
+        places = placed_boxes(local, np.array([pose for _, pose in disturbed])) - margin
         # Most sleepers are nowhere near, and one box around all of the places tells so.
-        sleepers = sleepers[(self.broadphase.boxes <= limits.max(axis=0)[:, None]).all(axis=0)[sleepers]]
-        boxes, near = self.broadphase.boxes[:, sleepers], np.zeros(len(sleepers), bool)
-        batch = max(1, _BATCH // max(len(sleepers), 1))
-        for start in range(0, len(limits), batch):
-            near |= (boxes <= limits[start : start + batch, :, None]).all(axis=1).any(axis=0)
-        for slot in sleepers[near].tolist():
-            self.motions.wake(self.world.node_at(slot))
+        boxes = self.broadphase.boxes
+        sleepers = sleepers[(boxes <= -np.roll(places.min(axis=1), 3)[:, None]).all(axis=0)[sleepers]]
+        if len(sleepers):
+            for slot in np.unique(sleepers[overlapping_pairs(places, boxes[:, sleepers])[1]]).tolist():
+                self.motions.wake(self.world.node_at(slot))
 
     def _send_pushes(self, engine: Engine) -> list[Solid]:
         for node in self.motions.unsent_velocities:
