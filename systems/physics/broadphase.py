@@ -128,11 +128,6 @@ def overlapping_pairs(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
     return np.concatenate([found[0][0], found[1][0]]), np.concatenate([found[0][1], found[1][1]])
 
 
-def box_around(solid: Solid, pose: Pose, margin: float = 0.0) -> Bounds:
-    """Quicker than the solid's exact bounds, and never smaller."""
-    return _placed_box(local_box(solid), pose, margin)
-
-
 def _placed_box(local: vectors.Floats, pose: vectors.Floats, margin: float) -> Bounds:
     cx, cy, cz, hx, hy, hz, radius = local
     a, b, c, d, e, f, g, h, i = vectors.matrix_of(pose[3:])
