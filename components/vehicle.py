@@ -23,7 +23,7 @@ class Wheel(Record):
 
 
 class Vehicle(Component):
-    """A dynamic chassis on ray-cast wheels. Forward is -Z."""
+    """A dynamic chassis on sprung wheels. Forward is -Z."""
 
     key = "vehicle"
     needs_shape = True

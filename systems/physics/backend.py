@@ -151,6 +151,10 @@ class Engine(ABC):
     def wake(self, solid: Solid) -> None: ...
 
     @abstractmethod
+    def hold(self, solid: Solid, force: vectors.Floats | None) -> bool:
+        """Keeps a force and a torque on a body, without keeping it awake, until None. False if it cannot."""
+
+    @abstractmethod
     def set_gravity(self, gravity: Vec) -> None:
         """Also wakes every body."""
 

@@ -15,6 +15,7 @@ from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.supports import Supports
 from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
@@ -26,6 +27,7 @@ class Dynamics:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
         self.joints = JointSync()
+        self.supports = Supports(solids, motions)
         self.chooser = EngineChooser(solids)
         self._engine: Engine | None = None
         self._running = False
@@ -74,6 +76,7 @@ class Dynamics:
             if node.alive and node not in self.held:
                 # What joins the game has not travelled from where it was made or disabled.
                 self.state.previous[node.slot] = self.state.pose[node.slot]
+        self.supports.refresh()
         self.motions.move_kinematic(dt)
         if (placed := self._placed_solids()) or self._moving:
             self._measure_kinematic(placed, dt)
@@ -98,6 +101,7 @@ class Dynamics:
             for solid in self.held.values():
                 engine.measure(solid)
             engine.set_gravity(self._gravity)
+        self.supports.send(engine, self.held, self.rebuilt, dt)
         forced = self._send_pushes(engine)
         self.joints.send(self.held, dt)
         state = self.state

@@ -141,11 +141,6 @@ class Motions(Stateful):
                 self.push(self._world.node_at(slot), tuple(force[:3]), tuple(force[3:]), instant=False)
         np.add.at(self._state.force, slots[plain], forces[plain])
 
-    def replace_forces(self, slots: Slots, forces: Array) -> None:
-        """Sets the whole of the next step's force and torque on dynamic rigid bodies."""
-        self._state.force[slots] = forces
-        self.forced.update(dict.fromkeys(filter(None, map(self._world.by_slot.__getitem__, slots.tolist()))))
-
     def drop_paused_forces(self, dt: float) -> None:
         """A script that pushes from `update` goes on doing so in a pause. Those pushes must not add up."""
         if not dt and self.forced:

@@ -1,1 +1,1 @@
-"""Vehicles on ray-cast wheels, above the engine seam."""
+"""Vehicles on sprung wheels, above the engine seam."""

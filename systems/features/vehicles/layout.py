@@ -39,6 +39,8 @@ class Layout:
     pivot: tuple[float, float]
     """X and Z of the middle of the wheels that do not steer, about which it turns."""
     wheelbase: float
+    reach: float
+    """From the chassis's origin to the farthest that a wheel is swept."""
 
 
 def build_layout(vehicle: Vehicle, solid: Solid, gravity: float) -> Layout:
@@ -87,6 +89,11 @@ def build_layout(vehicle: Vehicle, solid: Solid, gravity: float) -> Layout:
         1.5 * weight if vehicle.brake_force is None else vehicle.brake_force,
         *(half_track, half_base, (pivot[0], pivot[2])),
         max([abs(mount.position[2] - pivot[2]) for mount in mounts if mount.steers], default=0.0) or length,
+        max(
+            math.hypot(x, abs(y) + m.travel + m.radius / 2, z) + m.radius + m.width
+            for m in mounts
+            for x, y, z in [m.position]
+        ),
     )
 
 

@@ -9,7 +9,8 @@ from jostle.systems.geometry.convex import Ball
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 
-_PASSES = 5
+_PASSES, _CONVERGED = 5, 1e-3
+"""It stops sooner once a pass changes the impulses by less than this share of the load."""
 _DRIVE_RESERVE = 0.4
 """Grip goes to cornering first, but this share of it is kept for the engine and the brakes."""
 
@@ -31,6 +32,10 @@ class Chassis:
             *vectors.add_scaled(velocity, acceleration, dt),
             *vectors.add_scaled(velocity[3:], self.spin_from(force[3:]), dt),
         )
+
+    def velocity_at(self, point: Vec) -> Vec:
+        """As the step begins."""
+        return vectors.add(self.start, vectors.cross(self.start[3:], vectors.sub(point, self.centre)))
 
     def spin_from(self, turn: vectors.Floats) -> Vec:
         x, y, z = self.spins
@@ -65,18 +70,17 @@ class Row:
 
     def __init__(self, chassis: Chassis, point: Vec, direction: Vec, ground_velocity: Vec, compliance: float) -> None:
         """`compliance` is the speed that the ground takes from a unit impulse."""
-        lever = vectors.cross(vectors.sub(point, chassis.centre), direction)
-        linear = vectors.times(vectors.scaled(direction, chassis.inverse_mass), chassis.free)
-        spin = chassis.spin_from(lever)
-        self._chassis, self._compliance, self._ground_speed = (
-            chassis,
-            compliance,
-            vectors.dot(ground_velocity, direction),
-        )
-        self.axis, self._response = direction + lever, linear + spin
-        self.mobility = (
-            max(vectors.dot(direction, linear) + vectors.dot(lever, spin), chassis.inverse_mass) + compliance
-        )
+        # A vehicle makes twelve of these a step, so the vector arithmetic is written out.
+        (a, b, c), (x, y, z), centre, light = direction, point, chassis.centre, chassis.inverse_mass
+        x, y, z = x - centre[0], y - centre[1], z - centre[2]
+        d, e, f = y * c - z * b, z * a - x * c, x * b - y * a
+        (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = chassis.spins
+        u, v, w = a * light, b * light, c * light * chassis.free[2]
+        x, y, z = xx * d + xy * e + xz * f, yx * d + yy * e + yz * f, zx * d + zy * e + zz * f
+        self.axis, self._response = (a, b, c, d, e, f), (u, v, w, x, y, z)
+        self.mobility = max(a * u + b * v + c * w + d * x + e * y + f * z, light) + compliance
+        self._chassis, self._compliance = chassis, compliance
+        self._ground_speed = a * ground_velocity[0] + b * ground_velocity[1] + c * ground_velocity[2]
         self.impulse = self._start = 0.0
 
     def start_from(self, impulse: float) -> None:
@@ -90,11 +94,13 @@ class Row:
         own = a * u + b * v + c * w + d * x + e * y + f * z
         return own - self._ground_speed + self._compliance * (self.impulse - self._start)
 
-    def set(self, impulse: float) -> None:
+    def set(self, impulse: float) -> float:
+        """Returns the size of the change."""
         if k := impulse - self.impulse:
             (a, b, c, d, e, f), (u, v, w, x, y, z) = self._response, self._chassis.velocity
             self._chassis.velocity = (u + a * k, v + b * k, w + c * k, x + d * k, y + e * k, z + f * k)
             self.impulse = impulse
+        return k if k > 0 else -k
 
 
 @dataclass(slots=True)
@@ -124,35 +130,41 @@ class ContactPatch:
 
 def solve(patches: list[ContactPatch]) -> None:
     for _ in range(_PASSES):
+        change = load = 0.0
         for patch in patches:
             row = patch.up
             unaided = row.speed() - row.mobility * row.impulse
             sprung = (patch.spring - patch.resistance * unaided) / (1 + patch.resistance * row.mobility)
             stopped = -(unaided + patch.fastest_closing) / row.mobility
-            patch.bottomed = stopped > max(0.0, sprung)
-            row.set(max(0.0, sprung, stopped))
+            sprung = sprung if sprung > 0 else 0.0
+            patch.bottomed = stopped > sprung
+            change += row.set(stopped if patch.bottomed else sprung)
+            load += row.impulse
         for patch in patches:
-            _grip(patch)
+            change += _grip(patch)
+        if change <= _CONVERGED * load:
+            break
         # Left to right and then back, so that neither side is favoured.
         patches = patches[::-1]
 
 
-def _grip(patch: ContactPatch) -> None:
+def _grip(patch: ContactPatch) -> float:
     ahead, across = patch.ahead, patch.across
     grip = patch.friction * patch.up.impulse
     if grip <= 0:
-        ahead.set(0.0)
-        across.set(0.0)
-        return
+        return ahead.set(0.0) + across.set(0.0)
     stopping = ahead.impulse - ahead.speed() / ahead.mobility
     holding = across.impulse * across.mobility - across.speed()
-    along = min(max(stopping, patch.drive - patch.brake), patch.drive + patch.brake)
+    # Comparisons, because min and max would take half of the solver's time.
+    least, most = patch.drive - patch.brake, patch.drive + patch.brake
+    along = least if stopping < least else most if stopping > most else stopping
     sideways = holding / (across.mobility + patch.slip / grip)
-    kept = min(abs(along), _DRIVE_RESERVE * grip)
-    most = min(patch.cornering * grip, math.sqrt(grip * grip - kept * kept))
-    sideways = min(max(sideways, -most), most)
-    most = math.sqrt(max(0.0, grip * grip - sideways * sideways))
-    along = min(max(along, -most), most)
+    if along * along + sideways * sideways > (patch.cornering * grip) ** 2:
+        kept = min(abs(along), _DRIVE_RESERVE * grip)
+        most = min(patch.cornering * grip, math.sqrt(grip * grip - kept * kept))
+        sideways = min(max(sideways, -most), most)
+        most = math.sqrt(max(0.0, grip * grip - sideways * sideways))
+        along = min(max(along, -most), most)
     if patch.lock:
         # A locked wheel resists its whole slide alike, and so has little left to hold the tail in a turn.
         mobility = max(ahead.mobility, across.mobility)
@@ -160,5 +172,4 @@ def _grip(patch: ContactPatch) -> None:
         share = grip / max(grip, math.hypot(stopping, holding))
         along += (stopping * share - along) * patch.lock
         sideways += (holding * share - sideways) * patch.lock
-    ahead.set(along)
-    across.set(sideways)
+    return ahead.set(along) + across.set(sideways)

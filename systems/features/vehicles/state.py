@@ -4,14 +4,18 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from jostle.components import Vehicle
 from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
+from jostle.systems.features.vehicles.ground import Road, lower_wheel, solids_under
 from jostle.systems.features.vehicles.layout import Layout, WheelMount
 from jostle.systems.features.vehicles.solver import Chassis, ContactPatch, Disturbance, Row, solve
+from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.surfaces import mobility, surface_velocity_along
+from jostle.systems.physics.surfaces import mobility
 from jostle.systems.physics.system import Physics
 
 _REVERSE = 0.4
@@ -20,8 +24,6 @@ _FADE = 0.25
 _COASTING = 0.04
 """With no throttle, the share of its weight that slows a vehicle."""
 _SETTLED = 0.05
-_MIN_GROUND_MASS = 0.005
-"""Wheels pass through bodies lighter than this share of the chassis, which they would only fling."""
 _STEERED_SLIP, _FIXED_SLIP = 0.08, 0.04
 _STEERED_GRIP = 0.85
 """Steered tires slip at a wider angle, in radians, and let go first. So a turn too fast runs wide and does not spin."""
@@ -32,13 +34,6 @@ class DriverInput(NamedTuple):
     right: float = 0.0
     brake: float = 0.0
     handbrake: float = 0.0
-
-
-class _Road(NamedTuple):
-    solid: Solid
-    point: Vec
-    normal: Vec
-    friction: float
 
 
 @dataclass(slots=True)
@@ -57,7 +52,7 @@ class _Tire(NamedTuple):
 
     mount: WheelMount
     wheel: _WheelState
-    road: _Road
+    road: Road
     patch: ContactPatch
 
 
@@ -69,9 +64,12 @@ class VehicleState:
     wheels: list[_WheelState] = field(default_factory=list)
     running: bool = field(default=False, compare=False)
     """Whether it is enabled and has a chassis."""
+    parked_on: object = field(default=None, compare=False)
+    """The input and the ground as they were when its wheels were last worked out."""
 
     def fit(self, solid: Solid, vehicle: Vehicle, layout: Layout) -> None:
         self.solid, self._vehicle, self._layout, self.running = solid, vehicle, layout, True
+        self.parked_on = None
         if len(self.wheels) != len(layout.mounts):
             self.wheels = [_WheelState() for _ in layout.mounts]
 
@@ -89,15 +87,30 @@ class VehicleState:
         return found
 
     def step(self, physics: Physics, dt: float) -> None:
-        solid, layout = self.solid, self._layout
+        solid, layout, state = self.solid, self._layout, physics.world.state
+        supports = physics.dynamics.supports
+        ground, filter = solids_under(physics, solid, self._reach(dt))
+        seen = self.input, [(other, other.node.pose) for other in ground]
+        parked, self.parked_on = seen == self.parked_on, seen
+        if supports.resting[solid.slot]:
+            if parked:
+                return
+            supports.release(np.array([solid.slot]))
         chassis = Chassis(solid, vectors.scaled(physics.world.physics.gravity, solid.gravity_factor), dt)
         self.disturbance.add_to(chassis)
-        roads = self._find_roads(physics, chassis)
+        fall = max(0.0, -chassis.frame.direction_in(vectors.scaled(chassis.velocity, dt))[1])
+        roads: list[Road | None] = []
+        for mount, wheel in zip(layout.mounts, self.wheels, strict=True):
+            wheel.rise, road = -mount.travel, None
+            if ground:
+                grip = self._vehicle.tire_friction
+                wheel.rise, road = lower_wheel(physics, chassis.frame, mount, wheel.steer, fall, filter, grip)
+            roads.append(road)
         self._steer(chassis, [road for road in roads if road])
         rolling = []
         for mount, wheel, road in zip(layout.mounts, self.wheels, roads, strict=True):
             if road:
-                sharing = sum(other is not None and other.solid is road.solid for other in roads)
+                sharing = road.solid.dynamic and sum(other is not None and other.solid is road.solid for other in roads)
                 rolling.append(_Tire(mount, wheel, road, self._patch(chassis, mount, wheel, road, sharing)))
             else:
                 wheel.impulses, wheel.spin = ZERO, 0.0 if self.input.brake else wheel.spin
@@ -106,8 +119,9 @@ class VehicleState:
         solve([tire.patch for tire in rolling])
         self.disturbance.note(chassis)
         if rolling:
-            self._apply(physics, rolling, dt)
-        elif self._vehicle.air_damping and physics.world.state.awake[solid.slot]:
+            parked &= not self.input.forward and self.steering == self.input.right
+            self._apply(physics, rolling, dt, parked=parked)
+        elif self._vehicle.air_damping and state.awake[solid.slot]:
             self._damp_in_air(physics, chassis)
 
     def _damp_in_air(self, physics: Physics, chassis: Chassis) -> None:
@@ -118,63 +132,43 @@ class VehicleState:
             kept = math.exp(-self._vehicle.air_damping * chassis.dt)
             physics.motions.set_velocity(self.solid.node, angular=frame.direction_out((pitch * kept, yaw, roll * kept)))
 
-    def _apply(self, physics: Physics, rolling: list[_Tire], dt: float) -> None:
+    def _apply(self, physics: Physics, rolling: list[_Tire], dt: float, *, parked: bool) -> None:
         # A force cancels gravity all through a step, however an engine divides it. A bump stop must act at once.
         instant = any(tire.patch.bottomed for tire in rolling)
         rate = 1.0 if instant else 1 / dt
-        force = torque = ZERO
-        for mount, wheel, road, patch in rolling:
+        rows = [row for *_, patch in rolling for row in (patch.up, patch.ahead, patch.across)]
+        pushes = np.array([row.axis for row in rows]) * [[row.impulse * rate] for row in rows]
+        for index, (mount, wheel, road, patch) in enumerate(rolling):
             wheel.impulses = (patch.up.impulse, patch.ahead.impulse, patch.across.impulse)
             wheel.spin = patch.ahead.speed() / mount.radius * (1 - patch.lock)
-            push = ZERO
-            for row in (patch.up, patch.ahead, patch.across):
-                push = vectors.add_scaled(push, row.axis, row.impulse * rate)
-                torque = vectors.add_scaled(torque, row.axis[3:], row.impulse * rate)
-            force = vectors.add(force, push)
+            parked &= not road.solid.dynamic and not any(road.velocity)
             if road.solid.dynamic:
+                push = pushes[3 * index : 3 * index + 3].sum(axis=0).tolist()
                 physics.motions.push(
                     road.solid.node, _bounded(vectors.negated(push)), ZERO, road.point, instant=instant
                 )
-        physics.motions.push(self.solid.node, _bounded(force), _bounded(torque), instant=instant)
+        x, y, z, about_x, about_y, about_z = pushes.sum(axis=0).tolist()
+        force, torque = _bounded((x, y, z)), _bounded((about_x, about_y, about_z))
+        if parked and not instant and vectors.length(self.solid.velocity_at(road.point)) * dt < _SETTLED * mount.radius:
+            physics.dynamics.supports.bear(np.array([self.solid.slot]), np.array([force + torque]))
+        else:
+            physics.motions.push(self.solid.node, force, torque, instant=instant)
 
-    def _find_roads(self, physics: Physics, chassis: Chassis) -> list[_Road | None]:
-        """Each wheel's ray runs from its top at full compression to its bottom at full droop after this step."""
-        me, frame, rays = self.solid, chassis.frame, []
-        fall = max(0.0, -frame.direction_in(vectors.scaled(chassis.velocity, chassis.dt))[1])
-        for mount in self._layout.mounts:
-            origin = frame.point_out(vectors.add(mount.position, (0.0, mount.travel + mount.radius, 0.0)))
-            rays.append((origin, frame.direction_out((0.0, -2 * (mount.travel + mount.radius) - fall, 0.0))))
-        ends = [end for origin, travel in rays for end in (origin, vectors.add(origin, travel))]
-        xs, ys, zs = zip(*ends, strict=True)
-        parts = [
-            (solid, placed, part.friction)
-            for solid in physics.broadphase.within((min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs)))
-            if solid is not me and solid.role == "rigid" and physics.filters.collide(me, solid)
-            if not solid.dynamic or solid.mass.mass >= _MIN_GROUND_MASS * me.mass.mass
-            if solid.dynamic or solid.node.parent is not me.node
-            for placed, part in zip(solid.placed(), solid.parts, strict=True)
-        ]
-        roads: list[_Road | None] = []
-        for mount, wheel, (origin, travel) in zip(self._layout.mounts, self.wheels, rays, strict=True):
-            nearest, road = 1.0, None
-            for solid, placed, friction in parts:
-                hit = placed.ray(origin, travel)
-                if hit and 0 < hit[0] < nearest and vectors.dot(hit[1], travel) < -0.3 * vectors.length(travel):
-                    nearest = hit[0]
-                    combined = math.sqrt(friction * self._vehicle.tire_friction)
-                    road = _Road(solid, vectors.add_scaled(origin, travel, nearest), hit[1], combined)
-            wheel.rise = mount.travel + 2 * mount.radius - nearest * vectors.length(travel)
-            roads.append(road)
-        return roads
+    def _reach(self, dt: float) -> Bounds:
+        """A box around all that its wheels can touch in this step."""
+        solid, layout = self.solid, self._layout
+        speed = vectors.length(solid.node.world.state.velocity[solid.slot].tolist())
+        (x, y, z), room = solid.node.pose[:3], layout.reach + 2 * speed * dt
+        return (x - room, y - room, z - room), (x + room, y + room, z + room)
 
-    def _steer(self, chassis: Chassis, roads: list[_Road]) -> None:
+    def _steer(self, chassis: Chassis, roads: list[Road]) -> None:
         """Full lock is the tightest turn that the tires can hold at this speed."""
         vehicle, layout, frame = self._vehicle, self._layout, chassis.frame
         most = chassis.dt / vehicle.steer_time if vehicle.steer_time else 2.0
         self.steering += min(most, max(-most, self.input.right - self.steering))
         lock = math.radians(vehicle.max_steer)
         if roads and not self.input.handbrake:
-            over_road = vectors.sub(self.solid.velocity_at(frame.position), _road_velocity(roads[0]))
+            over_road = vectors.sub(chassis.velocity_at(frame.position), roads[0].velocity)
             speed = frame.direction_in(over_road)[2]
             grip = _STEERED_GRIP * chassis.gravity * sum(road.friction for road in roads) / len(roads)
             lock = min(lock, math.atan2(layout.wheelbase * grip, speed * speed) + (_STEERED_SLIP - _FIXED_SLIP) / 2)
@@ -184,10 +178,10 @@ class VehicleState:
             x, z = mount.position[0] - layout.pivot[0], layout.pivot[1] - mount.position[2]
             wheel.steer = math.atan2(z * curvature, 1 - x * curvature) if mount.steers else 0.0
 
-    def _patch(self, chassis: Chassis, mount: WheelMount, wheel: _WheelState, road: _Road, count: int) -> ContactPatch:
-        """`count` is how many wheels stand on the same solid."""
+    def _patch(self, chassis: Chassis, mount: WheelMount, wheel: _WheelState, road: Road, count: int) -> ContactPatch:
+        """`count` is how many wheels stand on the same solid, if that is dynamic."""
         vehicle, layout, (forward, _, brake, handbrake) = self._vehicle, self._layout, self.input
-        normal, velocity, dt = road.normal, _road_velocity(road), chassis.dt
+        normal, velocity, dt = road.normal, road.velocity, chassis.dt
         axle = chassis.frame.direction_out((math.cos(wheel.steer), 0.0, math.sin(wheel.steer)))
         ahead = vectors.unit(vectors.cross(normal, axle))
         across = vectors.cross(ahead, normal)
@@ -196,10 +190,10 @@ class VehicleState:
         def row(direction: Vec, stance: float) -> Row:
             # Pushing nearer to the height of the centre of mass is what keeps a tall chassis on its wheels.
             lift = max(0.0, height - stance / max(road.friction, 1.0)) if direction is not normal else 0.0
-            compliance = count * mobility(road.solid, road.point, direction) if road.solid.dynamic else 0.0
+            compliance = count * mobility(road.solid, road.point, direction) if count else 0.0
             return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, compliance)
 
-        speed = vectors.dot(vectors.sub(self.solid.velocity_at(road.point), velocity), ahead)
+        speed = vectors.dot(vectors.sub(chassis.velocity_at(road.point), velocity), ahead)
         top = vehicle.max_speed if forward > 0 else -_REVERSE * vehicle.max_speed
         throttle = forward * min(1.0, max(0.0, (1 - speed / top) / _FADE))
         load = mount.load_share * self.solid.mass.mass
@@ -225,23 +219,14 @@ class VehicleState:
 
 def _warm_start(rolling: list[_Tire]) -> None:
     """Shares each axle's last sideways impulse by load, so that opposed impulses cannot build up and use the grip."""
+    axles: dict[float, Vec] = {}
+    for mount, wheel, _, _ in rolling:
+        axles[mount.position[2]] = vectors.add(axles.get(mount.position[2], ZERO), wheel.impulses)
     for mount, wheel, _, patch in rolling:
-        up, ahead, _ = wheel.impulses
-        axle = [tire.wheel.impulses for tire in rolling if tire.mount.position[2] == mount.position[2]]
-        load, _, across = vectors.mean(axle)
+        (up, ahead, _), (load, _, across) = wheel.impulses, axles[mount.position[2]]
         patch.up.start_from(up)
         patch.ahead.start_from(ahead)
         patch.across.start_from(across * up / load if load else 0.0)
-
-
-def _road_velocity(road: _Road) -> Vec:
-    solid = road.solid
-    velocity = ZERO if solid.motion == "static" else solid.velocity_at(road.point)
-    return (
-        velocity
-        if solid.surface_velocity == ZERO
-        else vectors.add(velocity, surface_velocity_along(solid, road.normal))
-    )
 
 
 def _bounded(force: Vec) -> Vec:

@@ -28,10 +28,13 @@ _WATER = np.dtype(
 
 
 class Waters(esper.Processor):
-    """A wet body is pushed every step, so it stays awake, and one that was asleep wakes when water reaches it."""
+    """A body may rest in still water. One that was asleep wakes when water reaches it, and when its water changes."""
 
     def __init__(self, physics: Physics) -> None:
         self._physics, self._state = physics, physics.world.state
+        self._supports = physics.dynamics.supports
+        self._last: dict[Node, tuple[tuple[object, ...], Slots]] = {}
+        """Each water as it was in the last step, and the solids that it reached."""
         self._tables: BodyTables | None = None
         self._submerged: Array = self._state.column(self, "_submerged")
 
@@ -40,23 +43,38 @@ class Waters(esper.Processor):
         return float(self._submerged[node.slot])
 
     def process(self, dt: float) -> None:
-        self._submerged[:] = 0
         volumes = active_volumes(self._physics.world)
+        if not (volumes or self._last):
+            return
+        found = [self._physics.broadphase.slots_in(*Placed(Box(v.half), v.pose).bounds()) for v in volumes]
+        described = list(map(_describe, volumes))
+        stirred = self._stirred(volumes, described, found)
+        self._supports.release(stirred)
+        self._submerged[~self._supports.resting] = 0
         if not volumes:
             return
         tables = self._tables = self._tables or BodyTables(self._physics.solids)
-        found = [self._physics.broadphase.slots_in(*Placed(Box(v.half), v.pose).bounds()) for v in volumes]
         slots, water_of = np.concatenate(found), np.repeat(np.arange(len(found)), list(map(len, found)))
-        dynamic = tables.rows_for(slots) >= 0
+        dynamic = (tables.rows_for(slots) >= 0) & ~self._supports.resting[slots]
         if dynamic.any():
             slots, body_of = slots[dynamic], np.arange(np.count_nonzero(dynamic))
             if len(volumes) > 1:
                 slots, body_of = np.unique(slots, return_inverse=True)
-            waters = np.array(list(map(_describe, volumes)), _WATER).take(water_of[dynamic])
+            waters = np.array(described, _WATER).take(water_of[dynamic])
             ahead = self._state.velocity[slots] * (_LOOK_AHEAD * dt)
-            self._push(_Overlaps(tables, slots, self._state.pose[slots], ahead, body_of, waters), slots, dt)
+            self._push(_Overlaps(tables, slots, self._state.pose[slots], ahead, body_of, waters), slots, stirred, dt)
 
-    def _push(self, overlaps: "_Overlaps", slots: Slots, dt: float) -> None:
+    def _stirred(self, volumes: list[FluidVolume], described: list[tuple[object, ...]], found: list[Slots]) -> Slots:
+        """The solids in a water that flows, or that has just come, gone, moved or changed."""
+        last, self._last, stirred = self._last, {}, [arrays.NO_SLOTS]
+        for volume, description, slots in zip(volumes, described, found, strict=True):
+            self._last[volume.node] = description, slots
+            was, reached = last.pop(volume.node, ((), arrays.NO_SLOTS))
+            if was != description or any(volume.water.current):
+                stirred += slots, reached
+        return np.concatenate(stirred + [reached for _, reached in last.values()])
+
+    def _push(self, overlaps: "_Overlaps", slots: Slots, stirred: Slots, dt: float) -> None:
         bodies, wet, gravity = overlaps.bodies, overlaps.submersion(), np.array(self._physics.world.physics.gravity)
         velocity, applied = self._state.velocity[slots], self._state.force[slots]
         free = free_velocity(bodies, wet, velocity[:, :3], applied[:, :3], gravity, dt)
@@ -65,7 +83,8 @@ class Waters(esper.Processor):
         torque = total_torque(bodies, wet, overlaps.turns, velocity[:, 3:], applied[:, 3:], gravity, dt)
         rows = wet.fraction > 0
         self._submerged[slots] = wet.fraction
-        self._physics.motions.replace_forces(slots[rows], np.concatenate([force, torque], axis=1)[rows])
+        self._supports.bear(slots[rows], (np.concatenate([force, torque], axis=1) - applied)[rows])
+        self._supports.keep_awake(stirred)
 
 
 class _Overlaps:

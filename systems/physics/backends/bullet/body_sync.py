@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import ORIGIN, Vec
-from jostle.systems.base import arrays
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.backends.bullet.bodies import Body, PlanarBody
 from jostle.systems.physics.backends.bullet.client import pb
@@ -45,6 +45,8 @@ class BodySync:
         self.rows = engine.state.column(self, "rows", dtype=_ROW, reset=False)
         self.awake = engine.state.column(self, "awake", dtype=bool, reset=False)
         self._bodies: dict[int, Body] = {}
+        self._held: dict[int, vectors.Floats] = {}
+        """Forces that go on through sleep: Bullet may still be simulating a sleeper."""
         self._manual: dict[int, None] = {}
         """The slots that need extra gravity or damping applied before each step."""
 
@@ -62,6 +64,12 @@ class BodySync:
         del self._bodies[solid.slot]
         self.awake[solid.slot] = False
         self._manual.pop(solid.slot, None)
+        self._held.pop(solid.slot, None)
+
+    def hold(self, slot: int, force: vectors.Floats | None) -> None:
+        self._held.pop(slot, None)
+        if force:
+            self._held[slot] = force
 
     def tune(self, body: Body, dt: float) -> None:
         row = self.rows[body.solid.slot]
@@ -76,11 +84,13 @@ class BodySync:
 
     def push(self, forced: list[Solid], gravity: Vec, dt: float) -> None:
         """Forces go in as velocities: Bullet would turn a torque by the inertia of a body's pose before it was set."""
-        if not (forced or self._manual):
+        if not (forced or self._manual or self._held):
             return
         state, table = self._state, self._engine.table
-        slots = np.array(list(self._manual | {solid.slot: None for solid in forced}))
+        slots = np.array(list(dict.fromkeys(self._held) | self._manual | {solid.slot: None for solid in forced}))
         rows, forces = self.rows[slots], state.force[slots]
+        if self._held:
+            forces[: len(self._held)] += list(self._held.values())
         for solid in forced:
             if self.rows["slow_for"][solid.slot]:
                 self.wake(solid)

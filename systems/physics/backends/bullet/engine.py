@@ -146,6 +146,10 @@ class BulletEngine(Engine3D):
         if solid.dynamic:
             self._sync.wake(solid)
 
+    def hold(self, solid: Solid, force: vectors.Floats | None) -> bool:
+        self._sync.hold(solid.slot, force)
+        return True
+
     def set_gravity(self, gravity: Vec) -> None:
         # Each body keeps its own copy, and a sleeper's is not updated.
         for solid in self.bodies:

@@ -13,7 +13,7 @@ import pymunk
 
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
-from jostle.components.spatial import Pose, Vec
+from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
@@ -25,7 +25,7 @@ from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_sp
 from jostle.systems.physics.backends.pymunk.tunnelling import ContinuousCollision
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import refinement
+from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED, refinement
 
 T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
@@ -100,6 +100,18 @@ class PymunkEngine(Engine):
     def wake(self, solid: Solid) -> None:
         self._quiet = False
         self.bodies[solid.slot].body.activate()
+
+    def hold(self, solid: Solid, force: vectors.Floats | None) -> bool:
+        """Setting a force or a torque would wake the body. A force can pass as gravity, but a torque cannot."""
+        body = self.bodies[solid.slot].body
+        if force and abs(force[5]) > body.moment * PYMUNK_SLEEP_SPEED:
+            return False
+        if force or solid.gravity_factor != 1:
+            x, y, _ = vectors.scaled(force or ZERO, 1 / solid.mass.mass)
+            body.velocity_func = _falling_at(solid.gravity_factor, x, y)
+        else:
+            body.velocity_func = pymunk.Body.update_velocity
+        return True
 
     def set_gravity(self, gravity: Vec) -> None:
         self.space.gravity = gravity[:2]
@@ -298,8 +310,10 @@ def _scattered(things: list[T]) -> list[T]:
     return [things[index] for index in sorted(range(len(things)), key=lambda index: index // 32 * 0.6180339887 % 1)]
 
 
-def _falling_at(factor: float) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:
+def _falling_at(
+    factor: float, x: float = 0.0, y: float = 0.0
+) -> Callable[[pymunk.Body, pymunk.Vec2d, float, float], None]:
     def update(body: pymunk.Body, gravity: pymunk.Vec2d, damping: float, dt: float) -> None:
-        pymunk.Body.update_velocity(body, (gravity[0] * factor, gravity[1] * factor), damping, dt)
+        pymunk.Body.update_velocity(body, (gravity[0] * factor + x, gravity[1] * factor + y), damping, dt)
 
     return update

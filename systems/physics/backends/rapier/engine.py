@@ -154,6 +154,16 @@ class RapierEngine(Engine3D):
             self.world.wake_up(self.bodies[solid][0], True)
             self._native["active"][solid.slot] = True
 
+    def hold(self, solid: Solid, force: vectors.Floats | None) -> bool:
+        body = self.bodies[solid][1]
+        body.reset_forces(False)
+        body.reset_torques(False)
+        if force:
+            row = self.table[solid.slot]
+            body.add_force(vectors.scaled(force, float(row["mass_ratio"])), False)
+            body.add_torque(vectors.times(force[3:], (row["turns"] * row["mass_ratio"]).tolist()), False)
+        return True
+
     def set_gravity(self, gravity: Vec) -> None:
         self.world.gravity = rp.Vec3(*gravity)
         for solid in self.bodies:

@@ -275,3 +275,40 @@ def test_no_setting_in_range_breaks_it(play, seed):
             game.object("car").set_vehicle_input(*(rng.choice([-1, 0, 1]) for _ in range(4)))
             game.step(10)
         assert all(map(math.isfinite, (*game.object("car").position, *game.object("car").velocity)))
+
+
+def crawl(game, steps):
+    """Gives the chassis's poses."""
+    me, poses = game.object("car"), []
+    for _ in range(steps):
+        me.set_vehicle_input(0.8 if me.velocity.z > -1.5 else 0)
+        game.step()
+        poses.append(me.node.pose)
+    return poses
+
+
+@pytest.mark.parametrize("gap", [0.2, 0.4])
+def test_a_wheel_dips_into_a_gap_only_as_far_as_a_circle_does(play, gap):
+    slabs = block("a", (0, -0.5, 3), (6, 1, 10)), block("b", (0, -0.5, -7 - gap), (6, 1, 10))
+    game = play(*slabs, car())
+    poses = crawl(game, 180)
+    sag = 0.36 - math.sqrt(0.36**2 - gap**2 / 4)
+    assert poses[-1][2] < -4
+    # One axle dips at a time, which lowers the middle by half as much.
+    assert 0.1 * sag < 0.66 - min(pose[1] for pose in poses) < 0.75 * sag
+
+
+def test_a_wheel_meets_a_step_with_its_front_and_rolls_up_it(play):
+    game = play(road(), block("step", (0, 0.075, -7.5), (6, 0.15, 10)), car())
+    poses = crawl(game, 220)
+    # The front axle is 1.52 ahead, and its wheels reach the edge from 0.29 away.
+    assert 0.15 < next(pose[2] for pose in poses if pose[1] > 0.665) - 1.52 + 2.5 < 0.29
+    assert poses[-1][1] == near(0.81, 0.01)
+
+
+@pytest.mark.parametrize(("overlap", "rides"), [(-0.03, False), (0.05, True)])
+def test_a_wheel_rides_on_a_kerb_beside_it_only_within_its_width(play, overlap, rides):
+    kerb = block("kerb", (0.9 + 0.126 - overlap + 0.5, 0.06, 0), (1, 0.12, 20))
+    game = play(road(), kerb, car())
+    drive(game, 1, 0, 0, 1)
+    assert game.object("car").position.y == near(0.72 if rides else 0.66, 0.01)
