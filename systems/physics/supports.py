@@ -74,7 +74,7 @@ class Supports:
         slots, self._borne = np.unique(np.concatenate(self._borne)), []
         for slot in slots[self._size[slots] == 0].tolist():
             if (body := self._solids.by_slot.get(slot)) and body.allow_sleep:
-                self._size[slot] = body.units.length
+                self._size[slot] = body.units(self._gravity).length
         still = (state.force[slots] == self._force[slots]).all(axis=1) & self._slower(slots, SUPPORT_SPEED)
         self._still_for[slots] = (self._still_for[slots] + dt) * still
         for slot in slots[self._still_for[slots] >= _STILL_SECONDS].tolist():
