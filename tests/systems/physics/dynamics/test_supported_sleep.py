@@ -48,7 +48,7 @@ def test_a_sunken_body_sleeps_on_the_bottom(play):
 
 WATER_CHANGES = {
     "push": (lambda game: game.object("raft").add_force((9e4, 0, 0)), 0, 1),
-    "current": (lambda game: setattr(game.object("pond")[Water], "current", (-2, 0, 0)), 0, -1),
+    "current": (lambda game: setattr(game.object("pond")[Water], "current", (-6, 0, 0)), 0, -1),
     "tide": (lambda game: setattr(game.object("pond"), "position", (0, -4.8, 0)), 1, 1),
     "thinner": (lambda game: setattr(game.object("pond")[Water], "density", 600), 1, -1),
     "drained": (lambda game: game.object("pond").destroy(), 1, -1),
