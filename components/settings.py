@@ -28,7 +28,9 @@ class PhysicsSettings(Record):
     engine: str = setting(ENGINE, "Which engine steps the scene.", default="auto")
     gravity: Vec = setting(GRAVITY, "World units a second squared.", default=(0.0, -9.81, 0.0))
     rate: float = setting(Number(1, 2000), "Steps a second.", default=60.0)
-    scale: float = setting(Number(0.01, 1), "Metres in a world unit. Sets the engine's tolerances.", default=1.0)
+    scale: float = setting(
+        Number(0.01, 1), "Metres in a world unit. Sets the margins of characters and contact tests.", default=1.0
+    )
     bounce_threshold: float = setting(
         NOT_NEGATIVE,
         "Nothing bounces below this closing speed. If absent, it follows the size of the bodies.",

@@ -11,6 +11,7 @@ from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tile_contacts import TileContacts
 from jostle.systems.physics.tolerances import CONTACT_MARGIN
 from jostle.systems.world.node import Node
 
@@ -61,6 +62,7 @@ class Contacts(esper.Processor):
         self.pairs_of: dict[Node, dict[Key, None]] = {}
         self.events: list[Event] = []
         """Waiting to be delivered, in order."""
+        self._on_tiles = TileContacts(self._world.state)
         self._began: dict[Key, Pair] = {}
         self._ending: dict[Key, None] = {}
         self._unconfirmed: dict[Key, None] = {}
@@ -114,14 +116,15 @@ class Contacts(esper.Processor):
 
     def process(self, dt: float) -> None:
         """Turns the step's changes into events."""
-        for node in self._dynamics.rebuilt:
-            for key in self.pairs_of.get(node, ()):
-                sources = self.pairs[key].sources
-                if _ENGINE in sources:
-                    sources.discard(_ENGINE)
-                    sources.add(_UNCONFIRMED)
-                    self._unconfirmed[key] = None
-        began, ended = self._dynamics.engine.contact_changes()
+        dynamics = self._dynamics
+        forgotten = [key for node in dynamics.rebuilt for key in self.pairs_of.get(node, ())]
+        forgotten += (key_of(*pair) for pair in self._on_tiles.forgotten(dynamics.tiles, set(dynamics.rebuilt)))
+        for key in forgotten:
+            if key in self.pairs and _ENGINE in (sources := self.pairs[key].sources):
+                sources.discard(_ENGINE)
+                sources.add(_UNCONFIRMED)
+                self._unconfirmed[key] = None
+        began, ended = self._on_tiles.changes(dynamics.engine, dynamics.tiles)
         for contact in began:
             self.begin(_ENGINE, contact)
         for a, b in ended:

@@ -16,6 +16,7 @@ from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
+from jostle.systems.physics.tiles import Tiles
 from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
@@ -33,6 +34,7 @@ class Dynamics:
         self._running = False
         self.held: dict[Node, Solid] = {}
         """What the engine holds, which lags behind the solids until the next step."""
+        self.tiles = Tiles()
         self.pending: dict[Node, None] = {}
         """Objects that the engine must add, remove or build anew."""
         self.rebuilt: list[Node] = []
@@ -88,6 +90,7 @@ class Dynamics:
         self.rebuilt = []
         engine = self._switch_to(self.chooser.choose(placed, running=self._running))
         self._running = True
+        self._loosen_tiles(placed)
         if self.pending:
             self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
@@ -137,6 +140,7 @@ class Dynamics:
             self.rebuilt += self.held
             self.pending = dict.fromkeys((*self.held, *self.pending))
             self.held.clear()
+            self.tiles = Tiles(planar="three dimensions" in backend.lacks)
             self._moving.clear()
             self._is_held[:] = self._is_dynamic[:] = False
         return self._engine
@@ -163,29 +167,45 @@ class Dynamics:
         nodes = list(self.pending)
         self.pending.clear()
         self._measured_at = -1
+        leaving = []
         for node in nodes:
             if old := self.held.pop(node, None):
                 self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
                 self.joints.release(old)
-                engine.remove(old)
-                engine.measure(old, held=False)
+                leaving.append(old)
                 self._is_held[old.slot] = self._is_dynamic[old.slot] = False
                 self._moving.pop(node, None)
                 self.rebuilt.append(node)
         joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
-        # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
-        joining.sort(key=lambda solid: not solid.dynamic)
-        if not joining:
-            return
+        if joining:
+            self._hold(joining)
+        leaving, joining = self.tiles.exchange(leaving, joining)
+        for solid in leaving:
+            engine.remove(solid)
+            engine.measure(solid, held=False)
+        if joining:
+            # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
+            engine.add_all(sorted(joining, key=lambda solid: not solid.dynamic))
+
+    def _hold(self, joining: list[Solid]) -> None:
         state, slots = self.state, np.array([solid.slot for solid in joining])
         fresh = slots[[solid.motion != "kinematic" for solid in joining]]
         state.previous[fresh] = state.pose[fresh]
         self._is_dynamic[slots] = state.awake[slots] = [solid.dynamic for solid in joining]
         self._held_at[slots], self._is_held[slots] = state.previous[slots], True
-        engine.add_all(joining)
         self.held.update((solid.node, solid) for solid in joining)
         if self.stepped_at:
             self._disturbed += [(solid, solid.node.pose) for solid in joining if not solid.dynamic]
+
+    def _loosen_tiles(self, placed: list[Solid]) -> None:
+        """A box that is moved, or that a joint holds, must be a body of its own."""
+        tiles = self.tiles
+        moved = [solid.node for solid in placed if solid.node in tiles.of and solid.node not in self.pending]
+        for node in moved + self.joints.unsent_ends():
+            if node not in tiles.loose:
+                tiles.loose.add(node)
+                if node in tiles.of:
+                    self.rebuild(node)
 
     def _placed_solids(self) -> list[Solid]:
         """The engine's solids whose pose was set since it last stepped."""
@@ -221,7 +241,7 @@ class Dynamics:
                 state.previous[slot] = state.pose[slot]
                 state.jumped_at[slot] = state.clock
                 state.awake[slot] = solid.dynamic
-            if state.jumped_at[slot] > self.stepped_at:
+            if state.jumped_at[slot] > self.stepped_at and solid.node not in self.tiles.of:
                 self._disturbed.append((solid, solid.node.pose))
                 self.joints.release(solid)
                 engine.teleport(solid)

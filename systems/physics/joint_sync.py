@@ -51,6 +51,9 @@ class JointSync:
             self._withdraw(node)
             self._unsent[node] = None
 
+    def unsent_ends(self) -> list[Node]:
+        return [end.node for node in self._unsent for end in self.wanted[node].ends]
+
     def send(self, held: Mapping[Node, Solid], dt: float) -> None:
         unsent, self._unsent = self._unsent, {}
         for node in unsent:

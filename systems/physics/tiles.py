@@ -1,0 +1,187 @@
+"""Merges static boxes that share a whole face into one box, so that an engine sees no seam between them.
+
+Only boxes of the same material and filters merge. Each merged box remembers how it was put together, which finds
+the tiles at a place, and splits it around one that leaves, without visiting the others.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
+from operator import attrgetter
+
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Quat, Vec
+from jostle.systems.base import vectors
+from jostle.systems.geometry.convex import Box
+from jostle.systems.physics.solid import Solid
+from jostle.systems.world.node import Node
+
+_GRID, _OFF_GRID = 2**16, 0.123
+"""Faces are compared on a grid this fine. It is shifted so that no round number lies between two of its cells."""
+_PLACEMENT = ("node", "slot", "parts", "mass")
+_RULES = attrgetter(*(one.name for one in fields(Solid) if one.compare and one.name not in _PLACEMENT))
+_AXES = (0, 2, 1)
+"""Floors come first."""
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """One tile, or a row of blocks along an axis. Its corners are along the axes of `frame`."""
+
+    first: Solid
+    kind: int
+    frame: Quat
+    lower: Vec
+    upper: Vec
+    watched: bool
+    axis: int = -1
+    row: list["Block"] = field(default_factory=list)
+    parent: "Block | None" = None
+    solid: Solid | None = None
+    """What the engine holds, if no larger block contains this one."""
+    faces: list[tuple[int, ...]] = field(default_factory=list)
+    """The lower and the upper one on each axis, while no larger block contains this one."""
+
+    def tiles_in(self, lower: Vec, upper: Vec) -> Iterator["Block"]:
+        waiting = [self]
+        for block in waiting:
+            axis, row = block.axis, block.row
+            if not row:
+                yield block
+                continue
+            index = min(bisect_left(row, lower[axis], key=lambda piece: piece.upper[axis]), len(row) - 1)
+            waiting.append(row[index])
+            while (index := index + 1) < len(row) and row[index].lower[axis] <= upper[axis]:
+                waiting.append(row[index])
+
+    def tile_at(self, point: Vec) -> Solid:
+        """The nearest to a point of the world."""
+        local = vectors.unrotate(self.frame, point)
+        return next(self.tiles_in(local, local)).first
+
+
+class Tiles:
+    def __init__(self, *, planar: bool = False) -> None:
+        self._planar = planar
+        """Whether the engine is flat, and so meets each leaning box at that box's own depth."""
+        self.of: dict[Node, Block] = {}
+        self.merged: dict[Solid, Block] = {}
+        """By the solid that the engine holds for several tiles. It has the object and the slot of the first."""
+        self.loose: set[Node] = set()
+        """Boxes that have moved or have a joint, and so stay by themselves."""
+        self._kinds: dict[object, int] = {}
+        self._by_face: dict[tuple[int, ...], Block] = {}
+        self._fresh: dict[Block, None] = {}
+        self._removed: list[Solid] = []
+
+    def exchange(self, leaving: Iterable[Solid], joining: Iterable[Solid]) -> tuple[list[Solid], list[Solid]]:
+        """What an engine must remove and add, for these solids to leave and join."""
+        for solid in leaving:
+            if tile := self.of.pop(solid.node, None):
+                self._split_around(tile)
+            else:
+                self._removed.append(solid)
+            if not solid.node.alive:
+                self.loose.discard(solid.node)
+        added = [solid for solid in joining if not self._admit(solid)]
+        count = 0
+        while count != (count := len(self._by_face)):
+            for axis in _AXES:
+                for block in list(self._fresh):
+                    if block in self._fresh:
+                        self._merge_along(block, axis)
+        added += map(self._solid_of, self._fresh)
+        removed, self._removed, self._fresh = self._removed, [], {}
+        return removed, added
+
+    def _admit(self, solid: Solid) -> bool:
+        part, pose = solid.parts[0], solid.node.pose
+        plain = solid.motion == "static" and len(solid.parts) == 1 and not any(solid.surface_velocity)
+        if not (plain and isinstance(part.form, Box) and part.offset is ORIGIN) or solid.node in self.loose:
+            return False
+        frame, half = _squared_up(pose[3:], part.form.half)
+        if self._planar and (frame[0] or frame[1]):
+            return False
+        centre = pose[:3] if frame is NO_ROTATION else vectors.unrotate(frame, pose[:3])
+        kind = self._kinds.setdefault((_RULES(solid), part[2:], frame), len(self._kinds))
+        tile = Block(solid, kind, frame, vectors.sub(centre, half), vectors.add(centre, half), solid.watched)
+        self.of[solid.node] = tile
+        self._list(tile)
+        return True
+
+    def _list(self, block: Block) -> None:
+        x0, y0, z0, x1, y1, z1 = [round(at * _GRID + _OFF_GRID) for at in block.lower + block.upper]
+        spans = ((x0, x1, y0, y1, z0, z1), (y0, y1, x0, x1, z0, z1), (z0, z1, x0, x1, y0, y1))
+        block.faces = [
+            (side, block.kind, axis, span[side], *span[2:]) for axis, span in enumerate(spans) for side in (0, 1)
+        ]
+        self._by_face.update(dict.fromkeys(block.faces, block))
+        block.parent, self._fresh[block] = None, None
+
+    def _unlist(self, block: Block) -> None:
+        for face in block.faces:
+            if self._by_face.get(face) is block:
+                del self._by_face[face]
+        self._fresh.pop(block, None)
+        if block.solid is not None:
+            self._removed.append(block.solid)
+            self.merged.pop(block.solid, None)
+        block.faces, block.solid = [], None
+
+    def _merge_along(self, block: Block, axis: int) -> None:
+        before, after = self._run_from(block, axis, 0), self._run_from(block, axis, 1)
+        if before or after:
+            run = [*reversed(before), block, *after]
+            for piece in run:
+                self._unlist(piece)
+            self._list_row([part for piece in run for part in (piece.row if piece.axis == axis else [piece])], axis)
+
+    def _run_from(self, block: Block, axis: int, side: int) -> list[Block]:
+        run = []
+        # A box that is thinner than the grid would find itself.
+        while (face := block.faces[2 * axis + side])[1:] != block.faces[2 * axis + 1 - side][1:]:
+            beside = self._by_face.get((1 - side, *face[1:]))
+            if beside is None or beside.faces[2 * axis][1:] == beside.faces[2 * axis + 1][1:]:
+                break
+            run.append(block := beside)
+        return run
+
+    def _list_row(self, row: list[Block], axis: int) -> None:
+        whole = row[0]
+        if len(row) > 1:
+            watched = any(piece.watched for piece in row)
+            whole = Block(whole.first, whole.kind, whole.frame, whole.lower, row[-1].upper, watched, axis, row)
+            for piece in row:
+                piece.parent = whole
+        self._list(whole)
+
+    def _split_around(self, block: Block) -> None:
+        while (whole := block.parent) is not None:
+            index = whole.row.index(block)
+            for row in filter(None, (whole.row[:index], whole.row[index + 1 :])):
+                self._list_row(row, whole.axis)
+            block = whole
+        self._unlist(block)
+
+    def _solid_of(self, block: Block) -> Solid:
+        solid = block.first
+        if block.row:
+            half = vectors.scaled(vectors.sub(block.upper, block.lower), 0.5)
+            centre = vectors.rotate(block.frame, vectors.add(block.lower, half))
+            part = solid.parts[0]._replace(
+                form=Box(half), offset=vectors.relative(solid.node.pose, (*centre, *block.frame))
+            )
+            solid = replace(solid, parts=(part,), watched=block.watched, _placed=[], _placed_at=-1)
+            self.merged[solid] = block
+        block.solid = solid
+        return solid
+
+
+@lru_cache(maxsize=256)
+def _squared_up(rotation: Quat, half: Vec) -> tuple[Quat, Vec]:
+    """A box's frame and its half size in that. One that is turned by right angles has the world's."""
+    matrix = [abs(entry) for entry in vectors.matrix_of(rotation)]
+    if any(1e-9 < entry < 1 - 1e-9 for entry in matrix):
+        return rotation, half
+    x, y, z = (half[max(range(3), key=lambda column: matrix[row + column])] for row in (0, 3, 6))
+    return NO_ROTATION, (x, y, z)
