@@ -161,6 +161,8 @@ class EngineChooser:
 
     def _update(self, placed: Iterable[Solid]) -> None:
         self._solids.refresh()
+        if not (self._changed or self._unseen or placed):
+            return
         for node in self._changed.drain():
             if node.alive:
                 for need in capabilities.of_components(self._solids, node.components, node.pose[3:]):

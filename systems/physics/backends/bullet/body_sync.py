@@ -108,7 +108,7 @@ class BodySync:
         """Also finds whom the step woke: among all the sleepers, or if they are many, next to whatever moves."""
         table, bodies = self._engine.table, self._bodies
         fresh = self.awake.nonzero()[0]
-        asleep = table["dynamic"] & ~self.awake
+        asleep = table["dynamic"] > self.awake
         found = [fresh]
         self._read(fresh, dt)
         while len(fresh) and (count := np.count_nonzero(asleep)):
@@ -122,7 +122,7 @@ class BodySync:
             if len(fresh):
                 self._read(fresh, dt)
                 found.append(fresh)
-        return np.concatenate(found)
+        return np.concatenate(found) if len(found) > 1 else found[0]
 
     def _spin_rates(self, slots: Slots, rows: NDArray[np.void], torques: Array) -> Array:
         turns = arrays.multiply(self._state.pose[slots, 3:], rows["frame"][:, 3:])
@@ -134,23 +134,34 @@ class BodySync:
 
     def _read(self, slots: Slots, dt: float) -> None:
         rows = self.rows
-        if rows["planar"][slots].any():
+        if len(slots) < arrays.FEW or rows["planar"][slots].any():
             numbers = np.array([self._bodies[slot].read() for slot in slots.tolist()])
             poses, velocities = numbers[:, :7], numbers[:, 7:]
         else:
             ids = rows["id"][slots].tolist()
             poses = self._gather(pb.getBasePositionAndOrientation, ids, 7)
             velocities = self._gather(pb.getBaseVelocity, ids, 6)
-        if (framed := rows["framed"][slots]).any():
+        if np.count_nonzero(framed := rows["framed"][slots]):
             frames = rows["frame"][slots[framed]]
             poses[framed, 3:] = turns = arrays.multiply(poses[framed, 3:], arrays.inverse(frames[:, 3:]))
             poses[framed, :3] -= arrays.rotate(turns, frames[:, :3])
+        units = self._engine.units
+        if len(slots) < arrays.FEW and all(
+            max(map(abs, velocity[:3])) / units.item(slot, 1) >= SLEEP_SPEED
+            for slot, velocity in zip(slots.tolist(), velocities.tolist(), strict=True)
+        ):
+            rows["slow_for"][slots], self.awake[slots], self._state.awake[slots] = 0.0, True, True
+        else:
+            self._let_sleep(slots, velocities, dt)
+        self._engine.store(slots, poses, velocities)
+
+    def _let_sleep(self, slots: Slots, velocities: Array, dt: float) -> None:
+        rows = self.rows
         speeds, (_, speed_units, time_units) = np.abs(velocities.T, order="C"), self._engine.units[slots].T
         slow = np.maximum(speeds[:3].max(axis=0) / speed_units, speeds[3:].max(axis=0) * time_units) < SLEEP_SPEED
         slow_for = rows["slow_for"][slots] = (rows["slow_for"][slots] + dt) * slow
         self.awake[slots] = self._state.awake[slots] = awake = slow_for < rows["sleep_delay"][slots]
         velocities[~awake] = 0
-        self._engine.store(slots, poses, velocities)
 
     def _gather(self, getter: Callable[[int, int], Iterable[Iterable[float]]], ids: list[int], width: int) -> Array:
         numbers = chain.from_iterable(chain.from_iterable(map(getter, ids, repeat(self._client))))

@@ -1,12 +1,15 @@
 """The bodies as arrays, one row a slot, so that a step reads and writes them in bulk."""
 
+import math
 from functools import partial
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 import pymunk
 import pymunk.batch
 
-from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots, put_rows
+from jostle.systems.base.arrays import FEW, NO_SLOTS, Array, Mask, Slots, put_rows
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backends.pymunk.body2d import Body2D
 
@@ -81,16 +84,30 @@ class BodyTable:
 
     def write(self, slots: Slots, state: State, lead: float) -> None:
         """Gives the state each body's pose, `lead` seconds on, and its velocity."""
-        angle, x, y, vx, vy, spin = self.motion.take(slots, axis=0).T
-        half = (angle + spin * lead) / 2
-        sin, cos = np.sin(half), np.cos(half)
-        (qx, qy, qz, qw), (cx, cy) = self.tilt.take(slots, axis=0).T, self.centre.take(slots, axis=0).T
-        full_sin, full_cos = 2 * sin * cos, 1 - 2 * sin * sin
+        if len(slots) < FEW:
+            for slot in slots.tolist():
+                row = self.motion[slot].tolist() + self.tilt[slot].tolist() + self.centre[slot].tolist()
+                x, y, *rotation = _pose(row, lead, math)
+                state.pose[slot] = (x, y, state.pose.item(slot, 2), *rotation)
+                state.velocity[slot] = (row[3], row[4], 0.0, 0.0, 0.0, row[5])
+            return
+        columns = [column for rows in (self.motion, self.tilt, self.centre) for column in rows.take(slots, axis=0).T]
         pose, velocity = state.pose.take(slots, axis=0), np.zeros((len(slots), 6))
-        pose[:, 0] = x + vx * lead - (cx * full_cos - cy * full_sin)
-        pose[:, 1] = y + vy * lead - (cx * full_sin + cy * full_cos)
-        pose[:, 3], pose[:, 4] = cos * qx - sin * qy, cos * qy + sin * qx
-        pose[:, 5], pose[:, 6] = cos * qz + sin * qw, cos * qw - sin * qz
-        velocity[:, 0], velocity[:, 1], velocity[:, 5] = vx, vy, spin
+        pose[:, 0], pose[:, 1], pose[:, 3], pose[:, 4], pose[:, 5], pose[:, 6] = _pose(columns, lead, np)
+        velocity[:, 0], velocity[:, 1], velocity[:, 5] = columns[3:6]
         put_rows(state.pose, slots, pose)
         put_rows(state.velocity, slots, velocity)
+
+
+def _pose(row: list[Any], lead: float, maths: ModuleType) -> tuple[Any, ...]:
+    """X, Y and the rotation, from motion, tilt and centre: as numbers with `math`, or as columns with numpy."""
+    angle, x, y, vx, vy, spin, qx, qy, qz, qw, cx, cy = row
+    half = (angle + spin * lead) / 2
+    # Unlike numpy, math raises for the sine of infinity. This makes it NaN, which the engine then mends.
+    half += half - half
+    sin, cos = maths.sin(half), maths.cos(half)
+    full_sin, full_cos = 2 * sin * cos, 1 - 2 * sin * sin
+    return (
+        *(x + vx * lead - (cx * full_cos - cy * full_sin), y + vy * lead - (cx * full_sin + cy * full_cos)),
+        *(cos * qx - sin * qy, cos * qy + sin * qx, cos * qz + sin * qw, cos * qw - sin * qz),
+    )

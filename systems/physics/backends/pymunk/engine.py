@@ -15,7 +15,7 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Slots
+from jostle.systems.base.arrays import NO_SLOTS, Slots, within
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Contact, Engine
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
@@ -273,9 +273,9 @@ class PymunkEngine(Engine):
             _set_torque(bodies[slot].body, torque)
 
     def _limit_speeds(self, awake: Slots) -> None:
-        sizes = np.abs(self._rows.motion.take(awake, axis=0))
-        if sizes.max() <= MAX_SPEED:
+        if within(motion := self._rows.motion.take(awake, axis=0), MAX_SPEED):
             return
+        sizes = np.abs(motion)
         for slot in awake[~(sizes[:, 3:] <= MAX_SPEED).all(axis=1)].tolist():
             self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
             vx, vy, spin = self._rows.motion[slot, 3:].tolist()

@@ -68,8 +68,12 @@ class Wheels:
     def take_spin(self, awake: Slots, dt: float) -> None:
         if not self._count:
             return
-        fast = arrays.lengths(self._engine.state.velocity.take(awake, axis=0)[:, 3:]) * dt > self._limit[awake]
-        for solid in self._engine.solids_at(awake[fast]):
+        velocity = self._engine.state.velocity
+        if len(awake) < arrays.FEW:
+            fast = [s for s in awake.tolist() if math.hypot(*velocity[s].tolist()[3:]) * dt > self._limit.item(s)]
+        else:
+            fast = awake[arrays.lengths(velocity.take(awake, axis=0)[:, 3:]) * dt > self._limit[awake]].tolist()
+        for solid in map(self._engine.solid_at.__getitem__, fast):
             if solid not in self.known:
                 self.known[solid] = self._as_wheel(solid)
             if (wheel := self.known[solid]) and solid not in self.spins:
