@@ -22,13 +22,14 @@ _NESTING = re.compile(
 _PLAIN_KEY = re.compile(rb"""(?!.*\b(?:and|or)\b)\s*(?:[\d"'#[]|[\w\s.]*(?:[+*/%]|-(?!-)|\.\.\s*[\w"']))""", re.DOTALL)
 """A literal, or the result of an operator. Noting these would only slow loops over arrays."""
 _LONGEST_PLAIN_KEY = 200
+_NAME = re.compile(rb"\w{1,40}")
 _COMPUTED_KEY = re.compile(rb"""\[\s*+[^\d"']""")
 _BYTES_A_UNIT = 16
 """Code is charged by its length, so that long bodies check in after fewer rounds."""
 
 
 def metered(source: bytes, note_keys: bool = True) -> bytes | None:
-    """From valid Lua, a chunk that takes the check and `note_key`, and returns the source as a function.
+    """From valid Lua, a chunk that takes the check, `note_key`, `has_address` and `type`, and returns the source's.
 
     None if the source is too large. Lines keep their numbers. The check returns how many units may run before the next.
     The counter starts empty, or a chain of `load`s would never check in. It is named by a hash of the source, so that
@@ -39,14 +40,17 @@ def metered(source: bytes, note_keys: bool = True) -> bytes | None:
     if len(places) > MOST_PLACES:
         return None
     inserts = [
-        (start, b" N = N - %d if N < 0 then N = N_() end " % (2 + (end - start) // _BYTES_A_UNIT))
+        (start, b" N = N - %d if N < 0 then N = N_() end ".replace(b"N", left) % (2 + (end - start) // _BYTES_A_UNIT))
         for start, end in pairwise([0, *places, len(source)])
     ]
     for start, end in islice(_assigned_keys(source), MOST_PLACES if note_keys else 0):
-        inserts += (start, b"N__("), (end, b")")
-    pieces = [b"local N, N_, N__ = 0, ... return function(...)".replace(b"N", left)]
+        key = source[start:end].strip()
+        # A name can be read twice, which saves a call where it holds a number or a string.
+        test = b"%s_a[%s_t(%s)] and " % (left, left, key) if _NAME.fullmatch(key) else b""
+        inserts += (start, test + left + b"__("), (end, b") or " + key if test else b")")
+    pieces = [b"local N, N_, N__, N_a, N_t = 0, ... return function(...)".replace(b"N", left)]
     for (start, code), (end, _) in pairwise([*sorted(inserts), (len(source), b"")]):
-        pieces += code.replace(b"N", left), source[start:end]
+        pieces += code, source[start:end]
     return b"".join([*pieces, b"\nend"])
 
 

@@ -102,6 +102,12 @@ class Hierarchy:
             children &= self._state.free_moving[slots]
         return children
 
+    def read_many(self, name: str, slots: Slots) -> Array:
+        """The local "position" or "scale" of roots and of children that follow."""
+        if name == "scale":
+            return np.array([node.local_scale for node in self._nodes(slots.tolist())], float)
+        return np.where(self._state.parent[slots, None] >= 0, self._state.local[slots, :3], self._state.pose[slots, :3])
+
     def set_many(self, edits: Mapping[str, tuple[Slots, Array]]) -> None:
         """Sets the local "position", "rotation" or "scale" of roots and of children that follow. Each moves once."""
         state, related, resized = self._state, [], []

@@ -1,11 +1,13 @@
 """Fields that change smoothly over time."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import esper
+import numpy as np
 
 from jostle.components import FieldError, JostleError
 from jostle.components.schema.field_types import (
@@ -29,9 +31,13 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 PLAYBACK = Choice(*(f"{times}_{way}" for times in ("once", "loop") for way in ("forward", "backward", "pingpong")))
+_WAYS = {word: (word.startswith("loop"), word.partition("_")[2]) for word in PLAYBACK.words}
 _SECONDS = Number(0)
 _POSE_KINDS: dict[str, Kind] = {"position": VECTOR, "rotation": ROTATION, "scale": SCALE}
+_PARTS_OF = {**{name: name for name in (*_POSE_KINDS, "transform")}, "euler": "rotation"}
+"""What a path writes, by its first word."""
 _EARLY = 1e-9
+_WHOLE = -1
 
 
 class Channel(NamedTuple):
@@ -40,6 +46,8 @@ class Channel(NamedTuple):
     kind: Kind
     read: Callable[[], Any]
     write: Callable[[Any], None]
+    in_bulk: tuple[str, int] | None = None
+    """For a part of the transform, which is written for all objects at once: its name, and the axis or _WHOLE."""
 
 
 @dataclass(slots=True)
@@ -64,6 +72,8 @@ class TweenState:
 class Tweens(esper.Processor):
     def __init__(self, world: World) -> None:
         self._world, self._destroyed, self._order = world, world.watch("destroyed"), itertools.count()
+        self._batches: dict[tuple[str, int], dict[int, Any]] = defaultdict(dict)
+        """By `Channel.in_bulk` and slot: the values that wait to be written."""
 
     def start(
         self,
@@ -104,33 +114,57 @@ class Tweens(esper.Processor):
     def process(self, dt: float) -> None:
         for node in self._destroyed.drain():
             self.cancel(node)
+        self._world.settle()
         for node, state in sorted(self._world.each(TweenState), key=lambda entry: entry[1].order):
             for key, tween in list(state.by_path.items()) if node.active else ():
                 if state.by_path.get(key) is tween:
                     self._advance(node, key, tween, dt)
+        self._write_batches()
 
     def _advance(self, node: Node, key: str, tween: _Tween, dt: float) -> None:
-        tween.elapsed += dt
-        if tween.elapsed < _EARLY:
+        elapsed = tween.elapsed = tween.elapsed + dt
+        if elapsed < _EARLY:
             return
-        progress = tween.elapsed / tween.seconds if tween.seconds > _EARLY else 1.0
-        looping, done = tween.playback.startswith("loop"), progress >= 1 - _EARLY
+        progress = elapsed / tween.seconds if tween.seconds > _EARLY else 1.0
+        looping, way = _WAYS[tween.playback]
+        done = not looping and progress >= 1 - _EARLY
         progress = progress % 1 if looping else 1.0 if done else progress
-        if tween.playback.endswith("pingpong"):
-            progress = 1 - abs(2 * progress - 1)
-        elif tween.playback.endswith("backward"):
-            progress = 1 - progress
+        if way != "forward":
+            progress = 1 - abs(2 * progress - 1) if way == "pingpong" else 1 - progress
+        kind, read, write, in_bulk = tween.channel
+        # A child that moves freely is placed by where its parent is at that moment.
+        if node.parent is not None and self._world.state.free_moving[node.slot]:
+            in_bulk = None
+            self._write_batches()
+        elif (tween.start is None or in_bulk is None) and (name := _PARTS_OF.get(key.partition(".")[0])):
+            if node.slot in self._batches.get((name, _WHOLE), ()) or name == "transform":
+                self._write_batches()
         try:
             if tween.start is None:
-                tween.start = tween.channel.read()
+                tween.start = read()
             start = tween.end if tween.start is None else tween.start
-            tween.channel.write(_blend(tween.channel.kind, start, tween.end, CURVES[tween.easing](progress)))
+            value = _blend(kind, start, tween.end, CURVES[tween.easing](progress))
+            if in_bulk is None:
+                write(value)
+            else:
+                self._batches[in_bulk][node.slot] = quat_from_euler(value) if key == "euler" else value
         except JostleError as error:
             self._world.journal.warn(f'A tween of "{node.id}" was stopped. {error}')
             self._end(node, key, completed=False)
         else:
-            if done and not looping:
+            if done:
                 self._end(node, key, completed=True)
+
+    def _write_batches(self) -> None:
+        """Whole vectors go first, because starting a tween of one cancels those of its axes."""
+        hierarchy = self._world.hierarchy
+        for (name, axis), batch in sorted(self._batches.items()):
+            slots, values = np.fromiter(batch, np.intp, len(batch)), np.array(list(batch.values()), float)
+            if axis != _WHOLE:
+                parts, values = values, hierarchy.read_many(name, slots)
+                values[:, axis] = parts
+            hierarchy.set_many({name: (slots, values)})
+        self._batches.clear()
 
     def _end(self, node: Node, key: str, *, completed: bool) -> None:
         tweens = _tweens_of(node)
@@ -138,7 +172,9 @@ class Tweens(esper.Processor):
         if not tweens:
             node.drop_state(TweenState)
         if tween and tween.finish:
+            self._write_batches()
             tween.finish(completed)
+            self._world.settle()
 
 
 def _tweens_of(node: Node) -> dict[str, _Tween]:
@@ -159,14 +195,18 @@ def channel_for(node: Node, path: str) -> Channel:
             value[index] = part
             whole.write(tuple(value))
 
-        return Channel(whole.kind.part, lambda: (whole.read() or (1.0, 1.0, 1.0))[index], write_part)
+        in_bulk = (whole_path, index) if whole_path in _POSE_KINDS else None
+        return Channel(whole.kind.part, lambda: (whole.read() or (1.0, 1.0, 1.0))[index], write_part, in_bulk)
     if path in _POSE_KINDS:
-        return Channel(_POSE_KINDS[path], lambda: node.read_live(path), lambda value: node.write_live(path, value))
+        return Channel(
+            _POSE_KINDS[path], lambda: node.read_live(path), lambda value: node.write_live(path, value), (path, _WHOLE)
+        )
     if path == "euler":
         return Channel(
             VECTOR,
             lambda: euler_from_quat(node.read_live("rotation")),
             lambda value: node.write_live("rotation", quat_from_euler(value)),
+            ("rotation", _WHOLE),
         )
     component, _, name = path.partition(".")
     if not name:
@@ -194,10 +234,13 @@ def _not_zero(scale: Any) -> Any:
 def _blend(kind: Kind, start: Any, end: Any, amount: float) -> Any:
     if kind is ROTATION:
         return vectors.slerp(start, end, amount)
+    rest = 1 - amount
+    # Some curves overshoot.
     if isinstance(kind, Vector):
-        return tuple(_blend(kind.part, first, last, amount) for first, last in zip(start, end, strict=True))
-    value = start * (1 - amount) + end * amount
-    if isinstance(kind, Number):
-        # Some curves overshoot.
+        low, high = kind.part.low, kind.part.high
+        parts = tuple([first * rest + last * amount for first, last in zip(start, end, strict=True)])
+        return parts if low <= min(parts) and max(parts) <= high else tuple(min(max(part, low), high) for part in parts)
+    value = start * rest + end * amount
+    if isinstance(kind, Number) and not kind.low <= value <= kind.high:
         value = min(max(value, kind.low), kind.high)
     return round(value) if isinstance(kind, Integer) else value

@@ -9,7 +9,7 @@ local identity = require "identity"
 local ordering = require "ordering"
 local types = require "types"
 local data = {}
-local fail, type, rawget, kind_of = errors.fail, type, rawget, debug.getmetatable
+local fail, type, next, rawget, kind_of = errors.fail, type, next, rawget, debug.getmetatable
 
 local MAX_DEPTH, MOST_VALUES, MOST_BYTES = 64, 200000, 2 ^ 24
 
@@ -33,6 +33,25 @@ function data.hash(text)
   return hash
 end
 G.hash = data.hash
+
+-- A list or record of numbers, flags and strings has nothing that can fail, so its keys need no sorting.
+local function copy_flat(value, job)
+  local twin, count, bytes = {}, 0, 0
+  for key, part in next, value do
+    local kind = type(part)
+    count = count + 1
+    if count > MOST_VALUES then return nil end
+    if kind == "string" then bytes = bytes + #part elseif kind ~= "number" and kind ~= "boolean" then return nil end
+    if key ~= count or twin[count - 1] == nil and count > 1 then
+      if type(key) ~= "string" then return nil end
+      bytes = bytes + #key
+    end
+    twin[key] = part
+  end
+  if job.values + 2 * count > MOST_VALUES or job.bytes + bytes > MOST_BYTES then return nil end
+  job.values, job.bytes = job.values + 2 * count, job.bytes + bytes
+  return twin
+end
 
 local function copy(value, job, depth)
   local kind = type(value)
@@ -65,7 +84,9 @@ local function copy(value, job, depth)
   elseif depth >= MAX_DEPTH then
     fail("%s: the data holds itself, or is nested more than %d levels deep.", job.name, MAX_DEPTH)
   end
-  local twin = {}
+  local twin = copy_flat(value, job)
+  if twin then return types.exporters[meta] and setmetatable(twin, meta) or twin end
+  twin = {}
   -- In order, so that copied keys keep theirs, and the same fault is always the one reported.
   local keys, count = ordering.keys(value)
   for place = 1, count do
@@ -81,7 +102,7 @@ local function copy(value, job, depth)
 end
 
 function data.copy(name, value)
-  if type(value) ~= "table" and type(value) ~= "function" and type(value) ~= "thread" then return value end
+  if not identity.has_address[type(value)] then return value end
   return copy(value, { name = name, values = 0, bytes = 0 }, 0)
 end
 

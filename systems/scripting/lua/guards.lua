@@ -118,7 +118,7 @@ function guards.load(code, name, env)
   end
   chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  return chunk(guards.check_in, identity.note_key)
+  return chunk(guards.check_in, identity.note_key, identity.has_address, type)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
@@ -178,7 +178,7 @@ function guards.invoke(script, callback, fn, ...)
   local outer, depth = context.script, context.depth
   if depth == 0 then context.serial = context.serial + 1 end
   local end_sample = context.audit and depth == 0 and context.audit.sample_callback(script, callback)
-  guards.charge(outer)
+  if outer then guards.charge(outer) else context.counted = collectgarbage("count") end
   context.script, context.depth = script, depth + 1
   local began = context.timings and depth == 0 and clock()
   local ok, result

@@ -33,9 +33,9 @@ end
 function entry.post(object, name, value, sender) waiting[#waiting + 1] = { object, name, value, sender } end
 
 local function deliver(object, name, value, sender)
-  local receivers = object.scripts or {}
-  for index, script in ipairs(receivers) do
-    local own = index < #receivers and data.copy("send", value) or value
+  local receivers = object.scripts
+  for index = 1, receivers and #receivers or 0 do
+    local script, own = receivers[index], index < #receivers and data.copy("send", value) or value
     guards.notify(script, "onMessage", name, own, sender)
     hooks.emit("message", script, name, own, sender)
   end
@@ -49,7 +49,10 @@ function messages.take()
 end
 
 function messages.deliver(due)
-  for _, message in ipairs(due) do deliver(message[1], message[2], message[3], message[4]) end
+  for index = 1, #due do
+    local message = due[index]
+    deliver(message[1], message[2], message[3], message[4])
+  end
 end
 
 return messages

@@ -62,12 +62,14 @@ end
 local remembered = setmetatable({}, { __mode = "k" })
 
 local function is_current(t, order)
-  local keys, place = order.keys, 0
-  for _ in next, t do
-    place = place + 1
-    if rawget(t, keys[place]) == nil then return false end
+  local keys, count, size = order.keys, order.count, 0
+  for _ in next, t do size = size + 1 end
+  if size ~= count then return false end
+  local plain = not debug.getmetatable(t)
+  for place = 1, count do
+    if not (plain and t[keys[place]]) and rawget(t, keys[place]) == nil then return false end
   end
-  return place == order.count
+  return true
 end
 
 -- A list that must not be changed, and its length: numbers in rising order, then strings, then the rest by label.
@@ -77,7 +79,7 @@ function ordering.keys(t)
   if order and is_current(t, order) then return order.keys, order.count end
   local keys, count, sorted, strings, others = {}, 0, true, nil, nil
   for key in next, t do
-    local kind = type(key)
+    local kind = key == count + 1 and "number" or type(key)
     if kind == "number" then
       if count > 0 and key < keys[count] then sorted = false end
       count = count + 1

@@ -5,7 +5,7 @@ local errors = require "errors"
 local identity = require "identity"
 local ordering = require "ordering"
 local traversal = {}
-local next, type, rawget, rawset, rawequal = next, type, rawget, rawset, rawequal
+local next, type, rawget, rawset = next, type, rawget, rawset
 local metatable_of, set_metatable, getmetatable = debug.getmetatable, debug.setmetatable, getmetatable
 local ordered_keys, labels, note_key, has_address, SMALL = ordering.keys, identity.labels, identity.note_key, identity.has_address, ordering.SMALL
 
@@ -93,7 +93,10 @@ function traversal.getmetatable(...)
   return getmetatable(...)
 end
 
+local metatables_set = 0
+
 function traversal.setmetatable(t, ...)
+  metatables_set = metatables_set + 1
   if watches[t] then unwatch(t) end
   return setmetatable(t, ...)
 end
@@ -183,9 +186,11 @@ function traversal.pairs(t)
     keys, count = ordered_keys(t)
     if count > SMALL then peeked[t] = true end
   end
+  -- Indexing is far quicker than rawget, and the same for as long as the table cannot have gained a metatable.
+  local plain = not meta and metatables_set
   return function(state, key)
     -- Lua's pairs gives `next` itself, so this may be called with any table and key.
-    if state and not (rawequal(key, last) and rawequal(state, t)) then return ordered_next(state, key) end
+    if state and (key ~= last or state ~= t) then return ordered_next(state, key) end
     if not keys then
       if last == nil then
         last, key = ordered_next(t)
@@ -199,7 +204,8 @@ function traversal.pairs(t)
     end
     for place = index + 1, count do
       key = keys[place]
-      local value = rawget(t, key)
+      local value
+      if plain == metatables_set then value = t[key] else value = rawget(t, key) end
       if value ~= nil then
         index, last = place, key
         return key, value
