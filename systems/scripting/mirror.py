@@ -13,6 +13,7 @@ import numpy as np
 
 from jostle.components.schema.field_types import Color, Flag, Number, Vector, bare
 from jostle.components.schema.fields import Component, Record
+from jostle.components.text import Caption
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.physics.motion import KinematicVelocity
 from jostle.systems.physics.system import Physics
@@ -20,7 +21,7 @@ from jostle.systems.world.node import Node
 
 _LOOKS = ("material", "light", "text")
 """Nothing that Lua copies follows from these but their own fields, and no query reads them."""
-_WIDTHS = {Flag: 0, Number: 1, Vector: 3, Color: 3}
+_WIDTHS = {Caption: -1, Flag: 0, Number: 1, Vector: 3, Color: 3}
 _ROTATION = 0
 _FEW_BYTES = 256
 
@@ -81,15 +82,15 @@ class Mirror:
             return ()
         if (declared, name, width) not in self._fields:
             self._fields.append((declared, name, width))
-        part = kind.part if width > 1 else kind if width else Number()
+        part = kind.part if width > 1 else kind if width > 0 else Number()
         combines = key in declared.combining or declared.excludes
         writable = key in _LOOKS and not (key in world.checks or combines or declared.validate is not Record.validate)
         return self._fields.index((declared, name, width)), width, part.low, part.high, writable
 
     def read_field(self, entity: int, number: int) -> tuple[Any, ...]:
-        declared, name, _ = self._fields[number]
+        declared, name, width = self._fields[number]
         component = self._world.by_entity[entity].get(declared)
-        value = getattr(component, name, None)
+        value = getattr(component, name, None) if width >= 0 else None
         return component is not None, *(value if isinstance(value, tuple) else [value])
 
     def hold(self, entity: int) -> Node:
@@ -204,7 +205,7 @@ class Mirror:
         for _, slot, name, value in sorted(edits, key=lambda edit: edit[0]):
             self._world.hierarchy.write(self._world.node_at(int(slot)), name, tuple(value))
 
-    def write_values(self, forces: bytes, velocities: bytes, fields: bytes) -> None:
+    def write_values(self, forces: bytes, velocities: bytes, fields: bytes, texts: Any) -> None:
         world, motions = self._world, self._physics.motions
         self._catch_up()
         if forces:
@@ -214,9 +215,12 @@ class Mirror:
             rows = np.frombuffer(velocities).reshape(-1, 7)
             motions.set_velocities(slots := rows[:, 0].astype(np.intp), rows[:, 1:])
             self._awake[slots] = self._state.awake[slots]
-        for slot, number, x, y, z, _, _ in np.frombuffer(fields).reshape(-1, 7).tolist() if fields else ():
+        words = dict(texts.items()) if fields else {}
+        for row, (slot, number, x, y, z, _, _) in enumerate(np.frombuffer(fields).reshape(-1, 7).tolist()):
             node, (declared, name, width) = world.node_at(int(slot)), self._fields[int(number)]
             values, value = node.held[declared].__dict__, (x, y, z) if width > 1 else x if width else x > 0
+            if row in words:
+                value = declared.fields[name].kind.read(words[row].decode("utf-8", "surrogateescape"))
             if values.get(name) != value:
                 values[name] = value
                 world.notify(node, declared.key)

@@ -136,8 +136,9 @@ class Tweens(esper.Processor):
         if node.parent is not None and self._world.state.free_moving[node.slot]:
             in_bulk = None
             self._write_batches()
-        elif (tween.start is None or in_bulk is None) and (name := _PARTS_OF.get(key.partition(".")[0])):
-            if node.slot in self._batches.get((name, _WHOLE), ()) or name == "transform":
+        elif tween.start is None or in_bulk is None:
+            name = _PARTS_OF.get(key.partition(".")[0], "")
+            if name == "transform" or node.slot in self._batches.get((name, _WHOLE), ()):
                 self._write_batches()
         try:
             if tween.start is None:

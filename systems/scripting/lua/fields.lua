@@ -1,4 +1,4 @@
--- `get` and `set` of flags, numbers, vectors and colours, without calling Python.
+-- `get` and `set` of flags, numbers, vectors and colours, and `set` of short text, without calling Python.
 -- Anything else gives nil, a wrong value too, and the caller asks Python, which explains it.
 local guards = require "guards"
 local host = require "host"
@@ -9,7 +9,8 @@ local fields = {}
 local type, next, kind_of, Vector3, queue = type, next, debug.getmetatable, types.Vector3, writes.fields
 
 local MOST_KNOWN = 1000
-local FLAG, NUMBER = 0, 1
+local TEXT, FLAG, NUMBER = -1, 0, 1
+local LONGEST_TEXT = 500
 local known, count = {}, 0
 
 local function describe(component, name)
@@ -31,7 +32,7 @@ end
 
 function fields.get(object, component, name)
   local field = known[component] and known[component][name] or describe(component, name)
-  if not field.number then return nil end
+  if not field.number or field.width == TEXT then return nil end
   local copy = object.cache and object.cache[field] or fetch(object, field)
   if field.width <= NUMBER or copy[1] == nil then return copy[1] end
   return types.vector3(copy[1], copy[2], copy[3])
@@ -56,6 +57,9 @@ function fields.set(object, component, name, value)
   if width == FLAG then
     if type(value) ~= "boolean" then return nil end
     x = value and 1 or 0
+  elseif width == TEXT then
+    if type(value) ~= "string" or #value > LONGEST_TEXT or object.stored then return nil end
+    x = 0
   else
     if width > NUMBER then
       x, y, z = parts(value)
@@ -67,6 +71,7 @@ function fields.set(object, component, name, value)
   local copy = object.cache and object.cache[field] or fetch(object, field)
   if copy.absent then return nil end
   local at = writes.row(queue, copy)
+  if width == TEXT then writes.texts[at // 7] = value end
   copy[1], copy[2], copy[3] = value, y + 0.0, z + 0.0
   queue[at + 1], queue[at + 2], queue[at + 3], queue[at + 4] = object.slot, field.number, x, y
   queue[at + 5], queue[at + 6], queue[at + 7] = z, 0, 0

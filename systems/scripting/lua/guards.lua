@@ -118,12 +118,16 @@ function guards.load(code, name, env)
   end
   chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  return chunk(guards.check_in, identity.note_key, identity.has_address, type)
+  -- A copy, since a reload or an eviction may change any table that a script's functions can reach.
+  local has_address = {}
+  for kind in next, identity.has_address do has_address[kind] = true end
+  return chunk(guards.check_in, identity.note_key, has_address, type)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
 local gc_sentinel = {}
 function gc_sentinel.__gc()
+  context.metering = true
   if context.script then sethook(hook, "", 1) end
   setmetatable({}, gc_sentinel)
 end

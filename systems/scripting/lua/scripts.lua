@@ -14,13 +14,15 @@ local messages = require "messages"
 local ordering = require "ordering"
 local reload = require "reload"
 local runaways = require "runaways"
+local settings = require "settings"
 local timers = require "timers"
 local traversal = require "traversal"
 local scripts = {}
 local invoke, takes_self, all = guards.invoke, guards.takes_self, instances.all
-local type, xpcall, collectgarbage = type, xpcall, collectgarbage
+local type, xpcall = type, xpcall
 
 local START_SECONDS = 1e-4 -- what starting a script may take before it counts against the one that spawned it
+local SMALL_HEAP = settings.max_kilobytes / 8 -- memory.lua blames no script for less, so updates need no charge below it
 
 -- The scripts that define each callback that runs for all of them, in the order that they started.
 local listeners_of = { fixed_update = {}, update = {}, lateUpdate = {}, late_update = {} }
@@ -134,23 +136,24 @@ local function run_all(name, dt)
     local script = listeners[index]
     local fn = script.running and script.env[name]
     if fn then
-      if fn ~= script.last_called then
-        script.last_called = fn
-        script.self_first = script.program.always_self or (type(fn) == "function" and takes_self[fn])
-      end
       context.script, context.serial = script, serial + index
       local ok, place
-      if script.self_first then
+      if fn == script.last_called then
+        ok, place = xpcall(fn, handler, dt)
+      elseif script.program.always_self or (type(fn) == "function" and takes_self[fn]) then
         ok, place = xpcall(fn, handler, script.self, dt)
       else
+        script.last_called = fn
         ok, place = xpcall(fn, handler, dt)
       end
       if not ok or context.stop then
         guards.report(script, name, place, fn)
         if context.interrupted then break end
       end
-      local now = collectgarbage("count")
-      if now ~= context.counted then guards.charge(script, now) end
+      if context.metering then
+        guards.charge(script)
+        context.metering = context.counted > SMALL_HEAP
+      end
     end
   end
   context.script, context.depth = nil, 0

@@ -12,6 +12,7 @@ local function queue() return { count = 0, batch = 0 } end
 -- A row of `positions` is a slot and x, y, z. The others' rows are seven numbers, of which the first is the slot.
 local positions, transforms, forces, velocities, fields = queue(), queue(), queue(), queue(), queue()
 writes.positions, writes.transforms, writes.forces, writes.velocities, writes.fields = positions, transforms, forces, velocities, fields
+writes.texts = {} -- by row of `fields`, from 0
 writes.MOST_QUEUED = 1 << 20
 
 local function drain(list)
@@ -34,7 +35,10 @@ end
 local function flush()
   context.flush = nil
   if context.flush_poses then flush_poses() end
-  if forces.count + velocities.count + fields.count > 0 then host.write_values(drain(forces), drain(velocities), drain(fields)) end
+  if forces.count + velocities.count + fields.count == 0 then return end
+  local texts = writes.texts
+  if next(texts) then writes.texts = {} end
+  host.write_values(drain(forces), drain(velocities), drain(fields), texts)
 end
 
 -- Call this before adding to `positions` or `transforms`, when that list is empty or full.

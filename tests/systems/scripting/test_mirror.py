@@ -10,7 +10,7 @@ from support import NO_GRAVITY
 LOOK = {"shape": {"type": "cube"}, "collider": {"visual_only": True}, "material": {}}
 BALL = {"shape": {"type": "sphere", "radius": 0.1}, "collider": {"collides_with": []}, "material": {}}
 OBJECTS = [
-    {"id": "top", **LOOK},
+    {"id": "top", "text": {}, **LOOK},
     {"id": "arm", "parent": "top", "position": [1, 0, 0], **LOOK},
     {"id": "hand", "parent": "arm", "position": [0, 1, 0], "tags": ["red"], **LOOK},
     {"id": "loose", "parent": "arm", "position": [0, 0, 3], "body": {}, **BALL},
@@ -56,6 +56,7 @@ def random_call(rng):
         ("material", "color", [share, 0, 1]),
         ("material", "visible", share > 0.5),
     ]
+    fields.append(("text", "value", f"é {share}"))
     edits = [
         ("set", "body", "mass", 1 + share),
         ("set", "body", "lock_rotation", share > 0.5),
@@ -116,3 +117,34 @@ def test_random_calls_from_lua_give_what_they_give_from_python(play, engine, see
         for name in ("world_position", "world_rotation", "velocity", "angular_velocity"):
             wanted = tuple(getattr(plain.object(id), name))
             assert tuple(getattr(scripted.object(id), name)) == pytest.approx(wanted, rel=1e-5, abs=1e-5), (id, name)
+
+
+def test_tweens_of_a_whole_hierarchy_add_up_and_callbacks_see_them(in_lua):
+    in_lua(
+        """
+        local top, arm, hand, seen = get("top"), get("arm"), get("hand"), nil
+        tween.to(top, "euler", { 0, 0, 90 }, 0.1)
+        tween.to(top, "scale", 2, 0.1)
+        tween.to(arm, "position", { 2, 0, 0 }, 0.1)
+        tween.to(arm, "position.z", 5, 0.1)
+        tween.to(hand, "scale.y", 3, 0.1, { onComplete = function() seen = hand.getWorldPosition() end })
+        wait(8)
+        near(seen, V(-2, 4, 10)) near(hand.getScale(), V(1, 3, 1))
+        """,
+        *OBJECTS[:3],
+    )
+
+
+def test_a_query_leaves_queued_writes_to_be_read_back(in_lua):
+    in_lua(
+        """
+        local ball = get("ball")
+        ball.setLinearVelocity(6, 0, 0) ball.set("material", "opacity", 0.5) ball.setPosition(0, 0, 3)
+        same(gameObject.raycast(V(0, 0, 1), 5)[1].shape, "ball")
+        same(ball.getLinearVelocity(), V(6, 0, 0)) same(ball.get("Material", "Opacity"), 0.5)
+        raises("material.opacity", ball.set, "material", "opacity", 2) raises("scale", ball.setScale, 0)
+        ball.setPosition(0, 0, 0) wait(10)
+        near(ball.getPosition().x, 1, 0.11)
+        """,
+        {"id": "ball", "shape": {"type": "sphere"}, "body": {}, "material": {}},
+    )
