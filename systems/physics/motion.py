@@ -188,8 +188,8 @@ class Motions(Stateful):
                     arrays.rotate(back, poses[:, :3] - state.pose[parents, :3]) / state.scale[parents]
                 )
                 state.local[level, 3:] = arrays.multiply(back, poses[:, 3:])
-                for slot in level.tolist():
-                    self._world.notify(self._world.node_at(slot), "offset")
+                self._world.notify_all(map(self._world.node_at, level.tolist()), "offset")
+                self._world.hierarchy.turned(level[state.velocity[level, 3:].any(axis=1)])
             self._world.hierarchy.simulated(level)
             state.placed_at[level] = state.clock
 

@@ -84,6 +84,8 @@ class Hierarchy:
         if node.parent is not None:
             self._state.local[node.slot] = _seen_from(node.parent, pose)
         self._place(node, pose, jump)
+        if node.parent is not None:
+            self.turned(np.array([node.slot]))
 
     def look_at(self, node: Node, point: vectors.Floats, up: vectors.Floats) -> None:
         pose = node.pose
@@ -130,8 +132,7 @@ class Hierarchy:
                 state.local[inner, _COLUMNS[name]] = values[children]
                 self._world.notify_all(self._nodes(dict.fromkeys(inner.tolist())), "offset")
                 if name == "rotation":
-                    outer = state.scale[state.parent[inner]]
-                    resized += self._nodes(inner[(outer != outer[:, :1]).any(axis=1)].tolist())
+                    resized += self._stretched(inner)
                 slots, values = slots[~children], values[~children]
             state.pose[slots, _COLUMNS[name]] = values
         parents = self._resize(resized) if resized else []
@@ -204,7 +205,18 @@ class Hierarchy:
         state = self._state
         if state.free_moving[node.slot] and not free and node.parent is not None:
             state.local[node.slot] = _seen_from(node.parent, node.pose)
+            self.turned(np.array([node.slot]))
         state.free_moving[node.slot] = free
+
+    def turned(self, children: Slots) -> None:
+        """Call this after writing their local rotations straight into the state."""
+        if nodes := self._stretched(children):
+            self._carry(self._resize(nodes), [], jump=False)
+
+    def _stretched(self, children: Slots) -> list[Node]:
+        """Those whose parent's scale is uneven, so that their own depends on their rotation."""
+        outer = self._state.scale[self._state.parent[children]]
+        return self._nodes(children[(outer != outer[:, :1]).any(axis=1)].tolist())
 
     def simulated(self, slots: Slots) -> None:
         """Call this after writing simulated poses straight into the state."""
