@@ -96,6 +96,7 @@ end
 
 -- Metered code calls this. Returns how many units it may run before it calls again.
 function guards.check_in()
+  context.metering = true -- a table can grow without a collection
   -- Setting a hook walks the whole call stack, so it is done only for a change.
   local set, mask = gethook()
   if must_intervene() then

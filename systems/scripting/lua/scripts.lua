@@ -132,6 +132,7 @@ local function run_all(name, dt)
   local context, serial = context, context.serial
   context.depth = 1
   guards.charge()
+  context.metering = context.counted > SMALL_HEAP
   for index = 1, #listeners do
     local script = listeners[index]
     local fn = script.running and script.env[name]
