@@ -37,6 +37,9 @@ class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
         """Called after a change to the component or to the object's solid."""
         raise NotImplementedError
 
+    def stop(self, node: Node, state: S) -> None:
+        state.stop()
+
     def state_of(self, node: Node) -> S:
         self.refresh()
         if not node.alive or (state := node.get_state(self._state_type)) is None:
@@ -44,9 +47,10 @@ class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
             raise JostleError(f'"{node.id}" is not a {key}. Give it a {key} component: {key} = {{}}.')
         return state
 
-    def hashed_state(self) -> None:
+    def hashed_state(self) -> object:
         """All is in components, which must not depend on whether a getter has been called."""
         self.refresh()
+        return None
 
     def refresh(self) -> None:
         self._physics.solids.refresh()
@@ -57,7 +61,7 @@ class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
                 node.drop_state(self._state_type)
         for node in self._reset.drain() if self._reset else ():
             if state := node.get_state(self._state_type):
-                state.stop()
+                self.stop(node, state)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if (solid := new or old) and solid.node.get_state(self._state_type):

@@ -54,7 +54,7 @@ def state_hash(app: App) -> str:
     held = [
         (held_type.__qualname__, [(entity, world.ecs.entities[entity][held_type]) for entity in sorted(holders)])
         for held_type, holders in world.ecs.holders.items()
-        if not (issubclass(held_type, Component) and held_type.is_built_in())
+        if not (issubclass(held_type, Component) and held_type.is_built_in()) and not _is_opaque(held_type)
     ]
     held.sort(key=lambda entry: entry[0])
     digest = hashlib.sha256(_encode((world.time, world.paused, world.physics.gravity, sorted(resources.items()), held)))
@@ -125,7 +125,12 @@ def _sort_key(member: Any) -> bytes:
 
 @cache
 def _compared_fields(cls: type) -> list[str] | None:
-    """None but for a dataclass. Jostle's own with `eq=False`, such as a collider, are derived from other state."""
-    if not dataclasses.is_dataclass(cls) or (cls.__module__.startswith("jostle.") and "__eq__" not in vars(cls)):
+    """None but for a dataclass."""
+    if not dataclasses.is_dataclass(cls) or _is_opaque(cls):
         return None
     return [field.name for field in dataclasses.fields(cls) if field.compare]
+
+
+def _is_opaque(cls: type) -> bool:
+    """Jostle's own dataclasses with `eq=False` are derived from other state, or their system hashes them."""
+    return dataclasses.is_dataclass(cls) and cls.__module__.startswith("jostle.") and "__eq__" not in vars(cls)

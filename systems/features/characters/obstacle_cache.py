@@ -75,6 +75,14 @@ class ObstacleCache:
         box = union([(vectors.sub(end, room), vectors.add(end, room)) for end in ends])
         self.gather(list(dict.fromkeys([*self.solids, *self.find(*box)])), box)
 
+    def known_box(self) -> Bounds | None:
+        """In which every piece is known of the solids that were taken apart."""
+        boxes = [entry.valid_in for entry in self._entries.values() if entry.valid_in]
+        if not boxes:
+            return None
+        (x0, y0, z0), (x1, y1, z1) = (zip(*side, strict=True) for side in zip(*boxes, strict=True))
+        return (max(x0), max(y0), max(z0)), (min(x1), min(y1), min(z1))
+
     def sweep(self, position: Vec, travel: Vec, blocks: Filter = None) -> tuple[Vec, float, Hit | None]:
         """Where a move ends, the fraction of it that was made, and what stopped it."""
         self.cover(position, travel)

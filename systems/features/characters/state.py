@@ -13,7 +13,7 @@ from jostle.systems.geometry.convex import Convex
 from jostle.systems.physics.solid import Solid
 
 
-@dataclass
+@dataclass(eq=False)
 class CharacterState:
     velocity: Vec = ZERO
     """What scripts read and set. Relative to the ground, or to the water."""
@@ -33,14 +33,18 @@ class CharacterState:
     just_placed: bool = True
     trapped: bool = False
     """No way out of the geometry was found, so there is no use in searching again from here."""
-    resting: bool = field(default=False, compare=False)
+    resting: bool = False
     """Its step can be skipped until it is told to move, or something near it moves."""
-    collisions: list[Hit] = field(default_factory=list, compare=False)
+    collisions: list[Hit] = field(default_factory=list)
     """What stopped its moves in this step."""
-    approach: Vec = field(default=ZERO, compare=False)
+    approach: Vec = ZERO
     """The velocity with which it hit them, in the world."""
-    pushed: dict[Solid, Vec] = field(default_factory=dict, compare=False)
+    pushed: dict[Solid, Vec] = field(default_factory=dict)
     """The bodies among them, each with the velocity that it had until then."""
+    on_patch: bool = False
+    """Its last step was made in bulk, which leaves the point of `ground` behind."""
+    next_search: int = 0
+    """The step from which it may look for a patch again."""
 
     def __post_init__(self) -> None:
         self.nearby, self.lock_2d = ObstacleCache(), False
@@ -50,6 +54,25 @@ class CharacterState:
     def stop(self) -> None:
         new = CharacterState()
         vars(self).update({entry.name: getattr(new, entry.name) for entry in fields(self)})
+
+    def summary(self) -> tuple[object, ...]:
+        """What decides its future, in plain values for the state hash."""
+        ground, bearing = self.ground and self.ground[1:], self.bearing and self.bearing[1]
+        velocities = self.velocity, self.inherited, self.drift, self.actual, self.ground_velocity
+        return velocities, ground, bearing, self.load, self.swimming, self.just_placed, self.trapped
+
+    def footing(self, ground: Hit) -> Hit:
+        """Its ground, with the point at which it stands now."""
+        if not self.on_patch:
+            return ground
+        (x, y, z), nearby = self.position, self.nearby
+        lowest = (x, y - nearby.extent[1] + nearby.radius, z)
+        return ground._replace(point=vectors.add_scaled(lowest, ground.normal, -nearby.radius - ground.distance))
+
+    def leave_patch(self) -> None:
+        if self.on_patch and self.ground:
+            self.ground, self.resting = self.footing(self.ground), False
+        self.on_patch = False
 
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d

@@ -1,24 +1,30 @@
 """Steps every character, and reports their contacts."""
 
+import marshal
 import math
 from functools import partial
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
 from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE
-from jostle.components.spatial import ZERO, Vec
+from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.controller import Controller
-from jostle.systems.features.characters.neighbours import find_neighbours
+from jostle.systems.features.characters.free_space import FreeSpace
+from jostle.systems.features.characters.neighbours import Neighbours
 from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
+from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.backend import Contact
+from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.contacts import key_of
-from jostle.systems.physics.fluids import FluidSource, volumes_of
+from jostle.systems.physics.fluids import FluidSource, FluidVolume, volumes_of
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
@@ -26,6 +32,8 @@ from jostle.systems.world.node import Node
 
 _EXIT_GAP = 0.1
 """A contact lasts until the gap is this share of the radius."""
+_SEARCH_EVERY = 6
+"""Steps. On rough ground a patch is left at once, and finding one costs as much as a full step."""
 
 
 class Characters(StatefulProcessor[Character, CharacterState]):
@@ -34,6 +42,9 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         self._state, self._fluids = physics.world.state, fluids
         self._active: list[CharacterState] = []
         """The enabled ones, as this step began."""
+        self._listed: Slots | None = None
+        """Their slots, until one comes or goes."""
+        self._free, self._neighbours = FreeSpace(self._state), Neighbours(physics)
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
         self._seen = 0
@@ -46,42 +57,85 @@ class Characters(StatefulProcessor[Character, CharacterState]):
 
     def process(self, dt: float) -> None:
         self.refresh()
-        world, state, of = self._world, self._state, self._physics.solids.of
-        movers = self._active = [mover for node, mover in world.each(CharacterState) if node in of]
+        world, state = self._world, self._state
+        if self._listed is None:
+            of = self._physics.solids.of
+            self._active = [mover for node, mover in world.each(CharacterState) if node in of]
+            self._listed = np.array([mover.solid.slot for mover in self._active], np.intp)
+        movers, slots = self._active, self._listed
         if not movers:
             return
         gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
         controller = Controller(self._physics.motions, volumes, gravity, 1 / world.physics.scale, dt)
-        slots = np.array([mover.solid.slot for mover in movers])
-        poses = state.pose[slots].tolist()
-        for mover, pose in zip(movers, poses, strict=True):
-            self._follow_object(mover, pose)
-            controller.read_ground(mover)
-        undisturbed = gravity == self._gravity and not volumes
-        moved = []
-        for mover, (solids, box) in zip(movers, find_neighbours(self._physics, movers, dt), strict=True):
-            solids = [solid for solid in solids if self._blocks(mover, solid)]
-            if mover.resting and undisturbed and self._undisturbed(mover, solids):
-                continue
-            position, rotation = mover.position, mover.rotation
-            mover.nearby.gather(solids, box)
-            controller.step(mover)
-            if mover.position != position or mover.rotation != rotation:
-                self._placed.pop(mover.solid, None)
-                moved.append(mover)
-        self._placed.clear()
+        if gravity != self._gravity:
+            self._free.valid[:] = False
+        starts = state.pose.take(slots, axis=0)
+        velocities = np.fromiter(chain.from_iterable([mover.velocity for mover in movers]), float).reshape(-1, 3)
+        on_patch, ends = self._free.walk(slots, starts, velocities, dt)
+        self._prepare(~on_patch, starts, controller)
+        self._neighbours.find(slots, starts[:, :3], velocities, dt)
+        free = self._neighbours.unchanged(on_patch, self._seen, lambda index, solid: self._blocks(movers[index], solid))
+        if volumes:
+            free[overlapping_pairs(self._neighbours.boxes, _boxes_of(volumes))[0]] = False
+        self._prepare(on_patch & ~free, starts, controller)
+        self._free.valid[slots], self._free.positions[slots] = free, ends
+        walked = (
+            zip(*ends[free].T.tolist(), strict=True),
+            zip(*((ends - starts[:, :3])[free].T / dt).tolist(), strict=True),
+        )
+        for mover, position, (x, y, z) in zip(compress(movers, free.tolist()), *walked, strict=True):
+            mover.position, mover.actual, mover.approach, mover.on_patch = position, (x, y, z), (x, 0.0, z), True
+        poses = starts.copy()
+        poses[:, :3] = ends
+        if not free.all():
+            poses[~free] = self._step_singly(~free, controller, gravity == self._gravity and not volumes)
         self._seen, self._gravity = state.clock, gravity
-        if moved:
-            slots = np.array([mover.solid.slot for mover in moved])
-            new_poses = [mover.position + mover.rotation for mover in moved]
-            state.pose[slots] = np.clip(new_poses, -MAX_COORDINATE, MAX_COORDINATE)
+        if (moved := (poses != starts).any(axis=1)).any():
+            slots = slots[moved]
+            state.pose[slots] = poses[moved].clip(-MAX_COORDINATE, MAX_COORDINATE)
             world.hierarchy.simulated(slots)
             state.placed_at[slots] = state.clock
 
+    def hashed_state(self) -> bytes | None:
+        self.refresh()
+        ecs = self._world.ecs
+        rows = [
+            ecs.entities[entity][CharacterState].summary() for entity in sorted(ecs.holders.get(CharacterState, ()))
+        ]
+        return marshal.dumps(rows, 2) if rows else None
+
+    def _prepare(self, chosen: Mask, poses: Array, controller: Controller) -> None:
+        """Readies some characters for a full step."""
+        if chosen.any():
+            movers = list(compress(self._active, chosen.tolist()))
+            for mover, pose in zip(movers, poses[chosen].tolist(), strict=True):
+                mover.leave_patch()
+                self._follow_object(mover, pose)
+                controller.read_ground(mover)
+            self._neighbours.describe(movers)
+
+    def _step_singly(self, chosen: Mask, controller: Controller, calm: bool) -> list[Pose]:
+        poses, step = [], self._world.step
+        for index, near, box in self._neighbours.of(chosen):
+            mover = self._active[index]
+            solids = [solid for solid in near if self._blocks(mover, solid)]
+            if not (mover.resting and calm and self._undisturbed(mover, solids)):
+                mover.nearby.gather(solids, box)
+                controller.step(mover)
+                self._placed.pop(mover.solid, None)
+            poses.append(mover.position + mover.rotation)
+            if step >= mover.next_search and (ground := mover.ground) and not (mover.collisions or mover.swimming):
+                still = all(solid.motion == "static" for solid in solids) and solids == mover.nearby.solids
+                if still and ground.solid.surface_velocity == mover.ground_velocity == ZERO:
+                    mover.next_search = step + _SEARCH_EVERY
+                    self._free.find(mover, ground)
+        self._placed.clear()
+        return poses
+
     def report_contacts(self, dt: float) -> None:
-        if not (self._active or self._reporting):
-            return
         contacts = self._physics.contacts
+        if not (self._reporting or (self._active and (contacts.watch_all or contacts.listeners))):
+            return
         found = [(mover, hit) for mover in self._active for hit in self._contacts_of(mover, dt)]
         reported = (Contact(mover.solid, t.solid, t.point, t.normal, max(0.0, -t.distance)) for mover, t in found)
         contacts.report("characters", reported)
@@ -104,7 +158,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         me, nearby, pairs = mover.solid, mover.nearby, self._physics.contacts.pairs
         found = {hit.solid: hit for hit in reversed(mover.collisions) if me.watched or hit.solid.watched}
         if mover.ground and (me.watched or mover.ground.solid.watched):
-            found.setdefault(mover.ground.solid, mover.ground)
+            found.setdefault(mover.ground.solid, mover.footing(mover.ground))
         for obstacle in nearby.obstacles:
             solid = obstacle.solid
             if not (me.watched or solid.watched) or solid in found:
@@ -120,11 +174,22 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         return list(found.values())
 
     def configure(self, node: Node, state: CharacterState, component: Character, solid: Solid | None) -> None:
+        self._free.valid[node.slot], self._listed = False, None
+        state.leave_patch()
         if solid is None:
             state.ground = None
         else:
             state.nearby.find, state.nearby.place = partial(self._find, state), self._place
             state.configure(solid, component)
+
+    def stop(self, node: Node, state: CharacterState) -> None:
+        self._free.valid[node.slot] = False
+        state.stop()
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        super()._solid_changed(old, new)
+        if old is not None and old.role == "capsule":
+            self._listed = None
 
     def _follow_object(self, mover: CharacterState, pose: list[float]) -> None:
         """Takes in what scripts did to the object, and to its ground."""
@@ -164,3 +229,8 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             mover = solid.node.get_state(CharacterState)
             self._placed[solid] = [mover.nearby.capsule.moved_to(mover.position)] if mover else [*solid.placed()]
         return self._placed[solid]
+
+
+def _boxes_of(volumes: list[FluidVolume]) -> Array:
+    bounds = (Placed(Box(volume.half), volume.pose).bounds() for volume in volumes)
+    return np.array([lower + vectors.negated(upper) for lower, upper in bounds]).T
