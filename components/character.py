@@ -2,7 +2,7 @@ from jostle.components.body import MASS
 from jostle.components.schema.field_types import FLAG, FieldError, Number
 from jostle.components.schema.fields import Component, setting
 
-_LENGTH = Number(0.01, 1e4)
+_LENGTH = Number(0.001, 1e4)
 
 
 class Character(Component):

@@ -115,7 +115,9 @@ def overlapping_pairs(firsts: Array, seconds: Array) -> tuple[Slots, Slots]:
     """The indices of each pair of boxes that meet, from two sets of columns such as `Broadphase.boxes` holds."""
     limits, count = -firsts[_FLIPPED], firsts.shape[1]
     if count * seconds.shape[1] <= _FEW_PAIRS or min(count, seconds.shape[1]) <= 8:
-        rows, columns = np.logical_and.reduce(seconds[:, None] <= limits[:, :, None]).nonzero()
+        met = np.logical_and.reduce(seconds[:, None] <= limits[:, :, None])
+        # Faster than nonzero() on two axes.
+        rows, columns = np.divmod(met.ravel().nonzero()[0], max(seconds.shape[1], 1))
         return rows, columns
     # Halving the first set across its longest side lets each half drop the boxes that are nowhere near it.
     middles = firsts[:3] - firsts[3:]

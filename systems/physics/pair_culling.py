@@ -1,6 +1,7 @@
 """Conservative overlap tests on many pairs at once, which leave only the undecided ones to exact geometry."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jostle.components.spatial import ORIGIN, ZERO
 from jostle.systems.base import arrays, vectors
@@ -13,7 +14,7 @@ from jostle.systems.physics.solids import Solids
 _ROW = np.dtype(
     [
         *(("known", bool), ("watched", bool), ("category", np.int32), ("mask", np.int32), ("group", np.int64)),
-        # A shape that lies inside the solid: a box, or a cylinder, swollen by a radius. Then a ball that does.
+        # A shape that lies inside the solid: a box, or a cylinder, swollen by a radius.
         *(("centre", float, 3), ("half", float, 3), ("cylinder", bool), ("radius", float), ("inner", float)),
     ],
     align=True,
@@ -37,35 +38,30 @@ class PairCulling:
         wanted: Mask = (a["watched"] | b["watched"]) & (layers | ((a["group"] >= 0) & (a["group"] == b["group"])))
         return wanted
 
-    def surely_overlap(self, firsts: Slots, seconds: Slots) -> Mask:
-        """For pairs that `wanted` has seen."""
-        sure = self._holds_ball_of(firsts, seconds)
-        rest = (~sure).nonzero()[0]
-        if len(rest):
-            sure[rest] = self._holds_ball_of(seconds[rest], firsts[rest])
-        return sure
+    def distances(self, firsts: Slots, seconds: Slots) -> tuple[Array, Array]:
+        """The least and the most that each gap can be, for pairs that `wanted` has seen."""
+        count, own, other = len(firsts), np.concatenate([firsts, seconds]), np.concatenate([seconds, firsts])
+        # Each pair is listed twice: the other solid is seen from the first, and then from the second.
+        poses = self._state.pose.take(own, axis=0)
+        frames = arrays.matrices(poses[:, 3:])
+        back = frames.transpose(0, 2, 1)
+        turns = back @ np.concatenate([frames[count:], frames[:count]])
+        shifts = arrays.transform(back, self._state.pose.take(other, axis=0)[:, :3] - poses[:, :3])
+        box, seen = self._broadphase.local.take(own, axis=0), self._broadphase.local.take(other, axis=0)
+        apart = np.abs(arrays.transform(turns, seen[:, :3]) + shifts - box[:, :3])
+        gaps = np.maximum(apart - box[:, 3:6] - arrays.transform(np.abs(turns), seen[:, 3:6]), 0)
+        least = (arrays.lengths(gaps) - box[:, 6] - seen[:, 6]).reshape(2, -1).max(axis=0)
+        # Going to and fro between the nearest points of two inner shapes closes in on their gap from above.
+        a, b = self._rows.take(firsts), self._rows.take(seconds)
+        point = _nearest(a, arrays.transform(turns[:count], b["centre"]) + shifts[:count])
+        point = _nearest(b, arrays.transform(turns[count:], point) + shifts[count:])
+        point = arrays.transform(turns[:count], point) + shifts[:count]
+        return least, arrays.lengths(point - _nearest(a, point)) - a["radius"] - b["radius"]
 
-    def surely_apart(self, firsts: Slots, seconds: Slots, margins: Array) -> Mask:
-        outers, inners = np.concatenate([firsts, seconds]), np.concatenate([seconds, firsts])
-        box, ball = self._broadphase.local[outers], self._broadphase.local[inners]
-        gaps = np.maximum(np.abs(self._seen_from(outers, inners, ball[:, :3]) - box[:, :3]) - box[:, 3:6], 0)
-        clear = arrays.lengths(gaps) - box[:, 6] - ball[:, 6] - arrays.lengths(ball[:, 3:6])
-        apart: Mask = clear.reshape(2, -1).max(axis=0) > margins
-        return apart
-
-    def _holds_ball_of(self, outers: Slots, inners: Slots) -> Mask:
-        shape, ball = self._rows.take(outers), self._rows.take(inners)
-        points = np.abs(self._seen_from(outers, inners, ball["centre"]) - shape["centre"])
-        if shape["cylinder"].any():
-            points[:, 0] = np.where(shape["cylinder"], np.hypot(points[:, 0], points[:, 2]), points[:, 0])
-            points[shape["cylinder"], 2] = 0
-        held: Mask = arrays.lengths(np.maximum(points - shape["half"], 0)) <= shape["radius"] + ball["inner"]
-        return held
-
-    def _seen_from(self, outers: Slots, inners: Slots, points: Array) -> Array:
-        outer, inner = self._state.pose[outers], self._state.pose[inners]
-        arms = inner[:, :3] - outer[:, :3] + (arrays.rotate(inner[:, 3:], points) if points.any() else 0)
-        return arrays.rotate(arrays.inverse(outer[:, 3:]), arms) if outer[:, 3:6].any() else arms
+    def thickness(self, slots: Slots) -> Array:
+        """Each solid's `inner`."""
+        inner: Array = self._rows["inner"][slots]
+        return inner
 
     def _learn(self, slots: Slots) -> None:
         new = slots[~self._rows["known"][slots]]
@@ -74,11 +70,21 @@ class PairCulling:
             self._rows[new] = np.array([_row(self._solids.by_slot[slot]) for slot in new.tolist()], _ROW)
 
 
+def _nearest(shapes: NDArray[np.void], points: Array) -> Array:
+    """On the core of each shape, in its frame."""
+    half, points = shapes["half"], points - shapes["centre"]
+    if (cylinders := shapes["cylinder"]).any():
+        rims = half[cylinders, 0]
+        points[cylinders, ::2] *= (rims / np.maximum(rims, arrays.lengths(points[cylinders, ::2])))[:, None]
+    nearest: Array = np.minimum(np.maximum(points, -half), half) + shapes["centre"]
+    return nearest
+
+
 def _row(solid: Solid) -> tuple[object, ...]:
     head = (True, solid.watched, solid.category, solid.mask, -1 if solid.group is None else solid.group)
     form, offset = max(solid.parts, key=lambda part: part.form.inner)[:2]
     if not isinstance(form, Convex) or solid.role == "soft":
-        return *head, ZERO, ZERO, False, -np.inf, -np.inf
+        return *head, ZERO, ZERO, False, -np.inf, solid.inner
     if offset is ORIGIN and isinstance(form, Ball | Box | Cylinder | Capsule):
-        return *head, ZERO, form.half, isinstance(form, Cylinder), form.radius, form.inner
-    return *head, vectors.to_world(offset, form.centroid), ZERO, False, form.inner, form.inner
+        return *head, ZERO, form.half, isinstance(form, Cylinder), form.radius, solid.inner
+    return *head, vectors.to_world(offset, form.centroid), ZERO, False, form.inner, solid.inner

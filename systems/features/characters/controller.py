@@ -2,6 +2,7 @@
 
 import math
 
+from jostle.components import Character, PhysicsSettings
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters import pushing, swimming
@@ -16,6 +17,7 @@ from jostle.systems.physics.surfaces import surface_velocity_along
 
 _CEILING = -0.6
 """A normal whose Y is below this ends a jump. A jump slides past anything steeper."""
+_USUAL_RADIUS, _USUAL_GRAVITY = Character().radius, -PhysicsSettings().gravity[1]
 
 
 class Controller:
@@ -35,7 +37,7 @@ class Controller:
             feet = (mover.position[0], point[1], mover.position[2])
             velocity = vectors.scaled(pushing.carried_by(solid, feet), 1 / self._dt)
         elif solid.motion == "dynamic":
-            x, y, z = velocity = solid.velocity_at(point)
+            x, y, z = velocity = pushing.mean_velocity(solid, point, self._dt)
             # The engine has yet to move it. Against its old pose the capsule would stay in its way and pin it.
             mover.nearby.shifted = solid, vectors.scaled((x, max(y, 0.0), z), self._dt)
         if solid.surface_velocity != ZERO:
@@ -53,7 +55,9 @@ class Controller:
             gravity *= 1 - wet.share * swimming.buoyancy(mover, wet.water)
         if mover.ground and (mover.ground.solid.motion != "static" or mover.ground_velocity != ZERO):
             self._ride(mover, mover.ground)
-        pushing.yield_to_bodies(mover, dt, self._metre)
+        # A metre is longer or shorter where the character's size and gravity both say so.
+        metre = sorted((self._metre, mover.nearby.radius / _USUAL_RADIUS, abs(self._gravity) / _USUAL_GRAVITY))[1]
+        pushing.yield_to_bodies(mover, dt, metre)
         depenetrate(mover)
         mover.just_placed = False
         if mover.ground and (mover.velocity[1] > 0 or gravity > 0):
@@ -68,7 +72,7 @@ class Controller:
         (x, y, z), before = mover.position, mover.actual
         mover.actual = ((x - start[0]) / dt, (y - start[1]) / dt, (z - start[2]) / dt)
         if mover.collisions:
-            pushing.push_bodies(mover, before, self._motions, dt, self._metre)
+            pushing.push_bodies(mover, before, self._motions, dt, metre)
         ground = mover.ground
         if ground and ground.solid.motion == "dynamic":
             pushing.apply_weight(mover, ground, self._motions, gravity, dt)

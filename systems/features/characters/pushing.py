@@ -94,6 +94,14 @@ def carried_by(solid: Solid, point: Vec) -> Vec:
     return vectors.sub(vectors.to_world(now, vectors.to_local(before, point)), point)
 
 
+def mean_velocity(solid: Solid, point: Vec, dt: float) -> Vec:
+    """Of a point on a dynamic body, over the coming step. Along the tangent, a rider would spiral outwards."""
+    velocity = solid.node.world.state.velocity[solid.slot].tolist()
+    arm = vectors.sub(point, solid.centre_of_mass())
+    turned = vectors.rotate(vectors.quat_from_turn(vectors.scaled(velocity[3:], dt)), arm)
+    return vectors.add_scaled(velocity, vectors.sub(turned, arm), 1 / dt)
+
+
 def _is_still(solid: Solid) -> bool:
     return solid.role == "capsule" or not solid.node.world.state.velocity[solid.slot].any()
 

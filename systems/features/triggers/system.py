@@ -23,6 +23,8 @@ from jostle.systems.world.node import Node
 _SOURCE = "trigger"
 _EXIT_GAP = 0.002
 """A pair holds until the gap is this wide, so that a body resting at the boundary does not flicker."""
+_SWEPT = 0.5
+"""A pair is swept when it closes by more than this share of its two inner radii."""
 _SHIFT = 24
 """A pair's code is the trigger's slot shifted by this much, plus the other's slot."""
 _OTHER = (1 << _SHIFT) - 1
@@ -169,18 +171,16 @@ class Triggers(esper.Processor, Stateful):
         self._leave(held[~np.isin(held, codes)] if len(held) else held)
         if not len(codes):
             return
-        inside, sure = np.isin(codes, held), self._culling.surely_overlap(firsts, seconds)
-        unsettled = ~(inside & sure)
-        if not unsettled.any():
-            return
-        firsts, seconds, inside, sure = firsts[unsettled], seconds[unsettled], inside[unsettled], sure[unsettled]
+        least, most = self._culling.distances(firsts, seconds)
+        inside, sure = np.isin(codes, held), most <= 0
         travel_of = [
             travels[np.minimum(np.searchsorted(moved, slots), len(moved) - 1)] * dirty[slots, None]
             for slots in (firsts, seconds)
         ]
         relative = travel_of[1] - travel_of[0]
-        margins = arrays.lengths(relative) + _EXIT_GAP
-        near = inside | ~self._culling.surely_apart(firsts, seconds, margins)
+        far = arrays.lengths(relative)
+        far *= far > _SWEPT * (self._culling.thickness(firsts) + self._culling.thickness(seconds))
+        near = np.where(inside, ~sure, least <= far + _EXIT_GAP)
         by_slot = self._solids.by_slot
         columns = (column[near].tolist() for column in (firsts, seconds, sure, dirty[seconds], relative))
         for first, second, overlap, other_moved, travel in zip(*columns, strict=True):
@@ -195,7 +195,7 @@ class Triggers(esper.Processor, Stateful):
     def _test(self, code: int, trigger: Solid, other: Solid, sure: bool, travel: Vec) -> None:
         contacts, key = self._contacts, key_of(trigger, other)
         begun = key in contacts.pairs
-        if sure or _overlap(trigger, other, _EXIT_GAP if begun else 0.0):
+        if sure or _overlap(trigger, other, _exit_gap(other) if begun else 0.0):
             if begun:
                 contacts.hold(_SOURCE, key)
             else:
@@ -223,6 +223,11 @@ class Triggers(esper.Processor, Stateful):
             self._is_trigger[solid.slot] = new is not None and new.role == "trigger"
             if self._seen is not None:
                 self._changed[solid.slot] = old is None or self._changed.get(solid.slot, False)
+
+
+def _exit_gap(solid: Solid) -> float:
+    """Narrower for small things."""
+    return min(_EXIT_GAP, max(part.form.reach for part in solid.parts) / 100)
 
 
 def _overlap(trigger: Solid, other: Solid, within: float) -> bool:
@@ -276,7 +281,7 @@ def _contact(trigger: Solid, other: Solid) -> Contact:
 
 def _crossing(trigger: Solid, other: Solid, travel: Vec) -> Contact | None:
     """Where a fast solid went in, if it passed right through within the step."""
-    if vectors.length(travel) <= 0.5 * (other.inner + trigger.inner):
+    if vectors.length(travel) <= _SWEPT * (other.inner + trigger.inner):
         return None
     if not isinstance(other.parts[0].form, Convex):
         trigger, other, travel = other, trigger, vectors.negated(travel)

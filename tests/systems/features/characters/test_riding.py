@@ -52,6 +52,20 @@ def test_it_turns_with_a_turntable_and_does_not_creep(play):
     assert game.object("hero").forward == near((-1, 0, 0))
 
 
+@needs_3d
+def test_it_keeps_its_place_on_a_turntable_that_spins_freely(play):
+    table = {"id": "table", "position": [0, -0.25, 0], "shape": {"type": "cylinder", "radius": 4, "half_height": 0.25}}
+    table["body"] = {"mass": 1e9, "gravity_factor": 0, "angular_damping": 0, "angular_velocity": [0, 2, 0]}
+    game = play(table, hero((3, 0.01, 0)))
+    game.step(5)
+    seat = game.object("table").right
+    lead = math.dist(game.object("hero").position[::2], (3 * seat.x, 3 * seat.z))
+    game.step(300)
+    seat, (x, _, z) = game.object("table").right, game.object("hero").position
+    assert math.hypot(x, z) == near(3, 0.01)
+    assert math.dist((x, z), (3 * seat.x, 3 * seat.z)) == near(lead, 0.03)
+
+
 def test_a_jump_from_a_platform_takes_its_velocity_and_lands_on_the_same_spot(play):
     game = play(platform(), hero())
     me, deck = game.object("hero"), game.object("platform")
