@@ -14,7 +14,7 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.obstacle import Edge, Hit
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
 from jostle.systems.geometry.convex import Convex
@@ -23,7 +23,6 @@ from jostle.systems.geometry.placed import Placed
 _SIDES = 8
 """A patch has this many sides. A circle stands in for any farther ones."""
 _UPRIGHT = 1e-10
-Point = tuple[float, float]
 Side = tuple[float, float, float]
 """Seen from above: how far away it is, then the X and Z of its inward normal."""
 
@@ -37,27 +36,33 @@ class FreeSpace:
         """Where the capsule was when it got the patch, the rise along X and Z, the circle, and 0 for `lock_2d`."""
         self.positions: Array = column("positions", 3, reset=False)
 
-    def find(self, mover: CharacterState, ground: Hit) -> None:
-        """Gives a character the patch around it, if there is one."""
-        if (sides := _sides_around(mover, ground)) is None:
-            return
+    def find(self, mover: CharacterState) -> bool:
+        """Gives a character among static obstacles the patch around it, if there is one."""
+        ground = mover.ground
+        if ground is None or any(ground.solid.surface_velocity) or (sides := _sides_around(mover, ground)) is None:
+            return False
         slot, (x, y, z) = mover.solid.slot, ground.normal
         sides = sorted(sides) + [(math.inf, 0.0, 0.0)] * (_SIDES + 1)
         self.valid[slot], self._sides[slot], self.positions[slot] = True, sides[:_SIDES], mover.position
         self._patches[slot] = (*mover.position, -x / y, -z / y, sides[_SIDES][0], not mover.lock_2d)
+        return True
+
+    def holds(self, slots: Slots, poses: Array, velocities: Array) -> Mask:
+        """Who has a patch, and has been neither moved, tilted nor told to jump."""
+        held: Mask = self.valid[slots] & (poses[:, :3] == self.positions.take(slots, axis=0)).all(axis=1)
+        held &= (velocities[:, 1] == 0) & (np.abs(poses[:, 3]) + np.abs(poses[:, 5]) < _UPRIGHT)
+        return held
 
     def walk(self, slots: Slots, poses: Array, velocities: Array, dt: float) -> tuple[Mask, Array]:
-        """Whose step stays on its patch, and where each such step ends."""
+        """For those that have a patch: whether the step stays on it, and where it ends."""
         patches, sides = self._patches.take(slots, axis=0), self._sides.take(slots, axis=0)
         ends = poses[:, :3].copy()
-        stays: Mask = self.valid[slots] & (ends == self.positions.take(slots, axis=0)).all(axis=1)
-        stays &= (velocities[:, 1] == 0) & (np.abs(poses[:, 3]) + np.abs(poses[:, 5]) < _UPRIGHT)
         ends[:, 0] += velocities[:, 0] * dt
         ends[:, 2] += velocities[:, 2] * dt * patches[:, 6]
         x, z = ends[:, 0] - patches[:, 0], ends[:, 2] - patches[:, 2]
         ends[:, 1] = patches[:, 1] + x * patches[:, 3] + z * patches[:, 4]
         room = sides[:, :, 0] + sides[:, :, 1] * x[:, None] + sides[:, :, 2] * z[:, None]
-        stays &= (room > 0).all(axis=1) & (np.hypot(x, z) < patches[:, 5])
+        stays: Mask = (room > 0).all(axis=1) & (np.hypot(x, z) < patches[:, 5])
         return stays, ends
 
 
@@ -65,16 +70,22 @@ def _sides_around(mover: CharacterState, ground: Hit) -> list[Side] | None:
     nearby, up = mover.nearby, ground.normal
     if abs(mover.rotation[0]) + abs(mover.rotation[2]) >= _UPRIGHT or not 0.5 < ground.distance / nearby.skin < 1.4:
         return None
-    level, flush = vectors.dot(up, ground.point), nearby.skin / 20
+    # Rounded, so that what the obstacles remember of the last search serves again.
+    facing = (round(up[0], 12), round(up[1], 12), round(up[2], 12))
+    level, flush = vectors.dot(facing, ground.point), nearby.skin / 20
     faces, others = [], []
     for obstacle in nearby.obstacles:
         piece = obstacle.piece
-        top = vectors.dot(up, piece.support(*up)) + piece.form.radius - level
-        if top > flush:
+        if obstacle.up != facing:
+            top = vectors.dot(facing, piece.support(*facing)) + piece.form.radius
+            obstacle.up, obstacle.top, obstacle.edges = facing, top, None
+        if obstacle.top > level + flush:
             others.append(obstacle)
-        elif top > -flush and obstacle.solid is ground.solid and (face := _face(piece, ground, flush)):
-            faces.append(face)
-    sides = _open_edges(faces)
+        elif obstacle.top > level - flush and obstacle.solid is ground.solid:
+            if obstacle.edges is None:
+                obstacle.edges = _face(piece, facing, obstacle.top - flush)
+            faces.append(obstacle.edges)
+    sides = _open_edges(faces, ground.point[0], ground.point[2])
     if sides is None:
         return None
     planes = list(_limits(mover))
@@ -100,35 +111,28 @@ def _limits(mover: CharacterState) -> Iterator[tuple[float, Vec]]:
             yield high - at - reach, vectors.sub(ZERO, normal)
 
 
-def _face(piece: Placed[Convex], ground: Hit, flush: float) -> list[Point] | None:
-    """The piece's face in the ground's plane, seen from above the contact, and always wound the same way."""
-    if piece.form.radius:
-        return None
-    face = piece.form.face(piece.direction_in(ground.normal))
-    corners = [vectors.sub(piece.point_out(corner), ground.point) for corner in face]
-    if len(corners) < 3 or any(vectors.dot(corner, ground.normal) < -flush for corner in corners):
-        return None
+def _face(piece: Placed[Convex], up: Vec, lowest: float) -> list[Edge]:
+    """The edges of the piece's top, if that is flat. They always wind the same way."""
+    corners = [piece.point_out(corner) for corner in piece.form.face(piece.direction_in(up))]
+    if piece.form.radius or len(corners) < 3 or any(vectors.dot(corner, up) < lowest for corner in corners):
+        return []
     loop = [(x, z) for x, _, z in corners]
-    area = sum(ax * bz - az * bx for (ax, az), (bx, bz) in _edges(loop))
-    return None if abs(area) < flush * flush else loop if area > 0 else loop[::-1]
+    edges, (x, z) = list(zip(loop, [*loop[1:], loop[0]], strict=True)), loop[0]
+    area = sum((ax - x) * (bz - z) - (az - z) * (bx - x) for (ax, az), (bx, bz) in edges)
+    return edges if area > 0 else [(b, a) for a, b in edges] if area < 0 else []
 
 
-def _open_edges(faces: list[list[Point]]) -> list[Side] | None:
-    """A side towards each edge that no other face continues. None unless the contact is on a face."""
-    loops = [_edges(face) for face in faces]
-    if not any(all(ax * bz >= az * bx for (ax, az), (bx, bz) in loop) for loop in loops):
+def _open_edges(faces: list[list[Edge]], x: float, z: float) -> list[Side] | None:
+    """A side towards each edge that no other face continues. None unless the point is on a face."""
+    if not any(face and all((a[0] - x) * (b[1] - z) >= (a[1] - z) * (b[0] - x) for a, b in face) for face in faces):
         return None
-    edges, sides = {edge for loop in loops for edge in loop}, []
+    edges, sides = {edge for face in faces for edge in face}, []
     for a, b in edges:
-        if (b, a) not in edges and a != b:
-            dx, dz = b[0] - a[0], b[1] - a[1]
-            along = min(1.0, max(0.0, -(a[0] * dx + a[1] * dz) / (dx * dx + dz * dz)))
-            x, z = a[0] + dx * along, a[1] + dz * along
-            if (distance := math.hypot(x, z)) < 1e-9 * math.hypot(dx, dz):
+        if (b, a) not in edges:
+            ax, az, dx, dz = a[0] - x, a[1] - z, b[0] - a[0], b[1] - a[1]
+            along = min(1.0, max(0.0, -(ax * dx + az * dz) / (dx * dx + dz * dz)))
+            ax, az = ax + dx * along, az + dz * along
+            if (distance := math.hypot(ax, az)) < 1e-9 * math.hypot(dx, dz):
                 return None
-            sides.append((distance, -x / distance, -z / distance))
+            sides.append((distance, -ax / distance, -az / distance))
     return sides
-
-
-def _edges(loop: list[Point]) -> list[tuple[Point, Point]]:
-    return list(zip(loop, [*loop[1:], loop[0]], strict=True))

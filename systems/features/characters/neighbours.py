@@ -49,22 +49,22 @@ class Neighbours:
         kept = (near != slots[owners]) & (self._kinds[near] > 0)
         self._slots, self._owners, self._near = slots, owners[kept], near[kept]
 
-    def unchanged(self, among: Mask, seen: int, blocks: Callable[[int, Solid], bool]) -> Mask:
-        """Which of some characters have only the static neighbours of the last step, just as they were at `seen`."""
+    def compare(self, among: Mask, seen: int, blocks: Callable[[int, Solid], bool]) -> tuple[Mask, Mask]:
+        """Which of some characters have only static neighbours, and whose static ones are as they were at `seen`."""
         owners, near, by_slot = self._owners, self._near, self._physics.solids.by_slot
         static = self._kinds[near] == 1
         before, self._codes = self._codes, self._slots[owners[static]] << _SHIFT | near[static]
         changed = np.zeros(self._state.count, bool)
         if not np.array_equal(before, self._codes):
             changed[np.setxor1d(before, self._codes, assume_unique=True) >> _SHIFT] = True
-        found: Mask = among & ~changed[self._slots]
-        found[owners[static & (self._replaced[near] | (self._state.moved_at[near] > seen))]] = False
+        found, unchanged = among.copy(), ~changed[self._slots]
+        unchanged[owners[static & (self._replaced[near] | (self._state.moved_at[near] > seen))]] = False
         self._replaced[:] = False
         moving = found[owners] & ~static
         for owner, slot in zip(owners[moving].tolist(), near[moving].tolist(), strict=True):
             if found[owner] and blocks(owner, by_slot[slot]):
                 found[owner] = False
-        return found
+        return found, unchanged
 
     def of(self, chosen: Mask) -> Iterator[tuple[int, list[Solid], Bounds]]:
         """For each chosen character in turn: its index, the solids that can be in a box, and that box."""

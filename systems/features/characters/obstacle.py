@@ -16,6 +16,10 @@ SKIN = 1 / 300
 _DYNAMIC_SKIN = 1 / 30
 """Wider for what forces move: to an engine the capsule is infinitely heavy, so it must not be the one to touch."""
 
+Point = tuple[float, float]
+Edge = tuple[Point, Point]
+"""Seen from above."""
+
 
 class Hit(NamedTuple):
     solid: Solid
@@ -31,7 +35,10 @@ class Obstacle:
     Distance from a convex piece is never less than distance from that plane, so most tests end with a dot product.
     """
 
-    __slots__ = ("_along", "_at", "_on_core", "capsule", "distance", "normal", "offset", "piece", "skin", "solid")
+    __slots__ = (
+        *("_along", "_at", "_on_core", "capsule", "distance", "edges"),
+        *("normal", "offset", "piece", "skin", "solid", "top", "up"),
+    )
 
     def __init__(self, solid: Solid, piece: Placed[Convex], capsule: Placed[Convex], half_axis: Vec) -> None:
         self.solid, self.piece, self.capsule = solid, piece, capsule
@@ -40,6 +47,10 @@ class Obstacle:
         self._at: Vec | None = None
         self._on_core = ZERO
         self.distance, self.normal, self.offset = 0.0, UP, math.inf
+        self.up, self.top = ZERO, 0.0
+        """The last direction in which its height was asked for, and that height."""
+        self.edges: list[Edge] | None = None
+        """Of its face at that height, once they are known."""
 
     def measure(self, position: Vec) -> float:
         """The gap with the capsule's centre at `position`. Also sets `normal`."""

@@ -1,13 +1,14 @@
 """The obstacles near one character, and the sweeps and rays that it makes among them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
-from jostle.systems.base import vectors
+from jostle.components.spatial import NO_ROTATION, UP, ZERO, Pose, Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Slots
 from jostle.systems.features.characters.obstacle import SKIN, Hit, Obstacle
 from jostle.systems.geometry.convex import Box, Convex
 from jostle.systems.geometry.placed import Bounds, Placed
@@ -136,16 +137,27 @@ class ObstacleCache:
         known, obstacles = old.obstacles if old and old.parts is parts else {}, {}
         for number, part in enumerate(parts):
             if isinstance(part.form, TriangleMesh):
-                found = part.form.along(*region.seen_from(part).bounds()).tolist()
-                new = [index for index in found if (number, index) not in known]
-                triangles = part.form.pieces(np.array(new, np.intp))
-                pieces = {index: Placed(t, part.pose, part.matrix) for index, t in zip(new, triangles, strict=True)}
-            else:
-                found, pieces = [0] if math.dist(part.position, centre) <= reach + part.form.reach else [], {0: part}
-            for index in found:
-                key = (number, index)
-                obstacles[key] = known.get(key) or Obstacle(solid, pieces[index], self.capsule, self.half_axis)
+                keys = [(number, index) for index in part.form.along(*region.seen_from(part).bounds()).tolist()]
+                if new := [key for key in keys if key not in known]:
+                    known.update(zip(new, self._triangles(solid, part, np.array(new)[:, 1], centre), strict=True))
+                obstacles.update([(key, known[key]) for key in keys])
+            elif math.dist(part.position, centre) <= reach + part.form.reach:
+                obstacles[number, 0] = known.get((number, 0)) or Obstacle(solid, part, self.capsule, self.half_axis)
         return _Entry(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
+
+    def _triangles(self, solid: Solid, part: Placed[TriangleMesh], indices: Slots, centre: Vec) -> Iterator[Obstacle]:
+        """Each starts with a plane between its box and the capsule's, so that most are never measured."""
+        corners = part.form.corners[indices] @ np.reshape(part.matrix, (3, 3)).T + part.position
+        lower, upper, core = corners.min(axis=1) - centre, corners.max(axis=1) - centre, np.abs(self.half_axis)
+        gaps = np.maximum(-upper - core, 0) - np.maximum(lower - core, 0)
+        gaps[~gaps.any(axis=1)] = UP
+        normals = gaps / arrays.lengths(gaps)[:, None]
+        offsets = (corners @ normals[:, :, None]).max(axis=(1, 2)) + np.abs(normals @ self.half_axis) + self.radius
+        planes = zip(map(tuple, normals.tolist()), offsets.tolist(), corners[:, :, 1].max(axis=1).tolist(), strict=True)
+        for triangle, plane in zip(part.form.pieces(indices), planes, strict=True):
+            obstacle = Obstacle(solid, Placed(triangle, part.pose, part.matrix), self.capsule, self.half_axis)
+            (obstacle.normal, obstacle.offset, obstacle.top), obstacle.up = plane, UP
+            yield obstacle
 
 
 def _contains(outer: Bounds, inner: Bounds) -> bool:

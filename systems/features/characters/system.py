@@ -71,13 +71,24 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             self._free.valid[:] = False
         starts = state.pose.take(slots, axis=0)
         velocities = np.fromiter(chain.from_iterable([mover.velocity for mover in movers]), float).reshape(-1, 3)
-        on_patch, ends = self._free.walk(slots, starts, velocities, dt)
-        self._prepare(~on_patch, starts, controller)
+        had_patch = self._free.holds(slots, starts, velocities)
+        stays, ends = self._free.walk(slots, starts, velocities, dt)
+        self._prepare(~had_patch, starts, controller)
         self._neighbours.find(slots, starts[:, :3], velocities, dt)
-        free = self._neighbours.unchanged(on_patch, self._seen, lambda index, solid: self._blocks(movers[index], solid))
+        dry = had_patch.copy()
         if volumes:
-            free[overlapping_pairs(self._neighbours.boxes, _boxes_of(volumes))[0]] = False
-        self._prepare(on_patch & ~free, starts, controller)
+            dry[overlapping_pairs(self._neighbours.boxes, _boxes_of(volumes))[0]] = False
+        alone, unchanged = self._neighbours.compare(dry, self._seen, lambda at, solid: self._blocks(movers[at], solid))
+        free = alone & unchanged & stays
+        self._prepare(had_patch & ~free, starts, controller)
+        if (renewed := alone & ~free).any():
+            # Most often it has only reached the end of what was searched, and a new patch begins where it stands.
+            for index, near, box in self._neighbours.of(renewed):
+                mover = movers[index]
+                mover.nearby.gather([solid for solid in near if self._blocks(mover, solid)], box)
+                renewed[index] = self._free.find(mover)
+            stays, ends = self._free.walk(slots, starts, velocities, dt)
+            free |= renewed & stays
         self._free.valid[slots], self._free.positions[slots] = free, ends
         walked = (
             zip(*ends[free].T.tolist(), strict=True),
@@ -124,11 +135,10 @@ class Characters(StatefulProcessor[Character, CharacterState]):
                 controller.step(mover)
                 self._placed.pop(mover.solid, None)
             poses.append(mover.position + mover.rotation)
-            if step >= mover.next_search and (ground := mover.ground) and not (mover.collisions or mover.swimming):
-                still = all(solid.motion == "static" for solid in solids) and solids == mover.nearby.solids
-                if still and ground.solid.surface_velocity == mover.ground_velocity == ZERO:
+            if step >= mover.next_search and mover.ground and not (mover.collisions or mover.swimming):
+                if solids == mover.nearby.solids and all(solid.motion == "static" for solid in solids):
                     mover.next_search = step + _SEARCH_EVERY
-                    self._free.find(mover, ground)
+                    self._free.find(mover)
         self._placed.clear()
         return poses
 

@@ -221,7 +221,7 @@ class BulletEngine(Engine3D):
             self._points = solved.points
         if bounces:
             self._bounce(slots, before, dt, crowded=crowded)
-        self._turning.correct(slots, [solid.slot for solid in moving], before, dt)
+        self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
         propagate_impacts(self, *balls, dt)
         self._stop_tunnelling(slots, moving, dt)
         return slots

@@ -201,7 +201,7 @@ class RapierEngine(Engine3D):
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
         self.wheels.give_back(dt)
-        self._turning.correct(slots, [solid.slot for solid in moving], before, dt)
+        self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
         propagate_impacts(self, *balls, dt)
         self._correct_fast_bodies(slots)
         stop_kinematic_hits(self, moving, dt)

@@ -32,7 +32,9 @@ def resized(table, size):
 def test_a_scaled_scene_gives_the_scaled_walk(play, course):
     walks = []
     for size in (1, 0.02, 50):
-        game = play(*(resized(table, size) for table in (*COURSES[course], hero())), physics={"gravity": [0, -G * size, 0]})
+        game = play(
+            *(resized(table, size) for table in (*COURSES[course], hero())), physics={"gravity": [0, -G * size, 0]}
+        )
         steer(game, (2 * size, 0), 100)
         heard = [(event["type"], event["a"], event["b"]) for event in game.report()["contacts"]]
         walks.append(([part / size for part in game.object("hero").position], [e for e in heard if "hero" in e]))
@@ -44,7 +46,13 @@ def test_walking_in_bulk_agrees_with_full_steps(play, tmp_path, monkeypatch):
     def run():
         rng = random.Random(3)
         terrace = mesh(tmp_path, lambda x, z: min(max(x, -1), 1) / 4, 3, 1, position=[-12, 0.26, 0])
-        level = [floor(), ramp(20), terrace, block("wall", (-5, 1, 0), (1, 2, 4)), block("roof", (6, 3.7, 0), (4, 1, 9))]
+        level = [
+            floor(),
+            ramp(20),
+            terrace,
+            block("wall", (-5, 1, 0), (1, 2, 4)),
+            block("roof", (6, 3.7, 0), (4, 1, 9)),
+        ]
         level += [block(f"tile{x}", (x, 0.1, 0), (1, 0.2, 3)) for x in range(-22, -17)]
         crowd = [hero((x, max(0.6, 0.4 * x), 0), f"hero{x}") for x in range(-22, 5, 3)]
         game, path = play(*level, *crowd), []
@@ -61,11 +69,11 @@ def test_walking_in_bulk_agrees_with_full_steps(play, tmp_path, monkeypatch):
             path += [(*walker.position, walker.is_grounded) for walker in walkers]
         return path, game.report()["contacts"]
 
-    walk, counts = FreeSpace.walk, []
-    monkeypatch.setattr(FreeSpace, "walk", lambda *given: counts.append((found := walk(*given))[0].mean()) or found)
+    holds, counts = FreeSpace.holds, []
+    monkeypatch.setattr(FreeSpace, "holds", lambda *given: counts.append((found := holds(*given)).mean()) or found)
     path, contacts = run()
     assert sum(counts) > 0.3 * len(counts)
-    monkeypatch.setattr(FreeSpace, "find", lambda *_: None)
+    monkeypatch.setattr(FreeSpace, "find", lambda *_: False)
     full_path, full_contacts = run()
     assert max(map(math.dist, path, full_path)) < 1e-3
     assert contacts == full_contacts
