@@ -1,5 +1,7 @@
 """Keeps an engine in step with the solids, and steps it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from jostle.components.blueprint import Blueprint
@@ -49,7 +51,14 @@ class Dynamics:
         self._is_dynamic: Mask = self.state.column(self, "_is_dynamic", dtype=bool, reset=False)
         self._held_at: Array = self.state.column(self, "_held_at", 7, reset=False)
         """Where the engine has each solid. A teleport overwrites `state.previous`, and a new object a freed slot."""
-        self._moving: dict[Node, None] = {}
+        self._in_engine: Mask = self.state.column(self, "_in_engine", dtype=bool, reset=False)
+        self._is_kinematic: Mask = self.state.column(self, "_is_kinematic", dtype=bool, reset=False)
+        """These two follow the solids, and not the engine."""
+        self._moving = NO_SLOTS
+        """The kinematic solids that moved in the last step."""
+        self._unsent: Mask = self.state.column(self, "_unsent", dtype=bool, reset=False)
+        self._lagging = False
+        """Whether some moves are unsent from before this step."""
         self._measured_at = -1
         """The state's clock when the velocities of kinematic solids were last worked out."""
         self._gravity = self.world.physics.gravity
@@ -61,7 +70,7 @@ class Dynamics:
     def engine(self) -> Engine:
         """Until the first step, the one that would take it."""
         if self._engine is None or not self._running:
-            return self._switch_to(self.chooser.choose(self._placed_solids(), running=False))
+            return self._switch_to(self.chooser.choose(self._off_their_planes(self._placed()), running=False))
         return self._engine
 
     def start(self, prefabs: list[Blueprint]) -> None:
@@ -80,24 +89,24 @@ class Dynamics:
                 self.state.previous[node.slot] = self.state.pose[node.slot]
         self.supports.refresh()
         self.motions.move_kinematic(dt)
-        if (placed := self._placed_solids()) or self._moving:
+        if len(placed := self._placed()) or len(self._moving):
             self._measure_kinematic(placed, dt)
             self._measured_at = self.state.clock
 
     def step(self, dt: float) -> None:
         self.solids.refresh()
-        placed = self._placed_solids()
+        placed = self._placed()
         self.rebuilt = []
-        engine = self._switch_to(self.chooser.choose(placed, running=self._running))
+        engine = self._switch_to(self.chooser.choose(self._off_their_planes(placed), running=self._running))
         self._running = True
         self._loosen_tiles(placed)
         if self.pending:
             self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
                 self.joints.release(solid)
-        if placed or self._moving:
+        if len(placed) or len(self._moving) or self._lagging:
             self._send_poses(engine, placed, dt)
-        if self._disturbed:
+        if self._disturbed or len(self._moving):
             self._wake_neighbours()
         if self._gravity != self.world.physics.gravity:
             self._gravity = self.world.physics.gravity
@@ -141,12 +150,14 @@ class Dynamics:
             self.pending = dict.fromkeys((*self.held, *self.pending))
             self.held.clear()
             self.tiles = Tiles(planar="three dimensions" in backend.lacks)
-            self._moving.clear()
-            self._is_held[:] = self._is_dynamic[:] = False
+            self._moving = NO_SLOTS
+            self._unsent[:] = self._is_held[:] = self._is_dynamic[:] = False
         return self._engine
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if (solid := new or old) is not None:
+            self._in_engine[solid.slot] = new is not None and new.in_engine
+            self._is_kinematic[solid.slot] = new is not None and new.motion == "kinematic"
             if solid.node in self.held or (new is not None and new.in_engine):
                 self.pending[solid.node] = None
             else:
@@ -173,9 +184,9 @@ class Dynamics:
                 self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
                 self.joints.release(old)
                 leaving.append(old)
-                self._is_held[old.slot] = self._is_dynamic[old.slot] = False
-                self._moving.pop(node, None)
+                self._is_held[old.slot] = self._is_dynamic[old.slot] = self._unsent[old.slot] = False
                 self.rebuilt.append(node)
+        self._moving = self._moving[self._is_held[self._moving]]
         joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
         if joining:
             self._hold(joining)
@@ -197,62 +208,72 @@ class Dynamics:
         if self.stepped_at:
             self._disturbed += [(solid, solid.node.pose) for solid in joining if not solid.dynamic]
 
-    def _loosen_tiles(self, placed: list[Solid]) -> None:
+    def _loosen_tiles(self, placed: Slots) -> None:
         """A box that is moved, or that a joint holds, must be a body of its own."""
         tiles = self.tiles
-        moved = [solid.node for solid in placed if solid.node in tiles.of and solid.node not in self.pending]
+        nodes = map(self.world.node_at, placed[~self._is_kinematic[placed]].tolist() if len(placed) else ())
+        moved = [node for node in nodes if node in tiles.of and node not in self.pending]
         for node in moved + self.joints.unsent_ends():
             if node not in tiles.loose:
                 tiles.loose.add(node)
                 if node in tiles.of:
                     self.rebuild(node)
 
-    def _placed_solids(self) -> list[Solid]:
+    def _placed(self) -> Slots:
         """The engine's solids whose pose was set since it last stepped."""
-        state, by_slot = self.state, self.solids.by_slot
-        if state.clock == self.stepped_at:
-            return []
-        slots = state.since(state.placed_at, self.stepped_at)
-        if len(slots) > 64 and not self.pending:
-            slots = slots[self._is_held[slots]]
-        return [solid for slot in slots.tolist() if (solid := by_slot.get(slot)) and solid.in_engine]
-
-    def _measure_kinematic(self, placed: list[Solid], dt: float) -> None:
         state = self.state
-        nodes = dict.fromkeys(solid.node for solid in placed if solid.motion == "kinematic") | self._moving
-        solids = filter(None, map(self.solids.of.get, nodes))
-        slots: Slots = np.array([solid.slot for solid in solids if solid.motion == "kinematic"], np.intp)
-        if len(slots):
-            start, end = state.previous[slots], state.pose[slots]
-            change = np.concatenate([end[:, :3] - start[:, :3], arrays.turns_between(start[:, 3:], end[:, 3:])], axis=1)
-            state.velocity[slots] = np.clip(change / dt, -MAX_SPEED, MAX_SPEED)
+        if state.clock == self.stepped_at:
+            return NO_SLOTS
+        slots = state.since(state.placed_at, self.stepped_at)
+        return slots[self._in_engine[slots]]
+
+    def _off_their_planes(self, placed: Slots) -> Iterator[Solid]:
+        """A move along X and Y has no bearing on the choice of engine."""
+        if len(placed):
+            changed = (self.state.pose[placed, 2:] != self._held_at[placed, 2:]).any(axis=1)
+            yield from map(self.solids.by_slot.__getitem__, placed[changed | (not self._running)].tolist())
+
+    def _measure_kinematic(self, placed: Slots, dt: float) -> None:
+        state = self.state
+        slots = placed if np.array_equal(placed, self._moving) else np.union1d(placed, self._moving)
+        if len(slots := slots[self._is_kinematic[slots]]):
+            start, end = state.previous.take(slots, axis=0), state.pose.take(slots, axis=0)
+            change = end[:, :6] - start[:, :6]
+            if (start[:, 3:] != end[:, 3:]).any():
+                change[:, 3:] = arrays.turns_between(start[:, 3:], end[:, 3:])
+            arrays.put_rows(state.velocity, slots, (change / dt).clip(-MAX_SPEED, MAX_SPEED))
             state.touch(slots)
 
-    def _send_poses(self, engine: Engine, placed: list[Solid], dt: float) -> None:
-        state = self.state
+    def _send_poses(self, engine: Engine, placed: Slots, dt: float) -> None:
+        state, by_slot = self.state, self.solids.by_slot
         if self._measured_at != state.clock:
             self._measure_kinematic(placed, dt)
-        stopping, self._moving = self._moving, {}
-        for solid in placed:
-            slot, kinematic = solid.slot, solid.motion == "kinematic"
-            if solid.node not in stopping:
-                self._disturbed.append((solid, tuple(self._held_at[slot].tolist())))
-            if not kinematic:
+        glides = self._is_kinematic[placed]
+        stopping, self._moving = self._moving, placed[glides]
+        for slot in placed[~glides | (state.jumped_at[placed] > self.stepped_at)].tolist():
+            solid = by_slot[slot]
+            if solid.motion != "kinematic":
                 state.previous[slot] = state.pose[slot]
                 state.jumped_at[slot] = state.clock
                 state.awake[slot] = solid.dynamic
-            if state.jumped_at[slot] > self.stepped_at and solid.node not in self.tiles.of:
-                self._disturbed.append((solid, solid.node.pose))
+            self._disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)
+            if solid.node not in self.tiles.of:
                 self.joints.release(solid)
                 engine.teleport(solid)
-            if kinematic:
-                self._moving[solid.node] = None
-        for node in self._moving | stopping:
-            engine.move(self.held[node])
-            if node in self._moving:
-                self._disturbed.append((self.held[node], node.pose))
-                for partner in engine.partners.get(self.held[node], ()):
-                    engine.wake(partner)
+        self._unsent[self._moving] = self._unsent[stopping] = True
+        # Until the engine has a body to push, it need not know where the kinematic ones are.
+        if not self._is_dynamic.any():
+            self._lagging = True
+            return
+        for solid in map(by_slot.__getitem__, self._unsent.nonzero()[0].tolist()):
+            if self._lagging:
+                self.joints.release(solid)
+                engine.teleport(solid)
+            engine.move(solid)
+        self._unsent[:] = self._lagging = False
+        for slot in self._moving.tolist() if engine.partners else ():
+            for partner in engine.partners.get(by_slot[slot], ()):
+                engine.wake(partner)
 
     def _wake_neighbours(self) -> None:
         disturbed, self._disturbed = self._disturbed, []
@@ -261,8 +282,12 @@ class Dynamics:
             return
         self.broadphase.refresh()
         margin = WAKE_MARGIN / self.world.physics.scale
-        local = np.array([local_box(solid) for solid, _ in disturbed])
-        places = placed_boxes(local, np.array([pose for _, pose in disturbed])) - margin
+        moving = self._moving
+        local = np.array([local_box(solid) for solid, _ in disturbed]).reshape(-1, 7)
+        poses = np.array([pose for _, pose in disturbed]).reshape(-1, 7)
+        # A kinematic solid disturbs both ends of its move.
+        local = np.concatenate([local, self.broadphase.local[moving], self.broadphase.local[moving]])
+        places = placed_boxes(local, np.concatenate([poses, self._held_at[moving], self.state.pose[moving]])) - margin
         # Most sleepers are nowhere near, and one box around all of the places tells so.
         boxes = self.broadphase.boxes
         sleepers = sleepers[(boxes <= -np.roll(places.min(axis=1), 3)[:, None]).all(axis=0)[sleepers]]

@@ -135,10 +135,10 @@ class Characters(StatefulProcessor[Character, CharacterState]):
                 controller.step(mover)
                 self._placed.pop(mover.solid, None)
             poses.append(mover.position + mover.rotation)
-            if step >= mover.next_search and mover.ground and not (mover.collisions or mover.swimming):
-                if solids == mover.nearby.solids and all(solid.motion == "static" for solid in solids):
-                    mover.next_search = step + _SEARCH_EVERY
-                    self._free.find(mover)
+            due = step >= mover.next_search and mover.ground and not (mover.collisions or mover.swimming)
+            if due and solids == mover.nearby.solids and all(solid.motion == "static" for solid in solids):
+                mover.next_search = step + _SEARCH_EVERY
+                self._free.find(mover)
         self._placed.clear()
         return poses
 

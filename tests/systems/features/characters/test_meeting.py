@@ -154,3 +154,13 @@ def test_it_pushes_a_soft_body_and_stands_on_one(play):
     assert events(game, "hero", "jelly") == ["enter"]
     assert game.object("sleeper").is_grounded
     assert game.object("sleeper").position == near((0, 1 + FEET, 9), 0.1)
+
+
+def test_the_first_body_of_a_game_meets_it_where_it_has_walked_to(play):
+    game = play(floor(), hero(), ball("left", (0, 3, 0), enabled=False), ball("met", (3.2, 3, 0), enabled=False))
+    steer(game, (3, 0), 60)
+    steer(game, (0, 0), 5)
+    game.object("left").enabled = game.object("met").enabled = True
+    game.step(50)
+    assert game.object("left").position == near((0, 0.5, 0), 0.03)
+    assert game.object("met").position.x > 3.4
