@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from jostle.components.spatial import ZERO, Vec
+from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import State
@@ -39,9 +39,13 @@ class FreeSpace:
     def find(self, mover: CharacterState) -> bool:
         """Gives a character among static obstacles the patch around it, if there is one."""
         ground = mover.ground
-        if ground is None or any(ground.solid.surface_velocity) or (sides := _sides_around(mover, ground)) is None:
+        if ground is None or any(ground.solid.surface_velocity):
             return False
-        slot, (x, y, z) = mover.solid.slot, ground.normal
+        # Rounded, so that what the obstacles remember of the last search serves again.
+        slot, (x, y, z) = mover.solid.slot, (round(part, 12) for part in ground.normal)
+        x, y, z = up = UP if y == 1 else (x, y, z)
+        if (sides := _sides_around(mover, ground, up)) is None:
+            return False
         sides = sorted(sides) + [(math.inf, 0.0, 0.0)] * (_SIDES + 1)
         self.valid[slot], self._sides[slot], self.positions[slot] = True, sides[:_SIDES], mover.position
         self._patches[slot] = (*mover.position, -x / y, -z / y, sides[_SIDES][0], not mover.lock_2d)
@@ -66,24 +70,22 @@ class FreeSpace:
         return stays, ends
 
 
-def _sides_around(mover: CharacterState, ground: Hit) -> list[Side] | None:
-    nearby, up = mover.nearby, ground.normal
+def _sides_around(mover: CharacterState, ground: Hit, up: Vec) -> list[Side] | None:
+    nearby = mover.nearby
     if abs(mover.rotation[0]) + abs(mover.rotation[2]) >= _UPRIGHT or not 0.5 < ground.distance / nearby.skin < 1.4:
         return None
-    # Rounded, so that what the obstacles remember of the last search serves again.
-    facing = (round(up[0], 12), round(up[1], 12), round(up[2], 12))
-    level, flush = vectors.dot(facing, ground.point), nearby.skin / 20
+    level, flush = vectors.dot(up, ground.point), nearby.skin / 20
     faces, others = [], []
     for obstacle in nearby.obstacles:
-        piece = obstacle.piece
-        if obstacle.up != facing:
-            top = vectors.dot(facing, piece.support(*facing)) + piece.form.radius
-            obstacle.up, obstacle.top, obstacle.edges = facing, top, None
+        if obstacle.up != up:
+            piece = obstacle.piece
+            top = vectors.dot(up, piece.support(*up)) + piece.form.radius
+            obstacle.up, obstacle.top, obstacle.edges = up, top, None
         if obstacle.top > level + flush:
             others.append(obstacle)
         elif obstacle.top > level - flush and obstacle.solid is ground.solid:
             if obstacle.edges is None:
-                obstacle.edges = _face(piece, facing, obstacle.top - flush)
+                obstacle.edges = _face(obstacle.piece, up, obstacle.top - flush)
             faces.append(obstacle.edges)
     sides = _open_edges(faces, ground.point[0], ground.point[2])
     if sides is None:

@@ -9,7 +9,7 @@ from jostle.systems.world.node import Node
 character = Library(section="Characters and vehicles")
 
 
-@character.property
+@character.using(property=True, query=True)
 def get_character_velocity(characters: Characters, node: Node, /) -> Vec:
     """Relative to what it stands on."""
     return characters.velocity(node)
@@ -21,20 +21,20 @@ def set_character_velocity(characters: Characters, node: Node, /, velocity: Anno
     characters.state_of(node).set_velocity(velocity)
 
 
-@character.property
+@character.using(property=True, query=True)
 def is_grounded(characters: Characters, node: Node, /) -> bool:
     """Whether it stands on ground that is not too steep."""
     return characters.state_of(node).ground is not None
 
 
-@character.property
+@character.using(property=True, query=True)
 def get_ground_normal(characters: Characters, node: Node, /) -> Vec | None:
     """Nil in the air."""
     ground = characters.state_of(node).ground
     return ground and ground.normal
 
 
-@character.property
+@character.using(property=True, query=True)
 def is_swimming(characters: Characters, node: Node, /) -> bool:
     """Whether water is carrying it."""
     return characters.state_of(node).swimming

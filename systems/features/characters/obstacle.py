@@ -36,7 +36,7 @@ class Obstacle:
     """
 
     __slots__ = (
-        *("_along", "_at", "_on_core", "capsule", "distance", "edges"),
+        *("_along", "_at", "_on_core", "capsule", "clear_above", "distance", "edges"),
         *("normal", "offset", "piece", "skin", "solid", "top", "up"),
     )
 
@@ -47,6 +47,8 @@ class Obstacle:
         self._at: Vec | None = None
         self._on_core = ZERO
         self.distance, self.normal, self.offset = 0.0, UP, math.inf
+        self.clear_above = math.inf
+        """A second, level plane: the height of the capsule's centre above which it cannot touch."""
         self.up, self.top = ZERO, 0.0
         """The last direction in which its height was asked for, and that height."""
         self.edges: list[Edge] | None = None

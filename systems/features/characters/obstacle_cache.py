@@ -16,6 +16,7 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid, union
 
 Filter = Callable[[Solid], bool] | None
+_LEVEL = 1 - 1e-14
 
 
 class _Entry(NamedTuple):
@@ -88,8 +89,10 @@ class ObstacleCache:
         """Where a move ends, the fraction of it that was made, and what stopped it."""
         self.cover(position, travel)
         (x, y, z), (dx, dy, dz) = position, travel
-        limit, first = 1.0, None
+        limit, first, lowest = 1.0, None, min(y, y + dy)
         for obstacle in self.obstacles:
+            if lowest - obstacle.clear_above > obstacle.skin / 2:
+                continue
             nx, ny, nz = obstacle.normal
             clearance = nx * x + ny * y + nz * z - obstacle.offset - obstacle.skin / 2
             rate = nx * dx + ny * dy + nz * dz
@@ -102,15 +105,14 @@ class ObstacleCache:
                     return position, 0.0, obstacle.hit()
         return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.hit() if first else None
 
-    def within(self, position: Vec, skins: float) -> list[Obstacle]:
+    def within(self, position: Vec, skins: float) -> Iterator[Obstacle]:
         """The obstacles that are nearer than so many of their skins, measured."""
         x, y, z = position
-        return [
-            obstacle
-            for obstacle in self.obstacles
-            if (n := obstacle.normal)[0] * x + n[1] * y + n[2] * z - obstacle.offset < skins * obstacle.skin
-            and obstacle.measure(position) < skins * obstacle.skin
-        ]
+        for obstacle in self.obstacles:
+            if y - obstacle.clear_above < (gap := skins * obstacle.skin):
+                nx, ny, nz = obstacle.normal
+                if nx * x + ny * y + nz * z - obstacle.offset < gap and obstacle.measure(position) < gap:
+                    yield obstacle
 
     def support(self, position: Vec, skins: float) -> Hit | None:
         """Of the obstacles within so many skins, the one that faces most upwards."""
@@ -118,6 +120,8 @@ class ObstacleCache:
         for obstacle in self.within(position, skins):
             if obstacle.normal[1] > upmost:
                 best, upmost = obstacle, obstacle.normal[1]
+                if upmost > _LEVEL:
+                    break
         return best.hit() if best else None
 
     def ray_down(self, origin: Vec, depth: float) -> Vec | None:
@@ -157,6 +161,7 @@ class ObstacleCache:
         for triangle, plane in zip(part.form.pieces(indices), planes, strict=True):
             obstacle = Obstacle(solid, Placed(triangle, part.pose, part.matrix), self.capsule, self.half_axis)
             (obstacle.normal, obstacle.offset, obstacle.top), obstacle.up = plane, UP
+            obstacle.clear_above = obstacle.top + self.extent[1]
             yield obstacle
 
 
