@@ -138,7 +138,8 @@ class ObstacleCache:
         centre = vectors.mean(box)
         half = vectors.add(vectors.sub(box[1], centre), (spare, spare / 4, spare))
         region, reach = Placed(Box(half), (*centre, *NO_ROTATION)), vectors.length(half)
-        known, obstacles = old.obstacles if old and old.parts is parts else {}, {}
+        known = old.obstacles if old and old.parts is parts else {}
+        obstacles: dict[tuple[int, int], Obstacle] = {}
         for number, part in enumerate(parts):
             if isinstance(part.form, TriangleMesh):
                 keys = [(number, index) for index in part.form.along(*region.seen_from(part).bounds()).tolist()]
