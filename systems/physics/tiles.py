@@ -111,10 +111,12 @@ class Tiles:
 
     def _list(self, block: Block) -> None:
         x0, y0, z0, x1, y1, z1 = [round(at * _GRID + _OFF_GRID) for at in block.lower + block.upper]
-        spans = ((x0, x1, y0, y1, z0, z1), (y0, y1, x0, x1, z0, z1), (z0, z1, x0, x1, y0, y1))
+        kind = block.kind
         block.faces = [
-            (side, block.kind, axis, span[side], *span[2:]) for axis, span in enumerate(spans) for side in (0, 1)
-        ]
+            (0, kind, 0, x0, y0, y1, z0, z1), (1, kind, 0, x1, y0, y1, z0, z1),
+            (0, kind, 1, y0, x0, x1, z0, z1), (1, kind, 1, y1, x0, x1, z0, z1),
+            (0, kind, 2, z0, x0, x1, y0, y1), (1, kind, 2, z1, x0, x1, y0, y1),
+        ]  # fmt: skip
         self._by_face.update(dict.fromkeys(block.faces, block))
         block.parent, self._fresh[block] = None, None
 
