@@ -10,7 +10,7 @@ from jostle.components import Vehicle
 from jostle.components.limits import MAX_MAGNITUDE
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.vehicles.ground import Road, lower_wheel, solids_under
+from jostle.systems.features.vehicles.ground import Ground, Road
 from jostle.systems.features.vehicles.layout import Layout, WheelMount
 from jostle.systems.features.vehicles.solver import Chassis, ContactPatch, Disturbance, Row, solve
 from jostle.systems.geometry.placed import Bounds
@@ -89,8 +89,8 @@ class VehicleState:
     def step(self, physics: Physics, dt: float) -> None:
         solid, layout, state = self.solid, self._layout, physics.world.state
         supports = physics.dynamics.supports
-        ground, filter = solids_under(physics, solid, self._reach(dt))
-        seen = self.input, [(other, other.node.pose) for other in ground]
+        ground = Ground(physics, solid, self._reach(dt))
+        seen = self.input, [(other, other.node.pose) for other in ground.solids]
         parked, self.parked_on = seen == self.parked_on, seen
         if supports.resting[solid.slot]:
             if parked:
@@ -102,9 +102,9 @@ class VehicleState:
         roads: list[Road | None] = []
         for mount, wheel in zip(layout.mounts, self.wheels, strict=True):
             wheel.rise, road = -mount.travel, None
-            if ground:
+            if ground.solids:
                 grip = self._vehicle.tire_friction
-                wheel.rise, road = lower_wheel(physics, chassis.frame, mount, wheel.steer, fall, filter, grip)
+                wheel.rise, road = ground.lower(chassis.frame, mount, wheel.steer, fall, grip)
             roads.append(road)
         self._steer(chassis, [road for road in roads if road])
         rolling = []
@@ -167,7 +167,7 @@ class VehicleState:
         most = chassis.dt / vehicle.steer_time if vehicle.steer_time else 2.0
         self.steering += min(most, max(-most, self.input.right - self.steering))
         lock = math.radians(vehicle.max_steer)
-        if roads and not self.input.handbrake:
+        if roads and self.steering and not self.input.handbrake:
             over_road = vectors.sub(chassis.velocity_at(frame.position), roads[0].velocity)
             speed = frame.direction_in(over_road)[2]
             grip = _STEERED_GRIP * chassis.gravity * sum(road.friction for road in roads) / len(roads)
@@ -187,12 +187,13 @@ class VehicleState:
         across = vectors.cross(ahead, normal)
         height = vectors.dot(vectors.sub(chassis.centre, road.point), normal)
 
-        def row(direction: Vec, stance: float) -> Row:
+        def row(direction: Vec, lift: float) -> Row:
             # Pushing nearer to the height of the centre of mass is what keeps a tall chassis on its wheels.
-            lift = max(0.0, height - stance / max(road.friction, 1.0)) if direction is not normal else 0.0
+            point = vectors.add_scaled(road.point, normal, lift) if lift > 0 else road.point
             compliance = count * mobility(road.solid, road.point, direction) if count else 0.0
-            return Row(chassis, vectors.add_scaled(road.point, normal, lift), direction, velocity, compliance)
+            return Row(chassis, point, direction, velocity, compliance)
 
+        lean = vehicle.lean / max(road.friction, 1.0)
         speed = vectors.dot(vectors.sub(chassis.velocity_at(road.point), velocity), ahead)
         top = vehicle.max_speed if forward > 0 else -_REVERSE * vehicle.max_speed
         throttle = forward * min(1.0, max(0.0, (1 - speed / top) / _FADE))
@@ -203,8 +204,8 @@ class VehicleState:
         reaches = wheel.rise > -mount.travel
         return ContactPatch(
             up=row(normal, 0.0),
-            ahead=row(ahead, vehicle.lean * layout.half_base / 2),
-            across=row(across, vehicle.lean * layout.half_track),
+            ahead=row(ahead, height - lean * layout.half_base / 2),
+            across=row(across, height - lean * layout.half_track),
             spring=spring * dt if reaches else 0.0,
             resistance=(damping + stiffness * dt / 2) * dt if reaches else 0.0,
             fastest_closing=max(0.0, mount.travel - wheel.rise) / dt,

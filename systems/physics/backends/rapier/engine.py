@@ -181,14 +181,13 @@ class RapierEngine(Engine3D):
             for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
                 body.add_force((x, y, z))
                 body.add_torque((about_x, about_y, about_z))
-        # A recycled contact keeps its old directions, and so lets a rider drift off a turntable.
-        self.world.integration_parameters.contact_recycling = not len(self._turning.carriers)
         self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
         nudged, balls = self._nudge_stale_boxes(), bouncy_balls(self)
         before = self.state.velocity[: self.state.count].copy()
         self.wheels.take_spin(was_active, dt)
+        self.wheels.switch_hooks(self._turning.carriers)
         try:
             self.world.step()
         finally:

@@ -80,8 +80,6 @@ class Wheels:
                 self._take(wheel, dt)
         for spec, offset in self._offsets.items():
             self.offset_motor(spec, offset)
-        if self._hooked.keys() != self.spins.keys():
-            self._switch_hooks()
 
     def give_back(self, dt: float) -> None:
         state = self._engine.state
@@ -130,12 +128,16 @@ class Wheels:
                 along = vectors.dot(spin, vectors.rotate(engine.joint_frames(spec)[0][3:], (1.0, 0.0, 0.0)))
                 self._offsets[spec] = self._offsets.get(spec, 0.0) + (-along if spec.a in wheel.members else along)
 
-    def _switch_hooks(self) -> None:
-        colliders = self._world.colliders
-        for solid in [solid for solid in self._hooked if solid not in self.spins]:
+    def switch_hooks(self, carriers: Slots) -> None:
+        """Turntables get one too. It stops Rapier recycling contacts, whose old directions let a rider drift."""
+        if not (self.spins or self._hooked or len(carriers)):
+            return
+        colliders, found = self._world.colliders, map(self._engine.solid_at.get, carriers.tolist())
+        wanted = dict.fromkeys([*self.spins, *filter(None, found)])
+        for solid in [solid for solid in self._hooked if solid not in wanted]:
             for handle in self._hooked.pop(solid):
                 colliders[handle].active_hooks = rp.ActiveHooks(colliders[handle].active_hooks.bits & ~_MODIFY.bits)
-        for solid in self.spins:
+        for solid in wanted:
             if solid not in self._hooked:
                 handles = self._body_of(solid).colliders
                 self._hooked[solid] = [handle for handle in handles if not colliders[handle].active_hooks & _MODIFY]
