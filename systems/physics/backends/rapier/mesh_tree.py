@@ -8,14 +8,13 @@ import rapier3d as rp
 
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.geometry.convex import RayHit
+from jostle.systems.geometry.convex import INSIDE, RayHit
 from jostle.systems.physics.tolerances import QUERY_ERROR
 
 _ROUNDING = 5e-7
 _SWEEP_ERROR = 5e-4
 """Of Rapier's sweep, as a share of the sizes of the triangle and the ball, and of one unit."""
-_GRAZING = 0.03
-"""The sine of an angle so flat that it turns rounding into a long way."""
+_MOST_STRIDES = 64
 _WHOLE_WAY = rp.ShapeCastOptions(1.0)
 
 
@@ -73,29 +72,37 @@ class MeshTree(Tree):
         noise = _ROUNDING * (self._reach + math.hypot(x, y, z))
         if noise > self._tolerance or noise > radius / 1000:
             return False
-        larger = rp.SharedShape.ball(radius + (1 + radius) * _SWEEP_ERROR + self._sweep_error + 4 * noise)
-        found = self.pipeline.cast_shape(rp.Isometry3.from_translation(x, y, z), travel, larger, _WHOLE_WAY)
-        if found is None:
-            return None
+        margin = (1 + radius) * _SWEEP_ERROR + self._sweep_error + 4 * noise
+        larger = rp.SharedShape.ball(radius + margin)
         # A stride this long can pass only what the ball would graze by less than the tolerance.
-        fraction, stride = found[1].time_of_impact, math.sqrt(4 * self._tolerance * radius)
-        for _ in range(12):
+        fraction, stride, clear = 0.0, math.sqrt(4 * min(self._tolerance, radius / 1000) * radius), True
+        for _ in range(_MOST_STRIDES):
+            if clear:
+                start = rp.Isometry3.from_translation(x + dx * fraction, y + dy * fraction, z + dz * fraction)
+                found = self.pipeline.cast_shape(start, travel, larger, _WHOLE_WAY)
+                if found is None or (fraction := fraction + found[1].time_of_impact) > 1:
+                    return None
             centre = cx, cy, cz = x + dx * fraction, y + dy * fraction, z + dz * fraction
             projected = self.pipeline.project_point(centre, False)
             point = px, py, pz = projected[1].point.to_tuple() if projected else centre
             distance = math.dist(point, centre)
             gap = distance - radius
+            if fraction == 0 and gap < 4 * noise:
+                return INSIDE if gap < -4 * noise else False
             if gap < -self._tolerance or distance < radius / 2:
-                return (0.0, (0.0, 0.0, 0.0)) if fraction == 0 and gap < -4 * noise else False
+                return False
             nx, ny, nz = (cx - px) / distance, (cy - py) / distance, (cz - pz) / distance
             closing = -(dx * nx + dy * ny + dz * nz)
-            if closing <= _GRAZING * length or (fraction == 0 and gap < 4 * noise):
-                return False
-            fraction += min(gap / closing, max(gap, stride) / length)
-            if abs(gap) < noise:
-                return (
-                    (fraction, (nx, ny, nz))
-                    if 0 < fraction < 1 and noise * length < self._tolerance * closing
-                    else False
-                )
+            if gap < noise:
+                # At a flat angle, rounding moves the hit a long way.
+                if noise * length >= self._tolerance * closing or not 0 < (fraction := fraction + gap / closing) < 1:
+                    return False
+                if gap > -noise:
+                    return fraction, (nx, ny, nz)
+            elif fraction == 1:
+                return None
+            else:
+                ahead = max(gap, stride) / length
+                fraction = min(1.0, fraction + (min(gap / closing, ahead) if closing > 0 else ahead))
+            clear = gap > 2 * margin and closing <= 0
         return False
