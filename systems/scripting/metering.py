@@ -29,7 +29,7 @@ _BYTES_A_UNIT = 16
 
 
 def metered(source: bytes, note_keys: bool = True) -> bytes | None:
-    """From valid Lua, a chunk that takes the check, `note_key`, `has_address` and `type`, and returns the source's.
+    """From valid Lua, a chunk that takes the check and the helpers of identity.lua, and gives the source's function.
 
     None if the source is too large. Lines keep their numbers. The check returns how many units may run before the next.
     The counter starts empty, or a chain of `load`s would never check in. It is named by a hash of the source, so that
@@ -45,10 +45,12 @@ def metered(source: bytes, note_keys: bool = True) -> bytes | None:
     ]
     for start, end in islice(_assigned_keys(source), MOST_PLACES if note_keys else 0):
         key = source[start:end].strip()
-        # A name can be read twice, which saves a call where it holds a number or a string.
-        test = b"%s_a[%s_t(%s)] and " % (left, left, key) if _NAME.fullmatch(key) else b""
-        inserts += (start, test + left + b"__("), (end, b") or " + key if test else b")")
-    pieces = [b"local N, N_, N__, N_a, N_t = 0, ... return function(...)".replace(b"N", left)]
+        if _NAME.fullmatch(key):
+            # A name can be read again, so a key that is known to be plain needs no call.
+            inserts += (start, b"(%s_p[%s] or %s_n(" % (left, key, left)), (end, b")) and " + key)
+        else:
+            inserts += (start, left + b"__("), (end, b")")
+    pieces = [b"local N, N_, N__, N_p, N_n = 0, ... return function(...)".replace(b"N", left)]
     for (start, code), (end, _) in pairwise([*sorted(inserts), (len(source), b"")]):
         pieces += code, source[start:end]
     return b"".join([*pieces, b"\nend"])

@@ -6,7 +6,7 @@ from jostle.systems.features.characters.system import Characters
 from jostle.systems.scripting.functions import Library
 from jostle.systems.world.node import Node
 
-character = Library(section="Characters and vehicles")
+character = Library(section="Characters and vehicles", query=True)
 
 
 @character.using(property=True, query=True)
@@ -15,7 +15,7 @@ def get_character_velocity(characters: Characters, node: Node, /) -> Vec:
     return characters.velocity(node)
 
 
-@character.property
+@character.using(property=True, query=False)
 def set_character_velocity(characters: Characters, node: Node, /, velocity: Annotated[Vec, VELOCITY]) -> None:
     """Lasts until it is set again. Gravity is added to its Y."""
     characters.state_of(node).set_velocity(velocity)

@@ -30,8 +30,13 @@ def set_vehicle_input(
     handbrake: Control = 0,
 ) -> None:
     """The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again."""
-    limits = ((forward, -1.0), (right, -1.0), (brake, 0.0), (handbrake, 0.0))
-    vehicles.state_of(node).input = DriverInput(*(min(1.0, max(least, float(value))) for value, least in limits))
+    vehicles.state_of(node).input = DriverInput(
+        _within(forward, -1.0), _within(right, -1.0), _within(brake, 0.0), _within(handbrake, 0.0)
+    )
+
+
+def _within(control: float, least: float) -> float:
+    return least if control <= least else 1.0 if control > 1 else float(control)
 
 
 @vehicle.property

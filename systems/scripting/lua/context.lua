@@ -11,7 +11,7 @@ return {
   flush = nil, -- set while writes are queued for Python
   flush_poses = nil, -- set while poses are among them
   counted = 0, -- the kilobytes in use when a script was last charged
-  metering = true, -- whether this update is charged: if it loops or collects, and while the heap is large
+  metering = true, -- whether this callback is charged: if it loops or collects, and while the heap is large
   ceiling = settings.max_kilobytes, -- higher during an audit
   audit = nil, -- see memory.lua
   timings = nil, -- seconds by file, while profiling

@@ -101,9 +101,13 @@ local function copy(value, job, depth)
   return types.exporters[meta] and setmetatable(twin, meta) or twin
 end
 
+local flat_job = {}
+
 function data.copy(name, value)
-  if not identity.has_address[type(value)] then return value end
-  return copy(value, { name = name, values = 0, bytes = 0 }, 0)
+  if value == nil or not identity.has_address[type(value)] then return value end
+  flat_job.values, flat_job.bytes = 1, 0
+  return type(value) == "table" and not (kind_of(value) or identity.rank[value]) and copy_flat(value, flat_job)
+    or copy(value, { name = name, values = 0, bytes = 0 }, 0)
 end
 
 -- A copy that is safe for Python to walk. A table with the key `true` stands for a vector or a hash.

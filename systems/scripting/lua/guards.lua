@@ -17,6 +17,7 @@ local MAX_DEPTH = 32
 -- The time limit for a file that has overrun before. With the full limit, a thousand copies would hang the game.
 local SECONDS_AFTER_OVERRUN = 0.02
 local MOST_STOPS = 20
+local SMALL_HEAP = settings.max_kilobytes / 8 -- memory.lua blames no script for less
 
 local timed_serial, started, checks, paused = -1, 0, 0, nil
 
@@ -30,8 +31,8 @@ function guards.halt(reason)
 end
 
 -- Adds what was allocated since the last charge to a script's account, and returns it.
-function guards.charge(script, now)
-  now = now or collectgarbage("count")
+function guards.charge(script)
+  local now = collectgarbage("count")
   local added = now - context.counted
   context.counted = now
   if script and added > 0 then
@@ -39,6 +40,12 @@ function guards.charge(script, now)
     script.allocated, program.allocated, program.last = script.allocated + added, program.allocated + added, script
   end
   return added
+end
+
+-- Charges an outermost callback, and decides whether the next one needs it.
+function guards.meter(script)
+  guards.charge(script)
+  context.metering = context.counted > SMALL_HEAP
 end
 
 guards.evict = nil -- set by memory.lua, which must know every module that holds scripts' values
@@ -119,10 +126,7 @@ function guards.load(code, name, env)
   end
   chunk, problem = load(code, name, "t", env)
   if not chunk then return nil, problem end
-  -- A copy, since a reload or an eviction may change any table that a script's functions can reach.
-  local has_address = {}
-  for kind in next, identity.has_address do has_address[kind] = true end
-  return chunk(guards.check_in, identity.note_key, has_address, type)
+  return chunk(guards.check_in, identity.note_key, identity.plain_keys, identity.note_new_key)
 end
 
 -- A few instructions can allocate gigabytes, so each cycle of the collector also asks for a check.
@@ -183,7 +187,7 @@ function guards.invoke(script, callback, fn, ...)
   local outer, depth = context.script, context.depth
   if depth == 0 then context.serial = context.serial + 1 end
   local end_sample = context.audit and depth == 0 and context.audit.sample_callback(script, callback)
-  if outer then guards.charge(outer) else context.counted = collectgarbage("count") end
+  if outer or context.metering then guards.charge(outer) end
   context.script, context.depth = script, depth + 1
   local began = context.timings and depth == 0 and clock()
   local ok, result
@@ -194,7 +198,7 @@ function guards.invoke(script, callback, fn, ...)
   end
   if not ok or context.stop then guards.report(script, callback, result, fn) end
   context.script, context.depth = outer, depth
-  guards.charge(script)
+  if outer then guards.charge(script) elseif context.metering then guards.meter(script) end
   if end_sample then end_sample() end
   if depth == 0 and not context.interrupted then context.stop = nil end
   if began then context.timings[script.program.file] = (context.timings[script.program.file] or 0) + clock() - began end

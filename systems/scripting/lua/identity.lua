@@ -12,11 +12,30 @@ identity.rank = setmetatable({}, { __mode = "k" })
 local labels, labelled = setmetatable({ [false] = "false", [true] = "true" }, { __mode = "k" }), 0
 identity.labels = labels
 
+-- Numbers and short strings that `note_key` has met. Looking one up here is cheaper than asking for its type.
+local MOST_PLAIN, LONGEST_PLAIN, MISSES_A_RENEWAL = 8192, 40, 1000000
+local plain_keys, misses = {}, 0
+identity.plain_keys, identity.rank[plain_keys] = plain_keys, "plain keys"
+
 -- metering.py passes the key of each assignment through this, so such keys sort by their first use.
 function identity.note_key(key)
   if HAS_ADDRESS[type(key)] and not labels[key] then
     labelled = labelled + 1
     labels[key] = format("%s\1%012x", identity.rank[key] or "~", labelled)
+  end
+  return key
+end
+
+-- The same, for a key that `plain_keys` lacks.
+function identity.note_new_key(key)
+  local kind = type(key)
+  if HAS_ADDRESS[kind] then return labels[key] and key or identity.note_key(key) end
+  misses = misses + 1
+  if misses <= MOST_PLAIN then
+    if kind == "number" and key == key or kind == "string" and #key <= LONGEST_PLAIN then plain_keys[key] = true end
+  elseif misses > MISSES_A_RENEWAL then
+    for old in next, plain_keys do plain_keys[old] = nil end
+    misses = 0
   end
   return key
 end

@@ -102,6 +102,14 @@ local function world(object, name)
 end
 poses.world = world
 
+-- Needs only the parent's frame, which a turn of the object itself leaves as it is.
+local function world_position(object, name)
+  local place, outer = object.place, object.parent and object.parent.frame
+  if not (outer and place[1]) then return world(object, name) end
+  local x, y, z = rotate(outer[4], outer[5], outer[6], outer[7], place[1] * outer[8], place[2] * outer[9], place[3] * outer[10])
+  return outer[1] + x, outer[2] + y, outer[3] + z
+end
+
 local function local_pose(object, name)
   local place = object.place
   if not (place[1] or object.free) then fetch(object, name) end
@@ -219,7 +227,7 @@ end
 
 -- As looking_along in vectors.py. False where `up` gives no sideways axis, which is left to Python.
 function poses.look_at(object, x, y, z, up_x, up_y, up_z)
-  local from_x, from_y, from_z = world(object, "lookAt")
+  local from_x, from_y, from_z = world_position(object, "lookAt")
   local zx, zy, zz = from_x - x, from_y - y, from_z - z
   local size = sqrt(zx * zx + zy * zy + zz * zz)
   if size <= 1e-12 then return true end

@@ -14,7 +14,6 @@ local messages = require "messages"
 local ordering = require "ordering"
 local reload = require "reload"
 local runaways = require "runaways"
-local settings = require "settings"
 local timers = require "timers"
 local traversal = require "traversal"
 local scripts = {}
@@ -22,7 +21,6 @@ local invoke, takes_self, all = guards.invoke, guards.takes_self, instances.all
 local type, xpcall = type, xpcall
 
 local START_SECONDS = 1e-4 -- what starting a script may take before it counts against the one that spawned it
-local SMALL_HEAP = settings.max_kilobytes / 8 -- memory.lua blames no script for less, so updates need no charge below it
 
 -- The scripts that define each callback that runs for all of them, in the order that they started.
 local listeners_of = { fixed_update = {}, update = {}, lateUpdate = {}, late_update = {} }
@@ -131,8 +129,7 @@ local function run_all(name, dt)
   end
   local context, serial = context, context.serial
   context.depth = 1
-  guards.charge()
-  context.metering = context.counted > SMALL_HEAP
+  guards.meter()
   for index = 1, #listeners do
     local script = listeners[index]
     local fn = script.running and script.env[name]
@@ -151,10 +148,7 @@ local function run_all(name, dt)
         guards.report(script, name, place, fn)
         if context.interrupted then break end
       end
-      if context.metering then
-        guards.charge(script)
-        context.metering = context.counted > SMALL_HEAP
-      end
+      if context.metering then guards.meter(script) end
     end
   end
   context.script, context.depth = nil, 0
