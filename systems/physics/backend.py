@@ -6,6 +6,7 @@ in world units. It decides no rule, and it never calls a script.
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
@@ -15,7 +16,7 @@ from jostle.components import PhysicsSettings
 from jostle.components.body import JointType
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Slots
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
@@ -48,6 +49,18 @@ class Contact(NamedTuple):
     depth: float
 
 
+class SolvedContact(NamedTuple):
+    """A point that the solver was given, as the step began."""
+
+    a: Solid
+    b: Solid
+    point: Vec
+    normal: Vec
+    """From b towards a."""
+    gap: float
+    restitution: float
+
+
 class Engine(ABC):
     name: ClassVar[str]
     lacks: ClassVar[frozenset[Capability]] = frozenset()
@@ -56,6 +69,14 @@ class Engine(ABC):
     """As measured. `auto` moves on from these too. Named, the engine takes them, and warns once."""
     second_best_at: ClassVar[frozenset[Capability]] = frozenset()
     """A later engine is faster or more exact, so `auto` moves on. Named, the engine takes them with no warning."""
+    overlap_recovery: ClassVar[float] = 0.0
+    """The share of an overlap that it undoes in a step by giving the bodies speed, which they then keep."""
+    rebound_speed: ClassVar[float] = math.inf
+    """In units of speed, the least impact after which it may throw back a body that has no restitution."""
+    velocity_lag: ClassVar[float] = 0.5
+    """By how much of a step a falling body's velocity is older than its position."""
+    correct: Callable[[Slots, Array, Array, float], Slots]
+    """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters
@@ -139,6 +160,15 @@ class Engine(ABC):
     @abstractmethod
     def set_velocity(self, solid: Solid) -> None:
         """Gives a dynamic solid `state.velocity`, and wakes it."""
+
+    def restore(self, solid: Solid) -> None:
+        """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""
+        self.teleport(solid)
+        self.set_velocity(solid)
+
+    @abstractmethod
+    def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
+        """Those of a dynamic solid in the last substep, each with it as `a`."""
 
     @abstractmethod
     def move(self, solid: Solid) -> None:

@@ -12,6 +12,7 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, local_box, overlapping_pairs, placed_boxes
+from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.motion import Motions
@@ -144,6 +145,8 @@ class Dynamics:
         if self._engine is None or type(self._engine) is not backend.engine:
             self.close()
             self._engine = backend.engine(self.state, settings, self.solids.filters)
+            self._impacts = Impacts(self._engine)
+            self._engine.correct = self._impacts.correct
             self._gravity = settings.gravity
             self.joints.move_to(self._engine, backend)
             self.rebuilt += self.held
@@ -193,10 +196,12 @@ class Dynamics:
         leaving, joining = self.tiles.exchange(leaving, joining)
         for solid in leaving:
             engine.remove(solid)
+            self._impacts.remove(solid)
             engine.measure(solid, held=False)
         if joining:
             # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
             engine.add_all(sorted(joining, key=lambda solid: not solid.dynamic))
+            self._impacts.add_all(joining)
 
     def _hold(self, joining: list[Solid]) -> None:
         state, slots = self.state, np.array([solid.slot for solid in joining])

@@ -12,7 +12,6 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.geometry.convex import Ball
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
@@ -44,8 +43,6 @@ class Engine3D(Engine):
         """A row for each slot. `inner` is half the thickness of the thickest part; `inertia` the least moment;
         `turns` is 1 for each world axis that the body may turn about."""
         self.solid_at: dict[int, Solid] = {}
-        self.bouncy_balls: dict[int, None] = {}
-        """The slots of the dynamic balls that have restitution."""
         self._locked = 0
         self._moving: dict[Solid, None] = {}
         """The kinematic solids that move in the next step."""
@@ -66,8 +63,6 @@ class Engine3D(Engine):
             if not self.solid_at:
                 self.mass_unit = self.settings.scale**3 if self.length_unit == 1 else self.length_unit**-3
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
-            if len(solid.parts) == 1 and isinstance(solid.parts[0].form, Ball) and solid.parts[0].restitution:
-                self.bouncy_balls[solid.slot] = None
         turns = _turns(solid)
         self._locked += not all(turns)
         self.table[solid.slot] = (solid.dynamic, inner, reach, mass, min(solid.mass.inertia), ratio, turns)
@@ -78,7 +73,6 @@ class Engine3D(Engine):
         self._locked -= not all(_turns(solid))
         self.table[solid.slot] = 0
         del self.solid_at[solid.slot]
-        self.bouncy_balls.pop(solid.slot, None)
         self._moving.pop(solid, None)
         self._untuned.pop(solid, None)
 
@@ -115,11 +109,15 @@ class Engine3D(Engine):
             self.restore(self.solid_at[slot])
 
     def restore(self, solid: Solid) -> None:
-        """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""
         for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
             row.clip(-limit, limit, out=row)
-        self.teleport(solid)
-        self.set_velocity(solid)
+        super().restore(solid)
+
+    def corrected(self, slots: Slots, moving: Iterable[Solid], before: Array, dt: float) -> Slots:
+        """Ends a step that moved these dynamic and kinematic solids. Returns `slots`, and any others that it woke."""
+        moved = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)]) if moving else slots
+        changed = self.correct(moved, self.state.previous, before, dt)
+        return np.union1d(slots, changed) if len(changed) else slots
 
 
 def _turns(solid: Solid) -> Vec:

@@ -10,25 +10,33 @@ import numpy as np
 
 from jostle.components import PhysicsSettings
 from jostle.components.spatial import Vec
-from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box, Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.backend import Contact
+from jostle.systems.physics.backend import Contact, SolvedContact
 from jostle.systems.physics.backends.bullet.bodies import Body, KinematicBody, body_class
 from jostle.systems.physics.backends.bullet.body_sync import BodySync
 from jostle.systems.physics.backends.bullet.client import pb, solver_settings
 from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
 from jostle.systems.physics.backends.bullet.shapes import Shapes
 from jostle.systems.physics.backends.bullet.substeps import substeps
-from jostle.systems.physics.corrections.contact_resolve import A, B, Point, SolvedStep
+from jostle.systems.physics.corrections.contact_resolve import (
+    CONTACT_ERP,
+    DISTANCE,
+    FORCE,
+    NORMAL,
+    ON_A,
+    ON_B,
+    A,
+    B,
+    Point,
+    SolvedStep,
+)
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
-from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
 from jostle.systems.physics.corrections.mesh_edges import correct_edge_normals
-from jostle.systems.physics.corrections.restitution import add_bounces
-from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits, swept_box
 from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
@@ -37,8 +45,6 @@ from jostle.systems.physics.tolerances import FLUSH, refinement
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
-_CROWD = 300
-"""With more bodies awake, it costs too much to look for those that rebound by mistake off something static."""
 _LOCKED_FALLS = 150
 """A locked body counts as large if it is this many times as thick as gravity sinks it in a step."""
 _LEAK_LIMIT = 5_000
@@ -47,6 +53,7 @@ _LEAK_LIMIT = 5_000
 
 class BulletEngine(Engine3D):
     name = "bullet"
+    overlap_recovery, rebound_speed = CONTACT_ERP, 0.3
     lacks = frozenset({"moving conveyors"})
     gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains"})
     second_best_at = frozenset({"small bodies", "joints", "bodies with lock_2d"})
@@ -70,8 +77,6 @@ class BulletEngine(Engine3D):
         """Solids that lie flush with another, and compounds and meshes."""
         self._grouped: dict[Solid, None] = {}
         self._planar: dict[Solid, None] = {}
-        self._bouncy: dict[Solid, None] = {}
-        """Those with restitution, and the multibodies, off which Bullet would bounce things by mistake."""
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
         self._leaked = 0
@@ -79,6 +84,8 @@ class BulletEngine(Engine3D):
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
+        self._on_seams: dict[int, list[Point]] | None = None
+        """The corrected points between each native body and the seamed solids."""
         self._prepare_world()
 
     def add(self, solid: Solid) -> None:
@@ -94,7 +101,6 @@ class BulletEngine(Engine3D):
         for members, belongs in (
             (self._belts, any(solid.surface_velocity) and not solid.dynamic),
             (self._grouped, solid.group is not None),
-            (self._bouncy, any(part.restitution for part in solid.parts) or self.bodies[solid].kind != "rigid"),
             (self._planar, solid.dynamic and solid.lock_2d),
             (self._watched, solid.watched),
         ):
@@ -119,7 +125,6 @@ class BulletEngine(Engine3D):
             self._tiles,
             self._seamed,
             self._grouped,
-            self._bouncy,
             self._planar,
             self._watched,
         ):
@@ -194,7 +199,7 @@ class BulletEngine(Engine3D):
             self._rebuild_world()
         self._tune(dt)
         state = self.state
-        moving, self._moving, self._points = self._moving, {}, None
+        moving, self._moving, self._points, self._on_seams = self._moving, {}, None, None
         for solid in moving | self._belts:
             body = self.bodies[solid]
             assert isinstance(body, KinematicBody)
@@ -204,10 +209,7 @@ class BulletEngine(Engine3D):
             return NO_SLOTS
         self._sync.push(forced, self._gravity, dt)
         self._apply_groups(moving, dt)
-        crowded = int(np.count_nonzero(self._sync.awake)) > _CROWD
-        bounces = bool(self._bouncy) or not crowded
         before = state.velocity[: state.count].copy()
-        balls = bouncy_balls(self)
         pb.stepSimulation(self.client)
         slots = self._sync.read_back(dt, self._within_reach)
         self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])
@@ -219,12 +221,27 @@ class BulletEngine(Engine3D):
             correct_landings(solved, self._seamed)
             correct_sliding(solved, self._seamed)
             self._points = solved.points
-        if bounces:
-            self._bounce(slots, before, dt, crowded=crowded)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
-        propagate_impacts(self, *balls, dt)
-        self._stop_tunnelling(slots, moving, dt)
-        return slots
+        return self.corrected(slots, moving, before, dt)
+
+    def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
+        body, by_id = self.bodies[solid], self._by_id
+        if self._on_seams is None:
+            self._on_seams = {}
+            for point in self._contact_points() if self._seamed else ():
+                for own, other in ((A, B), (B, A)):
+                    if point[FORCE] > 0 and by_id[point[other]].solid in self._seamed:
+                        self._on_seams.setdefault(point[own], []).append(point)
+        found = []
+        for id, part in body.parts.items():
+            plain = pb.getContactPoints(id, physicsClientId=self.client)
+            for point in (*(p for p in plain if by_id[p[B]].solid not in self._seamed), *self._on_seams.get(id, ())):
+                theirs, on, normal = point[B], point[ON_A], point[NORMAL]
+                if theirs == id:
+                    theirs, on, normal = point[A], point[ON_B], vectors.negated(normal)
+                restitution = max(part.restitution, by_id[theirs].parts[theirs].restitution)
+                found.append(SolvedContact(solid, by_id[theirs].solid, on, normal, point[DISTANCE], restitution))
+        return found
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._changes
@@ -318,12 +335,15 @@ class BulletEngine(Engine3D):
                         self.refilter(solid, other)
 
     def _within_reach(self, solid: Solid) -> Iterable[Solid]:
-        return chain(self.near(*swept_box(self, solid)), self.partners.get(solid, ()))
+        ends = self.state.previous[solid.slot].tolist(), self.state.pose[solid.slot].tolist()
+        room = [float(self.table["reach"][solid.slot]) + vectors.length(solid.mass.centre)] * 3
+        lower, upper = vectors.sub(list(map(min, *ends)), room), vectors.add(list(map(max, *ends)), room)
+        return chain(self.near(lower, upper), self.partners.get(solid, ()))
 
     def _contact_points(self) -> list[Point]:
-        """At least those of the watched, the bouncy and the seamed. Asking by body scans all the pairs each time."""
+        """At least those of the watched and the seamed. Asking by body scans all the pairs each time."""
         if self._points is None:
-            wanted = self._watched, self._bouncy, self._seamed
+            wanted = self._watched, self._seamed
             few = len(self.bodies) // 8 if self._dynamic_parts <= _SAFE_PARTS else math.inf
             solids: Iterable[Solid]
             if sum(map(len, wanted)) < min(few, len(self._stepped)) and (
@@ -338,28 +358,6 @@ class BulletEngine(Engine3D):
             ids = [id for solid in solids for id in self.bodies[solid].ids]
             self._points = [point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client)]
         return self._points
-
-    def _bounce(self, slots: Slots, before: Array, dt: float, *, crowded: bool) -> None:
-        change = np.abs(self.state.velocity[slots] - before[slots])
-        jolts = change[:, :3].sum(axis=1) + change[:, 3:].sum(axis=1) * self.table["reach"][slots]
-        jolted = self._sync.rows["id"][slots[jolts > self.bounce_threshold() / 4]]
-        if not len(jolted):
-            return
-        points, ids = self._contact_points(), jolted.tolist()
-        if not crowded:
-            known = {pair for point in points for pair in ((point[A], point[B]), (point[B], point[A]))}
-            more = (point for id in ids for point in pb.getContactPoints(id, physicsClientId=self.client))
-            points = points + [point for point in more if (point[A], point[B]) not in known]
-        add_bounces(SolvedStep(self, self._by_id, points, before, dt), set(ids))
-
-    def _stop_tunnelling(self, slots: Slots, moving: dict[Solid, None], dt: float) -> None:
-        """Bullet's own sweeps miss compounds and locked bodies, and hold back bodies that only travel together."""
-        state, table = self.state, self.table
-        travel = state.pose[slots, :3] - state.previous[slots, :3]
-        fast = slots[arrays.dot(travel, travel) > (FAST * table["inner"][slots]) ** 2]
-        for solid in self.solids_at(fast):
-            clamp_motion(self, solid)
-        stop_kinematic_hits(self, moving, dt)
 
 
 def _count_parts(solid: Solid) -> int:

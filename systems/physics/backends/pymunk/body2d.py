@@ -1,18 +1,15 @@
 """A solid in the plane: a pymunk body at its centre of mass, with a shape for each outline."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import pymunk
 
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat
 from jostle.systems.base import vectors
-from jostle.systems.physics.backends.pymunk.outlines import Outline, Point, inward_normals, outlines_of
+from jostle.systems.physics.backends.pymunk.outlines import Outline, Point, outlines_of
 from jostle.systems.physics.depth import Depth, depth_of
 from jostle.systems.physics.solid import GROUPED, Solid
-
-_MOST_PROBES = 12
 
 
 class Piece(NamedTuple):
@@ -41,10 +38,6 @@ class Body2D:
         self.pieces = self._build_pieces()
         outlines = [piece.outline for piece in self.pieces]
         self.inner = min((outline.inner for outline in outlines), default=0.0)
-        arms = [(max(math.hypot(*point) for point in outline.points), outline.radius) for outline in outlines]
-        self.reach = max((arm + radius for arm, radius in arms), default=0.0)
-        self.swing = max((arm for arm, _ in arms), default=0.0)
-        """How far the outline moves when the body turns by a radian. A ball's does not."""
 
     def fits(self, pose: Pose) -> bool:
         x, y, _, _ = vectors.multiply(pose[3:], vectors.inverse(self.tilt))
@@ -59,22 +52,6 @@ class Body2D:
         """From the solid's frame to the body's."""
         x, y, _ = vectors.rotate(self.tilt, point[:3])
         return x - self.centre[0], y - self.centre[1]
-
-    @cached_property
-    def probes(self) -> list[tuple[Point, Point, float]]:
-        """Circles that stand in for the outlines in a sweep: a centre, its shift for each unit of inset, a radius."""
-        found = []
-        for points, radius, middle, inner in (piece.outline for piece in self.pieces):
-            found.append((middle, (0.0, 0.0), inner))
-            if len(points) == 2:
-                found += [(point, (0.0, 0.0), radius) for point in points]
-            elif len(points) > 2:
-                normals = inward_normals(points)
-                for index in range(0, len(points), math.ceil(len(points) / _MOST_PROBES)):
-                    (ax, ay), (bx, by) = normals[index - 1], normals[index]
-                    mitre = max(1 + ax * bx + ay * by, 1e-9)
-                    found.append((points[index], ((ax + bx) / mitre, (ay + by) / mitre), 0.0))
-        return found
 
     def _build_pieces(self) -> list[Piece]:
         solid, pieces = self.solid, []

@@ -26,28 +26,26 @@ class BodyTable:
         self._ids, self._awake = b"", NO_SLOTS
         self._thinnest: float | None = None
         column = partial(state.column, self, reset=False)
-        self.used: Mask = column("used", dtype=bool)
         self.dynamic: Mask = column("dynamic", dtype=bool)
         self.motion: Array = column("motion", 6)
         """Angle, position, velocity and spin of the pymunk body."""
         self.tilt: Array = column("tilt", 4)
         self.centre: Array = column("centre", 2)
-        self.box: Array = column("box", 4)
-        """Left, bottom, right and top, from the body's position. It holds a dynamic body at any angle."""
         self.inner: Array = column("inner")
-        self.swing: Array = column("swing")
         self.drag: Array = column("drag", 2)
         """Linear and angular damping."""
+        self.owed: Array = column("owed")
+        """The share of its spin that damping has yet to take."""
         self.inertia: Array = column("inertia", 2)
         """Mass and moment; zero for a body that cannot turn."""
 
     def add(self, body2d: Body2D) -> None:
         solid, slot = body2d.solid, body2d.solid.slot
         self._slot_of[body2d.body.id], self._ids = slot, b""
-        self.used[slot], self.dynamic[slot] = True, solid.dynamic
+        self.dynamic[slot] = solid.dynamic
         self.tilt[slot], self.centre[slot] = body2d.tilt, body2d.centre
-        self.inner[slot], self.swing[slot] = body2d.inner, body2d.swing
-        self.box[slot] = -body2d.reach, -body2d.reach, body2d.reach, body2d.reach
+        self.inner[slot] = body2d.inner
+        self.owed[slot] = 0
         if solid.dynamic:
             self.drag[slot] = solid.linear_damping, solid.angular_damping
             self.inertia[slot] = body2d.body.mass, 0.0 if solid.lock_rotation else body2d.body.moment
@@ -55,7 +53,7 @@ class BodyTable:
 
     def remove(self, body2d: Body2D) -> None:
         del self._slot_of[body2d.body.id]
-        self.used[body2d.solid.slot] = self.dynamic[body2d.solid.slot] = False
+        self.dynamic[body2d.solid.slot] = False
         self._ids, self._thinnest = b"", None
 
     def thinnest(self) -> float:
@@ -74,13 +72,6 @@ class BodyTable:
             self._ids, self._awake = ids.tobytes(), np.fromiter(map(self._slot_of.get, ids.tolist()), np.intp, len(ids))
         put_rows(self.motion, self._awake, np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6))
         return self._awake
-
-    def swept_boxes(self, slots: Slots, dt: float) -> Array:
-        """(4, N), around where each body is and where it will be."""
-        motion, box = self.motion[slots].T, self.box[slots].T
-        travel = motion[3:5] * dt
-        lower, upper = motion[1:3] + np.minimum(travel, 0), motion[1:3] + np.maximum(travel, 0)
-        return np.concatenate([lower + box[:2], upper + box[2:]])
 
     def write(self, slots: Slots, state: State, lead: float) -> None:
         """Gives the state each body's pose, `lead` seconds on, and its velocity."""

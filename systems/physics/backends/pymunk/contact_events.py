@@ -1,4 +1,4 @@
-"""What pymunk asks while it steps: whether two shapes meet, how they bounce, and who wants to hear of it."""
+"""What pymunk asks while it steps: whether two shapes meet, and who wants to hear of it."""
 
 import math
 from itertools import combinations_with_replacement
@@ -7,15 +7,13 @@ from typing import Any
 import pymunk
 
 from jostle.systems.geometry.pairs import overlaps
-from jostle.systems.physics.backend import Contact, Engine
+from jostle.systems.physics.backend import Contact, Engine, SolvedContact
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece
 from jostle.systems.physics.depth import Z_TOLERANCE
 from jostle.systems.physics.solid import Solid
 
 # A shape's collision type is a sum of these, so that plain pairs never call into Python.
-_WATCHED, _BOUNCY, _FILTERED, _SCENERY, _SEAMED = 1, 2, 4, 8, 16
-CROWD = 300
-"""With more bodies awake, only a new contact bounces: asking at every resting one would cost more than the step."""
+_WATCHED, _FILTERED, _SCENERY, _SEAMED = 1, 2, 4, 8
 _SEPARATION_SLOPS = 5
 """A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
 
@@ -27,7 +25,6 @@ class ContactEvents:
         self._engine, self._space = engine, space
         self._pieces: dict[pymunk.Shape, Piece] = {}
         self._types: list[int] = []
-        self._crowded = False
         self._plane: float | None = None
         """Shapes that all cross this Z need no check of their depths."""
         self._touching: dict[Pair, set[tuple[pymunk.Shape, pymunk.Shape]]] = {}
@@ -44,7 +41,7 @@ class ContactEvents:
                 self._plane = 0.0 if near < 0 < far else centre
             margin = min(Z_TOLERANCE, (far - near) / 4)
             filtered = solid.group is not None or not near + margin < self._plane < far - margin
-            kind = _WATCHED * solid.watched + _BOUNCY * (piece.restitution > 0) + _FILTERED * filtered
+            kind = _WATCHED * solid.watched + _FILTERED * filtered
             self._set_type(piece.shape, kind + _SCENERY * (not solid.dynamic or len(body2d.pieces) > 1))
             self._pieces[piece.shape] = piece
 
@@ -56,18 +53,23 @@ class ContactEvents:
         for pair in list(self._pairs_of.get(solid, ())):
             self._drop(pair)
 
-    def piece(self, shape: pymunk.Shape) -> Piece:
-        return self._pieces[shape]
+    def solved(self, body2d: Body2D) -> list[SolvedContact]:
+        found = []
+
+        def gather(arbiter: pymunk.Arbiter) -> None:
+            a, b = (self._pieces[shape] for shape in arbiter.shapes)
+            points, restitution = arbiter.contact_point_set, max(a.restitution, b.restitution)
+            normal = (-points.normal.x, -points.normal.y, 0.0)
+            for point in points.points:
+                on = (point.point_a.x, point.point_a.y, body2d.z)
+                found.append(SolvedContact(body2d.solid, b.body2d.solid, on, normal, point.distance, restitution))
+
+        body2d.body.each_arbiter(gather)
+        return found
 
     def meet(self, a: Piece, b: Piece) -> bool:
         one, other = a.body2d.solid, b.body2d.solid
         return (one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)
-
-    def count_awake(self, count: int) -> None:
-        if self._crowded != (count > CROWD):
-            self._crowded = not self._crowded
-            for other, kind in combinations_with_replacement(self._types, 2):
-                self._register(kind, other)
 
     def changes(self) -> tuple[list[Contact], list[Pair]]:
         state, margin = self._engine.state, _SEPARATION_SLOPS * self._space.collision_slop
@@ -108,32 +110,25 @@ class ContactEvents:
     def _register(self, a: int, b: int) -> None:
         kinds, nothing = a | b, pymunk.empty_callback
         if kinds:
-            always = kinds & _SEAMED or (kinds & _BOUNCY and not self._crowded)
             separate = self._separate if kinds & _WATCHED else nothing
-            self._space.on_collision(a, b, self._begin, self._persist if always else nothing, None, separate, kinds)
+            self._space.on_collision(
+                a, b, self._begin, self._persist if kinds & _SEAMED else nothing, None, separate, kinds
+            )
 
     def _begin(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
         first, second = arbiter.shapes
         a, b = self._pieces[first], self._pieces[second]
         if kinds & (_FILTERED | _SCENERY) and not self.meet(a, b):
             arbiter.process_collision = False
-        elif not kinds & _SEAMED and not (kinds & _SCENERY and self._reject_buried(arbiter, a, b)):
-            if kinds & _BOUNCY and self._crowded:
-                self._bounce(arbiter, a, b)
-            if kinds & _WATCHED:
-                self._touch(arbiter, a, b)
+        elif not kinds & _SEAMED and not (kinds & _SCENERY and self._reject_buried(arbiter, a, b)) and kinds & _WATCHED:
+            self._touch(arbiter, a, b)
 
     def _persist(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
         first, second = arbiter.shapes
         a, b = self._pieces[first], self._pieces[second]
-        if kinds & _SEAMED:
-            arbiter.process_collision = self.meet(a, b)
-            if not arbiter.process_collision or self._reject_buried(arbiter, a, b):
-                return
-            if kinds & _WATCHED:
-                self._touch(arbiter, a, b)
-        if kinds & _BOUNCY:
-            self._bounce(arbiter, a, b)
+        arbiter.process_collision = self.meet(a, b)
+        if arbiter.process_collision and not self._reject_buried(arbiter, a, b) and kinds & _WATCHED:
+            self._touch(arbiter, a, b)
 
     def _separate(self, arbiter: pymunk.Arbiter, _: pymunk.Space, __: Any) -> None:
         first, second = arbiter.shapes
@@ -163,16 +158,6 @@ class ContactEvents:
             self._began.append(Contact(other, one, (x, y, z), (found.normal.x, found.normal.y, 0.0), depth))
         self._touching[pair].add(shapes)
         self._parting.pop(pair, None)
-
-    def _bounce(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> None:
-        found = arbiter.contact_point_set
-        (nx, ny), one, other = found.normal, a.body2d.body, b.body2d.body
-        for point in found.points:
-            ax, ay = one.velocity_at_world_point(point.point_a)
-            bx, by = other.velocity_at_world_point(point.point_b)
-            if (ax - bx) * nx + (ay - by) * ny > self._engine.bounce_threshold(a.body2d.solid, b.body2d.solid):
-                arbiter.restitution = max(a.restitution, b.restitution)
-                return
 
     def _reject_buried(self, arbiter: pymunk.Arbiter, a: Piece, b: Piece) -> bool:
         """Drops a contact with an edge or a corner that a flush neighbour covers. Things would catch on it."""

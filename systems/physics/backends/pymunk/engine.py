@@ -15,22 +15,21 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Slots, within
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots, within
 from jostle.systems.base.slots import State
-from jostle.systems.physics.backend import Contact, Engine
+from jostle.systems.physics.backend import Contact, Engine, SolvedContact
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
 from jostle.systems.physics.backends.pymunk.body_table import BodyTable
-from jostle.systems.physics.backends.pymunk.contact_events import CROWD, ContactEvents
+from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
 from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
-from jostle.systems.physics.backends.pymunk.tunnelling import ContinuousCollision
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED, refinement
 
 T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
-_TURNS, _SLIGHT = 8, 0.001
-"""In a crowd, spin that loses less than this share in a step loses it in turns, several steps' worth at once."""
+_SLIGHT = 0.001
+"""Setting a torque is slow, so a body that loses less than this share of its spin in a step loses it in batches."""
 _set_torque = vars(pymunk.Body)["torque"].fset
 """Nearly every moving body has angular damping, and pymunk's own __setattr__ doubles what that costs."""
 
@@ -49,8 +48,6 @@ class PymunkEngine(Engine):
         """By slot."""
         self.after_substep: Callable[[], None] | None = None
         self._rows, self._events = BodyTable(self.space, state), ContactEvents(self, self.space)
-        self._sweeps = ContinuousCollision(self, self.space, self.bodies, self._rows, self._events)
-        self._turn = 0
         self._quiet = False
         """Whether everything slept in the last step, and nothing has been touched since."""
         self._arriving: dict[Body2D, None] = {}
@@ -141,21 +138,47 @@ class PymunkEngine(Engine):
             self._run_belt(self.bodies[solid.slot], solid.node.pose)
         fit_tolerances(self.space, self._rows.thinnest(), self.length_unit, self.speed_unit)
         pushes = self._pushes(forced)
-        awake = NO_SLOTS
+        awake, state = NO_SLOTS, self.state
+        start = state.previous
         for index in range(self.substeps):
             for body, force, torque in pushes:
                 body.force, body.torque = force, torque
             if index == 0:
                 self._damp(dt)
+            before = state.velocity[: state.count].copy()
             self.space.step(self.substep)
             if self.after_substep:
                 self.after_substep()
             if len(awake := self._rows.read()):
                 self._limit_speeds(awake)
-                self._sweeps.clamp_motion(awake, self.substep)
+                start, awake = self._publish(awake, start, before, (index + 1) / self.substeps)
         self._quiet = not len(awake)
-        self._events.count_awake(len(awake))
         return self._write_back(awake[self._rows.dynamic[awake]])
+
+    def _publish(self, awake: Slots, start: Array, before: Array, done: float) -> tuple[Array, Slots]:
+        """Writes a substep to the state and has it corrected. Returns the poses that it ends with, and who is awake."""
+        rows, state = self._rows, self.state
+        dynamic = rows.dynamic[awake]
+        bodies, driven = awake[dynamic], awake[~dynamic]
+        rows.write(bodies, state, self.substep)
+        if not np.abs(rows.motion.take(bodies, axis=0)).max(initial=0) < MAX_COORDINATE / 2:
+            self._bring_back(bodies)
+        goals = state.pose[driven]
+        for slot, goal in zip(driven.tolist(), goals.tolist(), strict=True):
+            origin = state.previous[slot].tolist()
+            place = vectors.add_scaled(origin, vectors.sub(goal, origin), done)
+            state.pose[slot] = (*place, *vectors.slerp(origin[3:], goal[3:], done))
+        if len(self.correct(awake, start, before, self.substep)):
+            awake = rows.read()
+        ends = state.pose[: state.count].copy()
+        state.pose[driven] = goals
+        return ends, awake
+
+    def restore(self, solid: Solid) -> None:
+        self._place(self.bodies[solid.slot], self.start_pose(solid), None)
+
+    def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
+        return self._events.solved(self.bodies[solid.slot])
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._events.changes()
@@ -229,11 +252,6 @@ class PymunkEngine(Engine):
         if solid.dynamic:
             # A move of no length drops the push out of overlaps that the body had at its old place.
             pymunk.Body.update_position(body, 0.0)
-        elif body2d.pieces:
-            left, bottom, right, top = zip(*(piece.shape.cache_bb() for piece in body2d.pieces), strict=True)
-            x, y, turn = motion[1], motion[2], body2d.swing * min(2.0, abs(spin) * lag * (self.substeps + 1))
-            box = min(left) - x - turn, min(bottom) - y - turn, max(right) - x + turn, max(top) - y + turn
-            self._rows.box[solid.slot] = box
         if any(solid.surface_velocity):
             self._run_belt(body2d, pose)
 
@@ -257,10 +275,9 @@ class PymunkEngine(Engine):
         slots = (state.awake & rows.dynamic).nonzero()[0]
         velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
         linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
-        if len(slots) > CROWD:
-            self._turn = (self._turn + 1) % _TURNS
-            due = (slots % _TURNS == self._turn) * (1 - (1 - angular) ** _TURNS)
-            angular = np.where(angular < _SLIGHT, due, angular)
+        owed = rows.owed.take(slots) + angular
+        angular = np.where(angular < _SLIGHT, np.where(owed > 3.5 * angular, 8 * angular, 0.0), angular)
+        rows.owed[slots] = owed - angular
         linear, angular = linear / -self.substep, angular / -self.substep
         vx, vy, spin = velocity[:, 0], velocity[:, 1], velocity[:, 5]
         moving = vx * vx + vy * vy + spin * spin * moment / mass > self.space.idle_speed_threshold**2
@@ -290,11 +307,7 @@ class PymunkEngine(Engine):
         asleep = fell_asleep.nonzero()[0]
         if len(asleep):
             rows.motion[asleep, 3:] = state.velocity[asleep] = state.awake[asleep] = False
-        if len(awake):
-            rows.write(awake, state, self.substep)
-            state.awake[awake] = True
-            if not np.abs(rows.motion.take(awake, axis=0)).max() < MAX_COORDINATE / 2:
-                self._bring_back(awake)
+        state.awake[awake] = True
         return np.concatenate([awake, asleep])
 
     def _bring_back(self, slots: Slots) -> None:

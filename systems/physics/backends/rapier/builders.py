@@ -97,9 +97,7 @@ def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -
         rp.Collider.new(_shape_of(part.form) if edges is None else edges)
         .density(0)
         .friction(part.friction)
-        .restitution(part.restitution)
         .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
-        .restitution_combine_rule(rp.CoefficientCombineRule.MAX)
         .collision_groups(_groups(solid.category | grouped, solid.mask | grouped))
     )
     if part.offset is not ORIGIN:
@@ -108,7 +106,7 @@ def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
     hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
-    if part.restitution or any(solid.surface_velocity) or edges is not None:
+    if any(solid.surface_velocity) or edges is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
 

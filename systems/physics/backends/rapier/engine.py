@@ -10,11 +10,11 @@ import rapier3d as rp
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Vec
-from jostle.systems.base import arrays, vectors
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
-from jostle.systems.physics.backend import Contact
+from jostle.systems.physics.backend import Contact, SolvedContact
 from jostle.systems.physics.backends.rapier.builders import (
     body_of,
     collider_key,
@@ -30,22 +30,13 @@ from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
-from jostle.systems.physics.corrections.impact_propagation import bouncy_balls, propagate_impacts
-from jostle.systems.physics.corrections.tunnelling import FAST, clamp_motion, stop_kinematic_hits
 from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED
 
-_NATIVE = np.dtype([("body", object), ("pace", float), ("active", bool)])
-"""`pace` is a body's travel in the next step, in inner radii."""
-_VERY_FAST = 20
-_MOST_FAST_BODIES = 48
-"""How many of the fastest bodies are corrected in a step."""
-_CROWD = 200
-"""With more bodies awake, extra passes of the solver cost too much."""
-_LANDING_STEPS = 5
+_NATIVE = np.dtype([("body", object), ("active", bool)])
 _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _NUDGE = 0.002
@@ -61,6 +52,7 @@ _index_of = attrgetter("index")
 
 class RapierEngine(Engine3D):
     name = "rapier"
+    velocity_lag, rebound_speed = 1 / 8, HARD_LANDING_SPEED
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
@@ -68,10 +60,11 @@ class RapierEngine(Engine3D):
         self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
         self._solids: dict[int, Solid] = {}
         """By the index of a collider."""
+        self._parts: dict[int, Part] = {}
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
         self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
-        self._dynamic_count = self._landing = 0
+        self._dynamic_count = 0
         self._last_key: object = None
         self._last: tuple[list[rp.ColliderBuilder], list[rp.ColliderBuilder]] = [], []
         """The colliders and open edges of the last solid added, which the next is often a copy of."""
@@ -93,12 +86,14 @@ class RapierEngine(Engine3D):
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
         self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
+        parts = [*solid.parts, *(part for part, _ in edge_shapes(solid))]
+        self._parts.update(zip(map(_index_of, body.colliders), parts, strict=False))
         if open_edges:
             self._hooks.open_edges.update(map(_index_of, body.colliders[len(colliders) :]))
         if handle.index >= len(self._slots):
             self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
         self._slots[handle.index] = solid.slot if solid.dynamic else -1
-        self._native[solid.slot] = (body, 0, False)
+        self._native[solid.slot] = (body, False)
         self.wheels.add(solid)
         self._turning.add(solid)
         self._dynamic_count += solid.dynamic
@@ -112,10 +107,10 @@ class RapierEngine(Engine3D):
         self._separate_boxes(solid)
         handle, body = self.bodies.pop(solid)
         for collider in body.colliders:
-            del self._solids[collider.index]
+            del self._solids[collider.index], self._parts[collider.index]
             self._hooks.open_edges.discard(collider.index)
         self._unjoined.pop(solid, None)
-        self._native[solid.slot] = (None, 0, False)
+        self._native[solid.slot] = (None, False)
         self.wheels.remove(solid)
         self._turning.remove(solid)
         self._dynamic_count -= solid.dynamic
@@ -174,18 +169,15 @@ class RapierEngine(Engine3D):
         if self._unjoined:
             self._join_boxes()
         was_active = self._native["active"].nonzero()[0]
-        self._enable_ccd(was_active, dt)
         pushed = [self.bodies[solid][1] for solid in forced]
         if forced:
             rows = self._native_forces(np.array([solid.slot for solid in forced]), dt).tolist()
             for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
                 body.add_force((x, y, z))
                 body.add_torque((about_x, about_y, about_z))
-        self.world.integration_parameters.num_internal_stabilization_iterations = self._friction_passes(was_active)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
-        nudged, balls = self._nudge_stale_boxes(), bouncy_balls(self)
-        before = self.state.velocity[: self.state.count].copy()
+        nudged, before = self._nudge_stale_boxes(), self.state.velocity[: self.state.count].copy()
         self.wheels.take_spin(was_active, dt)
         self.wheels.switch_hooks(self._turning.carriers)
         try:
@@ -201,10 +193,25 @@ class RapierEngine(Engine3D):
         moving, self._moving = self._moving, {}
         self.wheels.give_back(dt)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
-        propagate_impacts(self, *balls, dt)
-        self._correct_fast_bodies(slots)
-        stop_kinematic_hits(self, moving, dt)
-        return slots
+        return self.corrected(slots, moving, before, dt)
+
+    def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
+        found = []
+        for own, part in zip(self.bodies[solid][1].colliders, solid.parts, strict=True):
+            pose = vectors.compose(self.state.previous[solid.slot].tolist(), part.offset)
+            for pair in self.world.narrow_phase.contact_pairs_with(own):
+                if not pair.has_any_active_contact:
+                    continue
+                first = pair.collider1 == own
+                theirs = pair.collider2 if first else pair.collider1
+                other = self._solids[theirs.index]
+                restitution = max(part.restitution, self._parts[theirs.index].restitution)
+                for manifold in pair.manifolds:
+                    normal = vectors.rotate(pose[3:], (-(manifold.local_n1 if first else manifold.local_n2)).to_tuple())
+                    for contact in manifold.points:
+                        point = vectors.to_world(pose, (contact.local_p1 if first else contact.local_p2).to_tuple())
+                        found.append(SolvedContact(solid, other, point, normal, contact.dist, restitution))
+        return found
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._events.changes()
@@ -258,47 +265,6 @@ class RapierEngine(Engine3D):
             if (slot := self._slots[handle.index]) >= 0:
                 self.restore(self.solid_at[slot])
         return slots
-
-    def _enable_ccd(self, slots: Slots, dt: float) -> None:
-        """Rapier sweeps every body against static ones, but a marked body only against those that are not marked."""
-        if not len(slots):
-            return
-        velocities = self.state.velocity.take(slots, axis=0)[:, :3]
-        pace = np.sqrt(arrays.dot(velocities, velocities)) * dt / self.table["inner"][slots]
-        fast = pace > FAST
-        changed = fast != (self._native["pace"][slots] > FAST)
-        self._native["pace"][slots] = pace
-        if changed.any():
-            for body, swept in zip(self._native["body"][slots[changed]], fast[changed].tolist(), strict=True):
-                body.ccd_enabled = swept
-
-    def _friction_passes(self, slots: Slots) -> int:
-        """With one, a box that lands hard and sliding is thrown up again. With more, one that falls straight skids."""
-        if not 0 < len(slots) <= _CROWD:
-            return 1
-        velocities = self.state.velocity.take(slots, axis=0)[:, :3] / self.speed_unit
-        falling = velocities @ vectors.unit(self.settings.gravity, (0.0, -1.0, 0.0))
-        aslant = arrays.dot(velocities, velocities) - falling * falling > HARD_LANDING_SPEED**2
-        self._landing = _LANDING_STEPS if (aslant & (falling > HARD_LANDING_SPEED)).any() else max(self._landing - 1, 0)
-        return 4 if self._landing else 1
-
-    def _correct_fast_bodies(self, slots: Slots) -> None:
-        """Checks the marked bodies against each other, and the very fastest against all: Rapier's contacts give."""
-        state, table = self.state, self.table
-        slots = slots[self._native["pace"][slots] > FAST]
-        if not len(slots):
-            return
-        slots = slots[np.argsort(-self._native["pace"][slots], kind="stable")[:_MOST_FAST_BODIES]]
-        for solid in self.solids_at(slots[self._native["pace"][slots] > _VERY_FAST]):
-            clamp_motion(self, solid)
-        travels = state.pose[slots, :3] - state.previous[slots, :3]
-        middles, inners, reaches = state.previous[slots, :3] + travels / 2, table["inner"][slots], table["reach"][slots]
-        closing = np.linalg.norm(travels[:, None] - travels, axis=2)
-        apart = np.linalg.norm(middles[:, None] - middles, axis=2) - reaches[:, None] - reaches
-        suspects = np.triu((closing > inners[:, None] + inners) & (apart < closing / 2))
-        solids = self.solids_at(slots)
-        for index in suspects.any(axis=1).nonzero()[0].tolist():
-            clamp_motion(self, solids[index], self.solids_at(slots[suspects[index]]))
 
     def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
         found: list[rp.ColliderHandle] = []

@@ -1,6 +1,4 @@
-"""What Rapier asks during a step: groups, the bounce threshold, belts, seams and open edges."""
-
-import math
+"""What Rapier asks during a step: groups, belts, seams and open edges."""
 
 import rapier3d as rp
 
@@ -46,8 +44,6 @@ class Hooks:
             self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
         if first in self.open_edges or second in self.open_edges:
             self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
-        if context.restitution:
-            context.restitution = self._restitution(context, a, b)
         if any(a.surface_velocity) or any(b.surface_velocity) or a in self._spins or b in self._spins:
             context.set_tangent_velocity(vectors.sub(self._surface(context, a), self._surface(context, b)))
 
@@ -62,29 +58,6 @@ class Hooks:
             point = vectors.mean([(contact.point if first else contact.point2).to_tuple() for contact in contacts])
             velocity = vectors.add(velocity, vectors.cross(spin, vectors.sub(point, centre)))
         return velocity
-
-    def _restitution(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
-        closing, settings = self._closing(context, a, b), self._engine.settings
-        if closing <= self._engine.bounce_threshold(a, b):
-            return 0.0
-        # The bounce starts from within the overlap, so the speed that gravity added in there is given back in full.
-        depth = -min((contact.dist for contact in context.solver_contacts), default=0.0)
-        factors = a.gravity_factor * a.dynamic - b.gravity_factor * b.dynamic
-        pull = factors * vectors.dot(settings.gravity, context.normal.to_tuple())
-        gained = min(max(pull * depth / closing**2, 0.0), 0.25)
-        return math.sqrt(context.restitution**2 * (1 - gained) + gained)
-
-    def _closing(self, context: rp.ContactModificationContext, a: Solid, b: Solid) -> float:
-        """The greatest speed at which two solids approach, among their contacts."""
-        velocities, normal = self._engine.state.velocity, context.normal.to_tuple()
-        one, other = velocities[a.slot].tolist(), velocities[b.slot].tolist()
-        closing = vectors.dot(normal, one) - vectors.dot(normal, other)
-        reach = self._engine.table["reach"]
-        spin = vectors.length(one[3:]) * reach[a.slot] + vectors.length(other[3:]) * reach[b.slot]
-        if abs(closing - self._engine.bounce_threshold(a, b)) >= spin:
-            return closing
-        points = (contact.point.to_tuple() for contact in context.solver_contacts)
-        return max((vectors.dot(normal, vectors.sub(a.velocity_at(p), b.velocity_at(p))) for p in points), default=0.0)
 
     def _drop_buried(
         self, context: rp.ContactModificationContext, tile: CoplanarBox, body: Solid, is_first: bool

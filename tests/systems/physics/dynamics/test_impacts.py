@@ -1,0 +1,121 @@
+"""Elastic contact keeps its energy, and nothing depends on what goes on far away."""
+
+import math
+import random
+
+import pytest
+
+from support import NO_GRAVITY, ball, block, cube, floor, near
+
+ELASTIC = {"collider": {"friction": 0, "restitution": 1}}
+
+
+def energy(game, tables):
+    return sum(math.hypot(*game.object(table["id"]).velocity) ** 2 for table in tables)
+
+
+def walls(half, **keys):
+    across = [block(f"x{side}", (side * (half + 0.5), 0, 0), (1, 4 * half, 1), **keys) for side in (-1, 1)]
+    return across + [block(f"y{side}", (0, side * (half + 0.5), 0), (4 * half, 1, 1), **keys) for side in (-1, 1)]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("aside", [0, 0.06, 0.14])
+def test_balls_that_touch_a_cushion_give_a_blow_back(play, count, aside):
+    balls = [ball(f"b{n}", (0.9 - 0.2 * n, 0, 0), 0.1, **ELASTIC) for n in range(count)]
+    balls.append(ball("cue", (-0.2 * count, aside, 0), 0.1, body={"velocity": [3, 0, 0]}, **ELASTIC))
+    game = play(block("wall", (1.5, 0, 0), (1, 9, 4), **ELASTIC), *balls, physics=NO_GRAVITY)
+    game.step(40)
+    assert energy(game, balls) == pytest.approx(9, rel=0.02)
+    assert aside or game.object("cue").velocity == near((-3, 0, 0), 0.02)
+
+
+def test_a_box_full_of_elastic_balls_keeps_its_energy(play):
+    dice = random.Random(1)
+    places = [(0.22 * x, 0.22 * y, 0) for x in range(-2, 3) for y in range(-2, 3)]
+    throws = [{"velocity": [dice.uniform(-3, 3), dice.uniform(-3, 3), 0]} for _ in places]
+    balls = [ball(f"b{n}", place, 0.1, body=throws[n], **ELASTIC) for n, place in enumerate(places)]
+    game = play(*walls(0.65), *balls, physics={**NO_GRAVITY, "bounce_threshold": 0.05}, all_contacts=False)
+    start = energy(game, balls)
+    game.step(60)
+    assert energy(game, balls) == pytest.approx(start, rel=0.03)
+    assert all(max(map(abs, game.object(table["id"]).position)) < 0.57 for table in balls)
+
+
+def test_each_of_many_cradles_passes_its_blow_on(play):
+    rows = [
+        [
+            ball(f"b{row}-{n}", (n or -1, 20 * row, 0), body={"velocity": [3 * (not n), 0, 0]}, **ELASTIC)
+            for n in range(4)
+        ]
+        for row in range(20)
+    ]
+    game = play(*(table for row in rows for table in row), physics=NO_GRAVITY, all_contacts=False)
+    game.step(30)
+    for row in rows:
+        assert [game.object(table["id"]).velocity.x for table in row] == near([0, 0, 0, 3], 0.02)
+
+
+def test_a_ball_bounces_off_a_light_crate_as_off_the_floor_under_it(play):
+    dropped = ball(position=(0, 3.5, 0), body={"mass": 5}, collider={"restitution": 0.8})
+    game, heights = play(floor(), cube(body={"mass": 1}), dropped), []
+    game.step(45)
+    for _ in range(45):
+        game.step()
+        heights.append(game.object("ball").position.y - 1.5)
+    assert max(heights) == pytest.approx(2 * 0.64, rel=0.1)
+
+
+def test_an_island_with_too_many_collisions_warns_and_names_its_place(play):
+    # A ball between a wall and one 10^n times its mass collides about 10^(n/2) pi times.
+    light = ball("light", (0.5, 70, 0), body={"mass": 1e-3}, **ELASTIC)
+    heavy = ball("heavy", (-0.49, 70, 0), body={"mass": 1e6, "velocity": [9, 0, 0]}, **ELASTIC)
+    game = play(block("wall", (1.499, 70, 0), (1, 9, 4)), light, heavy, physics=NO_GRAVITY)
+    game.step(4)
+    assert any("Too many collisions" in text and ", 70, 0)" in text for text in game.journal.warnings)
+
+
+def far_crowd():
+    """More awake, fast, spinning and bouncing bodies than anything near could outrank."""
+    crowd = [block("far wall", (1003, 320, 0), (0.1, 700, 4)), block("far floor", (1500, -0.5, 0), (50, 1, 4))]
+    crowd.append(cube("far lander", (1500, 1, 0), body={"velocity": [6, -8, 0]}))
+    for n in range(310):
+        body = {
+            "velocity": [150 * (n < 70), 0, 0],
+            "angular_velocity": [0, 0, 90],
+            "gravity_factor": (n < 70 and 1) or 0,
+        }
+        crowd.append(ball(f"far{n}", (1000, 2 * n, 0), 0.1, body=body, **ELASTIC))
+    return crowd
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_far_crowd_changes_nothing_near(play, seed):
+    dice = random.Random(seed)
+
+    def moving(x, y=0.0, spin=0.0):
+        return {"velocity": [x * dice.uniform(0.8, 1.2), y, 0], "angular_velocity": [0, 0, spin]}
+
+    things = [
+        *(ball(f"row{n}", (n - 0.1 * (not n), 30, 0), body=moving(4 * (not n)), **ELASTIC) for n in range(4)),
+        *(ball(f"shot{side}", (20 + 4 * side, 9, 0), 0.1, body=moving(-80 * side)) for side in (-1, 1)),
+        ball("spinner", (-10, 0.05, 0), 0.05, body=moving(1, spin=-60)),
+        ball("bouncer", (-20, 0.8, 0), body=moving(1, -3), collider={"restitution": 0.7}),
+        cube("lander", (-30, 0.8, 0), body=moving(1, -5)),
+        cube("dead", (40, 9, 0), body=moving(2)),
+    ]
+    scenery = floor(), block("wall", (41.1, 9, 0), (1, 9, 4))
+    alone, crowded = (play(*crowd, *scenery, *things, all_contacts=False) for crowd in ([], far_crowd()))
+    for game in (alone, crowded):
+        game.step(12)
+    for table in things:
+        one, other = alone.object(table["id"]), crowded.object(table["id"])
+        for name in ("position", "velocity", "angular_velocity"):
+            assert getattr(other, name) == near(tuple(getattr(one, name)), 2e-3), (table["id"], name)
+
+
+def test_a_fast_rod_stops_with_its_tip_at_the_wall(play):
+    rod = cube("rod", (0, 0, 0), (2, 0.1, 0.1), body={"velocity": [100, 0, 0]})
+    game = play(block("wall", (5, 0, 0), (0.1, 9, 9), body={"mass": 1e6}), rod, physics=NO_GRAVITY)
+    game.step(3)
+    assert game.object("rod").position.x == near(3.95, 0.03)
