@@ -222,7 +222,7 @@ class Bounces:
             bodies = list({solid: None for row in wanted for solid, _, response in row.sides if response})
             for row in (row for body in bodies for each in self._manifolds_of(body) for row in each.rows):
                 if row not in wanted and row not in least:
-                    least[row] = min(row.parting(solved), -max(row.gap, 0.0) / dt)
+                    least[row] = -max(row.gap, 0.0) / dt
             for row, impulse in zip(wanted, _impulses(wanted, bodies, solved), strict=True):
                 row.push(solved, impulse)
             for body in bodies:
