@@ -1,5 +1,7 @@
 """Picks out, in bulk, the few bodies whose step needs a bounce or a time of impact, whichever engine took it."""
 
+import math
+
 import numpy as np
 
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
@@ -14,6 +16,8 @@ from jostle.systems.physics.solid import Solid
 
 _STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
 """In inner radii, how far a pair may close in a step unswept. An overlap turns the normal between two balls."""
+_FAINT = 1 / 32
+"""Of the bounce threshold, the least jolt that is looked into. An engine may begin to brake a body a step early."""
 _FEW = 64
 _ROUNDS = 3
 """A body that is held back can be in the way of the one behind it."""
@@ -66,7 +70,7 @@ class Impacts:
 
         `moved` has the dynamic and the kinematic solids that moved.
         """
-        if not len(moved):
+        if len(moved) < arrays.FEW and all(self._calm(slot, start, before, dt) for slot in moved.tolist()):
             return NO_SLOTS
         engine, state = self._engine, self._state
         changed = []
@@ -87,6 +91,21 @@ class Impacts:
             engine.restore(solid)
         return np.array([solid.slot for solid in once], np.intp)
 
+    def _calm(self, slot: int, start: Array, before: Array, dt: float) -> bool:
+        """Surely neither jolted nor fast. For a few bodies this is quicker than asking numpy."""
+        engine, old, new = self._engine, before[slot].tolist(), self._state.velocity[slot].tolist()
+        inner, _, swing, stride = self._sizes[:, slot].tolist()
+        travel = max(
+            math.dist(start[slot, :3].tolist(), self._state.pose[slot, :3].tolist()), math.hypot(*new[3:]) * swing * dt
+        )
+        if self._stopped or not self._dynamic[slot] or travel > (stride if self._balls > 1 else inner * _STRIDE):
+            return False
+        jolt = math.dist(old[:3], new[:3])
+        if (hard := jolt > engine.units.item(slot, 1) * engine.rebound_speed) or not self._bouncy:
+            return not hard
+        jolt = min(jolt, math.dist(vectors.add_scaled(old, engine.settings.gravity, dt), new[:3]))
+        return jolt + math.dist(old[3:], new[3:]) * swing <= engine.bounce_threshold() * _FAINT
+
     def _jolted(self, moved: Slots, start: Array, before: Array, dt: float) -> Slots:
         """The dynamic bodies whose velocity changed sharply, where a bounce could be due or was made by mistake."""
         slots, engine = moved[self._dynamic[moved]], self._engine
@@ -101,7 +120,7 @@ class Impacts:
             chosen[hard[self._thrown(slots[hard], walls, old[hard, :3], new[hard, :3])]] = True
         if self._bouncy:
             jolts = np.minimum(jolts, arrays.lengths(change[:, :3] - np.array(engine.settings.gravity) * dt))
-            near = (jolts + arrays.lengths(change[:, 3:]) * self._sizes[2, slots] > threshold / 32).nonzero()[0]
+            near = (jolts + arrays.lengths(change[:, 3:]) * self._sizes[2, slots] > threshold * _FAINT).nonzero()[0]
             if len(near):
                 own = np.array([slot in self._bouncy for slot in slots[near].tolist()])
                 chosen[near[own]] = True

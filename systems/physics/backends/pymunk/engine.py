@@ -161,7 +161,7 @@ class PymunkEngine(Engine):
         dynamic = rows.dynamic[awake]
         bodies, driven = awake[dynamic], awake[~dynamic]
         rows.write(bodies, state, self.substep)
-        if not np.abs(rows.motion.take(bodies, axis=0)).max(initial=0) < MAX_COORDINATE / 2:
+        if len(bodies) and not within(rows.motion.take(bodies, axis=0), MAX_COORDINATE / 2):
             self._bring_back(bodies)
         goals = state.pose[driven]
         for slot, goal in zip(driven.tolist(), goals.tolist(), strict=True):
