@@ -55,7 +55,7 @@ class Impacts:
         rows = {key: (*local_box(solid), *_sizes(solid)) for key, solid in shapes.items()}
         table = np.array([rows[id(solid.parts)] for solid in solids])
         self._local[slots], self._sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:].T, -table[:, 8]
-        self._balls += np.count_nonzero(~table[:, 3:6].any(axis=1))
+        self._balls += int(np.count_nonzero(~table[:, 3:6].any(axis=1)))
         if len(static := slots[self._static[slots]]):
             self._fit(static)
 
@@ -167,7 +167,8 @@ class Impacts:
             self._fit(stale)
         self._seen = state.clock
         end, begin = state.pose.take(slots, axis=0).T[:3], start.take(slots, axis=0).T[:3]
-        return np.concatenate([np.minimum(begin, end), -np.maximum(begin, end)]) + self._extent.take(slots, axis=1)
+        path: Array = np.concatenate([np.minimum(begin, end), -np.maximum(begin, end)])
+        return path + self._extent.take(slots, axis=1)
 
     def _fit(self, static: Slots) -> None:
         local, turns = self._local[static], arrays.matrices(self._state.pose[static, 3:])

@@ -13,7 +13,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.convex import Ball, Convex
 from jostle.systems.geometry.pairs import sweep
-from jostle.systems.geometry.placed import Placed
+from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.solid import Part, Solid
 
@@ -79,7 +79,7 @@ def _first_touch(mover: Solid, target: Solid, start: Array, pose: Array) -> tupl
     return first
 
 
-def _entry(origin: Vec, travel: Vec, radius: float, part: Placed) -> float:  # type: ignore[type-arg]
+def _entry(origin: Vec, travel: Vec, radius: float, part: Placed[Form]) -> float:
     if not radius:
         ray = part.ray(origin, travel)
         return ray[0] if ray and ray[0] > 0 else 1.0
