@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -65,12 +66,13 @@ def test_a_tower_of_pixel_boxes_stands(play):
     assert game.object("c11").position == near((0, 368, 0), 3)
 
 
-@pytest.mark.parametrize("drop", [0.05, 0.11, 0.3])
+@pytest.mark.parametrize("drop", [0.03, 0.04, 0.11, 0.3])
 @pytest.mark.parametrize("restitution", [0.6, 0.95])
 def test_a_pinball_bounces_and_never_higher_than_it_fell(play, drop, restitution):
     game = play(floor(), ball(position=(0, drop + 0.0135, 0), radius=0.0135, collider={"restitution": restitution}))
     heights = [drop, *(peak - 0.0135 for peak in peaks(game, 120))]
     assert heights[1] == pytest.approx(drop * restitution**2, rel=0.1)
+    assert all(later < earlier for earlier, later in pairwise(heights[:4]))
     assert max(heights[1:]) < drop
 
 
