@@ -39,7 +39,9 @@ def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, time_
     parameters.normalized_allowed_linear_error = RAPIER_OVERLAP
     # A contact is a spring, which gives by a fixed distance under a body's weight. It is made stiffer for small bodies,
     # and damped as much more, so that it parts large ones no faster.
-    stiffer = 1 if time_unit == 1 else 2 / time_unit
+    stiffer = 2 / time_unit if time_unit < 1 else 1
+    # With one pass, stiff contacts let a tall stack of large bodies sway.
+    parameters.num_internal_pgs_iterations = 1 if time_unit == 1 else 2
     parameters.contact_softness = rp.SpringCoefficients(30 * stiffer, 10 * stiffer)
     parameters.static_contact_softness = rp.SpringCoefficients(60 * stiffer, 10 * stiffer)
 
