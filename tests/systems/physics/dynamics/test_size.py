@@ -142,7 +142,8 @@ def test_dominoes_stand_until_pushed_and_then_all_fall(play):
     assert all(game.object(f"d{n}").position == near((0.03 * n, 0.024, 0), 0.0003) for n in range(12))
     game.object("d0").velocity, game.object("d0").angular_velocity = (0.24, 0.04, 0), (0, 0, -10)
     game.step(120)
-    assert all(0.003 < game.object(f"d{n}").position.y < 0.014 for n in range(12))
+    fallen = 0.024 * math.cos(math.radians(60)) + 0.00375 * math.sin(math.radians(60))
+    assert all(0.003 < game.object(f"d{n}").position.y < fallen for n in range(12))
     assert game.object("d11").position.y == near(0.00375, 0.0005)
 
 
