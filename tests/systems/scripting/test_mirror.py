@@ -98,10 +98,11 @@ def call_from_python(game, id, name, *arguments):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_random_calls_from_lua_give_what_they_give_from_python(play, engine, seed):
-    if engine == "pymunk":
-        pytest.skip("The calls turn bodies out of the plane.")
     rng = random.Random(seed)
     steps = [[random_call(rng) for _ in range(150)] for _ in range(10)]
+    if engine == "pymunk":
+        # It runs only bodies that are locked to the plane, and these edits would make others.
+        steps = [[call for call in calls if call[2:3] != ["body"] and call[1] != "setParent"] for calls in steps]
     script = {"source": PLAYER, "properties": {"steps": json.loads(json.dumps(steps))}}
     scripted, plain = play(*OBJECTS, {"script": script}, physics=NO_GRAVITY), play(*OBJECTS, physics=NO_GRAVITY)
     expected = []
