@@ -1,7 +1,8 @@
+from collections.abc import Sequence
 from typing import Literal
 
 from jostle.components.limits import MAX_MAGNITUDE, MAX_SPEED
-from jostle.components.schema.field_types import FLAG, VECTOR, Choice, Maybe, Number, Vector
+from jostle.components.schema.field_types import FLAG, VECTOR, Axes, Choice, Maybe, Number, Vector
 from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ZERO, Vec
 
@@ -27,9 +28,12 @@ class Body(Component):
     gravity_factor: float = setting(Number(-1000, 1000), "Multiplies gravity: 0 floats, below 0 rises.", default=1.0)
     center_of_mass: Vec = setting(VECTOR, "Moves the balance point, in local space. Scales too.", default=ZERO)
     lock_2d: bool = setting(FLAG, "Moves only in X and Y, and turns only about Z.", default=False)
-    lock_rotation: bool = setting(FLAG, "Never turns.", default=False)
+    lock_rotation: bool | Sequence[str] = setting(Axes(), "Never turns, or not about these world axes.", default=False)
     linear_damping: float = setting(DAMPING, "Each step multiplies velocity by 1 - damping * dt.", default=0.0)
     angular_damping: float = setting(DAMPING, "The same, for spin.", default=0.05)
     velocity: Vec = setting(VELOCITY, "Metres a second, in world space.", default=ZERO, live=True)
     angular_velocity: Vec = setting(VELOCITY, "Radians a second, in world space.", default=ZERO, live=True)
     allow_sleep: bool = setting(FLAG, "Lets the engine skip the body while it rests.", default=True)
+    lock_position: bool | Sequence[str] = setting(
+        Axes(), "Its balance point never moves, or not along these world axes.", default=False
+    )

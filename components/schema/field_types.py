@@ -326,6 +326,28 @@ class ListOf(Kind):
         return {"type": "array", "items": self.kind.schema(), "minItems": self.least, "maxItems": self.most}
 
 
+class Axes(Kind):
+    """All of the world's axes, none, or some. A list is held as a tuple, in the order x, y, z."""
+
+    description = 'true or false, or a list of axes such as ["x", "z"]'
+    _names = ListOf(Choice("x", "y", "z"))
+
+    def read(self, value: Any) -> bool | tuple[str, ...]:
+        if isinstance(value, bool | np.bool_):
+            return bool(value)
+        try:
+            return tuple(sorted(set(self._names.read(value))))
+        except FieldError:
+            quoted = isinstance(value, str) and value.lower() in ("true", "false")
+            raise self.refuse(value, "Write it without quotes." if quoted else "") from None
+
+    def write(self, value: Any) -> Any:
+        return value if isinstance(value, bool) else list(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [{"type": "boolean"}, self._names.schema()]}
+
+
 class MapOf(Kind):
     """A table whose keys are the user's own names."""
 

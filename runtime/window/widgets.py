@@ -8,6 +8,7 @@ from imgui_bundle import imgui
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import (
+    Axes,
     Choice,
     Color,
     Flag,
@@ -43,6 +44,8 @@ class Widgets:
             return self._optional(kind.kind, value, blank or (kind.word or "none").capitalize())
         if isinstance(kind, Flag):
             return _result(*imgui.checkbox(_ID, bool(value)))
+        if isinstance(kind, Axes):
+            return _axes(value)
         if isinstance(kind, Choice):
             return choose(kind.words, value)
         if isinstance(kind, Color):
@@ -146,6 +149,18 @@ def choose(words: Sequence[str], current: str) -> Any:
                 chosen = word
         imgui.end_combo()
     return chosen
+
+
+def _axes(value: Any) -> Any:
+    """A tick for each axis. All and none are written as true and false."""
+    before = list("xyz" * value if isinstance(value, bool) else value)
+    after = []
+    for axis in "xyz":
+        if axis != "x":
+            imgui.same_line()
+        if imgui.checkbox(axis.upper(), axis in before)[1]:
+            after.append(axis)
+    return _result(after != before, after if 0 < len(after) < 3 else bool(after))
 
 
 def _result(changed: bool, value: Any) -> Any:

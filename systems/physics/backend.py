@@ -6,7 +6,7 @@ in world units. It decides no rule, and it never calls a script.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple
 
@@ -33,8 +33,11 @@ JointCapability = Literal[
 ]
 Capability = (
     Literal["free bodies", "three dimensions", "partial overlaps in Z", "moving conveyors", "joints out of the plane"]
-    | Literal["joints", "bodies with lock_2d", "loaded chains", "heavily loaded chains"]
-    | Literal["small bodies", "very thin bodies"]
+    | Literal["joints", "bodies with lock_2d", "loaded chains", "heavily loaded chains", "overloaded chains"]
+    | Literal[
+        "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
+    ]
+    | Literal["small bodies", "very thin bodies", "axis locks"]
     | JointCapability
 )
 """What some engine cannot do, or does badly."""
@@ -137,7 +140,8 @@ class Engine(ABC):
     def free_velocity(self, solid: Solid, velocity: vectors.Floats, dt: float) -> Vec:
         """After a step of gravity and forces alone."""
         falling = vectors.add_scaled(velocity, self.settings.gravity, solid.gravity_factor * dt)
-        return vectors.add_scaled(falling, self.state.force[solid.slot].tolist(), dt / solid.mass.mass)
+        pushed = vectors.add_scaled(falling, self.state.force[solid.slot].tolist(), dt / solid.mass.mass)
+        return vectors.times(pushed, solid.freedom.moves)
 
     @abstractmethod
     def add(self, solid: Solid) -> None:
@@ -205,6 +209,14 @@ class Engine(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
+        """From now on the islands of these bodies, and no others, need so many times the usual substeps.
+
+        `loads` is the mass of the heaviest body that presses on each light one.
+        An engine that cannot act on these lists the loads that it `gets_wrong`.
+        """
+        return
 
 
 class MotorDef(NamedTuple):

@@ -9,19 +9,26 @@ from jostle.components.shapes import PRIMITIVES
 from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import Capability
+from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER, Solids
 from jostle.systems.physics.tolerances import BULLET_MARGIN, refinement
 
+_STRONGER_CHAIN = "make the chain's links heavier or its load lighter"
+_NEARER_MASSES = "set body.mass so that one is at most ten times the other"
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
     "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
     "very thin bodies": "make the body thicker",
+    "axis locks": "hold the body with a joint",
     "moving conveyors": "make the body kinematic",
-    "loaded chains": "make the chain's links heavier or its load lighter",
-    "heavily loaded chains": "make the chain's links heavier or its load lighter",
+    "loaded chains": _STRONGER_CHAIN,
+    "heavily loaded chains": _STRONGER_CHAIN,
+    "overloaded chains": _STRONGER_CHAIN,
+    "heavy bodies on light ones": _NEARER_MASSES,
+    "heavy bodies on light ones in a heap": _NEARER_MASSES,
 }
 
 
@@ -37,8 +44,10 @@ def of_components(solids: Solids, held: Components, rotation: Quat | None) -> It
             yield from (Need(capability, rules.needs_3d) for capability in rules.needs(held[rules.key], rotation))
 
 
-def of_dynamic_body(lock_2d: bool, surface_velocity: Vec) -> Iterator[Need]:
-    yield Need("bodies with lock_2d" if lock_2d else "free bodies")
+def of_dynamic_body(freedom: Freedom, surface_velocity: Vec) -> Iterator[Need]:
+    yield Need("bodies with lock_2d" if freedom.planar else "free bodies")
+    if freedom.by_axis:
+        yield Need("axis locks", "lock_position, or lock_rotation by axis")
     if any(surface_velocity):
         yield Need("moving conveyors")
 
@@ -76,6 +85,6 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
             if motion == "dynamic":
                 bodies[id] = held
     for owner, held in bodies.items():
-        for need in of_dynamic_body(held.get("body", DEFAULT_BODY).lock_2d, solids.surface_velocity(held)):
+        for need in of_dynamic_body(freedom_of(held.get("body", DEFAULT_BODY)), solids.surface_velocity(held)):
             found.setdefault(need, str(owner))
     return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

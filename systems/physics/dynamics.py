@@ -15,6 +15,7 @@ from jostle.systems.physics.broadphase import Broadphase, local_box, overlapping
 from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
+from jostle.systems.physics.loads import Loads
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
@@ -33,6 +34,7 @@ class Dynamics:
         self.joints = JointSync()
         self.supports = Supports(solids, motions)
         self.chooser = EngineChooser(solids)
+        self._loads = Loads(solids, broadphase, self.joints, self.chooser)
         self._engine: Engine | None = None
         self._running = False
         self.held: dict[Node, Solid] = {}
@@ -98,6 +100,7 @@ class Dynamics:
         self.solids.refresh()
         placed = self._placed()
         self.rebuilt = []
+        self._loads.measure(dt)
         engine = self._switch_to(self.chooser.choose(self._off_their_planes(placed), running=self._running))
         self._running = True
         self._loosen_tiles(placed)
@@ -117,6 +120,7 @@ class Dynamics:
         self.supports.send(engine, self.held, self.rebuilt, dt)
         forced = self._send_pushes(engine)
         self.joints.send(self.held, dt)
+        self._loads.send(engine)
         state = self.state
         self.velocity_before = state.velocity[: state.count].copy()
         moved = engine.step(dt, forced)
@@ -170,9 +174,8 @@ class Dynamics:
                 self.state.awake[old.slot] = False
         else:
             self.state.awake[new.slot] = True
-        if new is not None and new.dynamic and (new.lock_2d or new.lock_rotation):
-            self.state.velocity[new.slot, slice(2, 5) if new.lock_2d else slice(0)] = 0
-            self.state.velocity[new.slot, slice(3, 6) if new.lock_rotation else slice(0)] = 0
+        if new is not None and new.dynamic and not all(free := new.freedom.moves + new.freedom.turns):
+            self.state.velocity[new.slot, np.logical_not(free)] = 0
         if new is not None and new.role == "rigid" and new.motion == "static":
             self.state.velocity[new.slot] = 0
 

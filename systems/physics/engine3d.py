@@ -9,7 +9,7 @@ import numpy as np
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import Vec
-from jostle.systems.base import arrays
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Engine
@@ -111,6 +111,8 @@ class Engine3D(Engine):
     def restore(self, solid: Solid) -> None:
         for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
             row.clip(-limit, limit, out=row)
+        if solid.freedom.by_axis:
+            self._hold_locks(solid)
         super().restore(solid)
 
     def corrected(self, slots: Slots, moving: Iterable[Solid], before: Array, dt: float) -> Slots:
@@ -119,11 +121,17 @@ class Engine3D(Engine):
         changed = self.correct(moved, self.state.previous, before, dt)
         return np.union1d(slots, changed) if len(changed) else slots
 
+    def _hold_locks(self, solid: Solid) -> None:
+        state, (moves, turns) = self.state, solid.freedom
+        start, end = (
+            vectors.to_world(at[solid.slot].tolist(), solid.mass.centre) for at in (state.previous, state.pose)
+        )
+        state.pose[solid.slot, :3] -= np.subtract(end, start) * np.logical_not(moves)
+        state.velocity[solid.slot] *= moves + turns
+
 
 def _turns(solid: Solid) -> Vec:
-    if not solid.dynamic:
-        return (1.0, 1.0, 1.0)
-    return (0.0, 0.0, 0.0) if solid.lock_rotation else (0.0, 0.0, 1.0) if solid.lock_2d else (1.0, 1.0, 1.0)
+    return solid.freedom.turns if solid.dynamic else (1.0, 1.0, 1.0)
 
 
 def damping_factor(damping: float, dt: float) -> float:

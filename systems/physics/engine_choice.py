@@ -11,6 +11,7 @@ from jostle.systems.physics import capabilities
 from jostle.systems.physics.backend import Capability, Engine
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.depth import Depths
+from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.solid import DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -58,6 +59,8 @@ class EngineChooser:
         self._has_bodies = False
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
+        self._advised: set[str | Need] = set()
+        """Needs that have one remedy get one warning."""
         self._passed_over: dict[str, str] = {}
         """Why `auto` did not take each engine."""
         self._changed = self._world.watch()
@@ -112,6 +115,10 @@ class EngineChooser:
                 self._choice = self._first_able(ORDER[ORDER.index(self._choice.engine.name) :])
             lacking, wrong, _ = self._choice.shortfalls(self._fresh)
             for need in (*lacking, *wrong):
+                remedy = capabilities.REMEDIES.get(need.capability, need)
+                if remedy in self._advised:
+                    continue
+                self._advised.add(remedy)
                 refusal = self._refusal(need, self._fresh[need])
                 self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
             self._fresh.clear()
@@ -181,13 +188,16 @@ class EngineChooser:
         if solid.dynamic:
             for need in capabilities.of_size(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
                 self.need(need, f'"{solid.node.id}"')
-            for need in capabilities.of_dynamic_body(solid.lock_2d, solid.surface_velocity):
+            for need in capabilities.of_dynamic_body(solid.freedom, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
 
     def need(self, need: Need, who: str) -> None:
         """Takes effect before the next step. `who` names the objects, each in quotes."""
         if need not in self._needs:
             self._needs[need] = self._fresh[need] = who
+
+    def has(self, need: Need) -> bool:
+        return need in self._needs
 
     def _refuses(self, need: Need) -> bool:
         return self._asked != "auto" and self._choice is not None and need.capability in self._choice.lacks
@@ -221,8 +231,8 @@ class EngineChooser:
             solid = self._solids.get(node) if node.active else self._solids.if_enabled(node)
             held = {**node.components, key: component}
             if solid and solid.role == "rigid" and (component if key == "body" else solid).motion == "dynamic":
-                lock_2d = held.get("body", DEFAULT_BODY).lock_2d
-                wanted += capabilities.of_dynamic_body(lock_2d, self._solids.surface_velocity(held))
+                freedom = freedom_of(held.get("body", DEFAULT_BODY))
+                wanted += capabilities.of_dynamic_body(freedom, self._solids.surface_velocity(held))
         for need in wanted:
             if self._refuses(need):
                 raise FieldError(self._refusal(need, f'"{node.id}"' if node else "The new object"))

@@ -19,11 +19,27 @@ class JointSync:
 
     def __init__(self) -> None:
         self.wanted: dict[Node, JointDef] = {}
+        self.on: dict[Solid, dict[JointDef, None]] = {}
+        """The wanted joints of each dynamic body."""
+        self.rejoined: dict[Solid, None] = {}
+        """Dynamic bodies that have gained or lost one, until `Loads` has seen them."""
         self._sent: dict[Node, JointDef] = {}
         self._unsent: dict[Node, None] = {}
 
     def put(self, node: Node, spec: JointDef | None) -> None:
         self._withdraw(node)
+        old = self.wanted.get(node)
+        before, after = (joint.dynamic_ends if joint else [] for joint in (old, spec))
+        if old is not None:
+            for end in before:
+                del self.on[end][old]
+                if not self.on[end]:
+                    del self.on[end]
+        if spec is not None:
+            for end in after:
+                self.on.setdefault(end, {})[spec] = None
+        if before != after or (old and spec and old.limits != spec.limits):
+            self.rejoined.update(dict.fromkeys((*before, *after)))
         if spec is None:
             self.wanted.pop(node, None)
             self._unsent.pop(node, None)

@@ -211,9 +211,8 @@ class Motions(Stateful):
                 _keep(node, self._state.velocity[node.slot].tolist())
 
     def _write_velocity(self, solid: Solid, linear: vectors.Floats, angular: vectors.Floats) -> None:
-        velocity = [*linear, *(ZERO if solid.lock_rotation else angular)]
-        if solid.lock_2d:
-            velocity[2:5] = ZERO
+        moves, turns = solid.freedom
+        velocity = [part if free else 0.0 for part, free in zip((*linear, *angular), moves + turns, strict=True)]
         fastest = max(map(abs, velocity))
         self._state.velocity[solid.slot] = (
             velocity if fastest <= MAX_SPEED else np.multiply(velocity, MAX_SPEED / fastest)

@@ -1,5 +1,6 @@
 """A solid is what the components of an object amount to in physics. Engines and queries see only this."""
 
+import math
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter
@@ -13,6 +14,7 @@ from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.placed import Bounds, Form, Placed
+from jostle.systems.physics.locks import Freedom
 from jostle.systems.physics.tolerances import Units, units_of
 from jostle.systems.world.node import Node
 
@@ -44,8 +46,11 @@ class MassProperties(NamedTuple):
     """Turns the principal axes into the object's frame."""
 
     def inertia_about_z(self, rotation: Quat) -> float:
-        """About the world's Z, when the object has this rotation."""
-        axis = vectors.unrotate(vectors.multiply(rotation, self.axes), (0.0, 0.0, 1.0))
+        return self.inertia_about((0.0, 0.0, 1.0), rotation)
+
+    def inertia_about(self, axis: Vec, rotation: Quat) -> float:
+        """About an axis in the world, when the object has this rotation."""
+        axis = vectors.unrotate(vectors.multiply(rotation, self.axes), axis)
         return vectors.dot(vectors.times(axis, axis), self.inertia)
 
 
@@ -71,8 +76,10 @@ class Solid:
     gravity_factor: float
     linear_damping: float
     angular_damping: float
+    freedom: Freedom
     lock_2d: bool
     lock_rotation: bool
+    """About every axis."""
     allow_sleep: bool
     members: tuple[Node, ...] = ()
     """The children that a compound is made of, in the order of its parts."""
@@ -125,9 +132,16 @@ class Solid:
         """With its surface velocity."""
         return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.surface_velocity))
 
+    def mass_along(self, direction: Vec) -> float:
+        """What resists a push on a dynamic body's balance point. Infinite where a lock takes all of the push."""
+        if not self.freedom.pinned:
+            return self.mass.mass
+        give = vectors.dot(direction, self.shift_from(direction))
+        return 1 / give if give else math.inf
+
     def shift_from(self, impulse: Vec) -> Vec:
         """The change of velocity that an impulse makes in a dynamic body, within its locks."""
-        return vectors.scaled((*impulse[:2], 0.0) if self.lock_2d else impulse, 1 / self.mass.mass)
+        return vectors.scaled(vectors.times(impulse, self.freedom.moves), 1 / self.mass.mass)
 
     def spin_from(self, angular_impulse: Vec) -> Vec:
         """The change of angular velocity that an angular impulse makes, within the body's locks."""
@@ -136,6 +150,12 @@ class Solid:
         if self.lock_2d:
             return (0.0, 0.0, angular_impulse[2] / self.mass.inertia_about_z(self.node.pose[3:]))
         frame = vectors.multiply(self.node.pose[3:], self.mass.axes)
+        if not all(self.freedom.turns):
+            free, axes = np.flatnonzero(self.freedom.turns), np.reshape(vectors.matrix_of(frame), (3, 3))
+            spin, inertia = np.zeros(3), (axes[free] * self.mass.inertia) @ axes[free].T
+            spin[free] = np.linalg.solve(inertia, np.take(angular_impulse, free))
+            x, y, z = spin.tolist()
+            return x, y, z
         return vectors.rotate(frame, vectors.over(vectors.unrotate(frame, angular_impulse), self.mass.inertia))
 
     def same_as(self, other: "Solid") -> bool:

@@ -21,6 +21,7 @@ from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.rules import Components, PhysicsRules
 from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid, mass_properties
 from jostle.systems.world.node import Node
@@ -249,7 +250,7 @@ class Solids:
             parts = self._own_parts(node, collider, motion, role)
         if not parts:
             return None
-        mass = MASSLESS
+        mass, freedom = MASSLESS, freedom_of(body)
         if motion == "dynamic" and role == "rigid":
             forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
             kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass)
@@ -264,8 +265,9 @@ class Solids:
             gravity_factor=body.gravity_factor,
             linear_damping=body.linear_damping,
             angular_damping=body.angular_damping,
-            lock_2d=body.lock_2d,
-            lock_rotation=body.lock_rotation,
+            freedom=freedom,
+            lock_2d=freedom.planar,
+            lock_rotation=not any(freedom.turns),
             allow_sleep=body.allow_sleep,
             members=members,
         )  # fmt: skip

@@ -8,7 +8,7 @@ from jostle.systems.physics.solid import Solid
 def mobility(solid: Solid, point: Vec, direction: Vec) -> float:
     """The speed that a unit impulse gives a point of a body."""
     lever = vectors.cross(vectors.sub(point, solid.centre_of_mass()), direction)
-    return 1 / solid.mass.mass + vectors.dot(lever, solid.spin_from(lever))
+    return 1 / solid.mass_along(direction) + vectors.dot(lever, solid.spin_from(lever))
 
 
 def surface_velocity_along(solid: Solid, normal: Vec) -> Vec:

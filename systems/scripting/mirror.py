@@ -64,7 +64,12 @@ class Mirror:
         node, motions = self.hold(entity), self._physics.motions
         motions.settle()
         solid = self._physics.solids.get(node)
-        facts = (True, solid.lock_2d, solid.lock_rotation) if solid and solid.dynamic else ()
+        facts: tuple[Any, ...] = ()
+        if solid and solid.dynamic:
+            facts = (
+                True,
+                sum(1 << axis for axis, free in enumerate(solid.freedom.moves + solid.freedom.turns) if not free),
+            )
         if not facts and not (node.active and motions.is_kinematic(node)):
             return ()
         self._moving[node.slot], self._any_moving = entity, True

@@ -131,6 +131,6 @@ class Controller:
         x, rise, z = mover.velocity
         for solid, _, normal, _ in hits:
             if rise > 0 and (normal[1] < _CEILING or (normal[1] < -1e-3 and achieved < rise / 10)):
-                mass = solid.mass.mass if solid.motion == "dynamic" else math.inf
+                mass = solid.mass_along(normal) if solid.motion == "dynamic" else math.inf
                 rise *= mover.mass / (mover.mass + mass)
         mover.velocity = (x, rise, z)

@@ -65,7 +65,7 @@ def _deepest(mover: CharacterState, position: Vec) -> Obstacle | None:
     for obstacle in mover.nearby.within(position, 0.25):
         solid = obstacle.solid
         if solid.motion == "dynamic" and not (mover.ground and mover.ground.solid is solid and solid.dynamic):
-            gives_way = solid.role == "soft" or solid.mass.mass < mover.mass
+            gives_way = solid.role == "soft" or solid.mass_along(obstacle.normal) < mover.mass
             if gives_way or obstacle.distance > -2 * obstacle.skin:
                 continue
         if deepest is None or obstacle.distance < deepest.distance:

@@ -61,6 +61,8 @@ def apply_weight(mover: CharacterState, ground: Hit, motions: Motions, gravity: 
     """Presses with its weight, less what the ground's own fall takes away, so that the two fall together."""
     solid, point = ground.solid, ground.point
     rise, inverse_mass = solid.velocity_at(point)[1], mobility(solid, point, UP)
+    if not inverse_mass:
+        return
     bearer, rise_before = mover.bearing or (None, 0.0)
     acceleration = (rise - rise_before) / dt if bearer is solid and solid not in mover.pushed else 0.0
     # Only this much of a correction is stable, however light the body is.

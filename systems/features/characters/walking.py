@@ -87,7 +87,9 @@ def wedged(mover: CharacterState, start: Vec, end: Vec, hits: list[Hit]) -> tupl
 def _can_stand_on(mover: CharacterState, hit: Hit) -> bool:
     """Light bodies are kicked aside and not climbed, and nor are other characters."""
     solid = hit.solid
-    return solid.role != "capsule" and (solid.motion != "dynamic" or solid.mass.mass >= mover.mass)
+    return solid.role != "capsule" and (
+        solid.motion != "dynamic" or solid.freedom.pinned or solid.mass.mass >= mover.mass
+    )
 
 
 def _is_step(mover: CharacterState, hit: Hit, highest: float) -> bool:

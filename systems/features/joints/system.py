@@ -9,10 +9,8 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.features.joints.chains import chain_needs
 from jostle.systems.features.joints.state import JointState, drive_of, placement_of, settings_of
 from jostle.systems.physics.backend import JointDef
-from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
@@ -46,10 +44,8 @@ class Joints(esper.Processor):
         if self._stale:
             self._physics.solids.refresh()
             stale, self._stale = self._stale, {}
-            before = {node: self._dynamic_ends(node) for node in stale}
             for node in stale:
                 self._relink(node)
-            self._check_chains([end for node in stale for end in self._dynamic_ends(node) if end not in before[node]])
 
     def settle(self) -> None:
         """Takes the frames of new joints, and removes those that have lost a body."""
@@ -128,19 +124,6 @@ class Joints(esper.Processor):
                     self._following[node] = self._world.state.clock
             self._warn_if_inert(node, state, link)
         self._links.put(node, link)
-
-    def _dynamic_ends(self, node: Node) -> list[Solid]:
-        link = self._links.wanted.get(node)
-        return [end for end in (link.a, link.b) if end and end.dynamic] if link else []
-
-    def _links_on(self, solid: Solid) -> list[JointDef]:
-        nodes = dict.fromkeys(node for body in (solid.node, *solid.members) for node in self._joints_on.get(body, ()))
-        return [self._links.wanted[node] for node in nodes if node in self._links.wanted]
-
-    def _check_chains(self, newly_joined: list[Solid]) -> None:
-        gravity = vectors.length(self._world.physics.gravity)
-        for capability, link in chain_needs(newly_joined, self._links_on, gravity, self._world.dt):
-            self._physics.dynamics.chooser.need(Need(capability), f'"{link.node.id}"')
 
     def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""

@@ -81,11 +81,11 @@ class Coupling:
             rigids["velocity"], rigids["spin"], rigids["inverse_mass"] = path[:, :3], path[:, 3:], numbers[:, 3:6]
             frames = arrays.matrices(arrays.multiply(starts[:, 3:], numbers[:, 6:10]))
             rigids["inverse_inertia"] = (frames * numbers[:, None, 10:13]) @ frames.transpose(0, 2, 1)
-            rigids["movable"] = numbers[:, 3] > 0
+            rigids["movable"] = numbers[:, 3:6].any(axis=1) | numbers[:, 10:13].any(axis=1)
             rigids["moving"] = rigids["movable"] | path.any(axis=1)
             for index, solid in enumerate(solids):
-                if solid.lock_2d and solid.dynamic:
-                    rigids["inverse_inertia"][index] = np.diag(solid.spin_from((0.0, 0.0, 1.0)))
+                if solid.dynamic and 0 < sum(solid.freedom.turns) < 3:
+                    rigids["inverse_inertia"][index] = [solid.spin_from((x, y, z)) for x, y, z in np.eye(3).tolist()]
                 if solid.dynamic and (given := self._last_push[solid.slot]).any():
                     rigids["acceleration"][index], rigids["twist"][index] = -given[:3], -given[3:]
                     given[:] = 0
@@ -165,7 +165,7 @@ class Coupling:
             inverse_mass = 1 / self._physics.mass_of(solid.node)
             moves = (inverse_mass, 0.0, 0.0 if solid.lock_2d else inverse_mass)
         elif solid.dynamic:
-            moves = (1 / mass.mass, 1 / mass.mass, 0.0 if solid.lock_2d else 1 / mass.mass)
+            moves = solid.shift_from((1.0, 1.0, 1.0))
             turns = ZERO if solid.lock_rotation else vectors.over((1.0, 1.0, 1.0), mass.inertia)
         reach = float((np.linalg.norm(pieces["offset"], axis=1) + pieces["reach"]).max())
         return _ProxyShape(pieces, (*mass.centre, *moves, *mass.axes, *turns, reach))

@@ -20,7 +20,7 @@ from jostle.systems.world.node import Node
 if TYPE_CHECKING:
     from jostle.systems.features.soft_bodies.stepper import Stepper
 
-_RIGID_ONLY = ("lock_2d", "lock_rotation", "center_of_mass")
+_RIGID_ONLY = ("lock_2d", "lock_position", "lock_rotation", "center_of_mass")
 
 
 class SoftBodies(esper.Processor):

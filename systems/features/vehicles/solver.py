@@ -25,7 +25,7 @@ class Chassis:
         self.frame, self.centre = Placed(Ball(0.0), solid.node.pose), solid.centre_of_mass()
         self.gravity, self.dt = vectors.length(gravity), dt
         self.inverse_mass = 1 / solid.mass.mass
-        self.free = (1.0, 1.0, 0.0 if solid.lock_2d else 1.0)
+        self.free = solid.freedom.moves
         self.spins = [solid.spin_from(axis) for axis in ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))]
         acceleration = vectors.times(vectors.add_scaled(gravity, force, self.inverse_mass), self.free)
         self.velocity: tuple[float, ...] = (

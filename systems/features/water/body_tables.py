@@ -132,8 +132,7 @@ def _describe(solid: Solid, volume: float) -> tuple[Any, ...]:
     box, mass = local_box(solid), solid.mass
     half, axes = np.add(box[3:6], box[6]), _matrix(mass.axes)
     squares = ((half + np.abs(vectors.sub(box, mass.centre))) @ np.abs(axes)) ** 2
-    moves = (1, 1, not solid.lock_2d)
-    turns = (0, 0, 0) if solid.lock_rotation else (0, 0, 1) if solid.lock_2d else (1, 1, 1)
+    moves, turns = solid.freedom
     leverage = squares.sum() - squares
     return mass.mass, volume, solid.gravity_factor, mass.centre, half, axes, mass.inertia, leverage, moves, turns
 

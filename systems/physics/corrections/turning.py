@@ -104,7 +104,7 @@ class Turning:
         beyond = ended - self._centres(riders) - (motion[:, :3] + around) * dt
         shares = np.clip(1 - arrays.dot(beyond, inwards) / arrays.dot(inwards, inwards), 0.5, 1.5)
         for solid, shift in zip(self._engine.solids_at(riders), inwards * shares[:, None], strict=True):
-            state.pose[solid.slot, :3] += shift * (1, 1, not solid.lock_2d)
+            state.pose[solid.slot, :3] += shift * solid.freedom.moves
             self._engine.restore(solid)
 
     def _centres(self, slots: Slots) -> Array:

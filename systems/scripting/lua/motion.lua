@@ -25,8 +25,8 @@ end
 
 local function fetch(object)
   if object.body == nil then
-    local rows, dynamic, lock_2d, lock_rotation = guards.call(host.follow_velocity, object.entity)
-    object.body = rows and { 0, 0, 0, 0, 0, 0, false, false, dynamic = dynamic, lock_2d = lock_2d, lock_rotation = lock_rotation } or false
+    local rows, dynamic, locks = guards.call(host.follow_velocity, object.entity)
+    object.body = rows and { 0, 0, 0, 0, 0, 0, false, false, dynamic = dynamic, locks = locks } or false
     if rows then entry.mirror_velocities(rows) end
   end
   return object.body
@@ -34,8 +34,16 @@ end
 
 local function write(object, body, x, y, z, wx, wy, wz)
   if body.dynamic then
-    if body.lock_rotation then wx, wy, wz = 0.0, 0.0, 0.0 end
-    if body.lock_2d then z, wx, wy = 0.0, 0.0, 0.0 end
+    -- A bit for each part of the velocity.
+    local locks = body.locks
+    if locks ~= 0 then
+      if locks & 1 ~= 0 then x = 0.0 end
+      if locks & 2 ~= 0 then y = 0.0 end
+      if locks & 4 ~= 0 then z = 0.0 end
+      if locks & 8 ~= 0 then wx = 0.0 end
+      if locks & 16 ~= 0 then wy = 0.0 end
+      if locks & 32 ~= 0 then wz = 0.0 end
+    end
     body[7] = true
   end
   local at = row(velocities, body)

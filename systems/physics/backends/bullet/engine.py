@@ -54,9 +54,11 @@ _LEAK_LIMIT = 5_000
 class BulletEngine(Engine3D):
     name = "bullet"
     overlap_recovery, rebound_speed = CONTACT_ERP, 0.3
-    lacks = frozenset({"moving conveyors"})
-    gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains"})
-    second_best_at = frozenset({"small bodies", "joints", "bodies with lock_2d"})
+    lacks = frozenset({"moving conveyors", "axis locks"})
+    gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains", "heavy bodies on light ones"})
+    second_best_at = frozenset(
+        {"small bodies", "joints", "bodies with lock_2d", "contacts between very different masses"}
+    )
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)

@@ -36,8 +36,9 @@ _set_torque = vars(pymunk.Body)["torque"].fset
 
 class PymunkEngine(Engine):
     name = "pymunk"
-    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z"})
-    gets_wrong = frozenset({"heavily loaded chains"})
+    lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z", "axis locks"})
+    gets_wrong = frozenset({"heavily loaded chains", "heavy bodies on light ones"})
+    second_best_at = frozenset({"contacts between very different masses"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)

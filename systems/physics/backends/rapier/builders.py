@@ -18,10 +18,10 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.corrections.open_edges import edge_slivers
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid
-from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED, Units, refinement
+from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED, Units
 
+SUBSTEPS = 4
 _STIFF = 1e4
-_SUBSTEPS = 4
 _THIN = 0.005
 """In world units. Single precision loses the contact between discs this thin, but not between boxes within them."""
 _shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
@@ -57,27 +57,37 @@ def body_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.RigidBodyBuilder:
     properties = mass_of(solid, pose, mass_ratio)
     builder = rp.RigidBody.dynamic().position(isometry(pose)).additional_mass_properties(properties)
     builder = builder.gravity_scale(solid.gravity_factor).allow_fast_rotation(True)
-    if solid.lock_2d or solid.lock_rotation:
-        builder = builder.enabled_translations((True, True, not solid.lock_2d)).gyroscopic_forces(False)
-        builder = builder.enabled_rotations((solid.lock_2d, solid.lock_2d, not solid.lock_rotation))
+    (x, y, z), turns = solid.freedom
+    builder = builder.enabled_translations((bool(x), bool(y), bool(z))) if not (x and y and z) else builder
+    if not all(turns):
+        about_x, about_y, about_z = (bool(free) or is_stiffened(solid) for free in turns)
+        about_z &= not (solid.lock_rotation and x and y)
+        builder = builder.enabled_rotations((about_x, about_y, about_z)).gyroscopic_forces(False)
     return builder
+
+
+def is_stiffened(solid: Solid) -> bool:
+    """Whether its locks on rotation are a great inertia about the world's axes, which a teleport must set anew.
+
+    Rapier drops all the friction of a contact that cannot move in some direction. So such a body is only very hard
+    to tilt, and `store` takes out what little tilt there is.
+    """
+    moves, turns = solid.freedom
+    return sum(turns) == 1 or (not any(turns) and not all(moves))
 
 
 def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
     mass, centre, inertia, axes = solid.mass
-    if solid.lock_2d:
-        # With X and Y truly locked, a contact could not move along Z at all, and Rapier then drops all its friction.
-        # So the body is only very hard to tilt, and `store` takes out what little tilt there is.
-        about_z = solid.mass.inertia_about_z(pose[3:])
-        inertia, axes = (about_z * _STIFF, about_z * _STIFF, about_z), vectors.inverse(pose[3:])
+    if is_stiffened(solid):
+        turns = solid.freedom.turns
+        moment = solid.mass.inertia_about(turns if any(turns) else (0.0, 0.0, 1.0), pose[3:])
+        inertia = vectors.scaled([1.0 if free else _STIFF for free in turns], moment)
+        axes = vectors.inverse(pose[3:])
     x, y, z, w = axes
     return rp.MassProperties(centre, mass * mass_ratio, vectors.scaled(inertia, mass_ratio), rp.Rotation3(w, x, y, z))
 
 
 def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit: float) -> None:
-    # These substeps are taken only by the body's island.
-    finer = refinement(units.time, dt, most=16)
-    body.additional_solver_iterations = 2 * _SUBSTEPS * finer if finer > 1 else 0
     # Rapier divides by 1 + damping * dt.
     body.linear_damping = (1 / max(damping_factor(solid.linear_damping, dt), 1e-9) - 1) / dt
     body.angular_damping = (1 / max(damping_factor(solid.angular_damping, dt), 1e-9) - 1) / dt

@@ -1,7 +1,7 @@
 """The Rapier backend."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
 
 import numpy as np
@@ -9,18 +9,20 @@ import rapier3d as rp
 
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_SPEED
-from jostle.components.spatial import Vec
+from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact, SolvedContact
 from jostle.systems.physics.backends.rapier.builders import (
+    SUBSTEPS,
     body_of,
     collider_key,
     collider_of,
     configure,
     edge_shapes,
+    is_stiffened,
     isometry,
     mass_of,
     read_bodies,
@@ -28,6 +30,7 @@ from jostle.systems.physics.backends.rapier.builders import (
 )
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.swept_falls import slow_cut_falls
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
@@ -35,9 +38,11 @@ from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
-from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED
+from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, refinement
 
 _NATIVE = np.dtype([("body", object), ("active", bool)])
+_MOST_ITERATIONS = 16
+"""Of a substep. With fewer a motor creeps under load, and a chain stretches."""
 _MOSTLY = 0.85
 """With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _NUDGE = 0.002
@@ -54,6 +59,7 @@ _index_of = attrgetter("index")
 class RapierEngine(Engine3D):
     name = "rapier"
     velocity_lag, rebound_speed = 1 / 8, HARD_LANDING_SPEED
+    gets_wrong = frozenset({"overloaded chains", "heavy bodies on light ones in a heap"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
@@ -72,7 +78,10 @@ class RapierEngine(Engine3D):
         self._has_pool = False
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
+        self._squeezing = Squeezing(self, self.world, self._solids, lambda solid: self.bodies[solid][1])
         self._events = ContactEvents(self.world, self._solids)
+        self._refinements: Mapping[Solid, int] = {}
+        self._dt = 1 / settings.rate
         self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
 
@@ -113,6 +122,7 @@ class RapierEngine(Engine3D):
         self._unjoined.pop(solid, None)
         self._native[solid.slot] = (None, False)
         self.wheels.remove(solid)
+        self._squeezing.factors.pop(solid, None)
         self._turning.remove(solid)
         self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
@@ -124,9 +134,15 @@ class RapierEngine(Engine3D):
         if not solid.dynamic:
             self._separate_boxes(solid)
             self._unjoined[solid] = None
-        elif solid.lock_2d:
-            body.set_additional_mass_properties(mass_of(solid, pose, float(self.table["mass_ratio"][solid.slot])))
+        elif is_stiffened(solid):
+            self._set_mass(solid, pose)
         self.wake(solid)
+
+    def _set_mass(self, solid: Solid, pose: Pose) -> None:
+        body, factor = self.bodies[solid][1], self._squeezing.factors.get(solid, 1.0)
+        ratio = float(self.table["mass_ratio"][solid.slot])
+        body.set_additional_mass_properties(mass_of(solid, pose, ratio * factor), False)
+        body.gravity_scale = solid.gravity_factor / factor
 
     def restore(self, solid: Solid) -> None:
         self.bodies[solid][1].is_enabled = True
@@ -192,6 +208,9 @@ class RapierEngine(Engine3D):
             body.reset_torques(False)
         slots = self._read_back(was_active)
         moving, self._moving = self._moving, {}
+        if self._squeezing.loads or self._squeezing.factors:
+            for solid in self._squeezing.update(before, dt):
+                self._set_mass(solid, tuple(self.state.pose[solid.slot].tolist()))
         self.wheels.give_back(dt)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
         return self.corrected(slots, moving, before, dt)
@@ -214,6 +233,22 @@ class RapierEngine(Engine3D):
                         found.append(SolvedContact(solid, other, point, normal, contact.dist, restitution))
         return found
 
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
+        self._squeezing.loads = loads
+        old, self._refinements = self._refinements, factors
+        for solid in (*old, *factors):
+            if solid in self.bodies and old.get(solid) != factors.get(solid):
+                self.set_iterations(solid)
+
+    def set_iterations(self, solid: Solid) -> None:
+        """An island takes the most that any of its bodies asks for."""
+        body, factor = self.bodies[solid][1], self._refinements.get(solid, 1)
+        finer = refinement(solid.units(self.settings.gravity).time, self._dt, most=16)
+        body.additional_solver_iterations = SUBSTEPS * max(factor - 1, 2 * finer if finer > 1 else 0)
+        body.additional_pgs_iterations = (
+            _MOST_ITERATIONS - 1 if solid in self.jointed else min(factor, _MOST_ITERATIONS) - 1
+        )
+
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._events.changes()
 
@@ -225,9 +260,11 @@ class RapierEngine(Engine3D):
             self.world.set_num_threads(self.settings.threads)
             self._has_pool = True
         if self._settings_changed(dt):
+            self._dt = dt
             configure(self.world, dt, self.length_unit, self.time_unit)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
+            self.set_iterations(solid)
         self._untuned = {}
 
     def _native_forces(self, slots: Slots, dt: float) -> Array:

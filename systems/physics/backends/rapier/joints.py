@@ -30,8 +30,6 @@ _LOCKED_IN_PLANE = {
 }
 _RIGID = 1e7
 """A motor with this much damping for each kilogram gives nothing."""
-_EXTRA_ITERATIONS = 15
-"""Without them a motor creeps under load, and a chain stretches."""
 _LARGEST = 1e30
 
 
@@ -67,7 +65,7 @@ class RapierJoints(JointBackend):
         for end in ends:
             self._on.setdefault(end, []).append(spec)
             self._engine.wheels.add(end)
-            self._engine.bodies[end][1].additional_pgs_iterations = _EXTRA_ITERATIONS
+            self._engine.set_iterations(end)
         self._engine.wheels.known.clear()
         axis, middle = _free_axis(spec), _middle(spec)
         main = self._describe(spec, (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type])
@@ -107,8 +105,8 @@ class RapierJoints(JointBackend):
             self._on[end].remove(spec)
             if not self._on[end]:
                 del self._on[end]
-                self._engine.bodies[end][1].additional_pgs_iterations = 0
                 self._engine.wheels.add(end)
+                self._engine.set_iterations(end)
 
     def drive(self, spec: JointDef) -> None:
         assert spec.motor is not None
@@ -164,7 +162,7 @@ class RapierJoints(JointBackend):
                 first, second = engine.world.colliders[pair.collider1], engine.world.colliders[pair.collider2]
                 impulse = vectors.add_scaled(impulse, push, (1 if pair.collider1 == collider else -1) / ratio)
                 uncertain += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
-        return math.hypot(*impulse[: 2 if solid.lock_2d else 3]) / self._dt, uncertain / self._dt
+        return math.hypot(*vectors.times(impulse, solid.freedom.moves)) / self._dt, uncertain / self._dt
 
     def _last_force(self, spec: JointDef) -> float:
         joint, along, across = self._joints[spec], 0.0, 0.0

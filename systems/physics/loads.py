@@ -1,0 +1,218 @@
+"""Finds where heavy bodies hang from light ones or press on them, which an iterative solver is slow to resolve.
+
+An engine that can is asked for more substeps in those islands alone. Any other is told what it gets wrong.
+"""
+
+import math
+
+import numpy as np
+
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.geometry.pairs import nearest_gap
+from jostle.systems.physics.backend import Engine
+from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
+from jostle.systems.physics.capabilities import Need
+from jostle.systems.physics.chains import Chain
+from jostle.systems.physics.engine_choice import EngineChooser
+from jostle.systems.physics.joint_sync import JointSync
+from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solids import Solids
+
+_LOADED, _HEAVILY_LOADED = 0.5, 4.0
+"""Strains: a link's flutter in radians a step, squared. Beyond the first a swinging chain stretches by about a tenth
+on Bullet, and beyond the second on pymunk, and on Rapier with its usual substeps."""
+_SPAN_TENSION = 4
+"""A shallow span is pulled this many times as hard as what rests on it weighs."""
+_HEAVY = 12
+"""The least ratio of masses that needs more substeps."""
+_VERY_HEAVY = 150
+"""Beyond this ratio a light body is crushed before that can be seen, so `auto` does not wait for it."""
+_MOST_REFINEMENT = 32
+"""Times the usual substeps."""
+_CONTACT_REFINEMENT = 4
+_MOST_IN_A_HEAP = 64
+"""A larger heap of touching bodies gets no more substeps for its contacts."""
+_RECOUNT_STEPS = 30
+_CRUSHED = 0.3
+"""An overlap of this many inner radii that still deepens is one that the solver cannot hold."""
+_STILL = 0.02
+"""In inner radii a second."""
+_CRUSHING, _RAMMING = Need("heavy bodies on light ones"), Need("contacts between very different masses")
+
+
+class Loads:
+    def __init__(self, solids: Solids, broadphase: Broadphase, joints: JointSync, chooser: EngineChooser) -> None:
+        self._solids, self._broadphase, self._joints, self._chooser = solids, broadphase, joints, chooser
+        self._world, self._state = solids.world, solids.world.state
+        self._masses: Array = self._state.column(self, "_masses", reset=False)
+        """Zero unless the body is dynamic."""
+        self._inners: Array = self._state.column(self, "_inners", reset=False)
+        self._sorted: tuple[Slots, Slots] | None = None
+        """The bodies that are heavy beside the lightest, and those that are light beside the heaviest."""
+        self._chain_of: dict[Solid, Chain] = {}
+        self._chains: dict[Chain, None] = {}
+        """Those with a link that can flutter."""
+        self._pressing = NO_SLOTS
+        """Each pair as one number. A pair stays until it parts."""
+        self._in_heap: dict[int, bool] = {}
+        self._overlaps: dict[tuple[Solid, Solid], float] = {}
+        self._refinements: dict[Solid, int] = {}
+        self._loads: dict[Solid, float] = {}
+        self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float]] = (None, {}, {})
+        solids.listeners.append(self._solid_changed)
+
+    def measure(self, dt: float) -> None:
+        """Call this before the step's engine is chosen."""
+        self._refinements, self._loads = {}, {}
+        if self._joints.rejoined:
+            self._find_chains()
+        heavy, light = self._find_pressing(dt)
+        resting: dict[Chain, dict[Solid, None]] = {}
+        if len(heavy):
+            by_slot = self._solids.by_slot
+            for load, link in zip(heavy.tolist(), light.tolist(), strict=True) if self._chain_of else ():
+                if (chain := self._chain_of.get(by_slot[link])) and chain is not self._chain_of.get(by_slot[load]):
+                    resting.setdefault(chain, {})[by_slot[load]] = None
+            self._refine_contacts(heavy, light)
+        for chain in self._chains:
+            if self._state.awake[chain.weakest.slot] or chain in resting:
+                self._refine_chain(chain, sum(load.mass.mass for load in resting.get(chain, ())), dt)
+            elif chain.weakest in self._sent[1]:
+                self._refinements[chain.weakest] = self._sent[1][chain.weakest]
+
+    def send(self, engine: Engine) -> None:
+        if (engine, self._refinements, self._loads) != self._sent:
+            self._sent = engine, self._refinements, self._loads
+            engine.refine(self._refinements, self._loads)
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if old is not None and old.dynamic:
+            self._masses[old.slot], self._sorted = 0, None
+        if new is not None and new.dynamic:
+            self._masses[new.slot], self._inners[new.slot], self._sorted = new.mass.mass, new.inner, None
+
+    def _find_chains(self) -> None:
+        starts, self._joints.rejoined = self._joints.rejoined, {}
+        for link in starts:
+            if old := self._chain_of.pop(link, None):
+                self._chains.pop(old, None)
+        found: set[Solid] = set()
+        for start in starts:
+            if start in self._joints.on and start not in found:
+                chain = Chain(start, self._joints.on)
+                found.update(chain.links)
+                self._chain_of.update(dict.fromkeys(chain.links, chain))
+                if chain.flutter:
+                    self._chains[chain] = None
+
+    def _refine_chain(self, chain: Chain, load: float, dt: float) -> None:
+        acceleration = math.hypot(*self._world.physics.gravity)
+        if chain.anchored:
+            # The limits on strain allow for a swing from level, in which this comes to gravity.
+            speed = math.hypot(*self._state.velocity[chain.heaviest.slot, :3].tolist())
+            acceleration = max(acceleration, speed * speed / (4 * chain.length))
+        chain.acceleration = max(chain.acceleration, acceleration)
+        strain = chain.acceleration * (chain.mass + _SPAN_TENSION * load) * chain.flutter * dt * dt
+        if strain > _LOADED:
+            who, factor = f'"{chain.weakest.node.id}"', math.ceil(math.sqrt(strain))
+            self._chooser.need(Need("heavily loaded chains" if strain > _HEAVILY_LOADED else "loaded chains"), who)
+            if factor > 2 * _MOST_REFINEMENT:
+                self._chooser.need(Need("overloaded chains"), who)
+            if strain > _HEAVILY_LOADED:
+                self._refine(chain.weakest, factor)
+
+    def _refine(self, solid: Solid, factor: int) -> None:
+        self._refinements[solid] = min(max(factor, self._refinements.get(solid, 1)), _MOST_REFINEMENT)
+
+    def _find_pressing(self, dt: float) -> tuple[Slots, Slots]:
+        """Pairs of a heavy body and a light one that it has moved against, and is still next to."""
+        masses, state = self._masses, self._state
+        if self._sorted is None:
+            slots = masses.nonzero()[0]
+            own = masses[slots]
+            self._sorted = (
+                slots[own > _HEAVY * own.min(initial=np.inf)],
+                slots[own * _HEAVY < own.max(initial=0)],
+            )
+        heavy, light = self._sorted
+        if not len(heavy) or not len(heavy := heavy[state.awake[heavy]]):
+            return NO_SLOTS, NO_SLOTS
+        self._broadphase.refresh()
+        boxes, travel = self._broadphase.boxes, state.velocity[heavy, :3].T * dt
+        swept = boxes[:, heavy] + np.minimum(np.concatenate([travel, -travel]), 0)
+        rows, columns = overlapping_pairs(swept, boxes[:, light] - self._inners[light] / 10)
+        heavy, light = heavy[rows], light[columns]
+        apart = masses[heavy] > _HEAVY * masses[light]
+        heavy, light = heavy[apart], light[apart]
+        keys = heavy << 32 | light
+        if len(keys):
+            arms = state.pose[light, :3] - state.pose[heavy, :3]
+            own = state.velocity[heavy, :3] + np.cross(state.velocity[heavy, 3:], arms)
+            relative = own - state.velocity[light, :3]
+            moving = np.minimum(arrays.dot(own, own), arrays.dot(relative, relative))
+            kept = (moving > (_STILL * self._inners[light]) ** 2) | np.isin(keys, self._pressing)
+            ramming = kept & (masses[heavy] > _VERY_HEAVY * masses[light]) & (arrays.dot(own, arms) > 0)
+            if not self._chooser.has(_RAMMING):
+                ramming &= arrays.dot(own, own) > np.square(state.velocity[light, :3]).sum(axis=1)
+                for a, b in zip(
+                    *(map(self._solids.by_slot.__getitem__, side[ramming]) for side in (heavy, light)), strict=True
+                ):
+                    if self._solids.filters.collide(a, b):
+                        self._chooser.need(_RAMMING, f'"{a.node.id}" with "{b.node.id}"')
+            heavy, light, keys = heavy[kept], light[kept], keys[kept]
+        self._pressing = keys
+        return heavy, light
+
+    def _refine_contacts(self, heavy: Slots, light: Slots) -> None:
+        by_slot, unaided = self._solids.by_slot, np.ones(len(heavy), bool)
+        if not self._is_crushing_wrong():
+            if not self._world.step % _RECOUNT_STEPS:
+                self._in_heap = {}
+            for index, (load, under) in enumerate(zip(heavy.tolist(), light.tolist(), strict=True)):
+                if not self._is_in_heap(load) and self._may_touch(a := by_slot[load], b := by_slot[under]):
+                    unaided[index], self._loads[b] = False, max(a.mass.mass, self._loads.get(b, 0.0))
+                    self._refine(a, _CONTACT_REFINEMENT)
+        self._look_for_crushing(heavy[unaided], light[unaided])
+
+    def _is_crushing_wrong(self) -> bool:
+        return self._sent[0] is None or _CRUSHING.capability in self._sent[0].gets_wrong
+
+    def _may_touch(self, a: Solid, b: Solid) -> bool:
+        return self._sent[0] is not None and self._sent[0].may_touch(a, b)
+
+    def _is_in_heap(self, slot: int) -> bool:
+        if slot not in self._in_heap:
+            dynamic = self._masses.nonzero()[0]
+            boxes, reached = self._broadphase.boxes[:, dynamic] - self._inners[dynamic] / 10, dynamic == slot
+            fresh = reached.copy()
+            while fresh.any() and np.count_nonzero(reached) <= _MOST_IN_A_HEAP:
+                touching = overlapping_pairs(boxes[:, fresh], boxes)[1]
+                fresh[:] = False
+                fresh[touching] = ~reached[touching]
+                reached |= fresh
+            self._in_heap.update(dict.fromkeys(dynamic[reached].tolist(), bool(fresh.any())))
+        return self._in_heap[slot]
+
+    def _look_for_crushing(self, heavy: Slots, light: Slots) -> None:
+        """Exact tests are slow, so the pairs take turns, and one that overlaps deeply is tested again."""
+        by_slot, before, self._overlaps = self._solids.by_slot, self._overlaps, {}
+        need = _CRUSHING if self._is_crushing_wrong() else Need("heavy bodies on light ones in a heap")
+        if self._chooser.has(need) or not len(heavy):
+            return
+        turn = self._world.step % len(heavy)
+        for a, b in dict.fromkeys([*before, (by_slot[heavy[turn]], by_slot[light[turn]])]):
+            if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or not self._may_touch(a, b):
+                continue
+            if self._chain_of.get(b) in self._chains:
+                # The chain's strain tells of it.
+                continue
+            near = self._broadphase.within(*self._broadphase.box_of(b.slot))
+            walls = [wall for wall in near if wall.role == "rigid" and not wall.dynamic and self._may_touch(wall, b)]
+            parts = (part for solid in (a, *walls) for part in solid.placed())
+            gaps = (nearest_gap(part, own, 0.0) for part in parts for own in b.placed())
+            overlap = max((-gap.distance / b.inner for gap in gaps if gap), default=0.0)
+            if overlap > before.get((a, b), math.inf):
+                self._chooser.need(need, f'"{a.node.id}" on "{b.node.id}"')
+            elif overlap > _CRUSHED and (a, b) not in before:
+                self._overlaps[a, b] = overlap

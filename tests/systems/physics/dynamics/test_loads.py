@@ -1,0 +1,130 @@
+"""Heavy bodies that hang from light ones, rest on them, or pin them to a wall."""
+
+import math
+from itertools import pairwise
+
+import pytest
+
+import jostle
+from joinery import Z, joint, trace
+from support import ball, block, cube, floor
+
+TONNE = 1000
+
+
+def hanging(type, load=TONNE, size=1.0, **body):
+    """Six links of 1 kg, level from the origin, and a ball. How far they stretch as it swings down."""
+    pitch, objects = 0.3 * size, []
+    settings = {"hinge": {"axis": Z}, "distance": {"limits": [-pitch, 0]}}.get(type, {})
+    for n in range(7):
+        keys = {"body": {"mass": load if n == 6 else 1, **body}}
+        if type == "distance" or n == 6:
+            objects.append(ball(f"link{n}", ((n + 1) * pitch, 0, 0), pitch * (0.9 if n == 6 else 0.2), **keys))
+        else:
+            objects.append(cube(f"link{n}", ((n + 0.5) * pitch, 0, 0), (pitch, pitch / 4, pitch / 4), **keys))
+        objects.append(joint(type, f"link{n}", n and f"link{n - 1}", (n * pitch, 0, 0), f"pin{n}", **settings))
+
+    def holds(game):
+        return max(trace(game, 70, lambda: math.hypot(*game.object("link6").position))) < 7 * pitch * 1.02
+
+    return objects, holds
+
+
+def bridge(load=TONNE, **body):
+    """Seven planks of 1 kg, hinged along an arc. The crate can sink no lower than the point of a taut V."""
+    pins = [(n * 0.5, -0.4 * (1 - (n / 3.5 - 1) ** 2), 0) for n in range(8)]
+    objects = [cube("crate", (1.75, -0.05, 0), (0.4, 0.4, 0.4), body={"mass": load, **body})]
+    for n, (start, end) in enumerate(pairwise(pins)):
+        middle, slope = (start[0] + 0.25, (start[1] + end[1]) / 2, 0), math.atan2(end[1] - start[1], 0.5)
+        keys = {"body": {"mass": 1, **body}, "rotation": [0, 0, math.degrees(slope)]}
+        objects.append(cube(f"plank{n}", middle, (math.dist(start, end), 0.1, 1.5), **keys))
+        objects.append(joint("hinge", f"plank{n}", n and f"plank{n - 1}", start, f"pin{n}", axis=Z))
+    objects.append(joint("hinge", "plank6", None, pins[7], "pin7", axis=Z))
+    lowest = -math.sqrt((sum(map(math.dist, pins, pins[1:])) / 2) ** 2 - 1.75**2)
+
+    def holds(game):
+        return min(trace(game, 70, lambda: game.object("crate").position[1])) > lowest + 0.2
+
+    return objects, holds
+
+
+def pinned(drive, load=TONNE, boxes=1, **body):
+    """A ram, and boxes of 1 kg between it and a wall. It should stop at X = 0.5."""
+    objects = [floor(), block("wall", (1.1 + boxes / 2, 1, 0), (0.2, 2, 4))]
+    objects.append(cube("ram", (0, 0.51, 0), body={"mass": load, "lock_rotation": True, **body}))
+    for n in range(boxes):
+        objects.append(cube(f"box{n}", (0.9 + n * 0.55, 0.25, 0), (0.5, 0.5, 0.5), body={"mass": 1, **body}))
+    if drive == "motor":
+        objects.append(joint("slider", "ram", axis=[1, 0, 0], motor={"velocity": 2, "max_force": 20 * load}))
+
+    def holds(game):
+        ram = game.object("ram")
+        for _ in range(70):
+            if drive == "velocity":
+                ram.velocity = (2, 0, 0)
+            elif drive == "force":
+                ram.add_force((10 * load, 0, 0))
+            game.step()
+        return abs(ram.position[0] - 0.5) < 0.03 and abs(game.object("box0").position[0] - 1.25) < 0.03
+
+    return objects, holds
+
+
+def stacked(load=TONNE, **body):
+    objects = [floor(), cube("box", (0, 0.25, 0), (1, 0.5, 1), body={"mass": 1, **body})]
+    objects.append(cube("crate", (0, 1.05, 0), body={"mass": load, **body}))
+    return objects, lambda game: min(trace(game, 50, lambda: game.object("crate").position[1])) > 0.97
+
+
+CASES = {
+    "a chain": lambda **keys: hanging("point", **keys),
+    "a small hinged chain": lambda **keys: hanging("hinge", size=0.2, load=300, **keys),
+    "a rope": lambda **keys: hanging("distance", **keys),
+    "a bridge": bridge,
+    "a bridge with a lighter crate": lambda **keys: bridge(125, **keys),
+    "a ram at a set speed": lambda **keys: pinned("velocity", **keys),
+    "a ram and a row of boxes": lambda **keys: pinned("velocity", 200, boxes=3, **keys),
+    "a pushed ram": lambda **keys: pinned("force", **keys),
+    "a ram with a motor": lambda **keys: pinned("motor", **keys),
+    "a stack": stacked,
+}
+
+
+@pytest.mark.parametrize("locked", [False, True])
+@pytest.mark.parametrize("case", CASES)
+def test_auto_holds_the_load(case, locked):
+    objects, holds = CASES[case](lock_2d=locked)
+    with jostle.Game({"objects": objects}) as game:
+        assert holds(game)
+        assert not game.report()["warnings"]
+
+
+@pytest.mark.parametrize("case", ["a chain", "a bridge", "a ram at a set speed", "a pushed ram", "a stack"])
+def test_a_named_engine_holds_the_load_or_names_the_body_and_the_remedy(play, case):
+    objects, holds = CASES[case]()
+    game = play(*objects)
+    held, warnings = holds(game), game.report()["warnings"]
+    assert len(warnings) == (not held)
+    for warning in warnings:
+        assert any(name in warning for name in ('"link', '"plank', '"box')) and 'Use engine = "auto"' in warning
+
+
+def test_a_load_changes_no_mass_and_nothing_far_away():
+    def run(*others):
+        tower = [
+            cube(f"cube{n}", (-30 + 0.2 * n, 1 + 1.1 * n, 0), rotation=[5, 9, 0], body={"mass": 5}) for n in range(3)
+        ]
+        with jostle.Game({"objects": [*tower, *others]}, engine="rapier") as game:
+            game.step(45)
+            return [part for cube in tower for part in game.object(cube["id"]).position], game.report()["objects"]
+
+    (alone, _), (beside, objects) = run(floor()), run(*stacked()[0])
+    assert beside == pytest.approx(alone, abs=1e-4)
+    assert (objects["box"]["mass"], objects["crate"]["mass"]) == (1, TONNE)
+
+
+def test_a_load_beyond_any_engine_gets_a_warning():
+    with jostle.Game({"objects": hanging("point", load=1e6)[0]}) as game:
+        game.step()
+        (warning,) = game.report()["warnings"]
+        assert '"link' in warning and "Make the chain's links heavier" in warning
