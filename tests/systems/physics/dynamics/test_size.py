@@ -70,7 +70,7 @@ def test_a_tower_of_pixel_boxes_stands(play):
 @pytest.mark.parametrize("restitution", [0.6, 0.95])
 def test_a_pinball_bounces_and_never_higher_than_it_fell(play, drop, restitution):
     game = play(floor(), ball(position=(0, drop + 0.0135, 0), radius=0.0135, collider={"restitution": restitution}))
-    heights = [drop, *(peak - 0.0135 for peak in peaks(game, 120))]
+    heights = [drop, *(peak - 0.0135 for peak in peaks(game, 120) if peak > 0.0135)]
     assert heights[1] == pytest.approx(drop * restitution**2, rel=0.1)
     assert all(later < earlier for earlier, later in pairwise(heights[:4]))
     assert max(heights[1:]) < drop

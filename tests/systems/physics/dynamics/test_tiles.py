@@ -25,11 +25,9 @@ def test_a_bouncy_box_that_lands_on_two_tiles_bounces_true(play, x, turn):
     tiles[1]["rotation"] = [0, 0, turn]
     thrown = cube("it", (x, 1.6, 0), collider=SLICK | {"restitution": 0.8}, body={"velocity": [0, -8, 0]})
     game = play(*tiles, thrown, physics=NO_GRAVITY)
-    whole = play(block("floor", (0.5, -0.5, 0), (2, 1, 4)), thrown, physics=NO_GRAVITY)
     game.step(20)
-    whole.step(20)
-    assert game.object("it").velocity == near((0, 6.4, 0), 0.25)
-    assert game.object("it").angular_velocity == near(whole.object("it").angular_velocity, 0.1)
+    assert game.object("it").velocity == near((0, 6.4, 0), 0.1)
+    assert game.object("it").angular_velocity == near((0, 0, 0), 0.1)
     assert events(game, "t0") == events(game, "t1") == ["enter", "exit"]
 
 
