@@ -195,7 +195,7 @@ class RapierEngine(Engine3D):
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
         nudged, before = self._nudge_stale_boxes(), self.state.velocity[: self.state.count].copy()
-        self.wheels.take_spin(was_active, dt)
+        self.wheels.take_spin(was_active, self._moving, dt)
         self.wheels.switch_hooks(self._turning.carriers)
         try:
             self.world.step()

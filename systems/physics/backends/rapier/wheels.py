@@ -6,9 +6,10 @@ contacts as a surface velocity and to its motors as an offset. Afterwards it get
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+import numpy as np
 import rapier3d as rp
 
 from jostle.components.spatial import UP, Vec
@@ -16,6 +17,7 @@ from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Slots
 from jostle.systems.geometry.convex import Ball, Capsule, Cylinder
 from jostle.systems.physics.backend import JointDef
+from jostle.systems.physics.backends.rapier.builders import isometry
 from jostle.systems.physics.engine3d import Engine3D, damping_factor
 from jostle.systems.physics.solid import Solid
 
@@ -55,7 +57,7 @@ class Wheels:
 
     def add(self, solid: Solid) -> None:
         """Also for when its joints have changed."""
-        if solid.dynamic and all(isinstance(part.form, Ball | Cylinder | Capsule) for part in solid.parts):
+        if solid.motion != "static" and all(isinstance(part.form, Ball | Cylinder | Capsule) for part in solid.parts):
             self._count += self._limit[solid.slot] == math.inf
             self._limit[solid.slot] = _FAST_ON_AXLE if solid in self.joints else _FAST_SPIN
 
@@ -65,9 +67,11 @@ class Wheels:
         self.known.pop(solid, None)
         self._hooked.pop(solid, None)
 
-    def take_spin(self, awake: Slots, dt: float) -> None:
+    def take_spin(self, awake: Slots, kinematic: Collection[Solid], dt: float) -> None:
         if not self._count:
             return
+        if kinematic:
+            awake = np.concatenate([awake, [solid.slot for solid in kinematic]])
         velocity = self._engine.state.velocity
         if len(awake) < arrays.FEW:
             fast = [s for s in awake.tolist() if math.hypot(*velocity[s].tolist()[3:]) * dt > self._limit.item(s)]
@@ -85,6 +89,9 @@ class Wheels:
         state = self._engine.state
         for solid, (spin, _) in self.spins.items():
             start, end = state.previous[solid.slot].tolist(), state.pose[solid.slot].tolist()
+            if not solid.dynamic:
+                self._body_of(solid).position = isometry(end)
+                continue
             if solid in self._precessing:
                 swing, mean = self._precessing.pop(solid)
                 spin = vectors.rotate(end[3:], vectors.unrotate(start[3:], spin))
@@ -113,6 +120,13 @@ class Wheels:
             if locked or abs(vectors.dot(axis, vectors.unit(engine.settings.gravity))) > _UPRIGHT:
                 return
             spin = vectors.scaled(axis, vectors.dot(axis, spin))
+        if not first.dynamic:
+            start, end = engine.start_pose(first), first.node.pose
+            # Only a roller that keeps its axis, with nothing joined to it.
+            if first not in engine.jointed and math.dist(spin, engine.state.velocity[first.slot, 3:]) * dt < _ALIGNED:
+                self._body_of(first).set_next_kinematic_position(isometry((*end[:3], *start[3:])))
+                self.spins[first] = spin, start[:3]
+            return
         for solid in wheel.members:
             rest = vectors.sub(engine.state.velocity[solid.slot, 3:].tolist(), spin)
             if wheel.axis:
@@ -150,7 +164,7 @@ class Wheels:
         for member in members:
             if self._limit[member.slot] == math.inf:
                 return None
-            points.append(member.centre_of_mass())
+            points.append(member.centre_of_mass() if member.dynamic else member.node.pose[:3])
             for part in member.placed():
                 points.append(part.position)
                 axes += [] if isinstance(part.form, Ball) else [part.direction_out(UP)]
@@ -181,7 +195,7 @@ class Wheels:
 def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_first: bool) -> None:
     """Gives a cylinder on a box's face its exact contacts. Rapier's can be degrees off, and launch a wheel."""
     form, count = wheel.parts[0].form, context.num_solver_contacts()
-    if not count or len(wheel.parts) > 1 or not isinstance(form, Cylinder):
+    if not (count and wheel.dynamic) or len(wheel.parts) > 1 or not isinstance(form, Cylinder):
         return
     ground = context.colliders[context.collider2 if is_first else context.collider1]
     if (cuboid := ground.shape.as_cuboid()) is None:

@@ -136,3 +136,16 @@ def test_a_leaning_wheel_that_rolls_fast_stays_up_and_curves_towards_its_lean(pl
     velocity = game.object("wheel").velocity
     assert math.atan2(velocity.z, velocity.x) == pytest.approx(turned, rel=0.3)
     assert game.object("wheel").position.y > 0.48
+
+
+@needs_motors
+def test_fast_kinematic_rollers_carry_a_plank_level():
+    roller = {"type": "cylinder", "radius": 0.2, "half_height": 1}
+    spin = {"motion": "kinematic", "angular_velocity": [0, 0, -60]}
+    rollers = [{"position": [x, -0.2, 0], "rotation": [90, 0, 0], "shape": roller, "body": spin} for x in (-2, 2)]
+    with jostle.Game(
+        {"objects": [*rollers, block("plank", (0, 0.05, 0), (6, 0.1, 1), body={})]}, engine="rapier"
+    ) as game:
+        heights = [game.step() or game.object("plank").position.y for _ in range(30)]
+        assert (min(heights), max(heights)) == near((0.05, 0.05), 0.005)
+        assert game.object("plank").velocity.x == pytest.approx(0.2 * G / 2, rel=0.05)
