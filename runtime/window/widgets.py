@@ -158,8 +158,10 @@ def _axes(value: Any) -> Any:
     for axis in "xyz":
         if axis != "x":
             imgui.same_line()
-        if imgui.checkbox(axis.upper(), axis in before)[1]:
+        if imgui.checkbox(f"##{axis}", axis in before)[1]:
             after.append(axis)
+        imgui.same_line()
+        imgui.text(axis.upper())
     return _result(after != before, after if 0 < len(after) < 3 else bool(after))
 
 

@@ -153,11 +153,10 @@ class Loads:
             moving = np.minimum(arrays.dot(own, own), arrays.dot(relative, relative))
             kept = (moving > (_STILL * self._inners[light]) ** 2) | np.isin(keys, self._pressing)
             ramming = kept & (masses[heavy] > _VERY_HEAVY * masses[light]) & (arrays.dot(own, arms) > 0)
-            if not self._chooser.has(_RAMMING):
+            if ramming.any() and not self._chooser.has(_RAMMING):
                 ramming &= arrays.dot(own, own) > np.square(state.velocity[light, :3]).sum(axis=1)
-                for a, b in zip(
-                    *(map(self._solids.by_slot.__getitem__, side[ramming]) for side in (heavy, light)), strict=True
-                ):
+                for index in ramming.nonzero()[0].tolist():
+                    a, b = self._solids.by_slot[heavy[index]], self._solids.by_slot[light[index]]
                     if self._solids.filters.collide(a, b):
                         self._chooser.need(_RAMMING, f'"{a.node.id}" with "{b.node.id}"')
             heavy, light, keys = heavy[kept], light[kept], keys[kept]
@@ -169,8 +168,9 @@ class Loads:
         if not self._is_crushing_wrong():
             if not self._world.step % _RECOUNT_STEPS:
                 self._in_heap = {}
-            for index, (load, under) in enumerate(zip(heavy.tolist(), light.tolist(), strict=True)):
-                if not self._is_in_heap(load) and self._may_touch(a := by_slot[load], b := by_slot[under]):
+            apart = [load for load in np.unique(heavy).tolist() if not self._is_in_heap(load)]
+            for index in np.isin(heavy, apart).nonzero()[0].tolist() if apart else ():
+                if self._may_touch(a := by_slot[heavy[index]], b := by_slot[light[index]]):
                     unaided[index], self._loads[b] = False, max(a.mass.mass, self._loads.get(b, 0.0))
                     self._refine(a, _CONTACT_REFINEMENT)
         self._look_for_crushing(heavy[unaided], light[unaided])

@@ -104,7 +104,7 @@ class Impacts:
         if (hard := jolt > engine.units.item(slot, 1) * engine.rebound_speed) or not self._bouncy:
             return not hard
         jolt = min(jolt, math.dist(vectors.add_scaled(old, engine.settings.gravity, dt), new[:3]))
-        return jolt + math.dist(old[3:], new[3:]) * swing <= engine.bounce_threshold() * _FAINT
+        return bool(jolt + math.dist(old[3:], new[3:]) * swing <= engine.bounce_threshold() * _FAINT)
 
     def _jolted(self, moved: Slots, start: Array, before: Array, dt: float) -> Slots:
         """The dynamic bodies whose velocity changed sharply, where a bounce could be due or was made by mistake."""

@@ -143,6 +143,13 @@ def test_every_component_can_be_added_and_shows_every_field(panel):
         assert {path[1] for path in paths if path[0] == key and len(path) > 1} >= set(component.fields)
 
 
+def test_a_lock_has_a_tick_for_each_axis(panel):
+    panel.select("crate")
+    for axis, expected in (("z", ["z"]), ("x", ["x", "z"]), ("y", True)):
+        panel.press(f"body.lock_rotation##{axis}")
+        assert panel.desk("game.object('crate').get('body', 'lock_rotation')") == expected
+
+
 def test_saving_keeps_comments_and_writes_what_was_authored(panel, tmp_path):
     desk = panel.desk
     desk.frames(8, 0.2)
