@@ -46,7 +46,7 @@ JOINT_ERROR = 0.01
 SLEEP_SPEED = 0.01
 """Also in radians a second. Anything faster is visible, and so stays awake."""
 PYMUNK_SLEEP_SPEED = 0.005
-SUPPORT_SPEED, SUPPORT_DRIFT = 0.005, 0.01
+SUPPORT_SPEED, SUPPORT_DRIFT = 0.002, 0.002
 """A body that water or springs hold up rests below this speed, until it has drifted this far. Also in radians."""
 EDGE_KICK_SPEED = 0.03
 """What a ball's spin may add along the normal of a mesh's contact."""
