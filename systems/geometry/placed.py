@@ -31,8 +31,9 @@ class Placed(Generic[F_co]):
         return (a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z)
 
     def point_in(self, point: Vec) -> Vec:
-        x, y, z = self.position
-        return self.direction_in((point[0] - x, point[1] - y, point[2] - z))
+        (a, b, c, d, e, f, g, h, i), (x, y, z) = self.matrix, self.position
+        x, y, z = point[0] - x, point[1] - y, point[2] - z
+        return (a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z)
 
     def point_out(self, point: Vec) -> Vec:
         (a, b, c, d, e, f, g, h, i), (x, y, z), (px, py, pz) = self.matrix, point, self.position

@@ -165,6 +165,10 @@ class Engine(ABC):
     def set_velocity(self, solid: Solid) -> None:
         """Gives a dynamic solid `state.velocity`, and wakes it."""
 
+    def set_velocities(self, solids: list[Solid]) -> None:
+        for solid in solids:
+            self.set_velocity(solid)
+
     def restore(self, solid: Solid) -> None:
         """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""
         self.teleport(solid)

@@ -304,8 +304,7 @@ class Dynamics:
                 self.motions.wake(self.world.node_at(slot))
 
     def _send_pushes(self, engine: Engine) -> list[Solid]:
-        for node in self.motions.unsent_velocities:
-            if (solid := self.held.get(node)) and solid.dynamic:
-                engine.set_velocity(solid)
-        self.motions.unsent_velocities.clear()
+        if unsent := self.motions.unsent_velocities:
+            engine.set_velocities([solid for solid in map(self.held.get, unsent) if solid and solid.dynamic])
+            unsent.clear()
         return [solid for node in self.motions.forced if (solid := self.held.get(node)) and solid.dynamic]

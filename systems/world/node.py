@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from struct import Struct
 from typing import Any, Protocol, TypeVar
 
 from jostle.components import Component, FieldError, Identity, JostleError, PhysicsSettings
@@ -12,6 +13,8 @@ from jostle.systems.world.ecs import EsperWorld
 
 C = TypeVar("C", bound=Component)
 S = TypeVar("S")
+_POSE = Struct("7d")
+"""Reads a row of poses without making an array of it."""
 
 
 class LiveFields(Protocol):
@@ -119,7 +122,8 @@ class Node:
     @property
     def pose(self) -> Pose:
         """In world space. A destroyed object keeps its last one, for the exits that name it."""
-        return self.last_pose or tuple(self.world.state.pose[self.slot].tolist())
+        rows: Any = self.world.state.pose
+        return self.last_pose or _POSE.unpack_from(rows, self.slot * _POSE.size)
 
     @property
     def scale(self) -> Vec:

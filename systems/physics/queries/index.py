@@ -1,5 +1,7 @@
 """What queries ask of a spatial index, and the one that stands in where Rapier is not installed."""
 
+import math
+from collections.abc import Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Literal, Protocol
@@ -9,8 +11,9 @@ from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import RayHit
 from jostle.systems.geometry.placed import Form
 from jostle.systems.physics.broadphase import Broadphase
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.candidate import Candidate
 from jostle.systems.physics.solids import Solids
+from jostle.systems.world.node import Node
 
 
 class MeshIndex(Protocol):
@@ -25,10 +28,12 @@ class SpatialIndex(Protocol):
     """Gives every solid that a query meets, and perhaps some more, in any order."""
 
     def refresh(self) -> None: ...
-    def along(self, origin: Vec, travel: Vec, radius: float) -> list[Solid]: ...
-    def around(self, centre: Vec, radius: float) -> list[Solid]: ...
-    def within(self, lower: Vec, upper: Vec) -> list[Solid]: ...
+    def along(self, origin: Vec, travel: Vec, radius: float) -> Sequence[Candidate]: ...
+    def around(self, centre: Vec, radius: float) -> Sequence[Candidate]: ...
+    def within(self, lower: Vec, upper: Vec) -> Sequence[Candidate]: ...
     def mesh_tree(self, form: Form) -> MeshIndex | None: ...
+    def nearest(self, origin: Vec, travel: Vec, caster: Node | None) -> tuple[Sequence[Candidate], float]:
+        """What a ray may meet first, and a fraction before which it meets nothing else but its caster."""
 
 
 class Scan:
@@ -40,14 +45,18 @@ class Scan:
     def refresh(self) -> None:
         self._broadphase.refresh()
 
-    def along(self, origin: Vec, travel: Vec, radius: float) -> list[Solid]:
-        return [solid for _, solid in self._broadphase.along(*cube_around(origin, radius), travel)]
+    def along(self, origin: Vec, travel: Vec, radius: float) -> Sequence[Candidate]:
+        met = self._broadphase.along(*cube_around(origin, radius), travel)
+        return [Candidate(solid, solid.node.pose) for _, solid in met]
 
-    def around(self, centre: Vec, radius: float) -> list[Solid]:
+    def nearest(self, origin: Vec, travel: Vec, caster: Node | None) -> tuple[Sequence[Candidate], float]:
+        return self.along(origin, travel, 0.0), math.inf
+
+    def around(self, centre: Vec, radius: float) -> Sequence[Candidate]:
         return self.within(*cube_around(centre, radius))
 
-    def within(self, lower: Vec, upper: Vec) -> list[Solid]:
-        return self._broadphase.within(lower, upper)
+    def within(self, lower: Vec, upper: Vec) -> Sequence[Candidate]:
+        return [Candidate(solid, solid.node.pose) for solid in self._broadphase.within(lower, upper)]
 
     def mesh_tree(self, form: Form) -> None:
         return None

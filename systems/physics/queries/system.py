@@ -12,11 +12,12 @@ from operator import attrgetter
 from typing import Any
 
 from jostle.components import JostleError
-from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Quat, Vec
+from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import INSIDE, Ball, Convex
+from jostle.systems.geometry.convex import INSIDE, Ball, Convex, RayHit
 from jostle.systems.geometry.pairs import SWEEP_TOLERANCE, contact_points, sweep
 from jostle.systems.geometry.placed import Placed
+from jostle.systems.physics.candidate import Candidate
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.queries.casts import collect_hits
 from jostle.systems.physics.queries.compounds import PartBounds
@@ -31,6 +32,11 @@ _SLACK = 1e-6
 _MOST_STRIDES = 16
 """Past these, a cast scans the bounds of every solid, which costs the same at any length."""
 _age = attrgetter("node.entity")
+_Cast = tuple[Vec, Vec, float, Filter, Node | None]
+"""The arguments of `closest`."""
+_Best = tuple[float, Solid | None, Vec, int]
+"""The first hit so far: its fraction, solid, normal and part."""
+_MISS: _Best = 2.0, None, ZERO, 0
 Trace = tuple[str, Any, Vec, list[Vec]]
 """For the debug view: "ray" with its origin, "sweep" or "overlap" with its placed shape, or "box" with its
 corners; then the travel and the points found."""
@@ -54,32 +60,26 @@ class Queries:
         self._solids.refresh()
         return sorted(self._solids.of.values(), key=_age)
 
-    def closest(self, origin: Vec, travel: Vec, radius: float = 0.0, filter: Filter = EVERYTHING) -> Hit | None:
-        """The first hit of a ray, or with a radius of a ball. Scripts ask this most, so it makes few calls."""
-        if self.traces is not None or math.hypot(*travel) > self._stride:
+    def closest(
+        self, origin: Vec, travel: Vec, radius: float = 0.0, filter: Filter = EVERYTHING, caster: Node | None = None
+    ) -> Hit | None:
+        """The first hit of a ray, or with a radius of a ball, which passes through `caster`.
+
+        Scripts ask this most, so it makes few calls.
+        """
+        length = math.hypot(*travel)
+        if self.traces is not None or (radius and length > self._stride):
+            filter = filter._replace(ignore={*filter.ignore, caster}) if caster else filter
             return next(iter(self.cast_ball(origin, travel, radius, filter, 1)), None)
-        index = self.index
+        index, cast = self.index, (origin, travel, radius, filter, caster)
         index.refresh()
-        first, fraction, normal, number = None, 2.0, ZERO, 0
-        for solid in index.along(origin, travel, radius):
-            if filter is not EVERYTHING and not filter.admits(solid):
-                continue
-            parts = solid.parts
-            form = parts[0].form
-            if len(parts) > 1:
-                near = self._parts.near(solid, origin, radius, travel)
-                hits = [(n, cast_at(part, origin, travel, radius, index)) for n, part in near]
-            elif type(form) is Ball and parts[0].offset is ORIGIN:
-                centre, reach = self._state.pose[solid.slot].tolist(), form.radius + radius
-                touching = radius and math.dist(centre[:3], origin) <= reach + SWEEP_TOLERANCE
-                hits = [(0, INSIDE if touching else cast_at_ball(centre, reach, origin, travel))]
-            else:
-                hits = [(0, cast_at(solid.placed()[0], origin, travel, radius, index))]
-            for n, hit in hits:
-                if hit is None or hit[0] > fraction or not (hit[0] or filter.report_initial_overlaps):
-                    continue
-                if hit[0] < fraction or _age(solid) < _age(first):
-                    first, (fraction, normal), number = solid, hit, n
+        if radius:
+            best = self._first(index.along(origin, travel, radius), cast, _MISS)
+        elif length <= self._stride:
+            best = self._first_in_stride(origin, travel, 0.0, 1.0, cast, _MISS)
+        else:
+            best = self._first_in_strides(self._stride / length, cast)
+        fraction, first, normal, number = best
         if first is None:
             return None
         if fraction == 0:
@@ -91,7 +91,7 @@ class Queries:
         return self.cast_ball(origin, travel, 0.0, filter, limit)
 
     def cast_ball(self, origin: Vec, travel: Vec, radius: float, filter: Filter, limit: int) -> list[Hit]:
-        if limit == 1 and self.traces is None and math.hypot(*travel) <= self._stride:
+        if limit == 1 and self.traces is None and (not radius or math.hypot(*travel) <= self._stride):
             return [hit] if (hit := self.closest(origin, travel, radius, filter)) else []
         index = self.index
 
@@ -146,21 +146,22 @@ class Queries:
 
     def overlap_ball(self, centre: Vec, radius: float, filter: Filter = EVERYTHING) -> list[Solid]:
         """Oldest first."""
-        index, found = self.index, []
+        index, found, (cx, cy, cz) = self.index, [], centre
         index.refresh()
-        for solid in index.around(centre, radius):
-            if filter is not EVERYTHING and not filter.admits(solid):
+        for candidate in index.around(centre, radius):
+            solid, form = candidate.solid, candidate.form
+            if not (solid.mask if filter is EVERYTHING else filter.admits(solid)):
                 continue
-            parts = solid.parts
-            form = parts[0].form
-            if len(parts) > 1:
-                met = any(
-                    ball_touches(part, centre, radius, index) for _, part in self._parts.near(solid, centre, radius)
-                )
-            elif type(form) is Ball and parts[0].offset is ORIGIN:
-                met = math.dist(self._state.pose[solid.slot].tolist()[:3], centre) <= radius + form.radius + TOUCHING
-            else:
+            if type(form) is Ball:
+                met = math.dist(candidate.position, centre) <= radius + form.radius + TOUCHING
+            elif form and not candidate.turned:
+                x, y, z = candidate.position
+                point = cx - x, cy - y, cz - z
+                met = math.dist(form.nearest(point), point) <= radius + form.radius + TOUCHING
+            elif len(solid.parts) == 1:
                 met = ball_touches(solid.placed()[0], centre, radius, index)
+            else:
+                met = self._touches_part(solid, centre, radius)
             if met:
                 found.append(solid)
         if len(found) > 1:
@@ -175,7 +176,7 @@ class Queries:
             return self.overlap_ball(shape.position, shape.form.radius, filter)[: limit or None]
         found, reach = [], shape.form.reach
         self.index.refresh()
-        for solid in sorted(self.index.within(*shape.bounds(_SLACK)), key=_age):
+        for solid in sorted([near.solid for near in self.index.within(*shape.bounds(_SLACK))], key=_age):
             parts = self._parts.near(solid, shape.position, reach) if filter.admits(solid) else ()
             if any(shape_touches(part, shape) for _, part in parts):
                 found.append(solid)
@@ -206,6 +207,66 @@ class Queries:
         others = sorted((other for other in near if other is not solid and filter.admits(other)), key=_age)
         return [point for other in others for point in self.contact_points(solid, other)][: limit or None]
 
+    def _first_in_strides(self, share: float, cast: _Cast) -> _Best:
+        (x, y, z), (dx, dy, dz), best, start = cast[0], cast[1], _MISS, 0.0
+        for _ in range(_MOST_STRIDES):
+            span = min(share, 1 - start)
+            origin, way = (x + dx * start, y + dy * start, z + dz * start), (dx * span, dy * span, dz * span)
+            best = self._first_in_stride(origin, way, start, span, cast, best)
+            if (start := start + share) >= 1 or best[0] < start:
+                return best
+        for entry, solid in self._broadphase.along(*cube_around(cast[0], 0.0), cast[1]):
+            if entry > best[0]:
+                break
+            best = self._first([Candidate(solid, solid.node.pose)], cast, best)
+        return best
+
+    def _first_in_stride(self, origin: Vec, way: Vec, start: float, span: float, cast: _Cast, best: _Best) -> _Best:
+        """The nearest candidate mostly settles it, and only otherwise are the rest listed."""
+        near, clear = self.index.nearest(origin, way, cast[4])
+        if near and (best := self._first(near, cast, best))[0] >= start + clear * span:
+            return self._first([other for other in self.index.along(origin, way, 0.0) if other not in near], cast, best)
+        return best
+
+    def _first(self, candidates: Iterable[Candidate], cast: _Cast, best: _Best) -> _Best:
+        """The better of `best` and the first hit on these. Of equals, the oldest solid wins."""
+        origin, travel, radius, filter, caster = cast
+        for candidate in candidates:
+            solid, form, part = candidate.solid, candidate.form, 0
+            if solid.node is caster or not (solid.mask if filter is EVERYTHING else filter.admits(solid)):
+                continue
+            if type(form) is Ball:
+                centre, reach = candidate.position, form.radius + radius
+                touching = radius and math.dist(centre, origin) <= reach + SWEEP_TOLERANCE
+                hit = INSIDE if touching else cast_at_ball(centre, reach, origin, travel)
+            elif form and not (radius or candidate.turned):
+                (x, y, z), (px, py, pz) = origin, candidate.position
+                hit = form.ray((x - px, y - py, z - pz), travel)
+            elif len(solid.parts) == 1:
+                hit = cast_at(solid.placed()[0], origin, travel, radius, self.index)
+            else:
+                hit, part = self._first_part(solid, origin, travel, radius, filter)
+            if hit is None or hit[0] > best[0] or not (hit[0] or filter.report_initial_overlaps):
+                continue
+            if hit[0] < best[0] or _age(solid) < _age(best[1]):
+                best = hit[0], solid, hit[1], part
+        return best
+
+    def _first_part(
+        self, solid: Solid, origin: Vec, travel: Vec, radius: float, filter: Filter
+    ) -> tuple[RayHit | None, int]:
+        first, number = None, 0
+        for n, part in self._parts.near(solid, origin, radius, travel):
+            hit = cast_at(part, origin, travel, radius, self.index)
+            if hit and (hit[0] or filter.report_initial_overlaps) and (first is None or hit[0] < first[0]):
+                first, number = hit, n
+        return first, number
+
+    def _touches_part(self, solid: Solid, centre: Vec, radius: float) -> bool:
+        return any(
+            ball_touches(part, centre, radius, self.index) for _, part in self._parts.near(solid, centre, radius)
+        )
+
     def _along(self, origin: Vec, travel: Vec, radius: float) -> Iterator[tuple[float, Solid | None]]:
         """The candidates of a cast, a stride at a time. None opens each, so that a hit saves the rest of the way."""
         self.index.refresh()
@@ -219,8 +280,8 @@ class Queries:
                 yield from (entry for entry in rest if entry[1] not in seen)
                 return
             way = vectors.scaled(travel, min(share, 1 - start))
-            for solid in self.index.along(vectors.add_scaled(origin, travel, start), way, radius):
-                if solid not in seen:
+            for candidate in self.index.along(vectors.add_scaled(origin, travel, start), way, radius):
+                if (solid := candidate.solid) not in seen:
                     seen.add(solid)
                     yield start, solid
 

@@ -2,7 +2,6 @@
 
 import math
 from array import array
-from operator import attrgetter
 from typing import Annotated, Any
 
 from jostle.components import JostleError
@@ -28,7 +27,7 @@ _HITS = InLua(annotation="RayHit[]", width=6, encode="*{0}", make="game_object.h
 _HALF_EXTENTS = InLua(check="game_object.half_extents($label, $value)")
 _IDS = InLua(annotation="string[]", make="game_object.ids($value)")
 Ids = Annotated[bytes, _IDS]
-_entity_of = attrgetter("node.entity")
+_ANY = Filter(report_initial_overlaps=True)
 
 
 @queries.using(python=None, labels=("direction",), options="RayOptions", in_lua="runaways.count_cast() $call")
@@ -49,10 +48,10 @@ def raycast(
     if size < 1e-12:
         raise JostleError("raycast needs a direction that is not zero.")
     travel = x * max_distance / size, y * max_distance / size, z * max_distance / size
-    ignored = (*ignore, node) if ignore and ignore_self else ignore or (node,) * ignore_self
-    hit = physics.queries.closest(
-        node.pose[:3], travel, 0.0, Filter(ALL_LAYERS, ALL_LAYERS, not ignore_sensors, ignored, True)
+    filter = (
+        Filter(ALL_LAYERS, ALL_LAYERS, not ignore_sensors, ignore or (), True) if ignore or ignore_sensors else _ANY
     )
+    hit = physics.queries.closest(node.pose[:3], travel, 0.0, filter, node if ignore_self else None)
     return (hit.solid.node.entity, hit.fraction, hit.fraction * max_distance, *hit.point) if hit else ()
 
 
@@ -91,7 +90,7 @@ def cast_sphere(
 
 
 def _packed(solids: list[Solid]) -> bytes:
-    return array("q", [*map(_entity_of, solids)]).tobytes()
+    return array("q", [solid.node.entity for solid in solids]).tobytes()
 
 
 def _cast(physics: Physics, start: Vec, end: Vec, radius: float, layers: Any, ignore: list[Node] | None) -> Any:

@@ -140,6 +140,7 @@ local dot = vmath.dot
 function vmath.length_sqr(v) return dot(v, v) end
 
 local function length(v)
+  if kind_of(v) == Vector3 then return sqrt(v.x * v.x + v.y * v.y + v.z * v.z) end
   local _, x, y, z, w = parts(v, "vmath.length")
   return sqrt(x * x + y * y + z * z + w * w)
 end
@@ -147,7 +148,9 @@ end
 -- A zero vector stays zero, so "no input" needs no special case.
 local function normalize(v)
   local size = length(v)
-  return scaled(v, size > 0 and 1 / size or 0)
+  local factor = size > 0 and 1 / size or 0
+  if kind_of(v) ~= Vector3 then return scaled(v, factor) end
+  return setmetatable({ x = v.x * factor, y = v.y * factor, z = v.z * factor }, Vector3)
 end
 
 local function cross(a, b)

@@ -155,6 +155,16 @@ class RapierEngine(Engine3D):
         body.linvel, body.angvel = (x, y, z), (about_x, about_y, about_z)  # type: ignore[assignment]
         self.wake(solid)
 
+    def set_velocities(self, solids: list[Solid]) -> None:
+        slots, wake = np.array([solid.slot for solid in solids], np.intp), self.world.wake_up
+        x, y, z, *spin = self.state.velocity.take(slots, axis=0).T.tolist()
+        for solid, linear, angular in zip(solids, zip(x, y, z, strict=True), zip(*spin, strict=True), strict=True):
+            handle, body = self.bodies[solid]
+            body.linvel, body.angvel = linear, angular  # type: ignore[assignment]
+            # For a body that is awake too, since this restarts its time to sleep.
+            wake(handle, True)
+        self._native["active"][slots] = True
+
     def move(self, solid: Solid) -> None:
         self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
         self._moving[solid] = None

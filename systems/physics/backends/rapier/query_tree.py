@@ -5,9 +5,8 @@ proxy a little larger than its solid, and what the tree finds are candidates for
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -22,9 +21,11 @@ from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.rapier.mesh_tree import MeshTree, Tree
 from jostle.systems.physics.broadphase import local_box
+from jostle.systems.physics.candidate import Candidate
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.tolerances import PROXY_MARGIN, PROXY_SKIN, QUERY_STRIDE
+from jostle.systems.world.node import Node
 
 _ITERATION_ERROR = 1e-3
 """As a share of a shape's size. The worst that was measured is a third of this."""
@@ -33,13 +34,16 @@ _ROUNDING = 5e-7
 _FEW = 8
 _MOST_STRAIN = 8
 """Refitting loosens a tree. It is built anew once its solids have moved this many times their size, on average."""
-_Ray, _Aabb, _at, _index_of = rp.Ray, rp.Aabb, rp.Isometry3.from_translation, attrgetter("index")
+_Ray, _Aabb, _at = rp.Ray, rp.Aabb, rp.Isometry3.from_translation
+_NOTHING = (), math.inf
 
 
-@dataclass(slots=True)
-class _Proxy:
+class _Proxy(Candidate):
+    __slots__ = ("collider", "handle", "others", "skin")
     handle: rp.ColliderHandle
     collider: Any
+    others: rp.QueryFilter
+    """Leaves it out of a query."""
     skin: float
     """How far it can move and stay within its box in the tree."""
 
@@ -54,8 +58,7 @@ class QueryTree(Tree):
         self._margin = PROXY_MARGIN * self._metre
         self._near = (self._margin / _ROUNDING) ** 2
         self._proxies: dict[int, _Proxy] = {}
-        self._by_collider: dict[int, Solid] = {}
-        self._solid_of = self._by_collider.__getitem__
+        self._by_collider: dict[int, _Proxy] = {}
         self._held: Array = self._state.column(self, "_held", 7, reset=False)
         """The pose of each proxy."""
         self._sizes: Array = self._state.column(self, "_sizes", 2, reset=False)
@@ -75,7 +78,7 @@ class QueryTree(Tree):
         if self._seen != self._state.clock or self._changed:
             self._update()
 
-    def along(self, origin: Vec, travel: Vec, radius: float) -> list[Solid]:
+    def along(self, origin: Vec, travel: Vec, radius: float) -> Sequence[Candidate]:
         """What a ray or a ball may meet, on a path no longer than `QUERY_STRIDE`."""
         x, y, z = origin
         if radius or x * x + y * y + z * z > self._near:
@@ -86,18 +89,41 @@ class QueryTree(Tree):
             return self._meeting(_at(x, y, z), rp.SharedShape.capsule((0.0, 0.0, 0.0), travel, radius))
         found: dict[rp.ColliderHandle, rp.RayIntersection] = {}
         self.pipeline.intersect_ray(_Ray(origin, travel), 1.0, True, found.__setitem__)
-        return [*map(self._solid_of, map(_index_of, found))]
+        return [self._by_collider[handle.index] for handle in found]
 
-    def around(self, centre: Vec, radius: float) -> list[Solid]:
+    def nearest(self, origin: Vec, travel: Vec, caster: Node | None) -> tuple[Sequence[Candidate], float]:
+        """A ray enters a proxy before its solid, so the second proxy on its way bounds all the other hits."""
+        x, y, z = origin
+        if x * x + y * y + z * z > self._near:
+            return self.along(origin, travel, 0.0), math.inf
+        ray, own = _Ray(origin, travel), self._proxies.get(caster.slot) if caster else None
+        found = self.pipeline.cast_ray(ray, 1.0, True, own.others if own else None)
+        if found is None:
+            return _NOTHING
+        handle, start = found
+        if not start:
+            # It starts in a proxy, whose solid a cast most often passes through.
+            return self.along(origin, travel, 0.0), math.inf
+        first = self._by_collider[handle.index]
+        if own:
+            # A filter can leave out only one, so the second ray starts past the caster.
+            dx, dy, dz = travel
+            ray = _Ray((x + dx * start, y + dy * start, z + dz * start), travel)
+        else:
+            start = 0.0
+        second = self.pipeline.cast_ray(ray, 1.0 - start, True, first.others)
+        return (first,), start + second[1] if second else math.inf
+
+    def around(self, centre: Vec, radius: float) -> Sequence[Candidate]:
         """By the tree's boxes alone: the exact test of a ball costs less than handing Rapier a pose."""
         x, y, z = centre
         found: list[rp.ColliderHandle] = []
         half = radius + (radius + math.hypot(x, y, z)) * _ROUNDING
         box = _Aabb((x - half, y - half, z - half), (x + half, y + half, z + half))
         self.pipeline.intersect_aabb_conservative(box, found.append)
-        return [*map(self._solid_of, map(_index_of, found))]
+        return [self._by_collider[handle.index] for handle in found]
 
-    def within(self, lower: Vec, upper: Vec) -> list[Solid]:
+    def within(self, lower: Vec, upper: Vec) -> Sequence[Candidate]:
         (x, y, z), (far_x, far_y, far_z) = lower, upper
         slack = math.dist(lower, upper) * _ITERATION_ERROR + math.hypot(x, y, z) * _ROUNDING
         box = rp.SharedShape.cuboid((far_x - x) / 2 + slack, (far_y - y) / 2 + slack, (far_z - z) / 2 + slack)
@@ -110,10 +136,10 @@ class QueryTree(Tree):
             tree = self._meshes[form] = MeshTree(form.vertices, form.triangles, self._metre)
         return tree
 
-    def _meeting(self, pose: rp.Isometry3, shape: rp.SharedShape) -> list[Solid]:
+    def _meeting(self, pose: rp.Isometry3, shape: rp.SharedShape) -> Sequence[Candidate]:
         found: list[rp.ColliderHandle] = []
         self.pipeline.intersect_shape(pose, shape, found.append)
-        return [*map(self._solid_of, map(_index_of, found))]
+        return [self._by_collider[handle.index] for handle in found]
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if solid := new or old:
@@ -169,7 +195,9 @@ class QueryTree(Tree):
         collider.translation, collider.contact_skin = pose[:3], skin
         if turning and tuple(pose[3:]) != NO_ROTATION:
             collider.rotation = rp.Rotation3(pose[6], pose[3], pose[4], pose[5])
-        self._proxies[slot], self._by_collider[handle.index] = _Proxy(handle, collider, skin), solid
+        proxy = self._proxies[slot] = self._by_collider[handle.index] = _Proxy(solid, pose)
+        proxy.handle, proxy.collider, proxy.skin = handle, collider, skin
+        proxy.others = rp.QueryFilter(None, None, handle)
         self._sizes[slot] = reach, turning
         self._strain += _MOST_STRAIN
         return True
@@ -181,9 +209,9 @@ class QueryTree(Tree):
             return False
         self._held[slot] = pose
         (reach, turning), anchor = self._sizes[slot].tolist(), self._drifted.setdefault(slot, held)
-        position = proxy.collider.translation = pose[:3]
+        position = proxy.position = proxy.collider.translation = pose[0], pose[1], pose[2]
         if turning and pose[3:] != held[3:]:
-            proxy.collider.rotation = rp.Rotation3(pose[6], pose[3], pose[4], pose[5])
+            proxy.collider.rotation, proxy.turned = rp.Rotation3(pose[6], pose[3], pose[4], pose[5]), True
         shift = math.dist(position, anchor[:3]) + 2 * turning * math.dist(pose[3:], anchor[3:])
         self._strain += math.dist(position, held[:3]) / reach
         if shift <= proxy.skin:
@@ -197,10 +225,12 @@ class QueryTree(Tree):
         self._held[slots] = poses
         self._strain += float((np.abs(poses[:, :3] - held[:, :3]).sum(axis=1) / sizes[:, 0]).sum())
         for slot, position in zip(slots.tolist(), zip(*poses[:, :3].T.tolist(), strict=True), strict=True):
-            proxies[slot].collider.translation = position
+            proxy = proxies[slot]
+            proxy.position = proxy.collider.translation = position
         turned = (sizes[:, 1] > 0) & (poses[:, 3:] != held[:, 3:]).any(axis=1)
         for slot, (x, y, z, w) in zip(slots[turned].tolist(), poses[turned, 3:].tolist(), strict=True):
-            proxies[slot].collider.rotation = rp.Rotation3(w, x, y, z)
+            proxy = proxies[slot]
+            proxy.collider.rotation, proxy.turned = rp.Rotation3(w, x, y, z), True
 
 
 @lru_cache(maxsize=256)

@@ -134,6 +134,12 @@ def test_queries_agree_with_the_exact_geometry(tmp_path, monkeypatch, size, cent
                         point = Placed(Ball(0.0), (*hit.point, *STILL))
                         assert not fraction or nearest_gap(point, hit.solid.placed()[hit.part], tolerance)
                         met += 1
+                if not form.reach:
+                    caster = pick(solids)
+                    shape = Placed(form, (*caster.node.pose[:3], *STILL))
+                    others = exact_hits([solid for solid in solids if solid is not caster], shape, travel, filter)
+                    hit = queries.closest(shape.position, travel, 0.0, filter, caster.node)
+                    assert (hit and hit.solid) is (others[0][1] if others else None)
                 shape = Placed(form, (*aim, *STILL))
                 inside = [s for s in filter_of(solids, filter) if any(overlaps(shape, part) for part in s.placed())]
                 assert queries.overlap_shape(shape, filter) == inside

@@ -84,3 +84,27 @@ def test_casts_between_two_points(in_lua):
     hit = game.cast_sphere((20, 0, 0), (0, 0, 0), 0.5, layers=["red"])
     assert (hit.object.id, hit.distance, hit.point, hit.normal) == ("red", near(7), near((12.5, 0, 0)), near((1, 0, 0)))
     assert game.cast_ray((20, 0, 0), (10, 0, 0), ignore="red") is None
+
+
+def test_no_query_finds_what_collides_with_nothing(in_lua):
+    in_lua("""
+        local world, start = bullet3d.get_world(), V(1, 0, 0)
+        same(ids(gameObject.sphereQuery(5)), "probe") same(#bullet3d.world.overlap_point(world, V(3, 0, 0)), 0)
+        for _, length in ipairs({ 5, 50, 5000 }) do
+          same(#gameObject.raycast(V(1, 0, 0), length), 0)
+          same(bullet3d.world.cast_ray_closest(world, start, V(length, 0, 0)), nil)
+        end
+    """, block("ghost", (3, 0, 0)) | {"collider": {"collides_with": []}}, probe=PROBE)  # fmt: skip
+
+
+def test_a_ray_finds_the_oldest_of_two_equal_hits_at_any_distance(in_lua):
+    places = (5, 32.5, 64.4, 700)
+    pairs = [block(f"{age} {n}", (x, 0, 0)) for n, x in enumerate(places) for age in ("old", "new")]
+    in_lua("""
+        for n, x in ipairs({ 5, 32.5, 64.4, 700 }) do
+          local hit = gameObject.raycast(V(1, 0, 0), 1000)[1]
+          same(hit.shape, "old " .. n - 1) near(hit.distance, x - 0.5)
+          get("old " .. n - 1).destroy() get("new " .. n - 1).destroy()
+          wait(2)
+        end
+    """, *pairs, probe=PROBE)  # fmt: skip
