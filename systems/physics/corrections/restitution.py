@@ -216,6 +216,9 @@ class Bounces:
             self._back_out(manifold, depth + manifold.pull * (0.5 - lag) * dt * dt)
             for row in (row for row in manifold.rows if row.struck):
                 wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - lag) * dt, 0.0)
+                # A limit or a motor may have drawn a jointed body away, and it must not drag the other along.
+                if any(body in self._engine.jointed for body in manifold.bodies):
+                    wanted[row] = max(wanted[row], row.parting(solved))
         least: dict[_Row, float] = {}
         slack = 1e-3 * max(wanted.values(), default=0.0) + 1e-9
         for _ in range(4 if wanted else 0):
