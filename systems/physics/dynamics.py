@@ -222,7 +222,7 @@ class Dynamics:
         nodes = map(self.world.node_at, placed[~self._is_kinematic[placed]].tolist() if len(placed) else ())
         moved = [node for node in nodes if node in tiles.of and node not in self.pending]
         for node in moved + self.joints.unsent_ends():
-            if node not in tiles.loose:
+            if node.active and node not in tiles.loose:
                 tiles.loose.add(node)
                 if node in tiles.of:
                     self.rebuild(node)

@@ -81,7 +81,7 @@ class Tiles:
                 self._split_around(tile)
             else:
                 self._removed.append(solid)
-            if not solid.node.alive:
+            if not solid.node.active:
                 self.loose.discard(solid.node)
         added = [solid for solid in joining if not self._admit(solid)]
         count = 0

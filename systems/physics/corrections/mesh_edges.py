@@ -8,7 +8,7 @@ import math
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Capsule
+from jostle.systems.geometry.convex import Ball, Capsule, Cylinder
 from jostle.systems.geometry.pairs import contact_points
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import Gap
@@ -22,7 +22,7 @@ from jostle.systems.physics.corrections.contact_resolve import (
     SolvedStep,
 )
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import EDGE_KICK_SPEED, MESH_MARGIN
+from jostle.systems.physics.tolerances import EDGE_KICK_SPEED, MESH_MARGIN, SLEEP_SPEED
 
 _TRUE = math.cos(math.radians(2))
 
@@ -46,6 +46,22 @@ def correct_edge_normals(step: SolvedStep) -> None:
         if not kicked and all(any(vectors.dot(normal, row.gap.normal) > _TRUE for row in rows) for normal in suspects):
             continue
         step.solve_again(body, step.velocity_without(solid, found), found, rows)
+
+
+def correct_cylinder_ends(step: SolvedStep) -> None:
+    """Bullet finds one new point a step under a cylinder's end, so it would land on its rim and totter away."""
+    state = step.engine.state
+    for body, contacts in step.ground_contacts(_is_mesh).items():
+        solid = body.solid
+        if len(solid.parts) > 1 or not isinstance(solid.parts[0].form, Cylinder) or not state.awake[solid.slot]:
+            continue
+        shape = solid.placed_at(tuple(state.previous[solid.slot].tolist()))[0]
+        speed = max(math.hypot(*velocity[solid.slot].tolist()) for velocity in (step.before, state.velocity))
+        # At rest it is left alone, or it would be woken in every step.
+        if speed > SLEEP_SPEED * step.engine.length_unit and abs(shape.direction_in(contacts[0][2])[1]) > _TRUE:
+            found = [p for p in body.contact_points() if _is_mesh(step.by_id[p[B]].solid)]
+            if len(rows := _true_contacts(step, shape, found)) > 2:
+                step.solve_again(body, step.velocity_without(solid, found), found, rows)
 
 
 def _is_mesh(solid: Solid) -> bool:

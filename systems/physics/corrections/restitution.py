@@ -155,7 +155,7 @@ class Bounces:
             return closing * (-contact.gap > _DEEP * contact.a.inner and rebound < -1.1 * contact.gap * recovery / dt)
         # Friction that is solved too coarsely throws a body that lands hard and sliding.
         hard = closing > self._engine.rebound_speed * self._engine.units[contact.a.slot, 1]
-        return closing * bool(hard and contact.a not in self._engine.jointed and 0.05 < rebound / closing < 0.5)
+        return closing * bool(hard and contact.a not in self._engine.jointed and 0.01 < rebound / closing < 0.5)
 
     def _collide(self, manifolds: list[_Manifold]) -> None:
         order = count()

@@ -36,7 +36,7 @@ from jostle.systems.physics.corrections.contact_resolve import (
 )
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
-from jostle.systems.physics.corrections.mesh_edges import correct_edge_normals
+from jostle.systems.physics.corrections.mesh_edges import correct_cylinder_ends, correct_edge_normals
 from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
@@ -220,6 +220,7 @@ class BulletEngine(Engine3D):
         if self._seamed:
             solved = SolvedStep(self, self._by_id, self._contact_points(), before, dt)
             correct_edge_normals(solved)
+            correct_cylinder_ends(solved)
             correct_landings(solved, self._seamed)
             correct_sliding(solved, self._seamed)
             self._points = solved.points

@@ -93,6 +93,8 @@ class _Joint:
         self.impulse = 0.0
         self._coordinate: _Coordinate | None = None
         self._limits: tuple[float, float] | None = None
+        self._spring = 0.0, 0.0
+        """The speed that it adds in a substep for each unit from its rest, and that rest."""
         self._sign = 1.0
         self._aimed: tuple[float, float] | None = None
         if spec.type == "distance":
@@ -119,6 +121,11 @@ class _Joint:
         if self._limits:
             position, speed = self._coordinate.measure()
             low, high = ((limit - position) / self._substep for limit in self._limits)
+            sprung = speed + self._spring[0] * (self._spring[1] - position)
+            if low < 0 < high and low <= speed <= high and not low < sprung < high:
+                # The spring acts after this, and would throw the joint through a limit that is not yet holding.
+                speed = sprung
+                low, high = low - 10 * _SETTLED, high + 10 * _SETTLED
             low, high = min(low, 0.0), max(high, 0.0)
             rate = min(max(rate, low), high)
             # A motor that pulls away from the limit keeps its say, or a spring could pin the joint there.
@@ -156,8 +163,8 @@ class _Joint:
             self._limits = low, high
             self.others.append(pymunk.RotaryLimitJoint(b.body, a.body, low, high))
         if spec.spring:
-            stiffness = self._stable(spec.spring.stiffness, a.inverse_mass()[1] + b.inverse_mass()[1])
             rest = authored + self._sign * spec.spring.rest
+            stiffness = self._fit_spring(spec.spring.stiffness, rest, a.inverse_mass()[1] + b.inverse_mass()[1])
             self.others.append(pymunk.DampedRotarySpring(a.body, b.body, rest, stiffness, spec.spring.damping))
         self._add_motor(_Angle, a, b, self.others)
 
@@ -176,8 +183,9 @@ class _Joint:
             inverse_mass = a.inverse_mass()[0] + b.inverse_mass()[0]
             for end in (a, b) if spec.type == "distance" else ():
                 inverse_mass += math.hypot(*end.anchor) ** 2 / end.body.moment
-            stiffness = self._stable(spec.spring.stiffness, inverse_mass)
-            self.holding.append(pymunk.DampedSpring(*ends, length_at(spec.spring.rest), stiffness, spec.spring.damping))
+            rest = length_at(spec.spring.rest)
+            stiffness = self._fit_spring(spec.spring.stiffness, rest, inverse_mass)
+            self.holding.append(pymunk.DampedSpring(*ends, rest, stiffness, spec.spring.damping))
         self._add_motor(_Distance, a, b, self.holding)
 
     def _add_motor(
@@ -189,9 +197,11 @@ class _Joint:
             # The limit comes after it, and so has the last word.
             among.insert(0, self._coordinate.motor_constraint)
 
-    def _stable(self, stiffness: float, inverse_mass: float) -> float:
+    def _fit_spring(self, stiffness: float, rest: float, inverse_mass: float) -> float:
         """pymunk's springs are explicit, so one that is faster than a substep would explode."""
-        return min(stiffness, 1 / (inverse_mass * self._substep**2))
+        stiffness = min(stiffness, 1 / (inverse_mass * self._substep**2))
+        self._spring = stiffness * inverse_mass * self._substep, rest
+        return stiffness
 
 
 class PymunkJoints(JointBackend):

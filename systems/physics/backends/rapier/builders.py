@@ -33,6 +33,8 @@ def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, time_
     parameters = world.integration_parameters
     parameters.dt, parameters.length_unit = dt, length_unit
     parameters.normalized_max_linear_velocity = MAX_SPEED / min(length_unit, 1.0)
+    # Its own sweep stalls a ball at each facet of a curved ramp. The time-of-impact pass does that work.
+    parameters.max_ccd_substeps = 0
     # Events follow the contacts that Rapier predicts and recycles, so both must stay close to a real touch.
     parameters.normalized_prediction_distance = PREDICTION / time_unit**2
     parameters.normalized_contact_recycle_distance = RECYCLING

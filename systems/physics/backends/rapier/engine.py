@@ -31,7 +31,6 @@ from jostle.systems.physics.backends.rapier.builders import (
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
-from jostle.systems.physics.backends.rapier.swept_falls import slow_cut_falls
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.turning import Turning
@@ -308,10 +307,7 @@ class RapierEngine(Engine3D):
                 slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
             self.state.awake[slots] = active[slots] = awake
             if len(slots):
-                slowed = slow_cut_falls(self, slots, poses, velocities, 1 / self.settings.rate)
                 self.store(slots, poses, velocities)
-                for solid in slowed:
-                    self.set_velocity(solid)
         for handle in self.world.quarantine.bodies:
             if (slot := self._slots[handle.index]) >= 0:
                 self.restore(self.solid_at[slot])

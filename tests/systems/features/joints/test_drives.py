@@ -201,3 +201,12 @@ def test_a_slider_drives_two_free_bodies_apart_to_its_limit(rig, masses):
     game.step(180)
     assert game.object("a").position == near((1 + masses[1], 0, 0), 0.03)
     assert game.object("b").position == near((-1 - masses[0], 0, 0), 0.03)
+
+
+def test_a_spring_that_holds_a_slider_against_its_limit_leaves_its_load_still(rig):
+    plunger = joint(
+        "slider", "bob", axis=[0, 1, 0], limits=[-1, 0], spring={"stiffness": 30, "damping": 0, "rest": 4.5}
+    )
+    game = rig(cube("bob", (0, 0, 0), body={"mass": 0.4}), plunger, ball(position=(0, 1, 0), body={"mass": 0.1}))
+    game.step(60)
+    assert max(trace(game, 240, lambda: abs(game.object("ball").velocity.y))) < 0.1

@@ -104,3 +104,17 @@ def test_a_spinning_ball_picks_up_speed_by_friction_until_it_rolls(play):
     assert game.object("ball").velocity.x == pytest.approx(0.4 * 9.81 / 2, rel=0.05)
     game.step(60)
     assert game.object("ball").velocity.x == pytest.approx(2 / 7 * 200 * 0.05, rel=0.02)
+
+
+def test_a_fast_ball_goes_as_far_as_its_speed_says_up_a_curved_ramp(play, tmp_path):
+    rims = [(x / 4, max(x, 0) ** 2 / 400) for x in range(-8, 25)]
+    lines = [f"v {x} {y} {z}" for x, y in rims for z in (-2, 2)]
+    lines += [f"f {n} {n + 1} {n + 3} {n + 2}" for n in range(1, 2 * len(rims) - 2, 2)]
+    (tmp_path / "ramp.obj").write_text("\n".join(lines))
+    slick = {"collider": {"friction": 0}}
+    ramp = {"shape": {"type": "mesh", "file": "ramp.obj"}, **slick}
+    game, due = play(ramp, ball(position=(-1, 0.16, 0), radius=0.16, body={"velocity": [8, 0, 0]}, **slick)), 0
+    for _ in range(45):
+        game.step()
+        due += game.object("ball").velocity.x / 60
+    assert game.object("ball").position.x + 1 == pytest.approx(due, rel=0.08)

@@ -122,13 +122,11 @@ def test_a_cylinder_that_lands_on_its_end_soon_sleeps(play, drop, radius, half_h
 
 
 @pytest.mark.parametrize(("drop", "half_height"), [(1, 0.5), (0.5, 0.1), (0.5, 1)])
-def test_a_cylinder_that_lands_on_a_mesh_sleeps_within_ten_seconds(play, engine, tmp_path, drop, half_height):
+def test_a_cylinder_that_lands_on_a_mesh_sleeps_within_ten_seconds(play, tmp_path, drop, half_height):
     (tmp_path / "ground.obj").write_text("v -9 0 -9\nv -9 0 9\nv 9 0 9\nv 9 0 -9\nf 1 2 3\nf 1 3 4\n")
     shape = {"type": "cylinder", "half_height": half_height}
     game = play(
         {"shape": {"type": "mesh", "file": "ground.obj"}}, cube(position=(3, half_height + drop, 0), shape=shape)
     )
     game.step(600)
-    # Bullet's trembling is a declared gap, and this is its measured bound.
-    creep = 0.12 if engine == "bullet" else 0.03
-    assert (game.object("cube").is_awake, game.object("cube").position) == (False, near((3, half_height, 0), creep))
+    assert (game.object("cube").is_awake, game.object("cube").position) == (False, near((3, half_height, 0), 0.03))
