@@ -38,7 +38,7 @@ class Impacts:
         self._static: Mask = self._state.column(self, "_static", dtype=bool, reset=False)
         self._extent: Array = self._state.column(self, "_extent", 6, reset=False, transposed=True)
         """Its box, from its origin. That of a solid which can move holds it at any angle."""
-        self._seen = self._balls = 0
+        self._seen = 0
         self._stopped: list[int] = []
         """Held back in the last step. A far lighter body that is in their way does not jolt them."""
 
@@ -55,13 +55,11 @@ class Impacts:
         rows = {key: (*local_box(solid), *_sizes(solid)) for key, solid in shapes.items()}
         table = np.array([rows[id(solid.parts)] for solid in solids])
         self._local[slots], self._sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:].T, -table[:, 8]
-        self._balls += int(np.count_nonzero(~table[:, 3:6].any(axis=1)))
         if len(static := slots[self._static[slots]]):
             self._fit(static)
 
     def remove(self, solid: Solid) -> None:
         self._used[solid.slot] = self._dynamic[solid.slot] = self._static[solid.slot] = False
-        self._balls -= not self._local[solid.slot, 3:6].any()
         del self._solids[solid.slot]
         self._bouncy.pop(solid.slot, None)
 
@@ -78,10 +76,12 @@ class Impacts:
             changed = Bounces(engine, start, before, dt).apply([self._solids[slot] for slot in jolted.tolist()])
             moved = np.union1d(moved, np.array([solid.slot for solid in changed], np.intp)) if changed else moved
         suspects, self._stopped = self._fast(moved, start, dt), []
+        held: set[Solid] = set()
         for _ in range(_ROUNDS if len(suspects) else 0):
-            if not (stopped := stop_at_impacts(engine, self._crossing(suspects, moved, start, dt), start)):
+            if not (stopped := stop_at_impacts(engine, self._crossing(suspects, moved, start, dt), start, held)):
                 break
             changed += stopped
+            held.update(stopped)
             suspects = np.array([solid.slot for solid in stopped])
             self._stopped += suspects.tolist() if self._bouncy else []
         for solid in (once := dict.fromkeys(changed)):
@@ -94,11 +94,11 @@ class Impacts:
     def _calm(self, slot: int, start: Array, before: Array, dt: float) -> bool:
         """Surely neither jolted nor fast. For a few bodies this is quicker than asking numpy."""
         engine, old, new = self._engine, before[slot].tolist(), self._state.velocity[slot].tolist()
-        inner, _, swing, stride = self._sizes[:, slot].tolist()
+        _, _, swing, stride = self._sizes[:, slot].tolist()
         travel = max(
             math.dist(start[slot, :3].tolist(), self._state.pose[slot, :3].tolist()), math.hypot(*new[3:]) * swing * dt
         )
-        if self._stopped or not self._dynamic[slot] or travel > (stride if self._balls > 1 else inner * _STRIDE):
+        if self._stopped or not self._dynamic[slot] or travel > stride:
             return False
         jolt = math.dist(old[:3], new[:3])
         if (hard := jolt > engine.units.item(slot, 1) * engine.rebound_speed) or not self._bouncy:
@@ -154,7 +154,7 @@ class Impacts:
 
     def _fast(self, moved: Slots, start: Array, dt: float) -> Slots:
         travel, swing = self._travel(moved, start, dt)
-        strides = self._sizes[3].take(moved) if self._balls > 1 else self._sizes[0].take(moved) * _STRIDE
+        strides = self._sizes[3].take(moved)
         if not (dynamic := self._dynamic[moved]).all():
             strides[~dynamic] = self._sizes[3, self._dynamic].min(initial=np.inf)
         fast: Slots = moved[np.maximum(arrays.lengths(travel), swing) > strides]
@@ -201,12 +201,8 @@ class Impacts:
             return []
         a, b = a[kept], b[kept]
         (travel, swing), (their_travel, their_swing) = self._travel(a, start, dt), self._travel(b, start, dt)
-        swing, stride = (
-            swing + their_swing,
-            _STRIDE * np.minimum(inner[a], np.where(self._dynamic[b], inner[b], np.inf)),
-        )
-        balls = ~self._local[b, 3:6].any(axis=1)
-        stride[balls] = np.minimum(stride, np.minimum(strides[a], strides[b]))[balls]
+        swing, balls = swing + their_swing, ~self._local[b, 3:6].any(axis=1)
+        stride = np.minimum(strides[a], np.where(self._dynamic[b] | balls, strides[b], np.inf))
         kept = arrays.lengths(travel - their_travel) + swing > stride
         if not kept.any():
             return []

@@ -150,12 +150,13 @@ class Bounces:
         piled = len(manifold.bodies) == 2 and not (recovery and any(body.lock_2d for body in manifold.bodies))
         if piled or manifold.struck or closing * dt < _DEEP * contact.a.inner:
             return 0.0
-        rebound = min(row.parting(self._solved) for row in manifold.rows)
         if recovery:
+            rebound = min(row.parting(self._solved) for row in manifold.rows)
             return closing * (-contact.gap > _DEEP * contact.a.inner and rebound < -1.1 * contact.gap * recovery / dt)
         # Friction that is solved too coarsely throws a body that lands hard and sliding.
+        rebound = max(row.parting(self._solved) for row in manifold.rows if row.gap < closing * dt)
         hard = closing > self._engine.rebound_speed * self._engine.units[contact.a.slot, 1]
-        return closing * bool(hard and contact.a not in self._engine.jointed and 0.01 < rebound / closing < 0.5)
+        return closing * bool(hard and contact.a not in self._engine.jointed and 0.05 < rebound / closing < 0.5)
 
     def _collide(self, manifolds: list[_Manifold]) -> None:
         order = count()
@@ -216,8 +217,8 @@ class Bounces:
             self._back_out(manifold, depth + manifold.pull * (0.5 - lag) * dt * dt)
             for row in (row for row in manifold.rows if row.struck):
                 wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - lag) * dt, 0.0)
-                # A limit or a motor may have drawn a jointed body away, and it must not drag the other along.
-                if any(body in self._engine.jointed for body in manifold.bodies):
+                # A limit or a motor may have drawn a jointed body away, and it must not drag a free one along.
+                if len({body in self._engine.jointed for body in manifold.bodies}) == 2:
                     wanted[row] = max(wanted[row], row.parting(solved))
         least: dict[_Row, float] = {}
         slack = 1e-3 * max(wanted.values(), default=0.0) + 1e-9

@@ -5,6 +5,7 @@ The body is left just inside what it hit, still moving, so the next step's solve
 
 import heapq
 import math
+from collections.abc import Container
 from functools import lru_cache
 from itertools import product
 
@@ -24,8 +25,13 @@ _SHRINKING = (0.98, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
 
 
-def stop_at_impacts(engine: Engine, pairs: list[tuple[Solid, Solid]], start: Array) -> list[Solid]:
-    """Moves bodies back to the first impact of each, and returns them. The first of each pair is dynamic."""
+def stop_at_impacts(
+    engine: Engine, pairs: list[tuple[Solid, Solid]], start: Array, stopped: Container[Solid]
+) -> list[Solid]:
+    """Moves bodies back to the first impact of each, and returns them. The first of each pair is dynamic.
+
+    Those `stopped` already stay if they can. Moved back again, they would never reach what they hit.
+    """
     pose = engine.state.pose
     stops: dict[Solid, tuple[float, Vec]] = {}
     for body, other in pairs:
@@ -37,7 +43,7 @@ def stop_at_impacts(engine: Engine, pairs: list[tuple[Solid, Solid]], start: Arr
         shifts = [(body, back)]
         if other.dynamic and fraction < 1:
             # Each goes back along its own path, unless a joint holds it.
-            held = body in engine.jointed, other in engine.jointed
+            held = [solid in engine.jointed or solid in stopped for solid in (body, other)]
             theirs_back = vectors.scaled((pose[other.slot, :3] - start[other.slot, :3]).tolist(), fraction - 1)
             theirs_back = theirs_back if held[0] == held[1] else vectors.scaled(back, -held[0])
             shifts = [(body, vectors.add(back, theirs_back)), (other, theirs_back)]

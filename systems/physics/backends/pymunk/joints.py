@@ -122,7 +122,7 @@ class _Joint:
             position, speed = self._coordinate.measure()
             low, high = ((limit - position) / self._substep for limit in self._limits)
             sprung = speed + self._spring[0] * (self._spring[1] - position)
-            if low < 0 < high and low <= speed <= high and not low < sprung < high:
+            if low <= 0 <= high and low <= speed <= high and not low < sprung < high:
                 # The spring acts after this, and would throw the joint through a limit that is not yet holding.
                 speed = sprung
                 low, high = low - 10 * _SETTLED, high + 10 * _SETTLED

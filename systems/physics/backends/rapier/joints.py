@@ -28,6 +28,8 @@ _LOCKED_IN_PLANE = {
     "slider": _AXES.LIN_Y | _AXES.ANG_Z,
     "distance": _AXES.empty(),
 }
+_SPRUNG_LIMIT_RATE = 4
+"""In swings a step, the stiffness of a joint that a spring may press against its limit."""
 _RIGID = 1e7
 """A motor with this much damping for each kilogram gives nothing."""
 _LARGEST = 1e30
@@ -75,6 +77,9 @@ class RapierJoints(JointBackend):
         elif spec.limits:
             main.set_limits(axis, spec.limits[0] - middle, spec.limits[1] - middle)
         described = [main]
+        if spec.spring and spec.limits:
+            # A limit holds only once it is passed. A rigid one would be back at its edge, and let the spring kick.
+            main.softness = rp.SpringCoefficients(_SPRUNG_LIMIT_RATE / self._dt, 1.0)
         if spec.spring:
             spring = self._describe(spec, _AXES.empty()) if spec.motor else main
             stiffness, damping, rest = spec.spring

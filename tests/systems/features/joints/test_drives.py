@@ -204,9 +204,8 @@ def test_a_slider_drives_two_free_bodies_apart_to_its_limit(rig, masses):
 
 
 def test_a_spring_that_holds_a_slider_against_its_limit_leaves_its_load_still(rig):
-    plunger = joint(
-        "slider", "bob", axis=[0, 1, 0], limits=[-1, 0], spring={"stiffness": 30, "damping": 0, "rest": 4.5}
-    )
+    spring = {"stiffness": 30, "damping": 0, "rest": 4.5}
+    plunger = joint("slider", "bob", axis=[0, 1, 0], limits=[-1, 0], spring=spring)
     game = rig(cube("bob", (0, 0, 0), body={"mass": 0.4}), plunger, ball(position=(0, 1, 0), body={"mass": 0.1}))
-    game.step(60)
+    game.step(180)
     assert max(trace(game, 240, lambda: abs(game.object("ball").velocity.y))) < 0.1
