@@ -1,5 +1,6 @@
 """A game author's own features."""
 
+import copy
 import inspect
 from collections.abc import Iterable
 from typing import Any
@@ -17,6 +18,11 @@ def accepts(function: Any, count: int) -> bool:
     except (TypeError, ValueError):
         return False
     return True
+
+
+def check_takes_game(name: str, function: Any) -> None:
+    if isinstance(function, type) or not accepts(function, 1):
+        raise JostleError(f"{name} needs a function that takes the game, but got {show(function)}.")
 
 
 class UserFeature(Feature):
@@ -37,6 +43,10 @@ class UserFeature(Feature):
         if not isinstance(self.components, list | tuple):
             raise JostleError(f"The feature {name}: components must be a list of classes, not {show(self.components)}.")
         super().__init__(name, always=True)
+
+    def __copy__(self) -> "UserFeature":
+        """For a dry run, so that an object which keeps its `app` still has the running one."""
+        return UserFeature(self.source if inspect.ismodule(self.source) else copy.copy(self.source))
 
     def install(self, app: App) -> None:
         (self.source() if isinstance(self.source, type) else self.source).install(app)

@@ -3,17 +3,28 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import esper
+import numpy as np
+from numpy.typing import NDArray
 
-from jostle.components import Identity, JostleError, Script, Scripts, Transform, Vec3
+from jostle.components import Identity, JostleError, Script, Scripts, Transform, Vec3, WindowSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
-from jostle.runtime.api.features import accepts, catalog_of, read_features
-from jostle.runtime.api.game_object import GameObject, Numbers, check_component, node_in, table_named
+from jostle.runtime.api.features import accepts, catalog_of, check_takes_game, read_features
+from jostle.runtime.api.game_object import (
+    ContactEvent,
+    GameObject,
+    Numbers,
+    check_component,
+    contact_event,
+    node_in,
+    table_named,
+)
 from jostle.runtime.api.queries import CastHit, Ignored, WorldQueries
+from jostle.runtime.api.state_copies import StateCopies
 from jostle.runtime.replay.recording import SEED, Recording
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.report import build_report
@@ -25,7 +36,11 @@ from jostle.systems.base.game_lock import members_take_turns, takes_turns
 from jostle.systems.base.journal import Journal
 from jostle.systems.features.cameras.system import Cameras
 
+if TYPE_CHECKING:
+    from jostle.runtime.window.capture import OffscreenRenderer
+
 System = esper.Processor | Callable[["Game", float], Any]
+Starter = TypeVar("Starter", bound=Callable[["Game"], Any])
 
 
 # A window takes a turn for each step, so `run` must hold none.
@@ -62,6 +77,8 @@ class Game(Runner):
         engine = read_within(Maybe(ENGINE), engine, "engine")
         recording = replay or Recording(scene.file, read_within(SEED, seed, "seed"), all_contacts=bool(all_contacts))
         run = RunContext(journal or Journal(), engine, recording.all_contacts, own)
+        self._copies = StateCopies(run.journal)
+        self._offscreen: OffscreenRenderer | None = None
         super().__init__(scene, run, recording, keep_saves=keep_saves, record=record, replay=replay is not None)
 
     @classmethod
@@ -88,6 +105,16 @@ class Game(Runner):
 
     # Running
 
+    def close(self) -> None:
+        super().close()
+        if self._offscreen is not None:
+            self._offscreen.close()
+        self._copies.check()
+
+    def _step_once(self) -> None:
+        self._copies.check()
+        super()._step_once()
+
     def run(self, *, debug: Iterable[str] = ()) -> None:
         """Plays the game in a window, until that is closed."""
         from jostle.runtime.window.loop import run_window
@@ -102,6 +129,23 @@ class Game(Runner):
         self._live()
         with OffscreenRenderer(self, tuple(debug)) as offscreen:
             save_png(offscreen.image(), Path(path))
+
+    def pixels(self, size: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+        """The frame at a width and a height, as rows of RGB from the top. Needs OpenGL, but no display."""
+        from jostle.runtime.window.capture import OffscreenRenderer
+
+        self._live()
+        size = read_within(Maybe(WindowSettings.fields["size"].kind), size, "size")
+        self._offscreen = self._offscreen or OffscreenRenderer(self)
+        return np.array(self._offscreen.image(size).convert("RGB"))
+
+    def on_start(self, function: Starter) -> Starter:
+        """Calls `function(game)` now, and after the scripts' `init` at each restart, change of scene and rewind."""
+        self._live()
+        check_takes_game("on_start", function)
+        self._call_starter(starter := partial(function, self))
+        self._starters.append(starter)
+        return function
 
     def add_system(self, system: System) -> None:
         """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""
@@ -120,6 +164,7 @@ class Game(Runner):
     @paused.setter
     def paused(self, value: bool) -> None:
         self.simulation.world.paused = read_within(FLAG, value, "paused")
+        self.simulation.world.note_edit("game.paused", None)
 
     # Objects
 
@@ -141,6 +186,7 @@ class Game(Runner):
         simulation.world.check_room(1, [identity.id] if identity.id else [])
         simulation.spawner.check_parent(transform.parent)
         node = simulation.spawner.create([Blueprint(identity, transform, parts)])[0]
+        simulation.world.note_edit("the objects, by a spawn", None)
         self._start_scripts()
         return GameObject(simulation, node)
 
@@ -158,6 +204,7 @@ class Game(Runner):
             read_within(Maybe(ROTATION), rotation, "rotation"),
             read_within(Maybe(MapOf(DATA)), properties, "properties"),
         )[0]
+        simulation.world.note_edit("the objects, by a spawn", None)
         self._start_scripts()
         return GameObject(simulation, node)
 
@@ -187,6 +234,15 @@ class Game(Runner):
     def queries(self) -> WorldQueries:
         return WorldQueries(self._live())
 
+    def contacts(self) -> list[ContactEvent]:
+        """What began or ceased to touch when physics last ran. From the first call on, every pair is watched."""
+        simulation = self._live()
+        contacts = simulation.physics.contacts
+        if not contacts.watch_all:
+            contacts.listen_to_all()
+            simulation.world.note_edit("which contacts are watched (all_contacts=True avoids that)", None)
+        return [contact_event(simulation, event, event[1].a) for event in contacts.latest]
+
     def cast_ray(
         self, start: Sequence[float], to: Sequence[float], *, layers: Sequence[str] | None = None, ignore: Ignored = ()
     ) -> CastHit | None:
@@ -208,11 +264,13 @@ class Game(Runner):
     @property
     def state(self) -> dict[Any, Any]:
         """A copy of the scripts' `game.state`. Assign a whole dict to change it."""
-        return self._live().scripts.shared_state()
+        return self._copies.give(self._live().scripts.shared_state())
 
     @state.setter
     def state(self, value: Mapping[str, Any]) -> None:
         self._live().scripts.set_shared_state(read_within(MapOf(DATA), value, "state"))
+        self._copies.forget()
+        self.simulation.world.note_edit("game.state", None)
 
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         origin, direction = self._live().app[Cameras].mouse_ray()
@@ -223,5 +281,6 @@ class Game(Runner):
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""
+        self._copies.check()
         report = build_report(self._live(), self.time)
         return report if self.diverged_at is None else {**report, "diverged_at": self.diverged_at}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from jostle.components import Component, JostleError, Vec3
 from jostle.components.schema.field_types import show
 from jostle.runtime.api.members import add_members, member_named
+from jostle.runtime.replay.unrecorded import UnrecordedChanges
 from jostle.runtime.scenes.simulation import FUNCTION_INDEX, Simulation
 from jostle.systems.base import vectors
 from jostle.systems.base.game_lock import members_take_turns, takes_turns
@@ -111,14 +112,13 @@ class GameObject(_InGame, DeclaredMembers):
         if not callable(callback):
             raise JostleError(f"on_contact needs a function, but got {show(callback)}.")
         heard: set[Pair] = set()
+        callback = simulation.app[UnrecordedChanges].watched(callback)
 
         def listen(event: Event) -> None:
             entering, pair = event
             if entering != (pair in heard):
                 (heard.add if entering else heard.discard)(pair)
-                other, normal = (pair.b, pair.normal) if pair.a is node else (pair.a, vectors.negated(pair.normal))
-                facts = (pair.trigger, Vec3(*pair.point), Vec3(*normal), pair.depth, pair.speed)
-                callback(ContactEvent(entering, GameObject(simulation, other), *facts))
+                callback(contact_event(simulation, event, node))
 
         simulation.contact_listeners.setdefault(node, []).append(listen)
         simulation.physics.contacts.listen(node, 1)
@@ -135,24 +135,27 @@ class GameObject(_InGame, DeclaredMembers):
         node = self.node
         _check_class(component_type)
         held = node.held.values()
-        return next((component for component in held if isinstance(component, component_type)), None)
+        found = next((component for component in held if isinstance(component, component_type)), None)
+        if found is not None and not isinstance(found, Component):
+            self._simulation.app[UnrecordedChanges].lend(node, found)
+        return found
 
     def add(self, component: object) -> None:
         """Replaces any component of the same kind."""
         check_component(component)
         self.node.world.add_component(self.node, component)
+        self.node.world.note_edit("the components", self._node)
 
     def remove(self, component_type: type) -> None:
         _check_class(component_type)
         self.node.world.remove_component(self.node, component_type)
+        self.node.world.note_edit("the components", self._node)
 
 
 add_members(GameObject, FUNCTION_INDEX)
 
 
-class ContactEvent(NamedTuple):
-    """An exit repeats the facts of its enter."""
-
+class _ContactFields(NamedTuple):
     entered: bool
     other: GameObject
     is_trigger: bool
@@ -161,6 +164,23 @@ class ContactEvent(NamedTuple):
     """Away from the other object."""
     depth: float
     speed: float
+
+
+class ContactEvent(_ContactFields):
+    """An exit repeats the facts of its enter."""
+
+    object: GameObject
+    """Whose contact it is. It stands outside the tuple, which programs unpack into seven names."""
+
+
+def contact_event(simulation: Simulation, event: Event, node: Node) -> ContactEvent:
+    """As one of the two objects sees it."""
+    entering, pair = event
+    other, normal = (pair.b, pair.normal) if pair.a is node else (pair.a, vectors.negated(pair.normal))
+    facts = (pair.trigger, Vec3(*pair.point), Vec3(*normal), pair.depth, pair.speed)
+    contact = ContactEvent(entering, GameObject(simulation, other), *facts)
+    contact.object = GameObject(simulation, node)
+    return contact
 
 
 def check_component(component: object) -> None:

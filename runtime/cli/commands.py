@@ -13,10 +13,9 @@ from jostle.runtime.cli.terminal import tolerant_output
 from jostle.runtime.replay.recording import SEED
 from jostle.runtime.replay.release import VERSION
 from jostle.runtime.scenes.documents import parse
-from jostle.runtime.scenes.scene import PACKAGE
+from jostle.runtime.scenes.scene import DEMOS
 from jostle.systems.base.libraries import import_problem
 
-DEMOS = PACKAGE / "assets" / "scenes"
 _INTERRUPTED = 130
 
 

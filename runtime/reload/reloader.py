@@ -139,7 +139,7 @@ class Reloader:
             if may_wait:
                 raise _MaybeTruncated
             raise JostleError(f"{min(self._emptied)} is empty, so the game runs on as it was. Save it again.")
-        dry_run(new)
+        dry_run(new, game)
         game.rewindable = False
         if needs_restart(old, new):
             game.change_scene(new)

@@ -1,16 +1,20 @@
 """Runs a game while recording its input, or from a recording, and rewinds it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Integer, read_within
-from jostle.runtime.replay.recording import Edit, Recording
+from jostle.runtime.replay.recording import SEED, Edit, Recording
 from jostle.runtime.replay.release import VERSION
+from jostle.runtime.replay.unrecorded import UnrecordedChanges
 from jostle.runtime.scenes.manager import SceneManager
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id
 from jostle.runtime.scenes.simulation import RunContext, Simulation
 from jostle.systems.base.game_lock import members_take_turns
+from jostle.systems.base.garbage import collect_now_and_then
+from jostle.systems.features.input.state import InputEvent
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.world.hashing import state_hash
 
@@ -63,8 +67,26 @@ class Runner(SceneManager):
     def perform(self, id: str | None, action: str, *arguments: Any) -> None:
         """Makes a change by hand in such a way that the recording holds it."""
         edit = Edit(step=self.steps, id=id, action=action, arguments=arguments)
-        edit.apply(self._live(), self.restart)
+        simulation, first = self._live(), self._unrecorded.first
+        try:
+            edit.apply(simulation, self.restart)
+        finally:
+            self._unrecorded.first = first
         self.recording.edits.setdefault(self.steps, []).append(edit)
+
+    def restart(self, seed: int | None = None) -> None:
+        """With a seed it begins a new run of this scene, as a new game would: at step 0, with an empty `state`."""
+        if seed is None:
+            super().restart()
+            return
+        self._live()
+        self._next_seed: int | None = read_within(SEED, seed, "seed")
+        if not self._in_step:
+            self._begin_new_run(self._next_seed)
+
+    def change_scene(self, scene: Scene) -> None:
+        super().change_scene(scene)
+        self.simulation.world.note_edit("the scene", None)
 
     def rewind(self, step: int) -> None:
         """Goes back, by running the game again from its start with the same input."""
@@ -73,6 +95,7 @@ class Runner(SceneManager):
             raise JostleError(
                 "The game has been reloaded, or has run too long, to go over its past. Restart Jostle to step back."
             )
+        self._check_recorded(step)
         listener, self.journal.listener = self.journal.listener, None
         saves, length, waiting = self.saves, self._replay_length, self.input.waiting()
         if not length:
@@ -86,8 +109,43 @@ class Runner(SceneManager):
         self._replay_length, self.journal.listener = length, listener
         self._sounds.clear()
 
+    def _check_recorded(self, step: int) -> None:
+        self._unrecorded.check_lent()
+        if (first := self._unrecorded.first) and first[0] <= step:
+            raise JostleError(
+                f"The game cannot go back to step {step}: after step {first[0]}, Python changed {first[1]}, and a "
+                "recording holds only input. Act through game.input, or make the change in on_start or in a system."
+            )
+        if step and self._code() != self._first_code:
+            raise JostleError(
+                f"The game cannot go back to step {step}: its systems, processors or on_start functions are not those "
+                "that it began with, so it would run differently. Add them before the first step."
+            )
+
+    def _code(self) -> object:
+        return len(self._systems), len(self._starters), list(map(type, self.simulation.world.ecs.processors))
+
+    def _begin_new_run(self, seed: int) -> None:
+        scene, screen, saves = self.simulation.scene, self.input.screen, Saves(None, self.journal, self.saves.at_start)
+        saves.take_over(self.saves)
+        self._leave_scene()
+        self.journal.clear()
+        self.recording = recording = Recording(scene.file, seed, all_contacts=self._run.all_contacts)
+        self._first_scene, self._replay_length, self.diverged_at, self.rewindable = scene, 0, None, True
+        self._begin(saves)
+        recording.engine, recording.automatic = self.engine, self.physics.engine == "auto"
+        if screen != self.input.screen:
+            self.input.feed(InputEvent(screen=screen))
+        collect_now_and_then()
+
+    def _enter_scene(self, simulation: Simulation) -> None:
+        simulation.world.note_edit = partial(self._unrecorded.note, simulation.world)
+        super()._enter_scene(simulation)
+
     def _begin(self, saves: Saves) -> None:
         self._reset(saves, self.recording.seed)
+        self._unrecorded, self._next_seed = UnrecordedChanges(lambda: self._in_step), None
+        self._run.persistent.append(self._unrecorded)
         self._matching = True
         self.input.screen = self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():
@@ -100,9 +158,14 @@ class Runner(SceneManager):
         self._begin(Saves(None, self.journal, saved))
 
     def _step_once(self) -> None:
-        if self.replaying:
-            self._replay_step()
-            return
+        self._unrecorded.check_lent()
+        if not self.steps:
+            self._first_code = self._code()
+        self._replay_step() if self.replaying else self._record_step()
+        if self._next_seed is not None:
+            self._begin_new_run(self._next_seed)
+
+    def _record_step(self) -> None:
         super()._step_once()
         self.recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)
         if not self._hashing and len(self.recording.input) > _MOST_KEPT_EVENTS:

@@ -1,5 +1,6 @@
 """Runs one scene at a time, and changes from one to the next between steps."""
 
+import copy
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,9 +24,12 @@ _COUNT = Integer(0, 1e15)
 # These take no turn, so that another thread may watch or stop a long `step`.
 @members_take_turns(but=("quit", "holding_scene", "physics", "steps"))
 class SceneManager(SceneControl):
+    simulation: Simulation
+
     def __init__(self, run: RunContext) -> None:
         self._run, self.journal = run, run.journal
         self._systems: list[Callable[[float], object]] = []
+        self._starters: list[Callable[[], object]] = []
         self._closed = self._in_step = False
         self._warmed: Scene | None = None
 
@@ -109,6 +113,8 @@ class SceneManager(SceneControl):
         self._run.persistent = [self, self._state, saves, self.input, self.output, self._sounds]
 
     def _enter_scene(self, simulation: Simulation) -> None:
+        if self._warmed is not None:
+            simulation.world.ecs.inherit_processors(self.simulation.world.ecs)
         self.simulation, simulation.user_systems = simulation, self._systems
         self.input.actions, self.input.captured = simulation.scene.actions, False
         if simulation.scene is not self._warmed:
@@ -117,6 +123,13 @@ class SceneManager(SceneControl):
         with self.holding_scene():
             warm_scripts(simulation)
         self._start_scripts()
+        for starter in tuple(self._starters):
+            self._call_starter(starter)
+
+    def _call_starter(self, starter: Callable[[], object]) -> None:
+        with self.holding_scene():
+            starter()
+            self._live().scripts.start_new()
 
     def _start_scripts(self) -> None:
         with self.holding_scene():
@@ -163,12 +176,15 @@ def _scratch_run() -> RunContext:
     return run
 
 
-def dry_run(scene: Scene) -> tuple[str, str, list[str]]:
+def dry_run(scene: Scene, game: SceneManager | None = None) -> tuple[str, str, list[str]]:
     """Builds a scene and runs no script, which finds what only an engine can refuse.
 
-    Gives the engine, the reason for it, and the warnings.
+    Gives the engine, the reason for it, and the warnings. With a `game`, its author's features are installed too.
     """
     run = _scratch_run()
+    if game is not None:
+        run.features = [copy.copy(feature) for feature in game._run.features]
+        run.persistent.insert(0, game)
     simulation = Simulation(scene, run)
     engine = simulation.physics.dynamics.engine.name
     simulation.close()

@@ -38,6 +38,7 @@ from jostle.systems.world.spawning import expand, reference_fields
 
 FORMAT = 1
 PACKAGE = Path(jostle.components.__file__).resolve().parent.parent
+DEMOS = PACKAGE / "assets" / "scenes"
 _MOST_LISTED = 200
 _COMPONENT_KEYS = {fold(component.key) for component in BUILT_IN}
 

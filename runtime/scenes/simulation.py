@@ -108,6 +108,8 @@ class Simulation:
             self.world.ecs.select()
             self.world.sync()
         self.scripts.start_new()
+        if not dt:
+            self.physics.contacts.latest.clear()
 
     def _deliver_contacts(self) -> None:
         contacts = self.physics.contacts

@@ -54,6 +54,7 @@ class OffscreenRenderer:
 
     def close(self) -> None:
         if self._window.context is not None:
+            self._window.switch_to()
             self._viewer.close()
             self._window.close()
 

@@ -13,12 +13,15 @@ from jostle.runtime.api.game_object import ContactEvent, GameObject
 from jostle.runtime.api.queries import CastHit, ContactPoint, Filter, Hit, RayBatch
 from jostle.runtime.replay.recording import Recording
 from jostle.runtime.scenes.documents import SceneError
+from jostle.runtime.scenes.scene import DEMOS
+from jostle.systems.base.output import Label, Line, Marker
 from jostle.systems.world.app import App
 from jostle.systems.world.report import ReportFields
 from jostle.systems.scripting.functions import Library
 from jostle.components.schema.field_types import Integer, Number, Vector
 
 __all__ = [
+    "DEMOS",
     "App",
     "ContactEvent",
     "ContactPoint",
@@ -30,7 +33,10 @@ __all__ = [
     "Hit",
     "CastHit",
     "JostleError",
+    "Label",
     "Library",
+    "Line",
+    "Marker",
     "Integer",
     "Number",
     "Vector",

@@ -7,6 +7,7 @@ REQUIREMENTS = {
     "bullet": {"pybullet": "pybullet>=3.2.7"},
     "rapier": {"rapier3d": "rapier3d>=0.36.1,<0.37"},
     "inspector": {"imgui_bundle": "imgui-bundle>=1.93", "OpenGL": "PyOpenGL>=3.1"},
+    "gym": {"gymnasium": "gymnasium>=1.1"},
     "mcp": {"anyio": "anyio", "mcp": "mcp>=2.4,<3"},
 }
 """Of each engine and extra: its modules, and their lines in pyproject.toml."""

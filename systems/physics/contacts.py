@@ -62,6 +62,8 @@ class Contacts(esper.Processor):
         self.pairs_of: dict[Node, dict[Key, None]] = {}
         self.events: list[Event] = []
         """Waiting to be delivered, in order."""
+        self.latest: list[Event] = []
+        """Those since physics last ran, each only once."""
         self._on_tiles = TileContacts(self._world.state)
         self._began: dict[Key, Pair] = {}
         self._ending: dict[Key, None] = {}
@@ -77,8 +79,19 @@ class Contacts(esper.Processor):
             self.listeners[node] = count
         if change > 0:
             self._newly_listening[node] = None
+        if count > 0:
+            self._watch(node)
+
+    def listen_to_all(self) -> None:
+        self._solids.refresh()
+        self.watch_all = True
+        for node in list(self._solids.of):
+            self._newly_listening[node] = None
+            self._watch(node)
+
+    def _watch(self, node: Node) -> None:
         solid = self._solids.of.get(node)
-        if solid is not None and count > 0 and not solid.watched:
+        if solid is not None and not solid.watched:
             solid.watched = True
             self._world.notify(node, "watched")
             if solid.in_engine:
@@ -117,6 +130,7 @@ class Contacts(esper.Processor):
     def process(self, dt: float) -> None:
         """Turns the step's changes into events."""
         dynamics = self._dynamics
+        self.latest.clear()
         forgotten = [key for node in dynamics.rebuilt for key in self.pairs_of.get(node, ())]
         forgotten += (key_of(*pair) for pair in self._on_tiles.forgotten(dynamics.tiles, set(dynamics.rebuilt)))
         for key in forgotten:
@@ -166,6 +180,7 @@ class Contacts(esper.Processor):
         if self.watch_all or pair.a in self.listeners or pair.b in self.listeners:
             if not pair.entered:
                 self._world.journal.contacts.append((self._world.step, "enter", pair.a.id, pair.b.id, pair.trigger))
+                self.latest.append((True, pair))
             pair.entered = True
             self.events.append((True, pair))
 
@@ -179,6 +194,7 @@ class Contacts(esper.Processor):
         if pair.entered:
             self._world.journal.contacts.append((self._world.step, "exit", pair.a.id, pair.b.id, pair.trigger))
             self.events.append((False, pair))
+            self.latest.append((False, pair))
 
     def _approach(self, solid: Solid, point: Vec) -> Vec:
         before = self._dynamics.velocity_before

@@ -198,8 +198,15 @@ def python_method(function: Function) -> Callable[..., Any]:
         value = each.type.accept.format(f"{each.name}_read({each.name})")
         passed.append(_passed(each, f"None if {each.name} is None else " * each.type.optional + value))
     scope = _scope(function, lambda each: str(function.python) if function.property else each.name, _resource=resource)
+    # A function that gives nothing back is there to change something.
+    noted = (
+        (f"the state (by {function.python})", "self._node")
+        if function.table == METHODS
+        else (f"the game (by {function.python})", "None")
+    )
     source = f"""def {function.python}({", ".join(head)}):
         result = _run({", ".join(passed)})
+        {"" if result.width else "self._simulation.world.note_edit({!r}, {})".format(*noted)}
         return {"None if result is None else " * result.optional}{result.give.format("result")}"""
     exec(source, scope)
     made: Callable[..., Any] = scope[str(function.python)]

@@ -69,6 +69,19 @@ class _ObservedTypes(dict[type, _ObservedSet]):
         super().__setitem__(held_type, _ObservedSet(held_type, self.touched))
 
 
+class _Processors(list[esper.Processor]):
+    """One that came from the last scene gives way to a new one of its class, so that neither runs twice."""
+
+    def __init__(self) -> None:
+        self.inherited: set[type] = set()
+
+    def append(self, processor: esper.Processor) -> None:
+        if type(processor) in self.inherited:
+            self.inherited.remove(type(processor))
+            self[:] = [other for other in self if type(other) is not type(processor)]
+        super().append(processor)
+
+
 class EsperWorld:
     @takes_turns
     def __init__(self) -> None:
@@ -81,6 +94,16 @@ class EsperWorld:
         self.entities: dict[int, dict[type, Any]] = esper._entities
         self.deleted: set[int] = esper._dead_entities
         """Entities passed to `esper.delete_entity`, which leave at the end of the step."""
+        self.processors = esper._processors = _Processors()
+
+    @takes_turns
+    def inherit_processors(self, earlier: "EsperWorld") -> None:
+        self.select()
+        own = set(map(type, self.processors))
+        for processor in earlier.processors:
+            if type(processor) not in own:
+                esper.add_processor(processor, processor.priority)
+        self.processors.inherited = set(map(type, self.processors)) - own
 
     def select(self) -> None:
         """The caller holds the turn."""

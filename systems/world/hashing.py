@@ -41,7 +41,7 @@ class _Digests:
                 held = [component for _, component in sorted(node.components.items()) if component.is_built_in()]
                 # A list of one script means the same as that script.
                 held = [part for component in held for part in scripts_in(component) or (component,)]
-                self.rows[node.slot] = hashlib.blake2b(_encode(held), digest_size=8).digest()
+                self.rows[node.slot] = hashlib.blake2b(encode(held), digest_size=8).digest()
 
 
 def state_hash(app: App) -> str:
@@ -57,7 +57,7 @@ def state_hash(app: App) -> str:
         if not (issubclass(held_type, Component) and held_type.is_built_in()) and not _is_opaque(held_type)
     ]
     held.sort(key=lambda entry: entry[0])
-    digest = hashlib.sha256(_encode((world.time, world.paused, world.physics.gravity, sorted(resources.items()), held)))
+    digest = hashlib.sha256(encode((world.time, world.paused, world.physics.gravity, sorted(resources.items()), held)))
     for name, column, fill in sorted(world.state.state_columns(), key=lambda entry: entry[0]):
         rows = column.take(world.listing()[1], axis=0)
         if (rows != fill).any():
@@ -66,7 +66,7 @@ def state_hash(app: App) -> str:
     return digest.hexdigest()[:32]
 
 
-def _encode(value: Any) -> bytes:
+def encode(value: Any) -> bytes:
     # Later versions of marshal write an object differently when it is shared or interned.
     return marshal.dumps(list(_tokens(value, descend=True)), 2)
 

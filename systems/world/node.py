@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from struct import Struct
 from typing import Any, Protocol, TypeVar
 
@@ -34,10 +34,12 @@ class NodeStore(Protocol):
     journal: Journal
     catalog: Catalog
     state: State
+    step: int
     paused: bool
     ecs: EsperWorld
     live_fields: dict[str, LiveFields]
     by_slot: list["Node | None"]
+    note_edit: Callable[[str, "Node | None"], None]
 
     def require(self, id: str) -> "Node": ...
     def node_at(self, slot: int) -> "Node": ...
@@ -152,9 +154,11 @@ class Node:
     def field_changed(self, record: Record, name: str) -> None:
         if isinstance(record, Component):
             self.world.component_changed(self, record.key)
+            self.world.note_edit("a field", self)
 
     def read_live(self, name: str) -> Any:
         return self.world.live_fields[name].read(self, name)
 
     def write_live(self, name: str, value: Any) -> None:
         self.world.live_fields[name].write(self, name, value)
+        self.world.note_edit(name, self)

@@ -39,12 +39,16 @@ class Watch(dict[Node, None]):
 class _RunningSettings:
     """Of the physics settings, an engine can take only a new gravity while it runs."""
 
+    def __init__(self, world: "World") -> None:
+        self._world = world
+
     def check_field(self, record: Record, name: str, value: Any) -> None:
         if name != "gravity" and value != getattr(record, name):
             raise FieldError("cannot change while the scene runs. Set it in the scene, and restart.", name)
 
     def field_changed(self, record: Record, name: str) -> None:
         """Physics compares gravity each step."""
+        self._world.note_edit("gravity", None)
 
 
 class World:
@@ -57,7 +61,9 @@ class World:
         """By the name of the field."""
         self.derivations: list[Callable[[], None]] = []
         """What `settle` runs. They read components and write columns, and never change a component."""
-        physics.__dict__["_owner"] = _RunningSettings()
+        physics.__dict__["_owner"] = _RunningSettings(self)
+        self.note_edit: Callable[[str, Node | None], None] = lambda what, node: None
+        """Hears of each change that a Python program may have made between steps."""
         self.nodes: dict[str, Node] = {}
         """By id, in order of creation."""
         self.by_entity: dict[int, Node] = {}
@@ -247,6 +253,7 @@ class World:
     @takes_turns
     def _take_in(self) -> None:
         ecs = self.ecs
+        self.note_edit("entities, through esper", None)
         while ecs.touched:
             entity = next(iter(ecs.touched))
             before, node, held = ecs.touched.pop(entity), self.by_entity.get(entity), ecs.entities.get(entity)

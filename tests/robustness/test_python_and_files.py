@@ -35,6 +35,7 @@ LEFT_OUT = {
     "step",
     "load",
     "screenshot",
+    "pixels",
     "restart",
     "rewind",
     "holding_scene",

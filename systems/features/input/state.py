@@ -9,7 +9,18 @@ import esper
 
 from jostle.components import FieldError, JostleError
 from jostle.components.notation import json_notation
-from jostle.components.schema.field_types import FRACTION, Choice, Integer, Maybe, Number, Vector, fold, suggest
+from jostle.components.schema.field_types import (
+    FRACTION,
+    NAME,
+    Choice,
+    Integer,
+    Maybe,
+    Number,
+    Vector,
+    fold,
+    read_within,
+    suggest,
+)
 from jostle.components.schema.fields import Record, setting
 from jostle.systems.world.app import Stateful
 
@@ -93,6 +104,20 @@ class Input(esper.Processor, Stateful):
             self.warn(f"Input entry {idle[0]}{others} has no action. Give it any of: {', '.join(_ACTIONS)}.")
         for event in events:
             self.feed(event)
+
+    def press(self, name: str, strength: float = 1.0) -> None:
+        """Holds a key or an action down, from the next step until `release`."""
+        self.feed(InputEvent(press=self.key_for(name), strength=strength))
+
+    def release(self, name: str) -> None:
+        """Lets go of a key, or of every key of an action, at the next step."""
+        for key in self.keys_of(read_within(NAME, name, "name")):
+            self.feed(InputEvent(release=key))
+
+    def key_for(self, name: str) -> str:
+        if keys := self.keys_of(read_within(NAME, name, "name")):
+            return keys[0]
+        raise JostleError(f'The action "{name}" has no key to press. Give it one in the scene\'s actions.')
 
     def waiting(self) -> list[InputEvent]:
         return [event for events in self._waiting.values() for event in events]
