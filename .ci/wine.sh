@@ -36,7 +36,7 @@ install_python() {
     printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng=advapi32.SystemFunction036\n' >"$cache/random.def"
     x86_64-w64-mingw32-as -o "$cache/nothing.o" /dev/null
     x86_64-w64-mingw32-ld --shared -e 0 -o "$python/bcryptprimitives.dll" "$cache/nothing.o" "$cache/random.def"
-    # XAudio2 starts only with a device to play on.
+    # Sound starts only with a device to play on.
     echo 'pcm.!default { type null }' >"$ALSA_CONFIG_PATH"
 
     piped env -u DISPLAY wineboot --init

@@ -16,3 +16,7 @@ MAX_SPEED = 1e6
 MIN_SIZE = 1e-4
 MAX_SIZE = 1e6
 MAX_LAYERS = 16
+MAX_VOICES = 32
+MAX_BUSES = 64
+MAX_RECORDED_SECONDS = 1800
+"""Of sound, which `--audio` holds in memory."""

@@ -87,7 +87,7 @@ def xvfb(size=(1000, 700)):
             number = _line_from(pipe).strip()
         if not number:
             missing("Xvfb did not start")
-        yield {**os.environ, "DISPLAY": f":{number}", "PYGLET_AUDIO": "silent"}
+        yield {**os.environ, "DISPLAY": f":{number}", "JOSTLE_AUDIO": "off"}
     finally:
         server.terminate()
         server.wait()

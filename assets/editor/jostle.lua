@@ -118,9 +118,21 @@ draw = {}
 ---@field pick fun(): {object: GameObject, point: Vector3, normal: Vector3}? # The solid under the pointer, as `object`, `point` and `normal`; or nil.
 input = {}
 
+---@class SoundOptions
+---@field volume? number # 
+---@field pitch? number # 2 is an octave higher, and twice as fast.
+---@field loop? boolean # 
+---@field at? Target|Vector # An object to follow, or a point. The camera hears it from there.
+---@field range? number # The distance from the camera at which `at` falls silent.
+---@field bus? string # The group whose volume it shares, such as `music`.
+---@field fade? number # Seconds to rise from silence.
+
 ---@class audio
----@field play fun(path: string, options?: {volume?: number, pitch?: number, loop?: boolean}): integer # Plays a WAV file, with `volume`, `pitch` and `loop`. Gives a handle. Silent without a device.
----@field stop fun(handle?: integer) # Stops one sound, or all.
+---@field play fun(path: string, options?: SoundOptions): integer # Plays a WAV, OGG, MP3 or FLAC file, and gives a handle.
+---@field stop fun(handle?: integer, options?: {fade?: number}) # Stops one sound, or all, after fading out for `fade` seconds.
+---@field set fun(handle: integer, options?: {volume?: number, pitch?: number, fade?: number}) # Changes a sound's `volume` or `pitch`, over `fade` seconds. One that has ended stays ended.
+---@field setVolume fun(bus: string, volume: number, options?: {fade?: number}) # Sets a bus's volume, over `fade` seconds. The bus `master` scales all the others.
+---@field isPlaying fun(handle: integer): boolean # The same in a window, headless and in a replay.
 audio = {}
 
 ---@class TweenOptions

@@ -13,6 +13,7 @@ from jostle.components import Identity, JostleError, Script, Scripts, Transform,
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
+from jostle.runtime.api.audio import GameAudio
 from jostle.runtime.api.features import accepts, catalog_of, check_takes_game, read_features
 from jostle.runtime.api.game_object import (
     ContactEvent,
@@ -79,6 +80,7 @@ class Game(Runner):
         run = RunContext(journal or Journal(), engine, recording.all_contacts, own)
         self._copies = StateCopies(run.journal)
         self._offscreen: OffscreenRenderer | None = None
+        self.audio = GameAudio(self._live)
         super().__init__(scene, run, recording, keep_saves=keep_saves, record=record, replay=replay is not None)
 
     @classmethod
@@ -277,7 +279,7 @@ class Game(Runner):
         return Vec3(*origin), Vec3(*direction)
 
     def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:
-        return self._sounds.play_file(self._live().world.folder, path, volume, pitch, loop)
+        return GameAudio(self._live).play(path, volume=volume, pitch=pitch, loop=loop)
 
     def report(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -79,6 +79,7 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
     add("--replay", type=Path, metavar="FILE", help="repeat a recorded run, and name the first step that differs")
     add("--screenshot", type=Path, metavar="FILE.png", help="save the last frame")
     add("--video", type=Path, metavar="FILE.gif", help="save an animation")
+    add("--audio", type=Path, metavar="FILE.wav", help="save what the run sounded like")
     add("--debug", default="", metavar="VIEW,VIEW", help="turn on debug views, such as colliders,contacts")
 
 

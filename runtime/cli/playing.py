@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -48,7 +49,10 @@ def play(path: Path, options: argparse.Namespace) -> int:
     # In a window the seed is the time, which also makes the scripts' os.time() true.
     seed = options.seed if options.seed is not None else int(time.time()) if windowed else 0
     settings = {"engine": options.engine, "seed": seed, "all_contacts": options.all_contacts}
-    with Game.load(path, **settings, journal=journal, record=bool(options.record), replay=replay) as game:
+    with (
+        Game.load(path, **settings, journal=journal, record=bool(options.record), replay=replay) as game,
+        _recording_sound(game, options.audio),
+    ):
         game.input.feed_tables(presses, str(options.input))
         steps = len(replay.hashes) if replay and options.steps is None else options.steps
         try:
@@ -77,8 +81,24 @@ def play(path: Path, options: argparse.Namespace) -> int:
         return SCRIPT_FAILED if journal.errors or game.diverged_at is not None else 0
 
 
+@contextmanager
+def _recording_sound(game: Game, file: Path | None) -> Iterator[None]:
+    if file is None:
+        yield
+        return
+    from jostle.systems.features.audio.mixer import WavRecorder
+
+    recorder = WavRecorder(file, game.journal)
+    try:
+        with game.sounding_on(recorder):
+            yield
+    finally:
+        with on_stop_signals(signal.SIG_IGN):
+            recorder.save()
+
+
 def _check_options(options: argparse.Namespace) -> None:
-    for flag, suffix in (("screenshot", ".png"), ("video", ".gif")):
+    for flag, suffix in (("screenshot", ".png"), ("video", ".gif"), ("audio", ".wav")):
         file = getattr(options, flag)
         if file is not None and file.suffix.lower() != suffix:
             raise JostleError(f'--{flag} writes a {suffix} file, but got "{file}". End the name with {suffix}.')
@@ -92,7 +112,7 @@ def _check_options(options: argparse.Namespace) -> None:
     for flag in ("input", "seed", "record") if options.replay else ():
         if getattr(options, flag) is not None:
             raise JostleError(f"--replay repeats a recording as it is, so it cannot go with --{flag}. Drop one.")
-    for file in filter(None, (options.record, options.screenshot, options.video)):
+    for file in filter(None, (options.record, options.screenshot, options.video, options.audio)):
         check_writable(file)
 
 

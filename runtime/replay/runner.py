@@ -102,12 +102,18 @@ class Runner(SceneManager):
             self.recording.cut(step)
         self._replay_length = max(length, step)
         self._begin_again(saves.at_start)
-        self.step(step)
+        # The steps that are run again are not heard. What is playing after them resumes from where it then is.
+        outputs, self._audio_outputs = self._audio_outputs, []
+        try:
+            self.step(step)
+        finally:
+            self._audio_outputs = outputs
+        for output in outputs:
+            output([], 0.0)
         self.saves.take_over(saves)
         for event in () if length else waiting:
             self.input.feed(event)
         self._replay_length, self.journal.listener = length, listener
-        self._sounds.clear()
 
     def _check_recorded(self, step: int) -> None:
         self._unrecorded.check_lent()

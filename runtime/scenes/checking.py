@@ -1,5 +1,6 @@
 """What `jostle check` does. No script is run."""
 
+import glob
 import os
 import re
 from contextlib import suppress
@@ -12,10 +13,14 @@ from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import beside, is_script
+from jostle.systems.features.audio.state import SOUND_FILE
 from jostle.systems.scripting.runtime import syntax_problem
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
+_COMMENT_OR_TEXT = re.compile(
+    r"""--\[\[(?s:.*?)(?:\]\]|\Z)|--.*|(audio\.play\s*\(?\s*)?["']([^"'\n]{1,200})["'](\s*\.\.)?"""
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -41,7 +46,7 @@ def check(path: Path) -> tuple[list[str], str]:
             engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
-    if problems := problems + script_problems(scene):
+    if problems := problems + script_problems(scene) + _sound_problems(scene):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene)
     note = ""
@@ -60,15 +65,50 @@ def _case_warnings(scene: Scene) -> list[str]:
     folder = scene.folder
     # One that does not exist is among the problems already.
     named = {path: [path] for path in folder.names if path != scene.file and folder.exists(path)}
-    scripts = dict.fromkeys(_inline_sources(scene), "")
-    for file in [path for path in named if is_script(path)]:
-        with suppress(JostleError):
-            scripts[folder.read_text(file)] = file
-    for source, file in scripts.items():
+    for source, file in _scripts(scene).items():
         for path in _FILE_NAME.findall(source):
             named.setdefault(path, [beside(base, path.lstrip("/")) for base in (file, scene.file, "")])
     found = {path: next(filter(None, map(folder.case_problem, tries)), None) for path, tries in named.items()}
     return [f'"{path}" differs from its file\'s name. {remedy}' for path, remedy in found.items() if remedy]
+
+
+def _sound_problems(scene: Scene) -> list[str]:
+    """Covers each sound that a script names, and those whose name it may build, as in "sounds/" .. name."""
+    folder, inline, problems = scene.folder, _inline_sources(scene), []
+    places: dict[str, str] = {}
+    for source, file in _scripts(scene).items():
+        for played, text, joined in _COMMENT_OR_TEXT.findall(source):
+            place = file or inline[source]
+            try:
+                if text.lower().endswith(SOUND_FILE.suffixes):
+                    places.setdefault(folder.nearby(text, file, scene.file), place)
+                elif joined and (played or "/" in text):
+                    for base in (file, scene.file, ""):
+                        start = folder.locate(beside(base, text.lstrip("/") + "_"))
+                        for found in sorted(start.parent.glob(glob.escape(start.name[:-1]) + "*")):
+                            if found.suffix.lower() in SOUND_FILE.suffixes:
+                                places.setdefault(found.relative_to(folder.root).as_posix(), place)
+            except JostleError as error:
+                # Any other text may be only a part of a path.
+                if played and not joined:
+                    problems.append(f"{place}: {error}")
+    for path, place in places.items():
+        from jostle.systems.features.audio.decoding import verify
+
+        try:
+            verify(folder.find(path))
+        except JostleError as error:
+            problems.append(f'{place}: "{path}" will not play: {error}')
+    return list(dict.fromkeys(problems))
+
+
+def _scripts(scene: Scene) -> dict[str, str]:
+    """The source of each script that has been read, with its file if it has one."""
+    scripts = dict.fromkeys(_inline_sources(scene), "")
+    for file in [path for path in scene.folder.names if is_script(path)]:
+        with suppress(JostleError):
+            scripts[scene.folder.read_text(file)] = file
+    return scripts
 
 
 def _inline_sources(scene: Scene) -> dict[str, str]:

@@ -13,7 +13,8 @@ from jostle.runtime.scenes.warming import warm_colliders, warm_scripts
 from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.output import Output
-from jostle.systems.features.audio.queue import SoundQueue
+from jostle.systems.features.audio.state import Audio, AudioOutput
+from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.run_state import GameState, SceneControl
@@ -22,7 +23,7 @@ _COUNT = Integer(0, 1e15)
 
 
 # These take no turn, so that another thread may watch or stop a long `step`.
-@members_take_turns(but=("quit", "holding_scene", "physics", "steps"))
+@members_take_turns(but=("quit", "holding_scene", "sounding_on", "physics", "steps"))
 class SceneManager(SceneControl):
     simulation: Simulation
 
@@ -32,6 +33,7 @@ class SceneManager(SceneControl):
         self._starters: list[Callable[[], object]] = []
         self._closed = self._in_step = False
         self._warmed: Scene | None = None
+        self._audio_outputs: list[AudioOutput] = []
 
     @property
     def physics(self) -> PhysicsSettings:
@@ -86,6 +88,15 @@ class SceneManager(SceneControl):
             finally:
                 self._in_step = outer
 
+    @contextmanager
+    def sounding_on(self, output: AudioOutput) -> Iterator[None]:
+        """Tells a speaker or a recorder what each step sounds like."""
+        self._audio_outputs.append(output)
+        try:
+            yield
+        finally:
+            self._audio_outputs.remove(output)
+
     def quit(self) -> None:
         self.finished = True
 
@@ -107,10 +118,10 @@ class SceneManager(SceneControl):
     def _reset(self, saves: Saves, seed: int) -> None:
         """Starts a run, with new resources of the kind that outlive a scene. Features add theirs with `App.keep`."""
         self.time, self.finished, self._next_scene = 0.0, False, None
-        self.saves, self.input, self.output, self._sounds = saves, Input(), Output(), SoundQueue()
+        self.saves, self.input, self.output, self._audio = saves, Input(), Output(), Audio(self.journal)
         self.input.warn = self.journal.warn
         self._state = GameState(seed)
-        self._run.persistent = [self, self._state, saves, self.input, self.output, self._sounds]
+        self._run.persistent = [self, self._state, saves, self.input, self.output, self._audio]
 
     def _enter_scene(self, simulation: Simulation) -> None:
         if self._warmed is not None:
@@ -155,7 +166,7 @@ class SceneManager(SceneControl):
             return
         self._leave_scene()
         self.output.marks.clear()
-        self._sounds.stop()
+        self._audio.stop()
         self._enter_scene(simulation)
         # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
         gc.collect()
@@ -166,6 +177,8 @@ class SceneManager(SceneControl):
         started = world.time
         self.simulation.step()
         self.time += world.time - started
+        # Sound runs on while the game is paused, as a menu needs.
+        self._audio.advance(world.dt, self.simulation.app[Cameras].view, self._audio_outputs)
         if self._next_scene is not None:
             self._switch_to(self._next_scene)
 

@@ -21,7 +21,7 @@ from jostle.runtime.window.viewer import Viewer
 from jostle.systems.base.journal import ScriptError
 from jostle.systems.base.libraries import import_problem
 from jostle.systems.base.viewpoint import View
-from jostle.systems.features.audio.player import Audio
+from jostle.systems.features.audio.speaker import Speaker
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering.renderer import Frame, Renderer
 
@@ -45,7 +45,6 @@ class Player:
         self.inspector: Inspector | None = None
         """While it is shown."""
         self.viewer, self.hud, self.timestep = Viewer(game, views), Hud(), FixedTimestep()
-        self.audio = Audio(game.journal)
         self.controls = Controls(self)
         self._last_step, self._video = math.inf if steps is None else game.steps + steps, video
         self._renderer = Renderer()
@@ -58,7 +57,9 @@ class Player:
         self._title = ""
         self._started = False
         self._cleanup = ExitStack()
-        for close in (self.viewer.close, self._reloader.close, self._pads.close, self.audio.stop_all):
+        speaker = Speaker()
+        self._cleanup.enter_context(game.sounding_on(speaker))
+        for close in (self.viewer.close, self._reloader.close, self._pads.close, speaker.close):
             self._cleanup.callback(close)
         # While a window is dragged on Windows, pyglet flips it too, after on_draw.
         window.push_handlers(self.controls, on_draw=self._draw)
@@ -85,7 +86,6 @@ class Player:
         if not self.paused:
             for _ in self.timestep.steps(elapsed, self.game.simulation.world.dt):
                 self._step()
-        self.audio.update(self.game.simulation.app)
         started = time.perf_counter()
         self._draw()
         self.window.flip()
@@ -182,7 +182,6 @@ class Player:
         if self.game.steps:
             self.game.rewind(max(self.game.steps - count, 0))
             self.controls.resync()
-            self.audio.stop_all()
 
     def _draw(self) -> None:
         # A system may have taken a screenshot, which has a context of its own.

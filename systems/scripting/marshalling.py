@@ -65,6 +65,8 @@ class Caller(NamedTuple):
     folder: GameFolder
     script: str
     scene: str
+    id: str
+    """Of its object."""
 
     def nearby(self, path: str) -> str:
         return self.folder.nearby(path, self.script, self.scene)
@@ -101,7 +103,12 @@ _TYPES: dict[Any, LuaType] = {
         encode="packed(each.node for each in {0})",
         accept="[self._at(self._node_of(each)) for each in {0}]",
     ),
-    Caller: LuaType("", check="context.script.program.file", decode="Caller(app.world.folder, text({0}), scene)"),
+    Caller: LuaType(
+        "",
+        width=2,
+        check="context.script.program.file, context.script.object.id",
+        decode="Caller(app.world.folder, text({0}), scene, text({1}))",
+    ),
     Callback: LuaType("function", check="timers.ticket($table, args.callback($label, $value))", decode="callback({0})"),
     Any: LuaType("any"),
     type(None): LuaType("", "None", 0),

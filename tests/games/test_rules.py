@@ -6,14 +6,18 @@ import pytest
 
 import jostle
 from jostle.runtime.cli.commands import DEMOS
-from jostle.systems.features.audio.queue import SoundQueue
 from jostle.systems.features.cameras.system import Cameras
 from support import near
 
 
 class Player:
     def __init__(self, game):
-        self.game = game
+        self.game, self._heard = game, {}
+        self._listening = game.sounding_on(self._listen)
+        self._listening.__enter__()
+
+    def _listen(self, cues, dt):
+        self._heard |= {cue.handle: cue.file.stem for cue in cues if not cue.position}
 
     def hold(self, key, steps=1, then=1):
         self.game.input.feed_tables([{"press": key}, {"step": self.game.steps + steps + 1, "release": key}])
@@ -30,10 +34,7 @@ class Player:
 
     def heard(self):
         """The names of the sounds since it was last asked."""
-        names = [
-            sound.path.split("/")[-1][:-4] for sound in self.game.simulation.app[SoundQueue] if hasattr(sound, "path")
-        ]
-        self.game.simulation.app[SoundQueue].clear()
+        names, self._heard = list(self._heard.values()), {}
         return names
 
 

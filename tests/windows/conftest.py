@@ -104,7 +104,7 @@ class Run:
 def wine():
     with xvfb((1200, 750)) as environment:
         # CI asks for all three engines, and pybullet has no wheel for Windows.
-        wine = Wine({name: value for name, value in environment.items() if name not in ("CI", "PYGLET_AUDIO")})
+        wine = Wine({name: value for name, value in environment.items() if name not in ("CI", "JOSTLE_AUDIO")})
         wine.restart()
         yield wine
         wine.run("--stop")

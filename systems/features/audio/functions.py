@@ -1,29 +1,79 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from jostle.components.schema.field_types import FilePath, Integer, Number
-from jostle.systems.features.audio.queue import SoundQueue
+from jostle.components.schema.field_types import NAME
+
+# Imported with the functions, so that the first sound does not stall play.
+from jostle.systems.features.audio import decoding  # noqa: F401
+from jostle.systems.features.audio.state import DEFAULT_RANGE, FADE, HANDLE, PITCH, RANGE, SOUND_FILE, VOLUME, Audio
 from jostle.systems.scripting.functions import Library
-from jostle.systems.scripting.marshalling import Caller
+from jostle.systems.scripting.marshalling import Caller, InLua
 
-audio = Library("audio")
+table = Library("audio")
+Handle = Annotated[int, HANDLE]
+Volume = Annotated[float, VOLUME]
+Pitch = Annotated[float, PITCH]
+Fade = Annotated[float, FADE]
+Bus = Annotated[str, NAME]
+_PLACE = InLua(
+    annotation="Target|Vector",
+    width=4,
+    check="""(function(at)
+      if type(at) == "table" and (rawget(at, "x") or rawget(at, 1)) then return false, args.vector($label, at) end
+      return game_object.target($label, at).entity
+    end)($value)""",
+    decode="((float({1}), float({2}), float({3})) if {0} is False else nodes[{0}])",
+)
 
 
-@audio
+@table.using(options="SoundOptions")
 def play(
-    sounds: SoundQueue,
+    audio: Audio,
     caller: Caller,
     /,
-    path: Annotated[str, FilePath(".wav")],
+    path: Annotated[str, SOUND_FILE],
     *,
-    volume: Annotated[float, Number(0, 100)] = 1,
-    pitch: Annotated[float, Number(0.01, 100)] = 1,
+    volume: Volume = 1,
+    pitch: Annotated[Pitch, "2 is an octave higher, and twice as fast."] = 1,
     loop: bool = False,
+    at: Annotated[Any, _PLACE, "An object to follow, or a point. The camera hears it from there."] = None,
+    range: Annotated[float, RANGE, "The distance from the camera at which `at` falls silent."] = DEFAULT_RANGE,
+    bus: Annotated[Bus, "The group whose volume it shares, such as `music`."] = "sfx",
+    fade: Annotated[Fade, "Seconds to rise from silence."] = 0,
 ) -> int:
-    """Plays a WAV file, with `volume`, `pitch` and `loop`. Gives a handle. Silent without a device."""
-    return sounds.play(caller.nearby(path), volume, pitch, loop)
+    """Plays a WAV, OGG, MP3 or FLAC file, and gives a handle."""
+    return audio.play(
+        *(caller.folder, caller.nearby(path), caller.id),
+        volume=volume,
+        pitch=pitch,
+        loop=loop,
+        at=at,
+        range=range,
+        bus=bus,
+        fade=fade,
+    )
 
 
-@audio
-def stop(sounds: SoundQueue, /, handle: Annotated[int, Integer(0, 2**63 - 1)] | None = None) -> None:
-    """Stops one sound, or all."""
-    sounds.stop(handle)
+@table
+def stop(audio: Audio, /, handle: Handle | None = None, *, fade: Fade = 0) -> None:
+    """Stops one sound, or all, after fading out for `fade` seconds."""
+    audio.stop(handle, fade)
+
+
+@table.using(lua="set")
+def set_sound(
+    audio: Audio, /, handle: Handle, *, volume: Volume | None = None, pitch: Pitch | None = None, fade: Fade = 0
+) -> None:
+    """Changes a sound's `volume` or `pitch`, over `fade` seconds. One that has ended stays ended."""
+    audio.set(handle, volume, pitch, fade)
+
+
+@table
+def set_volume(audio: Audio, /, bus: Bus, volume: Volume, *, fade: Fade = 0) -> None:
+    """Sets a bus's volume, over `fade` seconds. The bus `master` scales all the others."""
+    audio.set_volume(bus, volume, fade)
+
+
+@table.using(query=True)
+def is_playing(audio: Audio, /, handle: Handle) -> bool:
+    """The same in a window, headless and in a replay."""
+    return handle in audio.voices

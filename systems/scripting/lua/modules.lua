@@ -61,7 +61,8 @@ local function run_module(path, source, name, env)
 end
 
 function G.require(name)
-  local path = guards.call(host.module_path, context.script.program.file, args.text("require", name))
+  local script = context.script
+  local path = guards.call(host.module_path, script.program.file, script.object.id, args.text("require", name))
   if modules.loaded[path] == nil then
     for index, open in ipairs(loading) do
       if open == path then

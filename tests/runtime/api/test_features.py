@@ -12,7 +12,6 @@ import jostle
 from jostle.components import Settings, setting
 from jostle.components.schema.field_types import Number
 from jostle.runtime.reload.reloader import Reloader
-from jostle.systems.features.audio.queue import SoundQueue
 from screens import coloured, photograph
 
 
@@ -114,15 +113,6 @@ def feature(**members):
 def test_a_bad_feature_is_explained(features, words):
     with pytest.raises(jostle.JostleError, match=words):
         jostle.Game(features=features)
-
-
-def test_sounds_reach_the_running_scene_after_a_rewind(tmp_path):
-    (tmp_path / "beep.wav").touch()
-    with jostle.Game(folder=tmp_path) as game:
-        game.step(2)
-        game.rewind(1)
-        game.play_sound("beep.wav")
-        assert [sound.path for sound in game.simulation.app[SoundQueue]] == ["beep.wav"]
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Paths whose letter case differs from the files', on a disk that ignores it and on one that does not."""
 
 import time
+import wave
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,6 @@ FILES = {
     'function final() audio.play("Jump.wav") game.loadScene("two.toml") end',
     "lua/lib.lua": "return { n = function() return 1 end }",
     "rock.obj": TETRAHEDRON,
-    "jump.wav": "",
     "two.toml": "",
 }
 
@@ -26,6 +26,9 @@ def folder(tmp_path):
     (tmp_path / "lua").mkdir()
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
+    with wave.open(str(tmp_path / "jump.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(160))
     return tmp_path
 
 

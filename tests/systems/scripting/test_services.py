@@ -6,7 +6,6 @@ from itertools import pairwise
 import pytest
 
 import jostle
-from jostle.systems.features.audio.queue import SoundQueue
 from jostle.systems.features.tweens.easing import CURVES
 from support import checked, cube, lua, near
 
@@ -188,11 +187,10 @@ def test_sounds_and_marks_reach_the_output(in_lua, tmp_path):
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(160))
     game = in_lua("""
-        audio.play("ding.wav", { volume = 0.5 })
-        raises('Did you mean "ding.wav"', audio.play, "dong.wav") raises(".wav", audio.play, "ding.mp3")
+        assert(audio.isPlaying(audio.play("ding.wav", { volume = 0.5 })))
+        raises('Did you mean "ding.wav"', audio.play, "dong.wav") raises(".wav", audio.play, "ding.mid")
         draw.line(V(), V(1), "#ff0000") draw.sphere(V(), 2) draw.text("<b>", { 5, 6 }) draw.text(7, V(1, 2, 3))
     """)
-    assert game.simulation.app[SoundQueue][0][:2] == ("ding.wav", 0.5)
     line, sphere, on_screen, in_world = game.output.marks
     assert (line.color, sphere.radius, on_screen[:2], in_world[:2]) == ((1, 0, 0), 2, ("<b>", (5, 6)), ("7", (1, 2, 3)))
     game.step()

@@ -1,0 +1,210 @@
+"""What is playing. It advances with the steps and never asks a device, so it is the same in every kind of run."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from jostle.components import JostleError
+from jostle.components.limits import MAX_BUSES, MAX_VOICES
+from jostle.components.schema.field_types import FilePath, Integer, Number
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.base.files import GameFolder
+from jostle.systems.base.journal import Journal
+from jostle.systems.base.viewpoint import View
+from jostle.systems.world.app import Stateful
+from jostle.systems.world.node import Node
+
+SOUND_FILE = FilePath(".wav", ".ogg", ".mp3", ".flac")
+VOLUME, PITCH, FADE, RANGE = Number(0, 100), Number(0.01, 100), Number(0, 1e6), Number(1e-3, 1e9)
+HANDLE = Integer(0, 2**63 - 1)
+DEFAULT_RANGE = 50
+_SAME_AT_ONCE = 3
+"""More copies of one sound, started together, are only louder."""
+_ROUNDING = 1e-9
+"""Seconds that a sum of steps may fall short by."""
+
+
+class Cue(NamedTuple):
+    """What a mixer is told of one voice, for one step."""
+
+    handle: int
+    file: Path
+    version: object
+    loop: bool
+    position: float
+    """Seconds into the file."""
+    pitch: float
+    gains: tuple[float, float]
+    mono: bool
+    last: bool
+    """It reaches its end in this step. A voice whose cues cease without this has been stopped."""
+
+
+AudioOutput = Callable[[list[Cue], float], None]
+"""Takes each step's cues, and its length in seconds."""
+
+
+@dataclass
+class Ramp:
+    value: float
+    target: float = 0.0
+    seconds: float = 0.0
+
+    def move(self, target: float, seconds: float) -> None:
+        self.target, self.seconds = target, seconds
+        if not seconds:
+            self.value = target
+
+    def advance(self, dt: float) -> None:
+        if self.seconds > dt + _ROUNDING:
+            self.value += (self.target - self.value) * dt / self.seconds
+            self.seconds -= dt
+        elif self.seconds:
+            self.move(self.target, 0.0)
+
+
+@dataclass
+class Voice:
+    file: Path
+    version: object
+    duration: float
+    loop: bool
+    bus: str
+    volume: Ramp
+    pitch: Ramp
+    point: Vec | None
+    follows: Node | None
+    range: float
+    position: float = 0.0
+    fade_out: Ramp | None = None
+
+
+class Audio(Stateful):
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self.voices: dict[int, Voice] = {}
+        """By handle, oldest first."""
+        self._buses: dict[str, Ramp] = {name: Ramp(1.0) for name in ("master", "music", "sfx")}
+        self._handles = 0
+        self._started: list[Path] = []
+        """In this step."""
+
+    def play(
+        self,
+        folder: GameFolder,
+        path: str,
+        caller: str | None,
+        *,
+        volume: float,
+        pitch: float,
+        loop: bool,
+        at: Node | Vec | None,
+        range: float,
+        bus: str,
+        fade: float,
+    ) -> int:
+        """`folder` has found `path`. `caller` is the id of the object that asks."""
+        from jostle.systems.features.audio.decoding import load
+
+        self._bus(bus)
+        self._handles += 1
+        file = folder.names.get(path) or folder.locate(path)
+        if not loop and self._started.count(file) >= _SAME_AT_ONCE:
+            return self._handles
+        try:
+            version = _version_of(file)
+            clip = load(file, version)
+        except JostleError as error:
+            who = "The game" if caller is None else f'Object "{caller}"'
+            self._journal.warn(f'{who} cannot play "{path}": {error}')
+            return self._handles
+        if len(self.voices) >= MAX_VOICES:
+            # Music and loops outlast effects.
+            del self.voices[min(self.voices, key=lambda key: (self.voices[key].bus == "music", self.voices[key].loop))]
+        if not loop:
+            self._started.append(file)
+        point, follows = (at.pose[:3], at) if isinstance(at, Node) else (at, None)
+        voice = Voice(file, version, clip.frames / clip.rate, loop, bus, Ramp(0.0), Ramp(pitch), point, follows, range)
+        voice.volume.move(volume, fade)
+        self.voices[self._handles] = voice
+        return self._handles
+
+    def set(self, handle: int, volume: float | None, pitch: float | None, fade: float) -> None:
+        if voice := self.voices.get(handle):
+            for ramp, target in ((voice.volume, volume), (voice.pitch, pitch)):
+                if target is not None:
+                    ramp.move(target, fade)
+
+    def set_volume(self, bus: str, volume: float, fade: float) -> None:
+        self._bus(bus).move(volume, fade)
+
+    def stop(self, handle: int | None = None, fade: float = 0.0) -> None:
+        for key in list(self.voices) if handle is None else self.voices.keys() & {handle}:
+            if not fade:
+                del self.voices[key]
+            elif self.voices[key].fade_out is None:
+                self.voices[key].fade_out = Ramp(1.0, 0.0, fade)
+        if handle is None:
+            self._started.clear()
+
+    def advance(self, dt: float, view: Callable[[], View], outputs: list[AudioOutput]) -> None:
+        """Ends a step. The camera is asked for its view only if something listens."""
+        cues = []
+        self._started.clear()
+        for handle, voice in list(self.voices.items()):
+            if voice.follows is not None and voice.follows.alive:
+                voice.point = voice.follows.pose[:3]
+            elif voice.follows is not None and voice.loop:
+                del self.voices[handle]
+                continue
+            pitch, start = voice.pitch.value, voice.position
+            voice.position += dt * pitch
+            last = not voice.loop and voice.position >= voice.duration - _ROUNDING
+            if outputs:
+                gains, mono = self._gains(voice, view), voice.point is not None
+                start %= voice.duration
+                cues.append(Cue(handle, voice.file, voice.version, voice.loop, start, pitch, gains, mono, last))
+            for ramp in filter(None, (voice.volume, voice.pitch, voice.fade_out)):
+                ramp.advance(dt)
+            if last or (voice.fade_out and not voice.fade_out.seconds):
+                del self.voices[handle]
+        for bus in self._buses.values():
+            bus.advance(dt)
+        for output in outputs:
+            output(cues, dt)
+
+    def hashed_state(self) -> object:
+        """What decides when each voice ends."""
+        return [(key, each.loop, each.position, each.pitch, each.fade_out) for key, each in self.voices.items()]
+
+    def _bus(self, name: str) -> Ramp:
+        if name not in self._buses and len(self._buses) >= MAX_BUSES:
+            raise JostleError(f'A game has at most {MAX_BUSES} buses, and "{name}" would be one more. Share one.')
+        return self._buses.setdefault(name, Ramp(1.0))
+
+    def _gains(self, voice: Voice, view: Callable[[], View]) -> tuple[float, float]:
+        gain = voice.volume.value * (voice.fade_out.value if voice.fade_out else 1.0)
+        gain *= math.prod(self._buses[name].value for name in {voice.bus, "master"})
+        left, right = (1.0, 1.0) if voice.point is None else _heard_from(view(), voice.point, voice.range)
+        return gain * left, gain * right
+
+
+def _heard_from(view: View, point: Vec, range: float) -> tuple[float, float]:
+    """The gain in each ear. An orthographic camera's depth means nothing, so there it is left out."""
+    x, y, z = vectors.unrotate(view.rotation, vectors.sub(point, view.position))
+    distance = math.hypot(x, y) if view.half_height else math.hypot(x, y, z)
+    # Close by, a small move must not throw the sound from one ear to the other.
+    pan = x / (math.hypot(distance, view.half_height) if view.half_height else max(distance, 1.0))
+    gain = max(1 - distance / range, 0.0)
+    return gain * min(max(1 - pan, 0.0), 1.0), gain * min(max(1 + pan, 0.0), 1.0)
+
+
+def _version_of(file: Path) -> object:
+    try:
+        status = file.stat()
+    except OSError:
+        raise JostleError("the file is gone. Put it back.") from None
+    return status.st_mtime_ns, status.st_size
