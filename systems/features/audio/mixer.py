@@ -77,7 +77,8 @@ class Mixer:
         for cue in cues:
             # If the file has changed since the game read it, and is now broken, the next `play` says so.
             with suppress(JostleError):
-                channels[cue.handle] = left.pop(cue.handle) if cue.handle in left else _Channel(cue)
+                known = cue.handle in left and left[cue.handle].cue.version == cue.version
+                channels[cue.handle] = left.pop(cue.handle) if known else _Channel(cue)
                 channels[cue.handle].cue = cue
         for channel in left.values():
             channel.stopped = not channel.cue.last

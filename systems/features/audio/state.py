@@ -23,6 +23,8 @@ HANDLE = Integer(0, 2**63 - 1)
 DEFAULT_RANGE = 50
 _SAME_AT_ONCE = 3
 """More copies of one sound, started together, are only louder."""
+_RELOAD_EVERY = 30
+"""Steps between looks at the files of loops."""
 _ROUNDING = 1e-9
 """Seconds that a sum of steps may fall short by."""
 
@@ -88,7 +90,7 @@ class Audio(Stateful):
         self.voices: dict[int, Voice] = {}
         """By handle, oldest first."""
         self._buses: dict[str, Ramp] = {name: Ramp(1.0) for name in ("master", "music", "sfx")}
-        self._handles = 0
+        self._handles = self._steps = 0
         self._started: list[Path] = []
         """In this step."""
 
@@ -153,6 +155,9 @@ class Audio(Stateful):
     def advance(self, dt: float, view: Callable[[], View], outputs: list[AudioOutput]) -> None:
         """Ends a step. The camera is asked for its view only if something listens."""
         cues = []
+        self._steps += 1
+        if outputs and self._steps % _RELOAD_EVERY == 0:
+            self._reload_loops()
         self._started.clear()
         for handle, voice in list(self.voices.items()):
             if voice.follows is not None and voice.follows.alive:
@@ -179,6 +184,18 @@ class Audio(Stateful):
     def hashed_state(self) -> object:
         """What decides when each voice ends."""
         return [(key, each.loop, each.position, each.pitch, each.fade_out) for key, each in self.voices.items()]
+
+    def _reload_loops(self) -> None:
+        """No script can tell how long a loop is, so this changes only what is heard."""
+        for voice in (voice for voice in self.voices.values() if voice.loop):
+            from jostle.systems.features.audio.decoding import load
+
+            try:
+                if (version := _version_of(voice.file)) != voice.version:
+                    clip = load(voice.file, version)
+                    voice.version, voice.duration = version, clip.frames / clip.rate
+            except JostleError as error:
+                self._journal.warn(f'"{voice.file.name}" plays on as it was, because {error}')
 
     def _bus(self, name: str) -> Ramp:
         if name not in self._buses and len(self._buses) >= MAX_BUSES:

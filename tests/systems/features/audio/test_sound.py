@@ -209,6 +209,20 @@ def test_a_broken_sound_is_one_warning_and_plays_once_it_is_mended(tmp_path):
         assert game.state["on"] and not game.journal.errors
 
 
+def test_a_loop_takes_up_its_saved_file_and_outlasts_a_broken_one(tmp_path):
+    with jostle.Game(scene_of('audio.play("flat.wav", {loop = true})'), folder=tmp_path) as game:
+        recorder = WavRecorder(tmp_path / "out.wav", game.journal)
+        with game.sounding_on(recorder):
+            game.step()
+            (tmp_path / "flat.wav").write_bytes(b"")
+            game.step(44)
+            soundfile.write(tmp_path / "flat.wav", np.full(100, 0.5), RATE)
+            game.step(30)
+        (warning,) = game.journal.warnings
+    recorder.save()
+    assert gains(soundfile.read(tmp_path / "out.wav")[0], 0.7, 1.2) == [1, 2] and "empty" in warning
+
+
 def test_check_finds_broken_cut_and_missing_sounds(tmp_path, capsys):
     (tmp_path / "steps").mkdir()
     (tmp_path / "steps" / "1.ogg").write_bytes(b"OggS" + bytes(24) + b"OpusHead")
