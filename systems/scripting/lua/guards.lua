@@ -53,14 +53,15 @@ guards.evict = nil -- set by memory.lua, which must know every module that holds
 -- Returns a reason to stop, if the running script has filled the memory. The search does not count as its time.
 local function free_memory()
   if collectgarbage("count") <= context.ceiling then return end
-  local began = clock()
+  local spent = timed_serial == context.serial and clock() - started or 0
+  timed_serial, started = context.serial, math.huge -- the search runs metered code, which checks the time
   collectgarbage()
   if collectgarbage("count") > context.ceiling then
     host.collect() -- Python's garbage may hold values that were passed to it
     collectgarbage()
   end
   local reason = collectgarbage("count") > context.ceiling and guards.evict() or nil
-  started = started + clock() - began
+  started = clock() - spent
   return reason
 end
 

@@ -1,6 +1,8 @@
 """Script errors, the sandbox, and the guards against runaways."""
 
+import gc
 import random
+import time
 
 import pytest
 
@@ -228,6 +230,17 @@ def test_all_copies_of_an_endless_script_are_switched_off_after_twenty(run):
 def test_a_memory_hog_is_stopped_and_the_others_go_on(run, source):
     (error,) = run(source, steps=20)["script_errors"]
     assert (error["object"], "memory" in error["message"]) == ("hog0", True)
+
+
+def test_the_search_for_a_hog_is_not_charged_to_the_script_that_is_running(run, monkeypatch):
+    def collect_slowly():
+        until = time.process_time() + 1.5 * limits.MAX_CALLBACK_SECONDS
+        while time.process_time() < until:
+            pass
+
+    monkeypatch.setattr(gc, "collect", collect_slowly)
+    (error,) = run("function update() local s = 'x' while true do s = s .. s end end")["script_errors"]
+    assert error["object"] == "hog0"
 
 
 @pytest.mark.parametrize(
