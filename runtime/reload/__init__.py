@@ -1,1 +1,5 @@
 """Hot reload."""
+
+from jostle.runtime.reload.reloader import Reloader
+
+__all__ = ["Reloader"]
