@@ -37,3 +37,9 @@ class Body(Component):
     lock_position: bool | Sequence[str] = setting(
         Axes(), "Its balance point never moves, or not along these world axes.", default=False
     )
+
+    def lint(self) -> str | None:
+        idle = self.motion == "kinematic" and self.lock_position
+        return (
+            "is kinematic, so body.lock_position does not hold it. Make it dynamic, or drop the lock." if idle else None
+        )

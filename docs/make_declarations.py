@@ -64,7 +64,7 @@ def _annotations(functions: list[Function], folders: list[Path]) -> str:
     classes: dict[str, dict[str, list[str]]] = {}
     fields = [field for each in functions if each.lua and each.table != PRIVATE for field in _declared_fields(each)]
     fields += [field for folder in folders for path in sorted(folder.glob("*.lua")) for field in _written_fields(path)]
-    for name, section, line in fields:
+    for name, section, line in dict.fromkeys(fields):
         classes.setdefault(name, {}).setdefault(section, []).append(line)
     blocks = [_LUA_HEAD]
     for name, sections in classes.items():

@@ -80,8 +80,6 @@ gameObject = {}
 ---@class CastOptions
 ---@field layers? string|string[] # The only layers that it hits.
 ---@field ignore? Target|Target[] # Objects or ids to pass through.
----@field layers? string|string[] # The only layers that it hits.
----@field ignore? Target|Target[] # Objects or ids to pass through.
 
 ---@class game
 ---@field castRay fun(start: Vector, to: Vector, options?: CastOptions): Hit? # The first solid between two points, or nil. It passes through triggers, and whatever it starts in.

@@ -8,6 +8,7 @@ from typing import Any
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.components.schema.field_types import show
+from jostle.runtime.scenes.manager import SceneManager
 from jostle.systems.world.app import App, Feature
 
 
@@ -49,7 +50,12 @@ class UserFeature(Feature):
         return UserFeature(self.source if inspect.ismodule(self.source) else copy.copy(self.source))
 
     def install(self, app: App) -> None:
-        (self.source() if isinstance(self.source, type) else self.source).install(app)
+        game = app[SceneManager]
+        game._installing = True
+        try:
+            (self.source() if isinstance(self.source, type) else self.source).install(app)
+        finally:
+            game._installing = False
 
 
 def read_features(sources: Iterable[Any]) -> list[UserFeature]:

@@ -151,6 +151,7 @@ class Game(Runner):
 
     def add_system(self, system: System) -> None:
         """An esper processor's `process(dt)`, or `fn(game, dt)`. Runs each step after `update`, in every scene."""
+        self._live()
         if isinstance(system, type):
             raise JostleError(f"add_system needs an instance, not a class. Make one, as in {system.__name__}().")
         given: Any = system

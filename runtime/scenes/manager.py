@@ -26,6 +26,7 @@ _COUNT = Integer(0, 1e15)
 @members_take_turns(but=("quit", "holding_scene", "sounding_on", "physics", "steps"))
 class SceneManager(SceneControl):
     simulation: Simulation
+    _installing = False
 
     def __init__(self, run: RunContext) -> None:
         self._run, self.journal = run, run.journal
@@ -111,6 +112,11 @@ class SceneManager(SceneControl):
     def _live(self) -> Simulation:
         if self._closed:
             raise JostleError("This game has been closed. Make a new one.")
+        if self._installing:
+            raise JostleError(
+                "A feature's install runs before its scene has begun, so it cannot use the game yet. "
+                "Use the game in a processor, which app.add_processor adds."
+            )
         self.simulation.world.ecs.select()
         self.simulation.world.sync()
         return self.simulation

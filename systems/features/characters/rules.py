@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from jostle.components import Character, Collider
+from jostle.components import Body, Character, Collider
 from jostle.components.spatial import ORIGIN, Quat
 from jostle.systems.geometry.forms import capsule_form
 from jostle.systems.physics.backend import Capability
@@ -35,3 +35,7 @@ class CharacterRules(PhysicsRules):
 
     def adjust(self, solid: Solid) -> None:
         solid.lock_2d |= (solid.node.get(Character) or _DEFAULT).lock_2d
+        if (body := solid.node.get(Body)) and body.lock_position:
+            solid.node.world.journal.warn(
+                f'"{solid.node.id}" is a character, so body.lock_position does not hold it. Set character.lock_2d.'
+            )

@@ -153,3 +153,12 @@ def test_the_documented_feature_draws_its_debug_view(balloons):
     with jostle.Game({"objects": objects, "window": {"size": [480, 320]}}, features=[balloons]) as game:
         shown = [coloured(photograph(game, *views), (1, 0, 1), 80).any() for views in ([], ["balloons"])]
     assert shown == [False, True]
+
+
+@pytest.mark.parametrize(
+    "use", [lambda game: game.objects(), lambda game: game.physics, lambda game: game.add_system(lambda game, dt: None)]
+)
+def test_using_the_game_during_install_is_explained(use):
+    feature = types.SimpleNamespace(install=lambda app: use(app[jostle.Game]))
+    with pytest.raises(jostle.JostleError, match="cannot use the game yet"):
+        jostle.Game(features=[feature])

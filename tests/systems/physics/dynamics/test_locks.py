@@ -133,3 +133,12 @@ def test_a_bad_lock_says_what_to_write(value):
         jostle.JostleError, match=r'lock_position: .*true or false, or a list of axes such as \["x", "z"\]'
     ):
         Body(lock_position=value)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"body": {"motion": "kinematic"}, "shape": {"type": "cube"}}, {"character": {"lock_2d": True}}]
+)
+def test_a_position_lock_that_holds_nothing_warns(play, keys):
+    game = play({"id": "it", **keys, "body": {**keys.get("body", {}), "lock_position": ["z"]}})
+    game.step()
+    assert ["lock_position does not hold" in warning for warning in game.journal.warnings] == [True]
