@@ -18,7 +18,8 @@ end
 function init()
     roll()
     timer.delay(1.5, true, roll)
-    timer.delay(7, false, drop)
+    -- Between two barrels.
+    timer.delay(7.7, false, drop)
 end
 
 function update()

@@ -56,7 +56,8 @@ class Loads:
         self._pressing = NO_SLOTS
         """Each pair as one number. A pair stays until it parts."""
         self._in_heap: dict[int, bool] = {}
-        self._overlaps: dict[tuple[Solid, Solid], float] = {}
+        self._overlaps: dict[tuple[Solid, Solid], list[float]] = {}
+        """Of each pair that is sinking in, step by step."""
         self._refinements: dict[Solid, int] = {}
         self._loads: dict[Solid, float] = {}
         self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float]] = (None, {}, {})
@@ -212,7 +213,9 @@ class Loads:
             parts = (part for solid in (a, *walls) for part in solid.placed())
             gaps = (nearest_gap(part, own, 0.0) for part in parts for own in b.placed())
             overlap = max((-gap.distance / b.inner for gap in gaps if gap), default=0.0)
-            if overlap > before.get((a, b), math.inf):
+            depths = before.get((a, b), [_CRUSHED])
+            # A mere landing deepens for one step too.
+            if overlap > depths[-1] and len(depths) > 2:
                 self._chooser.need(need, f'"{a.node.id}" on "{b.node.id}"')
-            elif overlap > _CRUSHED and (a, b) not in before:
-                self._overlaps[a, b] = overlap
+            elif overlap > depths[-1]:
+                self._overlaps[a, b] = [*depths, overlap]

@@ -19,7 +19,7 @@ QUICK_TESTS = [
     "tests/runtime/replay",
     "tests/systems/features/saves",
     "tests/systems/scripting/test_repeatability.py",
-    "tests/runtime/window/test_pictures.py",
+    "tests/runtime/window/test_capture.py",
 ]
 COMMENTARY = """
 local usual_update, usual_award = update, award

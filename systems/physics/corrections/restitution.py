@@ -154,9 +154,9 @@ class Bounces:
             rebound = min(row.parting(self._solved) for row in manifold.rows)
             return closing * (-contact.gap > _DEEP * contact.a.inner and rebound < -1.1 * contact.gap * recovery / dt)
         # Friction that is solved too coarsely throws a body that lands hard and sliding.
-        rebound = max(row.parting(self._solved) for row in manifold.rows if row.gap < closing * dt)
+        thrown = any(0.01 < row.parting(self._solved) / closing < 0.5 for row in manifold.rows)
         hard = closing > self._engine.rebound_speed * self._engine.units[contact.a.slot, 1]
-        return closing * bool(hard and contact.a not in self._engine.jointed and 0.05 < rebound / closing < 0.5)
+        return closing * bool(hard and contact.a not in self._engine.jointed and thrown)
 
     def _collide(self, manifolds: list[_Manifold]) -> None:
         order = count()

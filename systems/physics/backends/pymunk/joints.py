@@ -18,6 +18,8 @@ from jostle.systems.physics.tolerances import JOINT_RECOVERY_SPEED
 _FAR = 1e7
 """A slider is two rods this long, along its axis and across it. pymunk's groove drifts under an off-centre load."""
 _SETTLED = 1e-4
+_AT_LIMIT = 0.05
+"""A joint that this speed would take to its limit within a substep rests there."""
 _KEPT_ERROR = 0.8
 """The share of a joint's error that a substep leaves."""
 
@@ -122,10 +124,10 @@ class _Joint:
             position, speed = self._coordinate.measure()
             low, high = ((limit - position) / self._substep for limit in self._limits)
             sprung = speed + self._spring[0] * (self._spring[1] - position)
-            if low <= 0 <= high and low <= speed <= high and not low < sprung < high:
+            room = high if sprung > 0 else -low
+            if 0 <= room < _AT_LIMIT and abs(speed) < _AT_LIMIT < abs(sprung):
                 # The spring acts after this, and would throw the joint through a limit that is not yet holding.
-                speed = sprung
-                low, high = low - 10 * _SETTLED, high + 10 * _SETTLED
+                speed, low, high = sprung, low - 10 * _SETTLED, high + 10 * _SETTLED
             low, high = min(low, 0.0), max(high, 0.0)
             rate = min(max(rate, low), high)
             # A motor that pulls away from the limit keeps its say, or a spring could pin the joint there.
