@@ -156,7 +156,10 @@ class Bounces:
         # Friction that is solved too coarsely throws a body that lands hard and sliding.
         thrown = any(0.01 < row.parting(self._solved) / closing < 0.5 for row in manifold.rows)
         hard = closing > self._engine.rebound_speed * self._engine.units[contact.a.slot, 1]
-        return closing * bool(hard and contact.a not in self._engine.jointed and thrown)
+        # One that another body drove into the ground has not landed, and passes the blow back.
+        return closing * bool(
+            hard and thrown and contact.a not in self._engine.jointed and contact.a not in self._islands
+        )
 
     def _collide(self, manifolds: list[_Manifold]) -> None:
         order = count()
