@@ -1,6 +1,6 @@
 """Measures Jostle beside its peers, and prints the table of docs/performance.md.
 
-    python3.12 -m venv .venv-peers && .venv-peers/bin/pip install ursina
+    python3 -m venv .venv-peers && .venv-peers/bin/pip install ursina
     xvfb-run -a .venv/bin/python tests/benchmarks/compare.py .venv-peers/bin/python [--rounds N] [WORD ...]
 
 It also needs `godot3-server`, and git, from which it takes the first release.
