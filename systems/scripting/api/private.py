@@ -45,6 +45,13 @@ def spawn(
 
 
 @host
+def discard(world: World, node: Node, /) -> None:
+    """Destroys it, and keeps it out of the rest of the step, in which an engine would first have to build it."""
+    node.identity.enabled = False
+    world.destroy(node)
+
+
+@host
 def print(world: World, /, line: str) -> None:
     world.journal.print(line)
 

@@ -21,7 +21,7 @@ local groups = {} -- a group is the living objects that one file spawned from on
 local grown, over_limit = {}, nil
 
 local function remove(object)
-  if object.alive then host.destroy(object.entity) end
+  if object.alive then host.discard(object.entity) end
 end
 
 -- `only` is the one group to remove. A file whose copies spawn more copies loses all of its descendants.
