@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from jostle.components.character import *
     from jostle.components.collider import *
     from jostle.components.conveyor import *
+    from jostle.components.environment import *
     from jostle.components.identity import *
     from jostle.components.joint import *
     from jostle.components.light import *

@@ -15,5 +15,7 @@ class Material(Component):
         Vector(Number(-1e4, 1e4), "xy"), "How many times the image fits across and up.", default=(1.0, 1.0)
     )
     glow: float = setting(FRACTION, "At 1 it shows its full colour in any light.", default=0.0)
+    flash: float = setting(FRACTION, "Towards white, as when something is hit.", default=0.0)
+    shadow: bool = setting(FLAG, "Whether it casts one.", default=True)
     opacity: float = setting(FRACTION, "0 is clear, 1 is solid.", default=1.0)
     visible: bool = setting(FLAG, "An invisible object still collides.", default=True)

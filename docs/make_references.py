@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import CollisionGroup, Identity, PhysicsSettings, Shape, Transform, WindowSettings
-from jostle.components.schema.catalog import BUILT_IN
+from jostle.components.schema.catalog import BUILT_IN, SETTINGS
 from jostle.components.schema.field_types import (
     Choice,
     Flag,
@@ -36,6 +36,7 @@ DOCS = Path(__file__).parent
 _BLOCK = re.compile(r"(<!-- (fields|lua|keys|tools) ?([\w. ]*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 _FIELD_HEADINGS = ("Field", "Takes", "Default", "Meaning")
 _SETTINGS = {"physics": PhysicsSettings, "window": WindowSettings, "collision_groups": CollisionGroup}
+_SETTINGS |= {table.key: table for table in SETTINGS}
 _NO_PRACTICAL_LIMIT = 1e6
 
 

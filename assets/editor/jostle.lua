@@ -91,6 +91,8 @@ gameObject = {}
 ---@field setPaused fun(paused: boolean) # Physics and timers stop, and `update` gets a `dt` of 0.
 ---@field isPaused fun(): boolean # What `setPaused` set.
 ---@field quit fun() # Ends the run when the step ends.
+---@field getEnvironment fun(field: string): any # A field of the scene's `environment`, such as `"ambient"` or `"fog.end"`. Nil if it is not set.
+---@field setEnvironment fun(field: string, value: any) # Checked as in a scene. Nil clears `sky`, `ambient` or `fog`.
 ---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
 ---@field load fun(key: string): any # What `save` kept, or nil.
 ---@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.

@@ -9,7 +9,7 @@ import esper
 import numpy as np
 from numpy.typing import NDArray
 
-from jostle.components import Identity, JostleError, Script, Scripts, Transform, Vec3, WindowSettings
+from jostle.components import Environment, Identity, JostleError, Script, Scripts, Transform, Vec3, WindowSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
 from jostle.components.settings import ENGINE
@@ -232,6 +232,11 @@ class Game(Runner):
         return ids, world.state.pose.take(slots, axis=0)
 
     # The world and its services
+
+    @property
+    def environment(self) -> Environment:
+        """The running scene's sky, ambient light and fog. Assign to its fields."""
+        return self._live().app[Environment]
 
     @property
     def queries(self) -> WorldQueries:

@@ -36,6 +36,7 @@ from jostle.systems.base.files import read_text, write_atomically
 from jostle.systems.features.input.state import InputEvent
 from jostle.systems.features.saves.saves import StoredValue
 from jostle.systems.world import access
+from jostle.systems.world.running_settings import RunningSettings
 
 FORMAT = 2
 SEED = Integer(-1e15, 1e15)
@@ -43,7 +44,7 @@ HASH_LENGTH = 8
 _STEP = Integer(0, 1e15)
 _PUSH = Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))
 _MANY = 10**8
-_ACTIONS = ("set", "impulse", "force", "velocity", "physics", "groups", "restart")
+_ACTIONS = ("set", "impulse", "force", "velocity", "physics", "groups", "restart", "setting")
 
 
 class Edit(Record):
@@ -62,6 +63,10 @@ class Edit(Record):
             return
         if self.action == "groups":
             simulation.physics.set_groups(read_within(ListOf(Nested(CollisionGroup)), first, "collision_groups"))
+            return
+        if self.action == "setting":
+            tables = simulation.app[RunningSettings].tables
+            access.set_path(tables[Choice(*tables).read(first)], NAME.read(second), third)
             return
         if self.action == "physics":
             setattr(simulation.world.physics, PhysicsSettings.field_name(str(first)), second)

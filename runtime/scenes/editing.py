@@ -94,7 +94,9 @@ class SceneFile:
             self.update(id, value if key in ("identity", "transform") else {key: value})
 
     def set_setting(self, table: str, field: str, value: Any) -> None:
-        self.update_scene({table: {field: value}})
+        for part in reversed(field.split(".")):
+            value = {part: value}
+        self.update_scene({table: value})
 
     def set_groups(self, tables: Sequence[Mapping[str, Any]]) -> None:
         self.update_scene({"collision_groups": list(tables) or None})
@@ -103,6 +105,11 @@ class SceneFile:
         """Merges top-level keys in, as `update` does."""
         if isinstance(prefabs := changes.get("prefabs"), Mapping):
             changes = {**changes, "prefabs": {name: self._rebased(prefab) for name, prefab in prefabs.items()}}
+        for key, record in self._catalog.settings.items():
+            if isinstance(table := changes.get(key), Mapping):
+                paths = {name: path for name in record.file_fields if isinstance(path := table.get(name), str)}
+                moved = {name: self._relative(path) for name, path in paths.items() if "." in path}
+                changes = {**changes, key: {**table, **moved}}
         with self.together():
             self._merge((), changes)
 

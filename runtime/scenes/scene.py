@@ -29,7 +29,7 @@ from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import ObjectReader
-from jostle.systems.base.files import GameFolder, read_text
+from jostle.systems.base.files import GameFolder, beside, read_text
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.features.input.state import KEY
 from jostle.systems.physics.filters import Filters
@@ -163,6 +163,14 @@ def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) 
     scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
     scene.groups, scene.actions = header.collision_groups, header.actions or {}
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
+    for key, table in scene.settings.items():
+        try:
+            table.__dict__.update(
+                {name: beside(file, path) for name in table.file_fields if (path := getattr(table, name))}
+            )
+            folder.find_all(table)
+        except FieldError as error:
+            problems.append(f"{file}: {error.within(key)}")
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):
         problems.append(f"{file}: collision_groups: a group_id is listed twice. Merge the two entries.")

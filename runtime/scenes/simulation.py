@@ -21,6 +21,7 @@ from jostle.systems.scripting.functions import Functions, index_of
 from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App, Feature
 from jostle.systems.world.node import Node
+from jostle.systems.world.running_settings import RunningSettings
 from jostle.systems.world.spawning import Spawner, duplicate
 from jostle.systems.world.world import World
 
@@ -73,7 +74,7 @@ class Simulation:
         add("callbacks", lambda dt: self._deliver_contacts())
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
-        settings = [app.add(table.copy()) for table in scene.settings.values()]
+        settings = app.add(RunningSettings(app, scene.settings)).tables.values()
         components = [component for entry in scene.prefab_objects() for component in entry.components]
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])

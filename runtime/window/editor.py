@@ -97,8 +97,12 @@ class Editor:
     def set_setting(self, table: str, field: str, value: Any) -> None:
         if table == "physics":
             self._game.perform(None, "physics", field, value)
+        elif table != "window":
+            self._game.perform(None, "setting", table, field, value)
         else:
             setattr(self._game.simulation.scene.window, field, value)
+        for key in [key for key in self._settings if key[0] == table and key[1].startswith(f"{field}.")]:
+            del self._settings[key]
         self._settings[table, field] = value
 
     def set_groups(self, tables: list[dict[str, Any]]) -> None:
@@ -120,6 +124,8 @@ class Editor:
             if (component, field) not in _SIMULATED or simulation.world.time <= 4 * simulation.world.dt
         ]
         edits += [(None, *key, value) for key, value in self._settings.items() if key[0] == "physics"]
+        tables = simulation.scene.settings
+        edits += [(None, "setting", *key, value) for key, value in self._settings.items() if key[0] in tables]
         for edit in edits if self._groups is None else [*edits, (None, "groups", self._groups)]:
             # The file may have lost the object meanwhile.
             with suppress(JostleError):

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from jostle.runtime.window.widgets import UNCHANGED, Widgets
 from jostle.systems.rendering import wireframes
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.world.node import Node
+from jostle.systems.world.running_settings import RunningSettings
 
 _WIDTH, _LABEL_WIDTH, _INDENT = 380.0, 150.0, 16.0
 _SELECTION = (1.0, 0.6, 0.1)
@@ -260,9 +261,8 @@ class Inspector:
         imgui.pop_id()
 
     def _scene(self) -> None:
-        for table, record in (("physics", self._game.physics), ("window", self._game.simulation.scene.window)):
-            if imgui.collapsing_header(_title(table), imgui.TreeNodeFlags_.default_open):
-                self._record(table, record, record.fields, partial(self._editor.set_setting, table), {})
+        simulation = self._game.simulation
+        self._tables({"physics": self._game.physics, "window": simulation.scene.window})
         if imgui.collapsing_header("Collision Groups", imgui.TreeNodeFlags_.default_open):
             groups = copy.deepcopy(self._editor.groups())
             for index, group in enumerate(list(groups)):
@@ -275,6 +275,13 @@ class Inspector:
             if groups != self._editor.groups():
                 with self._reporting():
                     self._editor.set_groups(groups)
+
+        self._tables(simulation.app[RunningSettings].tables)
+
+    def _tables(self, records: Mapping[str, Record]) -> None:
+        for table, record in records.items():
+            if imgui.collapsing_header(_title(table), imgui.TreeNodeFlags_.default_open):
+                self._record(table, record, record.fields, partial(self._editor.set_setting, table), {})
 
     def _group(self, group: dict[str, Any], groups: list[dict[str, Any]]) -> None:
         for name in ("group_id", "sub_group_count"):

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jostle.components import Component, FieldError, JostleError, Mesh
+from jostle.components import FieldError, JostleError, Mesh
 from jostle.components.limits import MAX_SCENE_BYTES
 from jostle.components.schema.field_types import suggest
+from jostle.components.schema.fields import Record
 
 _REPLACE_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
@@ -79,7 +80,7 @@ class GameFolder:
             stored.append(alike[0])
         return None if stored == written else f'Did you mean "{"/".join(stored)}"? Letter case matters on Linux.'
 
-    def find_all(self, component: Component) -> None:
+    def find_all(self, component: Record) -> None:
         """Refuses a component that names a file which is not there. A mesh's reader has its own, larger limit."""
         for part in getattr(component, "scripts", (component,)):
             for name in part.file_fields if not isinstance(part, Mesh) else ():

@@ -50,10 +50,12 @@ class Instance(NamedTuple):
     """For the style's snippets."""
     repeat: Floats = (1.0, 1.0)
     glow: float = 0.0
+    flash: float = 0.0
+    shadow: bool = True
 
     @property
     def values(self) -> Floats:
-        return (*self.scale, *self.color, *self.params, *self.repeat, self.glow, self.radius)
+        return (*self.scale, *self.color, *self.params, *self.repeat, self.glow, self.radius, self.flash, self.shadow)
 
 
 def dynamic_color(node: Node) -> Vec:
@@ -78,4 +80,5 @@ def with_material(node: Node, instance: Instance, tint: Floats | None = None) ->
     opacity = (material.opacity if material.opacity < 1 else instance.color[3]) * tint[3]
     style = instance.style._replace(texture=texture, translucent=opacity < 1 or bool(texture and texture.translucent))
     color = (*vectors.times(color, tint), opacity)
-    return instance._replace(style=style, color=color, repeat=material.texture_repeat, glow=material.glow)
+    instance = instance._replace(glow=material.glow, flash=material.flash, shadow=instance.shadow and material.shadow)
+    return instance._replace(style=style, color=color, repeat=material.texture_repeat)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.components.spatial import Vec
-from jostle.systems.base import vectors
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import FORWARD, View
 from jostle.systems.rendering.meshes import Floats32
-from jostle.systems.rendering.render_scene import POSITION, RADIUS, RenderScene
+from jostle.systems.rendering.render_scene import POSITION, RADIUS, ROTATION, SCALE, SHADOW, DrawCall, RenderScene
 
 MOST_LIGHTS = 16
 _SUN = vectors.unit((-0.48, 0.78, 0.52))
@@ -56,6 +56,25 @@ def subject_distance(view: View, instances: Floats32) -> float:
     depths = some @ np.array(view.forward)
     ahead = depths[depths > 0.5 * np.linalg.norm(some, axis=1)]
     return float(np.median(ahead)) if len(ahead) else 10.0
+
+
+def drop_unseen_casters(instances: Floats32, calls: list[DrawCall]) -> None:
+    """A shape around the eye turns every face away, so it is not drawn. This takes its shadow away too."""
+    places = instances[:, POSITION]
+    near = (np.einsum("ij,ij->i", places, places) < instances[:, RADIUS] ** 2).nonzero()[0]
+    if not len(near):
+        return
+    around = instances[near].astype(float)
+    eyes = np.einsum("nji,nj->ni", arrays.matrices(around[:, ROTATION]), -around[:, POSITION])
+    # Without its straight part, a capsule is a ball.
+    eyes[:, 1] -= np.clip(eyes[:, 1], -around[:, SCALE][:, 3], around[:, SCALE][:, 3])
+    eyes /= around[:, SCALE][:, :3]
+    owners = np.searchsorted([call.stop for call in calls], near, side="right")
+    for number in set(owners.tolist()):
+        if not (mesh := calls[number].mesh).two_sided:
+            points, normals, own = mesh.vertices[:, :3], mesh.vertices[:, 4:7], owners == number
+            inside = (eyes[own] @ normals.T <= arrays.dot(points, normals)).all(axis=1)
+            instances[near[own][inside], SHADOW] = 0
 
 
 def shadow_spheres(view: View, aspect: float, focus: float, instances: Floats32, most: int) -> list[tuple[Vec, float]]:

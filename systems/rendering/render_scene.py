@@ -19,9 +19,9 @@ from jostle.systems.rendering.plugin import RenderPlugin
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
-INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4)
+INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4, 2)
 """Position relative to the eye, rotation, then an instance's values."""
-POSITION, RADIUS = slice(0, 3), 22
+POSITION, ROTATION, SCALE, RADIUS, SHADOW = slice(0, 3), slice(3, 7), slice(7, 11), 22, 24
 _PARAMS = slice(8, 12)
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""
@@ -55,7 +55,7 @@ class RenderScene:
         self._slots: Slots = self._table.column(self, "_slots", dtype=np.intp, reset=False)
         self._style_of: Slots = self._table.column(self, "_style_of", dtype=np.intp, fill=-1)
         """For each row, the number of its style, or -1."""
-        self._values: Floats32 = self._table.column(self, "_values", 16, dtype=np.float32, reset=False)
+        self._values: Floats32 = self._table.column(self, "_values", 18, dtype=np.float32, reset=False)
         self._styles: dict[Style, int] = {}
         self._refresh()
         self.ground = self._lowest()

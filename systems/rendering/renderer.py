@@ -14,8 +14,15 @@ from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import gpu
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.draw_list_renderer import LineRenderer, OverlayRenderer
+from jostle.systems.rendering.environment import bind_environment
 from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, VertexArray
-from jostle.systems.rendering.lighting import lighting_of, shadow_matrix, shadow_spheres, subject_distance
+from jostle.systems.rendering.lighting import (
+    drop_unseen_casters,
+    lighting_of,
+    shadow_matrix,
+    shadow_spheres,
+    subject_distance,
+)
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
 from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
 from jostle.systems.rendering.quality import BEST, Quality
@@ -90,17 +97,21 @@ class Renderer:
     def _draw_world(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int) -> PassContext:
         scene, view, aspect = frame.scene, frame.draw.view, size[0] / size[1]
         instances, calls = scene.instances(view, size[1])
+        drop_unseen_casters(instances, calls)
         self._instances.fill(instances)
         lighting, metre = lighting_of(scene, view), 1 / scene.world.physics.scale
         focus = subject_distance(view, instances)
+        environment = bind_environment(scene.app, self._resources, view, size[1])
+        plain_sky = not (frame.background or environment["has_panorama"] or environment["fog_range"][1])
         uniforms: dict[str, Any] = {
+            **environment,
             **lighting._asdict(),
             "view_matrix": _projection(view, aspect, metre, instances),
             "view_axis": (*view.forward, float(bool(view.half_height))),
             "light_count": len(lighting.lights),
             "time": scene.interpolator.time,
             "metre": metre,
-            "haze": 0.0 if frame.background or view.half_height else 1 / max(14 * focus, 250 * metre),
+            "haze": 1 / max(14 * focus, 250 * metre) if plain_sky and not view.half_height else 0.0,
             "shadows": 1,
         }
         context = PassContext(self._resources, view, size, uniforms)
@@ -120,7 +131,7 @@ class Renderer:
         self._draw_surfaces([call for call in calls if not call.style.translucent], defines, uniforms)
         _run_passes(frame, "opaque", context)
         begin_stage("sky")
-        if frame.background is None:
+        if frame.background is None or environment["has_panorama"]:
             self._draw_sky(view, aspect, scene.ground, focus, uniforms)
         _run_passes(frame, "sky", context)
         begin_stage("translucent")

@@ -71,6 +71,24 @@ def set_field(node: Node, name: str, path: str, value: Any) -> None:
         setattr(component, field, read_within(declared.fields[field].kind, value, key, field))
 
 
+def get_path(record: Record, path: str) -> tuple[Any, Kind]:
+    """The value at a path such as "fog.end", with its kind. None where a table on the way is absent."""
+    value: Any = record
+    kind: Kind = Nested(type(record))
+    for part in path.split("."):
+        if not isinstance(kind, Nested):
+            raise FieldError(f'has no part "{part}". Get the whole field.', path)
+        name = kind.record.field_name(part)
+        value, kind = getattr(value, name, None), bare(kind.record.fields[name].kind)
+    return value, kind
+
+
+def set_path(record: Record, path: str, value: Any) -> None:
+    first, *rest = path.split(".")
+    name = record.field_name(first)
+    setattr(record, name, _replaced(getattr(record, name), rest, value))
+
+
 def add_component(node: Node, name: str, table: Any) -> None:
     world = node.world
     key = world.catalog.key_for(name)

@@ -15,7 +15,8 @@
 #ifdef COLOR
     float mirror = (0.04 + 0.75 * grazing * grazing) * step(0.999 * size.y, local.y);
     specular *= specular; specular *= specular;
-    color = mix(color, sky(reflect(-to_eye, n).y), mirror);
+    vec3 reflected = reflect(-to_eye, n);
+    color = mix(color, has_panorama ? decode(panorama_towards(reflected)) : sky(reflected.y), mirror);
     highlight = sunlight * lit * specular * 0.7;
     surface.a = mix(surface.a, 1.0, mirror) * (gl_FrontFacing ? 1.0 : 0.7);
 #endif

@@ -2,6 +2,7 @@
 uniform vec3 across;
 uniform vec3 upward;
 uniform vec4 ground;  // The eye's place over the grid and the grid's reach, in cells.
+uniform float metre;
 
 #ifdef VERTEX
 out vec3 ray;
@@ -15,8 +16,15 @@ void main() {
 in vec3 ray;
 out vec4 result;
 
+const float FOG_HEIGHT = 12.0;  // Metres. Fog is a layer, so it hides the horizon, and thins towards the zenith.
+
 void main() {
     vec3 direction = normalize(ray);
+    float fog = fog_at(FOG_HEIGHT * metre / (abs(direction.y) + 1e-9));
+    if (has_panorama) {
+        result = vec4(mix(panorama_towards(direction), fog_color, fog), 1.0);
+        return;
+    }
     float glare = max(dot(direction, sun), 0.0);
     glare *= glare; glare *= glare; glare *= glare;
     float disc = smoothstep(0.994, 0.997, glare);
@@ -30,6 +38,7 @@ void main() {
     float depth = 1.0 - down;
     depth *= depth; depth *= depth;
     vec3 below = mix(vec3(0.24, 0.38, 0.56), HORIZON, depth) + 0.11 * lines * near * (1.0 - view_axis.w);
-    result = vec4(encode(direction.y > 0.0 ? above : below * daylight_tint()), 1.0);
+    if (direction.y <= 0.0) fog = max(fog, fog_at(ground.y * metre / down));
+    result = vec4(mix(encode(direction.y > 0.0 ? above : below * daylight_tint()), fog_color, fog), 1.0);
 }
 #endif

@@ -11,6 +11,7 @@ VARYING vec3 place;
 VARYING vec3 normal;
 flat VARYING vec4 base_color;
 flat VARYING float glow;
+flat VARYING float flash;
 #if defined(BEVEL) || defined(GRID) || defined(QUARTERS) || defined(SNIPPETS)
 #define PATTERNED
 VARYING vec3 local;
@@ -39,6 +40,7 @@ layout(location = 6) in vec4 scale;
 layout(location = 7) in vec4 color;
 layout(location = 8) in vec4 custom;
 layout(location = 9) in vec4 material;
+layout(location = 10) in vec2 effects;  // Flash, and whether it casts a shadow.
 
 void main() {
     vec3 scaled = vertex.xyz * scale.xyz + vec3(0.0, vertex.w * scale.w, 0.0);
@@ -46,12 +48,13 @@ void main() {
     gl_Position = view_matrix * vec4(placed, 1.0);
 #ifdef DEPTH
     // What is mostly clear casts no shadow.
-    if (color.a < 0.6) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+    if (color.a < 0.6 || effects.y == 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
 #else
     place = placed;
     normal = rotate(rotation, normalize(vertex_normal / scale.xyz));
     base_color = vec4(decode(color.rgb), color.a);
     glow = material.z;
+    flash = effects.x;
 #ifdef PATTERNED
     local = scaled;
     size = scale;
@@ -157,7 +160,8 @@ void main() {
     vec3 ambient = mix(vec3(0.24, 0.22, 0.21), vec3(0.36, 0.42, 0.53), 0.5 + 0.5 * n.y);
     // A little light from the viewer tells apart the sides that the sun does not reach.
     float head_on = max(dot(n, to_eye), 0.0);
-    vec3 light = (ambient + 0.1 * head_on) * daylight_tint() + 0.7 * sunlight * lit * max(facing, 0.0);
+    ambient = mix((ambient + 0.1 * head_on) * daylight_tint(), decode(ambient_light.rgb), ambient_light.a);
+    vec3 light = ambient + 0.7 * sunlight * lit * max(facing, 0.0);
 #ifdef LIGHTS
     for (int index = 0; index < light_count; index++) {
         vec3 to_light = (lights[index].xyz - place * lights[index].w) / mix(1.0, metre, lights[index].w);
@@ -180,8 +184,9 @@ void main() {
 #pragma snippets
 #undef COLOR
     color = mix(color + highlight, albedo, glow);
-    float fog = range * haze;
-    fog *= fog;
-    result = vec4(encode(mix(color, HORIZON * daylight_tint(), 0.85 * fog / (1.0 + fog))), surface.a);
+    float far = range * haze;
+    far *= far;
+    color = encode(mix(color, HORIZON * daylight_tint(), 0.85 * far / (1.0 + far)));
+    result = vec4(fogged(mix(color, vec3(1.0), flash), place), surface.a);
 }
 #endif

@@ -1,8 +1,13 @@
-"""The `game` table: pausing, and changing scene."""
+"""The `game` table: pausing, changing scene, and the environment."""
 
+from typing import Annotated, Any
+
+from jostle.components import Environment, FieldError, Vec3
+from jostle.components.schema.field_types import NAME, Color, fold
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import Caller
 from jostle.systems.scripting.run_state import SceneControl
+from jostle.systems.world import access
 from jostle.systems.world.world import World
 
 game = Library("game")
@@ -48,3 +53,24 @@ def is_paused(world: World, /) -> bool:
 def quit(scenes: SceneControl, /) -> None:
     """Ends the run when the step ends."""
     scenes.quit()
+
+
+@game.using(query=True)
+def get_environment(environment: Environment, /, field: Annotated[str, NAME]) -> Any:
+    """A field of the scene's `environment`, such as `"ambient"` or `"fog.end"`. Nil if it is not set."""
+    try:
+        value, kind = access.get_path(environment, field)
+    except FieldError as error:
+        raise error.within(Environment.key) from None
+    return None if value is None else Vec3(*value) if isinstance(kind, Color) else kind.write(value)
+
+
+@game
+def set_environment(environment: Environment, caller: Caller, /, field: Annotated[str, NAME], value: Any) -> None:
+    """Checked as in a scene. Nil clears `sky`, `ambient` or `fog`."""
+    if fold(field) == "sky" and isinstance(value, str) and "." in value:
+        value = caller.nearby(value)
+    try:
+        access.set_path(environment, field, value)
+    except FieldError as error:
+        raise error if error.path[:1] == (Environment.key,) else error.within(Environment.key) from None
