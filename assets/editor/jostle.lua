@@ -62,6 +62,10 @@
 ---@field raycast fun(direction: Vector, maxDistance: number, options?: RayOptions): RayHit[] # From its position, along a world direction. The list holds the nearest hit, or nothing.
 ---@field sphereQuery fun(radius: number): string[] # The ids of all that touch a ball around it, itself and triggers too.
 ---@field boxQuery fun(halfExtents: Vector): string[] # The same for a box along the world's axes.
+-- Animation
+---@field playAnimation fun(name: string, options?: AnimationOptions) # Plays a clip of its sprite or model. If that clip is playing, it carries on, with these options.
+---@field stopAnimation fun() # Holds the frame or pose that it has reached. `onAnimationEnd` is not called.
+---@field getAnimations fun(): string[] # The names of its clips.
 -- Characters and vehicles
 ---@field setVehicleInput fun(forward?: number|boolean, right?: number|boolean, brake?: number|boolean, handbrake?: number|boolean) # The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again.
 ---@field getVehicleInput fun(): {forward: number, right: number, brake: number, handbrake: number} # A table of those four.
@@ -145,6 +149,12 @@ audio = {}
 ---@field to fun(object: Target, path: string, target: any, seconds: number, options?: TweenOptions) # `path` is `position`, `rotation`, `euler`, `scale` or a field such as `material.color`; add `.x` for one part.
 ---@field cancel fun(object: Target, path?: string) # Stops one tween where it is, or all of the object's.
 tween = {}
+
+---@class AnimationOptions
+---@field loop? boolean # In place of the clip's own setting.
+---@field speed? number # 2 is twice as fast, 0 holds, and -1 runs backwards.
+---@field blend? number # Seconds over which a model fades from the clip before.
+---@field restart? boolean # True starts it again even if it is playing; false not even if it ended.
 
 ---@class timer
 ---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.

@@ -112,6 +112,12 @@ class DeclaredMembers:
         """False while the engine skips it because it rests."""
     def tween(self, path: str, target: Any, seconds: float, *, easing: str = "linear", delay: float = 0.0, playback: str = "once_forward") -> None:
         """Changes "position", "material.color" or the like smoothly."""
+    def play_animation(self, name: str, *, loop: bool | None = None, speed: float | None = None, blend: float | None = None, restart: bool | None = None) -> None:
+        """Plays a clip of its sprite or model. If that clip is playing, it carries on, with these options."""
+    def stop_animation(self) -> None:
+        """Holds the frame or pose that it has reached. `onAnimationEnd` is not called."""
+    def get_animations(self) -> Any:
+        """The names of its clips."""
     def set_vehicle_input(self, forward: float = 0, right: float = 0, brake: float = 0, handbrake: float = 0) -> None:
         """The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again."""
     @property

@@ -16,6 +16,7 @@ FEATURES = (
     _feature("audio"),
     _feature("saves"),
     _feature("tweens"),
+    _feature("animation"),
     _feature("conveyors", "conveyor", view=("conveyors", "o", "belt velocities")),
     _feature("defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
     _feature("water", "water", view=("water", "w", "volumes and currents")),

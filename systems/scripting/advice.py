@@ -11,6 +11,7 @@ from jostle.systems.world.world import World
 CALLBACKS = (
     *("init", "update", "lateUpdate", "onMessage", "onDestroy"),
     *("onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit"),
+    "onAnimationEnd",
     *("fixed_update", "late_update", "on_message", "on_input", "on_reload", "final"),
 )
 _MEANT = {

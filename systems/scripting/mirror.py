@@ -44,7 +44,7 @@ class Mirror:
         inherited = [key for key in (*world.catalog.declared, "parent") if key not in (*_LOOKS, "script")]
         self._inherited, self._reshaped = world.watch(*inherited), world.watch("children", "wake")
         self._retagged = world.watch("tags")
-        self.edited = world.watch(*inherited, "children", "wake", "tags", "scale", *_LOOKS)
+        self.edited = world.watch(*inherited, "children", "wake", "tags", "scale", "cache", *_LOOKS)
         self._inherited.clear()
         self.edited.clear()
 

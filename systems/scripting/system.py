@@ -89,6 +89,13 @@ class Scripting(esper.Processor):
             convert = host.lua.to_lua
             host.run(b"tell" if now else b"post", host.record(node), convert(name), convert(value), convert(sender))
 
+    def call(self, node: Node, callback: str, *arguments: Any) -> None:
+        """Runs a feature's callback in each of the object's scripts that defines it. The arguments are plain data."""
+        if node.active and "script" in node.components:
+            self.start_new()
+            if host := self._host:
+                host.run(b"callback", host.record(node), *map(host.lua.to_lua, (callback, *arguments)))
+
     def note_crowded(self, nodes: Sequence[Node]) -> None:
         """These bodies were disabled for want of room, which may show that a script has run away."""
         if host := self._host:

@@ -130,6 +130,7 @@ class World:
 
         Creating, enabling, disabling or destroying an object counts as a change to all of its components.
         The other keys are "scale", "parent", "children", "offset" (a child's local pose), "tags" and "destroyed".
+        "cache" is for a change to other state that Lua may have cached an answer about.
         """
         watch = Watch() if into is None else into
         holders = (entities for kind, entities in self.ecs.holders.items() if SCENE_KEYS.get(kind) in keys)

@@ -90,6 +90,10 @@ function entry.set_properties(object, index, changed)
   end
 end
 
+function entry.callback(object, name, ...)
+  for _, script in ipairs(object.scripts or {}) do guards.notify(script, name, ...) end
+end
+
 function entry.finalize(object, destroyed)
   for _, script in ipairs(object.scripts or {}) do
     if destroyed then guards.notify(script, "onDestroy") end

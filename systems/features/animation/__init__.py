@@ -1,0 +1,1 @@
+"""Playback of named clips, which sprites and models share."""
