@@ -75,4 +75,7 @@ class WindowSettings(Record):
         "Points: pixels, before the display's scaling. A window too big for the screen opens smaller.",
         default=(1280, 720),
     )
+    pixels_per_unit: float = setting(
+        Number(1e-3, 1e5), "How many pixels of a sprite or a tile map make one world unit.", default=32.0
+    )
     background: Vec | str | None = setting(Maybe(COLOR, "sky"), "A plain colour, in place of the sky.", default=None)

@@ -23,6 +23,7 @@ def fingerprint(scene: Scene) -> list[Any]:
     return [
         [record.to_table() for record in (scene.physics, *scene.settings.values())],
         [group.to_table() for group in scene.groups],
+        scene.window.pixels_per_unit,
         dict(scene.actions),
         {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()},
         {entry.identity.id: object_table(entry, scene.catalog) for entry in scene.objects},
@@ -31,6 +32,8 @@ def fingerprint(scene: Scene) -> list[Any]:
 
 
 def needs_restart(old: Scene, new: Scene) -> bool:
+    if old.window.pixels_per_unit != new.window.pixels_per_unit:
+        return True
     return any(getattr(old.physics, name) != getattr(new.physics, name) for name in _FIXED_SETTINGS)
 
 

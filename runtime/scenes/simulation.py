@@ -56,6 +56,7 @@ class Simulation:
         physics.filters.layers = list(scene.layers or physics.filters.layers)
         self.app = app = App(world, (*FEATURES, *run.features), run.persistent)
         self.input, self.output = app[Input], app[Output]
+        app.add(scene.window.copy())
         app.add(physics)
         app.add(physics.motions)
         install_physics(app)
