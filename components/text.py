@@ -1,6 +1,6 @@
 from typing import Any
 
-from jostle.components.schema.field_types import COLOR, Choice, Number, Schema, String, Vector
+from jostle.components.schema.field_types import COLOR, FLAG, Choice, FilePath, Maybe, Number, Schema, String, Vector
 from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import ONE, Vec
 
@@ -11,16 +11,17 @@ ANCHOR = Choice(
     centerleft="left",
     centerright="right",
 )
-TEXT_SIZE = Number(1, 500)
+TEXT_SIZE, PIXELS = Number(1, 500), Number(0, 1e5)
+MOST_CHARACTERS = 10_000
 
 
 class Caption(String):
-    description = "a number, or text of at most 10000 characters"
+    description = f"a number, or text of at most {MOST_CHARACTERS} characters"
 
     def read(self, value: Any) -> str:
         if type(value) is float or (type(value) is int and abs(value) < 2**63):
             return f"{value:.14g}"
-        if len(text := super().read(value)) > 10_000:
+        if len(text := super().read(value)) > MOST_CHARACTERS:
             raise self.refuse(value)
         return text
 
@@ -29,7 +30,7 @@ class Caption(String):
 
 
 class Text(Component):
-    """Words on the screen."""
+    """Words on the screen, in a widget, or over an object."""
 
     key = "text"
     value: str = setting(Caption(), "What it says. May have several lines.", default="")
@@ -37,3 +38,27 @@ class Text(Component):
     offset: tuple[float, float] = setting(Vector(axes="xy"), "Pixels from the anchor, Y up.", default=(0.0, 0.0))
     size: float = setting(TEXT_SIZE, "Height in pixels.", default=24.0)
     color: Vec | str = setting(COLOR, "The letters' colour.", default=ONE)
+    font: str | None = setting(
+        Maybe(FilePath(".ttf", ".otf", ".ttc", optional=True), "none"), "With none, the system's.", default=None
+    )
+    outline: float | None = setting(
+        Maybe(Number(0, 100), "auto"), "Pixels. Auto is a soft shadow, where there is no background.", default=None
+    )
+    outline_color: Vec | str | None = setting(Maybe(COLOR, "auto"), "Auto is black or white.", default=None)
+    align: str | None = setting(
+        Maybe(Choice("left", "center", "right", start="left", end="right"), "auto"),
+        "Of its lines. Auto follows the anchor.",
+        default=None,
+    )
+    width: float | None = setting(
+        Maybe(Number(1, 1e5), "auto"), "Pixels at which it wraps. Auto is the room that it has.", default=None
+    )
+    world: bool = setting(FLAG, "Whether it hovers at its object, in place of the anchor.", default=False)
+
+
+def fractions_of(anchor: str) -> tuple[float, float]:
+    """How far across and up a rectangle an anchor lies."""
+    return (
+        0.0 if "left" in anchor else 1.0 if "right" in anchor else 0.5,
+        0.0 if "bottom" in anchor else 1.0 if "top" in anchor else 0.5,
+    )

@@ -152,8 +152,9 @@ class Reference(Name):
 class FilePath(Name):
     """Once loaded, a path is relative to the game's folder."""
 
-    def __init__(self, *suffixes: str) -> None:
-        self.suffixes = suffixes
+    def __init__(self, *suffixes: str, optional: bool = False) -> None:
+        """The game goes on without an `optional` file, where a scene that lacks another is refused."""
+        self.suffixes, self.optional = suffixes, optional
         self.description = f"the path of a file ({', '.join(suffixes)})"
 
     def read(self, value: Any) -> str:

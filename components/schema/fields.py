@@ -76,6 +76,7 @@ class Record(_Declared):
     names_by_fold: ClassVar[dict[str, str]] = {}
     required: ClassVar[tuple[str, ...]] = ()
     file_fields: ClassVar[tuple[str, ...]] = ()
+    optional_file_fields: ClassVar[tuple[str, ...]] = ()
     reference_fields: ClassVar[tuple[str, ...]] = ()
     live_fields: ClassVar[tuple[str, ...]] = ()
     _owner = None
@@ -89,6 +90,9 @@ class Record(_Declared):
         cls.file_fields, cls.reference_fields = (
             tuple(name for name, field in cls.fields.items() if isinstance(bare(field.kind), kind))
             for kind in (FilePath, Reference)
+        )
+        cls.optional_file_fields = tuple(
+            name for name in cls.file_fields if getattr(bare(cls.fields[name].kind), "optional", False)
         )
         for name, field in own.items():
             setattr(cls, name, _Live(name, field.default) if field.live else field.default)

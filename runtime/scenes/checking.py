@@ -14,6 +14,7 @@ from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import beside, is_script
 from jostle.systems.features.audio.state import SOUND_FILE
+from jostle.systems.rendering.optional_files import file_problems
 from jostle.systems.scripting.runtime import syntax_problem
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
@@ -46,6 +47,7 @@ def check(path: Path) -> tuple[list[str], str]:
             engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
+    problems += [f"{file}: {problem}" for problem in dict.fromkeys(file_problems(folder, scene.blueprints()))]
     if problems := problems + script_problems(scene) + _sound_problems(scene):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene)

@@ -16,6 +16,7 @@ from jostle.systems.physics.contacts import Event
 from jostle.systems.physics.crowding import Crowding
 from jostle.systems.physics.feature import install as install_physics
 from jostle.systems.physics.system import Physics
+from jostle.systems.rendering.optional_files import file_problems
 from jostle.systems.scripting import api
 from jostle.systems.scripting.functions import Functions, index_of
 from jostle.systems.scripting.system import Scripting
@@ -50,7 +51,7 @@ class Simulation:
         physics_settings.engine = run.engine or physics_settings.engine
         self.world = world = World(physics_settings, scene.folder, run.journal, scene.catalog)
         world.step = step
-        for warning in scene.warnings:
+        for warning in (*scene.warnings, *file_problems(scene.folder, scene.blueprints())):
             run.journal.warn(warning)
         self.physics = physics = Physics(world, scene.groups, watch_all=run.all_contacts)
         physics.filters.layers = list(scene.layers or physics.filters.layers)

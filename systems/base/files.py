@@ -26,6 +26,8 @@ class GameFolder:
         """Every file that was asked for, which is what hot reload watches."""
         self.names: dict[str, Path] = {}
         """The real file of each path as it was written. Letter case and links give one file several names."""
+        self.loaded: dict[str, object] = {}
+        """What readers have made of files, by path, until `forget`."""
         self._known: set[str] = set()
         self._nearby: dict[tuple[str, str, str], str] = {}
 
@@ -44,6 +46,7 @@ class GameFolder:
 
     def forget(self) -> None:
         """Files are looked for afresh from here on."""
+        self.loaded.clear()
         self._known.clear()
         self._nearby.clear()
 
@@ -86,7 +89,9 @@ class GameFolder:
             for name in part.file_fields if not isinstance(part, Mesh) else ():
                 path = getattr(part, name)
                 try:
-                    if path is not None and path not in self._known:
+                    if path is not None and name in part.optional_file_fields:
+                        self.names.get(path) or self.use(path)
+                    elif path is not None and path not in self._known:
                         self.find(path)
                         self._known.add(path)
                 except JostleError as error:

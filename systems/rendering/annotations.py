@@ -1,30 +1,58 @@
 """What the game itself puts over the shapes: its text components, and the marks that scripts draw."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
 
+from jostle.components import Material, Text
+from jostle.components.text import fractions_of
 from jostle.systems.base.output import Label, Line, Marker
+from jostle.systems.rendering import fonts
 from jostle.systems.rendering.draw_list import MARGIN, DrawList, wire_sphere
 from jostle.systems.rendering.instances import is_visible
+from jostle.systems.rendering.optional_files import load_for
+from jostle.systems.rendering.overlay import TextLine
 from jostle.systems.rendering.render_scene import RenderScene
+from jostle.systems.world.node import Node
 
 _MOST_SPHERES = 3000
 """Beyond these, a sphere is drawn as a dot."""
 
 
 def draw_texts(draw: DrawList, scene: RenderScene) -> None:
-    for node in sorted(scene.texts, key=lambda node: node.entity):
-        text, anchor = scene.texts[node], scene.texts[node].anchor
-        if not is_visible(node):
-            continue
-        align = (
-            0.0 if "left" in anchor else 1.0 if "right" in anchor else 0.5,
-            0.0 if "bottom" in anchor else 1.0 if "top" in anchor else 0.5,
-        )
-        x, y = (MARGIN + align[axis] * (draw.screen[axis] - 2 * MARGIN) + text.offset[axis] for axis in (0, 1))
-        opacity = getattr(node.components.get("material"), "opacity", 1.0)
-        draw.text(text.value, (x, y), text.size, (*map(float, text.color), opacity), align)
+    """Labels in the world from far to near, then text on the screen by age, then what plugins put over both."""
+    labels, screen = [], draw.screen
+    loose = sorted(scene.texts, key=lambda node: node.entity)
+    for plugin in scene.plugins:
+        loose = plugin.unclaimed_texts(loose)
+    for node in filter(is_visible, loose):
+        text = scene.texts[node]
+        if not text.world:
+            align = fractions_of(text.anchor)
+            x, y = (MARGIN + align[axis] * (screen[axis] - 2 * MARGIN) for axis in (0, 1))
+            labels.append((0.0, node, (x, y), align))
+        elif pixel := draw.view.pixel_of(place := scene.interpolator.pose_of(node)[:3], screen):
+            labels.append((-1 - math.dist(place, draw.view.position), node, pixel, (0.5, 0.5)))
+    labels.sort(key=lambda label: label[0])
+    for _, node, at, align in labels:
+        _draw_text(draw, node, scene.texts[node], at, align)
+    for plugin in scene.plugins:
+        plugin.draw_interface(draw)
+
+
+def _draw_text(draw: DrawList, node: Node, text: Text, at: tuple[float, float], align: tuple[float, float]) -> None:
+    font, size = load_for(node, text, "font") or fonts.usual_font(), text.size
+    lines = draw.wrap(text.value, size, text.width, font)
+    lengths, pitch = [font.width_of(line, size) for line in lines], round(size * fonts.LINE_HEIGHT)
+    width, across = text.width or max(lengths), fractions_of(text.align)[0] if text.align else align[0]
+    left = at[0] + text.offset[0] - align[0] * width
+    top = at[1] + text.offset[1] + (1 - align[1]) * pitch * len(lines)
+    color = (*map(float, text.color), getattr(node.get(Material), "opacity", 1.0))
+    shade = None if isinstance(text.outline_color, str) else text.outline_color
+    for number, (line, length) in enumerate(zip(lines, lengths, strict=True), 1):
+        corner = (left + across * (width - length), top - number * pitch)
+        draw.line_of_text(TextLine(line, font, size, corner, color, text.outline, shade), length)
 
 
 def draw_marks(draw: DrawList, marks: Iterable[Line | Marker | Label]) -> None:

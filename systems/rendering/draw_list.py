@@ -1,7 +1,6 @@
 """What is drawn over the shapes: lines in the world, and text and panels on the screen."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,21 +10,13 @@ from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import fonts
+from jostle.systems.rendering.overlay import Color as Color
+from jostle.systems.rendering.overlay import Mark, TextLine, rgba
 
-Color = tuple[float, ...]
-"""Red, green and blue, and opacity if it is not 1."""
 WHITE: Color = (1.0, 1.0, 1.0)
 PANEL: Color = (0.05, 0.07, 0.11, 0.84)
 MARGIN = 16
 _MOST_LINES_OF_TEXT = 1000
-
-
-class TextLine(NamedTuple):
-    line: str
-    size: int
-    corner: tuple[float, float]
-    """Its bottom left."""
-    color: Color
 
 
 class DrawList:
@@ -39,8 +30,9 @@ class DrawList:
         """The same, but showing faintly through it."""
         self.on_top: list[Array] = []
         """The same, over everything."""
-        self.overlay: list[Array | TextLine] = []
+        self.overlay: list[Array | Mark] = []
         """In drawing order. An array holds rows of x, y, width, height and colour."""
+        self._lines_of_text = 0
 
     def lines(
         self, ends: ArrayLike, color: Color, width: float = 2.0, *, xray: bool = True, on_top: bool = False
@@ -88,20 +80,28 @@ class DrawList:
         width: float | None = None,
     ) -> float:
         """`align` is the point of the text that lies at `at`, from (0, 0) at its bottom left. Returns its height."""
-        whole, screen = max(round(size), 1), self.screen
+        whole = max(round(size), 1)
         pitch = round(whole * fonts.LINE_HEIGHT)
         lines = self.wrap(text, whole, width)
         top = at[1] + (1 - align[1]) * pitch * len(lines)
         for number, line in enumerate(lines, 1):
             length = fonts.width_of(line, whole)
             x, y = at[0] - align[0] * length, top - number * pitch
-            if line.strip() and -length < x < screen[0] and -pitch < y < screen[1] and not self.full:
-                self.overlay.append(TextLine(line, whole, (x, y), color))
+            self.line_of_text(TextLine(line, fonts.usual_font(), whole, (x, y), tuple(color)), length)
         return pitch * len(lines)
 
-    def wrap(self, text: str, size: int, width: float | None = None) -> tuple[str, ...]:
+    def line_of_text(self, text: TextLine, length: float) -> None:
+        """Leaves out what cannot be seen."""
+        (x, y), (width, height) = text.corner, self.screen
+        if text.line.strip() and -length < x < width and -2 * text.size < y < height and not self.full:
+            self._lines_of_text += 1
+            self.overlay.append(text)
+
+    def wrap(
+        self, text: str, size: float, width: float | None = None, font: fonts.Font | None = None
+    ) -> tuple[str, ...]:
         most = min(int(2 * self.screen[1] / size) + 1, _MOST_LINES_OF_TEXT)
-        return fonts.wrap(text, size, int(width or self.screen[0] - 2 * MARGIN), most)
+        return fonts.wrap(text, font or fonts.usual_font(), size, int(width or self.screen[0] - 2 * MARGIN), most)
 
     def label(self, text: str, place: vectors.Floats, size: float = 13, color: Color = WHITE, lift: float = 0) -> None:
         """Centred on a place in the world, or `lift` points above it."""
@@ -120,11 +120,7 @@ class DrawList:
 
     @property
     def full(self) -> bool:
-        return len(self.overlay) >= _MOST_LINES_OF_TEXT
-
-
-def rgba(color: Color) -> Color:
-    return (*color, 1.0)[:4]
+        return self._lines_of_text >= _MOST_LINES_OF_TEXT
 
 
 @lru_cache(maxsize=8)

@@ -1,78 +1,181 @@
-"""Lines of text as images. Nothing in the text is read as markup."""
+"""Fonts, and the measuring and wrapping of text. It needs no OpenGL, and nothing in the text is read as markup."""
 
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 
-from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
+from PIL import ImageFont, features
+
+from jostle.components import JostleError
+from jostle.systems.base.files import GameFolder
 
 LINE_HEIGHT = 1.3
-_FACES = (
+_USUAL = (
     *("seguisb.ttf", "segoeui.ttf", "HelveticaNeue.ttc", "Helvetica.ttc"),
     *("DejaVuSans.ttf", "NotoSans-Regular.ttf", "LiberationSans-Regular.ttf"),
 )
-_CONTROLS = {**dict.fromkeys((*range(32), 127), ""), ord("\t"): "    ", ord("\n"): "\n"}
+_FALLBACKS = (
+    *("segoeui.ttf", "YuGothM.ttc", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "Nirmala.ttc", "LeelawUI.ttf"),
+    *("seguisym.ttf", "seguiemj.ttf", "Hiragino Sans GB.ttc", "AppleSDGothicNeo.ttc", "Arial Unicode.ttf"),
+    *("Apple Symbols.ttf", "NotoSansCJK-Regular.ttc", "wqy-microhei.ttc", "DroidSansFallbackFull.ttf"),
+    *(f"NotoSans{script}-Regular.ttf" for script in ("Arabic", "Hebrew", "Devanagari", "Thai", "Symbols2")),
+)
+"""The fonts that Windows, macOS and Linux have for other scripts."""
+_CONTROLS = {**dict.fromkeys((*range(32), *range(127, 160), 0xFE0F, 0xFEFF), ""), 9: "    ", 10: "\n"}
+_SHAPED = re.compile("[\u0300-\u036f\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")
+"""Accents, and the scripts whose letters join or run from the right."""
+_IDEOGRAPH = "[\u3000-\u9fff\uff00-\uffef]"
+_LAST_BREAK = re.compile(f".+(?:(?= )|(?<={_IDEOGRAPH})(?=[^\u3001\u3002\uff01\uff0c\uff1f\u30fc\u300d]))")
+"""Before a space, or after an ideograph unless closing punctuation follows."""
 _LONGEST = 1000
 """No screen shows more letters in a row."""
+_MEASURED_AT = 1024
+"""Widths scale from this size, so a layout is the same however many pixels it is drawn with."""
+_UNASSIGNED = "\U0010ffff"
+
+
+class Font:
+    """A typeface at every size. What it lacks comes from the system's fonts."""
+
+    def __init__(self, face: ImageFont.FreeTypeFont) -> None:
+        self._face = face
+        self._advances: dict[str, float] = {}
+        self._covers: dict[str, bool] = {}
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def sized(self, size: int, shaped: bool = False) -> ImageFont.FreeTypeFont:
+        engine = ImageFont.Layout.RAQM if shaped else ImageFont.Layout.BASIC
+        return self._face.font_variant(size=size, layout_engine=engine)
+
+    def font_for(self, letters: str) -> "Font":
+        """The first font that has all of them."""
+        return next((font for font in self._with_fallbacks() if all(map(font._has, letters))), self)
+
+    def width_of(self, line: str, size: float) -> float:
+        if is_shaped(line):
+            return _shaped_width(self, line) * size
+        advances = self._advances
+        try:
+            return sum(map(advances.__getitem__, line)) * size
+        except KeyError:
+            advances.update({c: self.font_for(c).length(c, _MEASURED_AT) / _MEASURED_AT for c in {*line} - {*advances}})
+            return self.width_of(line, size)
+
+    def length(self, letters: str, size: int, shaped: bool = False) -> float:
+        """In this font alone, as hinted at that size."""
+        try:
+            return max(self.sized(size, shaped).getlength(letters), 0.0)
+        except OSError:  # A damaged glyph.
+            return 0.0
+
+    def fitting(self, line: str, size: float, width: float) -> int:
+        """How many of the line's letters fit."""
+        if self.width_of(line, size) <= width:
+            return len(line)
+        low, high = 0, len(line)
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self.width_of(line[:middle], size) <= width else (low, middle)
+        return low
+
+    def _with_fallbacks(self) -> Iterator["Font"]:
+        yield self
+        yield usual_font()
+        yield from filter(None, map(_installed, _FALLBACKS))
+
+    def _has(self, letter: str) -> bool:
+        """Pillow does not tell, but every missing letter looks like one that no font has."""
+        if letter not in self._covers:
+            self._covers[letter] = letter == " " or self._look(letter) not in (None, self._look(_UNASSIGNED))
+        return self._covers[letter]
+
+    def _look(self, letter: str) -> object:
+        try:
+            face = self.sized(20)
+            return face.getlength(letter), bytes(face.getmask(letter))
+        except (OSError, ValueError):
+            return None
 
 
 @cache
-def _face() -> ImageFont.FreeTypeFont:
-    for name in _FACES:
-        try:
-            return ImageFont.truetype(name, layout_engine=ImageFont.Layout.BASIC)
-        except OSError:
-            continue
+def _installed(name: str) -> Font | None:
+    try:
+        return Font(ImageFont.truetype(name))
+    except OSError:
+        return None
+
+
+@cache
+def usual_font() -> Font:
+    if font := next(filter(None, map(_installed, _USUAL)), None):
+        return font
     face = ImageFont.load_default(10)
     assert isinstance(face, ImageFont.FreeTypeFont)
-    return face
+    return Font(face)
+
+
+def load_font(folder: GameFolder, path: str) -> Font:
+    """Read once, and again when the file changes."""
+    found = folder.find(path)
+    font = _read(found, found.stat().st_mtime_ns)
+    if font is None:
+        raise JostleError(f'The font "{path}" is not a readable TTF or OTF file. Copy it again, or use another.')
+    return font
 
 
 @lru_cache(maxsize=32)
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    return _face().font_variant(size=size)
+def _read(path: Path, age: int) -> Font | None:
+    with suppress(OSError, ValueError):
+        font = Font(ImageFont.truetype(io.BytesIO(path.read_bytes())))
+        # A font of bitmaps has only some sizes.
+        font.sized(_MEASURED_AT).getlength("Aa0")
+        return font
+    return None
+
+
+@cache
+def _can_shape() -> bool:
+    return bool(features.check_feature("raqm"))
+
+
+def is_shaped(line: str) -> bool:
+    """Whether it must be laid out as a whole, and not letter by letter."""
+    return not line.isascii() and _SHAPED.search(line) is not None and _can_shape()
+
+
+def shaping_font(font: Font, line: str) -> Font:
+    whole = font.font_for(line)
+    return whole if whole is not font else font.font_for("".join(_SHAPED.findall(line)))
 
 
 @lru_cache(maxsize=4096)
-def width_of(line: str, size: int) -> float:
-    return _font(size).getlength(line)
+def _shaped_width(font: Font, line: str) -> float:
+    return shaping_font(font, line).length(line, _MEASURED_AT, shaped=True) / _MEASURED_AT
 
 
-@lru_cache(maxsize=1024)
-def wrap(text: str, size: int, width: int, most: int) -> tuple[str, ...]:
-    """At most `most` lines. A line breaks at a space where it can."""
+def width_of(line: str, size: float) -> float:
+    return usual_font().width_of(line, size)
+
+
+def one_line(text: str) -> str:
+    return text.translate(_CONTROLS).replace("\n", " ")
+
+
+@lru_cache(maxsize=2048)
+def wrap(text: str, font: Font, size: float, width: float, most: int = 1000) -> tuple[str, ...]:
+    """At most `most` lines. A line breaks between words where it can."""
     lines: list[str] = []
     for rest in text.translate(_CONTROLS).split("\n", most)[:most]:
         while len(lines) < most:
-            count = _fitting(rest[:_LONGEST], size, width)
-            if count == len(rest):
+            count = max(font.fitting(rest[:_LONGEST], size, width + 0.01), 1)
+            if count >= len(rest):
                 lines.append(rest)
                 break
-            space = rest.rfind(" ", 1, count + 1)
-            lines.append(rest[: space if space > 0 else count])
-            rest = rest[space + 1 if space > 0 else count :]
+            found = _LAST_BREAK.match(rest[: count + 1])
+            end = found.end() if found else count
+            lines.append(rest[:end])
+            rest = rest[end + (rest[end] == " ") :]
     return tuple(lines)
-
-
-def margin_of(size: int) -> int:
-    """Around the letters in their image, for the outline and for accents."""
-    return 3 + size // 5
-
-
-def image_of(line: str, size: int) -> Image.Image:
-    """Red holds the letters, and green a soft outline that keeps them legible on any background."""
-    margin = margin_of(size)
-    letters = Image.new("L", (int(width_of(line, size)) + 2 * margin, round(size * LINE_HEIGHT) + 2 * margin))
-    ImageDraw.Draw(letters).text((margin, margin + size), line, 255, _font(size), anchor="ls")
-    blurred = letters.filter(ImageFilter.GaussianBlur(0.6 + size / 28))
-    outline = ImageChops.add(blurred, ImageChops.offset(blurred, 0, 1 + size // 40), scale=0.7)
-    return Image.merge("RGBA", (letters, outline, letters, letters))
-
-
-def _fitting(line: str, size: int, width: int) -> int:
-    """How many of the line's letters fit. Always one, so that wrapping ends."""
-    if width_of(line, size) <= width:
-        return len(line)
-    low, high = 1, len(line)
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if _font(size).getlength(line[:middle]) <= width else (low, middle)
-    return low

@@ -46,6 +46,13 @@ class RenderPlugin:
     def draw_overlay(self, draw: DrawList) -> None:
         """Adds lines, boxes and text to the frame."""
 
+    def unclaimed_texts(self, nodes: list[Node]) -> list[Node]:
+        """Of these objects with `text`, the ones whose text it does not draw itself."""
+        return nodes
+
+    def draw_interface(self, draw: DrawList) -> None:
+        """Adds to the frame, over the debug views and the game's text."""
+
     def debug_views(self) -> ViewFunctions:
         """What it draws in each view, by name: its feature's own, or a built-in one."""
         return {}

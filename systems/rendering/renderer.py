@@ -13,7 +13,6 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import gpu
 from jostle.systems.rendering.draw_list import DrawList
-from jostle.systems.rendering.draw_list_renderer import LineRenderer, OverlayRenderer
 from jostle.systems.rendering.environment import bind_environment
 from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, VertexArray
 from jostle.systems.rendering.lighting import (
@@ -23,7 +22,9 @@ from jostle.systems.rendering.lighting import (
     shadow_spheres,
     subject_distance,
 )
+from jostle.systems.rendering.line_renderer import LineRenderer
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
+from jostle.systems.rendering.overlay_renderer import OverlayRenderer
 from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
 from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
@@ -87,7 +88,7 @@ class Renderer:
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
         gl.glViewport(0, 0, *size)
         _run_passes(frame, "overlay", context._replace(size=size))
-        self._overlay.draw(frame.draw, size)
+        self._overlay.draw(self._resources, frame.draw, size)
         for cache in (self._resources, self._targets, self._shadow_maps):
             cache.end_frame()
 

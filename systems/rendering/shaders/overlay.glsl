@@ -1,31 +1,49 @@
-// Rectangles on the screen: plain, or a line of text whose red is the letters and whose green is their outline.
+// Rectangles on the screen, in pixels: rounded shapes, letters from the atlas, and parts of a picture.
 uniform vec2 screen;
 uniform sampler2D letters;
+uniform sampler2D picture;
 
 #ifdef VERTEX
 layout(location = 0) in vec4 box;
 layout(location = 1) in vec4 color;
-flat out vec4 paint;
-out vec2 uv;
+layout(location = 2) in vec4 source;
+layout(location = 3) in vec4 clip;
+layout(location = 4) in vec4 style;  // Kind, corner radius, border and blur.
+flat out vec4 paint, part, look;
+flat out vec2 size;
+out vec2 place;
 
 void main() {
-    uv = vec2(gl_VertexID & 1, gl_VertexID >> 1);
-    paint = color;
-    gl_Position = vec4((box.xy + box.zw * uv) / screen * 2.0 - 1.0, 0.0, 1.0);
+    vec2 low = max(box.xy - style.w, clip.xy);
+    vec2 high = max(min(box.xy + box.zw + style.w, clip.xy + clip.zw), low);
+    vec2 corner = mix(low, high, vec2(gl_VertexID & 1, gl_VertexID >> 1));
+    paint = color, part = source, look = style, size = box.zw, place = corner - box.xy;
+    gl_Position = vec4(corner / screen * 2.0 - 1.0, 0.0, 1.0);
 }
 #else
-flat in vec4 paint;
-in vec2 uv;
+flat in vec4 paint, part, look;
+flat in vec2 size;
+in vec2 place;
 out vec4 result;
 
 void main() {
-#ifdef TEXT
-    vec2 cover = texture(letters, uv).rg;
-    vec3 outline = dot(paint.rgb, vec3(0.3, 0.6, 0.1)) > 0.25 ? vec3(0.04, 0.06, 0.1) : vec3(1.0);
-    float alpha = cover.r + (1.0 - cover.r) * cover.g * 0.8;
-    result = vec4(mix(outline, paint.rgb, cover.r / max(alpha, 1e-3)), alpha * paint.a);
-#else
     result = paint;
-#endif
+    vec2 texels = part.zw / size, at = part.xy + place * texels;
+    if (look.x == 1.0) {
+        result.a *= textureLod(letters, at / vec2(textureSize(letters, 0)), 0.0).r;
+    } else if (look.x > 1.0) {
+        // Pixel art is blended only across the one pixel of the screen in which two of its own meet.
+        vec2 seam = floor(at + 0.5);
+        if (look.x == 3.0) at = seam + clamp((at - seam) / min(texels, 1.0), -0.5, 0.5);
+        vec2 whole = vec2(textureSize(picture, 0)), inset = min(max(texels, 1.0), part.zw) * 0.5;
+        at = clamp(at, part.xy + inset, part.xy + part.zw - inset);
+        result *= textureLod(picture, at / whole, log2(max(sqrt(texels.x * texels.y), 1.0)));
+    } else if (look.yzw != vec3(0.0)) {
+        float radius = min(look.y, 0.5 * min(size.x, size.y));
+        vec2 beyond = abs(place - 0.5 * size) - 0.5 * size + radius;
+        float inside = radius - length(max(beyond, 0.0)) - min(max(beyond.x, beyond.y), 0.0);
+        result.a *= look.w > 0.0 ? smoothstep(-look.w, look.w, inside) : clamp(inside + 0.5, 0.0, 1.0);
+        if (look.z > 0.0) result.a *= clamp(look.z - inside + 0.5, 0.0, 1.0);
+    }
 }
 #endif

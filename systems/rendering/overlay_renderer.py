@@ -1,0 +1,135 @@
+"""Renders text, panels and pictures as instanced quads, at the frame buffer's own pixels."""
+
+import math
+from array import array
+
+import numpy as np
+from PIL import Image
+from pyglet import gl
+
+from jostle.systems.base.arrays import Array
+from jostle.systems.rendering import fonts, glyphs
+from jostle.systems.rendering.draw_list import DrawList
+from jostle.systems.rendering.glyphs import Atlas, AtlasFull
+from jostle.systems.rendering.gpu import Buffer, Program, Texture, VertexArray
+from jostle.systems.rendering.overlay import EVERYWHERE, Mark, Picture, Rect, RoundedRect, TextLine, is_light, rgba
+from jostle.systems.rendering.passes import Resources
+
+_LAYOUT = (4, 4, 4, 4, 4)
+"""A quad's rectangle, colour, part of a texture, clip, and then its kind, radius, border and blur."""
+_SHAPE, _GLYPH, _PICTURE, _PIXEL_ART = range(4)
+_LARGEST_PIXEL_ART = 64
+_DARK, _LIGHT = (0.04, 0.06, 0.1), (1.0, 1.0, 1.0)
+
+
+class OverlayRenderer:
+    def __init__(self) -> None:
+        self._program, self._array, self._buffer = Program("overlay"), VertexArray(), Buffer()
+        self._buffer.bind_attributes(_LAYOUT, instanced=True)
+        self._letters = Texture(gl.GL_CLAMP_TO_EDGE, gl.GL_LINEAR)
+        side = glyphs.SIDE
+        gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_R8, side, side, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, bytes(side**2))
+        self._atlas = Atlas(self._upload)
+        self._ratio = 1.0
+        self._quads: dict[Mark, bytes] = {}
+        """Of what the last frame drew, most of which the next draws again."""
+        self._batch: list[bytes] = []
+
+    def draw(self, resources: Resources, draw: DrawList, size: tuple[int, int]) -> None:
+        ratio = size[1] / draw.screen[1]
+        known, self._quads, self._ratio = self._quads if ratio == self._ratio else {}, {}, ratio
+        self._array.bind()
+        self._program.use(screen=size, letters=0, picture=1)
+        self._letters.bind(1)
+        self._letters.bind(0)
+        image = None
+        for mark in draw.overlay:
+            if isinstance(mark, np.ndarray):
+                self._batch.append(self._boxes(mark))
+                continue
+            if isinstance(mark, Picture) and mark.image is not image:
+                self._flush()
+                image = mark.image
+                resources.texture(image).bind(1)
+                self._letters.bind(0)
+            try:
+                quads = known.get(mark) or self._quads_of(mark)
+            except AtlasFull:
+                self._flush()
+                self._atlas.clear()
+                known, self._quads = {}, {}
+                quads = self._quads_of(mark, whole=False)
+            self._quads[mark] = quads
+            self._batch.append(quads)
+        self._flush()
+
+    def _flush(self) -> None:
+        if rows := b"".join(self._batch):
+            self._buffer.fill(np.frombuffer(rows, np.float32))
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(rows) // (4 * sum(_LAYOUT)))
+        self._batch.clear()
+
+    def _upload(self, image: Image.Image, x: int, y: int) -> None:
+        pixels = image.tobytes("raw", "L", (image.width + 3) // 4 * 4, -1)
+        gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, x, y, *image.size, gl.GL_RED, gl.GL_UNSIGNED_BYTE, pixels)
+
+    def _boxes(self, boxes: Array) -> bytes:
+        rows = np.zeros((len(boxes), sum(_LAYOUT)), np.float32)
+        rows[:, :4], rows[:, 4:8], rows[:, 12:16] = boxes[:, :4] * self._ratio, boxes[:, 4:], EVERYWHERE
+        return rows.tobytes()
+
+    def _snapped(self, rect: Rect) -> Rect:
+        """Edges fall between pixels, so they are sharp, and neighbours meet."""
+        x, y, width, height = (part * self._ratio for part in rect)
+        left, bottom = _nearest(x), _nearest(y)
+        return (left, bottom, _nearest(x + width) - left, _nearest(y + height) - bottom)
+
+    def _quads_of(self, mark: Mark, *, whole: bool = True) -> bytes:
+        ratio, clip = self._ratio, self._snapped(mark.clip)
+        if isinstance(mark, RoundedRect):
+            border = max(_nearest(mark.border * ratio), 1) if mark.border else 0
+            shape = (_SHAPE, mark.radius * ratio, border, mark.blur * ratio)
+            return array("f", (*self._snapped(mark.rect), *rgba(mark.color), 0, 0, 0, 0, *clip, *shape)).tobytes()
+        if isinstance(mark, Picture):
+            kind = _PIXEL_ART if max(mark.image.image.size) <= _LARGEST_PIXEL_ART else _PICTURE
+            return array(
+                "f", (*self._snapped(mark.rect), *rgba(mark.color), *mark.part, *clip, kind, 0, 0, 0)
+            ).tobytes()
+        try:
+            return self._text(mark, clip)
+        except AtlasFull:
+            if whole:
+                raise
+            # The line alone overflows the atlas, so it is far wider than any screen.
+            self._atlas.clear()
+            return b""
+
+    def _text(self, text: TextLine, clip: Rect) -> bytes:
+        ratio, line, color = self._ratio, text.line, rgba(text.color)
+        wanted = max(text.size * ratio, 1.0)
+        size = min(_nearest(wanted), glyphs.LARGEST)
+        zoom = max(wanted / glyphs.LARGEST, 1.0)
+        outline = glyphs.HALO if text.outline is None else min(math.ceil(text.outline * ratio / zoom - 0.25), size)
+        found = self._atlas.glyphs(line, text.font, size, outline)
+        # Hinted letters are a little wider or narrower than the layout's. The spaces take up the difference.
+        slack = text.font.width_of(line, wanted) - zoom * sum(glyph.advance for glyph in found)
+        spaces = line.count(" ") if len(found) > 1 else 0
+        extra = min(max(slack / spaces, -0.08 * wanted), 0.12 * wanted) if spaces else 0.0
+        x = text.corner[0] * ratio + (slack - extra * spaces) / 2
+        y = _nearest((text.corner[1] + (fonts.LINE_HEIGHT - 1) * text.size) * ratio)
+        shade = text.outline_color or (_DARK if is_light(color, 0.25) else _LIGHT)
+        shade = (*shade[:3], color[3] * (0.8 if text.outline is None else 1.0))
+        back, front, tail = array("f"), array("f"), (*clip, _GLYPH, 0, 0, 0)
+        for letter, (advance, tiles, behind) in zip(line, found, strict=False):
+            pen = _nearest(x)
+            for rows, paint, parts in ((back, shade, behind), (front, color, tiles)):
+                for left, bottom, width, height, u, v in parts:
+                    place = (pen + left * zoom, y + bottom * zoom, width * zoom, height * zoom)
+                    rows.extend((*place, *paint, u, v, width, height, *tail))
+            x += advance * zoom + extra * (letter == " ")
+        return (back + front).tobytes()
+
+
+def _nearest(value: float) -> int:
+    """`round` takes halves to the even side, which would make equal steps unequal."""
+    return math.floor(value + 0.5)
