@@ -7,6 +7,17 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _JSON = ContextVar("json", default=False)
+PLANAR = ContextVar("planar", default=False)
+"""Whether the short spellings of 2D are read. It follows the scene that is being read, or else the game last used."""
+
+
+@contextmanager
+def planar_notation(wanted: bool) -> Iterator[None]:
+    token = PLANAR.set(wanted)
+    try:
+        yield
+    finally:
+        PLANAR.reset(token)
 
 
 @contextmanager

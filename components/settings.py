@@ -42,6 +42,7 @@ class PhysicsSettings(Record):
         'Layer names; the first is bit 0. If absent: "default", then names as first seen.',
         default=None,
     )
+    dimensions: int = setting(Integer(2, 3), "With 2, bodies keep to XY, and vectors may be two numbers.", default=3)
 
     def validate(self) -> None:
         if self.layers and len(set(self.layers)) < len(self.layers):

@@ -4,7 +4,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from jostle.components.limits import MAX_SIZE, MIN_SIZE
+from jostle.components.limits import MAX_POLYGON_VERTICES, MAX_SIZE, MIN_SIZE
+from jostle.components.outline import Point, outline_problem
 from jostle.components.schema.field_types import (
     FRACTION,
     VECTOR,
@@ -75,6 +76,46 @@ class Hull(Shape):
             raise FieldError("lie in one plane, so they enclose nothing. Add a point off that plane.", "vertices")
 
 
+class _FlatShape(Shape):
+    """One unit deep along Z."""
+
+    instead: ClassVar[str]
+    """The like of it in 3D."""
+
+    def fit_dimensions(self, dimensions: int) -> None:
+        if dimensions != 2:
+            raise FieldError(
+                f'"{self.type}" is a 2D shape. Set physics.dimensions = 2, or use "{self.instead}".', "type"
+            )
+
+
+class Circle(_FlatShape):
+    """A disc, in 2D. Its radius takes the larger of the X and Y scale."""
+
+    type, instead = "circle", "sphere"
+    radius: float = setting(LENGTH, "Metres.", default=0.5)
+
+
+class Rectangle(_FlatShape):
+    """A rectangle, in 2D."""
+
+    type, instead = "rectangle", "cube"
+    size: Point = setting(Vector(LENGTH, "xy"), "Full width and height.", default=(1.0, 1.0))
+
+
+class Polygon(_FlatShape):
+    """An outline, in 2D. It may be concave."""
+
+    type, instead = "polygon", "hull"
+    vertices: tuple[Point, ...] = setting(
+        ListOf(Vector(axes="xy"), 3, MAX_POLYGON_VERTICES), "Its corners in order, either way round."
+    )
+
+    def validate(self) -> None:
+        if problem := outline_problem(self.vertices):
+            raise FieldError(problem, "vertices")
+
+
 class Surface(Record):
     """What one material of a mesh feels like, in place of the collider's own values."""
 
@@ -95,6 +136,8 @@ class Mesh(Shape):
     )
 
 
-SHAPES: dict[str, type[Shape]] = {shape.type: shape for shape in (Cube, Sphere, Cylinder, Capsule, Hull, Mesh)}
-SHAPE_TYPE = Choice(*SHAPES, box="cube")
 PRIMITIVES = (Cube, Sphere, Cylinder, Capsule)
+SHAPES_2D = (Circle, Rectangle, Polygon)
+COMPOUND_PARTS = (*PRIMITIVES, *SHAPES_2D)
+SHAPES: dict[str, type[Shape]] = {shape.type: shape for shape in (*PRIMITIVES, Hull, Mesh, *SHAPES_2D)}
+SHAPE_TYPE = Choice(*SHAPES, box="cube")

@@ -33,7 +33,7 @@
 ---@field getRotation fun(): Quat # Relative to the parent.
 ---@field setRotation fun(x: number|Rotation, y?: number, z?: number, w?: number) # A quaternion, relative to the parent.
 ---@field getEuler fun(): Vector3 # Degrees about X, then Y, then Z.
----@field setEuler fun(x: number|Vector, y?: number, z?: number) # Degrees about X, then Y, then Z.
+---@field setEuler fun(x: number|Vector|number, y?: number, z?: number) # Degrees about X, then Y, then Z.
 ---@field getScale fun(): Vector3 # Relative to the parent.
 ---@field setScale fun(x: number|Vector, y?: number, z?: number) # One number scales evenly. Resizes the collider too.
 ---@field getWorldPosition fun(): Vector3 # In world space.
@@ -46,13 +46,13 @@
 -- Body
 ---@field addForce fun(x: number|Vector, y?: number, z?: number) # Newtons, for the next physics step only.
 ---@field addImpulse fun(x: number|Vector, y?: number, z?: number) # Newton-seconds, at once.
----@field addTorque fun(x: number|Vector, y?: number, z?: number) # Newton-metres, for the next physics step only.
+---@field addTorque fun(x: number|Vector|number, y?: number, z?: number) # Newton-metres, for the next physics step only.
 ---@field addForceAtPoint fun(force: Vector, point: Vector) # At a world point, so it also turns the body.
 ---@field addImpulseAtPoint fun(impulse: Vector, point: Vector) # At a world point, so it also turns the body.
 ---@field getLinearVelocity fun(): Vector3 # Metres a second, in world space.
 ---@field setLinearVelocity fun(x: number|Vector, y?: number, z?: number) # Metres a second, in world space.
 ---@field getAngularVelocity fun(): Vector3 # Radians a second, in world space.
----@field setAngularVelocity fun(x: number|Vector, y?: number, z?: number) # Radians a second, in world space.
+---@field setAngularVelocity fun(x: number|Vector|number, y?: number, z?: number) # Radians a second, in world space.
 ---@field resetPhysicsState fun(x: number|Vector, y?: number|Rotation, z?: number, qx?: number, qy?: number, qz?: number, qw?: number) # Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn.
 ---@field getMass fun(): number # Kilograms. With no mass set, a cubic metre weighs 1000.
 ---@field isAwake fun(): boolean # False while the engine skips it because it rests.
@@ -336,8 +336,8 @@ physics = {}
 ---@field post fun(receiver: Url, message_id: string|Hash, message?: table) # The object's scripts get a copy in `on_message`, in the next step.
 msg = {}
 
----@alias Vector Vector3|number[]|{x: number, y: number, z: number}
----@alias Rotation Quat|number[]|Vector3
+---@alias Vector Vector3|number[]|{x: number, y: number, z?: number}
+---@alias Rotation Quat|number[]|Vector3|number
 ---@alias Color string|number[]|Vector3
 ---@alias Target GameObject|string
 ---@alias Bounds {lower: Vector3, upper: Vector3}

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from jostle.components.limits import MAX_COORDINATE, MAX_NESTING
+from jostle.components.notation import PLANAR, with_tables
 from jostle.components.notation import show as show
-from jostle.components.notation import with_tables
 from jostle.components.spatial import euler_from_quat, quat_from_euler
 
 Schema = dict[str, Any]
@@ -183,8 +183,11 @@ class Choice(Kind):
 
 
 class Vector(Kind):
+    """In 2D, a vector of x, y and z may leave out z. That is then 0, or 1 for a size."""
+
     def __init__(self, part: Number | None = None, axes: Sequence[str] = "xyz") -> None:
         self.part, self.axes = part or Number(), tuple(axes)
+        self._usual_z = None if axes != "xyz" else 1.0 if self.part.low > 0 else 0.0
         self.description = f"[{', '.join(axes)}], each {self.part.description}"
 
     def read(self, value: Any) -> tuple[float, ...]:
@@ -193,9 +196,13 @@ class Vector(Kind):
             if not isinstance(value, Mapping):
                 raise self.refuse(value)
             by_axis = {str(key).lower(): part for key, part in value.items()}
-            parts = [by_axis.get(axis) for axis in self.axes] if len(value) == len(self.axes) else []
+            parts = [by_axis.get(axis) for axis in self.axes[: len(value)]] if len(value) <= len(self.axes) else []
         if len(parts) != len(self.axes):
-            raise self.refuse(value)
+            if len(parts) != 2 or self._usual_z is None:
+                raise self.refuse(value)
+            if not PLANAR.get():
+                raise self.refuse(value, "Two numbers need physics.dimensions = 2.")
+            parts = (*parts, self._usual_z)
         try:
             return tuple(map(self.part.read, parts))
         except FieldError:
@@ -206,9 +213,28 @@ class Vector(Kind):
 
     def schema(self) -> Schema:
         part, count = self.part.schema(), len(self.axes)
-        as_table = {"properties": dict.fromkeys(self.axes, part), "required": list(self.axes)}
-        as_list = {"type": "array", "items": part, "minItems": count, "maxItems": count}
+        least = count if self._usual_z is None else 2
+        as_table = {"properties": dict.fromkeys(self.axes, part), "required": list(self.axes[:least])}
+        as_list = {"type": "array", "items": part, "minItems": least, "maxItems": count}
         return {"anyOf": [as_list, {"type": "object", "additionalProperties": False, **as_table}]}
+
+
+class Spin(Vector):
+    """Amounts about each axis. In 2D, one number is the amount about Z."""
+
+    def __init__(self, part: Number | None = None) -> None:
+        super().__init__(part)
+        self._usual_z = None
+
+    def read(self, value: Any) -> tuple[float, ...]:
+        if not isinstance(value, numbers.Real):
+            return super().read(value)
+        if not PLANAR.get():
+            raise self.refuse(value, "One number needs physics.dimensions = 2.")
+        return 0.0, 0.0, self.part.read(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [*super().schema()["anyOf"], self.part.schema()]}
 
 
 class Direction(Vector):
@@ -246,7 +272,7 @@ class Rotation(Kind):
     """Held as a unit quaternion."""
 
     description = "Euler degrees [x, y, z] or a non-zero quaternion [x, y, z, w]"
-    _euler, _quat = Vector(), Direction(axes="xyzw")
+    _euler, _quat = Spin(), Direction(axes="xyzw")
 
     def read(self, value: Any) -> tuple[float, ...]:
         try:
@@ -256,7 +282,8 @@ class Rotation(Kind):
                 return tuple(part / length for part in parts)
             x, y, z = self._euler.read(value)
         except FieldError:
-            raise self.refuse(value) from None
+            lone = isinstance(value, numbers.Real) and not PLANAR.get()
+            raise self.refuse(value, "One number needs physics.dimensions = 2." * lone) from None
         return quat_from_euler((x, y, z))
 
     def write(self, value: Any) -> Any:

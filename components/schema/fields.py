@@ -79,6 +79,8 @@ class Record(_Declared):
     optional_file_fields: ClassVar[tuple[str, ...]] = ()
     reference_fields: ClassVar[tuple[str, ...]] = ()
     live_fields: ClassVar[tuple[str, ...]] = ()
+    on_in_2d: ClassVar[tuple[str, ...]] = ()
+    """The flags that are on in a 2D scene, unless they are set."""
     _owner = None
 
     def __init_subclass__(cls) -> None:
@@ -151,7 +153,11 @@ class Record(_Declared):
     def to_table(self) -> dict[str, Any]:
         """The fields that differ from their defaults, as a scene would hold them."""
         values = ((name, field, getattr(self, name)) for name, field in self.fields.items())
-        return {name: field.kind.write(value) for name, field, value in values if value != field.default}
+        return {
+            name: field.kind.write(value)
+            for name, field, value in values
+            if value != field.default or (name in self.on_in_2d and name in self.__dict__)
+        }
 
     def copy(self) -> Self:
         """An equal record that belongs to nothing."""
@@ -272,6 +278,11 @@ class Component(Record):
         if {"identity", "transform"} & set(homes):
             return f"It is the object's own key: move it up, out of this {spelt(toml='table', json='component')}."
         return f"It belongs to another component: write {nested_key(cls.likeliest_home(key), key)}."
+
+    def fit_dimensions(self, dimensions: int) -> None:
+        """Takes the defaults of a scene that it is about to join, or refuses to join it."""
+        for name in self.on_in_2d if dimensions == 2 else ():
+            self.__dict__.setdefault(name, True)
 
     def lint(self) -> str | None:
         """A likely mistake in its fields, as words that follow the object's name in a warning."""

@@ -50,13 +50,13 @@ class DeclaredMembers:
     def rotation(self) -> Quat:
         """Relative to the parent."""
     @rotation.setter
-    def rotation(self, rotation: Sequence[float]) -> None:
+    def rotation(self, rotation: Sequence[float] | float) -> None:
         """A quaternion, relative to the parent."""
     @property
     def euler(self) -> Vec3:
         """Degrees about X, then Y, then Z."""
     @euler.setter
-    def euler(self, degrees: Sequence[float]) -> None:
+    def euler(self, degrees: Sequence[float] | float) -> None:
         """Degrees about X, then Y, then Z."""
     @property
     def scale(self) -> Vec3:
@@ -88,7 +88,7 @@ class DeclaredMembers:
         """Newtons, for the next physics step only."""
     def add_impulse(self, impulse: Sequence[float], point: Sequence[float] | None = None) -> None:
         """Newton-seconds, at once."""
-    def add_torque(self, torque: Sequence[float]) -> None:
+    def add_torque(self, torque: Sequence[float] | float) -> None:
         """Newton-metres, for the next physics step only."""
     @property
     def velocity(self) -> Vec3:
@@ -100,9 +100,9 @@ class DeclaredMembers:
     def angular_velocity(self) -> Vec3:
         """Radians a second, in world space."""
     @angular_velocity.setter
-    def angular_velocity(self, velocity: Sequence[float]) -> None:
+    def angular_velocity(self, velocity: Sequence[float] | float) -> None:
         """Radians a second, in world space."""
-    def reset_physics_state(self, position: Sequence[float], rotation: Sequence[float] | None = None) -> None:
+    def reset_physics_state(self, position: Sequence[float], rotation: Sequence[float] | float | None = None) -> None:
         """Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn."""
     @property
     def mass(self) -> float:

@@ -197,7 +197,7 @@ class Game(Runner):
         self,
         name: str,
         position: Numbers | None = None,
-        rotation: Numbers | None = None,
+        rotation: Numbers | float | None = None,
         properties: Mapping[str, Any] | None = None,
     ) -> GameObject:
         simulation = self._live()

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jostle.components import Capsule, Cube, Cylinder, FieldError, Hull, Shape, Sphere, Vec3
+from jostle.components import FieldError, Mesh, Shape, Vec3
 from jostle.components.limits import MAX_COORDINATE
+from jostle.components.notation import PLANAR
 from jostle.components.schema.field_types import (
     FLAG,
     NAME,
@@ -30,7 +31,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.game_lock import members_take_turns
 from jostle.systems.geometry.convex import Convex
-from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.forms import placed_forms
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries import results
 from jostle.systems.physics.queries.system import Queries
@@ -238,6 +239,7 @@ class WorldQueries:
         placed, travel = _placed(shape, position, rotation), read_within(_TRAVEL, translation, "translation")
         wanted, limit = self._filter(filter), _limit(max_results)
         end = read_within(Maybe(ROTATION), target, "target_rotation")
+        end = end and _placed(shape, position, end).pose[3:]
         return lambda: self._queries.cast_shape(placed, travel, wanted, limit, end)
 
     def _queue(self, cast: Callable[[], list[results.Hit]], callback: Callable[[list[Hit]], Any]) -> None:
@@ -284,10 +286,14 @@ def _limit(max_results: Any) -> int:
 
 
 def _placed(shape: Any, position: Any, rotation: Any) -> Placed[Convex]:
-    if not isinstance(shape, Cube | Sphere | Cylinder | Capsule | Hull):
-        raise FieldError(f"got {show(shape)}, but needs a Sphere, Cube, Capsule, Cylinder or Hull.", "shape")
+    if not isinstance(shape, Shape) or isinstance(shape, Mesh) or type(shape) is Shape:
+        wanted = "a Sphere, Cube, Capsule, Cylinder or Hull" + ", or a 2D shape" * PLANAR.get()
+        raise FieldError(f"got {show(shape)}, but needs {wanted}.", "shape")
     pose = (*read_within(VECTOR, position, "position"), *read_within(ROTATION, rotation, "rotation"))
-    return Placed(convex_form(shape, ONE), pose)
+    placed, *others = placed_forms(shape, ONE, pose)
+    if others:
+        raise FieldError("is concave, but a query takes a convex shape. Ask once for each convex part.", "shape")
+    return placed
 
 
 def _rows(value: ArrayLike, name: str) -> Array:
@@ -295,6 +301,8 @@ def _rows(value: ArrayLike, name: str) -> Array:
         rows: Array = np.atleast_2d(np.asarray(value, float))
     except (TypeError, ValueError, OverflowError):
         rows = np.zeros(0)
+    if rows.shape[1:] == (2,) and PLANAR.get():
+        rows = np.pad(rows, ((0, 0), (0, 1)))
     if rows.ndim != 2 or rows.shape[1] != 3 or not (np.abs(rows) <= MAX_COORDINATE).all():
         raise FieldError(f"needs an (N, 3) array of finite numbers within {MAX_COORDINATE:g}.", name)
     return rows

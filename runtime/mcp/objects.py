@@ -56,7 +56,8 @@ def scene_objects_create(project: Project, arguments: Record, keys: Table) -> Ta
 def scene_objects_update(project: Project, arguments: Existing, keys: Table) -> Table:
     """Changes any fields of an object; give only those to change. Tables merge and lists replace. null takes a field
     or a whole component out of the file, so that the prefab's value or the default applies. Editing a prefab
-    instance's child gives that instance its own copy of the prefab's children."""
+    instance's child gives that instance its own copy of the prefab's children. Editing an included object
+    overrides it in this scene."""
     with project.edit() as (file, answer):
         change(file, arguments.id, keys)
     return described(file, arguments.id) | answer

@@ -42,6 +42,7 @@ def _settings(scene: Scene) -> Table:
         "id": scene.id,
         "name": scene.name,
         "description": scene.description,
+        "included": list(scene.includes),
         "physics": in_full(scene.physics),
         "window": in_full(scene.window),
         **{key: in_full(table) for key, table in scene.settings.items()},

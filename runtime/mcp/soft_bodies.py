@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from jostle.components import Cloth, Cube, FieldError, JostleError, SoftBody
 from jostle.components.schema.field_types import FLAG, Choice, fold
 from jostle.components.schema.fields import Record, setting
-from jostle.components.shapes import SHAPES
+from jostle.components.shapes import SHAPES, SHAPES_2D
 from jostle.runtime.mcp.objects import EDIT_RULES, OBJECT, SHORTHANDS, Existing, change, described, parts_of
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
@@ -13,8 +13,9 @@ from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.schema import properties_of
 from jostle.runtime.scenes.tables import Table
 
-_SHAPE_FIELDS = {name: schema for shape in SHAPES.values() for name, schema in properties_of(shape).items()}
-_SOFT_TYPE = Choice(*SHAPES, "cloth", box="cube")
+_SHAPES = {word: shape for word, shape in SHAPES.items() if shape not in SHAPES_2D}
+_SHAPE_FIELDS = {name: schema for shape in _SHAPES.values() for name, schema in properties_of(shape).items()}
+_SOFT_TYPE = Choice(*_SHAPES, "cloth", box="cube")
 _SOFT_KEYS = {
     **{key: OBJECT[key] for key in ("name", "tags", "position", "rotation", "scale", "parent")},
     **properties_of(Cloth),

@@ -128,7 +128,7 @@ def _compact(schema: Schema, *, nullable: bool) -> Schema:
         short |= {"type": "string", "examples": [word for word in words if word is not None]}
         nullable |= None in words
     if "type" in short:
-        is_vector = short["type"] == "array" and short.get("minItems", 0) == short.get("maxItems")
+        is_vector = short["type"] == "array" and 2 <= short.get("minItems", 0) <= short.get("maxItems", 5) <= 4
         types = [short["type"], *["object"] * is_vector, *["null"] * nullable]
         short["type"] = types if types[1:] else types[0]
     return short

@@ -15,7 +15,7 @@ from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import duplicate, expand
 
-_FIXED_SETTINGS = ("engine", "scale", "layers")
+_FIXED_SETTINGS = ("engine", "scale", "layers", "dimensions")
 
 
 def fingerprint(scene: Scene) -> list[Any]:

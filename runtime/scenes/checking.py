@@ -10,9 +10,10 @@ from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.documents import SceneError
+from jostle.runtime.scenes.includes import includers_of
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
-from jostle.systems.base.files import beside, is_script
+from jostle.systems.base.files import GameFolder, beside, is_script
 from jostle.systems.features.audio.state import SOUND_FILE
 from jostle.systems.rendering.optional_files import file_problems
 from jostle.systems.scripting.runtime import syntax_problem
@@ -37,6 +38,18 @@ def new_id(folder: Path) -> str:
 def check(path: Path) -> tuple[list[str], str]:
     """Every problem, and a closing line."""
     folder, file = locate_scene(path)
+    problems, summary = _check(folder, file)
+    # A file may lean on the prefabs, objects and dimensions of the scenes that include it.
+    if problems and (scenes := includers_of(file, folder)):
+        results = [_check(GameFolder(folder.root), scene) for scene in scenes]
+        problems = list(dict.fromkeys(problem for found, _ in results for problem in found))
+        summary = "\n".join(
+            [f"{file} was checked as a part of each scene that includes it.", *(line for _, line in results)]
+        )
+    return problems, summary
+
+
+def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
     try:
         scene, problems = load_scene(folder, file, Catalog()), []
     except SceneError as error:
@@ -117,9 +130,10 @@ def _inline_sources(scene: Scene) -> dict[str, str]:
     """Each with its place."""
     sources: dict[str, str] = {}
     for entry in scene.blueprints():
+        id = str(entry.identity.id)
         for script in (script for component in entry.components for script in scripts_in(component)):
             if script.source is not None:
-                sources.setdefault(script.source, f'{scene.file}: object "{entry.identity.id}": script.source')
+                sources.setdefault(script.source, f'{scene.origins.get(id, scene.file)}: object "{id}": script.source')
     return sources
 
 

@@ -84,7 +84,8 @@ class SceneFile:
         with self.together():
             path = self._place(id)
             if declared is not None and not rest:
-                value = _in_full(declared, value, inherits=self._key(path, "prefab") in self._source.get(path))
+                inherits = self._key(path, "prefab") in self._source.get(path) or id in self.scene.origins
+                value = _in_full(declared, value, inherits=inherits)
                 held = (*path, self._key(path, key))
                 held = (*held, self._key(held, first))
                 if isinstance(self._source.get(held), dict) and isinstance(value, Mapping) and first in _USER_KEYED:
@@ -99,7 +100,7 @@ class SceneFile:
         self.update_scene({table: value})
 
     def set_groups(self, tables: Sequence[Mapping[str, Any]]) -> None:
-        self.update_scene({"collision_groups": list(tables) or None})
+        self.update_scene({"collision_groups": list(tables) if tables or self.scene.includes else None})
 
     def update_scene(self, changes: Mapping[str, Any]) -> None:
         """Merges top-level keys in, as `update` does."""
@@ -135,13 +136,8 @@ class SceneFile:
     def add(self, table: Mapping[str, Any]) -> str:
         """Gives the new object's id."""
         with self.together():
-            objects = (self._key((), "objects"),)
-            if self._source.get(objects) is None:
-                self._source.put(objects, [])
-            if not isinstance(self._source.get(objects), list):
-                raise JostleError("\n".join(self.problems))
-            path = (*objects, len(self._source.get(objects)))
-            known, table = self._places(), _without_none(self._rebased(table))
+            path = self._next_place()
+            known, table = self._places().keys() | self._current()[0].origins, _without_none(self._rebased(table))
             if (id := table.get("id")) is not None and isinstance(id, str) and id in known:
                 raise JostleError(f'The id "{id}" is taken. Pick another, or update that object.')
             self._source.put(path, table or {"name": "object"})
@@ -154,6 +150,8 @@ class SceneFile:
     def delete(self, id: str) -> list[str]:
         """Takes the object's children along. Gives the ids of all that went."""
         with self.together():
+            if origin := self._current()[0].origins.get(id):
+                raise JostleError(f'"{id}" is included from {origin}. Delete it there, or set enabled = false here.')
             self._place(id)
             gone = {id: None}
             for entry in self._current()[0].objects:
@@ -193,6 +191,14 @@ class SceneFile:
 
     # Finding an object's table
 
+    def _next_place(self) -> KeyPath:
+        objects = (self._key((), "objects"),)
+        if self._source.get(objects) is None:
+            self._source.put(objects, [])
+        if not isinstance(self._source.get(objects), list):
+            raise JostleError("\n".join(self.problems))
+        return (*objects, len(self._source.get(objects)))
+
     def _places(self) -> dict[str, KeyPath]:
         """The table of each object that the file itself holds.
 
@@ -220,10 +226,16 @@ class SceneFile:
         return self._index[1]
 
     def _place(self, id: str) -> KeyPath:
-        """An object's table. For a prefab instance's child, first copies the prefab's children into the instance."""
-        places = self._places()
+        """An object's table. For a prefab instance's child, first copies the prefab's children into the instance.
+
+        An included object gets a table that overrides it, so that the other scenes which include it stay as they are.
+        """
+        places, origins = self._places(), self._current()[0].origins
         if id in places:
             return places[id]
+        if id in origins:
+            self._source.put(path := self._next_place(), {"id": id})
+            return path
         # An object whose prefab is unknown is not read at all, and must still be within reach.
         objects = self._key((), "objects")
         for index, table in enumerate(tables if isinstance(tables := self._source.get((objects,)), list) else ()):
@@ -232,15 +244,16 @@ class SceneFile:
         self.entry(id)
         entries = {entry.identity.id: entry for entry in self._current()[0].objects}
         instance: Any = id
-        while instance not in places:
+        listed = places.keys() | origins
+        while instance not in listed:
             instance = entries[instance].transform.parent
 
         def copies(parent: str | None) -> list[Table]:
-            own = (e for e in entries.values() if e.transform.parent == parent and e.identity.id not in places)
+            own = (e for e in entries.values() if e.transform.parent == parent and e.identity.id not in listed)
             tables = ((object_table(e, self._catalog), copies(e.identity.id)) for e in own)
             return [_without_none({**table, "parent": None, "children": below or None}) for table, below in tables]
 
-        self._merge(places[instance], self._rebased({"children": copies(instance)}))
+        self._merge(self._place(instance), self._rebased({"children": copies(instance)}))
         return self._places()[id]
 
     def _fix_generated_ids(self, *ids: str) -> None:

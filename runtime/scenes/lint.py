@@ -8,7 +8,9 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 
 
-def lint(entries: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings) -> Iterator[str]:
+def lint(
+    entries: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings
+) -> Iterator[tuple[Blueprint, str]]:
     """A script, or a prefab's instance, can supply what is missing, so those objects are skipped."""
     parents = {entry.transform.parent for entry in entries}
     layers = {part.layer for entry in entries for part in entry.components if getattr(part, "key", "") == "collider"}
@@ -18,14 +20,17 @@ def lint(entries: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: Ph
         place = f'object "{entry.identity.id}"'
         for name in ("collider" in held and held["collider"].collides_with) or ():
             if name not in layers:
-                yield f'{place} collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}'
+                yield (
+                    entry,
+                    f'{place} collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}',
+                )
         if "script" in held or entry.identity.id in prefabs:
             continue
         if not any(part.gives_shape for part in held.values()) and entry.identity.id not in parents:
             for key, part in held.items():
                 if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
-                    yield f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
+                    yield entry, f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
         unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
         if unseen and "body" in held and held["body"].motion == "dynamic":
-            yield f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
-        yield from (f"{place} {problem}" for part in held.values() if (problem := part.lint()))
+            yield entry, f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
+        yield from ((entry, f"{place} {problem}") for part in held.values() if (problem := part.lint()))

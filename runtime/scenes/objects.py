@@ -2,7 +2,7 @@
 
 import marshal
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from jostle.components import Component, FieldError, Identity, JostleError, Script, Transform
 from jostle.components.blueprint import Blueprint
@@ -24,11 +24,29 @@ _PLACING = {
 }
 
 
+class Included(NamedTuple):
+    """An object that an included file lists. A later file may override it."""
+
+    blueprint: Blueprint
+    nested: bool
+    tables: list[tuple[str, Table]]
+    """Its own and then its overrides, each with its file."""
+
+
 class ObjectReader:
     def __init__(
-        self, file: str, folder: GameFolder, catalog: Catalog, prefabs: Table, check: Callable[[Any], None]
+        self,
+        folder: GameFolder,
+        catalog: Catalog,
+        prefabs: Mapping[str, list[tuple[str, Any]]],
+        check: Callable[[Any], None],
     ) -> None:
-        self._file, self._folder, self._catalog, self._prefabs, self._check = file, folder, catalog, prefabs, check
+        """Each prefab has a file and a value for each file that gives it, and the later are merged over the earlier."""
+        self._folder, self._catalog, self._prefabs, self._check = folder, catalog, prefabs, check
+        self.included: dict[int, Included] = {}
+        """By the blueprint's identity."""
+        self.including = False
+        """Whether an included file is being read."""
         self.problems: dict[str, None] = {}
         self._keys = {fold(key): key for key in (*OWN_KEYS, "prefab", "children", *catalog.declared)}
         del self._keys["identity"], self._keys["transform"]
@@ -40,8 +58,10 @@ class ObjectReader:
         self.unnamed: list[tuple[Blueprint, str]] = []
         """Blueprints that need an id, each with the name to make it from."""
 
-    def read_list(self, tables: Any, file: str, owner: str = "", depth: int = 1) -> list[Blueprint]:
-        """`owner` says whose children they are."""
+    def read_list(
+        self, tables: Any, file: str, owner: str = "", depth: int = 1, earlier: dict[str, Included] | None = None
+    ) -> list[Blueprint]:
+        """`owner` says whose children they are. A table with an id from `earlier` overrides that object, once."""
         if not isinstance(tables, list):
             key, form = "children" if owner else "objects", "a list of objects"
             form = form if owner else spelt(toml="a list: head each [[objects]]", json=form)
@@ -53,6 +73,9 @@ class ObjectReader:
             raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")
         blueprints = []
         for number, table in enumerate(tables, 1):
+            if earlier and isinstance(given := _key_in(table, "id"), str) and given in earlier:
+                self._override(earlier.pop(given), table, file)
+                continue
             pattern = _pattern(table)
             original = self._originals.get((file, pattern))
             if original and not (owner and original[0].transform.parent) and (blueprint := _moved(original[0], table)):
@@ -68,16 +91,38 @@ class ObjectReader:
                 if pattern and len(self.problems) == problems:
                     self._originals[file, pattern] = blueprint, prefab
             blueprint.scoped = bool(self._open_prefabs)
+            if self.including and not blueprint.scoped:
+                self.included[id(blueprint)] = Included(blueprint, bool(owner), [(file, table)])
             if blueprint.identity.id is None:
                 self.unnamed.append((blueprint, blueprint.identity.name or prefab or "object"))
             blueprints.append(blueprint)
         return blueprints
 
     def read_prefab(self, name: str) -> Blueprint | None:
-        table = self._prefab(name, self._file, "prefabs")
-        source = self._prefabs[name]
-        with json_notation(isinstance(source, str) and is_json_file(source)):
-            return None if table is None else self._build({**table, "prefab": name}, f'{self._file}: prefab "{name}"')
+        file, source = self._prefabs[name][-1]
+        table = self._prefab(name, file, "prefabs")
+        with json_notation(is_json_file(source if isinstance(source, str) else file)):
+            return None if table is None else self._build({**table, "prefab": name}, f'{file}: prefab "{name}"')
+
+    def _override(self, included: Included, override: Table, file: str) -> None:
+        """Makes the object again, in its place, from all of its tables."""
+        blueprint, label = included.blueprint, _label(override)
+        included.tables.append((file, override))
+        # It may be among the originals, which must stay as their files have them.
+        self._originals.clear()
+        whole: Table = {}
+        for source, table in included.tables:
+            own = {key: value for key, value in table.items() if table is override or fold(key) != "children"}
+            whole = _over(whole, self._plain(own, source, label, 1) or {})
+        if any(_key_in(table, "children") is not None for _, table in included.tables):
+            whole.setdefault("children", blueprint.children)
+        if (resolved := self._with_prefab(whole, file, label)) is not None:
+            made = self._build(resolved, f"{file}: {label}")
+            if included.nested and made.transform.parent:
+                problem = f"it is among another's children in {included.tables[0][0]}. Remove the key."
+                self.problems[f"{file}: {label}: parent: {problem}"] = None
+            blueprint.identity, blueprint.transform, blueprint.instance = made.identity, made.transform, made.instance
+            blueprint.components, blueprint.children = made.components, made.children
 
     def measure(self, blueprint: Blueprint) -> tuple[int, int]:
         """How many objects it makes, and how deep. Prefabs share their children, so this stays quick for any number."""
@@ -99,30 +144,43 @@ class ObjectReader:
             self.problems[f"{file}: {label}: prefab: a prefab cannot hold itself: {loop}. Break the cycle."] = None
             return None
         if name not in self._resolved:
-            table, source, label = self._prefabs[name], self._file, f'prefab "{name}"'
+            label = f'prefab "{name}"'
             if len(self._open_prefabs) >= MAX_NESTING:
                 raise JostleError(f"{file}: {label} is nested more than {MAX_NESTING} levels deep. Flatten it.")
             self._resolved[name] = None
-            if isinstance(table, str):
-                source = beside(self._file, table)
-                try:
-                    table = parse(self._folder.read_text(source), source)
-                except JostleError as error:
-                    self.problems[f"{self._file}: {label}: {error}"] = None
-                    return None
-                if isinstance(table, dict) and table.get("format", 1) == 1:
-                    table.pop("format", None)
             self._open_prefabs.append(name)
-            with json_notation(is_json_file(source)):
-                resolved = self._resolved[name] = self._resolve(table, source, label, len(self._open_prefabs))
+            resolved = self._resolved[name] = self._resolve_prefab(self._prefabs[name], label)
             self._open_prefabs.pop()
             if resolved and "id" in resolved:
                 # Each instance has its own id, so a prefab's serves as its name.
                 resolved.setdefault("name", resolved.pop("id"))
         return self._resolved[name]
 
+    def _resolve_prefab(self, layers: list[tuple[str, Any]], label: str) -> Table | None:
+        whole: Table = {}
+        for file, table in layers:
+            source = beside(file, table) if isinstance(table, str) else file
+            if isinstance(table, str):
+                try:
+                    table = parse(self._folder.read_text(source), source)
+                except JostleError as error:
+                    self.problems[f"{file}: {label}: {error}"] = None
+                    return None
+                if isinstance(table, dict) and table.get("format", 1) == 1:
+                    table.pop("format", None)
+            with json_notation(is_json_file(source)):
+                if (plain := self._plain(table, source, label, len(self._open_prefabs))) is None:
+                    return None
+            whole = _over(whole, plain)
+        with json_notation(is_json_file(source)):
+            return self._with_prefab(whole, source, label)
+
     def _resolve(self, table: Any, file: str, label: str, depth: int) -> Table | None:
         """The object's keys over its prefab's. Its children are already blueprints."""
+        plain = self._plain(table, file, label, depth)
+        return None if plain is None else self._with_prefab(plain, file, label)
+
+    def _plain(self, table: Any, file: str, label: str, depth: int) -> Table | None:
         place = f"{file}: {label}"
         if not isinstance(table, dict):
             self.problems[f"{place}: got {show(table)}, but needs {with_tables('a table')} of an object's keys."] = None
@@ -138,17 +196,13 @@ class ObjectReader:
                 plain[key] = self.read_list(value, file, label, depth + 1)
             else:
                 plain[key] = self._plain_component(key, value, file) if key in self._catalog.declared else value
+        return plain
+
+    def _with_prefab(self, plain: Table, file: str, label: str) -> Table | None:
         if "prefab" not in plain:
             return plain
         base = self._prefab(plain["prefab"], file, label)
-        if base is None:
-            return None
-        old, new = (side.get("shape") for side in (base, plain))
-        if isinstance(old, dict) and isinstance(new, dict) and "type" in new:
-            kinds = {fold(str(shape.get("type"))).replace("box", "cube") for shape in (old, new)}
-            base = base if len(kinds) == 1 else {**base, "shape": {}}
-        whole: Table = merged(base, plain)
-        return whole
+        return None if base is None else _over(base, plain)
 
     def _hint(self, written: str) -> str:
         if fold(written) in Component.homes:
@@ -158,9 +212,9 @@ class ObjectReader:
     def _plain_component(self, key: str, value: Any, file: str) -> Any:
         if key == Script.key:
             entries = value if isinstance(value, list) else [value]
-            scripts = [_plain_table(Script.fields, {"file": e} if isinstance(e, str) else e, file) for e in entries]
+            scripts = [plain_table(Script.fields, {"file": e} if isinstance(e, str) else e, file) for e in entries]
             return scripts if isinstance(value, list) else scripts[0]
-        return _plain_table(fields_of(key, self._catalog), value, file)
+        return plain_table(fields_of(key, self._catalog), value, file)
 
     def _build(self, table: Table, place: str) -> Blueprint:
         problems: list[FieldError] = []
@@ -189,6 +243,20 @@ class ObjectReader:
         if problems:
             self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
         return blueprint
+
+
+def _over(base: Table, plain: Table) -> Table:
+    """One object's keys over another's. Another type of shape starts from its own defaults."""
+    old, new = (side.get("shape") for side in (base, plain))
+    if isinstance(old, dict) and isinstance(new, dict) and "type" in new:
+        kinds = {fold(str(shape.get("type"))).replace("box", "cube") for shape in (old, new)}
+        base = base if len(kinds) == 1 else {**base, "shape": {}}
+    whole: Table = merged(base, plain)
+    return whole
+
+
+def _key_in(table: Any, name: str) -> Any:
+    return next((value for key, value in table.items() if fold(key) == name), None) if isinstance(table, dict) else None
 
 
 def _pattern(table: Any) -> bytes:
@@ -224,7 +292,7 @@ def _label(table: Any) -> str:
     return f"object {show(name)}" if isinstance(name, str) else ""
 
 
-def _plain_table(fields: Mapping[str, Field], table: Any, file: str) -> Any:
+def plain_table(fields: Mapping[str, Field], table: Any, file: str) -> Any:
     """Known keys get their plain spelling and paths are rebased, so that tables from any file merge."""
     if not isinstance(table, dict):
         return table
@@ -242,7 +310,7 @@ def _plain_value(kind: Kind, value: Any, file: str) -> Any:
     if isinstance(value, str):
         return beside(file, value) if isinstance(kind, FilePath) and "." in value else value
     if isinstance(kind, Nested):
-        return _plain_table(kind.record.fields, value, file)
+        return plain_table(kind.record.fields, value, file)
     if isinstance(kind, MapOf) and isinstance(value, dict):
         return {key: _plain_value(kind.kind, entry, file) for key, entry in value.items()}
     if isinstance(kind, ListOf) and isinstance(kind.kind, Nested) and isinstance(value, list):

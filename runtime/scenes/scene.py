@@ -10,7 +10,7 @@ import jostle.components
 from jostle.components import Collider, CollisionGroup, FieldError, JostleError, PhysicsSettings, Shape, WindowSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
-from jostle.components.notation import is_json_file, json_notation, spelt, with_tables
+from jostle.components.notation import PLANAR, is_json_file, json_notation, planar_notation, spelt
 from jostle.components.schema.catalog import BUILT_IN, Catalog
 from jostle.components.schema.field_types import (
     NAME,
@@ -27,19 +27,22 @@ from jostle.components.schema.field_types import (
 )
 from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
+from jostle.runtime.scenes.includes import INCLUDES, Layer, layers_of
 from jostle.runtime.scenes.lint import lint
-from jostle.runtime.scenes.objects import ObjectReader
-from jostle.systems.base.files import GameFolder, beside, read_text
+from jostle.runtime.scenes.objects import Included, ObjectReader, plain_table
+from jostle.systems.base.files import GameFolder, read_text
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.features.input.state import KEY
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solids import check_mesh
-from jostle.systems.world.spawning import expand, reference_fields
+from jostle.systems.world.spawning import expand, merged, reference_fields
 
 FORMAT = 1
 PACKAGE = Path(jostle.components.__file__).resolve().parent.parent
 DEMOS = PACKAGE / "assets" / "scenes"
 _MOST_LISTED = 200
+_UNSHARED = ("format", "id", "name", "description", "include", "prefabs", "objects")
+"""The keys that do not merge as settings do."""
 _COMPONENT_KEYS = {fold(component.key) for component in BUILT_IN}
 
 
@@ -50,6 +53,7 @@ class Header(Record):
     id: str | None = setting(Maybe(NAME), "In main.toml: the name that the game's saves are kept under.", default=None)
     name: str | None = setting(Maybe(TEXT), "The scene's name.", default=None)
     description: str = setting(TEXT, "A line about it.", default="")
+    include: Any = setting(INCLUDES, "Files whose settings, actions, prefabs and objects come first.", default=())
     physics: Any = setting(Nested(PhysicsSettings), "Gravity, the engine and the step rate.", default=None)
     window: Any = setting(Nested(WindowSettings), "Title, size and background.", default=None)
     collision_groups: Any = setting(ListOf(Nested(CollisionGroup)), "The table of each group.", default=())
@@ -98,6 +102,10 @@ class Scene:
     """As this file gives it. `game_id` finds the one that counts."""
     settings: dict[str, Settings] = field(default_factory=dict)
     """The features' tables, by key. One that the file lacks has its defaults."""
+    includes: tuple[str, ...] = ()
+    """Every file that it includes, at any depth, in order."""
+    origins: dict[str, str] = field(default_factory=dict)
+    """By id: the included file that lists the object."""
 
     def blueprints(self) -> list[Blueprint]:
         """Its objects, and then those of its prefabs."""
@@ -154,36 +162,51 @@ def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:
 def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     """Raises SceneError with every problem."""
     with collector_paused(), json_notation(is_json_file(file)):
-        return _read_scene(document, folder, file, catalog)
+        problems: list[str] = []
+        layers = layers_of(document, file, folder, problems)
+        with planar_notation(_dimensions(layers) == 2):
+            return _read_scene(layers, folder, catalog, problems)
 
 
-def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -> Scene:
-    header, problems = _read_header(header_of(catalog)(), document, file)
+def _dimensions(layers: list[Layer]) -> Any:
+    """It decides how everything else is read."""
+    tables = [value for _, document in layers for key, value in document.items() if fold(key) == "physics"]
+    items = [item for table in tables if isinstance(table, dict) for item in table.items()]
+    return next((value for key, value in reversed(items) if fold(key) == "dimensions"), 3)
+
+
+def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, problems: list[str]) -> Scene:
+    file = layers[-1].file
+    headers = _read_headers(header_of(catalog), layers, folder, problems)
+    header = headers[-1]
     scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
     scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
     scene.groups, scene.actions = header.collision_groups, header.actions or {}
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
-    for key, table in scene.settings.items():
-        try:
-            table.__dict__.update(
-                {name: beside(file, path) for name in table.file_fields if (path := getattr(table, name))}
-            )
-            folder.find_all(table)
-        except FieldError as error:
-            problems.append(f"{file}: {error.within(key)}")
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):
         problems.append(f"{file}: collision_groups: a group_id is listed twice. Merge the two entries.")
 
+    scene.includes = tuple(layer.file for layer in layers[:-1])
+    for path, other in zip(scene.includes, headers, strict=False):
+        if other.id and path != "main.toml":
+            scene.warnings.append(f"{path}: id: has no effect, because only main.toml names the game. Move it there.")
+
     def check(component: Any) -> None:
+        component.fit_dimensions(2 if PLANAR.get() else 3)
         if isinstance(component, Collider):
             filters.admit(component)
         elif isinstance(component, Shape):
             scene.warnings += check_mesh(component, folder)
 
-    reader = ObjectReader(file, folder, catalog, header.prefabs or {}, check)
-    tops = reader.read_list([] if header.objects is None else header.objects, file)
-    prefabs = {name: reader.read_prefab(name) for name in header.prefabs or ()}
+    given: dict[str, list[tuple[str, Any]]] = {}
+    for layer, own in zip(layers, headers, strict=True):
+        for name, table in (own.prefabs or {}).items():
+            given.setdefault(name, []).append((layer.file, table))
+    reader = ObjectReader(folder, catalog, given, check)
+    tops, included = _read_objects(reader, layers, headers)
+    scene.origins = {id: found.tables[0][0] for id, found in included.items()}
+    prefabs = {name: reader.read_prefab(name) for name in given}
     scene.prefabs = {name: prefab for name, prefab in prefabs.items() if prefab}
     scene.layers = filters.layers
     for trees in (tops, *([prefab] for prefab in scene.prefabs.values())):
@@ -195,10 +218,20 @@ def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) 
     _make_ids(reader.unnamed, [*tops, *scene.prefabs.values()])
     entries = [entry for top in tops for entry in _expanded(top)]
     problems += reader.problems
-    if not any(": prefab" in problem for problem in problems):
-        problems += (f"{file}: {problem}" for problem in _link_problems(entries, scene.prefabs))
+
+    def file_of(entry: Blueprint) -> str:
+        """The last that has a say in it."""
+        id = str(entry.identity.id)
+        for name in (id, id.partition("/")[0]):
+            if name in included or name in given:
+                return (included[name].tables if name in included else given[name])[-1][0]
+        return file
+
+    if not any(": prefab" in problem or ": include: " in problem for problem in problems):
+        problems += (f"{file_of(entry)}: {problem}" for entry, problem in _link_problems(entries, scene.prefabs))
     scene.objects = _parents_first(entries, file, problems)
-    scene.warnings += (f"{file}: {warning}" for warning in lint(scene.blueprints(), scene.prefabs, scene.physics))
+    warnings = lint(scene.blueprints(), scene.prefabs, scene.physics)
+    scene.warnings += (f"{file_of(entry)}: {warning}" for entry, warning in warnings)
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:
@@ -206,10 +239,49 @@ def _read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) 
     return scene
 
 
-def _read_header(header: Header, document: Any, file: str) -> tuple[Header, list[str]]:
-    if not isinstance(document, dict):
-        wanted = with_tables('a scene is a table with keys such as "objects"')
-        raise JostleError(f"{file}: got {show(document)}, but {wanted}.")
+def _read_objects(
+    reader: ObjectReader, layers: list[Layer], headers: list[Header]
+) -> tuple[list[Blueprint], dict[str, Included]]:
+    """The topmost objects, and by id those that included files list."""
+    tops: list[Blueprint] = []
+    included: dict[str, Included] = {}
+    for layer, header in zip(layers, headers, strict=True):
+        reader.including = layer is not layers[-1]
+        with json_notation(is_json_file(layer.file)):
+            tables = [] if header.objects is None else header.objects
+            tops += reader.read_list(tables, layer.file, earlier=dict(included))
+        if reader.including:
+            # Made now, an included object's id is the same whatever includes it.
+            _make_ids([entry for entry in reader.unnamed if not entry[0].scoped], tops)
+            reader.unnamed = [entry for entry in reader.unnamed if entry[0].scoped]
+        # An override may have replaced an object's children.
+        included, stack = {}, [top for top in tops if id(top) in reader.included]
+        for blueprint in stack:
+            included[str(blueprint.identity.id)] = reader.included[id(blueprint)]
+            stack += [child for child in blueprint.children if id(child) in reader.included]
+    return tops, included
+
+
+def _read_headers(kind: type[Header], layers: list[Layer], folder: GameFolder, problems: list[str]) -> list[Header]:
+    """Each holds its own file's objects and prefabs, and the settings of all the files up to it.
+
+    Paths become relative to the game's folder here.
+    """
+    headers, shared = [], dict[str, Any]()
+    for file, document in layers:
+        plain = plain_table({name: field for name, field in kind.fields.items() if name != "include"}, document, file)
+        with json_notation(is_json_file(file)):
+            header, found = _read_header(kind(), merged(shared, plain), folder, file)
+        headers.append(header)
+        problems += found
+        # A table with a mistake is not passed on, or the next file would get the blame as well.
+        shared |= {
+            key: merged(shared.get(key), plain[key]) for key in vars(header) if key in plain and key not in _UNSHARED
+        }
+    return headers
+
+
+def _read_header(header: Header, document: dict[str, Any], folder: GameFolder, file: str) -> tuple[Header, list[str]]:
     problems = []
     for key, value in document.items():
         found: list[FieldError] = []
@@ -222,6 +294,8 @@ def _read_header(header: Header, document: Any, file: str) -> tuple[Header, list
             kind = header.fields[name].kind
             try:
                 read = kind.record.from_table(value, found) if isinstance(kind, Nested) else read_within(kind, value)
+                if isinstance(read, Record):
+                    folder.find_all(read)
             except FieldError as error:
                 raise error.within(name) from None
             header.__dict__[name] = read
@@ -265,11 +339,11 @@ def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> N
         blueprint.identity.__dict__["id"] = made
 
 
-def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -> Iterator[str]:
+def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -> Iterator[tuple[Blueprint, str]]:
     ids: set[str] = set()
     for entry in entries:
         if entry.identity.id in ids:
-            yield f'object "{entry.identity.id}": id: is used twice. Give each object its own.'
+            yield entry, f'object "{entry.identity.id}": id: is used twice. Give each object its own.'
         ids.add(str(entry.identity.id))
     groups = [("object", entries), *(("prefab", list(expand(p, name, None))) for name, p in prefabs.items())]
     for kind, group in groups:
@@ -281,7 +355,7 @@ def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -
                     if target not in ids and target not in inner:
                         path = name if name == "parent" else f"{component.key}.{name}"
                         hint = suggest(target, sorted(ids | inner))
-                        yield f'{kind} "{entry.identity.id}": {path}: no object has the id "{target}". {hint}'
+                        yield entry, f'{kind} "{entry.identity.id}": {path}: no object has the id "{target}". {hint}'
 
 
 def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> list[Blueprint]:

@@ -14,7 +14,13 @@ _AN_OBJECT = {"$ref": "#/definitions/object"}
 
 
 def scene_schema() -> Schema:
-    return _file_schema("A Jostle scene", {"$schema": {"type": "string"}, **header_properties(_AN_OBJECT)})
+    """A scene that is surely 3D may not place its objects with the short spellings of 2D."""
+    schema = _file_schema("A Jostle scene", {"$schema": {"type": "string"}, **header_properties(_AN_OBJECT)})
+    in_3d = {"items": {"$ref": "#/definitions/in3d"}}
+    placing = {"position": {"minItems": 3}, "rotation": {"not": {"type": "number"}}, "children": in_3d}
+    schema["definitions"]["in3d"] = {"properties": placing}
+    surely_3d = {"include": False, "physics": {"properties": {"dimensions": {"const": 3}}}}
+    return schema | {"if": {"properties": surely_3d}, "then": {"properties": {"objects": in_3d}}}
 
 
 def prefab_schema() -> Schema:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from jostle.components import Component, Hull, Identity, JostleError, Mesh, Transform
+from jostle.components import Component, Hull, Identity, JostleError, Mesh, Polygon, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.simulation import RunContext, Simulation
@@ -58,5 +58,5 @@ def _slow_collider(entry: Blueprint, solids: Solids) -> list[Component]:
     for part in held.values():
         if "enabled" in part.fields:
             part.__dict__["enabled"] = True
-    slow = solids.role(held) and (solids.supplier(held) or isinstance(held.get("shape"), Hull | Mesh))
+    slow = solids.role(held) and (solids.supplier(held) or isinstance(held.get("shape"), Hull | Mesh | Polygon))
     return list(held.values()) if slow else []

@@ -12,7 +12,7 @@ from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import View
 from jostle.systems.geometry.convex import Box
-from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.forms import placed_forms
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
@@ -57,7 +57,7 @@ def _drawn_parts(physics: Physics, node: Node) -> list[Placed[Any]]:
     if solid and not solid.members:
         return solid.placed()
     if not isinstance(shape, Mesh):
-        return [Placed(convex_form(shape, node.scale), node.pose)] if shape else []
+        return placed_forms(shape, node.scale, node.pose) if shape else []
     try:
         model = load_model(node.world.folder, shape.file)
     except JostleError:

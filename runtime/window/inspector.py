@@ -15,7 +15,7 @@ from jostle.components import CollisionGroup, JostleError, Shape
 from jostle.components.collider import SUB_GROUP_ID
 from jostle.components.schema.field_types import FLAG, Choice, Maybe, Vector
 from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
-from jostle.components.shapes import PRIMITIVES
+from jostle.components.shapes import PRIMITIVES, Circle, Rectangle
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.editor import Editor, sections_of, state_of
 from jostle.runtime.window.widgets import UNCHANGED, Widgets
@@ -28,9 +28,12 @@ _WIDTH, _LABEL_WIDTH, _INDENT = 380.0, 150.0, 16.0
 _SELECTION = (1.0, 0.6, 0.1)
 _PROBLEM = (1.0, 0.5, 0.45, 1.0)
 _SHAPE_TYPE = Field(Choice(*(shape.type for shape in PRIMITIVES)), "cube", "The kind of shape.")
+_SHAPE_TYPE_2D = Field(
+    Choice(*(shape.type for shape in (Rectangle, Circle, *PRIMITIVES))), "rectangle", "The kind of shape."
+)
 _SWITCH = Field(FLAG, False, "")
 _PAIR = Field(Vector(SUB_GROUP_ID, "ab"), REQUIRED, "Two subgroups that pass through each other.")
-_FIXED = {"identity.id", "physics.engine", "physics.layers", "physics.scale"}
+_FIXED = {"identity.id", "physics.engine", "physics.dimensions", "physics.layers", "physics.scale"}
 """These cannot change while a game runs."""
 _EVENTS = (
     "key_press",
@@ -205,7 +208,7 @@ class Inspector:
             if imgui.collapsing_header(_title(key), imgui.TreeNodeFlags_.default_open):
                 write = partial(self._editor.set_field, node, key)
                 if isinstance(component, Shape):
-                    self._row(f"{key}.type", _SHAPE_TYPE, component.type, partial(write, "type"))
+                    self._row(f"{key}.type", _shape_type(node), component.type, partial(write, "type"))
                 blanks = {"mass": f"Auto ({physics.mass_of(node):.5g} kg)"} if key == "body" else {"name": node.id}
                 self._record(key, component, fields, write, blanks)
         for title, values in state_of(node).items():
@@ -221,7 +224,7 @@ class Inspector:
         imgui.set_next_item_width(-1)
         if imgui.begin_combo("##add", "Add a component"):
             for key in keys:
-                fields = {"type": _SHAPE_TYPE} if key == "shape" else node.world.catalog.declared[key].fields
+                fields = {"type": _shape_type(node)} if key == "shape" else node.world.catalog.declared[key].fields
                 starters = [(name, field) for name, field in fields.items() if field.default not in (None, REQUIRED)]
                 if starters and imgui.selectable(_title(key), False)[0]:
                     name, field = starters[0]
@@ -321,3 +324,7 @@ def _switch(write: Callable[[Any], None], on: bool) -> None:
 
 def _write_part(write: Callable[[str, Any], None], whole: str, part: str, value: Any) -> None:
     write(f"{whole}.{part}", value)
+
+
+def _shape_type(node: Node) -> Field:
+    return _SHAPE_TYPE_2D if node.world.physics.dimensions == 2 else _SHAPE_TYPE

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from jostle.components import Component
 from jostle.components.blueprint import Blueprint
-from jostle.components.shapes import PRIMITIVES
+from jostle.components.shapes import COMPOUND_PARTS
 from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
-from jostle.systems.physics.solid import DEFAULT_BODY, Solid
+from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER, Solids
 from jostle.systems.physics.tolerances import BULLET_MARGIN, refinement
 
@@ -78,13 +78,13 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
         if solids.role(held) == "rigid":
             if not above.get("collider", DEFAULT_COLLIDER).compound:
                 bodies.pop(parent, None)
-            elif isinstance(held.get("shape"), PRIMITIVES):
+            elif isinstance(held.get("shape"), COMPOUND_PARTS):
                 if known[parent][1] == "dynamic":
                     bodies[parent] = above
                 continue
             if motion == "dynamic":
                 bodies[id] = held
     for owner, held in bodies.items():
-        for need in of_dynamic_body(freedom_of(held.get("body", DEFAULT_BODY)), solids.surface_velocity(held)):
+        for need in of_dynamic_body(freedom_of(held.get("body", solids.inherited_body)), solids.surface_velocity(held)):
             found.setdefault(need, str(owner))
     return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

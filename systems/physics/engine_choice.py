@@ -12,7 +12,7 @@ from jostle.systems.physics.backend import Capability, Engine
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.locks import freedom_of
-from jostle.systems.physics.solid import DEFAULT_BODY, Solid
+from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import expand
@@ -56,7 +56,7 @@ class EngineChooser:
         self._asked = self._world.physics.engine
         self._needs: dict[Need, str] = {}
         """With the first object that needed each, in quotes."""
-        self._has_bodies = False
+        self._has_bodies = self._world.physics.dimensions == 2
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
         self._advised: set[str | Need] = set()
@@ -231,7 +231,7 @@ class EngineChooser:
             solid = self._solids.get(node) if node.active else self._solids.if_enabled(node)
             held = {**node.components, key: component}
             if solid and solid.role == "rigid" and (component if key == "body" else solid).motion == "dynamic":
-                freedom = freedom_of(held.get("body", DEFAULT_BODY))
+                freedom = freedom_of(held.get("body", self._solids.inherited_body))
                 wanted += capabilities.of_dynamic_body(freedom, self._solids.surface_velocity(held))
         for need in wanted:
             if self._refuses(need):

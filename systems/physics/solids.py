@@ -13,13 +13,13 @@ from jostle.components import (
 )
 from jostle.components.body import Motion
 from jostle.components.schema.field_types import suggest
-from jostle.components.shapes import PRIMITIVES
+from jostle.components.shapes import COMPOUND_PARTS
 from jostle.components.spatial import ORIGIN, ZERO, Pose, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Convex
-from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.forms import convex_forms
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.rules import Components, PhysicsRules
@@ -42,6 +42,8 @@ class Solids:
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.rules: list[PhysicsRules] = []
+        self.inherited_body = Body(lock_2d=world.physics.dimensions == 2)
+        """Stands for the body of a dynamic object that has none of its own."""
         self._changed = world.watch("shape", "collider", "body", "parent", "children", "destroyed")
         self._scaled = world.watch("scale")
         self._shifted = world.watch("offset")
@@ -210,7 +212,7 @@ class Solids:
             velocity[node.slot] += (*whole.velocity_at(new.centre_of_mass()), *velocity[whole.slot, 3:].tolist())
 
     def _joins(self, child: Node) -> bool:
-        return child.active and isinstance(child.get(Shape), PRIMITIVES) and self.role(child.components) == "rigid"
+        return child.active and isinstance(child.get(Shape), COMPOUND_PARTS) and self.role(child.components) == "rigid"
 
     def _is_member(self, node: Node) -> bool:
         return node.parent is not None and self._is_compound(node.parent) and self._joins(node)
@@ -252,6 +254,7 @@ class Solids:
             return None
         mass, freedom = MASSLESS, freedom_of(body)
         if motion == "dynamic" and role == "rigid":
+            freedom = freedom_of(self.inherited_body) if body is DEFAULT_BODY else freedom
             forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
             kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass)
             mass = mass_properties(forms, kilograms, vectors.times(body.center_of_mass, node.scale))
@@ -305,15 +308,17 @@ class Solids:
                     self.world.journal.warn(rules.member_warning.format(id=child.id, parent=node.id))
             x, y, z, qx, qy, qz, qw = state.local[child.slot].tolist()
             offset: Pose = (*vectors.times((x, y, z), scale), qx, qy, qz, qw)
-            form, own = convex_form(child.get(Shape) or Shape(), child.scale), vars(child.get(Collider) or whole)
+            own = vars(child.get(Collider) or whole)
             feel = own.get("friction", whole.friction), own.get("restitution", whole.restitution)
-            parts.append(Part(form, offset, *feel, number))
+            for form, inner in convex_forms(child.get(Shape) or Shape(), child.scale):
+                parts.append(Part(form, offset if inner is ORIGIN else vectors.compose(offset, inner), *feel, number))
         return tuple(parts)
 
     def _own_parts(self, node: Node, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
         shape = node.get(Shape) or Shape()
         if not isinstance(shape, Mesh):
-            return (Part(convex_form(shape, node.scale), ORIGIN, collider.friction, collider.restitution),)
+            forms = convex_forms(shape, node.scale)
+            return tuple([Part(form, offset, collider.friction, collider.restitution) for form, offset in forms])
         try:
             model = load_model(self.world.folder, shape.file)
         except JostleError as error:

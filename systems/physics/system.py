@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from jostle.components import CollisionGroup, Mesh, Shape
 from jostle.systems.assets.models import load_model
-from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.forms import placed_forms
 from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.contacts import Contacts
@@ -65,5 +65,5 @@ class Physics:
         if isinstance(shape, Mesh):
             return Placed(load_model(self.world.folder, shape.file).hull(node.scale), node.pose).bounds()
         if shape:
-            return Placed(convex_form(shape, node.scale), node.pose).bounds()
+            return union([part.bounds() for part in placed_forms(shape, node.scale, node.pose)])
         return union([self.bounds_of(child) for child in node.children] or [(node.pose[:3], node.pose[:3])])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
-from jostle.components import Body, Collider, Hull, JostleError, Material, Mesh, Shape
+from jostle.components import Body, Circle, Collider, Hull, JostleError, Material, Mesh, Polygon, Shape
 from jostle.components.spatial import Vec
 from jostle.systems.assets.models import Patch, load_model
 from jostle.systems.geometry.convex import Box, Capsule, Convex, Cylinder
@@ -68,8 +68,12 @@ def _shape_instances(node: Node, color: Vec) -> list[Instance]:
     shape, scale = node.get(Shape), node.scale
     if isinstance(shape, Mesh):
         return _model_instances(node, shape, color)
-    if isinstance(shape, Hull):
-        mesh = meshes.hull(shape.vertices)
+    if isinstance(shape, Circle):
+        radius, depth = shape.radius * max(scale[:2]), scale[2] / 2
+        style = Style(meshes.lods(meshes.disc), ("QUARTERS", "DISC") * _shows_spin(node, color))
+        return [with_material(node, Instance(style, (radius, radius, depth, 0.0), radius + depth, (*color, 1.0)))]
+    if isinstance(shape, Hull | Polygon):
+        mesh = meshes.hull(shape.vertices) if isinstance(shape, Hull) else meshes.prism(shape.vertices)
         return [with_material(node, Instance(Style((mesh,)), (*scale, 0.0), mesh.radius * max(scale), (*color, 1.0)))]
     return [primitive(node, convex_form(shape, scale), color)] if shape else []
 
@@ -85,11 +89,15 @@ def primitive(node: Node, form: Convex, color: Vec) -> Instance:
         style = Style(meshes.lods(meshes.cylinder))
     else:
         scale = (form.radius, form.radius, form.radius, form.half[1])
-        # Lighter quarters show a plain ball's spin.
-        plain = color is not _STATIC and material.color is None and not material.texture
-        ball = Style(meshes.lods(meshes.ball), ("QUARTERS",) * plain)
+        ball = Style(meshes.lods(meshes.ball), ("QUARTERS",) * _shows_spin(node, color))
         style = Style(meshes.lods(meshes.capsule)) if isinstance(form, Capsule) else ball
     return with_material(node, Instance(style, scale, form.reach, (*color, 1.0)))
+
+
+def _shows_spin(node: Node, color: Vec) -> bool:
+    """Lighter quarters show a plain ball's spin."""
+    material = node.get(Material) or DEFAULT_MATERIAL
+    return color is not _STATIC and material.color is None and not material.texture
 
 
 def _model_instances(node: Node, shape: Mesh, color: Vec) -> list[Instance]:

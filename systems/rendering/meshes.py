@@ -13,6 +13,7 @@ from jostle.systems.assets.models import Patch
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.forms import hull_form
+from jostle.systems.geometry.polygons import Loop, convex_parts, corners_of
 
 Floats32 = NDArray[np.float32]
 VERTEX_LAYOUT = (4, 3, 2, 4)
@@ -91,6 +92,26 @@ def cylinder(sides: int) -> MeshData:
     lids = mesh.vertices[:, 5] != 0
     mesh.vertices[lids, 7:9] = mesh.vertices[lids][:, [0, 2]] * (0.5, -0.5) + 0.5
     return mesh
+
+
+def disc(sides: int) -> MeshData:
+    """A cylinder along Z."""
+    mesh = cylinder(sides)
+    for first in (0, 4):
+        mesh.vertices[:, [first + 1, first + 2]] = mesh.vertices[:, [first + 2, first + 1]] * (-1, 1)
+    return mesh
+
+
+@lru_cache(maxsize=1024)
+def prism(outline: Loop) -> MeshData:
+    """A polygon, one unit deep."""
+    fans = [(part[0], part[at - 1], part[at]) for part in convex_parts(outline) for at in range(2, len(part))]
+    faces = [[(*point, z) for point in fan[::order]] for fan in fans for z, order in ((0.5, 1), (-0.5, -1))]
+    loop = corners_of(outline)
+    for a, b in zip(loop, loop[1:] + loop[:1], strict=True):
+        faces += [[(*a, 0.5), (*a, -0.5), (*b, -0.5)], [(*a, 0.5), (*b, -0.5), (*b, 0.5)]]
+    corners, triangles = np.reshape(faces, (-1, 3)), np.arange(3 * len(faces)).reshape(-1, 3)
+    return build(corners, np.repeat(_unit(_face_normals(corners, triangles)), 3, axis=0), None, triangles)
 
 
 @lru_cache(maxsize=1024)

@@ -71,7 +71,7 @@ class Host:
         self._declared = app[Functions]
         names = [name for name in self._declared.names() if not name.startswith(MEMBER)]
         seed = app[GameState].seed + self.world.step
-        self.lua = Lua(functions, names, seed, self.world.step, app.features)
+        self.lua = Lua(functions, names, seed, self.world.step, app.features, self.world.physics.dimensions)
         self.lua.enter(b"set_state", self.lua.to_lua(app[GameState].values))
         app.add(self)
 

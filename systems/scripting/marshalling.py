@@ -78,7 +78,9 @@ Callback = Callable[[bool], None]
 _NUMBERS = "Sequence[float]"
 _FLOATS = "(float({0}), float({1}), float({2}))"
 _VECTOR = LuaType("Vector", _NUMBERS, 3, "args.vector($label, $value)", _FLOATS, "*{0}", "types.vector3($value)")
-_ROTATION = LuaType("Rotation", _NUMBERS, 4, "args.rotation($label, $value)", "({0}, {1}, {2}, {3})", "*{0}")
+_ROTATION = LuaType(
+    "Rotation", f"{_NUMBERS} | float", 4, "args.rotation($label, $value)", "({0}, {1}, {2}, {3})", "*{0}"
+)
 _OBJECT = LuaType("Target", "Self", 1, "game_object.target($label, $value).entity", make="game_object.proxy_of($value)")
 _OBJECTS = LuaType(
     *("GameObject[]", "list[Self]", 1, "game_object.entities($label, $value)", "unpacked({0})", "packed({0})"),
@@ -147,6 +149,9 @@ def _restricted(base: LuaType, kind: Kind) -> LuaType:
         whole = base.annotation == "integer"
         low, high = (int(kind.low), int(kind.high)) if whole else (kind.low, kind.high)
         check = f"args.{'whole' if whole else 'number'}($label, $value, {low}, {high})"
+    elif type(kind) is kinds.Spin and base.width == 3:
+        check = f"args.spin($label, $value, {kind.part.high})"
+        base = replace(base, annotation=f"{base.annotation}|number", stub=f"{base.stub} | float")
     elif type(kind) is kinds.Vector and base.width == 3:
         check = f"args.vector($label, $value, {max(-kind.part.low, kind.part.high)})"
         decode = decode if kind.part.low == -kind.part.high else f"{{read}}({decode})"

@@ -87,7 +87,13 @@ def split_problem(problem: str) -> tuple[int, str]:
 
 class Lua:
     def __init__(
-        self, functions: Mapping[str, Any], declared: Sequence[str], seed: int, step: int, features: Sequence[Feature]
+        self,
+        functions: Mapping[str, Any],
+        declared: Sequence[str],
+        seed: int,
+        step: int,
+        features: Sequence[Feature],
+        dimensions: int = 3,
     ) -> None:
         self._features = {feature.name: feature for feature in features}
         self.files: dict[str, Path] = {}
@@ -96,6 +102,7 @@ class Lua:
         settings = {
             "seed": seed,
             "step": step,
+            "planar": dimensions == 2,
             "functions": " ".join(declared),
             "feature_of_name": {name: f"{each.name}.feature" for each in features for name in each.lua_names},
             "max_kilobytes": limits.MAX_LUA_BYTES // 1024,

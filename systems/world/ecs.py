@@ -13,6 +13,7 @@ from typing import Any
 import esper
 
 from jostle.components import JostleError
+from jostle.components.notation import PLANAR
 from jostle.systems.base.game_lock import takes_turns
 
 Edits = dict[int, dict[type, Any]]
@@ -84,7 +85,8 @@ class _Processors(list[esper.Processor]):
 
 class EsperWorld:
     @takes_turns
-    def __init__(self) -> None:
+    def __init__(self, planar: bool) -> None:
+        self.planar = planar
         self.name = f"jostle-{next(_world_numbers)}"
         self.touched: Edits = {}
         """What was done straight to esper, and the world has yet to take in."""
@@ -109,8 +111,14 @@ class EsperWorld:
         """The caller holds the turn."""
         global _selector
         _selector, _thread.touched = threading.get_ident(), self.touched
+        self.select_notation()
         if esper.current_world != self.name:
             esper.switch_world(self.name)
+
+    def select_notation(self) -> None:
+        """Has this thread's vectors and rotations read as this world's scene reads them."""
+        if PLANAR.get() is not self.planar:
+            PLANAR.set(self.planar)
 
     def create(self, components: Iterable[Any]) -> int:
         """Makes an entity, without noting it in `touched`. The caller has selected this world."""
@@ -138,6 +146,7 @@ class EsperWorld:
     def close(self) -> None:
         if _thread.touched is self.touched:
             _thread.touched = None
+            PLANAR.set(False)
         if esper.current_world == self.name:
             esper.switch_world("default")
         if self.name in esper.list_worlds():

@@ -54,7 +54,7 @@ class _RunningSettings:
 class World:
     def __init__(self, physics: PhysicsSettings, folder: GameFolder, journal: Journal, catalog: Catalog) -> None:
         self.physics, self.folder, self.journal, self.catalog = physics, folder, journal, catalog
-        self.ecs = EsperWorld()
+        self.ecs = EsperWorld(planar=physics.dimensions == 2)
         self.state = State()
         self.hierarchy = Hierarchy(self)
         self.live_fields: dict[str, LiveFields] = dict.fromkeys(Transform.live_fields, self.hierarchy)
@@ -174,6 +174,7 @@ class World:
     def check(self, component: Any, node: Node | None = None) -> None:
         if isinstance(component, Component):
             key = getattr(component, "key", "")
+            component.fit_dimensions(self.physics.dimensions)
             self.folder.find_all(component)
             for check in self.checks.get(key, ()) if key not in self.catalog.taken_over else ():
                 check(component, node)
@@ -248,6 +249,7 @@ class World:
 
     def sync(self) -> None:
         """Takes in what was done straight to esper. Call it after a user's code has run, never from a refresh."""
+        self.ecs.select_notation()
         if self.ecs.touched or self.ecs.deleted:
             self._take_in()
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from jostle.components import Body, JostleError, Mesh
-from jostle.components.spatial import ZERO, Quat, Vec
+from jostle.components import Body, Circle, JostleError, Mesh, Polygon
+from jostle.components.spatial import ORIGIN, ZERO, Quat, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.geometry.forms import convex_form
+from jostle.systems.geometry.forms import convex_form, placed_forms
+from jostle.systems.physics.solid import union
 from jostle.systems.world.node import Node
 from jostle.systems.world.view_hints import ViewHint, hints_for
 from jostle.systems.world.world import World
@@ -98,6 +99,9 @@ def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:
         return (*(ends.min(axis=0) + ends.max(axis=0)) / 2, *np.ptp(ends, axis=0) / 2, 0.0)
     if shape is None:
         return None
+    if isinstance(shape, Circle | Polygon):
+        lower, upper = np.array(union([part.bounds() for part in placed_forms(shape, node.scale, ORIGIN)]))
+        return (*(lower + upper) / 2, *(upper - lower) / 2, 0.0)
     form = convex_form(shape, node.scale)
     return (*form.centre, *form.half, form.radius)
 

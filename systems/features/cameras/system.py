@@ -96,6 +96,8 @@ class CameraState:
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
         self.steered = False
+        self._planar = node is None and world.physics.dimensions == 2
+        """The automatic camera of a 2D scene is orthographic, and never turns."""
         subject = self._subject()
         if self.mode == "orbit" and subject is None:
             self._framing = Framing(world, hints)
@@ -112,6 +114,8 @@ class CameraState:
         """The centre and distance that show the whole scene, for an orbit that was given no place."""
         if self._framing and not (camera.offset or self._authored):
             self.orbit.yaw, self.orbit.pitch = (0.0, -8.0) if self._framing.flat else (28.0, -28.0)
+            if self._planar:
+                self.orbit.yaw = self.orbit.pitch = 0.0
             self.centre, self.orbit.distance = self._fitted = self._fit(self._framing)
         self.view = self._look(subject)
 
@@ -198,9 +202,9 @@ class CameraState:
             self._offset, self._fitted = self.camera.offset, None
             orbit = self.orbit = Orbit.from_offset(self._offset or self._authored or _BEHIND)
         if input.applied:
-            if input.captured or "mouse_right" in input.strengths:
+            if (input.captured or "mouse_right" in input.strengths) and not self._planar:
                 orbit.turn(input.mouse_delta, self.camera.sensitivity)
-            elif "mouse_middle" in input.strengths:
+            elif input.strengths.keys() & {"mouse_right", "mouse_middle"}:
                 orbit.slide(input.mouse_delta, self.view, input.screen[1])
             orbit.scroll(input.scroll)
             self.steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
@@ -217,6 +221,8 @@ class CameraState:
     def _look(self, subject: Node | None) -> View:
         camera = self.camera
         lens = (camera.fov, camera.orthographic_size)
+        if self._planar:
+            lens = (camera.fov, self.orbit.distance * math.tan(math.radians(camera.fov) / 2))
         if self.mode == "orbit" or self._node is None:
             return self.orbit.view(self.centre, *lens)
         pose = self._node.pose

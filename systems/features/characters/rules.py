@@ -34,7 +34,9 @@ class CharacterRules(PhysicsRules):
         return () if component.lock_2d else super().needs(component, rotation)
 
     def adjust(self, solid: Solid) -> None:
-        solid.lock_2d |= (solid.node.get(Character) or _DEFAULT).lock_2d
+        # In 2D a body beside the character has lock_2d by default, which must not overrule the character's own.
+        by_body = solid.lock_2d and solid.node.world.physics.dimensions == 3
+        solid.lock_2d = by_body or (solid.node.get(Character) or _DEFAULT).lock_2d
         if (body := solid.node.get(Body)) and body.lock_position:
             solid.node.world.journal.warn(
                 f'"{solid.node.id}" is a character, so body.lock_position does not hold it. Set character.lock_2d.'

@@ -7,6 +7,7 @@ from typing import Any
 from jostle.components import Cloth, Cube, Hull, JostleError, Mesh, Shape, SoftBody
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_SOFT_VERTICES
+from jostle.components.shapes import SHAPES_2D
 from jostle.components.spatial import ONE
 from jostle.systems.base.files import GameFolder
 from jostle.systems.features.soft_bodies.meshes import mesh_of, ring_count
@@ -22,6 +23,8 @@ def vertex_count(components: Iterable[Any], folder: GameFolder) -> int:
         return int((cloth.segments[0] + 1) * (cloth.segments[1] + 1))
     if shape is None or soft is None or not soft.enabled:
         return 0
+    if isinstance(shape, SHAPES_2D):
+        raise JostleError(f'A soft body is 3D, so it cannot be a {shape.type}. Make its shape a "{shape.instead}".')
     if isinstance(shape, Mesh | Hull):
         return len(mesh_of(shape, soft, ONE, folder).rest)
     return int(soft.resolution**3 if isinstance(shape, Cube) else 2 + ring_count(shape, soft) * soft.radial_segments)

@@ -130,7 +130,10 @@ class SoftBodies(esper.Processor):
         if body := node.get(Body):
             body.motion = "dynamic"
             for name in _RIGID_ONLY:
-                if getattr(body, name) != getattr(DEFAULT_BODY, name):
+                if all(
+                    getattr(body, name) != getattr(usual, name)
+                    for usual in (DEFAULT_BODY, self._physics.solids.inherited_body)
+                ):
                     self._world.journal.warn(f'"{node.id}" is soft, so body.{name} does nothing. Remove it.')
         elif "cloth" not in node.components:
             self._world.add_component(node, Body())

@@ -18,6 +18,7 @@ from jostle.components.schema.field_types import (
     Integer,
     Kind,
     Number,
+    Spin,
     Vector,
     fold,
     read_within,
@@ -33,6 +34,7 @@ from jostle.systems.world.world import World
 PLAYBACK = Choice(*(f"{times}_{way}" for times in ("once", "loop") for way in ("forward", "backward", "pingpong")))
 _WAYS = {word: (word.startswith("loop"), word.partition("_")[2]) for word in PLAYBACK.words}
 _SECONDS = Number(0)
+_EULER = Spin()
 _POSE_KINDS: dict[str, Kind] = {"position": VECTOR, "rotation": ROTATION, "scale": SCALE}
 _PARTS_OF = {**{name: name for name in (*_POSE_KINDS, "transform")}, "euler": "rotation"}
 """What a path writes, by its first word."""
@@ -204,7 +206,7 @@ def channel_for(node: Node, path: str) -> Channel:
         )
     if path == "euler":
         return Channel(
-            VECTOR,
+            _EULER,
             lambda: euler_from_quat(node.read_live("rotation")),
             lambda value: node.write_live("rotation", quat_from_euler(value)),
             ("rotation", _WHOLE),

@@ -129,7 +129,9 @@ vec3 patterned(vec3 albedo, vec3 n) {
     float lines = max(0.5 * grid(cell, pixel), grid(cell * 0.2, pixel * 0.2));
     albedo *= 1.0 - 0.2 * lines * step(0.999 * size.y, local.y);
 #endif
-#ifdef QUARTERS
+#ifdef DISC
+    albedo = mix(albedo, albedo * 0.7 + 0.24, aa_step(local.x * local.y));
+#elif defined(QUARTERS)
     albedo = mix(albedo, albedo * 0.7 + 0.24, aa_step(local.x * local.z));
 #endif
 #define ALBEDO

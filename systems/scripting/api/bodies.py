@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from jostle.components.body import VELOCITY
+from jostle.components.body import SPIN, VELOCITY
 from jostle.components.limits import MAX_MAGNITUDE
-from jostle.components.schema.field_types import Number, Vector
+from jostle.components.schema.field_types import Number, Spin, Vector
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.functions import Library
@@ -12,6 +12,7 @@ from jostle.systems.world.node import Node
 
 body = Library(section="Body")
 Force = Annotated[Vec, Vector(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))]
+Torque = Annotated[Vec, Spin(Number(-MAX_MAGNITUDE, MAX_MAGNITUDE))]
 Velocity = Annotated[Vec, VELOCITY]
 
 
@@ -28,7 +29,7 @@ def add_impulse(physics: Physics, node: Node, /, impulse: Force, point: Vec | No
 
 
 @body.using(in_lua="motion.add_force(self, 5, $torque)")
-def add_torque(physics: Physics, node: Node, /, torque: Force) -> None:
+def add_torque(physics: Physics, node: Node, /, torque: Torque) -> None:
     """Newton-metres, for the next physics step only."""
     physics.motions.push(node, ZERO, torque, instant=False)
 
@@ -70,7 +71,7 @@ def get_angular_velocity(physics: Physics, node: Node, /) -> Vec:
 
 
 @body.using(property=True, in_lua="if motion.set_angular(self, $velocity) then return end $call")
-def set_angular_velocity(node: Node, /, velocity: Velocity) -> None:
+def set_angular_velocity(node: Node, /, velocity: Annotated[Vec, SPIN]) -> None:
     """Radians a second, in world space."""
     node.write_live("angular_velocity", velocity)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from jostle.components.schema.field_types import Kind
+from jostle.components.schema.field_types import Kind, Spin
 from jostle.components.spatial import Quat, Vec, euler_from_quat, quat_from_euler
 from jostle.systems.base import vectors
 from jostle.systems.physics.system import Physics
@@ -56,7 +56,7 @@ def get_euler(world: World, node: Node, /) -> Vec:
 
 
 @pose.using(property=True, in_lua="poses.set_euler(self, $degrees)")
-def set_euler(node: Node, /, degrees: Vec) -> None:
+def set_euler(node: Node, /, degrees: Annotated[Vec, Spin()]) -> None:
     """Degrees about X, then Y, then Z."""
     set_rotation(node, quat_from_euler(degrees))
 

@@ -10,7 +10,7 @@ local types = require "types"
 local args = {}
 local fail, type, kind_of, format = errors.fail, type, debug.getmetatable, string.format
 
-local MAX_COORDINATE = settings.max_coordinate
+local MAX_COORDINATE, PLANAR = settings.max_coordinate, settings.planar
 local MOST_TEXT, MOST_LISTED = 10000, 200000
 
 function args.show(value)
@@ -98,14 +98,15 @@ function args.options(name, value, known)
   return value
 end
 
--- Three numbers, a vector3, {x=, y=, z=} or {1, 2, 3}.
-function args.vector(name, x, y, z, limit)
+-- Three numbers, a vector3, {x=, y=, z=} or {1, 2, 3}. In 2D, z may be left out, and is then `usual_z` or 0.
+function args.vector(name, x, y, z, limit, usual_z)
   local given = x
   if type(given) == "table" then
     x = given.x
     if x == nil then x, y, z = given[1], given[2], given[3] else y, z = given.y, given.z end
   end
   limit = limit or MAX_COORDINATE
+  if PLANAR and z == nil and y ~= nil and usual_z ~= false then z = usual_z or 0.0 end
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
     if x >= -limit and x <= limit and y >= -limit and y <= limit and z >= -limit and z <= limit then return x, y, z end
     fail("%s needs finite numbers within %g, but got (%s, %s, %s).", name, limit, show(x), show(y), show(z))
@@ -114,8 +115,18 @@ function args.vector(name, x, y, z, limit)
   fail("%s needs a vector or three numbers, but got (%s, %s, %s).", name, show(x), show(y), show(z))
 end
 
--- Four numbers, or a table of them. Returns a unit quaternion.
+-- Amounts about each axis. In 2D, one number is the amount about Z.
+function args.spin(name, x, y, z, limit)
+  if PLANAR and type(x) == "number" and y == nil and z == nil then x, y, z = 0.0, 0.0, x end
+  return args.vector(name, x, y, z, limit, false)
+end
+
+-- Four numbers, or a table of them, or in 2D the degrees about Z. Returns a unit quaternion.
 function args.rotation(name, x, y, z, w)
+  if PLANAR and type(x) == "number" and y == nil then
+    local half = math.rad(args.number(name, x)) / 2
+    return 0.0, 0.0, math.sin(half), math.cos(half)
+  end
   local given = x
   if type(given) == "table" then
     x = given.x

@@ -125,7 +125,7 @@ end
 -- Python reads any colour but a plain vector, as it reads a scene's.
 function data.color(name, value)
   if type(value) == "table" and value.r == nil then
-    local r, g, b = args.vector(name, value)
+    local r, g, b = args.vector(name, value, nil, nil, nil, false)
     if math.min(r, g, b) >= 0 and math.max(r, g, b) <= 1 then return r, g, b end
   end
   return guards.call(host.read_color, data.export(name, value))

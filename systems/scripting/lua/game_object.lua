@@ -169,7 +169,7 @@ end
 
 function game_object.scale(name, x, y, z)
   if type(x) == "number" and y == nil then y, z = x, x end
-  return vector(name, x, y, z)
+  return vector(name, x, y, z, nil, 1.0)
 end
 
 function game_object.point(name, x, y, z)
@@ -178,7 +178,7 @@ function game_object.point(name, x, y, z)
 end
 
 function game_object.half_extents(name, x, y, z)
-  x, y, z = vector(name, x, y, z)
+  x, y, z = vector(name, x, y, z, nil, 0.5)
   args.number(name .. "'s half extents", math.min(x, y, z), 0)
   return x, y, z
 end

@@ -2,6 +2,7 @@
 local args = require "arguments"
 local errors = require "errors"
 local G = require "globals"
+local settings = require "settings"
 local types = require "types"
 local fail, type, setmetatable, kind_of = errors.fail, type, setmetatable, debug.getmetatable
 local sqrt, sin, cos, format = math.sqrt, math.sin, math.cos, string.format
@@ -109,6 +110,8 @@ G.vmath = vmath
 function vmath.vector3(x, y, z)
   if type(x) == "number" and type(y) == "number" and type(z) == "number" then
     return setmetatable({ x = x, y = y, z = z }, Vector3)
+  elseif settings.planar and type(x) == "number" and type(y) == "number" and z == nil then
+    return setmetatable({ x = x, y = y, z = 0 }, Vector3)
   elseif y ~= nil or z ~= nil then
     fail("vmath.vector3 needs three numbers, but got %s, %s, %s.", args.show(x), args.show(y), args.show(z))
   elseif x == nil or type(x) == "number" then

@@ -97,7 +97,7 @@ def test_the_schemas_allow_the_spellings_that_the_tools_take(tools):
     assert tools("physics_run_simulation", steps=2, allContacts=True, engine="Auto", seed=None, ids=None)["steps"] == 2
     assert tools("scenes_update", actions={"jump": ["SPACE", "pageUp"]})["actions"] == {"jump": ["space", "page_up"]}
     with pytest.raises(jsonschema.ValidationError):
-        tools("scene_objects_update", id="box", position=[1, 2])
+        tools("scene_objects_update", id="box", position=[1])
 
 
 @pytest.mark.parametrize(("key", "on", "off"), [("collisionType", "none", None), ("isSensor", True, False)])

@@ -143,6 +143,9 @@ class Shapes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "compound.urdf")
             path.write_text(urdf)
+            for number, part in enumerate(solid.parts):
+                if isinstance(part.form, Polytope):
+                    path.with_name(f"{number}.obj").write_text(_obj(part.form))
             body: int = pb.loadURDF(
                 *(str(path), pose[:3], pose[3:]),
                 useMaximalCoordinates=kind == "rigid",
@@ -229,7 +232,7 @@ def _inset(hull: Polytope, depth: float) -> Array:
 
 def _urdf(solid: Solid, frame: Pose, axes: list[Vec], mass: float) -> str:
     # The reader breaks any line after 8,192 characters.
-    shapes = "\n".join(_collision(part.form, _within(frame, part)) for part in solid.parts)
+    shapes = "\n".join(_collision(part.form, _within(frame, part), at) for at, part in enumerate(solid.parts))
     lines = [_link(number, 0.0, "") for number in range(len(axes))]
     lines.append(_link(len(axes), mass, shapes))
     for number, axis in enumerate(axes):
@@ -246,8 +249,15 @@ def _link(number: int, mass: float, shapes: str) -> str:
     return f'<link name="l{number}"><inertial><mass value="{mass}"/>{inertia}</inertial>{shapes}</link>'
 
 
-def _collision(form: Form, offset: Pose) -> str:
-    if isinstance(form, Box):
+def _obj(hull: Polytope) -> str:
+    rows = (("v", hull.vertices), ("f", hull.triangles + 1))
+    return "".join(f"{letter} {_words(row)}\n" for letter, table in rows for row in table.tolist())
+
+
+def _collision(form: Form, offset: Pose, number: int) -> str:
+    if isinstance(form, Polytope):
+        shape = f'mesh filename="{number}.obj"'
+    elif isinstance(form, Box):
         shape = f'box size="{_words(vectors.scaled(form.half, 2))}"'
     elif isinstance(form, Capsule):
         shape = f'capsule radius="{form.radius}" length="{2 * form.half_height}"'
