@@ -1,36 +1,22 @@
-"""What the readers of models share: the files that they may open, and the patches that they make."""
+"""What the readers of models share: the files that they may open, and their warnings."""
 
 import codecs
 import io
+import re
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 from jostle.components import JostleError
 from jostle.components.limits import MAX_TRIANGLES
-from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.files import GameFolder
 
 MAX_BYTES = 256 * 2**20
 _MAX_PIXELS = 8192 * 8192
+_MAX_TOTAL_PIXELS = 16 * _MAX_PIXELS
+_MOST_NAMED = 12
 Stamp = tuple[int, int] | None
 """A file's time of change and its size, or None if it is not there."""
-
-
-@dataclass(eq=False)
-class Patch:
-    """The triangles of one material. Colours are sRGB with opacity, from 0 to 1."""
-
-    material: str
-    vertices: Array
-    triangles: Slots
-    color: tuple[float, float, float, float] | None = None
-    normals: Array | None = None
-    uvs: Array | None = None
-    """V runs up from the bottom of the texture."""
-    vertex_colors: Array | None = None
-    texture: Any = None
-    """A Pillow image."""
 
 
 class ModelFiles:
@@ -40,6 +26,28 @@ class ModelFiles:
         self.folder, self.path = folder, path
         self.stamps: dict[str, Stamp] = {}
         self.warnings: dict[str, None] = {}
+        self._dropped: dict[str, None] = {}
+        self._images: dict[str, Any] = {}
+        self._pixels = 0
+
+    def drop(self, what: str) -> None:
+        """Notes something in the file that is not shown."""
+        self._dropped[what] = None
+
+    def all_warnings(self) -> tuple[str, ...]:
+        if not self._dropped:
+            return tuple(self.warnings)
+        named = [*self._dropped][:_MOST_NAMED] + ["and more"] * (len(self._dropped) > _MOST_NAMED)
+        return (
+            *self.warnings,
+            f'"{self.path}" is read without: {"; ".join(named)}. Export it without them to be rid of this warning.',
+        )
+
+    def check_inside(self, path: str) -> None:
+        try:
+            self.folder.locate(path)
+        except JostleError as error:
+            raise JostleError(f'The mesh "{self.path}" needs another file. {error}') from None
 
     def read(self, path: str) -> bytes:
         try:
@@ -62,21 +70,27 @@ class ModelFiles:
             return None
 
     def open_image(self, path: str) -> Any:
+        if path not in self._images:
+            data = self.read_if_there(path)
+            self._images[path] = None if data is None else self.decoded(data, f'"{path}"')
+        return self._images[path]
+
+    def decoded(self, data: bytes, name: str) -> Any:
+        """A Pillow image, or None with a warning."""
         from PIL import Image
 
-        data = self.read_if_there(path)
-        return data and self.decoded(lambda: Image.open(io.BytesIO(data)), f'"{path}"')
-
-    def decoded(self, open_image: Any, name: str) -> Any:
-        """The image that a function opens, or None with a warning."""
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                image = open_image()
-                if image.width * image.height <= _MAX_PIXELS:
+                image = Image.open(io.BytesIO(data))
+                if (pixels := image.width * image.height) > _MAX_PIXELS:
+                    problem = "is larger than 8192 by 8192. Shrink it"
+                elif self._pixels + pixels > _MAX_TOTAL_PIXELS:
+                    problem = "takes its textures past a billion pixels. Shrink them"
+                else:
+                    self._pixels += pixels
                     image.load()
                     return image
-            problem = "is larger than 8192 by 8192. Shrink it"
         except Exception:
             problem = "is not a readable image. Save it as a PNG or a JPEG"
         self.warnings[f'The mesh "{self.path}" is drawn without its texture {name}, which {problem}.'] = None
@@ -94,6 +108,19 @@ def stamp_of(folder: GameFolder, path: str) -> Stamp:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
+
+
+def statements(data: bytes) -> Iterator[tuple[int, str, str]]:
+    """The number, first word and rest of each line of an OBJ or an MTL."""
+    carried = ""
+    for number, line in enumerate(io.StringIO(as_text(data)), 1):
+        line = (re.split(r"(?:^|\s)#", line, maxsplit=1)[0] if "#" in line else line).rstrip()
+        if line.endswith("\\"):
+            carried += line[:-1] + " "
+            continue
+        words, carried = (carried + line).split(None, 1), ""
+        if words:
+            yield number, words[0], words[1] if len(words) > 1 else ""
 
 
 def as_text(data: bytes) -> str:

@@ -1,7 +1,7 @@
 """Models from OBJ, glTF, GLB and STL files, and the forms that they collide as."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,14 +11,18 @@ import numpy as np
 from jostle.components import JostleError
 from jostle.components.limits import MAX_COORDINATE, MAX_TRIANGLES
 from jostle.components.spatial import Vec
-from jostle.systems.assets.model_files import ModelFiles, Patch, Stamp, stamp_of
+from jostle.systems.assets.gltf.primitives import read_gltf
+from jostle.systems.assets.model_files import ModelFiles, Stamp, stamp_of
+from jostle.systems.assets.patches import Patch
+from jostle.systems.assets.rig import Rig
+from jostle.systems.assets.stl import read_stl
 from jostle.systems.assets.wavefront import read_obj
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Polytope
 from jostle.systems.geometry.triangles import TriangleMesh
 
-__all__ = ["Model", "Patch", "load_model"]
+__all__ = ["Model", "Patch", "load_model", "read_model"]
 
 _CACHED_TRIANGLES = 3 * MAX_TRIANGLES
 _LEAST_WEIGHT = 4000
@@ -29,10 +33,27 @@ _WELD = 1e-7
 
 @dataclass(eq=False)
 class Model:
-    patches: list[Patch]
+    drawn: list[Patch]
+    rig: Rig
     warnings: tuple[str, ...] = ()
-    """About colours and textures that could not be read."""
+    """About what could not be read, or is not shown."""
     _forms: dict[tuple[Vec, tuple[str, ...] | None], Any] = field(default_factory=dict)
+
+    @cached_property
+    def patches(self) -> list[Patch]:
+        """What collides: the triangles that have an area."""
+        found = []
+        for patch in self.drawn:
+            a, b, c = (patch.vertices[patch.triangles[:, corner]] for corner in range(3))
+            if len(triangles := patch.triangles[np.cross(b - a, c - a).any(axis=1)]):
+                found.append(replace(patch, indices=triangles))
+        return found
+
+    @cached_property
+    def bounds(self) -> Array:
+        """The lower and upper corners, at rest."""
+        ends = np.array([end(patch.vertices, axis=0) for patch in self.drawn for end in (np.min, np.max)])
+        return np.array([ends.min(axis=0), ends.max(axis=0)])
 
     @cached_property
     def materials(self) -> tuple[str, ...]:
@@ -40,7 +61,7 @@ class Model:
 
     @cached_property
     def weight(self) -> int:
-        return max(sum(len(patch.triangles) for patch in self.patches), _LEAST_WEIGHT)
+        return max(sum(len(patch.indices) for patch in self.drawn), _LEAST_WEIGHT)
 
     def hull(self, scale: Vec) -> Polytope:
         hull: Polytope = self._form(scale, None, lambda: Polytope(_scaled(self._outermost, scale)))
@@ -91,6 +112,15 @@ _models: dict[tuple[Path, str], tuple[Model, dict[str, Stamp]]] = {}
 
 
 def load_model(folder: GameFolder, path: str) -> Model:
+    """One that can be a shape."""
+    model = read_model(folder, path)
+    if not model.patches:
+        remedy = ", or show its lines and points with `model`" * any(each.indices.shape[1] < 3 for each in model.drawn)
+        raise JostleError(f'The mesh "{path}" holds no triangles. Export it again, with its faces{remedy}.')
+    return model
+
+
+def read_model(folder: GameFolder, path: str) -> Model:
     """Read once, and again when the file or one that it names changes."""
     key = (folder.root, path)
     known = _models.pop(key, None)
@@ -105,20 +135,13 @@ def load_model(folder: GameFolder, path: str) -> Model:
 
 def _read(files: ModelFiles) -> Model:
     kind = files.path.rsplit(".", 1)[-1].lower()
-    if kind == "obj":
-        patches = read_obj(files)
+    if kind in ("obj", "stl"):
+        patches, rig = (read_obj if kind == "obj" else read_stl)(files), Rig()
     else:
-        # Importing trimesh takes longer than starting a small game.
-        from jostle.systems.assets.trimesh_reader import read_exchanged
-
-        patches = read_exchanged(files, kind)
-    for patch in patches:
-        a, b, c = (patch.vertices[patch.triangles[:, corner]] for corner in range(3))
-        patch.triangles = patch.triangles[np.cross(b - a, c - a).any(axis=1)]
-    patches = [patch for patch in patches if len(patch.triangles)]
-    if not patches:
+        patches, rig = read_gltf(files)
+    if not (patches := [patch for patch in patches if len(patch.indices)]):
         raise JostleError(f'The mesh "{files.path}" holds no triangles. Export it again, with its faces.')
-    return Model(patches, tuple(files.warnings))
+    return Model(patches, rig, files.all_warnings())
 
 
 def _scaled(vertices: Array, scale: Vec) -> Array:

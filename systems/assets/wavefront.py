@@ -1,11 +1,6 @@
-"""Reads OBJ and MTL files.
+"""Reads OBJ files."""
 
-trimesh drops the material names that no MTL defines, which surfaces need, and misreads relative indices.
-"""
-
-import io
 import math
-import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,21 +12,15 @@ import numpy as np
 from jostle.components import JostleError
 from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems.assets.model_files import ModelFiles, Patch, as_text
+from jostle.systems.assets.model_files import ModelFiles, statements
+from jostle.systems.assets.mtl import MtlMaterial, read_mtl, shading_of
+from jostle.systems.assets.patches import Patch
 from jostle.systems.base import vectors
 from jostle.systems.base.files import beside
 
 _Corner = tuple[int, int, int]
 """Its position, texture coordinate and normal. Each counts from 1, and 0 is none."""
-_MAP_OPTIONS = re.compile(r"^(-\w+(\s+(on|off|[-+]?[\d.]+)(?=\s))+\s+)+")
 _MOST_CONCAVE_CORNERS = 256
-
-
-@dataclass
-class _Material:
-    color: Vec | None = None
-    opacity: float = 1.0
-    texture: str | None = None
 
 
 @dataclass
@@ -50,8 +39,8 @@ class _Reading:
 def read_obj(files: ModelFiles) -> list[Patch]:
     data = files.read(files.path)
     files.check_count(data.count(b"\nf "))
-    reading, materials, material, triangles = _Reading(), dict[str, _Material](), "default", 0
-    for number, word, rest in _statements(data):
+    reading, materials, material, triangles = _Reading(), dict[str, MtlMaterial](), "default", 0
+    for number, word, rest in statements(data):
         try:
             if word == "f":
                 tokens = rest.split()
@@ -72,25 +61,13 @@ def read_obj(files: ModelFiles) -> list[Patch]:
             elif word == "mtllib":
                 names = rest.split() if rest.lower().count(".mtl") > 1 else [rest.strip('"')]
                 for name in filter(None, names):
-                    materials |= _read_mtl(files, beside(files.path, name))
+                    materials |= read_mtl(files, beside(files.path, name))
         except JostleError:
             raise
         except ValueError as error:
             line = f"{word} {rest}"[:60]
             raise JostleError(f'The mesh "{files.path}", line {number}, "{line}": {error}. Export it again.') from None
     return list(_patches(reading, materials, files))
-
-
-def _statements(data: bytes) -> Iterator[tuple[int, str, str]]:
-    carried = ""
-    for number, line in enumerate(io.StringIO(as_text(data)), 1):
-        line = (re.split(r"(?:^|\s)#", line, maxsplit=1)[0] if "#" in line else line).rstrip()
-        if line.endswith("\\"):
-            carried += line[:-1] + " "
-            continue
-        words, carried = (carried + line).split(None, 1), ""
-        if words:
-            yield number, words[0], words[1] if len(words) > 1 else ""
 
 
 def _vector(words: list[str], *, finite: bool = True) -> Vec:
@@ -171,48 +148,22 @@ def _ear(flat: list[tuple[float, float]]) -> int | None:
     return None
 
 
-def _read_mtl(files: ModelFiles, path: str) -> dict[str, _Material]:
-    materials, material = dict[str, _Material](), _Material()
-    for number, word, rest in _statements(files.read_if_there(path) or b""):
-        word = word.lower()
-        try:
-            if word == "newmtl":
-                material = materials[rest] = _Material()
-            elif word == "kd":
-                material.color = _vector(rest.split() * 3)
-            elif word == "d":
-                material.opacity = _vector(rest.split()[-1:] * 3)[0]
-            elif word == "map_kd":
-                material.texture = beside(path, _MAP_OPTIONS.sub("", rest[:1000]).strip('"'))
-        except ValueError:
-            files.warnings[f'"{path}", line {number}, is left out, as its numbers cannot be read. Mend it.'] = None
-    return materials
-
-
-def _patches(reading: _Reading, materials: dict[str, _Material], files: ModelFiles) -> Iterator[Patch]:
+def _patches(reading: _Reading, materials: dict[str, MtlMaterial], files: ModelFiles) -> Iterator[Patch]:
     positions, uvs, normals = np.array(reading.positions), np.array(reading.uvs), np.array(reading.normals)
     colors = np.ones((len(positions), 4))
     if reading.colors:
         given = np.array(list(reading.colors.values()))
         colors[list(reading.colors), :3] = np.clip(given / (255 if given.max() > 2 else 1), 0, 1)
-    textures: dict[str, Any] = {}
     for name, listed in reading.corners.items():
         corners = np.array(listed).reshape(-1, 3)
         looks = np.unique(corners[:, 1] * len(normals) + corners[:, 2], return_inverse=True)[1]
         _, firsts, triangles = np.unique(looks * len(positions) + corners[:, 0], return_index=True, return_inverse=True)
         at, uv, normal = corners[firsts].T
-        patch, material = Patch(name, positions[at], triangles.reshape(-1, 3)), materials.get(name, _Material())
-        patch.uvs = uvs[uv] if uv.any() else None
+        shading = shading_of(name, materials.get(name, MtlMaterial()), files)
+        patch = Patch(shading, positions[at], triangles.reshape(-1, 3))
+        if uv.any():
+            patch.map_uvs = {use: texture.place(uvs[uv]) for use, texture in shading.maps.items()}
+            patch.uvs = patch.map_uvs.get("color", uvs[uv])
         patch.normals = normals[normal] if normals[normal].any(axis=1).all() else None
         patch.vertex_colors = colors[at] if reading.colors else None
-        if material.texture is not None:
-            if material.texture not in textures:
-                textures[material.texture] = files.open_image(material.texture) or None
-            patch.texture = textures[material.texture]
-        if material.color is not None or material.opacity < 1:
-            # Some exporters write black beside a texture, and mean no tint.
-            untinted = material.color is None or (patch.texture is not None and not any(material.color))
-            tint = (1.0, 1.0, 1.0) if untinted else material.color or ZERO
-            red, green, blue, alpha = np.clip((*tint, material.opacity), 0, 1).tolist()
-            patch.color = (red, green, blue, alpha)
         yield patch

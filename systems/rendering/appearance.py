@@ -112,7 +112,7 @@ def _model_instances(node: Node, shape: Mesh, color: Vec) -> list[Instance]:
             mesh = meshes.from_patch(patch)
             _patches[patch] = mesh, mesh.radius, _embedded_texture(node, patch)
         mesh, radius, texture = _patches[patch]
-        tint = patch.color or ((1.0, 1.0, 1.0, 1.0) if texture or patch.vertex_colors is not None else None)
+        tint = patch.shading.color or ((1.0, 1.0, 1.0, 1.0) if texture or patch.vertex_colors is not None else None)
         style = Style((mesh,), ("VERTEX_COLORS",), texture=texture)
         instance = Instance(style, (*node.scale, 0.0), radius * max(node.scale), (*color, 1.0))
         found.append(with_material(node, instance, tint))
@@ -121,7 +121,7 @@ def _model_instances(node: Node, shape: Mesh, color: Vec) -> list[Instance]:
 
 def _embedded_texture(node: Node, patch: Patch) -> TextureImage | None:
     try:
-        return None if patch.texture is None else texture_of(patch.texture)
+        return texture_of(patch.shading.maps["color"].image) if "color" in patch.shading.maps else None
     except (OSError, ValueError, SyntaxError):
         node.world.journal.warn(f'"{node.id}" is drawn without the texture of "{patch.material}", which is unreadable.')
         return None

@@ -133,9 +133,15 @@ def test_an_obj_has_the_colours_and_textures_of_its_mtl(read, tmp_path):
     )
     faces = "vt 0.25 0.75\nvn 0 0 1\nusemtl red glass\nf 1//1 2//1 3//1\nusemtl tiles\nf 1/1 2/1 3/1\n"
     glass, tiles = read("a.obj", f"mtllib art\\my paints.mtl\n{TRIANGLE}{faces}").patches
-    assert (glass.material, glass.color, glass.texture, glass.uvs) == ("red glass", (1, 0, 0, 0.5), None, None)
+    assert (glass.material, glass.shading.color, glass.shading.maps, glass.uvs) == (
+        "red glass",
+        (1, 0, 0, 0.5),
+        {},
+        None,
+    )
     assert glass.normals.tolist() == [[0, 0, 1]] * 3
-    assert (tiles.color, tiles.texture.getpixel((0, 0)), tiles.normals) == ((1, 1, 1, 1), (0, 0, 255), None)
+    assert (tiles.shading.color, tiles.normals) == ((1, 1, 1, 1), None)
+    assert tiles.shading.maps["color"].image.getpixel((0, 0)) == (0, 0, 255)
     assert tiles.uvs.tolist() == [[0.25, 0.75]] * 3
 
 
@@ -178,7 +184,7 @@ def test_vertex_colours(read, tmp_path):
 def test_a_gltf_has_its_nodes_transforms_and_its_materials_name_and_colour(read):
     nodes = [{"translation": [0, 5, 0], "children": [1, 2]}, {"mesh": 0}, {"mesh": 0, "scale": [-2, 2, 2]}]
     plain, mirrored = sorted(read("a.gltf", gltf(nodes=nodes)).patches, key=area)
-    assert (plain.material, *plain.color) == ("paint", near(1), near(0.5, 0.005), 0, 1)
+    assert (plain.material, *plain.shading.color) == ("paint", near(1), near(0.5, 0.005), 0, 1)
     assert sorted(mirrored.vertices.tolist()) == [[-2, 5, 0], [0, 5, 0], [0, 7, 0]]
     a, b, c = mirrored.vertices[mirrored.triangles[0]]
     assert np.cross(b - a, c - a)[2] > 0
@@ -190,7 +196,7 @@ def test_a_texture_and_its_coordinates_come_out_the_same_way_up(read, tmp_path, 
     mesh.visual = trimesh.visual.TextureVisuals([(0, 0), (1, 0), (0, 1)], image=Image.new("RGB", (4, 4), (9, 99, 0)))
     (patch,) = read(export(tmp_path, kind, mesh)).patches
     assert patch.uvs == near(patch.vertices[:, :2])
-    assert patch.texture.convert("RGB").getpixel((1, 1)) == (9, 99, 0)
+    assert patch.shading.maps["color"].image.convert("RGB").getpixel((1, 1)) == (9, 99, 0)
 
 
 def test_a_text_stl_is_welded(read):

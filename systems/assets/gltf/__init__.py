@@ -1,0 +1,1 @@
+"""Reads glTF 2.0, as .gltf or .glb."""
