@@ -99,6 +99,9 @@ gameObject = {}
 ---@field setEnvironment fun(field: string, value: any) # Checked as in a scene. Nil clears `sky`, `ambient` or `fog`.
 ---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
 ---@field load fun(key: string): any # What `save` kept, or nil.
+---@field toScreen fun(point: Vector): Vector3? # Where a point is drawn, in the mouse's pixels, with its depth as `z`. Nil behind the camera.
+---@field toWorld fun(pixels: Vector): Vector3? # What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or nil.
+---@field shakeCamera fun(strength: number, seconds?: number) # Shakes the view by up to `strength` world units each way, dying away over `seconds`.
 ---@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.
 game = {}
 

@@ -11,7 +11,19 @@ from numpy.typing import NDArray
 
 from jostle.components import Environment, Identity, JostleError, Script, Scripts, Transform, Vec3, WindowSettings
 from jostle.components.blueprint import Blueprint
-from jostle.components.schema.field_types import DATA, FLAG, NAME, ROTATION, VECTOR, MapOf, Maybe, read_within, show
+from jostle.components.schema.field_types import (
+    DATA,
+    FLAG,
+    NAME,
+    NOT_NEGATIVE,
+    ROTATION,
+    VECTOR,
+    MapOf,
+    Maybe,
+    is_list,
+    read_within,
+    show,
+)
 from jostle.components.settings import ENGINE
 from jostle.runtime.api.audio import GameAudio
 from jostle.runtime.api.features import accepts, catalog_of, check_takes_game, read_features
@@ -283,6 +295,23 @@ class Game(Runner):
     def mouse_ray(self) -> tuple[Vec3, Vec3]:
         origin, direction = self._live().app[Cameras].mouse_ray()
         return Vec3(*origin), Vec3(*direction)
+
+    def to_screen(self, point: Sequence[float]) -> Vec3 | None:
+        """Where a point is drawn, in the mouse's pixels, with its depth as `z`. None behind the camera."""
+        pixels = self._live().app[Cameras].to_screen(read_within(VECTOR, point, "point"))
+        return pixels and Vec3(*pixels)
+
+    def to_world(self, pixels: Sequence[float]) -> Vec3 | None:
+        """What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or None."""
+        padded = (*pixels, 0.0) if is_list(pixels) and len(pixels) == 2 else pixels
+        point = self._live().app[Cameras].to_world(read_within(VECTOR, padded, "pixels"))
+        return point and Vec3(*point)
+
+    def shake_camera(self, strength: float, seconds: float = 0.3) -> None:
+        """Shakes the view by up to `strength` world units each way, dying away over `seconds`."""
+        given = read_within(NOT_NEGATIVE, strength, "strength"), read_within(NOT_NEGATIVE, seconds, "seconds")
+        self._live().app[Cameras].shake.add(*given)
+        self.simulation.world.note_edit("game.shake_camera", None)
 
     def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:
         return GameAudio(self._live).play(path, volume=volume, pitch=pitch, loop=loop)

@@ -41,7 +41,11 @@ class Viewer:
         self.observe()
         simulation, scene = self.simulation, self.scene
         scene.update(fraction)
-        draw = DrawList(view or simulation.app[Cameras].view(fraction), screen)
+        cameras = simulation.app[Cameras]
+        seen = cameras.view(fraction)
+        if carrier := cameras.carrier():
+            scene.interpolator.fix_to_view(carrier, seen, looking=view in (None, seen))
+        draw = DrawList(view or seen, screen)
         for plugin in scene.plugins:
             plugin.draw_overlay(draw)
         draw_marks(draw, simulation.output.marks)

@@ -76,7 +76,7 @@ class Widgets:
                 return self.edit(kind, value)
             imgui.text_disabled(blank)
             return UNCHANGED
-        if not isinstance(kind, String):
+        if not (isinstance(kind, String) and isinstance(value, str | None)):
             return self._structured(value, blank)
         text = self._type(value or "", blank, several_lines="\n" in (value or ""))
         return text or None

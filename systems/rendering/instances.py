@@ -35,6 +35,8 @@ class Style(NamedTuple):
     translucent: bool = False
     volume: bool = False
     """Things can be inside it, so it has both sides drawn and casts no shadow."""
+    in_front: bool = False
+    """It is held by the camera, so it is drawn over the world, which would otherwise cut into it."""
 
     def with_snippet(self, path: Path) -> "Style":
         return self._replace(snippets=(*self.snippets, path))

@@ -74,6 +74,9 @@ class RenderScene:
         rows = (self._style_of >= 0).nonzero()[0]
         numbers, poses, values = self._style_of[rows], self.interpolator.poses[self._slots[rows]], self._values[rows]
         styles = dict(self._styles)
+        for index in np.isin(self._slots[rows], held).nonzero()[0] if (held := self.interpolator.held) else ():
+            in_front = list(styles)[numbers[index]]._replace(in_front=True)
+            numbers[index] = styles.setdefault(in_front, len(styles))
         if extras := [entry for plugin in self.plugins for entry in plugin.extra_instances()]:
             numbers = np.concatenate(
                 [numbers, [styles.setdefault(instance.style, len(styles)) for _, instance in extras]]

@@ -30,6 +30,8 @@ from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
+_FRONT_DEPTHS = 0.05
+"""The share of the depth buffer in which a camera's children are drawn. The world fills it only at the near plane."""
 _ORTHOGRAPHIC_SKY = 0.35
 """Parallel rays would all see one colour, so the sky is drawn as if through a long lens."""
 
@@ -180,6 +182,7 @@ class Renderer:
             ready.add(program)
             if style.texture:
                 self._resources.texture(style.texture).bind()
+            gl.glDepthRange(0.0, _FRONT_DEPTHS if style.in_front else 1.0)
             both_sides = call.mesh.two_sided or style.volume
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:
@@ -187,6 +190,7 @@ class Renderer:
                 self._submit(call)
                 gl.glCullFace(gl.GL_BACK)
             self._submit(call)
+        gl.glDepthRange(0.0, 1.0)
 
     def _submit(self, call: DrawCall) -> None:
         mesh = call.mesh

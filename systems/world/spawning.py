@@ -38,7 +38,7 @@ def reference_fields(component: Any) -> list[str]:
     """The fields of a component that name another object now."""
     if not (isinstance(component, Component) and component.reference_fields):
         return []
-    return list(filter(vars(component).get, component.reference_fields))
+    return [name for name in component.reference_fields if isinstance(vars(component).get(name), str)]
 
 
 def _flatten(

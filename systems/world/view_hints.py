@@ -15,6 +15,8 @@ class ViewHint(NamedTuple):
     """Above the centre, as a share of the half height."""
     chase: bool = False
     """Whether a follow camera turns with it by default."""
+    extent: Callable[[Node], tuple[Vec, Vec] | None] | None = None
+    """The lowest and highest corners of what is drawn, in the object's frame and scaled. It wins over `half_size`."""
 
 
 def hints_for(node: Node, hints: Iterable[ViewHint]) -> list[ViewHint]:

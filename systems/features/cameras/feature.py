@@ -1,3 +1,5 @@
+from jostle.components import WindowSettings
+from jostle.systems.features.cameras.rig import Surroundings
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import Input
 from jostle.systems.physics.system import Physics
@@ -6,4 +8,5 @@ from jostle.systems.world.view_hints import ViewHint
 
 
 def install(app: App) -> None:
-    app.add_processor("cameras", app.add(Cameras(app[Physics], app[Input], app.all(ViewHint))), while_paused=True)
+    surroundings = Surroundings(app[Physics], app[Input], app.all(ViewHint), app[WindowSettings])
+    app.add_processor("cameras", app.add(Cameras(surroundings)), while_paused=True)

@@ -1,11 +1,12 @@
 """Finds the part of the world that a camera with no subject should show."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from jostle.components import Body, Circle, JostleError, Mesh, Polygon
+from jostle.components import Body, Circle, Collider, JostleError, Material, Mesh, Polygon
 from jostle.components.spatial import ORIGIN, ZERO, Quat, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
@@ -27,7 +28,7 @@ class Framing:
 
     def __init__(self, world: World, hints: list[ViewHint]) -> None:
         self._world = world
-        nodes, lower, upper = _boxes(world, hints)
+        nodes, lower, upper = _boxes(world, filter(_is_seen, world.nodes.values()), hints)
         self.empty = not nodes
         if self.empty:
             lower, upper = np.full((1, 3), -2.0), np.full((1, 3), 2.0)
@@ -71,8 +72,19 @@ class Framing:
         return aim, max(float(((highs + lows) / (2 * slopes)).max()), 1e-3)
 
 
-def _boxes(world: World, hints: list[ViewHint]) -> tuple[list[Node], Array, Array]:
-    found = [(node, box) for node in world.nodes.values() if node.active and (box := _local_box(node, hints))]
+def box_of(world: World, node: Node, hints: list[ViewHint]) -> Array | None:
+    """The lowest and highest corners of an object in the world, whether or not it is drawn."""
+    nodes, lower, upper = _boxes(world, [node], hints)
+    return np.concatenate([lower, upper]) if nodes else None
+
+
+def _is_seen(node: Node) -> bool:
+    material, collider = node.get(Material), node.get(Collider)
+    return node.active and (material.visible if material else not (collider and collider.trigger))
+
+
+def _boxes(world: World, nodes: Iterable[Node], hints: list[ViewHint]) -> tuple[list[Node], Array, Array]:
+    found = [(node, box) for node in nodes if (box := _local_box(node, hints))]
     slots: Slots = np.array([node.slot for node, _ in found], np.intp)
     local, poses = np.array([box for _, box in found]).reshape(-1, 7), world.state.pose[slots]
     turns = arrays.matrices(poses[:, 3:])
@@ -84,10 +96,11 @@ def _boxes(world: World, hints: list[ViewHint]) -> tuple[list[Node], Array, Arra
 def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:
     """The centre, half size and rounding of what is seen of an object."""
     components: dict[str, Any] = node.components
-    material, collider, shape = components.get("material"), components.get("collider"), components.get("shape")
-    if not material.visible if material else collider and collider.trigger:
-        return None
-    for hint in hints_for(node, hints) if hints else ():
+    shape, found = components.get("shape"), hints_for(node, hints) if hints else ()
+    for hint in found:
+        if hint.extent and (corners := hint.extent(node)):
+            return (*vectors.mean(corners), *vectors.scaled(vectors.sub(corners[1], corners[0]), 0.5), 0.0)
+    for hint in found:
         if hint.half_size:
             return (*ZERO, *hint.half_size(components[hint.key], node.scale), 0.0)
     if isinstance(shape, Mesh):

@@ -1,0 +1,38 @@
+"""Keeps a camera in front of what would hide its subject."""
+
+from collections.abc import Iterable
+
+from jostle.components.schema.field_types import suggest
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.physics.queries.results import Filter
+from jostle.systems.physics.solid import ALL_LAYERS
+from jostle.systems.physics.system import Physics
+from jostle.systems.world.node import Node
+
+_CLEARANCE = 0.04
+"""Of the camera's full distance. The near plane is a quarter of this away, so no wall cuts it."""
+_LEAST = 0.01
+
+
+def free_share(physics: Physics, camera: Node, subject: Node, way: Vec, layers: Iterable[str] | str) -> float:
+    """How much of the way from the subject is clear. It passes through triggers, and the subject's own parts."""
+    mask = ALL_LAYERS if layers == "all" else physics.filters.mask(layers)
+    for name in () if layers == "all" else layers:
+        if not physics.filters.bit(name):
+            hint = suggest(name, physics.filters.layers)
+            physics.world.journal.warn(f'object "{camera.id}": camera.avoid: "{name}" is not a layer. {hint}')
+    own, above = {*subject.family(), *camera.family()}, subject.parent
+    # A target may be a point on the player, such as a head. A parent that is level geometry is still in the way.
+    while above is not None:
+        if (solid := physics.solids.of.get(above)) and solid.motion != "static":
+            own.add(above)
+        above = above.parent
+    filter, start = Filter(ALL_LAYERS, mask, False, own), subject.pose[:3]
+    # The ball passes through what it starts in, such as the wall that a small subject leans on. The ray does not.
+    ball = physics.queries.closest(start, way, _CLEARANCE * vectors.length(way), filter)
+    ray = physics.queries.closest(start, way, 0.0, filter)
+    shares = [ball.fraction] if ball else []
+    if ray and not (ball and ball.fraction <= ray.fraction):
+        shares.append(max(ray.fraction - _CLEARANCE, ray.fraction / 2))
+    return max(min(shares, default=1.0), _LEAST)

@@ -1,0 +1,64 @@
+"""Frames that fall between two steps, and what a camera carries."""
+
+import pytest
+
+from jostle.systems.rendering.interpolation import Interpolator
+from screens import coloured, pixels
+from support import block, lua, near
+
+RED = (1, 0, 0)
+GUN = block("gun", (0.3, -0.2, -1), (0.2, 0.2, 0.2), collider={"visual_only": True}, material={"color": RED, "glow": 1})
+
+
+def frames(shot, fractions):
+    """Takes a step, as the window does."""
+    viewer = shot.offscreen._viewer
+    viewer.scene.interpolator.save_previous()
+    shot.game.step()
+    return [pixels(shot.offscreen._renderer.capture(viewer.frame((240, 160), f), (240, 160))) for f in fractions]
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        "local odd = game.getStep() % 2 gameObject.setPosition(30 * odd, 2, 0) gameObject.setEuler(0, 60 * odd, 0)",
+        "gameObject.setEuler(0, 40 * game.getStep(), 0)",
+        "game.shakeCamera(0.4, 1)",
+    ],
+)
+def test_a_cameras_child_holds_still_on_the_screen(studio, move):
+    eye = {"camera": {}, "children": [GUN], "script": lua(f"function lateUpdate() {move} end")}
+    shot = studio(eye, camera=False)
+    still = shot.extent(coloured(shot.frame(), RED))
+    for _ in range(3):
+        for frame in frames(shot, (0.5,)):
+            assert shot.extent(coloured(frame, RED)) == still
+
+
+def test_a_camera_that_a_script_cuts_does_not_fly(studio):
+    script = lua("function update() gameObject.setPosition(30 * (game.getStep() % 2), 0, 9) end")
+    shot = studio({"camera": {}, "script": script}, block("far", (15, 0, -20), (60, 9, 1)), camera=False)
+    for _ in range(3):
+        early, late = frames(shot, (0.1, 1))
+        assert (early == late).all()
+
+
+def test_what_a_camera_holds_does_not_sink_into_a_wall_but_its_backdrop_stays_behind(studio):
+    backdrop = block("sky", (0, 0, -50), (200, 200, 1), material={"color": [0, 0, 1], "glow": 1})
+    eye = {"camera": {}, "children": [GUN, backdrop]}
+    clear, walled = studio(eye, camera=False), studio(eye, block("wall", (0, 0, -0.6), (9, 9, 0.1)), camera=False)
+    frame = walled.frame()
+    assert walled.extent(coloured(frame, RED)) == clear.extent(coloured(clear.frame(), RED))
+    assert not coloured(frame, (0, 0, 1)).any()
+
+
+def test_a_scripts_move_is_interpolated_unless_it_breaks_from_its_course(studio):
+    game = studio({"id": "it", "children": [{"id": "child", "position": [0, 1, 0]}]}).game
+    world = game.simulation.world
+    poses = Interpolator(world)
+    for x, drawn in [(0.5, 0.25), (1.9, 1.2), (4, 2.95), (6.1, 5.05), (-20, -20), (-20.2, -20.1)]:
+        poses.save_previous()
+        game.object("it").position = (x, 0, 0)
+        game.step()
+        poses.update(0.5)
+        assert [poses.pose_of(world.nodes[id])[0] for id in ("it", "child")] == near([drawn, drawn])
