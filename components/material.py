@@ -1,6 +1,8 @@
-from jostle.components.schema.field_types import COLOR, FLAG, FRACTION, FilePath, Maybe, Number, Vector
+from jostle.components.schema.field_types import COLOR, FLAG, FRACTION, Choice, FilePath, Maybe, Number, Vector
 from jostle.components.schema.fields import Component, setting
 from jostle.components.spatial import Vec
+
+FILTER = Choice("auto", "nearest", "linear")
 
 
 class Material(Component):
@@ -14,6 +16,7 @@ class Material(Component):
     texture_repeat: tuple[float, float] = setting(
         Vector(Number(-1e4, 1e4), "xy"), "How many times the image fits across and up.", default=(1.0, 1.0)
     )
+    filter: str = setting(FILTER, "How its images are scaled. Auto follows the window's.", default="auto")
     glow: float = setting(FRACTION, "At 1 it shows its full colour in any light.", default=0.0)
     flash: float = setting(FRACTION, "Towards white, as when something is hit.", default=0.0)
     shadow: bool = setting(FLAG, "Whether it casts one.", default=True)

@@ -2,13 +2,16 @@
 
 from jostle.components.collider import GROUP_ID, SUB_GROUP_ID
 from jostle.components.limits import MAX_LAYERS, MAX_SPEED
+from jostle.components.material import FILTER
 from jostle.components.schema.field_types import (
     COLOR,
+    FLAG,
     NAME,
     NOT_NEGATIVE,
     TEXT,
     Choice,
     FieldError,
+    FilePath,
     Integer,
     ListOf,
     Maybe,
@@ -76,6 +79,14 @@ class WindowSettings(Record):
         "Points: pixels, before the display's scaling. A window too big for the screen opens smaller.",
         default=(1280, 720),
     )
+    resolution: tuple[int, int] | None = setting(
+        Maybe(Vector(Integer(16, 8192), "xy"), "auto"),
+        "The game is drawn at this many pixels, and scaled to fit the window. Auto is the window's own.",
+        default=None,
+    )
+    filter: str = setting(FILTER, "How images are scaled: `nearest` for pixel art, `linear` to smooth.", default="auto")
+    fullscreen: bool = setting(FLAG, "Whether it opens full screen. F11 switches.", default=False)
+    icon: str | None = setting(Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image.", default=None)
     pixels_per_unit: float = setting(
         Number(1e-3, 1e5), "How many pixels of a sprite or a tile map make one world unit.", default=32.0
     )

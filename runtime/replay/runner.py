@@ -153,7 +153,7 @@ class Runner(SceneManager):
         self._unrecorded, self._next_seed = UnrecordedChanges(lambda: self._in_step), None
         self._run.persistent.append(self._unrecorded)
         self._matching = True
-        self.input.screen = self._first_scene.window.size
+        self.input.screen = self._first_scene.window.resolution or self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():
             self.input.feed(event)
         self._enter_scene(Simulation(self._first_scene, self._run))

@@ -173,6 +173,8 @@ class SceneManager(SceneControl):
         self._leave_scene()
         self.output.marks.clear()
         self._audio.stop()
+        if scene.window.resolution or self.simulation.scene.window.resolution:
+            self.input.screen = scene.window.resolution or scene.window.size
         self._enter_scene(simulation)
         # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
         gc.collect()

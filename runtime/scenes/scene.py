@@ -180,7 +180,7 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     headers = _read_headers(header_of(catalog), layers, folder, problems)
     header = headers[-1]
     scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
-    scene.physics, scene.window = (header.physics or scene.physics).copy(), header.window or scene.window
+    scene.physics, scene.window = (header.physics or scene.physics).copy(), (header.window or scene.window).copy()
     scene.groups, scene.actions = header.collision_groups, header.actions or {}
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
     filters = Filters(scene.physics, scene.groups)

@@ -47,7 +47,8 @@ class OffscreenRenderer:
         """The game as it is now. At another size than its window's, text is scaled along with the rest."""
         if self._window.context is None:
             raise JostleError("This OffscreenRenderer is closed. Make another.")
-        screen = self._viewer.game.input.screen
+        window = self._viewer.game.simulation.scene.window
+        screen = window.size if window.resolution else self._viewer.game.input.screen
         width, height = size = size or self._size or (min(screen[0], 8192), min(screen[1], 8192))
         self._window.switch_to()
         return self._renderer.capture(self._viewer.frame((screen[1] * width / height, screen[1])), size)

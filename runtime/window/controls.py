@@ -13,6 +13,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import Orbit, View
 from jostle.systems.features.input.state import InputEvent
 from jostle.systems.rendering.extensions import DebugView, list_views
+from jostle.systems.rendering.letterbox import picture_box
 
 if TYPE_CHECKING:
     from jostle.runtime.window.inspector import Inspector
@@ -73,7 +74,7 @@ class Controls:
         if self._was_replaying and not self._game.replaying:
             self._was_replaying = False
             self.resync()
-        width, height = self._window.get_size()
+        width, height = self._game.simulation.scene.window.resolution or self._window.get_size()
         if min(width, height) > 0 and (width, height) != self._screen:
             self._screen = (width, height)
             self._feed(InputEvent(screen=self._screen))
@@ -160,7 +161,7 @@ class Controls:
         if self._spectating and buttons & mouse.RIGHT:
             self._look().orbit.turn((dx, dy), _SENSITIVITY)
         elif self._spectating and buttons & mouse.MIDDLE:
-            self._look().orbit.slide((dx, dy), self._look().view, self._screen[1])
+            self._look().orbit.slide((dx, dy), self._look().view, self._window.get_size()[1])
         self._move(x, y, dx, dy, dragging=True)
         return True
 
@@ -196,10 +197,19 @@ class Controls:
             scale = self._window.scale if pyglet.compat_platform == ("win32" if dragging else "darwin") else 1.0
             self.input_queue.look(dx / scale, dy / scale)
         elif not self._game.input.captured:
-            self.input_queue.point(x, y)
+            self.input_queue.point(*self._in_picture(x, y))
+
+    def _in_picture(self, x: float, y: float) -> tuple[float, float]:
+        """From the window's points to the pixels of the scene's resolution, if it has one."""
+        settings, pixels = self._game.simulation.scene.window, self._window.get_framebuffer_size()
+        if settings.resolution is None or min(pixels) <= 0:
+            return (x, y)
+        box, scale = picture_box(settings, pixels), pixels[1] / max(self._window.get_size()[1], 1)
+        zoom = box.height / settings.resolution[1]
+        return ((x * scale - box.left) / zoom, (y * scale - box.bottom) / zoom)
 
     def _ray(self) -> Ray:
-        return self._player.view.ray(self._pointer, self._screen)
+        return self._player.view.ray(self._in_picture(*self._pointer), self._screen)
 
     def _look(self) -> FreeLook:
         if self.free_look is None:

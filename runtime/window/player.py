@@ -14,6 +14,7 @@ from jostle.runtime.reload.reloader import Reloader
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.capture import VideoWriter, save_png, video_size
 from jostle.runtime.window.controls import Controls
+from jostle.runtime.window.decoration import Decoration
 from jostle.runtime.window.devices import Pads
 from jostle.runtime.window.hud import Hud, draw_help
 from jostle.runtime.window.pacing import AdaptiveQuality, FixedTimestep
@@ -54,7 +55,7 @@ class Player:
         self._dismissed: dict[Any, tuple[ScriptError, float]] = {}
         """Each error that is hidden, and the count beyond which it shows again."""
         self._frames: list[tuple[float, float]] = []
-        self._title = ""
+        self._decoration = Decoration(window)
         self._started = False
         self._cleanup = ExitStack()
         speaker = Speaker()
@@ -82,6 +83,7 @@ class Player:
         if (files := self._reloader.poll()) and not self._reloader.problem:
             self._dismiss(known, for_good=False)
             self.hud.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
+        self._decoration.update(self.game.simulation.scene, self.game.journal, reloaded=bool(files))
         self.controls.update()
         if not self.paused:
             for _ in self.timestep.steps(elapsed, self.game.simulation.world.dt):
@@ -186,10 +188,6 @@ class Player:
     def _draw(self) -> None:
         # A system may have taken a screenshot, which has a context of its own.
         self.window.switch_to()
-        scene = self.game.simulation.scene
-        if (title := scene.window.title or scene.name) != self._title:
-            self._title = title
-            self.window.set_caption("".join(filter(str.isprintable, title[:200])))
         self.viewer.covered = self.inspector.width if self.inspector else 0.0
         frame = self.viewer.frame(self._screen, self._fraction, self.view)
         self._annotate(frame)
@@ -199,11 +197,11 @@ class Player:
             self.inspector.draw()
 
     def _annotate(self, frame: Frame) -> None:
-        draw = frame.draw
+        draw = frame.hud
         if self.controls.grab:
-            self.controls.grab.draw(draw)
+            self.controls.grab.draw(frame.debug)
         if self.inspector:
-            self.inspector.mark_selection(draw)
+            self.inspector.mark_selection(frame.debug)
         status = [
             f"Paused at step {self.game.steps:,}" if self.paused else "",
             f"{self.timestep.speed:g}x speed" if self.timestep.speed != 1 else "",

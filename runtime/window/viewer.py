@@ -9,6 +9,7 @@ from jostle.systems.rendering.annotations import draw_marks, draw_texts
 from jostle.systems.rendering.debug_views import DebugViews
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.extensions import DebugView, list_views
+from jostle.systems.rendering.letterbox import picture_box
 from jostle.systems.rendering.render_scene import RenderScene
 from jostle.systems.rendering.renderer import Frame
 from jostle.systems.rendering.stats import Stats
@@ -39,22 +40,24 @@ class Viewer:
 
     def frame(self, screen: tuple[float, float], fraction: float = 1.0, view: View | None = None) -> Frame:
         self.observe()
-        simulation, scene = self.simulation, self.scene
+        simulation, scene, window = self.simulation, self.scene, self.simulation.scene.window
         scene.update(fraction)
         cameras = simulation.app[Cameras]
         seen = cameras.view(fraction)
         if carrier := cameras.carrier():
             scene.interpolator.fix_to_view(carrier, seen, looking=view in (None, seen))
-        draw = DrawList(view or seen, screen)
+        draw = DrawList(view or seen, window.resolution or screen)
+        debug = hud = draw
+        if window.resolution:
+            debug, hud = DrawList(draw.view, picture_box(window, screen).size), DrawList(draw.view, screen)
         for plugin in scene.plugins:
             plugin.draw_overlay(draw)
         draw_marks(draw, simulation.output.marks)
-        self._debug.draw(draw, self.views)
+        self._debug.draw(debug, self.views)
         draw_texts(draw, scene)
         if self._stats:
-            self._stats.draw(draw, self._heading(), screen[0] - self.covered)
-        background = simulation.scene.window.background
-        return Frame(scene, draw, None if isinstance(background, str) else background)
+            self._stats.draw(hud, self._heading(), screen[0] - self.covered)
+        return Frame(scene, draw, debug, hud, window)
 
     def close(self) -> None:
         self.scene.close()

@@ -42,7 +42,8 @@ def instances_of(node: Node, plugins: Sequence[RenderPlugin], previous: Floats |
     if not is_visible(node):
         return []
     own = [plugin for plugin in plugins if node.components.keys() & plugin.keys]
-    found = next((custom for plugin in own if (custom := plugin.instances(node)) is not None), None)
+    ranked = sorted(own, key=lambda plugin: not plugin.overrides)
+    found = next((custom for plugin in ranked if (custom := plugin.instances(node)) is not None), None)
     if found is None:
         color = next((plugin.color for plugin in own if plugin.color), None) or _default_color(node, plugins)
         found = _shape_instances(node, color) if is_drawn(node) else []
@@ -84,6 +85,8 @@ def primitive(node: Node, form: Convex, color: Vec) -> Instance:
         x, y, z = form.half
         is_floor = color is _STATIC and min(x, z) * node.world.physics.scale >= _SMALLEST_FLOOR and y < min(x, z) / 2
         style = Style((meshes.cube(),), ("GRID",) if is_floor and not material.texture else ("BEVEL",))
+        across, up = material.texture_repeat
+        style = style._replace(clamp=(0 <= across <= 1, 0 <= up <= 1))
         color = _FLOOR if is_floor else color
     elif isinstance(form, Cylinder):
         style = Style(meshes.lods(meshes.cylinder))

@@ -11,10 +11,12 @@ from PIL import Image
 from pyglet import gl
 
 from jostle.components import JostleError
+from jostle.systems.rendering.textures import shrunk, with_edges_extended
 
 _SHADERS = Path(__file__).with_name("shaders")
 _VECTOR_SETTERS = {1: gl.glUniform1fv, 2: gl.glUniform2fv, 3: gl.glUniform3fv, 4: gl.glUniform4fv}
 _FLOATS = ctypes.POINTER(ctypes.c_float)
+_LARGEST_TEXTURE = 4096
 
 
 def _create(generate: Any) -> int:
@@ -131,6 +133,7 @@ class Texture:
     def __init__(self, wrap: int, min_filter: int) -> None:
         self.id = _create(gl.glGenTextures)
         self.size = (0, 0)
+        self._sampling: object = None
         self.bind()
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_WRAP_S, wrap)
         gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_WRAP_T, wrap)
@@ -140,14 +143,23 @@ class Texture:
     def of(cls, image: Image.Image, *, tiled: bool) -> "Texture":
         """From an RGBA image."""
         texture = cls(gl.GL_REPEAT, gl.GL_LINEAR_MIPMAP_LINEAR) if tiled else cls(gl.GL_CLAMP_TO_EDGE, gl.GL_LINEAR)
+        image = with_edges_extended(shrunk(image, _LARGEST_TEXTURE)) if tiled else image
         texture.size, pixels = image.size, image.tobytes("raw", "RGBA", 0, -1)
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *image.size, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
         if tiled:
             gl.glGenerateMipmap(gl.GL_TEXTURE_2D)
-            if max(image.size) <= 64:
-                # A tiny image is pixel art or a pattern, which should stay crisp.
-                gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)
+            texture.sample_with("auto")
         return texture
+
+    def sample_with(self, filter: str, clamp: tuple[bool, bool] = (False, False)) -> None:
+        """For a bound, tiled texture. An axis that is clamped does not blend its two edges together."""
+        if self._sampling != (filter, clamp):
+            self._sampling = (filter, clamp)
+            # A tiny image is pixel art or a pattern, which should stay crisp.
+            crisp = filter == "nearest" or (filter == "auto" and max(self.size) <= 64)
+            gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST if crisp else gl.GL_LINEAR)
+            for axis, clamped in zip((gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T), clamp, strict=True):
+                gl.glTexParameteri(gl.GL_TEXTURE_2D, axis, gl.GL_CLAMP_TO_EDGE if clamped else gl.GL_REPEAT)
 
     def bind(self, unit: int = 0) -> None:
         gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
@@ -176,11 +188,13 @@ class Framebuffer:
             self.delete()
             raise JostleError(f"The graphics driver cannot draw {size[0]} by {size[1]} pixels. Use a smaller size.")
 
-    def copy_to(self, framebuffer: int, size: tuple[int, int]) -> None:
+    def copy_to(
+        self, framebuffer: int, size: tuple[int, int], at: tuple[int, int] = (0, 0), *, smooth: bool = True
+    ) -> None:
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self.id)
         gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, framebuffer)
-        smoothing = gl.GL_NEAREST if size == self.size else gl.GL_LINEAR
-        gl.glBlitFramebuffer(0, 0, *self.size, 0, 0, *size, gl.GL_COLOR_BUFFER_BIT, smoothing)
+        smoothing = gl.GL_LINEAR if smooth and size != self.size else gl.GL_NEAREST
+        gl.glBlitFramebuffer(0, 0, *self.size, *at, at[0] + size[0], at[1] + size[1], gl.GL_COLOR_BUFFER_BIT, smoothing)
 
     def read(self) -> Image.Image:
         pixels = ctypes.create_string_buffer(4 * self.size[0] * self.size[1])

@@ -33,6 +33,9 @@ class Style(NamedTuple):
     """GLSL files that surface.glsl includes at its hooks."""
     texture: TextureImage | None = None
     translucent: bool = False
+    filter: str = "auto"
+    clamp: tuple[bool, bool] = (False, False)
+    """Whether the texture ends at its edges, across and up, and does not repeat."""
     volume: bool = False
     """Things can be inside it, so it has both sides drawn and casts no shadow."""
     in_front: bool = False
@@ -81,6 +84,8 @@ def with_material(node: Node, instance: Instance, tint: Floats | None = None) ->
     tint = tint or (1.0, 1.0, 1.0, 1.0)
     opacity = (material.opacity if material.opacity < 1 else instance.color[3]) * tint[3]
     style = instance.style._replace(texture=texture, translucent=opacity < 1 or bool(texture and texture.translucent))
+    if material.filter != "auto":
+        style = style._replace(filter=material.filter)
     color = (*vectors.times(color, tint), opacity)
     instance = instance._replace(glow=material.glow, flash=material.flash, shadow=instance.shadow and material.shadow)
     return instance._replace(style=style, color=color, repeat=material.texture_repeat)

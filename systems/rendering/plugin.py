@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar
 
 from jostle.components.spatial import Pose, Vec
+from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering.debug_context import ViewFunctions
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.instances import Floats, Instance
 from jostle.systems.rendering.interpolation import Interpolator
+from jostle.systems.rendering.quads import Quads
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
@@ -24,6 +26,8 @@ class RenderPlugin:
     """Whether those objects and their children are coloured as dynamic bodies are."""
     color: ClassVar[Vec | None] = None
     """Of their shapes, where they have no material."""
+    overrides: ClassVar[bool] = False
+    """Whether its `instances` are drawn in place of another plugin's too, such as a character's capsule."""
 
     def __init__(self, app: App, interpolator: Interpolator) -> None:
         self.app, self.interpolator = app, interpolator
@@ -40,6 +44,10 @@ class RenderPlugin:
         """For this frame only, with their poses in the world."""
         return ()
 
+    def quads(self, view: View, size: tuple[int, int]) -> Iterable[Quads]:
+        """Sprites or tiles, for this frame only. `size` is the picture's, in pixels."""
+        return ()
+
     def draw_pass(self, stage: "Stage", context: "PassContext") -> None:
         """Makes its own OpenGL calls. It is called at each stage, in order."""
 
@@ -52,6 +60,9 @@ class RenderPlugin:
 
     def draw_interface(self, draw: DrawList) -> None:
         """Adds to the frame, over the debug views and the game's text."""
+
+    def close(self) -> None:
+        """Called when the scene is no longer drawn."""
 
     def debug_views(self) -> ViewFunctions:
         """What it draws in each view, by name: its feature's own, or a built-in one."""

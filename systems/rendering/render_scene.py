@@ -16,6 +16,7 @@ from jostle.systems.rendering.instances import Style
 from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.meshes import Floats32, MeshData
 from jostle.systems.rendering.plugin import RenderPlugin
+from jostle.systems.rendering.quads import sorting_axis
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
@@ -26,6 +27,8 @@ _PARAMS = slice(8, 12)
 _DETAIL_PIXELS = (7.0, 28.0)
 """The radii on screen from which the finer meshes are used."""
 _MOST_SORTED_CALLS = 300
+_CARD_THICKNESS = 0.05
+"""Of its width and height. A thinner shape is sorted as a plane."""
 
 
 class DrawCall(NamedTuple):
@@ -55,6 +58,7 @@ class RenderScene:
         self._slots: Slots = self._table.column(self, "_slots", dtype=np.intp, reset=False)
         self._style_of: Slots = self._table.column(self, "_style_of", dtype=np.intp, fill=-1)
         """For each row, the number of its style, or -1."""
+        self._ages: Slots = self._table.column(self, "_ages", dtype=np.intp, reset=False)
         self._values: Floats32 = self._table.column(self, "_values", 18, dtype=np.float32, reset=False)
         self._styles: dict[Style, int] = {}
         self._refresh()
@@ -63,6 +67,8 @@ class RenderScene:
     def close(self) -> None:
         for watch in (*self._watches, self._lights_and_texts):
             self.world.unwatch(watch)
+        for plugin in self.plugins:
+            plugin.close()
 
     def update(self, fraction: float) -> None:
         """Rebuilds changed objects, and interpolates poses `fraction` of the way through the last step."""
@@ -86,7 +92,8 @@ class RenderScene:
         data = np.empty((len(numbers), sum(INSTANCE_LAYOUT)), np.float32)
         # Positions are made relative to the eye in double precision, or far from the origin they would jitter.
         data[:, POSITION], data[:, 3:7], data[:, 7:] = poses[:, :3] - view.position, poses[:, 3:], values
-        return _sorted_calls(data, numbers, list(styles), view, height)
+        ages = np.pad(self._ages[rows], (0, len(extras)), constant_values=np.iinfo(np.intp).max)
+        return _sorted_calls(data, numbers, ages, list(styles), view, height)
 
     def _refresh(self) -> None:
         self.world.sync()
@@ -117,7 +124,7 @@ class RenderScene:
         for instance in appearance.instances_of(node, self.plugins, previous):
             row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
-            self._slots[row], self._values[row] = node.slot, instance.values
+            self._slots[row], self._ages[row], self._values[row] = node.slot, node.entity, instance.values
             self._style_of[row] = self._styles.setdefault(instance.style, len(self._styles))
 
     def _drop_unused_styles(self) -> None:
@@ -136,8 +143,18 @@ class RenderScene:
         return min(0.0, float((poses[:, 1] - depths).min()))
 
 
+def _far_to_near(data: Floats32, ages: Slots, view: View) -> Slots:
+    """Of two at one depth, the newer is in front."""
+    if not len(data):
+        return ages
+    scales = data[:, SCALE]
+    cards = (scales[:, 2] < _CARD_THICKNESS * scales[:, :2].min(axis=1)).all()
+    axis = sorting_axis(arrays.matrices(data[:, ROTATION].astype(float))[:, :, 2] if cards else None, view)
+    return np.lexsort((ages, -(data[:, POSITION] @ axis).astype(np.float32)))
+
+
 def _sorted_calls(
-    data: Floats32, numbers: Slots, styles: list[Style], view: View, height: int
+    data: Floats32, numbers: Slots, ages: Slots, styles: list[Style], view: View, height: int
 ) -> tuple[Floats32, list[DrawCall]]:
     if not len(data):
         return data, []
@@ -150,7 +167,7 @@ def _sorted_calls(
     # Near things first and floors last, so that fewer hidden pixels are shaded.
     late = np.array(["GRID" in style.defines for style in styles])[numbers[solid]]
     solid = solid[np.argsort((calls[solid] + late * 3 * len(styles)) * (2.0 * distances.max() + 1) + distances[solid])]
-    clear = clear[np.argsort(-distances[clear], kind="stable")]
+    clear = clear[_far_to_near(data[clear], ages[clear], view)]
     if np.count_nonzero(np.diff(calls[clear])) > _MOST_SORTED_CALLS:
         clear = clear[np.argsort(calls[clear], kind="stable")]
     order = np.concatenate([solid, clear])

@@ -1,4 +1,4 @@
-"""One frame: shadow maps, opaque shapes, the sky, translucent shapes, lines, then the overlay."""
+"""One frame: shadow maps, opaque shapes, the sky, sprites and tiles, translucent shapes, lines, then the overlay."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 from pyglet import gl
 
+from jostle.components import WindowSettings
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
@@ -15,6 +16,7 @@ from jostle.systems.rendering import gpu
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.environment import bind_environment
 from jostle.systems.rendering.gpu import Buffer, Cache, Framebuffer, Program, ShadowMap, VertexArray
+from jostle.systems.rendering.letterbox import Box, picture_box
 from jostle.systems.rendering.lighting import (
     drop_unseen_casters,
     lighting_of,
@@ -26,6 +28,7 @@ from jostle.systems.rendering.line_renderer import LineRenderer
 from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
 from jostle.systems.rendering.overlay_renderer import OverlayRenderer
 from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
+from jostle.systems.rendering.quad_renderer import QuadRenderer
 from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
 
@@ -39,7 +42,16 @@ _ORTHOGRAPHIC_SKY = 0.35
 class Frame(NamedTuple):
     scene: RenderScene
     draw: DrawList
-    background: Vec | None
+    """The game's own, in the mouse's pixels. Without a resolution, the next two are this same list."""
+    debug: DrawList
+    """Over the picture, in the window's points."""
+    hud: DrawList
+    """Over the whole window."""
+    window: WindowSettings
+
+    @property
+    def background(self) -> Vec | None:
+        return None if isinstance(self.window.background, str) else self.window.background
 
 
 class _Geometry:
@@ -70,7 +82,8 @@ class Renderer:
         self._targets: Cache[Framebuffer] = Cache(frames=4)
         self._shadow_maps: Cache[ShadowMap] = Cache(frames=4)
         self._instances, self._no_vertices = Buffer(), VertexArray()
-        self._lines, self._overlay = LineRenderer(), OverlayRenderer()
+        self._lines, self._overlay, self._quads = LineRenderer(), OverlayRenderer(), QuadRenderer()
+        self._tools: OverlayRenderer | None = None
 
     def capture(self, frame: Frame, size: tuple[int, int]) -> Image.Image:
         target = self._target(size, 0, "capture")
@@ -78,21 +91,50 @@ class Renderer:
         return target.read()
 
     def draw(self, frame: Frame, size: tuple[int, int], quality: Quality, framebuffer: int = 0) -> None:
-        inner = (max(round(size[0] * quality.resolution), 1), max(round(size[1] * quality.resolution), 1))
-        samples = min(quality.samples, self._most_samples)
+        window, box = frame.window, picture_box(frame.window, size)
+        if window.resolution and window.filter == "nearest":
+            quality = quality._replace(samples=0, resolution=1.0)
+        width, height = (max(round(side * quality.resolution), 1) for side in window.resolution or size)
+        inner, samples = (width, height), min(quality.samples, self._most_samples)
         chain = [self._target(inner, samples, "scene")] if samples else []
         if inner != size or (samples and not framebuffer):
             # A window's pixel format may differ from ours, and samples resolve only between equal formats.
             chain.append(self._target(inner, 0, "resolved"))
         context = self._draw_world(frame, inner, quality, chain[0].id if chain else framebuffer)
-        for source, following in zip(chain, [*chain[1:], None], strict=False):
-            source.copy_to(*((following.id, inner) if following else (framebuffer, size)))
+        if chain[1:]:
+            chain[0].copy_to(chain[1].id, inner)
+        if chain:
+            self._present(chain[-1], window, box, framebuffer)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
-        gl.glViewport(0, 0, *size)
-        _run_passes(frame, "overlay", context._replace(size=size))
-        self._overlay.draw(self._resources, frame.draw, size)
+        gl.glViewport(*box)
+        if frame.debug is not frame.draw:
+            # Debug lines stay thin and sharp, however coarse the picture.
+            begin_stage("overlay")
+            self._lines.draw(self._resources, frame.debug, box.size, context.uniforms)
+        _run_passes(frame, "overlay", context._replace(size=box.size))
+        self._overlay.draw(self._resources, frame.draw, box.size)
+        if frame.debug is not frame.draw:
+            # An overlay renderer keeps the layout of the list that it drew last, so these have their own.
+            self._tools = self._tools or OverlayRenderer()
+            self._tools.draw(self._resources, frame.debug, box.size)
+            gl.glViewport(0, 0, *size)
+            self._tools.draw(self._resources, frame.hud, size)
         for cache in (self._resources, self._targets, self._shadow_maps):
             cache.end_frame()
+
+    def _present(self, picture: Framebuffer, window: WindowSettings, box: Box, framebuffer: int) -> None:
+        whole, rest = divmod(box.height, picture.size[1])
+        if window.resolution and window.filter == "auto" and whole and rest:
+            # Enlarging by a whole number first leaves only the edges of its pixels to be blended.
+            larger = self._target((picture.size[0] * whole, picture.size[1] * whole), 0, "enlarged")
+            picture.copy_to(larger.id, larger.size, smooth=False)
+            picture = larger
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, framebuffer)
+        if window.resolution:
+            gl.glClearColor(0.0, 0.0, 0.0, 1.0)
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        crisp = window.resolution and window.filter != "linear" and not rest
+        picture.copy_to(framebuffer, box.size, (box.left, box.bottom), smooth=not crisp)
 
     def _target(self, size: tuple[int, int], samples: int, use: str) -> Framebuffer:
         return self._targets.get((size, samples, use), lambda: Framebuffer(size, samples))
@@ -131,17 +173,23 @@ class Renderer:
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         defines: tuple[str, ...] = (f"TAPS {quality.shadow_taps}", f"SOFTNESS {0.6 * quality.shadow_taps:.1f}")
         defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LIGHTS",) * bool(len(lighting.lights))
-        self._draw_surfaces([call for call in calls if not call.style.translucent], defines, uniforms)
+        self._draw_surfaces(
+            [call for call in calls if not call.style.translucent], defines, uniforms, frame.window.filter
+        )
         _run_passes(frame, "opaque", context)
         begin_stage("sky")
         if frame.background is None or environment["has_panorama"]:
             self._draw_sky(view, aspect, scene.ground, focus, uniforms)
         _run_passes(frame, "sky", context)
         begin_stage("translucent")
+        quads = [batch for plugin in scene.plugins for batch in plugin.quads(view, size)]
+        has_depth = not view.half_height or any(call.style.translucent for call in calls)
+        self._quads.draw(quads, context, frame.window.filter, write_depth=has_depth)
+        begin_stage("translucent")
         # A translucent face that lies in an opaque one, as water's does in a pool's wall, must fail the depth test.
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)
         gl.glPolygonOffset(1, 2)
-        self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms)
+        self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms, frame.window.filter)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         _run_passes(frame, "translucent", context)
         if frame.draw.depth_tested or frame.draw.xray or frame.draw.on_top:
@@ -171,7 +219,9 @@ class Renderer:
         scale = (2 * spheres[0][1] / side, 2 * spheres[-1][1] / side, 1 / side, len(spheres))
         return {"near_matrix": matrices[0], "far_matrix": matrices[-1], "shadow_scale": scale}
 
-    def _draw_surfaces(self, calls: list[DrawCall], defines: tuple[str, ...], uniforms: dict[str, Any]) -> None:
+    def _draw_surfaces(
+        self, calls: list[DrawCall], defines: tuple[str, ...], uniforms: dict[str, Any], filter: str
+    ) -> None:
         ready: set[Program] = set()
         for call in calls:
             style = call.style
@@ -181,7 +231,8 @@ class Renderer:
             program.use(**({} if program in ready else uniforms))
             ready.add(program)
             if style.texture:
-                self._resources.texture(style.texture).bind()
+                (texture := self._resources.texture(style.texture)).bind()
+                texture.sample_with(filter if style.filter == "auto" else style.filter, style.clamp)
             gl.glDepthRange(0.0, _FRONT_DEPTHS if style.in_front else 1.0)
             both_sides = call.mesh.two_sided or style.volume
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)

@@ -1,4 +1,4 @@
-"""Images for materials."""
+"""Images for materials, sprites and tiles."""
 
 import warnings
 from dataclasses import dataclass
@@ -10,13 +10,11 @@ from PIL import Image, ImageOps
 from jostle.components import JostleError
 from jostle.systems.base.files import GameFolder
 
-_LARGEST = 4096
-
 
 @dataclass(eq=False)
 class TextureImage:
     image: Image.Image
-    """RGBA."""
+    """RGBA, at the size of its file."""
     translucent: bool
 
 
@@ -24,8 +22,26 @@ def texture_of(image: Image.Image) -> TextureImage:
     if image.mode.startswith("I;16"):
         image = image.point(lambda value: value * (1 / 257))
     image = image.convert("RGBA")
-    image.thumbnail((_LARGEST, _LARGEST))
     return TextureImage(image, image.getchannel("A").getextrema()[0] != 255)
+
+
+def shrunk(image: Image.Image, largest: int) -> Image.Image:
+    if max(image.size) <= largest:
+        return image
+    return image.resize([max(side * largest // max(image.size), 1) for side in image.size], Image.Resampling.BICUBIC)
+
+
+def with_edges_extended(image: Image.Image) -> Image.Image:
+    """Gives each clear pixel the colour of the nearest visible ones, because filtering mixes its colour in."""
+    alpha = image.getchannel("A")
+    if alpha.getextrema()[0] or max(image.size) == 1:
+        return image
+    # Pillow weighs each pixel by its opacity when it shrinks an image.
+    coarse = with_edges_extended(image.resize([-(-side // 2) for side in image.size], Image.Resampling.BILINEAR))
+    filled = coarse.resize(image.size, Image.Resampling.NEAREST)
+    filled.paste(image, mask=alpha.point([0] + [255] * 255))
+    filled.putalpha(alpha)
+    return filled
 
 
 def load_texture(folder: GameFolder, path: str) -> TextureImage:

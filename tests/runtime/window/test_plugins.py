@@ -1,13 +1,16 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import jostle
-from jostle.systems.rendering import meshes
+from jostle.systems.rendering import meshes, quads
 from jostle.systems.rendering.extensions import Drawing
 from jostle.systems.rendering.instances import Instance, Style
 from jostle.systems.rendering.plugin import RenderPlugin
+from jostle.systems.rendering.textures import texture_of
 from screens import coloured, photograph
 from support import cube
 
@@ -97,3 +100,27 @@ def test_a_headless_run_imports_no_drawing_code():
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.split() == ["jostle.systems.rendering.extensions"]
+
+
+def test_a_batch_of_quads_sorts_as_one_among_loose_quads(studio):
+    def sheet(*colors):
+        return texture_of(Image.fromarray(np.array([colors], np.uint8)))
+
+    def squares(*lefts):
+        rows = quads.quad_rows(len(lefts))
+        rows[:, :9] = [(left, 0, 0, 2, 0, 0, 0, 1, 0) for left in lefts]
+        rows[:, quads.REGION] = [(index, 0, 1, 1) for index in range(len(lefts))]
+        return rows
+
+    tiles, loose = sheet((255, 0, 0), (255, 0, 0)), sheet((0, 255, 0), (0, 0, 255))
+
+    class Layers(RenderPlugin):
+        def quads(self, view, size):
+            yield quads.Quads(squares(-1, 1), [tiles], 0, 5, origin=(-1, 0, 0))
+            yield quads.Quads(squares(-3, 1), [loose], np.zeros(2), np.array([4, 6]))
+
+    scene = studio()
+    scene.game.simulation.app.add(Drawing(Layers))
+    frame = scene.frame()
+    seen = [scene.at(frame, x, 0.5).tolist() for x in (-2.5, -1.5, 0.5, 1.5)]
+    assert seen == [[0, 255, 0], [255, 0, 0], [255, 0, 0], [0, 0, 255]]

@@ -1,0 +1,89 @@
+"""Flat, unlit pictures, such as sprites and tiles. Those of all plugins are sorted together."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from jostle.components import material
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.viewpoint import View
+from jostle.systems.rendering.meshes import Floats32
+from jostle.systems.rendering.textures import TextureImage
+
+QUAD_LAYOUT = (3, 3, 3, 4, 4, 4, 3)
+CORNER, ACROSS, UP = slice(0, 3), slice(3, 6), slice(6, 9)
+"""Where the picture's bottom left corner goes, and its two edges from there. Negate or swap them to flip or turn it."""
+REGION = slice(9, 13)
+"""Left, top, width and height, in the image's pixels. Nothing outside it shows, at any scale."""
+COLOR = slice(13, 17)
+TILING = slice(17, 21)
+"""To repeat the region: the quad's width and height in pixels, then the period along each. Otherwise zeros."""
+FLASH, FILTER, IMAGE = 21, 22, 23
+"""From 0 to 1, towards white; an index into `FILTERS`; an index into the batch's `images`."""
+FILTERS = material.FILTER.words
+"""The first, "auto", means the window's."""
+_UNIT_AXES: Array = np.eye(3)
+
+
+def quad_rows(count: int) -> Floats32:
+    """White and opaque. Fill in the corner, the edges and the region."""
+    rows = np.zeros((count, sum(QUAD_LAYOUT)), np.float32)
+    rows[:, COLOR] = 1.0
+    return rows
+
+
+class Quads(NamedTuple):
+    """A batch. Quads are drawn by order, then from far to near, then by age, then as they were given."""
+
+    rows: Floats32
+    images: Sequence[TextureImage]
+    order: float | Array
+    age: int | Slots
+    """The object's `entity`. With an array here and in `order`, each row is sorted alone; else the batch as one."""
+    origin: Vec = ZERO
+    axes: Array = _UNIT_AXES
+    """A row's point `p` is at `origin + axes @ p` in the world. Tiles given in whole numbers meet with no crack."""
+    flat: bool = True
+    """Whether every row is parallel to the batch's XY plane."""
+    anchors: Array | None = None
+    """For rows that are sorted alone: the points that give their depths, if not their corners."""
+
+
+def parallax_shift(view: View, factors: ArrayLike) -> Array:
+    """How far to move things along X and Y, so that they scroll at these shares of the camera's speed."""
+    return (1 - np.asarray(factors, float)) * view.position[:2]
+
+
+def sorting_axis(normals: Array | None, view: View) -> Array:
+    """Depth is measured along this. Parallel planes go by their normal, so they keep their order from any angle."""
+    forward: Array = np.array(view.forward)
+    if normals is None or not len(normals):
+        return forward
+    units = normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300)
+    first: Array = units[0] * (1.0 if units[0] @ forward > 0 else -1.0)
+    return forward if (np.abs(units @ first) < 1 - 1e-6).any() else first
+
+
+def sort_quads(batches: Sequence[Quads], view: View) -> tuple[Slots, Slots]:
+    """The rows of all batches in drawing order: the index of each among them all, and of its batch."""
+    normals = np.array([batch.axes for batch in batches])
+    axis = sorting_axis(np.cross(normals[..., 0], normals[..., 1]) if all(b.flat for b in batches) else None, view)
+    keys, lengths = [], []
+    for batch in batches:
+        alone = isinstance(batch.age, np.ndarray)
+        key = np.empty((3, len(batch.rows) if alone else 1))
+        key[0], key[1], key[2] = batch.age, -axis @ np.subtract(batch.origin, view.position), batch.order
+        if alone:
+            key[1] -= (batch.rows[:, CORNER] if batch.anchors is None else batch.anchors) @ (axis @ batch.axes)
+        keys.append(key)
+        lengths.append(np.full(key.shape[1], 1 if alone else len(batch.rows)))
+    table, length = np.hstack(keys), np.concatenate(lengths)
+    # Rows are in single precision, and equal depths must tie with a batch's.
+    table[1] = table[1].astype(np.float32)
+    order = np.lexsort(table)
+    starts, length = (np.cumsum(length) - length)[order], length[order]
+    indices = np.repeat(starts - (np.cumsum(length) - length), length) + np.arange(length.sum())
+    return indices, np.repeat(np.arange(len(batches)), [len(batch.rows) for batch in batches])[indices]
