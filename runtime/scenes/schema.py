@@ -20,7 +20,10 @@ def scene_schema() -> Schema:
     placing = {"position": {"minItems": 3}, "rotation": {"not": {"type": "number"}}, "children": in_3d}
     schema["definitions"]["in3d"] = {"properties": placing}
     surely_3d = {"include": False, "physics": {"properties": {"dimensions": {"const": 3}}}}
-    return schema | {"if": {"properties": surely_3d}, "then": {"properties": {"objects": in_3d}}}
+    return schema | {
+        "if": {"properties": surely_3d},
+        "then": {"properties": {"objects": in_3d, "prefabs": {"additionalProperties": in_3d["items"]}}},
+    }
 
 
 def prefab_schema() -> Schema:
