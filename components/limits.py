@@ -12,6 +12,8 @@ MAX_TRIANGLES = 1_000_000
 MAX_MODEL_NODES = 65_536
 MAX_MODEL_NUMBERS = 72_000_000
 """In one glTF's vertices, morph targets and clips together."""
+MAX_HULL_VERTICES = 5_000
+"""A hull with more corners keeps those that matter most."""
 MAX_SOFT_VERTICES = 100_000
 MAX_LUA_BYTES = 256 * 1024 * 1024
 MAX_CALLBACK_SECONDS = 2.0

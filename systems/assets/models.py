@@ -64,7 +64,7 @@ class Model:
         return max(sum(len(patch.indices) for patch in self.drawn), _LEAST_WEIGHT)
 
     def hull(self, scale: Vec) -> Polytope:
-        hull: Polytope = self._form(scale, None, lambda: Polytope(_scaled(self._outermost, scale)))
+        hull: Polytope = self._form(scale, None, lambda: self._hull.scaled(scale))
         return hull
 
     def surface(self, scale: Vec, materials: tuple[str, ...]) -> TriangleMesh:
@@ -80,9 +80,9 @@ class Model:
         return mesh
 
     @cached_property
-    def _outermost(self) -> Array:
+    def _hull(self) -> Polytope:
         vertices, faces = self._welded
-        return Polytope(vertices[np.unique(np.concatenate(faces))]).vertices
+        return Polytope(vertices[np.unique(np.concatenate(faces))])
 
     @cached_property
     def _welded(self) -> tuple[Array, list[Slots]]:

@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.geometry.quickhull import quickhull
 
 RayHit = tuple[float, Vec]
 """The fraction along the ray, and the outward normal there."""
@@ -215,22 +217,21 @@ class Cylinder(Convex):
 class Polytope(Convex):
     """The convex hull of some points. Flat input is thickened slightly, so it always has an inside."""
 
-    def __init__(self, points: Array) -> None:
-        from scipy.spatial import ConvexHull
-
+    def __init__(self, points: Array, faces: tuple[Slots, Array] | None = None) -> None:
+        """`faces` are the hull's triangles and their normals, where those are known already."""
         middle = points.mean(axis=0)
         spread, axes = np.linalg.eigh((points - middle).T @ (points - middle) / len(points))
         epsilon = max(1e-6, 1e-6 * math.sqrt(max(spread[2], 0)))
         for axis in axes.T[spread < epsilon * epsilon]:
             points = np.concatenate([points + axis * epsilon, points - axis * epsilon])
-        hull = ConvexHull(points - middle, qhull_options="Qt Q12")
-        renumbered = np.zeros(len(points), np.intp)
-        renumbered[hull.vertices] = np.arange(len(hull.vertices))
-        self.vertices: Array = points[hull.vertices]
-        self.triangles = renumbered[hull.simplices]
+            faces = None
+        triangles, normals = faces or quickhull(points - middle)
+        used, renumbered = np.unique(triangles, return_inverse=True)
+        self.vertices: Array = points[used]
+        self.triangles = renumbered.reshape(-1, 3)
         """Wound anticlockwise, seen from outside."""
-        self.normals: Array = hull.equations[:, :3]
-        self.offsets: Array = self.normals @ middle - hull.equations[:, 3]
+        self.normals: Array = normals
+        self.offsets: Array = np.einsum("ij,ij->i", normals, points[triangles[:, 0]])
         a, b, c = (self.vertices[self.triangles[:, corner]] - middle for corner in range(3))
         volumes = np.einsum("ij,ij->i", np.cross(a, b), c) / 6
         self.triangles[volumes < 0] = self.triangles[volumes < 0, ::-1]
@@ -243,6 +244,14 @@ class Polytope(Convex):
         lower, upper = self.vertices.min(axis=0), self.vertices.max(axis=0)
         self.centre, self.half = _as_vec((lower + upper) / 2), _as_vec((upper - lower) / 2)
         self.inner = float((self.offsets - self.normals @ self.centroid).min())
+
+    def scaled(self, scale: Vec) -> "Polytope":
+        """Stretching keeps the same faces, so they are not searched for again."""
+        points = self.vertices * scale
+        if not all(scale) or np.abs(points).max() > MAX_COORDINATE:
+            return Polytope(np.clip(points, -MAX_COORDINATE, MAX_COORDINATE))
+        normals = self.normals / scale
+        return Polytope(points, (self.triangles, normals / np.linalg.norm(normals, axis=1, keepdims=True)))
 
     @cached_property
     def _points(self) -> list[Vec]:

@@ -63,7 +63,7 @@ def capsule_form(radius: float, height: float) -> Convex:
 
 @lru_cache(maxsize=256)
 def hull_form(vertices: tuple[Vec, ...], scale: Vec) -> Polytope:
-    return Polytope(np.clip(np.array(vertices) * scale, -MAX_COORDINATE, MAX_COORDINATE))
+    return Polytope(np.array(vertices, float)) if scale == (1, 1, 1) else hull_form(vertices, (1, 1, 1)).scaled(scale)
 
 
 @lru_cache(maxsize=256)

@@ -127,13 +127,23 @@ def _wound_alike(points: Array, triangles: Slots) -> Slots:
     directed = triangles.ravel() * len(points) + triangles[:, [1, 2, 0]].ravel()
     if len(np.unique(directed)) == len(directed):
         return triangles
-    from scipy.sparse import coo_array, csgraph
-    from trimesh.graph import face_adjacency
-
     # The graph has each triangle twice, as it is and flipped, and joins neighbours that are then wound alike.
     count, sides = len(triangles), directed.reshape(-1, 3)
-    a, b = np.asarray(face_adjacency(triangles)).T
+    edges = np.minimum(directed, triangles[:, [1, 2, 0]].ravel() * len(points) + triangles.ravel())
+    order = np.argsort(edges, kind="stable")
+    _, first, uses = np.unique(edges[order], return_index=True, return_counts=True)
+    a, b = order[first[uses == 2]] // 3, order[first[uses == 2] + 1] // 3
     clash = (sides[a, :, None] == sides[b, None]).any(axis=(1, 2))
     ends = np.concatenate([a, a + count]), np.concatenate([b + count * clash, b + count * ~clash])
-    labels = csgraph.connected_components(coo_array((np.ones(2 * len(a)), ends), (2 * count,) * 2), directed=False)[1]
+    labels = _components(2 * count, *ends)
     return np.where((labels[:count] > labels[count:])[:, None], triangles[:, ::-1], triangles)
+
+
+def _components(count: int, a: Slots, b: Slots) -> Slots:
+    """For each node of a graph whose edges join `a` to `b`, the lowest node that it is connected to."""
+    labels = np.arange(count)
+    while (labels[a] != labels[b]).any():
+        np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
+        while (labels[labels] != labels).any():
+            labels = labels[labels]
+    return labels

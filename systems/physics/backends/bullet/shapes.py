@@ -223,11 +223,12 @@ def _options(form: Form, offset: Pose, margin: float) -> list[dict[str, Any]]:
 
 def _inset(hull: Polytope, depth: float) -> Array:
     """Bullet adds a hull's margin on the outside."""
-    from scipy.spatial import HalfspaceIntersection
-
-    planes = np.column_stack([hull.normals, depth - hull.offsets])
-    corners: Array = HalfspaceIntersection(planes, np.array(hull.centroid), qhull_options="Q12").intersections
-    return corners
+    # In the dual hull, each face is a corner and each corner a face.
+    dual = Polytope(hull.normals / (hull.offsets - depth - hull.normals @ hull.centroid)[:, None])
+    corners = dual.normals / dual.offsets[:, None]
+    distinct = np.unique(np.round(corners / hull.reach, 9), axis=0, return_index=True)[1]
+    inset: Array = corners[distinct] + hull.centroid
+    return inset
 
 
 def _urdf(solid: Solid, frame: Pose, axes: list[Vec], mass: float) -> str:
