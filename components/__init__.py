@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jostle.components.shapes import *
     from jostle.components.soft_body import *
     from jostle.components.spatial import *
+    from jostle.components.sprite import *
     from jostle.components.text import *
     from jostle.components.transform import *
     from jostle.components.vehicle import *

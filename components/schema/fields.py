@@ -252,6 +252,8 @@ class Component(Record):
     """Its subclasses with the same key, then itself. esper files each under its exact type."""
     homes: ClassVar[dict[str, list[str]]] = {}
     """By folded field name: the keys of the built-in components that have it."""
+    looks: ClassVar[tuple[str, ...]] = ()
+    """Its flags and numbers that change only how it is drawn, so Lua may queue writes to them unchecked."""
     needs_shape: ClassVar[bool] = False
     """Whether it does nothing on an object without a shape."""
     gives_shape: ClassVar[bool] = False

@@ -155,6 +155,6 @@ class Reloader:
         for node in world.nodes.values():
             for key, component in node.components.items():
                 for path in (getattr(component, name) for name in getattr(component, "file_fields", ())):
-                    if path in files:
+                    if saved := [file for file in (path, *world.folder.parts.get(path, ())) if file in files]:
                         world.notify(node, key)
-                        self._game.rewindable &= path.lower().endswith(_IMAGES)
+                        self._game.rewindable &= all(file.lower().endswith(_IMAGES) for file in saved)

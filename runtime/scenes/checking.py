@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from jostle.components import JostleError
+from jostle.components import FieldError, JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.documents import SceneError
@@ -14,9 +14,11 @@ from jostle.runtime.scenes.includes import includers_of
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import GameFolder, beside, is_script
+from jostle.systems.features import FEATURES
 from jostle.systems.features.audio.state import SOUND_FILE
 from jostle.systems.rendering.optional_files import file_problems
 from jostle.systems.scripting.runtime import syntax_problem
+from jostle.systems.world.app import check_files
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
@@ -61,7 +63,7 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
         except JostleError as error:
             problems.append(str(error))
     problems += [f"{file}: {problem}" for problem in dict.fromkeys(file_problems(folder, scene.blueprints()))]
-    if problems := problems + script_problems(scene) + _sound_problems(scene):
+    if problems := problems + _broken_files(scene) + script_problems(scene) + _sound_problems(scene):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene)
     note = ""
@@ -73,6 +75,17 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
         )
     summary = f"{file} is fine: {counted(len(scene.objects), 'object')}, on {engine}. {reason}"
     return [], "\nwarning: ".join([summary, *warnings]) + note
+
+
+def _broken_files(scene: Scene) -> list[str]:
+    """In play these are only warnings. Each is named with the first object that needs it."""
+    places: dict[str, str] = {}
+    for entry in scene.blueprints():
+        for component in entry.components:
+            with suppress(FieldError):
+                if problem := check_files(FEATURES, component, scene.folder):
+                    places.setdefault(problem, f'{scene.file}: object "{entry.identity.id}": {component.key}')
+    return [f"{place}: {problem}" for problem, place in places.items()]
 
 
 def _case_warnings(scene: Scene) -> list[str]:

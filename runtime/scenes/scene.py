@@ -32,9 +32,11 @@ from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import Included, ObjectReader, plain_table
 from jostle.systems.base.files import GameFolder, read_text
 from jostle.systems.base.garbage import collector_paused
+from jostle.systems.features import FEATURES
 from jostle.systems.features.input.state import KEY
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solids import check_mesh
+from jostle.systems.world.app import check_files
 from jostle.systems.world.spawning import expand, merged, reference_fields
 
 FORMAT = 1
@@ -198,6 +200,8 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
             filters.admit(component)
         elif isinstance(component, Shape):
             scene.warnings += check_mesh(component, folder)
+        else:
+            check_files(FEATURES, component, folder)
 
     given: dict[str, list[tuple[str, Any]]] = {}
     for layer, own in zip(layers, headers, strict=True):

@@ -28,6 +28,8 @@ class GameFolder:
         """The real file of each path as it was written. Letter case and links give one file several names."""
         self.loaded: dict[str, object] = {}
         """What readers have made of files, by path, until `forget`."""
+        self.parts: dict[str, set[str]] = {}
+        """The further files that a file names. Saving one of those reloads whatever uses that file."""
         self._known: set[str] = set()
         self._nearby: dict[tuple[str, str, str], str] = {}
 

@@ -17,6 +17,7 @@ FEATURES = (
     _feature("saves"),
     _feature("tweens"),
     _feature("animation"),
+    _feature("sprites", "sprite", checks_files=True),
     _feature("conveyors", "conveyor", view=("conveyors", "o", "belt velocities")),
     _feature("defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
     _feature("water", "water", view=("water", "w", "volumes and currents")),

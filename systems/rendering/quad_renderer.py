@@ -32,6 +32,7 @@ class QuadRenderer:
             gl.glPolygonOffset(-1, -2)
             gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
             self._submit(context.resources.program("quads"), calls, context, filter)
+            gl.glEnable(gl.GL_MULTISAMPLE)
             if write_depth:
                 gl.glPolygonOffset(2, 4)
                 gl.glDepthMask(True)
@@ -39,7 +40,6 @@ class QuadRenderer:
                 self._submit(context.resources.program("quads", "CUTOUT"), calls, context, filter)
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             gl.glDisable(gl.GL_DEPTH_CLAMP)
-            gl.glEnable(gl.GL_MULTISAMPLE)
         self._atlas.end_frame()
 
     def _upload(self, batches: Sequence[Quads], context: PassContext) -> list[_Call]:

@@ -64,7 +64,8 @@ def sorting_axis(normals: Array | None, view: View) -> Array:
         return forward
     units = normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300)
     first: Array = units[0] * (1.0 if units[0] @ forward > 0 else -1.0)
-    return forward if (np.abs(units @ first) < 1 - 1e-6).any() else first
+    parallel = bool((np.abs(units @ first) > 1 - 1e-6).all())
+    return first if parallel else forward
 
 
 def sort_quads(batches: Sequence[Quads], view: View) -> tuple[Slots, Slots]:

@@ -90,7 +90,13 @@ class Mirror:
         part = kind.part if width > 1 else kind if width > 0 else Number()
         combines = key in declared.combining or declared.excludes
         writable = key in _LOOKS and not (key in world.checks or combines or declared.validate is not Record.validate)
-        return self._fields.index((declared, name, width)), width, part.low, part.high, writable
+        return (
+            self._fields.index((declared, name, width)),
+            width,
+            part.low,
+            part.high,
+            writable or name in declared.looks,
+        )
 
     def read_field(self, entity: int, number: int) -> tuple[Any, ...]:
         declared, name, width = self._fields[number]

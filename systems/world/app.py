@@ -8,8 +8,10 @@ from typing import Any, TypeVar
 
 import esper
 
-from jostle.components import JostleError
+from jostle.components import FieldError, JostleError
+from jostle.components.schema.catalog import BUILT_IN
 from jostle.components.schema.field_types import show
+from jostle.systems.base.files import GameFolder
 from jostle.systems.world.schedule import Phase, Schedule
 from jostle.systems.world.world import World
 
@@ -29,6 +31,8 @@ class Feature:
     """The Lua globals and callbacks that bring it in. Its `feature.lua` is then loaded, and defines them."""
     declarations: tuple[object, ...] = ()
     """Added to every app, even one that never installs the feature, as the name of a debug view must be."""
+    checks_files: bool = False
+    """Its `checks` module has `check(component, folder)`, which is given its components as a scene is read."""
 
     @property
     def name(self) -> str:
@@ -36,6 +40,19 @@ class Feature:
 
     def install(self, app: "App") -> None:
         import_module(f"{self.package}.feature").install(app)
+
+
+def check_files(features: Iterable[Feature], component: Any, folder: GameFolder) -> str | None:
+    """Raises FieldError if a component does not fit its file. Gives the problem with a file that is broken."""
+    for feature in features:
+        if feature.checks_files and type(component) in BUILT_IN and component.key in feature.keys:
+            try:
+                import_module(f"{feature.package}.checks").check(component, folder)
+            except FieldError:
+                raise
+            except JostleError as error:
+                return str(error)
+    return None
 
 
 class Stateful:
@@ -128,7 +145,7 @@ class App:
             if feature.always:
                 self.install(feature)
             for key, _, field in (entry.partition(".") for entry in feature.keys):
-                for component in held.get(key, ()):
+                for component in held.get(key, ()) if key not in self.world.catalog.taken_over else ():
                     self._notice(feature, field, component)
 
     def _notice(self, feature: Feature, field: str, component: Any, _: object = None) -> None:

@@ -74,6 +74,8 @@ ROWS = [
     ("20 soft spheres", "soft-spheres rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("Drawing 10,000 cubes, game thread", "draw jostle", "one pyglet.model each", "draw models", 0.3),
     ("Drawing 10,000 cubes, with software pixels", "draw jostle-all", "one pyglet.model each", "draw models-all", 0.3),
+    ("10,000 moving sprites, game thread", "sprites jostle", "pyglet's sprites", "sprites pyglet", 1),
+    ("10,000 moving, animated sprites", "sprites jostle-animated", "pyglet's sprites", "sprites pyglet-animated", 1),
     ("Launch to the first frame", "launch jostle", "Ursina", "peer ursina_launch", 1),
     ("Loading 50,000 objects", "load 50000", "5,000 objects", "load 5000", 12),
     ("Memory of 50,000 objects, MB", "memory 50000", "5,000 objects", "memory 5000", 12),
@@ -137,6 +139,10 @@ def measure(what, how, *more):
         import drawing
 
         return drawing.seconds_a_frame(how)
+    if what == "sprites":
+        import sprites
+
+        return sprites.seconds_a_frame(how)
     if what in ("query", "call", "links"):
         import calls
 

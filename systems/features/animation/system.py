@@ -116,14 +116,12 @@ class Animations(esper.Processor, Stateful):
             return
         if name not in clips:
             raise JostleError(f'"{node.id}" has no animation "{name[:60]}". {_remedy(name, clips)}')
-        playback = node.state(Playback)
-        if restart is None:
-            restart = not self._clip_playing[node.slot]
-        if restart or name != component.animation:
-            self._switch(node, playback, name, source.blend if blend is None else blend)
-            restart = True
+        restart = name != component.animation or (not self._clip_playing[node.slot] if restart is None else restart)
         component.animation = name
+        playback = node.state(Playback)
         playback.fields = _fields_of(component)
+        if restart:
+            self._switch(node, playback, name, source.blend if blend is None else blend)
         self._configure(node, component, clips[name], loop, speed, rewind=restart)
 
     def stop(self, node: Node) -> None:
@@ -153,6 +151,17 @@ class Animations(esper.Processor, Stateful):
             times, fade = times + (before[:, :2] - times) * back, fade + (before[:, 2] - fade) * back
         times = _within(times, durations, self._clip_loops[slots])
         return Sample(times[:, 0], times[:, 1], 1 - fade)
+
+    def times(self, slots: Slots) -> Array:
+        """The `time` of a sample, at less cost."""
+        self.refresh()
+        return _within(self._clip_time[slots, 0], self._clip_duration[slots, 0], self._clip_loops[slots, 0])
+
+    def time_of(self, node: Node) -> float:
+        time, duration = self._clip_time.item(node.slot, 0), self._clip_duration.item(node.slot, 0)
+        if self._clip_loops.item(node.slot, 0):
+            time = (time + ROUNDING) % max(duration, ROUNDING) - ROUNDING
+        return float(min(max(time, 0.0), duration))
 
     def hashed_state(self) -> object:
         self.refresh()
@@ -217,16 +226,13 @@ class Animations(esper.Processor, Stateful):
             return
         if rewind or loop != self._clip_loops[slot, 0] or not self._clip_playing[slot]:
             start = clip.duration if speed < 0 and not loop else 0.0
-            self._clip_time[slot, 0] = start if rewind else self._time_in_clip(slot)
+            self._clip_time[slot, 0] = start if rewind else self.time_of(node)
             self._before[slot] = (*self._clip_time[slot], self._clip_fade[slot, 0])
         time = self._clip_time[slot, 0]
         self._clip_playing[slot] |= rewind or loop or (time if speed < 0 else clip.duration - time) > ROUNDING
         self._clip_loops[slot, 0], self._clip_duration[slot, 0] = loop, clip.duration
         self._clip_speed[slot, 0] = speed
         self._world.notify(node, "cache")
-
-    def _time_in_clip(self, slot: int) -> float:
-        return float(_within(self._clip_time[slot], self._clip_duration[slot], self._clip_loops[slot])[0])
 
     def _end(self, slots: Slots) -> None:
         self._clip_playing[slots] = False
@@ -269,12 +275,16 @@ class Animations(esper.Processor, Stateful):
             clips = source.clips(component)
         except JostleError:
             return
-        if name not in clips:
-            raise FieldError(f'there is no animation "{name[:60]}". {_remedy(name, clips)}', "animation")
+        check_clip(name, clips)
 
     def _describe(self, source: ClipSource, node: Node) -> dict[str, str]:
         name = getattr(node.get(source.component), "animation", None)
         return {"animation": name} if name else {}
+
+
+def check_clip(name: str | None, clips: Mapping[str, Clip]) -> None:
+    if name is not None and name not in clips:
+        raise FieldError(f'there is no animation "{name[:60]}". {_remedy(name, clips)}', "animation")
 
 
 def _fields_of(component: Any) -> tuple[Any, ...]:

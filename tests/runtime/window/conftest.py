@@ -77,7 +77,7 @@ def window(_desk, tmp_path):
     """Opens a real window on some objects, or on the text of a scene. Its file is main.toml in `tmp_path`."""
 
     def start(*objects, text=None, size=(480, 320), options=None, **scene):
-        text = text or tomlkit.dumps({**scene, "window": {"size": list(size)}, "objects": list(objects)})
+        text = text or tomlkit.dumps({"window": {"size": list(size)}, **scene, "objects": list(objects)})
         (tmp_path / "main.toml").write_text(text)
         _desk.open(tmp_path / "main.toml", **options or {})
         return _desk

@@ -1,0 +1,1 @@
+"""Flat pictures, and their frame animations."""
