@@ -76,6 +76,10 @@ class Kind:
     def schema(self) -> Schema:
         return {}
 
+    def form_of(self, value: Any) -> "Kind":
+        """Of a kind that has several forms, such as a number or a range, the one that this value has."""
+        return self
+
     def refuse(self, value: object, hint: str = "") -> FieldError:
         return FieldError(f"got {show(value)}, but needs {with_tables(self.description)}.{' ' + hint if hint else ''}")
 
@@ -246,8 +250,8 @@ class Direction(Vector):
 
 
 class Range(Vector):
-    def __init__(self) -> None:
-        super().__init__(axes=("min", "max"))
+    def __init__(self, part: Number | None = None) -> None:
+        super().__init__(part, axes=("min", "max"))
 
     def read(self, value: Any) -> tuple[float, ...]:
         low, high = super().read(value)

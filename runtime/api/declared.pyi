@@ -138,3 +138,5 @@ class DeclaredMembers:
     @property
     def is_swimming(self) -> bool:
         """Whether water is carrying it."""
+    def emit(self, count: int | None = None) -> None:
+        """Gives off particles from where it now is, even if it is not `emitting`. The count is by default its `burst`, or 1."""

@@ -214,7 +214,8 @@ def channel_for(node: Node, path: str) -> Channel:
     component, _, name = path.partition(".")
     if not name:
         raise FieldError('cannot be tweened. Use position, rotation, euler, scale or "component.field".', path)
-    kind = access.get_field(node, component, name)[1]
+    now, kind = access.get_field(node, component, name)
+    kind = kind and kind.form_of(now)
     if not (isinstance(kind, Number | Vector) or kind is ROTATION):
         raise FieldError("is not a number, a vector or a colour, so it cannot be tweened.", path)
     declared = node.world.catalog.declared[node.world.catalog.key_for(component)].fields.get(name)

@@ -92,6 +92,7 @@ def set_enabled(node: Node, /, enabled: bool) -> None:
 
 def _typed(value: Any, kind: Kind | None) -> Any:
     """Marks the field's vectors and quaternions, which Lua has types for."""
+    kind = kind and kind.form_of(value)
     if value is not None and isinstance(kind, ListOf) and isinstance(kind.kind, Vector):
         return [_typed(entry, kind.kind) for entry in value]
     if value is not None and ((isinstance(kind, Vector) and len(kind.axes) == 3) or kind is ROTATION):

@@ -1,0 +1,1 @@
+"""Sparks, smoke and rain: rows of arrays, which no other system sees."""
