@@ -22,6 +22,7 @@ from jostle.systems.world.app import check_files
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
+_SET_BUS = re.compile(r"""audio\.setVolume\s*\(\s*["']([\w -]{1,200})["']\s*,""")
 _COMMENT_OR_TEXT = re.compile(
     r"""--\[\[(?s:.*?)(?:\]\]|\Z)|--.*|(audio\.play\s*\(?\s*)?["']([^"'\n]{1,200})["'](\s*\.\.)?"""
 )
@@ -65,7 +66,7 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
     problems += [f"{file}: {problem}" for problem in dict.fromkeys(file_problems(folder, scene.blueprints()))]
     if problems := problems + _broken_files(scene) + script_problems(scene) + _sound_problems(scene):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
-    warnings += _case_warnings(scene)
+    warnings += _case_warnings(scene) + _bus_warnings(scene)
     note = ""
     if game_id(scene, warnings.append) is None and folder.root != PACKAGE:
         home = "main.toml" if folder.exists("main.toml") else file
@@ -98,6 +99,19 @@ def _case_warnings(scene: Scene) -> list[str]:
             named.setdefault(path, [beside(base, path.lstrip("/")) for base in (file, scene.file, "")])
     found = {path: next(filter(None, map(folder.case_problem, tries)), None) for path, tries in named.items()}
     return [f'"{path}" differs from its file\'s name. {remedy}' for path, remedy in found.items() if remedy]
+
+
+def _bus_warnings(scene: Scene) -> list[str]:
+    """Covers each bus whose volume a script sets, and whose name stands in no other text."""
+    code = "\n".join(re.sub(r"--.*", "", source) for source in _scripts(scene))
+    names = dict.fromkeys(_SET_BUS.findall(code))
+    elsewhere = _SET_BUS.sub("", code) + repr([entry.components for entry in scene.blueprints()] if names else "")
+    return [
+        f'A script sets the volume of the bus "{name}", on which no script plays. Sounds are on "sfx" unless '
+        'audio.play gives a bus, and "master" scales them all.'
+        for name in names
+        if name not in ("master", "music", "sfx") and not re.search(rf"""(?<!setVolume\()["']{name}["']""", elsewhere)
+    ]
 
 
 def _sound_problems(scene: Scene) -> list[str]:

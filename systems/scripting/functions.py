@@ -53,7 +53,10 @@ class Function:
     property: bool = False
     """In Python it gets or sets a property, named without get_ or set_."""
     in_lua: str = "$call"
-    """Lua to run after the checks. `self` is the object's record, $NAME an argument, and $call calls the function."""
+    """Lua to run after the checks. `self` is the object's record, $NAME an argument, and $call calls the function.
+
+    $count is how many arguments were written, nils too.
+    """
     query: bool = False
     """It changes nothing and reads no velocity, force or colour, so Lua may keep such writes queued."""
     cached: bool = False

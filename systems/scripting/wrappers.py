@@ -93,6 +93,8 @@ def _lua_body(function: Function) -> str:
     given = [local for each in arguments if each.kind is not OPTION for local in _locals(each)[: None if spread else 1]]
     head = ["self"] * (function.table == METHODS) + given + ["options"] * bool(options)
     lines = [f"return function({', '.join(head)})"]
+    if "$count" in function.in_lua:
+        lines = ["return function(...)", f"local {', '.join(head)} = ..."]
     if spread and (rest := head[1 + arguments[0].type.width :]):
         lines.append(
             f'if type({given[0]}) == "table" then {", ".join(rest)} = {", ".join(head[2 : 2 + len(rest)])} end'
@@ -112,7 +114,8 @@ def _lua_body(function: Function) -> str:
     if any(each.type.annotation == "function" for each in arguments):
         call = f"timers.call_with_ticket({', '.join([sent[0], 'binding', *sent[1:]])})"
     results = ", ".join(f"r{index}" for index in range(result.width))
-    lines.append(Template(function.in_lua).substitute(values, call=f"local {results} = {call}" if results else call))
+    call = f"local {results} = {call}" if results else call
+    lines.append(Template(function.in_lua).substitute(values, call=call, count='select("#", ...)'))
     if results and "$call" in function.in_lua:
         lines += ["if r0 == nil then return nil end"] * result.optional
         lines.append(f"return {result.make.replace('$value', results)}")

@@ -1,6 +1,8 @@
 """What a feature is installed into, and the registry that installs each one when a scene first uses it."""
 
+import inspect
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -124,6 +126,15 @@ class App:
         run = processor.process if isinstance(processor, esper.Processor) else processor
         if not callable(run):
             raise JostleError(f"A processor is an esper.Processor or a fn(dt), not {show(processor)}.")
+        try:
+            # Some built-in functions have no signature.
+            with suppress(ValueError):
+                inspect.signature(run).bind(0.0)
+        except TypeError:
+            raise JostleError(
+                f"add_processor calls {getattr(run, '__qualname__', 'a processor')} with dt alone. Make it a fn(dt), "
+                "and take the game from app[Game]; a fn(game, dt) is for game.add_system."
+            ) from None
         name = name or (feature.name if feature else phase).replace("_", " ")
         self.schedule.add(phase, run, name, self.features.index(feature) if feature else -1, while_paused)
 

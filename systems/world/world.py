@@ -284,6 +284,9 @@ class World:
     def id_taken(self, id: str) -> bool:
         return id in self.nodes or id in self._retired_ids
 
+    def was_used(self, id: str) -> bool:
+        return self.id_taken(id) or self._is_generated(id)
+
     def release_id(self, id: str) -> None:
         """Lets an authored object that a reload removed come back under its own id."""
         self._retired_ids.discard(id)
@@ -292,7 +295,7 @@ class World:
         if len(self.nodes) + count > MAX_OBJECTS:
             raise RunawayError(f"A game holds at most {MAX_OBJECTS:,} objects. Destroy some before you spawn more.")
         for id in ids:
-            if self.id_taken(id) or self._is_generated(id):
+            if self.was_used(id):
                 raise JostleError(f'The id "{id}" has been used, and ids are never reused. Pick another, or give none.')
 
     def _is_generated(self, id: str) -> bool:

@@ -23,6 +23,10 @@ _PLACE = InLua(
     end)($value)""",
     decode="((float({1}), float({2}), float({3})) if {0} is False else nodes[{0}])",
 )
+_WARN_OF_NIL = """if $handle == nil and $count == 1 then
+  errors.warn("audio.stop got nil for a handle, so it stops every sound. Check the handle first, or write audio.stop().")
+end
+$call"""
 
 
 @table.using(options="SoundOptions")
@@ -53,7 +57,7 @@ def play(
     )
 
 
-@table
+@table.using(in_lua=_WARN_OF_NIL)
 def stop(audio: Audio, /, handle: Handle | None = None, *, fade: Fade = 0) -> None:
     """Stops one sound, or all, after fading out for `fade` seconds."""
     audio.stop(handle, fade)

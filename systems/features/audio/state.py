@@ -1,8 +1,10 @@
 """What is playing. It advances with the steps and never asks a device, so it is the same in every kind of run."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
@@ -200,6 +202,8 @@ class Audio(Stateful):
     def _bus(self, name: str) -> Ramp:
         if name not in self._buses and len(self._buses) >= MAX_BUSES:
             raise JostleError(f'A game has at most {MAX_BUSES} buses, and "{name}" would be one more. Share one.')
+        if name not in self._buses and (meant := next((bus for bus in self._buses if _is_slip(name, bus)), None)):
+            self._journal.warn(f'"{name}" is a new bus, with a volume of its own. Did you mean "{meant}"?')
         return self._buses.setdefault(name, Ramp(1.0))
 
     def _gains(self, voice: Voice, view: Callable[[], View]) -> tuple[float, float]:
@@ -207,6 +211,15 @@ class Audio(Stateful):
         gain *= math.prod(self._buses[name].value for name in {voice.bus, "master"})
         left, right = (1.0, 1.0) if voice.point is None else _heard_from(view(), voice.point, voice.range)
         return gain * left, gain * right
+
+
+def _is_slip(name: str, known: str) -> bool:
+    """Whether it differs in case, or by about one letter. Buses that differ in a number are meant to."""
+    if len(name) > 40 or (name != known and re.sub(r"\d", "", name) == re.sub(r"\d", "", known)):
+        return False
+    name, known = name.lower(), known.lower()
+    shared = sum(block.size for block in SequenceMatcher(None, name, known).get_matching_blocks())
+    return shared >= max(len(name) - 1, len(known) - 1, 2)
 
 
 def _heard_from(view: View, point: Vec, range: float) -> tuple[float, float]:

@@ -53,7 +53,9 @@ class Emitters:
 
     def emit(self, node: Node, count: int | None) -> None:
         if (particles := node.get(Particles)) is None:
-            raise JostleError(f'"{node.id}" has no particles to emit. Give it the component: particles = {{ rate = 0 }}.')
+            raise JostleError(
+                f'"{node.id}" has no particles to emit. Give it the component: particles = {{ rate = 0 }}.'
+            )
         if node.active:
             self._queue(node, particles, count if count is not None else particles.burst or 1)
 

@@ -35,6 +35,14 @@ def require(world: World, /, id: str) -> None:
 
 
 @host
+def explain_unknown(world: World, /, id: str) -> str | None:
+    """Nothing for the id of an object that has been destroyed."""
+    if world.was_used(id) or world.was_used(id.removeprefix("/")):
+        return None
+    return f'no object has had the id "{id[:100]}". {field_types.suggest(id, world.nodes)}'
+
+
+@host
 def spawn(
     world: World, spawner: Spawner, /, prefab: str, position: Any, rotation: Any, properties: Any, scale: Any
 ) -> tuple[Node, int, int]:

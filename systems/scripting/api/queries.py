@@ -18,6 +18,8 @@ from jostle.systems.world.node import Node
 
 queries, casts = Library(section="Queries", query=True), Library("game", query=True)
 Ignored = Annotated[list[Node] | None, InLua(annotation="Target|Target[]"), "Objects or ids to pass through."]
+_LENIENT = InLua(check="game_object.entities($label, $value, true)")
+"""`raycast` only warns of an unknown id, because games exist that give it one."""
 _NAMES = InLua(
     annotation="string|string[]", check="game_object.names($label, $value)", decode="text({0}).split(chr(0))[1:]"
 )
@@ -38,7 +40,7 @@ def raycast(
     direction: Vec,
     max_distance: Annotated[float, Number(1e-9)],
     *,
-    ignore: Ignored = None,
+    ignore: Annotated[Ignored, _LENIENT] = None,
     ignore_sensors: Annotated[bool, "Passes through triggers. False by default."] = False,
     ignore_self: Annotated[bool, "Passes through the object that casts. True by default."] = True,
 ) -> Annotated[Any, _HITS]:

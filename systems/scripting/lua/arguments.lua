@@ -87,7 +87,11 @@ end
 local NO_OPTIONS = {}
 function args.options(name, value, known)
   if value == nil then return NO_OPTIONS end
-  for any in next, args.table(name, value) do
+  if type(value) ~= "table" then
+    fail("%s needs a table of options, but got %s. Name each, as in { %s = ... }. They are: %s.", name, show(value),
+      string.match(known, "%S+"), (string.gsub(known, " ", ", ")))
+  end
+  for any in next, value do
     if is_unknown(any, known) then
       -- Of several, the same one must be reported in every process.
       for key in traversal.next, value do

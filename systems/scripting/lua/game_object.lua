@@ -184,10 +184,13 @@ function game_object.half_extents(name, x, y, z)
 end
 
 -- Objects or ids, packed for Python. One that is gone is left out: it cannot be hit, so naming it does no harm.
-function game_object.entities(name, list)
+-- Destroyed objects are left out. An id that never was is an error, or with `lenient` a warning.
+function game_object.entities(name, list, lenient)
   local entities = {}
   for _, each in ipairs(args.one_or_list(name, list)) do
     local object = records[each] or game_object.find_id(text(name, each))
+    local unknown = not object and call(host.explain_unknown, text(name, each))
+    if unknown and lenient then errors.warn(name .. ": " .. unknown) elseif unknown then fail("%s: %s", name, unknown) end
     if object and object.alive then entities[#entities + 1] = string.pack("j", object.entity) end
   end
   return table.concat(entities)

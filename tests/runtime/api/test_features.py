@@ -107,6 +107,7 @@ def feature(**members):
         ([feature(install=Sailing.install, components=[type("Window", (Settings,), {})])], '"window", which is taken'),
         ([feature(install=lambda self, app: app.add_processor("force", print))], 'Did you mean "forces"'),
         ([feature(install=lambda self, app: app.add_processor("forces", 3))], "A processor is"),
+        ([feature(install=lambda self, app: app.add_processor("forces", lambda game, dt: 0))], "with dt alone"),
         ([feature(install=lambda self, app: app[Logbook])], "no Logbook"),
     ],
 )

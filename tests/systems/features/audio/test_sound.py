@@ -276,3 +276,35 @@ def test_the_speaker_plays_on_between_steps_and_needs_no_device(tmp_path, monkey
                 assert [int(played.readline()) for _ in range(20)] == [8192] * 20
             speaker.close()
         assert not game.journal.warnings
+
+
+def warnings_of(code, folder):
+    with jostle.Game(scene_of(code), folder=folder) as game:
+        game.step(2)
+        assert not game.journal.errors
+        return "\n".join(game.journal.warnings)
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("muisc", "music"), ("SFX", "sfx"), ("sxf", "sfx"), ("voices", "voice")])
+def test_a_misspelt_bus_gets_a_warning(tmp_path, typed, meant):
+    for call in (f'audio.setVolume("{typed}", 0)', f'audio.play("flat.wav", {{bus = "{typed}"}})'):
+        assert f'Did you mean "{meant}"?' in warnings_of(f'audio.setVolume("voice", 1) {call}', tmp_path)
+
+
+def test_buses_of_a_games_own_get_no_warning(tmp_path):
+    code = 'for _, bus in ipairs {"ui", "monster", "music2", "voice1", "voice2", "menu"} do audio.setVolume(bus, 1) end'
+    assert warnings_of(code, tmp_path) == ""
+
+
+def test_check_finds_a_bus_that_nothing_plays_on(tmp_path, capsys):
+    code = 'audio.setVolume("effects", 0) audio.setVolume("ui", 0) audio.play("flat.wav", {bus = "ui"})'
+    (tmp_path / "scene.json").write_text(json.dumps(scene_of(code)))
+    assert main(["check", str(tmp_path / "scene.json")]) == 0
+    said = capsys.readouterr().out
+    assert 'the bus "effects"' in said and '"ui"' not in said
+
+
+def test_stopping_a_nil_handle_stops_all_with_a_warning(tmp_path):
+    code = 'local handle = audio.play("flat.wav") audio.stop(unset) assert(not audio.isPlaying(handle))'
+    assert "audio.stop got nil" in warnings_of("local unset " + code, tmp_path)
+    assert warnings_of("audio.stop() audio.stop(nil, {fade = 1}) audio.stop(7)", tmp_path) == ""

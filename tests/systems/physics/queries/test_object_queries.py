@@ -67,6 +67,18 @@ def test_a_character_is_found_by_its_capsule(in_lua):
     )
 
 
+def test_an_ignored_id_may_be_of_a_destroyed_object_but_not_of_none(in_lua):
+    game = in_lua("""
+        raises('no object has had the id "frist". Did you mean "first"', game.castRay, V(), V(20, 0, 0), { ignore = "frist" })
+        same(gameObject.raycast(V(1, 0, 0), 20, { ignore = { "zone", "frist" } })[1].shape, "first")
+        get("first").destroy() wait(2)
+        same(game.castRay(V(), V(20, 0, 0), { ignore = { "first" } }).object, get("second"))
+        raises("They are: layers, ignore.", game.castRay, V(), V(20, 0, 0), "first")
+    """, *ROW, probe=PROBE)  # fmt: skip
+    (warning,) = game.journal.warnings
+    assert 'raycast\'s ignore: no object has had the id "frist"' in warning
+
+
 def test_casts_between_two_points(in_lua):
     game = in_lua("""
         local hit = game.castRay(V(), V(20, 0, 0))
