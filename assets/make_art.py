@@ -1,4 +1,4 @@
-"""Makes the sounds, meshes and pictures of pinball, platformer and minigolf: python assets/make_art.py"""
+"""Makes the sounds, meshes and pictures of the demos: python assets/make_art.py"""
 
 import math
 import random
@@ -61,9 +61,46 @@ def write_sound(path: Path, notes: Sequence[tuple[float, float, float, float]]) 
         tone = 0.75 * np.sin(phase) + 0.25 * np.sin(3 * phase)
         noise = np.convolve([hiss.uniform(-1, 1) for _ in along], [0.3, 0.4, 0.3], "same")
         parts.append((tone * (1 - noisy) + noise * noisy) * (1 - along) ** 1.5 * np.minimum(along * seconds * 400, 1))
+    write_samples(path, np.concatenate(parts))
+
+
+def write_samples(path: Path, samples: np.ndarray) -> None:
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes((np.concatenate(parts) * 14000).astype("<i2").tobytes())
+        file.writeframes((samples * 14000).astype("<i2").tobytes())
+
+
+def fireworks_sounds() -> dict[str, np.ndarray]:
+    """Noise, shaped in pitch and in time."""
+    chance = np.random.default_rng(2)
+
+    def noise(seconds: float, hertz: float, octaves: float) -> tuple[np.ndarray, np.ndarray]:
+        times = np.arange(int(seconds * RATE)) / RATE
+        band = np.exp(-((np.log2(np.fft.rfftfreq(len(times), 1 / RATE) / hertz + 1e-9) / octaves) ** 2))
+        hiss = np.fft.irfft(np.fft.rfft(chance.normal(size=len(times))) * band, len(times))
+        return times, hiss / hiss.std() * np.minimum(times * 500, 1) * (1 - times / seconds)
+
+    times, rumble = noise(1.5, 70, 1.6)
+    boom = rumble * np.exp(-2.5 * times) + noise(1.5, 700, 2.2)[1] * 1.2 * np.exp(-22 * times)
+    times, rush = noise(0.9, 1800, 1.2)
+    whistle = np.sin(np.cumsum(2300 - 900 * times) * math.tau / RATE) * np.sin(times / 0.9 * math.pi) ** 2
+    launch = 0.4 * rush * np.exp(-3 * times) + 0.25 * whistle + noise(0.9, 110, 1)[1] * np.exp(-30 * times)
+    times, hiss = noise(1.1, 2500, 1.5)
+    pops = np.convolve(chance.random(len(times)) < 70 / RATE, np.exp(-np.arange(120) / 18))[: len(times)]
+    return {"boom": boom, "launch": launch, "crackle": hiss * pops}
+
+
+def night_sky() -> Image.Image:
+    """A panorama of dusk's last glow, over hills and a lake."""
+    turn, up = np.meshgrid(np.linspace(-math.pi, math.pi, 2048, endpoint=False), np.linspace(90, -90, 1024))
+    colors = np.array([ImageColor.getrgb(code) for code in ("#4a2c54", "#241d48", "#0d1030", "#040614")])
+    sky = np.stack([np.interp(np.abs(up), (0, 7, 22, 60), part) for part in colors.T], axis=2)
+    sky += np.exp(-np.abs(up) / 5 - (turn + 0.4) ** 2 * 2)[..., None] * (90, 42, 10)
+    for height, phase, shade in ((3.6, 1, 0.62), (1.8, 4, 0.3)):
+        ridge = height * (1 + sum(np.sin(waves * turn + phase * waves) / waves * 2 for waves in (5, 9, 17, 31, 53)))
+        sky *= 1 - (1 - shade) * np.clip((ridge - np.abs(up)) * 6, 0, 1)[..., None]
+    sky *= np.where(up < 0, 0.6, 1)[..., None]
+    return Image.fromarray(sky.round().astype(np.uint8))
 
 
 class Model:
@@ -335,6 +372,9 @@ def main(folder: Path) -> None:
         (folder / kind).mkdir(exist_ok=True)
     for name, notes in SOUNDS.items():
         write_sound(folder / "sounds" / f"{name}.wav", notes)
+    for name, samples in fireworks_sounds().items():
+        write_samples(folder / "sounds" / f"{name}.wav", 1.5 * samples / np.abs(samples).max())
+    night_sky().save(folder / "textures" / "night.png", optimize=True)
     for name, model in {"pinball-table": pinball_table(), **golf_holes(), **props()}.items():
         model.write(folder / "meshes" / f"{name}.obj")
     tints = {name: " ".join(f"{part / 255:.3f}" for part in ImageColor.getrgb(code)) for name, code in PALETTE.items()}

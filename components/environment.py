@@ -20,7 +20,7 @@ class Environment(Settings):
 
     key = "environment"
     sky: str | None = setting(
-        Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An equirectangular panorama.", default=None
+        Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"), "An equirectangular panorama.", default=None
     )
     ambient: Vec | str | None = setting(
         Maybe(COLOR, "auto"), "The light that reaches every surface. Auto is the daylight's.", default=None

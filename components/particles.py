@@ -106,7 +106,9 @@ class Particles(Component):
         _over_life(_varying(FRACTION), FRACTION.description), "Over its life.", default=(1.0, 1.0, 0.0)
     )
     texture: str | None = setting(
-        Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image, in place of a soft round dot.", default=None
+        Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"),
+        "An image, in place of a soft round dot.",
+        default=None,
     )
     additive: bool = setting(FLAG, "Adds light to what is behind, as fire does.", default=False)
     stretch: float = setting(

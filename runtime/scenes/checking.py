@@ -63,7 +63,8 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
             engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
-    problems += [f"{file}: {problem}" for problem in dict.fromkeys(file_problems(folder, scene.blueprints()))]
+    optional = file_problems(folder, scene.blueprints(), scene.settings.values())
+    problems += [f"{file}: {problem}" for problem in dict.fromkeys(optional)]
     if problems := problems + _broken_files(scene) + script_problems(scene) + _sound_problems(scene):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene) + _bus_warnings(scene)

@@ -5,11 +5,12 @@ from typing import Any
 
 from pyglet import gl
 
-from jostle.components import Environment, JostleError
+from jostle.components import Environment
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering.gpu import Texture
+from jostle.systems.rendering.optional_files import load_as
 from jostle.systems.rendering.passes import Resources
-from jostle.systems.rendering.textures import TextureImage, load_texture
+from jostle.systems.rendering.textures import TextureImage
 from jostle.systems.world.app import App
 
 _PANORAMA_UNIT = 7
@@ -27,20 +28,13 @@ def bind_environment(app: App, resources: Resources, view: View, height: int) ->
         "panorama": _PANORAMA_UNIT,
         "has_panorama": 0,
     }
-    if picture := _panorama(app, environment):
-        resources.get((picture, "panorama"), lambda: _wrapped(picture)).bind(_PANORAMA_UNIT)
+    if picture := environment.sky and load_as(app.world, environment.sky, None, "environment.sky"):
+        texture = resources.get((picture, "panorama"), lambda: _wrapped(picture))
+        texture.bind(_PANORAMA_UNIT)
         radians_a_pixel = 0.0 if view.half_height else 2 * math.atan(view.half_height_at(1.0)) / height
-        level = math.log2(max(radians_a_pixel * picture.image.width / math.tau, 1.0))
+        level = math.log2(max(radians_a_pixel * texture.size[0] / math.tau, 1.0))
         uniforms |= {"has_panorama": 1, "panorama_level": level}
     return uniforms
-
-
-def _panorama(app: App, environment: Environment) -> TextureImage | None:
-    try:
-        return load_texture(app.world.folder, environment.sky) if environment.sky else None
-    except JostleError as error:
-        app.world.journal.warn(f"environment.sky is not drawn. {error}")
-        return None
 
 
 def _wrapped(picture: TextureImage) -> Texture:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
-from jostle.components import Component, JostleError
+from jostle.components import Component, JostleError, Settings
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.files import GameFolder
-from jostle.systems.world.node import Node
+from jostle.systems.world.node import Node, NodeStore
 
 _READERS = {
     **dict.fromkeys(("ttf", "otf", "ttc"), f"{__package__}.fonts:load_font"),
@@ -21,20 +21,25 @@ def load_for(node: Node, component: Component | None, field: str) -> Any:
     """What the file in a field holds, or None. It is cheap enough to call on each change of the component."""
     if component is None or getattr(component, field) is None:
         return None
-    found = _load(node.world.folder, getattr(component, field))
+    return load_as(node.world, getattr(component, field), node.id, f"{component.key}.{field}")
+
+
+def load_as(world: NodeStore, path: str, id: str | None, field: str) -> Any:
+    """The same, where the object may be gone. An `id` of None means the scene's own field."""
+    found = _load(world.folder, path)
     if isinstance(found, JostleError):
-        node.world.journal.warn(_problem(node.id, component, field, found))
+        world.journal.warn(_problem(id, field, found))
         return None
     return found
 
 
-def file_problems(folder: GameFolder, entries: Iterable[Blueprint]) -> Iterator[str]:
-    for entry in entries:
-        for component in entry.components:
-            for field in getattr(component, "optional_file_fields", ()):
-                path = getattr(component, field)
-                if path and isinstance(found := _load(folder, path), JostleError):
-                    yield _problem(str(entry.identity.id), component, field, found)
+def file_problems(folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Settings]) -> Iterator[str]:
+    held: list[tuple[str | None, Any]] = [(entry.identity.id, part) for entry in entries for part in entry.components]
+    for id, record in (*held, *((None, table) for table in settings)):
+        for field in getattr(record, "optional_file_fields", ()):
+            path = getattr(record, field)
+            if path and isinstance(found := _load(folder, path), JostleError):
+                yield _problem(id, f"{record.key}.{field}", found)
 
 
 def _load(folder: GameFolder, path: str) -> Any:
@@ -49,7 +54,7 @@ def _load(folder: GameFolder, path: str) -> Any:
     return folder.loaded[path]
 
 
-def _problem(id: str, component: Component, field: str, error: JostleError) -> str:
+def _problem(id: str | None, field: str, error: JostleError) -> str:
     """All the instances of a prefab share one message."""
-    owner = re.sub(r"#\d+", "", id)
-    return f'"{owner}" is drawn without its {component.key}.{field}. {error}'
+    owner = "The scene" if id is None else '"{}"'.format(re.sub(r"#\d+", "", id))
+    return f"{owner} is drawn without its {field}. {error}"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jostle.components import FieldError, JostleError
 from jostle.components.schema.fields import Record, Settings
 from jostle.systems.world.app import App, Stateful
 
@@ -18,11 +17,10 @@ class RunningSettings(Stateful):
             table.__dict__["_owner"] = self
 
     def check_field(self, record: Record, name: str, value: Any) -> None:
-        try:
-            if name in record.file_fields and value is not None:
-                self._world.folder.find(value)
-        except JostleError as error:
-            raise FieldError(str(error), name) from None
+        if name in record.file_fields:
+            trial = record.copy()
+            trial.__dict__[name] = value
+            self._world.folder.find_all(trial)
 
     def field_changed(self, record: Record, name: str) -> None:
         self._world.note_edit(f"the {getattr(record, 'key', 'settings')}", None)

@@ -30,11 +30,11 @@ class Emitters:
     def __init__(self, world: World, seed: int) -> None:
         self._world, self._changed = world, world.watch(Particles.key)
         self._random = np.random.default_rng(seed % 2**64)
-        planar = getattr(world.physics, "dimensions", 3) == 2
+        planar = world.physics.dimensions == 2
         self.styles = Styles(planar)
         self.pool = Pool(self._random, self.styles, planar)
-        self._time, self._clock = world.time, world.state.clock
-        """As the last step left them."""
+        self._time = world.time
+        """As the last step left it."""
         self._queued: list[tuple[float, ...]] = []
         """Of each burst: its count, style, entity, slot, time, pose and scale."""
         self._followed: set[Node] = set()
@@ -47,6 +47,7 @@ class Emitters:
         self._owed: Array = column(self, "_owed")
         """How much of its next particle an emitter has earned."""
         self._last_pose: Array = column(self, "_last_pose", 7)
+        self._posed_at: Slots = column(self, "_posed_at", dtype=np.intp)
         self._done_at: Array = column(self, "_done_at", fill=-1.0, state=True)
         """When all that it has emitted is sure to be dead, or -1 before it first emits."""
         self._destroys: Mask = column(self, "_destroys", dtype=bool)
@@ -69,8 +70,8 @@ class Emitters:
         if len(slots := self._rates[: state.count, 1].nonzero()[0]):
             if dt:
                 self._stream(slots, dt)
-            self._last_pose[slots] = state.pose[slots]
-        self._time, self._clock = self._world.time, state.clock
+            self._last_pose[slots], self._posed_at[slots] = state.pose[slots], state.clock
+        self._time = self._world.time
         ends = self._done_at[: state.count]
         for slot in (self._destroys[: state.count] & (ends >= 0) & (ends <= self._time + ROUNDING)).nonzero()[0]:
             self._world.destroy(self._world.node_at(slot))
@@ -109,7 +110,8 @@ class Emitters:
         slot, state, running = node.slot, node.state(EmitterState), node.active and particles.emitting
         rate = (0.0 if particles.burst else _AUTO_RATE) if particles.rate is None else particles.rate
         if not self._rates[slot, 1]:
-            self._last_pose[slot], self._owed[slot], self._rates[slot, 2] = node.pose, 0, 0.5
+            self._last_pose[slot], self._posed_at[slot] = node.pose, self._world.state.clock
+            self._owed[slot], self._rates[slot, 2] = 0, 0.5
         self._rates[slot, :2] = span(rate if running else 0)
         self._style[slot], self._entity[slot] = self._style_of(node, particles), node.entity
         self._destroys[slot] = particles.destroy_when_done
@@ -147,7 +149,7 @@ class Emitters:
         serial = np.arange(1, len(source) + 1) - np.searchsorted(source, source)
         fractions = np.minimum((serial - before[source]) / earned[source], 1.0)
         end = state.pose[slots]
-        start = np.where((state.jumped_at[slots] > self._clock)[:, None], end, self._last_pose[slots])
+        start = np.where((state.jumped_at[slots] > self._posed_at[slots])[:, None], end, self._last_pose[slots])
         start[:, 3:] *= np.copysign(1, arrays.dot(start[:, 3:], end[:, 3:]))[:, None]
         poses = start[source] + (end - start)[source] * fractions[:, None]
         poses[:, 3:] /= arrays.lengths(poses[:, 3:])[:, None]

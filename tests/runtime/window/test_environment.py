@@ -140,8 +140,11 @@ def test_the_environment_is_in_the_state_hash(start):
     before = game.report()["state_hash"]
     game.environment.fog = {"end": 5}
     assert game.report()["state_hash"] != before
-    with pytest.raises(JostleError, match=r"environment\.sky: .*does not exist"):
-        game.environment.sky = "gone.png"
+    with pytest.raises(JostleError, match=r"environment\.sky: .*outside the game's folder"):
+        game.environment.sky = "../sky.png"
+    game.environment.sky = "gone.png"
+    game.pixels(SIZE)
+    assert any("environment.sky" in text and '"gone.png" does not exist' in text for text in game.journal.warnings)
 
 
 def test_a_sky_beside_its_scene_is_edited_saved_and_reloaded(tmp_path):
@@ -168,4 +171,4 @@ def test_a_sky_beside_its_scene_is_edited_saved_and_reloaded(tmp_path):
         game.pixels(SIZE)
         assert any("environment.sky" in text and "levels/dusk.png" in text for text in game.journal.warnings)
     (level / "dusk.png").unlink()
-    assert 'environment.sky: The file "levels/dusk.png" does not' in str(call_jostle("check", level / "one.toml"))
+    assert 'environment.sky. The file "levels/dusk.png" does not' in str(call_jostle("check", level / "one.toml"))

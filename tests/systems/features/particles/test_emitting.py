@@ -249,5 +249,5 @@ def test_mistakes_name_the_field_and_the_remedy(start, keys, words):
 
 
 def test_likely_mistakes_get_warnings(start):
-    assert "multiplies the scene's gravity" in str(start({"gravity": -9.8}).journal.warnings)
+    assert "Write 1, or [0, -9.8, 0]" in str(start({"gravity": -9.8}).journal.warnings)
     assert "never stop" in str(start({"destroy_when_done": True}).journal.warnings)
