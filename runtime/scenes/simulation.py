@@ -51,7 +51,7 @@ class Simulation:
         physics_settings.engine = run.engine or physics_settings.engine
         self.world = world = World(physics_settings, scene.folder, run.journal, scene.catalog)
         world.step = step
-        for warning in (*scene.warnings, *file_problems(scene.folder, scene.blueprints())):
+        for warning in (*scene.warnings, *file_problems(scene.folder, scene.blueprints(), scene.settings.values())):
             run.journal.warn(warning)
         self.physics = physics = Physics(world, scene.groups, watch_all=run.all_contacts)
         physics.filters.layers = list(scene.layers or physics.filters.layers)

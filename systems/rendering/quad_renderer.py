@@ -1,4 +1,4 @@
-"""Draws quads, after the sky and before translucent shapes."""
+"""Draws quads, sorted, from one atlas."""
 
 from collections.abc import Sequence
 
@@ -40,6 +40,8 @@ class QuadRenderer:
                 self._submit(context.resources.program("quads", "CUTOUT"), calls, context, filter)
             gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
             gl.glDisable(gl.GL_DEPTH_CLAMP)
+
+    def end_frame(self) -> None:
         self._atlas.end_frame()
 
     def _upload(self, batches: Sequence[Quads], context: PassContext) -> list[_Call]:
@@ -67,8 +69,7 @@ class QuadRenderer:
         ]
 
     def _submit(self, program: Program, calls: list[_Call], context: PassContext, filter: str) -> None:
-        view_matrix = context.uniforms["view_matrix"]
-        program.use(view_matrix=view_matrix, screen=context.size, window_filter=FILTERS.index(filter))
+        program.use(**context.uniforms, screen=context.size, window_filter=FILTERS.index(filter))
         for matrix, page, start, count in calls:
             page.bind()
             program.use(batch_matrix=matrix)

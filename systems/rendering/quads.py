@@ -1,5 +1,6 @@
 """Flat, unlit pictures, such as sprites and tiles. Those of all plugins are sorted together."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,9 @@ from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering.meshes import Floats32
 from jostle.systems.rendering.textures import TextureImage
 
-QUAD_LAYOUT = (3, 3, 3, 4, 4, 4, 3)
+LAST = math.inf
+"""The order of a batch that is drawn after the translucent shapes too."""
+QUAD_LAYOUT = (3, 3, 3, 4, 4, 4, 4)
 CORNER, ACROSS, UP = slice(0, 3), slice(3, 6), slice(6, 9)
 """Where the picture's bottom left corner goes, and its two edges from there. Negate or swap them to flip or turn it."""
 REGION = slice(9, 13)
@@ -23,6 +26,8 @@ TILING = slice(17, 21)
 """To repeat the region: the quad's width and height in pixels, then the period along each. Otherwise zeros."""
 FLASH, FILTER, IMAGE = 21, 22, 23
 """From 0 to 1, towards white; an index into `FILTERS`; an index into the batch's `images`."""
+ADDITIVE = 24
+"""1 adds its light to what is behind it, and 0 covers that."""
 FILTERS = material.FILTER.words
 """The first, "auto", means the window's."""
 _UNIT_AXES: Array = np.eye(3)

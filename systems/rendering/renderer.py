@@ -1,4 +1,4 @@
-"""One frame: shadow maps, opaque shapes, the sky, sprites and tiles, translucent shapes, lines, then the overlay."""
+"""One frame: shadow maps, opaque shapes, the sky, sprites and tiles, translucent shapes, particles, lines, the overlay."""
 
 import math
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
 from jostle.systems.rendering.overlay_renderer import OverlayRenderer
 from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
 from jostle.systems.rendering.quad_renderer import QuadRenderer
+from jostle.systems.rendering.quads import LAST
 from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
 
@@ -119,7 +120,7 @@ class Renderer:
             self._tools.draw(self._resources, frame.debug, box.size)
             gl.glViewport(0, 0, *size)
             self._tools.draw(self._resources, frame.hud, size)
-        for cache in (self._resources, self._targets, self._shadow_maps):
+        for cache in (self._resources, self._targets, self._shadow_maps, self._quads):
             cache.end_frame()
 
     def _present(self, picture: Framebuffer, window: WindowSettings, box: Box, framebuffer: int) -> None:
@@ -184,6 +185,8 @@ class Renderer:
         begin_stage("translucent")
         quads = [batch for plugin in scene.plugins for batch in plugin.quads(view, size)]
         has_depth = not view.half_height or any(call.style.translucent for call in calls)
+        last = [batch for batch in quads if isinstance(batch.order, float) and batch.order == LAST]
+        quads = [batch for batch in quads if not any(batch is other for other in last)]
         self._quads.draw(quads, context, frame.window.filter, write_depth=has_depth)
         begin_stage("translucent")
         # A translucent face that lies in an opaque one, as water's does in a pool's wall, must fail the depth test.
@@ -191,6 +194,7 @@ class Renderer:
         gl.glPolygonOffset(1, 2)
         self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms, frame.window.filter)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
+        self._quads.draw(last, context, frame.window.filter, write_depth=False)
         _run_passes(frame, "translucent", context)
         if frame.draw.depth_tested or frame.draw.xray or frame.draw.on_top:
             self._lines.draw(self._resources, frame.draw, size, uniforms)

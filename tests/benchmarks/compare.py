@@ -72,6 +72,9 @@ ROWS = [
     ("500 floating crates", "crates rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("50 walking characters", "characters rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("20 soft spheres", "soft-spheres rapier", "1,000 cubes", "cubes rapier", 1.5),
+    ("20,000 particles, one emitter", "particles one", "1,000 cubes", "cubes rapier", 1),
+    ("20,000 particles, 500 emitters", "particles many", "1,000 cubes", "cubes rapier", 1),
+    ("20,000 particles, 8 bursts spawned a step", "particles hits", "1,000 cubes", "cubes rapier", 1),
     ("Drawing 10,000 cubes, game thread", "draw jostle", "one pyglet.model each", "draw models", 0.3),
     ("Drawing 10,000 cubes, with software pixels", "draw jostle-all", "one pyglet.model each", "draw models-all", 0.3),
     ("10,000 moving sprites, game thread", "sprites jostle", "pyglet's sprites", "sprites pyglet", 1),
@@ -147,6 +150,10 @@ def measure(what, how, *more):
         import calls
 
         return getattr(calls, what)(how, *more)
+    if what == "particles":
+        import particles
+
+        return particles.seconds_a_step(how)
     if what == "static":
         return static_cubes(how, *more, Path.cwd())
     import jostle

@@ -51,7 +51,7 @@ class ParticleDrawing(RenderPlugin):
         else:
             # From far to near. Of two at one depth, as all are in 2D, the younger is in front.
             order = np.argsort(places[2] - 1e-6 * ages + 1e-13 * live)
-        ranks = np.nan_to_num(table["order"], nan=np.inf)[numbers[order]]
+        ranks = np.nan_to_num(table["order"], nan=quads.LAST)[numbers[order]]
         for rank in np.unique(ranks).tolist():
             yield Quads(made.take(order[ranks == rank], axis=0), images, rank, 0, view.position, axes)
 

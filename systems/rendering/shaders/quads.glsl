@@ -13,7 +13,9 @@ layout(location = 2) in vec3 upward;
 layout(location = 3) in vec4 quad_region;
 layout(location = 4) in vec4 color;
 layout(location = 5) in vec4 tiling;
-layout(location = 6) in vec3 options;
+layout(location = 6) in vec4 options;
+out vec3 place;
+flat out float additive;
 out vec2 pixel;  // From the region's top left.
 flat out vec4 region;
 flat out vec4 paint;
@@ -23,7 +25,9 @@ flat out int filtering;
 
 void main() {
     vec2 uv = vec2(gl_VertexID & 1, gl_VertexID >> 1);
-    gl_Position = view_matrix * (batch_matrix * vec4(corner + uv.x * across + uv.y * upward, 1.0));
+    place = (batch_matrix * vec4(corner + uv.x * across + uv.y * upward, 1.0)).xyz;
+    gl_Position = view_matrix * vec4(place, 1.0);
+    additive = options.w;
     region = quad_region;
     paint = color;
     period = tiling.zw;
@@ -35,6 +39,8 @@ void main() {
     if (filtering != LINEAR) gl_Position.xy += gl_Position.w * 0.037 / screen;
 }
 #else
+in vec3 place;
+flat in float additive;
 in vec2 pixel;
 flat in vec4 region;
 flat in vec4 paint;
@@ -64,6 +70,8 @@ void main() {
     // The gap between the copies of a trimmed frame.
     if ((repeats.x && at.x > region.z) || (repeats.y && at.y > region.w)) texel = vec4(0.0);
     result = vec4(mix(texel.rgb * paint.rgb, vec3(texel.a), flash), texel.a) * paint.a;
+    result.a *= 1.0 - additive;
+    if (fog_range.y > 0.0) result.rgb = mix(result.rgb, fog_color * result.a, fog_amount(place));
 #ifdef CUTOUT
     if (result.a < 0.5) discard;
 #endif

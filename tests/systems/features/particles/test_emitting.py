@@ -9,6 +9,7 @@ import pytest
 import jostle
 from jostle.components import JostleError, Particles
 from jostle.components.limits import MAX_PARTICLES
+from jostle.runtime.cli.commands import DEMOS
 from jostle.systems.features.particles import pool
 from jostle.systems.features.particles.system import Emitters
 from support import DT, ball, checked, floor, near
@@ -251,3 +252,27 @@ def test_mistakes_name_the_field_and_the_remedy(start, keys, words):
 def test_likely_mistakes_get_warnings(start):
     assert "Write 1, or [0, -9.8, 0]" in str(start({"gravity": -9.8}).journal.warnings)
     assert "never stop" in str(start({"destroy_when_done": True}).journal.warnings)
+
+
+def test_in_2d_they_keep_to_the_plane_and_vectors_are_two_numbers(start):
+    fields = {"burst": 4000, "speed": 1, "spread": 90, "direction": [1, 0], "gravity": [0, 0], "area": 2}
+    game = start(fields, scene={"physics": {"dimensions": 2}})
+    game.step()
+    places, velocities = flights(game)
+    assert not places[:, 2].any() and np.median(np.linalg.norm(places, axis=1)) == near(math.sqrt(2), 0.05)
+    angles = np.degrees(np.arctan2(velocities[:, 1], velocities[:, 0]))
+    assert np.percentile(angles, [0, 25, 50, 100]) == near([-90, -45, 0, 90], 4)
+
+
+def test_the_fireworks_demo_bursts_where_it_is_clicked_and_cleans_up():
+    with jostle.Game.load(DEMOS / "fireworks.toml") as game:
+        game.step()
+        game.input.press("mouse_left")
+        game.step()
+        assert sum(each.id.startswith("rocket") for each in game.objects()) == 2
+        game.step(150)
+        assert sum(entry.get("particles", 0) for entry in game.report()["objects"].values()) > 3000
+        game.object("show").destroy()
+        game.step(420)
+        assert not [each.id for each in game.objects() if "#" in each.id]
+        assert not game.journal.errors and not game.journal.warnings
