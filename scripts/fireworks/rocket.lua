@@ -8,7 +8,7 @@ local function spawn(prefab, fields, rotation)
 end
 
 local function any_color() return COLORS[math.random(#COLORS)] end
-local function fading(color) return { "#ffffff", color, color, color, color, color } end
+local function fading(color) return { "#ffe8c8", color, color, color, color, color, color, color } end
 
 local SHELLS = {
     function(color) -- A peony, with a heart of another colour.
@@ -17,7 +17,7 @@ local SHELLS = {
     end,
     function(color) -- A ring about a ball.
         local tilt = vmath.quat_rotation_z(math.random() * 2 - 1) * vmath.quat_rotation_x(0.6 + 0.6 * math.random())
-        spawn("stars", { color = fading(color), spread = { 88, 92 }, speed = { 29, 30 }, burst = 170 }, tilt)
+        spawn("stars", { color = fading(color), spread = { 88, 92 }, speed = { 33, 34 }, burst = 170 }, tilt)
         spawn("stars", { color = fading(any_color()), speed = { 12, 14 }, burst = 200 })
     end,
     function(color) -- Glitter.
@@ -28,7 +28,7 @@ local SHELLS = {
     function(color) -- A willow: comets, spread evenly over a ball by the golden angle.
         for index = 1, 44 do
             local up, turn = 1 - (index - 0.5) / 22, index * 2.4
-            local ring, speed = math.sqrt(1 - up * up), 21 + 3 * math.random()
+            local ring, speed = math.sqrt(1 - up * up), 24 + 3 * math.random()
             local velocity = { ring * math.cos(turn) * speed, up * speed + 3, ring * math.sin(turn) * speed }
             gameObject.spawn("comet", gameObject.getPosition(), nil, { velocity = velocity })
         end

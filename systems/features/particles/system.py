@@ -9,6 +9,7 @@ from jostle.components import JostleError, Particles
 from jostle.components.limits import MAX_PARTICLES
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.base.cuts import are_cuts
 from jostle.systems.features.particles.pool import ROUNDING, Births, Pool
 from jostle.systems.features.particles.styles import Styles, span
 from jostle.systems.world.node import Node
@@ -47,6 +48,7 @@ class Emitters:
         self._owed: Array = column(self, "_owed")
         """How much of its next particle an emitter has earned."""
         self._last_pose: Array = column(self, "_last_pose", 7)
+        self._earlier_pose: Array = column(self, "_earlier_pose", 7)
         self._posed_at: Slots = column(self, "_posed_at", dtype=np.intp)
         self._done_at: Array = column(self, "_done_at", fill=-1.0, state=True)
         """When all that it has emitted is sure to be dead, or -1 before it first emits."""
@@ -70,6 +72,7 @@ class Emitters:
         if len(slots := self._rates[: state.count, 1].nonzero()[0]):
             if dt:
                 self._stream(slots, dt)
+            self._earlier_pose[slots] = self._last_pose[slots]
             self._last_pose[slots], self._posed_at[slots] = state.pose[slots], state.clock
         self._time = self._world.time
         ends = self._done_at[: state.count]
@@ -110,7 +113,8 @@ class Emitters:
         slot, state, running = node.slot, node.state(EmitterState), node.active and particles.emitting
         rate = (0.0 if particles.burst else _AUTO_RATE) if particles.rate is None else particles.rate
         if not self._rates[slot, 1]:
-            self._last_pose[slot], self._posed_at[slot] = node.pose, self._world.state.clock
+            self._last_pose[slot] = self._earlier_pose[slot] = node.pose
+            self._posed_at[slot] = self._world.state.clock
             self._owed[slot], self._rates[slot, 2] = 0, 0.5
         self._rates[slot, :2] = span(rate if running else 0)
         self._style[slot], self._entity[slot] = self._style_of(node, particles), node.entity
@@ -149,13 +153,21 @@ class Emitters:
         serial = np.arange(1, len(source) + 1) - np.searchsorted(source, source)
         fractions = np.minimum((serial - before[source]) / earned[source], 1.0)
         end = state.pose[slots]
-        start = np.where((state.jumped_at[slots] > self._posed_at[slots])[:, None], end, self._last_pose[slots])
+        start = np.where(self._teleported(slots)[:, None], end, self._last_pose[slots])
         start[:, 3:] *= np.copysign(1, arrays.dot(start[:, 3:], end[:, 3:]))[:, None]
         poses = start[source] + (end - start)[source] * fractions[:, None]
         poses[:, 3:] /= arrays.lengths(poses[:, 3:])[:, None]
         slots, times = slots[source], self._world.time - dt * (1 - fractions)
         births = Births(self._style[slots], self._entity[slots], slots, times, poses, state.scale[slots])
         self.pool.fill(places, births, self._world.physics.gravity)
+
+    def _teleported(self, slots: Slots) -> Mask:
+        state, seen = self._world.state, self._posed_at[slots]
+        cut: Mask = state.jumped_at[slots] > seen
+        if (placed := state.placed_at[slots] > seen).any():
+            poses = self._earlier_pose[slots], self._last_pose[slots], state.pose[slots]
+            cut |= placed & are_cuts(*poses, 1 / self._world.physics.scale)
+        return cut
 
     def _reserve(self, counts: Slots, entities: Slots) -> tuple[Slots, Slots]:
         """Rows of the pool, and for each the index of its count. At the limit, emitters share what room there is."""

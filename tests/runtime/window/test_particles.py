@@ -68,11 +68,11 @@ def test_frames_between_steps_show_the_flight_between_and_local_ones_follow(stud
     shot.step(1)
     viewer = shot.offscreen._viewer
     viewer.scene.interpolator.save_previous()
-    shot.game.object("carried").position = (-2, 2, 0)
+    shot.game.object("carried").position = (-0.8, 2, 0)
     shot.game.step()
     frame = pixels(shot.offscreen._renderer.capture(viewer.frame((240, 160), 0.25), (240, 160)))
     assert shot.extent(coloured(frame, (0, 0, 1))) == near([2, -0.5, 3, 0.5], PIXEL)
-    assert shot.extent(coloured(frame, (1, 0, 0))) == near([-1, 1.5, 0, 2.5], PIXEL)
+    assert shot.extent(coloured(frame, (1, 0, 0))) == near([-0.7, 1.5, 0.3, 2.5], PIXEL)
 
 
 def test_spin_and_stretch(studio):

@@ -19,6 +19,7 @@ REMOVABLE = {
     "characters": ("character", "character"),
     "conveyors": ("conveyor", "conveyor"),
     "joints": ("joint", "joint"),
+    "particles": ("particles", "particles"),
     "soft_bodies": ("soft_body", "soft_body|cloth"),
     "vehicles": ("vehicle", "vehicle"),
     "water": ("water", "water"),

@@ -128,9 +128,11 @@ def test_a_fast_trail_is_even_and_a_teleport_leaves_none(start):
     game = start({"rate": 250, "speed": 0, "life": 9}, shape={"type": "sphere"}, body=body)
     game.step(12)
     assert np.sort(flights(game)[0][:, 0]) == near(np.arange(1, 51) * 0.4, 0.01)
-    game.object("it").reset((0, 50, 0))
+    game.object("it").position = (20, 50, 0)
     game.step(2)
-    assert set(flights(game)[0][:, 1].round(3)) == {0, 50}
+    game.object("it").reset_physics_state((23, 50.5, 0))
+    game.step(2)
+    assert set(flights(game)[0][:, 1].round(3)) == {0, 50, 50.5}
 
 
 def test_emit_takes_the_place_and_the_fields_of_that_moment(start):
