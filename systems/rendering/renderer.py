@@ -1,4 +1,4 @@
-"""One frame: shadow maps, opaque shapes, the sky, sprites and tiles, translucent shapes, particles, lines, the overlay."""
+"""One frame: shadows, opaque shapes, the sky, sprites and tiles, translucent shapes, particles, lines, overlay."""
 
 import math
 from typing import Any, NamedTuple

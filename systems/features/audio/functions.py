@@ -24,7 +24,7 @@ _PLACE = InLua(
     decode="((float({1}), float({2}), float({3})) if {0} is False else nodes[{0}])",
 )
 _WARN_OF_NIL = """if $handle == nil and $count == 1 then
-  errors.warn("audio.stop got nil for a handle, so it stops every sound. Check the handle first, or write audio.stop().")
+  errors.warn("audio.stop got nil for a handle, so it stops every sound. Check the handle, or write audio.stop().")
 end
 $call"""
 

@@ -11,5 +11,5 @@ particles = Library(section="Particles")
 
 @particles
 def emit(emitters: Emitters, node: Node, /, count: Annotated[int, Integer(0, MAX_PARTICLES)] | None = None) -> None:
-    """Gives off particles from where it now is, even if it is not `emitting`. The count is by default its `burst`, or 1."""
+    """Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1."""
     emitters.emit(node, count)

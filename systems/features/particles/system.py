@@ -59,8 +59,7 @@ class Emitters:
             raise JostleError(
                 f'"{node.id}" has no particles to emit. Give it the component: particles = {{ rate = 0 }}.'
             )
-        if node.active:
-            self._queue(node, particles, count if count is not None else particles.burst or 1)
+        self._queue(node, particles, count if count is not None else particles.burst or 1)
 
     def count(self, node: Node) -> int:
         self.flush()
@@ -130,7 +129,7 @@ class Emitters:
 
     def _queue(self, node: Node, particles: Particles, count: Any) -> None:
         """A burst dates from the start of its step, so it shows in the first frame that is drawn of that step."""
-        count = self._random.integers(*count, endpoint=True) if isinstance(count, tuple) else count
+        count = self._random.integers(count[0], count[1] + 1) if isinstance(count, tuple) else count
         style = self._style_of(node, particles)
         self._queued.append((count, style, node.entity, node.slot, self._time, *node.pose, *node.scale))
         self._done_at[node.slot] = max(self._done_at[node.slot], self._time + span(particles.life)[1])

@@ -214,8 +214,8 @@ def channel_for(node: Node, path: str) -> Channel:
     component, _, name = path.partition(".")
     if not name:
         raise FieldError('cannot be tweened. Use position, rotation, euler, scale or "component.field".', path)
-    now, kind = access.get_field(node, component, name)
-    kind = kind and kind.form_of(now)
+    now, forms = access.get_field(node, component, name)
+    kind = forms and forms.form_of(now)
     if not (isinstance(kind, Number | Vector) or kind is ROTATION):
         raise FieldError("is not a number, a vector or a colour, so it cannot be tweened.", path)
     declared = node.world.catalog.declared[node.world.catalog.key_for(component)].fields.get(name)
@@ -223,7 +223,9 @@ def channel_for(node: Node, path: str) -> Channel:
 
     def read() -> Any:
         value = access.get_field(node, component, name)[0]
-        return default if value is None else value
+        value = default if value is None else value
+        # During a delay, a number may have become a range.
+        return value if forms and forms.form_of(value) is kind else None
 
     return Channel(kind, read, lambda value: access.set_field(node, component, name, value))
 

@@ -278,3 +278,11 @@ def test_the_fireworks_demo_bursts_where_it_is_clicked_and_cleans_up():
         game.step(420)
         assert not [each.id for each in game.objects() if "#" in each.id]
         assert not game.journal.errors and not game.journal.warnings
+
+
+def test_a_tween_outlives_its_number_becoming_a_range(start):
+    game = start({"speed": 1})
+    game.object("it").tween("particles.speed", 5, 0.1, delay=0.1)
+    game.object("it").set("particles", "speed", [1, 2])
+    game.step(20)
+    assert game.object("it")[Particles].speed == 5
