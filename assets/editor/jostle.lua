@@ -75,7 +75,7 @@
 ---@field getGroundNormal fun(): Vector3? # Nil in the air.
 ---@field isSwimming fun(): boolean # Whether water is carrying it.
 -- Particles
----@field emit fun(count?: integer) # Gives off particles from where it now is, even if it is not `emitting`. The count is by default its `burst`, or 1.
+---@field emit fun(count?: integer) # Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1.
 gameObject = {}
 
 ---@class RayOptions

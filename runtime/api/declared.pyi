@@ -139,4 +139,4 @@ class DeclaredMembers:
     def is_swimming(self) -> bool:
         """Whether water is carrying it."""
     def emit(self, count: int | None = None) -> None:
-        """Gives off particles from where it now is, even if it is not `emitting`. The count is by default its `burst`, or 1."""
+        """Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1."""
