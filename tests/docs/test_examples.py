@@ -19,7 +19,7 @@ import jostle
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.runtime.scenes.documents import SceneError
-from jostle.runtime.scenes.scene import Header, read_scene
+from jostle.runtime.scenes.scene import header_of, read_scene
 from jostle.runtime.scenes.schema import LUA_ANNOTATIONS
 from jostle.systems.base.files import GameFolder
 from jostle.systems.scripting.runtime import syntax_problem
@@ -67,7 +67,7 @@ class Page:
             table = tomllib.loads(code)
             # A header such as [objects.vehicle] goes on from an object that is not shown.
             table = table["objects"] if isinstance(table.get("objects"), dict) else table
-            is_scene = bool(table.keys() & (Header.fields.keys() - {"id", "name"}))
+            is_scene = bool(table.keys() & (header_of(Catalog()).fields.keys() - {"id", "name"}))
             if named and is_scene:
                 self.scenes[named[1]] = None
             else:

@@ -76,7 +76,7 @@ class Emitters:
         self._time = self._world.time
         ends = self._done_at[: state.count]
         for slot in (self._destroys[: state.count] & (ends >= 0) & (ends <= self._time + ROUNDING)).nonzero()[0]:
-            self._world.destroy(self._world.node_at(slot))
+            self._world.destroy(self._world.node_at(int(slot)))
         if self.styles.crowded:
             self.styles.keep_only(np.union1d(self.pool.style[self.pool.alive(self._time - dt)], self._style))
 
