@@ -114,8 +114,8 @@ class Particles(Component):
     stretch: float = setting(
         Number(0, 100), "Turns each along its path, and lengthens it by this many seconds of travel.", default=0.0
     )
-    order: int | None = setting(
-        Maybe(Integer(), "auto"), "Its place among sprites and tile maps. Auto is after them all.", default=None
+    order: float | None = setting(
+        Maybe(Number(), "auto"), "Its place among sprites and tile maps. Auto is after them all.", default=None
     )
     local: bool = setting(FLAG, "They move and turn with the object.", default=False)
     destroy_when_done: bool = setting(

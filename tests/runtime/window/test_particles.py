@@ -110,3 +110,11 @@ def test_a_bad_texture_is_a_warning_until_it_is_mended(studio, tmp_path):
         reloader.reload("broken.png")
         reloader.close()
         assert coloured(game.pixels((160, 120)), (0, 1, 0)).any()
+
+
+def test_they_are_over_sprites_and_water_unless_they_have_an_order(studio):
+    sprite = {"sprite": {"image": "square.png", "size": [9, 1], "order": 5}, "material": {"color": "#00ff00"}}
+    water = {"position": [4, 0, -2], "water": {"size": [1, 4, 1]}}
+    shot = studio(*(one((x, 0, 0), size=2, order=order) for x, order in ((-2, 4), (1, 5), (4, "auto"))), sprite, water)
+    frame = shot.step(1)
+    assert [shot.at(frame, x, y)[0] for x, y in ((-2, 0), (-2, 0.8), (1, 0), (4, 0))] == [0, 255, 255, 255]
