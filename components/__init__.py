@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jostle.components.spatial import *
     from jostle.components.sprite import *
     from jostle.components.text import *
+    from jostle.components.tilemap import *
     from jostle.components.transform import *
     from jostle.components.vehicle import *
     from jostle.components.water import *

@@ -14,6 +14,9 @@ MAX_MODEL_NUMBERS = 72_000_000
 """In one glTF's vertices, morph targets and clips together."""
 MAX_HULL_VERTICES = 5_000
 """A hull with more corners keeps those that matter most."""
+MAX_TILES = 16_777_216
+"""Cells of one tile map, over all of its layers."""
+MAX_MAP_LAYERS = 256
 MAX_SOFT_VERTICES = 100_000
 MAX_PARTICLES = 100_000
 MAX_LUA_BYTES = 256 * 1024 * 1024

@@ -66,6 +66,15 @@
 ---@field playAnimation fun(name: string, options?: AnimationOptions) # Plays a clip of its sprite or model. If that clip is playing, it carries on, with these options.
 ---@field stopAnimation fun() # Holds the frame or pose that it has reached. `onAnimationEnd` is not called.
 ---@field getAnimations fun(): string[] # The names of its clips.
+-- Tile maps
+---@field getTile fun(layer: string, column: integer, row: integer): integer # The gid, without its flips. Cells count from 0 at the top left. An empty one, or one off the map, gives 0.
+---@field setTile fun(layer: string, column: integer, row: integer, gid: integer, options?: TileFlips) # A gid of 0 empties the cell. A tile that `prefabs` lists spawns its prefab instead.
+---@field getTileInfo fun(layer: string, column: integer, row: integer): table? # A tile's `gid`, `class`, `properties`, `flipX`, `flipY` and `flipDiagonal`, or nil for an empty cell.
+---@field worldToTile fun(x: number|Vector, y?: number, z?: number, layer?: string): integer, integer # The column and row at a point. Name a layer to allow for its offset.
+---@field tileToWorld fun(column: number, row: number, layer?: string): Vector3 # The middle of a cell.
+---@field getMapSize fun(): integer, integer, integer, integer # How many columns and rows it has, then the first of each, which are 0 unless the map is infinite.
+---@field getMapProperties fun(layer?: string): table # The custom properties of the map, or of one layer.
+---@field getMapObjects fun(layer?: string): table[] # Tiled's objects, as the file has them: those of a layer or a group, or all.
 -- Characters and vehicles
 ---@field setVehicleInput fun(forward?: number|boolean, right?: number|boolean, brake?: number|boolean, handbrake?: number|boolean) # The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again.
 ---@field getVehicleInput fun(): {forward: number, right: number, brake: number, handbrake: number} # A table of those four.
@@ -160,6 +169,11 @@ tween = {}
 ---@field speed? number # 2 is twice as fast, 0 holds, and -1 runs backwards.
 ---@field blend? number # Seconds over which a model fades from the clip before.
 ---@field restart? boolean # True starts it again even if it is playing; false not even if it ended.
+
+---@class TileFlips
+---@field flipX? boolean # Mirrors it left to right.
+---@field flipY? boolean # Mirrors it top to bottom.
+---@field flipDiagonal? boolean # Swaps its axes, before the other flips.
 
 ---@class timer
 ---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.

@@ -118,6 +118,22 @@ class DeclaredMembers:
         """Holds the frame or pose that it has reached. `onAnimationEnd` is not called."""
     def get_animations(self) -> Any:
         """The names of its clips."""
+    def get_tile(self, layer: str, column: int, row: int) -> int:
+        """The gid, without its flips. Cells count from 0 at the top left. An empty one, or one off the map, gives 0."""
+    def set_tile(self, layer: str, column: int, row: int, gid: int, *, flip_x: bool = False, flip_y: bool = False, flip_diagonal: bool = False) -> None:
+        """A gid of 0 empties the cell. A tile that `prefabs` lists spawns its prefab instead."""
+    def get_tile_info(self, layer: str, column: int, row: int) -> Any:
+        """A tile's `gid`, `class`, `properties`, `flipX`, `flipY` and `flipDiagonal`, or nil for an empty cell."""
+    def world_to_tile(self, point: Sequence[float], layer: str | None = None) -> tuple[int, int]:
+        """The column and row at a point. Name a layer to allow for its offset."""
+    def tile_to_world(self, column: float, row: float, layer: str | None = None) -> Vec3:
+        """The middle of a cell."""
+    def get_map_size(self) -> tuple[int, int, int, int]:
+        """How many columns and rows it has, then the first of each, which are 0 unless the map is infinite."""
+    def get_map_properties(self, layer: str | None = None) -> Any:
+        """The custom properties of the map, or of one layer."""
+    def get_map_objects(self, layer: str | None = None) -> Any:
+        """Tiled's objects, as the file has them: those of a layer or a group, or all."""
     def set_vehicle_input(self, forward: float = 0, right: float = 0, brake: float = 0, handbrake: float = 0) -> None:
         """The first two run from -1 to 1, the brakes from 0 to 1. Lasts until it is set again."""
     @property

@@ -20,6 +20,7 @@ FEATURES = (
     _feature("sprites", "sprite", checks_files=True),
     _feature("conveyors", "conveyor", view=("conveyors", "o", "belt velocities")),
     _feature("defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
+    _feature("tilemaps", "tilemap", checks_files=True),
     _feature("water", "water", view=("water", "w", "volumes and currents")),
     _feature("vehicles", "vehicle"),
     _feature("characters", "character", view=("characters", "h", "capsules and ground normals")),

@@ -11,6 +11,7 @@ from jostle.components.schema.combinations import check_together
 from jostle.components.schema.field_types import suggest
 from jostle.components.script import scripts_in
 from jostle.components.spatial import Quat, Vec
+from jostle.systems.base.tables import merged as merged
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -96,6 +97,17 @@ class Spawner:
         scale: Vec | None = None,
     ) -> list[Node]:
         """An instance of a prefab, then its children. `properties` go to its own scripts."""
+        return self.create(self.instance(name, position, rotation, properties, scale))
+
+    def instance(
+        self,
+        name: str,
+        position: Vec | None = None,
+        rotation: Quat | None = None,
+        properties: Mapping[str, Any] | None = None,
+        scale: Vec | None = None,
+    ) -> list[Blueprint]:
+        """What `spawn` would create."""
         if name not in self.prefabs:
             raise JostleError(f'There is no prefab "{name}". {suggest(name, self.prefabs)}')
         prefab = self.prefabs[name]
@@ -110,7 +122,7 @@ class Spawner:
         for component in top.components if properties else ():
             for script in scripts_in(component):
                 script.properties = merged(script.properties, properties)
-        return self.create(entries)
+        return entries
 
     def check_parent(self, id: str | None) -> None:
         depth, ancestor = 1, self._world.require(id) if id else None
@@ -118,10 +130,3 @@ class Spawner:
             depth, ancestor = depth + 1, ancestor.parent
         if depth > MAX_NESTING:
             raise JostleError(f'A child of "{id}" would be more than {MAX_NESTING} levels deep. Flatten the hierarchy.')
-
-
-def merged(base: Any, override: Any) -> Any:
-    """Tables merge at every depth; anything else replaces."""
-    if not (isinstance(base, Mapping) and isinstance(override, Mapping)):
-        return override
-    return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}

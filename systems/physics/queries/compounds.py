@@ -27,7 +27,7 @@ class PartBounds:
     ) -> Iterable[tuple[int, Placed[Any]]]:
         """The parts that a ball may meet, at rest or on its way, each with its index."""
         parts = solid.parts
-        if len(parts) <= _FEW or not solid.members:
+        if len(parts) <= _FEW or solid.role == "soft":
             return enumerate(solid.placed())
         if solid not in self._boxes:
             self._boxes[solid] = np.array([Placed(part.form, part.offset).bounds() for part in parts]).reshape(-1, 6)

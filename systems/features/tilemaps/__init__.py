@@ -1,0 +1,1 @@
+"""Tile maps from Tiled: their cells, colliders, prefabs and drawing."""

@@ -1,0 +1,83 @@
+"""Gives physics the shapes of the children that collide for a map."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
+
+from jostle.components import Collider, MapObject, Tilemap
+from jostle.components.limits import MAX_COORDINATE, MIN_SIZE
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Vec
+from jostle.systems.features.tilemaps.merging import Shapes, upright
+from jostle.systems.features.tilemaps.outlines import Outline
+from jostle.systems.geometry.convex import Box, Convex
+from jostle.systems.geometry.forms import prism_form
+from jostle.systems.geometry.placed import Bounds
+from jostle.systems.physics.rules import Components, PhysicsRules
+from jostle.systems.physics.solid import Part, Role
+from jostle.systems.world.node import Node
+
+
+@dataclass(eq=False)
+class Outlines:
+    """Derived from the map and its changes, which are hashed."""
+
+    shapes: Callable[[], Shapes]
+    """In pixels. They are worked out only when physics asks, so many changes in a step cost one rebuild."""
+    origin: tuple[float, float]
+    """The pixel at which the object stands."""
+    pixels_per_unit: float
+
+
+class SolidRules(PhysicsRules):
+    key, replaces_collider = MapObject.key, True
+    role: ClassVar[Role] = "rigid"
+
+    def applies(self, components: Components) -> bool:
+        is_trigger = "collider" in components and components["collider"].trigger
+        return bool(components[self.key].collider and is_trigger == (self.role == "trigger"))
+
+    def parts(self, node: Node, collider: Collider) -> tuple[Part, ...]:
+        outlines = node.get_state(Outlines)
+        if outlines is None or collider.visual_only:
+            return ()
+        (sx, sy, sz), (x0, y0) = node.scale, outlines.origin
+        sx, sy = sx / outlines.pixels_per_unit, -sy / outlines.pixels_per_unit
+        parts = []
+        for outline, (friction, restitution) in outlines.shapes():
+            if box := upright(outline):
+                left, top, right, bottom = box
+                x, y = (left + right) / 2, (top + bottom) / 2
+                form = _box(((right - left) / 2 * sx, (top - bottom) / 2 * sy, sz / 2))
+            else:
+                x, y = outline[0]
+                form = _prism(tuple([(round(u - x, 6), round(v - y, 6)) for u, v in outline]), (sx, sy, sz))
+            offset: Pose = ORIGIN if (x, y) == (x0, y0) else ((x - x0) * sx, (y - y0) * sy, 0.0, *NO_ROTATION)
+            friction = collider.friction if friction is None else friction
+            parts.append(Part(form, offset, friction, collider.restitution if restitution is None else restitution))
+        return tuple(parts)
+
+
+class TriggerRules(SolidRules):
+    role = "trigger"
+
+
+class MapRules(PhysicsRules):
+    key, affects_solid = Tilemap.key, False
+
+    def __init__(self, bounds: Callable[[Node], Bounds | None]) -> None:
+        self._bounds = bounds
+
+    def bounds(self, node: Node) -> Bounds | None:
+        return self._bounds(node)
+
+
+@lru_cache(maxsize=4096)
+def _box(half: Vec) -> Convex:
+    x, y, z = (min(max(length, MIN_SIZE / 2), MAX_COORDINATE) for length in half)
+    return Box((x, y, z))
+
+
+@lru_cache(maxsize=4096)
+def _prism(outline: Outline, scale: Vec) -> Convex:
+    return prism_form(outline, scale)
