@@ -367,6 +367,17 @@ def props() -> dict[str, Model]:
     }
 
 
+def frame() -> Image.Image:
+    """A nine-slice picture with a border of 60 pixels. It is drawn large and shrunk, to smooth its edges."""
+    image = Image.new("RGBA", (640, 640))
+    pen = ImageDraw.Draw(image)
+    for inset, color in ((0, "#4a2f17"), (14, "#b9804f"), (84, "#8a5a32"), (96, "#fbf3e4")):
+        pen.rounded_rectangle((inset, inset, 639 - inset, 639 - inset), 150 - inset, color)
+    for x, y in product((78, 562), repeat=2):
+        pen.ellipse((x - 24, y - 24, x + 24, y + 24), "#ffd54a", "#4a2f17", 8)
+    return image.reduce(4)
+
+
 def main(folder: Path) -> None:
     for kind in ("sounds", "meshes", "textures"):
         (folder / kind).mkdir(exist_ok=True)
@@ -380,6 +391,7 @@ def main(folder: Path) -> None:
     tints = {name: " ".join(f"{part / 255:.3f}" for part in ImageColor.getrgb(code)) for name, code in PALETTE.items()}
     (folder / "meshes" / "palette.mtl").write_text("".join(f"newmtl {n}\nKd {tint}\n" for n, tint in tints.items()))
     playfield().save(folder / "textures" / "playfield.png", optimize=True)
+    frame().save(folder / "textures" / "frame.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from jostle.components.transform import *
     from jostle.components.vehicle import *
     from jostle.components.water import *
+    from jostle.components.widget import *
 else:
     from jostle.components.schema.fields import Settings, setting
     from jostle.components.spatial import Vec3

@@ -85,6 +85,10 @@
 ---@field isSwimming fun(): boolean # Whether water is carrying it.
 -- Particles
 ---@field emit fun(count?: integer) # Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1.
+-- Widgets
+---@field focus fun(focused?: boolean) # Gives the keys and the pad to this control, or to the first one in this panel. A hidden one takes them when it shows. False takes them away.
+---@field hasFocus fun(): boolean # Whether the keys and the pad work this control.
+---@field getRect fun(): {x: number, y: number, width: number, height: number}? # A widget's bottom left corner and size, in the mouse's pixels. Nil if it is disabled, or hovers in the world.
 gameObject = {}
 
 ---@class RayOptions
@@ -131,7 +135,8 @@ draw = {}
 ---@field getMouseDelta fun(): Vector3 # Pixels moved in this step, Y up.
 ---@field getScroll fun(): number # Notches of the wheel in this step.
 ---@field getScreenSize fun(): Vector3 # Pixels.
----@field captureMouse fun(captured?: boolean) # Hides and holds the pointer. False lets it go.
+---@field captureMouse fun(captured?: boolean) # Hides and holds the pointer. False lets it go, and so does a menu while it shows.
+---@field isOverUI fun(): boolean # Whether a click would go to a widget, or a drag that began on one is going on.
 ---@field getMouseRay fun(): Vector3, Vector3 # The origin and direction of the camera's ray through the pointer.
 ---@field pick fun(): {object: GameObject, point: Vector3, normal: Vector3}? # The solid under the pointer, as `object`, `point` and `normal`; or nil.
 input = {}
@@ -157,6 +162,7 @@ audio = {}
 ---@field easing? string # `linear`, or `in_`, `out_`, `in_out_` or `out_in_` before `quad`, `cubic`, `quart`, `quint`, `sine`, `expo`, `circ`, `elastic`, `back` or `bounce`.
 ---@field delay? number # Seconds before it starts.
 ---@field loop? boolean|"pingpong" # Repeats for ever. A ping-pong goes there and back within `seconds`.
+---@field whilePaused? boolean # Whether it runs on while the game is paused, as a menu's should.
 ---@field onComplete? function # Called when it reaches its end, and not when it is cancelled.
 
 ---@class tween

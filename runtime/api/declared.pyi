@@ -110,7 +110,7 @@ class DeclaredMembers:
     @property
     def is_awake(self) -> bool:
         """False while the engine skips it because it rests."""
-    def tween(self, path: str, target: Any, seconds: float, *, easing: str = "linear", delay: float = 0.0, playback: str = "once_forward") -> None:
+    def tween(self, path: str, target: Any, seconds: float, *, easing: str = "linear", delay: float = 0.0, playback: str = "once_forward", while_paused: bool = False) -> None:
         """Changes "position", "material.color" or the like smoothly."""
     def play_animation(self, name: str, *, loop: bool | None = None, speed: float | None = None, blend: float | None = None, restart: bool | None = None) -> None:
         """Plays a clip of its sprite or model. If that clip is playing, it carries on, with these options."""
@@ -156,3 +156,11 @@ class DeclaredMembers:
         """Whether water is carrying it."""
     def emit(self, count: int | None = None) -> None:
         """Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1."""
+    def focus(self, focused: bool = True) -> None:
+        """Gives the keys and the pad to this control, or to the first one in this panel. A hidden one takes them when it shows. False takes them away."""
+    @property
+    def has_focus(self) -> bool:
+        """Whether the keys and the pad work this control."""
+    @property
+    def rect(self) -> tuple[float, float, float, float] | None:
+        """A widget's bottom left corner and size, in the mouse's pixels. Nil if it is disabled, or hovers in the world."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import esper
 import numpy as np
@@ -54,6 +54,15 @@ if TYPE_CHECKING:
 
 System = esper.Processor | Callable[["Game", float], Any]
 Starter = TypeVar("Starter", bound=Callable[["Game"], Any])
+
+
+class UsableControl(NamedTuple):
+    object: GameObject
+    kind: str
+    """Its component's key."""
+    rect: tuple[float, float, float, float]
+    """X, y, width and height, in the mouse's pixels."""
+    center: tuple[float, float]
 
 
 # A window takes a turn for each step, so `run` must hold none.
@@ -236,6 +245,14 @@ class Game(Runner):
         world = self._live().world
         nodes = world.nodes.values() if tag is None else world.tagged(read_within(NAME, tag, "tag"))
         return [GameObject(self.simulation, node) for node in nodes]
+
+    def controls(self) -> list[UsableControl]:
+        """The buttons, sliders and text inputs that a player could use now, in Tab's order."""
+        simulation = self._live()
+        return [
+            UsableControl(GameObject(simulation, node), kind, rect, (rect[0] + rect[2] / 2, rect[1] + rect[3] / 2))
+            for node, kind, rect in self.input.interface.controls()
+        ]
 
     def poses(self) -> tuple[Sequence[str], Array]:
         """Every object's id, and an (N, 7) array of world poses in the same order."""

@@ -123,6 +123,24 @@ class GameObject(_InGame, DeclaredMembers):
         simulation.contact_listeners.setdefault(node, []).append(listen)
         simulation.physics.contacts.listen(node, 1)
 
+    def on_click(self, callback: Callable[[], Any]) -> None:
+        """Calls `callback()` when the player presses this button."""
+        self._listen("onClick", "on_click", callback)
+
+    def on_change(self, callback: Callable[[Any], Any]) -> None:
+        """Calls `callback(value)` when the player changes this toggle, slider or text input."""
+        self._listen("onChange", "on_change", callback)
+
+    def on_submit(self, callback: Callable[[str], Any]) -> None:
+        """Calls `callback(value)` when the player presses Enter in this text input."""
+        self._listen("onSubmit", "on_submit", callback)
+
+    def _listen(self, event: str, method: str, callback: Callable[..., Any]) -> None:
+        if not callable(callback):
+            raise JostleError(f"{method} needs a function, but got {show(callback)}.")
+        listeners = self._simulation.scripts.listeners.setdefault(self.node, {}).setdefault(event, [])
+        listeners.append(self._simulation.app[UnrecordedChanges].watched(lambda values: callback(*values)))
+
     # Components
 
     def __getitem__(self, component_type: type[T]) -> T:

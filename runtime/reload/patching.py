@@ -93,6 +93,13 @@ class Patch:
                     self._patch_object(world.nodes[id], before[id], duplicate(entry))
                 except JostleError as error:
                     self._refusals.append(f'{self._new.file}: object "{id}": {error}')
+        # Rows and columns go by the order of children, which must be the file's, as it would be after a restart.
+        if [id for id in before if id in after] != list(after):
+            rank = {id: index for index, id in enumerate(after)}
+            for node in dict.fromkeys(world.nodes[id].parent for id in after if id in world.nodes):
+                if node is not None:
+                    node.children = dict.fromkeys(sorted(node.children, key=lambda c: rank.get(c.id, len(rank))))
+                    world.notify(node, "children")
         for id in before:
             if id not in after and id in world.nodes:
                 world.destroy(world.nodes[id])

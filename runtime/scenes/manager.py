@@ -16,6 +16,7 @@ from jostle.systems.base.output import Output
 from jostle.systems.features.audio.state import Audio, AudioOutput
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.features.input.state import Input
+from jostle.systems.features.input.user_interface import UserInterface
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.run_state import GameState, SceneControl
 
@@ -134,6 +135,7 @@ class SceneManager(SceneControl):
             simulation.world.ecs.inherit_processors(self.simulation.world.ecs)
         self.simulation, simulation.user_systems = simulation, self._systems
         self.input.actions, self.input.captured = simulation.scene.actions, False
+        self.input.interfaces = simulation.app.all(UserInterface)
         if simulation.scene is not self._warmed:
             self._warmed = simulation.scene
             warm_colliders(simulation, _scratch_run())

@@ -78,6 +78,8 @@ class Controls:
         if min(width, height) > 0 and (width, height) != self._screen:
             self._screen = (width, height)
             self._feed(InputEvent(screen=self._screen))
+        # Esc may have opened a menu, and closing that takes the mouse back.
+        self._freed = self._freed and self._game.input.captured
         wanted = self._game.input.captured and not (self._freed or self._spectating or player.inspector)
         if wanted != self._captured:
             self._captured = wanted
@@ -93,7 +95,7 @@ class Controls:
 
     def resync(self) -> None:
         """Tells a game that has been rewound or replayed how the keys and the window are now."""
-        self.input_queue.resync(self._game.input.strengths)
+        self.input_queue.resync(self._game.input.held)
         self._screen = self._game.input.screen
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
@@ -106,6 +108,9 @@ class Controls:
                 player.toggle_view(view.name)
                 return True
         self.input_queue.set(name, 1.0)
+        # On Windows, AltGr is Ctrl and Alt.
+        if name in ("c", "x", "v") and modifiers & key.MOD_ACCEL and not modifiers & key.MOD_ALT:
+            self._use_clipboard(name)
         if name == "escape":
             self._freed, player.show_help = self._freed or self._captured, False
         elif _is_function_key(name) and not any(name in keys for keys in self._game.input.actions.values()):
@@ -126,6 +131,13 @@ class Controls:
                 self._player.toggle_view("colliders")
         if self._repeat and name == self._repeat[0]:
             self._repeat = None
+        return True
+
+    def on_text(self, text: str) -> bool:
+        """Only a game that could use it is sent text, which keeps other recordings short."""
+        elsewhere = self.choosing_view or (self._player.inspector and self._player.inspector.typing)
+        if not elsewhere and text >= " " and self._game.input.interface.needs_text:
+            self.input_queue.type(text)
         return True
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
@@ -189,6 +201,15 @@ class Controls:
     def _feed(self, event: InputEvent) -> None:
         if not self._game.replaying:
             self._game.input.feed(event)
+
+    def _use_clipboard(self, letter: str) -> None:
+        selection = self._game.input.interface.selection
+        if letter == "v" and selection is not None:
+            self.input_queue.type(self._window.get_clipboard_text())
+        elif selection:
+            self._window.set_clipboard_text(selection)
+            if letter == "x":
+                self._feed(InputEvent(press="delete", release="delete"))
 
     def _move(self, x: float, y: float, dx: float, dy: float, *, dragging: bool) -> None:
         self._pointer = (x, y)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pyglet.window import key, mouse
 
+from jostle.components.text import MOST_CHARACTERS
 from jostle.systems.features.input.state import InputEvent
 
 _NAMED = {
@@ -97,6 +98,9 @@ class InputQueue:
 
     def scroll(self, notches: float) -> None:
         self._feed(InputEvent(scroll=min(max(notches, -100), 100)))
+
+    def type(self, text: str) -> None:
+        self._feed(InputEvent(text=text[:MOST_CHARACTERS]))
 
     def flush(self) -> None:
         if self._place:

@@ -28,6 +28,7 @@ FEATURES = (
     _feature("soft_bodies", "soft_body", "cloth", view=("soft", "f", "soft edges and pins")),
     _feature("triggers", "collider.trigger", view=("triggers", "t", "trigger volumes, lit when occupied")),
     _feature("particles", "particles"),
+    _feature("widgets", "widget", "image", "button", "slider", "text_input"),
     _feature("cameras", always=True),
 )
 DEBUG_VIEWS = list_views(view for feature in FEATURES for view in feature.declarations if isinstance(view, DebugView))

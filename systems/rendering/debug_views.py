@@ -35,6 +35,8 @@ COLORS: dict[str, Color] = {
 }
 _MOST_TRACES, _TRACE_SECONDS = 2000, 0.75
 
+_PLACELESS = {"text", "widget", "image", "button", "slider", "text_input", "camera", "script"}
+
 
 class DebugViews:
     def __init__(self, scene: RenderScene) -> None:
@@ -157,6 +159,6 @@ class DebugViews:
 
 
 def _has_a_place(node: Node) -> bool:
-    """Text, a camera or a script alone is not anywhere in particular."""
+    """What is on the screen, a camera or a script alone is not anywhere in particular."""
     keys = node.components.keys() - {"identity", "transform"}
-    return node.active and (not keys or bool(keys - {"text", "camera", "script"}))
+    return node.active and (not keys or bool(keys - _PLACELESS))

@@ -42,10 +42,19 @@ class Picture(NamedTuple):
     image: TextureImage
     part: Rect
     """Of the image, in its pixels from the bottom left."""
+    crisp: bool = False
+    """Whether it is pixel art."""
     clip: Rect = EVERYWHERE
 
 
 Mark = TextLine | RoundedRect | Picture
+
+
+def moved(mark: Mark, x: float, y: float) -> Mark:
+    clip = mark.clip if mark.clip is EVERYWHERE else (mark.clip[0] + x, mark.clip[1] + y, *mark.clip[2:])
+    if isinstance(mark, TextLine):
+        return mark._replace(corner=(mark.corner[0] + x, mark.corner[1] + y), clip=clip)
+    return mark._replace(rect=(mark.rect[0] + x, mark.rect[1] + y, *mark.rect[2:]), clip=clip)
 
 
 def rgba(color: Color) -> Color:

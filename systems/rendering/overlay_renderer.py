@@ -1,7 +1,9 @@
 """Renders text, panels and pictures as instanced quads, at the frame buffer's own pixels."""
 
 import math
+import re
 from array import array
+from collections.abc import Iterator
 
 import numpy as np
 from PIL import Image
@@ -18,7 +20,7 @@ from jostle.systems.rendering.passes import Resources
 _LAYOUT = (4, 4, 4, 4, 4)
 """A quad's rectangle, colour, part of a texture, clip, and then its kind, radius, border and blur."""
 _SHAPE, _GLYPH, _PICTURE, _PIXEL_ART = range(4)
-_LARGEST_PIXEL_ART = 64
+_WORD = re.compile(" |[^ ]{1,14}")
 _DARK, _LIGHT = (0.04, 0.06, 0.1), (1.0, 1.0, 1.0)
 
 
@@ -30,7 +32,7 @@ class OverlayRenderer:
         side = glyphs.SIDE
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_R8, side, side, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, bytes(side**2))
         self._atlas = Atlas(self._upload)
-        self._ratio = 1.0
+        self._ratio = self._picture_scale = 1.0
         self._quads: dict[Mark, bytes] = {}
         """Of what the last frame drew, most of which the next draws again."""
         self._batch: list[bytes] = []
@@ -50,7 +52,9 @@ class OverlayRenderer:
             if isinstance(mark, Picture) and mark.image is not image:
                 self._flush()
                 image = mark.image
-                resources.texture(image).bind(1)
+                (texture := resources.texture(image)).bind(1)
+                texture.sample_with("linear", (True, True))
+                self._picture_scale = texture.size[0] / image.image.width
                 self._letters.bind(0)
             try:
                 quads = known.get(mark) or self._quads_of(mark)
@@ -91,10 +95,10 @@ class OverlayRenderer:
             shape = (_SHAPE, mark.radius * ratio, border, mark.blur * ratio)
             return array("f", (*self._snapped(mark.rect), *rgba(mark.color), 0, 0, 0, 0, *clip, *shape)).tobytes()
         if isinstance(mark, Picture):
-            kind = _PIXEL_ART if max(mark.image.image.size) <= _LARGEST_PIXEL_ART else _PICTURE
-            return array(
-                "f", (*self._snapped(mark.rect), *rgba(mark.color), *mark.part, *clip, kind, 0, 0, 0)
-            ).tobytes()
+            # A very large picture has a smaller texture.
+            part = [length * self._picture_scale for length in mark.part]
+            style = (_PIXEL_ART if mark.crisp else _PICTURE, 0, 0, 0)
+            return array("f", (*self._snapped(mark.rect), *rgba(mark.color), *part, *clip, *style)).tobytes()
         try:
             return self._text(mark, clip)
         except AtlasFull:
@@ -111,23 +115,34 @@ class OverlayRenderer:
         zoom = max(wanted / glyphs.LARGEST, 1.0)
         outline = glyphs.HALO if text.outline is None else min(math.ceil(text.outline * ratio / zoom - 0.25), size)
         found = self._atlas.glyphs(line, text.font, size, outline)
-        # Hinted letters are a little wider or narrower than the layout's. The spaces take up the difference.
-        slack = text.font.width_of(line, wanted) - zoom * sum(glyph.advance for glyph in found)
-        spaces = line.count(" ") if len(found) > 1 else 0
-        extra = min(max(slack / spaces, -0.08 * wanted), 0.12 * wanted) if spaces else 0.0
-        x = text.corner[0] * ratio + (slack - extra * spaces) / 2
+        pens = _pens(text, wanted, [glyph.advance * zoom for glyph in found], text.corner[0] * ratio)
         y = _nearest((text.corner[1] + (fonts.LINE_HEIGHT - 1) * text.size) * ratio)
         shade = text.outline_color or (_DARK if is_light(color, 0.25) else _LIGHT)
         shade = (*shade[:3], color[3] * (0.8 if text.outline is None else 1.0))
         back, front, tail = array("f"), array("f"), (*clip, _GLYPH, 0, 0, 0)
-        for letter, (advance, tiles, behind) in zip(line, found, strict=False):
-            pen = _nearest(x)
+        for pen, (_, tiles, behind) in zip(pens, found, strict=True):
             for rows, paint, parts in ((back, shade, behind), (front, color, tiles)):
                 for left, bottom, width, height, u, v in parts:
                     place = (pen + left * zoom, y + bottom * zoom, width * zoom, height * zoom)
                     rows.extend((*place, *paint, u, v, width, height, *tail))
-            x += advance * zoom + extra * (letter == " ")
         return (back + front).tobytes()
+
+
+def _pens(text: TextLine, size: float, advances: list[float], x: float) -> Iterator[int]:
+    """Where each glyph starts.
+
+    Hinted letters are a little wider or narrower than the layout's. They keep their own spacing, and each word is
+    centred on the place that the layout gives it.
+    """
+    if len(advances) == 1:
+        yield _nearest(x)
+        return
+    for word in _WORD.finditer(text.line):
+        width, own = text.font.width_of(word[0], size), advances[word.start() : word.end()]
+        pen, x = x + (width - sum(own)) / 2, x + width
+        for advance in own:
+            yield _nearest(pen)
+            pen += advance
 
 
 def _nearest(value: float) -> int:

@@ -12,6 +12,7 @@ CALLBACKS = (
     *("init", "update", "lateUpdate", "onMessage", "onDestroy"),
     *("onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit"),
     "onAnimationEnd",
+    *("onClick", "onChange", "onSubmit"),
     *("fixed_update", "late_update", "on_message", "on_input", "on_reload", "final"),
 )
 _MEANT = {

@@ -1,6 +1,6 @@
 """The scripts' part in a step. Lua starts with the first script, so a game without any pays nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import esper
@@ -22,6 +22,8 @@ class Scripting(esper.Processor):
         self._app, self._scene_file, self._world = app, scene_file, app.world
         self._first_script = self._world.watch("script")
         self._host: Host | None = None
+        self.listeners: dict[Node, dict[str, list[Callable[[tuple[Any, ...]], None]]]] = {}
+        """Python's functions for what `call` announces, by callback."""
         self.profile = False
         """Whether to time each file, from the next `take_timings` on."""
 
@@ -95,6 +97,8 @@ class Scripting(esper.Processor):
             self.start_new()
             if host := self._host:
                 host.run(b"callback", host.record(node), *map(host.lua.to_lua, (callback, *arguments)))
+        for listener in self.listeners.get(node, {}).get(callback, ()):
+            listener(arguments)
 
     def note_crowded(self, nodes: Sequence[Node]) -> None:
         """These bodies were disabled for want of room, which may show that a script has run away."""
@@ -102,6 +106,8 @@ class Scripting(esper.Processor):
             host.run(b"crowded", host.lua.table([node.entity for node in nodes]))
 
     def finalize(self, nodes: Sequence[Node], *, destroyed: bool) -> None:
+        for node in nodes if self.listeners else ():
+            self.listeners.pop(node, None)
         if self._host:
             self._host.sync()
             for node in nodes:

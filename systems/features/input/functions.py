@@ -9,23 +9,27 @@ _CACHED = "return step_cache.get(binding, $name)"
 @table.using(in_lua=_CACHED)
 def is_down(input: Input, /, name: str) -> bool:
     """Whether an action or a key is held."""
+    input.asked.add(name)
     return input.is_down(name)
 
 
 @table.using(in_lua=_CACHED)
 def was_pressed(input: Input, /, name: str) -> bool:
     """Whether it went down in this step."""
+    input.asked.add(name)
     return input.was_pressed(name)
 
 
 @table.using(in_lua=_CACHED)
 def was_released(input: Input, /, name: str) -> bool:
     """Whether it came up in this step."""
+    input.asked.add(name)
     return input.was_released(name)
 
 
 @host
 def key_strength(input: Input, /, name: str) -> float:
+    input.asked.add(name)
     return input.strength(name)
 
 
@@ -64,5 +68,11 @@ def get_screen_size(input: Input, /) -> Vec:
 
 @table
 def capture_mouse(input: Input, /, captured: bool = True) -> None:
-    """Hides and holds the pointer. False lets it go."""
+    """Hides and holds the pointer. False lets it go, and so does a menu while it shows."""
     input.captured = captured
+
+
+@table.using(lua="isOverUI")
+def is_over_ui(input: Input, /) -> bool:
+    """Whether a click would go to a widget, or a drag that began on one is going on."""
+    return input.is_over_ui()

@@ -22,6 +22,8 @@ from jostle.components.schema.field_types import (
     suggest,
 )
 from jostle.components.schema.fields import Record, setting
+from jostle.components.text import Caption
+from jostle.systems.features.input.user_interface import UserInterface
 from jostle.systems.world.app import Stateful
 
 _SIDES = ("left", "right", "up", "down")
@@ -44,7 +46,10 @@ KEY.description = 'a key or button, such as "space", "a", "left", "mouse_left" o
 _EITHER = {f"{side}_{key}": key for side in _SIDES[:2] for key in ("shift", "ctrl", "alt")}
 _PIXELS = Vector(Number(-1e6, 1e6), "xy")
 _PRESSED_FROM = 0.5
-_ACTIONS = ("press", "release", "mouse", "look", "scroll", "screen")
+_TAKEN_UNTIL = 0.25
+"""Lower, so that a stick which trembles at the threshold moves the focus once."""
+_NO_WIDGETS = UserInterface()
+_ACTIONS = ("press", "release", "mouse", "look", "scroll", "screen", "text")
 
 
 class InputEvent(Record):
@@ -58,6 +63,7 @@ class InputEvent(Record):
     look: tuple[float, float] | None = setting(Maybe(_PIXELS), "Motion of a captured mouse.", default=None)
     scroll: float = setting(Number(-1e3, 1e3), "Notches of the wheel.", default=0.0)
     screen: tuple[int, int] | None = setting(Maybe(Vector(Integer(1, 1e5), "xy")), "The window's size.", default=None)
+    text: str | None = setting(Maybe(Caption()), "Typed into the text input that has the focus.", default=None)
 
 
 class Input(esper.Processor, Stateful):
@@ -71,8 +77,13 @@ class Input(esper.Processor, Stateful):
         self.mouse = (0.0, 0.0)
         self.mouse_delta = (0.0, 0.0)
         self.scroll = 0.0
-        self.captured = False
-        """Whether the game wants the pointer hidden and held."""
+        self.interfaces: list[UserInterface] = []
+        """The scene's, once it has one."""
+        self.asked: set[str] = set()
+        """The actions and keys that scripts have asked about since the input last changed steps."""
+        self._capture = False
+        self._taken: set[str] = set()
+        """The keys that are down, but went to a widget."""
         self.applied: list[InputEvent] = []
         """The events of the current step."""
         self.warn: Callable[[str], None] = warnings.warn
@@ -81,7 +92,41 @@ class Input(esper.Processor, Stateful):
         self._waiting: dict[int, list[InputEvent]] = {}
 
     def hashed_state(self) -> object:
-        return sorted(self.strengths.items()), self.mouse if self._mouse_seen else None
+        return sorted(self.strengths.items()), self.mouse if self._mouse_seen else None, *sorted(self._taken)
+
+    @property
+    def interface(self) -> UserInterface:
+        return self.interfaces[0] if self.interfaces else _NO_WIDGETS
+
+    @property
+    def captured(self) -> bool:
+        """Whether the pointer is hidden and held: the game wants that, and no menu needs it."""
+        return self._capture and not self.interface.needs_pointer
+
+    @captured.setter
+    def captured(self, wanted: bool) -> None:
+        self._capture = wanted
+
+    @property
+    def pointer(self) -> tuple[float, float] | None:
+        """Where it is, if it can be seen."""
+        return self.mouse if self._mouse_seen and not self.captured else None
+
+    @property
+    def held(self) -> dict[str, float]:
+        """`strengths`, with the keys that widgets have taken."""
+        return self.strengths | dict.fromkeys(self._taken, 1.0)
+
+    def is_held(self, modifier: str) -> bool:
+        return not self.held.keys().isdisjoint((modifier, f"left_{modifier}", f"right_{modifier}"))
+
+    def is_read(self, key: str) -> bool:
+        """Whether a script asked about it in the last step."""
+        return any(key in self.actions.get(name, (name,)) for name in self.asked)
+
+    def is_over_ui(self) -> bool:
+        """Whether a click would go to a widget."""
+        return self.interface.is_under_pointer
 
     def feed(self, event: InputEvent) -> None:
         """An event for a step that has passed, as one with no step is, takes effect at the next."""
@@ -114,6 +159,14 @@ class Input(esper.Processor, Stateful):
         for key in self.keys_of(read_within(NAME, name, "name")):
             self.feed(InputEvent(release=key))
 
+    def type(self, text: str) -> None:
+        """Types into the text input that has the focus, at the next step."""
+        self.feed(InputEvent(text=text))
+
+    def click(self, x: float, y: float) -> None:
+        """Moves the pointer, and presses and releases the left button, at the next step."""
+        self.feed(InputEvent(mouse=(x, y), press="mouse_left", release="mouse_left"))
+
     def key_for(self, name: str) -> str:
         if keys := self.keys_of(read_within(NAME, name, "name")):
             return keys[0]
@@ -129,6 +182,7 @@ class Input(esper.Processor, Stateful):
         self.applied = self._waiting.pop(self._step, [])
         for event in self.applied:
             self._apply(event)
+        self.asked.clear()
 
     def keys_of(self, name: str) -> tuple[str, ...]:
         """The keys of an action, or the one key of that name."""
@@ -162,18 +216,34 @@ class Input(esper.Processor, Stateful):
         return value
 
     def _apply(self, event: InputEvent) -> None:
-        if event.press:
-            self._set(event.press, event.strength)
-        if event.release:
-            self._set(event.release, 0.0)
+        self.screen = event.screen or self.screen
         moved = event.look or (0.0, 0.0)
         if event.mouse:
             if self._mouse_seen and not event.look:
                 moved = (event.mouse[0] - self.mouse[0], event.mouse[1] - self.mouse[1])
             self.mouse, self._mouse_seen = event.mouse, True
+            self.interface.pointer_moved()
         self.mouse_delta = (self.mouse_delta[0] + moved[0], self.mouse_delta[1] + moved[1])
-        self.scroll += event.scroll
-        self.screen = event.screen or self.screen
+        if event.scroll and not self.is_over_ui():
+            self.scroll += event.scroll
+        if event.press:
+            self._route(event.press, event.strength)
+        if event.text:
+            self.interface.type(event.text)
+        if event.release:
+            self._route(event.release, 0.0)
+
+    def _route(self, key: str, strength: float) -> None:
+        """To a widget if one takes it, and otherwise to the game."""
+        if key in self._taken:
+            if strength < _TAKEN_UNTIL:
+                self._taken.remove(key)
+                self.interface.release(key)
+        elif strength >= _PRESSED_FROM > self.strengths.get(key, 0.0) and self.interface.press(key):
+            self._taken.add(key)
+            self._set(key, 0.0)
+        else:
+            self._set(key, strength)
 
     def _set(self, key: str, strength: float) -> None:
         was_down, down = self.strengths.pop(key, 0.0) >= _PRESSED_FROM, strength >= _PRESSED_FROM

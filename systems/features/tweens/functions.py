@@ -30,11 +30,12 @@ def to(
     easing: Annotated[str, _EASINGS] = "linear",
     delay: Annotated[Seconds, "Seconds before it starts."] = 0,
     loop: Annotated[Any, _LOOP, "Repeats for ever. A ping-pong goes there and back within `seconds`."] = False,
+    while_paused: Annotated[bool, "Whether it runs on while the game is paused, as a menu's should."] = False,
     on_complete: Annotated[Callback | None, "Called when it reaches its end, and not when it is cancelled."] = None,
 ) -> None:
     """`path` is `position`, `rotation`, `euler`, `scale` or a field such as `material.color`; add `.x` for one part."""
-    playback = _PLAYBACKS[loop]
-    tweens.start(object, path, target, seconds, easing=easing, delay=delay, playback=playback, finish=on_complete)
+    options: dict[str, Any] = {"playback": _PLAYBACKS[loop], "finish": on_complete, "while_paused": while_paused}
+    tweens.start(object, path, target, seconds, easing=easing, delay=delay, **options)
 
 
 @table.using(labels=("", ""))
@@ -55,6 +56,7 @@ def tween(
     easing: str = "linear",
     delay: Seconds = 0.0,
     playback: str = "once_forward",
+    while_paused: bool = False,
 ) -> None:
     """Changes "position", "material.color" or the like smoothly."""
-    tweens.start(node, path, target, seconds, easing=easing, delay=delay, playback=playback)
+    tweens.start(node, path, target, seconds, easing=easing, delay=delay, playback=playback, while_paused=while_paused)

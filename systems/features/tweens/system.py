@@ -62,6 +62,7 @@ class _Tween:
     elapsed: float
     finish: Callable[[bool], None] | None = field(compare=False)
     start: Any = None
+    while_paused: bool = False
 
 
 @dataclass(slots=True)
@@ -89,6 +90,7 @@ class Tweens(esper.Processor):
         playback: str = "once_forward",
         finish: Callable[[bool], None] | None = None,
         channel: Channel | None = None,
+        while_paused: bool = False,
     ) -> None:
         """Replaces any tween of the same path. `finish` is told whether it reached its end."""
         channel = channel or channel_for(node, path)
@@ -102,6 +104,7 @@ class Tweens(esper.Processor):
             read_within(PLAYBACK, playback, "playback"),
             -read_within(_SECONDS, delay, "delay"),
             finish,
+            while_paused=while_paused,
         )
         self.cancel(node, path)
         state = node.get_state(TweenState) or node.set_state(TweenState(next(self._order), {}))
@@ -119,8 +122,8 @@ class Tweens(esper.Processor):
         self._world.settle()
         for node, state in sorted(self._world.each(TweenState), key=lambda entry: entry[1].order):
             for key, tween in list(state.by_path.items()) if node.active else ():
-                if state.by_path.get(key) is tween:
-                    self._advance(node, key, tween, dt)
+                if state.by_path.get(key) is tween and (dt or tween.while_paused):
+                    self._advance(node, key, tween, dt or self._world.dt)
         self._write_batches()
 
     def _advance(self, node: Node, key: str, tween: _Tween, dt: float) -> None:

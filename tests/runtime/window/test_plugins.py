@@ -96,10 +96,10 @@ def test_a_headless_run_imports_no_drawing_code():
     objects = [{key: {}} for key in ("vehicle", "water", "character")]
     code = (
         f"import sys, jostle; jostle.Game({{'objects': {objects}}}).step();"
-        "print(*(n for n in sys.modules if '.rendering.' in n or n.endswith('.drawing') or n == 'pyglet'))"
+        "print(*(n for n in sys.modules if '.rendering.' in n or n.endswith('.drawing') or n in ('pyglet', 'PIL')))"
     )
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert printed.split() == ["jostle.systems.rendering.extensions"]
+    assert printed.split() == [f"jostle.systems.rendering.{name}" for name in ("extensions", "optional_files")]
 
 
 def test_a_batch_of_quads_sorts_as_one_among_loose_quads(studio):

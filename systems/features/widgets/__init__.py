@@ -1,0 +1,1 @@
+"""Menus and HUDs: panels, images, buttons, sliders and text inputs."""

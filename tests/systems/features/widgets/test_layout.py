@@ -1,0 +1,182 @@
+import json
+import random
+from dataclasses import dataclass
+
+import pytest
+import tomlkit
+from PIL import Image as Picture
+
+import jostle
+from jostle.components import Button, Image, Text, Transform, Widget
+from jostle.runtime.reload.reloader import Reloader
+from support import G, ball, call_jostle, near
+
+
+def box(id, width=0, height=0, *children, **widget):
+    return {"id": id, "widget": {"size": [width, height], **widget}, "children": list(children)}
+
+
+@pytest.mark.parametrize(
+    ("anchor", "small", "large"),
+    [("top_left", (21, 541), (21, 741)), ("center", (355, 282), (455, 382)), ("bottom_right", (689, 23), (889, 23))],
+)
+def test_an_anchor_holds_through_a_resize(menu, anchor, small, large):
+    played = menu(box("it", 100, 50, anchor=anchor, offset=[5, 7]))
+    assert played.game.report()["objects"]["it"]["rect"] == [*small, 100, 50]
+    played.send({"screen": [1000, 800]})
+    assert played.rect("it") == (*large, 100, 50)
+
+
+def test_a_column_fits_its_rows_and_stretches_them(menu):
+    row = box("row", 0, 0, box("a", 30, 20), box("b", 0, 40, stretch="x"), box("c", 10, 10), layout="row", gap=5)
+    played = menu(
+        box("top", 0, 0, box("wide", 200, 10), row, layout="column", padding=[1, 2, 3, 4], anchor="bottom_left")
+    )
+    assert played.rect("top") == (16, 16, 204, 2 + 10 + 10 + 40 + 4)
+    assert played.rect("wide") == (17, 70, 200, 10)
+    assert [played.rect(id) for id in "abc"] == [(17, 30, 30, 20), (52, 20, 150, 40), (207, 35, 10, 10)]
+
+
+def test_align_justify_order_and_disabling(menu):
+    parts = box("a", 20, 10, order=1), box("b", 40, 10), box("c", 5, 5)
+    played = menu(
+        box("top", 100, 100, *parts, layout="column", align="end", justify="end", gap=0, anchor="bottom_left")
+    )
+    assert [played.rect(id)[:2] for id in "abc"] == [(96, 16), (76, 31), (111, 26)]
+    played.game.object("c").enabled = False
+    assert (played.rect("b")[:2], played.rect("c")) == ((76, 26), None)
+    assert "rect" not in played.game.report()["objects"]["c"]
+
+
+def test_stretch_fills_the_screen_and_scale_resizes_about_the_middle(menu):
+    played = menu(box("all", 0, 0, box("dialog", 200, 100, box("dot", 20, 20), anchor="center"), stretch="both"))
+    played.game.object("dialog").scale = (0.5, 0.5, 0.5)
+    assert [played.rect(id) for id in ("all", "dialog", "dot")] == [
+        (0, 0, 800, 600),
+        (350, 275, 100, 50),
+        (350, 315, 10, 10),
+    ]
+
+
+def test_text_wraps_in_its_panel_and_a_button_grows_with_its_words(menu):
+    label = {"id": "label", "text": {"value": "aaa " * 30, "size": 20}}
+    played = menu(box("panel", 150, 0, label, layout="column"), {"id": "go", "button": {}, "text": {"value": "Go"}})
+    _, _, width, height = played.rect("label")
+    assert width == 150 and height / 26 == near(round(height / 26)) and 6 <= round(height / 26) <= 15
+    short = played.rect("go")
+    played.game.object("go")[Text].value = "Go on and on"
+    assert played.rect("go").width > short.width + 60 and played.rect("go").height == short.height == 48
+
+
+def test_an_image_has_its_files_size_and_keeps_its_shape(menu, tmp_path):
+    Picture.new("RGB", (40, 20)).save(tmp_path / "a.png")
+    played = menu({"id": "own", "image": {"file": "a.png"}}, {**box("wide", 100), "image": {"file": "a.png"}})
+    assert (played.rect("own")[2:], played.rect("wide")[2:]) == ((40, 20), (100, 50))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_after_random_edits_the_layout_is_that_of_a_new_game(seed):
+    chance = random.Random(seed)
+    choices = {
+        "layout": ["none", "row", "column"],
+        "stretch": ["none", "none", "x", "both"],
+        "size": [(0, 0), (0, 0), (90, 0), (30, 200)],
+        "anchor": ["center", "top_left", "right"],
+        "offset": [(0, 0), (9, -4)],
+        "color": [None, "#223344"],
+        "order": [0, 1],
+        "align": [None, "end"],
+    }
+
+    def play(look):
+        game = jostle.Game({"objects": [{"id": str(n), "widget": {}} for n in range(10)]})
+        for edit in edits:
+            edit(game)
+            look and [each.rect for each in game.objects()]
+        with game:
+            return [each.rect for each in game.objects()]
+
+    def make_edit():
+        n, field = chance.randrange(1, 10), chance.choice(list(choices))
+        value, parent, words = chance.choice(choices[field]), chance.randrange(n), "word " * chance.randrange(30)
+        on = chance.random() < 0.8
+        return chance.choice(
+            [lambda game: setattr(game.object(str(n))[Widget], field, value)] * 4
+            + [
+                lambda game: setattr(game.object(str(n))[Transform], "parent", str(parent)),
+                lambda game: game.object(str(n)).add(Text(value=words)),
+                lambda game: game.object(str(n)).add(Button(toggle=on)),
+                lambda game: setattr(game.object(str(n)), "enabled", on),
+            ]
+        )
+
+    edits = [make_edit() for _ in range(150)]
+    assert play(look=True) == play(look=False)
+
+
+def test_widgets_are_decoration(play):
+    children = [{"widget": {}, "children": [{"button": {}}]}, {"text": {"value": "hi", "world": True}}, {"image": {}}]
+    game = play(ball(position=(0, 9, 0), children=children))
+    game.step(30)
+    assert game.object("ball").velocity.y == near(-G / 2, 0.1) and not game.report()["warnings"]
+
+
+def test_prefabs_spawn_into_a_list_and_tweens_move_widgets_in_a_pause(menu):
+    source = """function init()
+        for i = 1, 3 do gameObject.spawn("entry").setParent(gameObject) end
+        game.setPaused(true)
+        tween.to(gameObject, "widget.offset.x", 60, 1, { whilePaused = true })
+        tween.to(gameObject, "widget.offset.y", 60, 1)
+    end"""
+    top = {**box("list", layout="column", anchor="bottom_left"), "script": {"source": source}}
+    played = menu(top, prefabs={"entry": {"widget": {"size": [50, 20]}}})
+    played.send(steps=29)
+    assert played.rect("list") == near((46, 16, 50, 80))
+    played.game.objects()[-1].destroy()
+    played.send()
+    assert played.rect("list").height == 50
+
+
+def test_a_saved_scene_puts_a_new_button_in_its_place(tmp_path):
+    def save(*ids):
+        top = box("top", 0, 0, *({"id": id, "button": {}} for id in ids), layout="column")
+        (tmp_path / "main.toml").write_text(tomlkit.dumps({"objects": [top]}))
+
+    save("a", "c")
+    with jostle.Game.load(tmp_path) as game:
+        reloader = Reloader(game)
+        for ids in ("abc", "cab"):
+            save(*ids)
+            reloader.reload("main.toml")
+            assert "".join(control.object.id for control in game.controls()) == ids
+        reloader.close()
+
+
+@pytest.mark.parametrize("content", [None, b"", b"<html>Not found</html>"])
+@pytest.mark.parametrize(("key", "field", "file"), [("text", "font", "a.ttf"), ("image", "file", "a.png")])
+def test_a_missing_or_broken_file_is_named_with_its_object_and_the_game_goes_on(tmp_path, key, field, file, content):
+    content is None or (tmp_path / file).write_bytes(content)
+    (tmp_path / "main.toml").write_text(tomlkit.dumps({"objects": [{"id": "start", "button": {}, key: {field: file}}]}))
+    ran, checked = call_jostle("run", tmp_path, "--headless", "--steps", 2, "--json"), call_jostle("check", tmp_path)
+    report = json.loads(ran.stdout)
+    (warning,) = report["warnings"]
+    assert (ran.returncode, checked.returncode) == (0, 2) and min(report["objects"]["start"]["rect"]) > 0
+    assert '"start"' in warning and f'"{file}"' in warning and warning in checked.stdout + checked.stderr
+
+
+def test_a_font_outside_the_game_is_refused():
+    with pytest.raises(jostle.JostleError, match="outside the game's folder"):
+        jostle.Game({"objects": [{"text": {"font": "../../a.ttf"}}]})
+
+
+def test_a_games_own_component_takes_the_name_over():
+    @dataclass
+    class Button:
+        floor: int = 0
+
+    with jostle.Game({"objects": [{"id": "it", "button": {"floor": 3}}]}, components=[Button]) as game:
+        game.step()
+        assert game.object("it")[Button].floor == 3 and not game.controls()
+        assert "rect" not in game.report()["objects"]["it"]
+        game.object("it").add(Image())
+        assert game.object("it").rect[2:] == (200, 20)
