@@ -47,7 +47,7 @@ class QuadRenderer:
     def _upload(self, batches: Sequence[Quads], context: PassContext) -> list[_Call]:
         indices, batch_of = sort_quads(batches, context.view)
         rows = np.concatenate([batch.rows for batch in batches]) if batches[1:] else batches[0].rows
-        rows = rows.take(indices, axis=0)
+        rows = rows.take(indices, axis=0) if (np.diff(indices) < 0).any() else rows.copy()
         places = [self._atlas.place(image) for batch in batches for image in batch.images]
         pages = list(dict.fromkeys(place.page for place in places))
         table = np.array([(pages.index(place.page), *place[1:]) for place in places], np.float32)

@@ -59,7 +59,8 @@ class Quads(NamedTuple):
 
 def parallax_shift(view: View, factors: ArrayLike) -> Array:
     """How far to move things along X and Y, so that they scroll at these shares of the camera's speed."""
-    return (1 - np.asarray(factors, float)) * view.position[:2]
+    shift: Array = (1 - np.asarray(factors, float)) * view.position[:2]
+    return shift
 
 
 def sorting_axis(normals: Array | None, view: View) -> Array:
