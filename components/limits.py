@@ -30,6 +30,8 @@ MAX_SIZE = 1e6
 MAX_LAYERS = 16
 MAX_SPRITE_FRAMES = 100_000
 """In one sheet, and in its animations."""
+MAX_SPRITE_IMAGES = 1000
+"""In one animation."""
 MAX_VOICES = 32
 MAX_BUSES = 64
 MAX_RECORDED_SECONDS = 1800

@@ -1,6 +1,7 @@
+from collections.abc import Mapping
 from typing import Any
 
-from jostle.components.limits import MAX_SPRITE_FRAMES
+from jostle.components.limits import MAX_SPRITE_FRAMES, MAX_SPRITE_IMAGES
 from jostle.components.schema.field_types import (
     FLAG,
     NAME,
@@ -9,6 +10,7 @@ from jostle.components.schema.field_types import (
     FieldError,
     FilePath,
     Integer,
+    Kind,
     ListOf,
     MapOf,
     Maybe,
@@ -22,35 +24,46 @@ from jostle.components.schema.fields import Component, Nested, Record, setting
 _FRAME, _PIXELS = Integer(1, MAX_SPRITE_FRAMES), Integer(0, 1e5)
 
 
-class _OneOrTwo(Vector):
+class _OneOrTwo(Kind):
     """Held as it was given."""
 
     def __init__(self, part: Number) -> None:
-        super().__init__(part, "xy")
+        self._one, self._two = part, Vector(part, "xy")
         self.description = f"{part.description}, or [x, y]"
 
     def read(self, value: Any) -> Any:
-        return super().read(value) if is_list(value) or isinstance(value, dict) else self.part.read(value)
+        return (self._two if is_list(value) or isinstance(value, Mapping) else self._one).read(value)
 
     def write(self, value: Any) -> Any:
         return list(value) if isinstance(value, tuple) else value
 
     def schema(self) -> Schema:
-        return {"anyOf": [self.part.schema(), *super().schema()["anyOf"]]}
+        return {"anyOf": [self._one.schema(), *self._two.schema()["anyOf"]]}
 
 
 class _PlaneAxes(Axes):
     description = 'true or false, or a list of axes such as ["x"]'
-    _names = ListOf(Choice("x", "y"))
+    axes = ("x", "y")
+    _names = ListOf(Choice(*axes))
 
     def read(self, value: Any) -> bool | tuple[str, ...]:
-        return super().read([value] if isinstance(value, str) and value in ("x", "y") else value)
+        return super().read([value] if isinstance(value, str) and value in self.axes else value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [*super().schema()["anyOf"], {"enum": list(self.axes)}]}
 
 
 class SpriteAnimation(Record):
     """One animation of a sprite."""
 
-    frames: tuple[int, ...] = setting(ListOf(_FRAME, 1, MAX_SPRITE_FRAMES), "The frames that it shows, in order.")
+    frames: tuple[int, ...] | None = setting(
+        Maybe(ListOf(_FRAME, 1, MAX_SPRITE_FRAMES), "all"), "The frames that it shows, in order.", default=None
+    )
+    images: tuple[str, ...] = setting(
+        ListOf(FilePath(".png", ".jpg", ".jpeg"), most=MAX_SPRITE_IMAGES),
+        "Takes its frames from these, cut by `frame_size`. Their paths start at the folder of the sprite's `image`.",
+        default=(),
+    )
     fps: float | None = setting(
         Maybe(Number(1e-3, 1000), "auto"), "Frames a second. Auto is 10, or Aseprite's durations.", default=None
     )
@@ -63,7 +76,11 @@ class Sprite(Component):
     key = "sprite"
     excludes = ("model",)
     looks = ("flip_x", "flip_y", "order")
-    image: str = setting(FilePath(".png", ".jpg", ".jpeg", ".json"), "An image, or the JSON of an Aseprite sheet.")
+    image: str | None = setting(
+        Maybe(FilePath(".png", ".jpg", ".jpeg", ".json"), "none"),
+        "An image, or the JSON of an Aseprite sheet.",
+        default=None,
+    )
     frame_size: tuple[int, int] | None = setting(
         Maybe(Vector(Integer(1, 1e5), "xy"), "auto"), "In pixels. Auto is the whole image.", default=None
     )
@@ -97,10 +114,12 @@ class Sprite(Component):
     repeat: bool | tuple[str, ...] = setting(_PlaneAxes(), "Repeats without end along these axes.", default=False)
 
     def validate(self) -> None:
-        if self.frame_size and self.image.lower().endswith(".json"):
+        if self.frame_size and str(self.image).lower().endswith(".json"):
             raise FieldError("does not go with an Aseprite file, which lists its own frames. Remove it.", "frame_size")
 
     def lint(self) -> str | None:
+        if self.image is None:
+            return "has a sprite with no image, so it shows nothing. Add one."
         if (self.margin or self.spacing) and not self.frame_size:
             return "has a sprite with a margin or spacing, which does nothing without a frame_size. Add one."
         return None

@@ -362,7 +362,8 @@ class Axes(Kind):
     """All of the world's axes, none, or some. A list is held as a tuple, in the order x, y, z."""
 
     description = 'true or false, or a list of axes such as ["x", "z"]'
-    _names = ListOf(Choice("x", "y", "z"))
+    axes: tuple[str, ...] = ("x", "y", "z")
+    _names = ListOf(Choice(*axes))
 
     def read(self, value: Any) -> bool | tuple[str, ...]:
         if isinstance(value, bool | np.bool_):

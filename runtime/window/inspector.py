@@ -33,7 +33,14 @@ _SHAPE_TYPE_2D = Field(
 )
 _SWITCH = Field(FLAG, False, "")
 _PAIR = Field(Vector(SUB_GROUP_ID, "ab"), REQUIRED, "Two subgroups that pass through each other.")
-_FIXED = {"identity.id", "physics.engine", "physics.dimensions", "physics.layers", "physics.scale"}
+_FIXED = {
+    "identity.id",
+    "physics.engine",
+    "physics.dimensions",
+    "physics.layers",
+    "physics.scale",
+    "window.pixels_per_unit",
+}
 """These cannot change while a game runs."""
 _EVENTS = (
     "key_press",

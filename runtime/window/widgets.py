@@ -45,7 +45,7 @@ class Widgets:
         if isinstance(kind, Flag):
             return _result(*imgui.checkbox(_ID, bool(value)))
         if isinstance(kind, Axes):
-            return _axes(value)
+            return _axes(kind.axes, value)
         if isinstance(kind, Choice):
             return choose(kind.words, value)
         if isinstance(kind, Color):
@@ -151,18 +151,18 @@ def choose(words: Sequence[str], current: str) -> Any:
     return chosen
 
 
-def _axes(value: Any) -> Any:
+def _axes(axes: tuple[str, ...], value: Any) -> Any:
     """A tick for each axis. All and none are written as true and false."""
-    before = list("xyz" * value if isinstance(value, bool) else value)
+    before = list(axes * value if isinstance(value, bool) else value)
     after = []
-    for axis in "xyz":
+    for axis in axes:
         if axis != "x":
             imgui.same_line()
         if imgui.checkbox(f"##{axis}", axis in before)[1]:
             after.append(axis)
         imgui.same_line()
         imgui.text(axis.upper())
-    return _result(after != before, after if 0 < len(after) < 3 else bool(after))
+    return _result(after != before, after if 0 < len(after) < len(axes) else bool(after))
 
 
 def _result(changed: bool, value: Any) -> Any:

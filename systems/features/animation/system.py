@@ -1,5 +1,6 @@
 """Which clip each object plays, and how far it has got. What a clip shows is up to the feature that supplies it."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -19,6 +20,8 @@ from jostle.systems.world.report import ReportFields
 ROUNDING = 1e-9
 """Seconds that a sum of steps may fall short by."""
 _MOST_LISTED = 40
+_SERIAL = r"#\d+"
+"""Without it, all the instances of a prefab share one warning."""
 
 
 class Clip(NamedTuple):
@@ -65,6 +68,8 @@ class Animations(esper.Processor, Stateful):
         self._app, self._world = app, app.world
         self._sources: list[ClipSource] = []
         self._changed = app.world.watch()
+        self._doubtful: dict[Node, None] = {}
+        """Their animation is not among their clips, which the rest of the step may yet put right."""
         column = partial(app.world.state.column, self)
         # Each pair is for the clip, then the previous clip. A loop's time keeps growing, and is wrapped when read.
         self._clip_time: Array = column("_clip_time", 2, state=True)
@@ -88,6 +93,8 @@ class Animations(esper.Processor, Stateful):
 
     def process(self, dt: float) -> None:
         self.refresh()
+        if not self._world.ecs.holders.get(Playback):
+            return
         count = self._world.state.count
         times, speeds, fades = self._clip_time[:count], self._clip_speed[:count], self._clip_fade[:count]
         self._before[:count, :2], self._before[:count, 2] = times, fades[:, 0]
@@ -172,6 +179,16 @@ class Animations(esper.Processor, Stateful):
             if node.alive:
                 self._take_in(node)
 
+    def end_step(self, dt: float) -> None:
+        """No edit may wait past its step, where drawing would take it in sooner than a headless run."""
+        self.refresh()
+        while self._doubtful:
+            node = self._doubtful.popitem()[0]
+            if node.alive and (found := self._source_of(node)) and (name := found[1].animation):
+                clips = self._clips(node, *found)
+                if clips is not None and name not in clips:
+                    self._world.journal.warn(f'"{node.id}" has no animation "{name}". {_remedy(name, clips)}')
+
     def _take_in(self, node: Node) -> None:
         self._active[node.slot] = node.active
         found, playback = self._source_of(node), node.get_state(Playback)
@@ -179,11 +196,10 @@ class Animations(esper.Processor, Stateful):
             self._forget(node)
             return
         source, component = found
-        clips, playback = self._clips(node, source, component), node.state(Playback)
+        clips, playback = _clips_or_none(source, component), node.state(Playback)
         name, fields = component.animation or playback.clip, _fields_of(component)
         if clips is None or name is None or name not in clips:
-            if clips is not None and component.animation:
-                self._world.journal.warn(f'"{node.id}" has no animation "{name}". {_remedy(str(name), clips)}')
+            self._doubtful[node] = None
             self._forget(node)
             return
         slot, before, playback.fields = node.slot, playback.fields, fields
@@ -263,7 +279,7 @@ class Animations(esper.Processor, Stateful):
         try:
             return source.clips(component)
         except JostleError as error:
-            self._world.journal.warn(f'"{node.id}" is not animated. {error}')
+            self._world.journal.warn(f'"{re.sub(_SERIAL, "", node.id)}" is not animated. {error}')
             return None
 
     def _check(self, source: ClipSource, component: Any, node: Node | None) -> None:
@@ -271,11 +287,8 @@ class Animations(esper.Processor, Stateful):
         name = component.animation
         if name is None or (node and name == getattr(node.get(source.component), "animation", None)):
             return
-        try:
-            clips = source.clips(component)
-        except JostleError:
-            return
-        check_clip(name, clips)
+        if (clips := _clips_or_none(source, component)) is not None:
+            check_clip(name, clips)
 
     def _describe(self, source: ClipSource, node: Node) -> dict[str, str]:
         name = getattr(node.get(source.component), "animation", None)
@@ -285,6 +298,13 @@ class Animations(esper.Processor, Stateful):
 def check_clip(name: str | None, clips: Mapping[str, Clip]) -> None:
     if name is not None and name not in clips:
         raise FieldError(f'there is no animation "{name[:60]}". {_remedy(name, clips)}', "animation")
+
+
+def _clips_or_none(source: ClipSource, component: Any) -> Mapping[str, Clip] | None:
+    try:
+        return source.clips(component)
+    except JostleError:
+        return None
 
 
 def _fields_of(component: Any) -> tuple[Any, ...]:

@@ -5,6 +5,8 @@ from jostle.systems.features.sprites.sheets import check_frame, load_sheet
 
 
 def check(sprite: Sprite, folder: GameFolder) -> None:
+    if sprite.image is None:
+        return
     found = load_sheet(folder, sprite)
     check_frame(found.sheet, sprite, sprite.frame, "frame")
     check_clip(sprite.animation, found.clips)

@@ -11,6 +11,7 @@ from jostle.systems.rendering.textures import TextureImage
 class FrameTable:
     def __init__(self) -> None:
         self.images: list[TextureImage] = []
+        self._rows: list[Array] = []
         self._firsts: dict[Sheet, int] = {}
         self._starts: dict[Timeline, float] = {}
         self._count, self._end = 0, 0.0
@@ -23,7 +24,8 @@ class FrameTable:
         """The row of its first frame."""
         if sheet not in self._firsts:
             self._firsts[sheet], self._count, self._joined = self._count, self._count + len(sheet.frames), None
-            self.images.append(sheet.image)
+            self._rows.append(sheet.frames + np.eye(9)[8] * len(self.images))
+            self.images += sheet.images
         return self._firsts[sheet]
 
     def start_of(self, timeline: Timeline) -> float:
@@ -37,15 +39,18 @@ class FrameTable:
         return frames[ends.searchsorted(times + 2 * ROUNDING)]
 
     def columns(self, frames: Slots) -> Array:
-        """For each frame, a column of the sheet's eight numbers and then the index of its image."""
+        """For each frame, its sheet's row as a column. The last number is an index into `images`."""
         return self._tables()[0].take(frames, axis=1)
 
     def _tables(self) -> tuple[Array, Array, Slots]:
         if self._joined is None:
-            rows = [np.insert(sheet.frames, 8, index, axis=1) for index, sheet in enumerate(self._firsts)]
             # A last frame lasts into the second's gap after its animation, since a clip rests on its end.
             ends = [start + np.append(line.ends[:-1], line.ends[-1] + 0.5) for line, start in self._starts.items()]
             frames = [line.frames + self._firsts[line.sheet] for line in self._starts]
             none = np.zeros(0, np.intp)
-            self._joined = np.vstack(rows).T.copy(), np.concatenate([none, *ends]), np.concatenate([none, *frames])
+            self._joined = (
+                np.vstack(self._rows).T.copy(),
+                np.concatenate([none, *ends]),
+                np.concatenate([none, *frames]),
+            )
         return self._joined

@@ -20,6 +20,8 @@ class Sprites:
 
     def sheet_of(self, node: Node, sprite: Sprite) -> AnimatedSheet | None:
         """None, with a warning, if its file is broken or does not fit."""
+        if sprite.image is None:
+            return None
         try:
             return load_sheet(self._world.folder, sprite)
         except JostleError as error:
@@ -37,7 +39,7 @@ class Sprites:
     def half_size(self, sprite: Sprite, scale: Vec) -> Vec:
         """Of a box about the object's position that holds the first frame."""
         try:
-            size = sprite.size or load_sheet(self._world.folder, sprite).sheet.frames[0, 6:] / self.pixels_per_unit
+            size = sprite.size or load_sheet(self._world.folder, sprite).sheet.frames[0, 6:8] / self.pixels_per_unit
         except JostleError:
             size = (1.0, 1.0)
         x, y = (float(size[axis] * scale[axis] * (0.5 + abs(sprite.pivot[axis] - 0.5))) for axis in (0, 1))

@@ -52,11 +52,11 @@ def stage(canvas, tmp_path):
     paint(tmp_path / "grid.png", [COLORS[:2], COLORS[2:]], 10)
     games = []
 
-    def start(*objects, eye=None, **window):
+    def start(*objects, eye=None, environment=None, **window):
         camera = {"id": "eye", "position": [0, 0, 20], "camera": {"orthographic_size": 4}, **(eye or {})}
         window = {"size": list(SIZE), "background": "#000000", "pixels_per_unit": 10, **window}
         scene = {"window": window, "physics": {"gravity": [0, 0, 0]}, "objects": [camera, *objects]}
-        (tmp_path / "main.toml").write_text(tomlkit.dumps(scene))
+        (tmp_path / "main.toml").write_text(tomlkit.dumps({**scene, "environment": environment or {}}))
         games.append(jostle.Game.load(tmp_path))
         return Stage(canvas, games[-1])
 
@@ -267,6 +267,26 @@ def test_the_picture_follows_the_animation_the_fields_and_the_saved_image(stage,
     hero.destroy()
     scene.game.step()
     assert scene.colors((0, 0)) == [BLACK]
+
+
+def test_an_animation_takes_its_frames_from_files_of_its_own(stage, tmp_path):
+    (art := tmp_path / "art").mkdir()
+    paint(art / "idle.png", [[WHITE]], 10)
+    images = [paint(art / "a.png", [[RED, GREEN]], 10), paint(art / "b.png", [[BLUE]], 10)]
+    scene = stage(cell(1, image="art/idle.png", animations={"run": {"images": images, "fps": 60}}, animation="run"))
+    seen = []
+    for _ in range(4):
+        seen += scene.colors((0, 0))
+        scene.game.step()
+    paint(art / "a.png", [[YELLOW, YELLOW]], 10)
+    (reloader := Reloader(scene.game)).reload("art/a.png")
+    reloader.close()
+    assert seen + scene.colors((0, 0)) == [RED, GREEN, BLUE, RED, YELLOW]
+
+
+def test_fog_covers_a_sprite_as_it_does_a_shape(stage):
+    scene = stage(cell(1), environment={"fog": {"color": "#0000ff", "start": 10, "end": 60}})
+    assert scene.colors((0, 0), (2, 0)) == [[204, 0, 51], BLACK]
 
 
 def test_hundreds_of_images_each_show_their_own(stage, tmp_path):

@@ -156,6 +156,30 @@ def test_saving_the_export_changes_the_animation_that_is_playing(start, tmp_path
     assert frames(game, 3) == [4, 3, 4]
 
 
+def test_a_sprite_can_start_with_no_image_and_swap_its_sheet_in_play(start, tmp_path):
+    source = """function update()
+        local step = game.getStep()
+        if step == 1 then gameObject.set("sprite", "image", "hero.json") gameObject.playAnimation("go") end
+        if step == 8 then
+            gameObject.set("sprite", "image", "grid.png")
+            gameObject.set("sprite", "frame_size", {8, 8})
+            gameObject.set("sprite", "animations", {blink = {frames = {4, 3}}})
+            gameObject.playAnimation("blink")
+        end
+    end"""
+    aseprite(tmp_path, {})
+    game = start(source)
+    assert frames(game, 5, 4) == [1, 1, 4, 4, 3]
+    assert not game.journal.errors and not game.journal.warnings
+
+
+def test_an_animation_that_its_new_image_lacks_is_a_warning(start, tmp_path):
+    game = start(image=aseprite(tmp_path, {}), animation="go")
+    game.object("hero")[Sprite].image = "grid.png"
+    game.step()
+    assert list(game.journal.warnings) == ['"hero" has no animation "go". It has none.']
+
+
 def test_a_class_of_the_users_own_takes_the_name_over():
     class Sprite:
         def __init__(self, frame: int = 0):
