@@ -23,7 +23,7 @@ def fingerprint(scene: Scene) -> list[Any]:
     return [
         [record.to_table() for record in (scene.physics, *scene.settings.values())],
         [group.to_table() for group in scene.groups],
-        scene.window.pixels_per_unit,
+        [scene.window.pixels_per_unit, scene.window.resolution],
         dict(scene.actions),
         {name: object_table(prefab, scene.catalog) for name, prefab in scene.prefabs.items()},
         {entry.identity.id: object_table(entry, scene.catalog) for entry in scene.objects},
@@ -46,7 +46,8 @@ class Patch:
     def apply(self) -> list[str]:
         """Gives what the running game refused. A restart has all of the new scene."""
         simulation, old, new = self._simulation, self._old, self._new
-        simulation.scene, simulation.input.actions, simulation.spawner.prefabs = new, new.actions, dict(new.prefabs)
+        simulation.adopt(new)
+        simulation.input.actions, simulation.spawner.prefabs = new.actions, dict(new.prefabs)
         _copy_changes(old.physics.fields, old.physics, new.physics, self._world.physics)
         for key, table in new.settings.items():
             _copy_changes(table.fields, old.settings[key], table, simulation.app[type(table)])

@@ -133,7 +133,7 @@ class Reloader:
         documents = {file for file in (*files, *self._emptied) if file.lower().endswith(".toml")}
         self._emptied = {file for file in documents if old.folder.exists(file) and not old.folder.read_text(file)}
         if fingerprint(new) == fingerprint(old):
-            simulation.scene = new
+            simulation.adopt(new)
             return
         if (may_wait or self._emptied) and scene_shrinks(old, new):
             if may_wait:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import esper
 
-from jostle.components import JostleError
+from jostle.components import JostleError, WindowSettings
 from jostle.runtime.scenes.scene import Scene
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.base.journal import Journal
@@ -87,6 +87,12 @@ class Simulation:
         except JostleError as error:
             self.close()
             raise JostleError(f"{scene.file}: {error}") from None
+
+    def adopt(self, scene: Scene) -> None:
+        """Takes an edited version of its scene, and passes the window's settings on to the features."""
+        self.scene, window = scene, self.app[WindowSettings]
+        for name in window.fields:
+            setattr(window, name, getattr(scene.window, name))
 
     def step(self) -> None:
         world = self.world

@@ -101,6 +101,7 @@ class Editor:
             self._game.perform(None, "setting", table, field, value)
         else:
             setattr(self._game.simulation.scene.window, field, value)
+            self._game.simulation.adopt(self._game.simulation.scene)
         for key in [key for key in self._settings if key[0] == table and key[1].startswith(f"{field}.")]:
             del self._settings[key]
         self._settings[table, field] = value

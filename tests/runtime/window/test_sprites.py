@@ -351,3 +351,11 @@ def test_in_a_window_the_mouse_counts_in_the_resolutions_pixels(window, tmp_path
     assert desk("game.input.mouse") == near([90, 70], 0.3) and desk("game.input.screen") == [100, 80]
     assert desk("game.journal.log") == ["box"] and desk("list(game.journal.warnings)") == []
     assert coloured(desk.screen(), (0, 0, 1))[200].nonzero()[0][[0, -1]].tolist() == [40, 439]
+
+
+def test_a_scene_opens_full_screen_and_a_restart_does_not_undo_f11(window):
+    desk = window(window={"size": [480, 320], "fullscreen": True})
+    assert desk("[window.fullscreen, window.get_size()]") == [True, [1000, 700]]
+    desk("player.command('f11', False) or player.command('f5', False)")
+    desk.frames()
+    assert desk("[window.fullscreen, window.get_size()]") == [False, [480, 320]]
