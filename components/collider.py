@@ -25,3 +25,8 @@ class Collider(Component):
     collides_with: tuple[str, ...] | None = setting(
         Maybe(ListOf(NAME, most=MAX_LAYERS), "all"), "The layers that it meets. Both sides must agree.", default=None
     )
+    one_way: bool = setting(FLAG, "Solid only to what comes from its local +Y.", default=False)
+
+    def lint(self) -> str | None:
+        idle = self.one_way and (self.trigger or self.visual_only)
+        return "blocks nothing, so collider.one_way does nothing. Remove it." if idle else None

@@ -46,7 +46,7 @@ class Joint(Component):
     a: str = setting(Reference(), "The first body.")
     b: str | None = setting(Maybe(Reference()), "The second body. Absent means the world.", default=None)
     anchor: Vec = setting(VECTOR, "The pivot, in the joint object's frame.", default=ZERO)
-    axis: Vec = setting(Direction(), "The axis, in the joint object's frame.", default=UP)
+    axis: Vec = setting(Direction(), "The axis, in the joint object's frame. In 2D a hinge has Z.", default=UP)
     limits: tuple[float, float] | None = setting(
         Maybe(Range(), "none"), "Degrees or metres from the authored pose. A cone has 45° without.", default=None
     )
@@ -54,6 +54,10 @@ class Joint(Component):
     spring: Spring | None = setting(Maybe(Nested(Spring), "none"), "Pulls it to a rest position.", default=None)
     break_force: float | None = setting(Maybe(_FORCE, "none"), "It breaks under more newtons than this.", default=None)
     collide_connected: bool = setting(FLAG, "Whether the two bodies still collide.", default=False)
+
+    def fit_dimensions(self, dimensions: int) -> None:
+        if dimensions == 2 and self.type == "hinge":
+            self.__dict__.setdefault("axis", (0.0, 0.0, 1.0))
 
     def validate(self) -> None:
         if self.a == self.b:

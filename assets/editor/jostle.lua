@@ -54,6 +54,7 @@
 ---@field getAngularVelocity fun(): Vector3 # Radians a second, in world space.
 ---@field setAngularVelocity fun(x: number|Vector|number, y?: number, z?: number) # Radians a second, in world space.
 ---@field resetPhysicsState fun(x: number|Vector, y?: number|Rotation, z?: number, qx?: number, qy?: number, qz?: number, qw?: number) # Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn.
+---@field dropThrough fun(): boolean # Lets a body or a character fall through the one-way collider that it rests on. False if it is on none.
 ---@field getMass fun(): number # Kilograms. With no mass set, a cubic metre weighs 1000.
 ---@field isAwake fun(): boolean # False while the engine skips it because it rests.
 ---@field registerForCollisions fun() # Turns on the collision and trigger callbacks. Call it from `init`.
@@ -106,6 +107,7 @@ gameObject = {}
 ---@field getTime fun(): number # Seconds of game time since the scene began.
 ---@field getStep fun(): integer # 0 during the first `init`. It counts on through pauses and changes of scene.
 ---@field loadScene fun(path: string) # Changes scene when the step ends.
+---@field readData fun(path: string): any # A JSON or TOML file as a new table, and any other as text.
 ---@field restart fun() # Starts the scene again when the step ends.
 ---@field setPaused fun(paused: boolean) # Physics and timers stop, and `update` gets a `dt` of 0.
 ---@field isPaused fun(): boolean # What `setPaused` set.

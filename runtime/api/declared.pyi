@@ -104,6 +104,8 @@ class DeclaredMembers:
         """Radians a second, in world space."""
     def reset_physics_state(self, position: Sequence[float], rotation: Sequence[float] | float | None = None) -> None:
         """Teleports it in world space, stops it, wakes it and clears a vehicle's input. Use it to respawn."""
+    def drop_through(self) -> bool:
+        """Lets a body or a character fall through the one-way collider that it rests on. False if it is on none."""
     @property
     def mass(self) -> float:
         """Kilograms. With no mass set, a cubic metre weighs 1000."""

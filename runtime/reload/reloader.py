@@ -30,7 +30,7 @@ class Reloader:
         self._game = game
         self._watcher = Watcher(game.simulation.scene.folder)
         self._problems: dict[str, str] = {}
-        """By script file, and one for the scene."""
+        """By script or data file, and one for the scene."""
         self._scene_file = game.simulation.scene.file
         self._held: dict[str, float] = {}
         """Files that wait out the grace, each with its end."""
@@ -63,7 +63,9 @@ class Reloader:
         """Paths are relative to the game's folder. If `may_wait`, a save that takes something away is held back."""
         scripts = [file for file in files if is_script(file)]
         others = [file for file in files if file not in scripts]
-        keys = {script: [script] for script in scripts}
+        folder = self._game.simulation.scene.folder
+        data = [file for file in others if folder.locate(file) in self._game.data_files]
+        keys = {file: [file] for file in (*scripts, *data)}
         # A script's arrival may be what mends the scene.
         if others or _SCENE in self._problems:
             keys[_SCENE] = [*others, *(file for file in self._held if not is_script(file))] or [self._scene_file]
@@ -71,7 +73,12 @@ class Reloader:
             for file in saved:
                 self._held.pop(file, None)
             try:
-                self._reload_script(key, may_wait) if key else self._reload_scene(saved, may_wait)
+                if key in data:
+                    self._reload_data(key)
+                elif key:
+                    self._reload_script(key, may_wait)
+                else:
+                    self._reload_scene(saved, may_wait)
             except _MaybeTruncated:
                 self._problems.pop(key, None)
                 self._held |= dict.fromkeys(saved, time.monotonic() + GRACE)
@@ -122,6 +129,20 @@ class Reloader:
             for name in names:
                 game.simulation.scripts.reload(name)
                 self._sources[name] = source
+
+    def _reload_data(self, file: str) -> None:
+        """Reloads the code that reads data, so that a variable which starts as the data follows it."""
+        game = self._game
+        folder = game.simulation.scene.folder
+        if not (folder.exists(file) and folder.read_text(file).strip()):
+            return
+        game.read_data(file)
+        self._note_sources()
+        game.rewindable = False
+        with game.holding_scene():
+            for name, source in self._sources.items():
+                if "readData" in source and name not in self._held and name not in self._problems:
+                    game.simulation.scripts.reload(name)
 
     def _reload_scene(self, files: list[str], may_wait: bool) -> None:
         game = self._game

@@ -9,6 +9,7 @@ from pathlib import Path
 from jostle.components import FieldError, JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.components.script import scripts_in
+from jostle.runtime.scenes.data_files import read_data
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.includes import includers_of
 from jostle.runtime.scenes.manager import dry_run
@@ -21,6 +22,7 @@ from jostle.systems.scripting.runtime import syntax_problem
 from jostle.systems.world.app import check_files
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
+_READ_DATA = re.compile(r"""^(?:(?!--).)*?\breadData\s*\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
 _FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 _SET_BUS = re.compile(r"""audio\.setVolume\s*\(\s*["']([\w -]{1,200})["']\s*,""")
 _COMMENT_OR_TEXT = re.compile(
@@ -65,7 +67,8 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
             problems.append(str(error))
     optional = file_problems(folder, scene.blueprints(), scene.settings.values())
     problems += [f"{file}: {problem}" for problem in dict.fromkeys(optional)]
-    if problems := problems + _broken_files(scene) + script_problems(scene) + _sound_problems(scene):
+    problems += _broken_files(scene) + script_problems(scene) + _sound_problems(scene) + _data_problems(scene)
+    if problems:
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene) + _bus_warnings(scene)
     note = ""
@@ -143,6 +146,17 @@ def _sound_problems(scene: Scene) -> list[str]:
         except JostleError as error:
             problems.append(f'{place}: "{path}" will not play: {error}')
     return list(dict.fromkeys(problems))
+
+
+def _data_problems(scene: Scene) -> list[str]:
+    inline, problems = _inline_sources(scene), []
+    for source, file in _scripts(scene).items():
+        for path in _READ_DATA.findall(source):
+            try:
+                read_data(scene.folder, scene.folder.nearby(path, file, scene.file))
+            except JostleError as error:
+                problems.append(f"{file or inline[source]}: {error}")
+    return problems
 
 
 def _scripts(scene: Scene) -> dict[str, str]:

@@ -4,9 +4,12 @@ import copy
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from jostle.components import JostleError, PhysicsSettings
-from jostle.components.schema.field_types import FilePath, Integer, read_within, show
+from jostle.components.schema.field_types import NAME, FilePath, Integer, read_within, show
+from jostle.runtime.scenes.data_files import read_data
 from jostle.runtime.scenes.scene import Scene, load_scene
 from jostle.runtime.scenes.simulation import RunContext, Simulation
 from jostle.runtime.scenes.warming import warm_colliders, warm_scripts
@@ -34,6 +37,8 @@ class SceneManager(SceneControl):
         self._systems: list[Callable[[float], object]] = []
         self._starters: list[Callable[[], object]] = []
         self._closed = self._in_step = False
+        self.data_files: set[Path] = set()
+        """Those that `read_data` was asked for, which hot reload takes in."""
         self._warmed: Scene | None = None
         self._audio_outputs: list[AudioOutput] = []
 
@@ -68,6 +73,14 @@ class SceneManager(SceneControl):
         """`path` is relative to the game's folder. A bad scene raises now; a good one starts when the step ends."""
         scene, path = self._live().scene, read_within(FilePath(".toml", ".json"), path, "path")
         self.change_scene(load_scene(scene.folder, path, scene.catalog))
+
+    def read_data(self, path: str) -> Any:
+        """A JSON or TOML file as plain values, and any other as text. `path` is relative to the game's folder."""
+        path = read_within(NAME, path, "path")
+        folder = self.simulation.scene.folder
+        if folder.exists(path):
+            self.data_files.add(folder.locate(path))
+        return read_data(folder, path)
 
     def restart(self) -> None:
         self.change_scene(self._live().scene)

@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -37,7 +37,7 @@ Capability = (
     | Literal[
         "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
     ]
-    | Literal["small bodies", "very thin bodies", "axis locks"]
+    | Literal["small bodies", "very thin bodies", "axis locks", "one-way colliders"]
     | JointCapability
 )
 """What some engine cannot do, or does badly."""
@@ -64,6 +64,13 @@ class SolvedContact(NamedTuple):
     restitution: float
 
 
+class OneWayRule(Protocol):
+    """See one_way.py."""
+
+    def meet(self, a: Solid, part_a: int | None, b: Solid, part_b: int | None) -> bool: ...
+    def bears(self, visitor: Solid, ledge: Solid) -> bool: ...
+
+
 class Engine(ABC):
     name: ClassVar[str]
     lacks: ClassVar[frozenset[Capability]] = frozenset()
@@ -80,6 +87,8 @@ class Engine(ABC):
     """By how much of a step a falling body's velocity is older than its position."""
     correct: Callable[[Slots, Array, Array, float], Slots]
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
+    one_way: OneWayRule
+    """For the engine to ask about each pair of parts in which a solid is one-way."""
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         self.state, self.settings, self.filters = state, settings, filters

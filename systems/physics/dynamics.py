@@ -1,5 +1,6 @@
 """Keeps an engine in step with the solids, and steps it."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +18,7 @@ from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.loads import Loads
 from jostle.systems.physics.motion import Motions
+from jostle.systems.physics.one_way import OneWay
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
@@ -33,6 +35,7 @@ class Dynamics:
         self.world, self.state = solids.world, solids.world.state
         self.joints = JointSync()
         self.supports = Supports(solids, motions)
+        self.one_way = OneWay(solids, broadphase)
         self.chooser = EngineChooser(solids)
         self._loads = Loads(solids, broadphase, self.joints, self.chooser)
         self._engine: Engine | None = None
@@ -123,6 +126,7 @@ class Dynamics:
         self._loads.send(engine)
         state = self.state
         self.velocity_before = state.velocity[: state.count].copy()
+        self.one_way.begin_step(self.velocity_before)
         moved = engine.step(dt, forced)
         if self.motions.forced:
             state.force[[node.slot for node in self.motions.forced if node.alive]] = 0
@@ -150,7 +154,7 @@ class Dynamics:
             self.close()
             self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._impacts = Impacts(self._engine)
-            self._engine.correct = self._impacts.correct
+            self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
             self._gravity = settings.gravity
             self.joints.move_to(self._engine, backend)
             self.rebuilt += self.held
@@ -264,6 +268,8 @@ class Dynamics:
                 state.previous[slot] = state.pose[slot]
                 state.jumped_at[slot] = state.clock
                 state.awake[slot] = solid.dynamic
+                if math.dist(self._held_at[slot, :3].tolist(), state.pose[slot, :3].tolist()) > solid.inner:
+                    self.one_way.forget(solid)
             self._disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)
             if solid.node not in self.tiles.of:
                 self.joints.release(solid)

@@ -57,6 +57,8 @@ class EngineChooser:
         self._needs: dict[Need, str] = {}
         """With the first object that needed each, in quotes."""
         self._has_bodies = self._world.physics.dimensions == 2
+        self._first_ledge = self._first_body = ""
+        """Characters pass through one-way colliders by themselves, so only a body needs those of an engine."""
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
         self._advised: set[str | Need] = set()
@@ -185,6 +187,12 @@ class EngineChooser:
 
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic or solid.role == "capsule"
+        if solid.one_way or solid.dynamic:
+            self._first_ledge = self._first_ledge or solid.node.id * solid.one_way
+            self._first_body = self._first_body or solid.node.id * solid.dynamic
+            if self._first_ledge and self._first_body:
+                ids = dict.fromkeys((self._first_body, self._first_ledge))
+                self.need(Need("one-way colliders"), " with ".join(f'"{id}"' for id in ids))
         if solid.dynamic:
             for need in capabilities.of_size(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
                 self.need(need, f'"{solid.node.id}"')

@@ -83,6 +83,7 @@ class Solid:
     allow_sleep: bool
     members: tuple[Node, ...] = ()
     """The children that a compound is made of, in the order of its parts."""
+    one_way: bool = False
     watched: bool = field(default=False, compare=False)
     """Whether anything wants to hear of its contacts."""
     _placed: list[Placed[Form]] = field(default_factory=list, compare=False)

@@ -273,7 +273,10 @@ class Solids:
             lock_rotation=not any(freedom.turns),
             allow_sleep=body.allow_sleep,
             members=members,
+            one_way=collider.one_way and role == "rigid",
         )  # fmt: skip
+        if collider.one_way and role in ("capsule", "soft"):
+            self.world.journal.warn(f'"{node.id}" is not a rigid shape, so collider.one_way does nothing. Remove it.')
         for rules in extras:
             rules.adjust(solid)
         return solid
@@ -309,6 +312,11 @@ class Solids:
             x, y, z, qx, qy, qz, qw = state.local[child.slot].tolist()
             offset: Pose = (*vectors.times((x, y, z), scale), qx, qy, qz, qw)
             own = vars(child.get(Collider) or whole)
+            if own.get("one_way") and not whole.one_way:
+                self.world.journal.warn(
+                    f'"{child.id}" is a part of the compound "{node.id}", so its collider.one_way does nothing. '
+                    "Set it on the compound."
+                )
             feel = own.get("friction", whole.friction), own.get("restitution", whole.restitution)
             for form, inner in convex_forms(child.get(Shape) or Shape(), child.scale):
                 parts.append(Part(form, offset if inner is ORIGIN else vectors.compose(offset, inner), *feel, number))

@@ -97,7 +97,11 @@ class Tiles:
     def _admit(self, solid: Solid) -> bool:
         part, pose = solid.parts[0], solid.node.pose
         plain = solid.motion == "static" and len(solid.parts) == 1 and not any(solid.surface_velocity)
-        if not (plain and isinstance(part.form, Box) and part.offset is ORIGIN) or solid.node in self.loose:
+        if (
+            solid.one_way
+            or not (plain and isinstance(part.form, Box) and part.offset is ORIGIN)
+            or solid.node in self.loose
+        ):
             return False
         frame, half = _squared_up(pose[3:], part.form.half)
         if self._planar and (frame[0] or frame[1]):

@@ -5,11 +5,12 @@ from typing import Any
 
 
 class SceneControl:
-    """What scripts may ask of the game above the scene. It happens when the step ends."""
+    """What scripts may ask of the game above the scene. A change happens when the step ends."""
 
     def load_scene(self, path: str) -> None: ...
     def restart(self) -> None: ...
     def quit(self) -> None: ...
+    def read_data(self, path: str) -> Any: ...
 
 
 @dataclass

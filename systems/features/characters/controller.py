@@ -7,6 +7,7 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters import pushing, swimming
 from jostle.systems.features.characters.depenetration import depenetrate
+from jostle.systems.features.characters.ledge import Ledge
 from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.sliding import slide
 from jostle.systems.features.characters.state import CharacterState, limited
@@ -53,6 +54,7 @@ class Controller:
         gravity = self._gravity * mover.solid.gravity_factor
         if wet:
             gravity *= 1 - wet.share * swimming.buoyancy(mover, wet.water)
+        _judge_ledges(mover)
         if mover.ground and (mover.ground.solid.motion != "static" or mover.ground_velocity != ZERO):
             self._ride(mover, mover.ground)
         # A metre is longer or shorter where the character's size and gravity both say so.
@@ -134,3 +136,12 @@ class Controller:
                 mass = solid.mass_along(normal) if solid.motion == "dynamic" else math.inf
                 rise *= mover.mass / (mover.mass + mass)
         mover.velocity = (x, rise, z)
+
+
+def _judge_ledges(mover: CharacterState) -> None:
+    nearby = mover.nearby
+    for obstacle in nearby.obstacles:
+        if type(obstacle) is Ledge and (solid := obstacle.solid).motion != "static":
+            carry = pushing.carried_by(solid, mover.position) if solid.motion == "kinematic" else ZERO
+            carry = nearby.shifted[1] if nearby.shifted and nearby.shifted[0] is solid else carry
+            obstacle.judge(vectors.add(mover.position, carry))

@@ -68,6 +68,11 @@ def _deepest(mover: CharacterState, position: Vec) -> Obstacle | None:
             gives_way = solid.role == "soft" or solid.mass_along(obstacle.normal) < mover.mass
             if gives_way or obstacle.distance > -2 * obstacle.skin:
                 continue
+        if solid.one_way and not mover.ground:
+            # On its way up through the top, it has not landed yet.
+            rising = vectors.sub(mover.velocity, solid.velocity_at(position))
+            if vectors.dot(rising, obstacle.normal) > 0:
+                continue
         if deepest is None or obstacle.distance < deepest.distance:
             deepest = obstacle
     return deepest
@@ -96,7 +101,7 @@ def _crosses_wall(mover: CharacterState, start: Vec, travel: Vec) -> bool:
     nearby = mover.nearby
     nearby.cover(start, travel)
     for obstacle in nearby.obstacles:
-        hit = obstacle.piece.ray(start, travel) if _is_fixed(obstacle.solid) else None
+        hit = obstacle.piece.ray(start, travel) if _is_fixed(obstacle.solid) and not obstacle.solid.one_way else None
         if hit and hit[0] > 0:
             overhead = hit[1][1] < -0.5 and hit[0] * travel[1] < nearby.extent[1] / 2
             if not (overhead and isinstance(obstacle.piece.form, Triangle)):

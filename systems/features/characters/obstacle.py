@@ -54,6 +54,10 @@ class Obstacle:
         self.edges: list[Edge] | None = None
         """Of its face at that height, once they are known."""
 
+    def holds(self) -> bool:
+        """Whether it is solid to the capsule, as last measured."""
+        return True
+
     def measure(self, position: Vec) -> float:
         """The gap with the capsule's centre at `position`. Also sets `normal`."""
         if position is self._at:
@@ -82,7 +86,11 @@ class Obstacle:
 
     def within(self, position: Vec, gap: float) -> bool:
         x, y, z = self.normal
-        return x * position[0] + y * position[1] + z * position[2] - self.offset < gap and self.measure(position) < gap
+        return (
+            x * position[0] + y * position[1] + z * position[2] - self.offset < gap
+            and self.measure(position) < gap
+            and self.holds()
+        )
 
     def hit(self) -> Hit:
         """As last measured."""

@@ -1,7 +1,7 @@
 """The obstacles near one character, and the sweeps and rays that it makes among them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from jostle.components.spatial import NO_ROTATION, UP, ZERO, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Slots
+from jostle.systems.features.characters.ledge import Ledge
 from jostle.systems.features.characters.obstacle import SKIN, Hit, Obstacle
-from jostle.systems.geometry.convex import Box, Convex
+from jostle.systems.geometry.convex import Box, Convex, Triangle
 from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.solid import Solid, union
@@ -32,6 +33,7 @@ class ObstacleCache:
 
     find: Callable[[Vec, Vec], list[Solid]]
     place: Callable[[Solid], list[Placed[Any]]]
+    owner: Solid
 
     def __init__(self) -> None:
         self.obstacles: list[Obstacle] = []
@@ -60,6 +62,8 @@ class ObstacleCache:
                 parts = [part.moved_to(vectors.add(part.position, self.shifted[1])) for part in parts]
             if entry is None or entry.parts is not parts or (entry.valid_in and not _contains(entry.valid_in, box)):
                 entry = self._convex_pieces(solid, parts, box, entry)
+                if solid.one_way:
+                    _introduce(entry.obstacles.values())
             entries[solid] = entry
             obstacles += entry.obstacles.values()
         self._entries, self.solids, self.obstacles, self._box = entries, solids, obstacles, box
@@ -111,7 +115,7 @@ class ObstacleCache:
         for obstacle in self.obstacles:
             if y - obstacle.clear_above < (gap := skins * obstacle.skin):
                 nx, ny, nz = obstacle.normal
-                if nx * x + ny * y + nz * z - obstacle.offset < gap and obstacle.measure(position) < gap:
+                if nx * x + ny * y + nz * z - obstacle.offset < gap and obstacle.within(position, gap):
                     yield obstacle
 
     def support(self, position: Vec, skins: float) -> Hit | None:
@@ -127,12 +131,23 @@ class ObstacleCache:
     def ray_down(self, origin: Vec, depth: float) -> Vec | None:
         """The normal of the first surface, which is zero if the ray starts inside something."""
         travel = (0.0, -depth, 0.0)
-        hit = min(filter(None, (obstacle.piece.ray(origin, travel) for obstacle in self.obstacles)), default=None)
-        return hit and hit[1]
+        hits = (
+            hit
+            for obstacle in self.obstacles
+            if (hit := obstacle.piece.ray(origin, travel))
+            and not (isinstance(obstacle, Ledge) and vectors.dot(hit[1], obstacle.facing) <= 0)
+        )
+        first = min(hits, default=None)
+        return first and first[1]
+
+    def _obstacle(self, solid: Solid, piece: Placed[Convex]) -> Obstacle:
+        if solid.one_way:
+            return Ledge(solid, piece, self.capsule, self.half_axis, self.owner)
+        return Obstacle(solid, piece, self.capsule, self.half_axis)
 
     def _convex_pieces(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Entry | None) -> _Entry:
         if len(parts) == 1 and isinstance(parts[0].form, Convex):
-            return _Entry(parts, {(0, 0): Obstacle(solid, parts[0], self.capsule, self.half_axis)}, None)
+            return _Entry(parts, {(0, 0): self._obstacle(solid, parts[0])}, None)
         # Room to spare saves searching a mesh that stays put on every step.
         spare = self.radius if solid.motion == "static" else 0.0
         centre = vectors.mean(box)
@@ -147,7 +162,7 @@ class ObstacleCache:
                     known.update(zip(new, self._triangles(solid, part, np.array(new)[:, 1], centre), strict=True))
                 obstacles.update([(key, known[key]) for key in keys])
             elif math.dist(part.position, centre) <= reach + part.form.reach:
-                obstacles[number, 0] = known.get((number, 0)) or Obstacle(solid, part, self.capsule, self.half_axis)
+                obstacles[number, 0] = known.get((number, 0)) or self._obstacle(solid, part)
         return _Entry(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
 
     def _triangles(self, solid: Solid, part: Placed[TriangleMesh], indices: Slots, centre: Vec) -> Iterator[Obstacle]:
@@ -160,10 +175,18 @@ class ObstacleCache:
         offsets = (corners @ normals[:, :, None]).max(axis=(1, 2)) + np.abs(normals @ self.half_axis) + self.radius
         planes = zip(map(tuple, normals.tolist()), offsets.tolist(), corners[:, :, 1].max(axis=1).tolist(), strict=True)
         for triangle, plane in zip(part.form.pieces(indices), planes, strict=True):
-            obstacle = Obstacle(solid, Placed(triangle, part.pose, part.matrix), self.capsule, self.half_axis)
+            obstacle = self._obstacle(solid, Placed(triangle, part.pose, part.matrix))
             (obstacle.normal, obstacle.offset, obstacle.top), obstacle.up = plane, UP
             obstacle.clear_above = obstacle.top + self.extent[1]
             yield obstacle
+
+
+def _introduce(obstacles: Iterable[Obstacle]) -> None:
+    """Tells the pieces of one solid of each other. Triangles bury nothing."""
+    ledges = [each for each in obstacles if isinstance(each, Ledge) and not isinstance(each.piece.form, Triangle)]
+    pieces = [ledge.piece for ledge in ledges]
+    for ledge in ledges:
+        ledge.siblings = pieces
 
 
 def _contains(outer: Bounds, inner: Bounds) -> bool:

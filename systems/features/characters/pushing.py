@@ -116,7 +116,7 @@ def _dynamic_shove(mover: CharacterState, obstacle: Obstacle, dt: float, metre: 
     gap = obstacle.measure(mover.position)
     hit = obstacle.hit()
     closing = vectors.dot(solid.velocity_at(hit.point), hit.normal)
-    if closing * dt <= gap or closing <= 0:
+    if closing * dt <= gap or closing <= 0 or not obstacle.holds():
         return None
     share = 1 / (1 + mover.mass * mobility(solid, hit.point, hit.normal))
     if closing * share < _BRACED_BELOW * metre or (mover.ground and hit.normal[1] < -0.5):

@@ -76,6 +76,7 @@ class CharacterState:
 
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
+        self.nearby.owner = solid
         self.step_height = character.step_height * solid.node.scale[1]
         self.min_ground_y = math.cos(math.radians(character.max_slope)) - 1e-6
         """The least Y that the normal of its ground can have."""

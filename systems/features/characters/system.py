@@ -178,7 +178,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
                 lead = vectors.length(mover.approach) * dt if solid.motion != "static" else 0.0
                 gap = _EXIT_GAP * nearby.radius + lead
             else:
-                gap = 0.0 if solid.motion == "dynamic" else NEAR * obstacle.skin
+                gap = 0.0 if solid.motion == "dynamic" or solid.one_way else NEAR * obstacle.skin
             if gap and obstacle.within(mover.position, gap):
                 found[solid] = obstacle.hit()
         return list(found.values())

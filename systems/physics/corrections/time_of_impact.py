@@ -35,10 +35,10 @@ def stop_at_impacts(
     pose = engine.state.pose
     stops: dict[Solid, tuple[float, Vec]] = {}
     for body, other in pairs:
-        fraction, back = _first_touch(body, other, start, pose)
+        fraction, back = _first_touch(engine, body, other, start)
         if _reach(other) < _reach(body):
             # The smaller one can slip between the probes of the larger.
-            theirs, their_back = _first_touch(other, body, start, pose)
+            theirs, their_back = _first_touch(engine, other, body, start)
             fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
         shifts = [(body, back)]
         if other.dynamic and fraction < 1:
@@ -66,8 +66,9 @@ def _reach(solid: Solid) -> float:
     return max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
 
 
-def _first_touch(mover: Solid, target: Solid, start: Array, pose: Array) -> tuple[float, Vec]:
+def _first_touch(engine: Engine, mover: Solid, target: Solid, start: Array) -> tuple[float, Vec]:
     """The fraction, which is 1 for a miss, and the shift that takes the mover back there, as the target sees it."""
+    pose, one_way = engine.state.pose, mover.one_way or target.one_way
     begin, end, target_begin, target_end = (rows[s.slot].tolist() for s in (mover, target) for rows in (start, pose))
     if target.motion != "static":
         turns = any(type(part.form) is not Ball or any(part.offset[:3]) for part in target.parts)
@@ -79,7 +80,11 @@ def _first_touch(mover: Solid, target: Solid, start: Array, pose: Array) -> tupl
         origin = vectors.to_world(begin, centre)
         travel = vectors.sub(vectors.to_world(end, centre), origin)
         halfway, room = vectors.add_scaled(origin, travel, 0.5), vectors.length(travel) / 2 + radius
-        for part in (part for part in parts if math.dist(halfway, part.position) <= room + part.form.reach):
+        for number, part in enumerate(parts):
+            if math.dist(halfway, part.position) > room + part.form.reach:
+                continue
+            if one_way and not engine.one_way.meet(mover, None, target, number):
+                continue
             if (fraction := _entry(origin, travel, radius, part)) < first[0]:
                 first = fraction, vectors.scaled(travel, fraction - 1)
     return first

@@ -85,6 +85,18 @@ def reset_physics_state(physics: Physics, node: Node, /, position: Vec, rotation
     physics.motions.reset(node, position, rotation)
 
 
+@body
+def drop_through(physics: Physics, node: Node, /) -> bool:
+    """Lets a body or a character fall through the one-way collider that it rests on. False if it is on none."""
+    solid = physics.solids.get(node)
+    if solid is None or not (solid.dynamic or solid.role == "capsule"):
+        if node.active:
+            node.world.journal.warn(f'"{node.id}" is not a dynamic body or a character, so it cannot drop.')
+        return False
+    node.world.note_edit("the state (by drop_through)", node)
+    return physics.dynamics.one_way.drop(solid)
+
+
 @body.using(property=True, in_lua="return (motion.mass(self))")
 def get_mass(physics: Physics, node: Node, /) -> float:
     """Kilograms. With no mass set, a cubic metre weighs 1000."""

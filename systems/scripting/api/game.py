@@ -1,11 +1,13 @@
-"""The `game` table: pausing, changing scene, and the environment."""
+"""The `game` table: pausing, changing scene, data files, and the environment."""
 
+import marshal
+import zlib
 from typing import Annotated, Any
 
 from jostle.components import Environment, FieldError, Vec3
 from jostle.components.schema.field_types import NAME, Color, fold
 from jostle.systems.scripting.functions import Library
-from jostle.systems.scripting.marshalling import Caller
+from jostle.systems.scripting.marshalling import Caller, InLua
 from jostle.systems.scripting.run_state import SceneControl
 from jostle.systems.world import access
 from jostle.systems.world.world import World
@@ -29,6 +31,15 @@ def get_step(world: World, /) -> int:
 def load_scene(scenes: SceneControl, caller: Caller, /, path: str) -> None:
     """Changes scene when the step ends."""
     scenes.load_scene(caller.nearby(path))
+
+
+@game.using(in_lua="$call do return reload.from_file(r0, r1) end")
+def read_data(
+    scenes: SceneControl, caller: Caller, /, path: str
+) -> Annotated[tuple[Any, int], InLua(annotation="any")]:
+    """A JSON or TOML file as a new table, and any other as text."""
+    value = scenes.read_data(caller.nearby(path))
+    return value, zlib.crc32(marshal.dumps(value, 2))
 
 
 @game

@@ -77,11 +77,20 @@ local function code_of(fn, file) return is_from(fn, file) and "code" .. string.d
 
 local function is_code(snapshot) return type(snapshot) == "string" and string.sub(snapshot, 1, 4) == "code" end
 
+-- A table from game.readData carries its file's checksum, which tells of a change however deep that is.
+local checksums = setmetatable({}, { __mode = "k" })
+
+function reload.from_file(value, checksum)
+  if type(value) == "table" then checksums[value] = checksum end
+  return value
+end
+
 -- A snapshot of a value just after its file ran: text for data or a function, a table of snapshots for a table of
 -- functions, or false if unknown.
 local function snapshot_of(value, file, most, depth, refill)
   if type(value) == "function" then return code_of(value, file) end
   if not (refill or holds_code(value, file, 0)) then
+    if checksums[value] then return "data" .. checksums[value] end
     return (not most or entries_left(value, most, 0) >= 0) and "data" .. ordering.fingerprint(value, DEEPEST)
   end
   if depth >= DEEPEST then return false end

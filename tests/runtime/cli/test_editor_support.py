@@ -65,7 +65,9 @@ def test_each_bundled_scene_fits_the_schema(path):
 def test_the_schema_refuses_what_the_reader_does(keys):
     assert not VALIDATOR.is_valid({"objects": [keys]})
     assert not VALIDATOR.is_valid({"prefabs": {"thing": keys}})
-    assert not PREFAB_VALIDATOR.is_valid(keys)
+    # A prefab's own file cannot tell whether its scene is 2D.
+    assert PREFAB_VALIDATOR.is_valid(keys) == ("position" in keys)
+    assert VALIDATOR.is_valid({"physics": {"dimensions": 2}, "objects": [keys]}) == ("position" in keys)
     with pytest.raises(JostleError):
         jostle.Game({"objects": [keys]})
 

@@ -54,7 +54,7 @@ _LEAK_LIMIT = 5_000
 class BulletEngine(Engine3D):
     name = "bullet"
     overlap_recovery, rebound_speed = CONTACT_ERP, 0.3
-    lacks = frozenset({"moving conveyors", "axis locks"})
+    lacks = frozenset({"moving conveyors", "axis locks", "one-way colliders"})
     gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains", "heavy bodies on light ones"})
     second_best_at = frozenset(
         {"small bodies", "joints", "bodies with lock_2d", "contacts between very different masses"}

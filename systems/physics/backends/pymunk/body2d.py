@@ -18,6 +18,8 @@ class Piece(NamedTuple):
     outline: Outline
     depth: Depth
     restitution: float
+    part: int
+    """The index into the solid's parts."""
 
 
 class Body2D:
@@ -60,7 +62,7 @@ class Body2D:
             filter = pymunk.ShapeFilter(0, solid.category, solid.mask | GROUPED)
         else:
             filter = pymunk.ShapeFilter(0, GROUPED, pymunk.ShapeFilter.ALL_MASKS())
-        for part in solid.parts:
+        for number, part in enumerate(solid.parts):
             near, far, centre, prism = depth_of(part, frame)
             depth = Depth(near + self.z, far + self.z, centre + self.z, prism)
             pose = frame if part.offset is ORIGIN else vectors.compose(frame, part.offset)
@@ -68,7 +70,7 @@ class Body2D:
                 shape = _shape(self.body, outline)
                 # pymunk multiplies the two frictions.
                 shape.friction, shape.filter = math.sqrt(part.friction), filter
-                pieces.append(Piece(self, shape, outline, depth, part.restitution))
+                pieces.append(Piece(self, shape, outline, depth, part.restitution, number))
         return pieces
 
 

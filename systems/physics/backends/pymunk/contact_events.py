@@ -13,7 +13,8 @@ from jostle.systems.physics.depth import Z_TOLERANCE
 from jostle.systems.physics.solid import Solid
 
 # A shape's collision type is a sum of these, so that plain pairs never call into Python.
-_WATCHED, _FILTERED, _SCENERY, _SEAMED = 1, 2, 4, 8
+_WATCHED, _FILTERED, _SCENERY, _SEAMED, _ONE_WAY = 1, 2, 4, 8, 16
+_EACH_STEP = _SEAMED | _ONE_WAY
 _SEPARATION_SLOPS = 5
 """A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
 
@@ -32,6 +33,8 @@ class ContactEvents:
         self._parting: dict[Pair, int] = {}
         """The state's clock when each was last found still near."""
         self._began: list[Contact] = []
+        self._passing: set[Pair] = set()
+        """Through a one-way part in this step, which is no touch however near they are."""
 
     def add(self, body2d: Body2D) -> None:
         solid = body2d.solid
@@ -41,7 +44,7 @@ class ContactEvents:
                 self._plane = 0.0 if near < 0 < far else centre
             margin = min(Z_TOLERANCE, (far - near) / 4)
             filtered = solid.group is not None or not near + margin < self._plane < far - margin
-            kind = _WATCHED * solid.watched + _FILTERED * filtered
+            kind = _WATCHED * solid.watched + _FILTERED * filtered + _ONE_WAY * solid.one_way
             self._set_type(piece.shape, kind + _SCENERY * (not solid.dynamic or len(body2d.pieces) > 1))
             self._pieces[piece.shape] = piece
 
@@ -69,7 +72,9 @@ class ContactEvents:
 
     def meet(self, a: Piece, b: Piece) -> bool:
         one, other = a.body2d.solid, b.body2d.solid
-        return (one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)
+        if not ((one.dynamic or other.dynamic) and a.depth.meets(b.depth) and self._engine.filters.collide(one, other)):
+            return False
+        return not (one.one_way or other.one_way) or self._engine.one_way.meet(one, a.part, other, b.part)
 
     def changes(self) -> tuple[list[Contact], list[Pair]]:
         state, margin = self._engine.state, _SEPARATION_SLOPS * self._space.collision_slop
@@ -79,9 +84,11 @@ class ContactEvents:
             if max(state.moved_at[a.slot], state.moved_at[b.slot]) <= checked:
                 continue
             self._parting[pair] = state.clock
-            if not any(overlaps(one, other, margin) for one in a.placed() for other in b.placed()):
+            near = (overlaps(one, other, margin) for one in a.placed() for other in b.placed())
+            if pair in self._passing or not any(near):
                 self._drop(pair)
                 ended.append(pair)
+        self._passing.clear()
         began, self._began = self._began, []
         return began, ended
 
@@ -112,23 +119,28 @@ class ContactEvents:
         if kinds:
             separate = self._separate if kinds & _WATCHED else nothing
             self._space.on_collision(
-                a, b, self._begin, self._persist if kinds & _SEAMED else nothing, None, separate, kinds
+                a, b, self._begin, self._persist if kinds & _EACH_STEP else nothing, None, separate, kinds
             )
 
     def _begin(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
+        if kinds & _EACH_STEP:
+            return
         first, second = arbiter.shapes
         a, b = self._pieces[first], self._pieces[second]
         if kinds & (_FILTERED | _SCENERY) and not self.meet(a, b):
             arbiter.process_collision = False
-        elif not kinds & _SEAMED and not (kinds & _SCENERY and self._reject_buried(arbiter, a, b)) and kinds & _WATCHED:
+        elif not (kinds & _SCENERY and self._reject_buried(arbiter, a, b)) and kinds & _WATCHED:
             self._touch(arbiter, a, b)
 
-    def _persist(self, arbiter: pymunk.Arbiter, _: pymunk.Space, kinds: int) -> None:
+    def _persist(self, arbiter: pymunk.Arbiter, space: pymunk.Space, kinds: int) -> None:
         first, second = arbiter.shapes
         a, b = self._pieces[first], self._pieces[second]
-        arbiter.process_collision = self.meet(a, b)
-        if arbiter.process_collision and not self._reject_buried(arbiter, a, b) and kinds & _WATCHED:
+        arbiter.process_collision = met = self.meet(a, b)
+        if met and not self._reject_buried(arbiter, a, b) and kinds & _WATCHED:
             self._touch(arbiter, a, b)
+        elif not met and kinds & _ONE_WAY and kinds & _WATCHED:
+            self._separate(arbiter, space, kinds)
+            self._passing.update(((a.body2d.solid, b.body2d.solid), (b.body2d.solid, a.body2d.solid)))
 
     def _separate(self, arbiter: pymunk.Arbiter, _: pymunk.Space, __: Any) -> None:
         first, second = arbiter.shapes

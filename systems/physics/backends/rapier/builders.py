@@ -102,7 +102,8 @@ def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit:
 
 def collider_key(solid: Solid) -> tuple[object, ...]:
     """Solids with the same key have the same colliders."""
-    return solid.parts, solid.category, solid.mask, solid.group, solid.watched, solid.surface_velocity, solid.motion
+    filtering = solid.category, solid.mask, solid.group, solid.one_way
+    return solid.parts, filtering, solid.watched, solid.surface_velocity, solid.motion
 
 
 def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
@@ -119,7 +120,7 @@ def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -
     if solid.watched:
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
-    hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped else rp.ActiveHooks.NONE
+    hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped or solid.one_way else rp.ActiveHooks.NONE
     if any(solid.surface_velocity) or edges is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)

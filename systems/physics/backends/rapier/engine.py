@@ -97,6 +97,8 @@ class RapierEngine(Engine3D):
         self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
         parts = [*solid.parts, *(part for part, _ in edge_shapes(solid))]
         self._parts.update(zip(map(_index_of, body.colliders), parts, strict=False))
+        if solid.one_way:
+            self._hooks.one_way_parts.update(zip(map(_index_of, body.colliders), range(len(colliders)), strict=False))
         if open_edges:
             self._hooks.open_edges.update(map(_index_of, body.colliders[len(colliders) :]))
         if handle.index >= len(self._slots):
@@ -118,6 +120,7 @@ class RapierEngine(Engine3D):
         for collider in body.colliders:
             del self._solids[collider.index], self._parts[collider.index]
             self._hooks.open_edges.discard(collider.index)
+            self._hooks.one_way_parts.pop(collider.index, None)
         self._unjoined.pop(solid, None)
         self._native[solid.slot] = (None, False)
         self.wheels.remove(solid)

@@ -1,4 +1,4 @@
-"""What Rapier asks during a step: groups, belts, seams and open edges."""
+"""What Rapier asks during a step: groups, one-way colliders, belts, seams and open edges."""
 
 import rapier3d as rp
 
@@ -24,12 +24,17 @@ class Hooks:
         self.stuck: dict[int, tuple[rp.ColliderHandle, CoplanarBox, Vec]] = {}
         """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
         self.open_edges: set[int] = set()
+        self.one_way_parts: dict[int, int] = {}
+        """The index into its solid's parts."""
 
     def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
-        a, b = self._solids[context.collider1.index], self._solids[context.collider2.index]
-        if (a.dynamic or b.dynamic) and self._engine.may_touch(a, b):
-            return rp.SolverFlags.COMPUTE_IMPULSES
-        return None
+        first, second = context.collider1.index, context.collider2.index
+        a, b, parts = self._solids[first], self._solids[second], self.one_way_parts
+        if not ((a.dynamic or b.dynamic) and self._engine.may_touch(a, b)):
+            return None
+        if (a.one_way or b.one_way) and not self._engine.one_way.meet(a, parts.get(first), b, parts.get(second)):
+            return None
+        return rp.SolverFlags.COMPUTE_IMPULSES
 
     def filter_intersection_pair(self, context: rp.PairFilterContext) -> bool:
         return False
@@ -69,13 +74,18 @@ class Hooks:
         for index, contact in reversed(list(enumerate(context.solver_contacts))):
             point = (contact.point if is_first else contact.point2).to_tuple()
             covers = tile.covering(point, normal, tolerance)
-            if any(self._engine.filters.collide(cover.solid, body) for cover in covers):
+            if any(self._blocks(cover.solid, body) for cover in covers):
                 context.remove_solver_contact(index)
                 # A body that met the side squarely keeps that contact as it goes on, and so the tile does not bear it.
                 if contact.dist < -_STUCK * tolerance:
                     handle = context.collider1 if is_first else context.collider2
                     along = vectors.unit(vectors.cross(normal, tile.neighbours[covers[0]][0]))
                     self.stuck[handle.index] = handle, tile, along
+
+    def _blocks(self, solid: Solid, body: Solid) -> bool:
+        return self._engine.filters.collide(solid, body) and (
+            not solid.one_way or self._engine.one_way.bears(body, solid)
+        )
 
     def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, is_first: bool) -> None:
         if not (contacts := context.solver_contacts):

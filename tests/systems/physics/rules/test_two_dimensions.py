@@ -142,3 +142,11 @@ def test_convex_parts_tile_any_simple_polygon():
         assert all(turn(part[at - 2], part[at - 1], part[at]) > 0 for part in parts for at in range(len(part)))
     assert tried > 200
     assert len(convex_parts(CUP)) == 3
+
+
+def test_a_hinge_turns_in_the_plane():
+    arm = {"id": "arm", "position": [1, 0], "shape": {"type": "circle", "radius": 0.1}, "body": {}}
+    with plane(arm, {"joint": {"type": "hinge", "a": "arm"}}) as game:
+        game.step(30)
+        x, y, _ = game.object("arm").position
+        assert (game.engine, math.hypot(x, y), y < -0.9) == ("pymunk", near(1, 0.01), True)
