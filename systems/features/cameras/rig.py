@@ -266,6 +266,10 @@ class CameraState:
             behind = (0.0, 0.0, _FLAT_DISTANCE) if camera.orthographic_size else _BEHIND
             offset = vectors.rotate(rotation_of(self.heading, 0.0), camera.offset or self._authored or behind)
             return Orbit.from_offset(offset).view(self.centre, *lens)
+        if self._world.physics.dimensions == 2 and pose[2] == 0:
+            # Placed with two numbers, it would be inside what it should show.
+            x, y = (subject or self.node).pose[:2]
+            return View((x, y, _FLAT_DISTANCE), pose[3:], camera.fov, self._half_height())
         if subject is None or subject.pose[:3] == pose[:3]:
             return View(pose[:3], pose[3:], *lens)
         sight = vectors.sub(subject.pose, pose)

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import jostle
-from jostle.components import Body, Circle, JostleError, Polygon, Transform
+from jostle.components import Body, Circle, JostleError, Polygon, Transform, Vec3
 from jostle.components.outline import area, outline_problem, turn
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.geometry.polygons import convex_parts
@@ -150,3 +150,12 @@ def test_a_hinge_turns_in_the_plane():
         game.step(30)
         x, y, _ = game.object("arm").position
         assert (game.engine, math.hypot(x, y), y < -0.9) == ("pymunk", near(1, 0.01), True)
+
+
+def test_a_camera_that_is_placed_with_two_numbers_looks_at_the_plane():
+    with plane(GROUND, {"position": [3, -0.5], "camera": {"orthographic_size": 5}}) as game:
+        game.step()
+        origin, direction = game.simulation.app[Cameras].view().ray((640, 360), (1280, 720))
+        assert game.cast_ray(origin, Vec3(*origin) + 1000 * Vec3(*direction)).point == near(
+            (3, -0.5, 0.5)
+        )
