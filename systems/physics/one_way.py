@@ -18,7 +18,7 @@ from jostle.systems.geometry.pairs import pieces_near, sweep
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import Gap, separation
 from jostle.systems.physics.broadphase import Broadphase
-from jostle.systems.physics.queries.compounds import PartBounds
+from jostle.systems.physics.part_bounds import PartBounds
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -61,13 +61,13 @@ class _Step(NamedTuple):
 
     def travel(self, visitor: Solid, ledge: Solid, point: Vec) -> Vec:
         """Of a point of the visitor, as the ledge sees it."""
-        world, speeds = visitor.node.world, []
+        physics, speeds = visitor.node.world.physics, []
         for solid in (visitor, ledge):
             velocity = self.velocities[solid.slot].tolist()
             arm = vectors.sub(point, vectors.to_world(self.pose_of(solid), solid.mass.centre))
             speeds.append(vectors.add(velocity, vectors.cross(velocity[3:], arm)))
-        fall = visitor.gravity_factor * world.dt * visitor.dynamic
-        return vectors.scaled(vectors.add_scaled(vectors.sub(*speeds), world.physics.gravity, fall), world.dt)
+        fall = visitor.gravity_factor * visitor.dynamic / physics.rate
+        return vectors.scaled(vectors.add_scaled(vectors.sub(*speeds), physics.gravity, fall), 1 / physics.rate)
 
 
 _NO_STEP = _Step(np.zeros((0, 7)), np.zeros((0, 6)), {})

@@ -7,11 +7,11 @@ from types import ModuleType
 from typing import Literal, Protocol
 
 from jostle.components.spatial import Vec
-from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import RayHit
 from jostle.systems.geometry.placed import Form
 from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.candidate import Candidate
+from jostle.systems.physics.part_bounds import cube_around
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
 
@@ -60,11 +60,6 @@ class Scan:
 
     def mesh_tree(self, form: Form) -> None:
         return None
-
-
-def cube_around(centre: Vec, radius: float) -> tuple[Vec, Vec]:
-    half = (radius + 1e-6,) * 3
-    return vectors.sub(centre, half), vectors.add(centre, half)
 
 
 def import_tree() -> ModuleType | None:

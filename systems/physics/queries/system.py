@@ -19,9 +19,9 @@ from jostle.systems.geometry.pairs import SWEEP_TOLERANCE, contact_points, sweep
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.candidate import Candidate
 from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.part_bounds import PartBounds, cube_around
 from jostle.systems.physics.queries.casts import collect_hits
-from jostle.systems.physics.queries.compounds import PartBounds
-from jostle.systems.physics.queries.index import SpatialIndex, cube_around, make_index
+from jostle.systems.physics.queries.index import SpatialIndex, make_index
 from jostle.systems.physics.queries.narrow_phase import TOUCHING, ball_touches, cast_at, cast_at_ball, shape_touches
 from jostle.systems.physics.queries.results import EVERYTHING, ContactPoint, Filter, Hit
 from jostle.systems.physics.solid import Solid

@@ -274,5 +274,5 @@ def _collision(form: Form, offset: Pose, number: int) -> str:
     return f"<collision>{origin}<geometry><{shape}/></geometry></collision>"
 
 
-def _words(numbers: Vec) -> str:
+def _words(numbers: Iterable[float]) -> str:
     return " ".join(map(str, numbers))

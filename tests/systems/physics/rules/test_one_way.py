@@ -1,6 +1,7 @@
 """One-way colliders and dropThrough, for bodies and characters."""
 
 import math
+import random
 import re
 from pathlib import Path
 
@@ -249,3 +250,20 @@ def test_a_mesh_can_be_one_way(play, tmp_path, kind):
     assert game.object("me").drop_through()
     game.step(60)
     assert feet(game, kind) == near(0, 0.01)
+
+
+@each_kind
+def test_random_throws_land_on_the_highest_ledge_that_they_clear(play, kind):
+    rng, tops = random.Random(3), (0, 1.3, 2.1, 3.4)
+    throws = [(rng.uniform(0.2, 4.5), rng.uniform(-2, 2), rng.choice((0, 3))) for _ in range(12)]
+    throws = [each for each in throws if min(abs(each[0] - top) for top in tops) > 0.06]
+    rows = [ledge(top, f"{top}", 100, 300, rng.choice((0.03, 0.5))) for top in tops]
+    game = play(*rows, *({**visitor(kind, 15 * n), "id": f"v{n}"} for n in range(len(throws))), all_contacts=False)
+    for n, (height, along, spin) in enumerate(throws):
+        one = game.object(f"v{n}")
+        setattr(one, "character_velocity" if kind == "hero" else "velocity", (along, reaching(height), 0))
+        if kind == "ball":
+            one.angular_velocity = (0, 0, spin)
+    game.step(130)
+    ends = [game.object(f"v{n}").position.y - HALF[kind] for n in range(len(throws))]
+    assert ends == near([max(top for top in tops if top < height) for height, _, _ in throws], 0.02)

@@ -156,6 +156,4 @@ def test_a_camera_that_is_placed_with_two_numbers_looks_at_the_plane():
     with plane(GROUND, {"position": [3, -0.5], "camera": {"orthographic_size": 5}}) as game:
         game.step()
         origin, direction = game.simulation.app[Cameras].view().ray((640, 360), (1280, 720))
-        assert game.cast_ray(origin, Vec3(*origin) + 1000 * Vec3(*direction)).point == near(
-            (3, -0.5, 0.5)
-        )
+        assert game.cast_ray(origin, Vec3(*origin) + 1000 * Vec3(*direction)).point == near((3, -0.5, 0.5))

@@ -10,11 +10,15 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.triangles import boxes_met
-from jostle.systems.physics.queries.index import cube_around
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 
 _FEW = 6
+
+
+def cube_around(centre: Vec, radius: float) -> tuple[Vec, Vec]:
+    half = (radius + 1e-6,) * 3
+    return vectors.sub(centre, half), vectors.add(centre, half)
 
 
 class PartBounds:
