@@ -17,6 +17,8 @@ MAX_HULL_VERTICES = 5_000
 MAX_TILES = 16_777_216
 """Cells of one tile map, over all of its layers."""
 MAX_MAP_LAYERS = 256
+MAX_POSED_NODES = 250_000
+"""Of all the animated models in a frame."""
 MAX_SOFT_VERTICES = 100_000
 MAX_PARTICLES = 100_000
 MAX_LUA_BYTES = 256 * 1024 * 1024

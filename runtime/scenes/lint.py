@@ -1,11 +1,14 @@
 """Warnings about what is valid in a scene, but most likely a mistake."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from jostle.components import Component, PhysicsSettings
+from jostle.components import Component, JostleError, Mesh, PhysicsSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
+from jostle.systems.assets.models import read_model
+from jostle.systems.world.world import World
 
 
 def lint(
@@ -34,3 +37,35 @@ def lint(
         if unseen and "body" in held and held["body"].motion == "dynamic":
             yield entry, f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
         yield from ((entry, f"{place} {problem}") for part in held.values() if (problem := part.lint()))
+
+
+class LookWarnings:
+    """About mesh shapes that were meant as an object's look, in the scene or given in play."""
+
+    def __init__(self, world: World, entries: Iterable[Blueprint]) -> None:
+        self._world, self._changed = world, world.watch("shape", "character")
+        self._warned: set[tuple[str, bool]] = set()
+        for entry in entries:
+            self._check(str(entry.identity.id), entry.components)
+
+    def check_changed(self, dt: float) -> None:
+        for node in self._changed.drain() if self._changed else ():
+            if node.alive and Mesh in node.held:
+                self._check(node.id, list(node.held.values()))
+
+    def _check(self, id: str, components: list[Any]) -> None:
+        if (shape := next((part for part in components if isinstance(part, Mesh)), None)) is None:
+            return
+        held: dict[str, Any] = {getattr(part, "key", ""): part for part in components if isinstance(part, Component)}
+        if "model" in held or "sprite" in held or (shape.file, "character" in held) in self._warned:
+            return
+        warn, model = self._world.journal.warn, f'model = {{ file = "{shape.file}" }}'
+        if "character" in held:
+            warn(f'"{id}" is a character, which is always a capsule, so its mesh shape is not used. Use {model}.')
+        elif getattr(held.get("material"), "visible", True):
+            with suppress(JostleError):
+                if read_model(self._world.folder, shape.file).rig.clips:
+                    warn(f'"{id}" has a shape whose file has animations, which a shape does not play. Add {model}.')
+        else:
+            return
+        self._warned.add((shape.file, "character" in held))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import esper
 
 from jostle.components import JostleError, WindowSettings
+from jostle.runtime.scenes.lint import LookWarnings
 from jostle.runtime.scenes.scene import Scene
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.base.journal import Journal
@@ -76,12 +77,15 @@ class Simulation:
         add("callbacks", lambda dt: self._deliver_contacts())
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
+        looks = LookWarnings(world, scene.blueprints())
+        add("cleanup", looks.check_changed, name="destroy", while_paused=True)
         settings = app.add(RunningSettings(app, scene.settings)).tables.values()
         components = [component for entry in scene.prefab_objects() for component in entry.components]
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
             app[Functions].check()
             self.spawner.create([duplicate(entry) for entry in scene.objects])
+            looks.check_changed(0.0)
             physics.solids.refresh()
             physics.dynamics.start(list(scene.prefabs.values()))
         except JostleError as error:

@@ -129,7 +129,7 @@ def read_model(folder: GameFolder, path: str) -> Model:
         known = _read(files), files.stamps
         while _models and known[0].weight + sum(model.weight for model, _ in _models.values()) > _CACHED_TRIANGLES:
             del _models[next(iter(_models))]
-    _models[key] = known
+    _models[key], folder.parts[path] = known, set(known[1])
     return known[0]
 
 

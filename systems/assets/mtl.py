@@ -10,7 +10,7 @@ import numpy as np
 from jostle.components import JostleError
 from jostle.components.spatial import ONE, ZERO, Vec
 from jostle.systems.assets.model_files import ModelFiles, statements
-from jostle.systems.assets.patches import CLAMP, REPEAT, Sampler, Shading, TextureMap
+from jostle.systems.assets.patches import CLAMP, NEAREST, REPEAT, Sampler, Shading, TextureMap
 from jostle.systems.base.files import beside
 
 _OPTION = re.compile(
@@ -28,7 +28,6 @@ _MAPS = {
 _HONOURED_OPTIONS = ("s", "o", "clamp", "bm", "mm", "imfchan", "blendu", "blendv")
 _UNSEEN = ("ka", "map_ka", "ni", "illum", "sharpness")
 """Exporters always write these. They tune a ray tracer, or an ambient light that is the scene's to set."""
-_NEAREST = 9728
 
 
 @dataclass
@@ -128,7 +127,7 @@ def _map(use: str, path: str, options: dict[str, list[str]], files: ModelFiles) 
     (wide, high, _), (u, v, _) = _three(options.get("s", []), ONE), _three(options.get("o", []), ZERO)
     wrap = CLAMP if options.get("clamp") == ["on"] else REPEAT
     crisp = options.get("blendu") == options.get("blendv") == ["off"]
-    sampler = Sampler(wrap, wrap, _NEAREST if crisp else None)
+    sampler = Sampler(wrap, wrap, NEAREST if crisp else None)
     return TextureMap(image, sampler, _three(options.get("bm", []), ONE)[0], 0, ((wide, 0.0, u), (0.0, high, v)))
 
 

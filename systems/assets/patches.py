@@ -8,6 +8,7 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base.arrays import Array, Slots
 
 REPEAT, CLAMP, MIRROR = 10497, 33071, 33648
+NEAREST, LINEAR, TRILINEAR = 9728, 9729, 9987
 
 
 class Sampler(NamedTuple):
@@ -17,6 +18,12 @@ class Sampler(NamedTuple):
     wrap_v: int = REPEAT
     mag_filter: int | None = None
     min_filter: int | None = None
+
+    def resolved(self, filter: str, size: tuple[int, int]) -> "Sampler":
+        """A scene's `filter` wins over the file's. Where neither says, a tiny image stays crisp."""
+        automatic = self.mag_filter or (NEAREST if max(size) <= 64 else LINEAR)
+        chosen = {"nearest": NEAREST, "linear": LINEAR}.get(filter, automatic)
+        return self._replace(mag_filter=chosen, min_filter=self.min_filter or TRILINEAR)
 
 
 class TextureMap(NamedTuple):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jostle.components import FieldError, JostleError, Mesh
+from jostle.components import FieldError, JostleError, Mesh, Model
 from jostle.components.limits import MAX_SCENE_BYTES
 from jostle.components.schema.field_types import suggest
 from jostle.components.schema.fields import Record
@@ -30,6 +30,8 @@ class GameFolder:
         """What readers have made of files, by path, until `forget`."""
         self.parts: dict[str, set[str]] = {}
         """The further files that a file names. Saving one of those reloads whatever uses that file."""
+        self.version = 0
+        """Counts the calls of `forget`."""
         self._known: set[str] = set()
         self._nearby: dict[tuple[str, str, str], str] = {}
 
@@ -48,6 +50,7 @@ class GameFolder:
 
     def forget(self) -> None:
         """Files are looked for afresh from here on."""
+        self.version += 1
         self.loaded.clear()
         self._known.clear()
         self._nearby.clear()
@@ -88,7 +91,7 @@ class GameFolder:
     def find_all(self, component: Record) -> None:
         """Refuses a component that names a file which is not there. A mesh's reader has its own, larger limit."""
         for part in getattr(component, "scripts", (component,)):
-            for name in part.file_fields if not isinstance(part, Mesh) else ():
+            for name in part.file_fields if not isinstance(part, Mesh | Model) else ():
                 path = getattr(part, name)
                 try:
                     if path is not None and name in part.optional_file_fields:

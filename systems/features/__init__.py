@@ -18,6 +18,7 @@ FEATURES = (
     _feature("tweens"),
     _feature("animation"),
     _feature("sprites", "sprite", checks_files=True),
+    _feature("models", "model", "attachment", checks_files=True),
     _feature("conveyors", "conveyor", view=("conveyors", "o", "belt velocities")),
     _feature("defold", lua_names=("go", "msg", "factory", "physics", "bullet3d", "on_message", "on_input")),
     _feature("tilemaps", "tilemap", checks_files=True),

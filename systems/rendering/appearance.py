@@ -1,11 +1,10 @@
 """From an object's components to the instances that draw it."""
 
 from collections.abc import Sequence
-from weakref import WeakKeyDictionary
 
 from jostle.components import Body, Circle, Collider, Hull, JostleError, Material, Mesh, Polygon, Shape
 from jostle.components.spatial import Vec
-from jostle.systems.assets.models import Patch, load_model
+from jostle.systems.assets.models import load_model
 from jostle.systems.geometry.convex import Box, Capsule, Convex, Cylinder
 from jostle.systems.geometry.forms import convex_form
 from jostle.systems.rendering import meshes
@@ -19,17 +18,14 @@ from jostle.systems.rendering.instances import (
     rgb,
     with_material,
 )
-from jostle.systems.rendering.meshes import MeshData
+from jostle.systems.rendering.patches import model_instances
 from jostle.systems.rendering.plugin import RenderPlugin
-from jostle.systems.rendering.textures import TextureImage, texture_of
 from jostle.systems.world.node import Node
 
 KEYS = ("shape", "material", "collider", "body", "scale", "parent")
 _STATIC, _FLOOR, _KINEMATIC = map(rgb, ("#9aa7b8", "#dcd8cc", "#6f7fc4"))
 _SMALLEST_FLOOR = 4.0
 """Half of the width from which a slab gets a grid."""
-
-_patches: WeakKeyDictionary[Patch, tuple[MeshData, float, TextureImage | None]] = WeakKeyDictionary()
 
 
 def is_drawn(node: Node) -> bool:
@@ -45,14 +41,14 @@ def instances_of(node: Node, plugins: Sequence[RenderPlugin], previous: Floats |
     ranked = sorted(own, key=lambda plugin: not plugin.overrides)
     found = next((custom for plugin in ranked if (custom := plugin.instances(node)) is not None), None)
     if found is None:
-        color = next((plugin.color for plugin in own if plugin.color), None) or _default_color(node, plugins)
+        color = next((plugin.color for plugin in own if plugin.color), None) or default_color(node, plugins)
         found = _shape_instances(node, color) if is_drawn(node) else []
     for plugin in own:
         found = [plugin.adjust(node, instance, previous) for instance in found]
     return found
 
 
-def _default_color(node: Node, plugins: Sequence[RenderPlugin]) -> Vec:
+def default_color(node: Node, plugins: Sequence[RenderPlugin]) -> Vec:
     dynamic_keys = {key for plugin in plugins if plugin.dynamic for key in plugin.keys}
     owner: Node | None = node
     while owner is not None:
@@ -109,22 +105,4 @@ def _model_instances(node: Node, shape: Mesh, color: Vec) -> list[Instance]:
     except JostleError as error:
         node.world.journal.warn(f'"{node.id}" is not drawn. {error}')
         return []
-    found = []
-    for patch in model.patches:
-        if patch not in _patches:
-            mesh = meshes.from_patch(patch)
-            _patches[patch] = mesh, mesh.radius, _embedded_texture(node, patch)
-        mesh, radius, texture = _patches[patch]
-        tint = patch.shading.color or ((1.0, 1.0, 1.0, 1.0) if texture or patch.vertex_colors is not None else None)
-        style = Style((mesh,), ("VERTEX_COLORS",), texture=texture)
-        instance = Instance(style, (*node.scale, 0.0), radius * max(node.scale), (*color, 1.0))
-        found.append(with_material(node, instance, tint))
-    return found
-
-
-def _embedded_texture(node: Node, patch: Patch) -> TextureImage | None:
-    try:
-        return texture_of(patch.shading.maps["color"].image) if "color" in patch.shading.maps else None
-    except (OSError, ValueError, SyntaxError):
-        node.world.journal.warn(f'"{node.id}" is drawn without the texture of "{patch.material}", which is unreadable.')
-        return None
+    return list(model_instances(node, model, node.scale, color))

@@ -1,6 +1,7 @@
 """Thin owners of OpenGL objects. Each is freed by `delete`, or with its context."""
 
 import ctypes
+import re
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -11,7 +12,8 @@ from PIL import Image
 from pyglet import gl
 
 from jostle.components import JostleError
-from jostle.systems.rendering.textures import shrunk, with_edges_extended
+from jostle.systems.assets.patches import Sampler
+from jostle.systems.rendering.textures import DataTexture, shrunk, with_edges_extended
 
 _SHADERS = Path(__file__).with_name("shaders")
 _VECTOR_SETTERS = {1: gl.glUniform1fv, 2: gl.glUniform2fv, 3: gl.glUniform3fv, 4: gl.glUniform4fv}
@@ -47,6 +49,7 @@ class Program:
         self._locations: dict[str, int] = {}
         path = name if isinstance(name, Path) else _SHADERS / f"{name}.glsl"
         body = (_SHADERS / "common.glsl").read_text() + path.read_text()
+        body = re.sub(r'#include "(.+)"', lambda found: (_SHADERS / found[1]).read_text(), body)
         body = body.replace("#pragma snippets", "".join(f"{{\n{file.read_text()}}}\n" for file in snippets))
         defines = (*defines, "SNIPPETS") if snippets else defines
         log = ctypes.create_string_buffer(4096)
@@ -167,6 +170,44 @@ class Texture:
 
     def delete(self) -> None:
         _destroy(gl.glDeleteTextures, self.id)
+
+
+class FloatTexture(Texture):
+    """A `DataTexture`, in rows of 4096 texels."""
+
+    def __init__(self) -> None:
+        super().__init__(gl.GL_CLAMP_TO_EDGE, gl.GL_NEAREST)
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, gl.GL_TEXTURE_MAG_FILTER, gl.GL_NEAREST)
+        self._held: object = None
+
+    def hold(self, data: DataTexture, unit: int) -> None:
+        self.bind(unit)
+        if self._held is not data.texels:
+            self._held, count = data.texels, len(data.texels)
+            size = min(count, 4096), -(-count // 4096)
+            texels = np.zeros((size[0] * size[1], 4), np.float32)
+            texels[:count] = data.texels
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA32F, *size, 0, gl.GL_RGBA, gl.GL_FLOAT, texels.ctypes.data)
+
+
+class SamplerState:
+    """While it is bound, it replaces the wrapping and filtering of its unit's texture."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self._id = _create(gl.glGenSamplers)
+        names = (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T, gl.GL_TEXTURE_MAG_FILTER, gl.GL_TEXTURE_MIN_FILTER)
+        for name, value in zip(names, sampler, strict=True):
+            gl.glSamplerParameteri(self._id, name, value)
+
+    def bind(self, unit: int) -> None:
+        gl.glBindSampler(unit, self._id)
+
+    def delete(self) -> None:
+        _destroy(gl.glDeleteSamplers, self._id)
+
+
+def unbind_sampler(unit: int) -> None:
+    gl.glBindSampler(unit, 0)
 
 
 class Framebuffer:

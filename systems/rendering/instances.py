@@ -1,17 +1,18 @@
 """One mesh to draw, with its material."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jostle.components import JostleError, Material
 from jostle.components.schema.field_types import COLOR
-from jostle.components.spatial import ONE, Vec
+from jostle.components.spatial import ONE, Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.rendering.meshes import MeshData
 from jostle.systems.rendering.textures import TextureImage, load_texture
 from jostle.systems.world.node import Node
 
 Floats = tuple[float, ...]
+Inputs = tuple[tuple[str, Any], ...]
 DEFAULT_MATERIAL = Material()
 
 
@@ -40,6 +41,10 @@ class Style(NamedTuple):
     """Things can be inside it, so it has both sides drawn and casts no shadow."""
     in_front: bool = False
     """It is held by the camera, so it is drawn over the world, which would otherwise cut into it."""
+    one_sided: bool = False
+    """Hides the back faces of a two-sided mesh, which still cast shadows."""
+    inputs: Inputs = ()
+    """Its own uniforms, by name: numbers, or a `TextureImage` or a `DataTexture`."""
 
     def with_snippet(self, path: Path) -> "Style":
         return self._replace(snippets=(*self.snippets, path))
@@ -57,10 +62,15 @@ class Instance(NamedTuple):
     glow: float = 0.0
     flash: float = 0.0
     shadow: bool = True
+    offset: Pose | None = None
+    """From its object's pose."""
+    slot: int = 0
+    """By which a posed model's shader finds its pose."""
 
     @property
     def values(self) -> Floats:
-        return (*self.scale, *self.color, *self.params, *self.repeat, self.glow, self.radius, self.flash, self.shadow)
+        effects = (self.flash, self.shadow, self.slot)
+        return (*self.scale, *self.color, *self.params, *self.repeat, self.glow, self.radius, *effects)
 
 
 def dynamic_color(node: Node) -> Vec:

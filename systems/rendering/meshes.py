@@ -27,6 +27,7 @@ _CREASE = math.cos(math.radians(22))
 class MeshData:
     vertices: Floats32
     triangles: NDArray[np.uint32]
+    """Rows of two are lines, and rows of one are points."""
     two_sided: bool = False
     version: int = 0
     """Counts changes to the vertices."""
@@ -121,19 +122,26 @@ def hull(points: tuple[Vec, ...]) -> MeshData:
     return build(corners, np.repeat(form.normals, 3, axis=0), None, np.arange(len(corners)).reshape(-1, 3))
 
 
-def from_patch(patch: Patch) -> MeshData:
-    colors = 1.0 if patch.vertex_colors is None else patch.vertex_colors
-    if patch.normals is not None and np.isfinite(patch.normals).all() and patch.normals.any(axis=1).all():
-        return build(patch.vertices, patch.normals, patch.uvs, patch.triangles, colors=colors, two_sided=True)
-    order = patch.triangles.ravel()
-    return build(
-        patch.vertices[order],
-        _creased_normals(patch.vertices, patch.triangles),
-        None if patch.uvs is None else patch.uvs[order],
-        np.arange(len(order)).reshape(-1, 3),
-        colors=colors if isinstance(colors, float) else colors[order],
-        two_sided=True,
-    )
+def from_patch(patch: Patch, posed: bool) -> tuple[MeshData, Slots | slice]:
+    """The mesh, and which of the patch's vertices it has. A posed one is as its joints find it."""
+    source = patch.binding if posed and patch.binding else patch
+    points, normals, indices = source.vertices, source.normals, patch.indices
+    order: Slots | slice = slice(None)
+    if normals is None or not has_normals(patch, posed):
+        if indices.shape[1] < 3 or (patch.flat and (posed or patch.uvs is not None)):
+            # The shader does without them.
+            normals = np.broadcast_to((0.0, 1.0, 0.0), points.shape)
+        else:
+            order, normals = indices.ravel(), _creased_normals(points, indices)
+            indices = np.arange(indices.size).reshape(-1, 3)
+    uvs = None if patch.uvs is None else patch.uvs[order]
+    colors = 1.0 if patch.vertex_colors is None else patch.vertex_colors[order]
+    return build(points[order], normals, uvs, indices, colors=colors, two_sided=True), order
+
+
+def has_normals(patch: Patch, posed: bool) -> bool:
+    normals = (patch.binding if posed and patch.binding else patch).normals
+    return normals is not None and bool(normals.any(axis=1).all())
 
 
 def smooth_normals(points: Array, triangles: Slots) -> Array:

@@ -40,6 +40,9 @@ class RenderPlugin:
         """`previous` is the `params` that the object was drawn with until now."""
         return instance
 
+    def begin_frame(self) -> None:
+        """Called once a frame, after changed objects are rebuilt and poses are interpolated."""
+
     def extra_instances(self) -> Iterable[tuple[Pose, Instance]]:
         """For this frame only, with their poses in the world."""
         return ()

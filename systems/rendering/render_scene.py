@@ -7,7 +7,7 @@ import numpy as np
 
 from jostle.components import Light, Text
 from jostle.systems.base import arrays
-from jostle.systems.base.arrays import Slots
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import appearance
@@ -20,7 +20,7 @@ from jostle.systems.rendering.quads import sorting_axis
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
-INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4, 2)
+INSTANCE_LAYOUT = (3, 4, 4, 4, 4, 4, 3)
 """Position relative to the eye, rotation, then an instance's values."""
 POSITION, ROTATION, SCALE, RADIUS, SHADOW = slice(0, 3), slice(3, 7), slice(7, 11), 22, 24
 _PARAMS = slice(8, 12)
@@ -59,7 +59,9 @@ class RenderScene:
         self._style_of: Slots = self._table.column(self, "_style_of", dtype=np.intp, fill=-1)
         """For each row, the number of its style, or -1."""
         self._ages: Slots = self._table.column(self, "_ages", dtype=np.intp, reset=False)
-        self._values: Floats32 = self._table.column(self, "_values", 18, dtype=np.float32, reset=False)
+        self._values: Floats32 = self._table.column(self, "_values", 19, dtype=np.float32, reset=False)
+        self._offsets: Array = self._table.column(self, "_offsets", 7, reset=False)
+        self._has_offset: Mask = self._table.column(self, "_has_offset", dtype=bool)
         self._styles: dict[Style, int] = {}
         self._refresh()
         self.ground = self._lowest()
@@ -74,11 +76,17 @@ class RenderScene:
         """Rebuilds changed objects, and interpolates poses `fraction` of the way through the last step."""
         self._refresh()
         self.interpolator.update(fraction)
+        for plugin in self.plugins:
+            plugin.begin_frame()
 
     def instances(self, view: View, height: int) -> tuple[Floats32, list[DrawCall]]:
         """Every instance and the calls that draw them: the opaque ones, then the translucent ones from far to near."""
         rows = (self._style_of >= 0).nonzero()[0]
         numbers, poses, values = self._style_of[rows], self.interpolator.poses[self._slots[rows]], self._values[rows]
+        if len(apart := self._has_offset[rows].nonzero()[0]):
+            turns, offsets = poses[apart, 3:], self._offsets[rows[apart]]
+            poses[apart, :3] += arrays.rotate(turns, offsets[:, :3])
+            poses[apart, 3:] = arrays.multiply(turns, offsets[:, 3:])
         styles = dict(self._styles)
         for index in np.isin(self._slots[rows], held).nonzero()[0] if (held := self.interpolator.held) else ():
             in_front = list(styles)[numbers[index]]._replace(in_front=True)
@@ -125,6 +133,8 @@ class RenderScene:
             row = self._table.allocate()
             self._rows.setdefault(node, []).append(row)
             self._slots[row], self._ages[row], self._values[row] = node.slot, node.entity, instance.values
+            if instance.offset:
+                self._offsets[row], self._has_offset[row] = instance.offset, True
             self._style_of[row] = self._styles.setdefault(instance.style, len(self._styles))
 
     def _drop_unused_styles(self) -> None:

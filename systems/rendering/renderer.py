@@ -32,6 +32,7 @@ from jostle.systems.rendering.quad_renderer import QuadRenderer
 from jostle.systems.rendering.quads import LAST
 from jostle.systems.rendering.quality import BEST, Quality
 from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
+from jostle.systems.rendering.style_inputs import bind_inputs
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
 _FRONT_DEPTHS = 0.05
@@ -82,6 +83,8 @@ class Renderer:
         self._resources = Resources()
         self._targets: Cache[Framebuffer] = Cache(frames=4)
         self._shadow_maps: Cache[ShadowMap] = Cache(frames=4)
+        self._caster_matrix: Array | None = None
+        """What the plain shadow program was given, while it is the one in use."""
         self._instances, self._no_vertices = Buffer(), VertexArray()
         self._lines, self._overlay, self._quads = LineRenderer(), OverlayRenderer(), QuadRenderer()
         self._tools: OverlayRenderer | None = None
@@ -213,15 +216,26 @@ class Renderer:
         gl.glEnable(gl.GL_DEPTH_CLAMP)
         for index, matrix in enumerate(matrices):
             gl.glViewport(index * side, 0, side, side)
-            self._resources.program("surface", "DEPTH").use(view_matrix=matrix)
-            for call in calls:
-                if not call.style.volume and not (call.style.texture and call.style.texture.translucent):
-                    gpu.switch(gl.GL_CULL_FACE, not call.mesh.two_sided)
-                    self._submit(call)
+            for call in filter(_casts_shadow, calls):
+                self._draw_caster(call, matrix)
+        gpu.unbind_sampler(0)
         gl.glDisable(gl.GL_DEPTH_CLAMP)
         shadows.texture.bind(1)
         scale = (2 * spheres[0][1] / side, 2 * spheres[-1][1] / side, 1 / side, len(spheres))
         return {"near_matrix": matrices[0], "far_matrix": matrices[-1], "shadow_scale": scale}
+
+    def _draw_caster(self, call: DrawCall, matrix: Array) -> None:
+        style = call.style
+        if defines := [word for word in style.defines if word in ("POSED", "CUTOUT")]:
+            defines += ["VERTEX_COLORS", *["TEXTURED"] * bool(style.texture)] * ("CUTOUT" in defines)
+            inputs = bind_inputs(self._resources, style, "auto")
+            self._resources.program("surface", "DEPTH", "MODEL", *defines).use(view_matrix=matrix, **inputs)
+            self._caster_matrix = None
+        elif self._caster_matrix is not matrix:
+            self._resources.program("surface", "DEPTH").use(view_matrix=matrix)
+            self._caster_matrix = matrix
+        gpu.switch(gl.GL_CULL_FACE, not call.mesh.two_sided)
+        self._submit(call)
 
     def _draw_surfaces(
         self, calls: list[DrawCall], defines: tuple[str, ...], uniforms: dict[str, Any], filter: str
@@ -232,28 +246,24 @@ class Renderer:
             program = self._resources.program(
                 "surface", *defines, *style.defines, *("TEXTURED",) * bool(style.texture), snippets=style.snippets
             )
-            program.use(**({} if program in ready else uniforms))
+            program.use(**({} if program in ready else uniforms), **bind_inputs(self._resources, style, filter))
             ready.add(program)
-            if style.texture:
-                (texture := self._resources.texture(style.texture)).bind()
-                texture.sample_with(filter if style.filter == "auto" else style.filter, style.clamp)
-            gl.glDepthRange(0.0, _FRONT_DEPTHS if style.in_front else 1.0)
-            both_sides = call.mesh.two_sided or style.volume
+            both_sides = (call.mesh.two_sided and not style.one_sided) or style.volume
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:
                 gl.glCullFace(gl.GL_FRONT)
                 self._submit(call)
                 gl.glCullFace(gl.GL_BACK)
             self._submit(call)
+        gpu.unbind_sampler(0)
         gl.glDepthRange(0.0, 1.0)
 
     def _submit(self, call: DrawCall) -> None:
         mesh = call.mesh
         self._resources.get(mesh, lambda: _Geometry(mesh)).bind(mesh)
         self._instances.bind_attributes(INSTANCE_LAYOUT, len(VERTEX_LAYOUT), start=call.start, instanced=True)
-        gl.glDrawElementsInstanced(
-            gl.GL_TRIANGLES, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, call.stop - call.start
-        )
+        mode = (gl.GL_POINTS, gl.GL_LINES, gl.GL_TRIANGLES)[mesh.triangles.shape[1] - 1]
+        gl.glDrawElementsInstanced(mode, mesh.triangles.size, gl.GL_UNSIGNED_INT, None, call.stop - call.start)
 
     def _draw_sky(self, view: View, aspect: float, height: float, focus: float, uniforms: dict[str, Any]) -> None:
         spread = _ORTHOGRAPHIC_SKY if view.half_height else view.half_height_at(1.0)
@@ -266,6 +276,12 @@ class Renderer:
             **uniforms,
         )
         gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
+
+
+def _casts_shadow(call: DrawCall) -> bool:
+    style = call.style
+    see_through = style.translucent and style.texture and style.texture.translucent
+    return not (style.volume or see_through) and call.mesh.triangles.shape[1] == 3
 
 
 def _run_passes(frame: Frame, stage: Stage, context: PassContext) -> None:

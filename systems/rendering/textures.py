@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from jostle.components import JostleError
+from jostle.systems.assets.patches import Sampler
 from jostle.systems.base.files import GameFolder
 
 
@@ -16,6 +19,16 @@ class TextureImage:
     image: Image.Image
     """RGBA, at the size of its file."""
     translucent: bool
+    sampler: Sampler | None = None
+    """What a model's file asks for."""
+
+
+@dataclass(eq=False)
+class DataTexture:
+    """Numbers that a shader looks up. To change them, give it a new array."""
+
+    texels: NDArray[np.float32]
+    """Rows of four."""
 
 
 def texture_of(image: Image.Image) -> TextureImage:

@@ -21,12 +21,15 @@ flat VARYING vec4 size;
 flat VARYING vec4 params;
 flat VARYING vec4 orientation;
 #endif
+#endif
 #ifdef TEXTURED
 VARYING vec2 uv;
 #endif
 #ifdef VERTEX_COLORS
-VARYING vec3 vertex_color;
+VARYING vec4 vertex_color;
 #endif
+#ifdef MODEL
+#include "model.glsl"
 #endif
 
 #ifdef VERTEX
@@ -40,10 +43,14 @@ layout(location = 6) in vec4 scale;
 layout(location = 7) in vec4 color;
 layout(location = 8) in vec4 custom;
 layout(location = 9) in vec4 material;
-layout(location = 10) in vec2 effects;  // Flash, and whether it casts a shadow.
+layout(location = 10) in vec3 effects;  // Flash, whether it casts a shadow, and its slot.
 
 void main() {
-    vec3 scaled = vertex.xyz * scale.xyz + vec3(0.0, vertex.w * scale.w, 0.0);
+    vec3 point = vertex.xyz, facing = vertex_normal;
+#ifdef POSED
+    deform(int(effects.z), point, facing);
+#endif
+    vec3 scaled = point * scale.xyz + vec3(0.0, vertex.w * scale.w, 0.0);
     vec3 placed = position + rotate(rotation, scaled);
     gl_Position = view_matrix * vec4(placed, 1.0);
 #ifdef DEPTH
@@ -51,7 +58,7 @@ void main() {
     if (color.a < 0.6 || effects.y == 0.0) gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
 #else
     place = placed;
-    normal = rotate(rotation, normalize(vertex_normal / scale.xyz));
+    normal = rotate(rotation, normalize(facing / scale.xyz));
     base_color = vec4(decode(color.rgb), color.a);
     glow = material.z;
     flash = effects.x;
@@ -63,20 +70,46 @@ void main() {
     params = custom;
     orientation = rotation;
 #endif
+#ifdef MAPS
+    map_uvs = vec4[2](of_vertex(0) * material.xyxy, of_vertex(1) * material.xyxy);
+#endif
+#endif
 #ifdef TEXTURED
     uv = vertex_uv * material.xy;
 #endif
 #ifdef VERTEX_COLORS
-    vertex_color = decode(vertex_rgba.rgb);
-#endif
+    vertex_color = vec4(decode(vertex_rgba.rgb), vertex_rgba.a);
 #endif
 }
 
-#elif defined(DEPTH)
-void main() {}
-
 #else
 uniform sampler2D picture;
+
+// What the texture and the vertex colours multiply the instance's colour by.
+vec4 paint() {
+    vec4 paint = vec4(1.0);
+#ifdef VERTEX_COLORS
+    paint = vertex_color;
+#endif
+#ifdef TEXTURED
+    vec4 texel = texture(picture, uv);
+    paint *= vec4(decode(texel.rgb), texel.a);
+#endif
+    return paint;
+}
+
+vec4 cut_out(vec4 paint) {
+#ifdef CUTOUT
+    if (paint.a < emissive.a) discard;
+    paint.a = 1.0;
+#endif
+    return paint;
+}
+
+#ifdef DEPTH
+void main() { cut_out(paint()); }
+
+#else
 uniform sampler2DShadow shadows;
 uniform mat4 near_matrix;
 uniform mat4 far_matrix;
@@ -141,20 +174,21 @@ vec3 patterned(vec3 albedo, vec3 n) {
 }
 
 void main() {
+#ifdef FLAT
+    vec3 n = normalize(cross(normalize(dFdx(place)), normalize(dFdy(place))));
+#else
     vec3 n = normalize(gl_FrontFacing ? normal : -normal);
+#endif
     float range = length(place);
     vec3 to_eye = mix(-place / range, -view_axis.xyz, view_axis.w);
-    vec4 surface = base_color;
-#ifdef VERTEX_COLORS
-    surface.rgb *= vertex_color;
-#endif
-#ifdef TEXTURED
-    vec4 texel = texture(picture, uv);
-    surface *= vec4(decode(texel.rgb), texel.a);
-#endif
-    vec3 albedo = patterned(surface.rgb, n);
+    vec4 surface = paint();
+    vec3 albedo = patterned(surface.rgb * base_color.rgb, n);
     float facing = dot(n, sun);
     float lit = shadow_factor(n) * clamp(facing * 12.0, 0.0, 1.0);
+#ifdef NORMAL_MAP
+    n = bumped(n);
+    facing = dot(n, sun);
+#endif
 #define NORMAL
 #pragma snippets
 #undef NORMAL
@@ -163,6 +197,9 @@ void main() {
     // A little light from the viewer tells apart the sides that the sun does not reach.
     float head_on = max(dot(n, to_eye), 0.0);
     ambient = mix((ambient + 0.1 * head_on) * daylight_tint(), decode(ambient_light.rgb), ambient_light.a);
+#ifdef OCCLUSION_MAP
+    ambient *= mix(1.0, texture(occlusion_map, map_uvs[1].xy).r, finish.w);
+#endif
     vec3 light = ambient + 0.7 * sunlight * lit * max(facing, 0.0);
 #ifdef LIGHTS
     for (int index = 0; index < light_count; index++) {
@@ -179,6 +216,9 @@ void main() {
     vec3 color = albedo * light;
 #ifdef GRID
     vec3 highlight = vec3(0.0);
+#elif defined(POLISHED)
+    vec3 highlight = HORIZON * daylight * grazing * grazing * 0.04;
+    polish(albedo, n, to_eye, lit, color, highlight);
 #else
     vec3 highlight = sunlight * lit * specular * 0.14 + HORIZON * daylight * grazing * grazing * 0.04;
 #endif
@@ -186,9 +226,15 @@ void main() {
 #pragma snippets
 #undef COLOR
     color = mix(color + highlight, albedo, glow);
+#ifdef EMISSIVE_MAP
+    color += decode(emissive.rgb * texture(emissive_map, map_uvs[0].xy).rgb);
+#elif defined(MODEL)
+    color += decode(emissive.rgb);
+#endif
     float far = range * haze;
     far *= far;
     color = encode(mix(color, HORIZON * daylight_tint(), 0.85 * far / (1.0 + far)));
-    result = vec4(fogged(mix(color, vec3(1.0), flash), place), surface.a);
+    result = vec4(fogged(mix(color, vec3(1.0), flash), place), cut_out(surface).a * base_color.a);
 }
+#endif
 #endif
