@@ -43,7 +43,7 @@ class LookWarnings:
     """About mesh shapes that were meant as an object's look, in the scene or given in play."""
 
     def __init__(self, world: World, entries: Iterable[Blueprint]) -> None:
-        self._world, self._changed = world, world.watch("shape", "character")
+        self._world, self._changed = world, world.watch("shape", "character", "model")
         self._warned: set[tuple[str, bool]] = set()
         for entry in entries:
             self._check(str(entry.identity.id), entry.components)

@@ -197,7 +197,7 @@ class SamplerState:
         self._id = _create(gl.glGenSamplers)
         names = (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T, gl.GL_TEXTURE_MAG_FILTER, gl.GL_TEXTURE_MIN_FILTER)
         for name, value in zip(names, sampler, strict=True):
-            gl.glSamplerParameteri(self._id, name, value)
+            gl.glSamplerParameteri(self._id, name, value or 0)
 
     def bind(self, unit: int) -> None:
         gl.glBindSampler(unit, self._id)

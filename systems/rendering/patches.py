@@ -99,7 +99,8 @@ def _parts_of(node: Node, model: Model, patch: Patch, posed: bool) -> Iterator[_
 def _mesh(patch: Patch, posed: bool, has_maps: bool) -> tuple[meshes.MeshData, DataTexture | None, Floats]:
     """The mesh, then the `vertex_data` and `vertex_layout` of model.glsl."""
     mesh, order = meshes.from_patch(patch, posed)
-    count, texels, sets, targets = len(patch.vertices), [], 0, 0
+    texels: list[Any] = []
+    count, sets, targets = len(patch.vertices), 0, 0
     if has_maps:
         uvs = [patch.map_uvs.get(use, np.zeros((count, 2))) for use in _FURTHER_MAPS]
         texels.append(np.hstack(uvs).reshape(count, 2, 4))

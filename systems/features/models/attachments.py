@@ -76,10 +76,8 @@ class Attachments(esper.Processor):
         for child in self._placed.drain():
             if child.alive and child.parent and (grip := child.get_state(Grip)):
                 local, followed = self._world.hierarchy.local_pose(child), tuple(self._followed[child.slot].tolist())
-                position, rotation = (
-                    grip.pose[part] if local[part] == followed[part] else local[part]
-                    for part in (slice(3), slice(3, 7))
-                )
+                position = grip.pose[:3] if local[:3] == followed[:3] else local[:3]
+                rotation = grip.pose[3:] if local[3:] == followed[3:] else local[3:]
                 grip.pose, changed[child], self._batches = (*position, *rotation), None, None
         return [child for child in changed if child in self._links]
 

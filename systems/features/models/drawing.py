@@ -7,7 +7,7 @@ import numpy as np
 
 from jostle.components import JostleError, Model
 from jostle.components.limits import MAX_POSED_NODES
-from jostle.components.spatial import ORIGIN, Vec
+from jostle.components.spatial import ORIGIN, Pose
 from jostle.systems.assets.rig import NODE_WIDTH, SCALE, Rig
 from jostle.systems.base import vectors
 from jostle.systems.features.animation.system import Animations
@@ -68,7 +68,7 @@ class ModelDrawing(RenderPlugin):
         # Shear is dropped, as it is for a turned child.
         turn = np.reshape(vectors.matrix_of(model.rotation), (3, 3))
         x, y, z = (np.linalg.norm(turn.T * node.scale, axis=1) * model.scale).tolist()
-        offset, scale = (*vectors.times(model.offset, node.scale), *model.rotation), cast(Vec, (x, y, z))
+        offset, scale = cast(Pose, (*vectors.times(model.offset, node.scale), *model.rotation)), (x, y, z)
         found = []
         for instance in model_instances(node, asset, scale, default_color(node, ()), posed=crowd is not None):
             placed = vectors.compose(offset, instance.offset) if instance.offset else offset

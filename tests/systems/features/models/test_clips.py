@@ -87,7 +87,7 @@ def test_speed_and_looping(play, options, height):
     game = play(actor(animation="lift", **options))
     game.step(75)
     assert place(game) == near((2, height, 0))
-    assert game.report()["objects"][0]["animation"] == "lift"
+    assert game.report()["objects"]["actor"]["animation"] == "lift"
 
 
 def test_a_node_is_placed_by_the_model_and_then_by_its_object(play):
@@ -146,7 +146,7 @@ def test_clips_pause_restart_and_hash_alike_whoever_asks(play):
             game.step()
         place(games[0])
     assert games[0].report()["state_hash"] == games[1].report()["state_hash"]
-    game.state["hold"] = True
+    game.state = {"hold": True}
     game.step(20)
     assert place(game) == near((2, 16 / 30, 0)) == tuple(game.object("sword").world_position)
     game.restart()
@@ -177,7 +177,7 @@ def test_an_attachment_follows_its_node_with_its_own_place_as_an_offset(play):
 def test_an_attachment_rides_a_character_and_its_trigger_strikes(play):
     blade = trigger("blade", size=(0.2, 0.2, 0.2), attachment={"node": "hand"})
     hero = actor(keys={"position": [0, 3, 0], "character": {}, "children": [blade]}, animation="bend", loop=False)
-    game = play(floor(), hero, ball(position=(1, 1.9, 0), radius=0.2, body={"gravity": [0, 0, 0]}))
+    game = play(floor(), hero, ball(position=(1, 1.9, 0), radius=0.2, body={"motion": "kinematic"}))
     for _ in range(70):
         game.step()
         assert tuple(game.object("blade").world_position) == near(place(game), 1e-6)
@@ -188,7 +188,7 @@ def test_an_attachment_rides_a_character_and_its_trigger_strikes(play):
 def test_attachments_are_spawned_handed_over_disabled_and_let_go(play):
     prefabs = {"knight": {"model": {"file": "arm.glb", "animation": "lift"}, "children": [held(position=[0, 0, 1])]}}
     game = play(actor(keys={"position": [10, 0, 0]}), prefabs=prefabs, physics=NO_GRAVITY)
-    knight = game.spawn("knight")
+    knight = game.spawn_prefab("knight")
     (sword,) = knight.children
     assert tuple(sword.world_position) == near((2, 0, 1))
     sword.enabled = False
@@ -247,7 +247,7 @@ def test_check_finds_a_prefabs_broken_model(tmp_path, model, message):
     (tmp_path / "bad.glb").write_text("nothing")
     (tmp_path / "main.toml").write_text(f"[prefabs.knight]\nmodel = {{ {model} }}")
     result = call_jostle("check", tmp_path)
-    assert result.returncode == 1
+    assert result.returncode == 2
     assert message in " ".join((result.stdout + result.stderr).split())
     assert "knight" in result.stdout + result.stderr
 
