@@ -67,6 +67,7 @@
 ---@field playAnimation fun(name: string, options?: AnimationOptions) # Plays a clip of its sprite or model. If that clip is playing, it carries on, with these options.
 ---@field stopAnimation fun() # Holds the frame or pose that it has reached. `onAnimationEnd` is not called.
 ---@field getAnimations fun(): string[] # The names of its clips.
+---@field getNodePosition fun(name: string): Vector3 # Where a bone or other node of its model is now, in the world.
 -- Tile maps
 ---@field getTile fun(layer: string, column: integer, row: integer): integer # The gid, without its flips. Cells count from 0 at the top left. An empty one, or one off the map, gives 0.
 ---@field setTile fun(layer: string, column: integer, row: integer, gid: integer, options?: TileFlips) # A gid of 0 empties the cell. A tile that `prefabs` lists spawns its prefab instead.

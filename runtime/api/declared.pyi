@@ -120,6 +120,8 @@ class DeclaredMembers:
         """Holds the frame or pose that it has reached. `onAnimationEnd` is not called."""
     def get_animations(self) -> Any:
         """The names of its clips."""
+    def get_node_position(self, name: str) -> Vec3:
+        """Where a bone or other node of its model is now, in the world."""
     def get_tile(self, layer: str, column: int, row: int) -> int:
         """The gid, without its flips. Cells count from 0 at the top left. An empty one, or one off the map, gives 0."""
     def set_tile(self, layer: str, column: int, row: int, gid: int, *, flip_x: bool = False, flip_y: bool = False, flip_diagonal: bool = False) -> None:
