@@ -139,7 +139,7 @@ def test_a_crowd_in_different_clips_is_posed_as_each_would_be_alone(play):
 
 
 def test_clips_pause_restart_and_hash_alike_whoever_asks(play):
-    script = lua("function update() if game.state.hold then game.pause() end end")
+    script = lua("function update() if game.state.hold then game.setPaused(true) end end")
     games = [play(actor(keys={"script": script, "children": [held()]}, animation="lift")) for _ in range(2)]
     for _ in range(15):
         for game in games:
@@ -196,7 +196,7 @@ def test_attachments_are_spawned_handed_over_disabled_and_let_go(play):
     sword.enabled = True
     game.step()
     assert tuple(sword.world_position) == near((2, 31 / 30, 1))
-    sword.set_parent(game.object("actor"))
+    sword.parent = game.object("actor")
     knight.destroy()
     game.step()
     assert tuple(sword.world_position) == near((12, 0, 1))
