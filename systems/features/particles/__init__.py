@@ -1,1 +1,1 @@
-"""Sparks, smoke and rain: rows of arrays, which no other system sees."""
+"""Sparks, smoke and rain: arrays, which no other system sees."""

@@ -1,4 +1,4 @@
-"""Every particle of a scene. Its flight has a closed form, so a row is written at birth and a step moves nothing."""
+"""Every particle of a scene. Its flight has a closed form, so it is written at birth and a step moves nothing."""
 
 import math
 from typing import Any, NamedTuple
@@ -33,7 +33,8 @@ class Births(NamedTuple):
 class Pool:
     def __init__(self, random: np.random.Generator, styles: Styles, planar: bool) -> None:
         self._random, self._styles, self._planar = random, styles, planar
-        self.rows: Array = np.zeros((0, 17))
+        self.columns: Array = np.zeros((17, 0))
+        """One for each particle."""
         self.dies: Array = np.zeros(0)
         self.style: Slots = np.zeros(0, np.intp)
         self.entity: Slots = np.zeros(0, np.intp)
@@ -45,15 +46,15 @@ class Pool:
         return (self.dies > time + ROUNDING).nonzero()[0]
 
     def reserve(self, count: int, time: float) -> Slots:
-        """Free rows: as many as that, or as the limit leaves."""
+        """Free places: as many as that, or as the limit leaves."""
         free = (self.dies <= time + ROUNDING).nonzero()[0][:count]
         held = len(self.dies)
         if len(free) == count or held == MAX_PARTICLES:
             return free
         more = min(max(count - len(free), held // 2, 256), MAX_PARTICLES - held)
-        for name in ("rows", "dies", "style", "entity", "follows"):
-            column = getattr(self, name)
-            setattr(self, name, np.concatenate([column, np.full((more, *column.shape[1:]), -1, column.dtype)]))
+        for name in ("columns", "dies", "style", "entity", "follows"):
+            old = getattr(self, name)
+            setattr(self, name, np.concatenate([old, np.full((*old.shape[:-1], more), -1, old.dtype)], axis=-1))
         return np.concatenate([free, np.arange(held, held + more)])[:count]
 
     def fill(self, places: Slots, births: Births, gravity: Vec) -> None:
@@ -62,14 +63,14 @@ class Pool:
         life, speed, spread, drag, spin = style["low"].T + (style["high"] - style["low"]).T * draws[: len(RANGES)]
         around, angle, size, opacity = draws[len(RANGES) : -3]
         scale = births.scales.min(axis=1)
-        rows = np.empty((len(places), self.rows.shape[1]))
-        rows[:, ORIGIN] = self._origins(style, draws[-3:].T) * births.scales
-        rows[:, VELOCITY] = self._directions(style["axes"], spread, around) * (speed * scale)[:, None]
-        rows[:, GRAVITY] = style["gravity"] + np.outer(style["gravity_factor"], gravity)
+        born = np.empty((len(self.columns), len(places)))
+        born[ORIGIN] = (self._origins(style, draws[-3:].T) * births.scales).T
+        born[VELOCITY] = self._directions(style["axes"], spread, around).T * (speed * scale)
+        born[GRAVITY] = style["gravity"].T + np.outer(gravity, style["gravity_factor"])
         angle = angle * math.tau * (spin != 0)
-        rows[:, BORN:] = np.array([births.times, life, drag, angle, spin, scale, size, opacity]).T
+        born[BORN:] = births.times, life, drag, angle, spin, scale, size, opacity
         local = style["local"]
-        self.rows[places] = np.where(local[:, None], rows, in_world(rows, births.poses))
+        self.columns[:, places] = np.where(local, born, in_world(born, births.poses))
         self.dies[places], self.style[places] = births.times + life, births.styles
         self.entity[places], self.follows[places] = births.entities, np.where(local, births.slots, -1)
 
@@ -79,7 +80,7 @@ class Pool:
         if len(places := places[np.isin(self.entity[places], list(poses))]):
             entities = sorted(poses)
             held = np.array([poses[entity] for entity in entities])[np.searchsorted(entities, self.entity[places])]
-            self.rows[places], self.follows[places] = in_world(self.rows[places], held), -1
+            self.columns[:, places], self.follows[places] = in_world(self.columns[:, places], held), -1
 
     def _origins(self, style: Any, draws: Array) -> Array:
         in_box: Array = (draws - 0.5) * style["box"]
@@ -101,16 +102,16 @@ class Pool:
         return directions
 
 
-def in_world(rows: Array, poses: Array) -> Array:
-    """A copy of the rows, taken out of the axes of a pose for each."""
-    moved, turns = rows.copy(), arrays.matrices(poses[:, 3:])
-    moved[:, ORIGIN] = poses[:, :3] + arrays.transform(turns, rows[:, ORIGIN])
-    moved[:, VELOCITY] = arrays.transform(turns, rows[:, VELOCITY])
+def in_world(columns: Array, poses: Array) -> Array:
+    """A copy of the particles, taken out of the axes of a pose for each."""
+    moved, turns = columns.copy(), arrays.matrices(poses[:, 3:])
+    moved[ORIGIN] = (poses[:, :3] + arrays.transform(turns, columns[ORIGIN].T)).T
+    moved[VELOCITY] = arrays.transform(turns, columns[VELOCITY].T).T
     return moved
 
 
 def flight(columns: Array, ages: Array) -> tuple[Array, Array]:
-    """Positions and velocities, which solve dv/dt = gravity - drag * v. All are transposed: a column a particle."""
+    """Positions and velocities, which solve dv/dt = gravity - drag * v. Each is a column."""
     drag = np.maximum(columns[DRAG], _LEAST_DRAG)
     lost = -np.expm1(-drag * ages)
     coasted = lost / drag

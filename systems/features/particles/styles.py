@@ -47,8 +47,8 @@ class Styles:
         self._planar = planar
         self._table = table = SlotTable()
         self.rows: Any = table.column(self, "rows", dtype=STYLE, reset=False)
-        self.curves: Array = table.column(self, "curves", len(CURVES), MOST_KEYS, 3, dtype=np.float32, reset=False)
-        """Each key is a colour, or the least and the greatest value."""
+        self.curves: Array = table.column(self, "curves", len(CURVES), MOST_KEYS, 8, dtype=np.float32, reset=False)
+        """Each key is a colour, or the least and the greatest value; and from the fifth number, the change to the next."""
         self.textures: dict[int, tuple[str, str]] = {}
         """The path, and the id of an object that names it."""
         self._numbers: dict[object, int] = {}
@@ -88,7 +88,8 @@ class Styles:
         sizes, opacities = (keys if isinstance(keys, tuple) else (keys,) for keys in (given.size, given.opacity))
         curves = [[(*span(key), 0.0) for key in sizes], [(*span(key), 0.0) for key in opacities], colors]
         for index, curve in enumerate(curves):
-            self.curves[number, index, : len(curve)] = curve
+            pairs = zip(curve, (*curve[1:], curve[-1]), strict=True)
+            self.curves[number, index, : len(curve)] = [(*a, 0.0, *vectors.sub(b, a), 0.0) for a, b in pairs]
         self.rows[number] = (
             *(low, high, (ahead, side, vectors.cross(ahead, side))),
             *_vector_and_number(given.area),

@@ -169,7 +169,7 @@ class Emitters:
         return cut
 
     def _reserve(self, counts: Slots, entities: Slots) -> tuple[Slots, Slots]:
-        """Rows of the pool, and for each the index of its count. At the limit, emitters share what room there is."""
+        """Places in the pool, and for each the index of its count. At the limit, emitters share what room there is."""
         wanted = int(counts.sum())
         places = self.pool.reserve(wanted, self._time)
         if len(places) == wanted:

@@ -118,3 +118,10 @@ def test_they_are_over_sprites_and_water_unless_they_have_an_order(studio):
     shot = studio(*(one((x, 0, 0), size=2, order=order) for x, order in ((-2, 4), (1, 5), (4, "auto"))), sprite, water)
     frame = shot.step(1)
     assert [shot.at(frame, x, y)[0] for x, y in ((-2, 0), (-2, 0.8), (1, 0), (4, 0))] == [0, 255, 255, 255]
+
+
+def test_a_streak_beside_the_eye_does_not_cover_the_view(studio):
+    rain = one((3, 0, 0.999), size=0.02, stretch=0.1, speed=6, spread=0, direction=[0, 0, -1])
+    shot = studio({"camera": {}}, rain, one((0, 0, -5), color="#ff0000"), camera=False)
+    frame = shot.step(10)
+    assert frame[..., 2].max() == 0 and shot.at(frame, 0, 0)[0] == 255

@@ -38,7 +38,7 @@ def alive(game):
 def flights(game):
     """Positions and velocities, in the axes that each particle was born in."""
     held, now = game.simulation.app[Emitters].pool, game.simulation.world.time
-    columns = held.rows[held.alive(now)].T
+    columns = held.columns[:, held.alive(now)]
     return [part.T for part in pool.flight(columns, now - columns[pool.BORN])]
 
 
