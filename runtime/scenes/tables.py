@@ -29,11 +29,21 @@ def component_table(key: str, component: Any, catalog: Catalog) -> Any:
         fields = catalog.declared[key].fields.items()
         return {name: field.kind.write(getattr(component, name)) for name, field in fields if hasattr(component, name)}
     table = component.to_table()
-    if isinstance(color := table.get("color"), list) and all(round(part * 255) / 255 == part for part in color):
-        table["color"] = "#" + bytes(round(part * 255) for part in color).hex()
+    if "color" in table:
+        table["color"] = _in_hex(table["color"])
     if isinstance(component, Script) and list(table) == ["file"]:
         return component.file
     return {"type": component.type, **table} if isinstance(component, Shape) else table
+
+
+def _in_hex(color: Any) -> Any:
+    """A colour, or each of a list of them, as "#rrggbb" if that says it exactly."""
+    if not isinstance(color, list):
+        return color
+    if not all(isinstance(part, float) for part in color):
+        return [_in_hex(entry) for entry in color]
+    exact = len(color) == 3 and all(0 <= part <= 1 and round(part * 255) / 255 == part for part in color)
+    return "#" + bytes(round(part * 255) for part in color).hex() if exact else color
 
 
 def object_table(blueprint: Blueprint, catalog: Catalog) -> Table:

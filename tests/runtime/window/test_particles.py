@@ -1,11 +1,14 @@
 """Particles, checked in rendered frames."""
 
+import random
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from jostle.components import Environment
+from jostle.components import Environment, Particles, Transform
 from jostle.runtime.reload.reloader import Reloader
+from jostle.systems.features.cameras.system import Cameras
 from screens import coloured, pixels
 from support import block, call_jostle, near
 
@@ -125,3 +128,41 @@ def test_a_streak_beside_the_eye_does_not_cover_the_view(studio):
     shot = studio({"camera": {}}, rain, one((0, 0, -5), color="#ff0000"), camera=False)
     frame = shot.step(10)
     assert frame[..., 2].max() == 0 and shot.at(frame, 0, 0)[0] == 255
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_legal_fields_and_changes_draw_without_a_fault(studio):
+    choices = {
+        "rate": [0, 1e-9, 300, [0, 500]],
+        "burst": [0, 1, [0, 40]],
+        "life": [0, 1e-9, 0.1, [0, 1e6]],
+        "speed": [0, -1e6, [-1, 1e6]],
+        "spread": [0, 360, [170, 360]],
+        "direction": [[0, 0, 1], [1e-9, 0, 0], [1e9, -1e9, 0]],
+        "area": [0, 1e6, [0, 1e6, 1]],
+        "gravity": [0, -1000, [1e6, 0, 0]],
+        "drag": [0, [0, 1000]],
+        "spin": [0, [-1e6, 1e6]],
+        "size": [0, 1e-30, [0, [0, 0.2]] * 8],
+        "stretch": [0, 100],
+        "order": ["auto", -1e9, 0.5],
+        "texture": ["none", "flag.png"],
+        **dict.fromkeys(("local", "additive", "emitting", "destroy_when_done"), (False, True)),
+    }
+    shot, chance = studio({"id": "eye", "camera": {}}), random.Random(3)
+    game, made = shot.game, []
+    for _ in range(60):
+        fields = {name: chance.choice(values) for name, values in choices.items()}
+        made.append(game.spawn(Particles(**fields), Transform(position=(0, 0, chance.choice([0, -5, 1e9])))))
+        other = game.object(chance.choice([each.id for each in made if each.is_valid]))
+        name = chance.choice(list(choices))
+        other.set("particles", name, chance.choice(choices[name]))
+        other.emit(2)
+        chance.choice([other.destroy, lambda: other.remove(Particles), lambda: None])()
+        game.object("eye").enabled = chance.random() < 0.5
+        game.step()
+        view = game.simulation.app[Cameras].view(1.0)
+        scene = shot.offscreen._viewer.frame((240, 160)).scene
+        assert all(
+            np.isfinite(batch.rows).all() for plugin in scene.plugins for batch in plugin.quads(view, (240, 160))
+        )

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import jostle
 from jostle.components import JostleError, Particles
 from jostle.components.limits import MAX_PARTICLES
 from jostle.runtime.cli.commands import DEMOS
+from jostle.runtime.reload.reloader import Reloader
 from jostle.systems.features.particles import pool
 from jostle.systems.features.particles.system import Emitters
 from support import DT, ball, checked, floor, near
@@ -286,3 +288,35 @@ def test_a_tween_outlives_its_number_becoming_a_range(start):
     game.object("it").set("particles", "speed", [1, 2])
     game.step(20)
     assert game.object("it")[Particles].speed == 5
+
+
+def test_a_saved_scene_changes_an_emitter_in_play(tmp_path):
+    text = '[[objects]]\nid = "it"\nparticles = { rate = 60, life = 9, color = ["#ff0000", "#0000ff"] }'
+    (tmp_path / "main.toml").write_text(text)
+    with jostle.Game.load(tmp_path) as game:
+        game.step(60)
+        (tmp_path / "main.toml").write_text(text.replace("60", "120").replace("0000ff", "00ff00"))
+        reloader = Reloader(game)
+        reloader.reload("main.toml")
+        reloader.close()
+        game.step(60)
+        assert alive(game) == 180 and game.object("it")[Particles].color == ((1, 0, 0), (0, 1, 0))
+
+
+def test_a_rewind_brings_the_same_particles_back():
+    with jostle.Game({"objects": [{"id": "it", "particles": {"rate": [50, 90]}}]}, record=True) as game:
+        game.step(20)
+        before = flights(game)[0].tolist()
+        game.step(20)
+        game.rewind(20)
+        assert flights(game)[0].tolist() == before
+
+
+def test_a_games_own_component_takes_the_name_over():
+    @dataclass
+    class Particles:
+        kind: str = "dust"
+
+    with jostle.Game({"objects": [{"id": "it", "particles": {"kind": "ash"}}]}, components=[Particles]) as game:
+        game.step()
+        assert game.object("it")[Particles].kind == "ash" and "particles" not in game.report()["objects"]["it"]
