@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from jostle.components.light import *
     from jostle.components.material import *
     from jostle.components.model import *
+    from jostle.components.navigation import *
     from jostle.components.particles import *
     from jostle.components.schema.fields import *
     from jostle.components.script import *

@@ -34,6 +34,9 @@ MAX_SPRITE_FRAMES = 100_000
 """In one sheet, and in its animations."""
 MAX_SPRITE_IMAGES = 1000
 """In one animation."""
+MAX_PATH_POLYGONS = 100_000
+MAX_PATH_TILES = 500
+"""Of the navigation mesh, in one search."""
 MAX_VOICES = 32
 MAX_BUSES = 64
 MAX_RECORDED_SECONDS = 1800

@@ -88,6 +88,13 @@ SCENES = {
             box("parcel", (-2, 0.8, 0), (0.7, 0.7, 0.7), body={}),
         ],
     ),
+    "navigation": (
+        10,
+        [
+            box("wall", (0, 0.4, 0.6), (0.3, 0.8, 3), rotation=[0, 20, 0]),
+            {"position": [-2.2, 0.9, 0.8], "character": {}, "agent": {"destination": [2, 0, 1.2]}},
+        ],
+    ),
     "characters": (
         20,
         [

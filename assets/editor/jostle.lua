@@ -85,6 +85,9 @@
 ---@field isGrounded fun(): boolean # Whether it stands on ground that is not too steep.
 ---@field getGroundNormal fun(): Vector3? # Nil in the air.
 ---@field isSwimming fun(): boolean # Whether water is carrying it.
+-- Navigation
+---@field getAgentStatus fun(): string # One of "idle", "moving", "arrived", "blocked" (by other characters) and "unreachable".
+---@field getAgentPath fun(): Vector3[] # The corners that an agent has yet to pass, ending with where it will stop.
 -- Particles
 ---@field emit fun(count?: integer) # Gives off particles from where it now is, even if it is not `emitting`. By default, its `burst` or 1.
 -- Widgets
@@ -117,6 +120,7 @@ gameObject = {}
 ---@field setEnvironment fun(field: string, value: any) # Checked as in a scene. Nil clears `sky`, `ambient` or `fog`.
 ---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
 ---@field load fun(key: string): any # What `save` kept, or nil.
+---@field findPath fun(start: Vector, to: Vector, options?: PathOptions): Vector3[]? # Points on the ground that lead from one place to another, both ends included; or nil if there is no way.
 ---@field toScreen fun(point: Vector): Vector3? # Where a point is drawn, in the mouse's pixels, with its depth as `z`. Nil behind the camera.
 ---@field toWorld fun(pixels: Vector): Vector3? # What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or nil.
 ---@field shakeCamera fun(strength: number, seconds?: number) # Shakes the view by up to `strength` world units each way, dying away over `seconds`.
@@ -183,6 +187,9 @@ tween = {}
 ---@field flipX? boolean # Mirrors it left to right.
 ---@field flipY? boolean # Mirrors it top to bottom.
 ---@field flipDiagonal? boolean # Swaps its axes, before the other flips.
+
+---@class PathOptions
+---@field character? Target # Whose size the path must fit.
 
 ---@class timer
 ---@field INVALID_TIMER_HANDLE integer # A handle that no timer has.

@@ -257,6 +257,8 @@ class Component(Record):
     needs_shape: ClassVar[bool] = False
     """Whether it does nothing on an object without a shape."""
     gives_shape: ClassVar[bool] = False
+    requires: ClassVar[str] = ""
+    """The key of a component without which it does nothing."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

@@ -144,6 +144,12 @@ class DeclaredMembers:
     def vehicle_input(self) -> tuple[float, float, float, float]:
         """A table of those four."""
     @property
+    def agent_status(self) -> str:
+        """One of "idle", "moving", "arrived", "blocked" (by other characters) and "unreachable"."""
+    @property
+    def agent_path(self) -> list[Vec3]:
+        """The corners that an agent has yet to pass, ending with where it will stop."""
+    @property
     def character_velocity(self) -> Vec3:
         """Relative to what it stands on."""
     @character_velocity.setter

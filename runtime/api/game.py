@@ -33,6 +33,7 @@ from jostle.runtime.api.game_object import (
     Numbers,
     check_component,
     contact_event,
+    game_function,
     node_in,
     table_named,
 )
@@ -297,6 +298,13 @@ class Game(Runner):
     ) -> CastHit | None:
         """The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone."""
         return self.queries._between(start, to, radius, layers, ignore)
+
+    def find_path(
+        self, start: Sequence[float], to: Sequence[float], *, character: GameObject | str | None = None
+    ) -> list[Vec3] | None:
+        """Points on the ground that lead from one place to another, or None. `character` gives the size to fit."""
+        path: list[Vec3] | None = game_function(self._live(), "findPath")(start, to, character=character)
+        return path
 
     @property
     def state(self) -> dict[Any, Any]:

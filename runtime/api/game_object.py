@@ -44,6 +44,12 @@ class _InGame:
         return node_in(self._simulation, target)
 
 
+def game_function(simulation: Simulation, name: str) -> Callable[..., Any]:
+    """A function that a built-in feature adds to Lua's `game`, as Python has it."""
+    function: Any = simulation.app[Functions].find(f"game.{name}")
+    return MethodType(python_method(function), _InGame(simulation))
+
+
 def table_named(simulation: Simulation, name: str) -> Any:
     """A Lua table of a user's feature as Python has it, or a function that the feature adds to `game`."""
     added, tables = simulation.app[Functions].added(), defaultdict[str, SimpleNamespace](SimpleNamespace)

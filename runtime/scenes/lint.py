@@ -33,6 +33,9 @@ def lint(
             for key, part in held.items():
                 if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
                     yield entry, f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
+        for key, part in held.items():
+            if part.requires and part.requires not in held:
+                yield entry, f"{place} has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
         unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
         if unseen and "body" in held and held["body"].motion == "dynamic":
             yield entry, f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."

@@ -6,9 +6,13 @@ from jostle.systems.rendering.extensions import DebugView, list_views
 from jostle.systems.world.app import Feature
 
 
-def _feature(folder: str, *keys: str, view: tuple[str, str, str] | None = None, **options: Any) -> Feature:
-    """`view` is its debug view's name, its key, and what it shows."""
-    return Feature(f"{__name__}.{folder}", keys, declarations=(DebugView(*view),) if view else (), **options)
+def _feature(
+    folder: str, *keys: str, view: tuple[str, str, str] | None = None, any_scene: bool = False, **options: Any
+) -> Feature:
+    """`view` is its debug view's name, its key, and what it shows. With `any_scene`, the view brings it in."""
+    return Feature(
+        f"{__name__}.{folder}", keys, declarations=(DebugView(*view, installs=any_scene),) if view else (), **options
+    )
 
 
 FEATURES = (
@@ -24,6 +28,7 @@ FEATURES = (
     _feature("tilemaps", "tilemap", checks_files=True),
     _feature("water", "water", view=("water", "w", "volumes and currents")),
     _feature("vehicles", "vehicle"),
+    _feature("navigation", "agent", "navigation", view=("navigation", "p", "ground and paths"), any_scene=True),
     _feature("characters", "character", view=("characters", "h", "capsules and ground normals")),
     _feature("joints", "joint", view=("joints", "j", "anchors and axes")),
     _feature("soft_bodies", "soft_body", "cloth", view=("soft", "f", "soft edges and pins")),

@@ -44,8 +44,13 @@ class DebugViews:
         self._contact_cache: dict[tuple[Solid, Solid], tuple[int, list[ContactPoint]]] = {}
 
     def listen(self, views: set[str]) -> None:
-        """Queries are traced only while their view is on."""
-        queries = self._physics.queries
+        """Readies what the views need. Queries are traced only while their view is on."""
+        app, queries = self._scene.app, self._physics.queries
+        for feature in app.features if views else ():
+            if any(
+                isinstance(view, DebugView) and view.installs and view.name in views for view in feature.declarations
+            ):
+                app.install(feature)
         if ("queries" in views) != (queries.traces is not None):
             queries.traces = deque(maxlen=_MOST_TRACES) if "queries" in views else None
 

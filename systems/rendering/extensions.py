@@ -43,6 +43,8 @@ class DebugView:
     shows: str
     draw: Callable[[DebugDraw], object] | None = None
     """Called each frame while the view is on. A `RenderPlugin` can draw the view instead."""
+    installs: bool = False
+    """It has something to show in any scene, so turning it on brings its feature in."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and self.name.isidentifier() and self.name.islower()):

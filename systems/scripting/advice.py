@@ -13,6 +13,7 @@ CALLBACKS = (
     *("onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit"),
     "onAnimationEnd",
     *("onClick", "onChange", "onSubmit"),
+    "onArrive",
     *("fixed_update", "late_update", "on_message", "on_input", "on_reload", "final"),
 )
 _MEANT = {

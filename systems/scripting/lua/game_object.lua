@@ -57,6 +57,15 @@ function game_object.ids(entities)
   return list
 end
 
+function game_object.points(numbers)
+  local list, unpack = {}, string.unpack
+  for index = 1, #numbers // 24 do
+    local x, y, z = unpack("ddd", numbers, 24 * index - 23)
+    list[index] = vector3(x, y, z)
+  end
+  return list
+end
+
 local tagged = {}
 
 function entry.drop_tag_lists() tagged = {} end

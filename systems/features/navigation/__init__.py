@@ -1,0 +1,1 @@
+"""Paths over the static colliders, and the agents that follow them."""

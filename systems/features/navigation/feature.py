@@ -1,0 +1,22 @@
+from jostle.components import Navigation
+from jostle.systems.features.navigation.agents import Agents
+from jostle.systems.features.navigation.meshes import Meshes
+from jostle.systems.physics.system import Physics
+from jostle.systems.rendering.extensions import Drawing
+from jostle.systems.scripting.system import Scripting
+from jostle.systems.world.app import App
+
+
+def install(app: App) -> None:
+    meshes = app.add(Meshes(app[Physics], app.all(Navigation)[0]))
+    agents = app.add(Agents(app[Physics], meshes))
+
+    def announce(dt: float) -> None:
+        for node in agents.take_arrivals():
+            app[Scripting].call(node, "onArrive")
+
+    app.add_processor("forces", agents)
+    app.add_processor("callbacks", announce)
+    # So that no edit waits past the end of its step, where hashing would take it in sooner than a plain run.
+    app.add_processor("cameras", lambda dt: agents.refresh(), while_paused=True)
+    app.add(Drawing(f"{__package__}.drawing:NavigationDrawing"))

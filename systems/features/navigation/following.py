@@ -1,0 +1,198 @@
+"""Each agent's route, and its place on the route and on the mesh.
+
+What every step needs is in columns. An agent is looked at by itself only at a corner, at the edge of its polygon, or
+when it has strayed.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from jostle.components.spatial import Vec
+from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.features.navigation import paths, search
+from jostle.systems.features.navigation.mesh import NavMesh, Spot
+from jostle.systems.features.navigation.meshes import REACH
+from jostle.systems.features.navigation.planner import LaggingMesh
+from jostle.systems.features.navigation.profile import RADIUS, Profile
+from jostle.systems.features.navigation.steering import Plane
+from jostle.systems.features.navigation.tiles import Polygon
+
+_OVERHANG = 0.75
+"""How many cells beyond the mesh an agent may step, to pass another."""
+
+
+@dataclass
+class AgentState:
+    target: str | None = None
+    destination: Vec | None = None
+    """These two as the component last had them, to tell which is set last."""
+    chasing: bool = False
+    corners: list[Vec] = field(default_factory=list)
+    """Those ahead, on the grid, with the next one last."""
+    slot: int = field(default=-1, compare=False)
+    ground: LaggingMesh | None = field(default=None, compare=False)
+    polygon: Polygon | None = field(default=None, compare=False)
+
+    def stop(self) -> None:
+        """A reset moves the agent, which is noticed as any teleport is."""
+
+    @property
+    def mesh(self) -> NavMesh:
+        assert self.ground
+        return self.ground.mesh
+
+
+class Routes:
+    def __init__(self, state: State) -> None:
+        self._state, column = state, partial(state.column, self, state=True)
+        self.routed: Mask = column("routed", dtype=bool)
+        self.leg: Plane = column("leg", 3, dtype=complex)
+        """Its start, its end, and the mean of its direction and the next leg's. That is 0 on the last leg."""
+        self.beyond: Array = column("beyond")
+        """The length of the legs after it."""
+        self.planned_for: Array = column("planned_for", 3)
+        self.route_end: Array = column("route_end", 3)
+        self._bounds: Array = state.column(self, "_bounds", 6)
+        """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
+
+    def plan(self, agent: AgentState, goal_of: "partial[Vec]") -> search.Work[bool]:
+        """Gives whether the search gave up."""
+        mesh, goal = agent.mesh, goal_of()
+        profile, points, gave_up = mesh.profile, [], False
+        start = mesh.locate(*profile.to_grid(self._position(agent)), 4 * REACH)
+        if start:
+            x, y, z = profile.to_grid(goal)
+            end = mesh.locate(x, y, z, REACH)
+            route = end and search.straight(mesh, start, end)
+            if not route:
+                if end is None or (yield from search.island_between(mesh, start, end)):
+                    end = yield from search.nearest_reachable(mesh, start, x, y, z)
+                route = yield from search.route(mesh, start, end)
+            points, gave_up = paths.clear_of_walls(mesh, route), route.gave_up
+        slot, here = agent.slot, self._position(agent)
+        self.routed[slot], self.planned_for[slot] = True, goal
+        agent.corners = points[:0:-1] or [profile.to_grid(here)]
+        self.route_end[slot] = profile.to_world(*agent.corners[0])
+        if start and math.dist(start[:2], profile.to_grid(here)[::2]) > RADIUS and mesh is agent.mesh:
+            # It stands off the mesh, or has walked on while the route was found.
+            now = self._locate(agent)
+            if now is None or now[:2] == start[:2] or not self._sees(agent, now, agent.corners[-1]):
+                agent.corners.append(points[0])
+        else:
+            self._enter(agent, start.polygon if start and mesh is agent.mesh else None)
+        self._begin_leg(agent, on_ground(profile, here))
+        return gave_up
+
+    def turn_corner(self, agent: AgentState) -> None:
+        agent.corners.pop()
+        self._begin_leg(agent, self.leg[agent.slot, 1])
+
+    def still_leads(self, agent: AgentState) -> bool:
+        """For one that has strayed: whether a corner of its route is in sight. If so it heads there."""
+        spot, corners = self._locate(agent), agent.corners
+        if spot and len(corners) > 1 and self._sees(agent, spot, corners[-2]):
+            corners.pop()
+        elif not (spot and self._sees(agent, spot, corners[-1])):
+            return False
+        self._begin_leg(agent, on_ground(agent.mesh.profile, self._position(agent)))
+        return True
+
+    def crosses_changes(self, agent: AgentState) -> bool:
+        """After its mesh has changed: whether its route comes near what changed."""
+        assert agent.ground
+        self._enter(agent, None)
+        x, _, z = zip(*agent.corners, agent.mesh.profile.to_grid(self._position(agent)), strict=True)
+        west, east, south, north = min(x), max(x), min(z), max(z)
+        return any(x0 < east and x1 > west and z0 < north and z1 > south for x0, z0, x1, z1 in agent.ground.changes)
+
+    def leaving(self, slots: Slots, places: Plane) -> Mask:
+        """Which places are outside their agent's polygon."""
+        low, high, left, left_slope, right, right_slope = self._bounds.take(slots, axis=0).T
+        x, z = places.real, places.imag - low
+        outside: Mask = (z < 0) | (places.imag >= high) | (x < left + left_slope * z) | (x > right + right_slope * z)
+        return outside
+
+    def move(self, agent: AgentState, here: complex, there: complex) -> complex:
+        """Follows a move across the mesh. Gives where it may end, which is never far off the edge."""
+        if agent.polygon is None:
+            self._locate(agent)
+        if (polygon := agent.polygon) is None:
+            return there
+        mesh = agent.mesh
+        start, end = mesh.profile.flat_to_grid(here), mesh.profile.flat_to_grid(there)
+        spot = Spot(*polygon.nearest(start.real, start.imag), polygon)
+        polygon, inside = mesh.walk(spot, end.real, end.imag)
+        if not inside:
+            around = (polygon, *(portal[4] for portal in mesh.portals(polygon)))
+            edges = [complex(*each.nearest(end.real, end.imag)) for each in around]
+            gaps = [abs(end - edge) for edge in edges]
+            gap, most = min(gaps), max(_OVERHANG, abs(start - complex(spot.x, spot.z)))
+            polygon, edge = around[gaps.index(gap)], edges[gaps.index(gap)]
+            if gap > most:
+                there += (edge - end) * (1 - most / gap) * mesh.profile.cell
+        if polygon is not agent.polygon:
+            self._enter(agent, polygon)
+        return there
+
+    def forget(self, agent: AgentState) -> None:
+        agent.corners, self.routed[agent.slot] = [], False
+        self._enter(agent, None)
+
+    def _sees(self, agent: AgentState, spot: Spot, corner: Vec) -> bool:
+        """A corner may lie just off the mesh."""
+        x, y, z = corner
+        polygon = agent.mesh.walk(spot, x, z)[0]
+        near = math.dist(polygon.nearest(x, z), (x, z)) < 1
+        return near and abs(polygon.height(x, z) - y) < agent.mesh.profile.headroom / 2
+
+    def _position(self, agent: AgentState) -> Vec:
+        x, y, z = self._state.pose[agent.slot, :3].tolist()
+        return x, y, z
+
+    def _locate(self, agent: AgentState) -> Spot | None:
+        spot = agent.mesh.locate(*agent.mesh.profile.to_grid(self._position(agent)), REACH)
+        self._enter(agent, spot and spot.polygon)
+        return spot
+
+    def _enter(self, agent: AgentState, polygon: Polygon | None) -> None:
+        agent.polygon = polygon
+        if polygon is None:
+            self._bounds[agent.slot] = 0
+            return
+        profile, depth = agent.mesh.profile, polygon.z1 - polygon.z0
+        corner = profile.flat_to_world(complex(polygon.left0, polygon.z0))
+        self._bounds[agent.slot] = (
+            *(corner.imag, corner.imag + depth * profile.cell, corner.real, (polygon.left1 - polygon.left0) / depth),
+            *(corner.real + (polygon.right0 - polygon.left0) * profile.cell, (polygon.right1 - polygon.right0) / depth),
+        )
+
+    def _begin_leg(self, agent: AgentState, start: complex) -> None:
+        profile = agent.mesh.profile
+        end, *later = places = [profile.flat_to_world(complex(x, z)) for x, _, z in reversed(agent.corners)]
+        mean = _unit(_unit(end - start) + _unit(later[0] - end)) or 1 if later else 0
+        self.leg[agent.slot] = start, end, mean
+        self.beyond[agent.slot] = sum(abs(b - a) for a, b in pairwise(places))
+
+
+def on_ground(profile: Profile, point: Vec) -> complex:
+    return complex(point[0], point[{"3d": 2, "top": 1}[profile.view]] if profile.view != "side" else 0.0)
+
+
+def _unit(vector: complex) -> complex:
+    return vector / abs(vector) if vector else 0j
+
+
+def flattened(points: Array, axes: Array) -> Plane:
+    """`on_ground` for many. `axes` has 1 under whichever of Y and Z is the ground's second axis."""
+    places: Plane = points[:, 0] + 1j * (points[:, 1] * axes[:, 0] + points[:, 2] * axes[:, 1])
+    return places
+
+
+def unit(vectors: Plane) -> Plane:
+    units: Plane = vectors / (np.abs(vectors) + 1e-30)
+    return units

@@ -1,0 +1,111 @@
+"""One scene's navigation meshes: one for each size of character that asks."""
+
+import math
+from collections.abc import Iterator
+
+from jostle.components import Character, FieldError, JostleError, Navigation
+from jostle.components.limits import MAX_PATH_TILES
+from jostle.components.spatial import ONE, Vec
+from jostle.systems.features.navigation import paths, search
+from jostle.systems.features.navigation.colliders import StaticColliders
+from jostle.systems.features.navigation.mesh import Cache, NavMesh
+from jostle.systems.features.navigation.profile import RADIUS, Profile, View
+from jostle.systems.physics.solid import ALL_LAYERS, Solid
+from jostle.systems.physics.system import Physics
+from jostle.systems.world.node import Node
+
+REACH = 6 * RADIUS
+"""How far beside the mesh the end of a path may be, in cells."""
+_DEFAULT = Character()
+_MOST_PROFILES = 16
+
+
+class Meshes:
+    def __init__(self, physics: Physics, settings: Navigation) -> None:
+        self._physics, self._world, self.settings = physics, physics.world, settings
+        self._colliders = StaticColliders(physics)
+        self._latest: dict[Profile, NavMesh] = {}
+        self._locked = {"capsule": 0, "rigid": 0}
+        """How many solids of each role have lock_2d."""
+        for solid in physics.solids.of.values():
+            self._solid_changed(None, solid)
+        physics.solids.listeners.append(self._solid_changed)
+
+    def current(self, profile: Profile) -> NavMesh:
+        snapshot, mesh = self._colliders.snapshot(), self._latest.pop(profile, None)
+        if mesh is None or mesh.snapshot is not snapshot:
+            mesh = NavMesh(profile, snapshot, mesh.cache if mesh else Cache())
+        self._latest[profile] = mesh
+        if len(self._latest) > _MOST_PROFILES:
+            del self._latest[next(iter(self._latest))]
+        return mesh
+
+    def profile_of(self, solid: Solid) -> Profile:
+        """For a character."""
+        node, gravity = solid.node, self._world.physics.gravity[1] * solid.gravity_factor
+        view: View = "3d" if not solid.lock_2d else "side" if gravity else "top"
+        mask = solid.mask if solid.group is None else ALL_LAYERS
+        return self._profile(node.get(Character) or _DEFAULT, node.scale, view, node.pose[2], mask)
+
+    def default_profile(self, z: float) -> Profile:
+        """For whom no character is named. A game is flat if it says so, or if its characters or bodies are."""
+        self._physics.solids.refresh()
+        physics = self._world.physics
+        falls, metre = bool(physics.gravity[1]), 1 / physics.scale
+        flat = physics.dimensions == 2 or self._locked["capsule"] or (self._locked["rigid"] and not falls)
+        view: View = "3d" if not flat else "side" if falls else "top"
+        # Seen from above, a default character is a disc.
+        height = 2 * _DEFAULT.radius if view == "top" else _DEFAULT.height
+        return self._profile(
+            Character(height=height), (metre, metre, metre) if metre != 1 else ONE, view, z, ALL_LAYERS
+        )
+
+    def find_path(self, start: Vec, end: Vec, character: Node | None) -> list[Vec] | None:
+        solid = character and self._physics.solid_of(character)
+        if character and not (solid and solid.role == "capsule"):
+            raise JostleError(f'"{character.id}" is not a character. Give it a character component: character = {{}}.')
+        profile = self.profile_of(solid) if solid else self.default_profile(start[2])
+        mesh = self.current(profile)
+        first, last = (mesh.locate(*profile.to_grid(point), REACH) for point in (start, end))
+        if first is None or last is None or search.finish(search.island_between(mesh, first, last)):
+            return None
+        route = search.finish(search.route(mesh, first, last))
+        if route.gave_up:
+            self.warn_of_long_search()
+        if route.corners[-1] is not last:
+            return None
+        return [profile.to_world(*point) for point in paths.clear_of_walls(mesh, paths.on_ground(mesh, route))]
+
+    def warn_of_long_search(self) -> None:
+        self._world.journal.warn(
+            f"A search for a path gave up: it may cover {MAX_PATH_TILES} tiles of the navigation mesh, each 32 radii "
+            "wide. Ask for a nearer place, or if the level is built at a larger scale, raise navigation.radius."
+        )
+
+    def _profile(self, character: Character, scale: Vec, view: View, z: float, mask: int) -> Profile:
+        settings = self.settings
+        radius = settings.radius or character.radius * max(scale[0], scale[2])
+        height = max(settings.height or character.height * scale[1], 2 * radius)
+        slope = character.max_slope if settings.max_slope is None else settings.max_slope
+        step = character.step_height * scale[1] if settings.step_height is None else settings.step_height
+        # Rounded, so that nearly equal planes share a mesh.
+        plane = 0.0 if view == "3d" else round(z / radius * 4) * radius / 4
+        radius, height, slope, step = _rounded(radius, height, slope, step)
+        return Profile(radius, height, slope, step, self._layers() & mask, view, plane)
+
+    def _layers(self) -> int:
+        try:
+            return self._physics.filters.named(self.settings.layers)
+        except FieldError as error:
+            self._world.journal.warn(str(error.within("navigation")))
+            return self._physics.filters.mask(self.settings.layers)
+
+    def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        for solid, change in ((old, -1), (new, 1)):
+            if solid and solid.lock_2d and solid.role in self._locked:
+                self._locked[solid.role] += change
+
+
+def _rounded(*values: float) -> Iterator[float]:
+    """A scale that comes through a parent's rotation differs in its last digits."""
+    return (value and round(value, 6 - math.floor(math.log10(value))) for value in values)

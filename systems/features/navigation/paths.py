@@ -1,0 +1,92 @@
+"""Turns a route into points: clear of the walls, and on the ground all the way."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Array
+from jostle.systems.features.navigation.mesh import NavMesh, Spot
+from jostle.systems.features.navigation.profile import RADIUS
+from jostle.systems.features.navigation.search import Route
+from jostle.systems.features.navigation.tiles import Polygon
+
+_CLEAR, _GRAZE = 1.05 * RADIUS, 0.9 * RADIUS
+"""How far from a wall a corner is put, and how near to one a line may pass."""
+_SHIFTS = np.outer(np.arange(0.2, 1.3, 0.2), np.exp(1j * np.arange(16) * math.tau / 16)).ravel()
+_SAMPLE_EVERY, _MOST_SAMPLES = 2.0, 400
+
+
+def clear_of_walls(mesh: NavMesh, route: Route) -> list[Vec]:
+    """In a tight gap the mesh is wider than the room that there is. This leads the path down the middle."""
+    points = [(spot.x, spot.y, spot.z) for spot in route.corners]
+    tiles = dict.fromkeys(polygon.tile for polygon in route.polygons if polygon.narrow)
+    if not tiles:
+        return points
+    walls, reach = np.concatenate([tile.walls for tile in tiles]), 0.6 * mesh.profile.headroom
+    done, waiting = (
+        [_pushed_out(points[0], walls, reach)],
+        [(_pushed_out(point, walls, reach), 0) for point in points[:0:-1]],
+    )
+    while waiting:
+        (start, (end, depth)), point = (done[-1], waiting[-1]), None
+        if depth < 4 and math.dist(start, end) > 1:
+            point = _grazing(start, end, walls, reach)
+        if point is None:
+            done.append(waiting.pop()[0])
+        else:
+            waiting[-1:] = (end, depth + 1), (_pushed_out(point, walls, reach), depth + 1)
+    return done
+
+
+def _grazing(start: Vec, end: Vec, walls: Array, reach: float) -> Vec | None:
+    """Where a line passes nearest to a wall, if that is too near."""
+    dx, dy, dz = span = vectors.sub(end, start)
+    x, z, length = walls[:, 0] - start[0], walls[:, 1] - start[2], math.hypot(dx, dz) + 1e-9
+    along, gaps = (x * dx + z * dz) / length, np.abs(x * dz - z * dx) / length
+    near = np.flatnonzero((gaps < _GRAZE) & (along > 0.5) & (along < length - 0.5))
+    heights = start[1] + dy * along[near] / length
+    near = near[(np.abs(walls[near, 2] - heights) < reach) & (walls[near, 3] > heights + RADIUS / 4)]
+    return vectors.add_scaled(start, span, float(along[near[gaps[near].argmin()]]) / length) if len(near) else None
+
+
+def _pushed_out(point: Vec, walls: Array, reach: float) -> Vec:
+    """The nearest place that is clear of the walls, or else the clearest. Not a far one, as there may be a ledge."""
+    x, y, z = point
+    offsets = walls[:, 0] - x + 1j * (walls[:, 1] - z)
+    near = np.flatnonzero(np.abs(offsets) < _CLEAR + 1.2)
+    offsets = offsets[near[(np.abs(walls[near, 2] - y) < reach) & (walls[near, 3] > y + RADIUS / 4)]]
+    if not len(offsets) or np.abs(offsets).min() >= RADIUS:
+        return point
+    shift = complex(_SHIFTS[np.abs(_SHIFTS[:, None] - offsets).min(axis=1).clip(0, _CLEAR).argmax()])
+    return x + shift.real, y, z + shift.imag
+
+
+def on_ground(mesh: NavMesh, route: Route) -> Route:
+    """Adds a corner wherever the ground rises or falls away from the line between two."""
+    corners = route.corners[:1]
+    for start, end in pairwise(route.corners):
+        count = min(int(math.hypot(end.x - start.x, end.z - start.z) / _SAMPLE_EVERY), _MOST_SAMPLES)
+        passed: list[Polygon] = []
+        mesh.walk(start, end.x, end.z, passed)
+        spots = [start]
+        if not all(polygon.level and abs(polygon.height(start.x, start.z) - end.y) < 0.1 for polygon in passed):
+            for number in range(1, count):
+                x, z = start.x + (end.x - start.x) * number / count, start.z + (end.z - start.z) * number / count
+                polygon = mesh.walk(spots[-1], x, z)[0]
+                spots.append(Spot(*polygon.nearest(x, z), polygon))
+        spots.append(end)
+        heights = np.array([spot.y for spot in spots])
+        corners += [spots[index] for index in _bends(heights, 0, len(spots) - 1, max(mesh.profile.step / 2, 1.0))]
+    return route._replace(corners=corners)
+
+
+def _bends(heights: Array, first: int, last: int, tolerance: float) -> list[int]:
+    """Douglas and Peucker's simplification. Gives the indices after the first."""
+    errors = np.abs(heights[first : last + 1] - np.linspace(heights[first], heights[last], last - first + 1))
+    if errors.max() <= tolerance:
+        return [last]
+    worst = first + int(errors.argmax())
+    return _bends(heights, first, worst, tolerance) + _bends(heights, worst, last, tolerance)

@@ -1,0 +1,158 @@
+"""Agents, on every engine. pymunk takes only flat games, so its tests are seen from above or from the side."""
+
+import math
+import random
+
+import pytest
+
+from levels import random_level, room, wall
+from support import NO_GRAVITY, block, cube, floor, lua, near, needs_3d
+from walkers import hero
+
+COUNTING = lua("function onArrive() game.state.arrivals = (game.state.arrivals or 0) + 1 end")
+
+
+def agent(feet, id="agent", script=COUNTING, **fields):
+    return hero(feet, id, agent=fields, script=script)
+
+
+def run_until(game, status, *ids, seconds=15):
+    """Gives the seconds that it took."""
+    for step in range(seconds * 60):
+        game.step()
+        if all(game.object(id).agent_status == status for id in ids or ["agent"]):
+            return step / 60
+    raise AssertionError([(id, game.object(id).agent_status, game.object(id).position) for id in ids or ["agent"]])
+
+
+def apart(game, a, b):
+    (ax, _, az), (bx, _, bz) = (game.object(each).world_position if isinstance(each, str) else each for each in (a, b))
+    return math.hypot(ax - bx, az - bz)
+
+
+@needs_3d
+def test_it_goes_round_a_wall_at_its_speed_faces_its_way_and_arrives_once(play):
+    game = play(
+        floor(20), wall("wall", 0, -3, 0, 3), agent((-3, 0, 1), destination=[3, 0, 1], speed=4, stop_distance=1)
+    )
+    game.step(30)
+    me = game.object("agent")
+    assert me.forward == near([part / 4 for part in me.character_velocity], 0.01)
+    way = 2 * math.hypot(2.8, 2.3) + 0.4 - 1
+    assert 0.5 + run_until(game, "arrived") == pytest.approx(way / 4, rel=0.06)
+    game.step(30)
+    assert apart(game, "agent", (3, 0, 1)) == near(0.97, 0.04) and me.character_velocity == (0, 0, 0)
+    assert game.state["arrivals"] == 1
+
+
+@needs_3d
+def test_it_chases_a_moving_character_until_they_touch_and_again_when_that_leaves(play):
+    game = play(floor(40), wall("wall", 0, -3, 0, 3), agent((-3, 0, 0), target="hero", speed=5), hero((3, 0, 0)))
+    prey = game.object("hero")
+    prey.character_velocity = (1, 0, 2)
+    run_until(game, "arrived")
+    assert apart(game, "agent", "hero") < 0.8
+    prey.character_velocity, prey.position = (0, 0, 0), (-5, 0.9, -4)
+    game.step()
+    run_until(game, "arrived")
+    assert apart(game, "agent", "hero") < 0.8 and game.state["arrivals"] == 2
+    prey.destroy()
+    game.step(2)
+    assert game.object("agent").agent_status == "idle" and not game.journal.warnings
+
+
+@needs_3d
+def test_it_comes_as_near_as_it_can_to_what_is_walled_in_and_goes_in_when_a_wall_is_gone(play):
+    game = play(floor(20), *room(0, 0, 2), agent((-7, 0, 5), destination=[1, 0, 0], speed=6))
+    run_until(game, "unreachable")
+    assert game.object("agent").position == near((2.45, 0.9, 0), 0.15) and "arrivals" not in game.state
+    game.object("room0").destroy()
+    run_until(game, "arrived")
+
+
+@needs_3d
+def test_a_ring_of_agents_swaps_sides_without_touching(play):
+    places = [(4 * math.cos(n * math.tau / 8), 0, 4 * math.sin(n * math.tau / 8)) for n in range(8)]
+    ring = [agent(place, f"a{n}", destination=[-part for part in place]) for n, place in enumerate(places)]
+    game = play(floor(20), *ring)
+    assert run_until(game, "arrived", *(each["id"] for each in ring)) < 7
+    assert not [contact for contact in game.report()["contacts"] if "floor" not in (contact["a"], contact["b"])]
+
+
+@needs_3d
+@pytest.mark.parametrize("gap", [0.8, 1.4])
+def test_two_groups_pass_through_one_door_from_opposite_sides(play, gap):
+    door = [wall(f"wall{side}", 0, side * gap / 2, 0, side * 8, thickness=1) for side in (-1, 1)]
+    walkers = [
+        agent((side * 3, 0, z), f"a{side}{z}", destination=[-side * 5, 0, 2 * z])
+        for side in (-1, 1)
+        for z in (-1, 0, 1)
+    ]
+    print(run_until(play(floor(16), *door, *walkers), "arrived", *(each["id"] for each in walkers), seconds=20))
+
+
+@needs_3d
+def test_a_crowd_surrounds_its_target_and_comes_to_rest(play):
+    crowd = [agent((n % 4 - 8, 0, n // 4), f"a{n}", target="hero") for n in range(16)]
+    game = play(floor(30), hero(), *crowd)
+    game.step(420)
+    statuses = [game.object(each["id"]).agent_status for each in crowd]
+    assert set(statuses) == {"arrived", "blocked"} and statuses.count("arrived") >= 4
+    assert max(apart(game, each["id"], "hero") for each in crowd) < 3.2
+
+
+@needs_3d
+def test_it_gets_round_a_crate_that_it_cannot_push_and_an_agent_that_stands_in_a_door(play):
+    door = [wall(f"wall{side}", 3, side * 0.45, 3, side * 8) for side in (-1, 1)]
+    crate = cube("crate", (0, 0.5, 0), (1, 1, 1.5), body={"mass": 5000})
+    game = play(
+        floor(16),
+        *door,
+        crate,
+        agent((3, 0, 0), "guard", destination=[3, 0, 0]),
+        agent((-3, 0, 0), destination=[6, 0, 0]),
+    )
+    run_until(game, "arrived", "agent", "guard")
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("engine", ["rapier"])
+def test_agents_never_stick_on_random_levels(play, seed):
+    rng = random.Random(seed)
+    game = play(*random_level(rng), prefabs={"agent": {"character": {}, "agent": {"speed": 6}}}, all_contacts=False)
+    ids = []
+    for number in range(8):
+        ends = [(rng.uniform(-11, 11), 0, rng.uniform(-11, 11)) for _ in range(2)]
+        ends[number % 2] = (number - 1.5, 3, 0) if number < 4 else ends[number % 2]
+        if path := game.find_path(*ends):
+            walker = game.spawn_prefab("agent", (path[0].x, path[0].y + 1.1, path[0].z))
+            walker.set("agent", "destination", path[-1])
+            ids.append(walker.id)
+    print(run_until(game, "arrived", *ids))
+
+
+def test_seen_from_above_it_walks_a_corridor_as_wide_as_itself(play):
+    cells = ["#######", "#   # #", "### # #", "#     #", "#######"]
+    tiles = [block(f"{x},{y}", (x, -y, 0)) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell == "#"]
+    character = {"radius": 0.45, "height": 0.9}
+    walker = {
+        "id": "agent",
+        "position": [1, -1],
+        "character": character,
+        "agent": {"destination": [5, -1], "stop_distance": 0},
+    }
+    game = play(*tiles, walker, physics={"dimensions": 2, **NO_GRAVITY})
+    assert run_until(game, "arrived") == pytest.approx(7.3 / 3, rel=0.1)
+    assert game.object("agent").position == near((5, -1, 0), 0.06) and game.object("agent").rotation == (0, 0, 0, 1)
+
+
+def test_seen_from_the_side_it_climbs_steps_and_stops_at_a_gap(play):
+    ground = [
+        block("low", (0, -0.5, 0), (8, 1, 1)),
+        block("step", (3, 0.15, 0), (2, 0.3, 1)),
+        block("far", (8, 0, 0), (4, 1, 1)),
+    ]
+    game = play(*ground, agent((-3, 0, 0), destination=[8, 0.5, 0]), physics={"dimensions": 2})
+    run_until(game, "unreachable")
+    game.step(30)
+    assert game.object("agent").position == near((3.85, 1.2, 0), 0.13)
