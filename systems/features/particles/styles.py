@@ -48,7 +48,7 @@ class Styles:
         self._table = table = SlotTable()
         self.rows: Any = table.column(self, "rows", dtype=STYLE, reset=False)
         self.curves: Array = table.column(self, "curves", len(CURVES), MOST_KEYS, 8, dtype=np.float32, reset=False)
-        """Each key is a colour, or the least and the greatest value; and from the fifth number, the change to the next."""
+        """A key is a colour or a range, and from its fifth number on, the change to the next key."""
         self.textures: dict[int, tuple[str, str]] = {}
         """The path, and the id of an object that names it."""
         self._numbers: dict[object, int] = {}

@@ -1,6 +1,8 @@
 """Particles, checked in rendered frames."""
 
+import json
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -158,7 +160,7 @@ def test_any_legal_fields_and_changes_draw_without_a_fault(studio):
         name = chance.choice(list(choices))
         other.set("particles", name, chance.choice(choices[name]))
         other.emit(2)
-        chance.choice([other.destroy, lambda: other.remove(Particles), lambda: None])()
+        chance.choice([other.destroy, partial(other.remove, Particles), lambda: None])()
         game.object("eye").enabled = chance.random() < 0.5
         game.step()
         view = game.simulation.app[Cameras].view(1.0)
@@ -166,3 +168,14 @@ def test_any_legal_fields_and_changes_draw_without_a_fault(studio):
         assert all(
             np.isfinite(batch.rows).all() for plugin in scene.plugins for batch in plugin.quads(view, (240, 160))
         )
+
+
+def test_they_are_over_a_tile_map(studio, tmp_path):
+    tiles = {"firstgid": 1, "name": "plain", "image": "square.png", "tilecount": 1, "columns": 1}
+    tiles |= dict.fromkeys(("tilewidth", "tileheight", "imagewidth", "imageheight"), 8)
+    layer = {"type": "tilelayer", "name": "ground", "width": 8, "height": 8, "data": [1] * 64}
+    sizes = {"width": 8, "height": 8, "tilewidth": 8, "tileheight": 8, "orientation": "orthogonal"}
+    (tmp_path / "map.tmj").write_text(json.dumps({**sizes, "tilesets": [tiles], "layers": [layer]}))
+    shot = studio(one(color="#ff0000"), {"position": [-1, -1, 0], "tilemap": {"file": "map.tmj"}})
+    frame = shot.step(1)
+    assert [*shot.at(frame, 0, 0), *shot.at(frame, 0.8, 0)] == [255, 0, 0, 255, 255, 255]
