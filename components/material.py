@@ -9,6 +9,7 @@ class Material(Component):
     """How an object is drawn."""
 
     key = "material"
+    looks_only = True
     color: Vec | str | None = setting(
         Maybe(COLOR, "auto"), "Auto picks one by the kind of object. Tints a texture or a mesh.", default=None
     )

@@ -33,6 +33,7 @@ class Text(Component):
     """Words on the screen, in a widget, or over an object."""
 
     key = "text"
+    looks_only = True
     value: str = setting(Caption(), "What it says. May have several lines.", default="")
     anchor: str = setting(ANCHOR, "The place on the screen.", default="top_left")
     offset: tuple[float, float] = setting(Vector(axes="xy"), "Pixels from the anchor, Y up.", default=(0.0, 0.0))

@@ -44,6 +44,7 @@ class Widget(Component):
     """A rectangle of the screen. Child widgets are placed inside it, and its `text` is drawn in it."""
 
     key = "widget"
+    looks_only = True
     anchor: str = setting(ANCHOR, "Its place in its parent, or on the screen.", default="top_left")
     offset: tuple[float, float] = setting(Vector(axes="xy"), "Pixels from its place, Y up.", default=(0.0, 0.0))
     size: tuple[float, float] = setting(Vector(PIXELS, "xy"), "Pixels. 0 fits its content.", default=(0.0, 0.0))
@@ -80,6 +81,7 @@ class Image(Component):
     """A picture or a bar, as a widget. On a button, a slider or a text input it is the background."""
 
     key = "image"
+    looks_only = True
     file: str | None = setting(
         Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"), "With none, it is a plain bar.", default=None
     )
@@ -96,6 +98,7 @@ class Button(Component):
     """A widget that calls `onClick()`. A toggle calls `onChange(pressed)` first."""
 
     key = "button"
+    looks_only = True
     excludes = ("slider", "text_input")
     disabled: bool = setting(FLAG, "Whether it is dimmed, and cannot be used.", default=False)
     toggle: bool = setting(FLAG, "Whether a click switches `pressed`.", default=False)
@@ -109,6 +112,7 @@ class Slider(Component):
     """A widget that picks a number, and calls `onChange(value)`. Its `text` is its label."""
 
     key = "slider"
+    looks_only = True
     excludes = ("text_input",)
     value: float = setting(Number(), "Where it stands.", default=0.0)
     min: float = setting(Number(), "The value at the left.", default=0.0)
@@ -130,6 +134,7 @@ class TextInput(Component):
     """A line to type in. It calls `onChange(value)`, and `onSubmit(value)` on Enter. Its `text` is its label."""
 
     key = "text_input"
+    looks_only = True
     value: str = setting(Caption(), "What has been typed.", default="")
     placeholder: str = setting(Caption(), "Shown while it is empty.", default="")
     max_length: int = setting(Integer(1, MOST_CHARACTERS), "The most characters that can be typed.", default=256)

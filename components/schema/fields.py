@@ -259,6 +259,8 @@ class Component(Record):
     gives_shape: ClassVar[bool] = False
     requires: ClassVar[str] = ""
     """The key of a component without which it does nothing."""
+    looks_only: ClassVar[bool] = False
+    """Whether nothing about physics or the hierarchy follows from it, so that Lua may queue writes to its fields."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

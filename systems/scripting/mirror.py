@@ -19,8 +19,6 @@ from jostle.systems.physics.motion import KinematicVelocity
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
-_LOOKS = ("material", "light", "text")
-"""Nothing that Lua copies follows from these but their own fields, and no query reads them."""
 _WIDTHS = {Caption: -1, Flag: 0, Number: 1, Vector: 3, Color: 3}
 _ROTATION = 0
 _FEW_BYTES = 256
@@ -41,10 +39,12 @@ class Mirror:
         self._fields: list[tuple[type[Component], str, int]] = []
         self._any_moving = False
         self.seen = state.clock
-        inherited = [key for key in (*world.catalog.declared, "parent") if key not in (*_LOOKS, "script")]
+        # Nothing that Lua copies follows from these but their own fields, and no query reads them.
+        looks = [key for key, declared in world.catalog.declared.items() if declared.looks_only]
+        inherited = [key for key in (*world.catalog.declared, "parent") if key not in (*looks, "script")]
         self._inherited, self._reshaped = world.watch(*inherited), world.watch("children", "wake")
         self._retagged = world.watch("tags")
-        self.edited = world.watch(*inherited, "children", "wake", "tags", "scale", "cache", *_LOOKS)
+        self.edited = world.watch(*inherited, "children", "wake", "tags", "scale", "cache", *looks)
         self._inherited.clear()
         self.edited.clear()
 
@@ -89,7 +89,8 @@ class Mirror:
             self._fields.append((declared, name, width))
         part = kind.part if width > 1 else kind if width > 0 else Number()
         combines = key in declared.combining or declared.excludes
-        writable = key in _LOOKS and not (key in world.checks or combines or declared.validate is not Record.validate)
+        checked = key in world.checks or combines or declared.validate is not Record.validate
+        writable = declared.looks_only and not checked
         return (
             self._fields.index((declared, name, width)),
             width,

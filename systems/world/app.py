@@ -75,6 +75,8 @@ class App:
         self._added: dict[type, list[Any]] = {}
         self._installed: set[Feature] = set()
         self._installing: Feature | None = None
+        self._notices: dict[Feature, list[tuple[str, object]]] = {}
+        """The checks that wait to install each feature, with their keys."""
         self._persistent = persistent
         for resource in persistent:
             self.add(resource)
@@ -82,7 +84,8 @@ class App:
             for declaration in feature.declarations:
                 self.add(declaration)
             for key, _, field in (entry.partition(".") for entry in feature.keys):
-                world.checks.setdefault(key, []).append(partial(self._notice, feature, field))
+                world.checks.setdefault(key, []).append(notice := partial(self._notice, feature, field))
+                self._notices.setdefault(feature, []).append((key, notice))
 
     def add(self, thing: T) -> T:
         """Adds a resource, or an extension of a layer, such as a source of colliders or a debug view."""
@@ -141,6 +144,10 @@ class App:
     def install(self, feature: Feature) -> None:
         if feature not in self._installed:
             self._installed.add(feature)
+            # A component with no checks is quicker to change. Its list is replaced, since it may be being run.
+            for key, notice in self._notices.pop(feature, ()):
+                if others := [check for check in self.world.checks.pop(key) if check is not notice]:
+                    self.world.checks[key] = others
             outer, self._installing = self._installing, feature
             try:
                 feature.install(self)

@@ -75,6 +75,9 @@ ROWS = [
     ("20,000 particles, one emitter", "particles one", "1,000 cubes", "cubes rapier", 1),
     ("20,000 particles, 500 emitters", "particles many", "1,000 cubes", "cubes rapier", 1),
     ("20,000 particles, 8 bursts spawned a step", "particles hits", "1,000 cubes", "cubes rapier", 1),
+    ("400 unchanged widgets", "widgets still", "empty objects", "widgets empty", None),
+    ("100 texts and 100 bars changed from Lua", "widgets changing", "1,000 cubes", "cubes rapier", None),
+    ("The same, drawn, game thread", "widgets changing-drawn", "unchanged", "widgets still-drawn", None),
     ("Drawing 10,000 cubes, game thread", "draw jostle", "one pyglet.model each", "draw models", 0.3),
     ("Drawing 10,000 cubes, with software pixels", "draw jostle-all", "one pyglet.model each", "draw models-all", 0.3),
     ("10,000 moving sprites, game thread", "sprites jostle", "pyglet's sprites", "sprites pyglet", 1),
@@ -150,6 +153,10 @@ def measure(what, how, *more):
         import calls
 
         return getattr(calls, what)(how, *more)
+    if what == "widgets":
+        import widgets
+
+        return widgets.seconds_a_step(how)
     if what == "particles":
         import particles
 
