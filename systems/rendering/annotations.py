@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from jostle.systems.rendering import fonts
 from jostle.systems.rendering.draw_list import MARGIN, DrawList, wire_sphere
 from jostle.systems.rendering.instances import is_visible
 from jostle.systems.rendering.optional_files import load_for
-from jostle.systems.rendering.overlay import TextLine
+from jostle.systems.rendering.overlay import Group, Mark, Moved, TextLine
 from jostle.systems.rendering.render_scene import RenderScene
 from jostle.systems.world.node import Node
 
@@ -43,16 +44,29 @@ def draw_texts(draw: DrawList, scene: RenderScene) -> None:
 
 def _draw_text(draw: DrawList, node: Node, text: Text, at: tuple[float, float], align: tuple[float, float]) -> None:
     font, size = load_for(node, text, "font") or fonts.usual_font(), text.size
-    lines = draw.wrap(text.value, size, text.width, font)
-    lengths, pitch = [font.width_of(line, size) for line in lines], round(size * fonts.LINE_HEIGHT)
-    width, across = text.width or max(lengths), fractions_of(text.align)[0] if text.align else align[0]
-    left = at[0] + text.offset[0] - align[0] * width
-    top = at[1] + text.offset[1] + (1 - align[1]) * pitch * len(lines)
     color = (*map(float, text.color), getattr(node.get(Material), "opacity", 1.0))
     shade = None if isinstance(text.outline_color, str) else text.outline_color
-    for number, (line, length) in enumerate(zip(lines, lengths, strict=True), 1):
-        corner = (left + across * (width - length), top - number * pitch)
-        draw.line_of_text(TextLine(line, font, size, corner, color, text.outline, shade), length)
+    style = TextLine("", font, size, (0.0, 0.0), color, text.outline, shade)
+    across = fractions_of(text.align)[0] if text.align else align[0]
+    group, width, height = _paragraph(draw.wrap(text.value, size, text.width, font), style, text.width, across)
+    left, bottom = at[0] + text.offset[0] - align[0] * width, at[1] + text.offset[1] - align[1] * height
+    if -width - size < left < draw.screen[0] + size and -height - size < bottom < draw.screen[1] + size:
+        draw.add_text(Moved(group, left, bottom), len(group.marks))
+
+
+@lru_cache(maxsize=2048)
+def _paragraph(
+    lines: tuple[str, ...], style: TextLine, width: float | None, across: float
+) -> tuple[Group, float, float]:
+    """With its bottom left at the origin, and its size."""
+    lengths, pitch = [style.font.width_of(line, style.size) for line in lines], round(style.size * fonts.LINE_HEIGHT)
+    width = width or max(lengths)
+    marks: list[Mark] = [
+        style._replace(line=line, corner=(across * (width - length), (len(lines) - number) * pitch))
+        for number, (line, length) in enumerate(zip(lines, lengths, strict=True), 1)
+        if line.strip()
+    ]
+    return Group(marks), width, pitch * len(lines)
 
 
 def draw_marks(draw: DrawList, marks: Iterable[Line | Marker | Label]) -> None:

@@ -11,7 +11,7 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering import fonts
 from jostle.systems.rendering.overlay import Color as Color
-from jostle.systems.rendering.overlay import Mark, TextLine, rgba
+from jostle.systems.rendering.overlay import Mark, Moved, TextLine, rgba
 
 WHITE: Color = (1.0, 1.0, 1.0)
 PANEL: Color = (0.05, 0.07, 0.11, 0.84)
@@ -30,7 +30,7 @@ class DrawList:
         """The same, but showing faintly through it."""
         self.on_top: list[Array] = []
         """The same, over everything."""
-        self.overlay: list[Array | Mark] = []
+        self.overlay: list[Array | Mark | Moved] = []
         """In drawing order. An array holds rows of x, y, width, height and colour."""
         self._lines_of_text = 0
 
@@ -87,14 +87,13 @@ class DrawList:
         for number, line in enumerate(lines, 1):
             length = fonts.width_of(line, whole)
             x, y = at[0] - align[0] * length, top - number * pitch
-            self.line_of_text(TextLine(line, fonts.usual_font(), whole, (x, y), tuple(color)), length)
+            if line.strip() and -length < x < self.screen[0] and -pitch < y < self.screen[1]:
+                self.add_text(TextLine(line, fonts.usual_font(), whole, (x, y), tuple(color)), 1)
         return pitch * len(lines)
 
-    def line_of_text(self, text: TextLine, length: float) -> None:
-        """Leaves out what cannot be seen."""
-        (x, y), (width, height) = text.corner, self.screen
-        if text.line.strip() and -length < x < width and -2 * text.size < y < height and not self.full:
-            self._lines_of_text += 1
+    def add_text(self, text: TextLine | Moved, lines: int) -> None:
+        if not self.full:
+            self._lines_of_text += lines
             self.overlay.append(text)
 
     def wrap(

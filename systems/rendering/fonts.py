@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -34,6 +35,7 @@ _LONGEST = 1000
 """No screen shows more letters in a row."""
 _MEASURED_AT = 1024
 """Widths scale from this size, so a layout is the same however many pixels it is drawn with."""
+_MOST_BYTES = 64 * 2**20
 _UNASSIGNED = "\U0010ffff"
 
 
@@ -44,9 +46,11 @@ class Font:
         self._face = face
         self._advances: dict[str, float] = {}
         self._covers: dict[str, bool] = {}
+        # Each size of a game's font holds its own copy of the file.
+        kept = _MOST_BYTES // max(len(getattr(face, "font_bytes", b"")), 1)
+        self.sized = lru_cache(maxsize=min(max(kept, 4), 32))(self._sized)
 
-    @lru_cache(maxsize=64)  # noqa: B019
-    def sized(self, size: int, shaped: bool = False) -> ImageFont.FreeTypeFont:
+    def _sized(self, size: int, shaped: bool) -> ImageFont.FreeTypeFont:
         engine = ImageFont.Layout.RAQM if shaped else ImageFont.Layout.BASIC
         return self._face.font_variant(size=size, layout_engine=engine)
 
@@ -94,7 +98,7 @@ class Font:
 
     def _look(self, letter: str) -> object:
         try:
-            face = self.sized(20)
+            face = self.sized(20, False)
             return face.getlength(letter), bytes(face.getmask(letter))
         except (OSError, ValueError):
             return None
@@ -128,12 +132,21 @@ def load_font(folder: GameFolder, path: str) -> Font:
 
 @lru_cache(maxsize=32)
 def _read(path: Path, age: int) -> Font | None:
-    with suppress(OSError, ValueError):
-        font = Font(ImageFont.truetype(io.BytesIO(path.read_bytes())))
+    with suppress(OSError, ValueError, struct.error):
+        if _is_cut_short(data := path.read_bytes()):
+            return None
+        font = Font(ImageFont.truetype(io.BytesIO(data)))
         # A font of bitmaps has only some sizes.
-        font.sized(_MEASURED_AT).getlength("Aa0")
+        font.sized(_MEASURED_AT, False).getlength("Aa0")
         return font
     return None
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """Whether a table runs past the end of the file. FreeType would open it, and draw blanks."""
+    tag, count = struct.unpack_from(">4sH", data)
+    tables = struct.iter_unpack(">8xII", data[12 : 12 + 16 * count]) if tag in (b"\0\1\0\0", b"OTTO", b"true") else ()
+    return any(offset + length > len(data) for offset, length in tables)
 
 
 @cache

@@ -1,5 +1,6 @@
 """The things that are drawn flat on the screen. Places are in points from the bottom left."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from jostle.systems.rendering.fonts import Font
@@ -50,11 +51,17 @@ class Picture(NamedTuple):
 Mark = TextLine | RoundedRect | Picture
 
 
-def moved(mark: Mark, x: float, y: float) -> Mark:
-    clip = mark.clip if mark.clip is EVERYWHERE else (mark.clip[0] + x, mark.clip[1] + y, *mark.clip[2:])
-    if isinstance(mark, TextLine):
-        return mark._replace(corner=(mark.corner[0] + x, mark.corner[1] + y), clip=clip)
-    return mark._replace(rect=(mark.rect[0] + x, mark.rect[1] + y, *mark.rect[2:]), clip=clip)
+@dataclass(eq=False)
+class Group:
+    """Marks that are drawn together. For as long as the same group is given, it costs as little as one mark."""
+
+    marks: list[Mark]
+
+
+class Moved(NamedTuple):
+    group: Group
+    x: float = 0.0
+    y: float = 0.0
 
 
 def rgba(color: Color) -> Color:

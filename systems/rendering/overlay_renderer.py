@@ -3,7 +3,7 @@
 import math
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from PIL import Image
@@ -14,11 +14,27 @@ from jostle.systems.rendering import fonts, glyphs
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.glyphs import Atlas, AtlasFull
 from jostle.systems.rendering.gpu import Buffer, Program, Texture, VertexArray
-from jostle.systems.rendering.overlay import EVERYWHERE, Mark, Picture, Rect, RoundedRect, TextLine, is_light, rgba
+from jostle.systems.rendering.overlay import (
+    EVERYWHERE,
+    Group,
+    Mark,
+    Moved,
+    Picture,
+    Rect,
+    RoundedRect,
+    TextLine,
+    is_light,
+    rgba,
+)
 from jostle.systems.rendering.passes import Resources
+from jostle.systems.rendering.textures import TextureImage
 
 _LAYOUT = (4, 4, 4, 4, 4)
 """A quad's rectangle, colour, part of a texture, clip, and then its kind, radius, border and blur."""
+_WIDTH, _CLIP = sum(_LAYOUT), 12
+_MOST_KEPT = 8192
+_Run = tuple[TextureImage | None, bytes]
+"""Quads, and the picture that they need."""
 _SHAPE, _GLYPH, _PICTURE, _PIXEL_ART = range(4)
 _WORD = re.compile(" |[^ ]{1,14}")
 _DARK, _LIGHT = (0.04, 0.06, 0.1), (1.0, 1.0, 1.0)
@@ -32,54 +48,84 @@ class OverlayRenderer:
         side = glyphs.SIDE
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_R8, side, side, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, bytes(side**2))
         self._atlas = Atlas(self._upload)
-        self._ratio = self._picture_scale = 1.0
+        self._ratio = 1.0
         self._quads: dict[Mark, bytes] = {}
-        """Of what the last frame drew, most of which the next draws again."""
-        self._batch: list[bytes] = []
+        self._groups: dict[Group, list[_Run]] = {}
+        """Those that the last frame drew."""
+        self._batch: list[tuple[bytes, int, int]] = []
+        """Quads, and the pixels by which they are moved."""
 
     def draw(self, resources: Resources, draw: DrawList, size: tuple[int, int]) -> None:
-        ratio = size[1] / draw.screen[1]
-        known, self._quads, self._ratio = self._quads if ratio == self._ratio else {}, {}, ratio
+        if not draw.overlay:
+            return
+        ratio, groups, self._groups = size[1] / draw.screen[1], self._groups, {}
+        if ratio != self._ratio:
+            self._ratio, self._quads, groups = ratio, {}, {}
         self._array.bind()
         self._program.use(screen=size, letters=0, picture=1)
         self._letters.bind(1)
         self._letters.bind(0)
-        image = None
-        for mark in draw.overlay:
-            if isinstance(mark, np.ndarray):
-                self._batch.append(self._boxes(mark))
+        bound = None
+        runs: Iterable[_Run]
+        for entry in draw.overlay:
+            if isinstance(entry, np.ndarray):
+                self._batch.append((self._boxes(entry), 0, 0))
                 continue
-            if isinstance(mark, Picture) and mark.image is not image:
-                self._flush()
-                image = mark.image
-                (texture := resources.texture(image)).bind(1)
-                texture.sample_with("linear", (True, True))
-                self._picture_scale = texture.size[0] / image.image.width
-                self._letters.bind(0)
+            group, x, y = entry if isinstance(entry, Moved) else (Group([entry]), 0.0, 0.0)
             try:
-                quads = known.get(mark) or self._quads_of(mark)
+                runs = self._groups[group] = groups.get(group) or self._runs(group.marks)
             except AtlasFull:
-                self._flush()
-                self._atlas.clear()
-                known, self._quads = {}, {}
-                quads = self._quads_of(mark, whole=False)
-            self._quads[mark] = quads
-            self._batch.append(quads)
+                groups, runs = {}, self._runs_in_turn(group.marks)
+            for image, quads in runs:
+                if image is not None and image is not bound:
+                    self._flush()
+                    (texture := resources.texture(bound := image)).bind(1)
+                    texture.sample_with("linear", (True, True))
+                    self._letters.bind(0)
+                self._batch.append((quads, _nearest(x * ratio), _nearest(y * ratio)))
         self._flush()
 
+    def _runs(self, marks: list[Mark]) -> list[_Run]:
+        if len(self._quads) > _MOST_KEPT + len(marks):
+            self._quads.clear()
+        known, image = self._quads, None
+        runs: list[tuple[TextureImage | None, list[bytes]]] = [(None, [])]
+        for mark in marks:
+            if isinstance(mark, Picture) and mark.image is not image:
+                runs.append((image := mark.image, []))
+            runs[-1][1].append(known.get(mark) or known.setdefault(mark, self._quads_of(mark)))
+        return [(image, b"".join(parts)) for image, parts in runs]
+
+    def _runs_in_turn(self, marks: list[Mark]) -> Iterator[_Run]:
+        """Empties the atlas whenever it is full, after drawing what needs it. A line that overfills it is left out."""
+        for mark in marks:
+            for _ in range(2):
+                try:
+                    yield from self._runs([mark])
+                    break
+                except AtlasFull:
+                    self._flush()
+                    self._atlas.clear()
+                    self._quads, self._groups = {}, {}
+
     def _flush(self) -> None:
-        if rows := b"".join(self._batch):
-            self._buffer.fill(np.frombuffer(rows, np.float32))
-            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(rows) // (4 * sum(_LAYOUT)))
-        self._batch.clear()
+        batch, self._batch = self._batch, []
+        rows = np.frombuffer(bytearray().join([quads for quads, _, _ in batch]), np.float32).reshape(-1, _WIDTH)
+        if len(rows):
+            moves = np.array([(x, y, len(quads) // (4 * _WIDTH)) for quads, x, y in batch])
+            shifts = np.repeat(moves[:, :2], moves[:, 2], axis=0)
+            rows[:, :2] += shifts
+            rows[:, _CLIP : _CLIP + 2] += shifts
+            self._buffer.fill(rows)
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(rows))
 
     def _upload(self, image: Image.Image, x: int, y: int) -> None:
         pixels = image.tobytes("raw", "L", (image.width + 3) // 4 * 4, -1)
         gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, x, y, *image.size, gl.GL_RED, gl.GL_UNSIGNED_BYTE, pixels)
 
     def _boxes(self, boxes: Array) -> bytes:
-        rows = np.zeros((len(boxes), sum(_LAYOUT)), np.float32)
-        rows[:, :4], rows[:, 4:8], rows[:, 12:16] = boxes[:, :4] * self._ratio, boxes[:, 4:], EVERYWHERE
+        rows = np.zeros((len(boxes), _WIDTH), np.float32)
+        rows[:, :4], rows[:, 4:8], rows[:, _CLIP : _CLIP + 4] = boxes[:, :4] * self._ratio, boxes[:, 4:], EVERYWHERE
         return rows.tobytes()
 
     def _snapped(self, rect: Rect) -> Rect:
@@ -88,25 +134,17 @@ class OverlayRenderer:
         left, bottom = _nearest(x), _nearest(y)
         return (left, bottom, _nearest(x + width) - left, _nearest(y + height) - bottom)
 
-    def _quads_of(self, mark: Mark, *, whole: bool = True) -> bytes:
+    def _quads_of(self, mark: Mark) -> bytes:
         ratio, clip = self._ratio, self._snapped(mark.clip)
         if isinstance(mark, RoundedRect):
             border = max(_nearest(mark.border * ratio), 1) if mark.border else 0
             shape = (_SHAPE, mark.radius * ratio, border, mark.blur * ratio)
             return array("f", (*self._snapped(mark.rect), *rgba(mark.color), 0, 0, 0, 0, *clip, *shape)).tobytes()
         if isinstance(mark, Picture):
-            # A very large picture has a smaller texture.
-            part = [length * self._picture_scale for length in mark.part]
+            part = [length / whole for length, whole in zip(mark.part, mark.image.image.size * 2, strict=True)]
             style = (_PIXEL_ART if mark.crisp else _PICTURE, 0, 0, 0)
             return array("f", (*self._snapped(mark.rect), *rgba(mark.color), *part, *clip, *style)).tobytes()
-        try:
-            return self._text(mark, clip)
-        except AtlasFull:
-            if whole:
-                raise
-            # The line alone overflows the atlas, so it is far wider than any screen.
-            self._atlas.clear()
-            return b""
+        return self._text(mark, clip)
 
     def _text(self, text: TextLine, clip: Rect) -> bytes:
         ratio, line, color = self._ratio, text.line, rgba(text.color)

@@ -78,6 +78,13 @@ ROWS = [
     ("400 unchanged widgets", "widgets still", "empty objects", "widgets empty", None),
     ("100 texts and 100 bars changed from Lua", "widgets changing", "1,000 cubes", "cubes rapier", None),
     ("The same, drawn, game thread", "widgets changing-drawn", "unchanged", "widgets still-drawn", None),
+    (
+        "300 name tags and 300 bars in the world, drawn",
+        "widgets hovering-drawn",
+        "400 unchanged widgets",
+        "widgets still-drawn",
+        None,
+    ),
     ("Drawing 10,000 cubes, game thread", "draw jostle", "one pyglet.model each", "draw models", 0.3),
     ("Drawing 10,000 cubes, with software pixels", "draw jostle-all", "one pyglet.model each", "draw models-all", 0.3),
     ("10,000 moving sprites, game thread", "sprites jostle", "pyglet's sprites", "sprites pyglet", 1),

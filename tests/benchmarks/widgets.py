@@ -17,6 +17,16 @@ end"""
 
 
 def scene(how):
+    if how.startswith("hovering"):
+        tag = {"text": {"value": "Slime 12", "size": 12, "world": True}}
+        bar = {"widget": {"world": True, "size": [30, 4], "offset": [0, 12]}, "image": {"fill": 0.5}}
+        crowd = [{"position": [n % 20 - 10, n // 20 - 7, 0], "children": [tag, bar]} for n in range(300)]
+        drift = {
+            "position": [0, 0, 20],
+            "camera": {},
+            "script": {"source": "function update() gameObject.setPosition(game.getTime(), 0, 20) end"},
+        }
+        return {"objects": [*crowd, drift]}
     parts = [
         {"text": {"size": 10}},
         {"image": {}, "widget": {"size": [60, 8]}},

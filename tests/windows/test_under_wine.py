@@ -99,6 +99,27 @@ def test_at_150_percent_the_window_fits_and_the_mouse_keeps_its_speed(wine, tmp_
         wine.restart()
 
 
+def test_a_menu_takes_clicks_keys_and_typing(wine, tmp_path):
+    says = lua("""function update() if game.getStep() == 10 then print("ready") end end
+        function onClick() print("clicked") end
+        function onSubmit(value) print("typed " .. value) end""")
+    parts = [{"widget": {"stretch": "y"}, "button": {}, "script": says}, {"text_input": {}, "script": says}]
+    menu = {"widget": {"stretch": "both", "layout": "column"}, "children": parts}
+    scene = {"window": {"title": "Menu", "size": [400, 300]}, "objects": [menu, {"camera": {"mode": "first_person"}}]}
+    (tmp_path / "main.toml").write_text(tomlkit.dumps(scene))
+    with wine.play(tmp_path, ".") as game:
+        game.hear("ready")
+        left, top, width, height = game.focus("Menu")
+        game.do("mousemove", left + width // 2, top + height // 3, "sleep", 0.3, "click", 1)
+        game.hear("clicked")
+        game.do("key", "Tab", "Tab", "sleep", 0.5, "type", "Ab c!")
+        game.do("key", "BackSpace", "ctrl+a", "sleep", 0.5, "key", "ctrl+c", "End", "ctrl+v", "Return")
+        assert game.hear("typed") == "Ab cAb c"
+        shown = pixels(game.picture((width, height)))
+        assert coloured(shown, (1, 0.84, 0.29)).any() and coloured(shown[-40:, :120], (1, 1, 1)).sum() > 50
+        game.close()
+
+
 def test_the_quick_tests_pass(wine):
     status, output = wine.run("python", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *QUICK_TESTS)
     print(output)

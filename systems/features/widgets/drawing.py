@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 
 from jostle.components import TextInput, WindowSettings
+from jostle.systems.features.input.state import Input
 from jostle.systems.features.widgets.layout import Layout
 from jostle.systems.features.widgets.painting import Painter, State, backdrop_of
 from jostle.systems.features.widgets.system import Widgets
 from jostle.systems.features.widgets.tree import Box
 from jostle.systems.rendering.draw_list import DrawList
 from jostle.systems.rendering.interpolation import Interpolator
-from jostle.systems.rendering.overlay import Color, Mark, moved
+from jostle.systems.rendering.overlay import Color, Group, Mark, Moved
 from jostle.systems.rendering.plugin import RenderPlugin
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
@@ -23,10 +24,9 @@ class WidgetDrawing(RenderPlugin):
     def __init__(self, app: App, interpolator: Interpolator) -> None:
         super().__init__(app, interpolator)
         self._widgets = app[Widgets]
-        # A layout of its own, because a replay's window or a screenshot may not have the size that the game knows.
-        self._layout = Layout(self._widgets.tree)
+        self._layout = self._other_layout = Layout(self._widgets.tree)
         self._painted: dict[Box, tuple[object, list[Mark]]] = {}
-        self._wholes: dict[Box, tuple[object, list[Mark]]] = {}
+        self._wholes: dict[Box, tuple[object, Group]] = {}
         """For each root, with all that is in it."""
         self._states: dict[Box, State] = {}
         self._structure = -1
@@ -37,9 +37,12 @@ class WidgetDrawing(RenderPlugin):
 
     def draw_interface(self, draw: DrawList) -> None:
         tree = self._widgets.tree
+        # A replay's window, or a screenshot, may not have the size that the game knows.
+        self._layout = self._widgets.layout if draw.screen == self.app[Input].screen else self._other_layout
         self._layout.refresh(draw.screen)
         if self._structure != tree.structure_version:
-            self._structure, self._wholes = tree.structure_version, {}
+            self._structure = tree.structure_version
+            self._wholes = {box: entry for box, entry in self._wholes.items() if box in self._layout.of}
             self._painted = {box: entry for box, entry in self._painted.items() if box in self._layout.of}
         self._states = self._active_states()
         hovering = []
@@ -48,9 +51,9 @@ class WidgetDrawing(RenderPlugin):
             if (pixel := draw.view.pixel_of(place, draw.screen)) and _is_on_screen(self._layout, root, pixel, draw):
                 hovering.append((math.dist(place, draw.view.position), pixel, root))
         for _, (x, y), root in sorted(hovering, key=lambda entry: -entry[0]):
-            draw.overlay += [moved(mark, round(x), round(y)) for mark in self._whole(root, draw)]
+            draw.overlay.append(Moved(self._whole(root, draw), x, y))
         for root in (root for root in tree.roots if not root.in_world):
-            draw.overlay += self._whole(root, draw)
+            draw.overlay.append(Moved(self._whole(root, draw)))
 
     def _active_states(self) -> dict[Box, State]:
         widgets, world = self._widgets, self.app.world
@@ -67,10 +70,10 @@ class WidgetDrawing(RenderPlugin):
                     states[box] = states[box]._replace(caret=caret.copy(), caret_lit=lit)
         return states
 
-    def _whole(self, root: Box, draw: DrawList) -> list[Mark]:
+    def _whole(self, root: Box, draw: DrawList) -> Group:
         key = (root.version, draw.screen, None if root.in_world else self._states)
         if self._wholes.get(root, (None,))[0] != key:
-            self._wholes[root] = key, [mark for marks in self._walk(root, 1.0, None) for mark in marks]
+            self._wholes[root] = key, Group([mark for marks in self._walk(root, 1.0, None) for mark in marks])
         return self._wholes[root][1]
 
     def _walk(self, box: Box, opacity: float, backdrop: Color | None) -> Iterator[list[Mark]]:
@@ -78,7 +81,8 @@ class WidgetDrawing(RenderPlugin):
         if opacity <= 0:
             return
         placed, state = self._layout.of[box], self._states.get(box)
-        key = (placed.placed, opacity, backdrop, state)
+        places = (placed.rect, placed.text_rect, placed.part, placed.lines, placed.zoom, placed.side)
+        key = (box.reads, places, bool(box.children), box.parent is None, opacity, backdrop, state)
         if self._painted.get(box, (None,))[0] != key:
             self._painted[box] = (
                 key,

@@ -65,9 +65,9 @@ class Layout:
         """What hovers in the world is centred on (0, 0)."""
         tree = self._tree
         tree.refresh()
-        if self._done == (tree.version, screen):
+        if self._done == (tree.geometry_version, screen):
             return
-        self._done = (tree.version, screen)
+        self._done = (tree.geometry_version, screen)
         if self._structure != tree.structure_version:
             self._structure, self.of = (
                 tree.structure_version,
@@ -88,9 +88,9 @@ class Layout:
         """`limit` is the width at which its text wraps."""
         placed, given = self.of[box], box.widget.size
         limit = given[0] or limit
-        if placed.measured == (box.version, limit):
+        if placed.measured == (box.geometry_version, limit):
             return placed.size
-        placed.measured = (box.version, limit)
+        placed.measured = (box.geometry_version, limit)
         left, top, right, bottom = placed.padding = _padding(box)
         inner = max(limit - left - right, 0.0)
         if box.widget.layout == "none":

@@ -113,6 +113,8 @@ class Painter:
     def _background(self) -> Color | None:
         box, face, radius, line = self._box, self._face, self._radius, self._line
         color, opacity = _color_of(box), box.widget.background_opacity
+        if color is _FIELD and self._backdrop and is_light(self._backdrop, _LIGHT):
+            color = _WHITE
         if color:
             color = self._in_state(color)
             raised = isinstance(box.control, Button) or (box.children and box.widget.stretch == "none")

@@ -101,8 +101,10 @@ class Widgets(esper.Processor, UserInterface, Stateful):
         for box in tree.controls:
             rect = self.layout.of[box].rect
             across, up = middle = (rect[0] + rect[2] / 2, rect[1] + rect[3] / 2)
+            if not contains((0, 0, *screen), middle):
+                continue
             covers = (x <= across) & (across < x + width) & (y <= up) & (up < y + height)
-            if contains((0, 0, *screen), middle) and not covers[rank.get(box, len(rank)) + 1 :].any():
+            if not covers[rank.get(box, len(rank)) + 1 :].any():
                 found[box] = rect
         return found
 

@@ -1,5 +1,6 @@
 """Which objects are widgets, and how they nest. All of it derives from components, and is read again as they change."""
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from jostle.components import Button, Image, Material, Slider, Text, TextInput, Widget
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _TYPES = (Widget, Image, Button, Slider, TextInput)
 KEYS = tuple(kind.key for kind in _TYPES)
+_GEOMETRY = attrgetter("size", "stretch", "layout", "gap", "padding", "align", "justify")
 _WIDGET, _TEXT, _MATERIAL = Widget(), Text(), Material()
 
 
@@ -23,12 +25,13 @@ class Box:
         self.node = node
         self.parent: Box | None = None
         self.children: list[Box] = []
-        self.version = 0
-        """Grows when it changes, or anything in it does."""
+        self.reads = self.version = self.geometry_version = 0
+        """They grow when it changes; when it or anything in it does; and when such a change bears on layout."""
         self.read()
 
     def read(self) -> None:
         node = self.node
+        self.reads += 1
         self.widget = widget = node.get(Widget) or _WIDGET
         self.text = text = node.get(Text) or _TEXT
         self.image, self.control = node.get(Image), node.get(Button) or node.get(Slider) or node.get(TextInput)
@@ -48,6 +51,11 @@ class Box:
         self.usable = self.control is not None and not self.control.disabled
         solid = self.has_background or self.control is not None
         self.blocks = solid if widget.blocks_mouse is None else widget.blocks_mouse
+        image = self.image and (self.image.slice, self.image.slice_scale, self.is_bar, self.picture)
+        words = (text is _TEXT, text.value, text.size, text.width, self.font)
+        kind = (type(self.control), getattr(self.control, "toggle", False), self.has_background)
+        self.geometry = (_GEOMETRY(widget), self.anchor, self.offset, node.local_scale, image, words, kind)
+        """All that layout reads of it."""
 
     def structure(self) -> object:
         """What the tree's lists depend on."""
@@ -55,10 +63,12 @@ class Box:
         shown = (self.opacity > 0, self.in_world, self.blocks, self.usable, type(self.control))
         return self.node.parent, widget.order, widget.modal, widget.focusable, shown
 
-    def invalidate(self) -> None:
+    def invalidate(self, *, geometry: bool) -> None:
         box: Box | None = self
         while box is not None:
-            box.version, box = box.version + 1, box.parent
+            box.version += 1
+            box.geometry_version += geometry
+            box = box.parent
 
     def is_within(self, other: "Box") -> bool:
         return self is other or (self.parent is not None and self.parent.is_within(other))
@@ -77,7 +87,7 @@ class Tree:
         self.controls: dict[Box, bool] = {}
         """Those that are shown and not disabled, and within the modal if there is one: whether each is focusable."""
         self.modal: Box | None = None
-        self.version = self.structure_version = 0
+        self.geometry_version = self.structure_version = 0
 
     def refresh(self) -> None:
         if not self._changed:
@@ -90,9 +100,10 @@ class Tree:
             elif not self._is_widget(node):
                 rebuild = True
             else:
+                before = box.geometry
                 box.read()
-                box.invalidate()
-                self.version += 1
+                box.invalidate(geometry=(moved := box.geometry != before))
+                self.geometry_version += moved
                 rebuild = rebuild or self._structures[box] != self._structure_of(box)
         if rebuild:
             self._rebuild()
@@ -115,15 +126,17 @@ class Tree:
         found = set(nodes)
         for node in nodes:
             nodes += [child for child in node.children if child not in found and self._is_widget(child)]
-        self.boxes = boxes = {node: self.boxes.get(node) or Box(node) for node in nodes}
+        self.boxes = boxes = {node: self.boxes.get(node) or self._new_box(node) for node in nodes}
         for box in boxes.values():
-            box.parent = None if box.in_world or box.node.parent is None else boxes.get(box.node.parent)
+            parent = None if box.in_world or box.node.parent is None else boxes.get(box.node.parent)
+            if parent is not box.parent:
+                box.parent, box.geometry_version, box.version = parent, box.geometry_version + 1, box.version + 1
         for box in boxes.values():
             children = [child for child in map(boxes.get, box.node.children) if child and child.parent is box]
             children.sort(key=lambda child: child.widget.order)
             if children != box.children:
                 box.children = children
-                box.invalidate()
+                box.invalidate(geometry=True)
         self.roots = [box for box in boxes.values() if box.parent is None]
         self.roots.sort(key=lambda box: (box.widget.order, box.widget.modal, box.node.entity))
         self._structures = {box: self._structure_of(box) for box in boxes.values()}
@@ -133,8 +146,18 @@ class Tree:
                 self._list(root, focusable=True)
         if modal := self.modal:
             self.controls = {box: focusable for box, focusable in self.controls.items() if box.is_within(modal)}
-        self.version += 1
+        self.geometry_version += 1
         self.structure_version += 1
+
+    def _new_box(self, node: Node) -> Box:
+        box, parent = Box(node), node.parent
+        only_widget = node.components.keys() <= {*KEYS, "text", "material", "script", "identity", "transform"}
+        on_screen = only_widget and not box.in_world and (parent is None or self._is_widget(parent))
+        if on_screen and node.pose[:3] != (parent.pose[:3] if parent else (0, 0, 0)):
+            self._world.journal.warn(
+                f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.'
+            )
+        return box
 
     def _list(self, box: Box, *, focusable: bool, in_control: bool = False) -> None:
         """An icon or a label in a control leaves the mouse to that control."""

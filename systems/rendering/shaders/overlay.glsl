@@ -28,15 +28,17 @@ out vec4 result;
 
 void main() {
     result = paint;
-    vec2 texels = part.zw / size, at = part.xy + place * texels;
     if (look.x == 1.0) {
+        vec2 at = part.xy + place * part.zw / size;
         result.a *= textureLod(letters, at / vec2(textureSize(letters, 0)), 0.0).r;
     } else if (look.x > 1.0) {
+        vec2 whole = vec2(textureSize(picture, 0)), start = part.xy * whole, extent = part.zw * whole;
+        vec2 texels = extent / size, at = start + place * texels;
         // Pixel art is blended only across the one pixel of the screen in which two of its own meet.
         vec2 seam = floor(at + 0.5);
         if (look.x == 3.0) at = seam + clamp((at - seam) / min(texels, 1.0), -0.5, 0.5);
-        vec2 whole = vec2(textureSize(picture, 0)), inset = min(max(texels, 1.0), part.zw) * 0.5;
-        at = clamp(at, part.xy + inset, part.xy + part.zw - inset);
+        vec2 inset = min(max(texels, 1.0), extent) * 0.5;
+        at = clamp(at, start + inset, start + extent - inset);
         result *= textureLod(picture, at / whole, log2(max(sqrt(texels.x * texels.y), 1.0)));
     } else if (look.yzw != vec3(0.0)) {
         float radius = min(look.y, 0.5 * min(size.x, size.y));

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 import tomlkit
 from PIL import Image as Picture
+from PIL import ImageFont
 
 import jostle
 from jostle.components import Button, Image, Text, Transform, Widget
@@ -152,7 +153,9 @@ def test_a_saved_scene_puts_a_new_button_in_its_place(tmp_path):
         reloader.close()
 
 
-@pytest.mark.parametrize("content", [None, b"", b"<html>Not found</html>"])
+@pytest.mark.parametrize(
+    "content", [None, b"", ImageFont.load_default(9).font_bytes[:-900]], ids=["none", "empty", "cut"]
+)
 @pytest.mark.parametrize(("key", "field", "file"), [("text", "font", "a.ttf"), ("image", "file", "a.png")])
 def test_a_missing_or_broken_file_is_named_with_its_object_and_the_game_goes_on(tmp_path, key, field, file, content):
     content is None or (tmp_path / file).write_bytes(content)
@@ -162,6 +165,29 @@ def test_a_missing_or_broken_file_is_named_with_its_object_and_the_game_goes_on(
     (warning,) = report["warnings"]
     assert (ran.returncode, checked.returncode) == (0, 2) and min(report["objects"]["start"]["rect"]) > 0
     assert '"start"' in warning and f'"{file}"' in warning and warning in checked.stdout + checked.stderr
+
+
+def test_a_saved_image_is_read_again_even_if_it_was_missing(tmp_path):
+    (tmp_path / "main.toml").write_text('[[objects]]\nid = "it"\nimage = { file = "a.png" }')
+    with jostle.Game.load(tmp_path) as game:
+        reloader, _ = Reloader(game), game.object("it").rect
+        Picture.new("RGB", (7, 9)).save(tmp_path / "a.png")
+        reloader.reload("a.png")
+        reloader.close()
+        assert game.object("it").rect[2:] == (7, 9)
+
+
+def test_a_position_on_a_widget_gets_a_warning(menu):
+    bar = {"position": [0, 1, 0], "widget": {"world": True}, "children": [{"image": {}}]}
+    played = menu({"id": "it", "position": [9, 9, 0], "button": {}, "children": [{"image": {}}]}, bar)
+    (warning,) = played.game.report()["warnings"]
+    assert '"it"' in warning and "widget.offset" in warning
+
+
+def test_text_without_spaces_wraps_and_a_long_word_is_cut(menu):
+    labels = [{"id": id, "widget": {"size": [100, 0]}, "text": {"value": id * 40}} for id in "日W"]
+    played = menu(*labels)
+    assert all(played.rect(id).height >= 4 * 31 for id in "日W")
 
 
 def test_a_font_outside_the_game_is_refused():
