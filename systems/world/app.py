@@ -144,15 +144,16 @@ class App:
     def install(self, feature: Feature) -> None:
         if feature not in self._installed:
             self._installed.add(feature)
-            # A component with no checks is quicker to change. Its list is replaced, since it may be being run.
-            for key, notice in self._notices.pop(feature, ()):
-                if others := [check for check in self.world.checks.pop(key) if check is not notice]:
-                    self.world.checks[key] = others
             outer, self._installing = self._installing, feature
             try:
                 feature.install(self)
             finally:
                 self._installing = outer
+            # A component with no checks is quicker to change. The list is replaced, and only now, since it may
+            # be being run, and must still reach the checks that the feature has just added to it.
+            for key, notice in self._notices.pop(feature, ()):
+                if others := [check for check in self.world.checks.pop(key) if check is not notice]:
+                    self.world.checks[key] = others
 
     def install_for(self, components: Iterable[Any]) -> None:
         """Installs what every scene needs, and what these components will, so that play does not wait for imports."""
