@@ -180,6 +180,20 @@ def test_an_animation_that_its_new_image_lacks_is_a_warning(start, tmp_path):
     assert list(game.journal.warnings) == ['"hero" has no animation "go". It has none.']
 
 
+def test_spawned_sprites_each_play_from_their_start_and_a_rewind_repeats_it(tmp_path):
+    puff = {
+        "sprite": {"image": aseprite(tmp_path, {"repeat": "1"}), "animation": "go"},
+        "script": lua("function onAnimationEnd() print(game.getStep()) gameObject.destroy() end"),
+    }
+    spawner = lua("function update() if game.getStep() % 10 == 1 then gameObject.spawn('puff') end end")
+    with jostle.Game({"prefabs": {"puff": puff}, "objects": [{"script": spawner}]}, folder=tmp_path) as game:
+        game.step(45)
+        report = game.report()
+        game.step(9)
+        game.rewind(45)
+        assert report["log"] == ["19", "29", "39"] and game.report()["state_hash"] == report["state_hash"]
+
+
 def test_a_class_of_the_users_own_takes_the_name_over():
     class Sprite:
         def __init__(self, frame: int = 0):
