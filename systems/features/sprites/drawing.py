@@ -12,6 +12,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.viewpoint import View
 from jostle.systems.features.animation.system import Animations
+from jostle.systems.features.sprites.batch import FACING, FILTER, ORDER, PARALLAX, REPEAT, Batch
 from jostle.systems.features.sprites.frame_table import FrameTable
 from jostle.systems.features.sprites.sheets import AnimatedSheet
 from jostle.systems.features.sprites.system import Sprites
@@ -20,14 +21,10 @@ from jostle.systems.rendering.instances import DEFAULT_MATERIAL, Instance, is_vi
 from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.meshes import Floats32
 from jostle.systems.rendering.plugin import RenderPlugin
-from jostle.systems.rendering.quads import ACROSS, CORNER, REGION, TILING, UP, Quads
+from jostle.systems.rendering.quads import ACROSS, CORNER, TILING, UP, Quads
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
-_FRAME, _START, _ORDER, _FACING = range(4)
-"""Its row in the frame table; where its animation starts there, or -1; and 1 for a billboard, or 2 if upright."""
-_SIZE, _PIVOT, _FLIP, _PARALLAX, _REPEAT = (slice(first, first + 2) for first in range(4, 14, 2))
-_COLOR, _FLASH, _FILTER = slice(14, 18), 18, 19
 _MOST_COPIES = 2000
 """Each way from the camera, for a repeating sprite that runs to the horizon."""
 
@@ -43,8 +40,8 @@ class SpriteDrawing(RenderPlugin):
         app.world.watch(Material.key, into=self._changed)
         self._ages: Slots = app.world.state.column(self, "_ages", dtype=np.intp)
         """The entity of each object whose sprite is drawn, and otherwise 0."""
-        self._values: Array = app.world.state.column(self, "_values", _FILTER + 1, reset=False, transposed=True)
-        self._most_entries = 256
+        self._values: Array = app.world.state.column(self, "_values", FILTER + 1, reset=False, transposed=True)
+        self._most_entries, self._batch = 256, self._gathered()
 
     def close(self) -> None:
         self._world.unwatch(self._changed)
@@ -55,40 +52,31 @@ class SpriteDrawing(RenderPlugin):
 
     def quads(self, view: View, size: tuple[int, int]) -> Iterator[Quads]:
         self._refresh()
-        if not len(slots := self._ages[: self._world.state.count].nonzero()[0]):
+        if not len(slots := self._batch.slots):
             return
-        values, poses = self._values.take(slots, axis=1), self.interpolator.poses.take(slots, axis=0).T
-        frames = self._table.columns(self._frames(slots, values))
+        batch, poses = self._batch, self.interpolator.poses.take(slots, axis=0).T
+        if len(batch.animated):
+            # A frame changes with a step, as a script sees it do.
+            times = batch.starts + self._animations.times(slots[batch.animated])
+            batch.show(batch.animated, self._table.frames_at(times))
         # Positions are made relative to the eye in double precision, or far from the origin they would jitter.
         places = poses[:3] - np.reshape(view.position, (3, 1))
-        places[:2] += quads.parallax_shift(view, values[_PARALLAX].T).T
-        across, up, flat = _axes(poses[3:], values[_FACING], view)
-        whole = frames[6:8]
-        texel = np.where(values[_SIZE] > 0, values[_SIZE] / whole, 1 / self._sprites.pixels_per_unit)
-        texel *= values[_FLIP] * self._world.state.scale.take(slots, axis=0).T[:2]
-        across, up = across * texel[0], up * texel[1]
-        # From the pivot to the bottom left of what was not trimmed away, in pixels.
-        left = frames[4] - values[_PIVOT][0] * whole[0]
-        bottom = (1 - values[_PIVOT][1]) * whole[1] - frames[5] - frames[3]
-        columns = np.zeros((sum(quads.QUAD_LAYOUT), len(slots)), np.float32)
-        columns[CORNER] = corners = places + across * left + up * bottom
-        columns[ACROSS], columns[UP], columns[REGION] = across * frames[2], up * frames[3], frames[:4]
-        columns[quads.COLOR], columns[quads.IMAGE] = values[_COLOR], frames[8]
-        columns[quads.FLASH], columns[quads.FILTER] = values[_FLASH], values[_FILTER]
-        rows = columns.T
-        for index in (values[_REPEAT][0] + values[_REPEAT][1]).nonzero()[0].tolist():
+        if batch.scrolls:
+            places[:2] += quads.parallax_shift(view, batch.values[PARALLAX].T).T
+        across, up, flat = _axes(poses[3:].astype(np.float32, order="C"), batch.values[FACING], view)
+        texel = batch.texel * self._world.state.scale.take(slots, axis=0).T[:2].astype(np.float32)
+        across *= texel[0]
+        up *= texel[1]
+        rows, (left, bottom, width, height) = batch.rows, batch.box
+        corners = places + (across * left + up * bottom)
+        rows[:, : UP.stop] = np.concatenate([corners, across * width, up * height], dtype=np.float32).T
+        for index in batch.repeating:
+            periods = self._table.columns(batch.frames[index : index + 1])[6:8, 0] * batch.values[REPEAT, index]
             plane = np.array([corners[:, index], across[:, index], up[:, index]])
-            _repeat(rows[index], plane, whole[:, index] * values[_REPEAT, index], view, size)
+            _repeat(rows[index], plane, periods, view, size)
         yield Quads(
-            rows, self._table.images, values[_ORDER], self._ages[slots], view.position, flat=flat, anchors=places.T
+            rows, self._table.images, batch.values[ORDER], batch.ages, view.position, flat=flat, anchors=places.T
         )
-
-    def _frames(self, slots: Slots, values: Array) -> Slots:
-        frames: Slots = values[_FRAME].astype(np.intp)
-        if len(animated := (values[_START] >= 0).nonzero()[0]):
-            # A frame changes with a step, as a script sees it do.
-            frames[animated] = self._table.frames_at(values[_START, animated] + self._animations.times(slots[animated]))
-        return frames
 
     def _refresh(self) -> None:
         if rebuilt := len(self._table) > self._most_entries:
@@ -96,15 +84,24 @@ class SpriteDrawing(RenderPlugin):
             self._table = FrameTable()
             self._changed.update(dict.fromkeys(node for node, _ in self._world.each(Sprite)))
         self._animations.refresh()
-        for node in self._changed.drain():
+        for node in (changed := self._changed.drain()):
             if node.alive:
                 sprite = node.get(Sprite)
                 found = self._sprites.sheet_of(node, sprite) if sprite and is_visible(node) else None
                 self._ages[node.slot] = node.entity if found else 0
                 if found:
                     self._values[:, node.slot] = self._values_of(node, cast(Sprite, sprite), found)
+        if changed or rebuilt:
+            self._batch = self._gathered()
         if rebuilt:
             self._most_entries = 2 * len(self._table) + 256
+
+    def _gathered(self) -> Batch:
+        slots = self._ages[: self._world.state.count].nonzero()[0]
+        # Oldest first, which leaves little for the renderer to sort.
+        slots = slots[self._ages[slots].argsort(kind="stable")]
+        values = self._values.take(slots, axis=1)
+        return Batch(slots, self._ages[slots], values, self._table, self._sprites.pixels_per_unit)
 
     def _values_of(self, node: Node, sprite: Sprite, found: AnimatedSheet) -> tuple[float, ...]:
         shown, material = self._sprites.shown(node, sprite, found), node.get(Material) or DEFAULT_MATERIAL
@@ -120,7 +117,7 @@ class SpriteDrawing(RenderPlugin):
         )
 
 
-def _axes(rotations: Array, facing: Array, view: View) -> tuple[Array, Array, bool]:
+def _axes(rotations: Floats32, facing: Array, view: View) -> tuple[Floats32, Floats32, bool]:
     """Each sprite's X and Y axes as columns, and whether all lie flat in the world's XY plane."""
     x, y, z, w = rotations
     across = 2 * np.array([0.5 - y * y - z * z, x * y + z * w, x * z - y * w])
