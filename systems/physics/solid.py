@@ -84,6 +84,8 @@ class Solid:
     members: tuple[Node, ...] = ()
     """The children that a compound is made of, in the order of its parts."""
     one_way: bool = False
+    tiled: bool = False
+    """Whether it is level geometry, whose parts meet each other and those of its like on every side."""
     watched: bool = field(default=False, compare=False)
     """Whether anything wants to hear of its contacts."""
     _placed: list[Placed[Form]] = field(default_factory=list, compare=False)

@@ -14,7 +14,7 @@ from jostle.systems.geometry.convex import Box, Convex
 from jostle.systems.geometry.forms import prism_form
 from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.rules import Components, PhysicsRules
-from jostle.systems.physics.solid import Part, Role
+from jostle.systems.physics.solid import Part, Role, Solid
 from jostle.systems.world.node import Node
 
 
@@ -56,6 +56,9 @@ class SolidRules(PhysicsRules):
             friction = collider.friction if friction is None else friction
             parts.append(Part(form, offset, friction, collider.restitution if restitution is None else restitution))
         return tuple(parts)
+
+    def adjust(self, solid: Solid) -> None:
+        solid.tiled = not solid.members
 
 
 class TriggerRules(SolidRules):

@@ -61,7 +61,11 @@ class InnerEdges:
         piece, neighbours = self._pieces_at(solid, part, tolerance)
         if not any(vectors.dot(normal, face) > _PARALLEL for face, _ in piece.planes):
             return [
-                [other.solid for other in neighbours if other.holds(at, tolerance) and other.rises(at, normal, tolerance)]
+                [
+                    other.solid
+                    for other in neighbours
+                    if other.holds(at, tolerance) and other.rises(at, normal, tolerance)
+                ]
                 for at in points
             ]
         # A face counts as buried only if all of the contact is. A floor must still bear a body that stands by a wall.

@@ -111,7 +111,7 @@ class RapierEngine(Engine3D):
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
-        elif isinstance(solid.parts[0].form, Box) or len(solid.parts) > 1:
+        elif solid.tiled or isinstance(solid.parts[0].form, Box) or len(solid.parts) > 1:
             self._unjoined[solid] = None
 
     def remove(self, solid: Solid) -> None:
@@ -328,6 +328,14 @@ class RapierEngine(Engine3D):
         self.world.update_query_pipeline()
         tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
         for solid in self._unjoined:
+            if solid.tiled:
+                lower, upper = solid.bounds()
+                near = self.near(vectors.sub(lower, (tolerance,) * 3), vectors.add(upper, (tolerance,) * 3))
+                self._hooks.inner_edges.add(solid, near)
+                for number, handle in enumerate(self.bodies[solid][1].colliders):
+                    self._hooks.tiled_parts[handle.index] = number
+                    self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+                continue
             for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=False):
                 if not isinstance(placed.form, Box):
                     continue
@@ -343,18 +351,23 @@ class RapierEngine(Engine3D):
     def _nudge_stale_boxes(self) -> list[tuple[rp.Collider, rp.Vec3]]:
         """Shifts them along the seam, which makes Rapier find their contacts afresh. Returns where they belong."""
         nudged = []
-        for handle, tile, along in self._hooks.stuck.values():
-            if self._hooks.tiles.get(handle.index) is tile:
+        for handle, solid, along in self._hooks.stuck.values():
+            joined = handle.index in self._hooks.tiles or handle.index in self._hooks.tiled_parts
+            if joined and self._solids[handle.index] is solid:
                 collider = self.world.colliders[handle]
                 offset = collider.translation_wrt_parent or rp.Vec3(0, 0, 0)
-                shift = vectors.scaled(vectors.unrotate(tile.solid.node.pose[3:], along), _NUDGE)
+                shift = vectors.scaled(vectors.unrotate(solid.node.pose[3:], along), _NUDGE)
                 collider.translation_wrt_parent = vectors.add(offset.to_tuple(), shift)
                 nudged.append((collider, offset))
         self._hooks.stuck.clear()
         return nudged
 
     def _separate_boxes(self, solid: Solid) -> None:
-        if not solid.dynamic and self._hooks.tiles:
+        if solid.tiled:
+            self._hooks.inner_edges.remove(solid)
+            for collider in self.bodies[solid][1].colliders:
+                self._hooks.tiled_parts.pop(collider.index, None)
+        elif not solid.dynamic and self._hooks.tiles:
             for collider in self.bodies[solid][1].colliders:
                 if tile := self._hooks.tiles.pop(collider.index, None):
                     tile.leave()

@@ -6,6 +6,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backends.rapier.wheels import level_tread
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.corrections.inner_edges import InnerEdges
 from jostle.systems.physics.corrections.open_edges import is_exposed
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
@@ -21,7 +22,10 @@ class Hooks:
         self._solids = solids
         """By the index of a collider, as the tiles are."""
         self.tiles: dict[int, CoplanarBox] = {}
-        self.stuck: dict[int, tuple[rp.ColliderHandle, CoplanarBox, Vec]] = {}
+        self.inner_edges = InnerEdges()
+        self.tiled_parts: dict[int, int] = {}
+        """The index into its solid's parts."""
+        self.stuck: dict[int, tuple[rp.ColliderHandle, Solid, Vec]] = {}
         """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
         self.open_edges: set[int] = set()
         self.one_way_parts: dict[int, int] = {}
@@ -47,6 +51,8 @@ class Hooks:
         tile = self.tiles.get(first) or self.tiles.get(second)
         if tile and tile.neighbours:
             self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
+        if first in self.tiled_parts or second in self.tiled_parts:
+            self._drop_inner(context, *((a, b, True) if first in self.tiled_parts else (b, a, False)))
         if first in self.open_edges or second in self.open_edges:
             self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
         if any(a.surface_velocity) or any(b.surface_velocity) or a in self._spins or b in self._spins:
@@ -80,7 +86,20 @@ class Hooks:
                 if contact.dist < -_STUCK * tolerance:
                     handle = context.collider1 if is_first else context.collider2
                     along = vectors.unit(vectors.cross(normal, tile.neighbours[covers[0]][0]))
-                    self.stuck[handle.index] = handle, tile, along
+                    self.stuck[handle.index] = handle, tile.solid, along
+
+    def _drop_inner(self, context: rp.ContactModificationContext, level: Solid, body: Solid, is_first: bool) -> None:
+        if not (contacts := context.solver_contacts):
+            return
+        handle, tolerance = context.collider1 if is_first else context.collider2, FLUSH * self._engine.length_unit
+        normal = (context.normal if is_first else -context.normal).to_tuple()
+        points = [(contact.point if is_first else contact.point2).to_tuple() for contact in contacts]
+        found = self.inner_edges.covers(level, self.tiled_parts[handle.index], points, normal, tolerance)
+        for index, covers in reversed(list(enumerate(found))):
+            if any(self._engine.filters.collide(cover, body) for cover in covers):
+                context.remove_solver_contact(index)
+                if contacts[index].dist < -_STUCK * tolerance:
+                    self.stuck[handle.index] = handle, level, vectors.rotate(level.node.pose[3:], (0.0, 0.0, 1.0))
 
     def _blocks(self, solid: Solid, body: Solid) -> bool:
         return self._engine.filters.collide(solid, body) and (
