@@ -11,7 +11,7 @@ from operator import itemgetter
 from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Cylinder, Triangle
-from jostle.systems.geometry.pairs import pieces_near
+from jostle.systems.geometry.pairs import overlaps, pieces_near
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import Gap
 from jostle.systems.physics.corrections.contact_resolve import (
@@ -116,6 +116,8 @@ def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid,
                 for part in ground.placed()
                 if vectors.length(vectors.sub(part.position, point)) <= part.form.reach + 3 * tolerance
                 for piece in pieces_near(part, probe, 0.0)
+                # A level's parts are long, so being within their reach says little.
+                if not ground.tiled or overlaps(piece, probe, 0.0)
             ]
             slopes = (piece.direction_out(piece.form.normal()) for piece in pieces if isinstance(piece.form, Triangle))
             if any(abs(vectors.dot(slope, normal)) > _SQUARE for slope in slopes):

@@ -53,7 +53,7 @@ def outlines_of(form: Form, pose: Pose, plane: float | None) -> tuple[Outline, .
         return (_outline([vectors.add_scaled(pose, axis, side)[:2] for side in (-half, half)], form.radius),)
     points = _corners(form, pose, axis)
     loop = _hull(points)
-    if plane is not None and not _is_upright(form, pose):
+    if plane is not None and not (_is_upright(form, pose) or _is_prism(points)):
         solid = Polytope(np.array(points))
         cut = _hull(_slice(solid.vertices[solid.triangles], plane).reshape(-1, 2).tolist())
         if len(cut) > 2 and _area(loop) > _LEANING * _area(cut):
@@ -78,6 +78,11 @@ def _outline(points: Sequence[Point], radius: float) -> Outline:
 
 def _is_upright(form: Form, pose: Pose) -> bool:
     return not isinstance(form, Polytope) and max(map(abs, vectors.matrix_of(pose[3:])[6:])) > 1 - 1e-8
+
+
+def _is_prism(points: list[Vec]) -> bool:
+    """Along Z, so that every slice is its shadow."""
+    return len({z for _, _, z in points}) == 2 and 2 * len({point[:2] for point in points}) == len(points)
 
 
 def _corners(form: Form, pose: Pose, axis: Vec) -> list[Vec]:
