@@ -10,7 +10,7 @@ import numpy as np
 import jostle
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from maps import tile_layer, write_map  # noqa: E402
+from maps import tile_layer, write_map
 
 ENGINE = sys.argv[1] if sys.argv[1:] else "pymunk"
 HEAD = "physics = { dimensions = 2 }\nwindow = { size = [64, 36] }\n"

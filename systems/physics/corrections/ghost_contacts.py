@@ -10,7 +10,7 @@ from operator import itemgetter
 
 from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Box, Cylinder, Triangle
+from jostle.systems.geometry.convex import Ball, Box, Cylinder, Polytope, Triangle
 from jostle.systems.geometry.pairs import overlaps, pieces_near
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.separation import Gap
@@ -20,6 +20,7 @@ from jostle.systems.physics.corrections.contact_resolve import (
     NORMAL,
     ON_A,
     ON_B,
+    A,
     B,
     GroundContact,
     NativeBody,
@@ -28,9 +29,10 @@ from jostle.systems.physics.corrections.contact_resolve import (
     SolvedStep,
 )
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
+from jostle.systems.physics.corrections.inner_edges import Piece
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LANDING_SPEED, LEVEL
+from jostle.systems.physics.tolerances import BULLET_MARGIN, FLUSH, GHOST_JOLT_SPEED, LANDING_SPEED, LEVEL
 
 _SQUARE = 1 - 1e-5
 
@@ -119,12 +121,19 @@ def _find_ghost(contacts: list[GroundContact], tolerance: float) -> tuple[Solid,
                 # A level's parts are long, so being within their reach says little.
                 if not ground.tiled or overlaps(piece, probe, 0.0)
             ]
+            if ground.tiled:
+                # A contact's normal is slightly off, which would lift the far end of a long part over the face.
+                planes = (plane for piece in pieces for plane, _ in Piece(ground, piece).planes)
+                face = next((plane for plane in planes if vectors.dot(plane, face) > 0.999), face)
+                level = vectors.dot(on_face, face)
             slopes = (piece.direction_out(piece.form.normal()) for piece in pieces if isinstance(piece.form, Triangle))
             if any(abs(vectors.dot(slope, normal)) > _SQUARE for slope in slopes):
                 continue
             tops = [vectors.dot(piece.support(*face), face) + piece.form.radius for piece in pieces]
             if abs(max(tops, default=level) - level) <= tolerance:
-                return ground, face, max(tops, default=level), normal
+                # Bullet swells a hull by its margin.
+                swell = 2 * BULLET_MARGIN * (ground.tiled and any(isinstance(piece.form, Polytope) for piece in pieces))
+                return ground, face, max(tops, default=level) + swell, normal
     return None
 
 
@@ -157,5 +166,11 @@ def _slide_over(step: SolvedStep, body: NativeBody, ground: Solid, face: Vec, le
         position = vectors.add_scaled(position, face, max(0.0, sunk - LEVEL * engine.length_unit / 3))
     state.pose[slot], state.velocity[slot] = (*position, *rotation), (*linear, *spin)
     engine.restore(solid)
+    if ground.tiled:
+        # Later corrections would otherwise solve the ghosts again.
+        by_id, pair = step.by_id, {solid, ground}
+        ghosts = [p for p in step.points if abs(vectors.dot(p[NORMAL], face)) < 0.999]
+        ghosts = [p for p in ghosts if {by_id[p[A]].solid, by_id[p[B]].solid} == pair]
+        step.points = [point for point in step.points if point not in ghosts]
     if vectors.dot(edge, face) < 0.5:
         body.forget_contacts()

@@ -25,14 +25,17 @@ class Piece(NamedTuple):
 class Body2D:
     """The solid's rotation is its `tilt`, then the body's angle about Z. A new tilt or Z needs a new Body2D."""
 
-    def __init__(self, solid: Solid, pose: Pose, body: pymunk.Body | None = None) -> None:
-        self.solid, self.z = solid, pose[2]
+    def __init__(self, solid: Solid, pose: Pose, body: pymunk.Body | None = None, *, shared: bool = False) -> None:
+        """A `shared` body holds other solids too, and stays unturned at the origin."""
+        self.solid, self.z, self.shared = solid, pose[2], shared
         self.tilt: Quat = NO_ROTATION
         x, y, z, w = pose[3:]
         if math.hypot(x, y) > 1e-9:
             self.tilt = vectors.multiply(turn_about_z(-2 * math.atan2(z, w)), pose[3:])
         self.centre: Point = vectors.rotate(self.tilt, solid.mass.centre)[:2]
         """Of mass, from the solid's origin, at angle zero."""
+        if shared:
+            self.tilt, self.centre = pose[3:], (-pose[0], -pose[1])
         self.body = body or pymunk.Body(body_type=pymunk.Body.DYNAMIC if solid.dynamic else pymunk.Body.STATIC)
         if solid.dynamic:
             self.body.mass = solid.mass.mass
@@ -43,7 +46,7 @@ class Body2D:
 
     def fits(self, pose: Pose) -> bool:
         x, y, _, _ = vectors.multiply(pose[3:], vectors.inverse(self.tilt))
-        return abs(pose[2] - self.z) < 1e-9 and math.hypot(x, y) < 1e-8
+        return not self.shared and abs(pose[2] - self.z) < 1e-9 and math.hypot(x, y) < 1e-8
 
     def angle_at(self, pose: Pose) -> float:
         """Within half a turn of the body's own, because joints count whole turns."""

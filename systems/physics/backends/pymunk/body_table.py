@@ -52,7 +52,7 @@ class BodyTable:
             self._thinnest = None
 
     def remove(self, body2d: Body2D) -> None:
-        del self._slot_of[body2d.body.id]
+        self._slot_of.pop(body2d.body.id, None)
         self.dynamic[body2d.solid.slot] = False
         self._ids, self._thinnest = b"", None
 

@@ -55,9 +55,12 @@ class PymunkEngine(Engine):
         self._sleepless: dict[Solid, None] = {}
         self._fixed_type: set[Solid] = set()
         self._turning_belts: dict[Solid, None] = {}
+        self._level = pymunk.Body(body_type=_STATIC)
+        """Holds all level geometry that has not moved, because reading poses back visits static bodies too."""
 
     def add(self, solid: Solid) -> None:
-        body2d = Body2D(solid, self.start_pose(solid))
+        shared = solid.tiled and solid.motion == "static"
+        body2d = Body2D(solid, self.start_pose(solid), self._level if shared else None, shared=shared)
         self._install(body2d, self.start_pose(solid))
         if solid.dynamic and solid.gravity_factor != 1:
             body2d.body.velocity_func = _falling_at(solid.gravity_factor)
@@ -69,7 +72,8 @@ class PymunkEngine(Engine):
     def remove(self, solid: Solid) -> None:
         body2d, self._quiet = self.bodies.pop(solid.slot), False
         self._uninstall(body2d)
-        self.space.remove(body2d.body)
+        if not body2d.shared:
+            self.space.remove(body2d.body)
         self._events.forget(solid)
         self._sleepless.pop(solid, None)
         self._fixed_type.discard(solid)
@@ -217,7 +221,7 @@ class PymunkEngine(Engine):
         if not self._arriving:
             return
         bodies, self._arriving = list(self._arriving), {}
-        self.space.add(*_scattered([body2d.body for body2d in bodies if body2d.body.space is None]))
+        self.space.add(*_scattered([*{body2d.body: None for body2d in bodies if body2d.body.space is None}]))
         self.space.add(*_scattered([piece.shape for body2d in bodies for piece in body2d.pieces]))
 
     def _uninstall(self, body2d: Body2D) -> None:
@@ -232,7 +236,7 @@ class PymunkEngine(Engine):
         body2d = self.bodies[solid.slot]
         if not body2d.fits(pose):
             self._uninstall(body2d)
-            self._install(Body2D(solid, pose, body2d.body), pose, velocity)
+            self._install(Body2D(solid, pose, None if body2d.shared else body2d.body), pose, velocity)
             return
         self._place(body2d, pose, velocity)
         if body2d.body.body_type == _STATIC:
