@@ -1,4 +1,4 @@
-"""The edges between the convex parts of level geometry, which lie inside floors, walls and slopes and would trip a body."""
+"""The edges between the convex parts of a level. They lie inside floors, walls and slopes, and would trip a body."""
 
 import math
 from collections.abc import Iterable

@@ -1,7 +1,7 @@
 """Rapier's settings, and its shapes and bodies made from solids."""
 
 import struct
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -109,7 +109,7 @@ def collider_key(solid: Solid) -> tuple[object, ...]:
 def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(part.form) if edges is None else edges)
+        rp.Collider.new(_shape_of(_native_form(solid, part.form)) if edges is None else edges)
         .density(0)
         .friction(part.friction)
         .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
@@ -124,6 +124,18 @@ def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -
     if any(solid.surface_velocity) or edges is not None:
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
+
+
+def _native_form(solid: Solid, form: Form) -> Form:
+    """Where a prism just touches a shape of the same depth, Rapier may part them along Z, and violently."""
+    if isinstance(form, Polytope) and (solid.tiled or solid.node.world.physics.dimensions == 2):
+        return _deepened(form, 1.04 if solid.dynamic else 1.02)
+    return form
+
+
+@lru_cache(maxsize=1024)
+def _deepened(form: Polytope, factor: float) -> Polytope:
+    return form if np.ptp(np.abs(form.vertices[:, 2])) else form.scaled((1.0, 1.0, factor))
 
 
 def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:

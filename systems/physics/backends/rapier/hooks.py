@@ -96,7 +96,7 @@ class Hooks:
         points = [(contact.point if is_first else contact.point2).to_tuple() for contact in contacts]
         found = self.inner_edges.covers(level, self.tiled_parts[handle.index], points, normal, tolerance)
         for index, covers in reversed(list(enumerate(found))):
-            if any(self._engine.filters.collide(cover, body) for cover in covers):
+            if any(self._blocks(cover, body) for cover in covers):
                 context.remove_solver_contact(index)
                 if contacts[index].dist < -_STUCK * tolerance:
                     self.stuck[handle.index] = handle, level, vectors.rotate(level.node.pose[3:], (0.0, 0.0, 1.0))
