@@ -17,6 +17,8 @@ MAX_HULL_VERTICES = 5_000
 MAX_TILES = 16_777_216
 """Cells of one tile map, over all of its layers."""
 MAX_MAP_LAYERS = 256
+MAX_MAP_SHAPES = 200_000
+"""That collide in one tile map. Like tiles side by side count as one."""
 MAX_POSED_NODES = 250_000
 """Of all the animated models in a frame."""
 MAX_SOFT_VERTICES = 100_000

@@ -60,8 +60,8 @@ def _inflate(data: bytes, compression: str, size: int) -> bytes:
     return data
 
 
-def paste(chunks: dict[Cell, Gids], gids: Gids, column: int, row: int) -> int:
-    """Writes a block of cells, whose top left one is given. Gives how many chunks that added."""
+def paste(chunks: dict[Cell, Gids], gids: Gids, column: int, row: int, room: int) -> int:
+    """Writes a block of cells, whose top left one is given. Gives how many chunks it added, and stops past `room`."""
     count, (rows, columns) = len(chunks), gids.shape
     for top in range(row - row % CHUNK, row + rows, CHUNK):
         for left in range(column - column % CHUNK, column + columns, CHUNK):
@@ -70,4 +70,6 @@ def paste(chunks: dict[Cell, Gids], gids: Gids, column: int, row: int) -> int:
             if block.any():
                 chunk = chunks.setdefault((left // CHUNK, top // CHUNK), np.zeros((CHUNK, CHUNK), np.uint32))
                 chunk[y - top : y - top + len(block), x - left : x - left + block.shape[1]] = block
+                if len(chunks) - count > room:
+                    return room + 1
     return len(chunks) - count

@@ -33,6 +33,7 @@ from jostle.systems.base.tables import merged
 _KEPT = 16
 _maps: dict[tuple[Path, str], TiledMap] = {}
 _SHAPES = ("ellipse", "capsule", "point", "polygon", "polyline", "text")
+_TOO_LARGE = f"a map holds at most {MAX_TILES:,} cells over all layers, in blocks of {CHUNK} by {CHUNK}. Split it."
 _KINDS = {"map": "a map", "tileset": "a tile set", "template": "a template"}
 
 
@@ -96,7 +97,8 @@ class _Reader:
         self._tilesets: dict[str, Tileset] = {}
         self._templates: dict[str, Table] = {}
         self._image_sizes: dict[str, tuple[int, int]] = {}
-        self._cells_read = self._cells_stored = self._objects = 0
+        self._cells = self._objects = 0
+        self._spare_chunks = MAX_TILES // CHUNK**2
 
     def read(self) -> TiledMap:
         table = self._document(self._path, "map")
@@ -248,9 +250,9 @@ class _Reader:
         blocks = table.get("chunks", ()) if self._map.infinite or "chunks" in table else [table]
         for block in blocks:
             columns, rows = whole(block, "width", low=1), whole(block, "height", low=1)
-            self._cells_read += columns * rows
-            if max(self._cells_read, self._cells_stored) > MAX_TILES:
-                raise JostleError(f"a map holds at most {MAX_TILES:,} cells, over all of its layers. Split it.")
+            self._cells += columns * rows
+            if self._cells > MAX_TILES:
+                raise JostleError(_TOO_LARGE)
             gids = decode(block["data"], text(table, "encoding"), text(table, "compression"), columns, rows)
             for gid in np.unique(gids & TILE_BITS).tolist():
                 if gid and self._map.tile(gid) is None:
@@ -259,7 +261,10 @@ class _Reader:
                         f"the tile at column {column:.0f}, row {row:.0f} has the gid {gid}, which is in no tile set. "
                         "Tiled marks it in red: erase it, or restore its tile set."
                     )
-            self._cells_stored += CHUNK * CHUNK * paste(layer.chunks, gids, *map(int, pair(block)))
+            left, top = map(int, pair(block))
+            self._spare_chunks -= paste(layer.chunks, gids, left, top, self._spare_chunks)
+            if self._spare_chunks < 0:
+                raise JostleError(_TOO_LARGE)
 
     def _template(self, path: str) -> Table:
         """Its object, with a gid that counts in this map's tile sets."""

@@ -6,10 +6,12 @@ have one for each region, and object layers one for each object.
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import accumulate, chain
 from typing import NamedTuple
 
-from jostle.components import Body, Collider, Identity, MapObject, Transform
+from jostle.components import Body, Collider, Identity, JostleError, MapObject, Transform
 from jostle.components.blueprint import Blueprint
+from jostle.components.limits import MAX_MAP_SHAPES
 from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
 from jostle.systems.assets.tiled.model import Layer, TiledObject
 from jostle.systems.features.tilemaps.layers import prefab_for, role_of
@@ -65,7 +67,19 @@ class Colliders:
         level.taken.update(entry for _, entry, _ in self._objects)
 
     def build(self) -> None:
-        self._create([self._plan_object(*planned) for planned in self._objects])
+        plans = [self._plan_object(*planned) for planned in self._objects]
+        of_objects = (len(plan.outlines.shapes()) for plan in plans)
+        of_tiles = (
+            sum(map(footprints.count, footprints.runs(chunk)))
+            for layer, footprints in self._footprints.items()
+            for chunk in layer.chunks
+        )
+        if any(count > MAX_MAP_SHAPES for count in accumulate(chain(of_objects, of_tiles))):
+            raise JostleError(
+                f'"{self._level.tilemap.file}" has more than {MAX_MAP_SHAPES:,} shapes that collide. '
+                "List fewer layers, or split the map."
+            )
+        self._create(plans)
         self._refresh_blocks(
             (layer, chunk, footprints.class_of(run))
             for layer, footprints in self._footprints.items()

@@ -117,9 +117,9 @@ class _MapQuads:
             ranks = [*(rank_of(layer, entry) for entry in self._objects[layer].entries), *followers.ranks]
             self.followers[layer] = followers, np.array(sorted(range(len(ranks)), key=ranks.__getitem__), np.intp)
         followers, order = self.followers[layer]
-        if not len(order):
-            return quads.quad_rows(0)
-        rows: Floats32 = self._objects[layer].rows(interpolator.time)
+        rows: Floats32 = self._objects[layer].rows(interpolator.time) if len(order) else quads.quad_rows(0)
+        if not len(rows) + len(followers.ranks):
+            return rows
         if followers.ranks:
             corner = np.array(level.space.point((0, 0), layer))
             rows = np.concatenate([rows, followers.rows(interpolator.poses, pose, corner, interpolator.time)])

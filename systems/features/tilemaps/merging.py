@@ -85,6 +85,12 @@ class Footprints:
         columns = rows[starts] + top, edges[starts] + left, edges[starts + 1] + left, numbers[starts]
         return list(map(Run, *(column.tolist() for column in columns)))
 
+    def count(self, run: Run) -> int:
+        """Of its shapes, before they are joined to those of other runs."""
+        footprint, length = self.all[run.footprint], run.end - run.start
+        wide = sum(right - left >= self._map.cell_size[0] for left, _, right, _ in footprint.rectangles)
+        return wide + (len(footprint.rectangles) - wide + len(footprint.polygons)) * length
+
     def merged(self, runs: Iterable[Run]) -> Shapes:
         """In the layer's pixels."""
         width, height = self._map.cell_size

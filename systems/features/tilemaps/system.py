@@ -161,8 +161,11 @@ class Tilemaps(esper.Processor):
             old.colliders.clear()
             if old.level.tilemap.file != tilemap.file:
                 prefabs.clear()
-        prefabs.build(level)
-        colliders.build()
+        try:
+            prefabs.build(level)
+        finally:
+            # The ground must stay, even if a saved file has an object that cannot be spawned.
+            colliders.build()
         if old and old.level.tilemap.file == tilemap.file:
             self._keep_edits(old.level, level)
             colliders.update()

@@ -163,6 +163,12 @@ REFUSED = {
         for kind in ("zlib", "gzip", "zstd")
     },
     "huge": (tmx('<layer name="L" width="100000" height="100000"><data/></layer>'), "at most 16,777,216 cells"),
+    "thin": (
+        tmx(
+            f'<layer width="600000" height="1"><data encoding="base64" compression="zlib">{packed([1] * 600_000, "zlib")}</data></layer>'
+        ),
+        "at most 16,777,216 cells",
+    ),
     "entities": (ENTITIES, "declares XML entities"),
     "cut short": (tmx(CSV)[:150], "neither whole XML nor whole JSON"),
     "empty": ("", "neither whole XML nor whole JSON"),

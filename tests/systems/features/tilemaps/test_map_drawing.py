@@ -12,7 +12,6 @@ from maps import (
     FLIP_X,
     FLIP_Y,
     group,
-    level,
     object_layer,
     properties,
     tile_layer,

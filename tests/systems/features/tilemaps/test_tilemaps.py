@@ -111,6 +111,7 @@ def test_a_hit_tells_its_layer_class_and_properties(in_lua, tmp_path):
         local column, row = map.worldToTile({1.5, 0.5, 0})
         assert(column == 1 and row == 0 and map.getTile("Ground", column, row) == 4 and door.getTile("Ground", 9, 9) == 0)
         assert(map.getTileInfo("Ground", 1, 0).properties.friction == 0 and map.getTileInfo("Ground", 2, 0) == nil)
+        assert(map.worldToTile(vmath.vector3(2.5, 0.5, 0), "Ground") == 2 and map.worldToTile(3.5, 0.5, 0) == 3)
         map.setTile("Ground", 2, 0, 2, {flipX = true})
         assert(math.abs(game.castRay({2.25, 5, 0}, {2.25, -5, 0}).point.y - 0.75) < 1e-6)
         gameObject.setPosition(map.getMapObjects("Zones")[1].position)
@@ -273,6 +274,12 @@ def test_a_map_that_spawns_itself_is_refused(start, tmp_path):
         start(
             level(prefabs={"coin": "room"}), prefabs={"room": {"tilemap": level(prefabs={"coin": "room"})["tilemap"]}}
         )
+
+
+def test_too_many_shapes_are_refused_before_any_is_built(start, tmp_path):
+    write_map(tmp_path, tile_layer("Ground", [[2] * 500] * 401))
+    with pytest.raises(jostle.JostleError, match="more than 200,000 shapes"):
+        start(level(solid=["Ground"]))
 
 
 def test_a_save_changes_only_what_it_changed(tmp_path):
