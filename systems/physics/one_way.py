@@ -81,22 +81,22 @@ class OneWay:
         self._world, self._state = solids.world, solids.world.state
         self._ledges = 0
         self._now = self._before = _NO_STEP
-        self._arriving: set[Node] = set()
-        self._placed: set[Node] = set()
-        """Made or teleported just before this step, and so with no past."""
+        self._changing: dict[Node, Solid | None] = {}
+        self._former: dict[Node, Solid | None] = {}
+        """What each solid that changed just before this step was. One that was made or teleported has no past."""
         solids.listeners.append(self._solid_changed)
 
     def begin_step(self, velocities: Array) -> None:
         if not self._ledges:
             return
         state = self._state
-        self._placed, self._arriving = self._arriving, set()
+        self._former, self._changing = self._changing, {}
         self._before, self._now = self._now, _Step(state.previous[: state.count].copy(), velocities, {})
 
     def forget(self, solid: Solid) -> None:
         """For one that has been teleported."""
         if self._ledges:
-            self._arriving.add(solid.node)
+            self._changing[solid.node] = None
 
     def meet(self, a: Solid, part_a: int | None, b: Solid, part_b: int | None) -> bool:
         """Whether two parts collide in this step. None stands for any part.
@@ -148,8 +148,8 @@ class OneWay:
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         self._ledges += bool(new and new.one_way) - bool(old and old.one_way)
-        if new is not None and old is None:
-            self.forget(new)
+        if new is not None and self._ledges:
+            self._changing.setdefault(new.node, old)
         if not self._ledges:
             self._now = self._before = _NO_STEP
 
@@ -163,10 +163,13 @@ class OneWay:
 
         An engine may first ask when the two overlap already, so the last step can be judged in hindsight.
         """
-        if any(solid.node in self._placed or solid.slot >= len(self._before.poses) for solid in key[:2]):
+        visitor, ledge, number = self._former.get(key[0].node, key[0]), key[1], key[2]
+        if not (visitor and self._former.get(ledge.node, ledge)) or max(visitor.slot, ledge.slot) >= len(
+            self._before.poses
+        ):
             return False
-        known = self._before.answers.get(key)
-        return self._is_solid(self._before, *key, held=False) if known is None else known
+        known = self._before.answers.get((visitor, ledge, number))
+        return self._is_solid(self._before, visitor, ledge, number, held=False) if known is None else known
 
     def _is_solid(self, step: _Step, visitor: Solid, ledge: Solid, number: int, *, held: bool) -> bool:
         start, frame = step.pose_of(visitor), step.pose_of(ledge)
@@ -180,7 +183,9 @@ class OneWay:
             return True
         gap, shape, piece = found
         normal, point = gap.normal, gap.on_b
-        if held and gap.distance < 2 * least and vectors.dot(normal, up) > _FACE:
+        # A flat body that has sunk by more than its depth would leave soonest along Z, which tells nothing.
+        edgeways = visitor.lock_2d and abs(normal[2]) > _CORNER
+        if held and gap.distance < 2 * least and (edgeways or vectors.dot(normal, up) > _FACE):
             return True
         if gap.distance < 0 or vectors.dot(step.travel(visitor, ledge, gap.on_a), normal) > least / 100:
             return False

@@ -54,6 +54,9 @@ class Controller:
         gravity = self._gravity * mover.solid.gravity_factor
         if wet:
             gravity *= 1 - wet.share * swimming.buoyancy(mover, wet.water)
+        if mover.growth > 0 and mover.ground:
+            mover.position = vectors.add(start, (0.0, mover.growth, 0.0))
+        mover.growth = 0.0
         _judge_ledges(mover)
         if mover.ground and (mover.ground.solid.motion != "static" or mover.ground_velocity != ZERO):
             self._ride(mover, mover.ground)

@@ -46,6 +46,9 @@ class CharacterState:
     next_search: int = 0
     """The step from which it may look for a patch again."""
 
+    growth: float = 0.0
+    """How far its feet have sunk into one-way ground because it grew. The next step lifts it by that."""
+
     def __post_init__(self) -> None:
         self.nearby, self.lock_2d = ObstacleCache(), False
         self.position: Vec = ZERO
@@ -81,7 +84,13 @@ class CharacterState:
         self.min_ground_y = math.cos(math.radians(character.max_slope)) - 1e-6
         """The least Y that the normal of its ground can have."""
         self.resting = self.trapped = False
+        ledge = self.ground if self.ground and self.ground.solid.one_way else None
+        before = self._height_over(ledge) if ledge else 0.0
         self.turn_to(solid.node.pose[3:], refit=True)
+        self.growth += self._height_over(ledge) - before if ledge else 0.0
+
+    def _height_over(self, ground: Hit) -> float:
+        return abs(self.nearby.half_axis[1]) + self.nearby.radius / ground.normal[1]
 
     def turn_to(self, rotation: Quat, *, refit: bool = False) -> None:
         """Only a tilt matters to a capsule."""

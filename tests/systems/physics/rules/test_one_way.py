@@ -267,3 +267,24 @@ def test_random_throws_land_on_the_highest_ledge_that_they_clear(play, kind):
     game.step(130)
     ends = [game.object(f"v{n}").position.y - HALF[kind] for n in range(len(throws))]
     assert ends == near([max(top for top in tops if top < height) for height, _, _ in throws], 0.02)
+
+
+@each_kind
+def test_it_stays_on_top_when_it_stands_up_from_a_crouch(play, kind):
+    game = play(ledge(), visitor(kind, feet=2))
+    for scale in (0.6, 1):
+        game.step(80)
+        game.object("me").scale = scale
+    game.step(80)
+    assert feet(game, kind) == near(2, 0.01)
+
+
+@pytest.mark.parametrize("kind", ["ball"])
+def test_a_disc_lands_in_a_scene_that_is_measured_in_pixels(play, kind):
+    plank = {"shape": {"type": "rectangle", "size": [300, 6]}, "collider": {"one_way": True}}
+    discs = [
+        {"position": [40 * n, 60 + 9 * n], "shape": {"type": "circle", "radius": 13}, "body": {}} for n in range(3)
+    ]
+    game = play(plank, *discs, physics={**PLANE, "gravity": [0, -32 * G]})
+    game.step(120)
+    assert [each.position.y for each in game.objects()[1:]] == near([16] * 3, 0.2)
