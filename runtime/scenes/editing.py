@@ -104,6 +104,9 @@ class SceneFile:
 
     def update_scene(self, changes: Mapping[str, Any]) -> None:
         """Merges top-level keys in, as `update` does."""
+        if isinstance(files := changes.get("include"), str | list):
+            files = [files] if isinstance(files, str) else files
+            changes = {**changes, "include": [self._relative(f) if isinstance(f, str) else f for f in files]}
         if isinstance(prefabs := changes.get("prefabs"), Mapping):
             changes = {**changes, "prefabs": {name: self._rebased(prefab) for name, prefab in prefabs.items()}}
         for key, record in self._catalog.settings.items():

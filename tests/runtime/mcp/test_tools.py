@@ -288,3 +288,18 @@ def test_bad_arguments_are_refused_cleanly_or_leave_a_sound_scene(tools, tool):
             assert tools("scenes_check")["problems"] == [], arguments
             (tools.folder / "main.toml").write_text(SCENE)
     assert refused > len(properties)
+
+
+def test_a_scene_can_be_made_2d_and_an_included_object_edited(tools):
+    (tools.folder / "part.toml").write_text(part := 'objects = [{ id = "sign", shape = { type = "circle" } }]')
+    assert tools("scenes_update", include=["part.toml"], physics={"dimensions": 2})["included"] == ["part.toml"]
+    made = tools("scene_objects_update", id="sign", position=[1, 2], rotation=30, shape={"radius": 2})["object"]
+    assert made == {
+        "id": "sign",
+        "position": [1, 2, 0],
+        "rotation": [0, 0, 30],
+        "shape": {"type": "circle", "radius": 2},
+    }
+    wedge = {"type": "polygon", "vertices": [[0, 0], [1, 0], [0, 1]]}
+    assert tools("scene_objects_update", id="sign", shape=wedge)["object"]["shape"] == wedge
+    assert (tools.folder / "part.toml").read_text() == part

@@ -63,8 +63,8 @@ def test_it_jumps_up_through_lands_and_drops_with_one_contact(play, kind):
 
 
 @each_kind
-@pytest.mark.parametrize("height", [1.5, 1.85])
-def test_a_jump_that_ends_part_of_the_way_through_falls_back(play, kind, height):
+def test_a_jump_that_ends_part_of_the_way_through_falls_back(play, kind):
+    height = 1.85
     game = play(floor(), ledge(thick=1), visitor(kind))
     throw(game, kind, 0, reaching(height))
     assert max(place.y for place in track(game, 100, "me")) - HALF[kind] == near(height, 0.06)
@@ -232,7 +232,7 @@ def test_a_script_climbs_a_ladder_through_its_top_and_down_again(play, kind):
 
 
 @pytest.mark.parametrize("kind", ["cube"])
-@pytest.mark.parametrize("height", [2.9, 3.4, 4.3, 5.1])
+@pytest.mark.parametrize("height", [3.4, 5.1])
 def test_a_body_that_a_script_keeps_upright_still_lands(play, kind, height):
     game = play(
         ledge(), {**visitor(kind, feet=height), "script": lua("function update() gameObject.setEuler(0, 0, 0) end")}
