@@ -1,6 +1,6 @@
 """The sprite rows of compare.py: 10,000 sprites bounce round the screen, in Jostle and in a pyglet batch.
 
-A frame moves them all and draws them. In Jostle each has a script of its own.
+A frame moves them all and draws them. In Jostle each has a script of its own, or one script loops over them all.
 """
 
 import random
@@ -23,6 +23,20 @@ function update(dt)
   if x < 0 or x > 1280 then vx = -vx end
   if y < 0 or y > 720 then vy = -vy end
   gameObject.setPosition(x, y, 0)
+end"""
+LOOP = """local movers = properties.starts
+function init()
+  for index, object in ipairs(gameObject.getObjectsByTag("mover")) do movers[index][5] = object end
+end
+function update(dt)
+  for index = 1, #movers do
+    local mover = movers[index]
+    local x, y = mover[1] + mover[3] * dt, mover[2] + mover[4] * dt
+    mover[1], mover[2] = x, y
+    if x < 0 or x > 1280 then mover[3] = -mover[3] end
+    if y < 0 or y > 720 then mover[4] = -mover[4] end
+    mover[5].setPosition(x, y, 0)
+  end
 end"""
 
 
@@ -54,7 +68,7 @@ def pyglet_player(window, animated):
     return frame
 
 
-def jostle_player(animated):
+def jostle_player(animated, one_loop):
     from jostle.runtime.window.viewer import Viewer
     from jostle.systems.rendering.renderer import Renderer
 
@@ -63,6 +77,9 @@ def jostle_player(animated):
     if animated:
         sprite |= {"animations": {"spin": {"frames": list(range(1, FRAMES + 1)), "fps": FPS}}, "animation": "spin"}
     movers = [{"sprite": sprite, "script": {"file": "mover.lua", "properties": {"start": at}}} for at in STARTS]
+    if one_loop:
+        movers = [{"sprite": sprite, "tags": ["mover"]} for _ in STARTS]
+        movers.append({"script": {"source": LOOP, "properties": {"starts": STARTS}}})
     camera = {"position": [640, 360, 10], "camera": {"orthographic_size": 360}}
     game = jostle.Game({"window": {"background": "#000000", "pixels_per_unit": 1}, "objects": [camera, *movers]})
     viewer, renderer = Viewer(game, ()), Renderer()
@@ -82,7 +99,10 @@ def seconds_a_frame(how):
     window, animated = open_window(SIZE), how.endswith("-animated")
     from pyglet import gl
 
-    frame, times = jostle_player(animated) if how.startswith("jostle") else pyglet_player(window, animated), []
+    frame, times = (
+        jostle_player(animated, "loop" in how) if how.startswith("jostle") else pyglet_player(window, animated),
+        [],
+    )
     for _ in range(5):
         started = time.thread_time()
         for _ in range(60 // FPS):
