@@ -66,19 +66,19 @@ def load_and_restart(root):
         return load, milliseconds(lambda: game.restart() or game.step())
 
 
-def in_play(root):
+def started(root):
     games = []
     load = milliseconds(lambda: games.append(jostle.Game.load(root, engine=ENGINE)) or games[0].step())
-    with games[0] as game:
-        game.object("hero").character_velocity = (0.2, 0, 0)
-        game.step(60)
-        step = min(milliseconds(lambda: game.step(50)) for _ in range(7)) / 50
-        level = game.object("level")
-        row = level.get_map_size()[1] - 5
-        change = min(
-            milliseconds(lambda gid=n % 2: level.set_tile("Ground", 28, row, gid) or game.step()) for n in range(1, 21)
-        )
-        return load, step, change
+    games[0].object("hero").character_velocity = (0.2, 0, 0)
+    games[0].step(60)
+    return games[0], load
+
+
+def step_and_change(game, number):
+    level = game.object("level")
+    row = level.get_map_size()[1] - 5
+    step = milliseconds(lambda: game.step(30)) / 30
+    return step, milliseconds(lambda: level.set_tile("Ground", 28, row, 1 - number % 2) or game.step())
 
 
 with (HOME := tempfile.TemporaryDirectory()):
@@ -88,9 +88,8 @@ with (HOME := tempfile.TemporaryDirectory()):
     rounds = [[load_and_restart(folder(*case)) for case in ((plain,), (MAP, (200, 50)))] for _ in range(6)]
     for name, (load, restart) in zip(("300 plain objects", "200 x 50 map"), np.median(rounds[1:], axis=0), strict=True):
         print(f"{name}: load {load:.1f} ms, restart {restart:.1f} ms")
-    for size in ((40, 20), (1000, 1000)):
-        print(
-            "{} x {}: load {:.0f} ms, step {:.3f} ms, setTile and a step {:.2f} ms".format(
-                *size, *in_play(folder(MAP + PLAYERS, size))
-            )
-        )
+    sizes = ((64, 32), (1000, 1000))
+    games, loads = zip(*(started(folder(MAP + PLAYERS, size)) for size in sizes), strict=True)
+    rounds = np.median([[step_and_change(game, number) for game in games] for number in range(15)], axis=0)
+    for (columns, rows), load, (step, change) in zip(sizes, loads, rounds, strict=True):
+        print(f"{columns} x {rows}: load {load:.0f} ms, step {step:.2f} ms, setTile and a step {change:.2f} ms")

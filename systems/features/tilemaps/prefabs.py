@@ -14,7 +14,7 @@ from jostle.systems.assets.tiled.model import Layer, TiledObject
 from jostle.systems.base import vectors
 from jostle.systems.base.tables import merged
 from jostle.systems.features.tilemaps.layers import prefab_for
-from jostle.systems.features.tilemaps.level import Level
+from jostle.systems.features.tilemaps.level import Level, Origin
 from jostle.systems.features.tilemaps.placing import origin_of, tag_object, tile_as_object
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner
@@ -43,6 +43,7 @@ class Prefabs:
     def build(self, level: Level) -> None:
         """After a reload, an object that the save did not change plays on, or stays destroyed."""
         old, self._made = self._made, {}
+        kept: list[tuple[Node, _Wanted]] = []
         fresh: dict[Key, tuple[object, _Wanted]] = {}
         for key, wanted in self._wanted(level):
             while key in fresh or key in self._made:
@@ -52,15 +53,28 @@ class Prefabs:
             if key in old and old[key][0] == facts:
                 _, node = self._made[key] = old.pop(key)
                 level.ids[source.id] = node.id
-                if node.alive:
-                    node.set_state(origin_of(level, wanted.layer, source))
-                    self._world.notify(node, MapObject.key)
+                kept += [(node, wanted)] if node.alive else []
             else:
                 fresh[key] = facts, wanted
         for _, node in old.values():
             self._world.destroy(node)
         nodes = self._create(level, [wanted for _, wanted in fresh.values()])
         self._made.update((key, (facts, node)) for (key, (facts, _)), node in zip(fresh.items(), nodes, strict=True))
+        for node, wanted in kept:
+            self._relink(node, level, wanted)
+        layers = {layer.path: layer for layer in level.grids}
+        for node in self._extra:
+            if (origin := node.get_state(Origin)) and origin.layer.path in layers:
+                origin.level, origin.layer = level, layers[origin.layer.path]
+
+    def _relink(self, node: Node, level: Level, wanted: _Wanted) -> None:
+        """What its properties refer to may have moved, or have been made anew."""
+        node.set_state(origin_of(level, wanted.layer, wanted.source))
+        if tag := node.get(MapObject):
+            new = level.resolved(wanted.source.properties)
+            if changed := {name: value for name, value in new.items() if tag.properties.get(name) != value}:
+                for holder in (tag, *scripts_in(node.components.get("script"))):
+                    holder.properties = {**holder.properties, **changed}
 
     def add_tile(self, level: Level, layer: Layer, cell: Cell, gid: int) -> bool:
         """False if the tile is none that becomes a prefab."""

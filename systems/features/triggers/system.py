@@ -5,7 +5,7 @@ import math
 import esper
 import numpy as np
 
-from jostle.components.spatial import UP, Vec
+from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.geometry.convex import Ball, Box, Convex
@@ -16,6 +16,7 @@ from jostle.systems.physics.broadphase import local_box, overlapping_pairs
 from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
 from jostle.systems.physics.pair_culling import PairCulling
+from jostle.systems.physics.part_bounds import PartBounds
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
@@ -40,6 +41,7 @@ class Triggers(esper.Processor, Stateful):
         self._solids, self._broadphase, self._state = dynamics.solids, dynamics.broadphase, dynamics.state
         self._is_trigger: Mask = self._state.column(self, "_is_trigger", dtype=bool)
         self._culling = PairCulling(self._solids, self._broadphase)
+        self._parts = PartBounds(self._solids)
         self._inside: dict[int, Key] = {}
         self._codes: Slots | None = None
         """The keys of `_inside`."""
@@ -186,7 +188,7 @@ class Triggers(esper.Processor, Stateful):
         for first, second, overlap, other_moved, travel in zip(*columns, strict=True):
             trigger, other, code = by_slot[first], by_slot[second], first << _SHIFT | second
             if other.motion == "static" and not (overlap or other_moved or code in self._inside):
-                clearance = self._clearances[code] = _clearance(trigger, other, clearances.get(code))
+                clearance = self._clearances[code] = _clearance(self._parts, trigger, other, clearances.get(code))
                 if clearance is clearances.get(code) and clearance[2] > 0:
                     continue
             if self._solids.filters.collide(trigger, other):
@@ -195,16 +197,16 @@ class Triggers(esper.Processor, Stateful):
     def _test(self, code: int, trigger: Solid, other: Solid, sure: bool, travel: Vec) -> None:
         contacts, key = self._contacts, key_of(trigger, other)
         begun = key in contacts.pairs
-        if sure or _overlap(trigger, other, _exit_gap(other) if begun else 0.0):
+        if sure or _overlap(self._parts, trigger, other, _exit_gap(other) if begun else 0.0):
             if begun:
                 contacts.hold(_SOURCE, key)
             else:
-                contacts.begin(_SOURCE, _contact(trigger, other))
+                contacts.begin(_SOURCE, _contact(self._parts, trigger, other))
             if code not in self._inside:
                 self._inside[code], self._codes = key, None
         elif code in self._inside:
             self._leave(np.array([code]))
-        elif not begun and (crossing := _crossing(trigger, other, travel)):
+        elif not begun and (crossing := _crossing(self._parts, trigger, other, travel)):
             contacts.end(_SOURCE, contacts.begin(_SOURCE, crossing))
 
     def _inside_of(self, marked: Mask) -> Slots:
@@ -230,17 +232,27 @@ def _exit_gap(solid: Solid) -> float:
     return min(_EXIT_GAP, max(part.form.reach for part in solid.parts) / 100)
 
 
-def _overlap(trigger: Solid, other: Solid, within: float) -> bool:
+def _parts_by(parts: PartBounds, solid: Solid, other: Solid, travel: Vec = ZERO) -> list[Placed[Form]]:
+    """Those of a level that the other can have met. Any other solid has few, and gives them all."""
+    if not solid.tiled:
+        return solid.placed()
+    box, position = local_box(other), other.node.pose[:3]
+    reach = vectors.length(box[:3]) + vectors.length(box[3:6]) + box[6] + vectors.length(travel) + _EXIT_GAP
+    return solid.placed() if other.role == "soft" else [part for _, part in parts.near(solid, position, reach)]
+
+
+def _overlap(parts: PartBounds, trigger: Solid, other: Solid, within: float) -> bool:
     if len(trigger.parts) * len(other.parts) == 1:
         return overlaps(trigger.placed()[0], other.placed()[0], within)
-    return any(overlaps(one, two, within) for one, two in _near_parts(trigger, other))
+    return any(overlaps(one, two, within) for one, two in _near_parts(parts, trigger, other))
 
 
-def _near_parts(trigger: Solid, other: Solid) -> list[tuple[Placed[Form], Placed[Form]]]:
+def _near_parts(parts: PartBounds, trigger: Solid, other: Solid) -> list[tuple[Placed[Form], Placed[Form]]]:
     pairs = []
-    for one in trigger.placed():
+    others = _parts_by(parts, other, trigger)
+    for one in _parts_by(parts, trigger, other):
         form = one.form
-        for two in other.placed():
+        for two in others:
             spans = zip(one.point_in(two.position), form.centre, form.half, strict=True)
             reach = form.radius + two.form.reach + _EXIT_GAP
             if all(abs(at - centre) <= half + reach for at, centre, half in spans):
@@ -248,7 +260,7 @@ def _near_parts(trigger: Solid, other: Solid) -> list[tuple[Placed[Form], Placed
     return pairs
 
 
-def _clearance(trigger: Solid, other: Solid, known: _Clearance | None) -> _Clearance:
+def _clearance(parts: PartBounds, trigger: Solid, other: Solid, known: _Clearance | None) -> _Clearance:
     """Lets a trigger that moves a little skip its test against a static mesh. Negative if it is too near for that."""
     pose = trigger.node.pose
     if known and known[0] is trigger and math.dist(pose[:3], known[1]) < abs(known[2]):
@@ -256,12 +268,14 @@ def _clearance(trigger: Solid, other: Solid, known: _Clearance | None) -> _Clear
     box = local_box(trigger)
     reach = vectors.length(box[:3]) + vectors.length(box[3:6]) + box[6]
     for room in (reach, reach / 8):
-        if not any(overlaps(Placed(Ball(reach + room), pose), part) for part in other.placed()):
+        if not any(
+            overlaps(Placed(Ball(reach + room), pose), part) for _, part in parts.near(other, pose[:3], reach + room)
+        ):
             return trigger, pose[:3], room
     return trigger, pose[:3], -reach
 
 
-def _contact(trigger: Solid, other: Solid) -> Contact:
+def _contact(parts: PartBounds, trigger: Solid, other: Solid) -> Contact:
     volume, part = trigger.placed()[0], other.placed()[0]
     if type(volume.form) is Box and len(trigger.parts) == len(other.parts) == 1 and isinstance(part.form, Convex):
         centre = volume.point_in(part.position)
@@ -272,14 +286,14 @@ def _contact(trigger: Solid, other: Solid) -> Contact:
             normal = volume.direction_out((sign * (axis == 0), sign * (axis == 1), sign * (axis == 2)))
             behind = vectors.dot(normal, vectors.sub(part.position, part.support(*vectors.negated(normal))))
             return Contact(other, trigger, part.position, normal, room + behind + part.form.radius)
-    gaps = (nearest_gap(two, one, _EXIT_GAP) for one, two in _near_parts(trigger, other))
+    gaps = (nearest_gap(two, one, _EXIT_GAP) for one, two in _near_parts(parts, trigger, other))
     if (gap := min(filter(None, gaps), default=None)) is None:
         # One lies wholly inside a soft body, whose surface it does not meet.
         return Contact(other, trigger, trigger.node.pose[:3], UP, 0.0)
     return Contact(other, trigger, gap.on_b, gap.normal, max(-gap.distance, 0.0))
 
 
-def _crossing(trigger: Solid, other: Solid, travel: Vec) -> Contact | None:
+def _crossing(parts: PartBounds, trigger: Solid, other: Solid, travel: Vec) -> Contact | None:
     """Where a fast solid went in, if it passed right through within the step."""
     if vectors.length(travel) <= _SWEPT * (other.inner + trigger.inner):
         return None
@@ -287,10 +301,11 @@ def _crossing(trigger: Solid, other: Solid, travel: Vec) -> Contact | None:
         trigger, other, travel = other, trigger, vectors.negated(travel)
     movers = [
         Placed(part.form, (*vectors.sub(part.position, travel), *part.pose[3:]))
-        for part in other.placed()
+        for part in _parts_by(parts, other, trigger, travel)
         if isinstance(part.form, Convex)
     ]
-    impact = min(filter(None, (sweep(m, travel, target) for m in movers for target in trigger.placed())), default=None)
+    targets = _parts_by(parts, trigger, other, travel)
+    impact = min(filter(None, (sweep(m, travel, target) for m in movers for target in targets)), default=None)
     if impact is None or impact.fraction == 0:
         return None
     return Contact(other, trigger, impact.point, impact.normal, 0.0)

@@ -8,7 +8,7 @@ import pytest
 import jostle
 from jostle.runtime.reload.reloader import Reloader
 from maps import FLIP_DIAGONAL, FLIP_X, FLIP_Y, group, level, object_layer, points, properties, tile_layer, write_map
-from support import NO_GRAVITY, ball, cube, lua, near
+from support import NO_GRAVITY, ball, call_jostle, cube, lua, near
 
 FLAT = {"dimensions": 2}
 
@@ -146,6 +146,16 @@ def test_a_ladder_is_one_trigger_across_chunks_and_through_changes(play, tmp_pat
     assert list(game.journal.log) == ["enter Ladders"]
     game.step(30)
     assert list(game.journal.log) == ["enter Ladders", "exit Ladders"]
+
+
+def test_a_fast_trigger_finds_the_one_tile_in_its_way(play, tmp_path):
+    write_map(tmp_path, tile_layer("Ground", "#.#.#.#.#.#.#.#.#.#. .................... .............#......"))
+    shot = ball("shot", (0.2, 0.5, 0), 0.05, body={"velocity": [240, 0, 0]}, collider={"trigger": True}, script=WITNESS)
+    game = play(level(solid=["Ground"]), shot, physics=NO_GRAVITY)
+    game.step(3)
+    assert not game.journal.log
+    game.step(2)
+    assert list(game.journal.log) == ["enter Ground", "exit Ground"]
 
 
 def test_destroying_a_trigger_erases_its_tiles(start, tmp_path):
@@ -306,3 +316,38 @@ def test_a_save_changes_only_what_it_changed(tmp_path):
         game.restart()
         assert height(game, 4.5) == near(1)
         reloader.close()
+
+
+def test_a_reference_follows_its_object_through_a_save(tmp_path):
+    def save(x):
+        lever = {"id": 1, "point": True, "properties": [{"name": "door", "type": "object", "value": 2}]}
+        door = {"id": 2, "x": x, "width": 32, "height": 32}
+        write_map(tmp_path, object_layer("Levers", lever), object_layer("Doors", door))
+
+    save(0)
+    (tmp_path / "main.toml").write_text("""
+        prefabs.lever.script.source = "function update() game.state.x = gameObject.getObject(properties.door).getPosition().x end"
+        objects = [{ id = "level", tilemap = { file = "level.tmj", solid = ["Doors"], prefabs = { Levers = "lever" } } }]""")
+    with jostle.Game.load(tmp_path) as game:
+        game.step()
+        assert game.state["x"] == 0.5
+        save(320)
+        reloader = Reloader(game)
+        reloader.reload("level.tmj")
+        reloader.close()
+        game.step(2)
+        assert game.state["x"] == 10.5 and not game.journal.errors
+
+
+def test_a_run_that_changes_tiles_replays(tmp_path):
+    write_map(tmp_path, tile_layer("Ground", " ".join(["#" * 40] * 3)), tile_layer("Zones", " ".join(["." * 40] * 3)))
+    (tmp_path / "dig.lua").write_text(
+        """function update() for _, layer in ipairs({"Ground", "Zones"}) do
+        gameObject.setTile(layer, math.random(28, 36), math.random(0, 2), math.random(0, 4)) end end"""
+    )
+    (tmp_path / "main.toml").write_text("""physics.dimensions = 2
+        objects = [{ script = "dig.lua", tilemap = { file = "level.tmj", solid = ["Ground"], triggers = ["Zones"] } },
+          { position = [32, 3.5], shape = { type = "circle" }, body = {} }]""")
+    assert not call_jostle("run", tmp_path, "--headless", "--steps", 40, "--record", tmp_path / "run.json").returncode
+    result = call_jostle("run", tmp_path, "--headless", "--replay", tmp_path / "run.json")
+    assert not result.returncode, result.stderr
