@@ -44,7 +44,7 @@ class TilemapDrawing(RenderPlugin):
         self._restyled = app.world.watch(MapObject.key, Material.key)
 
     def instances(self, node: Node) -> list[Instance] | None:
-        return [] if node.held[MapObject].gid and node.get_state(Origin) else None
+        return [] if (tag := node.get(MapObject)) and tag.gid and node.get_state(Origin) else None
 
     def quads(self, view: View, size: tuple[int, int]) -> Iterator[Quads]:
         world, saved = self.app.world, set(self._saved.drain())

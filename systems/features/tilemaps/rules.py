@@ -35,7 +35,8 @@ class SolidRules(PhysicsRules):
 
     def applies(self, components: Components) -> bool:
         is_trigger = "collider" in components and components["collider"].trigger
-        return bool(components[self.key].collider and is_trigger == (self.role == "trigger"))
+        tag = components[self.key]
+        return bool(isinstance(tag, MapObject) and tag.collider and is_trigger == (self.role == "trigger"))
 
     def parts(self, node: Node, collider: Collider) -> tuple[Part, ...]:
         outlines = node.get_state(Outlines)

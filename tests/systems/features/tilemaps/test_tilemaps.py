@@ -351,3 +351,33 @@ def test_a_run_that_changes_tiles_replays(tmp_path):
     assert not call_jostle("run", tmp_path, "--headless", "--steps", 40, "--record", tmp_path / "run.json").returncode
     result = call_jostle("run", tmp_path, "--headless", "--replay", tmp_path / "run.json")
     assert not result.returncode, result.stderr
+
+
+FUZZER = """
+local calls = { "getTile", "setTile", "setTile", "setTile", "getTileInfo", "worldToTile", "tileToWorld", "getMapSize", "getMapProperties", "getMapObjects" }
+local pool = { 0, 1, 1, 2, 5, 6, -1, 31, 32, 1e9, 2^32 - 1, 2^31 + 2, 0/0, 0.5, "Ground", "", {}, true, { flipX = 1 }, vmath.vector3(1e9) }
+local acts = {
+  function(o) o.setEnabled(not o.isEnabled()) end, function(o) o.setScale(math.random(1, 3)) end, function(o) o.setPosition(math.random(), 0) end,
+  function(o) if o.getParent() then o.destroy() end end, function(o) o.set("map_object", "gid", 99) end, function(o) o.setRotation(90) end,
+  function(o) o.set("tilemap", "one_way", math.random() < 0.5 and { "Ledges" } or {}) end, function(o) o.set("collider", "friction", math.random()) end,
+}
+local function any(list) return list[math.random(#list)] end
+function update()
+  for _ = 1, 30 do
+    local map = gameObject.getObject("level")
+    local target = math.random() < 0.5 and map or any({ map, table.unpack(map.getChildren()) })
+    local ok, message = pcall(target[any(calls)], math.random() < 0.9 and any({ "Ground", "Zones", "Ledges" }) or any(pool), any(pool), any(pool), any(pool))
+    if ok then game.state.accepted = (game.state.accepted or 0) + 1 end
+    if math.random() < 0.05 then ok, message = pcall(any(acts), target) end
+    assert(ok or not (message:find("jostle/", 1, true) or message:find("a bug", 1, true)), message)
+  end
+end"""
+
+
+def test_any_calls_on_a_map_and_its_children_are_taken_or_explained(play, tmp_path):
+    write_map(tmp_path, *(tile_layer(name, "#/c i_#") for name in ("Ground", "Zones", "Ledges")), infinite=False)
+    map = level(solid=["Ground"], triggers=["Zones"], prefabs={"coin": "coin"})
+    hero = {"id": "hero", "position": [1, 3], "character": {}, "script": lua(FUZZER)}
+    game = play(map, hero, physics=FLAT, prefabs={"coin": {}})
+    game.step(60)
+    assert game.state["accepted"] > 100
