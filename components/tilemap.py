@@ -29,7 +29,7 @@ class Tilemap(Component):
 
     key = "tilemap"
     gives_shape = True
-    excludes = ("shape", "character", "soft_body", "cloth", "water", "collider.compound", "collider.trigger")
+    excludes = ("character", "soft_body", "cloth", "water", "collider.compound", "collider.trigger")
     file: str = setting(FilePath(".tmx", ".tmj", ".json"), "The map.")
     solid: tuple[str, ...] = setting(ListOf(NAME), "The layers that collide.", default=())
     one_way: tuple[str, ...] = setting(ListOf(NAME), "The layers that collide only from above.", default=())

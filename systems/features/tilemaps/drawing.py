@@ -123,9 +123,9 @@ class _MapQuads:
         if followers.ranks:
             corner = np.array(level.space.point((0, 0), layer))
             rows = np.concatenate([rows, followers.rows(interpolator.poses, pose, corner, interpolator.time)])
-        rows = rows[order[in_window(rows, window)[order]]]
-        rows[:, quads.COLOR] *= layer.tint
-        return rows
+        shown: Floats32 = rows[order[in_window(rows, window)[order]]]
+        shown[:, quads.COLOR] *= layer.tint
+        return shown
 
 
 def _seen(view: View, size: tuple[int, int], origin: Array, axes: Array) -> tuple[Array, Window]:

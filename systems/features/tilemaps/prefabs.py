@@ -73,8 +73,9 @@ class Prefabs:
         if tag := node.get(MapObject):
             new = level.resolved(wanted.source.properties)
             if changed := {name: value for name, value in new.items() if tag.properties.get(name) != value}:
-                for holder in (tag, *scripts_in(node.components.get("script"))):
-                    holder.properties = {**holder.properties, **changed}
+                tag.properties = {**tag.properties, **changed}
+                for script in scripts_in(node.components.get("script")):
+                    script.properties = {**script.properties, **changed}
 
     def add_tile(self, level: Level, layer: Layer, cell: Cell, gid: int) -> bool:
         """False if the tile is none that becomes a prefab."""

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from jostle.components.schema.catalog import BUILT_IN
+from maps import write_map
 from screens import differing, missing
 from support import near
 
@@ -127,11 +128,16 @@ def test_body_settings_show_on_dynamic_bodies_and_friction_on_every_solid(panel)
     assert not any(any(row) for row in shown.values())
 
 
-def test_every_component_can_be_added_and_shows_every_field(panel):
+def test_every_component_can_be_added_and_shows_every_field(panel, tmp_path):
+    write_map(tmp_path)
+    (tmp_path / "flag.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     tables = {
         "shape": {"type": "cube"},
         "joint": {"type": "hinge", "a": "crate", "motor": {}},
         "script": {"source": "--"},
+        "attachment": {"node": "hand"},
+        "model": {"file": "flag.obj"},
+        "tilemap": {"file": "level.tmj"},
     }
     for component in BUILT_IN[2:]:
         key = component.key
