@@ -2,13 +2,16 @@ PYTHON ?= python3
 DEMO ?= playground
 BIN := .venv/bin
 
-.PHONY: demo test test-windows lint
+.PHONY: demo test test-export test-windows lint
 
 demo: .venv/installed
 	$(BIN)/jostle demo $(DEMO)
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto
+
+test-export: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist loadfile tests/builds
 
 test-windows: .venv/installed-dev
 	.ci/wine.sh --install

@@ -2,6 +2,7 @@
 # Jostle for Windows, under Wine. Needs wine, MinGW's binutils and micromamba.
 #   .ci/wine.sh --install               installs this tree, and the first time also Python
 #   .ci/wine.sh python -m jostle demo   runs a Windows program
+#   .ci/wine.sh --bare Game.exe         runs one as on a machine with no Python
 #   .ci/wine.sh --stop                  ends all that this script started
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -42,6 +43,8 @@ install_python() {
     piped env -u DISPLAY wineboot --init
     piped env -u DISPLAY wine winecfg -v win10
     wineserver --wait
+    # Windows 10 has both of these, so an exported game does not bring them.
+    cp --remove-destination "$python/bcryptprimitives.dll" "$python/ucrtbase.dll" "$WINEPREFIX/drive_c/windows/system32"
 }
 
 install_jostle() {
@@ -60,5 +63,6 @@ case $1 in
     install_jostle
     ;;
 --stop) wineserver --kill && wineserver --wait ;;
+--bare) piped env -u WINEPATH wine "${@:2}" ;;
 *) piped wine "$@" ;;
 esac

@@ -4,19 +4,20 @@ import argparse
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Integer, Kind, suggest
 from jostle.components.settings import ENGINE
 from jostle.runtime.cli.playing import BAD_INPUT, play, say
-from jostle.runtime.cli.terminal import tolerant_output
+from jostle.runtime.cli.terminal import interrupt, on_stop_signals, tolerant_output
 from jostle.runtime.replay.recording import SEED
 from jostle.runtime.replay.release import VERSION
 from jostle.runtime.scenes.documents import parse
 from jostle.runtime.scenes.scene import DEMOS
 from jostle.systems.base.libraries import import_problem
 
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 @tolerant_output()
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(str(error), sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     return status
 
 
@@ -49,13 +50,17 @@ def _parser() -> argparse.ArgumentParser:
     demo = add("demo", _demo, "Run a bundled scene.")
     demo.add_argument("name", nargs="?", default="playground", metavar="NAME")
     demo.add_argument("--list", action="store_true", help="list the demos")
-    _add_run_options(demo)
+    add_run_options(demo)
     run = add("run", lambda options: play(options.path, options), "Run a scene file, or a folder's main.toml.")
-    _add_run_options(run)
+    add_run_options(run)
     new = add("new", _new, "Write a playable starter game.")
     new.add_argument("folder", type=Path, metavar="DIR")
     new.add_argument("--template", default="3d", metavar="NAME", help="3d (the default) or 2d")
     check = add("check", _check, "Validate a scene, its files and its Lua syntax.")
+    export = add("export", _export, "Make a folder and an archive that run without Python.")
+    export.add_argument("path", type=Path, metavar="PATH", help="a game's folder, a scene, a Python script or a demo")
+    export.add_argument("--for", dest="systems", metavar="SYSTEM,SYSTEM", help="linux, windows, macos; else this one")
+    export.add_argument("--out", type=Path, default=Path("dist"), metavar="DIR", help="where to write (dist)")
     bench = add("bench", _bench, "Time each system on the benchmark scenes.")
     bench.add_argument("names", nargs="*", metavar="NAME", help="the scenes to run; all by default")
     bench.add_argument("--engine", type=_checked(ENGINE), help="run each scene on this engine")
@@ -66,8 +71,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_run_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def add_run_options(parser: argparse.ArgumentParser, only: Sequence[str] = ()) -> None:
+    """With `only`, the others keep their defaults."""
+
+    def add(flag: str, **details: Any) -> None:
+        offered = parser if not only or flag in only else argparse.ArgumentParser()
+        option = offered.add_argument(flag, **details)
+        parser.set_defaults(**{option.dest: option.default})
+
     add("--headless", action="store_true", help="run without a window, as fast as it can")
     add("--steps", type=_checked(Integer(0, 1e15), int), metavar="N", help="stop after N steps (600 when headless)")
     add("--engine", type=_checked(ENGINE), metavar="NAME", help="auto, bullet, rapier or pymunk")
@@ -124,6 +135,17 @@ def _new(options: argparse.Namespace) -> int:
 
     write_starter(options.folder, options.template)
     say(f"Made {options.folder}. Play it with:\n  jostle run {options.folder}")
+    return 0
+
+
+@on_stop_signals(interrupt)
+def _export(options: argparse.Namespace) -> int:
+    try:
+        from jostle.runtime.export.exporter import export
+        from jostle.runtime.export.targets import read_targets
+    except ImportError as error:
+        raise JostleError(import_problem("What export needs", "export", error)) from None
+    export(options.path, read_targets(options.systems), options.out, say)
     return 0
 
 

@@ -38,47 +38,53 @@ def say(text: str, stream: TextIO | None = None) -> None:
 
 @on_stop_signals(interrupt)
 def play(path: Path, options: argparse.Namespace) -> int:
-    debug = tuple(read_views(options.debug, DEBUG_VIEWS))
-    _check_options(options)
+    check_options(options)
     replay = Recording.load(options.replay) if options.replay else None
     presses = _read_input(options.input) if options.input else []
-    windowed = not options.headless and _has_display()
+    options.headless = options.headless or not _has_display()
     journal = Journal(history=1_000_000 if options.json else 10_000)
     if not options.json:
-        journal.listener = _echo
+        journal.listener = echo
     # In a window the seed is the time, which also makes the scripts' os.time() true.
-    seed = options.seed if options.seed is not None else int(time.time()) if windowed else 0
+    seed = options.seed if options.seed is not None else 0 if options.headless else int(time.time())
     settings = {"engine": options.engine, "seed": seed, "all_contacts": options.all_contacts}
     with (
         Game.load(path, **settings, journal=journal, record=bool(options.record), replay=replay) as game,
         _recording_sound(game, options.audio),
     ):
         game.input.feed_tables(presses, str(options.input))
-        steps = len(replay.hashes) if replay and options.steps is None else options.steps
-        try:
-            if windowed:
-                from jostle.runtime.window.loop import run_window
+        if replay and options.steps is None:
+            options.steps = len(replay.hashes)
+        return play_loaded(game, options)
 
-                run_window(game, steps=steps, debug=debug, screenshot=options.screenshot, video=options.video)
-            else:
-                _run_headless(game, _HEADLESS_STEPS if steps is None else steps, debug, options)
-        finally:
-            # A recording is most wanted from a run that had to be ended from outside.
-            if options.record:
-                with on_stop_signals(signal.SIG_IGN):
-                    game.save_recording(options.record)
-        game.simulation.scripts.finish_advice()
-        if options.json:
-            print(json.dumps(game.report()), flush=True)
-        elif not windowed:
-            say(_summary(game))
-        if game.diverged_at is not None:
-            say(
-                f"The replay diverged at step {game.diverged_at}. The scene, a script or the engine "
-                "differs from when it was recorded, or a file was saved and reloaded during the recording.",
-                sys.stderr,
-            )
-        return SCRIPT_FAILED if journal.errors or game.diverged_at is not None else 0
+
+def play_loaded(game: Game, options: argparse.Namespace, report_to: TextIO | None = None) -> int:
+    debug, steps = tuple(read_views(options.debug, DEBUG_VIEWS)), options.steps
+    windowed = not options.headless and _has_display()
+    try:
+        if windowed:
+            from jostle.runtime.window.loop import run_window
+
+            run_window(game, steps=steps, debug=debug, screenshot=options.screenshot, video=options.video)
+        else:
+            _run_headless(game, _HEADLESS_STEPS if steps is None else steps, debug, options)
+    finally:
+        # A recording is most wanted from a run that had to be ended from outside.
+        if options.record:
+            with on_stop_signals(signal.SIG_IGN):
+                game.save_recording(options.record)
+    game.simulation.scripts.finish_advice()
+    if options.json:
+        print(json.dumps(game.report()), file=report_to, flush=True)
+    elif not windowed:
+        say(_summary(game))
+    if game.diverged_at is not None:
+        say(
+            f"The replay diverged at step {game.diverged_at}. The scene, a script or the engine "
+            "differs from when it was recorded, or a file was saved and reloaded during the recording.",
+            sys.stderr,
+        )
+    return SCRIPT_FAILED if game.journal.errors or game.diverged_at is not None else 0
 
 
 @contextmanager
@@ -97,7 +103,8 @@ def _recording_sound(game: Game, file: Path | None) -> Iterator[None]:
             recorder.save()
 
 
-def _check_options(options: argparse.Namespace) -> None:
+def check_options(options: argparse.Namespace) -> None:
+    read_views(options.debug, DEBUG_VIEWS)
     for flag, suffix in (("screenshot", ".png"), ("video", ".gif"), ("audio", ".wav")):
         file = getattr(options, flag)
         if file is not None and file.suffix.lower() != suffix:
@@ -164,7 +171,7 @@ def _with_progress(steps: int) -> Iterable[int]:
     return track(range(steps), "Filming", console=Console(stderr=True))
 
 
-def _echo(kind: str, text: str) -> None:
+def echo(kind: str, text: str) -> None:
     if kind == "log":
         say(text)
     else:

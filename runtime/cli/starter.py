@@ -3,6 +3,7 @@
 import json
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from jostle.components import JostleError
@@ -28,6 +29,9 @@ def write_starter(folder: Path, template: str = "3d") -> None:
     source = TEMPLATES / read_within(Choice(*names), template, "--template")
     files = {path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file()}
     files[Path("main.toml")] = files[Path("main.toml")].replace(_TEMPLATE_ID, new_id(folder).encode())
+    if not find_spec("rapier3d"):
+        # As on Intel Macs.
+        files[Path("main.toml")] = files[Path("main.toml")].replace(b'engine = "rapier"', b'engine = "bullet"')
     files[Path(".jostle/scene.schema.json")] = _json(scene_schema())
     files[Path(".jostle/prefab.schema.json")] = _json(prefab_schema())
     files[Path(".jostle/jostle.lua")] = LUA_ANNOTATIONS.read_bytes()

@@ -23,8 +23,8 @@ from jostle.systems.world.app import check_files
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
 _READ_DATA = re.compile(r"""^(?:(?!--).)*?\breadData\s*\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
-_FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 _SET_BUS = re.compile(r"""audio\.setVolume\s*\(\s*["']([\w -]{1,200})["']\s*,""")
+FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 _COMMENT_OR_TEXT = re.compile(
     r"""--\[\[(?s:.*?)(?:\]\]|\Z)|--.*|(audio\.play\s*\(?\s*)?["']([^"'\n]{1,200})["'](\s*\.\.)?"""
 )
@@ -99,7 +99,7 @@ def _case_warnings(scene: Scene) -> list[str]:
     # One that does not exist is among the problems already.
     named = {path: [path] for path in folder.names if path != scene.file and folder.exists(path)}
     for source, file in _scripts(scene).items():
-        for path in _FILE_NAME.findall(source):
+        for path in FILE_NAME.findall(source):
             named.setdefault(path, [beside(base, path.lstrip("/")) for base in (file, scene.file, "")])
     found = {path: next(filter(None, map(folder.case_problem, tries)), None) for path, tries in named.items()}
     return [f'"{path}" differs from its file\'s name. {remedy}' for path, remedy in found.items() if remedy]

@@ -56,6 +56,9 @@ class Header(Record):
     name: str | None = setting(Maybe(TEXT), "The scene's name.", default=None)
     description: str = setting(TEXT, "A line about it.", default="")
     include: Any = setting(INCLUDES, "Files whose settings, actions, prefabs and objects come first.", default=())
+    exclude: tuple[str, ...] = setting(
+        ListOf(TEXT), "In main.toml: patterns of files that [`export`](export.md) leaves out.", default=()
+    )
     physics: Any = setting(Nested(PhysicsSettings), "Gravity, the engine and the step rate.", default=None)
     window: Any = setting(Nested(WindowSettings), "Title, size and background.", default=None)
     collision_groups: Any = setting(ListOf(Nested(CollisionGroup)), "The table of each group.", default=())
@@ -102,6 +105,7 @@ class Scene:
     """Flat, with parents before their children."""
     id: str | None = None
     """As this file gives it. `game_id` finds the one that counts."""
+    exclude: tuple[str, ...] = ()
     settings: dict[str, Settings] = field(default_factory=dict)
     """The features' tables, by key. One that the file lacks has its defaults."""
     includes: tuple[str, ...] = ()
@@ -183,7 +187,7 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     header = headers[-1]
     scene = Scene(folder, catalog, file, header.name or Path(file).stem, header.description, id=header.id)
     scene.physics, scene.window = (header.physics or scene.physics).copy(), (header.window or scene.window).copy()
-    scene.groups, scene.actions = header.collision_groups, header.actions or {}
+    scene.groups, scene.actions, scene.exclude = header.collision_groups, header.actions or {}, header.exclude
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):

@@ -9,7 +9,7 @@ from pyglet.window import key, mouse
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, InputQueue
 from jostle.runtime.window.grabbing import Grab, Ray, pick
-from jostle.systems.base import vectors
+from jostle.systems.base import build, vectors
 from jostle.systems.base.viewpoint import Orbit, View
 from jostle.systems.features.input.state import InputEvent
 from jostle.systems.rendering.extensions import DebugView, list_views
@@ -113,7 +113,7 @@ class Controls:
             self._use_clipboard(name)
         if name == "escape":
             self._freed, player.show_help = self._freed or self._captured, False
-        elif _is_function_key(name) and not any(name in keys for keys in self._game.input.actions.values()):
+        elif _is_command(name) and not any(name in keys for keys in self._game.input.actions.values()):
             shift = bool(modifiers & key.MOD_SHIFT)
             if name == "f3":
                 self.choosing_view, self._chose_view = True, False
@@ -145,7 +145,8 @@ class Controls:
         self.on_mouse_motion(x, y, 0, 0)
         if inspector and inspector.covers(x, y):
             return True
-        if button == mouse.LEFT and modifiers & key.MOD_CTRL and not (self._captured or self._game.replaying):
+        may_grab = not (self._captured or self._game.replaying or build.current)
+        if button == mouse.LEFT and modifiers & key.MOD_CTRL and may_grab:
             self.grab = Grab.at(self._game, player.view, self._ray())
             if self.grab:
                 return True
@@ -243,3 +244,8 @@ class Controls:
 
 def _is_function_key(name: str) -> bool:
     return name[0] == "f" and name[1:].isdigit()
+
+
+def _is_command(name: str) -> bool:
+    """An exported game keeps only the key for full screen."""
+    return name == "f11" if build.current else _is_function_key(name)

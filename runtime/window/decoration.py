@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from PIL import Image
 from pyglet.image import ImageData
 
 from jostle.components import JostleError
 from jostle.runtime.scenes.scene import Scene
+from jostle.systems.base import build
 from jostle.systems.base.journal import Journal
 from jostle.systems.rendering.textures import load_texture, shrunk
 
@@ -20,6 +22,9 @@ class Decoration:
         self._title = ""
         self._icon: str | None = None
         self._fullscreen = False
+        if build.current and build.current.icon:
+            with Image.open(build.current.icon) as image:
+                self._show_icon(image)
 
     def update(self, scene: Scene, journal: Journal, *, reloaded: bool) -> None:
         settings = scene.window
@@ -27,7 +32,7 @@ class Decoration:
         if "fullscreen" in vars(settings) and settings.fullscreen != self._fullscreen:
             self._fullscreen = settings.fullscreen
             self._window.set_fullscreen(settings.fullscreen)
-        if (title := settings.title or scene.name) != self._title:
+        if (title := settings.title or (build.current or scene).name) != self._title:
             self._title = title
             self._window.set_caption("".join(filter(str.isprintable, title[:200])))
         if settings.icon and (reloaded or settings.icon != self._icon):
@@ -37,4 +42,7 @@ class Decoration:
             except JostleError as error:
                 journal.warn(f"window.icon is not shown. {error}")
             else:
-                self._window.set_icon(ImageData(*image.size, "RGBA", image.tobytes("raw", "RGBA", 0, -1)))
+                self._show_icon(image)
+
+    def _show_icon(self, image: Image.Image) -> None:
+        self._window.set_icon(ImageData(*image.size, "RGBA", image.tobytes("raw", "RGBA", 0, -1)))

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from PIL import Image
 
 from jostle.components import JostleError
-from jostle.runtime.reload.reloader import Reloader
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.capture import VideoWriter, save_png, video_size
 from jostle.runtime.window.controls import Controls
@@ -19,6 +18,7 @@ from jostle.runtime.window.devices import Pads
 from jostle.runtime.window.hud import Hud, draw_help
 from jostle.runtime.window.pacing import AdaptiveQuality, FixedTimestep
 from jostle.runtime.window.viewer import Viewer
+from jostle.systems.base import build
 from jostle.systems.base.journal import ScriptError
 from jostle.systems.base.libraries import import_problem
 from jostle.systems.base.viewpoint import View
@@ -27,6 +27,7 @@ from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering.renderer import Frame, Renderer
 
 if TYPE_CHECKING:
+    from jostle.runtime.reload.reloader import Reloader
     from jostle.runtime.window.inspector import Inspector
 
 _SPEEDS = (1.0, 0.25, 0.05)
@@ -50,7 +51,9 @@ class Player:
         self._last_step, self._video = math.inf if steps is None else game.steps + steps, video
         self._renderer = Renderer()
         self._adaptive = AdaptiveQuality(software=self._renderer.software)
-        self._reloader, self._pads = Reloader(game), Pads(self.controls.input_queue)
+        self._pads = Pads(self.controls.input_queue)
+        self._reloader: Reloader | None = None
+        """An exported game has none."""
         self._hidden_inspector: Inspector | None = None
         self._dismissed: dict[Any, tuple[ScriptError, float]] = {}
         """Each error that is hidden, and the count beyond which it shows again."""
@@ -60,11 +63,16 @@ class Player:
         self._cleanup = ExitStack()
         speaker = Speaker()
         self._cleanup.enter_context(game.sounding_on(speaker))
-        for close in (self.viewer.close, self._reloader.close, self._pads.close, speaker.close):
+        for close in (self.viewer.close, self._pads.close, speaker.close):
             self._cleanup.callback(close)
         # While a window is dragged on Windows, pyglet flips it too, after on_draw.
         window.push_handlers(self.controls, on_draw=self._draw)
-        self.hud.say("F1: help", 4.0)
+        if not build.current:
+            from jostle.runtime.reload import reloader
+
+            self._reloader = reloader.Reloader(game)
+            self._cleanup.callback(self._reloader.close)
+            self.hud.say("F1: help", 4.0)
 
     @property
     def done(self) -> bool:
@@ -80,7 +88,8 @@ class Player:
         """Takes the steps that `elapsed` seconds call for, and draws."""
         self.window.switch_to()
         known = len(self.game.journal.errors)
-        if (files := self._reloader.poll()) and not self._reloader.problem:
+        files = self._reloader.poll() if self._reloader else []
+        if self._reloader and files and not self._reloader.problem:
             self._dismiss(known, for_good=False)
             self.hud.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
         self._decoration.update(self.game.simulation.scene, self.game.journal, reloaded=bool(files))
@@ -146,6 +155,8 @@ class Player:
 
     def problems(self) -> list[str]:
         """A broken save, then the script errors that have not been dismissed, newest first."""
+        if self._reloader is None:
+            return []
         errors = [e for key, e in self.game.journal.errors.items() if not self._is_dismissed(key, e)]
         lines = [f"{error}{f' ({error.count:,} times)' if error.count > 1 else ''}" for error in reversed(errors)]
         return [*filter(None, [self._reloader.problem]), *lines]

@@ -14,6 +14,7 @@ from jostle.components import FieldError, JostleError
 from jostle.components.schema.catalog import BUILT_IN
 from jostle.components.schema.field_types import show
 from jostle.systems.base.files import GameFolder
+from jostle.systems.base.libraries import check_shipped
 from jostle.systems.world.schedule import Phase, Schedule
 from jostle.systems.world.world import World
 
@@ -35,6 +36,8 @@ class Feature:
     """Added to every app, even one that never installs the feature, as the name of a debug view must be."""
     checks_files: bool = False
     """Its `checks` module has `check(component, folder)`, which is given its components as a scene is read."""
+    libraries: tuple[str, ...] = ()
+    """Large libraries that it alone imports. An export has them only if the game's files use one of the `keys`."""
 
     @property
     def name(self) -> str:
@@ -143,6 +146,7 @@ class App:
 
     def install(self, feature: Feature) -> None:
         if feature not in self._installed:
+            check_shipped(feature.libraries, feature.keys)
             self._installed.add(feature)
             outer, self._installing = self._installing, feature
             try:

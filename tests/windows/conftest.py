@@ -31,12 +31,17 @@ class Wine:
         assert self.run("reg", "add", key, "/v", "LogPixels", "/t", "REG_DWORD", "/d", dpi, "/f")[0] == 0
         self.run("--stop")
 
-    @contextmanager
     def play(self, folder, *options):
-        """Runs `jostle run` in a folder, which also holds the saves."""
-        command = self._command(["python", "-m", "jostle", "run", *options])
+        return self.start(folder, "python", "-m", "jostle", "run", *options)
+
+    @contextmanager
+    def start(self, folder, *words):
+        """Starts a program in a folder, which also holds the saves."""
+        command = self._command(words)
         environment = {**self.environment, "JOSTLE_DATA": f"Z:{folder}/data"}
-        with subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, env=environment, cwd=folder, stdout=subprocess.PIPE, text=True, errors="replace"
+        ) as process:
             try:
                 yield Run(process, self.environment)
             finally:
@@ -104,7 +109,9 @@ class Run:
 def wine():
     with xvfb((1200, 750)) as environment:
         # CI asks for all three engines, and pybullet has no wheel for Windows.
-        wine = Wine({name: value for name, value in environment.items() if name not in ("CI", "JOSTLE_AUDIO")})
+        environment = {name: value for name, value in environment.items() if name not in ("CI", "JOSTLE_AUDIO")}
+        # Wine reads file names by the locale.
+        wine = Wine({**environment, "LC_ALL": "C.UTF-8"})
         wine.restart()
         yield wine
         wine.run("--stop")

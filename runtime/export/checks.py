@@ -1,0 +1,54 @@
+"""What `jostle check` finds in the files that are shipped, and in the game's other scenes."""
+
+import os
+import re
+from pathlib import Path
+
+from jostle.components import JostleError
+from jostle.components.schema.catalog import Catalog
+from jostle.runtime.export.project import Project
+from jostle.runtime.scenes.checking import FILE_NAME, check, script_problems
+from jostle.runtime.scenes.scene import load_scene
+from jostle.systems.base.files import GameFolder, beside, is_script
+
+_SCENE = re.compile(rb"(?m)^[ \t]*(?:\[\[[ \t]*objects[ \t]*\]\]|(?:objects|include)[ \t]*=)")
+
+
+def check_entry(project: Project, copy: Path) -> list[str]:
+    """Gives the warnings, and raises JostleError for the problems."""
+    problems, summary = check(copy / project.entry)
+    if not problems:
+        return [line.removeprefix("warning: ") for line in summary.splitlines() if line.startswith("warning: ")]
+    at_home, home_summary = check(project.root / project.entry)
+    if at_home:
+        raise JostleError("\n".join([*at_home, home_summary]))
+    remedy = "The game needs a file that is not shipped. Take it out of exclude, or give it a name that is not hidden."
+    raise JostleError("\n".join([*problems, remedy]))
+
+
+def check_levels(project: Project, copy: Path) -> tuple[dict[str, str], list[str]]:
+    """The engine that each scene names, and warnings. A draft that is never loaded must not stop an export."""
+    engines, problems, parts = {}, {}, set[Path]()
+    for file in project.files:
+        if file.lower().endswith(".toml") and _SCENE.search((copy / file).read_bytes().replace(b"\0", b"")):
+            folder = GameFolder(copy)
+            try:
+                scene = load_scene(folder, file, Catalog())
+                engines[file], problems[file] = scene.physics.engine, script_problems(scene)
+            except JostleError as error:
+                problems[file] = [str(error)]
+            parts |= folder.used - {folder.locate(file)}
+    whole = [file for file in problems if (copy / file).resolve() not in parts]
+    warnings = [f"{file} has a problem: {problem}" for file in whole for problem in problems[file]]
+    return {file: engines[file] for file in whole if file in engines}, warnings
+
+
+def unshipped_names(project: Project) -> list[str]:
+    """Warnings of files that a script names, and that stay behind."""
+    shipped, warnings = set(project.files), []
+    for script in (file for file in project.files if is_script(file)):
+        for name in dict.fromkeys(FILE_NAME.findall((project.root / script).read_text("utf-8", "ignore"))):
+            tries = [beside(base, name.lstrip("/")) for base in (script, project.entry, "")]
+            if shipped.isdisjoint(tries) and any(os.path.isfile(project.root / path) for path in tries):
+                warnings.append(f'{script} names "{name}", which is not shipped.')
+    return warnings
