@@ -46,7 +46,7 @@ def fetch_python(target: Target) -> Path:
     if home.is_dir():
         return home
     home.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=home.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as scratch:
         config = rattler.Config.load_from_default_locations("jostle")
         try:
             packages = asyncio.run(_download(target, config, Path(scratch)))

@@ -33,7 +33,7 @@ _FOR_AUTHORS = ("export", "mcp")
 def install_wheels(target: Target, requirements: list[str], versions: list[str], folder: Path, licenses: Path) -> None:
     """`versions` pins whichever of them comes to be installed."""
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
+    with tempfile.TemporaryDirectory(dir=cache_folder(), ignore_cleanup_errors=True) as scratch:
         whole = Path(scratch, "wheels")
         Path(scratch, "versions.txt").write_text("\n".join(versions), "utf-8")
         # pip would read each requirement's markers for this system, and not for the target.
