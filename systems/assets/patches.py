@@ -1,8 +1,10 @@
 """What the readers of models make: pieces of one material each."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base.arrays import Array, Slots
@@ -98,3 +100,24 @@ class Patch:
     @property
     def triangles(self) -> Slots:
         return self.indices if self.indices.shape[1] == 3 else self.indices.reshape(-1)[:0].reshape(0, 3)
+
+
+def joined(patches: Sequence[Patch]) -> Patch:
+    """As one. They must have the same shading and kinds of data, and no morph targets."""
+    if len(patches) == 1:
+        return patches[0]
+
+    def rows(owners: Sequence[Any], *names: str) -> dict[str, Any]:
+        given = [name for name in names if getattr(owners[0], name) is not None]
+        return {name: np.concatenate([getattr(owner, name) for owner in owners]) for name in given}
+
+    first, starts = patches[0], np.cumsum([0, *(len(patch.vertices) for patch in patches)])
+    bindings = [patch.binding for patch in patches]
+    return replace(
+        first,
+        **rows(patches, "vertices", "normals", "uvs", "vertex_colors"),
+        indices=np.concatenate([patch.indices + start for patch, start in zip(patches, starts, strict=False)]),
+        map_uvs={use: np.concatenate([patch.map_uvs[use] for patch in patches]) for use in first.map_uvs},
+        binding=first.binding
+        and first.binding._replace(**rows(bindings, "vertices", "normals", "joints", "weights", "targets")),
+    )

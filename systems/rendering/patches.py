@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.systems.assets.models import Model
-from jostle.systems.assets.patches import Patch, Shading
+from jostle.systems.assets.patches import Patch, Shading, joined
 from jostle.systems.base import vectors
 from jostle.systems.rendering import meshes
 from jostle.systems.rendering.instances import Floats, Inputs, Instance, Style, with_material
@@ -38,7 +38,7 @@ def model_instances(node: Node, model: Model, scale: Vec, color: Vec, *, posed: 
     """`color` is for patches that have none. Posed ones still need the `poses` of model.glsl."""
     known = _parts.setdefault(model, {})
     if posed not in known:
-        known[posed] = [part for patch in model.drawn for part in _parts_of(node, model, patch, posed)]
+        known[posed] = [part for patch in _batched(model, posed) for part in _parts_of(node, model, patch, posed)]
     for style, radius, tint, centre, unlit in known[posed]:
         instance = with_material(node, Instance(style, (*scale, 0.0), radius * max(scale), (*color, 1.0)), tint)
         if "CORE" in style.defines:
@@ -50,6 +50,18 @@ def model_instances(node: Node, model: Model, scale: Vec, color: Vec, *, posed: 
         if centre:
             instance = instance._replace(offset=(*vectors.times(centre, scale), *NO_ROTATION))
         yield instance._replace(glow=1.0) if unlit else instance
+
+
+def _batched(model: Model, posed: bool) -> list[Patch]:
+    """A level may have thousands of nodes and a few materials, so what can share a draw call is joined."""
+    groups: dict[object, list[Patch]] = {}
+    for patch in model.drawn:
+        binding, shading = patch.binding, patch.shading
+        alone = shading.alpha_mode == "BLEND" or (binding and binding.targets.size)
+        given = (patch.normals is None, patch.uvs is None, patch.vertex_colors is None, *patch.map_uvs)
+        kind = (shading, patch.indices.shape[1], meshes.has_normals(patch, posed), binding and binding.joints.shape[1])
+        groups.setdefault(patch if alone else (kind, given), []).append(patch)
+    return [joined(group) for group in groups.values()]
 
 
 def _parts_of(node: Node, model: Model, patch: Patch, posed: bool) -> Iterator[_Part]:

@@ -76,6 +76,7 @@ class Nodes:
             name = animation.name or f"animation_{number}"
             while name in clips:
                 name = f"{name}_{number}"
+            self._document.spend(len(self.rig.rest))
             try:
                 samplers = animation.entries("samplers")
                 tracks = [self._track(channel, samplers) for channel in animation.entries("channels")]

@@ -17,6 +17,8 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 
 POINTS, LINES, LINE_LOOP, LINE_STRIP, TRIANGLES, TRIANGLE_STRIP, TRIANGLE_FAN = _MODES = range(7)
+_FEWEST_VERTICES = 200
+"""What a morph target counts as, since reading even an empty one takes time."""
 
 
 def read_gltf(files: ModelFiles) -> tuple[list[Patch], Rig]:
@@ -132,7 +134,7 @@ class _Reader:
 
     def _targets(self, primitive: Entry, vertices: "_Vertices") -> Array:
         listed = primitive.entries("targets")
-        self._document.spend(len(listed) * len(vertices.used) * 3)
+        self._document.spend(len(listed) * max(len(vertices.used), _FEWEST_VERTICES) * 3)
         targets = np.zeros((len(vertices.used), len(listed), 2, 3))
         for number, target in enumerate(listed):
             for part, key in enumerate(("POSITION", "NORMAL")):

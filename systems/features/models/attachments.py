@@ -7,12 +7,11 @@ import esper
 import numpy as np
 
 from jostle.components import Attachment, JostleError, Model
-from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ORIGIN, Pose
 from jostle.systems.assets.rig import ROTATION, Rig, decompose
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.features.models.system import Models
+from jostle.systems.features.models.system import Models, in_range
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -119,13 +118,12 @@ class Attachments(esper.Processor):
 
     def _follow(self, batches: dict[Rig, _Batch]) -> None:
         for rig, (parents, slots, rows, numbers, frames, grips) in batches.items():
-            matrices = np.nan_to_num(self._models.matrices(rig, parents)[0][numbers, rows])
-            matrices = np.clip(matrices, -MAX_COORDINATE, MAX_COORDINATE)
+            matrices = in_range(self._models.matrices(rig, parents)[0][numbers, rows])
             matrices[:, :3] *= frames[:, 7:, None]
             bones = decompose(matrices)
             turns = arrays.multiply(frames[:, 3:7], bones[:, ROTATION])
             places = frames[:, :3] + arrays.rotate(frames[:, 3:7], bones[:, :3]) + arrays.rotate(turns, grips[:, :3])
-            local = np.hstack([np.clip(places, -MAX_COORDINATE, MAX_COORDINATE), arrays.multiply(turns, grips[:, 3:])])
+            local = np.hstack([in_range(places), arrays.multiply(turns, grips[:, 3:])])
             self._followed[slots] = local
             if (moved := (local != self._world.state.local[slots]).any(axis=1)).any():
                 slots, local = slots[moved], local[moved]

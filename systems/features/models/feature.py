@@ -18,8 +18,9 @@ def install(app: App) -> None:
                 models.check(component, None)
     attachments = Attachments(app.world, models)
     app.world.after_batch.append(attachments.follow_changes)
-    # Before physics, for triggers on a sword, and again for whatever the later callbacks changed.
-    app.add_processor("systems", attachments)
-    app.add_processor("cleanup", lambda dt: attachments.follow_changes(), while_paused=True)
+    app.add_processor("animation", attachments)
+    # What the scripts change is followed before physics, and what the later callbacks change before the frame.
+    for phase in ("systems", "cleanup"):
+        app.add_processor(phase, lambda dt: attachments.follow_changes(), while_paused=True)
     app.add(ViewHint("model", extent=models.extent))
     app.add(Drawing(f"{__package__}.drawing:ModelDrawing"))

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from jostle.components import FieldError, JostleError, Model
+from jostle.components.limits import MAX_COORDINATE
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import Vec
 from jostle.systems.assets import models as assets
@@ -18,6 +19,11 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 _AT_REST = Playback()
+
+
+def in_range(numbers: Array) -> Array:
+    """A file's scales may multiply past any range."""
+    return np.fmin(np.fmax(numbers, -MAX_COORDINATE), MAX_COORDINATE)
 
 
 class Models:
@@ -46,7 +52,6 @@ class Models:
         if len(fading := (weights < 1).nonzero()[0]):
             before = sampling.sample(rig, [playbacks[row].previous for row in fading.tolist()], previous_times[fading])
             poses[fading] = sampling.blend(rig, before, poses[fading], weights[fading])
-        # A file's scales may multiply past any range.
         with np.errstate(all="ignore"):
             return rig.node_matrices(poses), poses
 
@@ -80,7 +85,7 @@ class Models:
         self._asked.setdefault(rig, {})[node] = None
         if node not in self._posed or self._posed[node][0] != self._causes(rig, [node])[0]:
             nodes = [node, *(other for other in self._expected.pop(rig, ()) if other.alive and other is not node)]
-            matrices = np.nan_to_num(self.matrices(rig, nodes)[0]).swapaxes(0, 1)
+            matrices = in_range(self.matrices(rig, nodes)[0]).swapaxes(0, 1)
             self._posed.update(zip(nodes, zip(self._causes(rig, nodes), matrices, strict=True), strict=True))
         return self._posed[node][1]
 
