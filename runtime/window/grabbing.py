@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from jostle.components import JostleError, Mesh, Shape
-from jostle.components.spatial import Vec
+from jostle.components.limits import MIN_SIZE
+from jostle.components.spatial import NO_ROTATION, Vec
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.assets.models import load_model
@@ -48,6 +49,9 @@ def pick(simulation: Simulation, ray: Ray) -> tuple[Node, Vec] | None:
 
 def _volumes(node: Node, hints: list[ViewHint]) -> list[Placed[Any]]:
     """The boxes that features draw in place of the object's shape."""
+    for lower, upper in filter(None, (hint.extent and hint.extent(node) for hint in hints_for(node, hints))):
+        x, y, z = (max((high - low) / 2, MIN_SIZE) for low, high in zip(lower, upper, strict=True))
+        return [Placed(Box((x, y, z)), vectors.compose(node.pose, (*vectors.mean((lower, upper)), *NO_ROTATION)))]
     sizes = (hint.half_size(node.components[hint.key], node.scale) for hint in hints_for(node, hints) if hint.half_size)
     return [Placed(Box(half), node.pose) for half in sizes]
 

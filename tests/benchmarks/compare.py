@@ -96,6 +96,15 @@ ROWS = [
         "sprites pyglet-animated",
         1,
     ),
+    ("100 characters of 40 joints, a step and a frame", "models plain", "1,000 cubes", "cubes rapier", 1),
+    ("Those characters, all cross-fading and holding swords", "models busy", "1,000 cubes", "cubes rapier", None),
+    (
+        "Those characters, with 300,000 vertices skinned in software",
+        "models software",
+        "1,000 cubes",
+        "cubes rapier",
+        None,
+    ),
     ("Launch to the first frame", "launch jostle", "Ursina", "peer ursina_launch", 1),
     ("Loading 50,000 objects", "load 50000", "5,000 objects", "load 5000", 12),
     ("Memory of 50,000 objects, MB", "memory 50000", "5,000 objects", "memory 5000", 12),
@@ -159,6 +168,10 @@ def measure(what, how, *more):
         import drawing
 
         return drawing.seconds_a_frame(how)
+    if what == "models":
+        import models
+
+        return models.seconds_a_frame(how)
     if what == "sprites":
         import sprites
 

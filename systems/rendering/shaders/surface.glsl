@@ -86,7 +86,7 @@ void main() {
 uniform sampler2D picture;
 
 // What the texture and the vertex colours multiply the instance's colour by.
-vec4 paint() {
+vec4 painted() {
     vec4 paint = vec4(1.0);
 #ifdef VERTEX_COLORS
     paint = vertex_color;
@@ -107,7 +107,7 @@ vec4 cut_out(vec4 paint) {
 }
 
 #ifdef DEPTH
-void main() { cut_out(paint()); }
+void main() { cut_out(painted()); }
 
 #else
 uniform sampler2DShadow shadows;
@@ -181,7 +181,7 @@ void main() {
 #endif
     float range = length(place);
     vec3 to_eye = mix(-place / range, -view_axis.xyz, view_axis.w);
-    vec4 surface = paint();
+    vec4 surface = painted();
     vec3 albedo = patterned(surface.rgb * base_color.rgb, n);
     float facing = dot(n, sun);
     float lit = shadow_factor(n) * clamp(facing * 12.0, 0.0, 1.0);
