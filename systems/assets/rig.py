@@ -1,8 +1,9 @@
 """A model's nodes, joints and clips.
 
-A pose is one row of numbers: each node's translation, rotation and scale, then the weights of the morph targets.
+A pose is one column of numbers: each node's translation, rotation and scale, then the weights of the morph targets.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -17,7 +18,7 @@ TRANSLATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 
 
 class Track(NamedTuple):
-    column: int
+    row: int
     """Where its values start in a pose."""
     is_rotation: bool
     interpolation: Literal["STEP", "LINEAR", "CUBICSPLINE"]
@@ -61,12 +62,12 @@ class Rig:
     def node_matrices(self, poses: Array) -> Array:
         """From each node to the model, by node and then by pose."""
         count = len(self.parents)
-        nodes = poses[:, : count * NODE_WIDTH].reshape(len(poses), count, NODE_WIDTH).transpose(2, 1, 0).copy()
+        nodes = poses[: count * NODE_WIDTH].reshape(count, NODE_WIDTH, poses.shape[1]).swapaxes(0, 1).copy()
         x, y, z, w = nodes[ROTATION]
         twice = 2 / np.maximum(x * x + y * y + z * z + w * w, 1e-30)
         x2, y2, z2 = x * twice, y * twice, z * twice
         xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2, w * x2, w * y2, w * z2
-        parts = np.zeros((4, 4, count, len(poses)), poses.dtype)
+        parts = np.zeros((4, 4, *x.shape), poses.dtype)
         parts[0, 0], parts[0, 1], parts[0, 2] = 1 - yy - zz, xy - wz, xz + wy
         parts[1, 0], parts[1, 1], parts[1, 2] = xy + wz, 1 - xx - zz, yz - wx
         parts[2, 0], parts[2, 1], parts[2, 2] = xz - wy, yz + wx, 1 - xx - yy
@@ -78,6 +79,24 @@ class Rig:
         for level in self._levels:
             matrices[level] = matrices[self.parents[level]] @ matrices[level]
         return matrices
+
+    def branch(self, tips: Iterable[int]) -> tuple["Rig", dict[int, int]]:
+        """A rig of only these nodes and their ancestors, and the number of each in it."""
+        kept = set()
+        for node in tips:
+            while node >= 0 and node not in kept:
+                kept.add(node)
+                node = int(self.parents[node])
+        numbers = {node: number for number, node in enumerate(sorted(kept))}
+        rows = [node * NODE_WIDTH + part for node in numbers for part in range(NODE_WIDTH)]
+        moved = {row: new for new, row in enumerate(rows)}
+        clips = {
+            name: Clip([track._replace(row=moved[track.row]) for track in clip.tracks if track.row in moved])
+            for name, clip in self.clips.items()
+        }
+        parents = np.array([numbers.get(parent, -1) for parent in self.parents[list(numbers)].tolist()])
+        matrices = {number: self.matrices[node] for node, number in numbers.items() if node in self.matrices}
+        return Rig(parents=parents, rest=self.rest[rows], matrices=matrices, clips=clips), numbers
 
 
 def decompose(matrices: Array) -> Array:

@@ -59,7 +59,7 @@ class Nodes:
             else:
                 rotation = node.numbers("rotation", (0, 0, 0, 1))
                 parts += node.numbers("translation", (0, 0, 0)), _unit(rotation), node.numbers("scale", (1, 1, 1))
-        column, defaults = len(self.number) * NODE_WIDTH, dict[Entry, Array]()
+        row, defaults = len(self.number) * NODE_WIDTH, dict[Entry, Array]()
         for node in (node for node in self.shown if "mesh" in node):
             mesh = document.follow(node, "mesh", "meshes")
             if mesh not in defaults:
@@ -67,7 +67,7 @@ class Nodes:
                 defaults[mesh] = _weights(mesh, np.zeros(count))
             document.spend(len(defaults[mesh]))
             parts.append(_weights(node, defaults[mesh]))
-            self.weights[node] = slice(column, column := column + len(parts[-1]))
+            self.weights[node] = slice(row, row := row + len(parts[-1]))
         self.rig.rest = np.concatenate(parts)
 
     def _read_clips(self) -> None:
@@ -83,9 +83,9 @@ class Nodes:
             except MalformedError as error:
                 self._document.files.drop(f'the clip "{name}" ({error})')
                 continue
-            clips[name] = Clip(list({track.column: track for track in tracks if track}.values()))
+            clips[name] = Clip(list({track.row: track for track in tracks if track}.values()))
             for track in clips[name].tracks:
-                self.rig.matrices.pop(track.column // NODE_WIDTH, None)
+                self.rig.matrices.pop(track.row // NODE_WIDTH, None)
 
     def _track(self, channel: Entry, samplers: list[Entry]) -> Track | None:
         document, target = self._document, channel.entry("target")
@@ -94,10 +94,8 @@ class Nodes:
             document.files.drop("animation of anything but nodes and morph weights")
             return None
         node, sampler = document.follow(target, "node", "nodes"), samplers[channel.index("sampler", len(samplers))]
-        columns, first = (
-            (_PATHS[path], self.number[node] * NODE_WIDTH) if path in _PATHS else (self.weights.get(node), 0)
-        )
-        if columns is None or not (width := columns.stop - columns.start):
+        rows, first = (_PATHS[path], self.number[node] * NODE_WIDTH) if path in _PATHS else (self.weights.get(node), 0)
+        if rows is None or not (width := rows.stop - rows.start):
             return None
         interpolation = sampler.choice("interpolation", ("LINEAR", "STEP", "CUBICSPLINE"), "LINEAR")
         times = document.floats(sampler, "input", "SCALAR")[:, 0]
@@ -110,7 +108,7 @@ class Nodes:
         values = values.reshape(len(times), parts, width)
         if path == "rotation" and parts == 1:
             values = _unit(values)
-        return Track(first + columns.start, path == "rotation", interpolation, times, values)
+        return Track(first + rows.start, path == "rotation", interpolation, times, values)
 
 
 def _descendants(tops: list[int], children: list[list[int]]) -> list[int]:

@@ -35,7 +35,7 @@ class _Reader:
     def __init__(self, document: Document) -> None:
         self._document, self._materials, self._nodes = document, Materials(document), Nodes(document)
         self._rig = self._nodes.rig
-        self._at_rest = self._rig.node_matrices(self._rig.rest[None])[:, 0]
+        self._at_rest = self._rig.node_matrices(self._rig.rest[:, None])[:, 0]
         self._joints: dict[Entry, tuple[int, Array]] = {}
         """For a skin or a node: its first joint in the rig, and its joints' matrices at rest."""
         self._joint_nodes: list[int] = []
@@ -103,9 +103,9 @@ class _Reader:
 
     def _pose(self, patch: Patch, node: Entry, primitive: Entry, vertices: "_Vertices") -> None:
         """Applies the default morph weights, then the skin or the node's transform."""
-        points, normals, columns = patch.vertices, patch.normals, self._nodes.weights[node]
+        points, normals, weight_rows = patch.vertices, patch.normals, self._nodes.weights[node]
         targets = self._targets(primitive, vertices)
-        moved = np.einsum("vtkc,t->kvc", targets, self._rig.rest[columns][: targets.shape[1]])
+        moved = np.einsum("vtkc,t->kvc", targets, self._rig.rest[weight_rows][: targets.shape[1]])
         attributes = primitive.entry("attributes")
         if "skin" in node and "JOINTS_0" in attributes:
             first, at_rest = self._joints_of(self._document.follow(node, "skin", "skins"), is_skin=True)
@@ -129,7 +129,7 @@ class _Reader:
             normals = normals * sign
             targets[:, :, 1] *= sign
         if self._rig.clips:
-            first_weight = columns.start - len(self._rig.parents) * NODE_WIDTH
+            first_weight = weight_rows.start - len(self._rig.parents) * NODE_WIDTH
             patch.binding = Binding(points, normals, joints + first, weights, targets, first_weight)
 
     def _targets(self, primitive: Entry, vertices: "_Vertices") -> Array:

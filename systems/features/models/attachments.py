@@ -1,6 +1,7 @@
 """Moves children with the nodes of their parents' models."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import esper
@@ -34,6 +35,8 @@ class _Link(NamedTuple):
 class _Batch(NamedTuple):
     """The links to models of one rig, as arrays."""
 
+    branch: Rig
+    """Only as much of it as they need."""
     parents: list[Node]
     slots: Slots
     rows: Slots
@@ -48,6 +51,7 @@ class Attachments(esper.Processor):
         self._world, self._models = world, models
         self._links: dict[Node, tuple[Rig, _Link]] = {}
         self._batches: dict[Rig, _Batch] | None = None
+        self._branch = lru_cache(maxsize=256)(Rig.branch)
         self._changed = world.watch(Attachment.key, Model.key, "parent", "body")
         self._placed = world.watch("offset")
         self._followed: Array = world.state.column(self, "_followed", 7, fill=np.nan)
@@ -113,11 +117,13 @@ class Attachments(esper.Processor):
             slots, own, numbers = np.array([(link.child.slot, rows[link.parent], link.number) for link in links]).T
             frames = np.array([link.frame for link in links])
             grips = np.array([link.child.held[Grip].pose for link in links])
-            batches[rig] = _Batch(list(rows), slots, own, numbers, frames, grips)
+            branch, renumbered = self._branch(rig, frozenset(numbers.tolist()))
+            numbers = np.array([renumbered[link.number] for link in links])
+            batches[rig] = _Batch(branch, list(rows), slots, own, numbers, frames, grips)
         return batches
 
     def _follow(self, batches: dict[Rig, _Batch]) -> None:
-        for rig, (parents, slots, rows, numbers, frames, grips) in batches.items():
+        for rig, parents, slots, rows, numbers, frames, grips in batches.values():
             matrices = in_range(self._models.matrices(rig, parents)[0][numbers, rows])
             matrices[:, :3] *= frames[:, 7:, None]
             bones = decompose(matrices)

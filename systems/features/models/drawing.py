@@ -41,9 +41,9 @@ class _Crowd:
                 places = rig.node_matrices(poses)[rig.joints, :, :3, 3]
                 self.travel = max(self.travel, float(np.linalg.norm(places, axis=-1).max(initial=0)))
             for track in clip.tracks:
-                if track.column % NODE_WIDTH == SCALE.start and track.column < len(rig.parents) * NODE_WIDTH:
+                if track.row % NODE_WIDTH == SCALE.start and track.row < len(rig.parents) * NODE_WIDTH:
                     scales = track.values[:, track.values.shape[1] // 2].prod(axis=1)
-                    self.mirrors |= bool(((scales < 0) != (rig.rest[track.column :][:3].prod() < 0)).any())
+                    self.mirrors |= bool(((scales < 0) != (rig.rest[track.row :][:3].prod() < 0)).any())
 
 
 class ModelDrawing(RenderPlugin):
@@ -97,13 +97,13 @@ class ModelDrawing(RenderPlugin):
         """Fills the `poses` of model.glsl."""
         nodes, joints = list(crowd.nodes), len(rig.joints)
         matrices, poses = self._models.matrices(rig, nodes, self.interpolator.time)
-        weights, slots = poses[:, len(rig.parents) * NODE_WIDTH :], [node.slot for node in nodes]
+        weights, slots = poses[len(rig.parents) * NODE_WIDTH :].T, [node.slot for node in nodes]
         start, width = max(slots) // 4 + 1, 3 * joints + (weights.shape[1] + 3) // 4
         texels = np.zeros((start + len(nodes) * width, 4), np.float32)
         texels.reshape(-1)[slots] = start + np.arange(len(nodes)) * width
         rows = texels[start:].reshape(len(nodes), 4 * width)
         with np.errstate(all="ignore"):
-            skins = matrices[rig.joints, :, :3].reshape(joints, -1, 4) @ rig.inverse_binds
+            skins = matrices[rig.joints, :, :3].reshape(joints, -1, 4) @ rig.inverse_binds.astype(np.float32)
             rows[:, : 12 * joints] = skins.reshape(joints, -1, 12).swapaxes(0, 1).reshape(len(nodes), -1)
         rows[:, 12 * joints :][:, : weights.shape[1]] = weights
         crowd.poses.texels = texels

@@ -45,14 +45,18 @@ class Models:
         return self._read(model.file)[1]
 
     def matrices(self, rig: Rig, nodes: Sequence[Node], time: float | None = None) -> tuple[Array, Array]:
-        """The matrices of `Rig.node_matrices`, and the poses, of objects that have this rig."""
+        """The matrices of `Rig.node_matrices`, and the poses, of objects that have this rig.
+
+        Those for the `time` of a frame are in single precision, which is quicker and all that a shader takes.
+        """
         times, previous_times, weights = self._animations.sample(np.array([node.slot for node in nodes]), time)
-        playbacks = [node.held.get(Playback, _AT_REST) for node in nodes]
-        poses = sampling.sample(rig, [playback.clip for playback in playbacks], times)
-        if len(fading := (weights < 1).nonzero()[0]):
-            before = sampling.sample(rig, [playbacks[row].previous for row in fading.tolist()], previous_times[fading])
-            poses[fading] = sampling.blend(rig, before, poses[fading], weights[fading])
+        playbacks, dtype = [node.held.get(Playback, _AT_REST) for node in nodes], float if time is None else np.float32
         with np.errstate(all="ignore"):
+            poses = sampling.sample(rig, [playback.clip for playback in playbacks], times, dtype)
+            if len(fading := (weights < 1).nonzero()[0]):
+                names = [playbacks[index].previous for index in fading.tolist()]
+                before = sampling.sample(rig, names, previous_times[fading], dtype)
+                poses[:, fading] = sampling.blend(rig, before, poses.take(fading, axis=1), weights[fading])
             return rig.node_matrices(poses), poses
 
     def node_number(self, node: Node, name: str) -> tuple[Model, Rig, int]:
