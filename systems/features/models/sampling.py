@@ -45,7 +45,7 @@ class _Tracks:
         terms = [term.take(places, axis=1) for term in self._terms]
         if self._first.is_rotation and self._first.interpolation == "LINEAR":
             return _along_arcs(terms[0], terms[1], terms[2] * fractions)
-        values = terms.pop()
+        values: Array = terms.pop()
         for term in reversed(terms):
             values *= fractions
             values += term
