@@ -8,7 +8,7 @@ class Model(Component):
 
     key = "model"
     excludes = ("sprite", "soft_body", "cloth")
-    file: str = setting(FilePath(".glb", ".gltf", ".obj", ".stl"), "The model.")
+    file: str | None = setting(Maybe(FilePath(".glb", ".gltf", ".obj", ".stl"), "none"), "The model.", default=None)
     offset: Vec = setting(VECTOR, "From the object to the model's origin.", default=ZERO)
     rotation: Quat | Vec = setting(ROTATION, "[0, 180, 0] turns a glTF's front forward.", default=NO_ROTATION)
     scale: Vec | float = setting(SCALE, "Resizes the model alone.", default=ONE)
@@ -16,9 +16,15 @@ class Model(Component):
     speed: float = setting(Number(-1000, 1000), "Of its clips. Below 0 they run backwards.", default=1.0)
     loop: bool = setting(FLAG, "Whether its clips repeat.", default=True)
 
+    def lint(self) -> str | None:
+        return None if self.file else "has a model with no file, which shows nothing. Give it a file."
+
 
 class Attachment(Component):
     """Makes a child follow a node of its parent's model. Its position and rotation are from that node."""
 
     key = "attachment"
-    node: str = setting(NAME, "The name of a bone, or of any other node.")
+    node: str | None = setting(Maybe(NAME, "none"), "The name of a bone, or of any other node.", default=None)
+
+    def lint(self) -> str | None:
+        return None if self.node else "has an attachment with no node, which does nothing. Name a node."

@@ -233,6 +233,9 @@ class Inspector:
             for key in keys:
                 fields = {"type": _shape_type(node)} if key == "shape" else node.world.catalog.declared[key].fields
                 starters = [(name, field) for name, field in fields.items() if field.default not in (None, REQUIRED)]
+                starters = starters or [
+                    (name, field) for name, field in fields.items() if isinstance(field.kind, Maybe)
+                ]
                 if starters and imgui.selectable(_title(key), False)[0]:
                     name, field = starters[0]
                     with self._reporting():

@@ -87,13 +87,13 @@ class Attachments(esper.Processor):
     def _link(self, child: Node) -> None:
         world, attachment, parent = self._world, child.get(Attachment), child.parent
         before = self._links.pop(child, None)
-        if not child.alive or attachment is None:
+        if not child.alive or attachment is None or attachment.node is None:
             child.drop_state(Grip)
         elif child.get_state(Grip) is None:
             child.set_state(Grip(world.hierarchy.local_pose(child) if parent else ORIGIN))
             if parent is None:
                 world.journal.warn(f'"{child.id}" has an attachment but no parent. Make it the child of a model.')
-        if child.alive and attachment and parent:
+        if child.alive and attachment and attachment.node and parent:
             try:
                 model, rig, number = self._models.node_number(parent, attachment.node)
                 world.settle()

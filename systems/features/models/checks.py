@@ -5,7 +5,7 @@ from jostle.systems.base.files import GameFolder
 
 
 def check(component: Model | Attachment, folder: GameFolder) -> None:
-    if not isinstance(component, Model):
+    if not isinstance(component, Model) or component.file is None:
         return
     try:
         clips = read_model(folder, component.file).rig.clips

@@ -56,9 +56,11 @@ class ModelDrawing(RenderPlugin):
         self._crowd_of: dict[Node, _Crowd] = {}
         self._changed = app.world.watch(Model.key, "material")
 
-    def instances(self, node: Node) -> list[Instance]:
+    def instances(self, node: Node) -> list[Instance] | None:
         model = cast(Model, node.get(Model))
         self._leave(node)
+        if model.file is None:
+            return None
         try:
             asset = self._models.asset(model)
         except JostleError as error:

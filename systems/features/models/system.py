@@ -39,9 +39,11 @@ class Models:
         self._expected: dict[Rig, dict[Node, None]] = {}
         """Those that were asked for in the step before."""
         world.checks.setdefault(Model.key, []).append(self.check)
-        animations.add_source(ClipSource(Model, lambda model: self._read(model.file)[2]))
+        animations.add_source(ClipSource(Model, lambda model: self._read(model.file)[2] if model.file else {}))
 
     def asset(self, model: Model) -> assets.Model:
+        if model.file is None:
+            raise JostleError("The model has no file. Give it one.")
         return self._read(model.file)[1]
 
     def matrices(self, rig: Rig, nodes: Sequence[Node], time: float | None = None) -> tuple[Array, Array]:
@@ -60,7 +62,7 @@ class Models:
             return rig.node_matrices(poses), poses
 
     def node_number(self, node: Node, name: str) -> tuple[Model, Rig, int]:
-        if (model := node.get(Model)) is None:
+        if (model := node.get(Model)) is None or model.file is None:
             raise JostleError(f'"{node.id}" has no model, so it has no node "{name[:60]}". Give it a model.')
         rig = self.asset(model).rig
         if name not in rig.names:
@@ -74,9 +76,11 @@ class Models:
         local = vectors.add(model.offset, vectors.rotate(model.rotation, point))
         return vectors.add(node.pose, vectors.rotate(node.pose[3:], vectors.times(local, node.scale)))
 
-    def extent(self, node: Node) -> tuple[Vec, Vec]:
+    def extent(self, node: Node) -> tuple[Vec, Vec] | None:
         """The corners of its model at rest, in its own frame and scaled."""
         model = cast(Model, node.get(Model))
+        if model.file is None:
+            return None
         lower, upper = self.asset(model).bounds * model.scale
         corners = arrays.rotate(np.array(model.rotation), (lower + upper + (upper - lower) * arrays.CORNERS) / 2)
         corners = (corners + model.offset) * node.scale
@@ -116,6 +120,7 @@ class Models:
 
     def check(self, model: Model, node: Node | None) -> None:
         try:
-            self._read(model.file)
+            if model.file:
+                self._read(model.file)
         except JostleError as error:
             raise FieldError(str(error), "file") from None

@@ -213,6 +213,8 @@ def test_attachments_are_spawned_handed_over_disabled_and_let_go(play):
         (actor(keys={"children": [held(node="hnad")]}), 'no node "hnad". Did you mean "hand"'),
         ({"id": "bare", "children": [held()]}, '"bare" has no model'),
         (held(), "no parent"),
+        ({"id": "sword", "model": {}}, "no file"),
+        ({"id": "sword", "attachment": {}}, "no node"),
         (actor(keys={"children": [ball("sword", attachment={"node": "hand"})]}), "moves by itself"),
         ({"id": "sword", "shape": {"type": "mesh", "file": "arm.glb"}}, 'not play. Add model = { file = "arm.glb" }'),
         ({"id": "sword", "character": {}, "shape": {"type": "mesh", "file": "arm.glb"}}, "capsule, so its mesh"),
