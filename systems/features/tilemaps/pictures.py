@@ -77,5 +77,5 @@ def _lettered(text: Text, width: int, height: int) -> Image.Image:
     for number, line in enumerate(lines):
         corner = (width - font.width_of(line, text.pixels)) * text.alignment[0], top + number * step
         if -step < corner[1] < height:
-            ImageDraw.Draw(image).text(corner, line, color, font.sized(text.pixels))
+            ImageDraw.Draw(image).text(corner, line, color, font.sized(text.pixels, False))
     return image

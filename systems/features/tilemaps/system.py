@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import esper
 
-from jostle.components import Collider, FieldError, JostleError, Tilemap, WindowSettings
+from jostle.components import Body, Collider, FieldError, JostleError, Tilemap, WindowSettings
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import Vec
@@ -20,6 +20,7 @@ from jostle.systems.features.tilemaps.prefabs import Prefabs
 from jostle.systems.features.tilemaps.space import Space, to_world
 from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import union
+from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner
@@ -40,6 +41,7 @@ class Tilemaps(esper.Processor):
         self._built: dict[Node, _Built] = {}
         self._changed, self._destroyed = world.watch(Tilemap.key), world.watch("destroyed")
         self._reconfigured = world.watch("collider", "body")
+        self._listeners = app[Physics].contacts.listeners
         self._busy = False
         world.vetoes.append(self._check_new)
         world.checks.setdefault(Tilemap.key, []).append(self._check_change)
@@ -50,6 +52,11 @@ class Tilemaps(esper.Processor):
         for node, built in self._built.items():
             if built.level.space.pixels_per_unit != self._app[WindowSettings].pixels_per_unit:
                 self._changed[node] = None
+            if node in self._listeners:
+                self._world.journal.warn(
+                    f'"{node.id}" is a tile map, so it hears of no contacts: its children collide for it. '
+                    "Listen on what touches the map, and tell the layer by the other object's tags."
+                )
         self.refresh()
         for built in self._built.values():
             built.colliders.update()
@@ -152,6 +159,8 @@ class Tilemaps(esper.Processor):
         _refuse_loop(node, tilemap)
         for warning in unused_prefab_keys(tilemap, space.tiled):
             self._world.journal.warn(f'"{node.id}": {warning}')
+        if (body := node.get(Body)) and body.motion == "dynamic":
+            self._world.journal.warn(f'"{node.id}" is a tile map, which no force moves. Make its body kinematic.')
         level = Level(node, tilemap.copy(), space)
         prefabs = old.prefabs if old else Prefabs(self._world, self._spawner)
         colliders = Colliders(self._world, self._spawner, level)

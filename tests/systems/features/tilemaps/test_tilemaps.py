@@ -148,6 +148,13 @@ def test_a_ladder_is_one_trigger_across_chunks_and_through_changes(play, tmp_pat
     assert list(game.journal.log) == ["enter Ladders", "exit Ladders"]
 
 
+def test_a_map_that_listens_for_contacts_is_told_where_they_go(start, tmp_path):
+    write_map(tmp_path, tile_layer("Ground", "#"))
+    game = start(level(solid=["Ground"]) | {"script": WITNESS})
+    game.step()
+    assert any("hears of no contacts" in warning for warning in game.journal.warnings)
+
+
 def test_a_fast_trigger_finds_the_one_tile_in_its_way(play, tmp_path):
     write_map(tmp_path, tile_layer("Ground", "#.#.#.#.#.#.#.#.#.#. .................... .............#......"))
     shot = ball("shot", (0.2, 0.5, 0), 0.05, body={"velocity": [240, 0, 0]}, collider={"trigger": True}, script=WITNESS)
