@@ -65,8 +65,10 @@ def _parser() -> argparse.ArgumentParser:
     bench.add_argument("names", nargs="*", metavar="NAME", help="the scenes to run; all by default")
     bench.add_argument("--engine", type=_checked(ENGINE), help="run each scene on this engine")
     bench.add_argument("--steps", type=_checked(Integer(1, 1e9), int), metavar="N")
+    playtest = add("playtest", _playtest, "Let bots play many seeds, and report what goes wrong.")
+    _add_playtest_options(playtest)
     mcp = add("mcp", _mcp, "Serve a scene over MCP on standard input and output.")
-    for sub in (run, check, mcp):
+    for sub in (run, check, playtest, mcp):
         sub.add_argument("path", type=Path, metavar="PATH", help="a scene file, or a folder with a main.toml")
     return parser
 
@@ -92,6 +94,17 @@ def add_run_options(parser: argparse.ArgumentParser, only: Sequence[str] = ()) -
     add("--video", type=Path, metavar="FILE.gif", help="save an animation")
     add("--audio", type=Path, metavar="FILE.wav", help="save what the run sounded like")
     add("--debug", default="", metavar="VIEW,VIEW", help="turn on debug views, such as colliders,contacts")
+
+
+def _add_playtest_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--runs", type=_checked(Integer(1, 1e5), int), default=20, metavar="N", help="play the seeds from 0 (20)")
+    add("--steps", type=_checked(Integer(1, 1e6), int), default=1800, metavar="N", help="of each run (1800)")
+    add("--engine", type=_checked(ENGINE), metavar="NAME", help="auto, bullet, rapier or pymunk")
+    add("--jobs", type=_checked(Integer(1, 1024), int), metavar="N", help="runs at a time (one for each core)")
+    add("--cluster", metavar="ADDRESS", help="play on a Dask cluster, such as tcp://HOST:8786")
+    add("--out", type=Path, default=Path("playtest"), metavar="DIR", help="for the recordings (playtest)")
+    add("--json", action="store_true", help="print the findings as JSON, and nothing else")
 
 
 def _checked(kind: Kind, convert: Callable[[str], object] = str) -> Callable[[str], object]:
@@ -154,6 +167,12 @@ def _bench(options: argparse.Namespace) -> int:
 
     print_benchmarks(options.names, options.engine, options.steps)
     return 0
+
+
+def _playtest(options: argparse.Namespace) -> int:
+    from jostle.runtime.cli.playtesting import run_playtest
+
+    return run_playtest(options)
 
 
 def _mcp(options: argparse.Namespace) -> int:

@@ -212,12 +212,13 @@ def _scratch_run() -> RunContext:
     return run
 
 
-def dry_run(scene: Scene, game: SceneManager | None = None) -> tuple[str, str, list[str]]:
+def dry_run(scene: Scene, game: SceneManager | None = None, engine: str | None = None) -> tuple[str, str, list[str]]:
     """Builds a scene and runs no script, which finds what only an engine can refuse.
 
     Gives the engine, the reason for it, and the warnings. With a `game`, its author's features are installed too.
     """
     run = _scratch_run()
+    run.engine = engine
     if game is not None:
         run.features = [copy.copy(feature) for feature in game._run.features]
         run.persistent.insert(0, game)

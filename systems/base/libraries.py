@@ -12,6 +12,7 @@ REQUIREMENTS = {
     "rapier": {"rapier3d": "rapier3d>=0.36.1,<0.37"},
     "inspector": {"imgui_bundle": "imgui-bundle>=1.93", "OpenGL": "PyOpenGL>=3.1"},
     "gym": {"gymnasium": "gymnasium>=1.1"},
+    "cluster": {"distributed": "distributed>=2025.1", "pathspec": "pathspec>=0.12"},
     "mcp": {"anyio": "anyio", "mcp": "mcp>=2.4,<3"},
     "export": {
         "distlib": "distlib>=0.3.9",

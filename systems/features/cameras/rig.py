@@ -204,7 +204,7 @@ class CameraState:
     def _half_height(self) -> float:
         """By default, a pixel of a sprite is a pixel of the picture."""
         window = self._window
-        return self.camera.orthographic_size or window.size[1] / window.pixels_per_unit / 2
+        return self.camera.orthographic_size or (window.resolution or window.size)[1] / window.pixels_per_unit / 2
 
     def _avoiding(self, view: View, subject: Node | None, recovery: float) -> View:
         """Moves in at once to stay in front of what would hide the subject, and eases back out."""

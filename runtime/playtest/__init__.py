@@ -1,0 +1,1 @@
+"""Bots that play a game many times, and report what goes wrong."""
