@@ -11,7 +11,7 @@ from jostle.systems.assets.patches import Patch, Shading
 
 _HEADER = 84
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
-_VERTEX = re.compile(r"^[ \t]*vertex[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)", re.MULTILINE | re.IGNORECASE)
+_VERTEX = re.compile(r"\svertex\s+([-+.\d]\S*|nan|inf)\s+(\S+)\s+(\S+)", re.IGNORECASE)
 
 
 def read_stl(files: ModelFiles) -> list[Patch]:
