@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from jostle.components import Component, JostleError, Mesh, PhysicsSettings
+from jostle.components import Character, Component, JostleError, Mesh, PhysicsSettings, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.systems.assets.models import read_model
@@ -43,7 +43,7 @@ def lint(
 
 
 class LookWarnings:
-    """About mesh shapes that were meant as an object's look, in the scene or given in play."""
+    """About shapes that were meant as an object's look, in the scene or given in play."""
 
     def __init__(self, world: World, entries: Iterable[Blueprint]) -> None:
         self._world, self._changed = world, world.watch("shape", "character", "model")
@@ -53,22 +53,24 @@ class LookWarnings:
 
     def check_changed(self, dt: float) -> None:
         for node in self._changed.drain() if self._changed else ():
-            if node.alive and Mesh in node.held:
+            if node.alive and (Mesh in node.held or Character in node.held):
                 self._check(node.id, list(node.held.values()))
 
     def _check(self, id: str, components: list[Any]) -> None:
-        if (shape := next((part for part in components if isinstance(part, Mesh)), None)) is None:
+        if (shape := next((part for part in components if isinstance(part, Shape)), None)) is None:
             return
         held: dict[str, Any] = {getattr(part, "key", ""): part for part in components if isinstance(part, Component)}
-        if "model" in held or "sprite" in held or (shape.file, "character" in held) in self._warned:
+        file = shape.file if isinstance(shape, Mesh) else ""
+        if "model" in held or "sprite" in held or (file, "character" in held) in self._warned:
             return
-        warn, model = self._world.journal.warn, f'model = {{ file = "{shape.file}" }}'
+        warn, model = self._world.journal.warn, f'model = {{ file = "{file}" }}'
         if "character" in held:
-            warn(f'"{id}" is a character, which is always a capsule, so its mesh shape is not used. Use {model}.')
-        elif getattr(held.get("material"), "visible", True):
+            remedy = f"Use {model}" if file else "For its look, use a model, a sprite or a visual_only child"
+            warn(f'"{id}" is a character, which is always a capsule, so its shape is not used. {remedy}.')
+        elif file and getattr(held.get("material"), "visible", True):
             with suppress(JostleError):
-                if read_model(self._world.folder, shape.file).rig.clips:
+                if read_model(self._world.folder, file).rig.clips:
                     warn(f'"{id}" has a shape whose file has animations, which a shape does not play. Add {model}.')
         else:
             return
-        self._warned.add((shape.file, "character" in held))
+        self._warned.add((file, "character" in held))

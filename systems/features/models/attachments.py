@@ -98,7 +98,7 @@ class Attachments(esper.Processor):
                 model, rig, number = self._models.node_number(parent, attachment.node)
                 world.settle()
                 if world.state.free_moving[child.slot]:
-                    raise JostleError("It moves by itself. Remove its body, or make that kinematic.")
+                    raise JostleError("It moves by itself. Make it visual_only, a trigger, or a kinematic body.")
                 frame = (*model.offset, *model.rotation, *np.broadcast_to(model.scale, 3).tolist())
                 if child.active:
                     self._links[child] = rig, _Link(child, parent, number, frame)

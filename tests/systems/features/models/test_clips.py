@@ -217,7 +217,8 @@ def test_attachments_are_spawned_handed_over_disabled_and_let_go(play):
         ({"id": "sword", "attachment": {}}, "no node"),
         (actor(keys={"children": [ball("sword", attachment={"node": "hand"})]}), "moves by itself"),
         ({"id": "sword", "shape": {"type": "mesh", "file": "arm.glb"}}, 'not play. Add model = { file = "arm.glb" }'),
-        ({"id": "sword", "character": {}, "shape": {"type": "mesh", "file": "arm.glb"}}, "capsule, so its mesh"),
+        ({"id": "sword", "character": {}, "shape": {"type": "mesh", "file": "arm.glb"}}, "not used. Use model"),
+        ({"id": "sword", "character": {}, "shape": {"type": "sphere"}}, "For its look, use a model"),
     ],
 )
 def test_what_cannot_work_gets_one_warning(play, entry, message):
