@@ -126,6 +126,7 @@ class Surface(Record):
 class Mesh(Shape):
     """A model from a file, drawn with its own colours and textures."""
 
+    reads_own_files = True
     type = "mesh"
     file: str = setting(FilePath(".obj", ".gltf", ".glb", ".stl"), "The model.")
     collision: Literal["triangles", "hull", "none"] | None = setting(

@@ -77,6 +77,8 @@ class Record(_Declared):
     required: ClassVar[tuple[str, ...]] = ()
     file_fields: ClassVar[tuple[str, ...]] = ()
     optional_file_fields: ClassVar[tuple[str, ...]] = ()
+    reads_own_files: ClassVar[bool] = False
+    """Its reader checks its files, against a limit of its own."""
     reference_fields: ClassVar[tuple[str, ...]] = ()
     live_fields: ClassVar[tuple[str, ...]] = ()
     on_in_2d: ClassVar[tuple[str, ...]] = ()
@@ -279,6 +281,9 @@ class Component(Record):
         homes = cls.homes.get(fold(key), [])
         if f"half{fold(key)}" in cls.names_by_fold:
             return f"Give half of it, as half_{fold(key)}."
+        begun = [name for name in cls.fields if name.startswith(f"{key}_")]
+        if len(begun) == 1 and not {"identity", "transform"} & set(homes):
+            return f'Did you mean "{begun[0]}"?'
         if not homes or getattr(cls, "key", None) in homes:
             return super().remedy(key)
         if {"identity", "transform"} & set(homes):

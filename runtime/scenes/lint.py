@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from jostle.components import Character, Component, JostleError, Mesh, PhysicsSettings, Shape
+from jostle.components import Component, JostleError, Mesh, PhysicsSettings, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.systems.assets.models import read_model
@@ -53,7 +53,7 @@ class LookWarnings:
 
     def check_changed(self, dt: float) -> None:
         for node in self._changed.drain() if self._changed else ():
-            if node.alive and (Mesh in node.held or Character in node.held):
+            if node.alive and (Mesh in node.held or "character" in node.components):
                 self._check(node.id, list(node.held.values()))
 
     def _check(self, id: str, components: list[Any]) -> None:

@@ -56,6 +56,8 @@ def read_obj(files: ModelFiles) -> list[Patch]:
                 reading.uvs.append(_vector([*rest.split(), "0", "0"], finite=False)[:2])
             elif word == "vn":
                 reading.normals.append(_vector(rest.split(), finite=False))
+            elif word in ("l", "p", "curv", "surf"):
+                files.drop("lines, points and curves")
             elif word == "usemtl":
                 material = rest or "default"
             elif word == "mtllib":

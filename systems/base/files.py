@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jostle.components import FieldError, JostleError, Mesh, Model
+from jostle.components import FieldError, JostleError
 from jostle.components.limits import MAX_SCENE_BYTES
 from jostle.components.schema.field_types import suggest
 from jostle.components.schema.fields import Record
@@ -89,9 +89,9 @@ class GameFolder:
         return None if stored == written else f'Did you mean "{"/".join(stored)}"? Letter case matters on Linux.'
 
     def find_all(self, component: Record) -> None:
-        """Refuses a component that names a file which is not there. A mesh's reader has its own, larger limit."""
+        """Refuses a component that names a file which is not there."""
         for part in getattr(component, "scripts", (component,)):
-            for name in part.file_fields if not isinstance(part, Mesh | Model) else ():
+            for name in part.file_fields if not part.reads_own_files else ():
                 path = getattr(part, name)
                 try:
                     if path is not None and name in part.optional_file_fields:

@@ -300,3 +300,9 @@ def test_damaged_files_read_or_get_a_message(read, tmp_path, kind):
             assert damaged.hull((1, 1, 1)).volume > 0
             assert np.isfinite(damaged.surface((1, 1, 1), damaged.materials).vertices).all()
     assert refused
+
+
+def test_the_lines_of_an_obj_are_dropped_with_a_warning(tmp_path):
+    (tmp_path / "kite.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\nl 1 2\n")
+    with jostle.Game({"objects": [{"shape": {"type": "mesh", "file": "kite.obj"}}]}, folder=tmp_path) as game:
+        assert "lines, points and curves" in " ".join(game.report()["warnings"])

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -19,12 +20,24 @@ REMOVABLE = {
     "characters": ("character", "character"),
     "conveyors": ("conveyor", "conveyor"),
     "joints": ("joint", "joint"),
+    "models": ("model", "model|attachment"),
+    "navigation": ("navigation", "agent|navigation"),
     "particles": ("particles", "particles"),
     "soft_bodies": ("soft_body", "soft_body|cloth"),
+    "sprites": ("sprite", "sprite"),
+    "tilemaps": ("tilemap", "tilemap"),
     "vehicles": ("vehicle", "vehicle"),
     "water": ("water", "water"),
+    "widgets": ("widget", "widget|image|button|slider|text_input"),
 }
 """Each folder's component file, and its keys in a scene."""
+TOGETHER = [
+    ("characters", "navigation", "sprites", "particles"),
+    ("conveyors", "joints", "models", "tilemaps"),
+    ("soft_bodies", "vehicles", "widgets"),
+    ("water",),
+]
+"""Several go at a time, because each copy must play the demos."""
 PLAY = """import sys, jostle
 assert jostle.__file__.startswith(sys.argv[1])
 for file in sys.argv[2:]:
@@ -40,6 +53,13 @@ print(*{name.split(".")[3] for name in sys.modules if name.startswith("jostle.sy
 """
 
 
+def text_of(scene):
+    """With that of its levels, and of the files that it includes."""
+    text = scene.read_text("utf-8")
+    included = [scene.parent / name for name in tomllib.loads(text).get("include", ())]
+    return text + "".join(map(text_of, (*included, *scene.parent.glob(f"{scene.stem}/*.toml"))))
+
+
 def python(*arguments, **environment):
     command = [sys.executable, "-c", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
@@ -47,23 +67,24 @@ def python(*arguments, **environment):
     return done.stdout
 
 
-@pytest.mark.parametrize("feature", REMOVABLE)
-def test_without_its_folder_its_component_and_its_line_the_other_demos_play(feature, tmp_path):
-    component, keys = REMOVABLE[feature]
+@pytest.mark.parametrize("features", TOGETHER, ids="+".join)
+def test_without_its_folder_its_component_and_its_line_the_other_demos_play(features, tmp_path):
+    assert sorted(feature for group in TOGETHER for feature in group) == sorted(REMOVABLE)
     copy = tmp_path / "jostle"
     for folder in ("assets", "components", "runtime", "scripts", "systems"):
         shutil.copytree(PACKAGE / folder, copy / folder)
     shutil.copy(jostle.__file__, copy)
-    shutil.rmtree(copy / "systems" / "features" / feature)
-    (copy / "components" / f"{component}.py").unlink()
     listing = copy / "systems" / "features" / "__init__.py"
-    text, removed = re.subn(rf'.*_feature\("{feature}".*\n', "", listing.read_text())
-    listing.write_text(text)
+    for feature in features:
+        shutil.rmtree(copy / "systems" / "features" / feature)
+        (copy / "components" / f"{REMOVABLE[feature][0]}.py").unlink()
+        text, removed = re.subn(rf'(?s)    _feature\(\s*"{feature}".*?\),\n(?=    _f|\))', "", listing.read_text())
+        listing.write_text(text)
+        assert removed == 1
     # In a copy, soft bodies would compile their kernels again.
-    used = re.compile(rf"\b({keys}|soft_body|cloth)\b\s*[=.\]]")
-    files = {file.name: [file, *file.parent.glob(f"{file.stem}/*.toml")] for file in demo_files().values()}
-    others = [name for name in files if not any(used.search(file.read_text("utf-8")) for file in files[name])]
-    assert removed == 1 and len(others) >= 10
+    keys = "|".join(REMOVABLE[feature][1] for feature in (*features, "soft_bodies"))
+    others = [file.name for file in demo_files().values() if not re.search(rf"\b({keys})\b\s*[=.\]]", text_of(file))]
+    assert len(others) >= 8
     python(PLAY, tmp_path, *others, PYTHONPATH=str(tmp_path))
 
 
