@@ -165,6 +165,29 @@ def _horde() -> Table:
     )
 
 
+def _chase(chasing: bool) -> Table:
+    """100 characters among 200 boxes on a 100 m level. They chase one that runs round it, or each walks in a circle."""
+    rng, boxes = random.Random(3), []
+    for n in range(200):
+        place = [6.6 * (n % 15) - 46.2 + rng.uniform(-1, 1), 1, 7 * (n // 15) - 45.5 + rng.uniform(-1, 1)]
+        boxes.append(_box(place, [rng.uniform(1, 3), 2, rng.uniform(0.3, 3)], rotation=[0, rng.uniform(0, 180), 0]))
+    lap = _lua("""local corner = 0
+    function onArrive()
+        corner = corner + 1
+        gameObject.set("agent", "destination", { 43 * math.cos(2 * corner), 0, 43 * math.sin(2 * corner) })
+    end""")
+    runner = {"destination": [43, 0, 0], "speed": 4, "stop_distance": 3}
+    hero = {"id": "hero", "position": [3.3, 0.9, 0], "character": {}, "agent": runner, "script": lap}
+    circle = _lua("""function update()
+        local heading, fall = game.getTime() / 2, gameObject.getCharacterVelocity().y
+        gameObject.setCharacterVelocity(3 * math.cos(heading), fall, 3 * math.sin(heading))
+    end""")
+    keys = {"agent": {"target": "hero"}} if chasing else {"script": circle}
+    places = ([6.6 * (n % 10 * 13 // 9) - 42.9, 0.9, 7 * (n // 10 * 11 // 9) - 42] for n in range(100))
+    crowd = [{"position": place, "character": {}, **keys} for place in places]
+    return {"objects": [_box([0, -0.5, 0], [100, 1, 100]), *boxes, *[hero] * chasing, *crowd]}
+
+
 def _shooter() -> Table:
     turret = _lua("""local wait = math.random()
     function update(dt)
@@ -239,6 +262,8 @@ WORKLOADS = {
     "walkers": Workload(
         "200 characters that do the same", lambda: _hunters(200, 0.9, "Character", character={}), steps=60, settle=10
     ),
+    "chasers": Workload("100 agents chasing a runner among 200 boxes", lambda: _chase(True), steps=900, settle=30),
+    "strollers": Workload("100 characters walking among those boxes", lambda: _chase(False), steps=300, settle=30),
     "shooter": Workload("25 turrets firing at 100 enemies", _shooter, steps=120, settle=90),
     "swarm": Workload("500 flat drones among 200 pickups", _swarm, engine="pymunk", steps=60, settle=10),
     "decoration": Workload("1,000 tweens, 800 turning links and 100 lifts", _decoration, steps=60, settle=10),

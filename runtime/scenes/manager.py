@@ -12,7 +12,7 @@ from jostle.components.schema.field_types import NAME, FilePath, Integer, read_w
 from jostle.runtime.scenes.data_files import read_data
 from jostle.runtime.scenes.scene import Scene, load_scene
 from jostle.runtime.scenes.simulation import RunContext, Simulation
-from jostle.runtime.scenes.warming import warm_colliders, warm_scripts
+from jostle.runtime.scenes.warming import warm_colliders, warm_features, warm_scripts
 from jostle.systems.base.game_lock import members_take_turns, note_step, takes_turns, turn
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.output import Output
@@ -155,6 +155,7 @@ class SceneManager(SceneControl):
         with self.holding_scene():
             warm_scripts(simulation)
         self._start_scripts()
+        warm_features(simulation)
         for starter in tuple(self._starters):
             self._call_starter(starter)
 

@@ -9,6 +9,7 @@ from jostle.components.script import scripts_in
 from jostle.runtime.scenes.simulation import RunContext, Simulation
 from jostle.systems.physics.queries.index import import_tree
 from jostle.systems.physics.solids import Solids
+from jostle.systems.world.app import Warming
 
 _SPACING = 100.0
 
@@ -17,6 +18,11 @@ def warm_scripts(simulation: Simulation) -> None:
     entries = simulation.scene.prefab_objects()
     parts = (part for entry in entries for part in entry.components if getattr(part, "key", "") == "script")
     simulation.scripts.precompile([script for part in parts for script in scripts_in(part)])
+
+
+def warm_features(simulation: Simulation) -> None:
+    for warming in simulation.app.all(Warming):
+        warming.run(list(simulation.scene.prefab_objects()))
 
 
 def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:

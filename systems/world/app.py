@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import esper
 
 from jostle.components import FieldError, JostleError
+from jostle.components.blueprint import Blueprint
 from jostle.components.schema.catalog import BUILT_IN
 from jostle.components.schema.field_types import show
 from jostle.systems.base.files import GameFolder
@@ -66,6 +67,13 @@ class Stateful:
     def hashed_state(self) -> object:
         """Plain data, which is empty until the resource has been used."""
         raise NotImplementedError
+
+
+class Warming(NamedTuple):
+    """Slow work to do once a scene has started, and before its first step. It fills caches, and changes nothing."""
+
+    run: Callable[[list[Blueprint]], None]
+    """Is given every object of the prefabs."""
 
 
 class App:

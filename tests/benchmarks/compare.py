@@ -71,6 +71,7 @@ ROWS = [
     ("20 spawns and destroys among 10,000", "churn-10k rapier", "among 1,000", "churn-1k rapier", 2),
     ("500 floating crates", "crates rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("50 walking characters", "characters rapier", "1,000 cubes", "cubes rapier", 1.5),
+    ("100 chasing agents", "chasers rapier", "100 walking characters", "strollers rapier", 2),
     ("20 soft spheres", "soft-spheres rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("20,000 particles, one emitter", "particles one", "1,000 cubes", "cubes rapier", 1),
     ("20,000 particles, 500 emitters", "particles many", "1,000 cubes", "cubes rapier", 1),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.geometry.placed import Bounds
@@ -11,6 +12,8 @@ from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 
+_CLEAR = 0.08
+"""Of its radius: the room round a character in which it notices another. A contact must have ended beyond it."""
 _SHIFT = 32
 """A pair's code is the character's slot shifted by this much, plus the other's slot."""
 
@@ -47,7 +50,17 @@ class Neighbours:
         self.boxes = swept - np.concatenate([rows[:, 6:], rows[:, 6:]], axis=1).T
         owners, near = overlapping_pairs(self.boxes, boxes)
         kept = (near != slots[owners]) & (self._kinds[near] > 0)
-        self._slots, self._owners, self._near = slots, owners[kept], near[kept]
+        owners, near = owners[kept], near[kept]
+        # Two characters that cannot touch in this step are nothing to each other, so a loose crowd is stepped in bulk.
+        indices = np.full(count, -1)
+        indices[slots] = np.arange(len(slots))
+        if len(pairs := (indices[near] >= 0).nonzero()[0]):
+            a, b, radii = owners[pairs], indices[near[pairs]], rows[:, 6]
+            spans = np.hypot(rows[:, 0] - radii, rows[:, 2] - radii) + radii * (1 + _CLEAR)
+            spans += arrays.lengths(velocities + rows[:, 3:6]) * dt
+            apart = pairs[np.hypot(*(centres[a] - centres[b])[:, ::2].T) > spans[a] + spans[b]]
+            owners, near = np.delete(owners, apart), np.delete(near, apart)
+        self._slots, self._owners, self._near = slots, owners, near
 
     def compare(self, among: Mask, seen: int, blocks: Callable[[int, Solid], bool]) -> tuple[Mask, Mask]:
         """Which of some characters have only static neighbours, and whose static ones are as they were at `seen`."""

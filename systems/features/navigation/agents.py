@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +10,13 @@ from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.navigation import steering
-from jostle.systems.features.navigation.following import AgentState, Routes, flattened, unit
-from jostle.systems.features.navigation.meshes import Meshes
+from jostle.systems.features.navigation.following import Routes
+from jostle.systems.features.navigation.meshes import MOST_EXACT_SIZES, Meshes
 from jostle.systems.features.navigation.planner import LaggingMesh, Planner
 from jostle.systems.features.navigation.profile import Profile
+from jostle.systems.features.navigation.roster import AgentState, Plane, Roster, flattened, unit
 from jostle.systems.features.navigation.search import Work
-from jostle.systems.features.navigation.steering import Crowd, Plane
-from jostle.systems.physics.broadphase import overlapping_pairs
+from jostle.systems.features.navigation.traffic import PATIENCE, Intent, Traffic
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
@@ -29,35 +28,15 @@ _DRIFT = 0.25
 """A route is planned again once its goal has moved by this share of its length."""
 _CHECK_EVERY = 10
 """Steps between looks at an agent that has strayed from its leg."""
-_PATIENCE = 0.5
-"""Seconds without headway after which an agent is held up."""
-_YIELD_FOR = 0.3
-_AXES = {"3d": (0.0, 1.0), "top": (1.0, 0.0), "side": (0.0, 0.0)}
-
-
-class _Roster(NamedTuple):
-    """All characters, with the agents that have a goal first. It lasts until one of them or a target changes."""
-
-    agents: list[AgentState]
-    movers: list[CharacterState]
-    slots: Slots
-    axes: Array
-    radii: Array
-    halves: Array
-    """Half of each one's height."""
-    lengths: Array
-    """Half of the straight part of a capsule that lies on the ground, as in the top view."""
-    masks: Slots
-    """Each one's layer, and the layers that it meets."""
 
 
 class Agents(StatefulProcessor[Agent, AgentState]):
     def __init__(self, physics: Physics, meshes: Meshes) -> None:
         super().__init__(physics, Agent, AgentState)
         self._meshes, self._state = meshes, physics.world.state
-        self._routes, self._planner = Routes(self._state), Planner()
+        self._routes, self._planner, self._traffic = Routes(self._state), Planner(), Traffic(self._state)
         self._grounds: dict[Profile, LaggingMesh] = {}
-        self._roster: _Roster | None = None
+        self._roster: Roster | None = None
         self._came_or_went = physics.world.watch("identity")
         self._chasers: dict[str, dict[Node, None]] = {}
         self._arrivals: list[Node] = []
@@ -68,10 +47,6 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._targets: Slots = cache("_targets", dtype=np.intp, fill=-1)
         self._status: Slots = column("_status", dtype=np.intp)
         self._announced: Mask = column("_announced", dtype=bool)
-        self._stalls: Array = column("_stalls", 2)
-        """How long it has tried without making headway, and how much it has made."""
-        self._yields: Array = column("_yields", 4)
-        """For how much longer it makes way, in which direction, and for an agent of which rank."""
         self._motion: Plane = column("_motion", 2, dtype=complex)
         """Where it was in the last step, and the velocity that it was given."""
 
@@ -116,11 +91,9 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         if solid is None or solid.role != "capsule" or not (target or state.destination):
             return self._rest(node, state)
         profile = self._meshes.profile_of(solid)
-        if state.ground is None or state.mesh.profile != profile:
-            if profile not in self._grounds:
-                self._grounds[profile] = LaggingMesh(self._meshes, profile)
+        if state.ground is None or state.size != profile:
             self._forget_route(state)
-            state.ground, self._roster = self._grounds[profile], None
+            state.size, state.ground, self._roster = profile, self._ground_for(profile), None
         turn = math.radians(component.turn_speed) * (profile.view == "3d")
         self._orders[slot] = component.speed, component.stop_distance, turn, *(state.destination or (0, 0, 0))
         self._targets[slot] = target.slot if target else -1
@@ -129,46 +102,52 @@ class Agents(StatefulProcessor[Agent, AgentState]):
 
     def process(self, dt: float) -> None:
         self.refresh()
-        roster = self._roster = self._roster or self._list()
-        if not (count := len(roster.agents)):
+        if self._roster is None:
+            self._roster = Roster(self._physics, self._meshes)
+            self._grounds = {agent.mesh.profile: agent.ground for agent in self._roster.agents if agent.ground}
+        roster, routes = self._roster, self._routes
+        if not (count := roster.count):
             return
-        routes, agents, slots, axes = self._routes, roster.agents, roster.slots[:count], roster.axes[:count]
-        radii, poses = roster.radii[:count], self._state.pose.take(roster.slots, axis=0)
-        places, orders, targets = flattened(poses, roster.axes), self._orders.take(slots, axis=0), self._targets[slots]
-        here, speeds = places[:count], orders[:, 0]
-        goals = np.where(targets[:, None] >= 0, self._state.pose[targets, :3], orders[:, 3:])
-        goal, moved = flattened(goals, axes), here - self._motion[slots, 0]
+        slots, poses = roster.slots, self._state.pose.take(roster.all_slots, axis=0)
+        places, orders = flattened(poses, roster.all_axes), self._orders.take(slots, axis=0)
+        here, speeds, targets = places[:count], orders[:, 0], self._targets[slots]
+        goals = np.where(targets[:, None] >= 0, self._state.pose.take(targets, axis=0)[:, :3], orders[:, 3:])
+        before, given = self._motion.take(slots, axis=0).T
+        goal, moved = flattened(goals, roster.axes), here - before
 
-        self._follow_changes(agents)
-        teleported = routes.routed[slots] & (np.abs(moved) > 2 * (speeds * dt + radii))
-        for index in np.flatnonzero(teleported).tolist():
-            self._forget_route(agents[index])
+        self._follow_changes(roster.agents)
+        for index in np.flatnonzero(np.abs(moved) > 2 * (speeds * dt + roster.radii)).tolist():
+            self._forget_route(roster.agents[index])
         self._plan(roster, here, goals, goal)
-        self._keep_to_routes(roster, here, speeds * dt)
+        self._keep_to_routes(roster, here, speeds * dt, given != 0)
 
         # On the last leg it heads for where the goal is now, if that was on the mesh.
-        legs, end = routes.leg.take(slots, axis=0), routes.route_end.take(slots, axis=0)
-        short = np.abs(flattened(routes.planned_for.take(slots, axis=0) - end, axes))
-        last = legs[:, 2] == 0
-        ahead = np.where(last & (short < radii / 8), goal, legs[:, 1]) - here
-        left = np.abs(ahead) + routes.beyond[slots]
-        gap = np.where(last, np.abs(goal - here), left + np.abs(goal - flattened(end, axes)))
-        status = self._judge(roster, poses, goals, goal - here, gap, left, orders[:, 1])
+        _, corner, mean = routes.leg.take(slots, axis=0).T
+        planned, end = routes.ends.take(slots, axis=0).T
+        ahead = np.where((mean == 0) & (np.abs(planned - end) < roster.radii / 8), goal, corner) - here
+        left, routed = np.abs(ahead) + routes.beyond[slots], routes.routed[slots]
+        gap = np.where(mean == 0, np.abs(goal - here), left + np.abs(goal - end))
+        was = self._status[slots]
+        arrived = routed & self._arrived(roster, poses, goals, gap, left, orders[:, 1], was == ARRIVED)
+        for slot in slots[arrived & ~self._announced[slots]].tolist():
+            self._arrivals.append(self._world.node_at(slot))
+        self._announced[slots] = arrived | (~routed & self._announced[slots])
+        # The end of an old route says nothing of a goal that has moved since.
+        stuck = routed & ~arrived & (left <= roster.radii * np.where(was == UNREACHABLE, 1, 1 / 8))
+        stuck &= (was == UNREACHABLE) | (np.abs(goal - planned) <= roster.radii)
 
-        going = routes.routed[slots] & ((status == MOVING) | (status == BLOCKED))
-        heading = unit(ahead)
-        wanted = heading * np.minimum(speeds, left / dt) * going
-        velocity = self._steer(roster, poses, places, wanted, left, goal, status, moved, dt)
-        there = here + velocity * dt
-        for index in np.flatnonzero((velocity != 0) & routes.leaving(slots, there)).tolist():
-            start = complex(here[index])
-            velocity[index] = (routes.move(agents[index], start, complex(there[index])) - start) / dt
-        self._drive(roster, velocity)
-        self._motion[slots, 0], self._motion[slots, 1], self._status[slots] = here, velocity, status
-        facing = np.where(
-            np.abs(velocity) > speeds / 4, velocity, np.where(going, heading, (goal - here) * (targets >= 0))
-        )
-        self._turn(slots, poses[:count], facing, orders[:, 2] * dt)
+        going, heading = routed & ~arrived & ~stuck, unit(ahead)
+        intent = Intent(heading * np.minimum(speeds, left / dt) * going, speeds, goal, left, was > MOVING)
+        others = np.reshape([mover.actual for mover in roster.movers[count:]], (-1, 3))
+        velocities = np.concatenate([given, flattened(others, roster.all_axes[count:])])
+        crowd = steering.crowd_of(roster, places, poses[:, 1], velocities, speeds, targets)
+        velocity, waits = self._traffic.adjust(roster, intent, crowd, moved * (given != 0), dt)
+        if len(crowd.own):
+            velocity = steering.avoid(velocity, left, crowd, dt)
+        self._drive(roster, here, velocity, dt)
+        self._status[slots] = np.where(arrived, ARRIVED, np.where(stuck, UNREACHABLE, np.where(waits, BLOCKED, MOVING)))
+        facing = np.where(going, heading, (goal - here) * (targets >= 0))
+        self._turn(slots, poses[:count], np.where(np.abs(velocity) > speeds / 4, velocity, facing), orders[:, 2] * dt)
 
     # Goals
 
@@ -194,8 +173,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             self._routes.forget(agent)
             if mover := node.get_state(CharacterState):
                 mover.set_velocity((0.0, mover.velocity[1] * (agent.mesh.profile.view != "top"), 0.0))
-            for column in (self._status, self._announced, self._stalls, self._yields, self._motion):
-                column[agent.slot] = 0
+            self._traffic.clear(agent.slot)
+            self._status[agent.slot] = self._announced[agent.slot] = self._motion[agent.slot] = 0
         agent.ground = None
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
@@ -203,30 +182,40 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         if "capsule" in (old and old.role, new and new.role):
             self._roster = None
 
-    def _list(self) -> _Roster:
-        world, solids = self._world, self._physics.solids.of
-        agents = {node: agent for node, agent in world.each(AgentState) if agent.ground}
-        others = (node for node, _ in world.each(CharacterState) if node in solids and node not in agents)
-        nodes = [*agents, *others] if agents else []
-        self._grounds = {agent.mesh.profile: agent.ground for agent in agents.values() if agent.ground}
-        views = [
-            (agents[node].mesh.profile if node in agents else self._meshes.profile_of(solids[node])).view
-            for node in nodes
-        ]
-        axes, forms = (
-            np.reshape([_AXES[view] for view in views], (-1, 2)),
-            [solids[node].parts[0].form for node in nodes],
-        )
-        radii, straights = np.array([form.radius for form in forms]), np.array([form.half[1] for form in forms])
-        return _Roster(
-            list(agents.values()),
-            [node.state(CharacterState) for node in nodes],
-            np.array([node.slot for node in nodes], np.intp),
-            *(axes, radii, radii + straights, straights * axes[:, 0]),
-            np.array([(solids[node].category, solids[node].mask) for node in nodes], np.intp),
-        )
+    def _arrived(
+        self, roster: Roster, poses: Array, goals: Array, gap: Array, left: Array, stops: Array, had: Mask
+    ) -> Mask:
+        """`gap` is the whole way to the goal, and `left` is the route, which may end short of it."""
+        broadphase, targets = self._physics.broadphase, self._targets[roster.slots]
+        local = broadphase.local.take(targets, axis=0)
+        solid = (targets >= 0) & (local[:, 6] >= 0)
+        arrived: Mask = left <= stops + 3 * roster.radii + 1.5 * solid * (local[:, 3:6].max(axis=1) + local[:, 6])
+        if not len(rows := np.flatnonzero(arrived)):
+            return arrived
+        # It can come no nearer than to touch: a character, or the box around another solid.
+        broadphase.refresh()
+        radii, axes, solid, goals = roster.radii[rows], roster.axes[rows], solid[rows], goals[rows]
+        boxes = np.where(solid[:, None], broadphase.boxes[:, targets[rows]].T, np.hstack([goals, -goals]))
+        outside = np.maximum(boxes[:, :3] - poses[rows, :3], poses[rows, :3] + boxes[:, 3:])
+        outside[:, 1] -= roster.halves[rows] + roster.lengths[rows]
+        outside = np.maximum(outside, 0)
+        # One that has arrived lets its goal go a little farther, or it would start and stop in every step.
+        slack, apart = radii * had[rows], np.abs(flattened(outside, axes))
+        in_sight = np.abs(flattened(goals - poses[rows, :3], axes)) > gap[rows] - radii / 8
+        near = gap[rows] <= np.maximum(stops[rows], radii / 8) + slack
+        near |= solid & in_sight & (apart <= 1.25 * radii + slack)
+        near |= (left[rows] <= radii / 8 + slack) & (apart <= 2 * radii + slack)
+        arrived[rows] = near & (outside[:, 1] * roster.upright[rows] <= stops[rows] + slack)
+        return arrived
 
     # Routes
+
+    def _ground_for(self, profile: Profile) -> LaggingMesh:
+        if profile not in self._grounds and len(self._grounds) >= MOST_EXACT_SIZES:
+            profile = profile.rounded_up()
+        if profile not in self._grounds:
+            self._grounds[profile] = LaggingMesh(self._meshes, profile)
+        return self._grounds[profile]
 
     def _forget_route(self, agent: AgentState) -> None:
         self._planner.cancel(agent.slot)
@@ -236,7 +225,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._planner.ask(agent.slot, partial(self._find_route, agent), urgent)
 
     def _find_route(self, agent: AgentState) -> Work[None]:
-        if (yield from self._routes.plan(agent, partial(self._goal_of, agent.slot))):
+        if (yield from self._routes.plan(agent, self._goal_of(agent.slot))):
             self._meshes.warn_of_long_search()
 
     def _goal_of(self, slot: int) -> Vec:
@@ -252,153 +241,49 @@ class Agents(StatefulProcessor[Agent, AgentState]):
                     if agent.ground is ground and agent.corners:
                         self._ask(agent, self._routes.crosses_changes(agent) and len(agents) <= 16)
 
-    def _plan(self, roster: _Roster, here: Plane, goals: Array, goal: Plane) -> None:
-        routes, count = self._routes, len(here)
-        slots, axes = roster.slots[:count], roster.axes[:count]
-        planned, routed = routes.planned_for.take(slots, axis=0), routes.routed[slots]
-        shift, left = (
-            np.abs(goal - flattened(planned, axes)),
-            np.abs(routes.leg[slots, 1] - here) + routes.beyond[slots],
-        )
-        stale = shift > np.maximum(_DRIFT * left, roster.radii[:count] / 2)
-        stale |= np.abs(goals[:, 1] - planned[:, 1]) * (1 - axes[:, 0]) > np.maximum(
-            _DRIFT * left, roster.halves[:count]
+    def _plan(self, roster: Roster, here: Plane, goals: Array, goal: Plane) -> None:
+        routes, slots, count = self._routes, roster.slots, roster.count
+        shift, left = np.abs(goal - routes.ends[slots, 0]), np.abs(routes.leg[slots, 1] - here) + routes.beyond[slots]
+        rise = np.abs(goals[:, 1] - routes.goal_height[slots]) * roster.upright[:count]
+        stale = (shift > np.maximum(_DRIFT * left, roster.radii / 2)) | (
+            rise > np.maximum(_DRIFT * left, roster.halves[:count])
         )
         # A goal that has leapt, as a new destination does, leaves the route of no use.
-        useless = ~routed | (shift > left + 8 * roster.radii[:count])
+        useless = ~routes.routed[slots] | (shift > left + 8 * roster.radii)
         for index in np.flatnonzero(stale | useless).tolist():
             self._ask(roster.agents[index], useless[index])
         self._planner.run()
 
-    def _keep_to_routes(self, roster: _Roster, here: Plane, strides: Array) -> None:
-        routes, count = self._routes, len(here)
-        slots, radii = roster.slots[:count], roster.radii[:count]
+    def _keep_to_routes(self, roster: Roster, here: Plane, strides: Array, moving: Mask) -> None:
+        routes, slots, radii = self._routes, roster.slots, roster.radii
         start, end, mean = routes.leg.take(slots, axis=0).T
         past, routed = here - end, routes.routed[slots]
-        distance = np.abs(past)
-        turns = (distance < np.maximum(strides * 0.6, radii / 4)) | (
-            ((past * mean.conj()).real > 0) & (distance < 6 * radii)
-        )
-        turns &= routed & (mean != 0)
+        distance, beyond = np.abs(past), (past * mean.conj()).real > 0
+        turns = routed & (mean != 0) & (distance < np.where(beyond, 6 * radii, np.maximum(strides * 0.6, radii / 4)))
         for index in np.flatnonzero(turns).tolist():
             routes.turn_corner(roster.agents[index])
-        aside = np.abs((past * unit(end - start).conj()).imag)
-        strayed = (aside > radii / 2) | (self._stalls[slots, 0] > _PATIENCE)
-        due = ((slots + self._world.step) % _CHECK_EVERY == 0) & routed & ~turns & (self._motion[slots, 1] != 0)
+        strayed = (np.abs((past * unit(end - start).conj()).imag) > radii / 2) | (
+            self._traffic.stalled[slots] > PATIENCE
+        )
+        due = ((slots + self._world.step) % _CHECK_EVERY == 0) & routed & ~turns & moving
         for index in np.flatnonzero(strayed & due).tolist():
             if not routes.still_leads(roster.agents[index]):
                 self._ask(roster.agents[index])
 
-    def _judge(
-        self, roster: _Roster, poses: Array, goals: Array, offset: Plane, gap: Array, left: Array, stops: Array
-    ) -> Slots:
-        """Gives each one's status, and notes who arrives. `gap` is the whole way to the goal, and `left` the route."""
-        count, routes = len(gap), self._routes
-        slots, radii, axes = roster.slots[:count], roster.radii[:count], roster.axes[:count]
-        targets, status, routed = self._targets[slots], self._status[slots], routes.routed[slots]
-        # It can come no nearer than to touch: a character, or the box around another solid.
-        self._physics.broadphase.refresh()
-        boxes = self._physics.broadphase.boxes[:, targets].T
-        solid = (targets >= 0) & np.isfinite(boxes[:, 0])
-        boxes = np.where(solid[:, None], boxes, np.hstack([goals, -goals]))
-        outside = np.maximum(np.maximum(boxes[:, :3] - poses[:count, :3], poses[:count, :3] + boxes[:, 3:]), 0)
-        outside[:, 1] = np.maximum(outside[:, 1] - roster.halves[:count] + radii * axes[:, 0], 0)
-        apart, slack = np.abs(flattened(outside, axes)), np.where(status == ARRIVED, radii, 0)
-        at_end = left <= radii / 8 + slack
-        touching = solid & (np.abs(offset) > gap - radii / 8) & (apart <= 1.25 * radii + slack)
-        near = (gap <= np.maximum(stops, radii / 8) + slack) | touching | (at_end & (apart <= 2 * radii + slack))
-        level = outside[:, 1] * (1 - axes[:, 0]) <= stops + slack
-        arrived = routed & near & level
-        for index in np.flatnonzero(arrived & ~self._announced[slots]).tolist():
-            self._arrivals.append(self._world.node_at(int(slots[index])))
-        self._announced[slots] = arrived | (~routed & self._announced[slots])
-        # The end of an old route says nothing of a goal that has moved since.
-        current = np.abs(flattened(goals - routes.planned_for.take(slots, axis=0), axes)) <= radii
-        stuck = routed & (left <= radii / 8 + radii * (status == UNREACHABLE)) & (current | (status == UNREACHABLE))
-        return np.where(arrived, ARRIVED, np.where(stuck, UNREACHABLE, np.where(status == BLOCKED, BLOCKED, MOVING)))
-
     # Motion
 
-    def _crowd(self, roster: _Roster, poses: Array, places: Plane, speeds: Array, velocities: Plane) -> Crowd:
-        count, radii, lengths = len(speeds), roster.radii, roster.lengths
-        levels, halves = poses[:, 1] * (1 - roster.axes[:, 0]), roster.halves * (1 - roster.axes[:, 0]) + 1e-9
-        centres, sizes = np.array([places.real, levels, places.imag]), np.array([radii, 0.8 * halves, radii + lengths])
-        boxes = np.concatenate([centres - sizes, -centres - sizes])
-        sight = (speeds * steering.LOOK_AHEAD + 1.5 * radii[:count]) * np.array([[1], [0], [1], [1], [0], [1]])
-        own, other = overlapping_pairs(boxes[:, :count] - sight, boxes)
-        layers, masks = roster.masks.T
-        met = (own != other) & (roster.slots[other] != self._targets[roster.slots[own]])
-        met &= (layers[own] & masks[other] != 0) & (layers[other] & masks[own] != 0)
-        own, other = own[met], other[met]
-        offsets = places[other] - places[own]
-        if lengths.any():
-            length = lengths[own] + lengths[other]
-            offsets -= 1j * offsets.imag.clip(-length, length)
-        distances = np.abs(offsets)
-        towards = np.where(distances > 0, offsets / (distances + 1e-300), np.sign(other - own))
-        return Crowd(own, other, towards, distances, radii[own] + radii[other], velocities[other])
-
-    def _steer(
-        self, roster: _Roster, poses: Array, places: Plane, wanted: Plane, left: Array, goal: Plane, status: Slots,
-        moved: Plane, dt: float,
-    ) -> Plane:  # fmt: skip
-        """Also sets `status` for those that wait behind others."""
-        count = len(wanted)
-        slots, radii, speeds = roster.slots[:count], roster.radii[:count], self._orders[roster.slots[:count], 0]
-        heading, trying = unit(wanted), wanted != 0
-        stalled, headway = self._stalls.take(slots, axis=0).T
-        headway = np.maximum(headway + (moved * heading.conj()).real * (self._motion[slots, 1] != 0), -2 * radii)
-        under_way = ~trying | (headway > np.minimum(radii, speeds * _PATIENCE / 3))
-        stalled, headway = np.where(under_way, 0, stalled + dt), np.where(under_way, 0, headway)
-        others = flattened(np.reshape([mover.actual for mover in roster.movers[count:]], (-1, 3)), roster.axes[count:])
-        crowd = self._crowd(roster, poses, places, speeds, np.concatenate([self._motion[slots, 1], others]))
-        held_up, crowded, yields = stalled > _PATIENCE, np.zeros(count, bool), self._yields.take(slots, axis=0)
-        status[status == BLOCKED] = MOVING
-        if held_up.any() or yields[:, 0].any():
-            close = np.flatnonzero(crowd.close() & (crowd.other < count))
-            own, other, towards = crowd.own[close], crowd.other[close], crowd.towards[close]
-            yields[:, 0] = np.maximum(yields[:, 0] - dt, 0)
-            yielding = yields[:, 0] > 0
-            course = np.where(yielding, yields[:, 1] + 1j * yields[:, 2], heading)
-            in_way = (towards * course[own].conj()).real > 0.3
-            rivals = np.abs(goal[own] - goal[other]) < crowd.reach[close]
-            # Behind those that have stopped at its own goal, it waits.
-            stopped = self._status[slots] > MOVING
-            queued = in_way & rivals & stopped[other] & (left[other] < left[own])
-            waits = (np.bincount(own, queued, count) > 0) & (stalled > 2 * _PATIENCE)
-            # Otherwise the older of two goes first, and those that make way for it pass the push on.
-            ranks = np.where(yielding, yields[:, 3], np.where(trying & ~waits, np.arange(count), 2 * count))
-            insists = (held_up | yielding | (yields[:, 3] < 0))[own] | (yielding[other] & (ranks[other] > ranks[own]))
-            pushes = in_way & insists & (ranks[own] < ranks[other]) & (~rivals | yielding[own]) & ~waits[own]
-            order = np.flatnonzero(pushes)[np.argsort(-ranks[own[pushes]], kind="stable")]
-            away = unit(
-                towards[order]
-                + course[own[order]] * 0.5j * np.sign((towards[order] * course[own[order]].conj()).imag + 0.1)
-            )
-            yields[other[order]] = np.column_stack(
-                [np.full(len(order), _YIELD_FOR), away.real, away.imag, ranks[own[order]] + 1e-3]
-            )
-            yielding = yields[:, 0] > 0
-            self._yields[slots] = yields * yielding[:, None]
-            crowded[own[in_way]] = True
-            status[waits] = BLOCKED
-            # Held up by what the mesh does not know of, such as a crate, it tries each side in turn.
-            phase = (stalled - _PATIENCE) % 4
-            veer = np.where(held_up & ~crowded, np.select([phase < 0.8, phase < 1.2, phase < 3], [1.2, 0, -1.2]), 0)
-            wanted = np.where(
-                yielding, (yields[:, 1] + 1j * yields[:, 2]) * speeds, wanted * ~waits * np.exp(1j * veer)
-            )
-        self._stalls[slots, 0], self._stalls[slots, 1] = stalled, headway
-        velocity = steering.avoid(wanted, left, crowd, dt) if len(crowd.own) else wanted
-        # From the side, there is no way round.
-        return np.where(roster.axes[:count].any(axis=1), velocity, velocity.real)
-
-    def _drive(self, roster: _Roster, velocity: Plane) -> None:
-        rows = zip(
-            roster.movers, velocity.real.tolist(), velocity.imag.tolist(), roster.axes[:, 0].tolist(), strict=False
-        )
-        for mover, x, z, top_down in rows:
-            mover.set_velocity((x, z, 0.0) if top_down else (x, mover.velocity[1], z))
+    def _drive(self, roster: Roster, here: Plane, velocity: Plane, dt: float) -> None:
+        """Keeps the velocities on the mesh, in place, and hands them to the characters."""
+        # Seen from the side, there is no way round.
+        velocity.imag *= roster.axes.any(axis=1)
+        there = here + velocity * dt
+        for index in np.flatnonzero((velocity != 0) & self._routes.leaving(roster.slots, there)).tolist():
+            start = complex(here[index])
+            velocity[index] = (self._routes.move(roster.agents[index], start, complex(there[index])) - start) / dt
+        self._motion[roster.slots, 0], self._motion[roster.slots, 1] = here, velocity
+        rows = velocity.real.tolist(), velocity.imag.tolist(), roster.upright.tolist()
+        for mover, x, z, upright in zip(roster.movers, *rows, strict=False):
+            mover.set_velocity((x, mover.velocity[1], z) if upright else (x, z, 0.0))
 
     def _turn(self, slots: Slots, poses: Array, facing: Plane, most: Array) -> None:
         """About Y, until its forward, which is -Z, points along `facing`."""

@@ -20,6 +20,7 @@ class Piece(NamedTuple):
     pose: Pose
     offset: Pose
     layer: int
+    one_way: bool
 
     def placed(self) -> Placed[Form]:
         return Placed(self.form, self.pose if self.offset is ORIGIN else vectors.compose(self.pose, self.offset))
@@ -105,4 +106,4 @@ class StaticColliders:
 
 def _pieces_of(solid: Solid) -> dict[Piece, None]:
     pose = solid.node.pose
-    return {Piece(part.form, pose, part.offset, solid.category): None for part in solid.parts}
+    return {Piece(part.form, pose, part.offset, solid.category, solid.one_way): None for part in solid.parts}

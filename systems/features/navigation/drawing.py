@@ -10,9 +10,9 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.features.navigation.agents import Agents
-from jostle.systems.features.navigation.following import AgentState
 from jostle.systems.features.navigation.mesh import NavMesh
 from jostle.systems.features.navigation.meshes import Meshes
+from jostle.systems.features.navigation.roster import AgentState
 from jostle.systems.features.navigation.tiles import TILE, Polygon, Tile
 from jostle.systems.rendering.debug_context import MOST_LABELS, MOST_PAIRS, DebugContext, ViewFunctions
 from jostle.systems.rendering.instances import rgb

@@ -5,46 +5,21 @@ when it has strayed.
 """
 
 import math
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-
-import numpy as np
 
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.features.navigation import paths, search
-from jostle.systems.features.navigation.mesh import NavMesh, Spot
+from jostle.systems.features.navigation.mesh import Spot
 from jostle.systems.features.navigation.meshes import REACH
-from jostle.systems.features.navigation.planner import LaggingMesh
-from jostle.systems.features.navigation.profile import RADIUS, Profile
-from jostle.systems.features.navigation.steering import Plane
+from jostle.systems.features.navigation.profile import RADIUS
+from jostle.systems.features.navigation.roster import AgentState, Plane, on_ground
 from jostle.systems.features.navigation.tiles import Polygon
 
 _OVERHANG = 0.75
 """How many cells beyond the mesh an agent may step, to pass another."""
-
-
-@dataclass
-class AgentState:
-    target: str | None = None
-    destination: Vec | None = None
-    """These two as the component last had them, to tell which is set last."""
-    chasing: bool = False
-    corners: list[Vec] = field(default_factory=list)
-    """Those ahead, on the grid, with the next one last."""
-    slot: int = field(default=-1, compare=False)
-    ground: LaggingMesh | None = field(default=None, compare=False)
-    polygon: Polygon | None = field(default=None, compare=False)
-
-    def stop(self) -> None:
-        """A reset moves the agent, which is noticed as any teleport is."""
-
-    @property
-    def mesh(self) -> NavMesh:
-        assert self.ground
-        return self.ground.mesh
 
 
 class Routes:
@@ -55,14 +30,15 @@ class Routes:
         """Its start, its end, and the mean of its direction and the next leg's. That is 0 on the last leg."""
         self.beyond: Array = column("beyond")
         """The length of the legs after it."""
-        self.planned_for: Array = column("planned_for", 3)
-        self.route_end: Array = column("route_end", 3)
+        self.ends: Plane = column("ends", 2, dtype=complex)
+        """Where its goal was when the route was planned, and where the route ends."""
+        self.goal_height: Array = column("goal_height")
         self._bounds: Array = state.column(self, "_bounds", 6)
         """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
 
-    def plan(self, agent: AgentState, goal_of: "partial[Vec]") -> search.Work[bool]:
+    def plan(self, agent: AgentState, goal: Vec) -> search.Work[bool]:
         """Gives whether the search gave up."""
-        mesh, goal = agent.mesh, goal_of()
+        mesh = agent.mesh
         profile, points, gave_up = mesh.profile, [], False
         start = mesh.locate(*profile.to_grid(self._position(agent)), 4 * REACH)
         if start:
@@ -75,9 +51,9 @@ class Routes:
                 route = yield from search.route(mesh, start, end)
             points, gave_up = paths.clear_of_walls(mesh, route), route.gave_up
         slot, here = agent.slot, self._position(agent)
-        self.routed[slot], self.planned_for[slot] = True, goal
+        self.routed[slot], self.goal_height[slot] = True, goal[1]
         agent.corners = points[:0:-1] or [profile.to_grid(here)]
-        self.route_end[slot] = profile.to_world(*agent.corners[0])
+        self.ends[slot] = on_ground(profile, goal), on_ground(profile, profile.to_world(*agent.corners[0]))
         if start and math.dist(start[:2], profile.to_grid(here)[::2]) > RADIUS and mesh is agent.mesh:
             # It stands off the mesh, or has walked on while the route was found.
             now = self._locate(agent)
@@ -179,20 +155,5 @@ class Routes:
         self.beyond[agent.slot] = sum(abs(b - a) for a, b in pairwise(places))
 
 
-def on_ground(profile: Profile, point: Vec) -> complex:
-    return complex(point[0], point[{"3d": 2, "top": 1}[profile.view]] if profile.view != "side" else 0.0)
-
-
 def _unit(vector: complex) -> complex:
     return vector / abs(vector) if vector else 0j
-
-
-def flattened(points: Array, axes: Array) -> Plane:
-    """`on_ground` for many. `axes` has 1 under whichever of Y and Z is the ground's second axis."""
-    places: Plane = points[:, 0] + 1j * (points[:, 1] * axes[:, 0] + points[:, 2] * axes[:, 1])
-    return places
-
-
-def unit(vectors: Plane) -> Plane:
-    units: Plane = vectors / (np.abs(vectors) + 1e-30)
-    return units

@@ -109,12 +109,19 @@ class Heightfield:
         lowest = heights.min()
         order = (columns * (heights.max() - lowest + 1) + (heights - lowest)).argsort(kind="stable")
         faces, columns, heights = faces[order], columns[order], heights[order]
+        if (ledges := surfaces.ledges[faces]).any():
+            # A character walks through a one-way ledge that is lower than its head.
+            gaps = np.where(np.diff(columns, prepend=-1) == 0, np.diff(heights, prepend=0), np.inf)
+            solid = ~ledges | (gaps >= self.profile.headroom) | (gaps < RADIUS / 4)
+            faces, columns, heights = faces[solid], columns[solid], heights[solid]
         sides, lifts = surfaces.sides[faces], np.minimum(_lift(slopes), RADIUS)[faces]
         last = np.append(columns[1:] != columns[:-1], True)
         depths = np.cumsum(sides)
         depths -= np.append(0, depths[last])[np.cumsum(last) - last]
         ceilings = np.where(last, np.inf, np.roll(heights - lifts, -1))
         gentle = (np.abs(normals[:, 1]) >= self.profile.min_ground_y)[faces]
+        if self.profile.view == "top":
+            gentle &= heights < 1
         kept = np.flatnonzero(
             gentle & (sides <= 0) & (depths <= 0) & (ceilings - heights - lifts >= self.profile.headroom)
         )

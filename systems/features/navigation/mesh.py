@@ -21,6 +21,8 @@ TOP_LEVEL = 6
 """The largest tile is this many doublings of the smallest."""
 _MOST_OPEN_PIECES, _MOST_OPEN_FACES = 8, 4096
 _MOST_KEPT = 4096
+_WARM_REACH = 8
+"""Tiles."""
 Key = tuple[int, int, int]
 """A square of the quadtree: its level, and its place along X and Z."""
 
@@ -87,6 +89,16 @@ class NavMesh:
     def tiles_in(self, x0: float, z0: float, x1: float, z1: float) -> list[Tile]:
         columns, rows = (range(int(a // TILE), int(b // TILE) + 1) for a, b in ((x0, x1), (z0, z1)))
         return list({self.tile_at(i * TILE, j * TILE): None for j in rows for i in columns})
+
+    def bake_around(self, x: float, z: float) -> None:
+        """Bakes the tiles nearest to a place, among those that the colliders cover."""
+        if len(self._rows):
+            (x0, z0, x1, z1), reach = self._bounds.min(axis=1) * (1, 1, -1, -1), _WARM_REACH * TILE
+            x, z = min(max(x, x0), x1), min(max(z, z0), z1)
+            x, z = max(min(x - reach, x1 - 2 * reach), x0), max(min(z - reach, z1 - 2 * reach), z0)
+            for tile in self.tiles_in(x, z, min(x + 2 * reach, x1), min(z + 2 * reach, z1)):
+                for polygon in tile.polygons if tile.size == TILE else ():
+                    self.portals(polygon)
 
     def portals(self, polygon: Polygon) -> list[Portal]:
         if not polygon.borders:
@@ -201,7 +213,7 @@ class NavMesh:
         if size > TILE and len(surfaces.faces) > _MOST_OPEN_FACES:
             return None
         met = walls.meet(surfaces.walls, x + size / 2, z + size / 2, size / 2 + margin)
-        tile = None if met.any() else tiles.bake_open(surfaces, profile, x, z, size)
+        tile = None if met.any() or surfaces.ledges.any() else tiles.bake_open(surfaces, profile, x, z, size)
         if tile or size > TILE:
             return tile
         return tiles.bake(surfaces._replace(walls=surfaces.walls[met]), profile, x, z)

@@ -2,29 +2,40 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
+from typing import cast
 
-from jostle.components import Character, FieldError, JostleError, Navigation
+from jostle.components import Agent, Body, Character, Collider, FieldError, JostleError, Navigation
+from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_PATH_TILES
-from jostle.components.spatial import ONE, Vec
+from jostle.components.spatial import ONE, ZERO, Vec
 from jostle.systems.features.navigation import paths, search
 from jostle.systems.features.navigation.colliders import StaticColliders
 from jostle.systems.features.navigation.mesh import Cache, NavMesh
 from jostle.systems.features.navigation.profile import RADIUS, Profile, View
-from jostle.systems.physics.solid import ALL_LAYERS, Solid
+from jostle.systems.physics.solid import ALL_LAYERS, DEFAULT_BODY, Solid
+from jostle.systems.physics.solids import DEFAULT_COLLIDER
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 REACH = 6 * RADIUS
 """How far beside the mesh the end of a path may be, in cells."""
+MOST_EXACT_SIZES = 3
+"""Agents of yet other sizes share meshes that are baked for a little more than they need."""
 _DEFAULT = Character()
 _MOST_PROFILES = 16
 
 
+class Bakes(dict[Profile, Cache]):
+    """It outlives the scene, so that a restart bakes nothing again."""
+
+
 class Meshes:
-    def __init__(self, physics: Physics, settings: Navigation) -> None:
+    def __init__(self, physics: Physics, settings: Navigation, kept: Bakes) -> None:
         self._physics, self._world, self.settings = physics, physics.world, settings
         self._colliders = StaticColliders(physics)
         self._latest: dict[Profile, NavMesh] = {}
+        self._kept = kept
         self._locked = {"capsule": 0, "rigid": 0}
         """How many solids of each role have lock_2d."""
         for solid in physics.solids.of.values():
@@ -32,20 +43,41 @@ class Meshes:
         physics.solids.listeners.append(self._solid_changed)
 
     def current(self, profile: Profile) -> NavMesh:
-        snapshot, mesh = self._colliders.snapshot(), self._latest.pop(profile, None)
+        snapshot, mesh = self._colliders.snapshot(), self._latest.get(profile)
         if mesh is None or mesh.snapshot is not snapshot:
-            mesh = NavMesh(profile, snapshot, mesh.cache if mesh else Cache())
-        self._latest[profile] = mesh
-        if len(self._latest) > _MOST_PROFILES:
-            del self._latest[next(iter(self._latest))]
+            cache = self._kept[profile] = self._kept.pop(profile, Cache())
+            mesh = self._latest[profile] = NavMesh(profile, snapshot, cache)
+            if len(self._kept) > _MOST_PROFILES:
+                del self._kept[oldest := next(iter(self._kept))]
+                self._latest.pop(oldest, None)
         return mesh
+
+    def view_of(self, solid: Solid) -> View:
+        return self._view(solid.lock_2d, solid.gravity_factor)
 
     def profile_of(self, solid: Solid) -> Profile:
         """For a character."""
-        node, gravity = solid.node, self._world.physics.gravity[1] * solid.gravity_factor
-        view: View = "3d" if not solid.lock_2d else "side" if gravity else "top"
-        mask = solid.mask if solid.group is None else ALL_LAYERS
-        return self._profile(node.get(Character) or _DEFAULT, node.scale, view, node.pose[2], mask)
+        node, mask = solid.node, solid.mask if solid.group is None else ALL_LAYERS
+        return self._profile(node.get(Character) or _DEFAULT, node.scale, self.view_of(solid), node.pose[2], mask)
+
+    def warm(self, prefabs: list[Blueprint]) -> None:
+        """Bakes at load what the scene's agents, and those of its prefabs, would otherwise wait for in play."""
+        wanted: dict[Profile, Vec] = {}
+        for node, _ in self._world.each(Agent):
+            if (solid := self._physics.solid_of(node)) and solid.role == "capsule":
+                wanted.setdefault(self.profile_of(solid), node.pose[:3])
+        for prefab in prefabs:
+            held = {type(part): part for part in prefab.components}
+            if Agent in held and Character in held:
+                character, body = held[Character], held.get(Body, DEFAULT_BODY)
+                flat = character.lock_2d or body.lock_2d or self._world.physics.dimensions == 2
+                mask = self._physics.filters.mask(held.get(Collider, DEFAULT_COLLIDER).collides_with)
+                view = self._view(flat, body.gravity_factor)
+                scale = cast(Vec, prefab.transform.scale)
+                wanted.setdefault(self._profile(character, scale, view, 0.0, mask), ZERO)
+        for profile, place in islice(wanted.items(), MOST_EXACT_SIZES):
+            x, _, z = profile.to_grid(place)
+            self.current(profile).bake_around(x, z)
 
     def default_profile(self, z: float) -> Profile:
         """For whom no character is named. A game is flat if it says so, or if its characters or bodies are."""
@@ -53,7 +85,7 @@ class Meshes:
         physics = self._world.physics
         falls, metre = bool(physics.gravity[1]), 1 / physics.scale
         flat = physics.dimensions == 2 or self._locked["capsule"] or (self._locked["rigid"] and not falls)
-        view: View = "3d" if not flat else "side" if falls else "top"
+        view = self._view(bool(flat), 1.0)
         # Seen from above, a default character is a disc.
         height = 2 * _DEFAULT.radius if view == "top" else _DEFAULT.height
         return self._profile(
@@ -81,6 +113,9 @@ class Meshes:
             f"A search for a path gave up: it may cover {MAX_PATH_TILES} tiles of the navigation mesh, each 32 radii "
             "wide. Ask for a nearer place, or if the level is built at a larger scale, raise navigation.radius."
         )
+
+    def _view(self, flat: bool, gravity_factor: float) -> View:
+        return "3d" if not flat else "side" if self._world.physics.gravity[1] * gravity_factor else "top"
 
     def _profile(self, character: Character, scale: Vec, view: View, z: float, mask: int) -> Profile:
         settings = self.settings

@@ -1,7 +1,7 @@
 """Whom a navigation mesh is baked for, and the grid that it is baked on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,6 +13,7 @@ RADIUS = 2.0
 """A character's radius, in cells. Baking and searching measure everything in cells, so any scale costs the same."""
 _SHIFT_X, _SHIFT_Z = 0.2360679, 0.3819660
 """Levels are built on round numbers. These keep the samples off their edges and diagonals."""
+_RUNG = 1.4
 
 View = Literal["3d", "side", "top"]
 
@@ -46,6 +47,12 @@ class Profile:
     @cached_property
     def min_ground_y(self) -> float:
         return math.cos(math.radians(min(self.max_slope, 80))) - 1e-6
+
+    def rounded_up(self) -> "Profile":
+        """One of a few that many sizes share. Whoever fits this profile can go wherever that one can."""
+        radius, height = (_RUNG ** math.ceil(math.log(size, _RUNG)) for size in (self.radius, self.height))
+        step = self.step_height and _RUNG ** math.floor(math.log(self.step_height, _RUNG))
+        return replace(self, radius=radius, height=height, step_height=step, max_slope=self.max_slope // 5 * 5)
 
     def to_grid(self, point: Floats) -> Vec:
         cell = self.cell

@@ -1,17 +1,14 @@
-"""Turns where each agent wants to go into a velocity that keeps it clear of other characters, for all at once.
-
-Places and velocities are complex numbers: X, and the other axis of the ground.
-"""
+"""Turns where each agent wants to go into a velocity that keeps it clear of other characters, for all at once."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.features.navigation.roster import Plane, Roster
+from jostle.systems.physics.broadphase import overlapping_pairs
 
-Plane = NDArray[np.complex128]
-LOOK_AHEAD = 0.5
+_LOOK_AHEAD = 0.5
 """Seconds."""
 _COMFORT = 0.3
 """The gap that agents leave between them, as a share of their two radii."""
@@ -19,6 +16,7 @@ _EASE = 0.12
 """Seconds in which a gap may close."""
 _BIAS = 0.1
 """Two that meet head on both keep to the same hand."""
+_LEVEL = np.array([[1], [0], [1], [1], [0], [1]])
 
 
 class Crowd(NamedTuple):
@@ -39,7 +37,28 @@ class Crowd(NamedTuple):
         return near
 
 
-def summed(owners: Slots, values: Plane, count: int) -> Plane:
+def crowd_of(roster: Roster, places: Plane, heights: Array, velocities: Plane, speeds: Array, targets: Slots) -> Crowd:
+    """The first three have a row for every character, and the others for each agent. None avoids its own target."""
+    radii, lengths = roster.all_radii, roster.lengths
+    centres = np.array([places.real, heights * roster.upright, places.imag])
+    sizes = np.array([radii, 0.8 * roster.halves, radii + lengths])
+    boxes = np.concatenate([centres - sizes, -centres - sizes])
+    own, other = overlapping_pairs(
+        boxes[:, : roster.count] - (speeds * _LOOK_AHEAD + 1.5 * roster.radii) * _LEVEL, boxes
+    )
+    met = (own != other) & (roster.all_slots[other] != targets[own])
+    met &= (roster.layers[own] & roster.masks[other] != 0) & (roster.layers[other] & roster.masks[own] != 0)
+    own, other = own[met], other[met]
+    offsets = places[other] - places[own]
+    if lengths.any():
+        length = lengths[own] + lengths[other]
+        offsets -= 1j * offsets.imag.clip(-length, length)
+    distances = np.abs(offsets)
+    towards = np.where(distances > 0, offsets / (distances + 1e-300), np.sign(other - own))
+    return Crowd(own, other, towards, distances, radii[own] + radii[other], velocities[other])
+
+
+def _summed(owners: Slots, values: Plane, count: int) -> Plane:
     total: Plane = np.bincount(owners, values.real, count) + 1j * np.bincount(owners, values.imag, count)
     return total
 
@@ -51,13 +70,13 @@ def avoid(wanted: Plane, left: Array, crowd: Crowd, dt: float) -> Plane:
     relative = wanted[own] - crowd.velocity
     closing = np.abs(relative) + 1e-30
     seen = crowd.towards * crowd.distance * (relative / closing).conj()
-    meets = (seen.real > 0) & (seen.real < closing * LOOK_AHEAD + room) & (np.abs(seen.imag) < room)
+    meets = (seen.real > 0) & (seen.real < closing * _LOOK_AHEAD + room) & (np.abs(seen.imag) < room)
     # Only what is ahead, and not past the goal.
     ahead = (crowd.towards * wanted[own].conj()).real > 0
     meets &= ahead & (crowd.distance < left[own] + crowd.reach / 2)
     side = np.where(seen.imag + _BIAS * crowd.reach > 0, -1j, 1j)
     swerves = side * relative * ((room - np.abs(seen.imag)) / np.maximum(seen.real, crowd.reach) * meets)
-    velocity = _limited(wanted + summed(own, swerves, count), speeds)
+    velocity = _limited(wanted + _summed(own, swerves, count), speeds)
 
     following = np.maximum((crowd.velocity * crowd.towards.conj()).real, 0)
     allowed = np.maximum(crowd.distance - room, 0) / max(_EASE, 2 * dt) + following * (
@@ -67,7 +86,7 @@ def avoid(wanted: Plane, left: Array, crowd: Crowd, dt: float) -> Plane:
     own, towards, allowed = own[tight], crowd.towards[tight], allowed[tight]
     for _ in range(3 if len(tight) else 0):
         excess = np.maximum((velocity[own] * towards.conj()).real - allowed, 0)
-        velocity -= summed(own, towards * excess, count) / np.maximum(np.bincount(own, excess > 0, count), 1)
+        velocity -= _summed(own, towards * excess, count) / np.maximum(np.bincount(own, excess > 0, count), 1)
     return _limited(velocity, speeds)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.systems.base import arrays
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.navigation.colliders import Piece
 from jostle.systems.features.navigation.profile import RADIUS, Profile
 from jostle.systems.geometry.convex import Box, Cylinder, Polytope
@@ -28,6 +28,8 @@ class Surfaces(NamedTuple):
     """(N, 3, 3): all that are not vertical."""
     sides: Array
     """For each face: 1 where a ray that goes up enters a solid, -1 where it leaves one, and 0 on a sheet."""
+    ledges: Mask
+    """For each face: whether it is solid only from above."""
     walls: Array
     """(N, 3, 3): the steep faces, and as triangles without area, the edges at which gentle ones end."""
 
@@ -49,6 +51,9 @@ class Shape:
             met = (np.abs(depths).min(axis=1) < profile.radius) | (depths.min(axis=1) * depths.max(axis=1) < 0)
             prisms = [np.zeros((0, 3, 3)), *(_prism(group, profile) for group in groups[met])]
             self.surfaces = _sorted(np.concatenate(prisms), False, profile, profile.view == "top")
+        if piece.one_way and profile.view != "top":
+            tops = self.surfaces.faces[self.surfaces.sides <= 0]
+            self.surfaces = Surfaces(tops, np.zeros(len(tops)), np.ones(len(tops), bool), tops[:0])
         self._trees = [_tree(self.surfaces.faces), _tree(self.surfaces.walls)]
 
     def within(self, x0: float, z0: float, x1: float, z1: float) -> Surfaces:
@@ -58,7 +63,12 @@ class Shape:
         faces, walls = (
             np.sort(tree.along((x0, -1e300, z0), (x1, 1e300, z1))) if tree else slice(None) for tree in self._trees
         )
-        return Surfaces(self.surfaces.faces[faces], self.surfaces.sides[faces], self.surfaces.walls[walls])
+        return Surfaces(
+            self.surfaces.faces[faces],
+            self.surfaces.sides[faces],
+            self.surfaces.ledges[faces],
+            self.surfaces.walls[walls],
+        )
 
 
 def joined(parts: list[Surfaces]) -> Surfaces:
@@ -68,7 +78,7 @@ def joined(parts: list[Surfaces]) -> Surfaces:
 def level_ground(x0: float, z0: float, x1: float, z1: float) -> Surfaces:
     """The floor of the top view, where there is no collider to stand on."""
     face = [(x0 - 1, 0, z0 - 1), (3 * x1 - 2 * x0, 0, z0 - 1), (x0 - 1, 0, 3 * z1 - 2 * z0)]
-    return Surfaces(np.array([face], float), np.zeros(1), np.zeros((0, 3, 3)))
+    return Surfaces(np.array([face], float), np.zeros(1), np.zeros(1, bool), np.zeros((0, 3, 3)))
 
 
 def normals_of(corners: Array) -> Array:
@@ -90,7 +100,8 @@ def _sorted(corners: Array, sheet: bool, profile: Profile, boxed: bool) -> Surfa
     if not (boxed and sloping.sum() == (~steep).sum() and steep.any()):
         gentle = np.where(up[:, None, None] > 0, corners, corners[:, ::-1])[~steep]
         walls = np.concatenate([walls, _outline(gentle, walls)])
-    return Surfaces(corners[sloping], np.zeros(sloping.sum()) if sheet else -np.sign(up[sloping]), walls)
+    sides = np.zeros(sloping.sum()) if sheet else -np.sign(up[sloping])
+    return Surfaces(corners[sloping], sides, np.zeros(len(sides), bool), walls)
 
 
 def _outline(gentle: Array, steep: Array) -> Array:

@@ -18,6 +18,8 @@ _ROOMY = RADIUS + 0.7
 """From a sample this far from every wall, the whole cell is clear."""
 _TIGHTEST = 2 * RADIUS * 1.03
 """The narrowest gap that a character is sent through."""
+_MOUTH = 4
+"""Cells from a gap to the roomy floor beyond it."""
 _AROUND = np.array([(x, z) for z in range(-3, 5) for x in range(-3, 5) if np.hypot(x - 0.5, z - 0.5) < 4.4]).T
 
 
@@ -85,7 +87,12 @@ def clearance(field: Heightfield, points: Array) -> tuple[Mask, Mask]:
     rate = np.abs(first_x[narrow] / a - second_x[narrow] / b) + np.abs(first_z[narrow] / a - second_z[narrow] / b)
     narrow[narrow] = (b - a <= 0.5 * rate + 0.15) & (a + b >= _TIGHTEST)
     narrow[floors[(cosines < -0.7) & (np.hypot(x - near_x, z - near_z) < _TIGHTEST)]] = False
-    return roomy, narrow
+    # That line also runs into every corner of a room. It is wanted only between walls that face each other.
+    between = np.zeros(count + 1, bool)
+    between[:-1] = narrow & (first_x * second_x + first_z * second_z < -0.25 * np.minimum(first * second, 1e9))
+    for _ in range(_MOUTH):
+        between[:-1] |= narrow & between[field.neighbours].any(axis=0)
+    return roomy, between[:-1]
 
 
 def _nearest(count: int, floors: Slots, distances: Array, x: Array, z: Array) -> tuple[Array, Array, Array]:

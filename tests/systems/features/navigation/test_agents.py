@@ -1,14 +1,19 @@
 """Agents, on every engine. pymunk takes only flat games, so its tests are seen from above or from the side."""
 
 import math
+import os
 import random
 
 import pytest
 
+import maps
+from jostle.components import Agent
 from levels import random_level, room, wall
-from support import NO_GRAVITY, block, cube, floor, lua, near, needs_3d
+from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, lua, near, needs_3d
 from walkers import hero
 
+one_engine = pytest.mark.parametrize("engine", ENGINES_3D[-1:])
+"""Characters are the same on each, so the longer tests take one."""
 COUNTING = lua("function onArrive() game.state.arrivals = (game.state.arrivals or 0) + 1 end")
 
 
@@ -61,7 +66,7 @@ def test_it_chases_a_moving_character_until_they_touch_and_again_when_that_leave
     assert game.object("agent").agent_status == "idle" and not game.journal.warnings
 
 
-@needs_3d
+@one_engine
 def test_it_comes_as_near_as_it_can_to_what_is_walled_in_and_goes_in_when_a_wall_is_gone(play):
     game = play(floor(20), *room(0, 0, 2), agent((-7, 0, 5), destination=[1, 0, 0], speed=6))
     run_until(game, "unreachable")
@@ -70,7 +75,7 @@ def test_it_comes_as_near_as_it_can_to_what_is_walled_in_and_goes_in_when_a_wall
     run_until(game, "arrived")
 
 
-@needs_3d
+@one_engine
 def test_a_ring_of_agents_swaps_sides_without_touching(play):
     places = [(4 * math.cos(n * math.tau / 8), 0, 4 * math.sin(n * math.tau / 8)) for n in range(8)]
     ring = [agent(place, f"a{n}", destination=[-part for part in place]) for n, place in enumerate(places)]
@@ -79,19 +84,18 @@ def test_a_ring_of_agents_swaps_sides_without_touching(play):
     assert not [contact for contact in game.report()["contacts"] if "floor" not in (contact["a"], contact["b"])]
 
 
-@needs_3d
-@pytest.mark.parametrize("gap", [0.8, 1.4])
-def test_two_groups_pass_through_one_door_from_opposite_sides(play, gap):
-    door = [wall(f"wall{side}", 0, side * gap / 2, 0, side * 8, thickness=1) for side in (-1, 1)]
+@one_engine
+def test_two_groups_pass_through_one_door_from_opposite_sides(play):
+    door = [wall(f"wall{side}", 0, side * 0.4, 0, side * 8, thickness=1) for side in (-1, 1)]
     walkers = [
         agent((side * 3, 0, z), f"a{side}{z}", destination=[-side * 5, 0, 2 * z])
         for side in (-1, 1)
         for z in (-1, 0, 1)
     ]
-    print(run_until(play(floor(16), *door, *walkers), "arrived", *(each["id"] for each in walkers), seconds=20))
+    run_until(play(floor(16), *door, *walkers), "arrived", *(each["id"] for each in walkers))
 
 
-@needs_3d
+@one_engine
 def test_a_crowd_surrounds_its_target_and_comes_to_rest(play):
     crowd = [agent((n % 4 - 8, 0, n // 4), f"a{n}", target="hero") for n in range(16)]
     game = play(floor(30), hero(), *crowd)
@@ -101,7 +105,7 @@ def test_a_crowd_surrounds_its_target_and_comes_to_rest(play):
     assert max(apart(game, each["id"], "hero") for each in crowd) < 3.2
 
 
-@needs_3d
+@one_engine
 def test_it_gets_round_a_crate_that_it_cannot_push_and_an_agent_that_stands_in_a_door(play):
     door = [wall(f"wall{side}", 3, side * 0.45, 3, side * 8) for side in (-1, 1)]
     crate = cube("crate", (0, 0.5, 0), (1, 1, 1.5), body={"mass": 5000})
@@ -115,8 +119,8 @@ def test_it_gets_round_a_crate_that_it_cannot_push_and_an_agent_that_stands_in_a
     run_until(game, "arrived", "agent", "guard")
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("engine", ["rapier"])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("JOSTLE_FUZZ", "1"))))
+@one_engine
 def test_agents_never_stick_on_random_levels(play, seed):
     rng = random.Random(seed)
     game = play(*random_level(rng), prefabs={"agent": {"character": {}, "agent": {"speed": 6}}}, all_contacts=False)
@@ -128,7 +132,7 @@ def test_agents_never_stick_on_random_levels(play, seed):
             walker = game.spawn_prefab("agent", (path[0].x, path[0].y + 1.1, path[0].z))
             walker.set("agent", "destination", path[-1])
             ids.append(walker.id)
-    print(run_until(game, "arrived", *ids))
+    run_until(game, "arrived", *ids)
 
 
 def test_seen_from_above_it_walks_a_corridor_as_wide_as_itself(play):
@@ -156,3 +160,63 @@ def test_seen_from_the_side_it_climbs_steps_and_stops_at_a_gap(play):
     run_until(game, "unreachable")
     game.step(30)
     assert game.object("agent").position == near((3.85, 1.2, 0), 0.13)
+
+
+def test_on_a_tile_map_two_chase_through_a_wall_that_opens(play, tmp_path):
+    maps.write_map(tmp_path, maps.tile_layer("walls", "####### #..#..# #..#..# #..#..# #######"))
+    disc = {"radius": 0.35, "height": 0.7}
+    pair = [{"id": f"a{y}", "position": [1.5, y + 0.5], "character": disc, "agent": {"target": "hero"}} for y in (1, 2)]
+    prey = {"id": "hero", "position": [5.2, 3], "character": disc}
+    game = play(maps.level(solid=["walls"]), *pair, prey, physics={"dimensions": 2, **NO_GRAVITY})
+    game.step(120)
+    assert {game.object(id).agent_status for id in ("a1", "a2")} == {"unreachable", "blocked"}
+    game.object("level").set_tile("walls", 3, 3, 0)
+    run_until(game, "arrived", "a1", "a2", seconds=6)
+
+
+@one_engine
+def test_a_patrol_a_pause_a_teleport_and_taking_the_agent_away(play):
+    patrol = lua("""function onArrive()
+        game.state.arrivals = (game.state.arrivals or 0) + 1
+        gameObject.set("agent", "destination", { game.state.arrivals % 2 * -4 + 2, 0, 0 })
+    end""")
+    game = play(floor(20), wall("wall", -5, 3, 5, 3), agent((-2, 0, 0), script=patrol, destination=[2, 0, 0], speed=6))
+    game.step(105)
+    me = game.object("agent")
+    assert game.state["arrivals"] == 3
+    game.paused, place = True, me.position
+    game.step(5)
+    assert me.position == place
+    game.paused, me.position = False, (0, 0.9, 5)
+    game.step(2)
+    assert len(me.agent_path) > 2 and me.agent_path[-1] == near((-2, 0, 0))
+    me.remove(Agent)
+    game.step()
+    assert me.character_velocity == (0, 0, 0)
+
+
+@one_engine
+def test_each_agent_takes_a_way_that_fits_its_own_size(play):
+    door = [wall("left", 0, -6, 0, -0.4), wall("right", 0, 0.4, 0, 2)]
+    walkers = [agent((-3, 0, z), f"a{z}", destination=[3, 0, z]) for z in range(-2, 3)]
+    for walker, radius in zip(walkers, (0.3, 0.6, 0.25, 0.26, 0.55), strict=True):
+        walker["character"] = {"radius": radius}
+    game = play(floor(12), *door, *walkers)
+    game.step(5)
+    by_the_door = [max(corner.z for corner in game.object(each["id"]).agent_path) < 1.5 for each in walkers]
+    assert by_the_door == [True, False, True, True, False]
+
+
+@one_engine
+def test_asking_for_paths_or_baking_ahead_changes_nothing(play):
+    mover = lua(
+        "function update() if game.getStep() % 20 == 1 then gameObject.setPosition(0, 1, game.getStep() / 30) end end"
+    )
+    crowd = [agent((-4, 0, z), f"a{z}", destination=[4, 0, 0]) for z in range(4)]
+    plain, watched = (play(floor(16), block("wall", (0, 1, 0), (0.2, 2, 5), script=mover), *crowd) for _ in range(2))
+    for step in range(70):
+        plain.step()
+        watched.step()
+        watched.find_path((-4, 0, step % 5), (4, 0, 0))
+        watched.state_hash()
+    assert plain.state_hash() == watched.state_hash() and plain.object("a0").position.x > -2

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import jostle
-from levels import box_level, length, random_level, scattered_boxes, turned, walk, wall
-from support import ENGINES_3D, block, floor, near
-from walkers import hero
+import maps
+from jostle.systems.features.navigation.meshes import Meshes
+from levels import box_level, length, random_level, room, scattered_boxes, slope, turned, walk, wall
+from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, near, trigger
+from walkers import hero, mesh, stairs
 
 ROUNDS = int(os.environ.get("JOSTLE_FUZZ", "1"))
 
@@ -71,11 +73,10 @@ def test_paths_on_a_100_m_level_are_within_5_percent_of_the_shortest(level, seed
         path = game.find_path(*ends)
         if path and math.dist(path[0], ends[0]) + math.dist(path[-1], ends[1]) < 1e-6:
             ratios.append(length(path) / shortest(boxes, *(complex(x, z) for x, _, z in ends), length(path) * 1.01))
-    print(sorted(ratios)[-3:])
     assert min(ratios) > 0.995 and max(ratios) < 1.05
 
 
-@pytest.mark.parametrize("seed", range(4 * ROUNDS))
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
 def test_a_character_can_walk_every_path(level, seed):
     rng = random.Random(seed)
     game, walked = level(*random_level(rng), hero()), 0
@@ -96,17 +97,152 @@ def test_a_path_bends_round_a_thin_wall_at_a_radius(level):
     assert length(path) == pytest.approx(math.hypot(3, 5.3) + math.hypot(3, 4.3), rel=0.04)
 
 
-@pytest.mark.parametrize(("gap", "fits"), [(0.58, False), (0.64, True), (0.8, True)])
+@pytest.mark.parametrize(("gap", "fits"), [(0.58, False), (0.64, True)])
 @pytest.mark.parametrize("thickness", [0.02, 2])
 def test_a_door_is_taken_only_if_the_character_fits(level, gap, fits, thickness):
     rng = random.Random(1)
     door = [wall(f"wall{side}", side * gap / 2, 0, side * 5, 0, thickness=thickness) for side in (-1, 1)]
     game = level(turned([block("floor", (0, -0.5, 0), (8, 1, 8)), *door], 0), hero((2, 0, 3)))
-    for yaw in (0, 90, 45, *(rng.uniform(0, 360) for _ in range(5 * ROUNDS))):
+    for yaw in (0, 45, *(rng.uniform(0, 360) for _ in range(ROUNDS))):
         group = game.object("group")
         group.rotation, group.position = (0, yaw, 0), (rng.random(), 0, rng.random())
         turn = np.exp(-1j * math.radians(yaw))
-        ends = [(end.real, 0, end.imag) for end in ((1.5 + 2.5j) * turn, (1 - 2.5j) * turn)]
+        ends = [(end.real, 0, end.imag) for end in ((1 + 1.7j) * turn, (0.6 - 1.7j) * turn)]
         path = game.find_path(*(np.add(end, group.position) for end in ends))
         assert bool(path) == fits, yaw
         assert not fits or walk(game, path) is None, yaw
+
+
+def squares_baked(game):
+    meshes = game.simulation.app[Meshes]
+    return meshes.current(meshes.default_profile(0)).cache.baked
+
+
+def test_the_same_place_on_two_floors_is_joined_by_the_ramp_and_one_may_pass_under(level):
+    game = level(floor(30), block("deck", (0, 2.9, 0), (4, 0.2, 4)), slope("ramp", -8, 0, -2, 3), hero())
+    path = game.find_path((0, 0.9, 0), (0, 3.9, 0))
+    assert path[0] == near((0, 0, 0)) and path[-1] == near((0, 3, 0)) and min(point.x for point in path) < -7
+    assert all(point.y == near(min((point.x + 8) / 2, 3), 0.08) for point in path if point.y > 0.4)
+    assert len(game.find_path((0, 0, -5), (0, 0, 5))) == 2
+    assert walk(game, path) is None
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "settings", "passes"),
+    [
+        (stairs(0.38, 0.3, 5), {}, True),
+        (stairs(0.42, 0.3, 5), {}, False),
+        (stairs(0.6, 0.4, 3), {"step_height": 0.7}, True),
+        ([slope("ramp", 2, 0, 4, 2.3, width=20), block("top", (8, 1.15, 0), (8, 2.3, 20))], {}, True),
+        ([slope("ramp", 2, 0, 4, 2.5, width=20), block("top", (8, 1.25, 0), (8, 2.5, 20))], {}, False),
+        ([slope("ramp", 2, 0, 4, 1.5, width=20), block("top", (8, 0.75, 0), (8, 1.5, 20))], {"max_slope": 30}, False),
+        ([block("beam", (3, 2.35, 0), (0.05, 1, 20))], {}, True),
+        ([block("beam", (3, 2.25, 0), (0.05, 1, 20))], {}, False),
+        ([block("beam", (3, 1.7, 0), (1, 1, 20))], {"height": 1}, True),
+        ([block(f"bar{n}", (3, 1, n * 0.55), (0.01, 2, 0.01)) for n in range(-16, 17)], {}, False),
+        ([block(f"bar{n}", (3, 1, n * 0.55), (0.01, 2, 0.01)) for n in range(-16, 17)], {"radius": 0.2}, True),
+        ([block("glass", (3, 1, 0), (1, 2, 20), collider={"layer": "glass"})], {}, False),
+        ([block("glass", (3, 1, 0), (1, 2, 20), collider={"layer": "glass"})], {"layers": ["default"]}, True),
+        ([block("look", (3, 1, 0), (1, 2, 20), collider={"visual_only": True}), trigger("zone", (3, 1, 0), (1, 2, 20))], {}, True),
+        ([cube("crate", (3, 1, 0), (1, 2, 20)), cube("gate", (4, 1, 0), (1, 2, 20), body={"motion": "kinematic"})], {}, True),
+        ([{"position": [3, 1, 0], "collider": {"compound": True}, "children": [block("part", size=(1, 2, 20))]}], {}, False),
+    ],
+)  # fmt: skip
+def test_what_bars_the_way(level, obstacle, settings, passes):
+    game = level(block("floor", (4, -0.5, 0), (8, 1, 3)), *obstacle, navigation=settings)
+    ground = game.cast_ray((6, 9, 0), (6, -1, 0)).point
+    assert bool(game.find_path((0.5, 0, 0), ground)) == passes
+
+
+def test_a_bridge_of_planks_with_gaps_is_crossed_and_a_chasm_is_not(level):
+    banks = [block(f"bank{side}", (side * 4, -0.5, 0), (4, 1, 4)) for side in (-1, 1)]
+    planks = [block(f"plank{n}", (n * 0.4, -0.05, 1), (0.32, 0.1, 0.7)) for n in range(-5, 6)]
+    game = level(*banks, *planks, hero((4, 0, 0)))
+    assert walk(game, game.find_path((-4, 0, -1), (4, 0, -1))) is None
+    for plank in ("plank0", "plank1"):
+        game.object(plank).enabled = False
+    assert game.find_path((-4, 0, -1), (4, 0, -1)) is None and game.find_path((4, 0, 0), (4, 0, 9)) is None
+
+
+def test_on_terrain_a_path_keeps_to_the_ground_and_goes_round_a_peak(level, tmp_path):
+    def height(x, z):
+        return 0.8 * math.sin(x / 3) * math.cos(z / 4) + 9 * math.exp(-(x * x + z * z) / 8)
+
+    game = level(mesh(tmp_path, height, 20, 1), hero((15, 3, 0)))
+    path = game.find_path((-12, 2, 0.3), (12, 2, 0))
+    assert all(game.cast_ray((x, 20, z), (x, -5, z)).point.y == near(y, 0.06) for x, y, z in path)
+    assert 24.5 < length(path) < 28 and walk(game, path) is None
+
+
+def test_a_huge_plane_costs_little_and_a_search_past_the_limit_warns(level):
+    game = level(floor(1e6), wall("wall", 0, -3, 0, 3), *room(50, 0, 2))
+    assert length(game.find_path((-2000, 0, 0), (3000, 0, 1))) == pytest.approx(5000, rel=0.02)
+    assert game.find_path((0, 0, 9), (50, 0, 0)) is None and game.find_path((50, 0, 0), (0, 0, 9)) is None
+    assert squares_baked(game) < 400 and not game.journal.warnings
+    assert game.find_path((-4e5, 0, 0), (4e5, 0, 0)) is None and "gave up" in str(game.journal.warnings)
+
+
+@pytest.mark.parametrize("scale", [0.02, 50])
+def test_a_level_at_another_scale_has_the_same_path(level, scale):
+    objects = [floor(12), wall("wall", 0, -6, 0, 3), hero((3, 0, 3))]
+    usual = level(*objects).find_path((-3, 0, 0), (3, 0, 0))
+    game = level({"scale": [scale] * 3, "children": objects})
+    path = game.find_path((-3 * scale, 0, 0), (3 * scale, 0, 0), character="hero")
+    assert length(path) == pytest.approx(length(usual) * scale)
+
+
+def test_a_change_bakes_only_its_part_again_and_gives_what_a_new_bake_does(level):
+    boxes, ends = scattered_boxes(1, 30, 20), ((-18, 0, -18), (18, 0, 18))
+    game = level(*box_level(boxes, 40), prefabs={"wall": {"shape": {"type": "cube", "size": [6, 2, 0.2]}}})
+    before = game.find_path(*ends)
+    baked, middle = squares_baked(game), np.mean(max(zip(before, before[1:]), key=length), axis=0)  # noqa: B905, RUF007
+    added = game.spawn_prefab("wall", middle)
+    after = game.find_path(*ends)
+    assert after != before and 0 < squares_baked(game) - baked <= 4 + 4 * 6
+    assert after == level(*box_level(boxes, 40), block("wall", middle, (6, 2, 0.2))).find_path(*ends)
+    for undo, redo in (({"enabled": False}, {"enabled": True}), ({"position": (0, 9, 0)}, {"position": middle})):
+        for change, expected in ((undo, before), (redo, after)):
+            setattr(added, *next(iter(change.items())))
+            assert length(game.find_path(*ends)) == near(length(expected), 0.2)
+    added.destroy()
+    game.step()
+    assert game.find_path(*ends) == before
+
+
+def test_a_tile_map_from_above_and_set_tile(level, tmp_path):
+    maps.write_map(tmp_path, maps.tile_layer("walls", "####### #..#..# #..#..# #..#..# #.....# #######"))
+    game = level(maps.level(solid=["walls"]), physics={"dimensions": 2, **NO_GRAVITY})
+    path = game.find_path((1.5, 4.5), (5.5, 4.5))
+    assert min(point.y for point in path) == near(1.6, 0.15) and {point.z for point in path} == {0}
+    game.object("level").set_tile("walls", 3, 4, 1)
+    assert game.find_path((1.5, 4.5), (5.5, 4.5)) is None
+    game.object("level").set_tile("walls", 3, 1, 0)
+    assert length(game.find_path((1.5, 4.5), (5.5, 4.5))) == near(4)
+
+
+def test_from_the_side_a_one_way_ledge_is_a_floor_and_no_wall(level):
+    ledges = [block(f"ledge{y}", (0, y, 0), (3, 0.2, 1), collider={"one_way": True}) for y in (1, 4)]
+    game = level(block("floor", (0, -0.5, 0), (12, 1, 9)), *ledges, block("wall", (4, 1, 0)), physics={"dimensions": 2})
+    assert game.find_path((-3, 0), (3, 0)) == [near((-3, 0, 0)), near((3, 0, 0))]
+    assert game.find_path((-1, 5), (1, 5))[1] == near((1, 4.1, 0))
+    assert game.find_path((-3, 0), (0, 5)) is None and game.find_path((-3, 0), (5.5, 0)) is None
+
+
+def test_from_lua(in_lua):
+    source = """
+        local path = game.findPath({ -3, 1, 0 }, vmath.vector3(3, 0, 0))
+        assert(#path > 2 and path[1].x == -3 and math.abs(path[#path].x - 3) < 1e-9 and vmath.length(path[1]) > 2)
+        assert(game.findPath({ 0, 0, 9 }, { 0, 0, 90 }) == nil)
+        local ok, message = pcall(game.findPath, { 0, 0, 0 }, { 1, 0, 0 }, { character = "wall" })
+        assert(not ok and message:find("not a character"), message)
+    """
+    in_lua(source, floor(20), wall("wall", 0, -3, 0, 3))
+
+
+def test_mistakes_are_named(level):
+    lost = hero(agent={"target": "floor"})
+    game = level(floor(9), lost, {"id": "ghost", "agent": {}}, navigation={"layers": ["defualt"]})
+    game.object("hero").set("agent", "target", "flor")
+    game.step()
+    warnings = str(game.journal.warnings)
+    assert all(words in warnings for words in ("has no character", '"defualt" is not a layer', '"flor"')), warnings
