@@ -140,9 +140,9 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         intent = Intent(heading * np.minimum(speeds, left / dt) * going, speeds, goal, left, was > MOVING)
         others = np.reshape([mover.actual for mover in roster.movers[count:]], (-1, 3))
         velocities = np.concatenate([given, flattened(others, roster.all_axes[count:])])
-        crowd = steering.crowd_of(roster, places, poses[:, 1], velocities, speeds, targets)
+        crowd = steering.crowd_of(roster, places, poses[:, 1], velocities, speeds * (was == MOVING), targets)
         velocity, waits = self._traffic.adjust(roster, intent, crowd, moved * (given != 0), dt)
-        if len(crowd.own):
+        if len(crowd.own) and velocity.any():
             velocity = steering.avoid(velocity, left, crowd, dt)
         self._drive(roster, here, velocity, dt)
         self._status[slots] = np.where(arrived, ARRIVED, np.where(stuck, UNREACHABLE, np.where(waits, BLOCKED, MOVING)))

@@ -49,7 +49,7 @@ class Routes:
                 if end is None or (yield from search.island_between(mesh, start, end)):
                     end = yield from search.nearest_reachable(mesh, start, x, y, z)
                 route = yield from search.route(mesh, start, end)
-            points, gave_up = paths.clear_of_walls(mesh, route), route.gave_up
+            points, gave_up = (yield from paths.clear_of_walls(mesh, route)), route.gave_up
         slot, here = agent.slot, self._position(agent)
         self.routed[slot], self.goal_height[slot] = True, goal[1]
         agent.corners = points[:0:-1] or [profile.to_grid(here)]

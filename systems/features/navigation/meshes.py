@@ -106,7 +106,8 @@ class Meshes:
             self.warn_of_long_search()
         if route.corners[-1] is not last:
             return None
-        return [profile.to_world(*point) for point in paths.clear_of_walls(mesh, paths.on_ground(mesh, route))]
+        points = search.finish(paths.clear_of_walls(mesh, paths.on_ground(mesh, route)))
+        return [profile.to_world(*point) for point in points]
 
     def warn_of_long_search(self) -> None:
         self._world.journal.warn(

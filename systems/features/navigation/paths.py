@@ -10,34 +10,43 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.features.navigation.mesh import NavMesh, Spot
 from jostle.systems.features.navigation.profile import RADIUS
-from jostle.systems.features.navigation.search import Route
-from jostle.systems.features.navigation.tiles import Polygon
+from jostle.systems.features.navigation.search import Route, Work
+from jostle.systems.features.navigation.tiles import TILE, Polygon
 
 _CLEAR, _GRAZE = 1.05 * RADIUS, 0.9 * RADIUS
 """How far from a wall a corner is put, and how near to one a line may pass."""
 _SHIFTS = np.outer(np.arange(0.2, 1.3, 0.2), np.exp(1j * np.arange(16) * math.tau / 16)).ravel()
+_SHARE = 3
+"""Corners between two pauses."""
 _SAMPLE_EVERY, _MOST_SAMPLES = 2.0, 400
 
 
-def clear_of_walls(mesh: NavMesh, route: Route) -> list[Vec]:
+def clear_of_walls(mesh: NavMesh, route: Route) -> Work[list[Vec]]:
     """In a tight gap the mesh is wider than the room that there is. This leads the path down the middle."""
     points = [(spot.x, spot.y, spot.z) for spot in route.corners]
     tiles = dict.fromkeys(polygon.tile for polygon in route.polygons if polygon.narrow)
     if not tiles:
         return points
-    walls, reach = np.concatenate([tile.walls for tile in tiles]), 0.6 * mesh.profile.headroom
-    done, waiting = (
-        [_pushed_out(points[0], walls, reach)],
-        [(_pushed_out(point, walls, reach), 0) for point in points[:0:-1]],
-    )
-    while waiting:
-        (start, (end, depth)), point = (done[-1], waiting[-1]), None
-        if depth < 4 and math.dist(start, end) > 1:
-            point = _grazing(start, end, walls, reach)
-        if point is None:
-            done.append(waiting.pop()[0])
-        else:
-            waiting[-1:] = (end, depth + 1), (_pushed_out(point, walls, reach), depth + 1)
+    reach = 0.6 * mesh.profile.headroom
+
+    def pushed_out(point: Vec) -> Vec:
+        tile = mesh.tile_at(point[0], point[2])
+        return _pushed_out(point, tile.walls, reach) if tile in tiles else point
+
+    done = [pushed_out(points[0])]
+    for number, corner in enumerate(points[1:], 1):
+        (x0, x1), (z0, z1) = (sorted((done[-1][axis], corner[axis])) for axis in (0, 2))
+        met = [tile.walls for tile in tiles if x0 - TILE <= tile.x <= x1 and z0 - TILE <= tile.z <= z1]
+        walls, waiting = np.concatenate(met) if met else None, [(pushed_out(corner), 0)]
+        while waiting:
+            end, depth = waiting[-1]
+            long = depth < 4 and math.dist(done[-1], end) > 1
+            if long and walls is not None and (point := _grazing(done[-1], end, walls, reach)):
+                waiting[-1:] = (end, depth + 1), (pushed_out(point), depth + 1)
+            else:
+                done.append(waiting.pop()[0])
+        if number % _SHARE == 0:
+            yield
     return done
 
 

@@ -13,10 +13,12 @@ from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.search import Work
 from jostle.systems.features.navigation.tiles import TILE
 
-_SHARES, _URGENT_SHARES = 6, 48
+_SHARES, _URGENT_SHARES = 6, 32
 """Of searching, in one step; and while an agent has no route at all."""
 _LOOK_EVERY = 6
 """Steps between looks at the colliders."""
+_REST = 20
+"""Steps between two changes of mesh, so that a static collider which keeps moving is not baked in every step."""
 _MOST_WAITED_FOR = 60
 
 
@@ -27,19 +29,20 @@ class LaggingMesh:
         self._meshes, self.mesh = meshes, meshes.current(profile)
         self._next: NavMesh | None = None
         self._unbaked: list[tuple[int, int]] = []
+        self._rests_until = 0
         self.changes: list[list[float]] = []
         """The rectangles of the grid in which it last changed."""
 
     def advance(self, step: int) -> bool:
         """Whether `mesh` is a new one."""
-        if self._next is None and step % _LOOK_EVERY == 0:
+        if self._next is None and step % _LOOK_EVERY == 0 and step >= self._rests_until:
             self._look()
         if self._next is None:
             return False
         if self._unbaked:
             self._next.tile_at(*self._unbaked.pop())
             return False
-        self.mesh, self._next = self._next, None
+        self.mesh, self._next, self._rests_until = self._next, None, step + _REST
         return True
 
     def _look(self) -> None:

@@ -96,7 +96,9 @@ def route(mesh: NavMesh, start: Spot, goal: Spot) -> Work[Route]:
     corners = _pull_tight(start, portals, end)
     # The corridor may bend round the corner of a polygon where nothing stands.
     kept, passed = [start], [start.polygon, *(portal[4] for portal in portals)]
-    for corner, following in pairwise(corners[1:]):
+    for number, (corner, following) in enumerate(pairwise(corners[1:]), 1):
+        if number % _SHARE == 0:
+            yield
         if not mesh.sees(kept[-1], following, passed):
             kept.append(corner)
     return Route([*kept, end], passed, gave_up)

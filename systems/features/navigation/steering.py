@@ -14,6 +14,8 @@ _COMFORT = 0.3
 """The gap that agents leave between them, as a share of their two radii."""
 _EASE = 0.12
 """Seconds in which a gap may close."""
+_PARTING = 0.2
+"""The share of its speed with which it may back away from one that is too near."""
 _BIAS = 0.1
 """Two that meet head on both keep to the same hand."""
 _LEVEL = np.array([[1], [0], [1], [1], [0], [1]])
@@ -79,9 +81,8 @@ def avoid(wanted: Plane, left: Array, crowd: Crowd, dt: float) -> Plane:
     velocity = _limited(wanted + _summed(own, swerves, count), speeds)
 
     following = np.maximum((crowd.velocity * crowd.towards.conj()).real, 0)
-    allowed = np.maximum(crowd.distance - room, 0) / max(_EASE, 2 * dt) + following * (
-        crowd.distance > crowd.reach * 1.1
-    )
+    spare = crowd.distance - room
+    allowed = np.maximum(spare / max(_EASE, 2 * dt), -_PARTING * speeds[own]) + following * (spare > -0.1 * crowd.reach)
     tight = np.flatnonzero(allowed < speeds[own])
     own, towards, allowed = own[tight], crowd.towards[tight], allowed[tight]
     for _ in range(3 if len(tight) else 0):
