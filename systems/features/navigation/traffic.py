@@ -85,5 +85,8 @@ class Traffic:
         veer[own[in_way | behind]] = 0
         crossing = own[in_way & ~rivals & trying[other]]
         veer[crossing] = -_VEER * (stalled[crossing] > _SLOWED) * (stalled[crossing] < 2 * PATIENCE)
+        # Those in a queue fan out from its middle, so that a crowd surrounds its goal.
+        fanning = queued & (queued.sum() > 2)
+        veer = np.where(fanning, np.copysign(_VEER, -(heading * heading[queued].sum().conj()).imag), veer)
         making_way = (yields[:, 1] + 1j * yields[:, 2]) * intent.speed
         return np.where(yielding, making_way, intent.velocity * ~waits * np.exp(1j * veer)), waits
