@@ -24,7 +24,7 @@ def collect(game, id):
         if id not in game.poses()[0]:
             return
         x, y, z = (far - here for far, here in zip(game.object(id).position, player.position, strict=True))
-        keys = ["space"] if y > 0.6 and math.hypot(x, z) < 6 and step % 2 else []
+        keys = ["space"] if y > 0.6 and math.hypot(x, z) < 6 and step % 25 else []
         x, z = x - 0.2 * player.velocity[0], z - 0.2 * player.velocity[2]
         hold(game, *keys, *"d" * (x > 0.2), *"a" * (x < -0.2), *"s" * (z > 0.2), *"w" * (z < -0.2))
     pytest.fail(f"{id} is out of reach; the player is at {player.position}")

@@ -2,10 +2,6 @@ function init()
   gameObject.registerForCollisions()
 end
 
-function update(dt)
-  gameObject.setEuler(90, game.getTime() * 120, 0)
-end
-
 function onTriggerEnter(other)
   if other.id == "player" then
     gameObject.getObject("score").send("collected")

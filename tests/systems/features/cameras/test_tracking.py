@@ -127,6 +127,8 @@ def test_follow_2d_never_shows_past_its_bounds(film, bounds):
 def test_follow_2d_shows_a_sprites_pixel_as_one_pixel(film):
     game = film({"mode": "follow_2d"}, window={**WINDOW, "pixels_per_unit": 16})
     assert game.to_screen((1, 3, 0))[:2] == near((416, 232))
+    game = film({"mode": "follow_2d"}, window={**WINDOW, "pixels_per_unit": 16, "resolution": [320, 180]})
+    assert game.to_screen((1, 3, 0))[:2] == near((176, 122))
 
 
 @pytest.mark.parametrize("mode", ["follow_2d", "third_person"])
