@@ -26,6 +26,7 @@ STATUSES = ("idle", "moving", "arrived", "blocked", "unreachable")
 IDLE, MOVING, ARRIVED, BLOCKED, UNREACHABLE = range(5)
 _DRIFT = 0.25
 """A route is planned again once its goal has moved by this share of its length."""
+_RETRY_EVERY = 30
 _CHECK_EVERY = 10
 """Steps between looks at an agent that has strayed from its leg."""
 
@@ -135,6 +136,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         # The end of an old route says nothing of a goal that has moved since.
         stuck = routed & ~arrived & (left <= roster.radii * np.where(was == UNREACHABLE, 1, 1 / 8))
         stuck &= (was == UNREACHABLE) | (np.abs(goal - planned) <= roster.radii)
+        stuck |= routed & ~arrived & routes.adrift[slots]
 
         going, heading = routed & ~arrived & ~stuck, unit(ahead)
         intent = Intent(heading * np.minimum(speeds, left / dt) * going, speeds, goal, left, was > MOVING)
@@ -248,6 +250,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         stale = (shift > np.maximum(_DRIFT * left, roster.radii / 2)) | (
             rise > np.maximum(_DRIFT * left, roster.halves[:count])
         )
+        if self._world.step % _RETRY_EVERY == 0:
+            stale |= routes.adrift[slots] | (routes.unfinished[slots] & (left < 16 * roster.radii))
         # A goal that has leapt, as a new destination does, leaves the route of no use.
         useless = ~routes.routed[slots] | (shift > left + 8 * roster.radii)
         for index in np.flatnonzero(stale | useless).tolist():

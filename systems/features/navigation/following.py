@@ -32,6 +32,10 @@ class Routes:
         """The length of the legs after it."""
         self.ends: Plane = column("ends", 2, dtype=complex)
         """Where its goal was when the route was planned, and where the route ends."""
+        self.unfinished: Mask = column("unfinished", dtype=bool)
+        """The search gave up, and must go on from the route's end."""
+        self.adrift: Mask = column("adrift", dtype=bool)
+        """There was no ground to start from, as on a moving platform."""
         self.goal_height: Array = column("goal_height")
         self._bounds: Array = state.column(self, "_bounds", 6)
         """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
@@ -40,7 +44,7 @@ class Routes:
         """Gives whether the search gave up."""
         mesh = agent.mesh
         profile, points, gave_up = mesh.profile, [], False
-        start = mesh.locate(*profile.to_grid(self._position(agent)), 4 * REACH)
+        start = mesh.locate(*profile.to_grid(self._position(agent)), REACH)
         if start:
             x, y, z = profile.to_grid(goal)
             end = mesh.locate(x, y, z, REACH)
@@ -52,6 +56,7 @@ class Routes:
             points, gave_up = (yield from paths.clear_of_walls(mesh, route)), route.gave_up
         slot, here = agent.slot, self._position(agent)
         self.routed[slot], self.goal_height[slot] = True, goal[1]
+        self.unfinished[slot], self.adrift[slot] = gave_up, start is None
         agent.corners = points[:0:-1] or [profile.to_grid(here)]
         self.ends[slot] = on_ground(profile, goal), on_ground(profile, profile.to_world(*agent.corners[0]))
         if start and math.dist(start[:2], profile.to_grid(here)[::2]) > RADIUS and mesh is agent.mesh:

@@ -4,11 +4,12 @@ import math
 
 import pytest
 
-from jostle.components import JostleError
+from jostle.components import Agent, Character, JostleError, Transform
 from jostle.systems.features import DEBUG_VIEWS
 from jostle.systems.features.characters import drawing as characters
 from jostle.systems.features.conveyors import drawing as conveyors
 from jostle.systems.features.joints import drawing as joints
+from jostle.systems.features.navigation import drawing as navigation
 from jostle.systems.features.soft_bodies import drawing as soft_bodies
 from jostle.systems.features.triggers import drawing as triggers
 from jostle.systems.features.water import drawing as water
@@ -20,7 +21,7 @@ from jostle.systems.rendering.stats import SERIES
 from screens import coloured
 from support import ball, block, cube, floor, lua, near, trigger
 
-OWNERS = (debug_context, debug_views, characters, conveyors, joints, soft_bodies, triggers, water)
+OWNERS = (debug_context, debug_views, characters, conveyors, joints, navigation, soft_bodies, triggers, water)
 COLORS = {name: color for owner in OWNERS for name, color in owner.COLORS.items()}
 
 UNSEEN = {"visible": False}
@@ -35,7 +36,7 @@ def drawn(shot, frame, name, rows=160):
 
 
 def test_views_are_named_in_any_case_and_a_typo_gets_the_nearest():
-    assert len(DEBUG_VIEWS) == 14
+    assert len(DEBUG_VIEWS) == 15
     assert read_views("Colliders, names", DEBUG_VIEWS) == {"colliders", "names"}
     with pytest.raises(JostleError, match=r'"contcts" is not a debug view\. Did you mean "contacts"'):
         read_views(["contcts"], DEBUG_VIEWS)
@@ -172,6 +173,16 @@ def test_characters_show_the_normal_of_their_ground(studio):
     assert drawn(shot, frame, "character")[3] == near(y + 0.9, LINE)
     left, _, _, top = drawn(shot, frame, "ground")
     assert [left, top] == near([x - 1.17 * 0.5, y - 0.9 + 1.17 * math.cos(math.radians(30))], 0.2)
+
+
+def test_navigation_shows_the_walkable_ground_in_a_scene_without_agents_and_then_a_path(studio):
+    shot = studio(block("deck", (0, -2, 0), (6, 1, 4), material=UNSEEN), views=["navigation"], gravity=9.81)
+    left, _, right, _ = drawn(shot, shot.step(1), "edge")
+    assert [left, right] == near([-2.85, 2.85], 0.2)
+    shot.game.spawn(Transform(position=(-2, -0.6, 0)), Character(), Agent(destination=(2, -1.5, 0), speed=0))
+    left, _, right, _ = drawn(shot, shot.step(2), "path")
+    # A dot marks the end.
+    assert [left, right] == near([-2, 2.3], 0.2)
 
 
 def test_soft_shows_edges_and_pins(studio):

@@ -221,3 +221,12 @@ def test_asking_for_paths_or_baking_ahead_changes_nothing(play):
         watched.find_path((-4, 0, step % 5), (4, 0, 0))
         watched.state_hash()
     assert plain.state_hash() == watched.state_hash() and plain.object("a0").position.x > -2
+
+
+@one_engine
+def test_on_a_moving_platform_it_waits_until_static_ground_is_near(play):
+    ferry = cube("ferry", (-14, -0.5, 0), (2, 1, 2), body={"motion": "kinematic", "velocity": [8, 0, 0]})
+    game = play(floor(8), ferry, agent((-14, 0, 0), destination=[0, 0, 3], speed=6))
+    game.step(10)
+    assert game.object("agent").agent_status == "unreachable"
+    run_until(game, "arrived", seconds=5)
