@@ -29,6 +29,16 @@ class Caption(String):
         return {"anyOf": [super().schema(), {"type": "number"}]}
 
 
+class Outline(Number):
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str) and value.startswith("#"):
+            raise self.refuse(value, "That is its width. Give its colour as outline_color.")
+        return 2.0 * value if isinstance(value, bool) else super().read(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [super().schema(), {"type": "boolean"}]}
+
+
 class Text(Component):
     """Words on the screen, in a widget, or over an object."""
 
@@ -43,7 +53,9 @@ class Text(Component):
         Maybe(FilePath(".ttf", ".otf", ".ttc", optional=True), "none"), "With none, the system's.", default=None
     )
     outline: float | None = setting(
-        Maybe(Number(0, 100), "auto"), "Pixels. Auto is a soft shadow, where there is no background.", default=None
+        Maybe(Outline(0, 100), "auto"),
+        "Pixels; true is 2. Auto is a soft shadow, where there is no background.",
+        default=None,
     )
     outline_color: Vec | str | None = setting(Maybe(COLOR, "auto"), "Auto is black or white.", default=None)
     align: str | None = setting(

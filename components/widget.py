@@ -1,6 +1,7 @@
 import numbers
 from typing import Any
 
+from jostle.components.notation import nested_key
 from jostle.components.schema.field_types import (
     COLOR,
     FLAG,
@@ -13,6 +14,7 @@ from jostle.components.schema.field_types import (
     Number,
     Schema,
     Vector,
+    fold,
     is_list,
 )
 from jostle.components.schema.fields import Component, setting
@@ -40,11 +42,22 @@ class Sides(Vector):
         return {"anyOf": [self.part.schema(), Vector(PIXELS, "xy").schema()["anyOf"][0], *super().schema()["anyOf"]]}
 
 
-class Widget(Component):
+class _WidgetPart(Component):
+    looks_only = True
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        if fold(key) in ("text", "label"):
+            return f"It is a component of its own: write {nested_key('text', 'value')}."
+        if fold(key) in Widget.names_by_fold:
+            return f"It belongs to another component: write {nested_key('widget', key)}."
+        return super().remedy(key)
+
+
+class Widget(_WidgetPart):
     """A rectangle of the screen. Child widgets are placed inside it, and its `text` is drawn in it."""
 
     key = "widget"
-    looks_only = True
     anchor: str = setting(ANCHOR, "Its place in its parent, or on the screen.", default="top_left")
     offset: tuple[float, float] = setting(Vector(axes="xy"), "Pixels from its place, Y up.", default=(0.0, 0.0))
     size: tuple[float, float] = setting(Vector(PIXELS, "xy"), "Pixels. 0 fits its content.", default=(0.0, 0.0))
@@ -77,11 +90,10 @@ class Widget(Component):
     world: bool = setting(FLAG, "Whether it hovers at its object, where it takes no input.", default=False)
 
 
-class Image(Component):
+class Image(_WidgetPart):
     """A picture or a bar, as a widget. On a button, a slider or a text input it is the background."""
 
     key = "image"
-    looks_only = True
     file: str | None = setting(
         Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"), "With none, it is a plain bar.", default=None
     )
@@ -94,11 +106,10 @@ class Image(Component):
     color: Vec | str = setting(COLOR, "Tints it.", default=ONE)
 
 
-class Button(Component):
+class Button(_WidgetPart):
     """A widget that calls `onClick()`. A toggle calls `onChange(pressed)` first."""
 
     key = "button"
-    looks_only = True
     excludes = ("slider", "text_input")
     disabled: bool = setting(FLAG, "Whether it is dimmed, and cannot be used.", default=False)
     toggle: bool = setting(FLAG, "Whether a click switches `pressed`.", default=False)
@@ -108,11 +119,10 @@ class Button(Component):
     press_color: Vec | str | None = setting(_COLOR, "While it is held down.", default=None)
 
 
-class Slider(Component):
+class Slider(_WidgetPart):
     """A widget that picks a number, and calls `onChange(value)`. Its `text` is its label."""
 
     key = "slider"
-    looks_only = True
     excludes = ("text_input",)
     value: float = setting(Number(), "Where it stands.", default=0.0)
     min: float = setting(Number(), "The value at the left.", default=0.0)
@@ -130,11 +140,10 @@ class Slider(Component):
         return f"has a slider at {self.value:g}, outside its range. Set its min and max." if outside else None
 
 
-class TextInput(Component):
+class TextInput(_WidgetPart):
     """A line to type in. It calls `onChange(value)`, and `onSubmit(value)` on Enter. Its `text` is its label."""
 
     key = "text_input"
-    looks_only = True
     value: str = setting(Caption(), "What has been typed.", default="")
     placeholder: str = setting(Caption(), "Shown while it is empty.", default="")
     max_length: int = setting(Integer(1, MOST_CHARACTERS), "The most characters that can be typed.", default=256)

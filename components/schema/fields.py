@@ -284,6 +284,8 @@ class Component(Record):
         begun = [name for name in cls.fields if name.startswith(f"{key}_")]
         if len(begun) == 1 and not {"identity", "transform"} & set(homes):
             return f'Did you mean "{begun[0]}"?'
+        if fold(key) in ("width", "height") and "size" in cls.fields:
+            return "Give it as a part of size."
         if not homes or getattr(cls, "key", None) in homes:
             return super().remedy(key)
         if {"identity", "transform"} & set(homes):

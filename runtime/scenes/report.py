@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.rendering.optional_files import load_for
 from jostle.systems.world.hashing import state_hash
 from jostle.systems.world.node import Node
 from jostle.systems.world.report import ReportFields
@@ -13,6 +14,11 @@ def build_report(simulation: Simulation, time: float) -> dict[str, Any]:
     world, journal = simulation.world, simulation.world.journal
     simulation.physics.solids.refresh()
     simulation.scripts.finish_advice()
+    # A script may have named a font or an image that only drawing would have read.
+    for node in world.nodes.values():
+        for component in node.components.values():
+            for field in component.optional_file_fields:
+                load_for(node, component, field)
     return {
         "engine": simulation.physics.dynamics.engine.name,
         "engine_reason": simulation.physics.dynamics.chooser.reason,

@@ -190,6 +190,25 @@ def test_text_without_spaces_wraps_and_a_long_word_is_cut(menu):
     assert all(played.rect(id).height >= 4 * 31 for id in "日W")
 
 
+def test_a_font_that_a_script_names_is_reported_without_a_window(menu):
+    played = menu({"id": "score", "text": {}, "script": {"source": 'gameObject.set("text", "font", "gone.otf")'}})
+    assert [('"score"' in line, '"gone.otf"' in line) for line in played.game.report()["warnings"]] == [(True, True)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "remedy"),
+    [
+        ({"button": {"text": "Play"}}, "text = { value"),
+        ({"button": {"color": "#ff0000"}}, "widget = { color"),
+        ({"widget": {"width": 3}}, "part of size"),
+        ({"text": {"outline": "#000000"}}, "outline_color"),
+    ],
+)
+def test_a_likely_mistake_gets_its_remedy(keys, remedy):
+    with pytest.raises(jostle.JostleError, match=remedy):
+        jostle.Game({"objects": [keys]})
+
+
 def test_a_font_outside_the_game_is_refused():
     with pytest.raises(jostle.JostleError, match="outside the game's folder"):
         jostle.Game({"objects": [{"text": {"font": "../../a.ttf"}}]})
