@@ -124,6 +124,8 @@ def _triangles_of(form: Form, cell: float) -> tuple[Array, Slots]:
         return arrays.CORNERS * form.half, _BOX
     radius, half = form.rim if isinstance(form, Cylinder) else form.radius, form.half[1]
     sides = 4 * min(max(math.ceil(math.pi / 4 * math.sqrt(radius / cell / (2 * _ROUNDNESS))), 2), 32)
+    # The facets lie outside the curve, or a gap between two round shapes would seem wider than it is.
+    radius /= math.cos(math.pi / sides) ** (1 if isinstance(form, Cylinder) else 2)
     if isinstance(form, Cylinder):
         rings = [(0.0, -half), (radius, -half), (radius, half), (0.0, half)]
     else:

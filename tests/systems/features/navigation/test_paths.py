@@ -154,6 +154,15 @@ def test_what_bars_the_way(level, obstacle, settings, passes):
     assert bool(game.find_path((0.5, 0, 0), ground)) == passes
 
 
+@pytest.mark.parametrize(("gap", "fits"), [(0.598, False), (0.68, True)])
+def test_a_gap_between_round_shapes_is_no_wider_than_it_is(level, gap, fits):
+    posts = [
+        {"position": [0, 0, side * (1.2 + gap / 2)], "rotation": [0, 7.5, 0], "shape": {"type": "cylinder", "radius": 1.2, "half_height": 3}}
+        for side in (-1, 1)
+    ]  # fmt: skip
+    assert bool(level(block("floor", (0, -0.5, 0), (8, 1, 3)), *posts).find_path((-3, 0, 0), (3, 0, 0))) == fits
+
+
 def test_a_bridge_of_planks_with_gaps_is_crossed_and_a_chasm_is_not(level):
     banks = [block(f"bank{side}", (side * 4, -0.5, 0), (4, 1, 4)) for side in (-1, 1)]
     planks = [block(f"plank{n}", (n * 0.4, -0.05, 1), (0.32, 0.1, 0.7)) for n in range(-5, 6)]
