@@ -80,22 +80,35 @@ def _tokens(top: Any, *, descend: bool) -> Iterator[Any]:
         if type(value) in _ATOMS:
             yield value
         elif isinstance(value, tuple):
-            if _ATOMS.issuperset(map(type, value)):
-                yield tuple(value)
-            else:
-                yield {len(value)}
-                stack.extend(value)
+            # Members that are atoms, or tuples of them, go out at once. The others leave a gap, and follow.
+            flat = list(value)
+            for index, member in enumerate(value):
+                if type(member) not in _ATOMS:
+                    if isinstance(member, tuple) and _ATOMS.issuperset(map(type, member)):
+                        flat[index] = tuple(member)
+                    else:
+                        flat[index] = ...
+                        stack.append(member)
+            yield tuple(flat)
         elif id(value) in seen:
             yield [seen[id(value)][0]]
         else:
-            if not isinstance(value, _VALUES):
+            if not _is_value(value.__class__):
                 seen[id(value)] = len(seen), value
-            stack += (_contents(value, descend), type(value).__name__)
+            yield type(value).__name__
+            stack.append(_contents(value, descend))
+
+
+@cache
+def _is_value(cls: type) -> bool:
+    return issubclass(cls, _VALUES)
 
 
 def _contents(value: Any, descend: bool) -> Any:
     if isinstance(value, Record):
         return tuple(sorted(item for item in vars(value).items() if item[0] != "_owner"))
+    if type(value) is list:
+        return tuple(value)
     if (names := _compared_fields(value.__class__)) is not None:
         return tuple([getattr(value, name, None) for name in names])
     if isinstance(node := getattr(value, "_node", value), Node):
