@@ -10,11 +10,15 @@ import os
 import posixpath
 import re
 import shutil
+import sys
+import tarfile
 import tempfile
+import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import rattler
-from rattler.package_streaming import PackageArchive, download_to_writer
+from rattler.package_streaming import download_to_writer
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
@@ -23,6 +27,11 @@ from jostle.runtime.export.binaries import without_debug_data
 from jostle.runtime.export.licenses import add_license
 from jostle.runtime.export.packages import compile_modules
 from jostle.runtime.export.targets import PYTHON, Target, cache_folder
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _LAYOUT = 1
 """Raise it when what is kept changes, so that older caches are passed over."""
@@ -58,7 +67,7 @@ def fetch_python(target: Target) -> Path:
                 "docs/export.md."
             ) from None
         draft = Path(scratch, "draft")
-        asyncio.run(_unpack(target, packages, draft))
+        _unpack(target, packages, draft)
         compile_modules(draft / "python")
         # Another export may have got there first.
         if not home.is_dir():
@@ -80,6 +89,7 @@ async def _download(target: Target, config: rattler.Config, folder: Path) -> lis
             gateway=rattler.Gateway.from_config(config, cache_folder() / "index", client),
             platforms=[rattler.Subdir(target.conda), rattler.Subdir("noarch")],
             virtual_packages=system,
+            package_format_selection=rattler.PackageFormatSelection.ONLY_CONDA,
         )
         records = [record for record in records if not _UNUSED_PACKAGES.fullmatch(record.name.normalized)]
         progress.update(task, total=sum(record.size or 0 for record in records))
@@ -97,24 +107,24 @@ async def _download(target: Target, config: rattler.Config, folder: Path) -> lis
     return [(record, folder / os.path.basename(record.file_name)) for record in records]
 
 
-async def _unpack(target: Target, packages: list[tuple[rattler.RepoDataRecord, Path]], draft: Path) -> None:
+def _unpack(target: Target, packages: list[tuple[rattler.RepoDataRecord, Path]], draft: Path) -> None:
     kept: _Files = {}
     libraries: _Files = {}
     owners: dict[str, str] = {}
     terms: dict[str, _Files] = {}
     for record, file in packages:
-        archive, name = await PackageArchive.from_path(file), record.name.normalized
-        info = {entry.name: await entry.read() async for entry in archive.stream("info") if entry.is_file}
-        terms[name] = {path: data for path, data in info.items() if path.startswith("info/licenses/")}
-        links = {}
-        async for entry in archive.stream():
-            library = _LIBRARY.fullmatch(entry.name)
-            if library and entry.link_target:
-                links[library[1]] = posixpath.basename(entry.link_target)
-            elif library and entry.is_file:
-                libraries[library[1]], owners[library[1]] = await entry.read(), name
-            elif entry.is_file and _is_kept(entry.name):
-                kept[entry.name], owners[entry.name] = await entry.read(), name
+        name, links = record.name.normalized, {}
+        terms[name] = {}
+        for path, link, data in _members(file):
+            library = _LIBRARY.fullmatch(path)
+            if library and link:
+                links[library[1]] = posixpath.basename(link)
+            elif library:
+                libraries[library[1]], owners[library[1]] = data, name
+            elif path.startswith("info/licenses/"):
+                terms[name][path.removeprefix("info/licenses/")] = data
+            elif not link and _is_kept(path):
+                kept[path], owners[path] = data, name
         # An archive made on Windows can hold no links, so a library is stored under the name that it is asked for by.
         for link, real in links.items():
             if (real := links.get(real, real)) in libraries:
@@ -133,8 +143,19 @@ async def _unpack(target: Target, packages: list[tuple[rattler.RepoDataRecord, P
         (draft / "python" / path).write_bytes(without_debug_data(data))
     for record, _ in packages:
         if (name := record.name.normalized) in shipped:
-            texts = {path.removeprefix("info/licenses/"): data for path, data in terms[name].items()}
-            add_license(draft / "licenses", name, str(record.version), record.license or "", texts)
+            add_license(draft / "licenses", name, str(record.version), record.license or "", terms[name])
+
+
+def _members(package: Path) -> Iterator[tuple[str, str, bytes]]:
+    """Each file's path, where it leads if it is a link, and its contents. Windows could not extract the links."""
+    with zipfile.ZipFile(package) as outer:
+        for part in (name for name in outer.namelist() if name.endswith(".tar.zst")):
+            with zstd.ZstdFile(outer.open(part)) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+                for member in tar:
+                    if member.isfile() and (file := tar.extractfile(member)):
+                        yield member.name, "", file.read()
+                    elif member.linkname:
+                        yield member.name, member.linkname, b""
 
 
 def _is_kept(path: str) -> bool:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tarfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from jostle.systems.base.files import replace_file
 _MANIFEST = "build.json"
 """In a build's data, and first in its archive."""
 _MADE_BY_SYSTEMS = (".DS_Store", "Thumbs.db", "desktop.ini", ".pyc")
+_STALE_SECONDS = 3600
 _ARCHIVES = tuple({target.archive for target in TARGETS.values()})
 
 
@@ -74,9 +76,13 @@ def seal(folder: Path, target: Target, name: str, about: dict[str, str]) -> Path
 def drafting(out: Path) -> Iterator[Path]:
     """A hidden folder in `out`, which goes at the end. So do the folders that were made for it, if they are empty."""
     missing = [folder for folder in (out, *out.parents) if not os.path.lexists(folder)]
-    draft = out / f".export-{os.urandom(4).hex()}"
+    draft = out / f".jostle-export-{os.urandom(4).hex()}"
     try:
         try:
+            # An export that was killed could not remove its own.
+            for stale in out.glob(f".jostle-export-{'[0-9a-f]' * 8}"):
+                if time.time() - stale.stat().st_mtime > _STALE_SECONDS:
+                    shutil.rmtree(stale, ignore_errors=True)
             draft.mkdir(parents=True)
         except OSError as error:
             raise JostleError(f'"{out}" cannot be written to: {error.strerror}. Name another --out.') from None

@@ -186,6 +186,8 @@ def test_only_the_same_games_earlier_build_is_replaced(fetched):
     write({"main.toml": SCENE, "old.txt": ""})
     export()
     os.rename("game/old.txt", "game/new.txt")
+    write({"half": ""}, killed := "dist/.jostle-export-0123abcd")
+    os.utime(killed, (0, 0))
     export()
     assert shipped() == ["main.toml", "new.txt"] and len(os.listdir("dist")) == 2
 
