@@ -11,7 +11,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n auto
 
 test-export: .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadfile tests/builds
+	$(BIN)/pytest -n auto --dist loadgroup tests/builds
 
 test-windows: .venv/installed-dev
 	.ci/wine.sh --install

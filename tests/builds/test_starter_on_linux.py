@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,7 +16,10 @@ from friends import NAME, make_game, send
 from screens import PATIENCE, coloured, pixels, xdotool, xvfb
 from support import call_jostle
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it runs a build for Linux")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="it runs a build for Linux"),
+    pytest.mark.xdist_group("starter"),
+]
 ERROR_PANEL = (0.45, 0.04, 0.06)
 
 
@@ -88,10 +92,11 @@ def test_it_holds_only_what_the_game_needs_and_a_licence_for_each(build):
     packages = {path.name for path in (build / "data/packages").iterdir()}
     assert not packages & {"numba", "llvmlite", "scipy", "trimesh", "watchfiles", "rich", "pybullet_data"}
     libraries = {name.split("-")[0].lower() for name in packages if name.endswith(".dist-info")}
-    licensed = {path.name.lower().replace("-", "_"): path for path in (build / "licenses").iterdir()}
+    licensed = {re.sub("[-.]", "_", path.name.lower()): path for path in (build / "licenses").iterdir()}
     assert {"numpy", "rapier3d", "lupa"} <= libraries
     for name in (*libraries, "python", "openssl", "libffi"):
-        assert max(path.stat().st_size for path in licensed[name].rglob("*") if "sboms" not in path.parts) > 500, name
+        texts = [path for path in licensed[name].rglob("*") if path.is_file() and "sboms" not in path.parts]
+        assert max(path.stat().st_size for path in texts) > 500, name
     for binary in (path for path in build.rglob("*.so*") if "lib-dynload" in path.parts):
         found = subprocess.run(["ldd", binary], capture_output=True, text=True, env={}).stdout
         outside = [line.split()[0] for line in found.splitlines() if "=>" in line and "/data/python/" not in line]
