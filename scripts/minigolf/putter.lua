@@ -17,13 +17,17 @@ local function aim()
 end
 
 local function show_arrow(way, power)
-    local arrow = gameObject.getObject("round/arrow")
+    local arrow, bar = gameObject.getObject("round/arrow"), gameObject.getObject("round/power")
+    bar.setEnabled(swing ~= nil)
     arrow.setEnabled(way ~= nil)
     if not way then return end
     arrow.setPosition(gameObject.getPosition())
     arrow.lookAt(gameObject.getPosition() + way)
     arrow.setScale(1, 1, 1 + 2.5 * power)
-    arrow.set("material", "color", { 1, 1 - 0.8 * power, math.max(0, 1 - 4 * power) })
+    local color = { 1, 1 - 0.8 * power, math.max(0, 1 - 4 * power) }
+    arrow.set("material", "color", color)
+    bar.set("image", "color", color)
+    bar.set("image", "fill", power)
 end
 
 function init()
@@ -34,12 +38,13 @@ end
 function update(dt)
     local at_rest = vmath.length(gameObject.getLinearVelocity()) < 0.05
     if gameObject.getPosition().y < -0.9 then
+        gameObject.spawn("spray", gameObject.getPosition())
         gameObject.resetPhysicsState(lie)
         tell("lost")
     elseif at_rest and input.isDown("mouse_left") and not game.state.holed then
         swing = (swing or 0) + dt / SWING_SECONDS
     end
-    if not at_rest or game.state.holed then
+    if not at_rest or game.state.holed or game.isPaused() then
         swing = nil
         return show_arrow(nil)
     end
@@ -51,6 +56,7 @@ function update(dt)
         swing, lie = nil, gameObject.getPosition()
         gameObject.addImpulse(way * HARDEST * power * gameObject.getMass())
         audio.play("assets/sounds/knock.wav", { pitch = 1.5 })
+        gameObject.spawn("turf", lie)
         tell("stroke")
     elseif not swing then
         tell("at_rest")
@@ -59,6 +65,7 @@ end
 
 function onCollisionEnter(_, impact)
     if impact.speed > 1 then audio.play("assets/sounds/knock.wav", { volume = 0.5 }) end
+    if impact.speed > 5 then game.shakeCamera(0.05, 0.2) end
 end
 
 function onTriggerEnter(other)

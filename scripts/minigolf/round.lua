@@ -60,6 +60,10 @@ function onMessage(name)
         write("banner", "Lost ball: one more stroke")
         audio.play("assets/sounds/splash.wav")
     elseif name == "holed" then
+        local flag = gameObject.getObject("cup/flag")
+        flag.set("material", "flash", 1)
+        tween.to(flag, "material.flash", 0, 0.8)
+        gameObject.spawn("cheer", flag.getWorldPosition())
         finish(card[hole] == 1 and "Hole in one!" or VERDICTS[card[hole] - PARS[hole]] or "In at last", "bonus")
     elseif name == "at_rest" and card[hole] == MOST_STROKES then
         finish("Out of strokes", "lose")

@@ -12,6 +12,7 @@ function onTriggerEnter(other)
     if not gameObject.getObject(other.id).hasTag("ball") then return end
     light(gameObject, true)
     gameObject.getObject("table").send("points", 50)
+    gameObject.spawn("sparks", gameObject.getWorldPosition())
     audio.play("assets/sounds/coin.wav")
 
     local lanes = gameObject.getObjectsByTag("lane")

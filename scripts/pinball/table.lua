@@ -1,5 +1,6 @@
 -- The rules: serves the balls, keeps the score and ends the game.
 local BALLS, ON_PLUNGER, ABOVE_LANES = 3, { 5, 1.8, 0 }, { 0.5, 16.2, 0 }
+local MIDDLE = { 0, 7, 0.4 }
 local score, multiplier, ball_number = 0, 1, 0
 local best = game.load("best") or 0
 local targets, standing, banner_timer
@@ -11,6 +12,10 @@ end
 
 local function announce(words, sound, seconds)
     write("banner", words)
+    local banner = gameObject.getObject("banner")
+    banner.setScale(0.5)
+    tween.to(banner, "scale", 1, 0.3, { easing = "out_back" })
+    if sound == "lose" then game.shakeCamera(0.2, 0.4) else gameObject.spawn("fanfare", MIDDLE) end
     audio.play("assets/sounds/" .. sound .. ".wav")
     timer.cancel(banner_timer)
     banner_timer = seconds and timer.delay(seconds, false, function() write("banner", "") end)

@@ -6,5 +6,6 @@ end
 function onCollisionEnter()
     gameObject.setEnabled(false)
     gameObject.getObject("table").send("target_down")
+    gameObject.spawn("sparks", gameObject.getWorldPosition())
     audio.play("assets/sounds/knock.wav")
 end

@@ -1,10 +1,15 @@
 -- Coins, slimes, springs, checkpoints, lives and the goal.
 local CONFETTI = { "#f0524f", "#ffc83d", "#3fe0f0", "#ff4f9a", "#ffffff" }
 local score, coins, lives, ended = 0, 0, 5, false
-local all_coins, checkpoint
+local all_coins, checkpoint, goal_x
+local started_at -- The clock waits for the title to go.
 
 local function write(id, words)
     gameObject.getObject(id).set("text", "value", words)
+end
+
+local function seconds()
+    return math.floor(game.getTime() - (started_at or game.getTime()))
 end
 
 local function award(points, sound)
@@ -24,6 +29,10 @@ end
 local function lose_life()
     gameObject.resetPhysicsState(checkpoint)
     if ended then return end
+    local figure = gameObject.getObject("figure")
+    figure.set("material", "flash", 1)
+    tween.to(figure, "material.flash", 0, 0.8, { whilePaused = true })
+    game.shakeCamera(0.3, 0.4)
     lives = lives - 1
     award(0, "lose")
     if lives == 0 then
@@ -37,7 +46,7 @@ local function bounce(speed)
 end
 
 local function win(place)
-    local time_bonus = math.max(0, 120 - math.floor(game.getTime())) * 10
+    local time_bonus = math.max(0, 120 - seconds()) * 10
     award(lives * 200 + time_bonus, "win")
     finish("You win!")
     for number = 1, 40 do
@@ -50,7 +59,12 @@ end
 function init()
     gameObject.registerForCollisions()
     all_coins, checkpoint = #gameObject.getObjectsByTag("coin"), gameObject.getPosition()
+    goal_x = gameObject.getObject("star").getPosition().x
     award(0)
+end
+
+local function start()
+    started_at = game.getTime()
     write("banner", "Reach the star!\nCoins, stomped slimes and speed all score.")
     timer.delay(4, false, function() write("banner", "") end)
 end
@@ -58,7 +72,10 @@ end
 function update()
     if input.wasPressed("restart") then game.restart() end
     if gameObject.getPosition().y < checkpoint.y - 12 then lose_life() end
-    if not ended then write("clock", math.floor(game.getTime()) .. " s") end
+    if game.state.started and not started_at then start() end
+    if ended then return end
+    write("clock", seconds() .. " s")
+    gameObject.getObject("way").set("image", "fill", vmath.clamp(gameObject.getPosition().x / goal_x, 0, 1))
 end
 
 function onTriggerEnter(other)
@@ -68,19 +85,24 @@ function onTriggerEnter(other)
         win(other.position)
     elseif thing.hasTag("spring") then
         bounce(20)
+        gameObject.spawn("dust", other.position)
         audio.play("assets/sounds/plunger.wav")
     elseif ended then
         return
     elseif thing.hasTag("coin") then
         thing.destroy()
+        gameObject.spawn("glitter", other.position)
         coins = coins + 1
         award(100, "coin")
     elseif thing.hasTag("checkpoint") and other.position.x > checkpoint.x then
         checkpoint = other.position
         tween.to(thing.getChildren()[1], "material.color", "#f0524f", 0.3)
+        gameObject.spawn("glitter", other.position + vmath.vector3(0.5, 1.2, -1))
         award(50, "bonus")
     elseif thing.hasTag("slime") and gameObject.getCharacterVelocity().y < 0 then
         thing.destroy()
+        gameObject.spawn("goo", other.position)
+        game.shakeCamera(0.1, 0.2)
         bounce(12)
         award(200, "bumper")
     elseif thing.hasTag("slime") then
