@@ -383,6 +383,9 @@ def main(folder: Path) -> None:
         (folder / kind).mkdir(exist_ok=True)
     for name, notes in SOUNDS.items():
         write_sound(folder / "sounds" / f"{name}.wav", notes)
+    for starter in ("2d", "3d"):
+        (sounds := folder / "templates" / starter / "sounds").mkdir(parents=True, exist_ok=True)
+        write_sound(sounds / "coin.wav", SOUNDS["coin"])
     for name, samples in fireworks_sounds().items():
         write_samples(folder / "sounds" / f"{name}.wav", 1.5 * samples / np.abs(samples).max())
     night_sky().save(folder / "textures" / "night.png", optimize=True)

@@ -46,6 +46,37 @@ def test_a_new_game_can_be_won_and_restarted(tmp_path, template, engines):
 
 
 @pytest.mark.parametrize("template", ["3d", "2d"])
+def test_a_new_game_has_a_title_and_a_pause_menu_that_keeps_its_volume(tmp_path, template):
+    def controls():
+        return {control.object.id: control.center for control in game.controls()}
+
+    def click(id):
+        game.input.click(*controls()[id])
+        game.step(3)
+
+    main(["new", str(tmp_path), "--template", template])
+    with jostle.Game.load(tmp_path) as game:
+        game.step(30)
+        click("play")
+        assert controls() == {}
+        game.input.press("pause")
+        hold(game)
+        click("volume")
+        volume = game.object("volume").get("slider", "value")
+        hold(game, "w")
+        assert game.paused and 0 < volume < 1
+        click("resume")
+        assert (game.paused, controls()) == (False, {})
+        assert math.hypot(*game.object("player").velocity) < 0.01
+    with jostle.Game.load(tmp_path) as game:
+        start = game.object("player").position.x
+        game.input.press("right")
+        game.step(20)
+        assert (controls(), game.object("player").position.x > start + 0.2) == ({}, True)
+        assert game.object("volume").get("slider", "value") == volume
+
+
+@pytest.mark.parametrize("template", ["3d", "2d"])
 def test_an_editor_finds_the_schema_and_the_annotations(tmp_path, template):
     main(["new", str(tmp_path), "--template", template])
     text = (tmp_path / "main.toml").read_text()

@@ -5,6 +5,7 @@ end
 function onTriggerEnter(other)
   if other.id == "player" then
     gameObject.getObject("score").send("collected")
+    audio.play("sounds/coin.wav")
     gameObject.destroy()
   end
 end

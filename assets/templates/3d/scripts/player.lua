@@ -9,6 +9,7 @@ local function is_on_ground()
 end
 
 function update(dt)
+  if game.isPaused() then return end
   local wish = vmath.vector3(input.getAxis("left", "right"), 0, input.getAxis("forward", "back"))
   if vmath.length(wish) > 1 then wish = vmath.normalize(wish) end
   local mass = gameObject.getMass()
