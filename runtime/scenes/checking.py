@@ -119,7 +119,7 @@ def _bus_warnings(scene: Scene) -> list[str]:
 
 
 def _sound_problems(scene: Scene) -> list[str]:
-    """Covers each sound that a script names, and those whose name it may build, as in "sounds/" .. name."""
+    """Covers each sound that a script or its properties name, and each that "sounds/" .. name could mean."""
     folder, inline, problems = scene.folder, _inline_sources(scene), []
     places: dict[str, str] = {}
     for source, file in _scripts(scene).items():
@@ -138,6 +138,14 @@ def _sound_problems(scene: Scene) -> list[str]:
                 # Any other text may be only a part of a path.
                 if played and not joined:
                     problems.append(f"{place}: {error}")
+    for entry in scene.blueprints():
+        id = str(entry.identity.id)
+        for script in (script for component in entry.components for script in scripts_in(component)):
+            for text in _texts_in(script.properties):
+                if text.lower().endswith(SOUND_FILE.suffixes):
+                    with suppress(JostleError):
+                        place = f'{scene.origins.get(id, scene.file)}: object "{id}": script.properties'
+                        places.setdefault(folder.nearby(text, script.file or "", scene.file), place)
     for path, place in places.items():
         from jostle.systems.features.audio.decoding import verify
 
@@ -157,6 +165,11 @@ def _data_problems(scene: Scene) -> list[str]:
             except JostleError as error:
                 problems.append(f"{file or inline[source]}: {error}")
     return problems
+
+
+def _texts_in(value: object) -> list[str]:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+    return [value] if isinstance(value, str) else [text for part in parts for text in _texts_in(part)]
 
 
 def _scripts(scene: Scene) -> dict[str, str]:

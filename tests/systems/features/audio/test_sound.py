@@ -237,6 +237,15 @@ def test_check_finds_broken_cut_and_missing_sounds(tmp_path, capsys):
     assert all(words in line and '"band"' in line for words, line in zip(expected, problems, strict=True))
 
 
+def test_check_finds_a_broken_sound_that_only_properties_name(tmp_path, capsys):
+    (tmp_path / "theme.ogg").write_bytes(b"no sound")
+    script = {"source": "audio.play(properties.tunes[1])", "properties": {"tunes": ["theme.ogg", "_end.ogg"]}}
+    (tmp_path / "scene.json").write_text(json.dumps({"objects": [{"id": "radio", "script": script}]}))
+    assert main(["check", str(tmp_path / "scene.json")]) == 2
+    problem, _ = capsys.readouterr().err.splitlines()
+    assert 'object "radio": script.properties: "theme.ogg" will not play' in problem
+
+
 _SPEAKER = """
 import sys, miniaudio
 from jostle.systems.features.audio import speaker
