@@ -43,6 +43,27 @@ def test_pinball_launches_flips_and_restarts(desk):
     assert desk("game.objects('ball')[0].position")[:2] == pytest.approx([5, 1.77], abs=0.05)
 
 
+def test_the_menus_take_real_clicks_and_keys(desk):
+    def click(id):
+        desk.click(*desk(f"next(control.center for control in game.controls() if control.object.id == {id!r})"))
+        desk.wait_until("any(event.release for event in game.input.waiting())")
+        wait(desk, 0.05)
+
+    def tap(*keys):
+        for key in keys:
+            press(desk, key, 0.05)
+            wait(desk, 0.05)
+
+    desk.open(DEMOS / "minigolf.toml", keep_saves=False)
+    click("title-play")
+    tap("Escape")
+    assert desk("game.state['started'] and game.paused")
+    click("pause-sounds")
+    tap("Up", "Left", "Up", "Return")
+    assert desk("[game.paused, game.state['card'], game.saves.load('music_volume')]") == [False, [0], 0.6]
+    assert 0 < desk("game.saves.load('sfx_volume')") < 0.5
+
+
 def test_platformer_runs_to_a_score_jumps_and_restarts(desk):
     desk.open(DEMOS / "platformer.toml", keep_saves=False)
     before = desk.screen()

@@ -85,7 +85,9 @@ def test_closing_the_menu_leaves_a_finished_game_paused():
 
 def test_the_music_is_heard_at_the_remembered_volume(tmp_path):
     def heard():
-        assert call_jostle("demo", "pinball", "--headless", "--steps", 90, "--audio", tmp_path / "a.wav").returncode == 0
+        assert (
+            call_jostle("demo", "pinball", "--headless", "--steps", 90, "--audio", tmp_path / "a.wav").returncode == 0
+        )
         return soundfile.read(tmp_path / "a.wav")[0].std()
 
     usual = heard()

@@ -42,12 +42,12 @@ def test_the_launcher_has_the_games_icon_and_no_console(launcher):
 def test_it_plays_in_a_window_with_sound_and_saves(wine, launcher, tmp_path):
     with wine.start(tmp_path, "--bare", launcher) as game:
         game.hear("ready")
-        shown = game.picture(tuple(game.focus("Caf")[2:]))
-        shown.save(tmp_path / "screen.png")
-        assert coloured(pixels(shown), (0.5, 0.7, 0.48)).mean() > 0.3
+        size = tuple(game.focus("Caf")[2:])
         game.do("key", "F6", "m", "keydown", "d")
         game.hear("moved")
         game.do("keyup", "d")
+        (shown := game.picture(size)).save(tmp_path / "screen.png")
+        assert coloured(pixels(shown), (0.5, 0.7, 0.48)).mean() > 0.3
         assert [line for line in command_lines() if f"{NAME}-windows" in line and "speaker" in line]
         game.close()
     assert not [line for line in game.said if line.startswith(("warning", "error"))]

@@ -26,7 +26,9 @@ local usual_update, usual_award = update, award
 function update()
     usual_update()
     if game.getStep() == 30 then print("ready") end
+    if game.state.started and input.wasPressed("pause") then print("started") end
     if input.isDown("jump") and gameObject.getPosition().y > 1.5 then print("in the air") end
+    if game.isPaused() and game.getStep() % 10 == 0 then print("music " .. (game.load("music_volume") or "")) end
     -- more
 end
 function award(points, sound)
@@ -40,16 +42,24 @@ def test_the_platformer_plays_reloads_and_saves(wine, tmp_path):
     for folder in ("assets", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     scene = (ROOT / "assets/scenes/platformer.toml").read_text()
-    (tmp_path / "main.toml").write_text(scene.replace('"../../', '"').replace('"../', '"assets/'))
+    scene = scene.replace('"../../', '"').replace('"../', '"assets/').replace('"common/', '"assets/scenes/common/')
+    (tmp_path / "main.toml").write_text(scene)
     rules = tmp_path / "scripts/platformer/rules.lua"
     rules.write_text(rules.read_text() + COMMENTARY)
     with wine.play(tmp_path, ".", "--record", "run.json") as game:
         game.hear("ready")
-        shown = game.picture(tuple(game.focus("Platformer")[2:]))
+        left, top, width, height = game.focus("Platformer")
+        shown = game.picture((width, height))
         shown.save(tmp_path / "screen.png")
         sky = coloured(pixels(shown), (0x8F / 255, 0xD3 / 255, 0xF7 / 255))
         assert 0.2 < sky.mean() < 0.9
-        game.do("keydown", "space")
+        game.do("mousemove", left + width // 2, top + height - 80, "sleep", 0.3, "click", 1)
+        game.do("sleep", 0.5, "key", "Escape")
+        game.hear("started")
+        game.hear("music")
+        game.do("key", "Down", "Left")
+        game.hear("music 0.6")
+        game.do("key", "Up", "Return", "sleep", 0.5, "keydown", "space")
         game.hear("in the air")
         game.do("keyup", "space", "keydown", "Right")
         game.hear("coin")
@@ -64,9 +74,9 @@ def test_the_platformer_plays_reloads_and_saves(wine, tmp_path):
     assert not [line for line in game.said if line.startswith(("warning", "error"))]
     assert "right" in (tmp_path / "run.json").read_text()
 
-    rules.write_text('function init() print("best " .. game.load("best")) end')
+    rules.write_text('function init() print(game.load("best") .. ", " .. game.load("music_volume")) end')
     with wine.play(tmp_path, ".", "--steps", 3, "--json") as game:
-        assert json.loads("{" + game.hear("{"))["log"] == [f"best {score}"]
+        assert json.loads("{" + game.hear("{"))["log"] == [f"{score}, 0.6"]
 
 
 def test_at_150_percent_the_window_fits_and_the_mouse_keeps_its_speed(wine, tmp_path):

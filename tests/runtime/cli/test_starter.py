@@ -64,6 +64,7 @@ def test_a_new_game_has_a_title_and_a_pause_menu_that_keeps_its_volume(tmp_path,
         click("volume")
         volume = game.object("volume").get("slider", "value")
         hold(game, "w")
+        hold(game)
         assert game.paused and 0 < volume < 1
         click("resume")
         assert (game.paused, controls()) == (False, {})
