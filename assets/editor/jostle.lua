@@ -227,6 +227,7 @@ vmath = {}
 ---@field get_version fun(): table # `version`, `major`, `minor` and `number` of the API, and the `engine` in use.
 ---@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
 ---@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
+---@field get_gameobject_id fun(object: ObjectHandle): Hash # The id of its object, as `go.get_id` gives it.
 bullet3d = {}
 
 ---@class bullet3d.collision_object
@@ -237,10 +238,6 @@ bullet3d = {}
 ---@field set_position fun(object: ObjectHandle, position: Vector) # In world space.
 ---@field set_rotation fun(object: ObjectHandle, rotation: Quat) # In world space.
 ---@field set_world_transform fun(object: ObjectHandle, position: Vector, rotation: Quat) # Position and rotation.
----@field activate fun(object: ObjectHandle) # Wakes it.
----@field is_active fun(object: ObjectHandle): boolean # Whether it is awake.
----@field is_awake fun(object: ObjectHandle): boolean # Whether it is awake.
----@field set_awake fun(object: ObjectHandle, awake: boolean) # False stops it; it sleeps if nothing then moves it.
 ---@field get_collision_filter_group fun(object: ObjectHandle): integer # The bit of its `layer`.
 ---@field get_collision_filter_mask fun(object: ObjectHandle): integer # The bits of its `collides_with`.
 ---@field has_contact_response fun(object: ObjectHandle): boolean # False for a trigger.
@@ -257,6 +254,42 @@ bullet3d = {}
 ---@field get_restitution fun(object: ObjectHandle): number # The collider's `restitution`.
 ---@field set_restitution fun(object: ObjectHandle, restitution: number) # The collider's `restitution`.
 ---@field is_valid fun(object: any): boolean # False for anything but a live handle.
+---@field activate fun(object: ObjectHandle, force?: boolean) # Wakes it and restarts its timer. One that is not dynamic needs `force`.
+---@field is_active fun(object: ObjectHandle): boolean # False in `ISLAND_SLEEPING` and `DISABLE_SIMULATION`.
+---@field is_awake fun(object: ObjectHandle): boolean # The same.
+---@field set_awake fun(object: ObjectHandle, awake: boolean) # True is `activate`. False asks for `ISLAND_SLEEPING`.
+---@field get_activation_state fun(object: ObjectHandle): integer # One of the five states.
+---@field set_activation_state fun(object: ObjectHandle, state: integer) # Does not replace `DISABLE_DEACTIVATION` or `DISABLE_SIMULATION`.
+---@field force_activation_state fun(object: ObjectHandle, state: integer) # Replaces any state.
+---@field get_deactivation_time fun(object: ObjectHandle): number # Seconds awake and under both sleeping thresholds.
+---@field set_deactivation_time fun(object: ObjectHandle, seconds: number) # Sets that timer.
+---@field get_collision_flags fun(object: ObjectHandle): integer # Dynamic is 0, static 1, kinematic 2, and a trigger 1 + 4.
+---@field has_collision_flag fun(object: ObjectHandle, flag: integer): boolean # Whether every bit of `flag` is set.
+---@field get_internal_type fun(object: ObjectHandle): integer # `CO_GHOST_OBJECT` for a trigger, and otherwise `CO_RIGID_BODY`.
+---@field get_contact_processing_threshold fun(object: ObjectHandle): number # 1e18 until it is set.
+---@field set_contact_processing_threshold fun(object: ObjectHandle, distance: number) # Only kept: Jostle fits its margins to each body.
+---@field get_ccd_swept_sphere_radius fun(object: ObjectHandle): number # 0 until it is set.
+---@field set_ccd_swept_sphere_radius fun(object: ObjectHandle, radius: number) # Only kept: every fast body is swept.
+---@field get_ccd_motion_threshold fun(object: ObjectHandle): number # 0 until it is set.
+---@field set_ccd_motion_threshold fun(object: ObjectHandle, distance: number) # Only kept, likewise.
+---@field ACTIVE_TAG integer # 1
+---@field ISLAND_SLEEPING integer # 2
+---@field WANTS_DEACTIVATION integer # 3
+---@field DISABLE_DEACTIVATION integer # 4
+---@field DISABLE_SIMULATION integer # 5
+---@field CF_DYNAMIC_OBJECT integer # 0
+---@field CF_STATIC_OBJECT integer # 1
+---@field CF_KINEMATIC_OBJECT integer # 2
+---@field CF_NO_CONTACT_RESPONSE integer # 4
+---@field CF_CUSTOM_MATERIAL_CALLBACK integer # 8
+---@field CF_CHARACTER_OBJECT integer # 16
+---@field CF_DISABLE_VISUALIZE_OBJECT integer # 32
+---@field CF_DISABLE_SPU_COLLISION_PROCESSING integer # 64
+---@field CO_COLLISION_OBJECT integer # 1
+---@field CO_RIGID_BODY integer # 2
+---@field CO_GHOST_OBJECT integer # 3
+---@field CO_SOFT_BODY integer # 4
+---@field CO_HF_FLUID integer # 5
 bullet3d.collision_object = {}
 
 ---@class bullet3d.rigid_body
@@ -272,9 +305,10 @@ bullet3d.collision_object = {}
 ---@field get_angular_velocity fun(body: ObjectHandle): Vector3 # Radians a second.
 ---@field set_angular_velocity fun(body: ObjectHandle, velocity: Vector) # Radians a second.
 ---@field get_gravity fun(body: ObjectHandle): Vector3 # The gravity that this body feels.
----@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone.
+---@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone, until the world's is set.
 ---@field apply_central_force fun(body: ObjectHandle, force: Vector) # For the next physics step.
 ---@field apply_force fun(body: ObjectHandle, force: Vector, world_point: Vector) # The same, at a point.
+---@field apply_force_at_relative_position fun(body: ObjectHandle, force: Vector, offset: Vector) # The same, at an offset from the centre of mass, in the world's axes.
 ---@field apply_torque fun(body: ObjectHandle, torque: Vector) # For the next physics step.
 ---@field apply_central_impulse fun(body: ObjectHandle, impulse: Vector) # At once.
 ---@field apply_linear_impulse fun(body: ObjectHandle, impulse: Vector, world_point: Vector) # The same, at a point.
@@ -283,15 +317,31 @@ bullet3d.collision_object = {}
 ---@field get_total_force fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
 ---@field get_total_torque fun(body: ObjectHandle): Vector3 # What has been applied for the next step.
 ---@field clear_forces fun(body: ObjectHandle) # Drops both.
+---@field get_velocity_in_local_point fun(body: ObjectHandle, offset: Vector): Vector3 # At an offset from the centre of mass, in the world's axes.
 ---@field get_linear_velocity_from_world_point fun(body: ObjectHandle, point: Vector): Vector3 # Of the part of the body at a world point.
 ---@field get_linear_velocity_from_local_point fun(body: ObjectHandle, point: Vector): Vector3 # The same for a point in its own frame.
----@field get_linear_damping fun(body: ObjectHandle): number # The body's `linear_damping`.
----@field set_linear_damping fun(body: ObjectHandle, damping: number) # The body's `linear_damping`.
----@field get_angular_damping fun(body: ObjectHandle): number # The body's `angular_damping`.
----@field set_angular_damping fun(body: ObjectHandle, damping: number) # The body's `angular_damping`.
+---@field get_linear_damping fun(body: ObjectHandle): number # The share of its speed that it loses in a second.
+---@field set_linear_damping fun(body: ObjectHandle, damping: number) # From 0 to 1.
+---@field get_angular_damping fun(body: ObjectHandle): number # The same for its spin.
+---@field set_angular_damping fun(body: ObjectHandle, damping: number) # From 0 to 1.
 ---@field get_damping fun(body: ObjectHandle): number, number # Linear, then angular.
 ---@field set_damping fun(body: ObjectHandle, linear: number, angular: number) # Both at once.
 ---@field is_valid fun(body: any): boolean # False for a trigger too.
+---@field get_linear_factor fun(body: ObjectHandle): Vector3 # 1 for each axis until it is set.
+---@field set_linear_factor fun(body: ObjectHandle, factor: Vector) # Scales its response along the world's axes.
+---@field get_angular_factor fun(body: ObjectHandle): Vector3 # 1 for each axis until it is set.
+---@field set_angular_factor fun(body: ObjectHandle, factor: Vector) # The same about them: (0, 1, 0) keeps it upright.
+---@field set_mass_properties fun(body: ObjectHandle, mass: number, inertia: Vector) # About its own axes, until the next `set_mass`. Nothing turns it about one that has 0.
+---@field get_linear_sleeping_threshold fun(body: ObjectHandle): number # 0.8 / `physics.scale` until it is set.
+---@field get_angular_sleeping_threshold fun(body: ObjectHandle): number # 1 radian a second until it is set.
+---@field set_sleeping_thresholds fun(body: ObjectHandle, linear: number, angular: number) # The speeds under which its timer runs.
+---@field get_flags fun(body: ObjectHandle): integer # Its `BT_` bits.
+---@field set_flags fun(body: ObjectHandle, flags: integer) # Replaces them all.
+---@field has_flag fun(body: ObjectHandle, flag: integer): boolean # Whether every bit of `flag` is set.
+---@field BT_DISABLE_WORLD_GRAVITY integer # 1. It keeps its gravity when a script sets the world's.
+---@field BT_ENABLE_GYROSCOPIC_FORCE_EXPLICIT integer # 2. This and the next two are only kept: a free body always keeps its angular momentum.
+---@field BT_ENABLE_GYROSCOPIC_FORCE_IMPLICIT_WORLD integer # 4
+---@field BT_ENABLE_GYROSCOPIC_FORCE_IMPLICIT_BODY integer # 8. On by default.
 bullet3d.rigid_body = {}
 
 ---@class bullet3d.shape
@@ -313,7 +363,7 @@ bullet3d.shape = {}
 ---@class bullet3d.world
 ---@field is_valid fun(world: any): boolean # False for anything but the world.
 ---@field get_gravity fun(world: WorldHandle): Vector3 # The scene's gravity.
----@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too.
+---@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too. It replaces what `rigid_body.set_gravity` gave.
 ---@field get_collision_object_count fun(world: WorldHandle): integer # Of enabled objects with a collider.
 ---@field get_collision_objects fun(world: WorldHandle, max_results?: integer): ObjectHandle[] # Their handles.
 ---@field cast_ray fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter, max_results?: integer): CastHit[] # Every hit, nearest first.
@@ -358,7 +408,7 @@ factory = {}
 
 ---@class physics
 ---@field get_gravity fun(): Vector3 # The scene's gravity.
----@field set_gravity fun(gravity: Vector) # The scene's gravity.
+---@field set_gravity fun(gravity: Vector) # The same as `bullet3d.world.set_gravity`.
 ---@field wakeup fun(url: Url) # Wakes a body.
 ---@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
 ---@field get_group fun(url: Url): Hash # The collider's `layer`.

@@ -13,6 +13,7 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, local_box, overlapping_pairs, placed_boxes
+from jostle.systems.physics.corrections.factors import apply_factors
 from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
@@ -70,6 +71,8 @@ class Dynamics:
         self._gravity = self.world.physics.gravity
         self._disturbed: list[tuple[Solid, Pose]] = []
         """Places that a solid has left or entered, where sleepers must wake."""
+        self._scaled: dict[Solid, None] = {}
+        """The solids that have factors."""
         solids.listeners.append(self._solid_changed)
 
     @property
@@ -128,6 +131,9 @@ class Dynamics:
         self.velocity_before = state.velocity[: state.count].copy()
         self.one_way.begin_step(self.velocity_before)
         moved = engine.step(dt, forced)
+        if self._scaled and (scaled := [solid for solid in self._scaled if state.awake[solid.slot]]):
+            moved = np.union1d(moved, apply_factors(engine, scaled, self.supports.resting, self.velocity_before, dt))
+        self.supports.after_step()
         if self.motions.forced:
             state.force[[node.slot for node in self.motions.forced if node.alive]] = 0
             self.motions.forced.clear()
@@ -166,6 +172,10 @@ class Dynamics:
         return self._engine
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if old is not None and old.factors:
+            del self._scaled[old]
+        if new is not None and new.factors:
+            self._scaled[new] = None
         if (solid := new or old) is not None:
             self._in_engine[solid.slot] = new is not None and new.in_engine
             self._is_kinematic[solid.slot] = new is not None and new.motion == "kinematic"

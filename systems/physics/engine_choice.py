@@ -207,6 +207,10 @@ class EngineChooser:
     def has(self, need: Need) -> bool:
         return need in self._needs
 
+    def allows(self, capability: Capability) -> bool:
+        """Whether the named engine has it, or `auto` may look for one that does."""
+        return not self._refuses(Need(capability))
+
     def _refuses(self, need: Need) -> bool:
         return self._asked != "auto" and self._choice is not None and need.capability in self._choice.lacks
 

@@ -116,8 +116,12 @@ class Motions(Stateful):
             rules.push(solid, linear, angular, instant=instant)
         elif instant:
             old = self._state.velocity[node.slot].tolist()
-            spin = vectors.add(old[3:], solid.spin_from(angular)) if any(angular) else old[3:]
-            self._write_velocity(solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), spin)
+            spin = solid.spin_from(angular) if any(angular) else ZERO
+            if solid.factors:
+                linear, spin = vectors.times(linear, solid.factors[:3]), vectors.times(spin, solid.factors[3:])
+            self._write_velocity(
+                solid, vectors.add_scaled(old, linear, 1 / solid.mass.mass), vectors.add(old[3:], spin)
+            )
         elif node.active:
             # More than this would pass the speed limit within the step, and could overflow an engine's numbers.
             most = MAX_SPEED * self._world.physics.rate

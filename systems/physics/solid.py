@@ -86,6 +86,8 @@ class Solid:
     one_way: bool = False
     tiled: bool = False
     """Whether it is level geometry, whose parts meet each other and those of its like on every side."""
+    factors: tuple[float, ...] = ()
+    """If any, what scales its response along and about the world's axes; see corrections/factors.py."""
     watched: bool = field(default=False, compare=False)
     """Whether anything wants to hear of its contacts."""
     _placed: list[Placed[Form]] = field(default_factory=list, compare=False)

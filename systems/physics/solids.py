@@ -42,6 +42,8 @@ class Solids:
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.rules: list[PhysicsRules] = []
+        self.adjusters: list[Callable[[Solid], None]] = []
+        """Like `PhysicsRules.adjust`, for settings that no component holds. Notify "body" when those change."""
         self.inherited_body = Body(lock_2d=world.physics.dimensions == 2)
         """Stands for the body of a dynamic object that has none of its own."""
         self._changed = world.watch("shape", "collider", "body", "parent", "children", "destroyed")
@@ -279,6 +281,8 @@ class Solids:
             self.world.journal.warn(f'"{node.id}" is not a rigid shape, so collider.one_way does nothing. Remove it.')
         for rules in extras:
             rules.adjust(solid)
+        for adjust in self.adjusters:
+            adjust(solid)
         return solid
 
     def _explain_loss(self, node: Node, role: Role) -> None:

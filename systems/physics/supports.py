@@ -2,11 +2,14 @@
 
 Any push wakes a body. So once a body has been still under its support for a while, the engine is given that force
 to keep, as it keeps gravity, and the feature leaves the body alone. The engine then puts it to sleep with its island.
+
+A body that is put to sleep on request is held up in the same way, by a force that cancels its weight.
 """
 
 import numpy as np
 
-from jostle.systems.base import arrays
+from jostle.components.spatial import ZERO
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.motion import Motions
@@ -24,6 +27,9 @@ class Supports:
         self._solids, self._motions, self._world, self._state = solids, motions, solids.world, solids.world.state
         self.resting: Mask = self._state.column(self, "resting", dtype=bool)
         """The bodies whose support the engine keeps. Features skip them."""
+        self._put_to_sleep: Mask = self._state.column(self, "_put_to_sleep", dtype=bool, state=True)
+        """These count as asleep, although the engine takes a while to agree."""
+        self._unsent: dict[int, Solid] = {}
         self._force: Array = self._state.column(self, "_force", 6)
         self._still_for: Array = self._state.column(self, "_still_for")
         self._pose: Array = self._state.column(self, "_pose", 7)
@@ -41,14 +47,38 @@ class Supports:
         self._motions.forced.update(dict.fromkeys(map(self._world.node_at, slots.tolist())))
         self._borne.append(slots)
 
+    def put_to_sleep(self, solid: Solid) -> None:
+        """Stops a dynamic body where it is, even in the air, until it is woken, pushed or struck."""
+        state, slot = self._state, solid.slot
+        if self._gravity != self._world.physics.gravity:
+            self.refresh()
+        state.force[slot] = 0
+        self._motions.forced.pop(solid.node, None)
+        if not state.awake[slot]:
+            return
+        self._motions.set_velocity(solid.node, ZERO, ZERO)
+        lift = vectors.scaled(self._gravity, -solid.gravity_factor * solid.mass.mass)
+        self._force[slot] = (*vectors.times(lift, solid.freedom.moves), *ZERO)
+        self._pose[slot], self._size[slot] = state.pose[slot], solid.units(self._gravity).length
+        self._held[slot] = self._unsent[slot] = solid
+        self.resting[slot], self._put_to_sleep[slot], state.awake[slot] = True, True, False
+
+    def after_step(self) -> None:
+        if self._held and len(sleepers := self._put_to_sleep.nonzero()[0]):
+            self._state.awake[sleepers] = False
+            self.release(np.intersect1d(self._disturbed(), sleepers))
+            self._state.velocity[self._put_to_sleep] = 0
+
     def keep_awake(self, slots: Slots) -> None:
         self._still_for[slots] = 0
 
     def release(self, slots: Slots) -> None:
         """For when a support has changed. The resting among them wake, and are borne anew."""
         for slot in dict.fromkeys(slots[self.resting[slots]].tolist()):
-            self._motions.wake(self._held[slot].node)
-            self._let_go(slot)
+            # Waking one brings the solids up to date, which may let others go.
+            if solid := self._held.get(slot):
+                self._let_go(slot)
+                self._motions.wake(solid.node)
 
     def refresh(self) -> None:
         """Releases what has been pushed or moved."""
@@ -59,16 +89,24 @@ class Supports:
     def send(self, engine: Engine, held: dict[Node, Solid], rebuilt: list[Node], dt: float) -> None:
         state = self._state
         if self._held:
+            # Being built or placed for this step wakes nothing that was put to sleep.
+            renewed = {node.slot for node in rebuilt if node.alive and self._put_to_sleep[node.slot]}
+            self._unsent.update((slot, self._held[slot]) for slot in sorted(renewed))
+            state.awake[list(self._unsent)] = False
+            rebuilt = [node for node in rebuilt if node.slot not in renewed]
             # Their features have had their turn, so the old support serves for this step.
             late = np.union1d(self._disturbed(), [node.slot for node in rebuilt if node.alive]).astype(np.intp)
             late = late[self.resting[late]]
-            state.force[late] += self._force[late]
+            state.force[late] += self._force[late] * ~self._put_to_sleep[late, None]
             self._motions.forced.update(dict.fromkeys(map(self._world.node_at, late.tolist())))
             self.release(late)
         for solid in self._released:
             if held.get(solid.node) is solid:
                 engine.hold(solid, None)
         self._released.clear()
+        for slot, solid in self._unsent.items():
+            engine.hold(solid, self._force[slot].tolist())
+        self._unsent.clear()
         if not self._borne:
             return
         slots, self._borne = np.unique(np.concatenate(self._borne)), []
@@ -95,12 +133,14 @@ class Supports:
         start, now = self._pose[slots], state.pose[slots]
         moved = arrays.lengths(now[:, :3] - start[:, :3]) > SUPPORT_DRIFT * self._size[slots]
         moved |= 1 - np.abs(arrays.dot(now[:, 3:], start[:, 3:])) > SUPPORT_DRIFT**2 / 8
+        moved |= self._put_to_sleep[slots] & state.awake[slots]
         disturbed: Slots = slots[moved | state.force[slots].any(axis=1) | ~self._slower(slots, 2 * SUPPORT_SPEED)]
         return disturbed
 
     def _let_go(self, slot: int) -> None:
         self._released.append(self._held.pop(slot))
-        self.resting[slot] = self._force[slot] = self._still_for[slot] = 0
+        self._unsent.pop(slot, None)
+        self.resting[slot] = self._put_to_sleep[slot] = self._force[slot] = self._still_for[slot] = 0
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is not None and self._size[old.slot]:

@@ -69,6 +69,7 @@ class Mirror:
             facts = (
                 True,
                 sum(1 << axis for axis, free in enumerate(solid.freedom.moves + solid.freedom.turns) if not free),
+                bool(solid.factors),
             )
         if not facts and not (node.active and motions.is_kinematic(node)):
             return ()

@@ -1,63 +1,19 @@
-"""What bullet3d_objects.lua and go.lua ask of bodies."""
+"""What the Lua modules ask of bodies."""
 
-from dataclasses import dataclass
+import math
+from typing import Annotated
 
-from jostle.components import Body, Collider, JostleError
-from jostle.components.schema.field_types import suggest
+from jostle.components import Collider
+from jostle.components.schema.field_types import Number, suggest
 from jostle.components.spatial import ZERO, Quat, Vec
 from jostle.systems.base import vectors
+from jostle.systems.features.defold.settings import BulletSettings, rebuild, settings_of, simulated_mass
 from jostle.systems.physics.system import Physics
-from jostle.systems.scripting.api.bodies import is_awake
+from jostle.systems.physics.tolerances import SLEEP_SPEED
 from jostle.systems.scripting.functions import PRIVATE, Library
-from jostle.systems.world import access
 from jostle.systems.world.node import Node
 
 private = Library(PRIVATE)
-
-
-@dataclass(slots=True)
-class OwnGravity:
-    """A body's gravity that is no multiple of the world's, and so cannot be a gravity factor."""
-
-    acceleration: Vec = ZERO
-
-
-def apply_gravity(physics: Physics) -> None:
-    for node, own in physics.world.each(OwnGravity):
-        if (solid := physics.solids.get(node)) and solid.motion == "dynamic":
-            physics.motions.push(node, vectors.scaled(own.acceleration, solid.mass.mass), instant=False)
-
-
-@private
-def get_body_gravity(physics: Physics, /, node: Node) -> Vec:
-    solid = physics.solid_of(node)
-    if solid is None or solid.motion != "dynamic":
-        return ZERO
-    own = node.get_state(OwnGravity) or OwnGravity()
-    return vectors.add_scaled(own.acceleration, physics.world.physics.gravity, solid.gravity_factor)
-
-
-@private
-def set_body_gravity(physics: Physics, /, node: Node, gravity: Vec) -> None:
-    if not physics.mass_of(node) or physics.solids.is_capsule(node):
-        raise JostleError(f'"{node.id}" is not a dynamic body, so gravity does not act on it. Give it a body.')
-    common = physics.world.physics.gravity
-    factor = vectors.dot(gravity, common) / (vectors.dot(common, common) or 1)
-    parallel = abs(factor) <= 1000 and vectors.length(vectors.add_scaled(gravity, common, -factor)) < 1e-9
-    access.set_field(node, Body.key, "gravity_factor", factor if parallel else 0)
-    node.drop_state(OwnGravity)
-    if not parallel:
-        node.set_state(OwnGravity(gravity))
-
-
-@private
-def get_gravity(physics: Physics, /) -> Vec:
-    return physics.world.physics.gravity
-
-
-@private
-def set_gravity(physics: Physics, /, gravity: Vec) -> None:
-    physics.world.physics.gravity = gravity
 
 
 @private
@@ -71,18 +27,72 @@ def add_angular_impulse(physics: Physics, /, node: Node, impulse: Vec) -> None:
 
 
 @private
-def set_awake(physics: Physics, /, node: Node, awake: bool) -> None:
-    """Only the engine puts a body to sleep, so asking for that stops it. It then sleeps if nothing moves it."""
-    if awake:
-        physics.motions.wake(node)
-    elif is_awake(physics, node):
-        physics.motions.set_velocity(node, ZERO, ZERO)
+def get_forces(node: Node) -> tuple[Vec, Vec]:
+    force, factors = node.world.state.force[node.slot].tolist(), settings_of(node).factors
+    return vectors.times(force[:3], factors[:3]), vectors.times(force[3:], factors[3:])
 
 
 @private
-def get_forces(node: Node) -> tuple[Vec, Vec]:
-    force = node.world.state.force[node.slot].tolist()
-    return force[:3], force[3:]
+def get_factor(node: Node, angular: bool) -> Vec:
+    x, y, z = settings_of(node).factors[3 * angular :][:3]
+    return x, y, z
+
+
+@private
+def set_factor(physics: Physics, /, node: Node, angular: bool, factor: Vec) -> tuple[int, int]:
+    if (solid := physics.solid_of(node)) and solid.role == "soft":
+        node.world.journal.warn(f'"{node.id}" is soft, so its factors do nothing. Pin some of its vertices instead.')
+    velocity, settings = physics.motions.velocity(node), node.state(BulletSettings)
+    settings.factors = (*settings.factors[:3], *factor) if angular else (*factor, *settings.factors[3:])
+    axes = _unlock_moving_axes(node, velocity, SLEEP_SPEED)
+    physics.motions.wake(node)
+    return axes
+
+
+@private
+def set_inertia(physics: Physics, /, node: Node, inertia: Vec | None) -> tuple[int, int]:
+    velocity, node.state(BulletSettings).inertia = physics.motions.velocity(node), inertia
+    axes = _unlock_moving_axes(node, velocity, SLEEP_SPEED)
+    physics.motions.wake(node)
+    return axes
+
+
+@private
+def allow_velocity(physics: Physics, /, node: Node, angular: bool, part: Vec) -> tuple[int, int]:
+    """Call this before setting a velocity, which a factor of 0 does not stop."""
+    old = physics.motions.velocity(node)
+    return _unlock_moving_axes(node, [*old[:3], *part] if angular else [*part, *old[3:]], 0.0)
+
+
+def _unlock_moving_axes(node: Node, velocity: list[float], least: float) -> tuple[int, int]:
+    """Returns a bit for each axis whose factor is 0, and for each of those that is left unlocked."""
+    settings = node.state(BulletSettings)
+    settings.coasting = tuple(
+        not factor and abs(speed) > least for factor, speed in zip(settings.response, velocity, strict=True)
+    )
+    rebuild(node)
+    held = sum(1 << axis for axis, factor in enumerate(settings.response) if not factor)
+    return held, sum(coasts << axis for axis, coasts in enumerate(settings.coasting))
+
+
+@private
+def get_flags(node: Node) -> int:
+    return settings_of(node).flags
+
+
+@private
+def set_flags(node: Node, flags: int) -> None:
+    node.state(BulletSettings).flags = flags
+
+
+@private
+def get_unused(node: Node, name: str) -> float | None:
+    return settings_of(node).unused.get(name)
+
+
+@private
+def set_unused(node: Node, name: str, value: Annotated[float, Number(-math.inf, math.inf)]) -> None:
+    node.state(BulletSettings).unused[name] = value
 
 
 @private
@@ -91,9 +101,11 @@ def clear_forces(physics: Physics, /, node: Node) -> None:
 
 
 @private
-def mass_properties(physics: Physics, /, node: Node) -> tuple[Vec, Vec]:
-    solid = physics.solid_of(node)
-    return (solid.centre_of_mass(), solid.mass.inertia) if solid else (node.pose[:3], ZERO)
+def mass_properties(physics: Physics, /, node: Node) -> tuple[Vec, Vec, float]:
+    """The balance point in the world, the inertia and the mass."""
+    if (mass := simulated_mass(physics, node)) is None:
+        return node.pose[:3], ZERO, 0.0
+    return vectors.to_world(node.pose, mass.centre), settings_of(node).inertia or mass.inertia, mass.mass
 
 
 @private
@@ -101,7 +113,8 @@ def solid_summary(physics: Physics, /, node: Node) -> tuple[str, str, int, int, 
     solid = physics.solid_of(node)
     if solid is None:
         return None
-    return (solid.role, solid.motion, solid.category, solid.mask, solid.parts[-1].shape_number)
+    motion = "dynamic" if settings_of(node).simulated_mass else solid.motion
+    return (solid.role, motion, solid.category, solid.mask, solid.parts[-1].shape_number)
 
 
 @private

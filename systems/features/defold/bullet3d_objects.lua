@@ -1,5 +1,6 @@
 -- bullet3d: handles, and its collision_object, rigid_body and shape modules.
 local args = require "arguments"
+local data = require "data"
 local urls = require "defold.urls"
 local entry = require "entry"
 local errors = require "errors"
@@ -64,13 +65,41 @@ local function summary(object)
   if object.disabled_collider then return table.unpack(object.disabled_collider) end
   return call(host.solid_summary, object.entity)
 end
+handles.summary = summary
 local function has_body(object) return summary(object) ~= "trigger" end
 
 function handles.set_body_field(name, object, field, value)
   if select(2, summary(object)) ~= "dynamic" and (field == "mass" or M.get(object, "body", "motion") == nil) then
     fail('%s: "%s" is not a dynamic body. Give it a body first.', name, object.id)
   end
+  if field ~= "mass" then return call(host.set_damping, object.entity, field, args.number(name, value, 0, 1000)) end
   M.set(object, "body", field, value)
+  if object.has_inertia then object.held_axes, object.coasting_axes = call(host.set_inertia, object.entity) end
+  object.has_inertia = nil
+end
+
+-- Python need only hear when a velocity starts or stops along an axis whose factor is 0.
+local function velocity_setter(set, angular)
+  local shift = angular and 3 or 0
+  return function(object, ...)
+    local held = (object.held_axes or 0) >> shift & 7
+    if held ~= 0 then
+      local x, y, z = (angular and args.spin or vector)("the velocity", ...)
+      if ((x ~= 0 and 1 or 0) | (y ~= 0 and 2 or 0) | (z ~= 0 and 4 or 0)) & held ~= object.coasting_axes >> shift & 7 then
+        object.held_axes, object.coasting_axes = call(host.allow_velocity, object.entity, angular, x, y, z)
+      end
+    end
+    set(object, ...)
+  end
+end
+handles.set_linear_velocity, handles.set_angular_velocity = velocity_setter(M.setLinearVelocity, false), velocity_setter(M.setAngularVelocity, true)
+
+local timing = false
+-- Nothing can read a deactivation timer until a script has asked for a handle.
+local function asked_for(object)
+  if not timing then call(host.start_timers) end
+  timing = true
+  return handles.of(object)
 end
 
 local bullet3d = { collision_object = {}, rigid_body = {}, shape = {} }
@@ -85,14 +114,17 @@ function bullet3d.get_version() return { version = "3.25", major = 3, minor = 25
 ---@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
 function bullet3d.get_collision_object(url)
   local object = urls.resolve("bullet3d.get_collision_object", url)
-  return summary(object) and handles.of(object) or nil
+  return summary(object) and asked_for(object) or nil
 end
 
 ---@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
 function bullet3d.get_rigid_body(url)
   local object = urls.resolve("bullet3d.get_rigid_body", url)
-  return summary(object) and has_body(object) and handles.of(object) or nil
+  return summary(object) and has_body(object) and asked_for(object) or nil
 end
+
+---@field get_gameobject_id fun(object: ObjectHandle): Hash # The id of its object, as `go.get_id` gives it.
+function bullet3d.get_gameobject_id(handle) return data.hash("/" .. handles.collision_object("get_gameobject_id", handle).id) end
 
 local function shape_handle(object, index)
   local known = object.shape_handles
@@ -127,14 +159,6 @@ local functions = {
     local x, y, z = vector("set_world_transform", position)
     call(host.set_world_pose, object.entity, x, y, z, args.rotation("set_world_transform", rotation))
   end,
-  ---@field activate fun(object: ObjectHandle) # Wakes it.
-  activate = function(object) call(host.set_awake, object.entity, true) end,
-  ---@field is_active fun(object: ObjectHandle): boolean # Whether it is awake.
-  is_active = M.isAwake,
-  ---@field is_awake fun(object: ObjectHandle): boolean # Whether it is awake.
-  is_awake = M.isAwake,
-  ---@field set_awake fun(object: ObjectHandle, awake: boolean) # False stops it; it sleeps if nothing then moves it.
-  set_awake = function(object, awake) call(host.set_awake, object.entity, args.flag("set_awake", awake)) end,
   ---@field get_collision_filter_group fun(object: ObjectHandle): integer # The bit of its `layer`.
   get_collision_filter_group = function(object) return (select(3, summary(object))) end,
   ---@field get_collision_filter_mask fun(object: ObjectHandle): integer # The bits of its `collides_with`.
@@ -172,7 +196,12 @@ for field, default in next, { friction = 0.2, restitution = 0.0 } do
 end
 
 local function centre_of_mass(object) return vector3(call(host.mass_properties, object.entity)) end
-local function mass_of(object) return motion_is("dynamic")(object) and M.getMass(object) or 0 end
+local function mass_of(object)
+  if not motion_is("dynamic")(object) then return 0 end
+  return M.getMass(object) > 0 and M.getMass(object) or select(7, call(host.mass_properties, object.entity))
+end
+
+handles.mass_of = mass_of
 
 local function velocity_at_offset(object, offset)
   return M.getLinearVelocity(object) + G.vmath.cross(M.getAngularVelocity(object), offset)
@@ -191,20 +220,23 @@ local bodies = {
   ---@field get_inverse_mass fun(body: ObjectHandle): number # 0 unless it is dynamic.
   get_inverse_mass = function(object) return mass_of(object) > 0 and 1 / mass_of(object) or 0 end,
   ---@field get_local_inertia fun(body: ObjectHandle): Vector3 # About its three axes.
-  get_local_inertia = function(object) return vector3(select(4, call(host.mass_properties, object.entity))) end,
+  get_local_inertia = function(object)
+    local x, y, z = select(4, call(host.mass_properties, object.entity))
+    return vector3(x, y, z)
+  end,
   ---@field set_mass fun(body: ObjectHandle, mass: number) # Of a dynamic body.
   set_mass = function(object, mass) handles.set_body_field("set_mass", object, "mass", args.number("set_mass", mass, 0, settings.max_magnitude)) end,
   ---@field get_linear_velocity fun(body: ObjectHandle): Vector3 # In world space.
   get_linear_velocity = M.getLinearVelocity,
   ---@field set_linear_velocity fun(body: ObjectHandle, velocity: Vector) # In world space.
-  set_linear_velocity = M.setLinearVelocity,
+  set_linear_velocity = handles.set_linear_velocity,
   ---@field get_angular_velocity fun(body: ObjectHandle): Vector3 # Radians a second.
   get_angular_velocity = M.getAngularVelocity,
   ---@field set_angular_velocity fun(body: ObjectHandle, velocity: Vector) # Radians a second.
-  set_angular_velocity = M.setAngularVelocity,
+  set_angular_velocity = handles.set_angular_velocity,
   ---@field get_gravity fun(body: ObjectHandle): Vector3 # The gravity that this body feels.
   get_gravity = function(object) return vector3(call(host.get_body_gravity, object.entity)) end,
-  ---@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone.
+  ---@field set_gravity fun(body: ObjectHandle, gravity: Vector) # For this body alone, until the world's is set.
   set_gravity = function(object, gravity)
     call(host.set_body_gravity, object.entity, vector("set_gravity", gravity, nil, nil, settings.max_speed))
   end,
@@ -212,6 +244,10 @@ local bodies = {
   apply_central_force = M.addForce,
   ---@field apply_force fun(body: ObjectHandle, force: Vector, world_point: Vector) # The same, at a point.
   apply_force = M.addForceAtPoint,
+  ---@field apply_force_at_relative_position fun(body: ObjectHandle, force: Vector, offset: Vector) # The same, at an offset from the centre of mass, in the world's axes.
+  apply_force_at_relative_position = function(object, force, offset)
+    M.addForceAtPoint(object, force, centre_of_mass(object) + vector3(vector("the offset", offset)))
+  end,
   ---@field apply_torque fun(body: ObjectHandle, torque: Vector) # For the next physics step.
   apply_torque = M.addTorque,
   ---@field apply_central_impulse fun(body: ObjectHandle, impulse: Vector) # At once.
@@ -232,6 +268,8 @@ local bodies = {
   get_total_torque = function(object) return vector3(select(4, call(host.get_forces, object.entity))) end,
   ---@field clear_forces fun(body: ObjectHandle) # Drops both.
   clear_forces = function(object) call(host.clear_forces, object.entity) end,
+  ---@field get_velocity_in_local_point fun(body: ObjectHandle, offset: Vector): Vector3 # At an offset from the centre of mass, in the world's axes.
+  get_velocity_in_local_point = function(object, offset) return velocity_at_offset(object, vector3(vector("the offset", offset))) end,
   ---@field get_linear_velocity_from_world_point fun(body: ObjectHandle, point: Vector): Vector3 # Of the part of the body at a world point.
   get_linear_velocity_from_world_point = function(object, point)
     return velocity_at_offset(object, vector3(vector("the point", point)) - centre_of_mass(object))
@@ -242,12 +280,12 @@ local bodies = {
     return velocity_at_offset(object, in_world - centre_of_mass(object))
   end,
 }
----@field get_linear_damping fun(body: ObjectHandle): number # The body's `linear_damping`.
----@field set_linear_damping fun(body: ObjectHandle, damping: number) # The body's `linear_damping`.
----@field get_angular_damping fun(body: ObjectHandle): number # The body's `angular_damping`.
----@field set_angular_damping fun(body: ObjectHandle, damping: number) # The body's `angular_damping`.
+---@field get_linear_damping fun(body: ObjectHandle): number # The share of its speed that it loses in a second.
+---@field set_linear_damping fun(body: ObjectHandle, damping: number) # From 0 to 1.
+---@field get_angular_damping fun(body: ObjectHandle): number # The same for its spin.
+---@field set_angular_damping fun(body: ObjectHandle, damping: number) # From 0 to 1.
 for _, field in ipairs({ "linear_damping", "angular_damping" }) do
-  bodies["get_" .. field] = function(object) return M.get(object, "body", field) or 0 end
+  bodies["get_" .. field] = function(object) return (call(host.get_damping, object.entity, field)) end
   bodies["set_" .. field] = function(object, value) handles.set_body_field("set_" .. field, object, field, value) end
 end
 ---@field get_damping fun(body: ObjectHandle): number, number # Linear, then angular.
@@ -259,16 +297,20 @@ function bodies.set_damping(object, linear, angular)
   bodies.set_angular_damping(object, angular)
 end
 
-for name, fn in next, functions do
-  bullet3d.collision_object[name] = function(handle, ...) return fn(handles.collision_object(name, handle), ...) end
-end
-for name, fn in next, bodies do
-  bullet3d.rigid_body[name] = function(handle, ...)
-    local object = handles.collision_object(name, handle)
-    if not has_body(object) then fail('%s: "%s" is a trigger, which has no rigid body.', name, object.id) end
-    return fn(object, ...)
+-- Each function takes an object, where a script gives a handle.
+function handles.export(of_objects, of_bodies)
+  for name, fn in next, of_objects do
+    bullet3d.collision_object[name] = function(handle, ...) return fn(handles.collision_object(name, handle), ...) end
+  end
+  for name, fn in next, of_bodies do
+    bullet3d.rigid_body[name] = function(handle, ...)
+      local object = handles.collision_object(name, handle)
+      if not has_body(object) then fail('%s: "%s" is a trigger, which has no rigid body.', name, object.id) end
+      return fn(object, ...)
+    end
   end
 end
+handles.export(functions, bodies)
 ---@class bullet3d.collision_object
 ---@field is_valid fun(object: any): boolean # False for anything but a live handle.
 function bullet3d.collision_object.is_valid(handle) return live(handle) ~= nil end

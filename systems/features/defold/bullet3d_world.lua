@@ -136,7 +136,7 @@ function world.get_gravity(handle)
   return vector3(call(host.get_gravity))
 end
 
----@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too.
+---@field set_gravity fun(world: WorldHandle, gravity: Vector) # Sleeping bodies feel it too. It replaces what `rigid_body.set_gravity` gave.
 function world.set_gravity(handle, gravity)
   need_world("set_gravity", handle)
   call(host.set_gravity, vector("set_gravity", gravity, nil, nil, settings.max_speed))

@@ -118,12 +118,13 @@ local BUILT_IN = {
   rotation = { M.getRotation, M.setRotation },
   euler = { M.getEuler, M.setEuler },
   scale = { M.getScale, M.setScale },
-  linear_velocity = { M.getLinearVelocity, M.setLinearVelocity },
-  angular_velocity = { M.getAngularVelocity, M.setAngularVelocity },
-  mass = { M.getMass, function(object, value) handles.set_body_field("go.set", object, "mass", args.number("go.set", value, 0, settings.max_magnitude)) end },
+  linear_velocity = { M.getLinearVelocity, handles.set_linear_velocity },
+  angular_velocity = { M.getAngularVelocity, handles.set_angular_velocity },
+  mass = { function(object) return M.getMass(object) > 0 and M.getMass(object) or handles.mass_of(object) end,
+    function(object, value) handles.set_body_field("go.set", object, "mass", args.number("go.set", value, 0, settings.max_magnitude)) end },
 }
 for _, field in ipairs({ "linear_damping", "angular_damping" }) do
-  BUILT_IN[field] = { function(object) return M.get(object, "body", field) or 0 end,
+  BUILT_IN[field] = { function(object) return (call(host.get_damping, object.entity, field)) end,
     function(object, value) handles.set_body_field("go.set", object, field, value) end }
 end
 BUILT_IN.damping = BUILT_IN.linear_damping
@@ -229,10 +230,10 @@ G.physics = {}
 ---@class physics
 ---@field get_gravity fun(): Vector3 # The scene's gravity.
 function G.physics.get_gravity() return types.vector3(call(host.get_gravity)) end
----@field set_gravity fun(gravity: Vector) # The scene's gravity.
+---@field set_gravity fun(gravity: Vector) # The same as `bullet3d.world.set_gravity`.
 function G.physics.set_gravity(gravity) call(host.set_gravity, args.vector("set_gravity", gravity, nil, nil, settings.max_speed)) end
 ---@field wakeup fun(url: Url) # Wakes a body.
-function G.physics.wakeup(url) call(host.set_awake, resolve("physics.wakeup", url).entity, true) end
+function G.physics.wakeup(url) call(host.activate, resolve("physics.wakeup", url).entity, false) end
 
 ---@field update_mass fun(url: Url, mass: number) # Of a dynamic body.
 function G.physics.update_mass(url, mass) go.set(url, "mass", mass) end

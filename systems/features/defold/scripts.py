@@ -5,6 +5,7 @@ from typing import Any
 from jostle.components import JostleError, Vec3
 from jostle.components.schema.field_types import ROTATION, VECTOR, Kind, Number, Vector, read_within
 from jostle.systems.base.values import Quaternion, Vector4
+from jostle.systems.features.defold import damping
 from jostle.systems.features.input.state import KEYS, Input
 from jostle.systems.features.tweens.easing import CURVES
 from jostle.systems.features.tweens.system import Channel, Tweens
@@ -58,4 +59,6 @@ def animate(
             raise JostleError(f'"{path}" is not a number, a vector or a quaternion, so it cannot be animated.')
         begin = read_within(kind, start, path)
         channel = Channel(kind, lambda: begin, write)
+    elif path in ("body.linear_damping", "body.angular_damping"):
+        channel = damping.channel(node, path.removeprefix("body."), target)
     tweens.start(node, path, target, **timing, finish=finish, channel=channel)

@@ -25,8 +25,8 @@ end
 
 local function fetch(object)
   if object.body == nil then
-    local rows, dynamic, locks = guards.call(host.follow_velocity, object.entity)
-    object.body = rows and { 0, 0, 0, 0, 0, 0, false, false, dynamic = dynamic, locks = locks } or false
+    local rows, dynamic, locks, scaled = guards.call(host.follow_velocity, object.entity)
+    object.body = rows and { 0, 0, 0, 0, 0, 0, false, false, dynamic = dynamic, locks = locks, scaled = scaled } or false
     if rows then entry.mirror_velocities(rows) end
   end
   return object.body
@@ -85,7 +85,7 @@ end
 
 function motion.add_impulse(object, x, y, z)
   local body = object.body or fetch(object)
-  if not (body and body.dynamic) then return false end
+  if not (body and body.dynamic) or body.scaled then return false end
   local inverse = 1 / motion.mass(object)
   x, y, z = body[1] + x * inverse, body[2] + y * inverse, body[3] + z * inverse
   if abs(x) > MAX_SPEED or abs(y) > MAX_SPEED or abs(z) > MAX_SPEED or body ~= object.body then return false end
