@@ -231,7 +231,7 @@ vmath = {}
 bullet3d = {}
 
 ---@class bullet3d.collision_object
----@field get_id fun(object: ObjectHandle): string # The id of its object. Defold lacks this.
+---@field get_id fun(object: ObjectHandle): string # The id of its object, as text. Defold lacks this.
 ---@field get_position fun(object: ObjectHandle): Vector3 # In world space.
 ---@field get_rotation fun(object: ObjectHandle): Quat # In world space.
 ---@field get_world_transform fun(object: ObjectHandle): Vector3, Quat # Position and rotation.

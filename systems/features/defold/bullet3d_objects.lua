@@ -140,7 +140,7 @@ local function motion_is(wanted) return function(object) return select(2, summar
 
 local functions = {
   ---@class bullet3d.collision_object
-  ---@field get_id fun(object: ObjectHandle): string # The id of its object. Defold lacks this.
+  ---@field get_id fun(object: ObjectHandle): string # The id of its object, as text. Defold lacks this.
   get_id = M.getId,
   ---@field get_position fun(object: ObjectHandle): Vector3 # In world space.
   get_position = M.getWorldPosition,

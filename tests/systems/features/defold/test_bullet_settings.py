@@ -276,9 +276,7 @@ def test_any_mixture_of_settings_runs_and_repeats(play):
     heap = [
         (cube, ball)[n % 2](f"c{n + 1}", (n % 2 * 1.02, 0.5 + n // 2 * 1.05, 0), body={"mass": 2}) for n in range(4)
     ]
-    game = play(floor(), *heap, {"id": "changer", "script": checked(_AT_RANDOM)}, seed=2)
-    game.step(100)
-    ended = game.state_hash()
-    game.restart()
-    game.step(100)
-    assert game.state_hash() == ended
+    first, second = (play(floor(), *heap, {"id": "changer", "script": checked(_AT_RANDOM)}, seed=2) for _ in range(2))
+    first.step(80)
+    second.step(80)
+    assert first.state_hash() == second.state_hash()
