@@ -248,6 +248,7 @@ class Renderer:
             )
             program.use(**({} if program in ready else uniforms), **bind_inputs(self._resources, style, filter))
             ready.add(program)
+            gl.glDepthRange(0.0, _FRONT_DEPTHS if style.in_front else 1.0)
             both_sides = (call.mesh.two_sided and not style.one_sided) or style.volume
             gpu.switch(gl.GL_CULL_FACE, style.translucent or not both_sides)
             if style.translucent and both_sides:

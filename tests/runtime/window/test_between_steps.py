@@ -2,6 +2,7 @@
 
 import pytest
 
+from gltfs import arm
 from jostle.systems.rendering.interpolation import Interpolator
 from screens import coloured, pixels
 from support import block, lua, near
@@ -50,6 +51,25 @@ def test_what_a_camera_holds_does_not_sink_into_a_wall_but_its_backdrop_stays_be
     frame = walled.frame()
     assert walled.extent(coloured(frame, RED)) == clear.extent(coloured(clear.frame(), RED))
     assert not coloured(frame, (0, 0, 1)).any()
+
+
+@pytest.mark.parametrize("clip", ["none", "bend"])
+def test_a_model_that_a_running_player_holds_is_still_and_in_front_of_a_wall(studio, tmp_path, clip):
+    arm().save(tmp_path / "arm.glb")
+    sight = {**GUN, "position": [0, 0, 0.1], "attachment": {"node": "hand"}}
+    model = {"file": "arm.glb", "scale": 0.2, "animation": clip, "loop": False, "speed": 60}
+    gun = {"position": [0, -0.2, -1], "model": model, "material": {"glow": 1}, "children": [sight]}
+    player = {"id": "player", "character": {}, "script": lua("gameObject.setCharacterVelocity(6, 0, 0)")}
+    eye = {"camera": {"mode": "first_person", "target": "player"}, "children": [gun]}
+    shot = studio(player, eye, block("wall", (5, 0, -0.45), (9.4, 9, 0.1)), camera=False)
+    shot.game.step()
+    seen = [frame for _ in range(8) for frame in frames(shot, (0.3, 0.8))][2:]
+    assert (seen[0][:, :60].max(), seen[-1][:, :60].max(axis=2).min() > 0) == (0, True)
+    for color in (RED, (0, 1, 0)):
+        # Smoothed edges take some of what is behind them, so only whole pixels count.
+        first, *later = (coloured(frame, color, 8) for frame in seen)
+        assert first.sum() > 100
+        assert all((mask == first).all() for mask in later)
 
 
 def test_a_scripts_move_is_interpolated_unless_it_breaks_from_its_course(studio):
