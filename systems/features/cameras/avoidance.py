@@ -1,5 +1,6 @@
 """Keeps a camera in front of what would hide its subject."""
 
+import math
 from collections.abc import Iterable
 
 from jostle.components.schema.field_types import suggest
@@ -13,6 +14,16 @@ from jostle.systems.world.node import Node
 _CLEARANCE = 0.04
 """Of the camera's full distance. The near plane is a quarter of this away, so no wall cuts it."""
 _LEAST = 0.01
+_RISE_WITHIN = 0.5
+"""Of the camera's full distance."""
+
+
+def risen(way: Vec, reach: float) -> Vec | None:
+    """A way up the wall that has pushed a camera close, which keeps it out of its subject. None if there is no need."""
+    if reach >= _RISE_WITHIN or way[1] <= 0:
+        return None
+    x, _, z = vectors.scaled(way, reach)
+    return x, math.sqrt((_RISE_WITHIN * vectors.length(way)) ** 2 - x * x - z * z), z
 
 
 def free_share(physics: Physics, camera: Node, subject: Node, way: Vec, layers: Iterable[str] | str) -> float:

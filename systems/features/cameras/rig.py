@@ -7,9 +7,9 @@ from typing import NamedTuple
 from jostle.components import Camera, WindowSettings
 from jostle.components.spatial import NO_ROTATION, ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.viewpoint import FORWARD, Orbit, View, angles_of, rotation_of, turned
+from jostle.systems.base.viewpoint import FORWARD, STEEPEST, Orbit, View, angles_of, rotation_of, turned
 from jostle.systems.features.cameras import scrolling
-from jostle.systems.features.cameras.avoidance import free_share
+from jostle.systems.features.cameras.avoidance import free_share, risen
 from jostle.systems.features.cameras.framing import Framing
 from jostle.systems.features.input.state import Input
 from jostle.systems.physics.system import Physics
@@ -218,6 +218,13 @@ class CameraState:
         way = vectors.sub(view.position, start)
         free = free_share(self._physics, self.node, subject, way, layers)
         self.reach = min(free, self.reach + (free - self.reach) * recovery)
+        # Over a shoulder it is used for aiming, so there it keeps its direction.
+        if self.mode == "third_person" and not (self.camera.offset or ZERO)[0] and (higher := risen(way, self.reach)):
+            share = free_share(self._physics, self.node, subject, higher, layers)
+            if share * vectors.length(higher) > self.reach * vectors.length(way):
+                pitch = max(self.angles[1] + angles_of(way)[1] - angles_of(higher)[1], -STEEPEST)
+                rotation = rotation_of(self.angles[0], pitch)
+                return view._replace(position=vectors.add_scaled(start, higher, share), rotation=rotation)
         return view._replace(position=vectors.add_scaled(start, way, self.reach))
 
     def _steer(self, blend: float) -> None:

@@ -81,6 +81,22 @@ def test_a_camera_eases_back_out(film):
     assert eye(game)[2] == near(6 - 3.24 / math.e)
 
 
+@pytest.mark.parametrize("gap", [0.35, 1, 2.5])
+def test_a_third_person_camera_rises_up_a_wall_and_stays_out_of_its_target(film, gap):
+    wall, level = block("wall", (0, 1, gap + 0.5), (20, 20, 1)), gap - 0.24
+    game = film({"mode": "third_person"}, wall)
+    assert eye(game) == near((0, 1 + math.sqrt(9 - level**2), level))
+    assert game.to_screen((0, 1, 0)) == near((400, 200, 3))
+    game.object("wall").destroy()
+    game.step(300)
+    assert eye(game) == near((0, 1 + 6 * math.sin(math.radians(20)), 6 * math.cos(math.radians(20))))
+
+    aiming = film({"mode": "third_person", "offset": [0.5, 0, 0]}, wall)
+    assert aiming.object("eye").forward.y == near(-math.sin(math.radians(20)))
+    roofed = film({"mode": "third_person"}, wall, block("roof", (0, 2.8, 0), (20, 1, 20)))
+    assert 1.8 < eye(roofed)[1] < 2.3
+
+
 def test_nothing_ever_comes_between_a_third_person_camera_and_its_target(film):
     chance = random.Random(3)
     cells = [(x, z) for x in range(-6, 7, 3) for z in (-4, -2, 2, 4)]
