@@ -88,8 +88,8 @@ def test_new_makes_an_id_and_check_suggests_one(tmp_path, capsys):
 
 
 def test_bundled_games_that_save_have_ids():
-    names = ("minigolf", "pinball", "platformer")
-    assert len({tomllib.loads(demo_files()[name].read_text("utf-8"))["id"] for name in names}) == 3
+    names = ("minigolf", "pinball", "platformer", "skirmish")
+    assert len({tomllib.loads(demo_files()[name].read_text("utf-8"))["id"] for name in names}) == len(names)
 
 
 @pytest.mark.parametrize("id", [None, "me.game"])
