@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/jostle demo $(DEMO)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 test-export: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadgroup tests/builds

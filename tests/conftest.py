@@ -1,4 +1,5 @@
 import copy
+import gc
 import os
 
 import pytest
@@ -10,6 +11,12 @@ from support import ENGINES, NO_GRAVITY, checked
 def pytest_configure(config):
     if os.environ.get("CI") and len(ENGINES) < 3:
         raise pytest.UsageError(f"CI must run all three engines, and has only {ENGINES}.")
+
+
+def pytest_collection_finish():
+    # Each restart runs the collector, which would otherwise walk thousands of collected tests.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
