@@ -42,6 +42,8 @@ class Host:
         self._attached: dict[Node, list[Script]] = {}
         self._programs: dict[tuple[str | None, str | None], tuple[Any, tuple[int, str] | None]] = {}
         self._changed, self._destroyed = self.world.watch("script"), self.world.watch("destroyed")
+        self.names: set[str] = set()
+        """The fields and methods that the scripts compiled so far name."""
         self._required: set[str] = set()
         self._explained: dict[str, str] = {}
         functions: dict[str, Any] = {
@@ -167,6 +169,7 @@ class Host:
     def _import_for(self, source: str, file: str) -> None:
         """For a script, and the modules that it requires by a written name."""
         self._declared.import_named(source)
+        self.names.update(re.findall(r"[.:](\w+)", source))
         for name in re.findall(r"""\brequire\s*\(?\s*["']([^"'\n]+)""", source):
             # A module that cannot be read is reported when the script asks for it.
             with suppress(JostleError):

@@ -1,5 +1,6 @@
 """Bullet's activation states and deactivation timer, over Jostle's sleep."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -22,6 +23,7 @@ from jostle.systems.features.defold.settings import (
 )
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.functions import PRIVATE, Library
+from jostle.systems.scripting.host import Host
 from jostle.systems.world import access
 from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
@@ -33,9 +35,10 @@ _Speed = Annotated[float, Number(0)]
 
 
 class Deactivation(Stateful):
-    """Times how long bodies have been slow, from when a script first asks for a handle."""
+    """Times how long bodies have been slow, in a scene whose scripts read or set the timer."""
 
-    def __init__(self, physics: Physics) -> None:
+    def __init__(self, physics: Physics, hosts: Sequence[Host]) -> None:
+        self._hosts = hosts
         self.physics, self._world, self._state = physics, physics.world, physics.world.state
         self.running = False
         self.usual = 0.8 / physics.world.physics.scale, 1.0
@@ -56,10 +59,9 @@ class Deactivation(Stateful):
         self.kept.discard(node)
 
     def before_step(self, dt: float) -> None:
-        if not self.running:
-            return
         motions = self.physics.motions
-        if pushed := (motions.forced.keys() | motions.unsent_velocities.keys()) - self.kept:
+        self.running = self.running or bool(self._hosts and "get_deactivation_time" in self._hosts[0].names)
+        if self.running and (pushed := (motions.forced.keys() | motions.unsent_velocities.keys()) - self.kept):
             self.seconds[[node.slot for node in pushed if node.alive]] = 0
         self.kept.clear()
         for node in self.wanting:
@@ -93,11 +95,6 @@ class Deactivation(Stateful):
 
 
 @private
-def start_timers(timers: Deactivation, /) -> None:
-    timers.running = True
-
-
-@private
 def get_activation_state(timers: Deactivation, /, node: Node) -> int:
     solid, kept = timers.physics.solid_of(node), settings_of(node).activation
     if solid is None or solid.motion != "dynamic":
@@ -112,7 +109,7 @@ def get_activation_state(timers: Deactivation, /, node: Node) -> int:
 @private
 def force_activation_state(timers: Deactivation, /, node: Node, state: int) -> None:
     physics, old = timers.physics, settings_of(node).activation
-    motions, solid, timers.running = physics.motions, physics.solid_of(node), True
+    motions, solid = physics.motions, physics.solid_of(node)
     if solid is None or simulated_mass(physics, node) is None:
         node.state(BulletSettings).activation = state
         return

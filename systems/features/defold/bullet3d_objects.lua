@@ -94,14 +94,6 @@ local function velocity_setter(set, angular)
 end
 handles.set_linear_velocity, handles.set_angular_velocity = velocity_setter(M.setLinearVelocity, false), velocity_setter(M.setAngularVelocity, true)
 
-local timing = false
--- Nothing can read a deactivation timer until a script has asked for a handle.
-local function asked_for(object)
-  if not timing then call(host.start_timers) end
-  timing = true
-  return handles.of(object)
-end
-
 local bullet3d = { collision_object = {}, rigid_body = {}, shape = {} }
 G.bullet3d = bullet3d
 
@@ -114,13 +106,13 @@ function bullet3d.get_version() return { version = "3.25", major = 3, minor = 25
 ---@field get_collision_object fun(url: Url): ObjectHandle? # Nil for an object with no collider.
 function bullet3d.get_collision_object(url)
   local object = urls.resolve("bullet3d.get_collision_object", url)
-  return summary(object) and asked_for(object) or nil
+  return summary(object) and handles.of(object) or nil
 end
 
 ---@field get_rigid_body fun(url: Url): ObjectHandle? # The same handle, but nil for a trigger.
 function bullet3d.get_rigid_body(url)
   local object = urls.resolve("bullet3d.get_rigid_body", url)
-  return summary(object) and has_body(object) and asked_for(object) or nil
+  return summary(object) and has_body(object) and handles.of(object) or nil
 end
 
 ---@field get_gameobject_id fun(object: ObjectHandle): Hash # The id of its object, as `go.get_id` gives it.

@@ -17,7 +17,7 @@ def install(app: App) -> None:
         app.add(module.private)
     physics.solids.listeners.append(end_handle)
     physics.solids.adjusters.append(lambda solid: settings.adjust(physics, solid))
-    timers = app.add(activation.Deactivation(physics))
+    timers = app.add(activation.Deactivation(physics, hosts))
     messages = ContactMessages(physics, hosts)
     app.add_processor("kinematics", timers.before_step, name="kinematics")
     app.add_processor("kinematics", lambda dt: gravity.apply_gravity(physics), name="kinematics")

@@ -20,7 +20,6 @@ from jostle.systems.physics.tolerances import SLEEP_SPEED
 
 _MOST_BODIES, _PASSES = 32, 20
 _FAINT = SLEEP_SPEED / 100
-"""A smaller change is not passed on to the engine, since that would keep the body awake."""
 _Velocities = dict[Solid, list[float]]
 
 
@@ -63,13 +62,13 @@ def apply_factors(engine: Engine, solids: list[Solid], resting: Mask, before: Ar
     scaled, shifts = {}, {}
     for solid in solids:
         scaled[solid], shifts[solid] = _scale(engine, solid, before[solid.slot], dt * (not resting[solid.slot]), dt)
-    altered = [solid for solid in solids if np.abs(scaled[solid] - state.velocity[solid.slot]).max() > _FAINT]
+    altered = [solid for solid in solids if _matters(engine, solid, scaled[solid])]
     velocities = {solid: velocity.tolist() for solid, velocity in scaled.items()}
     _solve(engine, _contacts_around(engine, altered), velocities, before, dt)
     changed = []
     for solid, velocity in velocities.items():
         slot, change = solid.slot, velocity - state.velocity[solid.slot]
-        noticeable = np.abs(change).max() > _FAINT
+        noticeable = _matters(engine, solid, np.array(velocity))
         if solid in scaled:
             shift = shifts[solid] + (velocity - scaled[solid]) * dt
         elif noticeable:
@@ -87,6 +86,14 @@ def apply_factors(engine: Engine, solids: list[Solid], resting: Mask, before: Ar
             state.awake[slot] = True
             engine.restore(solid)
     return np.array(changed, np.intp)
+
+
+def _matters(engine: Engine, solid: Solid, velocity: Array) -> bool:
+    """A faint change, or one to a body at rest, is not passed on to the engine, since that would keep it awake."""
+    solved, unit = engine.state.velocity[solid.slot], min(engine.units[solid.slot, 1], 1.0)
+    return bool(
+        np.abs(velocity - solved).max() > _FAINT * unit and np.abs([velocity, solved]).max() > SLEEP_SPEED * unit
+    )
 
 
 def _travel(engine: Engine, solid: Solid) -> Array:
@@ -130,7 +137,7 @@ def _solve(engine: Engine, contacts: list[SolvedContact], velocities: _Velocitie
     for contact in contacts:
         row, normal = _Row(contact, contact.normal), contact.normal
         bounced = contact.restitution and row.parting(began) < 0 < row.parting(solved)
-        wanted = row.parting(solved) if bounced else -max(contact.gap, 0.0) / dt
+        wanted = row.parting(solved) if bounced else min(row.parting(solved), -max(contact.gap, 0.0) / dt)
         across = vectors.cross(normal, (0.0, 0.0, 1.0) if abs(normal[2]) < 0.7 else (1.0, 0.0, 0.0))
         across = vectors.scaled(across, 1 / (vectors.length(across) or 1))
         tangents = [_Row(contact, direction) for direction in (across, vectors.cross(normal, across))]

@@ -33,7 +33,7 @@ class Body:
         """Where Bullet's own frame is, in the object's."""
         mass = solid.mass.mass * mass_ratio * solid.dynamic
         memory = shapes.memory
-        made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose), mass)
+        made = shapes.create(solid, self.kind, self.frame, self.native_pose(pose), mass * _excess_inertia(solid))
         self.memory = shapes.memory - memory
         self.ids = [id for id, _ in made]
         """A mesh has one for each surface."""
@@ -197,6 +197,17 @@ def body_class(solid: Solid) -> type[Body]:
         return PlanarBody if solid.lock_2d else Body
     mesh = isinstance(solid.parts[0].form, TriangleMesh)
     return KinematicBody if solid.motion == "kinematic" or any(solid.surface_velocity) or mesh else Body
+
+
+def _excess_inertia(solid: Solid) -> float:
+    """By how much its inertia passes any that its shape could have.
+
+    Bullet takes a body's first step with the inertia of its shape at the mass that it was made with.
+    """
+    if not solid.dynamic or solid.lock_2d:
+        return 1.0
+    reach = max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
+    return max(1.0, max(solid.mass.inertia) / (solid.mass.mass * reach * reach))
 
 
 def _filter_bits(solid: Solid) -> tuple[int, int]:

@@ -217,6 +217,27 @@ def test_inertia_is_about_the_bodys_own_axes(run):
     """)
 
 
+@pytest.mark.parametrize(
+    ("setting", "factor"),
+    [("R.set_mass_properties(it, 1, V(0, 1, 0))", 1), ("R.set_linear_factor(it, V(0.5, 1, 1))", 0.5)],
+)
+def test_sliding_to_a_stop(in_lua, setting, factor):
+    height, rough = 2 if factor == 1 else 0.2, {"friction": 0.5}
+    subject = cube(position=(0, height / 2, 0), size=(0.5, height, 0.5), collider=rough)
+    source = f"{NAMES} {setting} R.set_linear_velocity(it, V(3, 0, 0)) wait(80)"
+    game = in_lua(source, floor(collider=rough), subject, physics={})
+    assert game.object("cube").position == near((3**2 / (2 * 0.5 * G * factor), height / 2, 0), 0.06)
+
+
+def test_a_body_with_a_factor_falls_asleep(run):
+    run(
+        "R.set_linear_factor(it, V(1, 0.5, 1)) wait(120) same(C.is_awake(it), false)",
+        floor(),
+        at=(0, 0.6, 0),
+        gravity=G,
+    )
+
+
 def test_flags_types_and_kept_values(run):
     run("""
         local wall, zone = handle("wall"), handle("zone")
