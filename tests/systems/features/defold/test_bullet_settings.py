@@ -226,7 +226,9 @@ def test_sliding_to_a_stop(in_lua, setting, factor):
     subject = cube(position=(0, height / 2, 0), size=(0.5, height, 0.5), collider=rough)
     source = f"{NAMES} {setting} R.set_linear_velocity(it, V(3, 0, 0)) wait(80)"
     game = in_lua(source, floor(collider=rough), subject, physics={})
-    assert game.object("cube").position == near((3**2 / (2 * 0.5 * G * factor), height / 2, 0), 0.06)
+    x, y, _ = game.object("cube").position
+    assert x == near(3**2 / (2 * 0.5 * G * factor), 0.06)
+    assert y == near(height / 2, 0.003)
 
 
 def test_a_body_with_a_factor_falls_asleep(run):
