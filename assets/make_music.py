@@ -74,6 +74,18 @@ SONGS = {
         "6--68-6- 7--79-7- 8-6-4-6- 5--57-5- 8--86-8- 9--97-4- 5-7-9-7- 7-4-2--.",
         REED, bass="1.11.151", arpeggio="58585858", drums="k.kks.ks",
     ),
+    "caverns/mine": Song(
+        108, 69, MINOR, "1167 1145 6731 4511",
+        "1..35-.. 4.3.1--. 3..68-.6 7-4-2--. 1..35-.8 7.5.3--. 4..68-6. 5-----.. "
+        "8-.86-.3 7-.74-.2 3.5.7-5. 8---5--. 6-.46-8. 7-.52-5. 3-2-1--. 1---....",
+        MARIMBA, bass="1..15..5", arpeggio=".5.8.5.3", drums="k..hs.h.", swing=0.15,
+    ),
+    "caverns/forge": Song(
+        124, 62, MINOR, "1167 1165 4461 6755",
+        "1-.1.3-5 4-3-2-1. 3-.3.6-8 7---4--. 1-.1.3-5 8-7-5-3. 6-.6.8-6 5-----.. "
+        "4.46-.8. 9-8-6--. 6.68-.6. 5-3-1--. 3.6.8-6. 4.7.9-7. 5.5.7-9. 5---2--.",
+        REED, bass="11.15.18", arpeggio="1.58.53.", drums="k.hks.hh",
+    ),
 }  # fmt: skip
 
 
@@ -136,8 +148,8 @@ def compose(song: Song) -> np.ndarray:
 
 
 def main(folder: Path) -> None:
-    (folder / "music").mkdir(exist_ok=True)
     for name, song in SONGS.items():
+        (folder / "music" / name).parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(folder / "music" / f"{name}.ogg", compose(song), RATE, compression_level=0.8)
 
 

@@ -16,7 +16,7 @@ AROUND = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
 BLOBS = [n for n in product((0, 1), repeat=8) if all(n[i] <= min(n[i - 1], n[(i + 1) % 8]) for i in (1, 3, 5, 7))]
 # What pictures.py draws, in order, with the frames of each.
 TILES = {"rock": 47, "up": 1, "down": 1, "ledge": 1, "ladder": 1, "tuft": 1, "gem": 4, "spikes": 1, "crumbly": 1}
-TILES |= {"toadstools": 1, "crystals": 1, "vine": 1, "stalactite": 1, "post": 1, "torch": 3, "lava": 4, "deep": 4}
+TILES |= {"toadstools": 1, "crystals": 1, "vine": 1, "stalactite": 1, "torch": 3, "lava": 4, "deep": 4}
 TILES |= {"fall": 4}
 FIRST = dict(zip(TILES, accumulate(TILES.values(), initial=0), strict=False))
 OUTLINES = {"up": "0,16 16,0 16,16", "down": "0,0 16,16 0,16", "ledge": "0,0 16,0 16,4 0,4"}
@@ -32,10 +32,16 @@ LAYERS = {
 }
 # A row of one letter becomes one object. Its width is how far it patrols.
 OBJECTS = {"s": "slime", "b": "bat", "e": "beetle", "L": "lift", "m": "spring", "C": "checkpoint", "D": "door"}
-OBJECTS |= {"V": "heart", "i": "light", "?": "sign"}
+OBJECTS |= {"V": "heart", "i": "light", "?": "sign", "S": "start"}
 SIGNS = {
-    "mine": ("Hold jump to go higher", "Land on slimes", "Up climbs", "Down drops through", "Hold jump to bounce high"),
-    "forge": ("Never land on a beetle", "Keep moving", "Bounce on the bats"),
+    "mine": (
+        "Hold jump to go higher",
+        "Land on slimes",
+        "Up climbs",
+        "Down drops through",
+        "Hold jump, and bounce on the bat",
+    ),
+    "forge": ("Beetles have spikes", "Keep moving", "Up grabs a ladder"),
 }
 
 
@@ -90,7 +96,7 @@ def lay_tiles(rows: list[str], name: str) -> dict[str, dict[tuple[int, int], int
 
     layers: dict[str, dict[tuple[int, int], int]] = {layer: {} for layer in LAYERS}
     scenery, dice = layers["Scenery"], random.Random(name)
-    floor = {"meadow": ["tuft"], "mine": ["tuft", "tuft", "toadstools"], "forge": ["crystals"]}[name]
+    floor = {"mine": ["tuft", "tuft", "toadstools"], "forge": ["crystals"]}.get(name, ["tuft"])
     for y, x in product(range(len(rows)), range(len(rows[0]))):
         for layer, letters in LAYERS.items():
             if tile := letters.get(at(x, y)):
@@ -103,7 +109,7 @@ def lay_tiles(rows: list[str], name: str) -> dict[str, dict[tuple[int, int], int
             continue
         elif at(x, y + 1) == "#" and at(x, y) == "." and dice.random() < 0.13 * (1 + len(floor)):
             scenery.setdefault((x, y), FIRST[dice.choice(floor)])
-        elif name != "meadow" and at(x, y - 1) == "#" and dice.random() < 0.4:
+        elif name in ("mine", "forge") and at(x, y - 1) == "#" and dice.random() < 0.4:
             vine = name == "mine" and dice.random() < 0.5
             for down in range(dice.randint(1, 3) if vine else 1):
                 scenery[x, y + down] = FIRST["vine" if vine else "stalactite"]
@@ -123,7 +129,7 @@ def write_map(name: str, path: Path, tile_set: str, treasure: str = "gem") -> No
             add(layer, "data", encoding="csv").text = "\n" + ",\n".join(lines) + "\n"
     runs = [(run.start(), y, run[0]) for y, row in enumerate(rows) for run in re.finditer(r"(.)\1*", row)]
     if runs := sorted(run for run in runs if run[2][0] in OBJECTS):
-        group, signs = add(root, "objectgroup", id=len(root), name="Objects"), iter(SIGNS[name])
+        group, signs = add(root, "objectgroup", id=len(root), name="Objects"), iter(SIGNS.get(name, ()))
         for id, (x, y, run) in enumerate(runs, 1):
             made = add(group, "object", id=id, type=OBJECTS[run[0]], x=16 * x, y=16 * y, width=16 * len(run), height=16)
             if run == "?":
@@ -134,3 +140,6 @@ def write_map(name: str, path: Path, tile_set: str, treasure: str = "gem") -> No
 
 if __name__ == "__main__":
     write_map("meadow", HERE.parent / "templates/2d/level.tmx", "tiles.tsx", "coin")
+    write_map("outside", HERE.parent / "scenes/caverns/outside.tmx", "meadow.tsx", "coin")
+    for level in ("mine", "forge"):
+        write_map(level, HERE.parent / f"scenes/caverns/{level}.tmx", f"{level}.tsx")

@@ -19,7 +19,7 @@ INK = {entry[0]: entry[1:] for entry in PALETTE.split()}
 ROCKS = {
     "meadow": "#4a2c2e #5f3832 #7d4a38 #9c6242 #bd8354 #1f7552 #45b552 #a2e667",
     "mine": "#151226 #221e3b #353357 #514f7a #7a7aa3 #1d5c54 #35a463 #8fe065",
-    "forge": "#1a0d1c #2e1528 #4d2236 #783845 #a85a55 #5c3a55 #b0808a #f2c4a8",
+    "forge": "#1a0d1c #2e1528 #53263c #88434c #bd6f5e #5c3a55 #b0808a #f2c4a8",
 }
 # A cell's neighbours, clockwise from the top, as in Tiled's terrain sets.
 AROUND = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
@@ -194,7 +194,7 @@ def tiles(theme: str) -> Image.Image:
     if theme != "meadow":
         frames += [cell(picture(" ".join(row * 2 for row in SPIKES.split()))), cell(picture(CRUMBLY), 1)]
         frames += [cell(picture(TOADSTOOLS)), cell(picture(CRYSTALS)), cell(picture(f"{VINE} {VINE}"))]
-        frames += [cell(picture(STALACTITE, ink), 1), cell(picture("kNnNNk kNnNNk kNNNNk kNnNNk " * 4))]
+        frames += [cell(picture(STALACTITE, ink), 1)]
         frames += [cell(picture(f"{flame} {SCONCE}"), 0.5) for flame in FLAMES]
         frames += [lava(phase, surface) for surface in (True, False) for phase in range(4)]
         frames += [waterfall(phase) for phase in range(4)]
@@ -257,7 +257,9 @@ def main() -> None:
     caverns = {
         "hero": hero,
         "slime": sheet([figure(rows) for rows in SLIME]),
-        "bat": sheet([figure(mirrored(rows), 0.5) for rows in BAT]),
+        "bat": sheet(
+            [figure(mirrored(rows), 0.5, INK | {"P": INK["l"], "v": INK["L"], "y": INK["R"]}) for rows in BAT]
+        ),
         "beetle": sheet([figure(f"{BEETLE} {row}") for row in legs]),
         "spring": sheet([figure(mirrored(rows)) for rows in SPRING]),
         "lantern": sheet([figure(LANTERN, 0, INK | light) for light in lights]),
@@ -267,6 +269,9 @@ def main() -> None:
         "panel": picture(".kkkkk. kttttnk ktNNNNk ktN#NNk ktNNNNk knNNNNk .kkkkk.", INK | {"#": "#221e3b"}),
         "glow": glow(),
         "door": door(),
+        "crumbly": cell(picture(CRUMBLY), 1),
+        "meadow": starter["tiles"],
+        "hills": starter["hills"],
         **{name: outlined(picture(rows)) for name, rows in (("gem", GEM), ("heart", HEART), ("skull", SKULL))},
         "mine": tiles("mine"),
         "mine-haze": haze("#1c2547 #213256 #274266 #2d5573 #35697d #2d5573 #274266"),

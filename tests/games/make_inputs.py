@@ -149,8 +149,130 @@ def minigolf(hands):
         hands.hold()
 
 
+def caverns(hands):
+    game = hands.game
+
+    def hero():
+        return game.object("hero")
+
+    def toward(x):
+        gap = x - hero().position.x - 0.06 * hero().character_velocity[0]
+        return ["right"] * (gap > 0.15) + ["left"] * (gap < -0.15)
+
+    def steer(x, *keys, until):
+        for _ in range(600):
+            hands.hold(*toward(x() if callable(x) else x), *keys)
+            if game.state["run"]["falls"]:
+                break
+            if until():
+                return
+        raise RuntimeError(f"The bot fell or is stuck at {hero().position}, at step {game.steps}.")
+
+    def walk(x):
+        steer(x, until=lambda: abs(hero().position.x - x) < 0.2 and hero().is_grounded)
+
+    def leap(*places):
+        for x in places:
+            hands.hold(*toward(x() if callable(x) else x))
+            steer(x, "space", until=lambda: hero().is_grounded)
+
+    def nearest(tag):
+        return min(game.objects(tag), key=lambda thing: math.dist(thing.position, hero().position))
+
+    def stomp(creature, land):
+        steer(lambda: creature.position.x, "space", until=lambda: creature.get("collider", "visual_only"))
+        if land:
+            steer(land, "space", until=lambda: hero().is_grounded)
+
+    def hunt(tag, land):
+        creature = nearest(tag)
+        steer(lambda: creature.position.x, until=lambda: abs(creature.position.x - hero().position.x) < 3)
+        stomp(creature, land)
+
+    def jump_beetle(land):
+        beetle = nearest("beetle")
+        steer(land, until=lambda: beetle.position.x - hero().position.x < 2.2)
+        leap(land)
+
+    def board():
+        walk(63.5)
+        return nearest("lift")
+
+    def climb(height):
+        hands.hold("up", until=lambda: hero().position.y > height)
+
+    def leave():
+        hands.hold("right", until=lambda: hero().position.x > nearest("door").position.x - 0.5)
+        hands.hold(steps=70)
+
+    hands.hold(steps=30)
+    hands.hold("enter")
+    walk(19)
+    leap(23)
+    walk(32)
+    hunt("slime", 41)
+    walk(42.5)
+    leap(46.5)
+    hunt("slime", 53)
+    walk(54.5)
+    climb(13.4)
+    board()
+    hands.hold(until=lambda: hero().position.x > 74)
+    leap(78.5)
+    walk(83.5)
+    hands.hold("down", until=lambda: hero().position.y < 4)
+    walk(96.5)
+    steer(99.5, until=lambda: hero().character_velocity[1] > 20)
+    steer(105, until=lambda: hero().is_grounded)
+    steer(113, until=lambda: hero().position.x > 112)
+    walk(119.7)
+    stomp(nearest("bat"), 128)
+    steer(134.5, until=lambda: hero().character_velocity[1] > 20)
+    steer(136.3, until=lambda: hero().is_grounded)
+    hunt("slime", 142)
+    leave()
+
+    jump_beetle(17)
+    walk(18.5)
+    leap(22, 26, 30.5)
+    walk(34.7)
+    first, second = sorted(game.objects("bat"), key=lambda bat: bat.position.x)
+    stomp(first, None)
+    stomp(second, 48.5)
+    jump_beetle(59)
+    lift = board()
+    hands.hold(until=lambda: hero().position.x > 66)
+    leap(69, lambda: lift.position.x)
+    hands.hold(until=lambda: hero().position.x > 74)
+    leap(76.5)
+    walk(77.7)
+    for ladder in (81.5, 85.5):
+        steer(ladder, "space", until=lambda x=ladder: hero().position.x > x - 0.3)
+        climb(7.5)
+    leap(90)
+    walk(99.5)
+    leap(102.5)
+    walk(103.6)
+    leap(107.5)
+    climb(14.4)
+    hunt("slime", 102)
+    steer(100.5, until=lambda: hero().character_velocity[1] > 20)
+    steer(97.5, until=lambda: hero().is_grounded)
+    walk(98.6)
+    leap(102)
+    walk(103.6)
+    leap(106.6, 103)
+    hands.hold()
+    steer(99.5, "space", until=lambda: hero().position.x < 99.8)
+    climb(35.4)
+    leave()
+    hands.hold(steps=60)
+    hands.hold("right")
+    hands.hold()
+
+
 if __name__ == "__main__":
-    for bot in (pinball, platformer, minigolf):
+    for bot in (pinball, platformer, minigolf, caverns):
         if bot.__name__ in (sys.argv[1:] or [bot.__name__]):
             with jostle.Game.load(DEMOS / f"{bot.__name__}.toml", keep_saves=False) as game:
                 bot(hands := Hands(game))

@@ -1,4 +1,4 @@
-"""The three games, played through the command line. `make_inputs.py` writes the input files."""
+"""The games, played through the command line. `make_inputs.py` writes the input files."""
 
 import json
 import re
@@ -76,3 +76,9 @@ def test_minigolf_is_holed_three_times_and_replays(played_twice):
 @pytest.mark.parametrize("engine", ENGINES_3D[1:])
 def test_the_same_putts_go_round_on_another_engine(engine):
     check_round(played("minigolf", "--engine", engine))
+
+
+def test_caverns_is_played_from_its_title_to_its_ending_on_pymunk():
+    report = played("caverns")
+    gems, total, falls = numbers_in(r"Escaped with (\d+) of (\d+) gems and (\d+) falls", report)
+    assert (report["engine"], 10 < gems < total, falls) == ("pymunk", True, 0)
