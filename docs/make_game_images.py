@@ -10,7 +10,7 @@ from jostle.runtime.cli.commands import DEMOS
 from jostle.runtime.window.capture import OffscreenRenderer
 
 DOCS = Path(__file__).parent
-STEPS = {"pinball": 1110, "platformer": 105, "minigolf": 1025}
+STEPS = {"pinball": 1110, "platformer": 105, "minigolf": 1025, "caverns": 400}
 
 for name, steps in STEPS.items():
     with jostle.Game.load(DEMOS / f"{name}.toml", keep_saves=False) as game:
