@@ -55,6 +55,8 @@ class Quads(NamedTuple):
     """Whether every row is parallel to the batch's XY plane."""
     anchors: Array | None = None
     """For rows that are sorted alone: the points that give their depths, if not their corners."""
+    in_front: bool = False
+    """The camera holds it, so it is drawn over the world."""
 
 
 def parallax_shift(view: View, factors: ArrayLike) -> Array:

@@ -189,7 +189,8 @@ class Renderer:
         quads = [batch for plugin in scene.plugins for batch in plugin.quads(view, size)]
         has_depth = not view.half_height or any(call.style.translucent for call in calls)
         last = [batch for batch in quads if isinstance(batch.order, float) and batch.order == LAST]
-        quads = [batch for batch in quads if not any(batch is other for other in last)]
+        held = [batch for batch in quads if batch.in_front]
+        quads = [batch for batch in quads if not (batch.in_front or any(batch is other for other in last))]
         self._quads.draw(quads, context, frame.window.filter, write_depth=has_depth)
         begin_stage("translucent")
         # A translucent face that lies in an opaque one, as water's does in a pool's wall, must fail the depth test.
@@ -198,6 +199,10 @@ class Renderer:
         self._draw_surfaces([call for call in calls if call.style.translucent], defines, uniforms, frame.window.filter)
         gl.glDisable(gl.GL_POLYGON_OFFSET_FILL)
         self._quads.draw(last, context, frame.window.filter, write_depth=False)
+        if held:
+            gl.glDepthRange(0.0, _FRONT_DEPTHS)
+            self._quads.draw(held, context, frame.window.filter, write_depth=False)
+            gl.glDepthRange(0.0, 1.0)
         _run_passes(frame, "translucent", context)
         if frame.draw.depth_tested or frame.draw.xray or frame.draw.on_top:
             self._lines.draw(self._resources, frame.draw, size, uniforms)

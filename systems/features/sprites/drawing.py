@@ -74,9 +74,10 @@ class SpriteDrawing(RenderPlugin):
             periods = self._table.columns(batch.frames[index : index + 1])[6:8, 0] * batch.values[REPEAT, index]
             plane = np.array([corners[:, index], across[:, index], up[:, index]])
             _repeat(rows[index], plane, periods, view, size)
-        yield Quads(
-            rows, self._table.images, batch.values[ORDER], batch.ages, view.position, flat=flat, anchors=places.T
-        )
+        held = np.isin(slots, self.interpolator.held) if self.interpolator.held else None
+        for which, in_front in [(slice(None), False)] if held is None else [(~held, False), (held, True)]:
+            shown = rows[which], self._table.images, batch.values[ORDER][which], batch.ages[which]
+            yield Quads(*shown, view.position, flat=flat, anchors=places.T[which], in_front=in_front)
 
     def _refresh(self) -> None:
         if rebuilt := len(self._table) > self._most_entries:

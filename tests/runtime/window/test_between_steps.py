@@ -1,6 +1,7 @@
 """Frames that fall between two steps, and what a camera carries."""
 
 import pytest
+from PIL import Image
 
 from gltfs import arm
 from jostle.systems.rendering.interpolation import Interpolator
@@ -44,9 +45,11 @@ def test_a_camera_that_a_script_cuts_does_not_fly(studio):
         assert (early == late).all()
 
 
-def test_what_a_camera_holds_does_not_sink_into_a_wall_but_its_backdrop_stays_behind(studio):
+@pytest.mark.parametrize("gun", [GUN, {"position": [0.3, -0.2, -1], "sprite": {"image": "gun.png"}}])
+def test_what_a_camera_holds_does_not_sink_into_a_wall_but_its_backdrop_stays_behind(studio, tmp_path, gun):
+    Image.new("RGB", (6, 6), "red").save(tmp_path / "gun.png")
     backdrop = block("sky", (0, 0, -50), (200, 200, 1), material={"color": [0, 0, 1], "glow": 1})
-    eye = {"camera": {}, "children": [GUN, backdrop]}
+    eye = {"camera": {}, "children": [gun, backdrop]}
     clear, walled = studio(eye, camera=False), studio(eye, block("wall", (0, 0, -0.6), (9, 9, 0.1)), camera=False)
     frame = walled.frame()
     assert walled.extent(coloured(frame, RED)) == clear.extent(coloured(clear.frame(), RED))
