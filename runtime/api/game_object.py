@@ -195,6 +195,8 @@ class ContactEvent(_ContactFields):
 
     object: GameObject
     """Whose contact it is. It stands outside the tuple, which programs unpack into seven names."""
+    part: GameObject
+    """For a tile map, the child that was touched. Otherwise `object`."""
 
 
 def contact_event(simulation: Simulation, event: Event, node: Node) -> ContactEvent:
@@ -203,7 +205,7 @@ def contact_event(simulation: Simulation, event: Event, node: Node) -> ContactEv
     other, normal = (pair.b, pair.normal) if pair.a is node else (pair.a, vectors.negated(pair.normal))
     facts = (pair.trigger, Vec3(*pair.point), Vec3(*normal), pair.depth, pair.speed)
     contact = ContactEvent(entering, GameObject(simulation, other), *facts)
-    contact.object = GameObject(simulation, node)
+    contact.object, contact.part = GameObject(simulation, node), GameObject(simulation, pair.part or node)
     return contact
 
 

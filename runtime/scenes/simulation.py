@@ -131,7 +131,7 @@ class Simulation:
         events, contacts.events = contacts.events, []
         self.scripts.deliver_contacts(events)
         for event in events if self.contact_listeners else ():
-            for node in (event[1].a, event[1].b):
+            for node in (event[1].a,) if event[1].part else (event[1].a, event[1].b):
                 for listener in self.contact_listeners.get(node, ()):
                     listener(event)
 

@@ -1,7 +1,6 @@
 """Pairs of touching objects, and the enter and exit events between them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 import esper
 
@@ -10,6 +9,8 @@ from jostle.systems.base import vectors
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.pair import Pair as Pair
+from jostle.systems.physics.relays import Relays
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tile_contacts import TileContacts
 from jostle.systems.physics.tolerances import CONTACT_MARGIN
@@ -18,23 +19,6 @@ from jostle.systems.world.node import Node
 Key = tuple[int, int, bool]
 """The older entity, the newer one, and whether one of them is a trigger."""
 _ENGINE, _UNCONFIRMED = "engine", "unconfirmed"
-
-
-@dataclass(slots=True, eq=False)
-class Pair:
-    a: Node
-    b: Node
-    trigger: bool
-    point: Vec
-    normal: Vec
-    """From b towards a."""
-    depth: float
-    speed: float
-    """How fast they closed along the normal."""
-    sources: set[str] = field(default_factory=set)
-    """Whatever says that they touch. The pair ends when the last one stops."""
-    entered: bool = False
-    """Whether its enter has been announced."""
 
 
 Event = tuple[bool, Pair]
@@ -65,6 +49,7 @@ class Contacts(esper.Processor):
         self.latest: list[Event] = []
         """Those since physics last ran, each only once."""
         self._on_tiles = TileContacts(self._world.state)
+        self._relays = Relays()
         self._began: dict[Key, Pair] = {}
         self._ending: dict[Key, None] = {}
         self._unconfirmed: dict[Key, None] = {}
@@ -77,10 +62,11 @@ class Contacts(esper.Processor):
         count = self.listeners.pop(node, 0) + change
         if count > 0:
             self.listeners[node] = count
-        if change > 0:
-            self._newly_listening[node] = None
-        if count > 0:
-            self._watch(node)
+        for each in (node, *(child for child in node.children if self._owner_of(child) is node)):
+            if change > 0:
+                self._newly_listening[each] = None
+            if count > 0:
+                self._watch(each)
 
     def listen_to_all(self) -> None:
         self._solids.refresh()
@@ -88,6 +74,9 @@ class Contacts(esper.Processor):
         for node in list(self._solids.of):
             self._newly_listening[node] = None
             self._watch(node)
+
+    def _owner_of(self, node: Node) -> Node | None:
+        return solid.owner if (solid := self._solids.of.get(node)) else None
 
     def _watch(self, node: Node) -> None:
         solid = self._solids.of.get(node)
@@ -155,6 +144,7 @@ class Contacts(esper.Processor):
         """Ends the pairs of an object that is leaving."""
         for key in sorted(self.pairs_of.get(node, ())):
             self._exit(key)
+        self.events += [(False, pair) for pair in self._relays.ended()]
 
     def drop_listeners(self, node: Node) -> None:
         self.listeners.pop(node, None)
@@ -175,14 +165,18 @@ class Contacts(esper.Processor):
         for key in over:
             if key in self.pairs:
                 self._exit(key)
+        self.events += [(False, pair) for pair in self._relays.ended()]
 
     def _enter(self, pair: Pair) -> None:
-        if self.watch_all or pair.a in self.listeners or pair.b in self.listeners:
+        sides = (pair.a, self._owner_of(pair.a)), (pair.b, self._owner_of(pair.b))
+        owned = [side for side in sides if side[1] in self.listeners and sides[0][1] is not sides[1][1]]
+        if owned or self.watch_all or pair.a in self.listeners or pair.b in self.listeners:
             if not pair.entered:
                 self._world.journal.contacts.append((self._world.step, "enter", pair.a.id, pair.b.id, pair.trigger))
                 self.latest.append((True, pair))
             pair.entered = True
             self.events.append((True, pair))
+            self.events += [(True, self._relays.enter(pair, node, owner)) for node, owner in owned if owner]
 
     def _exit(self, key: Key) -> None:
         pair = self.pairs.pop(key)
@@ -195,6 +189,7 @@ class Contacts(esper.Processor):
             self._world.journal.contacts.append((self._world.step, "exit", pair.a.id, pair.b.id, pair.trigger))
             self.events.append((False, pair))
             self.latest.append((False, pair))
+            self._relays.exit(pair)
 
     def _approach(self, solid: Solid, point: Vec) -> Vec:
         before = self._dynamics.velocity_before
@@ -212,4 +207,4 @@ class Contacts(esper.Processor):
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if new is not None:
-            new.watched = self.watch_all or new.node in self.listeners
+            new.watched = self.watch_all or new.node in self.listeners or new.owner in self.listeners

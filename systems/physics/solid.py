@@ -88,6 +88,8 @@ class Solid:
     """Whether it is level geometry, whose parts meet each other and those of its like on every side."""
     factors: tuple[float, ...] = ()
     """If any, what scales its response along and about the world's axes; see corrections/factors.py."""
+    owner: Node | None = None
+    """The parent that it collides for. That hears of its contacts too, and a cast that ignores that ignores it."""
     watched: bool = field(default=False, compare=False)
     """Whether anything wants to hear of its contacts."""
     _placed: list[Placed[Form]] = field(default_factory=list, compare=False)

@@ -76,6 +76,8 @@ class Scripting(esper.Processor):
         for _, pair in heard:
             if pair.a not in records or pair.b not in records:
                 host.record(pair.a), host.record(pair.b)
+            if pair.part and pair.part.alive:
+                host.record(pair.part)
         facts = np.array(
             [
                 (entering, p.trigger, p.a.entity, p.b.entity, *p.point, *p.normal, p.depth, p.speed, p.a.slot, p.b.slot)
@@ -83,7 +85,8 @@ class Scripting(esper.Processor):
             ]
         )
         poses = self._world.state.pose[facts[:, 12:].astype(np.intp)].reshape(-1, 14)
-        host.run(b"contacts", np.concatenate([facts[:, :4], poses, facts[:, 4:12]], axis=1).tobytes())
+        parts = [[pair.part.entity if pair.part else -1] for _, pair in heard]
+        host.run(b"contacts", np.concatenate([facts[:, :4], parts, poses, facts[:, 4:12]], axis=1).tobytes())
 
     def send(self, node: Node, name: str, value: Any, *, sender: str | None = None, now: bool = False) -> None:
         self.start_new()

@@ -27,7 +27,7 @@ class ContactMessages:
         if not (self._hosts and (listening := self._hosts[0].listeners[b"messaged"])):
             return
         host, contacts, events = self._hosts[0], self._physics.contacts, self._events
-        pairs = dict.fromkeys(pair for entering, pair in events if entering)
+        pairs = dict.fromkeys(pair for entering, pair in events if entering and not pair.part)
         pairs.update((contacts.pairs[key], None) for node in listening for key in contacts.pairs_of.get(node, ()))
         known, self._points = self._points, {}
         due = []

@@ -171,7 +171,7 @@ class Colliders:
         node, role = self._level.node, self._roles[layer]
         collider = (node.get(Collider) or Collider()).copy()
         collider.__dict__.update(trigger=role == "triggers", one_way=role == "one_way")
-        tags = tuple(dict.fromkeys(filter(None, (*layer.path, class_name))))
+        tags = tuple(dict.fromkeys(filter(None, (*layer.path, class_name, *node.identity.tags))))
         components = [collider, Body(motion="kinematic")] if is_carried(node) else [collider]
         return Blueprint(
             Identity(id=id, name=name or layer.name or None, tags=tags), Transform(parent=node.id), components

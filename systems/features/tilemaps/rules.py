@@ -8,6 +8,7 @@ from typing import ClassVar
 from jostle.components import Collider, MapObject, Tilemap
 from jostle.components.limits import MAX_COORDINATE, MIN_SIZE
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Vec
+from jostle.systems.features.tilemaps.level import Origin
 from jostle.systems.features.tilemaps.merging import Shapes, upright
 from jostle.systems.features.tilemaps.outlines import Outline
 from jostle.systems.geometry.convex import Box, Convex
@@ -60,6 +61,7 @@ class SolidRules(PhysicsRules):
 
     def adjust(self, solid: Solid) -> None:
         solid.tiled = not solid.members
+        solid.owner = origin.level.node if (origin := solid.node.get_state(Origin)) else None
 
 
 class TriggerRules(SolidRules):

@@ -20,7 +20,6 @@ from jostle.systems.features.tilemaps.prefabs import Prefabs
 from jostle.systems.features.tilemaps.space import Space, to_world
 from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import union
-from jostle.systems.physics.system import Physics
 from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner
@@ -40,8 +39,7 @@ class Tilemaps(esper.Processor):
         self._world = world = app.world
         self._built: dict[Node, _Built] = {}
         self._changed, self._destroyed = world.watch(Tilemap.key), world.watch("destroyed")
-        self._reconfigured = world.watch("collider", "body")
-        self._listeners = app[Physics].contacts.listeners
+        self._reconfigured = world.watch("collider", "body", "identity")
         self._busy = False
         world.vetoes.append(self._check_new)
         world.checks.setdefault(Tilemap.key, []).append(self._check_change)
@@ -52,11 +50,6 @@ class Tilemaps(esper.Processor):
         for node, built in self._built.items():
             if built.level.space.pixels_per_unit != self._app[WindowSettings].pixels_per_unit:
                 self._changed[node] = None
-            if node in self._listeners:
-                self._world.journal.warn(
-                    f'"{node.id}" is a tile map, so it hears of no contacts: its children collide for it. '
-                    "Listen on what touches the map, and tell the layer by the other object's tags."
-                )
         self.refresh()
         for built in self._built.values():
             built.colliders.update()
@@ -153,7 +146,7 @@ class Tilemaps(esper.Processor):
             self._built.pop(node, None)
             return
         space, collider = Space(self._read(tilemap), self._app[WindowSettings].pixels_per_unit), node.get(Collider)
-        inputs = space, tilemap.to_table(), collider and collider.to_table(), is_carried(node)
+        inputs = space, tilemap.to_table(), collider and collider.to_table(), is_carried(node), node.identity.tags
         if old and old.inputs == inputs:
             return
         _refuse_loop(node, tilemap)

@@ -22,6 +22,7 @@ class Filter(NamedTuple):
             and solid.mask & self.category_bits
             and (self.include_triggers or solid.role != "trigger")
             and solid.node not in self.ignore
+            and solid.owner not in self.ignore
         )
 
 

@@ -233,7 +233,9 @@ class Queries:
         origin, travel, radius, filter, caster = cast
         for candidate in candidates:
             solid, form, part = candidate.solid, candidate.form, 0
-            if solid.node is caster or not (solid.mask if filter is EVERYTHING else filter.admits(solid)):
+            if solid.node is caster or (caster and solid.owner is caster):
+                continue
+            if not (solid.mask if filter is EVERYTHING else filter.admits(solid)):
                 continue
             if type(form) is Ball:
                 centre, reach = candidate.position, form.radius + radius

@@ -11,7 +11,7 @@ local contacts = {}
 local notify, vector3, quat, rawget, unpack_bytes = guards.notify, types.vector3, types.quat, rawget, string.unpack
 
 local HANDLERS = { "onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit" }
-local EVENT_BYTES, POSE_BYTES = 26 * 8, 7 * 8
+local EVENT_BYTES, POSE_BYTES = 27 * 8, 7 * 8
 
 local Contact, Impact = errors.field_advisor("other"), errors.field_advisor("impact")
 
@@ -57,7 +57,7 @@ hooks.on("started", function(script)
   end
 end)
 
-local function call_handler(script, entering, trigger, other, rows, pose_at, contact_at, sign)
+local function call_handler(script, entering, trigger, other, rows, pose_at, contact_at, sign, part)
   local env = script.env
   local name, fell_back = entering and "onCollisionEnter" or "onCollisionExit", trigger
   if trigger and (rawget(env, "onTriggerEnter") or rawget(env, "onTriggerExit")) then
@@ -67,12 +67,13 @@ local function call_handler(script, entering, trigger, other, rows, pose_at, con
   local x, y, z, qx, qy, qz, qw = unpack_bytes("ddddddd", rows, pose_at)
   if not entering then
     return notify(script, name, setmetatable({ id = other.id, position = vector3(x, y, z), rotation = quat(qx, qy, qz, qw),
-      isTrigger = fell_back or nil }, Contact))
+      isTrigger = fell_back or nil, part = part }, Contact))
   end
   local px, py, pz, nx, ny, nz, depth, speed = unpack_bytes("dddddddd", rows, contact_at)
   notify(script, name, setmetatable({
     id = other.id, position = vector3(x, y, z), rotation = quat(qx, qy, qz, qw), isTrigger = trigger,
     normal = vector3(sign * nx + 0.0, sign * ny + 0.0, sign * nz + 0.0), contactPoint = vector3(px, py, pz), contactDepth = depth,
+    part = part,
   }, Contact), setmetatable({ speed = speed }, Impact))
 end
 
@@ -95,14 +96,28 @@ local function deliver(own, other, entering, trigger, rows, pose_at, contact_at,
   end
 end
 
--- A row is: enter, trigger, two entities, two poses, then point, normal, depth and speed.
+-- For the object that a collider collides for. It has each of its triggers apart.
+local function relay(own, entity, other, entering, trigger, rows, pose_at, contact_at)
+  local key, part = trigger and entity .. ":" .. other.entity or other.entity, objects.by_entity[entity]
+  for _, script in ipairs(own.scripts) do
+    if script.registered and script.env and contacts.is_new(script, "heard", key, entering) then
+      call_handler(script, entering, trigger, other, rows, pose_at, contact_at, 1, (entering or trigger) and part and part.id or nil)
+    end
+  end
+end
+
+-- A row is: enter, trigger, two entities, the first one's collider or -1, two poses, then point, normal, depth and speed.
 function entry.contacts(rows)
   for at = 1, #rows, EVENT_BYTES do
-    local entering, trigger, first, second, poses = unpack_bytes("dddd", rows, at)
+    local entering, trigger, first, second, part, poses = unpack_bytes("ddddd", rows, at)
     local a, b, contact = objects.by_entity[first], objects.by_entity[second], poses + 2 * POSE_BYTES
     entering, trigger = entering == 1, trigger == 1
-    if a.scripts then deliver(a, b, entering, trigger, rows, poses + POSE_BYTES, contact, 1) end
-    if b.scripts then deliver(b, a, entering, trigger, rows, poses, contact, -1) end
+    if part < 0 then
+      if a.scripts then deliver(a, b, entering, trigger, rows, poses + POSE_BYTES, contact, 1) end
+      if b.scripts then deliver(b, a, entering, trigger, rows, poses, contact, -1) end
+    elseif a.scripts then
+      relay(a, part, b, entering, trigger, rows, poses + POSE_BYTES, contact)
+    end
   end
 end
 
