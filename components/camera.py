@@ -1,4 +1,3 @@
-import numbers
 from typing import Any, Literal
 
 from jostle.components.limits import MAX_LAYERS
@@ -10,11 +9,12 @@ from jostle.components.schema.field_types import (
     Choice,
     FieldError,
     Kind,
-    ListOf,
     Maybe,
     Number,
+    OneOrList,
     Reference,
     Schema,
+    Square,
     Vector,
     is_list,
 )
@@ -46,21 +46,9 @@ class _Bounds(Reference):
         return {"anyOf": [super().schema(), {"type": "array", "items": corner, "minItems": 2, "maxItems": 2}]}
 
 
-class _DeadZone(Vector):
-    def __init__(self) -> None:
-        super().__init__(NOT_NEGATIVE, "xy")
-        self.description += ", or one number for both"
-
-    def read(self, value: Any) -> tuple[float, ...]:
-        return super().read((value, value) if isinstance(value, numbers.Real) else value)
-
-    def schema(self) -> Schema:
-        return {"anyOf": [self.part.schema(), *super().schema()["anyOf"]]}
-
-
 class _Avoided(Kind):
     description = 'a list of layers, "all" or "none"'
-    _layers = ListOf(NAME, most=MAX_LAYERS)
+    _layers = OneOrList(NAME, most=MAX_LAYERS)
 
     def read(self, value: Any) -> Any:
         if not is_list(value) and value in (True, False, "all", "none"):
@@ -112,7 +100,7 @@ class Camera(Component):
         Maybe(_Bounds(), "none"), "What a `follow_2d` camera never looks past.", default=None
     )
     dead_zone: tuple[float, float] = setting(
-        _DeadZone(),
+        Square(NOT_NEGATIVE),
         "The size of the box in which its target moves without moving a `follow_2d` camera.",
         default=(0.0, 0.0),
     )

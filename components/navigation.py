@@ -1,5 +1,5 @@
 from jostle.components.limits import MAX_LAYERS, MAX_SIZE, MAX_SPEED
-from jostle.components.schema.field_types import NAME, VECTOR, ListOf, Maybe, Number, Reference
+from jostle.components.schema.field_types import NAME, VECTOR, Maybe, Number, OneOrList, Reference
 from jostle.components.schema.fields import Component, Settings, setting
 from jostle.components.spatial import Vec
 
@@ -15,7 +15,7 @@ class Navigation(Settings):
     max_slope: float | None = setting(Maybe(Number(0, 89), "auto"), "The steepest ground, in degrees.", default=None)
     step_height: float | None = setting(Maybe(Number(0, 1e4), "auto"), "The highest step.", default=None)
     layers: tuple[str, ...] | None = setting(
-        Maybe(ListOf(NAME, 1, MAX_LAYERS), "all"), "The layers whose static colliders count.", default=None
+        Maybe(OneOrList(NAME, 1, MAX_LAYERS), "all"), "The layers whose static colliders count.", default=None
     )
 
 

@@ -39,6 +39,9 @@ class _OneOrMany(Kind):
             parts = is_list(value) and not (len(value) and isinstance(value[0], int | float))
         return self.many if parts else self.one.form_of(value)
 
+    def widened(self, value: Any) -> Any:
+        return (value, value) if isinstance(self.many, Range) and self.form_of(value) is self.one else value
+
     def read(self, value: Any) -> Any:
         if (form := self.form_of(value)) is self.many or form is COLOR:
             return form.read(value)

@@ -15,13 +15,21 @@ from jostle.components.schema.field_types import (
     MapOf,
     Maybe,
     Number,
+    OneOrList,
     Schema,
+    Square,
     Vector,
     is_list,
 )
 from jostle.components.schema.fields import Component, Nested, Record, setting
 
-_FRAME, _PIXELS = Integer(1, MAX_SPRITE_FRAMES), Integer(0, 1e5)
+
+class _Frame(Integer):
+    def refuse(self, value: object, hint: str = "") -> FieldError:
+        return super().refuse(value, "Frames count from 1, so add 1 to each." if repr(value) in ("0", "0.0") else hint)
+
+
+_FRAME, _PIXELS = _Frame(1, MAX_SPRITE_FRAMES), Integer(0, 1e5)
 
 
 class _OneOrTwo(Kind):
@@ -31,8 +39,14 @@ class _OneOrTwo(Kind):
         self._one, self._two = part, Vector(part, "xy")
         self.description = f"{part.description}, or [x, y]"
 
+    def form_of(self, value: Any) -> Kind:
+        return self._two if is_list(value) or isinstance(value, Mapping) else self._one
+
+    def widened(self, value: Any) -> Any:
+        return value if self.form_of(value) is self._two else (value, value)
+
     def read(self, value: Any) -> Any:
-        return (self._two if is_list(value) or isinstance(value, Mapping) else self._one).read(value)
+        return self.form_of(value).read(value)
 
     def write(self, value: Any) -> Any:
         return list(value) if isinstance(value, tuple) else value
@@ -44,13 +58,7 @@ class _OneOrTwo(Kind):
 class _PlaneAxes(Axes):
     description = 'true or false, or a list of axes such as ["x"]'
     axes = ("x", "y")
-    _names = ListOf(Choice(*axes))
-
-    def read(self, value: Any) -> bool | tuple[str, ...]:
-        return super().read([value] if isinstance(value, str) and value in self.axes else value)
-
-    def schema(self) -> Schema:
-        return {"anyOf": [*super().schema()["anyOf"], {"enum": list(self.axes)}]}
+    _names = OneOrList(Choice(*axes))
 
 
 class SpriteAnimation(Record):
@@ -82,7 +90,7 @@ class Sprite(Component):
         default=None,
     )
     frame_size: tuple[int, int] | None = setting(
-        Maybe(Vector(Integer(1, 1e5), "xy"), "auto"), "In pixels. Auto is the whole image.", default=None
+        Maybe(Square(Integer(1, 1e5)), "auto"), "In pixels. Auto is the whole image.", default=None
     )
     margin: int = setting(_PIXELS, "Pixels between the image's edge and its frames.", default=0)
     spacing: int = setting(_PIXELS, "Pixels between frames.", default=0)
@@ -94,7 +102,7 @@ class Sprite(Component):
     )
     animation: str | None = setting(Maybe(NAME, "none"), "The one that plays.", default=None)
     size: tuple[float, float] | None = setting(
-        Maybe(Vector(Number(1e-6, 1e6), "xy"), "auto"),
+        Maybe(Square(Number(1e-6, 1e6)), "auto"),
         "Of a frame, in world units. Auto follows `window.pixels_per_unit`.",
         default=None,
     )

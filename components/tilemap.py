@@ -15,6 +15,7 @@ from jostle.components.schema.field_types import (
     ListOf,
     MapOf,
     Number,
+    OneOrList,
     Vector,
 )
 from jostle.components.schema.fields import Component, setting
@@ -31,9 +32,9 @@ class Tilemap(Component):
     gives_shape = True
     excludes = ("character", "soft_body", "cloth", "water", "collider.compound", "collider.trigger")
     file: str = setting(FilePath(".tmx", ".tmj", ".json"), "The map.")
-    solid: tuple[str, ...] = setting(ListOf(NAME), "The layers that collide.", default=())
-    one_way: tuple[str, ...] = setting(ListOf(NAME), "The layers that collide only from above.", default=())
-    triggers: tuple[str, ...] = setting(ListOf(NAME), "The layers that are triggers.", default=())
+    solid: tuple[str, ...] = setting(OneOrList(NAME), "The layers that collide.", default=())
+    one_way: tuple[str, ...] = setting(OneOrList(NAME), "The layers that collide only from above.", default=())
+    triggers: tuple[str, ...] = setting(OneOrList(NAME), "The layers that are triggers.", default=())
     prefabs: Mapping[str, str] = setting(
         MapOf(NAME),
         "By Tiled class or layer name: the prefab that each object or tile becomes.",

@@ -22,6 +22,7 @@ from jostle.components.schema.field_types import (
     MapOf,
     Maybe,
     Number,
+    Square,
     String,
     Vector,
 )
@@ -98,6 +99,8 @@ def _takes(kind: Kind) -> str:
         return f"{noun} from {kind.low:g}" if kind.low > -_NO_PRACTICAL_LIMIT else noun
     if isinstance(kind, Choice):
         return ", ".join(f"`{word}`" for word in kind.words)
+    if isinstance(kind, Square):
+        return "a number, or `[x, y]`"
     if isinstance(kind, ListOf):
         return f"list: {_takes(kind.kind)}"
     if isinstance(kind, Vector) and kind.description.startswith(f"[{', '.join(kind.axes)}], each"):

@@ -121,8 +121,8 @@ gameObject = {}
 ---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
 ---@field load fun(key: string): any # What `save` kept, or nil.
 ---@field findPath fun(start: Vector, to: Vector, options?: PathOptions): Vector3[]? # Points on the ground that lead from one place to another, both ends included; or nil if there is no way.
----@field toScreen fun(point: Vector): Vector3? # Where a point is drawn, in the mouse's pixels, with its depth as `z`. Nil behind the camera.
----@field toWorld fun(pixels: Vector): Vector3? # What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or nil.
+---@field toScreen fun(x: number|Vector, y?: number, z?: number): Vector3? # Where a point is drawn, in the mouse's pixels, with its depth as `z`. Nil behind the camera.
+---@field toWorld fun(x: number|Vector, y?: number, z?: number): Vector3? # What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or nil.
 ---@field shakeCamera fun(strength: number, seconds?: number) # Shakes the view by up to `strength` world units each way, dying away over `seconds`.
 ---@field state table # Shared by all scripts. Its plain data outlives a restart or a change of scene.
 game = {}
@@ -457,6 +457,7 @@ msg = {}
 ---@field normal Vector3 # Points from the other object towards this one. Not in an exit.
 ---@field contactPoint Vector3 # In world space. Not in an exit.
 ---@field contactDepth number # How far the two overlap. Not in an exit.
+---@field part? string # On a tile map: the id of its child that was touched. Not in an exit from a solid.
 ---@field isTrigger boolean # Whether either is a trigger. An exit has it only when it falls back to `onCollisionExit`.
 
 ---@class Hit

@@ -80,6 +80,10 @@ class Kind:
         """Of a kind that has several forms, such as a number or a range, the one that this value has."""
         return self
 
+    def widened(self, value: Any) -> Any:
+        """Where one number stands for both parts of a pair, that pair."""
+        return value
+
     def refuse(self, value: object, hint: str = "") -> FieldError:
         return FieldError(f"got {show(value)}, but needs {with_tables(self.description)}.{' ' + hint if hint else ''}")
 
@@ -260,6 +264,20 @@ class Range(Vector):
         return low, high
 
 
+class Square(Vector):
+    """One number stands for both x and y."""
+
+    def __init__(self, part: Number) -> None:
+        super().__init__(part, "xy")
+        self.description += ", or one number for both"
+
+    def read(self, value: Any) -> tuple[float, ...]:
+        return (self.part.read(value),) * 2 if isinstance(value, numbers.Real) else super().read(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [self.part.schema(), *super().schema()["anyOf"]]}
+
+
 class Scale(Vector):
     def __init__(self) -> None:
         super().__init__(Number(1e-4, 1e6))
@@ -307,6 +325,8 @@ class Color(Vector):
     def read(self, value: Any) -> tuple[float, ...]:
         if isinstance(value, str) and re.fullmatch(self._HEX, value):
             return tuple(byte / 255 for byte in bytes.fromhex(value[1:]))
+        if re.fullmatch("#[0-9a-fA-F]{8}", value) if isinstance(value, str) else is_list(value) and len(value) == 4:
+            raise self.refuse(value, "A colour has no alpha. Give that as an opacity.")
         return super().read(value)
 
     def schema(self) -> Schema:
@@ -358,12 +378,22 @@ class ListOf(Kind):
         return {"type": "array", "items": self.kind.schema(), "minItems": self.least, "maxItems": self.most}
 
 
+class OneOrList(ListOf):
+    """A list of words, or one by itself."""
+
+    def read(self, value: Any) -> tuple[Any, ...]:
+        return (self.kind.read(value),) if isinstance(value, str) else super().read(value)
+
+    def schema(self) -> Schema:
+        return {"anyOf": [super().schema(), self.kind.schema()]}
+
+
 class Axes(Kind):
     """All of the world's axes, none, or some. A list is held as a tuple, in the order x, y, z."""
 
     description = 'true or false, or a list of axes such as ["x", "z"]'
     axes: tuple[str, ...] = ("x", "y", "z")
-    _names = ListOf(Choice(*axes))
+    _names = OneOrList(Choice(*axes))
 
     def read(self, value: Any) -> bool | tuple[str, ...]:
         if isinstance(value, bool | np.bool_):

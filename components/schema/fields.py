@@ -286,6 +286,10 @@ class Component(Record):
             return f'Did you mean "{begun[0]}"?'
         if fold(key) in ("width", "height") and "size" in cls.fields:
             return "Give it as a part of size."
+        files = {name: kind for name, field in cls.fields.items() if isinstance(kind := bare(field.kind), FilePath)}
+        for name, kind in files.items():
+            if fold(key) in ("file", "path", "src") or (fold(key) in ("image", "texture") and ".png" in kind.suffixes):
+                return f'Did you mean "{name}"?'
         if not homes or getattr(cls, "key", None) in homes:
             return super().remedy(key)
         if {"identity", "transform"} & set(homes):

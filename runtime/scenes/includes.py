@@ -7,25 +7,11 @@ from typing import Any, NamedTuple
 from jostle.components import FieldError, JostleError
 from jostle.components.limits import MAX_INCLUDES, MAX_NESTING
 from jostle.components.notation import is_json_file, json_notation, with_tables
-from jostle.components.schema.field_types import FilePath, ListOf, Schema, fold, read_within, show
+from jostle.components.schema.field_types import FilePath, OneOrList, fold, read_within, show
 from jostle.runtime.scenes.documents import parse
 from jostle.systems.base.files import GameFolder, beside
 
-
-class Includes(ListOf):
-    """A list of files, or one."""
-
-    def __init__(self) -> None:
-        super().__init__(FilePath(".toml", ".json"))
-
-    def read(self, value: Any) -> tuple[Any, ...]:
-        return (self.kind.read(value),) if isinstance(value, str) else super().read(value)
-
-    def schema(self) -> Schema:
-        return {"anyOf": [super().schema(), self.kind.schema()]}
-
-
-INCLUDES = Includes()
+INCLUDES = OneOrList(FilePath(".toml", ".json"))
 
 
 class Layer(NamedTuple):

@@ -30,9 +30,9 @@ def lua_arguments(function: Function) -> list[Parameter]:
 
 
 def spreads(function: Function) -> bool:
-    """A method's first argument may be written as separate numbers, if no other is required."""
+    """A function's only argument may be separate numbers. So may a method's first, if no other is required."""
     arguments = lua_arguments(function)
-    wide = function.table == METHODS and any(each.type.width > 1 for each in arguments[:1])
+    wide = (function.table == METHODS or len(arguments) == 1) and any(each.type.width > 1 for each in arguments[:1])
     return wide and all(each.default is not REQUIRED for each in arguments[1:])
 
 

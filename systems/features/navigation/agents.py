@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from jostle.components import Agent
+from jostle.components import Agent, Character
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
@@ -148,8 +148,18 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             velocity = steering.avoid(velocity, left, crowd, dt)
         self._drive(roster, here, velocity, dt)
         self._status[slots] = np.where(arrived, ARRIVED, np.where(stuck, UNREACHABLE, np.where(waits, BLOCKED, MOVING)))
+        for index in np.flatnonzero(stuck & (was != UNREACHABLE) & (roster.lengths[:count] > 0)).tolist():
+            self._warn_of_length(self._world.node_at(slots[index]))
         facing = np.where(going, heading, (goal - here) * (targets >= 0))
         self._turn(slots, poses[:count], np.where(np.abs(velocity) > speeds / 4, velocity, facing), orders[:, 2] * dt)
+
+    def _warn_of_length(self, node: Node) -> None:
+        """Seen from above, a character of the default height is too long for a door that looks wide enough."""
+        if (character := node.get(Character)) and character.height == Character.fields["height"].default:
+            self._world.journal.warn(
+                f"An agent found no way to its goal. Seen from above, its character is {character.height:g} long "
+                f"along Y, and needs doors as wide. For a disc, set character.height = {2 * character.radius:g}."
+            )
 
     # Goals
 

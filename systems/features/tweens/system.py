@@ -17,6 +17,7 @@ from jostle.components.schema.field_types import (
     Choice,
     Integer,
     Kind,
+    ListOf,
     Number,
     Spin,
     Vector,
@@ -50,6 +51,7 @@ class Channel(NamedTuple):
     write: Callable[[Any], None]
     in_bulk: tuple[str, int] | None = None
     """For a part of the transform, which is written for all objects at once: its name, and the axis or _WHOLE."""
+    widened: Callable[[Any], Any] = Kind().widened
 
 
 @dataclass(slots=True)
@@ -93,12 +95,12 @@ class Tweens(esper.Processor):
         while_paused: bool = False,
     ) -> None:
         """Replaces any tween of the same path. `finish` is told whether it reached its end."""
-        channel = channel or channel_for(node, path)
+        channel = channel or channel_for(node, path, wide=not isinstance(target, int | float))
         if path.startswith("scale"):
             target = _not_zero(target)
         tween = _Tween(
             channel,
-            read_within(channel.kind, target, path),
+            read_within(channel.kind, channel.widened(target), path),
             read_within(_SECONDS, seconds, "seconds"),
             read_within(EASING, easing, "easing"),
             read_within(PLAYBACK, playback, "playback"),
@@ -136,7 +138,7 @@ class Tweens(esper.Processor):
         progress = progress % 1 if looping else 1.0 if done else progress
         if way != "forward":
             progress = 1 - abs(2 * progress - 1) if way == "pingpong" else 1 - progress
-        kind, read, write, in_bulk = tween.channel
+        kind, read, write, in_bulk, _ = tween.channel
         # A child that moves freely is placed by where its parent is at that moment.
         if node.parent is not None and self._world.state.free_moving[node.slot]:
             in_bulk = None
@@ -187,8 +189,11 @@ def _tweens_of(node: Node) -> dict[str, _Tween]:
     return state.by_path if (state := node.get_state(TweenState)) else {}
 
 
-def channel_for(node: Node, path: str) -> Channel:
-    """For "position", "rotation", "euler", "scale" or "component.field", with ".x" and the like for one part."""
+def channel_for(node: Node, path: str, *, wide: bool = True) -> Channel:
+    """For "position", "rotation", "euler", "scale" or "component.field", with ".x" and the like for one part.
+
+    A field that takes a number or a pair is tweened as a pair, if it holds one or `wide` is set.
+    """
     whole_path, _, last = path.rpartition(".")
     if len(last) == 1 and (whole_path in (*_POSE_KINDS, "euler") or "." in whole_path):
         whole = channel_for(node, whole_path)
@@ -218,7 +223,10 @@ def channel_for(node: Node, path: str) -> Channel:
     if not name:
         raise FieldError('cannot be tweened. Use position, rotation, euler, scale or "component.field".', path)
     now, forms = access.get_field(node, component, name)
-    kind = forms and forms.form_of(now)
+    widened = (forms if forms and (wide or isinstance(now, tuple)) and now is not None else Kind()).widened
+    kind = forms and forms.form_of(widened(now))
+    if isinstance(kind, ListOf) and kind is not forms:
+        raise FieldError("now holds a list, which cannot be tweened. Set it to one value first.", path)
     if not (isinstance(kind, Number | Vector) or kind is ROTATION):
         raise FieldError("is not a number, a vector or a colour, so it cannot be tweened.", path)
     declared = node.world.catalog.declared[node.world.catalog.key_for(component)].fields.get(name)
@@ -226,11 +234,11 @@ def channel_for(node: Node, path: str) -> Channel:
 
     def read() -> Any:
         value = access.get_field(node, component, name)[0]
-        value = default if value is None else value
+        value = widened(default if value is None else value)
         # During a delay, a number may have become a range.
         return value if forms and forms.form_of(value) is kind else None
 
-    return Channel(kind, read, lambda value: access.set_field(node, component, name, value))
+    return Channel(kind, read, lambda value: access.set_field(node, component, name, value), widened=widened)
 
 
 def _not_zero(scale: Any) -> Any:

@@ -116,6 +116,9 @@ function args.vector(name, x, y, z, limit, usual_z)
     fail("%s needs finite numbers within %g, but got (%s, %s, %s).", name, limit, show(x), show(y), show(z))
   end
   if x == nil and y == nil then fail("%s needs a vector, but got %s.", name, show(given)) end
+  if type(given) == "number" and y == nil then
+    fail("%s needs a vector, but got %s. Write one as in { 1, 2%s }.", name, show(given), PLANAR and "" or ", 3")
+  end
   fail("%s needs a vector or three numbers, but got (%s, %s, %s).", name, show(x), show(y), show(z))
 end
 

@@ -164,6 +164,7 @@ def test_to_world_undoes_to_screen(film, camera):
       end
       local pixel = game.toScreen(vmath.vector3(2, 0, 0))
       assert(vmath.length(game.toWorld({pixel.x, pixel.y}) - vmath.vector3(2, 0, 0)) < 1e-6)
+      assert(game.toScreen(2, 0, 0) == pixel and game.toWorld(pixel.x, pixel.y) == game.toWorld({pixel.x, pixel.y}))
       assert(game.toScreen(vmath.vector3(0, 0, 100)) == nil)
       print("checked")
     end"""

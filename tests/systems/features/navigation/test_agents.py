@@ -136,6 +136,17 @@ def test_agents_never_stick_on_random_levels(play, seed):
     run_until(game, "arrived", *ids)
 
 
+def test_seen_from_above_a_default_character_is_told_why_a_door_is_too_narrow(play):
+    walls = [block(f"wall{y}", (3, y, 0), (1, 9, 1)) for y in (-5, 5)]
+    walls += [block(f"end{y}", (0, y, 0), (7, 1, 1)) for y in (-3, 3)]
+    walker = {"id": "agent", "character": {}, "agent": {"destination": [6, 0]}}
+    game = play(*walls, block("back", (-3, 0, 0), (1, 7, 1)), walker, physics={"dimensions": 2, **NO_GRAVITY})
+    run_until(game, "unreachable")
+    assert "set character.height = 0.6" in "".join(game.journal.warnings)
+    game.object("agent").set("character", "height", 0.6)
+    run_until(game, "arrived")
+
+
 def test_seen_from_above_it_walks_a_corridor_as_wide_as_itself(play):
     cells = ["#######", "#   # #", "### # #", "#     #", "#######"]
     tiles = [block(f"{x},{y}", (x, -y, 0)) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell == "#"]

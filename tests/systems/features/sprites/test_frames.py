@@ -202,3 +202,37 @@ def test_a_class_of_the_users_own_takes_the_name_over():
     with jostle.Game({"objects": [{"id": "a", "sprite": {"frame": 7}}]}, components=[Sprite]) as game:
         game.step()
         assert game.object("a")[Sprite].frame == 7
+
+
+@pytest.mark.parametrize(
+    ("path", "held", "target", "halfway"),
+    [
+        ("sprite.parallax", 1, 0, 0.5),
+        ("sprite.parallax", 1, (0, 3), (0.5, 2)),
+        ("sprite.parallax", (0, 2), 1, (0.5, 1.5)),
+        ("sprite.parallax.x", 1, 0, (0.5, 1)),
+        ("sprite.size", 1, 3, (2, 2)),
+        ("particles.speed", (1, 2), 4, (2.5, 3)),
+        ("particles.speed", 2, (0, 4), (1, 3)),
+    ],
+)
+def test_a_field_that_takes_a_number_or_a_pair_is_tweened_between_either(start, path, held, target, halfway):
+    game, field = start(**GRID), path.split(".")[:2]
+    hero = game.object("hero")
+    hero.set(*field, held)
+    hero.tween(path, target, 1)
+    game.step(30)
+    assert hero.get(*field) == pytest.approx(halfway)
+
+
+def test_one_number_is_a_square_frame(start):
+    assert start(image="grid.png", frame_size=8, frame=4).object("hero")[Sprite].frame_size == (8, 8)
+
+
+@pytest.mark.parametrize(
+    ("sprite", "remedy"),
+    [({"file": "grid.png"}, 'Did you mean "image"'), ({"animations": {"run": {"frames": [0, 1]}}}, "count from 1")],
+)
+def test_habits_from_other_engines_get_a_remedy(start, sprite, remedy):
+    with pytest.raises(jostle.SceneError, match=remedy):
+        start(**sprite)

@@ -148,11 +148,51 @@ def test_a_ladder_is_one_trigger_across_chunks_and_through_changes(play, tmp_pat
     assert list(game.journal.log) == ["enter Ladders", "exit Ladders"]
 
 
-def test_a_map_that_listens_for_contacts_is_told_where_they_go(start, tmp_path):
+OWNER = lua(
+    """function init() gameObject.registerForCollisions() end
+    function onTriggerEnter(other) print("in " .. other.id .. " " .. gameObject.getObject(other.part).getName()) end
+    function onTriggerExit(other) print("out " .. other.id) end
+    function onCollisionEnter(other) print("on " .. other.id .. " " .. math.floor(other.normal.y + 0.5)) end
+    function onCollisionExit(other) print("off " .. other.id) end"""
+)
+
+
+@pytest.mark.parametrize("kind", ["body", "character"])
+def test_a_map_hears_of_each_trigger_and_of_its_solids_as_one(play, tmp_path, kind):
+    row = "." * 40
+    write_map(tmp_path, tile_layer("Ground", f"{row} {'#' * 40}"), tile_layer("Lava", f"{row[:30]}#.#{row[33:]} {row}"))
+    hero = ball("hero", (28.5, 1.3, 0), 0.3, body={"velocity": [10, 0, 0]}, collider={"friction": 0})
+    if kind == "character":
+        hero = {"id": "hero", "position": [28.5, 1.3, 0], "character": {"height": 0.6, "lock_2d": True}}
+    game = play(level(solid=["Ground"], triggers=["Lava"]) | {"script": OWNER}, hero)
+    of_map, of_hero = [], []
+    game.object("level").on_contact(lambda contact: contact.entered and of_map.append(contact.part.name))
+    game.object("hero").on_contact(lambda contact: of_hero.append(contact.other.name))
+    if kind == "character":
+        game.object("hero").character_velocity = (10, 0, 0)
+    game.step(90)
+    assert list(game.journal.log) == ["on hero -1", *["in hero Lava", "out hero"] * 2, "off hero"]
+    assert of_map == ["Ground", "Lava", "Lava"]
+    assert set(of_hero) == {"Ground", "Lava"}
+
+
+def test_a_map_hears_an_exit_when_either_side_goes(start, tmp_path):
+    write_map(tmp_path, tile_layer("Lava", "#.#"))
+    sunk = [ball(id, (x, 0.5, 0), 0.3, body={"gravity_factor": 0}) for id, x in (("a", 0.5), ("b", 2.5))]
+    game = start(level(triggers=["Lava"]) | {"script": OWNER}, *sunk)
+    game.step(2)
+    game.object("level").set_tile("Lava", 0, 0, 0)
+    game.step(2)
+    game.object("b").destroy()
+    game.step(2)
+    assert list(game.journal.log) == ["in a Lava", "in b Lava", "out a", "out b"]
+
+
+def test_a_map_gives_its_colliders_its_tags_and_is_ignored_with_them(play, tmp_path):
     write_map(tmp_path, tile_layer("Ground", "#"))
-    game = start(level(solid=["Ground"]) | {"script": WITNESS})
-    game.step()
-    assert any("hears of no contacts" in warning for warning in game.journal.warnings)
+    game = play(level(solid="Ground") | {"tags": ["wall"]}, cube("below", (0.5, -3, 0)))
+    assert game.cast_ray((0.5, 5, 0), (0.5, -5, 0)).object.has_tag("wall")
+    assert game.cast_ray((0.5, 5, 0), (0.5, -5, 0), ignore=game.object("level")).object.id == "below"
 
 
 def test_a_fast_trigger_finds_the_one_tile_in_its_way(play, tmp_path):

@@ -127,7 +127,7 @@ def test_a_script_locks_and_unlocks_and_auto_moves_on(start):
     assert heights[35] == heights[55] and game.engine == "rapier"
 
 
-@pytest.mark.parametrize("value", ["x", ["w"], [1, 0, 1], 1, "true", None])
+@pytest.mark.parametrize("value", ["xz", ["w"], [1, 0, 1], 1, "true", None])
 def test_a_bad_lock_says_what_to_write(value):
     with pytest.raises(
         jostle.JostleError, match=r'lock_position: .*true or false, or a list of axes such as \["x", "z"\]'
