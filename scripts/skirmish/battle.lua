@@ -66,7 +66,8 @@ local function send_in(letters)
             turn = turn % #gates + 1
             local at = gates[turn].getPosition() - gates[turn].getForward() * 1.1 + vmath.vector3(0, 1.25, 0)
             gameObject.spawn("smoke", at)
-            gameObject.spawn(KINDS[letter], at, gates[turn].getRotation() * vmath.quat_rotation_y(math.pi))
+            local inwards = gates[turn].getRotation() * vmath.quat_rotation_y(math.pi)
+            gameObject.spawn(KINDS[letter], at, inwards, { haste = 0.9 + 0.1 * wave })
             waiting = waiting - 1
         end
         timer.wait(KINDS[letter] and 0.35 or 1.2)

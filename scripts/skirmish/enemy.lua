@@ -5,12 +5,13 @@
 --   reach    The distance at which it attacks.
 --   pitch    Of its voice.
 --   tempo    The speed of its clips.
+--   haste    Multiplies its tempo. It rises with each wave.
 --   quake    The radius that its club shakes. Such an enemy is too heavy to be knocked back.
 --   blast    The radius of its bomb, which hurts both sides.
 local fight = require("fight")
 
 local BLOW_LANDS, ATTACK_ENDS = 0.6, 1.1 -- Seconds into the clip.
-local tempo = properties.tempo or 1
+local tempo = (properties.tempo or 1) * (properties.haste or 1)
 local health, state, clock = properties.health, nil, 0
 local slide = vmath.vector3()
 local hero, warning

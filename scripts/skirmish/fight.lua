@@ -22,7 +22,7 @@ end
 -- Whether a fighter stands within `radius` of a point on the ground, on the same floor, with no wall between.
 function fight.within(fighter, point, radius)
     local offset, knee = fight.feet(fighter) - point, vmath.vector3(0, 1, 0)
-    return math.abs(offset.y) < 1.1
+    return math.abs(offset.y) < 1.4
         and vmath.length(fight.level(offset)) < radius + fighter.get("character", "radius")
         and not game.castRay(point + knee, point + offset + knee, { layers = "default" })
 end

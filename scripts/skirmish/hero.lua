@@ -9,7 +9,7 @@ local BLOWS = {
     backhand = { lands = 0.09, ends = 0.27, reach = 2.1, arc = 0.1, damage = 1, force = 5, tilt = -0.25, next = "spin" },
     spin = { lands = 0.2, ends = 0.55, reach = 2.7, arc = -1, damage = 2, force = 11 },
 }
-local SECONDS = { roll = 0.4, hit = 0.25, slam = 0.35 }
+local SECONDS = { roll = 0.4, hit = 0.25, dive = 0.8, slam = 0.35 }
 
 local health, action, clock = FULL_HEALTH, nil, 0
 local velocity = vmath.vector3()
