@@ -170,17 +170,19 @@ def _pens(text: TextLine, size: float, advances: list[float], x: float) -> Itera
     """Where each glyph starts.
 
     Hinted letters are a little wider or narrower than the layout's. They keep their own spacing, and each word is
-    centred on the place that the layout gives it.
+    centred on the place that the layout gives it. A word that would eat into the spaces round it is set tighter.
     """
     if len(advances) == 1:
         yield _nearest(x)
         return
+    spare = text.font.width_of(" ", size) / 3
     for word in _WORD.finditer(text.line):
         width, own = text.font.width_of(word[0], size), advances[word.start() : word.end()]
-        pen, x = x + (width - sum(own)) / 2, x + width
+        excess = max(sum(own) - width - spare, 0.0) if len(own) > 1 else 0.0
+        pen, x = x + (width - sum(own) + excess) / 2, x + width
         for advance in own:
             yield _nearest(pen)
-            pen += advance
+            pen += advance - excess / max(len(own) - 1, 1)
 
 
 def _nearest(value: float) -> int:

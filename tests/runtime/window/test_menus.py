@@ -79,6 +79,14 @@ def test_a_games_font_is_drawn_as_pillow_draws_it_with_its_outline(studio, tmp_p
     assert bounds(frame[..., 1] > 0) == near([left - 4, bottom - 4, right + 4, top + 4], 1)
 
 
+def test_words_stay_apart_in_a_font_that_hinting_widens(studio, tmp_path):
+    """At this size, hinting makes each of these letters over a pixel wider."""
+    (tmp_path / "own.ttf").write_bytes(ImageFont.load_default(18).font_bytes)
+    frame = studio({"text": {"value": "tttttttt tttttttt", "font": "own.ttf", "size": 18, "outline": 0}}).frame()
+    (inked,) = (frame[..., 0] > 100).any(axis=0).nonzero()
+    assert (np.diff(inked) > 3).sum() == 1
+
+
 @pytest.mark.parametrize(("align", "middle"), [("left", 16), ("center", 66), ("right", 116)])
 def test_lines_wrap_and_align_within_a_width(studio, align, middle):
     frame = studio({"text": {"value": "HHHH HHHH", "width": 100, "align": align, "outline": 0}}).frame()
