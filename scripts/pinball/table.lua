@@ -63,6 +63,8 @@ function update()
     if input.wasPressed("restart") then game.restart() end
     local balls = gameObject.getObjectsByTag("ball")
     for _, ball in ipairs(balls) do
+        local fast = vmath.length(ball.getLinearVelocity()) > 8
+        if fast ~= ball.get("particles", "emitting") then ball.set("particles", "emitting", fast) end
         if ball.getPosition().y < -0.8 then
             ball.destroy()
             if #balls == 1 then lose_ball() end
