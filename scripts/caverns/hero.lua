@@ -185,6 +185,7 @@ function touches.door()
 end
 
 function onTriggerEnter(other)
+    if frozen then return end
     local thing = gameObject.getObject(other.id)
     for tag, touch in pairs(touches) do
         if thing.hasTag(tag) then touch(thing) end
@@ -195,4 +196,5 @@ function onTriggerExit(other) ladders[other.id] = nil end
 
 function onMessage(name)
     if name == "burnt" then die() end
+    if name == "rest" then freeze() end
 end

@@ -52,6 +52,7 @@ local function finish()
         result.gems, result.total, result.falls, clock(result.seconds), clock(best))
     print(string.format("Escaped with %d of %d gems and %d falls", result.gems, result.total, result.falls))
     audio.play("assets/sounds/win.wav")
+    object("hero").send("rest")
     -- The wait keeps a last jump from pressing a button.
     timer.delay(1, false, function() object("ending").setEnabled(true) end)
 end
