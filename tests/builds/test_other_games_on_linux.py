@@ -58,7 +58,7 @@ def test_a_python_game_brings_its_libraries_and_reports_what_goes_wrong(tmp_path
     assert "snake.py" in log.read_text() and "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("demo", ["platformer"])
+@pytest.mark.parametrize("demo", ["caverns", "skirmish"])
 def test_a_demo_runs_as_it_does_at_home(demo, tmp_path):
     build, size = send(demo, "linux", tmp_path)
     (launcher,) = (path for path in build.iterdir() if path.is_file())
