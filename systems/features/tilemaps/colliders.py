@@ -16,7 +16,7 @@ from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
 from jostle.systems.assets.tiled.model import Layer, TiledObject
 from jostle.systems.features.tilemaps.layers import prefab_for, role_of
 from jostle.systems.features.tilemaps.level import Level, Origin
-from jostle.systems.features.tilemaps.merging import Footprints, Run
+from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes
 from jostle.systems.features.tilemaps.outlines import Surface, outlines_of
 from jostle.systems.features.tilemaps.placing import origin_of, tag_object
 from jostle.systems.features.tilemaps.regions import Region, Regions
@@ -104,8 +104,8 @@ class Colliders:
             new = []
             for region in self._regions[layer].update(chunks):
                 if region.node is None or region.node.doomed:
-                    new += [region] if region.runs else []
-                elif region.runs:
+                    new += [region] if region.by_chunk else []
+                elif region.by_chunk:
                     self._world.notify(region.node, MapObject.key)
                 else:
                     self._discard([region.node])
@@ -139,20 +139,24 @@ class Colliders:
 
     def _plan_block(self, layer: Layer, chunk: Cell, class_name: str) -> _Plan:
         tiles = Tiles(layer, partial(self._footprints[layer].runs_of_class, chunk, class_name))
-        return self._plan_tiles(tiles, class_name, (chunk[0] + 0.5) * CHUNK, (chunk[1] + 0.5) * CHUNK)
+        merged, middle = self._footprints[layer].merged, ((chunk[0] + 0.5) * CHUNK, (chunk[1] + 0.5) * CHUNK)
+        return self._plan_tiles(tiles, lambda: merged(tiles.runs()), class_name, *middle)
 
     def _plan_region(self, layer: Layer, region: Region) -> _Plan:
-        rows, starts, ends, _ = zip(*region.runs, strict=True)
+        rows, starts, ends, _ = zip(*region.runs(), strict=True)
         column, row = (min(starts) + max(ends)) / 2, (min(rows) + max(rows) + 1) / 2
-        return self._plan_tiles(Tiles(layer, lambda: region.runs), region.class_name, column, row)
+        shapes = partial(region.shapes, self._footprints[layer])
+        return self._plan_tiles(Tiles(layer, region.runs), shapes, region.class_name, column, row)
 
-    def _plan_tiles(self, tiles: Tiles, class_name: str, column: float, row: float) -> _Plan:
+    def _plan_tiles(
+        self, tiles: Tiles, shapes: Callable[[], Shapes], class_name: str, column: float, row: float
+    ) -> _Plan:
         level, layer = self._level, tiles.layer
         entry = self._blueprint(layer, self._new_id(layer), "", class_name)
         entry.transform.__dict__["position"] = level.space.corner(column, row, layer)
         entry.components.append(MapObject(layer=layer.name, properties=level.resolved(layer.properties), collider=True))
-        (width, height), merged = level.tiled.cell_size, self._footprints[layer].merged
-        outlines = Outlines(lambda: merged(tiles.runs()), (column * width, row * height), level.space.pixels_per_unit)
+        width, height = level.tiled.cell_size
+        outlines = Outlines(shapes, (column * width, row * height), level.space.pixels_per_unit)
         return _Plan(entry, Origin(level, layer), outlines, tiles)
 
     def _plan_object(self, layer: Layer, source: TiledObject, id: str) -> _Plan:

@@ -104,10 +104,27 @@ class Footprints:
                 found += [(first * width + left, y + top, last * width + right, y + bottom) for first, last in spans]
             for outline in footprint.polygons:
                 shapes += [(shifted(outline, (column * width, y)), footprint.surface) for column in range(start, end)]
-        for surface, found in rectangles.items():
-            for left, top, right, bottom in _joined(_joined(found)):
-                shapes.append((((left, top), (right, top), (right, bottom), (left, bottom)), surface))
-        return shapes
+        return shapes + _as_shapes(rectangles)
+
+
+def rejoined(shapes: Iterable[tuple[Outline, Surface]]) -> Shapes:
+    """Joins the rectangles among the shapes of several chunks."""
+    rectangles: dict[Surface, list[Rectangle]] = {}
+    others: Shapes = []
+    for outline, surface in shapes:
+        if box := upright(outline):
+            rectangles.setdefault(surface, []).append(box)
+        else:
+            others.append((outline, surface))
+    return others + _as_shapes(rectangles)
+
+
+def _as_shapes(rectangles: dict[Surface, list[Rectangle]]) -> Shapes:
+    return [
+        (((left, top), (right, top), (right, bottom), (left, bottom)), surface)
+        for surface, found in rectangles.items()
+        for left, top, right, bottom in _joined(_joined(found))
+    ]
 
 
 def shifted(outline: Outline, by: Point) -> Outline:

@@ -4,16 +4,37 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
-from jostle.systems.features.tilemaps.merging import Footprints, Run
+from jostle.systems.features.tilemaps.grid import chunk_of
+from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes, rejoined
 from jostle.systems.world.node import Node
 
 
 @dataclass(eq=False)
 class Region:
     class_name: str
-    runs: list[Run] = field(default_factory=list)
+    by_chunk: dict[Cell, dict[Run, None]] = field(default_factory=dict)
+    merged: dict[Cell, Shapes] = field(default_factory=dict)
+    """The shapes of the chunks that have not changed since they were last asked for."""
     node: Node | None = None
     """Its collider."""
+
+    def runs(self) -> list[Run]:
+        return [run for runs in self.by_chunk.values() for run in runs]
+
+    def change(self, removed: Iterable[Run], added: Iterable[Run]) -> None:
+        for run in removed:
+            del self.by_chunk[chunk := chunk_of((run.start, run.row))][run]
+            self.merged.pop(chunk, None)
+            if not self.by_chunk[chunk]:
+                del self.by_chunk[chunk]
+        for run in added:
+            self.by_chunk.setdefault(chunk := chunk_of((run.start, run.row)), {})[run] = None
+            self.merged.pop(chunk, None)
+
+    def shapes(self, footprints: Footprints) -> Shapes:
+        for chunk in self.by_chunk.keys() - self.merged.keys():
+            self.merged[chunk] = footprints.merged(self.by_chunk[chunk])
+        return rejoined(shape for chunk in sorted(self.merged) for shape in self.merged[chunk])
 
 
 class Regions:
@@ -40,17 +61,36 @@ class Regions:
         former = {run: self._region_of.pop(run) for run in removed}
         near = (self._region_of.get(other) for run in added for other in self._touching(run)) if self._region_of else ()
         disturbed = list(dict.fromkeys(filter(None, (*former.values(), *near))))
+        if len(disturbed) == 1 and self._holds_together(disturbed[0], removed, added):
+            disturbed[0].change(removed, added)
+            self._region_of.update(dict.fromkeys(added, disturbed[0]))
+            return disturbed
         heirs: dict[Run, Region] = {}
         for run, region in former.items():
             heirs |= dict.fromkeys((new for new in self._row(run.start, run.row) if _overlap(new, run)), region)
         for region in disturbed:
-            heirs |= {run: self._region_of.pop(run) for run in region.runs if run not in former}
-            region.runs = []
+            heirs |= {run: self._region_of.pop(run) for run in region.runs() if run not in former}
+            region.by_chunk, region.merged = {}, {}
         changed = dict.fromkeys(disturbed)
         for run in (*heirs, *added):
             if run not in self._region_of:
                 changed[self._flood(run, heirs)] = None
         return list(changed)
+
+    def _holds_together(self, region: Region, removed: list[Run], added: list[Run]) -> bool:
+        """Whether all that borders on a change is still connected. The search stops there, so it stays near."""
+        wanted = dict.fromkeys((*added, *(other for run in removed for other in self._touching(run))))
+        runs = list(wanted)[:1]
+        if not runs or self.footprints.class_of(runs[0]) != region.class_name:
+            return False
+        seen = set(runs)
+        for run in runs:
+            wanted.pop(run, None)
+            if not wanted:
+                return True
+            runs += (new := [other for other in self._touching(run) if other not in seen])
+            seen.update(new)
+        return False
 
     def _flood(self, first: Run, heirs: dict[Run, Region]) -> Region:
         """It takes the place of a region that it was a part of, so what is inside that stays inside."""
@@ -58,9 +98,9 @@ class Regions:
         for run in runs:
             runs += (new := [other for other in self._touching(run) if other not in seen])
             seen.update(new)
-        free = (old for old in map(heirs.get, runs) if old and not old.runs and old.class_name == name)
+        free = (old for old in map(heirs.get, runs) if old and not old.by_chunk and old.class_name == name)
         region = next(free, None) or Region(name)
-        region.runs = runs
+        region.change((), runs)
         self._region_of.update(dict.fromkeys(runs, region))
         return region
 

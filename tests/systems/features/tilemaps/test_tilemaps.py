@@ -428,3 +428,25 @@ def test_any_calls_on_a_map_and_its_children_are_taken_or_explained(play, tmp_pa
     game = play(map, hero, physics=FLAT, prefabs={"coin": {}})
     game.step(60)
     assert game.state["accepted"] > 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_triggers_are_the_connected_areas_after_any_changes(start, tmp_path, seed):
+    chance, cells = random.Random(seed), {(column, row) for column in range(29, 36) for row in range(4)}
+    write_map(tmp_path, tile_layer("Lava", " ".join(["." * 29 + "#" * 7] * 4)))
+    game, places = start(level(triggers=["Lava"])), sorted(cells)
+    for _ in range(40):
+        for cell in chance.sample(places, chance.choice([1, 1, 3])):
+            cells ^= {cell}
+            game.object("level").set_tile("Lava", *cell, int(cell in cells))
+        game.step()
+        found = {(x, y): [each.id for each in game.queries.overlap_point((x + 0.5, 3.5 - y, 0))] for x, y in places}
+        areas, left = [], set(cells)
+        while left:
+            areas.append(area := [left.pop()])
+            for x, y in area:
+                area += (new := left & {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)})
+                left -= new
+        assert all(len(found[cell]) == (cell in cells) for cell in places)
+        assert all(found[cell] == found[area[0]] for area in areas for cell in area)
+        assert len({found[area[0]][0] for area in areas}) == len(areas) == len(game.object("level").children)
