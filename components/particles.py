@@ -2,6 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from jostle.components.limits import MAX_PARTICLES, MAX_SIZE, MAX_SPEED
+from jostle.components.notation import PLANAR
 from jostle.components.schema.field_types import (
     COLOR,
     FLAG,
@@ -57,6 +58,18 @@ class _OneOrMany(Kind):
         return {"anyOf": [self.one.schema(), self.many.schema()]}
 
 
+class _Gravity(_OneOrMany):
+    """Two numbers are a range of multiples, except in 2D, where they are a vector."""
+
+    _range = Range(Number(-1000, 1000))
+
+    def form_of(self, value: Any) -> Kind:
+        return self._range if is_list(value) and len(value) == 2 and not PLANAR.get() else super().form_of(value)
+
+    def read(self, value: Any) -> Any:
+        return self._range.read(value) if self.form_of(value) is self._range else super().read(value)
+
+
 def _varying(number: Number) -> Kind:
     return _OneOrMany(number, Range(number), f"{number.description}, or [min, max]")
 
@@ -65,8 +78,8 @@ def _over_life(key: Kind, words: str) -> Kind:
     return _OneOrMany(key, ListOf(key, 1, MOST_KEYS), f"{words}, or a list of them")
 
 
-def _number_or_vector(number: Number, part: Number) -> Kind:
-    return _OneOrMany(number, Vector(part), f"{number.description}, or [x, y, z]")
+def _number_or_vector(number: Number, part: Number, kind: type[_OneOrMany] = _OneOrMany) -> Kind:
+    return kind(number, Vector(part), f"{number.description}, or [x, y, z]")
 
 
 _SIZE, _SPEED = Number(0, MAX_SIZE), Number(-MAX_SPEED, MAX_SPEED)
@@ -92,9 +105,9 @@ class Particles(Component):
     area: float | Vec = setting(
         _number_or_vector(_SIZE, _SIZE), "Where they are born: a ball's radius, or a box's size.", default=0.0
     )
-    gravity: float | Vec = setting(
-        _number_or_vector(Number(-1000, 1000), _SPEED),
-        "A multiple of the scene's gravity, or an acceleration in world space.",
+    gravity: Varying | Vec = setting(
+        _number_or_vector(Number(-1000, 1000), _SPEED, _Gravity),
+        "A multiple of the scene's gravity, which in 3D may be `[min, max]`; or an acceleration in world space.",
         default=0.0,
     )
     drag: Varying = setting(_varying(Number(0, 1000)), "Speed falls by a factor of e^drag each second.", default=0.0)

@@ -41,7 +41,7 @@
 ---@field getForward fun(): Vector3 # Its -Z axis, in world space.
 ---@field getRight fun(): Vector3 # Its +X axis, in world space.
 ---@field getUp fun(): Vector3 # Its +Y axis, in world space.
----@field lookAt fun(target: Vector|GameObject, up?: Vector) # Turns its forward axis to a world point or an object.
+---@field lookAt fun(target: Vector|GameObject, up?: Vector) # Turns its forward axis to a world point or an object. In 2D, all but cameras, lights and models turn +X to it.
 ---@field getBounds fun(): Bounds # The `lower` and `upper` corners of a box around it, along the world's axes.
 -- Body
 ---@field addForce fun(x: number|Vector, y?: number, z?: number) # Newtons, for the next physics step only.

@@ -47,6 +47,8 @@ class Patch:
         """Gives what the running game refused. A restart has all of the new scene."""
         simulation, old, new = self._simulation, self._old, self._new
         simulation.adopt(new)
+        if new.window.resolution != old.window.resolution:
+            simulation.input.screen = new.window.resolution or new.window.size
         simulation.input.actions, simulation.spawner.prefabs = new.actions, dict(new.prefabs)
         _copy_changes(old.physics.fields, old.physics, new.physics, self._world.physics)
         for key, table in new.settings.items():

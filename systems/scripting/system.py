@@ -103,6 +103,12 @@ class Scripting(esper.Processor):
         for listener in self.listeners.get(node, {}).get(callback, ()):
             listener(arguments)
 
+    def defines(self, node: Node, callback: str) -> bool:
+        """Whether one of the object's scripts does."""
+        self.start_new()
+        host = self._host
+        return bool(host and host.run(b"defines", host.record(node), host.lua.to_lua(callback)))
+
     def note_crowded(self, nodes: Sequence[Node]) -> None:
         """These bodies were disabled for want of room, which may show that a script has run away."""
         if host := self._host:

@@ -99,9 +99,10 @@ def _lua_body(function: Function) -> str:
         lines.append(
             f'if type({given[0]}) == "table" then {", ".join(rest)} = {", ".join(head[2 : 2 + len(rest)])} end'
         )
-    if options:
-        lines.append(f'options = args.options({name}, options, "{" ".join(options)}")')
     for each in arguments:
+        # After the others, since a vector written as numbers spills into the options' place.
+        if options and camel_case(each.name) == options[0]:
+            lines.append(f'options = args.options({name}, options, "{" ".join(options)}")')
         lines += _lua_check(function, each, name, declared=spread and each.kind is not OPTION)
     values = {each.name: ", ".join(_locals(each)) for each in arguments}
     sent = [

@@ -54,11 +54,16 @@ class Attachments(esper.Processor):
         self._branch = lru_cache(maxsize=256)(Rig.branch)
         self._changed = world.watch(Attachment.key, Model.key, "parent", "body")
         self._placed = world.watch("offset")
+        self._loose: list[Node] = []
+        """Those that came with no parent. A script that spawns one gives it a parent next."""
         self._followed: Array = world.state.column(self, "_followed", 7, fill=np.nan)
         """The local pose that a child was last given here. What differs from it was set by the game."""
 
     def process(self, dt: float) -> None:
         self._refresh()
+        while self._loose:
+            if (child := self._loose.pop()).alive and child.parent is None:
+                self._world.journal.warn(f'"{child.id}" has an attachment but no parent. Make it the child of a model.')
         if self._batches is None:
             self._batches = self._batched(list(self._links))
         self._follow(self._batches)
@@ -92,7 +97,7 @@ class Attachments(esper.Processor):
         elif child.get_state(Grip) is None:
             child.set_state(Grip(world.hierarchy.local_pose(child) if parent else ORIGIN))
             if parent is None:
-                world.journal.warn(f'"{child.id}" has an attachment but no parent. Make it the child of a model.')
+                self._loose.append(child)
         if child.alive and attachment and attachment.node and parent:
             try:
                 model, rig, number = self._models.node_number(parent, attachment.node)

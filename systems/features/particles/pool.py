@@ -60,13 +60,14 @@ class Pool:
     def fill(self, places: Slots, births: Births, gravity: Vec) -> None:
         style = self._styles.rows[births.styles]
         draws = self._random.random((len(places), len(RANGES) + 7)).T
-        life, speed, spread, drag, spin = style["low"].T + (style["high"] - style["low"]).T * draws[: len(RANGES)]
+        drawn = style["low"].T + (style["high"] - style["low"]).T * draws[: len(RANGES)]
+        life, speed, spread, drag, spin, gravity_factor = drawn
         around, angle, size, opacity = draws[len(RANGES) : -3]
         scale = births.scales.min(axis=1)
         born = np.empty((len(self.columns), len(places)))
         born[ORIGIN] = (self._origins(style, draws[-3:].T) * births.scales).T
         born[VELOCITY] = self._directions(style["axes"], spread, around).T * (speed * scale)
-        born[GRAVITY] = style["gravity"].T + np.outer(gravity, style["gravity_factor"])
+        born[GRAVITY] = style["gravity"].T + np.outer(gravity, gravity_factor)
         angle = angle * math.tau * (spin != 0)
         born[BORN:] = births.times, life, drag, angle, spin, scale, size, opacity
         local = style["local"]

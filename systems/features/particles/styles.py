@@ -14,7 +14,7 @@ from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import SlotTable
 from jostle.systems.world.node import Node
 
-RANGES = ("life", "speed", "spread", "drag", "spin")
+RANGES = ("life", "speed", "spread", "drag", "spin", "gravity")
 """The fields that each particle draws from."""
 CURVES = ("size", "opacity", "color")
 _TIMING = ("emitting", "rate", "burst", "destroy_when_done")
@@ -27,7 +27,6 @@ STYLE = np.dtype(
         ("box", float, 3),
         ("radius", float),
         ("gravity", float, 3),
-        ("gravity_factor", float),
         ("local", bool),
         ("additive", bool),
         ("stretch", float),
@@ -81,7 +80,9 @@ class Styles:
         # Even cosines cover a sphere evenly.
         spreads = angles if self._planar else [math.cos(angle) for angle in angles]
         spins = [math.radians(spin) for spin in span(given.spin)]
-        low, high = zip(span(given.life), span(given.speed), spreads, span(given.drag), spins, strict=True)
+        pulled = isinstance(given.gravity, tuple) and len(given.gravity) == 3
+        factors = span(0.0 if pulled else given.gravity)
+        low, high = zip(span(given.life), span(given.speed), spreads, span(given.drag), spins, factors, strict=True)
         ahead = vectors.unit(given.direction)
         side = vectors.unit(vectors.cross((0.0, 0.0, 1.0) if abs(ahead[2]) < 0.99 else (1.0, 0.0, 0.0), ahead))
         colors = given.color if isinstance(given.color[0], tuple) else (given.color,)
@@ -93,7 +94,7 @@ class Styles:
         self.rows[number] = (
             *(low, high, (ahead, side, vectors.cross(ahead, side))),
             *_vector_and_number(given.area),
-            *_vector_and_number(given.gravity),
+            given.gravity if pulled else ZERO,
             *(given.local, given.additive, given.stretch, math.nan if given.order is None else given.order),
             [len(curve) for curve in curves],
         )

@@ -6,7 +6,7 @@ from typing import Any
 import esper
 import numpy as np
 
-from jostle.components import Button, JostleError, Slider, TextInput
+from jostle.components import Button, Image, JostleError, Slider, TextInput, Widget
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.input.user_interface import Control, UserInterface
 from jostle.systems.features.widgets import editing
@@ -45,12 +45,19 @@ class Widgets(esper.Processor, UserInterface, Stateful):
         """Those that have asked for the focus, and cannot take it yet."""
         self._waited_for = -1
         self._calls: list[tuple[Node, str, tuple[Any, ...]]] = []
+        self._scripted = app.world.watch("script")
 
     def hashed_state(self) -> object:
         state = (self.focused, self.held, self._repeat, self._modals, self._waiting)
         return (*state, astuple(self._caret)) if any(state) else ()
 
     def process(self, dt: float) -> None:
+        for node in self._scripted.drain() if self._scripted else ():
+            plain = node.alive and (node.get(Widget) or node.get(Image)) and not node.get(Button)
+            if plain and self._scripts.defines(node, "onClick"):
+                self._world.journal.warn(
+                    f'"{node.id}" has no button, so its onClick is never called. Add button = {{}}.'
+                )
         if self._repeat:
             key, wait = self._repeat
             self._repeat = (key, wait - self._world.dt if wait > 0 else _REPEAT_EVERY)

@@ -108,7 +108,12 @@ def get_up(node: Node, /) -> Vec:
     in_lua="if poses.look_at(self, $point, $up) then return end $call",
 )
 def look_at(world: World, node: Node, /, point: Annotated[Vec, _POINT], up: Vec = (0, 1, 0)) -> None:
-    """Turns its forward axis to a world point or an object."""
+    """Turns its forward axis to a world point or an object. In 2D, all but cameras, lights and models turn +X to it."""
+    if world.physics.dimensions == 2 and not node.components.keys() & {"camera", "light", "model"}:
+        x, y, _ = vectors.sub(point, node.pose)
+        if abs(x) + abs(y) < 1e-12:
+            return
+        point, up = vectors.add(node.pose, (0.0, 0.0, -1.0)), vectors.unit((-y, x, 0.0))
     world.hierarchy.look_at(node, point, up)
 
 

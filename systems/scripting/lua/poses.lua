@@ -225,8 +225,9 @@ function poses.set_scale(object, x, y, z)
   return true
 end
 
--- As looking_along in vectors.py. False where `up` gives no sideways axis, which is left to Python.
+-- As looking_along in vectors.py. False in 2D and where `up` gives no sideways axis, which are left to Python.
 function poses.look_at(object, x, y, z, up_x, up_y, up_z)
+  if settings.planar then return false end
   local from_x, from_y, from_z = world_position(object, "lookAt")
   local zx, zy, zz = from_x - x, from_y - y, from_z - z
   local size = sqrt(zx * zx + zy * zy + zz * zz)

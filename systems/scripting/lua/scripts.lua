@@ -90,6 +90,13 @@ function entry.set_properties(object, index, changed)
   end
 end
 
+function entry.defines(object, name)
+  for _, script in ipairs(object.scripts or {}) do
+    if script.env and rawget(script.env, name) then return true end
+  end
+  return false
+end
+
 function entry.callback(object, name, ...)
   for _, script in ipairs(object.scripts or {}) do guards.notify(script, name, ...) end
 end

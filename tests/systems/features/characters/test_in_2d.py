@@ -67,3 +67,13 @@ def test_it_pushes_a_concave_body_along(play):
     steer(game, (2, 0), 120)
     assert game.object("crate").position.x == near(game.object("hero").position.x + 0.3, 0.06)
     assert game.object("crate").position.x > 3.5
+
+
+def test_look_at_turns_it_in_the_plane(play):
+    aim = {"source": "function update() gameObject.lookAt({-3, 4}) end"}
+    eye = {"id": "eye", "position": [0, 0, 4], "camera": {}, "script": aim}
+    hero = {"id": "hero", "character": {"height": 0.6}, "script": aim}
+    game = play(hero, eye, physics={**PLANE, "gravity": [0, 0]})
+    game.step(3)
+    assert game.object("hero").right == near((-0.6, 0.8, 0)) and game.object("hero").forward == near((0, 0, -1))
+    assert game.object("eye").forward == near([part / math.sqrt(41) for part in (-3, 4, -4)])

@@ -275,3 +275,11 @@ def test_a_users_own_model_component_takes_the_name(play):
     game = play({"id": "car", "model": {"year": 1908}, "children": [held()]}, components=[Model])
     game.step()
     assert game.object("car")[Model].year == 1908
+
+
+def test_a_spawned_attachment_may_get_its_parent_next(play):
+    source = 'function init() gameObject.spawn("sword").setParent(gameObject) end'
+    game = play(actor(keys={"script": {"source": source}}), prefabs={"sword": {"attachment": {"node": "hand"}}})
+    game.step(2)
+    sword = game.object("sword#1")
+    assert sword.world_position == near(sword.parent.get_node_position("hand")) and not game.report()["warnings"]

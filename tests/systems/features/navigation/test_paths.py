@@ -1,6 +1,7 @@
 """`findPath`, against geometry worked out by hand, an exact search, and a character that walks what it gives."""
 
 import heapq
+import json
 import math
 import os
 import random
@@ -10,6 +11,7 @@ import pytest
 
 import jostle
 import maps
+from jostle.runtime.reload.reloader import Reloader
 from jostle.systems.features.navigation.meshes import Meshes
 from levels import box_level, length, random_level, room, scattered_boxes, slope, turned, walk, wall
 from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, near, trigger
@@ -255,3 +257,20 @@ def test_mistakes_are_named(level):
     game.step()
     warnings = str(game.journal.warnings)
     assert all(words in warnings for words in ("has no character", '"defualt" is not a layer', '"flor"')), warnings
+
+
+def test_a_saved_navigation_table_and_resolution_take_effect(tmp_path):
+    def save(radius, side):
+        walls = [{"position": [3, y], "shape": {"type": "rectangle", "size": [1, 9]}} for y in (-5, 5)]
+        settings = {"navigation": {"radius": radius}, "window": {"resolution": [side, side]}}
+        scene = {"physics": {"dimensions": 2, "gravity": [0, 0]}, "objects": walls, **settings}
+        (tmp_path / "main.json").write_text(json.dumps(scene))
+
+    save(0.3, 100)
+    with jostle.Game.load(tmp_path / "main.json") as game:
+        assert len(game.find_path((0, 0), (6, 0))) == 2
+        save(0.9, 200)
+        (reloader := Reloader(game)).reload("main.json")
+        reloader.close()
+        assert max(abs(point.y) for point in game.find_path((0, 0), (6, 0))) > 10
+        assert tuple(game.input.screen) == (200, 200)

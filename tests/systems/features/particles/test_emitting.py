@@ -320,3 +320,10 @@ def test_a_games_own_component_takes_the_name_over():
     with jostle.Game({"objects": [{"id": "it", "particles": {"kind": "ash"}}]}, components=[Particles]) as game:
         game.step()
         assert game.object("it")[Particles].kind == "ash" and "particles" not in game.report()["objects"]["it"]
+
+
+def test_a_range_of_gravity_is_one_of_multiples(start):
+    game = start({"burst": 200, "speed": 0, "life": 9, "gravity": [0.5, 1]}, scene={"physics": {"gravity": [0, -8, 0]}})
+    game.step(61)
+    falls = flights(game)[1][:, 1]
+    assert (falls.min(), falls.max()) == pytest.approx((-8, -4), rel=0.04)

@@ -235,3 +235,9 @@ def test_the_focus_is_in_the_state_hash(menu):
     assert one.rect("a") and one.game.state_hash() == other.game.state_hash()
     one.game.object("a").focus()
     assert one.game.state_hash() != other.game.state_hash()
+
+
+def test_on_click_with_no_button_gets_a_warning(menu):
+    script = {"source": "function onClick() end"}
+    plain = menu({"id": "icon", "image": {}, "script": script}, {"id": "ok", "image": {}, "button": {}}).game
+    assert plain.report()["warnings"] == ['"icon" has no button, so its onClick is never called. Add button = {}.']
