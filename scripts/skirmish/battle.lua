@@ -78,7 +78,7 @@ local function battle()
     for number, plan in ipairs(WAVES) do
         wave, game.state.wave = number, number
         announce("Wave " .. wave, plan[2])
-        audio.play("assets/skirmish/horn.wav", { volume = 0.7 })
+        audio.play("assets/skirmish/horn.wav", { volume = 0.35 })
         send_in(plan[1])
         while #fight.enemies() > 0 do timer.wait(0.1) end
         if over then return end

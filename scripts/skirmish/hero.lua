@@ -111,6 +111,22 @@ local function roam(dt, way)
     end
 end
 
+function init()
+    gameObject.registerForCollisions()
+end
+
+-- He bounces off a head, where nothing could reach him. A dive hurts its owner.
+function onCollisionEnter(other)
+    local enemy = gameObject.getObject(other.id)
+    if not (enemy and enemy.hasTag("enemy") and other.normal.y > 0.5) or health == 0 then return end
+    if action == "dive" then
+        fight.hit(enemy, gameObject.getPosition() - gameObject.getForward(), 2, 6)
+        action = nil
+    end
+    velocity = -gameObject.getForward() * 9
+    gameObject.setCharacterVelocity(velocity.x, 7, velocity.z)
+end
+
 function update(dt)
     if game.isPaused() or not game.state.started then return end
     for name in pairs(pressed) do
