@@ -30,7 +30,7 @@ class _Bounds(Reference):
     _flat, _deep = Vector(axes="xy"), Vector()
 
     def read(self, value: Any) -> Any:
-        if isinstance(value, str):
+        if isinstance(value, str) or hasattr(value, "id"):
             return super().read(value)
         try:
             a, b = ((self._deep if len(corner) == 3 else self._flat).read(corner) for corner in value)
@@ -106,8 +106,6 @@ class Camera(Component):
     )
 
     def lint(self) -> str | None:
-        if self.mode == "follow" and self.target is None:
-            return "has a follow camera with nothing to follow. Give it a target."
         for name, used, modes in (
             ("distance", self.distance != Camera.fields["distance"].default, ("third_person",)),
             ("avoid", self.avoid, ("third_person", "follow", "orbit")),

@@ -120,7 +120,7 @@ gameObject = {}
 ---@field setEnvironment fun(field: string, value: any) # Checked as in a scene. Nil clears `sky`, `ambient` or `fog`.
 ---@field save fun(key: string, value: any) # Keeps plain data between runs, in the user's data folder. Nil removes it.
 ---@field load fun(key: string): any # What `save` kept, or nil.
----@field findPath fun(start: Vector, to: Vector, options?: PathOptions): Vector3[]? # Points on the ground that lead from one place to another, both ends included; or nil if there is no way.
+---@field findPath fun(start: Vector|GameObject, to: Vector|GameObject, options?: PathOptions): Vector3[]? # Points on the ground that lead from one place or object to another, both ends included; nil with no way.
 ---@field toScreen fun(x: number|Vector, y?: number, z?: number): Vector3? # Where a point is drawn, in the mouse's pixels, with its depth as `z`. Nil behind the camera.
 ---@field toWorld fun(x: number|Vector, y?: number, z?: number): Vector3? # What a pixel shows at the depth `z`. With none: on the XY plane in 2D, else on the plane y = 0, or nil.
 ---@field shakeCamera fun(strength: number, seconds?: number) # Shakes the view by up to `strength` world units each way, dying away over `seconds`.

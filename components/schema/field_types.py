@@ -156,6 +156,10 @@ class Reference(Name):
 
     description = "an object's id"
 
+    def read(self, value: Any) -> str:
+        """Python may give the object itself."""
+        return super().read(getattr(value, "id", value))
+
 
 class FilePath(Name):
     """Once loaded, a path is relative to the game's folder."""
@@ -284,7 +288,12 @@ class Scale(Vector):
         self.description = f"{self.part.description}, or three of them"
 
     def read(self, value: Any) -> tuple[float, ...]:
-        return (self.part.read(value),) * 3 if isinstance(value, numbers.Real) else super().read(value)
+        try:
+            return (self.part.read(value),) * 3 if isinstance(value, numbers.Real) else super().read(value)
+        except FieldError:
+            if is_list(value) and any(isinstance(part, int | float) and part < 0 for part in value):
+                raise self.refuse(value, "To mirror a sprite, set its flip_x or flip_y.") from None
+            raise
 
     def schema(self) -> Schema:
         return {"anyOf": [self.part.schema(), *super().schema()["anyOf"]]}

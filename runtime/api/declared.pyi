@@ -79,7 +79,7 @@ class DeclaredMembers:
     @property
     def up(self) -> Vec3:
         """Its +Y axis, in world space."""
-    def look_at(self, point: Sequence[float], up: Sequence[float] = (0, 1, 0)) -> None:
+    def look_at(self, point: Sequence[float] | Self, up: Sequence[float] = (0, 1, 0)) -> None:
         """Turns its forward axis to a world point or an object. In 2D, all but cameras, lights and models turn +X to it."""
     @property
     def bounds(self) -> tuple[Vec3, Vec3]:

@@ -300,9 +300,13 @@ class Game(Runner):
         return self.queries._between(start, to, radius, layers, ignore)
 
     def find_path(
-        self, start: Sequence[float], to: Sequence[float], *, character: GameObject | str | None = None
+        self,
+        start: Sequence[float] | GameObject,
+        to: Sequence[float] | GameObject,
+        *,
+        character: GameObject | str | None = None,
     ) -> list[Vec3] | None:
-        """Points on the ground that lead from one place to another, or None. `character` gives the size to fit."""
+        """Points on the ground that lead between two places or objects, or None. `character` gives the size to fit."""
         path: list[Vec3] | None = game_function(self._live(), "findPath")(start, to, character=character)
         return path
 

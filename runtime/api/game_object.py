@@ -141,6 +141,14 @@ class GameObject(_InGame, DeclaredMembers):
         """Calls `callback(value)` when the player presses Enter in this text input."""
         self._listen("onSubmit", "on_submit", callback)
 
+    def on_animation_end(self, callback: Callable[[str], Any]) -> None:
+        """Calls `callback(name)` when a clip that does not loop reaches its end."""
+        self._listen("onAnimationEnd", "on_animation_end", callback)
+
+    def on_arrive(self, callback: Callable[[], Any]) -> None:
+        """Calls `callback()` when its agent reaches its goal."""
+        self._listen("onArrive", "on_arrive", callback)
+
     def _listen(self, event: str, method: str, callback: Callable[..., Any]) -> None:
         if not callable(callback):
             raise JostleError(f"{method} needs a function, but got {show(callback)}.")

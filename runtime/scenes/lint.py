@@ -36,6 +36,9 @@ def lint(
         for key, part in held.items():
             if part.requires and part.requires not in held:
                 yield entry, f"{place} has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
+        mode = "camera" in held and not (held["camera"].target or entry.transform.parent) and held["camera"].mode
+        if mode == "follow" or (mode == "third_person" and not held.keys() & {"character", "body"}):
+            yield entry, f"{place} has a {mode} camera with nothing to follow. Give it a target."
         unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
         if unseen and "body" in held and held["body"].motion == "dynamic":
             yield entry, f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."

@@ -49,6 +49,23 @@ class InLua:
         self.changes = changes
 
 
+class _Place(kinds.Vector):
+    def read(self, value: Any) -> tuple[float, ...]:
+        return super().read(getattr(value, "world_position", value))
+
+
+Place = Annotated[
+    Vec,
+    InLua(
+        annotation="Vector|GameObject",
+        stub="Sequence[float] | Self",
+        check="game_object.point($label, $value)",
+        kind=_Place(),
+    ),
+]
+"""A point in the world, or an object for its position there."""
+
+
 class ObjectHandle:
     """The base of the runtime's GameObject, which a declaration may take in place of a Node."""
 

@@ -6,7 +6,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.features.navigation.agents import Agents
 from jostle.systems.features.navigation.meshes import Meshes
 from jostle.systems.scripting.functions import Library
-from jostle.systems.scripting.marshalling import InLua
+from jostle.systems.scripting.marshalling import InLua, Place
 from jostle.systems.world.node import Node
 
 game, agent = Library("game", query=True), Library(section="Navigation", query=True)
@@ -28,12 +28,12 @@ def pack_points(points: list[Vec]) -> bytes:
 def find_path(
     meshes: Meshes,
     /,
-    start: Vec,
-    to: Vec,
+    start: Place,
+    to: Place,
     *,
     character: Annotated[Node | None, "Whose size the path must fit."] = None,
 ) -> Points | None:
-    """Points on the ground that lead from one place to another, both ends included; or nil if there is no way."""
+    """Points on the ground that lead from one place or object to another, both ends included; nil with no way."""
     return meshes.find_path(start, to, character)
 
 

@@ -7,7 +7,7 @@ from jostle.components.spatial import Quat, Vec, euler_from_quat, quat_from_eule
 from jostle.systems.base import vectors
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting.functions import Library
-from jostle.systems.scripting.marshalling import InLua
+from jostle.systems.scripting.marshalling import InLua, Place
 from jostle.systems.world import access
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
@@ -17,7 +17,6 @@ _BY_THE_FIELD = Kind()
 """The transform's own field checks the value."""
 _ROTATION = InLua(check="game_object.quaternion($label, $value)")
 _SCALE = InLua(check="game_object.scale($label, $value)", decode="[{0}, {1}, {2}]", stub="Sequence[float] | float")
-_POINT = InLua(check="game_object.point($label, $value)")
 
 
 class Bounds(NamedTuple):
@@ -107,7 +106,7 @@ def get_up(node: Node, /) -> Vec:
     signature="target: Vector|GameObject, up?: Vector",
     in_lua="if poses.look_at(self, $point, $up) then return end $call",
 )
-def look_at(world: World, node: Node, /, point: Annotated[Vec, _POINT], up: Vec = (0, 1, 0)) -> None:
+def look_at(world: World, node: Node, /, point: Place, up: Vec = (0, 1, 0)) -> None:
     """Turns its forward axis to a world point or an object. In 2D, all but cameras, lights and models turn +X to it."""
     if world.physics.dimensions == 2 and not node.components.keys() & {"camera", "light", "model"}:
         x, y, _ = vectors.sub(point, node.pose)

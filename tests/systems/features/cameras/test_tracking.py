@@ -184,3 +184,11 @@ def test_a_shake_moves_the_view_within_its_strength_and_dies_away(film):
     assert 0 < max(shifts[45:]) <= 0.125
     assert shifts[-1] == 0
     assert game.report()["log"] == still.report()["log"]
+
+
+@pytest.mark.parametrize("mode", ["follow", "third_person"])
+def test_a_camera_is_warned_of_only_with_neither_a_target_nor_a_parent(mode):
+    objects = [{"id": "lost", "camera": {"mode": mode}}, {"character": {}, "children": [{"camera": {"mode": mode}}]}]
+    with jostle.Game({"objects": objects}) as game:
+        (warning,) = game.report()["warnings"]
+    assert f'"lost" has a {mode} camera with nothing to follow' in warning

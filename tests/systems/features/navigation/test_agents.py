@@ -147,6 +147,20 @@ def test_seen_from_above_a_default_character_is_told_why_a_door_is_too_narrow(pl
     run_until(game, "arrived")
 
 
+@one_engine
+def test_python_and_lua_may_name_an_object_for_its_id_or_its_place(play):
+    asks = lua('function init() print(game.findPath(gameObject, gameObject.getObject("flag"))[2].x) end')
+    game = play(floor(), {"id": "flag", "position": [2, 0, 0]}, agent((0, 0, 0), script=asks))
+    walker, flag, arrivals = game.object("agent"), game.object("flag"), []
+    assert float(game.journal.log[0]) == near(2) and game.find_path(walker, flag)[-1] == near((2, 0, 0))
+    flag.look_at(walker)
+    assert flag.forward.x < -0.8
+    walker.on_arrive(lambda: arrivals.append(walker.position.x))
+    walker[Agent].target = flag
+    game.step(60)
+    assert arrivals == near([1.5], 0.1)
+
+
 def test_seen_from_above_it_walks_a_corridor_as_wide_as_itself(play):
     cells = ["#######", "#   # #", "### # #", "#     #", "#######"]
     tiles = [block(f"{x},{y}", (x, -y, 0)) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell == "#"]

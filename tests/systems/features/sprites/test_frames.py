@@ -236,3 +236,13 @@ def test_one_number_is_a_square_frame(start):
 def test_habits_from_other_engines_get_a_remedy(start, sprite, remedy):
     with pytest.raises(jostle.SceneError, match=remedy):
         start(**sprite)
+
+
+def test_python_hears_the_end_of_a_clip(start):
+    game, ended = start(**GRID), []
+    game.object("hero").on_animation_end(ended.append)
+    game.object("hero").play_animation("run", loop=False)
+    game.step(30)
+    assert ended == ["run"]
+    with pytest.raises(jostle.JostleError, match="flip_x"):
+        game.object("hero").scale = (-1, 1, 1)
