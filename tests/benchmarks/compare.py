@@ -1,4 +1,4 @@
-"""Measures Jostle beside its peers, and prints the table of docs/performance.md.
+"""Measures Jostle beside its peers, and prints the rows of docs/performance.md.
 
     python3 -m venv .venv-peers && .venv-peers/bin/pip install ursina
     xvfb-run -a .venv/bin/python tests/benchmarks/compare.py .venv-peers/bin/python [--rounds N] [WORD ...]
@@ -45,7 +45,7 @@ ROWS = [
             (
                 f"1,000 {kind}s, ten times the world",
                 f"query {kind} rapier 10 box",
-                "as it was",
+                "the usual world",
                 f"query {kind} rapier 1 box",
                 1.5,
             ),
@@ -266,7 +266,7 @@ def main():
         one, other = map(statistics.median, zip(*pairs, strict=True))
         ratios = [ours / theirs for ours, theirs in pairs]
         ratio, span = statistics.median(ratios), f"{min(ratios):.2f} to {max(ratios):.2f}"
-        met = "" if target is None else "yes" if ratio <= target else "**no**"
+        met = "no target" if target is None else "yes" if ratio <= target else "**no**"
         print(f"| {work} | {one:,.2f} | {against} | {other:,.2f} | {ratio:.2f} | {span} | {target or ''} | {met} |")
 
 

@@ -86,7 +86,8 @@ class Page:
             return
         with jostle.Game(scene) as game:
             game.step(STEPS)
-            assert [str(error) for error in game.journal.errors.values()] == []
+            report = game.report()
+        assert (report["script_errors"], report["warnings"]) == ([], [])
 
     def run_scenes(self):
         for file in self.scenes if self.changed else ():
@@ -127,6 +128,7 @@ def test_the_examples_of_a_page_work(page, path):
         "```toml\nbody = { mas = 1 }\n```",
         '```toml\n# main.toml\n[[objects]]\nscript = "gone.lua"\n```',
         '```toml\n# main.toml\n[[objects]]\nscript = "a.lua"\n```\n```lua\n-- a.lua\nfunction update() f() end\n```',
+        "```toml\nscript.source = 'function onCollisionEnter() end'\n```",
         "```lua\nif then\n```",
         "- A list:\n  ```lua\n  gameObject.applyImpulse(1, 2, 3)\n  ```",
         "```python\nassert 1 == 2\n```",

@@ -1,5 +1,6 @@
 import re
 import runpy
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -31,12 +32,16 @@ def test_every_callback_and_function_is_in_the_lua_pages():
     assert [name for name in (*CALLBACKS, *functions) if not re.search(rf"`(\w+\.)?{name}[(`]", LUA_PAGES)] == []
 
 
-def test_the_scene_page_has_every_top_level_key_and_the_real_limits():
-    counts = (limits.MAX_OBJECTS, limits.MAX_NESTING, limits.MAX_TRIANGLES, limits.MAX_SOFT_VERTICES, limits.MAX_LAYERS)
-    wanted = [*(f"`{key}`" for key in Header.fields), *(f"| {count:,} |" for count in counts)]
-    assert [
-        words for words in (*wanted, f"| {limits.MAX_SCENE_BYTES >> 20} MB |") if words not in PAGES["scenes.md"]
-    ] == []
+def test_the_scene_page_has_every_top_level_key():
+    assert [key for key in Header.fields if f"`{key}`" not in PAGES["scenes.md"]] == []
+
+
+def test_each_limit_has_a_row_of_its_own():
+    rows = re.findall(r"(?m)^\| (\d[\d,e]*)( MB| s)? \|", PAGES["limits.md"])
+    listed = Counter(float(number.replace(",", "")) * (2**20 if unit == " MB" else 1) for number, unit in rows)
+    real = Counter(value for name, value in vars(limits).items() if name.startswith("MAX_"))
+    assert real and not real - listed
+    assert f"The least is {limits.MIN_SIZE}." in PAGES["limits.md"]
 
 
 @pytest.mark.parametrize("page", [DOCS.parent / "README.md", *map(DOCS.joinpath, PAGES)], ids=lambda page: page.name)
