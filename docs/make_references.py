@@ -108,7 +108,7 @@ def _takes(kind: Kind) -> str:
     plain = {Nested: "table", MapOf: "table", Flag: "true or false"}.get(type(kind))
     if isinstance(kind, String) and "in quotes" in kind.description:
         return "text"
-    return plain or re.sub(r'(\[.*?\]|".*?")', r"`\1`", kind.description.replace("1e+06", "1e6"))
+    return plain or re.sub(r'(\[\[.*?\]\]|\[.*?\]|".*?")', r"`\1`", kind.description.replace("1e+06", "1e6"))
 
 
 def _default(field: Field) -> str:

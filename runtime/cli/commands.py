@@ -38,7 +38,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="jostle", description="Runs small physics games.", allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        prog="jostle", description="Runs, tests and exports 2D and 3D games.", allow_abbrev=False
+    )
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 

@@ -1,4 +1,4 @@
-"""Jostle: an entity-component-system runtime for small physics games."""
+"""Jostle: an entity-component-system runtime for 2D and 3D games."""
 
 import os
 

@@ -97,7 +97,7 @@ function Vector3.__mul(a, b)
 end
 
 ---@class vmath
----@field vector4 fun(x?: number|Vector4, y?: number, z?: number, w?: number): Vector4 # The same with four.
+---@field vector4 fun(x?: number|Vector4, y?: number, z?: number, w?: number): Vector4 # As `vector3`, with four numbers.
 ---@field quat fun(x?: number|Quat, y?: number, z?: number, w?: number): Quat # With nothing, no rotation.
 ---@field rotate fun(q: Quat, v: Vector): Vector3 # The same as `q * v`.
 ---@field length fun(v: Vector): number # Its length.
