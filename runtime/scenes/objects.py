@@ -117,7 +117,12 @@ class ObjectReader:
         if any(_key_in(table, "children") is not None for _, table in included.tables):
             whole.setdefault("children", blueprint.children)
         if (resolved := self._with_prefab(whole, file, label)) is not None:
+            known = len(self.problems)
             made = self._build(resolved, f"{file}: {label}")
+            # A mistake of an included file is already listed under that file's name.
+            for problem in list(self.problems)[known:]:
+                if any(source + problem[len(file) :] in self.problems for source, _ in included.tables[:-1]):
+                    del self.problems[problem]
             if included.nested and made.transform.parent:
                 problem = f"it is among another's children in {included.tables[0][0]}. Remove the key."
                 self.problems[f"{file}: {label}: parent: {problem}"] = None

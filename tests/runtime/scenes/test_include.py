@@ -128,3 +128,13 @@ def test_edits_to_included_objects_are_saved_as_overrides(write):
     with jostle.Game.load(folder) as game:
         assert [each.id for each in game.objects() if each.scale == (2, 2, 2)] == ["hat", "coin", "sign/label"]
         assert (len(game.objects()), game.object("player").mass) == (5, pytest.approx(1000))
+
+
+def test_an_override_is_not_blamed_for_the_included_files_mistake(write):
+    hero = '[[objects]]\nid = "hero"\n'
+    with pytest.raises(jostle.SceneError) as caught:
+        jostle.Game.load(write(f'include = "base.toml"\n{hero}scale = 0', base=f"{hero}character.heigth = 2"))
+    assert [problem.split(": ")[:3:2] for problem in caught.value.problems] == [
+        ["base.toml", "character.heigth"],
+        ["main.toml", "scale"],
+    ]
