@@ -68,8 +68,11 @@ class Traffic:
         # Otherwise the older of two goes first, and those that make way for it pass the push on.
         ranks = np.where(yielding, yields[:, 3], np.where(trying & ~waits, np.arange(count), 2 * count))
         held_up = stalled > PATIENCE
-        pressing = in_way & (ranks[own] < ranks[other]) & ((held_up | yielding)[own] | yielding[other])
-        jammed = ~waits & (stalled > 3 * PATIENCE)
+        # Outside any crowd round their goal, rivals that slow each other are wedged in a doorway.
+        wedged = (stalled > _SLOWED) & (intent.left > roster.radii * (4 + 2 * np.sqrt(count)))
+        urged = (held_up | yielding)[own] | yielding[other] | (wedged[own] & rivals)
+        pressing = in_way & (ranks[own] < ranks[other]) & urged
+        jammed = ~waits & (wedged | (stalled > 3 * PATIENCE))
         pushes = np.flatnonzero(pressing & (~rivals | yielding[own] | (jammed[own] & jammed[other])))
         pushes = pushes[np.argsort(-ranks[own[pushes]], kind="stable")]
         away = unit(towards[pushes] + 0.5j * course[pushes] * np.sign(bearing[pushes].imag + 0.1))

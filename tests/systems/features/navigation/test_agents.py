@@ -161,6 +161,15 @@ def test_python_and_lua_may_name_an_object_for_its_id_or_its_place(play):
     assert arrivals == near([1.5], 0.1)
 
 
+def test_two_that_are_wedged_in_a_doorway_soon_take_turns(play):
+    walls = [block(f"wall{y}", (0, y, 0), (1, 9, 1)) for y in (-5, 5)]
+    chaser = {"character": {"radius": 0.4, "height": 0.8}, "agent": {"destination": [-8, 0]}}
+    pair = [{"id": f"at{y}", "position": [0.9, y], **chaser} for y in (-0.41, 0.41)]
+    game = play(*walls, *pair, physics={"dimensions": 2, **NO_GRAVITY})
+    game.step(150)
+    assert all(game.object(each["id"]).position.x < -0.5 for each in pair)
+
+
 def test_seen_from_above_it_walks_a_corridor_as_wide_as_itself(play):
     cells = ["#######", "#   # #", "### # #", "#     #", "#######"]
     tiles = [block(f"{x},{y}", (x, -y, 0)) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell == "#"]
