@@ -65,8 +65,6 @@ class Page:
             json.loads(code)
         elif language == "toml":
             table = tomllib.loads(code)
-            # A header such as [objects.vehicle] goes on from an object that is not shown.
-            table = table["objects"] if isinstance(table.get("objects"), dict) else table
             is_scene = bool(table.keys() & (header_of(Catalog()).fields.keys() - {"id", "name"}))
             if named and is_scene:
                 self.scenes[named[1]] = None
