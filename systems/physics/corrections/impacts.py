@@ -116,6 +116,7 @@ class Impacts:
         least = engine.units[slots, 1] * engine.rebound_speed
         if len(hard := (jolts > least).nonzero()[0]):
             hard = hard[-arrays.dot(old[hard, :3], change[hard, :3]) > least[hard] * jolts[hard]]
+            hard = hard if engine.overlap_recovery else self._unburied(hard, slots, start, old)
             hard, walls = self._beside(hard, slots, self._static.nonzero()[0], start)
             chosen[hard[self._thrown(slots[hard], walls, old[hard, :3], new[hard, :3])]] = True
         if self._bouncy:
@@ -134,6 +135,13 @@ class Impacts:
             return NO_SLOTS, NO_SLOTS
         first, second = overlapping_pairs(self._boxes(slots[indices], start), self._boxes(others, start))
         return indices[first], others[second]
+
+    def _unburied(self, indices: Slots, slots: Slots, start: Array, velocities: Array) -> Slots:
+        """Those with no body right behind them. The bottom of a pile is held down, and may land by the hundred."""
+        landing, others = self._beside(indices, slots, slots, start)
+        ahead, heading = start[slots[landing], :3] - start[others, :3], velocities[landing, :3]
+        behind = arrays.dot(ahead, heading) > 0.7 * arrays.lengths(ahead) * arrays.lengths(heading)
+        return np.setdiff1d(indices, landing[behind])
 
     def _thrown(self, bodies: Slots, walls: Slots, old: Array, new: Array) -> Mask:
         """Whether each body's centre was stopped on its way to a wall's box, or is within it, as in a mesh's valley."""
