@@ -87,19 +87,45 @@ def random_level(rng, size=24):
     return level
 
 
-def walk(game, path, id="hero", speed=6.0, half_height=0.9):
+def random_flat_level(rng, size=24):
+    """Seen from above: a border, two walls with tight doors, and clutter of every shape."""
+    level = [
+        block(f"border{n}", (x * size / 2, y * size / 2, 0), (size if y else 0.5, size if x else 0.5, 1))
+        for n, (x, y) in enumerate([(1, 0), (0, 1), (-1, 0), (0, -1)])
+    ]
+    for n in range(2):
+        door, thickness = rng.uniform(0.5, 0.9), rng.choice([0.02, 0.2, 1])
+        halves = [block(f"fence{n}{side}", (side * (4 + door / 2), 0, 0), (8, thickness, 1)) for side in (-1, 1)]
+        place = [rng.uniform(-7, 7), rng.uniform(-7, 7)]
+        level.append({"position": place, "rotation": [0, 0, rng.uniform(0, 360)], "children": halves})
+    for n in range(40):
+        sizes = [rng.uniform(0.1, 2.5) for _ in range(2)]
+        shape = rng.choice(
+            [
+                {"type": "cube", "size": [*sizes, 1]},
+                {"type": "sphere", "radius": sizes[0] / 2},
+                {"type": "capsule", "radius": sizes[0] / 4, "half_height": sizes[1]},
+                {"type": "hull", "vertices": [[rng.uniform(-1, 1), rng.uniform(-1, 1), z] for z in (-0.5, 0.5) * 4]},
+            ]
+        )
+        place = [rng.uniform(-size / 2, size / 2) for _ in range(2)]
+        level.append({"id": f"thing{n}", "position": place, "rotation": [0, 0, rng.uniform(0, 360)], "shape": shape})
+    return level
+
+
+def walk(game, path, id="hero", speed=6.0, half_height=0.9, from_above=False):
     """Heads straight for each point in turn. Gives the index of the first that it fails to reach, or None."""
     me, stride = game.object(id), speed / 60
-    me.reset_physics_state((path[0][0], path[0][1] + 1.2 * half_height, path[0][2]))
+    me.reset_physics_state((path[0][0], path[0][1] + (0 if from_above else 1.2 * half_height), path[0][2]))
     game.step(12)
     for index, point in enumerate(path):
         for _ in range(int(2 * math.dist(point, path[max(index - 1, 0)]) / stride) + 20):
-            x, y, z = me.world_position
-            gap = math.hypot(point[0] - x, point[2] - z)
-            if gap < half_height / 9 and abs(y - half_height - point[1]) < half_height:
+            dx, dy, dz = (to - at for to, at in zip(point, me.world_position, strict=True))
+            gap = math.hypot(dx, dy if from_above else dz)
+            if gap < half_height / 9 and (from_above or abs(dy + half_height) < half_height):
                 break
             pace = min(speed, gap * 60) / (gap or 1)
-            me.character_velocity = ((point[0] - x) * pace, me.character_velocity.y, (point[2] - z) * pace)
+            me.character_velocity = (dx * pace, dy * pace if from_above else me.character_velocity.y, dz * pace)
             game.step()
         else:
             return index

@@ -1,6 +1,7 @@
 """Steps every agent: what it is after, when it needs a new route, how it moves, and when it has arrived."""
 
 import math
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -11,12 +12,14 @@ from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.navigation import steering
 from jostle.systems.features.navigation.following import Routes
+from jostle.systems.features.navigation.lagging import LaggingMesh
+from jostle.systems.features.navigation.mesh import UnbakedError
 from jostle.systems.features.navigation.meshes import MOST_EXACT_SIZES, Meshes
-from jostle.systems.features.navigation.planner import LaggingMesh, Planner
+from jostle.systems.features.navigation.planner import Planner
 from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.roster import AgentState, Plane, Roster, flattened, unit
-from jostle.systems.features.navigation.search import Work
 from jostle.systems.features.navigation.traffic import PATIENCE, Intent, Traffic
+from jostle.systems.features.navigation.work import Work
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
@@ -41,6 +44,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._came_or_went = physics.world.watch("identity")
         self._chasers: dict[str, dict[Node, None]] = {}
         self._arrivals: list[Node] = []
+        self._outdated: list[AgentState] = []
+        """Those whose mesh changed while their route was being found."""
         self._settings: object = None
         cache, column = partial(self._state.column, self), partial(self._state.column, self, state=True)
         self._orders: Array = cache("_orders", 6)
@@ -226,7 +231,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         if profile not in self._grounds and len(self._grounds) >= MOST_EXACT_SIZES:
             profile = profile.rounded_up()
         if profile not in self._grounds:
-            self._grounds[profile] = LaggingMesh(self._meshes, profile)
+            self._grounds[profile] = self._meshes.for_agents(profile)
         return self._grounds[profile]
 
     def _forget_route(self, agent: AgentState) -> None:
@@ -237,8 +242,11 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._planner.ask(agent.slot, partial(self._find_route, agent), urgent)
 
     def _find_route(self, agent: AgentState) -> Work[None]:
+        mesh = agent.mesh
         if (yield from self._routes.plan(agent, self._goal_of(agent.slot))):
             self._meshes.warn_of_long_search()
+        if agent.mesh is not mesh:
+            self._outdated.append(agent)
 
     def _goal_of(self, slot: int) -> Vec:
         target = self._targets[slot]
@@ -246,7 +254,10 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         return x, y, z
 
     def _follow_changes(self, agents: list[AgentState]) -> None:
+        self._meshes.baker.begin_step()
         for ground in self._grounds.values():
+            if ground.due(self._world.step):
+                ground.look(self._meshes.snapshot())
             if ground.advance(self._world.step):
                 for agent in agents:
                     # Any change may open a shorter way, but one on the route cannot wait.
@@ -267,6 +278,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         for index in np.flatnonzero(stale | useless).tolist():
             self._ask(roster.agents[index], useless[index])
         self._planner.run()
+        while self._outdated:
+            self._ask(self._outdated.pop())
 
     def _keep_to_routes(self, roster: Roster, here: Plane, strides: Array, moving: Mask) -> None:
         routes, slots, radii = self._routes, roster.slots, roster.radii
@@ -281,8 +294,9 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         )
         due = ((slots + self._world.step) % _CHECK_EVERY == 0) & routed & ~turns & moving
         for index in np.flatnonzero(strayed & due).tolist():
-            if not routes.still_leads(roster.agents[index]):
-                self._ask(roster.agents[index])
+            with suppress(UnbakedError):
+                if not routes.still_leads(roster.agents[index]):
+                    self._ask(roster.agents[index])
 
     # Motion
 
@@ -293,7 +307,10 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         there = here + velocity * dt
         for index in np.flatnonzero((velocity != 0) & self._routes.leaving(roster.slots, there)).tolist():
             start = complex(here[index])
-            velocity[index] = (self._routes.move(roster.agents[index], start, complex(there[index])) - start) / dt
+            try:
+                velocity[index] = (self._routes.move(roster.agents[index], start, complex(there[index])) - start) / dt
+            except UnbakedError:
+                velocity[index] = 0
         self._motion[roster.slots, 0], self._motion[roster.slots, 1] = here, velocity
         rows = velocity.real.tolist(), velocity.imag.tolist(), roster.upright.tolist()
         for mover, x, z, upright in zip(roster.movers, *rows, strict=False):

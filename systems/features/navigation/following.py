@@ -12,11 +12,12 @@ from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.features.navigation import paths, search
-from jostle.systems.features.navigation.mesh import Spot
+from jostle.systems.features.navigation.mesh import Spot, UnbakedError, when_baked
 from jostle.systems.features.navigation.meshes import REACH
 from jostle.systems.features.navigation.profile import RADIUS
 from jostle.systems.features.navigation.roster import AgentState, Plane, on_ground
 from jostle.systems.features.navigation.tiles import Polygon
+from jostle.systems.features.navigation.work import Work
 
 _OVERHANG = 0.75
 """How many cells beyond the mesh an agent may step, to pass another."""
@@ -40,15 +41,15 @@ class Routes:
         self._bounds: Array = state.column(self, "_bounds", 6)
         """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
 
-    def plan(self, agent: AgentState, goal: Vec) -> search.Work[bool]:
+    def plan(self, agent: AgentState, goal: Vec) -> Work[bool]:
         """Gives whether the search gave up."""
         mesh = agent.mesh
         profile, points, gave_up = mesh.profile, [], False
-        start = mesh.locate(*profile.to_grid(self._position(agent)), REACH)
+        start = yield from when_baked(mesh.locate, *profile.to_grid(self._position(agent)), REACH)
         if start:
             x, y, z = profile.to_grid(goal)
-            end = mesh.locate(x, y, z, REACH)
-            route = end and search.straight(mesh, start, end)
+            end = yield from when_baked(mesh.locate, x, y, z, REACH)
+            route = end and (yield from when_baked(search.straight, mesh, start, end))
             if not route:
                 if end is None or (yield from search.island_between(mesh, start, end)):
                     end = yield from search.nearest_reachable(mesh, start, x, y, z)
@@ -61,8 +62,12 @@ class Routes:
         self.ends[slot] = on_ground(profile, goal), on_ground(profile, profile.to_world(*agent.corners[0]))
         if start and math.dist(start[:2], profile.to_grid(here)[::2]) > RADIUS and mesh is agent.mesh:
             # It stands off the mesh, or has walked on while the route was found.
-            now = self._locate(agent)
-            if now is None or now[:2] == start[:2] or not self._sees(agent, now, agent.corners[-1]):
+            try:
+                now = self._locate(agent)
+                direct = now is not None and now[:2] != start[:2] and self._sees(agent, now, agent.corners[-1])
+            except UnbakedError:
+                direct = False
+            if not direct:
                 agent.corners.append(points[0])
         else:
             self._enter(agent, start.polygon if start and mesh is agent.mesh else None)
@@ -89,7 +94,8 @@ class Routes:
         self._enter(agent, None)
         x, _, z = zip(*agent.corners, agent.mesh.profile.to_grid(self._position(agent)), strict=True)
         west, east, south, north = min(x), max(x), min(z), max(z)
-        return any(x0 < east and x1 > west and z0 < north and z1 > south for x0, z0, x1, z1 in agent.ground.changes)
+        changes = agent.ground.changes.tolist()
+        return any(x0 < east and x1 > west and z0 < north and z1 > south for x0, z0, x1, z1 in changes)
 
     def leaving(self, slots: Slots, places: Plane) -> Mask:
         """Which places are outside their agent's polygon."""

@@ -5,6 +5,7 @@ import numpy as np
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.navigation.profile import RADIUS, Profile
 from jostle.systems.features.navigation.surfaces import Surfaces, normals_of
+from jostle.systems.features.navigation.work import Baking, batches
 
 _DIP = 0.27
 """How much lower than an edge the round base stands, one cell away from it."""
@@ -19,13 +20,30 @@ def spread(counts: Slots) -> tuple[Slots, Slots]:
 class Heightfield:
     """Floors are sorted by column, then by height. A column's number is its row times `size`, plus its place in it."""
 
-    def __init__(self, surfaces: Surfaces, profile: Profile, x: float, z: float, size: int, pitch: float) -> None:
+    def __init__(self, profile: Profile, x: float, z: float, size: int, pitch: float) -> None:
         """`x` and `z` are those of the first sample, and `pitch` is the distance to the next."""
         self.x, self.z, self.size, self.pitch, self.profile = x, z, size, pitch, profile
-        self._set(*self._sample(surfaces))
         slope = np.sqrt(1 / profile.min_ground_y**2 - 1)
         self.rise = min(max(profile.step, 1.01 * slope), 0.49 * profile.headroom)
         """The most by which two floors differ that are next to each other."""
+
+    def sample(self, surfaces: Surfaces) -> Baking[None]:
+        """Finds the floors, a band of rows at a time."""
+        corners, size = surfaces.faces - (self.x, 0, self.z), self.size
+        lower, upper = (
+            np.ceil(pick(pick(*corners.swapaxes(0, 1)[:2]), corners[:, 2]) / self.pitch).clip(0, size).astype(np.intp)
+            for pick in (np.minimum, np.maximum)
+        )
+        weights = 0.05 * (upper[:, 0] - lower[:, 0]) + 0.5
+        costs = np.cumsum(np.bincount(lower[:, 2], weights, size + 1) - np.bincount(upper[:, 2], weights, size + 1))
+        yield 80 + 0.15 * len(corners)
+        bands = []
+        for band in batches(costs[:size]):
+            met = (lower[:, 2] < band.stop) & (upper[:, 2] > band.start) & (lower[:, 2] < upper[:, 2])
+            bands.append(self._sample(corners[met], surfaces.sides[met], surfaces.ledges[met], band))
+            yield 300 + float(costs[band].sum())
+        self._set(*map(np.concatenate, zip(*bands, strict=True)))
+        yield 50 + 0.02 * len(self.columns)
 
     def find(self, columns: Slots, heights: Array, tolerance: float) -> Slots:
         """For each, the floor in that column which is near that height, or -1."""
@@ -39,23 +57,26 @@ class Heightfield:
         owners, numbers = spread(self._firsts[columns + 1] - firsts)
         return owners, firsts[owners] + numbers
 
-    def link(self) -> Mask:
+    def link(self) -> Baking[Mask]:
         """Finds each floor's neighbours. Gives the floors that have all four, and so are not at a ledge."""
-        self._find_neighbours()
+        yield from self._find_neighbours()
         if self._fill_cracks():
-            self._find_neighbours()
+            yield 300 + 0.1 * len(self.columns)
+            yield from self._find_neighbours()
         heights = np.append(self.heights, -np.inf)
         self.standing: Array = np.maximum(self.heights + _lift(self.slopes), heights[self.neighbours].max(0) - _DIP)
         """How high the capsule's lowest point is, which a slope or the edge of a step holds up."""
         clear: Mask = (self.neighbours >= 0).all(axis=0) & (self.ceilings - self.standing >= self.profile.headroom)
+        yield 300 + 0.05 * len(self.columns)
         return clear
 
-    def _find_neighbours(self) -> None:
+    def _find_neighbours(self) -> Baking[None]:
         self.neighbours: Slots = np.full((4, len(self.columns)), -1)
         """East, north, west and south, where north is +Z."""
         for way, stride in enumerate((1, self.size)):
             near, far = self._pairs(np.arange(len(self.columns)), way, stride, 1)
             self.neighbours[way, near], self.neighbours[way + 2, far] = far, near
+            yield 100 + 0.05 * len(self.columns)
 
     def _pairs(self, near: Slots, way: int, stride: int, cells: int) -> tuple[Slots, Slots]:
         """Those of some floors from which a character can go on to one so many cells away, and those others."""
@@ -95,13 +116,12 @@ class Heightfield:
         self._keys = np.append(columns * self._stride + (heights - self._lowest), np.inf)
         self._firsts = np.append(0, np.cumsum(np.bincount(columns, minlength=self.size**2)))
 
-    def _sample(self, surfaces: Surfaces) -> tuple[Slots, Array, Array, Array]:
+    def _sample(self, corners: Array, sides: Array, ledges: Mask, band: slice) -> tuple[Slots, Array, Array, Array]:
         """Casts a ray up each column. A floor is a gentle face after which the ray is in the open for long enough."""
-        corners = surfaces.faces - (self.x, 0, self.z)
         normals = normals_of(corners)
         slopes = -normals[:, ::2] / normals[:, 1:2]
         bases = corners[:, 0, 1] - (slopes * corners[:, 0, ::2]).sum(axis=1)
-        faces, rows, places = _covered(corners[:, :, 0] / self.pitch, corners[:, :, 2] / self.pitch, self.size)
+        faces, rows, places = _covered(corners[:, :, 0] / self.pitch, corners[:, :, 2] / self.pitch, self.size, band)
         heights = bases[faces] + (slopes[:, 0][faces] * places + slopes[:, 1][faces] * rows) * self.pitch
         columns = rows * self.size + places
         if not len(faces):
@@ -109,12 +129,12 @@ class Heightfield:
         lowest = heights.min()
         order = (columns * (heights.max() - lowest + 1) + (heights - lowest)).argsort(kind="stable")
         faces, columns, heights = faces[order], columns[order], heights[order]
-        if (ledges := surfaces.ledges[faces]).any():
+        if (ledges := ledges[faces]).any():
             # A character walks through a one-way ledge that is lower than its head.
             gaps = np.where(np.diff(columns, prepend=-1) == 0, np.diff(heights, prepend=0), np.inf)
             solid = ~ledges | (gaps >= self.profile.headroom) | (gaps < RADIUS / 4)
             faces, columns, heights = faces[solid], columns[solid], heights[solid]
-        sides, lifts = surfaces.sides[faces], np.minimum(_lift(slopes), RADIUS)[faces]
+        sides, lifts = sides[faces], np.minimum(_lift(slopes), RADIUS)[faces]
         last = np.append(columns[1:] != columns[:-1], True)
         depths = np.cumsum(sides)
         depths -= np.append(0, depths[last])[np.cumsum(last) - last]
@@ -134,9 +154,9 @@ def _lift(slopes: Array) -> Array:
     return lifts
 
 
-def _covered(x: Array, z: Array, size: int) -> tuple[Slots, Slots, Slots]:
+def _covered(x: Array, z: Array, size: int, band: slice) -> tuple[Slots, Slots, Slots]:
     """Scan conversion: the triangle, the row and the place of each sample under a triangle."""
-    first, end = (np.ceil(edge).clip(0, size).astype(np.intp) for edge in (z.min(axis=1), z.max(axis=1)))
+    first, end = (np.ceil(edge).clip(band.start, band.stop).astype(np.intp) for edge in (z.min(axis=1), z.max(axis=1)))
     faces, rows = spread(np.where((x.max(axis=1) >= 0) & (x.min(axis=1) < size), end - first, 0))
     rows += first[faces]
     ax, az, bx, bz = x[faces], z[faces], x[:, [1, 2, 0]][faces], z[:, [1, 2, 0]][faces]

@@ -5,8 +5,8 @@ never from which tiles happen to be baked.
 """
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,12 @@ from jostle.systems.features.navigation.colliders import Piece, Snapshot
 from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.surfaces import DEPTH, Shape, joined, level_ground
 from jostle.systems.features.navigation.tiles import EAST, NORTH, SOUTH, TILE, WEST, Polygon, Portal, Tile
+from jostle.systems.features.navigation.work import Baking, T, Work, finish
 
 TOP_LEVEL = 6
 """The largest tile is this many doublings of the smallest."""
 _MOST_OPEN_PIECES, _MOST_OPEN_FACES = 8, 4096
-_MOST_KEPT = 4096
+_MOST_KEPT, _MOST_OLD_SHAPES = 4096, 64
 _WARM_REACH = 8
 """Tiles."""
 Key = tuple[int, int, int]
@@ -39,32 +40,59 @@ class Spot(NamedTuple):
         return self.polygon.height(self.x, self.z)
 
 
+class UnbakedError(Exception):
+    """A tile is not there yet. Only the meshes of agents raise it."""
+
+
+def when_baked(ask: Callable[..., T], *arguments: Any) -> Work[T]:
+    """Asks a mesh again until it has the tiles for an answer."""
+    while True:
+        try:
+            return ask(*arguments)
+        except UnbakedError:
+            pass
+        yield True
+
+
+class Baked(NamedTuple):
+    pieces: tuple[Piece, ...]
+    tile: Tile | None
+    costs: list[float]
+
+
 class Cache:
     """What the meshes of one profile share: each square is baked again only if its pieces differ."""
 
     def __init__(self) -> None:
-        self.squares: dict[Key, tuple[tuple[Piece, ...], Tile | None]] = {}
+        self.squares: dict[Key, Baked] = {}
         self.shapes: dict[Piece, Shape] = {}
         self.baked = 0
         """How many squares have been worked out so far."""
 
+    def trim(self, snapshot: Snapshot) -> None:
+        most = _MOST_KEPT + 2 * len(snapshot.pieces)
+        if len(self.squares) > most:
+            self.squares.clear()
+        if len(self.shapes) > _MOST_OLD_SHAPES + 2 * len(snapshot.pieces):
+            self.shapes = {piece: shape for piece in snapshot.pieces if (shape := self.shapes.get(piece))}
+
 
 class NavMesh:
-    def __init__(self, profile: Profile, snapshot: Snapshot, cache: Cache) -> None:
-        self.profile, self.snapshot, self.cache = profile, snapshot, cache
+    def __init__(self, profile: Profile, snapshot: Snapshot, cache: Cache, shared: Cache | None = None) -> None:
+        """What is in `cache` is free. What is only in `shared` is not worked out again, but counts as if it were."""
+        self.profile, self.snapshot, self.cache, self._shared = profile, snapshot, cache, shared or cache
         boxes = snapshot.boxes
         wanted = snapshot.layers & profile.layers != 0
         if profile.view != "3d":
             wanted &= (boxes[:, 2] < profile.plane + profile.radius) & (boxes[:, 5] > profile.plane - profile.radius)
         self._rows = np.flatnonzero(wanted)
         self._bounds = (self.footprints(boxes[wanted]) * (1, 1, -1, -1)).T.copy()
-        self._squares: dict[Key, Tile | None] = {}
+        self.squares: dict[Key, Tile | None] = {}
         self._leaves: dict[tuple[int, int], Tile] = {}
         self._portals: dict[Polygon, list[Portal]] = {}
         self._regions: dict[Polygon, list[Polygon]] = {}
-        for table in (cache.squares, cache.shapes):
-            if len(table) > _MOST_KEPT + 2 * len(boxes):
-                table.clear()
+        cache.trim(snapshot)
+        self._shared.trim(snapshot)
 
     def footprints(self, boxes: Array) -> Array:
         """From boxes in the world to the rectangles of the grid that they can affect: least X and Z, then most."""
@@ -79,12 +107,16 @@ class NavMesh:
         tile, level = self._leaves.get((i, j)), TOP_LEVEL
         while tile is None:
             key = (level, i >> level, j >> level)
-            if key not in self._squares:
-                self._squares[key] = self._bake(key)
-            if tile := self._squares[key]:
+            if key not in self.squares:
+                self.square(key)
+            if tile := self.squares[key]:
                 self._leaves[i, j] = tile
             level -= 1
         return tile
+
+    def square(self, key: Key) -> None:
+        """Adds one to `squares`."""
+        finish(self.bake(key))
 
     def tiles_in(self, x0: float, z0: float, x1: float, z1: float) -> list[Tile]:
         columns, rows = (range(int(a // TILE), int(b // TILE) + 1) for a, b in ((x0, x1), (z0, z1)))
@@ -124,16 +156,17 @@ class NavMesh:
             best = min(self.spots_near(x, y, z, within), key=_first, default=None)
         return best and best[1]
 
-    def spots_near(self, x: float, y: float, z: float, reach: float) -> Iterator[tuple[float, Spot]]:
+    def spots_near(self, x: float, y: float, z: float, reach: float) -> list[tuple[float, Spot]]:
         """The nearest spot of each polygon that comes within `reach`, after how badly it matches."""
-        low, high = z - reach, z + reach
+        low, high, found = z - reach, z + reach, []
         for tile in self.tiles_in(x - reach, low, x + reach, high) if reach else (self.tile_at(x, z),):
             for polygon in tile.polygons:
                 if polygon.z0 <= high and polygon.z1 >= low:
                     at_x, at_z = polygon.nearest(x, z)
                     if math.hypot(at_x - x, at_z - z) <= reach:
                         spot = Spot(at_x, at_z, polygon)
-                        yield self.mismatch(spot, x, y, z), spot
+                        found.append((self.mismatch(spot, x, y, z), spot))
+        return found
 
     def mismatch(self, spot: Spot, x: float, y: float, z: float) -> float:
         """A point is often a character's centre, or in the air, so ground under it suits far better than over it."""
@@ -184,39 +217,71 @@ class NavMesh:
                         left, right = (high, low) if side in (EAST, SOUTH) else (low, high)
                         yield (line, left, line, right, other) if upright else (left, line, right, line, other)
 
-    def _bake(self, key: Key) -> Tile | None:
-        """None for a square that must be divided."""
+    def bake(self, key: Key) -> Baking[None]:
+        """Adds a square to `squares`: its tile, or None if it must be divided."""
         level, size = key[0], TILE << key[0]
         x, z = key[1] * size, key[2] * size
         rows = self._rows[(self._bounds <= np.array([[x + size], [z + size], [-x], [-z]])).all(axis=0)]
+        yield 30 + 0.005 * len(self._rows)
         if level and len(rows) > _MOST_OPEN_PIECES:
-            return None
+            self.squares[key] = None
+            return
         # Sorted by place, so that the order in which they came makes no difference.
         pieces = tuple(self.snapshot.pieces[rows[np.lexsort(self.snapshot.boxes[rows].T)]])
-        cache = self.cache
-        if key not in cache.squares or cache.squares[key][0] != pieces:
-            cache.squares[key] = pieces, self._bake_pieces(pieces, x, z, size)
-            cache.baked += 1
-        return cache.squares[key][1]
+        baked = self.cache.squares.get(key)
+        if baked is None or baked.pieces != pieces:
+            shapes = yield from self._shapes_of(pieces)
+            baked = self._shared.squares.get(key)
+            if baked is None or baked.pieces != pieces:
+                baked = yield from _recorded(pieces, self._bake_shapes(shapes, x, z, size))
+                self._shared.squares[key] = baked
+                self._shared.baked += 1
+            else:
+                yield from baked.costs
+            self.cache.squares[key] = baked
+        self.squares[key] = baked.tile
 
-    def _bake_pieces(self, pieces: tuple[Piece, ...], x: int, z: int, size: int) -> Tile | None:
-        profile, shapes, margin = self.profile, self.cache.shapes, walls.MARGIN
-        square = (x - margin, z - margin, x + size + margin, z + size + margin)
-        parts = [level_ground(*square)] if profile.view == "top" else []
+    def _shapes_of(self, pieces: tuple[Piece, ...]) -> Baking[list[Shape]]:
+        shapes = []
         for piece in pieces:
-            if piece not in shapes:
-                shapes[piece] = Shape(piece, profile)
-            parts.append(shapes[piece].within(*square))
+            if (shape := self.cache.shapes.get(piece)) is None:
+                shape = self._shared.shapes.get(piece) or Shape(piece, self.profile)
+                self.cache.shapes[piece] = self._shared.shapes[piece] = shape
+                yield 350 + 3 * len(shape.surfaces.faces)
+            shapes.append(shape)
+        return shapes
+
+    def _bake_shapes(self, shapes: list[Shape], x: int, z: int, size: int) -> Baking[Tile | None]:
+        profile, margin = self.profile, walls.MARGIN
+        square = (x - margin, z - margin, x + size + margin, z + size + margin)
+        if size > TILE and sum(shape.faces_within(*square) for shape in shapes) > 2 * _MOST_OPEN_FACES:
+            return None
+        parts = [level_ground(*square)] if profile.view == "top" else []
+        for shape in shapes:
+            parts.append(part := shape.within(*square))
+            yield 5 if part is shape.surfaces else 200 + 0.25 * (len(part.faces) + len(part.walls))
         if not parts:
             return Tile(x, z, size)
         surfaces = joined(parts)
         if size > TILE and len(surfaces.faces) > _MOST_OPEN_FACES:
             return None
         met = walls.meet(surfaces.walls, x + size / 2, z + size / 2, size / 2 + margin)
-        tile = None if met.any() or surfaces.ledges.any() else tiles.bake_open(surfaces, profile, x, z, size)
+        yield 150 + len(met)
+        is_open = not (met.any() or surfaces.ledges.any())
+        tile = (yield from tiles.bake_open(surfaces, profile, x, z, size)) if is_open else None
         if tile or size > TILE:
             return tile
-        return tiles.bake(surfaces._replace(walls=surfaces.walls[met]), profile, x, z)
+        return (yield from tiles.bake(surfaces._replace(walls=surfaces.walls[met]), profile, x, z))
+
+
+def _recorded(pieces: tuple[Piece, ...], baking: Baking[Tile | None]) -> Baking[Baked]:
+    costs: list[float] = []
+    try:
+        while True:
+            costs.append(next(baking))
+            yield costs[-1]
+    except StopIteration as stop:
+        return Baked(pieces, stop.value, costs)
 
 
 def _first(pair: tuple[float, Spot]) -> float:

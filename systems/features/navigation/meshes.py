@@ -9,10 +9,13 @@ from jostle.components import Agent, Body, Character, Collider, FieldError, Jost
 from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_PATH_TILES
 from jostle.components.spatial import ONE, ZERO, Vec
+from jostle.systems.base.garbage import collector_paused
 from jostle.systems.features.navigation import paths, search
-from jostle.systems.features.navigation.colliders import StaticColliders
+from jostle.systems.features.navigation.colliders import Snapshot, StaticColliders
+from jostle.systems.features.navigation.lagging import LaggingMesh
 from jostle.systems.features.navigation.mesh import Cache, NavMesh
 from jostle.systems.features.navigation.profile import RADIUS, Profile, View
+from jostle.systems.features.navigation.work import Baker, finish
 from jostle.systems.physics.solid import ALL_LAYERS, DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER
 from jostle.systems.physics.system import Physics
@@ -35,22 +38,33 @@ class Meshes:
         self._physics, self._world, self.settings = physics, physics.world, settings
         self._colliders = StaticColliders(physics)
         self._latest: dict[Profile, NavMesh] = {}
-        self._kept = kept
+        self._lagging: dict[Profile, LaggingMesh] = {}
+        self._kept, self.baker = kept, Baker()
         self._locked = {"capsule": 0, "rigid": 0}
         """How many solids of each role have lock_2d."""
         for solid in physics.solids.of.values():
             self._solid_changed(None, solid)
         physics.solids.listeners.append(self._solid_changed)
 
+    def snapshot(self) -> Snapshot:
+        return self._colliders.snapshot()
+
     def current(self, profile: Profile) -> NavMesh:
-        snapshot, mesh = self._colliders.snapshot(), self._latest.get(profile)
+        snapshot, mesh = self.snapshot(), self._latest.get(profile)
         if mesh is None or mesh.snapshot is not snapshot:
-            cache = self._kept[profile] = self._kept.pop(profile, Cache())
-            mesh = self._latest[profile] = NavMesh(profile, snapshot, cache)
-            if len(self._kept) > _MOST_PROFILES:
-                del self._kept[oldest := next(iter(self._kept))]
-                self._latest.pop(oldest, None)
+            mesh = self._latest[profile] = NavMesh(profile, snapshot, self._cache_of(profile))
         return mesh
+
+    def for_agents(self, profile: Profile) -> LaggingMesh:
+        """For a size that no agent is using. It keeps the tiles that it had, where nothing has changed."""
+        if lagging := self._lagging.pop(profile, None):
+            lagging.catch_up(self.snapshot())
+        else:
+            lagging = LaggingMesh(profile, self.snapshot(), self._cache_of(profile), self.baker)
+        self._lagging[profile] = lagging
+        if len(self._lagging) > _MOST_PROFILES:
+            del self._lagging[next(iter(self._lagging))]
+        return lagging
 
     def view_of(self, solid: Solid) -> View:
         return self._view(solid.lock_2d, solid.gravity_factor)
@@ -75,9 +89,13 @@ class Meshes:
                 view = self._view(flat, body.gravity_factor)
                 scale = cast(Vec, prefab.transform.scale)
                 wanted.setdefault(self._profile(character, scale, view, 0.0, mask), ZERO)
-        for profile, place in islice(wanted.items(), MOST_EXACT_SIZES):
-            x, _, z = profile.to_grid(place)
-            self.current(profile).bake_around(x, z)
+        sizes = dict(islice(wanted.items(), MOST_EXACT_SIZES))
+        for profile, place in islice(wanted.items(), MOST_EXACT_SIZES, None):
+            sizes.setdefault(profile.rounded_up(), place)
+        with collector_paused():
+            for profile, place in islice(sizes.items(), 2 * MOST_EXACT_SIZES):
+                x, _, z = profile.to_grid(place)
+                self.for_agents(profile).bake_around(x, z)
 
     def default_profile(self, z: float) -> Profile:
         """For whom no character is named. A game is flat if it says so, or if its characters or bodies are."""
@@ -99,14 +117,14 @@ class Meshes:
         profile = self.profile_of(solid) if solid else self.default_profile(start[2])
         mesh = self.current(profile)
         first, last = (mesh.locate(*profile.to_grid(point), REACH) for point in (start, end))
-        if first is None or last is None or search.finish(search.island_between(mesh, first, last)):
+        if first is None or last is None or finish(search.island_between(mesh, first, last)):
             return None
-        route = search.finish(search.route(mesh, first, last))
+        route = finish(search.route(mesh, first, last))
         if route.gave_up:
             self.warn_of_long_search()
         if route.corners[-1] is not last:
             return None
-        points = search.finish(paths.clear_of_walls(mesh, paths.on_ground(mesh, route)))
+        points = finish(paths.clear_of_walls(mesh, paths.on_ground(mesh, route)))
         return [profile.to_world(*point) for point in points]
 
     def warn_of_long_search(self) -> None:
@@ -114,6 +132,13 @@ class Meshes:
             f"A search for a path gave up: it may cover {MAX_PATH_TILES} tiles of the navigation mesh, each 32 radii "
             "wide. Ask for a nearer place, or if the level is built at a larger scale, raise navigation.radius."
         )
+
+    def _cache_of(self, profile: Profile) -> Cache:
+        cache = self._kept[profile] = self._kept.pop(profile, Cache())
+        if len(self._kept) > _MOST_PROFILES:
+            del self._kept[oldest := next(iter(self._kept))]
+            self._latest.pop(oldest, None)
+        return cache
 
     def _view(self, flat: bool, gravity_factor: float) -> View:
         return "3d" if not flat else "side" if self._world.physics.gravity[1] * gravity_factor else "top"

@@ -8,10 +8,11 @@ import numpy as np
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.features.navigation.mesh import NavMesh, Spot
+from jostle.systems.features.navigation.mesh import NavMesh, Spot, when_baked
 from jostle.systems.features.navigation.profile import RADIUS
-from jostle.systems.features.navigation.search import Route, Work
+from jostle.systems.features.navigation.search import Route
 from jostle.systems.features.navigation.tiles import TILE, Polygon
+from jostle.systems.features.navigation.work import Work
 
 _CLEAR, _GRAZE = 1.05 * RADIUS, 0.9 * RADIUS
 """How far from a wall a corner is put, and how near to one a line may pass."""
@@ -33,16 +34,16 @@ def clear_of_walls(mesh: NavMesh, route: Route) -> Work[list[Vec]]:
         tile = mesh.tile_at(point[0], point[2])
         return _pushed_out(point, tile.walls, reach) if tile in tiles else point
 
-    done = [pushed_out(points[0])]
+    done = [(yield from when_baked(pushed_out, points[0]))]
     for number, corner in enumerate(points[1:], 1):
         (x0, x1), (z0, z1) = (sorted((done[-1][axis], corner[axis])) for axis in (0, 2))
         met = [tile.walls for tile in tiles if x0 - TILE <= tile.x <= x1 and z0 - TILE <= tile.z <= z1]
-        walls, waiting = np.concatenate(met) if met else None, [(pushed_out(corner), 0)]
+        walls, waiting = np.concatenate(met) if met else None, [((yield from when_baked(pushed_out, corner)), 0)]
         while waiting:
             end, depth = waiting[-1]
             long = depth < 4 and math.dist(done[-1], end) > 1
             if long and walls is not None and (point := _grazing(done[-1], end, walls, reach)):
-                waiting[-1:] = (end, depth + 1), (pushed_out(point), depth + 1)
+                waiting[-1:] = (end, depth + 1), ((yield from when_baked(pushed_out, point)), depth + 1)
             else:
                 done.append(waiting.pop()[0])
         if number % _SHARE == 0:

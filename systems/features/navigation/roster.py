@@ -9,9 +9,9 @@ from jostle.components import Character
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array
 from jostle.systems.features.characters.state import CharacterState
+from jostle.systems.features.navigation.lagging import LaggingMesh
 from jostle.systems.features.navigation.mesh import NavMesh
 from jostle.systems.features.navigation.meshes import Meshes
-from jostle.systems.features.navigation.planner import LaggingMesh
 from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.tiles import Polygon
 from jostle.systems.physics.system import Physics

@@ -1,17 +1,15 @@
 """Finds the shortest way between two spots. Searches are generators, which pause after each share of work."""
 
-from collections.abc import Generator
 from heapq import heappop, heappush
 from itertools import count, pairwise
 from math import hypot
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from jostle.components.limits import MAX_PATH_POLYGONS, MAX_PATH_TILES
-from jostle.systems.features.navigation.mesh import NavMesh, Spot
+from jostle.systems.features.navigation.mesh import NavMesh, Spot, UnbakedError, when_baked
 from jostle.systems.features.navigation.tiles import TILE, Polygon, Portal, Tile
+from jostle.systems.features.navigation.work import Work
 
-T = TypeVar("T")
-Work = Generator[None, None, T]
 _SHARE = 16
 """Polygons between two pauses."""
 _GREED = 1.02
@@ -25,14 +23,6 @@ class Route(NamedTuple):
     polygons: list[Polygon]
     gave_up: bool = False
     """The search reached its limit, and this is only the best start."""
-
-
-def finish(work: Work[T]) -> T:
-    try:
-        while True:
-            next(work)
-    except StopIteration as stop:
-        return stop.value  # type: ignore[no-any-return]
 
 
 def island_between(mesh: NavMesh, a: Spot, b: Spot) -> Work[dict[Polygon, None] | None]:
@@ -50,7 +40,7 @@ def island_between(mesh: NavMesh, a: Spot, b: Spot) -> Work[dict[Polygon, None] 
         region = heappop(fronts[side])[2]
         if region in seen[1 - side]:
             break
-        for other in mesh.regions_beside(region):
+        for other in (yield from when_baked(mesh.regions_beside, region)):
             if other not in seen[side]:
                 seen[side][other], tile = None, other.tile
                 distance = hypot(tile.x + tile.size / 2 - x, tile.z + tile.size / 2 - z)
@@ -66,7 +56,8 @@ def nearest_reachable(mesh: NavMesh, start: Spot, x: float, y: float, z: float) 
     while hypot(x - start.x, z - start.z) > 1:
         for reach in (TILE / 4, TILE):
             yield
-            for _, spot in sorted(mesh.spots_near(x, y, z, reach), key=lambda pair: pair[0]):
+            near = yield from when_baked(mesh.spots_near, x, y, z, reach)
+            for _, spot in sorted(near, key=lambda pair: pair[0]):
                 if spot.polygon.region[0] in ruled_out:
                     continue
                 island = yield from island_between(mesh, start, spot)
@@ -88,7 +79,7 @@ def straight(mesh: NavMesh, start: Spot, goal: Spot) -> Route | None:
 
 
 def route(mesh: NavMesh, start: Spot, goal: Spot) -> Work[Route]:
-    if line := straight(mesh, start, goal):
+    if line := (yield from when_baked(straight, mesh, start, goal)):
         return line
     portals, gave_up = yield from _corridor(mesh, start, goal)
     last = portals[-1][4] if portals else start.polygon
@@ -99,7 +90,7 @@ def route(mesh: NavMesh, start: Spot, goal: Spot) -> Work[Route]:
     for number, (corner, following) in enumerate(pairwise(corners[1:]), 1):
         if number % _SHARE == 0:
             yield
-        if not mesh.sees(kept[-1], following, passed):
+        if not (yield from when_baked(mesh.sees, kept[-1], following, passed)):
             kept.append(corner)
     return Route([*kept, end], passed, gave_up)
 
@@ -132,7 +123,11 @@ def _corridor(mesh: NavMesh, start: Spot, goal: Spot) -> Work[tuple[list[Portal]
             nearest, best = left, trail
         behind = before and before[0][4]
         ax, az, bx, bz = cone_lx - x, cone_lz - z, cone_rx - x, cone_rz - z
-        for portal in portals_of(polygon):
+        try:
+            portals = portals_of(polygon)
+        except UnbakedError:
+            portals = yield from when_baked(portals_of, polygon)
+        for portal in portals:
             lx, lz, rx, rz, beyond = portal
             known = costs.get(id(portal))
             if beyond is behind or (known is not None and known < 0):

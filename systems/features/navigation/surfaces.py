@@ -56,6 +56,11 @@ class Shape:
             self.surfaces = Surfaces(tops, np.zeros(len(tops)), np.ones(len(tops), bool), tops[:0])
         self._trees = [_tree(self.surfaces.faces), _tree(self.surfaces.walls)]
 
+    def faces_within(self, x0: float, z0: float, x1: float, z1: float) -> int:
+        """An estimate, from a sample of them."""
+        x, _, z = self.surfaces.faces[_FEW::_FEW, 0].T
+        return _FEW * int(np.count_nonzero((x >= x0) & (x <= x1) & (z >= z0) & (z <= z1)))
+
     def within(self, x0: float, z0: float, x1: float, z1: float) -> Surfaces:
         """At least those over a rectangle."""
         if not any(self._trees):

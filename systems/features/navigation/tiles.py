@@ -9,6 +9,7 @@ from jostle.systems.features.navigation import walls
 from jostle.systems.features.navigation.heightfield import Heightfield
 from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.surfaces import Surfaces
+from jostle.systems.features.navigation.work import Baking
 
 TILE = 64
 """Cells along the side of the smallest tile."""
@@ -89,28 +90,30 @@ class Polygon:
         return float(tile.base + y + along_x * x + along_z * z)
 
 
-def bake(surfaces: Surfaces, profile: Profile, x: int, z: int) -> Tile:
+def bake(surfaces: Surfaces, profile: Profile, x: int, z: int) -> Baking[Tile]:
     tile, margin = Tile(x, z, TILE), walls.MARGIN
-    field = Heightfield(surfaces, profile, x - margin + 0.5, z - margin + 0.5, TILE + 2 * margin, 1.0)
+    field = Heightfield(profile, x - margin + 0.5, z - margin + 0.5, TILE + 2 * margin, 1.0)
+    yield from field.sample(surfaces)
     if not len(field.columns):
         return tile
-    kept, narrow = field.link(), np.zeros(len(field.columns), bool)
-    if len(surfaces.walls) and len(points := walls.blocking_points(field, surfaces.walls)):
-        roomy, narrow = walls.clearance(field, points)
+    kept, narrow = (yield from field.link()), np.zeros(len(field.columns), bool)
+    if len(surfaces.walls) and len(points := (yield from walls.blocking_points(field, surfaces.walls))):
+        roomy, narrow = yield from walls.clearance(field, points)
         kept &= roomy | narrow
         tile.walls = points + np.array((field.x, field.z, 0, 0))
     rows, places = (index - margin for index in np.divmod(field.columns, field.size))
     kept &= (np.minimum(rows, places) >= 0) & (np.maximum(rows, places) < TILE)
     if kept.any():
-        _merge(tile, field, kept, narrow, margin)
+        yield from _merge(tile, field, kept, narrow, margin)
     return tile
 
 
-def bake_open(surfaces: Surfaces, profile: Profile, x: int, z: int, size: int) -> Tile | None:
+def bake_open(surfaces: Surfaces, profile: Profile, x: int, z: int, size: int) -> Baking[Tile | None]:
     """For a square without walls, whose floors each cover all of it. None if they do not, or are too uneven."""
     tile, count = Tile(x, z, size), _OPEN_SAMPLES
     pitch = tile.pitch = size / count
-    field = Heightfield(surfaces, profile, x + pitch / 2, z + pitch / 2, count, pitch)
+    field = Heightfield(profile, x + pitch / 2, z + pitch / 2, count, pitch)
+    yield from field.sample(surfaces)
     if np.ptp(np.bincount(field.columns, minlength=count**2)):
         return None
     heights, slopes = field.heights.reshape(count, count, -1), field.slopes.reshape(count, count, -1, 2)
@@ -130,10 +133,11 @@ def bake_open(surfaces: Surfaces, profile: Profile, x: int, z: int, size: int) -
         polygon.level = bool(np.ptp(heights[:, :, layer]) < 1e-3)
         tile.polygons.append(polygon)
     _finish(tile)
+    yield 200
     return tile
 
 
-def _merge(tile: Tile, field: Heightfield, kept: Mask, narrow: Mask, margin: int) -> None:
+def _merge(tile: Tile, field: Heightfield, kept: Mask, narrow: Mask, margin: int) -> Baking[None]:
     """A run is a stretch of linked floors in one row. Runs that follow each other, and end in line, make a polygon."""
     kept = np.append(kept, False)
     west, north = field.neighbours[WEST], field.neighbours[NORTH]
@@ -148,6 +152,7 @@ def _merge(tile: Tile, field: Heightfield, kept: Mask, narrow: Mask, margin: int
     rows, firsts = (index - margin for index in np.divmod(field.columns[floors[starts]], field.size))
     tile.base = float(field.heights[floors].min())
     tile.ground = np.column_stack([field.heights[floors] - tile.base, field.slopes[floors]]).astype(np.float32)
+    yield 200 + 0.1 * len(west)
 
     linked = floors[kept[north[floors]]]
     pairs = runs[north[linked]] * len(starts) + runs[linked]
@@ -164,6 +169,7 @@ def _merge(tile: Tile, field: Heightfield, kept: Mask, narrow: Mask, margin: int
     lengths, tight = np.diff(starts, append=len(floors)), np.logical_or.reduceat(narrow[floors], starts)
     table = zip(starts.tolist(), rows.tolist(), firsts.tolist(), lengths.tolist(), tight.tolist(), strict=True)
     lows, highs = (pick.reduceat(tile.ground[:, 0], starts).tolist() for pick in (np.minimum, np.maximum))
+    yield 200 + 0.04 * len(west)
     for run, (start, row, first, length, is_narrow) in enumerate(table):
         left, right = tile.x + first, tile.x + first + length
         polygon = owners[follows[run]] if run in follows else None
@@ -178,11 +184,14 @@ def _merge(tile: Tile, field: Heightfield, kept: Mask, narrow: Mask, margin: int
         )
         polygon.rows.append((start, first, first + length - 1))
         owners.append(polygon)
+        if run % 64 == 63:
+            yield 300
     for lower, upper, left, right in zip(*(each.tolist() for each in (lowers, uppers, lefts, rights)), strict=True):
         if (below := owners[lower]) is not (above := owners[upper]):
             below.portals.append((left, below.z1, right, below.z1, above))
             above.portals.append((right, below.z1, left, below.z1, below))
     _finish(tile)
+    yield 150 + 5 * len(tile.polygons)
 
 
 def _extend(polygon: Polygon, fit: list[float], left: int, right: int) -> bool:

@@ -9,6 +9,7 @@ from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.navigation.heightfield import Heightfield, spread
 from jostle.systems.features.navigation.profile import RADIUS
 from jostle.systems.features.navigation.surfaces import normals_of
+from jostle.systems.features.navigation.work import Baking, batches
 
 MARGIN = 6
 """How many cells away a wall can matter."""
@@ -34,11 +35,26 @@ def meet(walls: Array, x: float, z: float, half: float) -> Mask:
     return met
 
 
-def blocking_points(field: Heightfield, walls: Array) -> Array:
+def blocking_points(field: Heightfield, walls: Array) -> Baking[Array]:
     """Points along the walls that stop a character on the floor beside them.
 
     Each row has X and Z from the field's first sample, the height of that floor, and that of the wall's top.
     """
+    spans = (walls[:, 1:, ::2] - walls[:, :1, ::2]).clip(-field.size, field.size) / _SPACING
+    areas = np.abs(spans[:, 0, 0] * spans[:, 1, 1] - spans[:, 0, 1] * spans[:, 1, 0]) / 2
+    costs, parts = 1.5 * (np.abs(spans).max(axis=(1, 2)) + 2) + 0.6 * areas, []
+    for batch in batches(costs):
+        parts.append(_blocking(field, walls[batch]))
+        yield 450 + float(costs[batch].sum())
+    found = np.concatenate(parts)
+    found = found[(-found[:, 3]).argsort(kind="stable")]
+    keys = np.round(found[:, :3] * (16, 16, 2 / field.profile.headroom)) @ (1.0, 2.0**12, 2.0**24)
+    distinct: Array = found[np.unique(keys, return_index=True)[1]]
+    yield 80 + 0.1 * len(found)
+    return distinct
+
+
+def _blocking(field: Heightfield, walls: Array) -> Array:
     x, z, low, high, top, uphill = _points_on(walls - (field.x, 0, field.z), field.size - 1)
     profile, size = field.profile, field.size
     corner = z.astype(np.intp) * size + x.astype(np.intp)
@@ -54,16 +70,48 @@ def blocking_points(field: Heightfield, walls: Array) -> Array:
     blocks = ((top[points] > ground + step) | bank) & (high[points] > ground + 1e-3)
     blocks &= low[points] < field.standing[floors] + profile.headroom
     points, ground = points[blocks], ground[blocks]
-    found = np.stack([x[points], z[points], ground, np.maximum(top[points], ground + profile.step)], axis=1)
-    found = found[(-found[:, 3]).argsort(kind="stable")]
-    keys = np.round(found[:, :3] * (16, 16, 2 / profile.headroom)) @ (1.0, 2.0**12, 2.0**24)
-    distinct: Array = found[np.unique(keys, return_index=True)[1]]
-    return distinct
+    return np.stack([x[points], z[points], ground, np.maximum(top[points], ground + profile.step)], axis=1)
 
 
-def clearance(field: Heightfield, points: Array) -> tuple[Mask, Mask]:
+def clearance(field: Heightfield, points: Array) -> Baking[tuple[Mask, Mask]]:
     """The floors with room all round, and those in the middle of a gap that a character just fits through."""
-    count, size = len(field.columns), field.size
+    count, pairs, facing = len(field.columns), [], []
+    first, first_x, first_z = nearest = np.full(count, np.inf), np.zeros(count), np.zeros(count)
+    second, second_x, second_z = next_nearest = np.full(count, np.inf), np.zeros(count), np.zeros(count)
+    costs = np.full(len(points), 2.0 + 2.5 * count / field.size**2)
+    for batch in batches(costs):
+        pairs.append(_floors_around(field, points[batch]))
+        _keep_nearest(nearest, *pairs[-1])
+        yield 100 + float(costs[batch].sum())
+    roomy = first >= _ROOMY
+    tight = ~roomy & (first > RADIUS - 0.8)
+    for pair in pairs:
+        kept = np.flatnonzero(tight[pair[0]])
+        floors, distances, x, z = (column[kept] for column in pair)
+        near_x, near_z = first_x[floors], first_z[floors]
+        cosines = (x * near_x + z * near_z) / (distances * first[floors])
+        other = cosines < 0.3
+        _keep_nearest(next_nearest, floors[other], distances[other], x[other], z[other])
+        facing.append(floors[(cosines < -0.7) & (np.hypot(x - near_x, z - near_z) < _TIGHTEST)])
+        yield 70 + 0.05 * len(floors)
+    # The line that is as far from one wall as from the other runs through the cell.
+    narrow = np.isfinite(second)
+    a, b = first[narrow], second[narrow]
+    rate = np.abs(first_x[narrow] / a - second_x[narrow] / b) + np.abs(first_z[narrow] / a - second_z[narrow] / b)
+    narrow[narrow] = (b - a <= 0.5 * rate + 0.15) & (a + b >= _TIGHTEST)
+    narrow[np.concatenate(facing)] = False
+    # That line also runs into every corner of a room. It is wanted only between walls that face each other.
+    between = np.zeros(count + 1, bool)
+    between[:-1] = narrow & (first_x * second_x + first_z * second_z < -0.25 * np.minimum(first * second, 1e9))
+    for _ in range(_MOUTH):
+        between[:-1] |= narrow & between[field.neighbours].any(axis=0)
+    yield 100 + 0.05 * count
+    return roomy, between[:-1]
+
+
+def _floors_around(field: Heightfield, points: Array) -> tuple[Slots, Array, Array, Array]:
+    """Each floor that a point may keep a character from, and the distance, X and Z from it to that point."""
+    size = field.size
     places, rows = (points[:, axis, None].astype(np.intp) + _AROUND[axis] for axis in (0, 1))
     inside = (np.minimum(places, rows) >= 0) & (np.maximum(places, rows) < size)
     owners, floors = field.floors_in((rows * size + places)[inside])
@@ -72,35 +120,14 @@ def clearance(field: Heightfield, points: Array) -> tuple[Mask, Mask]:
     matters = np.abs(heights - points[:, 2][owners]) < 0.6 * field.profile.headroom
     matters &= points[:, 3][owners] > heights + RADIUS / 4
     floors, x, z = floors[matters], x[matters], z[matters]
-    distances = np.hypot(x, z) + 1e-9
-    first, first_x, first_z = _nearest(count, floors, distances, x, z)
-    roomy = first >= _ROOMY
-    tight = (~roomy & (first > RADIUS - 0.8))[floors]
-    floors, distances, x, z = floors[tight], distances[tight], x[tight], z[tight]
-    near_x, near_z = first_x[floors], first_z[floors]
-    cosines = (x * near_x + z * near_z) / (distances * first[floors])
-    other = cosines < 0.3
-    second, second_x, second_z = _nearest(count, floors[other], distances[other], x[other], z[other])
-    # The line that is as far from one wall as from the other runs through the cell.
-    narrow = np.isfinite(second)
-    a, b = first[narrow], second[narrow]
-    rate = np.abs(first_x[narrow] / a - second_x[narrow] / b) + np.abs(first_z[narrow] / a - second_z[narrow] / b)
-    narrow[narrow] = (b - a <= 0.5 * rate + 0.15) & (a + b >= _TIGHTEST)
-    narrow[floors[(cosines < -0.7) & (np.hypot(x - near_x, z - near_z) < _TIGHTEST)]] = False
-    # That line also runs into every corner of a room. It is wanted only between walls that face each other.
-    between = np.zeros(count + 1, bool)
-    between[:-1] = narrow & (first_x * second_x + first_z * second_z < -0.25 * np.minimum(first * second, 1e9))
-    for _ in range(_MOUTH):
-        between[:-1] |= narrow & between[field.neighbours].any(axis=0)
-    return roomy, between[:-1]
+    return floors, np.hypot(x, z) + 1e-9, x, z
 
 
-def _nearest(count: int, floors: Slots, distances: Array, x: Array, z: Array) -> tuple[Array, Array, Array]:
-    least, least_x, least_z = np.full(count, np.inf), np.zeros(count), np.zeros(count)
+def _keep_nearest(nearest: tuple[Array, Array, Array], floors: Slots, distances: Array, x: Array, z: Array) -> None:
+    least, least_x, least_z = nearest
     np.minimum.at(least, floors, distances)
     best = np.flatnonzero(distances == least[floors])
     least_x[floors[best]], least_z[floors[best]] = x[best], z[best]
-    return least, least_x, least_z
 
 
 def _points_on(walls: Array, extent: float) -> tuple[NDArray[Any], ...]:

@@ -13,8 +13,8 @@ import jostle
 import maps
 from jostle.runtime.reload.reloader import Reloader
 from jostle.systems.features.navigation.meshes import Meshes
-from levels import box_level, length, random_level, room, scattered_boxes, slope, turned, walk, wall
-from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, near, trigger
+from levels import box_level, length, random_flat_level, random_level, room, scattered_boxes, slope, turned, walk, wall
+from support import ENGINES, ENGINES_3D, NO_GRAVITY, block, cube, floor, near, trigger
 from walkers import hero, mesh, stairs
 
 ROUNDS = int(os.environ.get("JOSTLE_FUZZ", "1"))
@@ -78,15 +78,23 @@ def test_paths_on_a_100_m_level_are_within_5_percent_of_the_shortest(level, seed
     assert min(ratios) > 0.995 and max(ratios) < 1.05
 
 
-@pytest.mark.parametrize("seed", range(2 * ROUNDS))
-def test_a_character_can_walk_every_path(level, seed):
-    rng = random.Random(seed)
-    game, walked = level(*random_level(rng), hero()), 0
+@pytest.mark.parametrize(("seed", "engine"), [(seed, ENGINES[seed % len(ENGINES)]) for seed in range(3 * ROUNDS)])
+def test_a_character_can_walk_every_path(play, engine, seed):
+    """The engines take the seeds in turn. pymunk's levels are seen from above."""
+    rng, walked, flat = random.Random(seed), 0, engine == "pymunk"
+    if flat:
+        disc = {"id": "hero", "character": {"height": 0.6}}
+        game = play(*random_flat_level(rng), disc, physics={"dimensions": 2, **NO_GRAVITY}, all_contacts=False)
+    else:
+        game = play(*random_level(rng), hero(), all_contacts=False)
     for number in range(8):
         ends = [(rng.uniform(-11, 11), 0, rng.uniform(-11, 11)) for _ in range(2)]
-        ends[number % 2] = (0, 3, 0) if number < 3 else ends[number % 2]
+        if flat:
+            ends = [(x, y, 0) for x, _, y in ends]
+        elif number < 3:
+            ends[number % 2] = (0, 3, 0)
         if path := game.find_path(*ends):
-            failed = walk(game, path)
+            failed = walk(game, path, from_above=flat)
             assert failed is None, (number, path[failed - 1], path[failed], game.object("hero").position)
             walked += 1
     assert walked >= 4
