@@ -29,6 +29,7 @@ def without_debug_data(data: bytes) -> bytes:
 
 def with_icon(program: bytes, icon: Image.Image) -> bytes:
     """A Windows program with this icon, and without the name and the maker that it had."""
+    lief.disable_leak_warning()
     binary = lief.PE.parse(io.BytesIO(program))
     assert binary is not None and binary.resources is not None
     images, group = [], struct.pack("<3H", 0, 1, len(_ICON_SIZES))

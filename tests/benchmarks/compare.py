@@ -72,6 +72,21 @@ ROWS = [
     ("500 floating crates", "crates rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("50 walking characters", "characters rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("100 chasing agents", "chasers rapier", "100 walking characters", "strollers rapier", 2),
+    *(
+        (
+            f"{name}: most baking in a step",
+            f"navigation baking {which}",
+            "its worst step",
+            f"navigation step {which}",
+            None,
+        )
+        for which, name in (
+            ("door", "A door that changes"),
+            ("moving", "A wall moved in every step"),
+            ("tiles", "`setTile`"),
+            ("terrain", "An agent sent 400 m"),
+        )
+    ),
     ("20 soft spheres", "soft-spheres rapier", "1,000 cubes", "cubes rapier", 1.5),
     ("20,000 particles, one emitter", "particles one", "1,000 cubes", "cubes rapier", 1),
     ("20,000 particles, 500 emitters", "particles many", "1,000 cubes", "cubes rapier", 1),
@@ -189,6 +204,10 @@ def measure(what, how, *more):
         import particles
 
         return particles.seconds_a_step(how)
+    if what == "navigation":
+        import navigation
+
+        return navigation.worst_seconds(how, *more, Path.cwd())
     if what == "static":
         return static_cubes(how, *more, Path.cwd())
     import jostle

@@ -5,8 +5,10 @@ import random
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import jostle
+from jostle.systems.features.navigation.mesh import NavMesh
 
 sys.path.append(str(Path(__file__).parents[1]))
 import maps
@@ -80,20 +82,45 @@ def terrain(folder):
         if step == 10:
             game.object("a0").set("agent", "destination", (140, height(140, 140), 140))
 
+    rocks = [
+        block(f"rock{n}", (x, height(x, z), z), (3, 4, 2)) for n, (x, z, *_) in enumerate(scattered_boxes(2, 500, 135))
+    ]
     return {
-        "objects": [mesh(folder, height, 150, 1.5), hero((-140, height(-140, -140) + 0.5, -140), "a0", agent={})]
+        "objects": [
+            mesh(folder, height, 150, 1.5),
+            *rocks,
+            hero((-140, height(-140, -140) + 0.5, -140), "a0", agent={}),
+        ]
     }, change
 
 
-def step_times(which, folder, changing=True):
+def step_times(which, folder):
+    """Seconds of CPU time: for each step, and for its baking. The first step, which builds the engine's world, is left out."""
     scene, change = globals()[which](folder)
-    with jostle.Game(scene, engine="rapier", folder=folder) as game:
-        start, times = game.object("a0").position, []
-        for step in range(600):
+    steps, baking, bake = [], [], NavMesh.bake
+
+    def timed(mesh, key):
+        stages = bake(mesh, key)
+        while True:
             started = time.process_time()
-            if changing:
-                change(game, step)
+            cost = next(stages, None)
+            baking[-1] += time.process_time() - started
+            if cost is None:
+                return
+            yield cost
+
+    with jostle.Game(scene, engine="rapier", folder=folder) as game, patch.object(NavMesh, "bake", timed):
+        start = game.object("a0").position
+        for step in range(600):
+            baking.append(0.0)
+            started = time.process_time()
+            change(game, step)
             game.step()
-            times.append(time.process_time() - started)
-        assert not changing or math.dist(start, game.object("a0").position) > 5
-        return times
+            steps.append(time.process_time() - started)
+        assert math.dist(start, game.object("a0").position) > 5 and max(baking) > 0
+    return steps[1:], baking
+
+
+def worst_seconds(what, which, folder):
+    steps, baking = step_times(which, folder)
+    return max(baking if what == "baking" else steps)

@@ -38,7 +38,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
     def __init__(self, physics: Physics, meshes: Meshes) -> None:
         super().__init__(physics, Agent, AgentState)
         self._meshes, self._state = meshes, physics.world.state
-        self._routes, self._planner, self._traffic = Routes(self._state), Planner(), Traffic(self._state)
+        self._routes, self._planner, self._traffic = Routes(physics.world), Planner(), Traffic(self._state)
         self._grounds: dict[Profile, LaggingMesh] = {}
         self._roster: Roster | None = None
         self._came_or_went = physics.world.watch("identity")
@@ -238,12 +238,12 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._planner.cancel(agent.slot)
         self._routes.forget(agent)
 
-    def _ask(self, agent: AgentState, urgent: bool = False) -> None:
-        self._planner.ask(agent.slot, partial(self._find_route, agent), urgent)
+    def _ask(self, agent: AgentState, urgent: bool = False, lost: bool = False) -> None:
+        self._planner.ask(agent.slot, partial(self._find_route, agent, lost), urgent or lost)
 
-    def _find_route(self, agent: AgentState) -> Work[None]:
+    def _find_route(self, agent: AgentState, lost: bool) -> Work[None]:
         mesh = agent.mesh
-        if (yield from self._routes.plan(agent, self._goal_of(agent.slot))):
+        if (yield from self._routes.plan(agent, self._goal_of(agent.slot), lost)):
             self._meshes.warn_of_long_search()
         if agent.mesh is not mesh:
             self._outdated.append(agent)
@@ -276,7 +276,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         # A goal that has leapt, as a new destination does, leaves the route of no use.
         useless = ~routes.routed[slots] | (shift > left + 8 * roster.radii)
         for index in np.flatnonzero(stale | useless).tolist():
-            self._ask(roster.agents[index], useless[index])
+            self._ask(roster.agents[index], lost=useless[index])
         self._planner.run()
         while self._outdated:
             self._ask(self._outdated.pop())

@@ -7,24 +7,40 @@ when it has strayed.
 import math
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
 
 from jostle.components.spatial import Vec
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.base.slots import State
 from jostle.systems.features.navigation import paths, search
-from jostle.systems.features.navigation.mesh import Spot, UnbakedError, when_baked
+from jostle.systems.features.navigation.mesh import NavMesh, Spot, UnbakedError, when_baked
 from jostle.systems.features.navigation.meshes import REACH
 from jostle.systems.features.navigation.profile import RADIUS
 from jostle.systems.features.navigation.roster import AgentState, Plane, on_ground
-from jostle.systems.features.navigation.tiles import Polygon
+from jostle.systems.features.navigation.tiles import TILE, Polygon
 from jostle.systems.features.navigation.work import Work
+from jostle.systems.world.world import World
 
 _OVERHANG = 0.75
 """How many cells beyond the mesh an agent may step, to pass another."""
+_MOST_WAIT = 10
+"""Steps that an agent stands while tiles are baked, before it sets off without the whole route."""
+_LEAD = 3 * TILE
+"""How far it then plans."""
+
+
+class _Found(NamedTuple):
+    mesh: NavMesh
+    start: Spot | None
+    points: list[Vec]
+    gave_up: bool
 
 
 class Routes:
-    def __init__(self, state: State) -> None:
+    def __init__(self, world: World) -> None:
+        self._world, state = world, world.state
         self._state, column = state, partial(state.column, self, state=True)
         self.routed: Mask = column("routed", dtype=bool)
         self.leg: Plane = column("leg", 3, dtype=complex)
@@ -41,20 +57,47 @@ class Routes:
         self._bounds: Array = state.column(self, "_bounds", 6)
         """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
 
-    def plan(self, agent: AgentState, goal: Vec) -> Work[bool]:
-        """Gives whether the search gave up."""
+    def plan(self, agent: AgentState, goal: Vec, lost: bool) -> Work[bool]:
+        """Gives whether the search gave up. While a far way is baked, one that is `lost` sets off towards its goal."""
+        work, since, set_off = self._search(agent, goal), self._world.step, False
+        while True:
+            try:
+                waits = next(work)
+            except StopIteration as stop:
+                found = stop.value
+                break
+            yield waits
+            if waits and lost and self._world.step > since + _MOST_WAIT:
+                profile, here = agent.mesh.profile, self._position(agent)
+                lead, whole = _LEAD * profile.cell, math.dist(here, goal)
+                left = abs(self.leg[agent.slot, 1] - on_ground(profile, here)) + self.beyond[agent.slot]
+                if whole > lead and (not set_off or left < lead / 2):
+                    waypoint = vectors.add_scaled(here, vectors.sub(goal, here), lead / whole)
+                    self._follow(agent, goal, (yield from self._search(agent, waypoint)))
+                    self.unfinished[agent.slot] = set_off = True
+                    since = self._world.step + _MOST_WAIT
+        if set_off:
+            found = yield from self._search(agent, goal)
+        self._follow(agent, goal, found)
+        return bool(found.gave_up)
+
+    def _search(self, agent: AgentState, goal: Vec) -> Work[_Found]:
         mesh = agent.mesh
-        profile, points, gave_up = mesh.profile, [], False
-        start = yield from when_baked(mesh.locate, *profile.to_grid(self._position(agent)), REACH)
-        if start:
-            x, y, z = profile.to_grid(goal)
-            end = yield from when_baked(mesh.locate, x, y, z, REACH)
-            route = end and (yield from when_baked(search.straight, mesh, start, end))
-            if not route:
-                if end is None or (yield from search.island_between(mesh, start, end)):
-                    end = yield from search.nearest_reachable(mesh, start, x, y, z)
-                route = yield from search.route(mesh, start, end)
-            points, gave_up = (yield from paths.clear_of_walls(mesh, route)), route.gave_up
+        start = yield from when_baked(mesh.locate, *mesh.profile.to_grid(self._position(agent)), REACH)
+        if start is None:
+            return _Found(mesh, None, [], False)
+        x, y, z = mesh.profile.to_grid(goal)
+        end = yield from when_baked(mesh.locate, x, y, z, REACH)
+        route = end and (yield from when_baked(search.straight, mesh, start, end))
+        if not route:
+            if end is None or (yield from search.island_between(mesh, start, end)):
+                end = yield from search.nearest_reachable(mesh, start, x, y, z)
+            route = yield from search.route(mesh, start, end)
+        return _Found(mesh, start, (yield from paths.clear_of_walls(mesh, route)), route.gave_up)
+
+    def _follow(self, agent: AgentState, goal: Vec, found: _Found) -> None:
+        mesh, start, points, gave_up = found
+        profile = mesh.profile
         slot, here = agent.slot, self._position(agent)
         self.routed[slot], self.goal_height[slot] = True, goal[1]
         self.unfinished[slot], self.adrift[slot] = gave_up, start is None
@@ -72,7 +115,6 @@ class Routes:
         else:
             self._enter(agent, start.polygon if start and mesh is agent.mesh else None)
         self._begin_leg(agent, on_ground(profile, here))
-        return gave_up
 
     def turn_corner(self, agent: AgentState) -> None:
         agent.corners.pop()
@@ -92,10 +134,11 @@ class Routes:
         """After its mesh has changed: whether its route comes near what changed."""
         assert agent.ground
         self._enter(agent, None)
-        x, _, z = zip(*agent.corners, agent.mesh.profile.to_grid(self._position(agent)), strict=True)
-        west, east, south, north = min(x), max(x), min(z), max(z)
-        changes = agent.ground.changes.tolist()
-        return any(x0 < east and x1 > west and z0 < north and z1 > south for x0, z0, x1, z1 in changes)
+        points = np.array([*agent.corners, agent.mesh.profile.to_grid(self._position(agent))])[:, None, ::2]
+        lower, upper = agent.ground.changes[:, :2], agent.ground.changes[:, 2:]
+        starts, rates = points[:-1], 1 / (np.diff(points, axis=0) + 1e-12)
+        ends = (lower - starts) * rates, (upper - starts) * rates
+        return bool((np.minimum(*ends).max(axis=2, initial=0) <= np.maximum(*ends).min(axis=2, initial=1)).any())
 
     def leaving(self, slots: Slots, places: Plane) -> Mask:
         """Which places are outside their agent's polygon."""

@@ -36,7 +36,7 @@ class BudgetedMesh(NavMesh):
     def inherit(self, old: "BudgetedMesh", changes: Array) -> None:
         """Takes over the squares that some changes leave alone, and the portals between them."""
         stale = old.squares_in(changes)
-        replaced = [key for key in stale if old.squares[key] or self.squares.get(key, True)]
+        replaced = [key for key in stale if old.squares[key] or key not in self.squares or self.squares[key]]
         self.squares.update({key: tile for key, tile in old.squares.items() if key not in stale})
         self._portals = dict(old._portals)
         rectangles = [np.multiply((i, j, i + 1, j + 1), TILE << level) for level, i, j in replaced]

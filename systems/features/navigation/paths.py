@@ -47,7 +47,7 @@ def clear_of_walls(mesh: NavMesh, route: Route) -> Work[list[Vec]]:
             else:
                 done.append(waiting.pop()[0])
         if number % _SHARE == 0:
-            yield
+            yield None
     return done
 
 

@@ -46,7 +46,7 @@ def island_between(mesh: NavMesh, a: Spot, b: Spot) -> Work[dict[Polygon, None] 
                 distance = hypot(tile.x + tile.size / 2 - x, tile.z + tile.size / 2 - z)
                 heappush(fronts[side], (distance, next(order), other))
         if turn % _SHARE == _SHARE - 1:
-            yield
+            yield None
     return None
 
 
@@ -55,7 +55,7 @@ def nearest_reachable(mesh: NavMesh, start: Spot, x: float, y: float, z: float) 
     ruled_out: dict[Polygon, None] = {}
     while hypot(x - start.x, z - start.z) > 1:
         for reach in (TILE / 4, TILE):
-            yield
+            yield None
             near = yield from when_baked(mesh.spots_near, x, y, z, reach)
             for _, spot in sorted(near, key=lambda pair: pair[0]):
                 if spot.polygon.region[0] in ruled_out:
@@ -89,7 +89,7 @@ def route(mesh: NavMesh, start: Spot, goal: Spot) -> Work[Route]:
     kept, passed = [start], [start.polygon, *(portal[4] for portal in portals)]
     for number, (corner, following) in enumerate(pairwise(corners[1:]), 1):
         if number % _SHARE == 0:
-            yield
+            yield None
         if not (yield from when_baked(mesh.sees, kept[-1], following, passed)):
             kept.append(corner)
     return Route([*kept, end], passed, gave_up)
@@ -178,7 +178,7 @@ def _corridor(mesh: NavMesh, start: Spot, goal: Spot) -> Work[tuple[list[Portal]
                 rank = cost + (_GREED - 1) * left
                 heappush(heap, (rank, next(order), portal, trail, from_x, from_z, so_far, clx, clz, crx, crz))
         if expanded % _SHARE == 0:
-            yield
+            yield None
     found = []
     while best and best[1]:
         found.append(best[0])

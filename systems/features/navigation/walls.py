@@ -87,7 +87,7 @@ def clearance(field: Heightfield, points: Array) -> Baking[tuple[Mask, Mask]]:
     tight = ~roomy & (first > RADIUS - 0.8)
     for pair in pairs:
         kept = np.flatnonzero(tight[pair[0]])
-        floors, distances, x, z = (column[kept] for column in pair)
+        floors, distances, x, z = pair[0][kept], pair[1][kept], pair[2][kept], pair[3][kept]
         near_x, near_z = first_x[floors], first_z[floors]
         cosines = (x * near_x + z * near_z) / (distances * first[floors])
         other = cosines < 0.3

@@ -13,7 +13,7 @@ Work = Generator[bool | None, None, T]
 """A search. It pauses after each share of work, and yields True while it waits for a tile."""
 Baking = Generator[float, None, T]
 """It yields the cost of each stage, worked out from the sizes of its arrays. The unit is about a microsecond."""
-BUDGET = 3000
+BUDGET = 2500
 """Of baking, in one step."""
 _BATCH = 800
 

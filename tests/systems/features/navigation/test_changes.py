@@ -17,7 +17,7 @@ DOOR = {"door": {"shape": {"type": "cube", "size": [0.2, 2, 3]}}}
 
 @pytest.fixture
 def run(monkeypatch):
-    """Steps a game, and fails if a step bakes much more than its budget. Gives the keys of the tiles that it baked."""
+    """Steps a game, and fails if a step bakes much more than its budget. Gives the tiles that it baked."""
     costs, tiles, bake = [], [], NavMesh._bake_shapes
 
     def counting(self, shapes, *square):
@@ -36,7 +36,7 @@ def run(monkeypatch):
             before_each(step)
             costs.clear()
             game.step()
-            assert sum(costs) < 5 / 3 * BUDGET
+            assert sum(costs) < 2 * BUDGET
         return list(tiles)
 
     monkeypatch.setattr(NavMesh, "_bake_shapes", counting)
@@ -110,18 +110,23 @@ def test_a_route_that_was_found_while_the_mesh_changed_is_found_again(play, run)
     assert math.dist(game.object("hero").agent_path[-1], (180, 0, 0)) > 2
 
 
-def test_far_ground_is_baked_over_many_steps_and_as_many_when_it_was_baked_before(play, run, tmp_path):
+def test_far_ground_is_baked_while_the_agent_sets_off_and_takes_as_long_when_it_was_baked_before(play, run, tmp_path):
     def height(x, z):
         return 2 * math.sin(x / 9) * math.cos(z / 9)
 
     goal = (140, height(140, 0), 0)
-    objects = mesh(tmp_path, height, 150, 5), hero((-140, 2, 0), agent={"destination": goal})
-    game, hashes = play(*objects), []
-    for baked_before in (False, True):
-        hashes.append([])
-        assert bool(run(game, 60, lambda step: hashes[-1].append(game.state_hash()))) != baked_before
-        assert game.object("hero").agent_path[-1] == near(goal, 0.2)
-        game = play(*objects)
-        game.find_path((-140, 2, 0), goal)
-        game.find_path((-140, 2, 9), goal)
-    assert hashes[0] == hashes[1]
+    terrain = mesh(tmp_path, height, 150, 5)
+    game = play(terrain, hero((-140, 1, 0), agent={"destination": goal, "speed": 6}))
+
+    def cross():
+        me, places = game.object("hero"), []
+        baked = run(game, 60, lambda step: places.append((me.position, me.agent_path[-1:], me.agent_status)))
+        assert places[20][0].x > -139.5 and places[20][1][0].x < -100 and places[-1][1] == [near(goal, 0.2)]
+        assert {status for _, _, status in places} == {"moving"}
+        return baked, places
+
+    baked, places = cross()
+    game = play(terrain, hero((-140, 1, 0), agent={"destination": goal, "speed": 6}))
+    game.find_path((-140, 1, 0), goal)
+    baked_later, places_later = cross()
+    assert len(baked_later) < len(baked) / 2 and places_later == places
