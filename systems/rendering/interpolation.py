@@ -52,7 +52,8 @@ class Interpolator:
         self._fraction = fraction if time < self.time else 1.0
         self.time = time + (self.time - time) * fraction
         slots = self._glided(self._previous, (state.moved_at[: len(before)] > clock).nonzero()[0])
-        self.poses[slots] = _between(before[slots], self.poses[slots], fraction)
+        between = _between(before.take(slots, axis=0), self.poses.take(slots, axis=0), fraction)
+        arrays.put_rows(self.poses, slots, between)
 
     def fix_to_view(self, camera: Node, view: View, *, looking: bool) -> None:
         """Draws a camera's children where they are in its frame, however the view moves or shakes."""
@@ -95,14 +96,17 @@ class Interpolator:
         ):
             if len(slots):
                 first = first if len(first) == len(before) else np.concatenate([first, before[len(first) :]])
-                cut[slots] = are_cuts(first[slots], before[slots], after[slots], 1 / self._world.physics.scale)
+                rows = (poses.take(slots, axis=0) for poses in (first, before, after))
+                cut[slots] = are_cuts(next(rows), next(rows), next(rows), 1 / self._world.physics.scale)
         while len(carried := children[cut[state.parent[children]] & ~cut[children]]):
             cut[carried] = True
         return moved[~cut[moved]]
 
 
 def _between(start: Array, end: Array, fraction: float) -> Array:
-    start[:, 3:] *= np.where(arrays.dot(start[:, 3:], end[:, 3:]) < 0, -1.0, 1.0)[:, None]
     between: Array = start + (end - start) * fraction
-    between[:, 3:] /= np.sqrt(arrays.dot(between[:, 3:], between[:, 3:]))[:, None]
+    if len(turned := (start[:, 3:] != end[:, 3:]).any(axis=1).nonzero()[0]):
+        first, last = start.take(turned, axis=0)[:, 3:], end.take(turned, axis=0)[:, 3:]
+        mixed = first * np.copysign(1 - fraction, arrays.dot(first, last))[:, None] + last * fraction
+        between[turned, 3:] = mixed / arrays.lengths(mixed)[:, None]
     return between

@@ -141,7 +141,9 @@ class Impacts:
         landing, others = self._beside(indices, slots, slots, start)
         ahead, heading = start[slots[landing], :3] - start[others, :3], velocities[landing, :3]
         behind = arrays.dot(ahead, heading) > 0.7 * arrays.lengths(ahead) * arrays.lengths(heading)
-        return np.setdiff1d(indices, landing[behind])
+        buried = np.zeros(len(slots), bool)
+        buried[landing[behind]] = True
+        return indices[~buried[indices]]
 
     def _thrown(self, bodies: Slots, walls: Slots, old: Array, new: Array) -> Mask:
         """Whether each body's centre was stopped on its way to a wall's box, or is within it, as in a mesh's valley."""
