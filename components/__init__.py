@@ -47,4 +47,8 @@ else:
         if isinstance(value, type) and issubclass(value, _Record) and value is not _Record and name[0] != "_"
     }
     globals().update(_found)
-    __all__ = sorted({*_found, "FieldError", "JostleError", "Settings", "Vec3", "setting"})
+    # A star import gives only the first release's names, so that it hides no game's own Sprite, or Pillow's Image.
+    _RELEASED = """Body Camera Capsule Character Cloth Collider CollisionGroup Component Conveyor Cube Cylinder
+        FieldError Hull Identity Joint JostleError Light Material Mesh Motor PhysicsSettings Script Scripts Shape
+        SoftBody Sphere Spring Surface Text Transform Vec3 Vehicle Water Wheel WindowSettings setting"""
+    __all__ = sorted(globals().keys() & _RELEASED.split())

@@ -163,3 +163,9 @@ def test_using_the_game_during_install_is_explained(use):
     feature = types.SimpleNamespace(install=lambda app: use(app[jostle.Game]))
     with pytest.raises(jostle.JostleError, match="cannot use the game yet"):
         jostle.Game(features=[feature])
+
+
+def test_a_star_import_hides_no_name_that_a_released_game_could_use():
+    names = {"Image": "Pillow's", "Sprite": "the game's"}
+    exec("from jostle.components import *", names)
+    assert (names["Image"], names["Sprite"], names["Body"]) == ("Pillow's", "the game's", jostle.components.Body)
