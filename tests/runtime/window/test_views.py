@@ -180,7 +180,8 @@ def test_navigation_shows_the_walkable_ground_in_a_scene_without_agents_and_then
     left, _, right, _ = drawn(shot, shot.step(1), "edge")
     assert [left, right] == near([-2.85, 2.85], 0.2)
     shot.game.spawn(Transform(position=(-2, -0.6, 0)), Character(), Agent(destination=(2, -1.5, 0), speed=0))
-    left, _, right, _ = drawn(shot, shot.step(2), "path")
+    # This scene had no agent at load, so its ground is baked over the next few steps.
+    left, _, right, _ = drawn(shot, shot.step(15), "path")
     # A dot marks the end.
     assert [left, right] == near([-2, 2.3], 0.2)
 
