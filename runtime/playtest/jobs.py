@@ -19,6 +19,11 @@ class Finding(NamedTuple):
     def fault(self) -> tuple[str, str]:
         return self.kind, self.key
 
+    @property
+    def fatal(self) -> bool:
+        """Its step never ended."""
+        return self.kind in ("crash", "hang")
+
 
 class Job(NamedTuple):
     """A bot's run; or, given a finding, the making of its recording."""

@@ -64,7 +64,8 @@ def _explore(job: Job, tell: Tell) -> Outcome:
                     and errors == len(game.journal.errors)
                 ):
                     limit = min(max(_SLOW, _TIMES_USUAL * statistics.median(times)), _ALWAYS_SLOW)
-                    slow += [(game.steps, list(inputs), limit)] * (seconds > limit)
+                    if seconds > limit:
+                        slow.append((game.steps, list(inputs), limit))
                 times.append(seconds)
                 if game.simulation is not scene:
                     times = deque([0.0], maxlen=31)
@@ -113,13 +114,12 @@ def _confirm_slow(job: Job, tell: Tell, step: int, inputs: Inputs, limit: float)
 
 
 def _record(job: Job, finding: Finding, tell: Tell) -> Outcome:
-    fatal = finding.kind in ("crash", "hang")
-    if not fatal and finding.kind != "slow_step":
+    if not finding.fatal and finding.kind != "slow_step":
         finding = _shortened(job, finding, tell)
     with _load(job, tell, finding.inputs, record=True) as game:
-        deque(_steps_of(game, finding.step - 1 if fatal else finding.step + _AFTERMATH, tell, []), 0)
+        deque(_steps_of(game, finding.step - 1 if finding.fatal else finding.step + _AFTERMATH, tell, []), 0)
         recording = game.recording
-        if fatal:
+        if finding.fatal:
             # The last step cannot be run here, so it has no true hash.
             recording.note(finding.step, game.input.waiting(), "0" * HASH_LENGTH)
         return Outcome([finding], [], recording)

@@ -46,7 +46,7 @@ def _in_order(jobs: list[Job], pool: Pool, track: Track, title: str) -> list[Out
 
 
 def _failed_to_load(finding: Finding) -> bool:
-    return finding.kind in ("crash", "hang") and not finding.step
+    return finding.fatal and not finding.step
 
 
 def _unchecked_recording(finding: Finding, job: Job) -> Recording:

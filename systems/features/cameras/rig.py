@@ -118,7 +118,7 @@ class CameraState:
             if self.mode == "orbit":
                 self._steer(blend)
             goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self.centre
-            self.centre = vectors.add_scaled(self.centre, vectors.sub(goal, self.centre), blend)
+            self.centre, self._aim = vectors.add_scaled(self.centre, vectors.sub(goal, self.centre), blend), goal
             if subject is not None:
                 self.heading += math.remainder(self._heading_of(subject) - self.heading, 360) * blend
         self.view = self._avoiding(self._look(subject), subject, 1.0 if cut else 1 - math.exp(-dt / _BACK_OUT))
@@ -208,8 +208,6 @@ class CameraState:
 
     def _avoiding(self, view: View, subject: Node | None, recovery: float) -> View:
         """Moves in at once to stay in front of what would hide the subject, and eases back out."""
-        if self.mode == "third_person":
-            self._aim = subject.pose[:3] if subject else self.centre
         layers = self.camera.avoid if self.camera.avoid is not None or self.mode != "third_person" else "all"
         if not layers or subject is None or self.node is None or self.mode not in ("third_person", "follow", "orbit"):
             self.reach = 1.0
