@@ -44,7 +44,8 @@ def rapier_query(kind):
 def rapier(clock=time.process_time):
     import rapier3d as rp
 
-    from jostle.systems.physics.backends.rapier.builders import configure, isometry
+    from jostle.systems.physics.backends.rapier.builders import isometry
+    from jostle.systems.physics.backends.rapier.solver import configure
 
     world = rp.PhysicsWorld(gravity=(0, -9.81, 0), auto_update_query=False)
     configure(world, DT)

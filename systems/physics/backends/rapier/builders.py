@@ -1,4 +1,4 @@
-"""Rapier's settings, and its shapes and bodies made from solids."""
+"""Rapier's shapes and bodies, made from solids."""
 
 import struct
 from functools import cache, lru_cache
@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import rapier3d as rp
 
-from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import FEW, Array
@@ -18,34 +17,13 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.corrections.open_edges import edge_slivers
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid
-from jostle.systems.physics.tolerances import PREDICTION, RAPIER_OVERLAP, RECYCLING, SLEEP_SPEED, Units
+from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 
-SUBSTEPS = 4
 _STIFF = 1e4
 _THIN = 0.005
 """In world units. Single precision loses the contact between discs this thin, but not between boxes within them."""
 _shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
 _edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictionary()
-
-
-def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, time_unit: float = 1.0) -> None:
-    """Gives a world the solver's settings."""
-    parameters = world.integration_parameters
-    parameters.dt, parameters.length_unit = dt, length_unit
-    parameters.normalized_max_linear_velocity = MAX_SPEED / min(length_unit, 1.0)
-    # Its own sweep stalls a ball at each facet of a curved ramp. The time-of-impact pass does that work.
-    parameters.max_ccd_substeps = 0
-    # Events follow the contacts that Rapier predicts and recycles, so both must stay close to a real touch.
-    parameters.normalized_prediction_distance = PREDICTION / time_unit**2
-    parameters.normalized_contact_recycle_distance = RECYCLING
-    parameters.normalized_allowed_linear_error = RAPIER_OVERLAP
-    # A contact is a spring, which gives by a fixed distance under a body's weight. It is made stiffer for small bodies,
-    # and damped as much more, so that it parts large ones no faster.
-    stiffer = 2 / time_unit if time_unit < 1 else 1
-    # With one pass, stiff contacts let a tall stack of large bodies sway.
-    parameters.num_internal_pgs_iterations = 1 if time_unit == 1 else 2
-    parameters.contact_softness = rp.SpringCoefficients(30 * stiffer, 10 * stiffer)
-    parameters.static_contact_softness = rp.SpringCoefficients(60 * stiffer, 10 * stiffer)
 
 
 def isometry(pose: vectors.Floats) -> rp.Isometry3:

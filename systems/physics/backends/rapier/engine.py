@@ -16,11 +16,9 @@ from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact, SolvedContact
 from jostle.systems.physics.backends.rapier.builders import (
-    SUBSTEPS,
     body_of,
     collider_key,
     collider_of,
-    configure,
     edge_shapes,
     is_stiffened,
     isometry,
@@ -30,6 +28,7 @@ from jostle.systems.physics.backends.rapier.builders import (
 )
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
