@@ -267,6 +267,8 @@ class JointDef:
     needs: frozenset[Capability]
     planar: bool = False
     """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
+    break_force: float = math.inf
+    """It gives way at this many newtons, within the step."""
 
     @property
     def ends(self) -> list[Solid]:
@@ -299,3 +301,7 @@ class JointBackend(ABC):
     def force(self, spec: JointDef) -> float:
         """The newtons that a breakable joint carried in the last step."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no breakable joints.")
+
+    def effort(self, spec: JointDef) -> float:
+        """The force or torque of a joint's motor in the last substep."""
+        raise NotImplementedError(f"{type(self).__name__} declares that it has no joint motors.")
