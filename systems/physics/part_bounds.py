@@ -1,15 +1,16 @@
-"""Picks out the parts of a large compound that a query comes near."""
+"""The bounds of solids' parts, and those of a large compound that a query comes near."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.geometry.placed import Placed
 from jostle.systems.geometry.triangles import boxes_met
+from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 
@@ -19,6 +20,15 @@ _FEW = 6
 def cube_around(centre: Vec, radius: float) -> tuple[Vec, Vec]:
     half = (radius + 1e-6,) * 3
     return vectors.sub(centre, half), vectors.add(centre, half)
+
+
+def local_boxes(solids: Sequence[Solid]) -> Array:
+    """A row of `local_box` for each. Solids that are alike share their parts, and so the work."""
+    keys = [id(solid.parts) for solid in solids]
+    samples = dict(zip(keys, solids, strict=True))
+    row_of = dict(zip(samples, range(len(samples)), strict=True))
+    rows: Slots = np.fromiter(map(row_of.__getitem__, keys), np.intp, len(keys))
+    return np.array(list(map(local_box, samples.values())), float).reshape(-1, 7)[rows]
 
 
 class PartBounds:
