@@ -16,7 +16,7 @@ from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
 from jostle.systems.assets.tiled.model import Layer, TiledObject
 from jostle.systems.features.tilemaps.layers import prefab_for, role_of
 from jostle.systems.features.tilemaps.level import Level, Origin
-from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes
+from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes, rejoined
 from jostle.systems.features.tilemaps.outlines import Surface, outlines_of
 from jostle.systems.features.tilemaps.placing import origin_of, tag_object
 from jostle.systems.features.tilemaps.regions import Region, Regions
@@ -68,7 +68,7 @@ class Colliders:
 
     def build(self) -> None:
         plans = [self._plan_object(*planned) for planned in self._objects]
-        of_objects = (len(plan.outlines.shapes()) for plan in plans)
+        of_objects = (len(plan.outlines.shapes()[0]) for plan in plans)
         of_tiles = (
             sum(map(footprints.count, footprints.runs(chunk)))
             for layer, footprints in self._footprints.items()
@@ -140,16 +140,18 @@ class Colliders:
     def _plan_block(self, layer: Layer, chunk: Cell, class_name: str) -> _Plan:
         tiles = Tiles(layer, partial(self._footprints[layer].runs_of_class, chunk, class_name))
         merged, middle = self._footprints[layer].merged, ((chunk[0] + 0.5) * CHUNK, (chunk[1] + 0.5) * CHUNK)
-        return self._plan_tiles(tiles, lambda: merged(tiles.runs()), class_name, *middle)
+        return self._plan_tiles(tiles, lambda: [merged(tiles.runs())], class_name, *middle)
 
     def _plan_region(self, layer: Layer, region: Region) -> _Plan:
         rows, starts, ends, _ = zip(*region.runs(), strict=True)
         column, row = (min(starts) + max(ends)) / 2, (min(rows) + max(rows) + 1) / 2
-        shapes = partial(region.shapes, self._footprints[layer])
+        by_chunk = partial(region.shapes, self._footprints[layer])
+        # A body could snag where a ledge's chunks meet.
+        shapes = by_chunk if self._roles[layer] == "triggers" else lambda: [rejoined(chain(*by_chunk()))]
         return self._plan_tiles(Tiles(layer, region.runs), shapes, region.class_name, column, row)
 
     def _plan_tiles(
-        self, tiles: Tiles, shapes: Callable[[], Shapes], class_name: str, column: float, row: float
+        self, tiles: Tiles, shapes: Callable[[], list[Shapes]], class_name: str, column: float, row: float
     ) -> _Plan:
         level, layer = self._level, tiles.layer
         entry = self._blueprint(layer, self._new_id(layer), "", class_name)
@@ -168,7 +170,7 @@ class Colliders:
         entry.components.append(tag_object(self._level, layer, source, properties, collider=True))
         surface = Surface().under(properties)
         shapes = [(outline, surface) for outline in outlines_of(source)]
-        outlines = Outlines(lambda: shapes, source.middle, self._level.space.pixels_per_unit)
+        outlines = Outlines(lambda: [shapes], source.middle, self._level.space.pixels_per_unit)
         return _Plan(entry, origin_of(self._level, layer, source), outlines)
 
     def _blueprint(self, layer: Layer, id: str, name: str, class_name: str) -> Blueprint:

@@ -1,11 +1,14 @@
 """Groups the tiles of a trigger or one-way layer into regions, each of which becomes one collider."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import NamedTuple
 
 from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
 from jostle.systems.features.tilemaps.grid import chunk_of
-from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes, rejoined
+from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes
 from jostle.systems.world.node import Node
 
 
@@ -15,30 +18,38 @@ class Region:
     by_chunk: dict[Cell, dict[Run, None]] = field(default_factory=dict)
     merged: dict[Cell, Shapes] = field(default_factory=dict)
     """The shapes of the chunks that have not changed since they were last asked for."""
+    size: int = 0
+    """In runs."""
     node: Node | None = None
     """Its collider."""
 
     def runs(self) -> list[Run]:
         return [run for runs in self.by_chunk.values() for run in runs]
 
-    def change(self, removed: Iterable[Run], added: Iterable[Run]) -> None:
-        for run in removed:
-            del self.by_chunk[chunk := chunk_of((run.start, run.row))][run]
-            self.merged.pop(chunk, None)
-            if not self.by_chunk[chunk]:
-                del self.by_chunk[chunk]
-        for run in added:
-            self.by_chunk.setdefault(chunk := chunk_of((run.start, run.row)), {})[run] = None
-            self.merged.pop(chunk, None)
+    def add(self, run: Run) -> None:
+        self.by_chunk.setdefault(chunk := chunk_of((run.start, run.row)), {})[run] = None
+        self.merged.pop(chunk, None)
+        self.size += 1
 
-    def shapes(self, footprints: Footprints) -> Shapes:
+    def remove(self, run: Run) -> None:
+        del self.by_chunk[chunk := chunk_of((run.start, run.row))][run]
+        self.merged.pop(chunk, None)
+        self.size -= 1
+        if not self.by_chunk[chunk]:
+            del self.by_chunk[chunk]
+
+    def shapes(self, footprints: Footprints) -> list[Shapes]:
+        """Those of each chunk."""
         for chunk in self.by_chunk.keys() - self.merged.keys():
             self.merged[chunk] = footprints.merged(self.by_chunk[chunk])
-        return rejoined(shape for chunk in sorted(self.merged) for shape in self.merged[chunk])
+        return [self.merged[chunk] for chunk in sorted(self.merged)]
 
 
 class Regions:
-    """Tiles of one class that share sides, so that a ladder is one trigger and a ledge one collider, however long."""
+    """Tiles of one class that share sides, so that a ladder is one trigger and a ledge one collider, however long.
+
+    Where regions join or split, the larger stays what it was, and only the smaller is walked.
+    """
 
     def __init__(self, footprints: Footprints, *, across_rows: bool) -> None:
         self.footprints, self._across_rows = footprints, across_rows
@@ -58,51 +69,59 @@ class Regions:
                 if old.pop(run, True):
                     added.append(run)
             removed += old
-        former = {run: self._region_of.pop(run) for run in removed}
-        near = (self._region_of.get(other) for run in added for other in self._touching(run)) if self._region_of else ()
-        disturbed = list(dict.fromkeys(filter(None, (*former.values(), *near))))
-        if len(disturbed) == 1 and self._holds_together(disturbed[0], removed, added):
-            disturbed[0].change(removed, added)
-            self._region_of.update(dict.fromkeys(added, disturbed[0]))
-            return disturbed
-        heirs: dict[Run, Region] = {}
-        for run, region in former.items():
-            heirs |= dict.fromkeys((new for new in self._row(run.start, run.row) if _overlap(new, run)), region)
-        for region in disturbed:
-            heirs |= {run: self._region_of.pop(run) for run in region.runs() if run not in former}
-            region.by_chunk, region.merged = {}, {}
-        changed = dict.fromkeys(disturbed)
-        for run in (*heirs, *added):
-            if run not in self._region_of:
-                changed[self._flood(run, heirs)] = None
+        changed = dict.fromkeys(self._region_of[run] for run in removed)
+        # A run joins those that it replaces, so what is inside their region stays inside.
+        replaced: dict[Run, list[Run]] = {}
+        for run in removed:
+            for new in self._alike(run, (new for new in self._row(run.start, run.row) if _overlap(new, run))):
+                replaced.setdefault(new, []).append(run)
+        for run in added:
+            near = dict.fromkeys(filter(None, map(self._region_of.get, (*replaced.get(run, ()), *self._touching(run)))))
+            region = max(near, key=attrgetter("size"), default=None) or Region(self.footprints.class_of(run))
+            self._move([run, *(each for other in near if other is not region for each in other.runs())], region)
+            changed |= near | {region: None}
+        for run in removed:
+            self._region_of.pop(run).remove(run)
+        borders: dict[Region, dict[Run, None]] = {}
+        for run in (*replaced, *(other for run in removed for other in self._touching(run))):
+            borders.setdefault(self._region_of[run], {})[run] = None
+        for region, border in borders.items():
+            for runs in self._cut_off(list(border)):
+                self._move(runs, part := Region(region.class_name))
+                changed[region] = changed[part] = None
         return list(changed)
 
-    def _holds_together(self, region: Region, removed: list[Run], added: list[Run]) -> bool:
-        """Whether all that borders on a change is still connected. The search stops there, so it stays near."""
-        wanted = dict.fromkeys((*added, *(other for run in removed for other in self._touching(run))))
-        runs = list(wanted)[:1]
-        if not runs or self.footprints.class_of(runs[0]) != region.class_name:
-            return False
-        seen = set(runs)
+    def _move(self, runs: Iterable[Run], region: Region) -> None:
         for run in runs:
-            wanted.pop(run, None)
-            if not wanted:
-                return True
-            runs += (new := [other for other in self._touching(run) if other not in seen])
-            seen.update(new)
-        return False
+            if old := self._region_of.get(run):
+                old.remove(run)
+            self._region_of[run] = region
+            region.add(run)
 
-    def _flood(self, first: Run, heirs: dict[Run, Region]) -> Region:
-        """It takes the place of a region that it was a part of, so what is inside that stays inside."""
-        runs, seen, name = [first], {first}, self.footprints.class_of(first)
-        for run in runs:
-            runs += (new := [other for other in self._touching(run) if other not in seen])
-            seen.update(new)
-        free = (old for old in map(heirs.get, runs) if old and not old.by_chunk and old.class_name == name)
-        region = next(free, None) or Region(name)
-        region.change((), runs)
-        self._region_of.update(dict.fromkeys(runs, region))
-        return region
+    def _cut_off(self, border: list[Run]) -> Iterator[list[Run]]:
+        """Spreads from each run in turn until one search is left, and gives what each of the others found."""
+        searches = deque(_Search([run], deque([run])) for run in border)
+        search_of, left = dict(zip(border, searches, strict=True)), len(searches)
+        while left > 1:
+            if not (search := searches.popleft()).found:
+                continue
+            if not search.front:
+                left -= 1
+                yield search.found
+                continue
+            searches.append(search)
+            for run in self._touching(search.front.popleft()):
+                if (other := search_of.get(run)) is None:
+                    search_of[run] = search
+                    search.found.append(run)
+                    search.front.append(run)
+                elif other is not search:
+                    other, search = sorted((other, search), key=lambda each: len(each.found))
+                    search_of.update(dict.fromkeys(other.found, search))
+                    search.found.extend(other.found)
+                    search.front.extend(other.front)
+                    other.found.clear()
+                    left -= 1
 
     def _row(self, column: int, row: int) -> list[Run]:
         return self._runs.get((column // CHUNK, row // CHUNK), {}).get(row, [])
@@ -113,8 +132,17 @@ class Regions:
         found += [other for other in self._row(end, row) if other.start == end]
         for step in (-1, 1) if self._across_rows else ():
             found += [other for other in self._row(start, row + step) if _overlap(other, run)]
+        return self._alike(run, found)
+
+    def _alike(self, run: Run, others: Iterable[Run]) -> Iterator[Run]:
         class_of = self.footprints.class_of
-        return (other for other in found if class_of(other) == class_of(run))
+        return (other for other in others if class_of(other) == class_of(run))
+
+
+class _Search(NamedTuple):
+    found: list[Run]
+    """Empty once another search has taken it over."""
+    front: deque[Run]
 
 
 def _overlap(one: Run, other: Run) -> bool:

@@ -1,8 +1,9 @@
 """Gives physics the shapes of the children that collide for a map."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import ClassVar
 
 from jostle.components import Collider, MapObject, Tilemap
@@ -23,11 +24,13 @@ from jostle.systems.world.node import Node
 class Outlines:
     """Derived from the map and its changes, which are hashed."""
 
-    shapes: Callable[[], Shapes]
-    """In pixels. They are worked out only when physics asks, so many changes in a step cost one rebuild."""
+    shapes: Callable[[], list[Shapes]]
+    """In pixels, in groups. They are worked out only when physics asks, so many changes in a step cost one rebuild."""
     origin: tuple[float, float]
     """The pixel at which the object stands."""
     pixels_per_unit: float
+    made: dict[tuple[object, ...], tuple[Shapes, list[Part]]] = field(default_factory=dict)
+    """The last parts of each group, which serve again while it is the same list."""
 
 
 class SolidRules(PhysicsRules):
@@ -43,21 +46,11 @@ class SolidRules(PhysicsRules):
         outlines = node.get_state(Outlines)
         if outlines is None or collider.visual_only:
             return ()
-        (sx, sy, sz), (x0, y0) = node.scale, outlines.origin
-        sx, sy = sx / outlines.pixels_per_unit, -sy / outlines.pixels_per_unit
-        parts = []
-        for outline, (friction, restitution) in outlines.shapes():
-            if box := upright(outline):
-                left, top, right, bottom = box
-                x, y = (left + right) / 2, (top + bottom) / 2
-                form = _box(((right - left) / 2 * sx, (top - bottom) / 2 * sy, sz / 2))
-            else:
-                x, y = outline[0]
-                form = _prism(tuple([(round(u - x, 6), round(v - y, 6)) for u, v in outline]), (sx, sy, sz))
-            offset: Pose = ORIGIN if (x, y) == (x0, y0) else ((x - x0) * sx, (y - y0) * sy, 0.0, *NO_ROTATION)
-            friction = collider.friction if friction is None else friction
-            parts.append(Part(form, offset, friction, collider.restitution if restitution is None else restitution))
-        return tuple(parts)
+        old, outlines.made, inputs = outlines.made, {}, (node.scale, collider.friction, collider.restitution)
+        for shapes in outlines.shapes():
+            key = (id(shapes), inputs)
+            outlines.made[key] = old.get(key) or (shapes, list(_parts_of(shapes, outlines, node.scale, collider)))
+        return tuple(chain.from_iterable(parts for _, parts in outlines.made.values()))
 
     def adjust(self, solid: Solid) -> None:
         solid.tiled = not solid.members
@@ -76,6 +69,22 @@ class MapRules(PhysicsRules):
 
     def bounds(self, node: Node) -> Bounds | None:
         return self._bounds(node)
+
+
+def _parts_of(shapes: Shapes, outlines: Outlines, scale: Vec, collider: Collider) -> Iterator[Part]:
+    (sx, sy, sz), (x0, y0) = scale, outlines.origin
+    sx, sy = sx / outlines.pixels_per_unit, -sy / outlines.pixels_per_unit
+    for outline, (friction, restitution) in shapes:
+        if box := upright(outline):
+            left, top, right, bottom = box
+            x, y = (left + right) / 2, (top + bottom) / 2
+            form = _box(((right - left) / 2 * sx, (top - bottom) / 2 * sy, sz / 2))
+        else:
+            x, y = outline[0]
+            form = _prism(tuple([(round(u - x, 6), round(v - y, 6)) for u, v in outline]), (sx, sy, sz))
+        offset: Pose = ORIGIN if (x, y) == (x0, y0) else ((x - x0) * sx, (y - y0) * sy, 0.0, *NO_ROTATION)
+        friction = collider.friction if friction is None else friction
+        yield Part(form, offset, friction, collider.restitution if restitution is None else restitution)
 
 
 @lru_cache(maxsize=4096)

@@ -450,3 +450,17 @@ def test_triggers_are_the_connected_areas_after_any_changes(start, tmp_path, see
         assert all(len(found[cell]) == (cell in cells) for cell in places)
         assert all(found[cell] == found[area[0]] for area in areas for cell in area)
         assert len({found[area[0]][0] for area in areas}) == len(areas) == len(game.object("level").children)
+
+
+def test_the_larger_part_of_a_trigger_keeps_its_collider_through_a_split_and_a_join(start, tmp_path):
+    write_map(tmp_path, tile_layer("Water", [[1] * 100] * 3))
+    game = start(level(triggers=["Water"]))
+    the_map = game.object("level")
+    (whole,) = the_map.children
+    for column in (3, 90):
+        for gid, count in ((0, 2), (1, 1)):
+            for row in range(3):
+                the_map.set_tile("Water", column, row, gid)
+            game.step()
+            assert len(the_map.children) == count and the_map.children[0].id == whole.id
+            assert [each.id for each in at(game, 50.5, 1.5)] == [whole.id]
