@@ -15,7 +15,7 @@ from jostle.systems.features.navigation.following import Routes
 from jostle.systems.features.navigation.lagging import LaggingMesh
 from jostle.systems.features.navigation.mesh import UnbakedError
 from jostle.systems.features.navigation.meshes import MOST_EXACT_SIZES, Meshes
-from jostle.systems.features.navigation.planner import Planner
+from jostle.systems.features.navigation.planner import CUT_OFF, LOST, OUTDATED, Planner
 from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.roster import AgentState, Plane, Roster, flattened, unit
 from jostle.systems.features.navigation.traffic import PATIENCE, Intent, Traffic
@@ -38,7 +38,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
     def __init__(self, physics: Physics, meshes: Meshes) -> None:
         super().__init__(physics, Agent, AgentState)
         self._meshes, self._state = meshes, physics.world.state
-        self._routes, self._planner, self._traffic = Routes(physics.world), Planner(), Traffic(self._state)
+        self._routes, self._planner, self._traffic = Routes(physics.world), Planner(meshes.baker), Traffic(self._state)
         self._grounds: dict[Profile, LaggingMesh] = {}
         self._roster: Roster | None = None
         self._came_or_went = physics.world.watch("identity")
@@ -238,8 +238,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._planner.cancel(agent.slot)
         self._routes.forget(agent)
 
-    def _ask(self, agent: AgentState, urgent: bool = False, lost: bool = False) -> None:
-        self._planner.ask(agent.slot, partial(self._find_route, agent, lost), urgent or lost)
+    def _ask(self, agent: AgentState, reason: int = OUTDATED) -> None:
+        self._planner.ask(agent.slot, partial(self._find_route, agent, reason == LOST), reason)
 
     def _find_route(self, agent: AgentState, lost: bool) -> Work[None]:
         mesh = agent.mesh
@@ -259,10 +259,10 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             if ground.due(self._world.step):
                 ground.look(self._meshes.snapshot())
             if ground.advance(self._world.step):
-                for agent in agents:
-                    # Any change may open a shorter way, but one on the route cannot wait.
-                    if agent.ground is ground and agent.corners:
-                        self._ask(agent, self._routes.crosses_changes(agent) and len(agents) <= 16)
+                # Any change may open a shorter way, but one on the route cannot wait.
+                routed = [agent for agent in agents if agent.ground is ground and agent.corners]
+                for agent, crosses in zip(routed, self._routes.take_up(routed, ground), strict=True):
+                    self._ask(agent, CUT_OFF if crosses else OUTDATED)
 
     def _plan(self, roster: Roster, here: Plane, goals: Array, goal: Plane) -> None:
         routes, slots, count = self._routes, roster.slots, roster.count
@@ -276,7 +276,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         # A goal that has leapt, as a new destination does, leaves the route of no use.
         useless = ~routes.routed[slots] | (shift > left + 8 * roster.radii)
         for index in np.flatnonzero(stale | useless).tolist():
-            self._ask(roster.agents[index], lost=useless[index])
+            self._ask(roster.agents[index], LOST if useless[index] else OUTDATED)
         self._planner.run()
         while self._outdated:
             self._ask(self._outdated.pop())

@@ -15,6 +15,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.navigation import paths, search
+from jostle.systems.features.navigation.lagging import LaggingMesh
 from jostle.systems.features.navigation.mesh import NavMesh, Spot, UnbakedError, when_baked
 from jostle.systems.features.navigation.meshes import REACH
 from jostle.systems.features.navigation.profile import RADIUS
@@ -130,15 +131,20 @@ class Routes:
         self._begin_leg(agent, on_ground(agent.mesh.profile, self._position(agent)))
         return True
 
-    def crosses_changes(self, agent: AgentState) -> bool:
-        """After its mesh has changed: whether its route comes near what changed."""
-        assert agent.ground
-        self._enter(agent, None)
-        points = np.array([*agent.corners, agent.mesh.profile.to_grid(self._position(agent))])[:, None, ::2]
-        lower, upper = agent.ground.changes[:, :2], agent.ground.changes[:, 2:]
-        starts, rates = points[:-1], 1 / (np.diff(points, axis=0) + 1e-12)
-        ends = (lower - starts) * rates, (upper - starts) * rates
-        return bool((np.minimum(*ends).max(axis=2, initial=0) <= np.maximum(*ends).min(axis=2, initial=1)).any())
+    def take_up(self, agents: list[AgentState], ground: LaggingMesh) -> list[bool]:
+        """After their mesh has changed: whether each one's route comes near what changed."""
+        if not agents:
+            return []
+        for agent in agents:
+            self._enter(agent, None)
+        routes = [[*agent.corners, ground.mesh.profile.to_grid(self._position(agent))] for agent in agents]
+        legs = np.array([(a[0], a[2], b[0], b[2]) for route in routes for a, b in pairwise(route)]).T[:, :, None]
+        changes, rates = ground.changes.T[:, None], 1 / (legs[2:] - legs[:2] + 1e-12)
+        ends = (changes[:2] - legs[:2]) * rates, (changes[2:] - legs[:2]) * rates
+        met = (np.minimum(*ends).max(axis=0, initial=0) <= np.maximum(*ends).min(axis=0, initial=1)).any(axis=1)
+        firsts = np.cumsum([0, *(len(agent.corners) for agent in agents[:-1])])
+        crosses: list[bool] = np.logical_or.reduceat(met, firsts).tolist()
+        return crosses
 
     def leaving(self, slots: Slots, places: Plane) -> Mask:
         """Which places are outside their agent's polygon."""

@@ -246,8 +246,8 @@ class NavMesh:
         for piece in pieces:
             if (shape := self.cache.shapes.get(piece)) is None:
                 shape = self._shared.shapes.get(piece) or Shape(piece, self.profile)
+                yield from shape.prepare()
                 self.cache.shapes[piece] = self._shared.shapes[piece] = shape
-                yield 350 + 3 * len(shape.surfaces.faces)
             shapes.append(shape)
         return shapes
 
@@ -258,8 +258,7 @@ class NavMesh:
             return None
         parts = [level_ground(*square)] if profile.view == "top" else []
         for shape in shapes:
-            parts.append(part := shape.within(*square))
-            yield 5 if part is shape.surfaces else 200 + 0.25 * (len(part.faces) + len(part.walls))
+            parts.append((yield from shape.within(*square)))
         if not parts:
             return Tile(x, z, size)
         surfaces = joined(parts)

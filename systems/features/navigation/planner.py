@@ -2,35 +2,39 @@
 
 from collections.abc import Callable, Hashable
 
-from jostle.systems.features.navigation.work import Work
+from jostle.systems.features.navigation.work import Baker, Work
 
-_SHARES, _URGENT_SHARES = 6, 32
-"""Of searching, in one step; and while an agent has no route at all."""
+LOST, CUT_OFF, OUTDATED = range(3)
+"""Why an agent asks, most pressing first: it has no route, a change lies on its route, or there may be a better one."""
+_BUDGETS = (5600, 2400, 1200)
+"""For each reason, how much of a step's searching and baking together may go by before its searches wait."""
+_SHARE = 200
+"""The cost of a search between two pauses, in the unit of baking."""
+_LEAST_SHARES = 3
 
 
 class Planner:
-    """A queue of searches. One that is long, or waits for a tile, takes turns with the others."""
+    """Queues of searches. One that is long, or waits for a tile, takes turns with the others."""
 
-    def __init__(self) -> None:
-        self._urgent: dict[Hashable, Work[None]] = {}
-        self._others: dict[Hashable, Work[None]] = {}
+    def __init__(self, baker: Baker) -> None:
+        self._baker = baker
+        self._queues: list[dict[Hashable, Work[None]]] = [{} for _ in _BUDGETS]
 
-    def ask(self, key: Hashable, work: Callable[[], Work[None]], urgent: bool) -> None:
-        if key not in self._urgent and (urgent or key not in self._others):
-            self._others.pop(key, None)
-            (self._urgent if urgent else self._others)[key] = work()
+    def ask(self, key: Hashable, work: Callable[[], Work[None]], reason: int) -> None:
+        if not any(key in queue for queue in self._queues[: reason + 1]):
+            self.cancel(key)
+            self._queues[reason][key] = work()
 
     def cancel(self, key: Hashable) -> None:
-        self._urgent.pop(key, None)
-        self._others.pop(key, None)
+        for queue in self._queues:
+            queue.pop(key, None)
 
     def run(self) -> None:
-        for queue, shares in ((self._urgent, _URGENT_SHARES), (self._others, _SHARES)):
-            key = None
-            for _ in range(shares):
-                if not queue:
-                    break
-                key = next(iter(queue))
+        spent = 0
+        for queue, budget in zip(self._queues, _BUDGETS, strict=True):
+            key, least = None, spent + _LEAST_SHARES * _SHARE
+            while queue and (spent < least or spent + self._baker.spent < budget):
+                key, spent = next(iter(queue)), spent + _SHARE
                 try:
                     if next(queue[key]):
                         queue[key] = queue.pop(key)

@@ -37,10 +37,11 @@ class Baker:
 
     def __init__(self) -> None:
         self._jobs: dict[Hashable, Baking[None]] = {}
-        self._left: float = BUDGET
+        self.spent = 0.0
+        """In this step."""
 
     def begin_step(self) -> None:
-        self._left = BUDGET
+        self.spent = 0.0
         self._run()
 
     def ask(self, key: Hashable, job: Baking[None]) -> bool:
@@ -50,9 +51,9 @@ class Baker:
         return key not in self._jobs
 
     def _run(self) -> None:
-        while self._jobs and self._left > 0:
+        while self._jobs and self.spent < BUDGET:
             key = next(iter(self._jobs))
             if (cost := next(self._jobs[key], None)) is None:
                 del self._jobs[key]
             else:
-                self._left -= cost
+                self.spent += cost

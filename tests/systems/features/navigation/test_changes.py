@@ -131,3 +131,20 @@ def test_far_ground_is_baked_while_the_agent_sets_off_and_takes_as_long_when_it_
     game.find_path((-140, 1, 0), goal)
     baked_later, places_later = cross()
     assert len(baked_later) < len(baked) / 2 and places_later == places
+
+
+def test_a_large_mesh_is_taken_in_over_many_steps_and_has_edges_only_where_it_ends(play, tmp_path, monkeypatch):
+    hill = mesh(tmp_path, lambda x, z: 0.5 + x / 10, 5, 0.1)
+    walker = hero((-8, 0, 0), agent={"destination": [4, 0.9, 0], "speed": 0.001})
+    game = play(floor(20), walker, prefabs={"hill": {"shape": hill["shape"]}})
+    game.step(5)
+    costs, bake = [], NavMesh.bake
+    monkeypatch.setattr(NavMesh, "bake", lambda *args: (costs.append(cost) or cost for cost in bake(*args)))
+    game.spawn_prefab("hill", (0, 0, 0))
+    for _ in range(100):
+        costs.clear()
+        game.step()
+        assert sum(costs) < 2 * BUDGET
+    assert game.object("hero").agent_path == [near((4, 0.9, 0), 0.05)]
+    # Its high end is a cliff, so the way up is round its side.
+    assert length(game.find_path((7, 0, 0), (4, 0.9, 0))) > 15
