@@ -1,6 +1,9 @@
 """Tools for objects."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import wraps
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from jostle.components import Collider, FieldError
@@ -11,6 +14,8 @@ from jostle.runtime.mcp.tool import Tool
 from jostle.runtime.scenes.editing import SceneFile
 from jostle.runtime.scenes.schema import object_properties
 from jostle.runtime.scenes.tables import Table, components_of, object_table
+from jostle.systems.features import FEATURES
+from jostle.systems.world.authoring import EditRule, EditTool, Existing
 
 OBJECT = object_properties({"type": "object", "description": "The keys of an object."})
 _COLLIDER_NAMES = {"isSensor": "trigger", "collisionGroupId": "group_id", "collisionSubGroupId": "sub_group_id"}
@@ -21,8 +26,8 @@ _COLLISION_DOC = (
 )
 SHORTHANDS = {name: OBJECT["collider"]["properties"][field] for name, field in _COLLIDER_NAMES.items()}
 SHORTHANDS["collisionType"] = {**_COLLISION_TYPE.schema(), "description": _COLLISION_DOC}
-EDIT_RULES: list[Callable[[SceneFile, str, Table], None]] = []
-"""Each runs after an object is edited, with the keys that were asked for, and may edit further or refuse."""
+_FEATURES_TOOLS = [import_module(name) for feature in FEATURES if find_spec(name := f"{feature.package}.tools")]
+_RULES: list[EditRule] = [rule for module in _FEATURES_TOOLS for rule in module.RULES]
 
 
 class Listing(Record):
@@ -30,10 +35,6 @@ class Listing(Record):
     tag: str | None = setting(Maybe(NAME), "Only objects with this tag.", default=None)
     offset: int = setting(Integer(0), "How many to skip.", default=0)
     limit: int = setting(Integer(1, 10_000), "The most to give.", default=200)
-
-
-class Existing(Record):
-    id: str = setting(NAME, "The object's id, as scene_objects_list gives it.")
 
 
 def scene_objects_list(project: Project, arguments: Listing) -> Table:
@@ -48,8 +49,7 @@ def scene_objects_list(project: Project, arguments: Listing) -> Table:
 def scene_objects_create(project: Project, arguments: Record, keys: Table) -> Table:
     """Adds an object to the scene. A shape alone is solid and static; add "body": {} to make it fall."""
     with project.edit() as (file, answer):
-        id = file.add({key: value for key, value in keys.items() if key not in SHORTHANDS})
-        change(file, id, {key: value for key, value in keys.items() if key in SHORTHANDS}, asked=keys)
+        id = _Editor(file).add(keys)
     return described(file, id) | answer
 
 
@@ -59,7 +59,7 @@ def scene_objects_update(project: Project, arguments: Existing, keys: Table) -> 
     instance's child gives that instance its own copy of the prefab's children. Editing an included object
     overrides it in this scene."""
     with project.edit() as (file, answer):
-        change(file, arguments.id, keys)
+        _Editor(file).change(arguments.id, keys)
     return described(file, arguments.id) | answer
 
 
@@ -70,45 +70,65 @@ def scene_objects_delete(project: Project, arguments: Existing) -> Table:
     return answer
 
 
-def change(file: SceneFile, id: str, keys: Table, asked: Table | None = None) -> None:
-    """`asked` is all that the call gave, where part of it is in the file already."""
-    asked = asked or keys
-    # A shorthand would write over it before the scene is checked.
-    if not isinstance(asked.get("collider"), Mapping | None):
-        read_within(Nested(Collider), asked["collider"], "collider")
-    file.update(id, {key: value for key, value in keys.items() if key not in SHORTHANDS})
-    for name, field in _COLLIDER_NAMES.items():
-        if name in keys:
-            _set_collider(file, id, field, keys[name])
-    if "collisionType" in keys:
-        _set_collision_type(file, id, keys["collisionType"])
-    for rule in EDIT_RULES:
-        rule(file, id, asked)
+class _Editor:
+    """Takes the shorthands too, and applies the features' rules after each change."""
+
+    def __init__(self, file: SceneFile) -> None:
+        self._file = file
+
+    def add(self, keys: Table) -> str:
+        id = self._file.add({key: value for key, value in keys.items() if key not in SHORTHANDS})
+        self._finish(id, keys)
+        return id
+
+    def change(self, id: str, keys: Table) -> None:
+        self._file.update(id, {key: value for key, value in keys.items() if key not in SHORTHANDS})
+        self._finish(id, keys)
+
+    def components(self, id: str) -> dict[str, Any]:
+        self._file.check()
+        return components_of(self._file.entry(id), self._file.scene.catalog)
+
+    def _finish(self, id: str, asked: Table) -> None:
+        # A shorthand would write over it before the scene is checked.
+        if not isinstance(collider := asked.get("collider"), Mapping | None):
+            read_within(Nested(Collider), collider, "collider")
+        fields = {field: asked[name] for name, field in _COLLIDER_NAMES.items() if name in asked}
+        for field, value in fields.items():
+            self._set_collider(id, field, value)
+        if "collisionType" in asked:
+            self._set_collision_type(id, asked["collisionType"])
+        if asked.keys() & SHORTHANDS:
+            asked = asked | {"collider": {**(collider or {}), **fields}}
+        for rule in _RULES:
+            if changes := rule(self, id, asked):
+                self._file.update(id, changes)
+
+    def _set_collider(self, id: str, field: str, value: Any) -> None:
+        if value is not None or "collider" in self.components(id):
+            self._file.set_field(id, "collider", field, value)
+
+    def _set_collision_type(self, id: str, value: Any) -> None:
+        shape = self.components(id).get("shape")
+        if shape is None:
+            raise FieldError(f'"{id}" has no valid shape. Give it one first.', "collisionType")
+        if shape.type == "mesh":
+            self._file.set_field(id, "shape", "collision", read_within(Maybe(_COLLISION_TYPE), value, "collisionType"))
+        elif value is None or (isinstance(value, str) and fold(value) == "none"):
+            self._set_collider(id, "visual_only", value and True)
+        else:
+            problem = f'got {show(value)}, but "none" is the only one that a {shape.type} accepts.'
+            raise FieldError(f"{problem} null restores its collider.", "collisionType")
 
 
-def _set_collider(file: SceneFile, id: str, field: str, value: Any) -> None:
-    if value is not None or "collider" in parts_of(file, id):
-        file.set_field(id, "collider", field, value)
+def _offered(tool: EditTool) -> Tool:
+    @wraps(tool.run)
+    def run(project: Project, arguments: Record, keys: Table) -> Table:
+        with project.edit() as (file, answer):
+            id = tool.run(_Editor(file), arguments, keys)
+        return described(file, id) | answer
 
-
-def _set_collision_type(file: SceneFile, id: str, value: Any) -> None:
-    shape = parts_of(file, id).get("shape")
-    if shape is None:
-        raise FieldError(f'"{id}" has no valid shape. Give it one first.', "collisionType")
-    if shape.type == "mesh":
-        file.set_field(id, "shape", "collision", read_within(Maybe(_COLLISION_TYPE), value, "collisionType"))
-    elif value is None or (isinstance(value, str) and fold(value) == "none"):
-        _set_collider(file, id, "visual_only", value and True)
-    else:
-        problem = (
-            f'got {show(value)}, but "none" is the only one that a {shape.type} accepts. null restores its collider.'
-        )
-        raise FieldError(problem, "collisionType")
-
-
-def parts_of(file: SceneFile, id: str) -> dict[str, Any]:
-    file.check()
-    return components_of(file.entry(id), file.scene.catalog)
+    return Tool(run, tool.arguments, {**{key: OBJECT[key] for key in tool.object_keys}, **tool.fields}, writes=True)
 
 
 def described(file: SceneFile, id: str) -> Table:
@@ -120,4 +140,5 @@ TOOLS = (
     Tool(scene_objects_create, scene_keys=OBJECT | SHORTHANDS, writes=True),
     Tool(scene_objects_update, Existing, SHORTHANDS | OBJECT, writes=True, general=True),
     Tool(scene_objects_delete, Existing, writes=True),
+    *(_offered(tool) for module in _FEATURES_TOOLS for tool in module.TOOLS),
 )

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import traceback
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,15 +16,12 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from jostle.components import JostleError
-from jostle.components.schema.catalog import Catalog
 from jostle.components.schema.field_types import TEXT, show, suggest
+from jostle.runtime.mcp import objects, runs, scenes, scripts
 from jostle.runtime.mcp.project import Project
 from jostle.runtime.mcp.tool import Tool
 
-_MODULES = ("scenes", "objects", *["soft_bodies"] * ("soft_body" in Catalog().declared), "scripts", "runs")
-TOOLS: dict[str, Tool] = {
-    tool.name: tool for module in _MODULES for tool in import_module(f"jostle.runtime.mcp.{module}").TOOLS
-}
+TOOLS: dict[str, Tool] = {tool.name: tool for module in (scenes, objects, scripts, runs) for tool in module.TOOLS}
 _INSTRUCTIONS = (
     "Edits and runs one scene of a Jostle physics game. Metres, kilograms, seconds and degrees; +Y is up and forward "
     "is -Z. Paths are relative to the game's folder. Each edit is checked and then saved; a refused one changes "

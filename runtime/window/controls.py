@@ -63,6 +63,8 @@ class Controls:
         self._chose_view = False
         self._pointer = (0.0, 0.0)
         self._captured = self._freed = False
+        self._left = False
+        """Whether pyglet takes the pointer to be outside the window."""
         self._repeat: tuple[str, bool, float] | None = None
         self._screen = self._game.input.screen
         self._was_replaying = self._game.replaying
@@ -142,7 +144,7 @@ class Controls:
 
     def on_mouse_press(self, x: float, y: float, button: int, modifiers: int) -> bool:
         player, inspector = self._player, self._player.inspector
-        self.on_mouse_motion(x, y, 0, 0)
+        self._point(x, y)
         if inspector and inspector.covers(x, y):
             return True
         may_grab = not (self._captured or self._game.replaying or build.current)
@@ -177,6 +179,12 @@ class Controls:
             self._look().orbit.slide((dx, dy), self._look().view, self._window.get_size()[1])
         self._move(x, y, dx, dy, dragging=True)
         return True
+
+    def on_mouse_enter(self, x: float, y: float) -> None:
+        self._left = False
+
+    def on_mouse_leave(self, x: float, y: float) -> None:
+        self._left = True
 
     def on_mouse_scroll(self, x: float, y: float, across: float, notches: float) -> bool:
         inspector = self._player.inspector
@@ -213,12 +221,21 @@ class Controls:
                 self._feed(InputEvent(press="delete", release="delete"))
 
     def _move(self, x: float, y: float, dx: float, dy: float, *, dragging: bool) -> None:
+        self._point(x, y)
+        left, self._left = self._left, False
+        if not self._captured:
+            return
+        if left and pyglet.compat_platform.startswith("linux"):
+            # X11 reports a grab as the pointer leaving, and pyglet then gives the next move no length.
+            width, height = self._window.get_size()
+            dx, dy = x - width // 2, y - (height - 1 - height // 2)
+        # pyglet multiplies a captured mouse's drags by the display's scale on Windows, and its moves on macOS.
+        scale = self._window.scale if pyglet.compat_platform == ("win32" if dragging else "darwin") else 1.0
+        self.input_queue.look(dx / scale, dy / scale)
+
+    def _point(self, x: float, y: float) -> None:
         self._pointer = (x, y)
-        if self._captured:
-            # pyglet multiplies a captured mouse's drags by the display's scale on Windows, and its moves on macOS.
-            scale = self._window.scale if pyglet.compat_platform == ("win32" if dragging else "darwin") else 1.0
-            self.input_queue.look(dx / scale, dy / scale)
-        elif not self._game.input.captured:
+        if not (self._captured or self._game.input.captured):
             self.input_queue.point(*self._in_picture(x, y))
 
     def _in_picture(self, x: float, y: float) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """A real window under Xvfb, driven by real keys and clicks."""
 
 import json
+import math
 import signal
 import subprocess
 import sys
@@ -81,11 +82,13 @@ def test_a_first_person_camera_takes_the_mouse_and_escape_frees_it(window):
     desk.move(240, 160)
     desk.frames(3)
     assert desk("player.view.forward") == near([0, 0, -1])
-    assert 0.13 < turn() < 0.22
+    # Sixty pixels, at a fifth of a degree each.
+    assert turn() == near(math.sin(math.radians(12)))
+    assert desk("player.view.forward")[1] == near(0)
     desk.key("Escape")
     assert turn() == near(0)
     desk.do("click", 1)
-    assert turn() > 0.1
+    assert turn() == near(math.sin(math.radians(24)) - math.sin(math.radians(12)))
 
 
 def test_pause_step_slow_motion_and_stepping_back(window):
