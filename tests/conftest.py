@@ -1,6 +1,9 @@
 import copy
 import gc
 import os
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -13,10 +16,23 @@ def pytest_configure(config):
         raise pytest.UsageError(f"CI must run all three engines, and has only {ENGINES}.")
 
 
-def pytest_collection_finish():
-    # Each restart runs the collector, which would otherwise walk thousands of collected tests.
-    gc.collect()
-    gc.freeze()
+_modules_frozen = 0
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    # Each restart runs the collector, which would otherwise walk thousands of tests, and every library imported.
+    global _modules_frozen
+    if len(sys.modules) > _modules_frozen + 20:
+        _modules_frozen = len(sys.modules)
+        gc.collect()
+        gc.freeze()
+
+
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """pytest's own lists the folders of all earlier tests, to number the next."""
+    return Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp(), prefix="test"))
 
 
 @pytest.fixture(autouse=True)

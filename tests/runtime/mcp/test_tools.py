@@ -1,5 +1,6 @@
 import os
 import random
+from functools import cache
 
 import anyio
 import jsonschema
@@ -26,6 +27,11 @@ body = {}
 TETRAHEDRON = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 
 
+@cache
+def validator_of(tool):
+    return jsonschema.Draft202012Validator(TOOLS[tool].schema())
+
+
 class Tools:
     def __init__(self, root):
         self.root, self.folder = root, root / "game"
@@ -46,7 +52,7 @@ class Tools:
         return result
 
     def __call__(self, tool, **arguments):
-        jsonschema.validate(arguments, TOOLS[tool].schema())
+        validator_of(tool).validate(arguments)
         result = self.attempt(tool, arguments)
         assert not result.is_error, result.content[0].text
         return result.structured_content
@@ -283,7 +289,7 @@ def test_bad_arguments_are_refused_cleanly_or_leave_a_sound_scene(tools, tool):
         refused += result.is_error
         # An empty object also passes for an empty list, which is Lua's spelling and not JSON's.
         if not result.is_error and "{}" not in repr(arguments):
-            jsonschema.validate(arguments, TOOLS[tool].schema())
+            validator_of(tool).validate(arguments)
         if TOOLS[tool].writes and not result.is_error:
             assert tools("scenes_check")["problems"] == [], arguments
             (tools.folder / "main.toml").write_text(SCENE)
