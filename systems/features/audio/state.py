@@ -185,7 +185,10 @@ class Audio(Stateful):
 
     def hashed_state(self) -> object:
         """What decides when each voice ends."""
-        return [(key, each.loop, each.position, each.pitch, each.fade_out) for key, each in self.voices.items()]
+        return [
+            (key, each.follows if each.loop else each.duration, each.bus, each.position, each.pitch, each.fade_out)
+            for key, each in self.voices.items()
+        ]
 
     def _reload_loops(self) -> None:
         """No script can tell how long a loop is, so this changes only what is heard."""

@@ -163,6 +163,20 @@ def test_a_replay_sounds_the_same_and_listening_changes_no_hash(hear, tmp_path):
     assert main(["run", str(tmp_path / "scene.json"), "--headless", "--replay", recording]) == 0
 
 
+def test_the_hash_tells_apart_sounds_that_will_end_at_different_times(tmp_path):
+    soundfile.write(tmp_path / "short.wav", tone(440, 0.1), RATE)
+
+    def hash_with(file, **options):
+        with jostle.Game(scene_of("", {"id": "bee"}), folder=tmp_path) as game:
+            game.audio.play(file, **{key: game.object(at) if key == "at" else at for key, at in options.items()})
+            return game.state_hash()
+
+    assert hash_with("short.wav") == hash_with("short.wav", volume=0.5) != hash_with("flat.wav")
+    # A loop ends only when what it follows is destroyed.
+    assert hash_with("short.wav", loop=True) == hash_with("flat.wav", loop=True)
+    assert hash_with("flat.wav", loop=True, at="bee") != hash_with("flat.wav", loop=True, at="band")
+
+
 def test_python_has_the_same_calls_and_a_restart_keeps_only_the_buses(tmp_path):
     with jostle.Game(scene_of(""), folder=tmp_path) as game:
         recorder, quiet = WavRecorder(tmp_path / "out.wav", game.journal), game.state_hash()
