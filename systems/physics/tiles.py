@@ -8,16 +8,18 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
+from itertools import compress
 from operator import attrgetter
 
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tile_arrays import GRID, OFF_GRID, LoneBoxes, poses_and_halves, rows_along_x
 from jostle.systems.world.node import Node
 
-_GRID, _OFF_GRID = 2**16, 0.123
-"""Faces are compared on a grid this fine. It is shifted so that no round number lies between two of its cells."""
+_MANY = 500
+"""From this many boxes at once, arrays beat listing the faces of each."""
 _PLACEMENT = ("node", "slot", "parts", "mass")
 _RULES = attrgetter(*(one.name for one in fields(Solid) if one.compare and one.name not in _PLACEMENT))
 _AXES = (0, 2, 1)
@@ -64,7 +66,11 @@ class Tiles:
     def __init__(self, *, planar: bool = False) -> None:
         self._planar = planar
         """Whether the engine is flat, and so meets each leaning box at that box's own depth."""
-        self.of: dict[Node, Block] = {}
+        self.of: dict[Node, Block | None] = {}
+        """None for a lone box."""
+        self._lone: dict[int, Solid] = {}
+        """By slot."""
+        self._corners: LoneBoxes | None = None
         self.merged: dict[Solid, Block] = {}
         """By the solid that the engine holds for several tiles. It has the object and the slot of the first."""
         self.loose: set[Node] = set()
@@ -74,47 +80,87 @@ class Tiles:
         self._fresh: dict[Block, None] = {}
         self._removed: list[Solid] = []
 
-    def exchange(self, leaving: Iterable[Solid], joining: Iterable[Solid]) -> tuple[list[Solid], list[Solid]]:
+    def exchange(self, leaving: Iterable[Solid], joining: list[Solid]) -> tuple[list[Solid], list[Solid]]:
         """What an engine must remove and add, for these solids to leave and join."""
         for solid in leaving:
             if tile := self.of.pop(solid.node, None):
                 self._split_around(tile)
             else:
                 self._removed.append(solid)
+                self._lone.pop(solid.slot, None)
             if not solid.node.active:
                 self.loose.discard(solid.node)
-        added = [solid for solid in joining if not self._admit(solid)]
+        fits = list(map(self._is_tile, joining))
+        boxes, added = list(compress(joining, fits)), [one for one, fit in zip(joining, fits, strict=True) if not fit]
+        if len(boxes) >= _MANY and not self.of:
+            added += self._admit_many(boxes)
+        elif boxes:
+            self._list_lone_beside(boxes)
+            for solid in boxes:
+                self._admit(solid)
         count = 0
         while count != (count := len(self._by_face)):
             for axis in _AXES:
                 for block in list(self._fresh):
                     if block in self._fresh:
                         self._merge_along(block, axis)
-        added += map(self._solid_of, self._fresh)
+        added += [self._solid_of(block) for block in self._fresh if block.solid is None]
         removed, self._removed, self._fresh = self._removed, [], {}
         return removed, added
 
-    def _admit(self, solid: Solid) -> bool:
-        part, pose = solid.parts[0], solid.node.pose
-        plain = solid.motion == "static" and len(solid.parts) == 1 and not any(solid.surface_velocity)
-        if (
-            solid.one_way
-            or not (plain and isinstance(part.form, Box) and part.offset is ORIGIN)
-            or solid.node in self.loose
-        ):
+    def _is_tile(self, solid: Solid) -> bool:
+        if solid.motion != "static" or len(solid.parts) > 1 or solid.one_way or solid.node in self.loose:
             return False
-        frame, half = _squared_up(pose[3:], part.form.half)
-        if self._planar and (frame[0] or frame[1]):
+        part = solid.parts[0]
+        if type(part.form) is not Box or part.offset is not ORIGIN or any(solid.surface_velocity):
             return False
+        return not (self._planar and any(_squared_up(solid.node.pose[3:], part.form.half)[0][:2]))
+
+    def _kind_of(self, solid: Solid, frame: Quat) -> int:
+        return self._kinds.setdefault((_RULES(solid), solid.parts[0][2:], frame), len(self._kinds))
+
+    def _admit(self, solid: Solid) -> Block:
+        pose = solid.node.pose
+        frame, half = _squared_up(pose[3:], solid.parts[0].form.half)
         centre = pose[:3] if frame is NO_ROTATION else vectors.unrotate(frame, pose[:3])
-        kind = self._kinds.setdefault((_RULES(solid), part[2:], frame), len(self._kinds))
-        tile = Block(solid, kind, frame, vectors.sub(centre, half), vectors.add(centre, half), solid.watched)
-        self.of[solid.node] = tile
+        lower, upper = vectors.sub(centre, half), vectors.add(centre, half)
+        tile = self.of[solid.node] = Block(solid, self._kind_of(solid, frame), frame, lower, upper, solid.watched)
         self._list(tile)
-        return True
+        return tile
+
+    def _admit_many(self, boxes: list[Solid]) -> list[Solid]:
+        """Gives the lone ones. Those that are not turned are put in rows before any face is listed."""
+        self._corners = LoneBoxes(boxes)
+        lone, boxes = (list(compress(boxes, mask.tolist())) for mask in (self._corners.alone, ~self._corners.alone))
+        self._lone = {solid.slot: solid for solid in lone}
+        self.of = dict.fromkeys([solid.node for solid in lone])
+        if not boxes:
+            return lone
+        poses, halves = poses_and_halves(boxes)
+        turned = poses[:, 3:6].any(axis=1)
+        for solid in compress(boxes, turned.tolist()):
+            self._admit(solid)
+        if boxes := list(compress(boxes, (~turned).tolist())):
+            lower, upper = (poses[~turned, :3] + side * halves[~turned] for side in (-1, 1))
+            kinds = [self._kind_of(solid, NO_ROTATION) for solid in boxes]
+            corners = (zip(*side.T.tolist(), strict=True) for side in (lower, upper))
+            tiles = [
+                Block(solid, kind, NO_ROTATION, low, high, solid.watched)
+                for solid, kind, low, high in zip(boxes, kinds, *corners, strict=True)
+            ]
+            self.of.update({tile.first.node: tile for tile in tiles})
+            for row in rows_along_x(kinds, lower, upper):
+                self._list_row([tiles[index] for index in row], 0)
+        return lone
+
+    def _list_lone_beside(self, boxes: list[Solid]) -> None:
+        """The engine has these already, and keeps each unless it merges."""
+        for slot in self._corners.beside(boxes) if self._corners and self._lone else ():
+            if solid := self._lone.pop(slot, None):
+                self._admit(solid).solid = solid
 
     def _list(self, block: Block) -> None:
-        x0, y0, z0, x1, y1, z1 = [round(at * _GRID + _OFF_GRID) for at in block.lower + block.upper]
+        x0, y0, z0, x1, y1, z1 = [round(at * GRID + OFF_GRID) for at in block.lower + block.upper]
         kind = block.kind
         block.faces = [
             (0, kind, 0, x0, y0, y1, z0, z1), (1, kind, 0, x1, y0, y1, z0, z1),
