@@ -83,7 +83,7 @@ class Regions:
         for run in removed:
             self._region_of.pop(run).remove(run)
         borders: dict[Region, dict[Run, None]] = {}
-        for run in (*replaced, *(other for run in removed for other in self._touching(run))):
+        for run in (*replaced, *(other for gone in removed for other in self._touching(gone))):
             borders.setdefault(self._region_of[run], {})[run] = None
         for region, border in borders.items():
             for runs in self._cut_off(list(border)):
