@@ -74,7 +74,7 @@ class Simulation:
         add("timers", self.scripts.begin, while_paused=True)
         add("update", self.scripts, while_paused=True)
         add("systems", self._run_user_systems, name="user systems", while_paused=True)
-        add("callbacks", lambda dt: self._deliver_contacts())
+        add("callbacks", self._deliver_contacts)
         add("late_update", self.scripts.late_update, while_paused=True)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         looks = LookWarnings(world, scene.blueprints())
@@ -115,7 +115,7 @@ class Simulation:
         self.output.marks.clear()
 
     def _run_user_systems(self, dt: float) -> None:
-        for system in (*self.user_systems, esper.process):
+        for system in (*self.user_systems, esper.process) if self.user_systems or self.world.ecs.processors else ():
             system(dt)
             # The system may have stepped another game.
             self.world.ecs.select()
@@ -124,7 +124,7 @@ class Simulation:
         if not dt:
             self.physics.contacts.latest.clear()
 
-    def _deliver_contacts(self) -> None:
+    def _deliver_contacts(self, dt: float) -> None:
         contacts = self.physics.contacts
         if not contacts.events:
             return
@@ -137,14 +137,13 @@ class Simulation:
 
     def remove_destroyed(self, dt: float) -> None:
         world, contacts = self.world, self.physics.contacts
-        world.sync()
-        for _ in range(_DESTROY_ROUNDS):
+        for _ in range(_DESTROY_ROUNDS) if world.doomed else ():
             leaving = list(world.doomed)
             if not leaving:
                 break
             for node in leaving:
                 contacts.forget(node)
-            self._deliver_contacts()
+            self._deliver_contacts(dt)
             self.scripts.finalize(leaving, destroyed=True)
             for node in reversed(leaving):
                 contacts.drop_listeners(node)

@@ -40,6 +40,8 @@ class Contacts(esper.Processor):
     def __init__(self, dynamics: Dynamics, *, watch_all: bool) -> None:
         self._dynamics, self._solids, self._world = dynamics, dynamics.solids, dynamics.world
         self.watch_all = watch_all
+        self._watching = watch_all
+        """Whether anything has ever been listened to. Until then no engine reports a contact."""
         self.listeners: dict[Node, int] = {}
         """How many scripts and Python callbacks listen to each object."""
         self.pairs: dict[Key, Pair] = {}
@@ -59,7 +61,7 @@ class Contacts(esper.Processor):
 
     def listen(self, node: Node, change: int) -> None:
         """Adds a listener with +1 and removes one with -1."""
-        count = self.listeners.pop(node, 0) + change
+        count, self._watching = self.listeners.pop(node, 0) + change, True
         if count > 0:
             self.listeners[node] = count
         for each in (node, *(child for child in node.children if self._owner_of(child) is node)):
@@ -70,7 +72,7 @@ class Contacts(esper.Processor):
 
     def listen_to_all(self) -> None:
         self._solids.refresh()
-        self.watch_all = True
+        self.watch_all = self._watching = True
         for node in list(self._solids.of):
             self._newly_listening[node] = None
             self._watch(node)
@@ -120,6 +122,26 @@ class Contacts(esper.Processor):
         """Turns the step's changes into events."""
         dynamics = self._dynamics
         self.latest.clear()
+        if not self._watching:
+            return
+        if dynamics.rebuilt or dynamics.tiles.merged:
+            self._doubt_forgotten()
+        began, ended = self._on_tiles.changes(dynamics.engine, dynamics.tiles)
+        for contact in began:
+            self.begin(_ENGINE, contact)
+        for a, b in ended:
+            self.end(_ENGINE, key_of(a, b))
+        for key in list(self._unconfirmed) if self._unconfirmed else ():
+            pair = self.pairs.get(key)
+            if pair is None or _ENGINE in pair.sources or not self._still_touching(pair):
+                del self._unconfirmed[key]
+                self.end(_UNCONFIRMED, key)
+        if self._ending or self._began or self._newly_listening:
+            self._emit()
+
+    def _doubt_forgotten(self) -> None:
+        """The engine has lost the contacts of what it built anew. They last for as long as geometry bears them out."""
+        dynamics = self._dynamics
         forgotten = [key for node in dynamics.rebuilt for key in self.pairs_of.get(node, ())]
         forgotten += (key_of(*pair) for pair in self._on_tiles.forgotten(dynamics.tiles, set(dynamics.rebuilt)))
         for key in forgotten:
@@ -127,18 +149,6 @@ class Contacts(esper.Processor):
                 sources.discard(_ENGINE)
                 sources.add(_UNCONFIRMED)
                 self._unconfirmed[key] = None
-        began, ended = self._on_tiles.changes(dynamics.engine, dynamics.tiles)
-        for contact in began:
-            self.begin(_ENGINE, contact)
-        for a, b in ended:
-            self.end(_ENGINE, key_of(a, b))
-        for key in list(self._unconfirmed):
-            pair = self.pairs.get(key)
-            if pair is None or _ENGINE in pair.sources or not self._still_touching(pair):
-                del self._unconfirmed[key]
-                self.end(_UNCONFIRMED, key)
-        if self._ending or self._began or self._newly_listening:
-            self._emit()
 
     def forget(self, node: Node) -> None:
         """Ends the pairs of an object that is leaving."""

@@ -28,6 +28,9 @@ from jostle.systems.physics.tolerances import WAKE_MARGIN
 from jostle.systems.world.node import Node
 
 _NO_PATHS = (NO_SLOTS, np.zeros((0, 7)))
+_SWEEPING = ("trigger", "soft")
+_SMALL_TABLE, _PICKING = 128, 4
+"""Copying a whole column beats picking rows from it up to this many slots, and this many more for each that moved."""
 
 
 class Dynamics:
@@ -51,7 +54,12 @@ class Dynamics:
         self.velocity_before: Array = np.zeros((0, 6))
         """`state.velocity` as the engine's last step began."""
         self.paths: tuple[Slots, Array] = _NO_PATHS
-        """What moved in the last step, and the poses that it moved from."""
+        """What moved in the last step, and the poses that it moved from. Kept only for triggers and soft bodies."""
+        self._sweepers = 0
+        """How many of those there are."""
+        self._moved = self._parents = NO_SLOTS
+        """What the engine last moved, and those of them that have children."""
+        self._families = self.world.watch("children")
         self.stepped_at = 0
         """The state's clock when the engine last agreed with it."""
         self._is_held: Mask = self.state.column(self, "_is_held", dtype=bool, reset=False)
@@ -61,6 +69,7 @@ class Dynamics:
         self._in_engine: Mask = self.state.column(self, "_in_engine", dtype=bool, reset=False)
         self._is_kinematic: Mask = self.state.column(self, "_is_kinematic", dtype=bool, reset=False)
         """These two follow the solids, and not the engine."""
+        self._kinematics = 0
         self._moving = NO_SLOTS
         """The kinematic solids that moved in the last step."""
         self._unsent: Mask = self.state.column(self, "_unsent", dtype=bool, reset=False)
@@ -96,20 +105,27 @@ class Dynamics:
             if node.alive and node not in self.held:
                 # What joins the game has not travelled from where it was made or disabled.
                 self.state.previous[node.slot] = self.state.pose[node.slot]
-        self.supports.refresh()
+        if self.supports.kept:
+            self.supports.refresh()
         self.motions.move_kinematic(dt)
-        if len(placed := self._placed()) or len(self._moving):
-            self._measure_kinematic(placed, dt)
-            self._measured_at = self.state.clock
+        if len(self._moving) or (self._kinematics and self.state.clock != self.stepped_at):
+            self._measure_kinematic(self._placed(), dt)
+        self._measured_at = self.state.clock
 
     def step(self, dt: float) -> None:
+        """Each stage is asked only if it has work, since in a small scene the asking is most of the cost."""
+        state, motions, supports = self.state, self.motions, self.supports
         self.solids.refresh()
-        placed = self._placed()
+        placed = self._placed() if state.clock != self.stepped_at else NO_SLOTS
         self.rebuilt = []
         self._loads.measure(dt)
-        engine = self._switch_to(self.chooser.choose(self._off_their_planes(placed), running=self._running))
+        backend = self.chooser.choose(self._off_their_planes(placed) if len(placed) else (), running=self._running)
+        engine = self._engine
+        if engine is None or type(engine) is not backend.engine:
+            engine = self._switch_to(backend)
         self._running = True
-        self._loosen_tiles(placed)
+        if len(placed) or self.joints.wanted:
+            self._loosen_tiles(placed)
         if self.pending:
             self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
@@ -123,31 +139,46 @@ class Dynamics:
             for solid in self.held.values():
                 engine.measure(solid)
             engine.set_gravity(self._gravity)
-        self.supports.send(engine, self.held, self.rebuilt, dt)
-        forced = self._send_pushes(engine)
-        self.joints.send(self.held, dt)
+        if any(supports.work):
+            supports.send(engine, self.held, self.rebuilt, dt)
+        forced = self._send_pushes(engine) if motions.forced or motions.unsent_velocities else []
+        if self.joints.wanted:
+            self.joints.send(self.held, dt)
         self._loads.send(engine)
-        state = self.state
-        self.velocity_before = state.velocity[: state.count].copy()
+        self.velocity_before = state.velocity.copy()
         self.one_way.begin_step(self.velocity_before)
         moved = engine.step(dt, forced)
         if self._scaled and (scaled := [solid for solid in self._scaled if state.awake[solid.slot]]):
-            moved = np.union1d(moved, apply_factors(engine, scaled, self.supports.resting, self.velocity_before, dt))
-        self.supports.after_step()
-        if self.motions.forced:
-            state.force[[node.slot for node in self.motions.forced if node.alive]] = 0
-            self.motions.forced.clear()
+            moved = np.union1d(moved, apply_factors(engine, scaled, supports.resting, self.velocity_before, dt))
+        if supports.kept:
+            supports.after_step()
+        if motions.forced:
+            motions.drop_forces()
+        self.paths = _NO_PATHS
         if len(moved):
             state.touch(moved)
-        elif state.clock == self.stepped_at:
-            self.paths = _NO_PATHS
-            return
-        travelled = state.since(state.moved_at, self.stepped_at)
-        self.paths, poses = (travelled, state.previous.take(travelled, axis=0)), state.pose.take(travelled, axis=0)
-        arrays.put_rows(state.previous, travelled, poses)
-        arrays.put_rows(self._held_at, travelled, poses)
+        if state.clock != self.stepped_at:
+            self._note_moves(moved)
+
+    def _note_moves(self, moved: Slots) -> None:
+        """Ends a step in which the engine moved these bodies, or something else has moved."""
+        state = self.state
+        if self._sweepers or len(state.pose) > _SMALL_TABLE + _PICKING * len(moved):
+            travelled = state.since(state.moved_at, self.stepped_at)
+            if self._sweepers:
+                self.paths = travelled, state.previous.take(travelled, axis=0)
+            poses = state.pose.take(travelled, axis=0)
+            arrays.put_rows(state.previous, travelled, poses)
+            arrays.put_rows(self._held_at, travelled, poses)
+        else:
+            state.previous[...] = self._held_at[...] = state.pose
         self.stepped_at = state.clock
-        self.world.hierarchy.carry_children(moved, jump=False)
+        # An engine may give the same array for as long as the same bodies move.
+        if moved is not self._moved or self._families:
+            self._families.clear()
+            self._moved, self._parents = moved, moved[state.has_children[moved]]
+        if len(self._parents):
+            self.world.hierarchy.carry_children(self._parents, jump=False)
 
     def close(self) -> None:
         if self._engine is not None:
@@ -172,6 +203,10 @@ class Dynamics:
         return self._engine
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        for each, change in ((old, -1), (new, 1)):
+            if each is not None:
+                self._sweepers += change * (each.role in _SWEEPING)
+                self._kinematics += change * (each.motion == "kinematic")
         if old is not None and old.factors:
             del self._scaled[old]
         if new is not None and new.factors:
@@ -244,10 +279,8 @@ class Dynamics:
     def _placed(self) -> Slots:
         """The engine's solids whose pose was set since it last stepped."""
         state = self.state
-        if state.clock == self.stepped_at:
-            return NO_SLOTS
         slots = state.since(state.placed_at, self.stepped_at)
-        return slots[self._in_engine[slots]]
+        return slots[self._in_engine[slots]] if len(slots) else slots
 
     def _off_their_planes(self, placed: Slots) -> Iterator[Solid]:
         """A move along X and Y has no bearing on the choice of engine."""

@@ -147,9 +147,12 @@ class Motions(Stateful):
 
     def drop_paused_forces(self, dt: float) -> None:
         """A script that pushes from `update` goes on doing so in a pause. Those pushes must not add up."""
-        if not dt and self.forced:
-            self._state.force[[node.slot for node in self.forced if node.alive]] = 0
-            self.forced.clear()
+        if not dt:
+            self.drop_forces()
+
+    def drop_forces(self) -> None:
+        self._state.force[[node.slot for node in self.forced if node.alive]] = 0
+        self.forced.clear()
 
     def clear_forces(self, node: Node) -> None:
         self._state.force[node.slot] = 0
@@ -170,8 +173,11 @@ class Motions(Stateful):
             self._world.notify(node, "wake")
 
     def move_kinematic(self, dt: float) -> None:
-        """Moves each kinematic object by its velocity."""
-        self.settle()
+        """Moves each kinematic object by its velocity. The solids are up to date."""
+        if self._bodies:
+            self.settle()
+        if not self._kinematic:
+            return
         moving = {node.slot: kept.velocity for node, kept in self._world.each(KinematicVelocity) if node.active}
         if not moving:
             return

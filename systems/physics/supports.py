@@ -34,10 +34,14 @@ class Supports:
         self._still_for: Array = self._state.column(self, "_still_for")
         self._pose: Array = self._state.column(self, "_pose", 7)
         self._size: Array = self._state.column(self, "_size")
-        self._held: dict[int, Solid] = {}
+        self.kept: dict[int, Solid] = {}
+        """The resting bodies, by slot."""
         self._released: list[Solid] = []
         self._borne: list[Slots] = []
+        self.work = self.kept, self._released, self._borne
+        """While these are empty, `send` has nothing to do."""
         self._gravity = self._world.physics.gravity
+        """In which the resting bodies came to rest."""
         solids.listeners.append(self._solid_changed)
 
     def bear(self, slots: Slots, forces: Array) -> None:
@@ -60,11 +64,11 @@ class Supports:
         lift = vectors.scaled(self._gravity, -solid.gravity_factor * solid.mass.mass)
         self._force[slot] = (*vectors.times(lift, solid.freedom.moves), *ZERO)
         self._pose[slot], self._size[slot] = state.pose[slot], solid.units(self._gravity).length
-        self._held[slot] = self._unsent[slot] = solid
+        self.kept[slot] = self._unsent[slot] = solid
         self.resting[slot], self._put_to_sleep[slot], state.awake[slot] = True, True, False
 
     def after_step(self) -> None:
-        if self._held and len(sleepers := self._put_to_sleep.nonzero()[0]):
+        if len(sleepers := self._put_to_sleep.nonzero()[0]):
             self._state.awake[sleepers] = False
             self.release(np.intersect1d(self._disturbed(), sleepers))
             self._state.velocity[self._put_to_sleep] = 0
@@ -76,22 +80,21 @@ class Supports:
         """For when a support has changed. The resting among them wake, and are borne anew."""
         for slot in dict.fromkeys(slots[self.resting[slots]].tolist()):
             # Waking one brings the solids up to date, which may let others go.
-            if solid := self._held.get(slot):
+            if solid := self.kept.get(slot):
                 self._let_go(slot)
                 self._motions.wake(solid.node)
 
     def refresh(self) -> None:
         """Releases what has been pushed or moved."""
-        if self._held:
-            self.release(self._disturbed())
+        self.release(self._disturbed())
         self._gravity = self._world.physics.gravity
 
     def send(self, engine: Engine, held: dict[Node, Solid], rebuilt: list[Node], dt: float) -> None:
         state = self._state
-        if self._held:
+        if self.kept:
             # Being built or placed for this step wakes nothing that was put to sleep.
             renewed = {node.slot for node in rebuilt if node.alive and self._put_to_sleep[node.slot]}
-            self._unsent.update((slot, self._held[slot]) for slot in sorted(renewed))
+            self._unsent.update((slot, self.kept[slot]) for slot in sorted(renewed))
             state.awake[list(self._unsent)] = False
             rebuilt = [node for node in rebuilt if node.slot not in renewed]
             # Their features have had their turn, so the old support serves for this step.
@@ -109,7 +112,10 @@ class Supports:
         self._unsent.clear()
         if not self._borne:
             return
-        slots, self._borne = np.unique(np.concatenate(self._borne)), []
+        slots = np.unique(np.concatenate(self._borne))
+        self._borne.clear()
+        if not self.kept:
+            self._gravity = self._world.physics.gravity
         for slot in slots[self._size[slots] == 0].tolist():
             if (body := self._solids.by_slot.get(slot)) and body.allow_sleep:
                 self._size[slot] = body.units(self._gravity).length
@@ -117,7 +123,7 @@ class Supports:
         self._still_for[slots] = (self._still_for[slots] + dt) * still
         for slot in slots[self._still_for[slots] >= _STILL_SECONDS].tolist():
             if (body := self._solids.by_slot.get(slot)) and engine.hold(body, self._force[slot].tolist()):
-                self._held[slot], self.resting[slot], self._pose[slot] = body, True, state.pose[slot]
+                self.kept[slot], self.resting[slot], self._pose[slot] = body, True, state.pose[slot]
                 state.force[slot] = 0
                 self._motions.forced.pop(body.node, None)
         self._force[slots[~self.resting[slots]]] = 0
@@ -138,12 +144,12 @@ class Supports:
         return disturbed
 
     def _let_go(self, slot: int) -> None:
-        self._released.append(self._held.pop(slot))
+        self._released.append(self.kept.pop(slot))
         self._unsent.pop(slot, None)
         self.resting[slot] = self._put_to_sleep[slot] = self._force[slot] = self._still_for[slot] = 0
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is not None and self._size[old.slot]:
             self._size[old.slot] = 0
-        if old is not None and self._held.get(old.slot) is old:
+        if old is not None and self.kept.get(old.slot) is old:
             self._let_go(old.slot)

@@ -1,8 +1,8 @@
 """The order of a step: named phases, and the processors in each."""
 
 import time
-from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Callable, Sized
+from typing import Literal, get_args
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import suggest
@@ -26,13 +26,8 @@ Phase = Literal[
     "cleanup",
     "cameras",
 ]
-
-
-class _Entry(NamedTuple):
-    rank: int
-    name: str
-    run: Callable[[float], object]
-    while_paused: bool
+_Entry = tuple[int, str, Callable[[float], object], bool, tuple[Sized, ...]]
+"""The rank, then what `add` takes. A plain tuple unpacks faster than a named one."""
 
 
 class Schedule:
@@ -42,23 +37,36 @@ class Schedule:
         self.timings: dict[str, float] | None = None
         """Give this a dict to have each processor's seconds added to it, by name."""
 
-    def add(self, phase: Phase, run: Callable[[float], object], name: str, rank: int, while_paused: bool) -> None:
-        """Within a phase the lowest rank runs first, so the order does not depend on when a feature was installed."""
+    def add(
+        self,
+        phase: Phase,
+        run: Callable[[float], object],
+        name: str,
+        rank: int,
+        while_paused: bool,
+        when: tuple[Sized, ...] = (),
+    ) -> None:
+        """Within a phase the lowest rank runs first, so the order does not depend on when a feature was installed.
+
+        `when` lists the collections that hold a processor's work. While all of them are empty, it is not called.
+        """
         if phase not in self._phases:
             raise JostleError(f'There is no phase "{phase}". {suggest(phase, self._phases)}')
         # A new list, because a feature may be installed while the old one is being run.
-        entries = [*self._phases[phase], _Entry(rank, name, run, while_paused)]
-        self._phases[phase] = sorted(entries, key=lambda entry: entry.rank)
+        entries = [*self._phases[phase], (rank, name, run, while_paused, when)]
+        self._phases[phase] = sorted(entries, key=lambda entry: entry[0])
 
     def run(self, dt: float, paused: bool) -> None:
         timings, touched, deleted = self.timings, self._world.ecs.touched, self._world.ecs.deleted
         for entries in self._phases.values():
-            for _, name, run, while_paused in entries:
+            for _, name, run, while_paused, when in entries:
                 if paused and not while_paused:
                     continue
                 if touched or deleted:
                     # So that a processor sees what the one before did straight to esper.
                     self._world.sync()
+                if when and not any(when):
+                    continue
                 if timings is None:
                     run(dt)
                 else:

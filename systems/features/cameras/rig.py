@@ -1,6 +1,7 @@
 """Where the camera in use is, in each of its modes."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,8 +21,6 @@ MOUSE_LOOK = ("first_person", "third_person")
 _BEHIND: Vec = (0.0, 3.0, 8.0)
 _FLAT_DISTANCE = 30.0
 _WIDEN_EVERY = 20
-_SETTLED = 1e-4
-"""Of the distance to the scene, which is well under a pixel."""
 _THIRD_PERSON_PITCH = -20.0
 _STICK_SPEED = 180.0
 """Degrees a second."""
@@ -59,6 +58,8 @@ class CameraState:
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
         self.steered = False
+        self._coasted: deque[float] = deque(maxlen=3)
+        """How long it had been since the last `move`, after each of the last steps."""
         self._planar = node is None and world.physics.dimensions == 2
         """The automatic camera of a 2D scene is orthographic, and never turns."""
         subject = self._subject()
@@ -96,15 +97,37 @@ class CameraState:
             return False
         return node is self.node and camera.mode == self.mode and camera.target == self._target
 
-    def is_settled(self) -> bool:
-        """Whether the automatic camera has reached its place, and nothing in this step can move it."""
-        if self._fitted is None or self._input.applied or self._world.step % _WIDEN_EVERY == 0:
+    def coast(self, dt: float) -> bool:
+        """Steps the automatic camera, unless it has to `move`. Its easing has a closed form, which waits for a look."""
+        if self._input.applied or self._framing is None:
             return False
-        centre, distance = self._fitted
-        return math.dist(centre, self.centre) + abs(distance - self.orbit.distance) < _SETTLED * distance
+        if self._world.step % _WIDEN_EVERY == 0 and not self.steered and self._framing.is_outgrown():
+            return False
+        self._coasted.append(self._coasted[-1] + dt if self._coasted else dt)
+        return True
+
+    def coasted_views(self) -> list[View]:
+        """After each of the last steps in which it coasted."""
+        return [self._orbit_view(*self._eased(seconds)) for seconds in self._coasted]
+
+    def _eased(self, seconds: float) -> tuple[Vec, Orbit]:
+        assert self._fitted is not None
+        (centre, distance), blend = self._fitted, 1 - math.exp(-seconds / self.camera.smoothing)
+        distance = self.orbit.distance + (0.0 if self.steered else distance - self.orbit.distance) * blend
+        centre = vectors.add_scaled(self.centre, vectors.sub(centre, self.centre), blend)
+        return centre, Orbit(self.orbit.yaw, self.orbit.pitch, distance, self.orbit.zoom, self.orbit.pan)
+
+    def _orbit_view(self, centre: Vec, orbit: Orbit) -> View:
+        fov = self.camera.fov
+        flat = orbit.distance * math.tan(math.radians(fov) / 2) if self._planar else self.camera.orthographic_size
+        return orbit.view(centre, fov, flat)
 
     def move(self, dt: float) -> bool:
         """Returns whether the view jumped."""
+        if self._coasted:
+            self.centre, self.orbit = self._eased(self._coasted[-1])
+            self.view = self._orbit_view(self.centre, self.orbit)
+            self._coasted.clear()
         state, subject = self._world.state, self._subject()
         anchor = self.node if self.mode == "fixed" else subject
         cut = bool(anchor and state.jumped_at[anchor.slot] > self._seen and self._jumps_with(anchor))
@@ -250,10 +273,8 @@ class CameraState:
     def _look(self, subject: Node | None) -> View:
         camera = self.camera
         lens = (camera.fov, camera.orthographic_size)
-        if self._planar:
-            lens = (camera.fov, self.orbit.distance * math.tan(math.radians(camera.fov) / 2))
         if self.mode == "orbit" or self.node is None:
-            return self.orbit.view(self.centre, *lens)
+            return self._orbit_view(self.centre, self.orbit)
         if self.mode == "follow_2d":
             return View(self.centre, NO_ROTATION, camera.fov, self._half_height())
         if self.mode == "third_person":

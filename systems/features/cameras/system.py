@@ -22,11 +22,12 @@ class Cameras(esper.Processor, Stateful):
         self._state: CameraState | None = None
         """Of the camera in use, whose object holds it. The automatic camera has no object."""
         self._trail: tuple[View, ...] = ()
-        """The views after the last steps, up to three, since the camera last jumped."""
+        """The views after the last steps, up to three, since the camera last jumped. Coasting adds none."""
         self.shake = Shake()
 
     def process(self, dt: float) -> None:
-        self.shake.advance(dt)
+        if self.shake.tremors:
+            self.shake.advance(dt)
         node, camera = self._chosen()
         if self._state is None or not self._state.matches(node, camera):
             was_looking = self._state is not None and self._state.mode in MOUSE_LOOK
@@ -39,19 +40,19 @@ class Cameras(esper.Processor, Stateful):
             if node is not None:
                 node.set_state(self._state)
         state = self._state
-        if node is None and state.is_settled():
-            self._trail = (state.view,)
+        if node is None and state.coast(dt):
             return
-        state.camera = camera
-        earlier = () if state.move(dt) else self._trail[-2:]
+        state.camera, trail = camera, self._views()
+        earlier = () if state.move(dt) else trail[-2:]
         self._trail = (*earlier, state.view)
         state.place_object()
 
     def view(self, fraction: float = 1.0) -> View:
         """What is seen, `fraction` of the way through the last step. Looking changes nothing."""
-        view = (self._state or CameraState(self._surroundings, *self._chosen())).view
-        if fraction < 1 and len(self._trail) > 1:
-            earlier, before = self._trail[0], self._trail[-2]
+        trail = self._views()
+        view = trail[-1] if trail else CameraState(self._surroundings, *self._chosen()).view
+        if fraction < 1 and len(trail) > 1:
+            earlier, before = trail[0], trail[-2]
             poses = np.array([[(*each.position, *each.rotation)] for each in (earlier, before, view)])
             if not are_cuts(poses[0], poses[1], poses[2], 1 / self._world.physics.scale)[0]:
                 view = before.towards(view, fraction)
@@ -87,6 +88,10 @@ class Cameras(esper.Processor, Stateful):
         state = self._state
         steered = state and state.steered and (state.orbit.yaw, state.orbit.pitch, state.orbit.zoom, state.orbit.pan)
         return (steered, self.shake.tremors) if self.shake.tremors else steered
+
+    def _views(self) -> tuple[View, ...]:
+        state = self._state
+        return (*self._trail, *state.coasted_views())[-3:] if state and state.node is None else self._trail
 
     def _chosen(self) -> tuple[Node | None, Camera]:
         for node, camera in reversed(self._world.each(Camera)):

@@ -11,7 +11,7 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
 from jostle.systems.physics.backend import Contact, SolvedContact
@@ -23,11 +23,11 @@ from jostle.systems.physics.backends.rapier.builders import (
     is_stiffened,
     isometry,
     mass_of,
-    read_bodies,
     tune,
 )
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
+from jostle.systems.physics.backends.rapier.readback import Readback
 from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.wheels import Wheels
@@ -38,11 +38,8 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, refinement
 
-_NATIVE = np.dtype([("body", object), ("active", bool)])
 _MOST_ITERATIONS = 16
 """Of a substep. With fewer a motor creeps under load, and a chain stretches."""
-_MOSTLY = 0.85
-"""With this share of the bodies awake, reading all costs less than asking Rapier which they are."""
 _NUDGE = 0.002
 """In world units. Rapier reuses a contact until its points have slid a millimetre."""
 _FEW_COLLIDERS = 16
@@ -62,14 +59,12 @@ class RapierEngine(Engine3D):
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
         self.world = rp.PhysicsWorld(gravity=settings.gravity, auto_update_query=False)
+        self.world.physics_pipeline.counters.disable()
         self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
         self._solids: dict[int, Solid] = {}
         """By the index of a collider."""
         self._parts: dict[int, Part] = {}
-        self._slots: Slots = NO_SLOTS
-        """By the index of a body; -1 unless it is dynamic."""
-        self._native = state.column(self, "_native", dtype=_NATIVE, reset=False)
-        self._dynamic_count = 0
+        self._readback = Readback(self, self.world)
         self._last_key: object = None
         self._last: tuple[list[rp.ColliderBuilder], list[rp.ColliderBuilder]] = [], []
         """The colliders and open edges of the last solid added, which the next is often a copy of."""
@@ -80,6 +75,7 @@ class RapierEngine(Engine3D):
         self._events = ContactEvents(self.world, self._solids)
         self._refinements: Mapping[Solid, int] = {}
         self._dt = 1 / settings.rate
+        self._tuned_units: object = ()
         self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
 
@@ -100,13 +96,9 @@ class RapierEngine(Engine3D):
             self._hooks.one_way_parts.update(zip(map(_index_of, body.colliders), range(len(colliders)), strict=False))
         if open_edges:
             self._hooks.open_edges.update(map(_index_of, body.colliders[len(colliders) :]))
-        if handle.index >= len(self._slots):
-            self._slots = np.concatenate([self._slots, np.full(handle.index + 64, -1)])
-        self._slots[handle.index] = solid.slot if solid.dynamic else -1
-        self._native[solid.slot] = (body, False)
+        self._readback.add(solid, handle, body)
         self.wheels.add(solid)
         self._turning.add(solid)
-        self._dynamic_count += solid.dynamic
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
@@ -121,11 +113,10 @@ class RapierEngine(Engine3D):
             self._hooks.open_edges.discard(collider.index)
             self._hooks.one_way_parts.pop(collider.index, None)
         self._unjoined.pop(solid, None)
-        self._native[solid.slot] = (None, False)
+        self._readback.remove(solid)
         self.wheels.remove(solid)
         self._squeezing.factors.pop(solid, None)
         self._turning.remove(solid)
-        self._dynamic_count -= solid.dynamic
         self.dismiss(solid)
         self.world.remove_body(handle)
 
@@ -164,7 +155,7 @@ class RapierEngine(Engine3D):
             body.linvel, body.angvel = linear, angular  # type: ignore[assignment]
             # For a body that is awake too, since this restarts its time to sleep.
             wake(handle, True)
-        self._native["active"][slots] = True
+            self._readback.wake(solid.slot)
 
     def move(self, solid: Solid) -> None:
         self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
@@ -175,7 +166,7 @@ class RapierEngine(Engine3D):
     def wake(self, solid: Solid) -> None:
         if solid.dynamic:
             self.world.wake_up(self.bodies[solid][0], True)
-            self._native["active"][solid.slot] = True
+            self._readback.wake(solid.slot)
 
     def hold(self, solid: Solid, force: vectors.Floats | None) -> bool:
         body = self.bodies[solid][1]
@@ -193,21 +184,20 @@ class RapierEngine(Engine3D):
             self.wake(solid)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
-        self._tune(dt)
+        if self._untuned or self._least_units is not self._tuned_units or dt != self._dt:
+            self._tune(dt)
+        if not self._has_pool and (len(self._solids) > _FEW_COLLIDERS or _FORKED):
+            self.world.set_num_threads(self.settings.threads)
+            self._has_pool = True
         if self._unjoined:
             self._join_boxes()
-        was_active = self._native["active"].nonzero()[0]
-        pushed = [self.bodies[solid][1] for solid in forced]
-        if forced:
-            rows = self._native_forces(np.array([solid.slot for solid in forced]), dt).tolist()
-            for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, rows, strict=True):
-                body.add_force((x, y, z))
-                body.add_torque((about_x, about_y, about_z))
+        wheels, before, moving = self.wheels, self.state.velocity.copy(), self._moving
+        pushed = self._push(forced, dt) if forced else ()
+        nudged = self._nudge_stale_boxes() if self._hooks.stuck else ()
+        wheels.take_spin(self._readback.awake(), moving, dt)
+        wheels.switch_hooks(self._turning.carriers)
         # Only for the step, since the garbage collector cannot see a cycle that passes through the native world.
         self.world.physics_hooks = self._hooks
-        nudged, before = self._nudge_stale_boxes(), self.state.velocity[: self.state.count].copy()
-        self.wheels.take_spin(was_active, self._moving, dt)
-        self.wheels.switch_hooks(self._turning.carriers)
         try:
             self.world.step()
         finally:
@@ -217,13 +207,14 @@ class RapierEngine(Engine3D):
         for body in pushed:
             body.reset_forces(False)
             body.reset_torques(False)
-        slots = self._read_back(was_active)
-        moving, self._moving = self._moving, {}
+        slots, self._moving = self._readback.read(), {}
         if self._squeezing.loads or self._squeezing.factors:
             for solid in self._squeezing.update(before, dt):
                 self._set_mass(solid, tuple(self.state.pose[solid.slot].tolist()))
-        self.wheels.give_back(dt)
-        self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
+        if wheels.spins:
+            wheels.give_back(dt)
+        carriers = [solid.slot for solid in moving if solid.role == "rigid"] if moving else []
+        self._turning.correct(slots, carriers, before, dt)
         return self.corrected(slots, moving, before, dt)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
@@ -267,53 +258,30 @@ class RapierEngine(Engine3D):
         self.world.clear()
 
     def _tune(self, dt: float) -> None:
-        if not self._has_pool and (len(self._solids) > _FEW_COLLIDERS or _FORKED):
-            self.world.set_num_threads(self.settings.threads)
-            self._has_pool = True
         if self._settings_changed(dt):
             self._dt = dt
             configure(self.world, dt, self.length_unit, self.time_unit)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
             self.set_iterations(solid)
-        self._untuned = {}
+        self._untuned, self._tuned_units = {}, self._least_units
 
-    def _native_forces(self, slots: Slots, dt: float) -> Array:
-        """`state.force`, within the locks, and cut to what adds no more than the greatest speed in a step."""
-        forces, table = self.state.force[slots], self.table
-        forces[:, 3:] *= table["turns"][slots]
-        for columns, inertia in ((forces[:, :3], table["mass"]), (forces[:, 3:], table["inertia"])):
-            most = inertia[slots] * (MAX_SPEED / dt)
-            columns *= (table["mass_ratio"][slots] * most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
-        return forces
-
-    def _read_back(self, was_active: Slots) -> Slots:
-        active = self._native["active"]
-        if len(was_active) == self._dynamic_count:
-            slots = was_active
-        elif len(was_active) >= _MOSTLY * self._dynamic_count:
-            slots = self.table["dynamic"].nonzero()[0]
-        else:
-            listed = self._slots[np.fromiter(map(_index_of, self.world.active_bodies()), np.intp)]
-            listed = listed[listed >= 0]
-            slots = np.concatenate([was_active, listed[~active[listed]]])
-        if len(slots):
-            bodies = self._native["body"][slots]
-            poses, velocities = read_bodies(bodies)
-            # A sleeper's velocity is exactly zero.
-            awake = velocities[:, 1].astype(bool)
-            if np.count_nonzero(awake) < len(slots):
-                awake[~awake] = [not body.is_sleeping for body in bodies[~awake]]
-            if np.count_nonzero(awake) < len(slots):
-                changed = awake | active[slots]
-                slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
-            self.state.awake[slots] = active[slots] = awake
-            if len(slots):
-                self.store(slots, poses, velocities)
-        for handle in self.world.quarantine.bodies:
-            if (slot := self._slots[handle.index]) >= 0:
-                self.restore(self.solid_at[slot])
-        return slots
+    def _push(self, forced: list[Solid], dt: float) -> list[rp.RigidBody]:
+        """Gives them `state.force`, within the locks, and cut to what adds at most the greatest speed in a step."""
+        pushed, slots = [], [solid.slot for solid in forced]
+        forces, rows = self.state.force.take(slots, axis=0).tolist(), self.table.take(slots)
+        for solid, (x, y, z, about_x, about_y, about_z), ratio in zip(
+            forced, forces, rows["mass_ratio"].tolist(), strict=True
+        ):
+            pushed.append(body := self.bodies[solid][1])
+            most = solid.mass.mass * (MAX_SPEED / dt)
+            share = ratio * most / max(abs(x), abs(y), abs(z), most)
+            body.add_force((x * share, y * share, z * share))
+            if about_x or about_y or about_z:
+                torque = vectors.times((about_x, about_y, about_z), solid.freedom.turns)
+                most = min(solid.mass.inertia) * (MAX_SPEED / dt)
+                body.add_torque(vectors.scaled(torque, ratio * most / max(*map(abs, torque), most)))
+        return pushed
 
     def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
         found: list[rp.ColliderHandle] = []
