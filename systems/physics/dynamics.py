@@ -20,6 +20,7 @@ from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.loads import Loads
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.one_way import OneWay
+from jostle.systems.physics.scenery import Scenery
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
@@ -130,6 +131,8 @@ class Dynamics:
             self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
                 self.joints.release(solid)
+        if self.scenery.waiting:
+            self.scenery.prepare(placed, self.joints.unsent_ends())
         if len(placed) or len(self._moving) or self._lagging:
             self._send_poses(engine, placed, dt)
         if self._disturbed or len(self._moving):
@@ -192,6 +195,7 @@ class Dynamics:
             self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._impacts = Impacts(self._engine)
             self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
+            self.scenery = Scenery(self._engine, self.held, self._impacts.add_all)
             self._gravity = settings.gravity
             self.joints.move_to(self._engine, backend)
             self.rebuilt += self.held
@@ -245,7 +249,7 @@ class Dynamics:
         joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
         if joining:
             self._hold(joining)
-        leaving, joining = self.tiles.exchange(leaving, joining)
+        leaving, joining = self.scenery.exchange(*self.tiles.exchange(leaving, joining))
         for solid in leaving:
             engine.remove(solid)
             self._impacts.remove(solid)

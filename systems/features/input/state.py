@@ -92,7 +92,8 @@ class Input(esper.Processor, Stateful):
         self._waiting: dict[int, list[InputEvent]] = {}
 
     def hashed_state(self) -> object:
-        return sorted(self.strengths.items()), self.mouse if self._mouse_seen else None, *sorted(self._taken)
+        mouse = self.mouse if self._mouse_seen else None
+        return sorted(self.strengths.items()), mouse, *sorted(self._taken), *["captured"] * self._capture
 
     @property
     def interface(self) -> UserInterface:
