@@ -61,10 +61,17 @@ def is_list(value: object) -> bool:
     return isinstance(value, _SEQUENCES) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def _is_number(value: object) -> bool:
+    """Asking the abstract class about a list is slow."""
+    return type(value) not in _SEQUENCES and isinstance(value, numbers.Real)
+
+
 class Kind:
     """Reading is strict about meaning and lenient about spelling."""
 
     description = "a value"
+    immutable = False
+    """Whether every value that it reads is, so that copies may share it."""
 
     def read(self, value: Any) -> Any:
         return value
@@ -90,6 +97,7 @@ class Kind:
 
 class Number(Kind):
     noun, json_type = "a number", "number"
+    immutable = True
 
     def __init__(self, low: float = -MAX_COORDINATE, high: float = MAX_COORDINATE) -> None:
         self.low, self.high = low, high
@@ -119,6 +127,7 @@ class Integer(Number):
 
 class Flag(Kind):
     description = "true or false"
+    immutable = True
 
     def read(self, value: Any) -> bool:
         if not isinstance(value, bool | np.bool_):
@@ -131,6 +140,7 @@ class Flag(Kind):
 
 class String(Kind):
     description = "text in quotes"
+    immutable = True
 
     def read(self, value: Any) -> str:
         if not isinstance(value, str):
@@ -146,7 +156,8 @@ class Name(String):
     description = "a name in quotes, of 1 to 1000 characters"
 
     def read(self, value: Any) -> str:
-        if not 0 < len(name := super().read(value)) <= 1000:
+        name = value if type(value) is str and value.isascii() else super().read(value)
+        if not 0 < len(name) <= 1000:
             raise self.refuse(value)
         return name
 
@@ -177,6 +188,8 @@ class FilePath(Name):
 
 
 class Choice(Kind):
+    immutable = True
+
     def __init__(self, *words: str, **aliases: str) -> None:
         self.words = words
         self._by_fold = {fold(word): word for word in words} | aliases
@@ -197,12 +210,21 @@ class Choice(Kind):
 class Vector(Kind):
     """In 2D, a vector of x, y and z may leave out z. That is then 0, or 1 for a size."""
 
+    immutable = True
+
     def __init__(self, part: Number | None = None, axes: Sequence[str] = "xyz") -> None:
         self.part, self.axes = part or Number(), tuple(axes)
+        self._of_three_numbers = len(self.axes) == 3 and type(self.part) is Number
         self._usual_z = None if axes != "xyz" else 1.0 if self.part.low > 0 else 0.0
         self.description = f"[{', '.join(axes)}], each {self.part.description}"
 
     def read(self, value: Any) -> tuple[float, ...]:
+        if type(value) in _SEQUENCES and len(value) == 3 and self._of_three_numbers:
+            x, y, z = value
+            if type(x) in _PLAIN_NUMBERS and type(y) in _PLAIN_NUMBERS and type(z) in _PLAIN_NUMBERS:
+                low, high = self.part.low, self.part.high
+                if low <= x <= high and low <= y <= high and low <= z <= high:
+                    return float(x), float(y), float(z)
         parts = value
         if not is_list(value):
             if not isinstance(value, Mapping):
@@ -239,7 +261,7 @@ class Spin(Vector):
         self._usual_z = None
 
     def read(self, value: Any) -> tuple[float, ...]:
-        if not isinstance(value, numbers.Real):
+        if not _is_number(value):
             return super().read(value)
         if not PLANAR.get():
             raise self.refuse(value, "One number needs physics.dimensions = 2.")
@@ -289,7 +311,7 @@ class Scale(Vector):
 
     def read(self, value: Any) -> tuple[float, ...]:
         try:
-            return (self.part.read(value),) * 3 if isinstance(value, numbers.Real) else super().read(value)
+            return (self.part.read(value),) * 3 if _is_number(value) else super().read(value)
         except FieldError:
             if is_list(value) and any(isinstance(part, int | float) and part < 0 for part in value):
                 raise self.refuse(value, "To mirror a sprite, set its flip_x or flip_y.") from None
@@ -303,6 +325,7 @@ class Rotation(Kind):
     """Held as a unit quaternion."""
 
     description = "Euler degrees [x, y, z] or a non-zero quaternion [x, y, z, w]"
+    immutable = True
     _euler, _quat = Spin(), Direction(axes="xyzw")
 
     def read(self, value: Any) -> tuple[float, ...]:
@@ -346,7 +369,7 @@ class Maybe(Kind):
     """A value, or None. `word` spells None in TOML, which has no null."""
 
     def __init__(self, kind: Kind, word: str | None = None) -> None:
-        self.kind, self.word = kind, word
+        self.kind, self.word, self.immutable = kind, word, kind.immutable
         self.description = kind.description + (f', or "{word}"' if word else "")
 
     def read(self, value: Any) -> Any:
@@ -368,7 +391,7 @@ def bare(kind: Kind) -> Kind:
 
 class ListOf(Kind):
     def __init__(self, kind: Kind, least: int = 0, most: int = 100_000) -> None:
-        self.kind, self.least, self.most = kind, least, most
+        self.kind, self.least, self.most, self.immutable = kind, least, most, kind.immutable
         self.description = f"a list of {least} to {most} entries, each {kind.description}"
         if (least, most) == (0, 100_000):
             self.description = f"a list, each entry {kind.description}"
@@ -401,6 +424,7 @@ class Axes(Kind):
     """All of the world's axes, none, or some. A list is held as a tuple, in the order x, y, z."""
 
     description = 'true or false, or a list of axes such as ["x", "z"]'
+    immutable = True
     axes: tuple[str, ...] = ("x", "y", "z")
     _names = OneOrList(Choice(*axes))
 

@@ -81,6 +81,7 @@ class Record(_Declared):
     """Its reader checks its files, against a limit of its own."""
     reference_fields: ClassVar[tuple[str, ...]] = ()
     live_fields: ClassVar[tuple[str, ...]] = ()
+    immutable_fields: ClassVar[frozenset[str]] = frozenset()
     on_in_2d: ClassVar[tuple[str, ...]] = ()
     """The flags that are on in a 2D scene, unless they are set."""
     _owner = None
@@ -91,6 +92,7 @@ class Record(_Declared):
         cls.names_by_fold = {fold(name): name for name in cls.fields}
         cls.required = tuple(name for name, field in cls.fields.items() if field.default is REQUIRED)
         cls.live_fields = tuple(name for name, field in cls.fields.items() if field.live)
+        cls.immutable_fields = frozenset(name for name, field in cls.fields.items() if field.kind.immutable)
         cls.file_fields, cls.reference_fields = (
             tuple(name for name, field in cls.fields.items() if isinstance(bare(field.kind), kind))
             for kind in (FilePath, Reference)
@@ -114,7 +116,7 @@ class Record(_Declared):
     @classmethod
     def from_table(cls, table: Any, problems: list[FieldError] | None = None) -> Self:
         """Reads a scene's table. Given `problems`, a bad field is listed there and the others are still read."""
-        if not isinstance(table, Mapping):
+        if type(table) is not dict and not isinstance(table, Mapping):
             raise FieldError(
                 f"got {show(table)}, but needs {with_tables('a table')} with any of: {', '.join(cls.fields)}."
             )
@@ -142,7 +144,7 @@ class Record(_Declared):
 
     @classmethod
     def field_name(cls, key: str) -> str:
-        name = cls.names_by_fold.get(fold(key))
+        name = key if key in cls.fields else cls.names_by_fold.get(fold(key))
         if name is None:
             raise FieldError(f"is not a known field. {cls.remedy(key)}", key)
         return name
@@ -164,6 +166,9 @@ class Record(_Declared):
     def copy(self) -> Self:
         """An equal record that belongs to nothing."""
         twin = object.__new__(type(self))
+        if self.immutable_fields.issuperset(given := self.__dict__):
+            twin.__dict__.update(given)
+            return twin
         fields, values = self.fields, twin.__dict__
         for name, value in self.__dict__.items():
             if name in fields:
@@ -221,7 +226,7 @@ class Record(_Declared):
             if name not in values:
                 raise FieldError(f"is missing. Give {with_tables(self.fields[name].kind.description)}.", name)
         for name, value in values.items():
-            self.__dict__[name] = self._adopt(value)
+            self.__dict__[name] = value if name in self.immutable_fields else self._adopt(value)
         self.validate()
 
     def _adopt(self, value: Any) -> Any:
@@ -263,6 +268,15 @@ class Component(Record):
     """The key of a component without which it does nothing."""
     looks_only: ClassVar[bool] = False
     """Whether nothing about physics or the hierarchy follows from it, so that Lua may queue writes to its fields."""
+    replaces_look: ClassVar[bool] = False
+    """Whether it is drawn in place of the object's shape."""
+    replaces_shape: ClassVar[str] = ""
+    """If the object's shape is then not used at all: why, as words that follow the object's name."""
+    moves_object: ClassVar[bool] = False
+    faces_forward: ClassVar[bool] = False
+    """Whether `lookAt` turns its object's forward axis in 2D too."""
+    placeless: ClassVar[bool] = False
+    """Whether it is nowhere in the world, as what is on the screen is."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()

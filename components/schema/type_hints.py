@@ -48,6 +48,10 @@ class _Member(Choice):
 
 
 class _List(ListOf):
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(kind)
+        self.immutable = False
+
     def read(self, value: Any) -> Any:
         return list(super().read(value))
 

@@ -19,9 +19,11 @@ from jostle.systems.world.access import read_component
 from jostle.systems.world.spawning import merged
 
 OWN_KEYS = (*Identity.fields, *Transform.fields)
+_OWN_KINDS = {name: field.kind for name, field in (Identity.fields | Transform.fields).items()}
 _PLACING = {
-    name: (Identity.fields | Transform.fields)[name].kind for name in ("id", "name", "position", "rotation", "scale")
+    name: (_OWN_KINDS[name].read, name in Identity.fields) for name in ("id", "name", "position", "rotation", "scale")
 }
+"""How to read each, and whether it is the identity's."""
 
 
 class Included(NamedTuple):
@@ -55,6 +57,8 @@ class ObjectReader:
         self._sizes: dict[int, tuple[int, int, Blueprint]] = {}
         self._originals: dict[tuple[str, bytes], tuple[Blueprint, str]] = {}
         """By file and `_pattern`, with its prefab. A large scene repeats a few objects in many places."""
+        self._components: dict[tuple[str, bytes], Any] = {}
+        """By key and `_fingerprint`. Blueprints share them, so that objects which differ in one share the others."""
         self.unnamed: list[tuple[Blueprint, str]] = []
         """Blueprints that need an id, each with the name to make it from."""
 
@@ -235,10 +239,7 @@ class ObjectReader:
             if key in self._catalog.declared:
                 found: list[FieldError] = []
                 try:
-                    component = read_component(self._catalog.declared[key], value, found)
-                    self._folder.find_all(component)
-                    self._check(component)
-                    blueprint.components.append(self._catalog.realise(component))
+                    blueprint.components.append(self._component(key, value, found))
                 except FieldError as error:
                     problems += [problem.within(key) for problem in (*found, error)]
         try:
@@ -248,6 +249,17 @@ class ObjectReader:
         if problems:
             self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
         return blueprint
+
+    def _component(self, key: str, table: Any, problems: list[FieldError]) -> Any:
+        known = key, _fingerprint(table)
+        if (component := self._components.get(known)) is None:
+            component = read_component(self._catalog.declared[key], table, problems)
+            self._folder.find_all(component)
+            self._check(component)
+            component = self._catalog.realise(component)
+            if known[1]:
+                self._components[known] = component
+        return component
 
 
 def _over(base: Table, plain: Table) -> Table:
@@ -268,24 +280,32 @@ def _pattern(table: Any) -> bytes:
     """The same for objects that differ only in their names and places. Empty for one that must be read in full."""
     if type(table) is not dict or "children" in table:
         return b""
+    return _fingerprint({key: None if key in _PLACING else value for key, value in table.items()})
+
+
+def _fingerprint(value: Any) -> bytes:
+    """Unlike equality, marshal tells true from 1. It refuses dates, which TOML has, and then this is empty."""
     try:
-        # Unlike equality, marshal tells true from 1. It refuses dates, which TOML has.
-        return marshal.dumps({key: None if key in _PLACING else value for key, value in table.items()}, 2)
+        return marshal.dumps(value, 2)
     except ValueError:
         return b""
 
 
 def _moved(original: Blueprint, table: Table) -> Blueprint | None:
     """An object with the same pattern, which shares its components. None if its own keys need a closer look."""
-    identity, transform = original.identity.copy(), original.transform.copy()
-    for name, value in table.items():
-        if kind := _PLACING.get(name):
-            if type(value) is dict:
-                return None
-            try:
-                (identity if name in Identity.fields else transform).__dict__[name] = kind.read(value)
-            except FieldError:
-                return None
+    identity, transform = object.__new__(Identity), object.__new__(Transform)
+    named, placed = identity.__dict__, transform.__dict__
+    named.update(original.identity.__dict__)
+    placed.update(original.transform.__dict__)
+    try:
+        for name, value in table.items():
+            if name in _PLACING:
+                if type(value) is dict:
+                    return None
+                read, is_named = _PLACING[name]
+                (named if is_named else placed)[name] = read(value)
+    except FieldError:
+        return None
     return Blueprint(identity, transform, original.components.copy(), original.children, original.instance)
 
 

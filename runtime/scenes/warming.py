@@ -3,6 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy.ma  # noqa: F401  # np.unique would import it at its first call, which may be in play.
+
 from jostle.components import Component, Hull, Identity, JostleError, Mesh, Polygon, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.components.script import scripts_in

@@ -57,18 +57,17 @@ class SlotTable:
         """The name, rows and fill value of each."""
         return ((column.name, rows, column.fill) for column, rows in self._live() if column.state)
 
-    def reserve(self, more: int) -> None:
-        """Makes room for this many objects at once."""
-        if (needed := self.count + more - len(self._free)) > self._capacity:
-            self._grow(needed)
+    def allocate_many(self, count: int) -> list[int]:
+        """What as many calls to `allocate` would give."""
+        slots = [self._free.pop() for _ in range(min(count, len(self._free)))]
+        first, last = self.count, self.count + count - len(slots)
+        if last > self._capacity:
+            self._grow(last)
+        self.count = last
+        return [*slots, *range(first, last)]
 
     def allocate(self) -> int:
-        if self._free:
-            return self._free.pop()
-        if self.count == self._capacity:
-            self._grow(self.count + 1)
-        self.count += 1
-        return self.count - 1
+        return self.allocate_many(1)[0]
 
     def release(self, slot: int) -> None:
         for rows, fill in self._resets:

@@ -6,12 +6,13 @@ from jostle.components import Collider, CollisionGroup, FieldError, PhysicsSetti
 from jostle.components.limits import MAX_LAYERS
 from jostle.components.schema.field_types import suggest
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
+from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 _DEFAULT_SUB_GROUPS = 16
 
 
-class Filters:
+class Filters(Stateful):
     def __init__(self, settings: PhysicsSettings, groups: Iterable[CollisionGroup] = ()) -> None:
         self._declared = settings.layers is not None
         self.layers: list[str] = list(settings.layers or ("default",))
@@ -21,6 +22,9 @@ class Filters:
     def regroup(self, groups: Iterable[CollisionGroup]) -> None:
         self.groups = {group.group_id: group for group in groups}
         self._disabled = {(id, *sorted(pair)) for id, group in self.groups.items() for pair in group.disabled_pairs}
+
+    def hashed_state(self) -> object:
+        return sorted(self._disabled)
 
     def admit(self, collider: Collider, _: Node | None = None) -> None:
         """Refuses a collider that does not fit the scene, and otherwise gives its new layers their bits."""

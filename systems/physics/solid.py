@@ -12,7 +12,7 @@ from jostle.components import Body
 from jostle.components.body import Motion
 from jostle.components.spatial import NO_ROTATION, ORIGIN, ZERO, Pose, Quat, Vec
 from jostle.systems.base import arrays, vectors
-from jostle.systems.geometry.convex import Convex
+from jostle.systems.geometry.convex import Ball, Box, Capsule, Convex, Cylinder
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.physics.locks import Freedom
 from jostle.systems.physics.tolerances import Units, units_of
@@ -171,6 +171,7 @@ class Solid:
 
 _DEFINING = attrgetter(*(name for name in Solid.__annotations__ if not name.startswith("_") and name != "watched"))
 DEFAULT_BODY = Body()
+_SYMMETRIC = (Ball, Box, Capsule, Cylinder)
 
 
 def union(boxes: list[Bounds]) -> Bounds:
@@ -182,7 +183,22 @@ def union(boxes: list[Bounds]) -> Bounds:
 
 def mass_properties(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:
     """`shift` moves the balance point and leaves the inertia as it is."""
+    if len(forms) == 1 and forms[0][1] is ORIGIN and type(form := forms[0][0]) in _SYMMETRIC:
+        return _primitive_mass(form, mass, shift)
     return (_cached_mass_properties if len(forms) <= 16 else _mass_properties)(forms, mass, shift)
+
+
+def _primitive_mass(form: Convex, mass: float | None, shift: Vec) -> MassProperties:
+    mass = mass or DENSITY * form.volume
+    return MassProperties(
+        mass, shift if vectors.length(shift) > 1e-12 else ZERO, vectors.scaled(_moments(form), mass), NO_ROTATION
+    )
+
+
+@lru_cache(maxsize=1024)
+def _moments(form: Convex) -> list[float]:
+    moments = form.inertia().diagonal().tolist()
+    return [max(moment, max(moments) * 1e-6) for moment in moments]
 
 
 def _mass_properties(forms: tuple[tuple[Convex, Pose], ...], mass: float | None, shift: Vec) -> MassProperties:

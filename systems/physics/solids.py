@@ -1,7 +1,9 @@
 """Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
 
 from collections.abc import Callable
-from typing import cast
+from functools import cache
+from operator import attrgetter
+from typing import Any
 
 from jostle.components import (
     Body,
@@ -18,8 +20,8 @@ from jostle.components.spatial import ORIGIN, ZERO, Pose, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.files import GameFolder
-from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.forms import convex_forms
+from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.rules import Components, PhysicsRules
@@ -28,6 +30,8 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 DEFAULT_COLLIDER = Collider()
+_MOST_SHARED = 1024
+_shared_parts: dict[object, tuple[Part, ...]] = {}
 
 
 class Solids:
@@ -42,6 +46,7 @@ class Solids:
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
         self.rules: list[PhysicsRules] = []
+        self._ruled: set[str] = set()
         self.adjusters: list[Callable[[Solid], None]] = []
         """Like `PhysicsRules.adjust`, for settings that no component holds. Notify "body" when those change."""
         self.inherited_body = Body(lock_2d=world.physics.dimensions == 2)
@@ -59,10 +64,13 @@ class Solids:
 
     def add_rules(self, rules: PhysicsRules) -> None:
         self.rules.append(rules)
+        self._ruled.add(rules.key)
         if rules.affects_solid:
             self.world.watch(rules.key, into=self._changed)
 
     def rules_of(self, components: Components) -> list[PhysicsRules]:
+        if self._ruled.isdisjoint(components):
+            return []
         return [rules for rules in self.rules if rules.key in components and rules.applies(components)]
 
     def supplier(self, components: Components) -> PhysicsRules | None:
@@ -147,7 +155,7 @@ class Solids:
     def _affected(self) -> list[Node]:
         """Destroyed objects come first, because a new object may have taken their slot."""
         changed = self._changed.drain()
-        nodes = dict.fromkeys(node for node in changed if not node.alive)
+        nodes = {node: None for node in changed if not node.alive}
         climbed: set[Node] = set()
         for node in changed:
             nodes[node] = None
@@ -186,11 +194,14 @@ class Solids:
             self._passed_down[node] = self._passes_down(node)
         elif self._passed_down:
             self._passed_down.pop(node, None)
-        self._stale_compounds.pop(node, None)
-        old, new = self.of.get(node), self._build(node) if node.active else None
+        if self._stale_compounds:
+            self._stale_compounds.pop(node, None)
+        old, new = self.of.get(node), None
         if node.active:
+            new = self._build(node)
             free = new is not None and (new.motion == "dynamic" or new.role == "capsule")
-            self.world.hierarchy.set_free_moving(node, free)
+            if free or self.world.state.free_moving[node.slot]:
+                self.world.hierarchy.set_free_moving(node, free)
         if self._part_of or node.parent:
             self._hand_over_motion(node, old, new)
         if new is not None and new.members:
@@ -226,8 +237,8 @@ class Solids:
         return not self._is_member(node)
 
     def _build(self, node: Node) -> Solid | None:
-        components = node.components
-        role, collider = self.role(components), cast(Collider, components.get("collider", DEFAULT_COLLIDER))
+        components: dict[str, Any] = node.components
+        role, collider = self.role(components), components.get("collider", DEFAULT_COLLIDER)
         members: tuple[Node, ...] = ()
         if node.parent is not None and self._is_member(node):
             return None
@@ -241,7 +252,7 @@ class Solids:
                 return None
         if role is None:
             return None
-        body, extras = cast(Body, components.get("body", DEFAULT_BODY)), self.rules_of(components) if self.rules else ()
+        body, extras = components.get("body", DEFAULT_BODY), self.rules_of(components) if self.rules else ()
         motion: Motion = "dynamic" if role == "soft" else "kinematic"
         if role == "rigid":
             inherits = body is DEFAULT_BODY and (extras or node.parent is not None)
@@ -250,32 +261,28 @@ class Solids:
             parts = self._compound_parts(node, members)
         elif extras and (supplier := self.supplier(components)):
             parts = supplier.parts(node, collider)
+        elif isinstance(shape := components["shape"], Mesh):
+            parts = self._mesh_parts(node, shape, collider, motion, role)
         else:
-            parts = self._own_parts(node, collider, motion, role)
+            parts = _convex_parts(shape, node.scale, collider.friction, collider.restitution)
         if not parts:
             return None
         mass, freedom = MASSLESS, freedom_of(body)
         if motion == "dynamic" and role == "rigid":
             freedom = freedom_of(self.inherited_body) if body is DEFAULT_BODY else freedom
-            forms = tuple((part.form, part.offset) for part in parts if isinstance(part.form, Convex))
-            kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass)
-            mass = mass_properties(forms, kilograms, vectors.times(body.center_of_mass, node.scale))
+            forms = tuple([(form, offset) for form, offset, _, _, _ in parts if not isinstance(form, TriangleMesh)])
+            kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass) if extras else body.mass
+            shift = ZERO if body.center_of_mass is ZERO else vectors.times(body.center_of_mass, node.scale)
+            mass = mass_properties(forms, kilograms, shift)
+        # By position, since naming this many arguments doubles the cost of the call.
         solid = Solid(
             node, node.slot, role, motion, parts, mass,
-            category=self.filters.bit(collider.layer),
-            mask=self.filters.mask(collider.collides_with),
-            group=collider.group_id,
-            sub_group=collider.sub_group_id,
-            surface_velocity=self.surface_velocity(components) if extras else ZERO,
-            gravity_factor=body.gravity_factor,
-            linear_damping=body.linear_damping,
-            angular_damping=body.angular_damping,
-            freedom=freedom,
-            lock_2d=freedom.planar,
-            lock_rotation=not any(freedom.turns),
-            allow_sleep=body.allow_sleep,
-            members=members,
-            one_way=collider.one_way and role == "rigid",
+            self.filters.bit(collider.layer), self.filters.mask(collider.collides_with),
+            collider.group_id, collider.sub_group_id,
+            self.surface_velocity(components) if extras else ZERO,
+            body.gravity_factor, body.linear_damping, body.angular_damping,
+            freedom, freedom.planar, freedom.turns == ZERO, body.allow_sleep,
+            members, collider.one_way and role == "rigid",
         )  # fmt: skip
         if collider.one_way and role in ("capsule", "soft"):
             self.world.journal.warn(f'"{node.id}" is not a rigid shape, so collider.one_way does nothing. Remove it.')
@@ -326,11 +333,7 @@ class Solids:
                 parts.append(Part(form, offset if inner is ORIGIN else vectors.compose(offset, inner), *feel, number))
         return tuple(parts)
 
-    def _own_parts(self, node: Node, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
-        shape = node.get(Shape) or Shape()
-        if not isinstance(shape, Mesh):
-            forms = convex_forms(shape, node.scale)
-            return tuple([Part(form, offset, collider.friction, collider.restitution) for form, offset in forms])
+    def _mesh_parts(self, node: Node, shape: Mesh, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
         try:
             model = load_model(self.world.folder, shape.file)
         except JostleError as error:
@@ -355,6 +358,22 @@ class Solids:
             bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
             by_surface.setdefault((friction, bounce), []).append(name)
         return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_surface.items())
+
+
+def _convex_parts(shape: Shape, scale: Vec, friction: float, restitution: float) -> tuple[Part, ...]:
+    """Solids that are alike share one tuple, by which work on many of them is done once."""
+    key = type(shape), _sizes_of(type(shape))(shape), scale, friction, restitution
+    if (parts := _shared_parts.get(key)) is None:
+        if len(_shared_parts) >= _MOST_SHARED:
+            _shared_parts.clear()
+        forms = convex_forms(shape, scale)
+        parts = _shared_parts[key] = tuple([Part(form, offset, friction, restitution) for form, offset in forms])
+    return parts
+
+
+@cache
+def _sizes_of(kind: type[Shape]) -> Callable[[Shape], object]:
+    return attrgetter("key", *kind.immutable_fields)
 
 
 def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:

@@ -120,16 +120,20 @@ class EsperWorld:
         if PLANAR.get() is not self.planar:
             PLANAR.set(self.planar)
 
-    def create(self, components: Iterable[Any]) -> int:
-        """Makes an entity, without noting it in `touched`. The caller has selected this world."""
-        entity = esper.create_entity()
-        held = self.entities[entity]
-        for component in components:
-            held[held_type := type(component)] = component
+    def create(self, tables: list[dict[type, Any]]) -> list[int]:
+        """Makes an entity of each table. The caller has selected this world, and goes on to `file` them."""
+        entities = list(itertools.islice(esper._entity_count, len(tables)))
+        self.entities.update(zip(entities, tables, strict=True))
+        esper.clear_cache()
+        return entities
+
+    def file(self, entities: list[int], held_types: Iterable[type]) -> None:
+        """Lists them as holders of these types, without noting it in `touched`."""
+        for held_type in held_types:
             if held_type not in self.holders:
                 self.holders[held_type] = _ObservedSet(held_type, self.touched)
-            set.add(self.holders[held_type], entity)
-        return entity
+            self.holders[held_type].update(entities)
+            self.holders[held_type].listing = None
 
     @takes_turns
     def put(self, entity: int, component_type: type, component: object | None) -> None:

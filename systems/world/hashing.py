@@ -57,7 +57,8 @@ def state_hash(app: App) -> str:
         if not (issubclass(held_type, Component) and held_type.is_built_in()) and not _is_opaque(held_type)
     ]
     held.sort(key=lambda entry: entry[0])
-    digest = hashlib.sha256(encode((world.time, world.paused, world.physics.gravity, sorted(resources.items()), held)))
+    settings = world.physics.gravity, world.physics.rate, world.physics.bounce_threshold
+    digest = hashlib.sha256(encode((world.time, world.paused, settings, sorted(resources.items()), held)))
     for name, column, fill in sorted(world.state.state_columns(), key=lambda entry: entry[0]):
         rows = column.take(world.listing()[1], axis=0)
         if (rows != fill).any():

@@ -1,8 +1,9 @@
 """Parents and children: local and world poses, and scale."""
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,18 +29,31 @@ class Hierarchy:
     # The live fields of a transform.
 
     def take(self, node: Node, values: dict[str, Any]) -> None:
-        """Gives a new object its parent and its first pose."""
-        state, slot = self._state, node.slot
-        pose = (*values.get("position", ZERO), *values.get("rotation", NO_ROTATION))
-        scale = node.local_scale = values.get("scale", ONE)
-        if values.get("parent"):
-            self.attach(node, parent := self._world.require(values["parent"]))
-            state.local[slot] = pose
-            pose, scale = _placed_under(parent, pose), vectors.times(scale, self._stretch(node))
-        state.pose[slot] = state.previous[slot] = pose
-        state.scale[slot] = scale
-        state.jumped_at[slot] = state.touch(slot)
-        values.clear()
+        self.place_new([node], [values])
+
+    def place_new(self, nodes: list[Node], transforms: list[dict[str, Any]]) -> None:
+        """Gives new objects their first poses. They are attached already, and parents come first."""
+        state, placed, children, local = self._state, dict[Node, tuple[Pose, Vec]](), [], []
+        for node, values in zip(nodes, transforms, strict=True):
+            pose = (*values.get("position", ZERO), *values.get("rotation", NO_ROTATION))
+            scale = node.local_scale = values.get("scale", ONE)
+            if (parent := node.parent) is not None:
+                children.append(node.slot)
+                local.append(pose)
+                above, outer = placed.get(parent) or (parent.pose, parent.scale)
+                scale = vectors.times(scale, _stretch(outer, pose[3:]))
+                pose = vectors.compose(above, (*vectors.times(pose, outer), *pose[3:]))
+            placed[node] = pose, scale
+        slots: Any = nodes[0].slot
+        poses, scales = cast(Any, placed[nodes[0]])
+        if len(nodes) > 1:
+            slots = np.array([node.slot for node in nodes])
+            poses, scales = map(_rows, zip(*placed.values(), strict=True))
+        state.pose[slots] = state.previous[slots] = poses
+        state.scale[slots], state.used[slots] = scales, True
+        state.jumped_at[slots] = state.touch(slots)
+        if children:
+            state.local[children] = _rows(local)
 
     def read(self, node: Node, name: str) -> Any:
         if name == "parent":
@@ -167,14 +181,14 @@ class Hierarchy:
             self._world.destroy(node)
 
     def check_parent(self, node: Node, parent: Node | None) -> None:
-        chain = [node]
+        links = [node]
         while parent is not None:
-            chain.append(parent)
+            links.append(parent)
             if parent is node:
-                loop = " -> ".join(link.id for link in chain)
+                loop = " -> ".join(link.id for link in links)
                 raise JostleError(f"An object cannot be its own ancestor: {loop}. Clear one of these parents first.")
             parent = parent.parent
-        depth, level = len(chain), list(node.children)
+        depth, level = len(links), list(node.children)
         while level:
             depth, level = depth + 1, [child for above in level for child in above.children]
         if depth > MAX_NESTING:
@@ -283,15 +297,9 @@ class Hierarchy:
             self._world.notify(node, "offset")
 
     def _stretch(self, node: Node) -> Vec:
-        """How much the parent's scale lengthens each of a child's own axes. Shear is dropped."""
         if node.parent is None:
-            return (1.0, 1.0, 1.0)
-        sx, sy, sz = node.parent.scale
-        if sx == sy == sz:
-            return (sx, sy, sz)
-        m = vectors.matrix_of(self._state.local[node.slot, 3:].tolist())
-        x, y, z = (math.hypot(sx * m[axis], sy * m[axis + 3], sz * m[axis + 6]) for axis in range(3))
-        return (x, y, z)
+            return ONE
+        return _stretch(node.parent.scale, self._state.local[node.slot, 3:].tolist())
 
     def _rescale(self, top: Node) -> None:
         self._carry(self._resize([top]), [], jump=False)
@@ -331,6 +339,21 @@ def _levels(tops: list[Node], skipped: Mask | None) -> tuple[list[list[Node]], l
         levels.append(level)
         level = [child for node in level for child in node.children if child in found]
     return levels, [node.slot for node in stopped]
+
+
+def _rows(tuples: Sequence[Sequence[float]]) -> Array:
+    """Twice as fast as np.array."""
+    return np.fromiter(chain.from_iterable(tuples), float).reshape(len(tuples), -1)
+
+
+def _stretch(outer: Vec, rotation: vectors.Floats) -> Vec:
+    """How much a parent's scale lengthens each of a child's own axes. Shear is dropped."""
+    sx, sy, sz = outer
+    if sx == sy == sz:
+        return outer
+    m = vectors.matrix_of(rotation)
+    x, y, z = (math.hypot(sx * m[axis], sy * m[axis + 3], sz * m[axis + 6]) for axis in range(3))
+    return (x, y, z)
 
 
 def _placed_under(parent: Node, local: Pose) -> Pose:

@@ -14,7 +14,8 @@ from jostle.systems.world.ecs import EsperWorld
 C = TypeVar("C", bound=Component)
 S = TypeVar("S")
 _POSE = Struct("7d")
-"""Reads a row of poses without making an array of it."""
+_SCALE = Struct("3d")
+"""These read a row without making an array of it."""
 
 
 class LiveFields(Protocol):
@@ -62,11 +63,11 @@ class Node:
         *("local_scale", "parent", "slot", "world"),
     )
 
-    def __init__(self, world: NodeStore, entity: int, id: str, slot: int) -> None:
+    def __init__(self, world: NodeStore, entity: int, slot: int) -> None:
         self.world = world
         self.entity = entity
         """Grows with each new object, so it also gives the order of creation."""
-        self.id = id
+        self.id = ""
         self.slot = slot
         self.held: dict[type, Any] = world.ecs.entities[entity]
         """esper's own table of this entity's components, by type."""
@@ -92,7 +93,11 @@ class Node:
     @property
     def components(self) -> dict[str, Component]:
         """The scene components by key. It is worked out on each call, so prefer `get`."""
-        return {SCENE_KEYS[kind]: component for kind, component in self.held.items() if kind in SCENE_KEYS}
+        held, by_key = self.held, {}
+        for kind in held:
+            if kind in SCENE_KEYS:
+                by_key[SCENE_KEYS[kind]] = held[kind]
+        return by_key
 
     # A state component is a dataclass in which a system keeps what changes in play. It lives in esper and dies with
     # the entity. Scenes do not see it. The state hash covers its fields, except those with `compare=False`.
@@ -129,8 +134,8 @@ class Node:
 
     @property
     def scale(self) -> Vec:
-        x, y, z = self.world.state.scale[self.slot].tolist()
-        return (x, y, z)
+        rows: Any = self.world.state.scale
+        return _SCALE.unpack_from(rows, self.slot * _SCALE.size)
 
     def require_alive(self) -> None:
         if not self.alive:

@@ -71,19 +71,25 @@ class Spawner:
         self._world = world
         self.prefabs = dict(prefabs)
 
-    def create(self, entries: Sequence[Blueprint]) -> list[Node]:
-        """Makes all of the objects, or none. Parents come before their children."""
-        world = self._world
+    def create(self, entries: Sequence[Blueprint], *, copies: bool = False) -> list[Node]:
+        """Makes all of the objects, or none. Parents come before their children.
+
+        With `copies` the entries stay as they are, and may share components.
+        """
+        world, checked = self._world, set[int]()
         for entry in entries:
-            check_together(entry.components)
+            if len(entry.components) > 1:
+                check_together(entry.components)
             for component in entry.components:
-                try:
-                    world.check(component)
-                except FieldError as error:
-                    raise error.within(component.key) from None
+                if id(component) not in checked:
+                    checked.add(id(component))
+                    try:
+                        world.check(component)
+                    except FieldError as error:
+                        raise error.within(component.key) from None
         for veto in world.vetoes:
             veto(entries)
-        nodes = world.create([(entry.identity, entry.transform, *entry.components) for entry in entries])
+        nodes = world.create(entries, copies=copies)
         for hook in world.after_batch:
             hook()
         return nodes

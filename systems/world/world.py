@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from copy import deepcopy
+from typing import Any, NamedTuple, TypeVar
 
 import esper
 import numpy as np
@@ -34,6 +35,19 @@ class Watch(dict[Node, None]):
         nodes = list(self)
         self.clear()
         return nodes
+
+
+class _Layout(NamedTuple):
+    """How to admit the objects that hold some types."""
+
+    members: list[int]
+    plain: list[type]
+    live: list[tuple[type, LiveFields]]
+    """Scene components without live fields and with them. The transform is in neither."""
+    others: list[type]
+    shadowed: list[type]
+    """By a later component with the same key."""
+    watches: list[Watch]
 
 
 class _RunningSettings:
@@ -191,11 +205,15 @@ class World:
     # Life
 
     @takes_turns
-    def create(self, objects: Sequence[Iterable[Any]]) -> list[Node]:
-        """Makes objects, each of components that `check` has passed."""
+    def create(self, entries: Sequence[Blueprint], *, copies: bool = False) -> list[Node]:
+        """Makes objects, each of components that `check` has passed. With `copies`, the entries stay as they are."""
         self.ecs.select()
-        self.state.reserve(len(objects))
-        return [self._admit(self.ecs.create(components)) for components in objects]
+        tables = []
+        for entry in entries:
+            tables.append(held := {Identity: entry.identity, Transform: entry.transform})
+            for component in entry.components:
+                held[type(component)] = component
+        return self._admit(self.ecs.create(tables), copies) if tables else []
 
     @takes_turns
     def add_component(self, node: Node, component: Any) -> None:
@@ -242,9 +260,9 @@ class World:
 
     @takes_turns
     def close(self) -> None:
-        poses = self.state.pose.tolist()
+        # The state stays as it is from here on, so each object's last pose is still in it.
         for node in self.nodes.values():
-            node.last_pose, node.alive, node.active = tuple(poses[node.slot]), False, False
+            node.alive = node.active = False
         self.ecs.close()
 
     def sync(self) -> None:
@@ -316,37 +334,89 @@ class World:
         except JostleError:
             esper.delete_entity(entity, immediate=True)
             raise
-        self._admit(entity)
-
-    def _admit(self, entity: int) -> Node:
-        held = self.ecs.entities[entity]
         for needed in (Identity, Transform):
             if needed not in held:
                 esper.add_component(entity, needed())
-        by_key: dict[str, Component] = {}
-        for held_type, component in list(held.items()):
-            self.ecs.holders[held_type].listing = None
-            if key := SCENE_KEYS.get(type(component)):
-                if key in by_key:
-                    esper.remove_component(entity, type(by_key[key]))
-                held[held_type] = by_key[key] = component if component._owner is None else component.copy()
+        self._admit([entity], copies=False)
         self.ecs.touched.pop(entity, None)
-        identity: Identity = held[Identity]
-        name = identity.name
-        id = identity.id or (name if name and "#" not in name and not self.id_taken(name) else None)
-        id = identity.__dict__["id"] = id or self.unused_id(name or "object")
-        node = Node(self, entity, id, self.state.allocate())
-        self.nodes[id] = self.by_entity[entity] = node
-        self.by_slot[node.slot : node.slot + 1] = [node]
-        self.state.used[node.slot], self._listing = True, None
-        for component in by_key.values():
-            self._own(node, component)
-        node.active = identity.enabled and (node.parent is None or node.parent.active)
-        if name or identity.tags:
-            self._relabel(node)
-        if node.parent is not None and node.parent.doomed:
-            self.destroy(node)
-        return node
+
+    def _admit(self, entities: list[int], copies: bool) -> list[Node]:
+        """Objects that hold the same types share a layout, so little is left to do for each."""
+        slots, tables = self.state.allocate_many(len(entities)), self.ecs.entities
+        self.by_slot += [None] * (self.state.count - len(self.by_slot))
+        self._listing = None
+        layouts: dict[tuple[type, ...], _Layout] = {}
+        nodes, transforms, with_live_fields = [], [], []
+        for entity, slot in zip(entities, slots, strict=True):
+            held = tables[entity]
+            if (layout := layouts.get(types := tuple(held))) is None:
+                layout = layouts[types] = self._layout_of(types)
+            members, plain, live, others, shadowed, watches = layout
+            members.append(entity)
+            node = self.by_entity[entity] = self.by_slot[slot] = Node(self, entity, slot)
+            nodes.append(node)
+            for kind in shadowed:
+                self.ecs.file([entity], [kind])
+                self.ecs.put(entity, kind, None)
+            for kind in plain:
+                if (component := held[kind])._owner is not None or copies:
+                    component = held[kind] = component.copy()
+                component.__dict__["_owner"] = node
+            for kind in others if copies else ():
+                held[kind] = held[kind].copy() if issubclass(kind, Component) else deepcopy(held[kind])
+            if live:
+                with_live_fields.append((node, live))
+            transform = held[Transform]
+            place = transform.__dict__ if transform._owner is None else transform.copy().__dict__
+            if copies or transform._owner is not None:
+                transform = held[Transform] = object.__new__(Transform)
+            else:
+                place = place.copy()
+                transform.__dict__.clear()
+            transform.__dict__["_owner"] = node
+            transforms.append(place)
+            identity = held[Identity].__dict__
+            id = node.id = identity["id"] = identity.get("id") or self._id_from(identity.get("name"))
+            self.nodes[id], node.active = node, identity.get("enabled", True)
+            if place.get("parent"):
+                self.hierarchy.attach(node, parent := self.require(place["parent"]))
+                node.active &= parent.active
+                if parent.doomed:
+                    self.destroy(node)
+            for watch in watches:
+                watch[node] = None
+            if "name" in identity or "tags" in identity:
+                self._relabel(node)
+        for types, layout in layouts.items():
+            self.ecs.file(layout.members, [kind for kind in types if kind not in layout.shadowed])
+        self.hierarchy.place_new(nodes, transforms)
+        for node, live in with_live_fields:
+            for kind, keeper in live:
+                if (component := node.held[kind])._owner is not None or copies:
+                    component = node.held[kind] = component.copy()
+                keeper.take(node, component.__dict__)
+                component.__dict__["_owner"] = node
+        return nodes
+
+    def _layout_of(self, types: tuple[type, ...]) -> _Layout:
+        by_key = {SCENE_KEYS[kind]: kind for kind in types if kind in SCENE_KEYS}
+        layout = _Layout([], [], [], [], [], [watch for key in by_key for watch in self._watches.get(key, ())])
+        for kind in types:
+            if kind not in SCENE_KEYS:
+                layout.others.append(kind)
+            elif by_key[SCENE_KEYS[kind]] is not kind:
+                layout.shadowed.append(kind)
+            elif not (keeper := self._keeper_of(kind)):
+                layout.plain.append(kind)
+            elif kind is not Transform:
+                layout.live.append((kind, keeper))
+        return layout
+
+    def _keeper_of(self, kind: Any) -> LiveFields | None:
+        return self.live_fields.get(kind.live_fields[0]) if kind.live_fields else None
+
+    def _id_from(self, name: str | None) -> str:
+        return name if name and "#" not in name and not self.id_taken(name) else self.unused_id(name or "object")
 
     def _redo(self, node: Node, before: dict[type, Any]) -> None:
         """Undoes edits made straight to esper, then makes them again through the checks, which so see a sound world."""
@@ -394,7 +464,7 @@ class World:
         self.ecs.put(node.entity, held_type, None)
 
     def _own(self, node: Node, component: Component) -> None:
-        if component.live_fields and (live := self.live_fields.get(component.live_fields[0])):
+        if live := self._keeper_of(component):
             live.take(node, component.__dict__)
         component.__dict__["_owner"] = node
         self.notify(node, component.key)
@@ -402,7 +472,7 @@ class World:
     def _release(self, node: Node, component: Any) -> None:
         """Hands a component its live values back, so that it stays readable."""
         if type(component) in SCENE_KEYS and component._owner is node:
-            if component.live_fields and (live := self.live_fields.get(component.live_fields[0])):
+            if live := self._keeper_of(component):
                 component.__dict__.update(live.give_back(node))
             del component.__dict__["_owner"]
             self.notify(node, component.key)

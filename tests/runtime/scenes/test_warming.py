@@ -54,3 +54,8 @@ def test_the_engine_that_takes_over_is_already_imported(tmp_path):
     before, after, *rest = play(tmp_path, {"coin": coin}, [("coin", 0, 3, 0.3)], {"position": [0, 1, 0], **coin})
     assert before == "pymunk" != after
     assert rest == ["4"]
+
+
+def test_a_scene_that_starts_empty_has_what_numpy_would_import_later():
+    code = "import sys, jostle; jostle.Game(); print('numpy.ma' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "True"
