@@ -24,7 +24,7 @@ from jostle.systems.scripting.system import Scripting
 from jostle.systems.world.app import App, Feature
 from jostle.systems.world.node import Node
 from jostle.systems.world.running_settings import RunningSettings
-from jostle.systems.world.spawning import Spawner, duplicate
+from jostle.systems.world.spawning import Spawner
 from jostle.systems.world.world import World
 
 FUNCTION_INDEX = index_of(api.MODULES, FEATURES)
@@ -84,7 +84,7 @@ class Simulation:
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
             app[Functions].check()
-            self.spawner.create([duplicate(entry) for entry in scene.objects])
+            self.spawner.create(scene.objects, copies=True)
             looks.check_changed(0.0)
             physics.solids.refresh()
             physics.dynamics.start(list(scene.prefabs.values()))

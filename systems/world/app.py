@@ -1,7 +1,7 @@
 """What a feature is installed into, and the registry that installs each one when a scene first uses it."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -131,10 +131,11 @@ class App:
         *,
         name: str | None = None,
         while_paused: bool = False,
+        when: tuple[Sized, ...] = (),
     ) -> None:
         """The core's processors run first in a phase, then the features' in the order of their list.
 
-        `name` is what timings call it.
+        `name` is what timings call it. With `when`, it is called only while one of those collections holds something.
         """
         feature = self._installing
         run = processor.process if isinstance(processor, esper.Processor) else processor
@@ -150,7 +151,7 @@ class App:
                 "and take the game from app[Game]; a fn(game, dt) is for game.add_system."
             ) from None
         name = name or (feature.name if feature else phase).replace("_", " ")
-        self.schedule.add(phase, run, name, self.features.index(feature) if feature else -1, while_paused)
+        self.schedule.add(phase, run, name, self.features.index(feature) if feature else -1, while_paused, when)
 
     def install(self, feature: Feature) -> None:
         if feature not in self._installed:
