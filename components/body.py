@@ -19,6 +19,7 @@ class Body(Component):
     """How an object moves."""
 
     key = "body"
+    moves_object = True
     needs_shape = True
     on_in_2d = ("lock_2d",)
     motion: Motion = setting(

@@ -69,6 +69,7 @@ class Camera(Component):
     """A point of view. The newest active one is used."""
 
     key = "camera"
+    faces_forward = placeless = True
     mode: Literal["fixed", "orbit", "follow", "first_person", "third_person", "follow_2d"] = setting(
         Choice("fixed", "orbit", "follow", "first_person", "third_person", "follow_2d"),
         "What moves it.",

@@ -9,6 +9,8 @@ class Character(Component):
     """An upright capsule that walks, climbs, slides and swims. Drive it with its character velocity."""
 
     key = "character"
+    moves_object = True
+    replaces_shape = "is a character, which is always a capsule"
     gives_shape = True
     on_in_2d = ("lock_2d",)
     excludes = ("vehicle", "water", "soft_body", "cloth")

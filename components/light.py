@@ -9,6 +9,7 @@ class Light(Component):
     """A directional light shines along its object's forward axis; a point light from its position."""
 
     key = "light"
+    faces_forward = True
     looks_only = True
     type: Literal["directional", "point"] = setting(Choice("directional", "point"), "Its kind.", default="directional")
     color: Vec | str = setting(COLOR, "The light's colour.", default=ONE)

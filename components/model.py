@@ -7,6 +7,7 @@ class Model(Component):
     """A 3D model with its clips, drawn in place of the object's shape or capsule. It never collides."""
 
     key = "model"
+    faces_forward = replaces_look = True
     reads_own_files = True
     excludes = ("sprite", "soft_body", "cloth")
     file: str | None = setting(Maybe(FilePath(".glb", ".gltf", ".obj", ".stl"), "none"), "The model.", default=None)

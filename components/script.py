@@ -10,6 +10,7 @@ class Script(Component):
     """Lua that runs on an object. In a scene: a path, a table, or a list of those."""
 
     key = "script"
+    placeless = True
     file: str | None = setting(Maybe(FilePath(".lua", ".script")), "The script's file.", default=None)
     source: str | None = setting(Maybe(TEXT), "The script's code, in place of a file.", default=None)
     properties: Mapping[str, Any] = setting(
@@ -25,6 +26,7 @@ class Scripts(Component):
     """Several scripts on one object."""
 
     key = "script"
+    placeless = True
     scripts: tuple[Script, ...] = setting(ListOf(Nested(Script), most=64), "They run in this order.")
 
 

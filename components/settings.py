@@ -28,6 +28,7 @@ GRAVITY = Vector(Number(-MAX_SPEED, MAX_SPEED))
 class PhysicsSettings(Record):
     """The `physics` table."""
 
+    key = "physics"
     engine: str = setting(ENGINE, "Which engine steps the scene.", default="auto")
     gravity: Vec = setting(GRAVITY, "World units a second squared.", default=(0.0, -9.81, 0.0))
     rate: float = setting(Number(1, 2000), "Steps a second.", default=60.0)
@@ -73,6 +74,7 @@ class CollisionGroup(Record):
 class WindowSettings(Record):
     """The `window` table."""
 
+    key = "window"
     title: str | None = setting(Maybe(TEXT), "The scene's name if absent.", default=None)
     size: tuple[int, int] = setting(
         Vector(Integer(16, 8192), "xy"),

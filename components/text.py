@@ -43,6 +43,7 @@ class Text(Component):
     """Words on the screen, in a widget, or over an object."""
 
     key = "text"
+    placeless = True
     looks_only = True
     value: str = setting(Caption(), "What it says. May have several lines.", default="")
     anchor: str = setting(ANCHOR, "The place on the screen.", default="top_left")

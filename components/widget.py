@@ -43,7 +43,7 @@ class Sides(Vector):
 
 
 class _WidgetPart(Component):
-    looks_only = True
+    looks_only = placeless = True
 
     @classmethod
     def remedy(cls, key: str) -> str:

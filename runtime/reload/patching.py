@@ -15,8 +15,6 @@ from jostle.systems.world.hierarchy import Hierarchy
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import duplicate, expand
 
-_FIXED_SETTINGS = ("engine", "scale", "layers", "dimensions")
-
 
 def fingerprint(scene: Scene) -> list[Any]:
     """What the file says about the run, as plain tables. Equal for two files that say the same."""
@@ -34,7 +32,7 @@ def fingerprint(scene: Scene) -> list[Any]:
 def needs_restart(old: Scene, new: Scene) -> bool:
     if old.window.pixels_per_unit != new.window.pixels_per_unit:
         return True
-    return any(getattr(old.physics, name) != getattr(new.physics, name) for name in _FIXED_SETTINGS)
+    return any(name != "gravity" for name in _differing(old.physics.fields, old.physics, new.physics))
 
 
 class Patch:

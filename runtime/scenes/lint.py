@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from jostle.components import Component, JostleError, Mesh, PhysicsSettings, Shape
+from jostle.components import Component, JostleError, Material, Mesh, PhysicsSettings, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.systems.assets.models import read_model
@@ -37,7 +37,7 @@ def lint(
             if part.requires and part.requires not in held:
                 yield entry, f"{place} has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
         mode = "camera" in held and not (held["camera"].target or entry.transform.parent) and held["camera"].mode
-        if mode == "follow" or (mode == "third_person" and not held.keys() & {"character", "body"}):
+        if mode == "follow" or (mode == "third_person" and not any(part.moves_object for part in held.values())):
             yield entry, f"{place} has a {mode} camera with nothing to follow. Give it a target."
         unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
         if unseen and "body" in held and held["body"].motion == "dynamic":
@@ -49,31 +49,34 @@ class LookWarnings:
     """About shapes that were meant as an object's look, in the scene or given in play."""
 
     def __init__(self, world: World, entries: Iterable[Blueprint]) -> None:
-        self._world, self._changed = world, world.watch("shape", "character", "model")
-        self._warned: set[tuple[str, bool]] = set()
+        declared = world.catalog.declared
+        self._world, self._replacing = world, {key for key, part in declared.items() if part.replaces_shape}
+        self.changed = world.watch("shape", *self._replacing, *(key for key in declared if declared[key].replaces_look))
+        self._warned: set[tuple[str, str]] = set()
         for entry in entries:
             self._check(str(entry.identity.id), entry.components)
 
     def check_changed(self, dt: float) -> None:
-        for node in self._changed.drain() if self._changed else ():
-            if node.alive and (Mesh in node.held or "character" in node.components):
+        for node in self.changed.drain() if self.changed else ():
+            if node.alive and (Mesh in node.held or not self._replacing.isdisjoint(node.components)):
                 self._check(node.id, list(node.held.values()))
 
     def _check(self, id: str, components: list[Any]) -> None:
         if (shape := next((part for part in components if isinstance(part, Shape)), None)) is None:
             return
-        held: dict[str, Any] = {getattr(part, "key", ""): part for part in components if isinstance(part, Component)}
+        parts = [part for part in components if isinstance(part, Component)]
         file = shape.file if isinstance(shape, Mesh) else ""
-        if "model" in held or "sprite" in held or (file, "character" in held) in self._warned:
+        unused = next((part.replaces_shape for part in parts if part.replaces_shape), "")
+        if not (file or unused) or any(part.replaces_look for part in parts) or (file, unused) in self._warned:
             return
         warn, model = self._world.journal.warn, f'model = {{ file = "{file}" }}'
-        if "character" in held:
+        if unused:
             remedy = f"Use {model}" if file else "For its look, use a model, a sprite or a visual_only child"
-            warn(f'"{id}" is a character, which is always a capsule, so its shape is not used. {remedy}.')
-        elif file and getattr(held.get("material"), "visible", True):
+            warn(f'"{id}" {unused}, so its shape is not used. {remedy}.')
+        elif all(part.visible for part in parts if isinstance(part, Material)):
             with suppress(JostleError):
                 if read_model(self._world.folder, file).rig.clips:
                     warn(f'"{id}" has a shape whose file has animations, which a shape does not play. Add {model}.')
         else:
             return
-        self._warned.add((file, "character" in held))
+        self._warned.add((file, unused))

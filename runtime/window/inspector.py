@@ -11,7 +11,7 @@ import numpy as np
 from imgui_bundle import imgui
 from imgui_bundle.python_backends.pyglet_backend import create_renderer  # type: ignore[attr-defined]
 
-from jostle.components import CollisionGroup, JostleError, Shape
+from jostle.components import CollisionGroup, JostleError, PhysicsSettings, Shape
 from jostle.components.collider import SUB_GROUP_ID
 from jostle.components.schema.field_types import FLAG, Choice, Maybe, Vector
 from jostle.components.schema.fields import REQUIRED, Field, Nested, Record
@@ -35,11 +35,8 @@ _SWITCH = Field(FLAG, False, "")
 _PAIR = Field(Vector(SUB_GROUP_ID, "ab"), REQUIRED, "Two subgroups that pass through each other.")
 _FIXED = {
     "identity.id",
-    "physics.engine",
-    "physics.dimensions",
-    "physics.layers",
-    "physics.scale",
     "window.pixels_per_unit",
+    *(f"physics.{name}" for name in PhysicsSettings.fields if name != "gravity"),
 }
 """These cannot change while a game runs."""
 _EVENTS = (

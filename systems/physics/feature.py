@@ -5,6 +5,7 @@ from jostle.systems.world.app import App
 
 def install(app: App) -> None:
     physics, add = app[Physics], app.add_processor
+    app.add(physics.filters)
     add("kinematics", app.add(Crowding(physics.solids)))
     add("kinematics", physics.dynamics.prepare)
     add("physics", physics.dynamics.step, name="engine")

@@ -93,6 +93,8 @@ class Audio(Stateful):
         """By handle, oldest first."""
         self._buses: dict[str, Ramp] = {name: Ramp(1.0) for name in ("master", "music", "sfx")}
         self._handles = self._steps = 0
+        self.busy = False
+        """Until a sound is played or a volume is set, there is nothing to advance."""
         self._started: list[Path] = []
         """In this step."""
 
@@ -203,6 +205,7 @@ class Audio(Stateful):
                 self._journal.warn(f'"{voice.file.name}" plays on as it was, because {error}')
 
     def _bus(self, name: str) -> Ramp:
+        self.busy = True
         if name not in self._buses and len(self._buses) >= MAX_BUSES:
             raise JostleError(f'A game has at most {MAX_BUSES} buses, and "{name}" would be one more. Share one.')
         if name not in self._buses and (meant := next((bus for bus in self._buses if _is_slip(name, bus)), None)):

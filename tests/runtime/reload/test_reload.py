@@ -272,11 +272,14 @@ def test_a_saved_prefab_changes_spawned_instances_and_later_ones(live):
     assert run.game.spawn_prefab("shot").get("shape", "radius") == 2
 
 
-def test_a_setting_that_cannot_change_live_restarts(live):
+@pytest.mark.parametrize(("name", "value"), [("scale", 0.5), ("rate", 30), ("bounce_threshold", 3), ("threads", 2)])
+def test_a_setting_that_cannot_change_live_restarts(live, name, value):
     run = live()
     run.game.step(60)
-    run.save("main.toml", "[physics]", "[physics]\nscale = 0.5")
-    assert (run.game.physics.scale, run.game.object("ball").position) == (0.5, (0, 0, 0))
+    with pytest.raises(jostle.JostleError, match=f"^physics.{name}: cannot change"):
+        setattr(run.game.physics, name, value)
+    run.save("main.toml", "[physics]", f"[physics]\n{name} = {value}")
+    assert (getattr(run.game.physics, name), run.game.object("ball").position) == (value, (0, 0, 0))
 
 
 def test_a_saved_group_table_applies(live, engine):

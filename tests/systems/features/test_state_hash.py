@@ -63,7 +63,17 @@ def grazing(game, amount):
         game.step(2)
 
 
+def group_table(game, amount):
+    game.perform(None, "groups", [{"group_id": 1, "disabled_pairs": [[0, amount]]}])
+
+
+def capturing(game, amount):
+    game.input.captured = bool(amount)
+
+
 CASES = {
+    group_table: [],
+    capturing: [],
     throttle: [block("it", vehicle={})],
     steering: [block("it", vehicle={})],
     walking: [{"id": "it", "character": {}}],
@@ -85,6 +95,12 @@ def test_state_that_no_pose_shows_is_in_the_hash(play, change):
     first, second, third = games
     assert first.report()["objects"] == second.report()["objects"]
     assert first.state_hash() != second.state_hash() == third.state_hash()
+
+
+@pytest.mark.parametrize("setting", ["rate", "bounce_threshold"])
+def test_the_physics_settings_are_in_the_hash(play, setting):
+    first, second, third = (play(physics={setting: value}).state_hash() for value in (30, 40, 40))
+    assert first != second == third
 
 
 @needs_3d
