@@ -21,6 +21,7 @@ class Body(Component):
     key = "body"
     moves_object = True
     needs_shape = True
+    numbers = ("mass", "gravity_factor", "linear_damping", "angular_damping")
     on_in_2d = ("lock_2d",)
     motion: Motion = setting(
         Choice("dynamic", "kinematic", "static"), "Moved by physics, by you, or not at all.", default="dynamic"

@@ -12,6 +12,7 @@ class Collider(Component):
 
     key = "collider"
     needs_shape = True
+    numbers = ("friction", "restitution")
     friction: float = setting(FRICTION, "Two surfaces combine as the square root of the product.", default=0.2)
     restitution: float = setting(FRACTION, "Bounciness. Two surfaces combine as the larger.", default=0.0)
     trigger: bool = setting(FLAG, "Reports what enters and leaves it, and blocks nothing.", default=False)

@@ -261,6 +261,8 @@ class Component(Record):
     """By folded field name: the keys of the built-in components that have it."""
     looks: ClassVar[tuple[str, ...]] = ()
     """Its flags and numbers that change only how it is drawn, so Lua may queue writes to them unchecked."""
+    numbers: ClassVar[tuple[str, ...]] = ()
+    """Its fields that physics takes in place. Only their ranges are checked, so Lua may queue writes to them."""
     needs_shape: ClassVar[bool] = False
     """Whether it does nothing on an object without a shape."""
     gives_shape: ClassVar[bool] = False

@@ -59,7 +59,7 @@ MASSLESS = MassProperties(0.0, ZERO, ZERO, NO_ROTATION)
 
 @dataclass(slots=True, eq=False)
 class Solid:
-    """A change to the components makes a new Solid. Only `watched` and the private caches change in place."""
+    """A change to the components makes a new Solid. Only `watched`, caches and components' `numbers` do not."""
 
     node: Node
     slot: int
@@ -107,10 +107,10 @@ class Solid:
     @property
     def inner(self) -> float:
         """Half of the thickness of its thinnest part."""
-        return min(part.form.inner for part in self.parts)
+        return self.parts[0].form.inner if len(self.parts) == 1 else min(part.form.inner for part in self.parts)
 
     def units(self, gravity: Vec) -> Units:
-        thickness = 2 * max(part.form.inner for part in self.parts)
+        thickness = 2 * (self.inner if len(self.parts) == 1 else max(part.form.inner for part in self.parts))
         return units_of(thickness, vectors.length(gravity) * abs(self.gravity_factor))
 
     def placed(self) -> list[Placed[Form]]:

@@ -1,6 +1,6 @@
 """Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from operator import attrgetter
 from typing import Any
@@ -25,7 +25,7 @@ from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.rules import Components, PhysicsRules
-from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid, mass_properties
+from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, mass_properties
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -45,13 +45,20 @@ class Solids:
         self.of: dict[Node, Solid] = {}
         self.by_slot: dict[int, Solid] = {}
         self.listeners: list[Callable[[Solid | None, Solid | None], None]] = []
+        """Each is given the old solid and the new one, which are the same if its body's numbers changed in place."""
+        self.resurfaced: dict[Solid, tuple[Part, ...]] = {}
+        self.reweighed: dict[Solid, None] = {}
+        """What changed in place since the engine last heard. The first is with the parts that it had."""
+        self.jointed: Container[Solid] | None = None
         self.rules: list[PhysicsRules] = []
         self._ruled: set[str] = set()
+        self._has_soft = False
         self.adjusters: list[Callable[[Solid], None]] = []
         """Like `PhysicsRules.adjust`, for settings that no component holds. Notify "body" when those change."""
         self.inherited_body = Body(lock_2d=world.physics.dimensions == 2)
         """Stands for the body of a dynamic object that has none of its own."""
-        self._changed = world.watch("shape", "collider", "body", "parent", "children", "destroyed")
+        self._changed = world.watch("shape", "collider", "body", "parent", "children", "destroyed", numbers=False)
+        self._surfaces, self._weights = world.watch("collider.numbers"), world.watch("body.numbers")
         self._scaled = world.watch("scale")
         self._shifted = world.watch("offset")
         self._passed_down: dict[Node, tuple[Motion | None, bool]] = {}
@@ -65,6 +72,7 @@ class Solids:
     def add_rules(self, rules: PhysicsRules) -> None:
         self.rules.append(rules)
         self._ruled.add(rules.key)
+        self._has_soft |= rules.role == "soft"
         if rules.affects_solid:
             self.world.watch(rules.key, into=self._changed)
 
@@ -104,6 +112,8 @@ class Solids:
                 member.active = False
 
     def refresh(self) -> None:
+        if self._surfaces or self._weights:
+            self._take_numbers()
         if self._changed or self._scaled:
             self.settle()
         if self._shifted or self._stale_compounds:
@@ -147,6 +157,42 @@ class Solids:
             child.active and (self.role(child.components) not in (None, "trigger") or self.children_collide(child))
             for child in node.children
         )
+
+    def _take_numbers(self) -> None:
+        """In place, for a solid that is only its own shape. For any other, more may follow from them."""
+        self.settle()
+        for node in self._surfaces.drain():
+            if solid := self._plain_solid(node):
+                collider, parts = node.get(Collider) or DEFAULT_COLLIDER, solid.parts
+                solid.parts = tuple([Part(part[0], part[1], collider.friction, collider.restitution) for part in parts])
+                self.resurfaced.setdefault(solid, parts)
+        for node in self._weights.drain():
+            if solid := self._plain_solid(node):
+                body, watched = node.get(Body) or DEFAULT_BODY, solid.watched
+                solid.gravity_factor, solid.linear_damping = body.gravity_factor, body.linear_damping
+                solid.angular_damping = body.angular_damping
+                if solid.dynamic:
+                    solid.mass, self.reweighed[solid] = _mass_of(node, solid.parts, body, body.mass), None
+                for listener in self.listeners:
+                    listener(solid, solid)
+                # The engine goes on reporting its contacts.
+                solid.watched |= watched
+
+    def _plain_solid(self, node: Node) -> Solid | None:
+        """Has any other built anew. Joints and soft bodies keep what they work out from a solid."""
+        solid = self.of.get(node)
+        ruled = self._has_soft or self.adjusters or (self._ruled and not self._ruled.isdisjoint(node.components))
+        if (
+            solid is None
+            or ruled
+            or self.jointed is None
+            or solid in self.jointed
+            or solid.members
+            or Mesh in node.held
+        ):
+            self._changed[node] = None
+            return None
+        return solid
 
     def _check_mesh(self, shape: Shape, _: Node | None) -> None:
         for warning in check_mesh(shape, self.world.folder):
@@ -270,10 +316,8 @@ class Solids:
         mass, freedom = MASSLESS, freedom_of(body)
         if motion == "dynamic" and role == "rigid":
             freedom = freedom_of(self.inherited_body) if body is DEFAULT_BODY else freedom
-            forms = tuple([(form, offset) for form, offset, _, _, _ in parts if not isinstance(form, TriangleMesh)])
             kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass) if extras else body.mass
-            shift = ZERO if body.center_of_mass is ZERO else vectors.times(body.center_of_mass, node.scale)
-            mass = mass_properties(forms, kilograms, shift)
+            mass = _mass_of(node, parts, body, kilograms)
         # By position, since naming this many arguments doubles the cost of the call.
         solid = Solid(
             node, node.slot, role, motion, parts, mass,
@@ -358,6 +402,13 @@ class Solids:
             bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
             by_surface.setdefault((friction, bounce), []).append(name)
         return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_surface.items())
+
+
+def _mass_of(node: Node, parts: tuple[Part, ...], body: Body, kilograms: float | None) -> MassProperties:
+    forms = tuple([(form, offset) for form, offset, _, _, _ in parts if not isinstance(form, TriangleMesh)])
+    return mass_properties(
+        forms, kilograms, ZERO if body.center_of_mass is ZERO else vectors.times(body.center_of_mass, node.scale)
+    )
 
 
 def _convex_parts(shape: Shape, scale: Vec, friction: float, restitution: float) -> tuple[Part, ...]:

@@ -139,18 +139,20 @@ class World:
 
     # Hearing of changes
 
-    def watch(self, *keys: str, into: Watch | None = None) -> Watch:
+    def watch(self, *keys: str, into: Watch | None = None, numbers: bool = True) -> Watch:
         """Collects each object whose component with one of these keys is added, changed or removed.
 
         Creating, enabling, disabling or destroying an object counts as a change to all of its components.
         The other keys are "scale", "parent", "children", "offset" (a child's local pose), "tags" and "destroyed".
         "cache" is for a change to other state that Lua may have cached an answer about.
+        A key such as "body.numbers" is only for a component's `numbers`, which its own key covers unless that is off.
         """
         watch = Watch() if into is None else into
         holders = (entities for kind, entities in self.ecs.holders.items() if SCENE_KEYS.get(kind) in keys)
         watch.update(dict.fromkeys(filter(None, map(self.by_entity.get, sorted(set().union(*holders))))))
         for key in keys:
-            self._watches.setdefault(key, []).append(watch)
+            for heard in (key, f"{key}.numbers") if numbers else (key,):
+                self._watches.setdefault(heard, []).append(watch)
         return watch
 
     def unwatch(self, watch: Watch) -> None:
@@ -171,8 +173,9 @@ class World:
         for derive in self.derivations:
             derive()
 
-    def component_changed(self, node: Node, key: str) -> None:
-        self.notify(node, key)
+    def field_changed(self, node: Node, component: Component, name: str) -> None:
+        key = component.key
+        self.notify(node, f"{key}.numbers" if name in component.numbers else key)
         if key == "identity":
             self._relabel(node)
             self.refresh_activity(node)
@@ -197,6 +200,8 @@ class World:
 
     def check_change(self, node: Node, component: Component, name: str, value: Any) -> None:
         key = component.key
+        if name in component.numbers:
+            return
         if key in self.checks or key in component.combining or component.excludes or name in component.file_fields:
             trial = component.copy()
             trial.__dict__[name] = value
