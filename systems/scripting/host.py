@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from jostle.components import JostleError
@@ -18,6 +19,7 @@ from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
 from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
+from jostle.systems.scripting.proxies import Proxies
 from jostle.systems.scripting.run_state import GameState
 from jostle.systems.scripting.runtime import Lua, data, from_lua, split_problem, text
 from jostle.systems.world.app import App
@@ -206,10 +208,15 @@ class Host:
         return data(wrappers.lua_source(function)), self._bind(function)
 
     def _bind_private(self, name: bytes) -> Any:
-        """`host.set_parent` is a private function of that name, or else the binding of the method setParent."""
+        """`host.set_parent` is a private function of that name, the binding of setParent, or a method of `Proxies`."""
         find = self._declared.find
         function = find(f"{PRIVATE}.{text(name)}") or find(f"{METHODS}.{camel_case(text(name))}")
-        return function and self._bind(function)
+        return self._bind(function) if function else self._guarded(getattr(self._proxies, text(name)))
+
+    @cached_property
+    def _proxies(self) -> Proxies:
+        """Made by a script's first query."""
+        return Proxies(self._app[Physics], self.lua.call)
 
     def _bind(self, function: Function) -> Callable[..., Any]:
         nodes = self.world.by_entity

@@ -8,6 +8,7 @@ local guards = require "guards"
 local host = require "host"
 local identity = require "identity"
 local objects = require "objects"
+local proxies = require "proxies"
 local runaways = require "runaways"
 local settings = require "settings"
 local timers = require "timers"
@@ -16,7 +17,7 @@ local casts = {}
 local call, fail, vector, vector3, unpack_bytes = guards.call, errors.fail, args.vector, types.vector3, string.unpack
 
 local ALL_BITS, MOST_RESULTS = 0xFFFF, 0x7FFFFFFF
-local WORLD, closest_ray, query = handles.world, host.closest_ray, guards.query
+local WORLD, closest_ray, query, find_closest = handles.world, host.closest_ray, guards.query, require("casts").closest
 local by_entity, setmetatable, Vector3 = objects.by_entity, setmetatable, types.Vector3
 local world = {}
 G.bullet3d.world = world
@@ -163,13 +164,25 @@ function world.cast_ray_async(...) queue("cast_ray_async", host.cast_ray_later, 
 ---@field cast_shape_async fun(world: WorldHandle, shape: QueryShape, translation: Vector, filter: QueryFilter|function?, max_results?: integer|function, callback?: fun(self: table, hits: CastHit[])) # Sweeps after the next physics step, then calls `callback(self, hits)`.
 function world.cast_shape_async(...) queue("cast_shape_async", host.cast_shape_later, sweep_arguments, ...) end
 
+local function closest(x, y, z, dx, dy, dz, category, mask, triggers, initial, ignored)
+  local entity, fraction, shape, nx, ny, nz = false
+  if proxies.refresh() then
+    entity, fraction, shape, nx, ny, nz = find_closest(x, y, z, dx, dy, dz, 0.0, false, category or ALL_BITS, mask or ALL_BITS, triggers ~= false,
+      initial, ignored)
+  end
+  if entity == false then return query(closest_ray, x, y, z, dx, dy, dz, category, mask, triggers, initial, ignored) end
+  -- The debug view sees only Python's queries.
+  if proxies.traced then query(closest_ray, x, y, z, dx, dy, dz, category, mask, triggers, initial, ignored) end
+  return entity, fraction, shape, nx, ny, nz
+end
+
 ---@field cast_ray_closest fun(world: WorldHandle, origin: Vector, translation: Vector, filter?: QueryFilter): CastHit? # The nearest hit, or nil.
 function world.cast_ray_closest(handle, origin, translation, filter)
   runaways.count_cast()
   if handle ~= WORLD then need_world("cast_ray_closest", handle) end
   local x, y, z = vector("cast_ray_closest", origin)
   local dx, dy, dz = read_translation("cast_ray_closest", translation)
-  local entity, fraction, shape, nx, ny, nz = query(closest_ray, x, y, z, dx, dy, dz, read_filter("cast_ray_closest", filter))
+  local entity, fraction, shape, nx, ny, nz = closest(x + 0.0, y + 0.0, z + 0.0, dx + 0.0, dy + 0.0, dz + 0.0, read_filter("cast_ray_closest", filter))
   return entity and hit(entity, fraction, shape, x + dx * fraction, y + dy * fraction, z + dz * fraction, nx, ny, nz)
 end
 

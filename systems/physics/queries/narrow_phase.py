@@ -1,9 +1,9 @@
 """Rays and balls against one part of a solid, by the quickest test that is exact enough."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
-from jostle.components.spatial import NO_ROTATION, Vec
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import INSIDE, Ball, Box, Capsule, Convex, Cylinder, Polytope, RayHit
 from jostle.systems.geometry.pairs import SWEEP_TOLERANCE, overlaps, sweep
@@ -35,7 +35,11 @@ def cast_at_ball(centre: vectors.Floats, reach: float, origin: Vec, travel: Vec)
 
 def cast_at(part: Placed[Any], origin: Vec, travel: Vec, radius: float, index: SpatialIndex) -> RayHit | None:
     """A ray, or with a radius a ball. The fraction is 0 if it starts in touch."""
-    form, start, way = part.form, part.point_in(origin), part.direction_in(travel)
+    hit = cast_at_form(part.form, part.point_in(origin), part.direction_in(travel), radius, index)
+    return hit and (hit[0], part.direction_out(hit[1]))
+
+
+def cast_at_form(form: Any, start: Vec, way: Vec, radius: float, index: SpatialIndex) -> RayHit | None:
     hit: Any = False
     if type(form) in _PRIMITIVES:
         if not radius:
@@ -49,18 +53,23 @@ def cast_at(part: Placed[Any], origin: Vec, travel: Vec, radius: float, index: S
     elif tree := index.mesh_tree(form):
         hit = INSIDE if _holds(form, start) else tree.sweep(start, way, radius)
     if hit is False:
-        impact = sweep(Placed(Ball(radius), (*origin, *NO_ROTATION)), travel, part)
+        impact = sweep(Placed(Ball(radius), (*start, *NO_ROTATION)), way, Placed(form, ORIGIN))
         return impact and (impact.fraction, impact.normal)
-    return hit and (hit[0], part.direction_out(hit[1]))
+    return cast("RayHit | None", hit)
 
 
 def ball_touches(part: Placed[Any], centre: Vec, radius: float, index: SpatialIndex) -> bool:
-    form, point = part.form, part.point_in(centre)
+    return ball_touches_form(part.form, part.point_in(centre), radius, index)
+
+
+def ball_touches_form(form: Any, point: Vec, radius: float, index: SpatialIndex) -> bool:
     if type(form) in _PRIMITIVES:
         return bool(math.dist(form.nearest(point), point) <= radius + form.radius + TOUCHING)
     tree = index.mesh_tree(form)
     found = tree and (_holds(form, point) or tree.touches(point, radius))
-    return overlaps(Placed(Ball(radius), (*centre, *NO_ROTATION)), part) if found is None else bool(found)
+    if found is None:
+        return overlaps(Placed(Ball(radius), (*point, *NO_ROTATION)), Placed(form, ORIGIN))
+    return bool(found)
 
 
 def shape_touches(part: Placed[Any], shape: Placed[Any]) -> bool:

@@ -12,11 +12,12 @@ from jostle.systems.geometry.placed import Placed
 from jostle.systems.physics.queries.results import SOLIDS, Filter
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 from jostle.systems.physics.system import Physics
-from jostle.systems.scripting.functions import Library
+from jostle.systems.scripting.functions import PRIVATE, Library
 from jostle.systems.scripting.marshalling import InLua
 from jostle.systems.world.node import Node
 
 queries, casts = Library(section="Queries", query=True), Library("game", query=True)
+private = Library(PRIVATE)
 Ignored = Annotated[list[Node] | None, InLua(annotation="Target|Target[]"), "Objects or ids to pass through."]
 _LENIENT = InLua(check="game_object.entities($label, $value, true)")
 """`raycast` only warns of an unknown id, because games exist that give it one."""
@@ -32,7 +33,21 @@ Ids = Annotated[bytes, _IDS]
 _ANY = Filter(report_initial_overlaps=True)
 
 
-@queries.using(python=None, labels=("direction",), options="RayOptions", in_lua="runaways.count_cast() $call")
+def _in_lua(fast_path: str, *, counted: bool = True) -> str:
+    """The debug view sees only Python's queries, so while it is on both run. Lua's answer counts, as when it is off."""
+    return f"""{"runaways.count_cast()" * counted}
+    local answered, answer = queries.{fast_path}
+    if answered and not proxies.traced then return answer end
+    $call
+    if answered then return answer end"""
+
+
+@queries.using(
+    python=None,
+    labels=("direction",),
+    options="RayOptions",
+    in_lua=_in_lua("raycast(self, $direction, $max_distance, $ignore, $ignore_sensors, $ignore_self)"),
+)
 def raycast(
     physics: Physics,
     node: Node,
@@ -57,26 +72,33 @@ def raycast(
     return (hit.solid.node.entity, hit.fraction, hit.fraction * max_distance, *hit.point) if hit else ()
 
 
-@queries.using(python=None)
+@queries.using(python=None, in_lua=_in_lua("sphere(self, $radius)", counted=False))
 def sphere_query(physics: Physics, node: Node, /, radius: Annotated[float, NOT_NEGATIVE]) -> Ids:
     """The ids of all that touch a ball around it, itself and triggers too."""
     return _packed(physics.queries.overlap_ball(node.pose[:3], radius))
 
 
-@queries.using(python=None, signature="halfExtents: Vector")
+@queries.using(python=None, signature="halfExtents: Vector", in_lua=_in_lua("box(self, $half_extents)", counted=False))
 def box_query(physics: Physics, node: Node, /, half_extents: Annotated[Vec, _HALF_EXTENTS]) -> Ids:
     """The same for a box along the world's axes."""
     box = Placed(Box(half_extents), (*node.pose[:3], *NO_ROTATION))
     return _packed(physics.queries.overlap_shape(box))
 
 
-@casts.using(python=None, labels=("start",), options="CastOptions", in_lua="runaways.count_cast() $call")
+@casts.using(
+    python=None, labels=("start",), options="CastOptions", in_lua=_in_lua("cast($start, $to, 0, $layers, $ignore)")
+)
 def cast_ray(physics: Physics, /, start: Vec, to: Vec, *, layers: Layers = None, ignore: Ignored = None) -> Cast:
     """The first solid between two points, or nil. It passes through triggers, and whatever it starts in."""
     return _cast(physics, start, to, 0.0, layers, ignore)
 
 
-@casts.using(python=None, labels=("start",), options="CastOptions", in_lua="runaways.count_cast() $call")
+@casts.using(
+    python=None,
+    labels=("start",),
+    options="CastOptions",
+    in_lua=_in_lua("cast($start, $to, $radius, $layers, $ignore)"),
+)
 def cast_sphere(
     physics: Physics,
     /,
@@ -89,6 +111,20 @@ def cast_sphere(
 ) -> Cast:
     """The same for a ball. `point` is where it touches, and `distance` is how far its centre has gone."""
     return _cast(physics, start, to, radius, layers, ignore)
+
+
+@private
+def layer_mask(physics: Physics, /, layers: Layers) -> int:
+    return physics.filters.named(layers)
+
+
+@private
+def bears_solids(physics: Physics, node: Node, /) -> bool:
+    """Whether moving it does more to the solids than move its own."""
+    solids = physics.solids
+    solids.refresh()
+    whole = solids.of.get(node.parent) if node.parent else None
+    return bool(whole and node in whole.members) or any(each in solids.of and each.parent for each in node.family())
 
 
 def _packed(solids: list[Solid]) -> bytes:

@@ -226,7 +226,12 @@ local function finish(problem, ...)
   error(problem, 0)
 end
 
-local function caller(flush)
+local function finish_change(...)
+  context.indexed = false
+  return finish(...)
+end
+
+local function caller(flush, finish)
   return function(binding, ...)
     if context[flush] then context[flush]() end
     local reason = collectgarbage("count") > context.ceiling and context.script and free_memory()
@@ -236,9 +241,11 @@ local function caller(flush)
 end
 
 -- Calls a Python binding. Its first result is an error message or nil.
-guards.call = caller("flush")
+guards.call = caller("flush", finish_change)
 -- The same for one that changes nothing, and reads no velocity, force or colour: those writes stay queued.
-guards.query = caller("flush_poses")
+guards.query = caller("flush_poses", finish)
+-- The same for one that reads no pose either.
+function guards.ask(binding, ...) return finish(binding(...)) end
 
 function guards.arm()
   -- Most garbage is vectors that die young, among thousands of scripts that never do.

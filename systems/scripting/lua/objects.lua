@@ -12,8 +12,8 @@ local call = guards.call
 
 local SMALL_VALUE = 1024
 
-local by_entity, by_id = {}, {}
-objects.by_entity = by_entity
+local by_entity, by_id, by_slot = {}, {}, {}
+objects.by_entity, objects.by_slot = by_entity, by_slot
 
 function entry.record(entity, slot, id)
   local object = by_entity[entity]
@@ -21,7 +21,7 @@ function entry.record(entity, slot, id)
     -- `place` is x, y, z, the slot, and whether it has a `frame` or is `free` (see poses.lua). x is false while unknown,
     -- the slot false once dead. Thousands of scripts are bound by cache misses, and a short list costs fewer than fields.
     object = { entity = entity, slot = slot, id = id, alive = true, place = { false, 0, 0, slot, false } }
-    by_entity[entity], by_id[id] = object, object
+    by_entity[entity], by_id[id], by_slot[slot] = object, object, object
   end
   return object
 end
@@ -105,6 +105,7 @@ function entry.forget(entity)
   local object = by_entity[entity]
   if object then
     by_entity[entity], by_id[object.id] = nil, nil
+    if by_slot[object.slot] == object then by_slot[object.slot] = nil end
     object.alive, object.place[4], object.vars = false, false, nil
     drop_copies(object, true)
     hooks.emit("destroyed", object)

@@ -6,26 +6,18 @@ local entry = require "entry"
 local guards = require "guards"
 local host = require "host"
 local objects = require "objects"
+local quaternions = require "quaternions"
 local settings = require "settings"
 local types = require "types"
 local writes = require "writes"
 local poses = {}
 local type, setmetatable, unpack_bytes, sqrt, abs, atan, deg = type, setmetatable, string.unpack, math.sqrt, math.abs, math.atan, math.deg
 local Vector3, by_entity, drop_frame, recall = types.Vector3, objects.by_entity, objects.drop_frame, objects.recall
+local rotate, multiply = quaternions.rotate, quaternions.multiply
 local positions, transforms, MOST_QUEUED = writes.positions, writes.transforms, writes.MOST_QUEUED
 
 local MAX_SQUARED, LEAST_SCALE, MOST_SCALE = settings.max_coordinate ^ 2, settings.least_scale, settings.most_scale
-local ROTATION, SCALE = 0, 1
-
-local function rotate(x, y, z, w, vx, vy, vz)
-  local tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-  return vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx
-end
-
-local function multiply(ax, ay, az, aw, bx, by, bz, bw)
-  return aw * bx + ax * bw + ay * bz - az * by, aw * by - ax * bz + ay * bw + az * bx,
-    aw * bz + ax * by - ay * bx + az * bw, aw * bw - ax * bx - ay * by - az * bz
-end
+local ROTATION, SCALE = writes.ROTATION, writes.SCALE
 
 local function remember(object, x, y, z, qx, qy, qz, qw)
   local place = object.place

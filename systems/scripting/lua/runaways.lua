@@ -22,6 +22,7 @@ local grown, over_limit = {}, nil
 
 local function remove(object)
   if object.alive then host.discard(object.entity) end
+  context.indexed = false
 end
 
 -- `only` is the one group to remove. A file whose copies spawn more copies loses all of its descendants.

@@ -193,6 +193,7 @@ end
 -- Every entry from Python goes through here.
 local function leave(...)
   if context.flush then context.flush() end
+  context.indexed = false
   if context.interrupted and context.depth == 0 then
     context.interrupted, context.stop = false, nil
     return true
@@ -200,7 +201,10 @@ local function leave(...)
   return false, ...
 end
 
-function entry.enter(name, ...) return leave(entry[name](...)) end
+function entry.enter(name, ...)
+  context.indexed = false
+  return leave(entry[name](...))
+end
 
 -- For an entry that runs no script. It leaves the queued writes as they are.
 function entry.call(name, ...) entry[name](...) end

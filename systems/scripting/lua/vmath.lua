@@ -2,6 +2,7 @@
 local args = require "arguments"
 local errors = require "errors"
 local G = require "globals"
+local quaternions = require "quaternions"
 local settings = require "settings"
 local types = require "types"
 local fail, type, setmetatable, kind_of = errors.fail, type, setmetatable, debug.getmetatable
@@ -48,8 +49,7 @@ end
 local function rotate(q, v)
   local _, x, y, z, w = parts(q, "vmath.rotate")
   local _, vx, vy, vz = parts(v, "vmath.rotate")
-  local tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
-  return vector3(vx + w * tx + y * tz - z * ty, vy + w * ty + z * tx - x * tz, vz + w * tz + x * ty - y * tx)
+  return vector3(quaternions.rotate(x, y, z, w, vx, vy, vz))
 end
 
 for _, kind in ipairs({ Vector3, Vector4, Quat }) do
@@ -68,8 +68,7 @@ for _, kind in ipairs({ Vector3, Vector4, Quat }) do
     if kind_of(a) ~= Quat or kind_of(b) ~= Quat then
       fail("cannot multiply a %s by a %s. Use vmath.dot, vmath.cross or vmath.mul_per_elem.", name_of(a), name_of(b))
     end
-    return quat(a.w * b.x + a.x * b.w + a.y * b.z - a.z * b.y, a.w * b.y - a.x * b.z + a.y * b.w + a.z * b.x,
-      a.w * b.z + a.x * b.y - a.y * b.x + a.z * b.w, a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z)
+    return quat(quaternions.multiply(a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w))
   end
   function kind.__eq(a, b) return kind_of(a) == kind_of(b) and a.x == b.x and a.y == b.y and a.z == b.z and a.w == b.w end
   function kind.__tostring(v)

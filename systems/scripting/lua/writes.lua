@@ -8,11 +8,13 @@ local pack, unpack = string.pack, table.unpack
 local CHUNK = 168
 local CHUNK_FORMAT = string.rep("d", CHUNK)
 
-local function queue() return { count = 0, batch = 0 } end
+-- `followed` is how much of it the proxies have taken in.
+local function queue() return { count = 0, batch = 0, followed = 0 } end
 -- A row of `positions` is a slot and x, y, z. The others' rows are seven numbers, of which the first is the slot.
 local positions, transforms, forces, velocities, fields = queue(), queue(), queue(), queue(), queue()
 writes.positions, writes.transforms, writes.forces, writes.velocities, writes.fields = positions, transforms, forces, velocities, fields
 writes.texts = {} -- by row of `fields`, from 0
+writes.ROTATION, writes.SCALE = 0, 1 -- what a row of `transforms` sets
 writes.MOST_QUEUED = 1 << 20
 
 local function drain(list)
@@ -23,12 +25,12 @@ local function drain(list)
     local size = math.min(CHUNK, count - first + 1)
     pieces[#pieces + 1] = pack(size == CHUNK and CHUNK_FORMAT or string.rep("d", size), unpack(list, first, first + size - 1))
   end
-  list.count, list.batch = 0, list.batch + 1
+  list.count, list.batch, list.followed = 0, list.batch + 1, 0
   return table.concat(pieces)
 end
 
 local function flush_poses()
-  context.flush_poses, writes.resized = nil, false
+  context.flush_poses, context.indexed, writes.resized = nil, false, false
   host.write_poses(drain(positions), drain(transforms))
 end
 

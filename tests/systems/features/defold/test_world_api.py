@@ -228,6 +228,7 @@ def test_scripts_that_move_and_cast_refresh_only_what_they_moved(play):
     script = lua("""function update()
         gameObject.setPosition(gameObject.getPosition() + vmath.vector3(0, 0.01, 0))
         assert(#gameObject.raycast({ 0, -1, 0 }, 100) == 1)
+        assert(#bullet3d.world.cast_ray(bullet3d.get_world(), gameObject.getPosition(), { 0, -100, 0 }) == 1)
     end""")
     game = play(floor(2000), *(block(f"b{n}", (2 * n, 5, 0), script=script) for n in range(200)))
     game.step()
