@@ -152,6 +152,11 @@ def local_box(solid: Solid) -> tuple[float, ...]:
 
 @lru_cache(maxsize=64)
 def _box_around(parts: tuple[tuple[Form, Pose], ...]) -> tuple[float, ...]:
-    lower, upper = union([Placed(form, offset).bounds() for form, offset in parts])
+    if len(parts) > 4 * _FEW:
+        local = np.array([(*form.centre, *form.half, form.radius) for form, _ in parts])
+        least = placed_boxes(local, np.array([offset for _, offset in parts])).min(axis=1)
+        lower, upper = least[:3].tolist(), (-least[3:]).tolist()
+    else:
+        lower, upper = union([Placed(form, offset).bounds() for form, offset in parts])
     centre = vectors.mean((lower, upper))
     return (*centre, *vectors.sub(upper, centre), 0.0)
