@@ -257,7 +257,7 @@ class Game(Runner):
 
     def poses(self) -> tuple[Sequence[str], Array]:
         """Every object's id, and an (N, 7) array of world poses in the same order."""
-        world = self._live().world
+        world = self._live_in_turn().world
         ids, slots = world.listing()
         return ids, world.state.pose.take(slots, axis=0)
 

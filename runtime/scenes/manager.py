@@ -57,7 +57,7 @@ class SceneManager(SceneControl):
 
     def step(self, count: int = 1) -> None:
         """Stops early if the game quits."""
-        self._live()
+        self._live_in_turn()
         if self._in_step:
             raise JostleError("step() was called from inside a step. Let the current one finish.")
         self._in_step = True
@@ -122,8 +122,7 @@ class SceneManager(SceneControl):
             self._closed = True
             self._leave_scene()
 
-    @takes_turns
-    def _live(self) -> Simulation:
+    def _live_in_turn(self) -> Simulation:
         if self._closed:
             raise JostleError("This game has been closed. Make a new one.")
         if self._installing:
@@ -131,9 +130,13 @@ class SceneManager(SceneControl):
                 "A feature's install runs before its scene has begun, so it cannot use the game yet. "
                 "Use the game in a processor, which app.add_processor adds."
             )
-        self.simulation.world.ecs.select()
-        self.simulation.world.sync()
+        ecs = self.simulation.world.ecs
+        ecs.select()
+        if ecs.touched or ecs.deleted:
+            self.simulation.world.sync()
         return self.simulation
+
+    _live = takes_turns(_live_in_turn)
 
     def _reset(self, saves: Saves, seed: int) -> None:
         """Starts a run, with new resources of the kind that outlive a scene. Features add theirs with `App.keep`."""

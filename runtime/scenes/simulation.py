@@ -70,12 +70,12 @@ class Simulation:
         self.user_systems: list[Callable[[float], object]] = []
         self.contact_listeners: dict[Node, list[Callable[[Event], None]]] = {}
         add = app.add_processor
-        add("input", self._begin, while_paused=True)
-        add("timers", self.scripts.begin, while_paused=True)
-        add("update", self.scripts, while_paused=True)
+        add("input", self._begin, while_paused=True, when=(self.output.marks,))
+        add("timers", self.scripts.begin, while_paused=True, when=self.scripts.in_use)
+        add("update", self.scripts, while_paused=True, when=self.scripts.in_use)
         add("systems", self._run_user_systems, name="user systems", while_paused=True)
         add("callbacks", self._deliver_contacts)
-        add("late_update", self.scripts.late_update, while_paused=True)
+        add("late_update", self.scripts.late_update, while_paused=True, when=self.scripts.in_use)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         looks = LookWarnings(world, scene.blueprints())
         add("cleanup", looks.check_changed, name="destroy", while_paused=True)

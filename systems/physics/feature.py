@@ -10,6 +10,8 @@ def install(app: App) -> None:
     add("kinematics", physics.dynamics.prepare)
     add("physics", physics.dynamics.step, name="engine")
     add("events", physics.contacts, name="contacts")
-    add("events", physics.deferred, name="casts")
-    add("cast_callbacks", lambda dt: physics.deferred.deliver(), name="callbacks")
-    add("cleanup", physics.motions.drop_paused_forces, name="destroy", while_paused=True)
+    add("events", physics.deferred, name="casts", when=(physics.deferred.queued,))
+    add("cast_callbacks", physics.deferred.deliver, name="callbacks", when=(physics.deferred.computed,))
+    add(
+        "cleanup", physics.motions.drop_paused_forces, name="destroy", while_paused=True, when=(physics.motions.forced,)
+    )

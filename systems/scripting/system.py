@@ -22,6 +22,9 @@ class Scripting(esper.Processor):
         self._app, self._scene_file, self._world = app, scene_file, app.world
         self._first_script = self._world.watch("script")
         self._host: Host | None = None
+        self._started: list[Host] = []
+        self.in_use = self._first_script, self._started
+        """Both are empty until there is a script, or Lua has started for one that may come."""
         self.listeners: dict[Node, dict[str, list[Callable[[tuple[Any, ...]], None]]]] = {}
         """Python's functions for what `call` announces, by callback."""
         self.profile = False
@@ -46,6 +49,7 @@ class Scripting(esper.Processor):
             self._world.unwatch(self._first_script)
             import_tree()
             self._host = Host(self._app, self._scene_file)
+            self._started.append(self._host)
             self._host.lua.enter(b"set_clock", self._world.step, self._world.time)
         return self._host
 

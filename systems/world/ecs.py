@@ -111,7 +111,8 @@ class EsperWorld:
         """The caller holds the turn."""
         global _selector
         _selector, _thread.touched = threading.get_ident(), self.touched
-        self.select_notation()
+        if PLANAR.get() is not self.planar:
+            PLANAR.set(self.planar)
         if esper.current_world != self.name:
             esper.switch_world(self.name)
 

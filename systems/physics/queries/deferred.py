@@ -14,20 +14,22 @@ Delivery = Callable[[list[Hit]], None]
 
 class DeferredCasts(esper.Processor):
     def __init__(self) -> None:
-        self._queued: list[tuple[Cast, Delivery]] = []
-        self._computed: list[tuple[list[Hit], Delivery]] = []
+        self.queued: list[tuple[Cast, Delivery]] = []
+        self.computed: list[tuple[list[Hit], Delivery]] = []
 
     def queue(self, cast: Cast, deliver: Delivery) -> None:
-        if len(self._queued) >= _MOST_QUEUED:
+        if len(self.queued) >= _MOST_QUEUED:
             raise RunawayError(f"More than {_MOST_QUEUED:,} casts are waiting for one step. Queue fewer.")
-        self._queued.append((cast, deliver))
+        self.queued.append((cast, deliver))
 
     def process(self, dt: float) -> None:
         """Computes them all, so that no callback can change what another is told."""
-        queued, self._queued = self._queued, []
-        self._computed += [(cast(), deliver) for cast, deliver in queued]
+        queued = self.queued.copy()
+        self.queued.clear()
+        self.computed += [(cast(), deliver) for cast, deliver in queued]
 
-    def deliver(self) -> None:
-        computed, self._computed = self._computed, []
+    def deliver(self, dt: float) -> None:
+        computed = self.computed.copy()
+        self.computed.clear()
         for hits, deliver in computed:
             deliver(hits)

@@ -1,7 +1,8 @@
-"""The bodies as arrays, one row a slot, so that a step reads and writes them in bulk."""
+"""Reads the bodies that are awake back from pymunk, in bulk, as poses and velocities in 3D."""
 
 import math
 from functools import partial
+from struct import Struct
 from types import ModuleType
 from typing import Any
 
@@ -9,47 +10,46 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
-from jostle.systems.base.arrays import FEW, NO_SLOTS, Array, Mask, Slots, put_rows
+from jostle.components.limits import MAX_SPEED
+from jostle.systems.base.arrays import FEW, NO_SLOTS, Array, Mask, Slots, put_rows, within
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backends.pymunk.body2d import Body2D
 
 _FIELDS = pymunk.batch.BodyFields
 _READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | _FIELDS.ANGULAR_VELOCITY
+_PLAIN = (0.0, 0.0, 0.0, 1.0, 0.0, 0.0)
+_SIX, _PLACE, _TURN = Struct("6d"), Struct("2d"), Struct("4d")
 
 
 class BodyTable:
     def __init__(self, space: pymunk.Space, state: State) -> None:
-        self._space, self._buffer = space, pymunk.batch.Buffer()
+        self._space, self._state, self._buffer = space, state, pymunk.batch.Buffer()
         self._sentinel = space.static_body.id
         """pymunk lists the awake and kinematic bodies, then this one, then the other static ones and the sleepers."""
         self._slot_of: dict[int, int] = {}
-        self._ids, self._awake = b"", NO_SLOTS
         self._thinnest: float | None = None
         column = partial(state.column, self, reset=False)
         self.dynamic: Mask = column("dynamic", dtype=bool)
-        self.motion: Array = column("motion", 6)
-        """Angle, position, velocity and spin of the pymunk body."""
-        self.tilt: Array = column("tilt", 4)
-        self.centre: Array = column("centre", 2)
-        self.inner: Array = column("inner")
-        self.drag: Array = column("drag", 2)
-        """Linear and angular damping."""
-        self.owed: Array = column("owed")
-        """The share of its spin that damping has yet to take."""
-        self.inertia: Array = column("inertia", 2)
-        """Mass and moment; zero for a body that cannot turn."""
+        self._frames: Array = column("_frames", 6)
+        """The tilt, then the centre of mass."""
+        self._inner: Array = column("_inner")
+        self._ids = b""
+        """As last read. What follows is worked out anew only when they change."""
+        self.moved = self.awake = self.driven = NO_SLOTS
+        """In order of slot: all that moved, and the dynamic and the kinematic bodies among them."""
+        self._rows = NO_SLOTS
+        """Where the buffer has each of `awake`."""
+        self._few: list[tuple[int, int, list[float]]] = []
+        """The slot, row and frame of each, if they are few."""
+        self._tilted: Array | None = None
+        """Their frames as columns, unless all are plain."""
 
     def add(self, body2d: Body2D) -> None:
         solid, slot = body2d.solid, body2d.solid.slot
         self._slot_of[body2d.body.id], self._ids = slot, b""
         self.dynamic[slot] = solid.dynamic
-        self.tilt[slot], self.centre[slot] = body2d.tilt, body2d.centre
-        self.inner[slot] = body2d.inner
-        self.owed[slot] = 0
         if solid.dynamic:
-            self.drag[slot] = solid.linear_damping, solid.angular_damping
-            self.inertia[slot] = body2d.body.mass, 0.0 if solid.lock_rotation else body2d.body.moment
-            self._thinnest = None
+            self._frames[slot], self._inner[slot], self._thinnest = (*body2d.tilt, *body2d.centre), body2d.inner, None
 
     def remove(self, body2d: Body2D) -> None:
         self._slot_of.pop(body2d.body.id, None)
@@ -59,46 +59,65 @@ class BodyTable:
     def thinnest(self) -> float:
         """The least inner radius of a dynamic body."""
         if self._thinnest is None:
-            self._thinnest = float(self.inner[self.dynamic].min(initial=np.inf))
+            self._thinnest = float(self._inner[self.dynamic].min(initial=np.inf))
         return self._thinnest
 
-    def read(self) -> Slots:
-        """Brings `motion` up to date for the awake and the kinematic bodies, and returns their slots."""
+    def read(self) -> None:
         self._buffer.clear()
         pymunk.batch.get_space_bodies(self._space, _READ, self._buffer)
-        ids = np.frombuffer(self._buffer.int_buf(), np.uintp)
-        ids = ids[: (ids == self._sentinel).argmax()]
-        if ids.tobytes() != self._ids or not len(ids):
-            self._ids, self._awake = ids.tobytes(), np.fromiter(map(self._slot_of.get, ids.tolist()), np.intp, len(ids))
-        put_rows(self.motion, self._awake, np.frombuffer(self._buffer.float_buf())[: 6 * len(ids)].reshape(-1, 6))
-        return self._awake
-
-    def write(self, slots: Slots, state: State, lead: float) -> None:
-        """Gives the state each body's pose, `lead` seconds on, and its velocity."""
-        if len(slots) < FEW:
-            for slot in slots.tolist():
-                row = self.motion[slot].tolist() + self.tilt[slot].tolist() + self.centre[slot].tolist()
-                x, y, *rotation = _pose(row, lead, math)
-                state.pose[slot] = (x, y, state.pose.item(slot, 2), *rotation)
-                state.velocity[slot] = (row[3], row[4], 0.0, 0.0, 0.0, row[5])
+        if (ids := self._buffer.int_buf()[:]) == self._ids:
             return
-        columns = [column for rows in (self.motion, self.tilt, self.centre) for column in rows.take(slots, axis=0).T]
-        pose, velocity = state.pose.take(slots, axis=0), np.zeros((len(slots), 6))
-        pose[:, 0], pose[:, 1], pose[:, 3], pose[:, 4], pose[:, 5], pose[:, 6] = _pose(columns, lead, np)
-        velocity[:, 0], velocity[:, 1], velocity[:, 5] = columns[3:6]
-        put_rows(state.pose, slots, pose)
+        self._ids, listed = ids, np.frombuffer(ids, np.uintp)
+        count = (listed == self._sentinel).argmax()
+        slots = np.fromiter(map(self._slot_of.get, listed[:count].tolist()), np.intp, count)
+        order = slots.argsort()
+        self.moved = slots[order]
+        dynamic = self.dynamic[self.moved]
+        self.awake, self.driven, self._rows = self.moved[dynamic], self.moved[~dynamic], order[dynamic]
+        frames = self._frames.take(self.awake, axis=0)
+        self._tilted = frames.T.copy() if (frames != _PLAIN).any() else None
+        few = len(frames) < FEW
+        self._few = list(zip(self.awake.tolist(), self._rows.tolist(), frames.tolist(), strict=True)) if few else []
+
+    def write(self, lead: float) -> Slots:
+        """Gives the state each awake body's velocity, within the limit, and its pose `lead` seconds on.
+
+        Returns those that have a number above that limit, or one that is no number.
+        """
+        state, numbers = self._state, self._buffer.float_buf()
+        poses: Any = state.pose
+        for slot, row, frame in self._few:
+            _, _, _, vx, vy, spin = motion = _SIX.unpack_from(numbers, 48 * row)
+            if not math.hypot(*motion) <= MAX_SPEED:
+                break
+            x, y, *rotation = _pose(motion, frame, lead, math)
+            _PLACE.pack_into(poses, 56 * slot, x, y)
+            _TURN.pack_into(poses, 56 * slot + 24, *rotation)
+            _SIX.pack_into(state.velocity, 48 * slot, vx, vy, 0.0, 0.0, 0.0, spin)  # type: ignore[arg-type]
+        else:
+            if len(self._few) == len(self.awake):
+                return NO_SLOTS
+        slots, wild = self.awake, NO_SLOTS
+        rows = np.frombuffer(numbers).reshape(-1, 6).take(self._rows, axis=0)
+        if not within(rows, MAX_SPEED):
+            wild = slots[~(np.abs(rows) <= MAX_SPEED).all(axis=1)]
+            rows[:, 3:] = np.nan_to_num(rows[:, 3:]).clip(-MAX_SPEED, MAX_SPEED)
+        pose, velocity = poses.take(slots, axis=0), np.zeros((len(slots), 6))
+        pose[:, 0], pose[:, 1], pose[:, 3], pose[:, 4], pose[:, 5], pose[:, 6] = _pose(rows.T, self._tilted, lead, np)
+        velocity[:, 0], velocity[:, 1], velocity[:, 5] = rows.T[3:]
+        put_rows(poses, slots, pose)
         put_rows(state.velocity, slots, velocity)
+        return wild
 
 
-def _pose(row: list[Any], lead: float, maths: ModuleType) -> tuple[Any, ...]:
-    """X, Y and the rotation, from motion, tilt and centre: as numbers with `math`, or as columns with numpy."""
-    angle, x, y, vx, vy, spin, qx, qy, qz, qw, cx, cy = row
-    half = (angle + spin * lead) / 2
-    # Unlike numpy, math raises for the sine of infinity. This makes it NaN, which the engine then mends.
-    half += half - half
-    sin, cos = maths.sin(half), maths.cos(half)
+def _pose(motion: Any, frame: Any, lead: float, maths: ModuleType) -> tuple[Any, ...]:
+    """X, Y and the rotation: from numbers with `math`, or from columns with numpy."""
+    angle, x, y, vx, vy, spin = motion
+    half = (angle + spin * lead) * 0.5
+    x, y, sin, cos = x + vx * lead, y + vy * lead, maths.sin(half), maths.cos(half)
+    if frame is None:
+        return x, y, 0.0, 0.0, sin, cos
+    qx, qy, qz, qw, cx, cy = frame
     full_sin, full_cos = 2 * sin * cos, 1 - 2 * sin * sin
-    return (
-        *(x + vx * lead - (cx * full_cos - cy * full_sin), y + vy * lead - (cx * full_sin + cy * full_cos)),
-        *(cos * qx - sin * qy, cos * qy + sin * qx, cos * qz + sin * qw, cos * qw - sin * qz),
-    )
+    x, y = x - (cx * full_cos - cy * full_sin), y - (cx * full_sin + cy * full_cos)
+    return x, y, cos * qx - sin * qy, cos * qy + sin * qx, cos * qz + sin * qw, cos * qw - sin * qz

@@ -15,12 +15,13 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots, within
+from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Contact, Engine, SolvedContact
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
 from jostle.systems.physics.backends.pymunk.body_table import BodyTable
 from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
+from jostle.systems.physics.backends.pymunk.damping import Damping
 from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
@@ -28,10 +29,6 @@ from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED, refinement
 
 T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
-_SLIGHT = 0.001
-"""Setting a torque is slow, so a body that loses less than this share of its spin in a step loses it in batches."""
-_set_torque = vars(pymunk.Body)["torque"].fset
-"""Nearly every moving body has angular damping, and pymunk's own __setattr__ doubles what that costs."""
 
 
 class PymunkEngine(Engine):
@@ -49,6 +46,10 @@ class PymunkEngine(Engine):
         """By slot."""
         self.after_substep: Callable[[], None] | None = None
         self._rows, self._events = BodyTable(self.space, state), ContactEvents(self, self.space)
+        self._damping = Damping(state, self.bodies, 1 / settings.rate)
+        self._awake = NO_SLOTS
+        """The dynamic bodies that were awake as the last step began or ended."""
+        self._fitted: tuple[object, ...] = ()
         self._quiet = False
         """Whether everything slept in the last step, and nothing has been touched since."""
         self._arriving: dict[Body2D, None] = {}
@@ -136,48 +137,54 @@ class PymunkEngine(Engine):
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._quiet and not forced:
             return NO_SLOTS
-        self._admit()
+        state, rows = self.state, self._rows
+        if self._arriving:
+            self._admit()
         for solid in self._sleepless:
             self.wake(solid)
         for solid in self._turning_belts:
             self._run_belt(self.bodies[solid.slot], solid.node.pose)
-        fit_tolerances(self.space, self._rows.thinnest(), self.length_unit, self.speed_unit)
-        pushes = self._pushes(forced)
-        awake, state = NO_SLOTS, self.state
-        start = state.previous
+        if (sizes := (rows.thinnest(), self.length_unit, self.speed_unit)) != self._fitted:
+            fit_tolerances(self.space, *sizes)
+            self._fitted = sizes
+        # The state says who was awake after the last step, and who has been woken since.
+        if (awake := (state.awake & rows.dynamic).nonzero()[0]).tobytes() != self._awake.tobytes():
+            self._awake = awake
+        pushes, start = self._pushes(forced) if forced else (), state.previous
         for index in range(self.substeps):
             for body, force, torque in pushes:
                 body.force, body.torque = force, torque
             if index == 0:
-                self._damp(dt)
-            before = state.velocity[: state.count].copy()
+                self._damping.apply(self._awake, self.substep, self.space)
+            before = state.velocity.copy()
             self.space.step(self.substep)
             if self.after_substep:
                 self.after_substep()
-            if len(awake := self._rows.read()):
-                self._limit_speeds(awake)
-                start, awake = self._publish(awake, start, before, (index + 1) / self.substeps)
-        self._quiet = not len(awake)
-        return self._write_back(awake[self._rows.dynamic[awake]])
+            rows.read()
+            if len(rows.moved):
+                start = self._publish(start, before, (index + 1) / self.substeps)
+        self._quiet = not len(rows.moved)
+        return self._awake if rows.awake.tobytes() == self._awake.tobytes() else self._note_sleep(rows.awake)
 
-    def _publish(self, awake: Slots, start: Array, before: Array, done: float) -> tuple[Array, Slots]:
-        """Writes a substep to the state and has it corrected. Returns the poses that it ends with, and who is awake."""
+    def _publish(self, start: Array, before: Array, done: float) -> Array:
+        """Writes a substep to the state and has it corrected. Returns the poses that the next one starts from."""
         rows, state = self._rows, self.state
-        dynamic = rows.dynamic[awake]
-        bodies, driven = awake[dynamic], awake[~dynamic]
-        rows.write(bodies, state, self.substep)
-        if len(bodies) and not within(rows.motion.take(bodies, axis=0), MAX_COORDINATE / 2):
-            self._bring_back(bodies)
-        goals = state.pose[driven]
-        for slot, goal in zip(driven.tolist(), goals.tolist(), strict=True):
+        if len(wild := rows.write(self.substep)):
+            self._tame(wild)
+        goals = [(slot, state.pose[slot].tolist()) for slot in rows.driven.tolist()] if done < 1 else []
+        for slot, goal in goals:
             origin = state.previous[slot].tolist()
             place = vectors.add_scaled(origin, vectors.sub(goal, origin), done)
-            state.pose[slot] = (*place, *vectors.slerp(origin[3:], goal[3:], done))
-        if len(self.correct(awake, start, before, self.substep)):
-            awake = rows.read()
-        ends = state.pose[: state.count].copy()
-        state.pose[driven] = goals
-        return ends, awake
+            state.pose[slot] = (
+                *place,
+                *(goal[3:] if origin[3:] == goal[3:] else vectors.slerp(origin[3:], goal[3:], done)),
+            )
+        if len(self.correct(rows.moved, start, before, self.substep)):
+            rows.read()
+        ends = state.pose.copy() if done < 1 else state.pose
+        for slot, goal in goals:
+            state.pose[slot] = goal
+        return ends
 
     def restore(self, solid: Solid) -> None:
         self._place(self.bodies[solid.slot], self.start_pose(solid), None)
@@ -212,6 +219,8 @@ class PymunkEngine(Engine):
     def _install(self, body2d: Body2D, pose: Pose, velocity: Vec | None = None) -> None:
         self.bodies[body2d.solid.slot] = body2d
         self._rows.add(body2d)
+        if body2d.solid.dynamic:
+            self._damping.add(body2d)
         self._events.add(body2d)
         self._place(body2d, pose, velocity)
         self._arriving[body2d] = None
@@ -251,9 +260,8 @@ class PymunkEngine(Engine):
             vx, vy, spin = velocity or (0.0, 0.0, 0.0)
         angle = body2d.angle_at(pose)
         cx, cy = turned(body2d.centre, angle)
-        motion = angle - spin * lag, pose[0] + cx - vx * lag, pose[1] + cy - vy * lag, vx, vy, spin
-        body.angle, body.position, body.velocity, body.angular_velocity = motion[0], motion[1:3], (vx, vy), spin
-        self._rows.motion[solid.slot] = motion
+        body.angle, body.position = angle - spin * lag, (pose[0] + cx - vx * lag, pose[1] + cy - vy * lag)
+        body.velocity, body.angular_velocity = (vx, vy), spin
         if solid.dynamic:
             # A move of no length drops the push out of overlaps that the body had at its old place.
             pymunk.Body.update_position(body, 0.0)
@@ -267,60 +275,38 @@ class PymunkEngine(Engine):
                 piece.shape.surface_velocity = velocity
 
     def _pushes(self, forced: list[Solid]) -> list[tuple[pymunk.Body, tuple[float, float], float]]:
-        if not forced:
-            return []
-        slots = [solid.slot for solid in forced]
-        most = self._rows.inertia[slots][:, [0, 0, 1]] * (MAX_SPEED / self.substep)
-        pushes = np.clip(self.state.force[slots][:, [0, 1, 5]], -most, most).tolist()
-        return [(self.bodies[slot].body, (x, y), torque) for slot, (x, y, torque) in zip(slots, pushes, strict=True)]
+        pushes, most = [], MAX_SPEED / self.substep
+        forces = self.state.force.take([solid.slot for solid in forced], axis=0).tolist()
+        for solid, (x, y, _, _, _, torque) in zip(forced, forces, strict=True):
+            body, limit = self.bodies[solid.slot].body, solid.mass.mass * most
+            if abs(x) > limit or abs(y) > limit:
+                x, y = min(max(x, -limit), limit), min(max(y, -limit), limit)
+            if torque:
+                limit = 0.0 if solid.lock_rotation else body.moment * most
+                torque = min(max(torque, -limit), limit)
+            pushes.append((body, (x, y), torque))
+        return pushes
 
-    def _damp(self, dt: float) -> None:
-        """pymunk damps only a whole space. Any push wakes a body, so those that are about to sleep are left alone."""
-        rows, bodies, state = self._rows, self.bodies, self.state
-        slots = (state.awake & rows.dynamic).nonzero()[0]
-        velocity, (mass, moment) = state.velocity.take(slots, axis=0), rows.inertia.take(slots, axis=0).T
-        linear, angular = np.minimum(rows.drag.take(slots, axis=0) * dt, 1).T
-        owed = rows.owed.take(slots) + angular
-        angular = np.where(angular < _SLIGHT, np.where(owed > 3.5 * angular, 8 * angular, 0.0), angular)
-        rows.owed[slots] = owed - angular
-        linear, angular = linear / -self.substep, angular / -self.substep
-        vx, vy, spin = velocity[:, 0], velocity[:, 1], velocity[:, 5]
-        moving = vx * vx + vy * vy + spin * spin * moment / mass > self.space.idle_speed_threshold**2
-        dragged, slowed = moving & (linear != 0), moving & (angular * spin != 0)
-        forces = velocity[dragged, :2] * (linear * mass)[dragged, None]
-        for slot, force in zip(slots[dragged].tolist(), forces.tolist(), strict=True):
-            bodies[slot].body.force += force
-        torques = (angular * moment * spin + state.force[slots, 5])[slowed]
-        for slot, torque in zip(slots[slowed].tolist(), torques.tolist(), strict=True):
-            _set_torque(bodies[slot].body, torque)
-
-    def _limit_speeds(self, awake: Slots) -> None:
-        if within(motion := self._rows.motion.take(awake, axis=0), MAX_SPEED):
-            return
-        sizes = np.abs(motion)
-        for slot in awake[~(sizes[:, 3:] <= MAX_SPEED).all(axis=1)].tolist():
-            self._rows.motion[slot, 3:] = np.clip(np.nan_to_num(self._rows.motion[slot, 3:]), -MAX_SPEED, MAX_SPEED)
-            vx, vy, spin = self._rows.motion[slot, 3:].tolist()
-            body = self.bodies[slot].body
-            body.velocity, body.angular_velocity = (vx, vy), spin
-
-    def _write_back(self, awake: Slots) -> Slots:
-        rows, state = self._rows, self.state
-        # The state says who was awake before the step, and who has been woken since the last.
-        fell_asleep = state.awake & rows.dynamic
+    def _note_sleep(self, awake: Slots) -> Slots:
+        """Returns those that are awake, and those that have just fallen asleep."""
+        state = self.state
+        fell_asleep = state.awake & self._rows.dynamic
         fell_asleep[awake] = False
         asleep = fell_asleep.nonzero()[0]
-        if len(asleep):
-            rows.motion[asleep, 3:] = state.velocity[asleep] = state.awake[asleep] = False
+        state.velocity[asleep] = state.awake[asleep] = False
         state.awake[awake] = True
         return np.concatenate([awake, asleep])
 
-    def _bring_back(self, slots: Slots) -> None:
+    def _tame(self, slots: Slots) -> None:
+        """Gives these the speeds that the state has, and brings back any that has left the world."""
         state = self.state
-        for slot in slots[~(np.abs(state.pose[slots]) <= MAX_COORDINATE).all(axis=1)].tolist():
-            state.pose[slot], state.velocity[slot] = state.previous[slot], 0
-            self.bodies[slot].body.angle = 0.0
-            self.teleport(self.bodies[slot].solid)
+        for slot in slots.tolist():
+            body2d, (vx, vy, _, _, _, spin) = self.bodies[slot], state.velocity[slot].tolist()
+            if not (np.abs(state.pose[slot]) <= MAX_COORDINATE).all():
+                state.pose[slot], state.velocity[slot], body2d.body.angle = state.previous[slot], 0, 0.0
+                self.teleport(body2d.solid)
+            elif (*body2d.body.velocity, body2d.body.angular_velocity) != (vx, vy, spin):
+                body2d.body.velocity, body2d.body.angular_velocity = (vx, vy), spin
 
 
 def _scattered(things: list[T]) -> list[T]:
