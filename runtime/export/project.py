@@ -23,6 +23,9 @@ from jostle.runtime.scenes.scene import DEMOS, PACKAGE, Header, load_scene, loca
 from jostle.systems.base.files import GameFolder, check_file, read_text
 
 _LITTER = ("__pycache__/", "*.pyc", "__MACOSX/", "Thumbs.db", "desktop.ini", "*~")
+_NAMING = (".toml", ".lua", ".obj", ".mtl", ".tmx", ".tsx")
+"""The kinds of file, among the demos', that name others."""
+_COMMENT = re.compile("^(?:#|--).*", re.MULTILINE)
 _NOT_ON_WINDOWS = re.compile(r'[<>:"\\|?*\x00-\x1f]|[. ]$|^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)', re.IGNORECASE)
 
 
@@ -61,7 +64,9 @@ def find_project(path: Path) -> Project:
     root, entry = _locate(path)
     check_file(root / entry, str(path))
     notes: list[str] = []
-    exclude = _demo_patterns(entry) if root == PACKAGE else _read_exclude(root, entry)
+    if root == PACKAGE:
+        return Project(root, entry, (), _demo_files(entry), notes)
+    exclude = _read_exclude(root, entry)
     try:
         spec = GitIgnoreSpec.from_lines([*(pattern.replace("\\", "/") for pattern in exclude), *_LITTER])
     except ValueError as error:
@@ -104,16 +109,27 @@ def _read_exclude(root: Path, entry: str) -> tuple[str, ...]:
         raise JostleError(f"{file}: {error}") from None
 
 
-def _demo_patterns(entry: str) -> tuple[str, ...]:
-    """The demos share a folder. One takes what it loads, and all that is not named after another."""
-    folder = GameFolder(PACKAGE)
+def _demo_files(entry: str) -> list[str]:
+    """The demos share a folder. One takes what is named after it, what it loads, and what those files name."""
+    folder, name = GameFolder(PACKAGE), Path(*Path(entry).parts[:3]).stem
     load_scene(folder, entry, Catalog())
-    others = [file.stem for file in DEMOS.glob("*.toml") if file.stem not in Path(entry).with_suffix("").parts]
-    return (
-        *("/*", "!/assets/", "!/scripts/", "/assets/editor/", "/assets/templates/", "*.py"),
-        *(f"/{place}/**/{name}{end}" for name in others for place in ("assets", "scripts") for end in (".*", "/**")),
-        *(f"!/{file.relative_to(PACKAGE).as_posix()}" for file in folder.used),
-    )
+    left = {path for top in ("assets", "scripts") for path in (PACKAGE / top).rglob("*") if path.is_file()}
+    left = {path for path in left if path.suffix != ".py" and "templates" not in path.relative_to(PACKAGE).parts}
+    new = {path for path in left if name in path.relative_to(PACKAGE).parts[1:-1]} | folder.used
+    taken, text = set[Path](), ""
+    while new:
+        taken |= new
+        text += "".join(_COMMENT.sub("", path.read_text("utf-8")) for path in new if path.suffix in _NAMING)
+        names = set(re.findall(r"[\w-]+\.\w+", text))
+        # A script may put a name together: "assets/sounds/" .. "win" .. ".wav".
+        new = {
+            path
+            for path in left - taken
+            if (path.name in names and path.suffix not in (".lua", ".toml"))
+            or f'"{path.relative_to(PACKAGE).as_posix()}"' in text
+            or (f'"{path.parent.relative_to(PACKAGE).as_posix()}/"' in text and f'"{path.stem}"' in text)
+        }
+    return sorted(path.relative_to(PACKAGE).as_posix() for path in taken)
 
 
 def _walk(root: Path, folder: Path, spec: GitIgnoreSpec, notes: list[str], above: tuple[Path, ...]) -> Iterator[str]:

@@ -291,6 +291,7 @@ def test_a_demo_takes_its_levels_and_none_of_the_other_demos(fetched):
     (files,) = (shipped(build) for build in Path("dist").iterdir() if build.is_dir())
     assert {"assets/scenes/minigolf/hole-3.toml", "assets/meshes/hole-3.obj", "assets/sounds/win.wav"} <= {*files}
     assert not [file for file in files if "pinball." in file or "/pinball/" in file or file.endswith(".py")]
+    assert not {"assets/sounds/flipper.wav", "assets/meshes/slime.obj", "assets/textures/playfield.png"} & {*files}
     assert "numba" not in fetched["linux"]
 
 
