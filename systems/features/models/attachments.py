@@ -43,6 +43,7 @@ class _Batch(NamedTuple):
     """Each link's place among the parents."""
     numbers: Slots
     frames: Array
+    """As matrices of three rows."""
     grips: Array
 
 
@@ -120,7 +121,8 @@ class Attachments(esper.Processor):
         for rig, links in by_rig.items():
             rows = {parent: row for row, parent in enumerate(dict.fromkeys(link.parent for link in links))}
             slots, own, numbers = np.array([(link.child.slot, rows[link.parent], link.number) for link in links]).T
-            frames = np.array([link.frame for link in links])
+            offsets, turns, scales = np.split(np.array([link.frame for link in links]), (3, 7), axis=1)
+            frames = np.concatenate([arrays.matrices(turns) * scales[:, None], offsets[:, :, None]], axis=2)
             grips = np.array([link.child.held[Grip].pose for link in links])
             branch, renumbered = self._branch(rig, frozenset(numbers.tolist()))
             numbers = np.array([renumbered[link.number] for link in links])
@@ -129,12 +131,11 @@ class Attachments(esper.Processor):
 
     def _follow(self, batches: dict[Rig, _Batch]) -> None:
         for rig, parents, slots, rows, numbers, frames, grips in batches.values():
-            matrices = in_range(self._models.matrices(rig, parents)[0][numbers, rows])
-            matrices[:, :3] *= frames[:, 7:, None]
-            bones = decompose(matrices)
-            turns = arrays.multiply(frames[:, 3:7], bones[:, ROTATION])
-            places = frames[:, :3] + arrays.rotate(frames[:, 3:7], bones[:, :3]) + arrays.rotate(turns, grips[:, :3])
-            local = np.hstack([in_range(places), arrays.multiply(turns, grips[:, 3:])])
+            bones = decompose(frames @ in_range(self._models.matrices(rig, parents)[0][numbers, rows]))
+            places, turns = bones[:, :3], bones[:, ROTATION]
+            if grips[:, :6].any():
+                places, turns = places + arrays.rotate(turns, grips[:, :3]), arrays.multiply(turns, grips[:, 3:])
+            local = np.hstack([in_range(places), turns])
             self._followed[slots] = local
             if (moved := (local != self._world.state.local[slots]).any(axis=1)).any():
                 slots, local = slots[moved], local[moved]

@@ -37,7 +37,7 @@ class _Crowd:
         """How far a clip takes any node from the origin, and whether it turns one inside out."""
         for name, clip in rig.clips.items():
             with np.errstate(all="ignore"):
-                poses = sampling.sample(rig, [name] * _SAMPLES, np.linspace(0, clip.duration, _SAMPLES), np.float32)
+                poses, _ = sampling.sample(rig, [name] * _SAMPLES, np.linspace(0, clip.duration, _SAMPLES), np.float32)
                 places = rig.node_matrices(poses)[rig.joints, :, :3, 3]
                 self.travel = max(self.travel, float(np.linalg.norm(places, axis=-1).max(initial=0)))
             for track in clip.tracks:

@@ -95,32 +95,35 @@ class _Sampler:
 _samplers: WeakKeyDictionary[Clip, dict[Any, _Sampler]] = WeakKeyDictionary()
 
 
-def sample(rig: Rig, names: Sequence[str | None], times: Array, dtype: Any = float) -> Array:
-    """A pose for each name and time. A name that is not a clip's gives the rest pose."""
+def sample(rig: Rig, names: Sequence[str | None], times: Array, dtype: Any = float) -> tuple[Array, Slots]:
+    """A pose for each name and time, and the column that each is in. What is not a clip's name gives the rest pose."""
     players: dict[str | None, list[int]] = {}
     for index, name in enumerate(names):
         players.setdefault(name, []).append(index)
-    poses, start = np.empty((len(rig.rest), len(names)), dtype), 0
+    order = np.array([index for own in players.values() for index in own])
+    poses, times, span = np.empty((len(rig.rest), len(names)), dtype), times[order], slice(0, 0)
     for name, own in players.items():
-        part = poses[:, start : (start := start + len(own))]
+        part = poses[:, (span := slice(span.stop, span.stop + len(own)))]
         if name is None or (clip := rig.clips.get(name)) is None:
             part[:] = rig.rest[:, None]
             continue
         if dtype not in (known := _samplers.setdefault(clip, {})):
             known[dtype] = _Sampler(rig, clip, dtype)
-        known[dtype].write(times[own], part)
-    if len(players) == 1:
-        return poses
-    return poses.take(np.argsort([index for own in players.values() for index in own]), axis=1)
+        known[dtype].write(times[span], part)
+    return poses, order.argsort()
 
 
 def blend(rig: Rig, start: Array, end: Array, weights: Array) -> Array:
     """Each pose some way from `start` to `end`."""
     weights = weights.astype(start.dtype)
     poses = start + (end - start) * weights
-    turns = np.add.outer(np.arange(ROTATION.start, ROTATION.stop), np.arange(len(rig.parents)) * NODE_WIDTH)
-    sideways, angles = _arcs(first := start[turns], end[turns])
-    poses[turns] = _along_arcs(first, sideways, angles * weights)
+    count = len(rig.parents)
+    first, last, turns = (
+        each[: count * NODE_WIDTH].reshape(count, NODE_WIDTH, len(weights))[:, ROTATION].swapaxes(0, 1)
+        for each in (start, end, poses)
+    )
+    sideways, angles = _arcs(first, last)
+    turns[:] = _along_arcs(first, sideways, angles * weights)
     return poses
 
 

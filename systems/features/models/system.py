@@ -53,12 +53,17 @@ class Models:
         """
         times, previous_times, weights = self._animations.sample(np.array([node.slot for node in nodes]), time)
         playbacks, dtype = [node.held.get(Playback, _AT_REST) for node in nodes], float if time is None else np.float32
+        fading, names = (weights < 1).nonzero()[0], [playback.clip for playback in playbacks]
+        names += [playbacks[index].previous for index in fading.tolist()]
         with np.errstate(all="ignore"):
-            poses = sampling.sample(rig, [playback.clip for playback in playbacks], times, dtype)
-            if len(fading := (weights < 1).nonzero()[0]):
-                names = [playbacks[index].previous for index in fading.tolist()]
-                before = sampling.sample(rig, names, previous_times[fading], dtype)
-                poses[:, fading] = sampling.blend(rig, before, poses.take(fading, axis=1), weights[fading])
+            # The clips that fade out are sampled along with the others, since a clip's cost is mostly fixed.
+            both, columns = sampling.sample(rig, names, np.concatenate([times, previous_times[fading]]), dtype)
+            own, before = columns[: len(nodes)], columns[len(nodes) :]
+            if len(fading):
+                mixed = sampling.blend(rig, both.take(before, axis=1), both.take(own[fading], axis=1), weights[fading])
+                own[fading] = both.shape[1] + np.arange(len(fading))
+                both = np.concatenate([both, mixed], axis=1)
+            poses = both.take(own, axis=1)
             return rig.node_matrices(poses), poses
 
     def node_number(self, node: Node, name: str) -> tuple[Model, Rig, int]:
