@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from jostle.components import material
 from jostle.components.spatial import ZERO, Vec
+from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.viewpoint import View
 from jostle.systems.rendering.meshes import Floats32
 from jostle.systems.rendering.textures import TextureImage
 
 LAST = math.inf
-"""The order of a batch that is drawn after the translucent shapes too."""
+"""The order of a batch that is drawn after the translucent shapes too, but for its rows that water covers."""
 QUAD_LAYOUT = (3, 3, 3, 4, 4, 4, 4)
 CORNER, ACROSS, UP = slice(0, 3), slice(3, 6), slice(6, 9)
 """Where the picture's bottom left corner goes, and its two edges from there. Negate or swap them to flip or turn it."""
@@ -31,6 +32,7 @@ ADDITIVE = 24
 FILTERS = material.FILTER.words
 """The first, "auto", means the window's."""
 _UNIT_AXES: Array = np.eye(3)
+_MOST_BOXES = 8
 
 
 def quad_rows(count: int) -> Floats32:
@@ -74,6 +76,31 @@ def sorting_axis(normals: Array | None, view: View) -> Array:
     first: Array = units[0] * (1.0 if units[0] @ forward > 0 else -1.0)
     parallel = bool((np.abs(units @ first) > 1 - 1e-6).all())
     return first if parallel else forward
+
+
+def split_by_boxes(batches: Sequence[Quads], boxes: Array, view: View) -> tuple[list[Quads], list[Quads]]:
+    """The rows whose middles are seen through a face of a box, and the rest. Each batch must be sorted as one.
+
+    A box is its pose, relative to the eye, and its half size. Only those that look largest count.
+    """
+    looks = arrays.lengths(boxes[:, 7:]) / (arrays.lengths(boxes[:, :3]) + 1e-9)
+    boxes, behind, before = boxes[np.argsort(-looks)[:_MOST_BOXES]], [], []
+    forward, turns = np.array(view.forward, np.float32)[:, None], arrays.matrices(boxes[:, 3:7]).astype(np.float32)
+    for batch in batches:
+        rows, hidden = batch.rows, np.zeros(len(batch.rows), bool)
+        middles = batch.axes @ (rows[:, CORNER] + (rows[:, ACROSS] + rows[:, UP]) / 2).T
+        middles = (middles + np.subtract(batch.origin, view.position)[:, None]).astype(np.float32)
+        sights = forward * (forward.T @ middles) if view.half_height else middles
+        for box, turn in zip(boxes[:, :, None].astype(np.float32), turns, strict=True):
+            # From each middle back to the eye, in shares of the way.
+            starts, ways = turn.T @ (middles - box[:3]), turn.T @ -sights
+            with np.errstate(all="ignore"):
+                ends = (-box[7:] - starts) / ways, (box[7:] - starts) / ways
+            enter, leave = np.minimum(*ends).max(axis=0), np.maximum(*ends).min(axis=0)
+            hidden |= (enter < leave) & (leave > 0) & (np.where(enter > 0, enter, leave) < 1)
+        behind.append(batch._replace(rows=rows.compress(hidden, axis=0)))
+        before.append(batch._replace(rows=rows.compress(~hidden, axis=0)))
+    return behind, before
 
 
 def sort_quads(batches: Sequence[Quads], view: View) -> tuple[Slots, Slots]:

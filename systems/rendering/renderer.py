@@ -29,9 +29,9 @@ from jostle.systems.rendering.meshes import VERTEX_LAYOUT, Floats32, MeshData
 from jostle.systems.rendering.overlay_renderer import OverlayRenderer
 from jostle.systems.rendering.passes import PassContext, Resources, Stage, begin_stage
 from jostle.systems.rendering.quad_renderer import QuadRenderer
-from jostle.systems.rendering.quads import LAST
+from jostle.systems.rendering.quads import LAST, split_by_boxes
 from jostle.systems.rendering.quality import BEST, Quality
-from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, DrawCall, RenderScene
+from jostle.systems.rendering.render_scene import INSTANCE_LAYOUT, POSITION, RADIUS, SCALE, DrawCall, RenderScene
 from jostle.systems.rendering.style_inputs import bind_inputs
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader", "software", "basic render")
@@ -192,6 +192,9 @@ class Renderer:
         held = [batch for batch in quads if batch.in_front]
         quads = [batch for batch in quads if not (batch.in_front or any(batch is other for other in last))]
         self._quads.draw(quads, context, frame.window.filter, write_depth=has_depth)
+        if last and (volumes := [instances[call.start : call.stop] for call in calls if call.style.volume]):
+            behind, last = split_by_boxes(last, np.concatenate(volumes, dtype=float)[:, : SCALE.stop - 1], view)
+            self._quads.draw(behind, context, frame.window.filter, write_depth=False)
         begin_stage("translucent")
         # A translucent face that lies in an opaque one, as water's does in a pool's wall, must fail the depth test.
         gl.glEnable(gl.GL_POLYGON_OFFSET_FILL)

@@ -125,6 +125,16 @@ def test_they_are_over_sprites_and_water_unless_they_have_an_order(studio):
     assert [shot.at(frame, x, y)[0] for x, y in ((-2, 0), (-2, 0.8), (1, 0), (4, 0))] == [0, 255, 255, 255]
 
 
+@pytest.mark.parametrize("lens", [{"orthographic_size": 4}, {"fov": 22.6}])
+def test_water_covers_those_in_it_and_behind_it(studio, lens):
+    water = {"rotation": [0, 10, 0], "water": {"size": [9, 2, 2]}, "material": {"color": "#0000ff", "opacity": 0.5}}
+    places = [(-3, 0, 2), (-1, 0, 0), (1, 0, -2), (3, 2, 0)]
+    shot = studio({"position": [0, 0, 20], "camera": lens}, water, *map(one, places), camera=False)
+    frame = shot.step(1)
+    before, inside, behind, above = (shot.at(frame, x, y)[0] for x, y, _ in places)
+    assert before == above == 255 and 20 < inside < 200 and 20 < behind < 200
+
+
 def test_a_streak_beside_the_eye_does_not_cover_the_view(studio):
     rain = one((3, 0, 0.999), size=0.02, stretch=0.1, speed=6, spread=0, direction=[0, 0, -1])
     shot = studio({"camera": {}}, rain, one((0, 0, -5), color="#ff0000"), camera=False)
