@@ -1,8 +1,8 @@
 """What the game itself puts over the shapes: its text components, and the marks that scripts draw."""
 
-import math
 from collections.abc import Iterable
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from jostle.systems.rendering import fonts
 from jostle.systems.rendering.draw_list import MARGIN, DrawList, wire_sphere
 from jostle.systems.rendering.instances import is_visible
 from jostle.systems.rendering.optional_files import load_for
-from jostle.systems.rendering.overlay import Group, Mark, Moved, TextLine
+from jostle.systems.rendering.overlay import Group, Mark, Moved, Paragraph, TextLine
 from jostle.systems.rendering.render_scene import RenderScene
 from jostle.systems.world.node import Node
 
@@ -23,35 +23,40 @@ _MOST_SPHERES = 3000
 
 def draw_texts(draw: DrawList, scene: RenderScene) -> None:
     """Labels in the world from far to near, then text on the screen by age, then what plugins put over both."""
-    labels, screen = [], draw.screen
-    loose = sorted(scene.texts, key=lambda node: node.entity)
+    loose, known = sorted(scene.texts, key=attrgetter("entity")), scene.paragraphs
     for plugin in scene.plugins:
         loose = plugin.unclaimed_texts(loose)
-    for node in filter(is_visible, loose):
-        text = scene.texts[node]
-        if not text.world:
-            align = fractions_of(text.anchor)
-            x, y = (MARGIN + align[axis] * (screen[axis] - 2 * MARGIN) for axis in (0, 1))
-            labels.append((0.0, node, (x, y), align))
-        elif pixel := draw.view.pixel_of(place := scene.interpolator.pose_of(node)[:3], screen):
-            labels.append((-1 - math.dist(place, draw.view.position), node, pixel, (0.5, 0.5)))
-    labels.sort(key=lambda label: label[0])
-    for _, node, at, align in labels:
-        _draw_text(draw, node, scene.texts[node], at, align)
+    made_for, hovering, fixed = (draw.screen, scene.world.folder.version), list[Paragraph](), list[Paragraph]()
+    for node in loose:
+        if (paragraph := known.get(node)) is None or paragraph.made_for != made_for:
+            paragraph = known[node] = _paragraph_of(draw, node, scene.texts[node], made_for)
+        if paragraph.shown:
+            (fixed if paragraph.slot is None else hovering).append(paragraph)
+    if hovering:
+        places = scene.interpolator.poses[np.array([paragraph.slot for paragraph in hovering]), :3]
+        for index, x, y in draw.hovering(places, np.array([paragraph.reach for paragraph in hovering])):
+            group, left, bottom = hovering[index].moved
+            draw.add_text(Moved(group, x + left, y + bottom), len(group.marks))
+    for paragraph in fixed:
+        x, y, width, height = paragraph.reach
+        if -width < x < draw.screen[0] and -height < y < draw.screen[1]:
+            draw.add_text(paragraph.moved, len(paragraph.moved.group.marks))
     for plugin in scene.plugins:
         plugin.draw_interface(draw)
 
 
-def _draw_text(draw: DrawList, node: Node, text: Text, at: tuple[float, float], align: tuple[float, float]) -> None:
+def _paragraph_of(draw: DrawList, node: Node, text: Text, made_for: object) -> Paragraph:
     font, size = load_for(node, text, "font") or fonts.usual_font(), text.size
     color = (*map(float, text.color), getattr(node.get(Material), "opacity", 1.0))
     shade = None if isinstance(text.outline_color, str) else text.outline_color
     style = TextLine("", font, size, (0.0, 0.0), color, text.outline, shade)
+    align = (0.5, 0.5) if text.world else fractions_of(text.anchor)
+    x, y = (0.0 if text.world else MARGIN + align[axis] * (draw.screen[axis] - 2 * MARGIN) for axis in (0, 1))
     across = fractions_of(text.align)[0] if text.align else align[0]
     group, width, height = _paragraph(draw.wrap(text.value, size, text.width, font), style, text.width, across)
-    left, bottom = at[0] + text.offset[0] - align[0] * width, at[1] + text.offset[1] - align[1] * height
-    if -width - size < left < draw.screen[0] + size and -height - size < bottom < draw.screen[1] + size:
-        draw.add_text(Moved(group, left, bottom), len(group.marks))
+    x, y = x + text.offset[0] - align[0] * width, y + text.offset[1] - align[1] * height
+    reach = (x - size, y - size, width + 2 * size, height + 2 * size)
+    return Paragraph(Moved(group, x, y), reach, node.slot if text.world else None, is_visible(node), made_for)
 
 
 @lru_cache(maxsize=2048)

@@ -1,5 +1,6 @@
 """What is drawn over the shapes: lines in the world, and text and panels on the screen."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -106,6 +107,17 @@ class DrawList:
         """Centred on a place in the world, or `lift` points above it."""
         if not self.full and (pixel := self.view.pixel_of(place, self.screen)):
             self.text(text, (pixel[0], pixel[1] + lift), size, color, (0.5, 0.5))
+
+    def hovering(self, places: Array, rects: Array) -> Iterator[tuple[int, float, float]]:
+        """For rectangles round places in the world: the index and pixel of each in view, from far to near."""
+        view, screen = self.view, np.array(self.screen)
+        seen = (places - view.position) @ np.reshape(vectors.matrix_of(view.rotation), (3, 3))
+        depths = 1.0 if view.half_height else np.maximum(-seen[:, 2:], 1e-9)
+        pixels = screen / 2 + seen[:, :2] * (screen[1] / 2 / view.half_height_at(1.0) / depths)
+        corners = pixels + rects[:, :2]
+        shown = (((corners > -rects[:, 2:]) & (corners < screen)).all(axis=1) & (seen[:, 2] <= -1e-9)).nonzero()[0]
+        shown = shown[np.argsort(-arrays.lengths(places[shown] - view.position), kind="stable")]
+        return zip(shown.tolist(), *pixels[shown].T.tolist(), strict=True)
 
     def legend(self, entries: list[tuple[str, Color]]) -> None:
         """A key to colours, at the bottom left: games put their instructions in the middle."""

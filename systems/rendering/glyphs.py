@@ -1,6 +1,7 @@
 """The glyph atlas. Each letter is drawn once for each size in pixels, so text that changes needs no new image."""
 
 import math
+import struct
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -18,15 +19,8 @@ _TILE = 1024
 _WIDEST = 16384
 
 
-class Tile(NamedTuple):
-    """A part of the atlas, and its bottom left corner as seen from the pen."""
-
-    x: int
-    y: int
-    width: int
-    height: int
-    u: int
-    v: int
+Tile = bytes
+"""Eight floats: its rectangle as seen from the pen, then its rectangle in the atlas."""
 
 
 class AtlasFull(Exception):
@@ -48,21 +42,21 @@ class Atlas:
         self.clear()
 
     def clear(self) -> None:
-        self._glyphs: dict[tuple[Font, int, int, str], Glyph] = {}
+        self._glyphs: dict[tuple[Font, int, int], dict[str, Glyph]] = {}
         self._x = self._y = self._row_height = 0
 
     def glyphs(self, line: str, font: Font, size: int, outline: int) -> list[Glyph]:
         """One for each letter, or one for the whole line if its letters join."""
-        shaped, known, found = fonts.is_shaped(line), self._glyphs, []
+        shaped, known, found = fonts.is_shaped(line), self._glyphs.setdefault((font, size, outline), {}), []
         for letters in (line,) if shaped else line:
-            if (key := (font, size, outline, letters)) not in known:
+            if letters not in known:
                 source = fonts.shaping_font(font, line) if shaped else font.font_for(letters)
                 try:
                     images = list(self._draw(letters, source, size, outline, shaped))
                 except (OSError, ValueError):  # A damaged glyph.
                     images = []
-                known[key] = Glyph(source.length(letters, size, shaped), *(*images, [], [])[:2])
-            found.append(known[key])
+                known[letters] = Glyph(source.length(letters, size, shaped), *(*images, [], [])[:2])
+            found.append(known[letters])
         return found
 
     def _draw(self, letters: str, font: Font, size: int, outline: int, shaped: bool) -> Iterator[list[Tile]]:
@@ -93,6 +87,6 @@ class Atlas:
             if self._y + part.height > SIDE:
                 raise AtlasFull
             self._upload(part, self._x, self._y)
-            tiles.append(Tile(corner[0] + start, corner[1], *part.size, self._x, self._y))
+            tiles.append(struct.pack("8f", corner[0] + start, corner[1], *part.size, self._x, self._y, *part.size))
             self._x, self._row_height = self._x + part.width, max(self._row_height, part.height)
         return tiles

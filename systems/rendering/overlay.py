@@ -1,6 +1,7 @@
 """The things that are drawn flat on the screen. Places are in points from the bottom left."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jostle.systems.rendering.fonts import Font
@@ -49,19 +50,36 @@ class Picture(NamedTuple):
 
 
 Mark = TextLine | RoundedRect | Picture
+Run = tuple[TextureImage | None, bytes]
+"""Quads, and the picture that they need."""
 
 
 @dataclass(eq=False)
 class Group:
     """Marks that are drawn together. For as long as the same group is given, it costs as little as one mark."""
 
-    marks: list[Mark]
+    marks: "Sequence[Mark | Group]"
+    runs: list[Run] = field(default_factory=list)
+    made_for: object = None
+    """The renderer keeps its quads here, with the atlas and the scale that they hold for."""
 
 
 class Moved(NamedTuple):
     group: Group
     x: float = 0.0
     y: float = 0.0
+
+
+class Paragraph(NamedTuple):
+    """A text component, laid out."""
+
+    moved: Moved
+    reach: Rect
+    """All that its letters may cover."""
+    slot: int | None
+    """Of the object at which it hovers. Its places then count from there."""
+    shown: bool
+    made_for: object
 
 
 def rgba(color: Color) -> Color:

@@ -15,6 +15,7 @@ from jostle.systems.rendering.extensions import Drawing
 from jostle.systems.rendering.instances import Style
 from jostle.systems.rendering.interpolation import Interpolator
 from jostle.systems.rendering.meshes import Floats32, MeshData
+from jostle.systems.rendering.overlay import Paragraph
 from jostle.systems.rendering.plugin import RenderPlugin
 from jostle.systems.rendering.quads import sorting_axis
 from jostle.systems.world.app import App
@@ -46,6 +47,8 @@ class RenderScene:
         self.world = world = app.world
         self.lights: dict[Node, Light] = {}
         self.texts: dict[Node, Text] = {}
+        self.paragraphs: dict[Node, Paragraph] = {}
+        """Of the texts that have not changed since they were last drawn."""
         self.interpolator = Interpolator(world)
         self.plugins: list[RenderPlugin] = []
         self.ground = 0.0
@@ -114,11 +117,13 @@ class RenderScene:
         # A child's automatic colour comes from the body above it.
         for node in dict.fromkeys([*nodes, *(child for top in nodes if top.children for child in top.family())]):
             self._rebuild(node)
+            self.paragraphs.pop(node, None)
         if nodes and len(self._styles) > 64:
             self._drop_unused_styles()
         for node in self._lights_and_texts.drain():
             self.lights.pop(node, None)
             self.texts.pop(node, None)
+            self.paragraphs.pop(node, None)
             if node.active and (light := node.get(Light)):
                 self.lights[node] = light
             if node.active and (text := node.get(Text)):

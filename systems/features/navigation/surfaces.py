@@ -84,7 +84,7 @@ class Shape:
         return (yield from self._sorted(found))
 
     def _blocks_in(self, limits: Array) -> list["_Block"]:
-        return [self._blocks[index] for index in (self._bounds <= limits.T).all(axis=1).nonzero()[0].tolist()]
+        return [self._blocks[index] for index in np.flatnonzero((self._bounds <= limits.T).all(axis=1)).tolist()]
 
     def _on_grid(self, triangles: Slots) -> Array:
         profile, placed = self._profile, self._placed
@@ -150,7 +150,7 @@ def _sorted(corners: Array, sheet: bool, profile: Profile, boxed: bool) -> Bakin
     surfaces = joined(parts)
     if not outlines:
         return surfaces
-    edges, keys = (np.concatenate([outline[part] for outline in outlines]) for part in (0, 1))
+    edges, keys = np.concatenate([each[0] for each in outlines]), np.concatenate([each[1] for each in outlines])
     for _, _, continued in outlines if outlines[1:] else ():
         lone = _missing(keys, continued)
         edges, keys = edges[lone], keys[lone]

@@ -4,7 +4,7 @@ Lengths that no field gives are in ems: multiples of the size of the widget's te
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jostle.components import Button, Slider, TextInput
 from jostle.components.text import fractions_of
@@ -26,6 +26,10 @@ _LARGEST_ZOOM = 1e3
 class Placed:
     """What a layout knows of one box."""
 
+    version: int = -1
+    """The box's `geometry_version` when it was last measured."""
+    limit: float = -1.0
+    """What it was last measured with."""
     measured: object = None
     size: Size = (0.0, 0.0)
     padding: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
@@ -33,7 +37,11 @@ class Placed:
     text_size: Size = (0.0, 0.0)
     own_size: Size = (0.0, 0.0)
     """Of its text, with its switch, track or field. The lengths so far are before any scale."""
-    placed: object = None
+    placed: tuple[Any, ...] = ()
+    """How often it had been measured anew, then what it was last placed with."""
+    measures: int = 0
+    stale: bool = False
+    """Something in it has been measured anew, and must be placed."""
     rect: Rect = (0.0, 0.0, 0.0, 0.0)
     zoom: float = 1.0
     """Its scale times its ancestors'."""
@@ -88,9 +96,12 @@ class Layout:
         """`limit` is the width at which its text wraps."""
         placed, given = self.of[box], box.widget.size
         limit = given[0] or limit
-        if placed.measured == (box.geometry_version, limit):
+        if placed.version == box.geometry_version and placed.limit == limit:
             return placed.size
-        placed.measured = (box.geometry_version, limit)
+        placed.version, placed.limit, placed.stale = box.geometry_version, limit, True
+        if placed.measured == (box.layout_version, limit) and all(map(self._keeps_size, box.children)):
+            return placed.size
+        placed.measured, placed.measures = (box.layout_version, limit), placed.measures + 1
         left, top, right, bottom = placed.padding = _padding(box)
         inner = max(limit - left - right, 0.0)
         if box.widget.layout == "none":
@@ -104,6 +115,14 @@ class Layout:
             given[1] or max(content[1] + top + bottom, least[1]),
         )
         return placed.size
+
+    def _keeps_size(self, box: Box) -> bool:
+        """A new text often takes the room of the old, and then nothing around it moves."""
+        placed = self.of[box]
+        if placed.version == box.geometry_version:
+            return True
+        size, text_size = placed.size, placed.text_size
+        return self._measure(box, placed.limit) == size and placed.text_size == text_size
 
     def _measure_own(self, box: Box, limit: float) -> Size:
         placed, text, em = self.of[box], box.text, box.text.size
@@ -172,7 +191,11 @@ class Layout:
 
     def _place(self, box: Box, slot: Rect, zoom: float, side: float, label_room: float = 0.0) -> None:
         placed = self.of[box]
-        if placed.placed == (key := (placed.measured, slot, zoom, side, label_room)):
+        stale, placed.stale = placed.stale, False
+        if placed.placed == (key := (placed.measures, slot, zoom, side, label_room)):
+            for child in box.children if stale else ():
+                if (inner_one := self.of[child]).stale:
+                    self._place(child, *inner_one.placed[1:])
             return
         placed.placed, scale = key, min(box.node.local_scale[0], _LARGEST_ZOOM / zoom)
         width, height = slot[2] * scale, slot[3] * scale

@@ -77,6 +77,9 @@ class Painter:
 
     def paint(self) -> list[Mark]:
         box, control, backdrop = self._box, self._box.control, self._backdrop
+        if not (control or box.has_background):
+            self._label(backdrop)
+            return self._marks
         color = self._background()
         inside = color if color and not box.picture and backdrop_of(box, None) else backdrop_of(box, backdrop)
         if isinstance(control, TextInput):

@@ -27,6 +27,8 @@ class Box:
         self.children: list[Box] = []
         self.reads = self.version = self.geometry_version = 0
         """They grow when it changes; when it or anything in it does; and when such a change bears on layout."""
+        self.layout_version = 0
+        """It grows when it must be laid out again, whatever sizes its children come to."""
         self.read()
 
     def read(self) -> None:
@@ -52,10 +54,11 @@ class Box:
         solid = self.has_background or self.control is not None
         self.blocks = solid if widget.blocks_mouse is None else widget.blocks_mouse
         image = self.image and (self.image.slice, self.image.slice_scale, self.is_bar, self.picture)
-        words = (text is _TEXT, text.value, text.size, text.width, self.font)
+        words = (text is _TEXT, bool(text.value), text.size, text.width, self.font)
         kind = (type(self.control), getattr(self.control, "toggle", False), self.has_background)
         self.geometry = (_GEOMETRY(widget), self.anchor, self.offset, node.local_scale, image, words, kind)
-        """All that layout reads of it."""
+        """All that layout reads of it, but its words."""
+        self.words = text.value
 
     def structure(self) -> object:
         """What the tree's lists depend on."""
@@ -64,6 +67,7 @@ class Box:
         return self.node.parent, widget.order, widget.modal, widget.focusable, shown
 
     def invalidate(self, *, geometry: bool) -> None:
+        self.layout_version += geometry
         box: Box | None = self
         while box is not None:
             box.version += 1
@@ -100,9 +104,11 @@ class Tree:
             elif not self._is_widget(node):
                 rebuild = True
             else:
-                before = box.geometry
+                geometry, words = box.geometry, box.words
                 box.read()
-                box.invalidate(geometry=(moved := box.geometry != before))
+                if (reshaped := box.geometry != geometry) and box.parent:
+                    box.parent.layout_version += 1
+                box.invalidate(geometry=(moved := reshaped or box.words != words))
                 self.geometry_version += moved
                 rebuild = rebuild or self._structures[box] != self._structure_of(box)
         if rebuild:
@@ -130,7 +136,9 @@ class Tree:
         for box in boxes.values():
             parent = None if box.in_world or box.node.parent is None else boxes.get(box.node.parent)
             if parent is not box.parent:
-                box.parent, box.geometry_version, box.version = parent, box.geometry_version + 1, box.version + 1
+                box.parent = None
+                box.invalidate(geometry=True)
+                box.parent = parent
         for box in boxes.values():
             children = [child for child in map(boxes.get, box.node.children) if child and child.parent is box]
             children.sort(key=lambda child: child.widget.order)

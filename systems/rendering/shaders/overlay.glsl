@@ -4,16 +4,18 @@ uniform sampler2D letters;
 uniform sampler2D picture;
 
 #ifdef VERTEX
-layout(location = 0) in vec4 box;
-layout(location = 1) in vec4 color;
-layout(location = 2) in vec4 source;
+layout(location = 0) in vec4 rect;
+layout(location = 1) in vec4 source;
+layout(location = 2) in vec4 color;
 layout(location = 3) in vec4 clip;
-layout(location = 4) in vec4 style;  // Kind, corner radius, border and blur.
+layout(location = 4) in vec4 style;  // Kind, corner radius, border and blur. A letter has its pen for the middle two.
 flat out vec4 paint, part, look;
 flat out vec2 size;
 out vec2 place;
 
 void main() {
+    vec4 box = rect;
+    if (style.x == 1.0) box.xy += style.yz;
     vec2 low = max(box.xy - style.w, clip.xy);
     vec2 high = max(min(box.xy + box.zw + style.w, clip.xy + clip.zw), low);
     vec2 corner = mix(low, high, vec2(gl_VertexID & 1, gl_VertexID >> 1));

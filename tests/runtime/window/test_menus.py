@@ -1,13 +1,15 @@
 """Widgets and text as they are drawn, and as they are played with real keys and clicks."""
 
+import random
+
 import numpy as np
 import pytest
 from PIL import Image, ImageFont
 
 import jostle
 from jostle.components import Image as ImageComponent
-from jostle.components import Text
-from screens import coloured, differing, pixels, require_opengl
+from jostle.components import Material, Text, Widget
+from screens import coloured, differing, photograph, pixels, require_opengl
 from support import lua, near
 
 RED, GREEN, BLUE, WHITE, GOLD = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (1, 0.84, 0.29)
@@ -196,3 +198,32 @@ def test_a_click_finds_its_button_in_a_letterboxed_window(window):
         desk.click(x, top - 4)
         desk.frames(2)
     assert desk("game.journal.log") == ["click"]
+
+
+def test_after_random_edits_a_frame_is_that_of_a_new_window(studio):
+    chance = random.Random(1)
+    row = [{"text": {"value": "11", "size": 12}}, {"image": {}, "widget": {"size": [30, 8]}}, {"button": {}}]
+    rows = [{"widget": {"layout": "row"}, "children": row}] * 2
+    tag = {"text": {"value": "11", "world": True}}
+    bar = {"position": [3, 2, 0], "image": {}, "widget": {"world": True, "size": [30, 4]}}
+    scene = studio({"widget": {"layout": "column", "color": "#223344"}, "children": rows}, tag, bar, {"text": {}})
+    edits = [
+        ("text", "value", ["12", "21", "A longer one", ""]),
+        ("text", "color", ["#ff0000", "#0000ff"]),
+        ("image", "fill", [0.2, 1]),
+        ("widget", "color", [None, "#ffffff"]),
+        ("widget", "offset", [(0, 0), (9, 4)]),
+        ("widget", "opacity", [0, 0.5, 1, 1]),
+    ]
+    kinds = {kind.key: kind for kind in (Text, ImageComponent, Widget, Material)}
+    objects = scene.game.objects()[1:]
+    for each in objects:
+        each.add(Material())
+    for _ in range(3):
+        for _ in range(25):
+            key, field, values = chance.choice([*edits, ("material", "visible", [True, True, False])])
+            holders = [each for each in objects if each.component(kinds[key])]
+            chance.choice(holders).set(key, field, chance.choice(values))
+            scene.game.input.feed_tables([{"mouse": [chance.randrange(240), chance.randrange(160)]}])
+            frame = scene.step(1)
+        assert frame.any() and not differing(frame, photograph(scene.game), 0).any()

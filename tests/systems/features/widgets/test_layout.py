@@ -100,12 +100,14 @@ def test_after_random_edits_the_layout_is_that_of_a_new_game(seed):
     def make_edit():
         n, field = chance.randrange(1, 10), chance.choice(list(choices))
         value, parent, words = chance.choice(choices[field]), chance.randrange(n), "word " * chance.randrange(30)
+        words = chance.choice([words, words, "12", "21"])
         on = chance.random() < 0.8
         return chance.choice(
             [lambda game: setattr(game.object(str(n))[Widget], field, value)] * 4
             + [
                 lambda game: setattr(game.object(str(n))[Transform], "parent", str(parent)),
                 lambda game: game.object(str(n)).add(Text(value=words)),
+                lambda game: setattr(game.object(str(n)).component(Text) or Text(), "value", words),
                 lambda game: game.object(str(n)).add(Button(toggle=on)),
                 lambda game: setattr(game.object(str(n)), "enabled", on),
             ]
