@@ -18,8 +18,7 @@ end
 function init()
     roll()
     timer.delay(1.5, true, roll)
-    -- Between two barrels.
-    timer.delay(7.7, false, drop)
+    timer.delay(7.5, false, drop)
 end
 
 function update()

@@ -262,13 +262,12 @@ class JointDef:
     limits: tuple[float, float] | None
     motor: MotorDef | None
     spring: SpringDef | None
-    breakable: bool
+    strength: float
+    """The newtons at which it gives way, within the step. Infinite unless it can break."""
     collide: bool
     needs: frozenset[Capability]
     planar: bool = False
     """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
-    break_force: float = math.inf
-    """It gives way at this many newtons, within the step."""
 
     @property
     def ends(self) -> list[Solid]:

@@ -16,6 +16,8 @@ from jostle.systems.world.node import Node
 
 CONE_DEGREES = 45.0
 _ON_SURFACE = 1e-3
+_YIELDING = 1.25
+"""Times its `break_force`, the most that a joint holds. The margin lets a blow be measured as more than that force."""
 
 
 @dataclass(slots=True)
@@ -90,7 +92,7 @@ class JointState:
         pull = SpringDef(spring.stiffness, spring.damping, measured(spring.rest)) if spring else None
         link = JointDef(
             *(joint.type, a, b, self.a.on(a), self.b.on(b), span, drive_of(joint), pull),
-            *(joint.break_force is not None, joint.collide_connected),
+            *(math.inf if joint.break_force is None else _YIELDING * joint.break_force + 1e-9, joint.collide_connected),
             frozenset(JointRules().needs(joint, self.rotation)),
         )
         if joint.type == "distance" and span and span[1] < _ON_SURFACE:
@@ -108,7 +110,7 @@ def placement_of(joint: Joint) -> tuple[Any, ...]:
 
 def settings_of(joint: Joint) -> tuple[Any, ...]:
     spring = joint.spring and (joint.spring.stiffness, joint.spring.damping, joint.spring.rest)
-    return joint.limits, spring, joint.motor is None, joint.break_force is None, joint.collide_connected
+    return joint.limits, spring, joint.motor is None, joint.break_force, joint.collide_connected
 
 
 def drive_of(joint: Joint) -> MotorDef | None:

@@ -134,6 +134,7 @@ class _Joint:
             if not low - _SETTLED < speed < high + _SETTLED and not (force and rate * speed < 0):
                 rate, force = (low if speed < 0 else high), math.inf
             rate = rate if abs(rate) > _SETTLED else 0.0
+        force = min(force, self.spec.strength) if isinstance(self._coordinate, _Distance) else force
         # Setting either one wakes the bodies.
         if self._aimed != (rate, force):
             self._aimed, self._coordinate.motor_constraint.max_force = (rate, force), force
@@ -222,11 +223,12 @@ class PymunkJoints(JointBackend):
         joint = self._joints[spec] = _Joint(spec, a, b, substep)
         for constraint in (*joint.others, *joint.holding):
             constraint.collide_bodies = spec.collide
+            constraint.max_force = spec.strength if constraint in joint.holding else math.inf
             if constraint.error_bias:
                 constraint.max_bias = JOINT_RECOVERY_SPEED / self._engine.settings.scale
                 constraint.error_bias = max(_KEPT_ERROR ** (1 / substep), 1e-300)
             self._engine.space.add(constraint)
-        if spec.breakable:
+        if spec.strength < math.inf:
             self._breakable[spec] = joint
         self.drive(spec)
 

@@ -1,15 +1,21 @@
-"""Every joint is one of Rapier's generic ones, with a second where two things act on one axis."""
+"""Every joint is one of Rapier's generic ones, with a second where two things act on one axis.
+
+Its locks have no limit on their force, and take a little of a swing's speed in each substep. So stiff motors hold the
+pivot of a joint that can break, and of a pendulum.
+"""
 
 import math
 from dataclasses import dataclass
 
 import rapier3d as rp
 
-from jostle.components.spatial import ZERO, Vec
+from jostle.components.limits import MAX_SPEED
+from jostle.components.spatial import NO_ROTATION, ZERO, Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.rapier.builders import isometry
 from jostle.systems.physics.backends.rapier.engine import RapierEngine
+from jostle.systems.physics.backends.rapier.solver import SUBSTEPS
 from jostle.systems.physics.solid import Solid
 
 _AXES, _AXIS = rp.JointAxesMask, rp.JointAxis
@@ -28,6 +34,10 @@ _LOCKED_IN_PLANE = {
     "slider": _AXES.LIN_Y | _AXES.ANG_Z,
     "distance": _AXES.empty(),
 }
+_LINEAR = ((_AXES.LIN_X, _AXIS.LIN_X), (_AXES.LIN_Y, _AXIS.LIN_Y), (_AXES.LIN_Z, _AXIS.LIN_Z))
+_CLOSING_RATE = 3
+"""A held pivot closes in a step over this. Any faster, and a long chain that whips can explode."""
+_FAINT = 1e-12
 _SPRUNG_LIMIT_RATE = 4
 """In swings a step, the stiffness of a joint that a spring may press against its limit."""
 _RIGID = 1e7
@@ -44,6 +54,8 @@ class _Joint:
     strut: rp.ImpulseJointHandle | None = None
     """Rapier limits only the longest distance. This stiff motor, switched on when needed, keeps the shortest."""
     strut_on: bool = False
+    force: float = math.inf
+    """At the end of the last step."""
 
 
 class RapierJoints(JointBackend):
@@ -52,7 +64,8 @@ class RapierJoints(JointBackend):
         self._joints: dict[JointDef, _Joint] = {}
         self._strutted: dict[JointDef, _Joint] = {}
         self._driven: dict[JointDef, None] = {}
-        self._breakable: dict[JointDef, None] = {}
+        self._gauges: dict[JointDef, rp.ImpulseJointHandle] = {}
+        """On each joint that can break, a faint motor whose impulse tells how long its island's substeps are."""
         self._on = engine.wheels.joints
         engine.wheels.offset_motor = self._offset_motor
         self._unjointed: dict[Solid, Vec] = {}
@@ -64,47 +77,114 @@ class RapierJoints(JointBackend):
     def add(self, spec: JointDef) -> None:
         ends = spec.dynamic_ends
         joint = self._joints[spec] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
+        pendulums = [other for end in ends for other in self._on.get(end, ()) if self._is_pendulum(other)]
         for end in ends:
             self._on.setdefault(end, []).append(spec)
             self._engine.wheels.add(end)
             self._engine.set_iterations(end)
         self._engine.wheels.known.clear()
-        axis, middle = _free_axis(spec), _middle(spec)
-        main = self._describe(spec, (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type])
-        if spec.limits and spec.type == "cone":
-            main.coupled_axes = _AXES.ANG_Y | _AXES.ANG_Z
-            main.set_limits(_AXIS.ANG_Y, -spec.limits[1], spec.limits[1])
-        elif spec.limits:
-            main.set_limits(axis, spec.limits[0] - middle, spec.limits[1] - middle)
-        described = [main]
-        if spec.spring and spec.limits:
-            # A limit holds only once it is passed. A rigid one would be back at its edge, and let the spring kick.
-            main.softness = rp.SpringCoefficients(_SPRUNG_LIMIT_RATE / self._dt, 1.0)
+        strength = min(spec.strength * joint.ratio, _LARGEST)
+        locked, held = (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type], _AXES.empty()
+        if self._can_yield(spec) or self._is_pendulum(spec):
+            held = locked & (_AXES.LIN_Y | _AXES.LIN_Z if spec.type == "hinge" else _AXES.LIN_AXES)
+        main = self._describe(spec, _AXES(locked.bits & ~held.bits))
+        described = [main, *self._limit(spec, main, strength)]
         if spec.spring:
-            spring = self._describe(spec, _AXES.empty()) if spec.motor else main
+            axis, spring = _free_axis(spec), self._describe(spec, _AXES.empty()) if spec.motor else main
             stiffness, damping, rest = spec.spring
-            spring.set_motor(axis, rest - middle, 0.0, stiffness * joint.ratio, damping * joint.ratio)
+            spring.set_motor(axis, rest - _middle(spec), 0.0, stiffness * joint.ratio, damping * joint.ratio)
             spring.set_motor_model(axis, rp.MotorModel.FORCE_BASED)
             described += [spring] if spec.motor else []
             if not (stiffness or damping):
                 spring.set_motor_max_force(axis, 0.0)
-        if spec.type == "distance" and spec.limits and spec.limits[0] > 0:
-            strut = self._describe(spec, _AXES.empty())
-            strut.set_motor(axis, spec.limits[0], 0.0, _RIGID / self._dt, _RIGID)
-            described.append(strut)
-        joint.handles = [self._native.insert(self._body(spec.b), self._body(spec.a), each) for each in described]
+        joint.handles = [self._insert(spec, each) for each in described]
         if spec.type == "distance" and spec.limits and 0 < spec.limits[0] < spec.limits[1]:
-            joint.strut, joint.strut_on, self._strutted[spec] = joint.handles[-1], True, joint
-        if spec.breakable:
-            self._breakable[spec] = None
+            joint.strut, joint.strut_on, self._strutted[spec] = joint.handles[1], True, joint
+        if held.bits:
+            joint.handles.append(self._add_pivot(spec, held, strength))
+        if strength < _LARGEST:
+            gauge = self._describe(spec, _AXES.empty())
+            gauge.set_motor_velocity(_AXIS.ANG_X, _RIGID, 1.0)
+            gauge.set_motor_model(_AXIS.ANG_X, rp.MotorModel.FORCE_BASED)
+            gauge.set_motor_max_force(_AXIS.ANG_X, _FAINT)
+            joint.handles.append(handle := self._insert(spec, gauge))
+            self._gauges[spec] = handle
         if spec.motor:
             self.drive(spec)
+        for other in pendulums:
+            self.remove(other)
+            self.add(other)
+
+    def _can_yield(self, spec: JointDef) -> bool:
+        """Motors are unstable if their force could throw a body further than its own size in a substep."""
+        rows = (self._engine.table[end.slot] for end in spec.dynamic_ends)
+        return all(spec.strength * (self._dt / SUBSTEPS) ** 2 < row["mass"] * row["reach"] for row in rows)
+
+    def _is_pendulum(self, spec: JointDef) -> bool:
+        """One free body on one joint. A chain of light links needs the locks, which are solved together."""
+        swings = spec.type == "distance" or (spec.type in ("point", "hinge") and not spec.limits)
+        return swings and not (spec.motor or spec.spring) and [self._on[end] for end in spec.dynamic_ends] == [[spec]]
+
+    def _limit(self, spec: JointDef, main: rp.GenericJoint, strength: float) -> list[rp.GenericJoint]:
+        """Gives a joint its limits, and returns the other joints that they need. A strut comes first."""
+        if not spec.limits:
+            return []
+        (low, high), middle, others = spec.limits, _middle(spec), []
+        if spec.type == "cone":
+            main.coupled_axes = _AXES.ANG_Y | _AXES.ANG_Z
+            main.set_limits(_AXIS.ANG_Y, -high, high)
+            return []
+        passive = spec.type == "distance" and not (spec.motor or spec.spring)
+        if passive and low == high and (self._can_yield(spec) or self._is_pendulum(spec)):
+            self._hold(main, _AXIS.LIN_X, high, strength)
+            return []
+        if spec.type == "distance" and low > 0:
+            others.append(strut := self._describe(spec, _AXES.empty()))
+            strut.set_motor(_AXIS.LIN_X, low, 0.0, _RIGID / self._dt, _RIGID)
+        if passive and len(spec.dynamic_ends) == 1 and self._can_yield(spec):
+            # A motor pushes as hard as it pulls. Beside a steady pull of that size, the two can only pull.
+            # Such pairs would upset each other in series.
+            self._hold(main, _AXIS.LIN_X, high, strength / 2)
+            others.append(pull := self._describe(spec, _AXES.empty()))
+            pull.set_motor_velocity(_AXIS.LIN_X, -MAX_SPEED, _RIGID)
+            pull.set_motor_max_force(_AXIS.LIN_X, strength / 2)
+            return others
+        main.set_limits(_free_axis(spec), low - middle, high - middle)
+        if spec.spring:
+            # A limit holds only once it is passed. A rigid one would be back at its edge, and let the spring kick.
+            main.softness = rp.SpringCoefficients(_SPRUNG_LIMIT_RATE / self._dt, 1.0)
+        return others
+
+    def _add_pivot(self, spec: JointDef, axes: rp.JointAxesMask, strength: float) -> rp.ImpulseJointHandle:
+        """Motors are solved one at a time. Their axes are placed so that none disturbs another on the nimbler body."""
+        ends = [(spec.a, spec.frame_a), (spec.b, spec.frame_b)]
+        (first, own), (second, theirs) = sorted(ends, key=lambda end: -_mobility(*end))
+        assert first is not None
+        arm, flat = vectors.to_local(own, first.mass.centre), spec.planar or spec.type == "hinge"
+        shift, turn = arm if spec.type in ("fixed", "slider") else (arm[0] * flat, 0.0, 0.0), NO_ROTATION
+        if any(along := vectors.unit(vectors.sub(arm, shift))):
+            across = (1.0, 0.0, 0.0) if flat else vectors.perpendicular(along)
+            turn = vectors.quat_from_axes(across, along, vectors.cross(across, along))
+        native = rp.GenericJoint(_AXES.empty())
+        native.local_frame1 = isometry(vectors.compose(own, (*shift, *turn)))
+        native.local_frame2 = isometry(vectors.compose(theirs, (*shift, *turn)))
+        for mask, axis in _LINEAR:
+            if (axes & mask).bits:
+                self._hold(native, axis, 0.0, strength)
+        return self._native.insert(self._body(first), self._body(second), native)
+
+    def _hold(self, native: rp.GenericJoint, axis: rp.JointAxis, position: float, strength: float) -> None:
+        native.set_motor(axis, position, 0.0, _RIGID * _CLOSING_RATE / self._dt, _RIGID)
+        native.set_motor_max_force(axis, strength)
+
+    def _insert(self, spec: JointDef, native: rp.GenericJoint) -> rp.ImpulseJointHandle:
+        return self._native.insert(self._body(spec.b), self._body(spec.a), native)
 
     def remove(self, spec: JointDef) -> None:
         for handle in self._joints.pop(spec).handles:
             self._native.remove(handle)
         self._engine.wheels.known.clear()
-        for members in (self._strutted, self._driven, self._breakable):
+        for members in (self._strutted, self._driven, self._gauges):
             members.pop(spec, None)
         for end in spec.dynamic_ends:
             self._on[end].remove(spec)
@@ -131,7 +211,7 @@ class RapierJoints(JointBackend):
             if joint.strut is not None and any(state.awake[end.slot] for end in spec.dynamic_ends):
                 self._switch_strut(spec, joint, joint.strut)
         self._unjointed = {}
-        for end in (end for spec in self._breakable for end in spec.dynamic_ends):
+        for end in (end for spec in self._gauges for end in spec.dynamic_ends):
             self._unjointed[end] = self._engine.free_velocity(end, state.velocity[end.slot].tolist(), dt)
 
     def force(self, spec: JointDef) -> float:
@@ -139,7 +219,9 @@ class RapierJoints(JointBackend):
         ends = spec.dynamic_ends
         if not any(self._engine.state.awake[end.slot] for end in ends):
             return 0.0
-        estimates = []
+        # A jerk in the last substep is no measure of a step, unless the step began with it too.
+        joint, estimates = self._joints[spec], []
+        earlier, joint.force = joint.force, self._last_force(spec)
         for end in ends:
             total, uncertain = self._joint_force_on(end)
             specs = self._on[end]
@@ -147,7 +229,7 @@ class RapierJoints(JointBackend):
                 return total
             unexplained = total - uncertain - sum(map(self._last_force, specs))
             estimates.append(max(unexplained, 0.0) / len(specs))
-        return self._last_force(spec) + min(estimates)
+        return min(earlier, joint.force) + min(estimates)
 
     def _joint_force_on(self, solid: Solid) -> tuple[float, float]:
         """The newtons that all of its joints put on a body, and how much of that may really be friction."""
@@ -170,15 +252,14 @@ class RapierJoints(JointBackend):
         return math.hypot(*vectors.times(impulse, solid.freedom.moves)) / self._dt, uncertain / self._dt
 
     def _last_force(self, spec: JointDef) -> float:
-        joint, along, across = self._joints[spec], 0.0, 0.0
+        joint, impulse = self._joints[spec], ZERO
         for native in (self._native[handle] for handle in joint.handles):
-            across += math.hypot(*native.impulses[:3])
-            if spec.type in ("slider", "distance"):
-                along += sum(
-                    part.impulse for part in (native.data.limits(_AXIS.LIN_X), native.data.motor(_AXIS.LIN_X)) if part
-                )
-        substeps = self._engine.world.integration_parameters.num_solver_iterations
-        return math.hypot(along, across) * substeps / (self._dt * joint.ratio)
+            parts = ((native.data.limits(axis), native.data.motor(axis)) for _, axis in _LINEAR)
+            own = [sum(part.impulse for part in pair if part) for pair in parts]
+            impulse = vectors.add(impulse, vectors.add(own, native.impulses))
+        gauge = self._native[self._gauges[spec]].data.motor(_AXIS.ANG_X) if spec in self._gauges else None
+        substep = abs(gauge.impulse) / _FAINT if gauge and gauge.impulse else self._dt / SUBSTEPS
+        return vectors.length(impulse) / (substep * joint.ratio)
 
     def _offset_motor(self, spec: JointDef, offset: float) -> None:
         assert spec.motor is not None
@@ -231,6 +312,13 @@ class RapierJoints(JointBackend):
         if self._ground is None:
             self._ground = self._engine.world.add_body(rp.RigidBody.fixed(), [])
         return self._ground
+
+
+def _mobility(solid: Solid | None, frame: Pose) -> float:
+    """The most speed that a unit of impulse gives a body at its pivot."""
+    if solid is None or not solid.dynamic:
+        return 0.0
+    return 1 / solid.mass.mass + math.dist(frame[:3], solid.mass.centre) ** 2 / min(solid.mass.inertia)
 
 
 def _free_axis(spec: JointDef) -> rp.JointAxis:

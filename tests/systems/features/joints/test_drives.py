@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+import jostle
 from joinery import BAR_ABOUT_END, Z, bar, bob, degrees, joint, period, trace
 from support import NO_GRAVITY, G, ball, block, cube, lua, near
 
@@ -183,6 +184,48 @@ def test_a_blow_breaks_a_joint(rig, speed, breaks):
     )
     game.step(40)
     assert (game.object("joint").get("joint", "type") is None) == breaks
+
+
+@pytest.mark.parametrize("type", ["fixed", "point", "hinge", "slider", "distance"])
+def test_a_joint_that_breaks_takes_no_more_momentum_than_its_strength_can(rig, type):
+    """1,500 N for a step or two is 25 to 50 of the shot's 1,000 kg m/s."""
+    shot = ball("shot", (-1.1, 0, 0), body={"mass": 100, "velocity": [10, 0, 0]})
+    at, axis = (5 * (type == "distance"), 0, 0), [0, 1, 0] if type == "slider" else Z
+    held = joint(type, "gate", at=at, axis=axis, break_force=1500)
+    game = rig(cube("gate", (0, 0, 0), body={"mass": 5}), shot, held, physics=NO_GRAVITY)
+    game.step(8)
+    assert game.object("joint").get("joint", "type") is None
+    assert 930 < 100 * game.object("shot").velocity.x + 5 * game.object("gate").velocity.x < 980
+
+
+def test_a_rope_that_snaps_hardly_slows_its_load(rig):
+    weight = ball("weight", (0, -1, 0), 0.1, body={"mass": 10, "velocity": [0, -5, 0]})
+    game = rig(weight, joint("distance", "weight", limits=[-1, 0.5], break_force=500), physics=NO_GRAVITY)
+    game.step(5)
+    assert game.object("weight").velocity.y == near(-5)
+    game.step(10)
+    assert game.object("weight").velocity.y == near(-5 + 1.5 * 500 / 60 / 10, 0.9)
+
+
+@pytest.mark.parametrize(("strength", "breaks"), [(1.6, False), (0.8, True)])
+def test_the_links_of_a_heavily_loaded_chain_break_at_their_force(strength, breaks):
+    links = [
+        cube(f"link{n}", (0, -0.15 - 0.3 * n, 0), (0.07, 0.3, 0.07), body={"mass": 300 ** (n == 3)}) for n in range(4)
+    ]
+    pins = [joint("point", f"link{n}", n and f"link{n - 1}", (0, -0.3 * n, 0), f"pin{n}") for n in range(4)]
+    pins[1]["joint"]["break_force"] = strength * 302 * G
+    with jostle.Game({"objects": [*links, *pins]}) as game:
+        game.step(30)
+        assert (game.object("pin1").get("joint", "type") is None) == breaks
+        assert (game.object("link3").position.y < -1.07) == breaks
+
+
+@pytest.mark.parametrize("locked", [False, True])
+@pytest.mark.parametrize("type", ["point", "hinge", "distance"])
+def test_a_free_pendulum_keeps_its_swing(type, locked):
+    with jostle.Game({"objects": [bob((1, 0, 0), lock_2d=locked), joint(type, "bob", axis=Z)]}) as game:
+        game.step(180)
+        assert max(trace(game, 50, lambda: game.object("bob").position.y)) == near(0, 0.02)
 
 
 def test_the_floor_does_not_count_against_a_slack_rope(rig):
