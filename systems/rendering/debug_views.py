@@ -35,8 +35,6 @@ COLORS: dict[str, Color] = {
 }
 _MOST_TRACES, _TRACE_SECONDS = 2000, 0.75
 
-_PLACELESS = {"text", "widget", "image", "button", "slider", "text_input", "camera", "script"}
-
 
 class DebugViews:
     def __init__(self, scene: RenderScene) -> None:
@@ -165,5 +163,5 @@ class DebugViews:
 
 def _has_a_place(node: Node) -> bool:
     """What is on the screen, a camera or a script alone is not anywhere in particular."""
-    keys = node.components.keys() - {"identity", "transform"}
-    return node.active and (not keys or bool(keys - _PLACELESS))
+    parts = [part for key, part in node.components.items() if key not in ("identity", "transform")]
+    return node.active and not (parts and all(getattr(part, "placeless", False) for part in parts))

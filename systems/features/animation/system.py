@@ -273,7 +273,9 @@ class Animations(esper.Processor, Stateful):
     def _required(self, node: Node) -> tuple[ClipSource, Any]:
         if found := self._source_of(node):
             return found
-        raise JostleError(f'"{node.id}" has nothing to animate. Give it a sprite or a model.')
+        child = next(filter(self._source_of, node.children), None)
+        remedy = f'Call this on its child "{child.id}".' if child else "Give it a sprite or a model."
+        raise JostleError(f'"{node.id}" has nothing to animate. {remedy}')
 
     def _clips(self, node: Node, source: ClipSource, component: Any) -> Mapping[str, Clip] | None:
         try:

@@ -19,7 +19,7 @@ _SWITCH, _TRACK, _FIELD = (1.7, 0.95), (8.0, 1.3), (10.0, 1.9)
 _LABEL_GAP = 0.7
 _BAR, _LOST_IMAGE, _PANEL_PADDING = (200.0, 20.0), (32.0, 32.0), 20.0
 _ALONG = {"start": 0.0, "center": 0.5, "end": 1.0}
-_LARGEST_ZOOM = 1e3
+_LARGEST_ZOOM, _LEAST_FIT = 1e3, 0.25
 
 
 @dataclass(eq=False)
@@ -32,6 +32,8 @@ class Placed:
     """What it was last measured with."""
     measured: object = None
     size: Size = (0.0, 0.0)
+    is_menu: bool = False
+    """It is a control, or holds one."""
     padding: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
     lines: tuple[str, ...] = ()
     text_size: Size = (0.0, 0.0)
@@ -109,6 +111,7 @@ class Layout:
             content = (max(size[0] for size in sizes), max(size[1] for size in sizes))
         else:
             content = self._measure_line(box, inner)
+        placed.is_menu = box.control is not None or any(self.of[child].is_menu for child in box.children)
         least = _least_size(box, bool(any(content)))
         placed.size = (
             given[0] or max(content[0] + left + right, least[0]),
@@ -121,8 +124,8 @@ class Layout:
         placed = self.of[box]
         if placed.version == box.geometry_version:
             return True
-        size, text_size = placed.size, placed.text_size
-        return self._measure(box, placed.limit) == size and placed.text_size == text_size
+        before = placed.size, placed.text_size, placed.is_menu
+        return (self._measure(box, placed.limit), placed.text_size, placed.is_menu) == before
 
     def _measure_own(self, box: Box, limit: float) -> Size:
         placed, text, em = self.of[box], box.text, box.text.size
@@ -185,6 +188,13 @@ class Layout:
 
     def _anchor(self, box: Box, area: Rect, zoom: float, side: float) -> None:
         size, (across, up) = self.of[box].size, fractions_of(box.anchor)
+        if self.of[box].is_menu and (box.parent is None or box.parent.widget.stretch == "both"):
+            # A control that is off the screen cannot be used. The screen's margins give way first.
+            margin, rooms = MARGIN * (box.parent is None and box.widget.stretch == "none"), [1.0]
+            for axis, fraction in enumerate((across, up)):
+                if size[axis] and not (box.widget.size[axis] or box.widget.stretch == "both"):
+                    rooms.append((area[2 + axis] + margin * (1 + (fraction == 0.5))) / (size[axis] * zoom))
+            zoom *= max(min(rooms), _LEAST_FIT)
         width, height = (area[2 + axis] if _grows(box, axis) else size[axis] * zoom for axis in (0, 1))
         corner = (area[0] + across * (area[2] - width), area[1] + up * (area[3] - height))
         self._place(box, (*corner, width, height), zoom, side)

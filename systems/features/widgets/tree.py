@@ -158,13 +158,14 @@ class Tree:
         self.structure_version += 1
 
     def _new_box(self, node: Node) -> Box:
-        box, parent = Box(node), node.parent
-        only_widget = node.components.keys() <= {*KEYS, "text", "material", "script", "identity", "transform"}
-        on_screen = only_widget and not box.in_world and (parent is None or self._is_widget(parent))
-        if on_screen and node.pose[:3] != (parent.pose[:3] if parent else (0, 0, 0)):
-            self._world.journal.warn(
-                f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.'
-            )
+        box, held, warn = Box(node), node.components.keys(), self._world.journal.warn
+        only_widget = held <= {*KEYS, "text", "material", "script", "identity", "transform"}
+        if only_widget and not box.in_world and any(self._world.hierarchy.local_pose(node)[:3]):
+            warn(f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.')
+        if "sprite" in held and not box.in_world:
+            warn(f'"{node.name}" is a widget, but its sprite is drawn in the world. For the screen, use an image.')
+        if min(box.widget.size) > 0 and max(box.widget.size) <= 1:
+            warn(f'"{node.name}" is at most a pixel in size. Give widget.size in pixels, or use widget.stretch.')
         return box
 
     def _list(self, box: Box, *, focusable: bool, in_control: bool = False) -> None:

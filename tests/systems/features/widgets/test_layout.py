@@ -227,3 +227,29 @@ def test_a_games_own_component_takes_the_name_over():
         assert "rect" not in game.report()["objects"]["it"]
         game.object("it").add(Image())
         assert game.object("it").rect[2:] == (200, 20)
+
+
+@pytest.mark.parametrize("in_a_backdrop", [False, True])
+def test_a_menu_that_is_too_tall_for_the_screen_shrinks_until_every_control_can_be_used(menu, in_a_backdrop):
+    buttons = [{"id": f"b{n}", "button": {}, "text": {"value": "Play"}} for n in range(5)]
+    panel = {"id": "panel", "widget": {"anchor": "center", "layout": "column", "color": "#223344"}, "children": buttons}
+    top = {"widget": {"stretch": "both"}, "children": [panel]} if in_a_backdrop else panel
+    small, large = menu(top, window={"resolution": [320, 180]}), menu(top)
+    _, y, width, height = small.rect("panel")
+    assert (y, height) == near((0, 180), 1e-4)
+    assert width / height == pytest.approx(large.rect("panel")[2] / large.rect("panel")[3])
+    assert len(small.usable) == 5 and small.click("b4") == ["b4 click"]
+    small.game.object("panel").set("widget", "size", (0, 400))
+    assert small.rect("panel")[3] == 400
+
+
+@pytest.mark.parametrize(
+    ("table", "remedy"),
+    [
+        ({"character": {}, "children": [{"image": {}, "position": [0, 1, 0]}]}, "widget.world = true"),
+        ({"widget": {"size": [0.5, 0.1]}}, "in pixels"),
+        ({"button": {}, "sprite": {}}, "use an image"),
+    ],
+)
+def test_a_widget_that_cannot_be_what_was_meant_gets_a_warning(menu, table, remedy):
+    assert any(remedy in warning for warning in menu(table).game.journal.warnings)
