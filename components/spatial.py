@@ -51,8 +51,8 @@ class Vec3(NamedTuple):
 
 def quat_from_euler(degrees: Vec) -> Quat:
     """The rotation about X, then Y, then Z, each a fixed axis."""
-    sx, sy, sz = (math.sin(math.radians(angle) / 2) for angle in degrees)
-    cx, cy, cz = (math.cos(math.radians(angle) / 2) for angle in degrees)
+    x, y, z = math.radians(degrees[0]) / 2, math.radians(degrees[1]) / 2, math.radians(degrees[2]) / 2
+    sx, sy, sz, cx, cy, cz = math.sin(x), math.sin(y), math.sin(z), math.cos(x), math.cos(y), math.cos(z)
     return (
         sx * cy * cz - cx * sy * sz,
         cx * sy * cz + sx * cy * sz,

@@ -356,7 +356,7 @@ class Color(Vector):
 
     def read(self, value: Any) -> tuple[float, ...]:
         if isinstance(value, str) and re.fullmatch(self._HEX, value):
-            return tuple(byte / 255 for byte in bytes.fromhex(value[1:]))
+            return tuple([byte / 255 for byte in bytes.fromhex(value[1:])])
         if re.fullmatch("#[0-9a-fA-F]{8}", value) if isinstance(value, str) else is_list(value) and len(value) == 4:
             raise self.refuse(value, "A colour has no alpha. Give that as an opacity.")
         return super().read(value)

@@ -74,6 +74,8 @@ class GameObject(_InGame, DeclaredMembers):
     def __init__(self, simulation: Simulation, node: Node) -> None:
         object.__setattr__(self, "_simulation", simulation)
         object.__setattr__(self, "_node", node)
+        # This must end with its scene, so a restart makes the object anew.
+        simulation.world.untouched.pop(node, None)
 
     @classmethod
     def _of(cls, app: App, node: Node) -> Self:

@@ -3,7 +3,7 @@
 import copy
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,8 @@ from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.run_state import GameState, SceneControl
 
 _COUNT = Integer(0, 1e15)
+_SCENE_WEIGHT = 1000
+"""A scene's systems take about as much memory as this many objects."""
 
 
 # These take no turn, so that another thread may watch or stop a long `step`.
@@ -31,6 +33,8 @@ _COUNT = Integer(0, 1e15)
 class SceneManager(SceneControl):
     simulation: Simulation
     _installing = False
+    _garbage = 0
+    """What closed scenes still hold, in objects' worth."""
 
     def __init__(self, run: RunContext) -> None:
         self._run, self.journal = run, run.journal
@@ -171,32 +175,52 @@ class SceneManager(SceneControl):
         with self.holding_scene():
             self.simulation.scripts.start_new()
 
-    def _leave_scene(self) -> None:
+    def _leave_scene(self, lent: AbstractContextManager[None] | None = None) -> None:
         simulation = self.simulation
         try:
-            with self.holding_scene():
-                simulation.scripts.finalize(list(simulation.world.nodes.values()), destroyed=False)
-            self._state.values = simulation.scripts.shared_state(leaving=not self._closed)
+            with lent or nullcontext():
+                with self.holding_scene():
+                    simulation.scripts.finalize(list(simulation.world.nodes.values()), destroyed=False)
+                self._state.values = simulation.scripts.shared_state(leaving=not self._closed)
         finally:
             self._next_scene = None
             simulation.close()
 
     def _switch_to(self, scene: Scene) -> None:
         self._next_scene = None
+        # There is no telling what an author's own feature holds on to.
+        kept = None if self._run.features else self.simulation.keep_for(scene)
         try:
-            simulation = Simulation(scene, self._run, self.steps)
-        except JostleError as error:
+            simulation = Simulation(scene, self._run, self.steps, kept)
+        except BaseException as error:
+            if kept:
+                kept.give_back()
+            if not isinstance(error, JostleError):
+                raise
             self.simulation.world.ecs.select()
             self.journal.warn(f"The scene was not changed. {error}")
             return
-        self._leave_scene()
+        self._leave_scene(kept.lent_back(simulation.world) if kept else None)
+        if kept and kept.spoilt:
+            simulation.close()
+            simulation = Simulation(scene, self._run, self.steps)
         self.output.marks.clear()
         self._audio.stop()
         if scene.window.resolution or self.simulation.scene.window.resolution:
             self.input.screen = scene.window.resolution or scene.window.size
         self._enter_scene(simulation)
-        # A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
-        gc.collect()
+        self._collect(len(kept.nodes) if kept and not kept.spoilt else 0)
+
+    def _collect(self, kept: int) -> None:
+        """A scene is full of cycles, and Python cannot see how much its Lua and its engine hold.
+
+        The collector walks the kept objects too, so it waits until there is about as much to free.
+        """
+        count = len(self.simulation.world.nodes)
+        self._garbage += _SCENE_WEIGHT + count - kept + kept // 4
+        if self._garbage >= count:
+            self._garbage = 0
+            gc.collect()
 
     def _step_once(self) -> None:
         note_step()

@@ -196,7 +196,7 @@ class ObjectReader:
             return None
         plain: Table = {}
         for written, value in table.items():
-            key = self._keys.get(fold(written))
+            key = self._keys.get(written) or self._keys.get(fold(written))
             if key is None:
                 self.problems[f"{place}: {written}: is not a known key. {self._hint(written)}"] = None
             elif key in plain:
@@ -227,16 +227,15 @@ class ObjectReader:
 
     def _build(self, table: Table, place: str) -> Blueprint:
         problems: list[FieldError] = []
-        blueprint = Blueprint(Identity(), Transform(), [], table.get("children", []), "prefab" in table)
-        for own in (blueprint.identity, blueprint.transform):
-            for name, field in own.fields.items():
-                if name in table:
-                    try:
-                        own.__dict__[name] = field.kind.read(table[name])
-                    except FieldError as error:
-                        problems.append(error.within(name))
+        identity, transform = object.__new__(Identity), object.__new__(Transform)
+        blueprint = Blueprint(identity, transform, [], table.get("children", []), "prefab" in table)
         for key, value in table.items():
-            if key in self._catalog.declared:
+            if key in _OWN_KINDS:
+                try:
+                    (identity if key in Identity.fields else transform).__dict__[key] = _OWN_KINDS[key].read(value)
+                except FieldError as error:
+                    problems.append(error.within(key))
+            elif key in self._catalog.declared:
                 found: list[FieldError] = []
                 try:
                     blueprint.components.append(self._component(key, value, found))

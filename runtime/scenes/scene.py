@@ -319,7 +319,7 @@ def _read_header(header: Header, document: dict[str, Any], folder: GameFolder, f
 
 def _expanded(top: Blueprint) -> Iterable[Blueprint]:
     plain = not (top.children or top.instance or any(map(reference_fields, top.components)))
-    return (top,) if plain else expand(top, str(top.identity.id), None)
+    return (top,) if plain else expand(top, str(top.identity.id), None, sharing=True)
 
 
 def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> None:
@@ -370,7 +370,7 @@ def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> 
     by_id = {entry.identity.id: entry for entry in entries}
     depths: dict[str | None, int] = {}
     for id, entry in by_id.items():
-        if entry.transform.parent is None:
+        if vars(entry.transform).get("parent") is None:
             depths.setdefault(id, 1)
             continue
         chain: dict[str | None, None] = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import esper
 
 from jostle.components import JostleError, WindowSettings
+from jostle.runtime.scenes.keeping import Kept
 from jostle.runtime.scenes.lint import LookWarnings
 from jostle.runtime.scenes.scene import Scene
 from jostle.systems.base.garbage import collector_paused
@@ -46,8 +47,8 @@ class RunContext:
 
 class Simulation:
     @collector_paused()
-    def __init__(self, scene: Scene, run: RunContext, step: int = 0) -> None:
-        self.scene = scene
+    def __init__(self, scene: Scene, run: RunContext, step: int = 0, kept: Kept | None = None) -> None:
+        self.scene = self._started_as = scene
         physics_settings = scene.physics.copy()
         physics_settings.engine = run.engine or physics_settings.engine
         self.world = world = World(physics_settings, scene.folder, run.journal, scene.catalog)
@@ -84,13 +85,19 @@ class Simulation:
         try:
             app.install_for([*components, *(table for table in settings if table.to_table())])
             app[Functions].check()
-            self.spawner.create(scene.objects, copies=True)
+            physics.solids.ready = dict(kept.solids) if kept else {}
+            self.spawner.create(scene.objects, kept.nodes if kept else ())
             looks.check_changed(0.0)
             physics.solids.refresh()
+            self._first_solids, physics.solids.ready = physics.solids.of.copy(), {}
             physics.dynamics.start(list(scene.prefabs.values()))
         except JostleError as error:
             self.close()
             raise JostleError(f"{scene.file}: {error}") from None
+
+    def keep_for(self, scene: Scene) -> Kept | None:
+        """What a run of this scene may take over."""
+        return Kept(self.physics.solids, self._first_solids) if scene is self._started_as else None
 
     def adopt(self, scene: Scene) -> None:
         """Takes an edited version of its scene, and passes the window's settings on to the features."""

@@ -167,6 +167,14 @@ class Engine(ABC):
         """Its contacts are forgotten, and not reported as ended. Its slot may already be another object's."""
 
     @abstractmethod
+    def resurface(self, solid: Solid) -> None:
+        """Takes in new friction and restitution of a solid's parts, none of which is a mesh."""
+
+    @abstractmethod
+    def reweigh(self, solid: Solid) -> None:
+        """Takes in a new mass, gravity factor and damping of a dynamic solid that has no joint."""
+
+    @abstractmethod
     def teleport(self, solid: Solid) -> None:
         """Puts it where `add` would, without pushing anything on the way."""
 

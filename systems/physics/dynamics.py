@@ -39,6 +39,7 @@ class Dynamics:
         self.solids, self.broadphase, self.motions = solids, broadphase, motions
         self.world, self.state = solids.world, solids.world.state
         self.joints = JointSync()
+        solids.jointed = self.joints.on
         self.supports = Supports(solids, motions)
         self.one_way = OneWay(solids, broadphase)
         self.chooser = EngineChooser(solids)
@@ -127,8 +128,10 @@ class Dynamics:
         self._running = True
         if len(placed) or self.joints.wanted:
             self._loosen_tiles(placed)
-        if self.pending:
-            self._exchange(engine)
+        if self.pending or self.solids.resurfaced or self.solids.reweighed:
+            self._send_numbers(engine)
+            if self.pending:
+                self._exchange(engine)
             for solid in list(engine.jointed) if engine.refit(dt) else ():
                 self.joints.release(solid)
         if self.scenery.waiting:
@@ -207,6 +210,13 @@ class Dynamics:
         return self._engine
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if new is not None and old is new:
+            self.state.awake[new.slot] = new.motion == "dynamic"
+            return
+        if old is None and new is not None and new.motion == "static":
+            self._in_engine[new.slot], self._is_kinematic[new.slot], self.pending[new.node] = True, False, None
+            self.state.velocity[new.slot] = 0
+            return
         for each, change in ((old, -1), (new, 1)):
             if each is not None:
                 self._sweepers += change * (each.role in _SWEEPING)
@@ -231,6 +241,36 @@ class Dynamics:
             self.state.velocity[new.slot, np.logical_not(free)] = 0
         if new is not None and new.role == "rigid" and new.motion == "static":
             self.state.velocity[new.slot] = 0
+
+    def _send_numbers(self, engine: Engine) -> None:
+        """The engine keeps these solids, and so their contacts."""
+        resurfaced, reweighed, bounces = self.solids.resurfaced, self.solids.reweighed, []
+        for solid in resurfaced | reweighed:
+            node = solid.node
+            if self.held.get(node) is not solid or node in self.pending:
+                continue
+            if self.tiles.of.get(node) or solid.slot in self.scenery.waiting:
+                # Boxes merge by their surfaces.
+                self.rebuild(node)
+                continue
+            if parts := resurfaced.get(solid):
+                engine.resurface(solid)
+                if bool(parts[0].restitution) != bool(solid.parts[0].restitution):
+                    bounces.append(solid)
+            if solid in reweighed:
+                engine.measure(solid)
+                engine.reweigh(solid)
+            if solid.dynamic:
+                self.state.awake[solid.slot] = True
+                engine.wake(solid)
+            else:
+                self._disturbed.append((solid, node.pose))
+        resurfaced.clear()
+        reweighed.clear()
+        for solid in bounces:
+            self._impacts.remove(solid)
+        if bounces:
+            self._impacts.add_all(bounces)
 
     @collector_paused()
     def _exchange(self, engine: Engine) -> None:

@@ -33,7 +33,7 @@ class Motions(Stateful):
         self.unsent_velocities: dict[Node, None] = {}
         """Bodies whose new velocity has not been sent to the engine."""
         self.forced: dict[Node, None] = {}
-        self._bodies = self._world.watch("body", "collider", "shape")
+        self._bodies = self._world.watch("body", "collider", "shape", numbers=False)
         self._kinematic: dict[Node, Body] = {}
         self._capsules: set[Node] = set()
         """These two follow from the components, as of the last `settle`."""
@@ -206,9 +206,13 @@ class Motions(Stateful):
     def settle(self) -> None:
         """A body that turns kinematic, or starts so, keeps the velocity that it had."""
         self._solids.settle()
+        solids = self._solids.of
         for node in self._bodies.drain() if self._bodies else ():
             body = node.get(Body)
             self._capsules.discard(node)
+            if not body and node not in self._kinematic and (solid := solids.get(node)) and solid.motion == "static":
+                # Most of a large scene. It was stopped when it became static.
+                continue
             if node.alive and self._solids.is_capsule(node):
                 self._capsules.add(node)
             if not (node.alive and body and self._solids.moves_by_velocity(node)):

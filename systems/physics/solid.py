@@ -111,7 +111,7 @@ class Solid:
 
     def units(self, gravity: Vec) -> Units:
         thickness = 2 * (self.inner if len(self.parts) == 1 else max(part.form.inner for part in self.parts))
-        return units_of(thickness, vectors.length(gravity) * abs(self.gravity_factor))
+        return _units_of(thickness, vectors.length(gravity) * abs(self.gravity_factor))
 
     def placed(self) -> list[Placed[Form]]:
         """Its parts in the world, now."""
@@ -119,6 +119,10 @@ class Solid:
         if stamp != self._placed_at:
             self._placed, self._placed_at = self.placed_at(self.node.pose), stamp
         return self._placed
+
+    def forget_place(self) -> None:
+        """For when it goes to a world with another clock."""
+        self._placed_at = -1
 
     def placed_at(self, pose: Pose) -> list[Placed[Form]]:
         return [Placed(p.form, pose if p.offset is ORIGIN else vectors.compose(pose, p.offset)) for p in self.parts]
@@ -171,6 +175,7 @@ class Solid:
 
 _DEFINING = attrgetter(*(name for name in Solid.__annotations__ if not name.startswith("_") and name != "watched"))
 DEFAULT_BODY = Body()
+_units_of = lru_cache(maxsize=256)(units_of)
 _SYMMETRIC = (Ball, Box, Capsule, Cylinder)
 
 

@@ -15,6 +15,7 @@ from jostle.components import (
 )
 from jostle.components.body import Motion
 from jostle.components.schema.field_types import suggest
+from jostle.components.schema.fields import SCENE_KEYS
 from jostle.components.shapes import COMPOUND_PARTS
 from jostle.components.spatial import ORIGIN, ZERO, Pose, Vec
 from jostle.systems.assets.models import load_model
@@ -49,7 +50,9 @@ class Solids:
         self.resurfaced: dict[Solid, tuple[Part, ...]] = {}
         self.reweighed: dict[Solid, None] = {}
         """What changed in place since the engine last heard. The first is with the parts that it had."""
-        self.jointed: Container[Solid] | None = None
+        self.ready: dict[Node, Solid] = {}
+        """Those that an earlier run of the scene built, which its objects take in place of new ones."""
+        self.jointed: Container[Solid] = ()
         self.rules: list[PhysicsRules] = []
         self._ruled: set[str] = set()
         self._has_soft = False
@@ -110,6 +113,12 @@ class Solids:
         finally:
             for member in disabled:
                 member.active = False
+
+    def reusable(self, solids: dict[Node, Solid]) -> dict[Node, Solid]:
+        """Those in which no file, feature or other object has a part."""
+        special = {Mesh, *(kind for kind in self.world.ecs.holders if SCENE_KEYS.get(kind) in self._ruled)}
+        found = {} if self.adjusters else solids
+        return {node: solid for node, solid in found.items() if not solid.members and special.isdisjoint(node.held)}
 
     def refresh(self) -> None:
         if self._surfaces or self._weights:
@@ -182,14 +191,7 @@ class Solids:
         """Has any other built anew. Joints and soft bodies keep what they work out from a solid."""
         solid = self.of.get(node)
         ruled = self._has_soft or self.adjusters or (self._ruled and not self._ruled.isdisjoint(node.components))
-        if (
-            solid is None
-            or ruled
-            or self.jointed is None
-            or solid in self.jointed
-            or solid.members
-            or Mesh in node.held
-        ):
+        if solid is None or ruled or solid in self.jointed or solid.members or Mesh in node.held:
             self._changed[node] = None
             return None
         return solid
@@ -244,7 +246,7 @@ class Solids:
             self._stale_compounds.pop(node, None)
         old, new = self.of.get(node), None
         if node.active:
-            new = self._build(node)
+            new = self.ready.pop(node, None) or self._build(node)
             free = new is not None and (new.motion == "dynamic" or new.role == "capsule")
             if free or self.world.state.free_moving[node.slot]:
                 self.world.hierarchy.set_free_moving(node, free)
@@ -413,7 +415,8 @@ def _mass_of(node: Node, parts: tuple[Part, ...], body: Body, kilograms: float |
 
 def _convex_parts(shape: Shape, scale: Vec, friction: float, restitution: float) -> tuple[Part, ...]:
     """Solids that are alike share one tuple, by which work on many of them is done once."""
-    key = type(shape), _sizes_of(type(shape))(shape), scale, friction, restitution
+    kind: Any = type(shape)
+    key = kind, _sizes_of(kind)(shape), scale, friction, restitution
     if (parts := _shared_parts.get(key)) is None:
         if len(_shared_parts) >= _MOST_SHARED:
             _shared_parts.clear()
@@ -423,7 +426,7 @@ def _convex_parts(shape: Shape, scale: Vec, friction: float, restitution: float)
 
 
 @cache
-def _sizes_of(kind: type[Shape]) -> Callable[[Shape], object]:
+def _sizes_of(kind: Any) -> Callable[[Shape], object]:
     return attrgetter("key", *kind.immutable_fields)
 
 

@@ -148,6 +148,13 @@ class EsperWorld:
         if not self.touched[entity]:
             del self.touched[entity]
 
+    def drop_caches(self) -> None:
+        """Lets go of the lists of components that queries have made."""
+        self.select()
+        esper._clear_cache_now()
+        for holders in self.holders.values():
+            holders.listing = None
+
     def close(self) -> None:
         if _thread.touched is self.touched:
             _thread.touched = None

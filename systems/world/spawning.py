@@ -16,16 +16,21 @@ from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 
-def expand(blueprint: Blueprint, id: str, parent: str | None) -> Iterator[Blueprint]:
+def expand(blueprint: Blueprint, id: str, parent: str | None, *, sharing: bool = False) -> Iterator[Blueprint]:
     """Copies a tree into a flat list, parents first, with final ids and with references resolved.
 
     "." is the top of the nearest prefab instance, or outside one the object itself.
+    With `sharing`, only the components that name an object are copied.
     """
-    flat = list(_flatten(blueprint, id, parent, ()))
+    flat: list[tuple[Blueprint, tuple[str, ...]]] = []
+    _flatten(blueprint, id, parent, (), flat)
     ids = {entry.identity.id for entry, _ in flat}
     for entry, scopes in flat:
-        for component in entry.components:
-            for name in reference_fields(component):
+        for index, component in enumerate(entry.components):
+            names = reference_fields(component)
+            if names or not sharing:
+                component = entry.components[index] = _clone(component)
+            for name in names:
                 target = getattr(component, name)
                 inner = next((f"{s}/{target}" for s in reversed(scopes) if f"{s}/{target}" in ids), None)
                 if target == ".":
@@ -43,18 +48,22 @@ def reference_fields(component: Any) -> list[str]:
 
 
 def _flatten(
-    blueprint: Blueprint, id: str, parent: str | None, scopes: tuple[str, ...]
-) -> Iterator[tuple[Blueprint, tuple[str, ...]]]:
-    entry = duplicate(blueprint)
+    blueprint: Blueprint,
+    id: str,
+    parent: str | None,
+    scopes: tuple[str, ...],
+    flat: list[tuple[Blueprint, tuple[str, ...]]],
+) -> None:
+    entry = Blueprint(blueprint.identity.copy(), blueprint.transform.copy(), blueprint.components.copy())
     entry.identity.__dict__["id"] = id
     if parent is not None:
         entry.transform.__dict__["parent"] = parent
     if blueprint.instance:
         scopes = (*scopes, id)
-    yield entry, scopes
+    flat.append((entry, scopes))
     for child in blueprint.children:
         child_id = f"{scopes[-1]}/{child.identity.id}" if child.scoped else str(child.identity.id)
-        yield from _flatten(child, child_id, id, scopes)
+        _flatten(child, child_id, id, scopes, flat)
 
 
 def duplicate(entry: Blueprint) -> Blueprint:
@@ -71,10 +80,10 @@ class Spawner:
         self._world = world
         self.prefabs = dict(prefabs)
 
-    def create(self, entries: Sequence[Blueprint], *, copies: bool = False) -> list[Node]:
+    def create(self, entries: Sequence[Blueprint], kept: Sequence[Node] | None = None) -> list[Node]:
         """Makes all of the objects, or none. Parents come before their children.
 
-        With `copies` the entries stay as they are, and may share components.
+        With `kept` they are a scene's, which stay as they are; see `World.create`.
         """
         world, checked = self._world, set[int]()
         for entry in entries:
@@ -89,7 +98,7 @@ class Spawner:
                         raise error.within(component.key) from None
         for veto in world.vetoes:
             veto(entries)
-        nodes = world.create(entries, copies=copies)
+        nodes = world.create(entries, kept)
         for hook in world.after_batch:
             hook()
         return nodes

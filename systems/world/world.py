@@ -92,6 +92,8 @@ class World:
         self.after_batch: list[Callable[[], None]] = []
         """Called once a batch of objects has been made or removed, before anything can move them."""
         self.doomed: dict[Node, None] = {}
+        self.untouched: dict[Node, None] = {}
+        """The scene's own objects that nothing has changed, though they may have moved."""
         self._watches: dict[str, list[Watch]] = {}
         self._labels: dict[tuple[str, str], dict[Node, None]] = {}
         self._labels_of: dict[Node, list[tuple[str, str]]] = {}
@@ -160,11 +162,14 @@ class World:
             watches[:] = [other for other in watches if other is not watch]
 
     def notify(self, node: Node, key: str) -> None:
+        self.untouched.pop(node, None)
         for watch in self._watches.get(key, ()):
             watch[node] = None
 
     def notify_all(self, nodes: Iterable[Node], key: str) -> None:
         changed = dict.fromkeys(nodes)
+        for node in self.untouched.keys() & changed.keys():
+            del self.untouched[node]
         for watch in self._watches.get(key, ()):
             watch.update(changed)
 
@@ -210,15 +215,25 @@ class World:
     # Life
 
     @takes_turns
-    def create(self, entries: Sequence[Blueprint], *, copies: bool = False) -> list[Node]:
-        """Makes objects, each of components that `check` has passed. With `copies`, the entries stay as they are."""
+    def create(self, entries: Sequence[Blueprint], kept: Sequence[Node] | None = None) -> list[Node]:
+        """Makes objects, each of components that `check` has passed.
+
+        With `kept`, they are a scene's, and so copies. Those nodes were made of the same entries by an earlier run.
+        """
         self.ecs.select()
-        tables = []
-        for entry in entries:
+        slots, old, tables = self.state.allocate_many(len(entries)), {node.slot: node for node in kept or ()}, []
+        for entry, slot in zip(entries, slots, strict=True):
+            if slot in old:
+                tables.append(old[slot].held)
+                continue
             tables.append(held := {Identity: entry.identity, Transform: entry.transform})
             for component in entry.components:
                 held[type(component)] = component
-        return self._admit(self.ecs.create(tables), copies) if tables else []
+        transforms = [entry.transform for entry in entries]
+        nodes = self._admit(self.ecs.create(tables), slots, transforms, old, kept is not None) if tables else []
+        if kept is not None:
+            self.untouched = dict.fromkeys(nodes)
+        return nodes
 
     @takes_turns
     def add_component(self, node: Node, component: Any) -> None:
@@ -239,6 +254,7 @@ class World:
             for node in top.family():
                 node.doomed = True
                 self.doomed[node] = None
+                self.untouched.pop(node, None)
 
     @takes_turns
     def remove(self, node: Node) -> None:
@@ -267,7 +283,8 @@ class World:
     def close(self) -> None:
         # The state stays as it is from here on, so each object's last pose is still in it.
         for node in self.nodes.values():
-            node.alive = node.active = False
+            if node.world is self:
+                node.alive = node.active = False
         self.ecs.close()
 
     def sync(self) -> None:
@@ -286,6 +303,7 @@ class World:
             if node and held is None:
                 self.destroy(node)
             elif node:
+                self.untouched.pop(node, None)
                 self._redo(node, before)
             elif held and any(isinstance(component, Component) for component in held.values()):
                 self._admit_checked(entity)
@@ -342,44 +360,47 @@ class World:
         for needed in (Identity, Transform):
             if needed not in held:
                 esper.add_component(entity, needed())
-        self._admit([entity], copies=False)
+        self._admit([entity], [self.state.allocate()], [held[Transform]], {}, False)
         self.ecs.touched.pop(entity, None)
 
-    def _admit(self, entities: list[int], copies: bool) -> list[Node]:
+    def _admit(
+        self, entities: list[int], slots: list[int], transforms: list[Transform], kept: dict[int, Node], copies: bool
+    ) -> list[Node]:
         """Objects that hold the same types share a layout, so little is left to do for each."""
-        slots, tables = self.state.allocate_many(len(entities)), self.ecs.entities
         self.by_slot += [None] * (self.state.count - len(self.by_slot))
-        self._listing = None
+        self._listing, tables = None, self.ecs.entities
         layouts: dict[tuple[type, ...], _Layout] = {}
-        nodes, transforms, with_live_fields = [], [], []
-        for entity, slot in zip(entities, slots, strict=True):
+        nodes, places, with_live_fields = [], [], []
+        for entity, slot, transform in zip(entities, slots, transforms, strict=True):
             held = tables[entity]
             if (layout := layouts.get(types := tuple(held))) is None:
                 layout = layouts[types] = self._layout_of(types)
             members, plain, live, others, shadowed, watches = layout
             members.append(entity)
-            node = self.by_entity[entity] = self.by_slot[slot] = Node(self, entity, slot)
-            nodes.append(node)
-            for kind in shadowed:
-                self.ecs.file([entity], [kind])
-                self.ecs.put(entity, kind, None)
-            for kind in plain:
-                if (component := held[kind])._owner is not None or copies:
-                    component = held[kind] = component.copy()
-                component.__dict__["_owner"] = node
-            for kind in others if copies else ():
-                held[kind] = held[kind].copy() if issubclass(kind, Component) else deepcopy(held[kind])
-            if live:
-                with_live_fields.append((node, live))
-            transform = held[Transform]
-            place = transform.__dict__ if transform._owner is None else transform.copy().__dict__
-            if copies or transform._owner is not None:
-                transform = held[Transform] = object.__new__(Transform)
+            place = vars(transform if copies else transform.copy())
+            if (node := kept.get(slot)) is not None:
+                node.world = self
             else:
-                place = place.copy()
-                transform.__dict__.clear()
-            transform.__dict__["_owner"] = node
-            transforms.append(place)
+                node = Node(self, entity, slot)
+                if copies or transform._owner is not None:
+                    transform = held[Transform] = object.__new__(Transform)
+                else:
+                    vars(transform).clear()
+                transform.__dict__["_owner"] = node
+                for kind in shadowed:
+                    self.ecs.file([entity], [kind])
+                    self.ecs.put(entity, kind, None)
+                for kind in plain:
+                    if (component := held[kind])._owner is not None or copies:
+                        component = held[kind] = component.copy()
+                    component.__dict__["_owner"] = node
+                for kind in others if copies else ():
+                    held[kind] = held[kind].copy() if issubclass(kind, Component) else deepcopy(held[kind])
+                if live:
+                    with_live_fields.append((node, live))
+            self.by_entity[entity] = self.by_slot[slot] = node
+            nodes.append(node)
+            places.append(place)
             identity = held[Identity].__dict__
             id = node.id = identity["id"] = identity.get("id") or self._id_from(identity.get("name"))
             self.nodes[id], node.active = node, identity.get("enabled", True)
@@ -394,7 +415,7 @@ class World:
                 self._relabel(node)
         for types, layout in layouts.items():
             self.ecs.file(layout.members, [kind for kind in types if kind not in layout.shadowed])
-        self.hierarchy.place_new(nodes, transforms)
+        self.hierarchy.place_new(nodes, places)
         for node, live in with_live_fields:
             for kind, keeper in live:
                 if (component := node.held[kind])._owner is not None or copies:

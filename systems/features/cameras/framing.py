@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from jostle.components import Body, Circle, Collider, JostleError, Material, Mesh, Polygon
+from jostle.components import Body, Circle, Collider, Cube, JostleError, Material, Mesh, Polygon
+from jostle.components.limits import MAX_COORDINATE, MIN_SIZE
+from jostle.components.schema.fields import SCENE_KEYS
 from jostle.components.spatial import ORIGIN, ZERO, Quat, Vec
 from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
@@ -89,18 +92,30 @@ def box_of(world: World, node: Node, hints: list[ViewHint]) -> Array | None:
 
 
 def _is_seen(node: Node) -> bool:
-    material, collider = node.get(Material), node.get(Collider)
-    return node.active and (material.visible if material else not (collider and collider.trigger))
+    if material := node.get(Material):
+        return node.active and material.visible
+    return node.active and not ((collider := node.get(Collider)) and collider.trigger)
 
 
 def _boxes(world: World, nodes: Iterable[Node], hints: list[ViewHint]) -> tuple[list[Node], Array, Array]:
-    found = [(node, box) for node in nodes if (box := _local_box(node, hints))]
-    slots: Slots = np.array([node.slot for node, _ in found], np.intp)
-    local, poses = np.array([box for _, box in found]).reshape(-1, 7), world.state.pose[slots]
+    """Most of a large scene is cubes, whose boxes are worked out together."""
+    hinted = {kind for kind in world.ecs.holders if SCENE_KEYS.get(kind) in {hint.key for hint in hints}}
+    cubes, others = [], []
+    for node in nodes:
+        if Cube in node.held and hinted.isdisjoint(node.held):
+            cubes.append(node)
+        elif box := _local_box(node, hints):
+            others.append((node, box))
+    found = [*cubes, *(node for node, _ in others)]
+    slots: Slots = np.array([node.slot for node in found], np.intp)
+    local, poses = np.zeros((len(found), 7)), world.state.pose[slots]
+    sizes = np.fromiter(chain.from_iterable([node.held[Cube].size for node in cubes]), float).reshape(-1, 3)
+    local[: len(cubes), 3:6] = (sizes * world.state.scale[slots[: len(cubes)]] / 2).clip(MIN_SIZE / 2, MAX_COORDINATE)
+    local[len(cubes) :] = np.reshape([box for _, box in others], (-1, 7))
     turns = arrays.matrices(poses[:, 3:])
     centres = poses[:, :3] + arrays.transform(turns, local[:, :3])
     halves = arrays.transform(np.abs(turns), local[:, 3:6]) + local[:, 6:]
-    return [node for node, _ in found], centres - halves, centres + halves
+    return found, centres - halves, centres + halves
 
 
 def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:

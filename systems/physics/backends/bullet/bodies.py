@@ -45,7 +45,7 @@ class Body:
         """The bodies that it has a pair rule with. A rule outlives its bodies, so their ids are never freed."""
         self._still = SLEEP_SPEED, SLEEP_SPEED
         """The speed and the spin below which it may sleep."""
-        self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"
+        self._sleeps = False
         """Natively. The others would take the step in which they wake with the wrong gravity, or not take it."""
         for id, part in made:
             # Bullet multiplies frictions. Bounces are added after the step.
@@ -55,10 +55,20 @@ class Body:
         if solid.dynamic:
             if margin := shapes.margin(solid):
                 pb.changeDynamics(self.id, self.link, collisionMargin=margin, physicsClientId=client)
-            # No inertia means no turning for a rigid body.
-            turns = self.kind == "planar" or not solid.lock_rotation
-            inertia = vectors.scaled(self.inertia, mass_ratio * turns)
-            pb.changeDynamics(self.id, self.link, mass, localInertiaDiagonal=inertia, physicsClientId=client)
+            self.reweigh(mass_ratio)
+
+    def resurface(self) -> None:
+        """Not for a mesh, whose bodies each have a part."""
+        part = self.parts[self.id] = self.solid.parts[0]
+        pb.changeDynamics(self.id, self.link, lateralFriction=math.sqrt(part.friction), physicsClientId=self.client)
+
+    def reweigh(self, mass_ratio: float) -> None:
+        solid, self.inertia = self.solid, native_frame(self.solid)[1]
+        self._sleeps = solid.allow_sleep and solid.gravity_factor == 1 and self.kind == "rigid"
+        # No inertia means no turning for a rigid body.
+        turns = self.kind == "planar" or not solid.lock_rotation
+        mass, inertia = solid.mass.mass * mass_ratio, vectors.scaled(self.inertia, mass_ratio * turns)
+        pb.changeDynamics(self.id, self.link, mass, localInertiaDiagonal=inertia, physicsClientId=self.client)
 
     def native_pose(self, pose: Pose) -> Pose:
         return pose if self.frame is ORIGIN else vectors.compose(pose, self.frame)

@@ -132,6 +132,18 @@ class BulletEngine(Engine3D):
         ):
             members.pop(solid, None)
 
+    def resurface(self, solid: Solid) -> None:
+        self.bodies[solid].resurface()
+
+    def reweigh(self, solid: Solid) -> None:
+        self.dismiss(solid)
+        (body := self.bodies[solid]).reweigh(self.admit(solid))
+        for table in (self._turning, self._sync):
+            table.remove(solid)
+        self._turning.add(solid)
+        self._sync.add(body)
+        self._untuned[solid] = None
+
     def teleport(self, solid: Solid) -> None:
         if not self.bodies[solid].place(self.start_pose(solid)):
             old = {solid: self.bodies[solid].ids}

@@ -17,9 +17,12 @@ class Piece(NamedTuple):
     shape: pymunk.Shape
     outline: Outline
     depth: Depth
-    restitution: float
     part: int
     """The index into the solid's parts."""
+
+    @property
+    def restitution(self) -> float:
+        return self.body2d.solid.parts[self.part].restitution
 
 
 class Body2D:
@@ -73,7 +76,7 @@ class Body2D:
                 shape = _shape(self.body, outline)
                 # pymunk multiplies the two frictions.
                 shape.friction, shape.filter = math.sqrt(part.friction), filter
-                pieces.append(Piece(self, shape, outline, depth, part.restitution, number))
+                pieces.append(Piece(self, shape, outline, depth, number))
         return pieces
 
 

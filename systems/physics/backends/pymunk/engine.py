@@ -80,6 +80,20 @@ class PymunkEngine(Engine):
         self._fixed_type.discard(solid)
         self._turning_belts.pop(solid, None)
 
+    def resurface(self, solid: Solid) -> None:
+        for piece in self.bodies[solid.slot].pieces:
+            # pymunk multiplies the two frictions. With none at all, a contact would keep the grip that it last had.
+            piece.shape.friction = solid.parts[piece.part].friction ** 0.5 or 1e-30
+
+    def reweigh(self, solid: Solid) -> None:
+        body2d = self.bodies[solid.slot]
+        body2d.body.mass = solid.mass.mass
+        if not solid.lock_rotation:
+            body2d.body.moment = solid.mass.inertia_about_z(body2d.tilt)
+        self._damping.add(body2d)
+        self._rows.add(body2d)
+        self.hold(solid, None)
+
     def teleport(self, solid: Solid) -> None:
         self._put(solid, self.start_pose(solid))
 

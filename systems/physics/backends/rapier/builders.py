@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import rapier3d as rp
 
-from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose
+from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import FEW, Array
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
@@ -63,8 +63,13 @@ def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
         moment = solid.mass.inertia_about(turns if any(turns) else (0.0, 0.0, 1.0), pose[3:])
         inertia = vectors.scaled([1.0 if free else _STIFF for free in turns], moment)
         axes = vectors.inverse(pose[3:])
+    return _native_mass(mass, centre, inertia, axes, mass_ratio)
+
+
+@lru_cache(maxsize=64)
+def _native_mass(mass: float, centre: Vec, inertia: Vec, axes: Quat, ratio: float) -> rp.MassProperties:
     x, y, z, w = axes
-    return rp.MassProperties(centre, mass * mass_ratio, vectors.scaled(inertia, mass_ratio), rp.Rotation3(w, x, y, z))
+    return rp.MassProperties(centre, mass * ratio, vectors.scaled(inertia, ratio), rp.Rotation3(w, x, y, z))
 
 
 def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit: float) -> None:
@@ -117,6 +122,8 @@ def _deepened(form: Polytope, factor: float) -> Polytope:
 
 
 def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
+    if not isinstance(solid.parts[0].form, TriangleMesh) and len(solid.parts) == 1:
+        return []
     parts = {part: part.form for part in solid.parts if isinstance(part.form, TriangleMesh)}
     if any(mesh not in _edges for mesh in parts.values()):
         for mesh, corners in zip(parts.values(), edge_slivers(list(parts.values())), strict=True):

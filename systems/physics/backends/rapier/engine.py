@@ -120,6 +120,22 @@ class RapierEngine(Engine3D):
         self.dismiss(solid)
         self.world.remove_body(handle)
 
+    def resurface(self, solid: Solid) -> None:
+        for handle, part in zip(self.bodies[solid][1].colliders, solid.parts, strict=True):
+            if part.friction != self._parts[handle.index].friction:
+                collider = self.world.colliders[handle]
+                # A contact at rest is recycled, with its old friction, unless the shape is set too.
+                collider.friction, collider.shape = part.friction, collider.shape
+            self._parts[handle.index] = part
+
+    def reweigh(self, solid: Solid) -> None:
+        self.dismiss(solid)
+        self.admit(solid)
+        self._set_mass(solid, self.start_pose(solid))
+        self._turning.remove(solid)
+        self._turning.add(solid)
+        self._untuned[solid] = None
+
     def teleport(self, solid: Solid) -> None:
         body, pose = self.bodies[solid][1], self.start_pose(solid)
         body.position = isometry(pose)
