@@ -104,8 +104,9 @@ class Interpolator:
 
 
 def _between(start: Array, end: Array, fraction: float) -> Array:
-    between: Array = start + (end - start) * fraction
-    if len(turned := (start[:, 3:] != end[:, 3:]).any(axis=1).nonzero()[0]):
+    change = end - start
+    between: Array = start + change * fraction
+    if len(turned := arrays.dot(change[:, 3:], change[:, 3:]).nonzero()[0]):
         first, last = start.take(turned, axis=0)[:, 3:], end.take(turned, axis=0)[:, 3:]
         mixed = first * np.copysign(1 - fraction, arrays.dot(first, last))[:, None] + last * fraction
         between[turned, 3:] = mixed / arrays.lengths(mixed)[:, None]
