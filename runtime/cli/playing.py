@@ -17,7 +17,6 @@ from jostle.components.schema.field_types import show
 from jostle.runtime.api.game import Game
 from jostle.runtime.cli.terminal import interrupt, on_stop_signals
 from jostle.runtime.replay.recording import Recording
-from jostle.runtime.scenes.checking import counted
 from jostle.runtime.scenes.documents import parse
 from jostle.systems.base.files import check_writable, read_text
 from jostle.systems.base.journal import Journal
@@ -179,6 +178,8 @@ def echo(kind: str, text: str) -> None:
 
 
 def _summary(game: Game) -> str:
+    from jostle.runtime.scenes.checking import counted
+
     world, journal = game.simulation.world, game.journal
     counts = {
         "object": len(world.nodes),

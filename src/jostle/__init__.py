@@ -6,19 +6,22 @@ import os
 if not os.path.isdir(os.path.join(__path__[0], "runtime")):
     __path__.append(os.path.dirname(os.path.dirname(__path__[0])))
 
-from jostle.systems.rendering.extensions import DebugDraw, DebugView
-from jostle.components import JostleError
-from jostle.runtime.api.game import Game
-from jostle.runtime.api.game_object import ContactEvent, GameObject
-from jostle.runtime.api.queries import CastHit, ContactPoint, Filter, Hit, RayBatch
-from jostle.runtime.replay.recording import Recording
-from jostle.runtime.scenes.documents import SceneError
-from jostle.runtime.scenes.scene import DEMOS
-from jostle.systems.base.output import Label, Line, Marker
-from jostle.systems.world.app import App
-from jostle.systems.world.report import ReportFields
-from jostle.systems.scripting.functions import Library
-from jostle.components.schema.field_types import Integer, Number, Vector
+from jostle.systems.base.garbage import collector_paused
+
+with collector_paused():
+    from jostle.systems.rendering.extensions import DebugDraw, DebugView
+    from jostle.components import JostleError
+    from jostle.runtime.api.game import Game
+    from jostle.runtime.api.game_object import ContactEvent, GameObject
+    from jostle.runtime.api.queries import CastHit, ContactPoint, Filter, Hit, RayBatch
+    from jostle.runtime.replay.recording import Recording
+    from jostle.runtime.scenes.documents import SceneError
+    from jostle.runtime.scenes.scene import DEMOS
+    from jostle.systems.base.output import Label, Line, Marker
+    from jostle.systems.world.app import App
+    from jostle.systems.world.report import ReportFields
+    from jostle.systems.scripting.functions import Library
+    from jostle.components.schema.field_types import Integer, Number, Vector
 
 __all__ = [
     "DEMOS",

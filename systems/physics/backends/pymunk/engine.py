@@ -91,7 +91,6 @@ class PymunkEngine(Engine):
         if not solid.lock_rotation:
             body2d.body.moment = solid.mass.inertia_about_z(body2d.tilt)
         self._damping.add(body2d)
-        self._rows.add(body2d)
         self.hold(solid, None)
 
     def teleport(self, solid: Solid) -> None:
