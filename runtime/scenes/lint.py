@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
-from jostle.components import Component, JostleError, Material, Mesh, PhysicsSettings, Shape
+from jostle.components import Collider, Component, JostleError, Material, Mesh, PhysicsSettings, Shape
 from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.systems.assets.models import read_model
@@ -14,51 +15,68 @@ from jostle.systems.world.world import World
 def lint(
     entries: list[Blueprint], prefabs: Mapping[str, Blueprint], physics: PhysicsSettings
 ) -> Iterator[tuple[Blueprint, str]]:
-    """A script, or a prefab's instance, can supply what is missing, so those objects are skipped."""
     parents = {entry.transform.parent for entry in entries}
-    layers = {part.layer for entry in entries for part in entry.components if getattr(part, "key", "") == "collider"}
+    layers = {part.layer for entry in entries for part in entry.components if isinstance(part, Collider)}
     layers |= {"default", *(physics.layers or ())}
+    # Repeated objects share their components, so each combination is checked once.
+    known: dict[tuple[object, ...], list[str]] = {}
     for entry in entries:
-        held: dict[str, Any] = {part.key: part for part in entry.components if isinstance(part, Component)}
-        place = f'object "{entry.identity.id}"'
-        for name in ("collider" in held and held["collider"].collides_with) or ():
-            if name not in layers:
-                yield (
-                    entry,
-                    f'{place} collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}',
-                )
-        if "script" in held or entry.identity.id in prefabs:
-            continue
-        if not any(part.gives_shape for part in held.values()) and entry.identity.id not in parents:
-            for key, part in held.items():
-                if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
-                    yield entry, f"{place} has a {key} but no shape, so the {key} does nothing. Add a shape."
+        name, transform = entry.identity.id, entry.transform
+        context = name in prefabs, name in parents, bool(transform.parent), any(transform.position)
+        if (problems := known.get(key := (context, *map(id, entry.components)))) is None:
+            held = {part.key: part for part in entry.components if isinstance(part, Component)}
+            problems = known[key] = list(_problems(held, layers, *context))
+        for problem in problems:
+            yield entry, f'object "{name}" {problem}'
+
+
+def _problems(
+    held: dict[str, Any], layers: set[str], is_prefab: bool, is_parent: bool, is_child: bool, is_placed: bool
+) -> Iterator[str]:
+    for name in ("collider" in held and held["collider"].collides_with) or ():
+        if name not in layers:
+            yield f'collides with the layer "{name}", which nothing is on. {suggest(name, sorted(layers))}'
+    only_text = "text" in held and held.keys() <= {"text", "script", "material"} and not is_parent
+    if only_text and is_placed and not held["text"].to_table().keys() & {"world", "anchor", "offset"}:
+        yield "has text, which is placed on the screen and not by position. Use text.offset, or text.world = true."
+    # A script, or a prefab's instance, can supply what is missing.
+    if "script" in held or is_prefab:
+        return
+    if not (is_parent or any(part.gives_shape for part in held.values())):
         for key, part in held.items():
-            if part.requires and part.requires not in held:
-                yield entry, f"{place} has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
-        mode = "camera" in held and not (held["camera"].target or entry.transform.parent) and held["camera"].mode
-        if mode == "follow" or (mode == "third_person" and not any(part.moves_object for part in held.values())):
-            yield entry, f"{place} has a {mode} camera with nothing to follow. Give it a target."
-        unseen = "collider" in held and held["collider"].visual_only and entry.identity.id not in parents
-        if unseen and "body" in held and held["body"].motion == "dynamic":
-            yield entry, f"{place} is visual_only, so its dynamic body does nothing. Remove one of the two."
-        yield from ((entry, f"{place} {problem}") for part in held.values() if (problem := part.lint()))
+            if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
+                yield f"has a {key} but no shape, so the {key} does nothing. Add a shape."
+    for key, part in held.items():
+        if part.requires and part.requires not in held:
+            yield f"has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
+    mode = "camera" in held and not (held["camera"].target or is_child) and held["camera"].mode
+    if mode == "follow" or (mode == "third_person" and not any(part.moves_object for part in held.values())):
+        yield f"has a {mode} camera with nothing to follow. Give it a target."
+    unseen = "collider" in held and held["collider"].visual_only and not is_parent
+    if unseen and "body" in held and held["body"].motion == "dynamic":
+        yield "is visual_only, so its dynamic body does nothing. Remove one of the two."
+    yield from filter(None, (part.lint() for part in held.values()))
+
+
+@cache
+def _may_warn(kind: type) -> bool:
+    return issubclass(kind, Mesh) or bool(getattr(kind, "replaces_shape", ""))
 
 
 class LookWarnings:
     """About shapes that were meant as an object's look, in the scene or given in play."""
 
     def __init__(self, world: World, entries: Iterable[Blueprint]) -> None:
-        declared = world.catalog.declared
-        self._world, self._replacing = world, {key for key, part in declared.items() if part.replaces_shape}
-        self.changed = world.watch("shape", *self._replacing, *(key for key in declared if declared[key].replaces_look))
+        replacing = [key for key, part in world.catalog.declared.items() if part.replaces_shape or part.replaces_look]
+        self._world, self.changed = world, world.watch("shape", *replacing)
         self._warned: set[tuple[str, str]] = set()
         for entry in entries:
-            self._check(str(entry.identity.id), entry.components)
+            if any(map(_may_warn, map(type, entry.components))):
+                self._check(str(entry.identity.id), entry.components)
 
     def check_changed(self, dt: float) -> None:
         for node in self.changed.drain() if self.changed else ():
-            if node.alive and (Mesh in node.held or not self._replacing.isdisjoint(node.components)):
+            if node.alive and any(map(_may_warn, node.held)):
                 self._check(node.id, list(node.held.values()))
 
     def _check(self, id: str, components: list[Any]) -> None:
@@ -67,7 +85,7 @@ class LookWarnings:
         parts = [part for part in components if isinstance(part, Component)]
         file = shape.file if isinstance(shape, Mesh) else ""
         unused = next((part.replaces_shape for part in parts if part.replaces_shape), "")
-        if not (file or unused) or any(part.replaces_look for part in parts) or (file, unused) in self._warned:
+        if any(part.replaces_look for part in parts) or (file, unused) in self._warned:
             return
         warn, model = self._world.journal.warn, f'model = {{ file = "{file}" }}'
         if unused:

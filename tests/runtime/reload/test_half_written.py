@@ -54,6 +54,8 @@ class Run:
         self.reloader = reload.Reloader(self.game)
 
     def save(self, name, text, seconds):
+        # Truncating would wait for the disk.
+        (self.folder / name).unlink()
         (self.folder / name).write_text(text)
         self.saved.append(name)
         self.reloader.poll()

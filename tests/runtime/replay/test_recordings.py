@@ -22,7 +22,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals 
 def run(tmp_path):
     (tmp_path / "main.toml").write_text("""[[objects]]
 script.source = '''function update()
-    print("line", game.getStep(), input.isDown("space")) gameObject.setPosition(game.getStep() % 1000, 0, 0)
+    print("line", game.getStep(), input.isDown("space"), ("."):rep(500))
+    gameObject.setPosition(game.getStep() % 1000, 0, 0)
 end
 function final() game.save("ended", true) end'''""")
     return ["run", str(tmp_path), "--headless"]
@@ -45,7 +46,8 @@ def test_an_unwritable_path_is_refused_before_the_run(run, tmp_path, capsys, fla
 def test_a_closed_or_full_output_changes_nothing(run, tmp_path, ending):
     if "full" in ending and not os.path.exists("/dev/full"):
         pytest.skip("needs /dev/full")
-    options = [*run, "--steps", "6000" if "head" in ending else "20", "--record"]
+    # More is printed than a pipe can hold, so the game is still writing when `head` ends.
+    options = [*run, "--steps", "200" if "head" in ending else "20", "--record"]
     main([*options, str(tmp_path / "heard.json")])
     command = ["bash", "-o", "pipefail", "-c", f'"$@" {ending}', "-", *jostle_command(*options, tmp_path / "run.json")]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)

@@ -222,3 +222,14 @@ def test_limits_and_cycles_are_refused(load, tmp_path):
         file.truncate(65 * 2**20)
     with pytest.raises(jostle.JostleError, match="64 MB"):
         jostle.Game.load(tmp_path / "huge.toml")
+
+
+def test_screen_text_that_is_given_a_position_is_warned_of_on_each_such_object():
+    texts = {"a": {}, "b": {}, "hovering": {"world": True}, "anchored": {"anchor": "top"}}
+    objects = [{"id": id, "position": [3, 1, 0], "text": text} for id, text in texts.items()]
+    objects += [{"text": {}}, {"position": [3, 1, 0], "text": {}, "shape": {"type": "cube"}}]
+    with jostle.Game({"objects": objects}) as game:
+        assert [(w.split('"')[1], "text.world = true" in w) for w in game.journal.warnings] == [
+            ("a", True),
+            ("b", True),
+        ]
