@@ -50,6 +50,8 @@ class Frame(NamedTuple):
     hud: DrawList
     """Over the whole window."""
     window: WindowSettings
+    lit: bool = False
+    """Whether to use the shaders for point lights, even if there are none."""
 
     @property
     def background(self) -> Vec | None:
@@ -176,7 +178,7 @@ class Renderer:
         gl.glClearColor(red, green, blue, 1.0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         defines: tuple[str, ...] = (f"TAPS {quality.shadow_taps}", f"SOFTNESS {0.6 * quality.shadow_taps:.1f}")
-        defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LIGHTS",) * bool(len(lighting.lights))
+        defines += ("CASCADES",) * (quality.shadow_maps > 1) + ("LIGHTS",) * bool(len(lighting.lights) or frame.lit)
         self._draw_surfaces(
             [call for call in calls if not call.style.translucent], defines, uniforms, frame.window.filter
         )
