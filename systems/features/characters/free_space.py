@@ -1,79 +1,70 @@
-"""Walks in bulk the characters that have nothing but flat, static ground ahead.
+"""A short cut for a character that has nothing but flat, static ground ahead.
 
-After a full step, a character gets a convex patch of its ground on which it meets nothing. Until it leaves the patch,
-or its neighbours change, its step is one addition.
+After a full step it gets a patch of its ground on which it meets nothing. Until it leaves the patch, or its neighbours
+change, its step is one addition.
 """
 
 import math
-from collections.abc import Iterator
-from functools import partial
 
-import numpy as np
-
-from jostle.components.spatial import UP, ZERO, Vec
+from jostle.components.spatial import UP, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.base.slots import State
-from jostle.systems.features.characters.obstacle import Edge, Hit
-from jostle.systems.features.characters.state import CharacterState
-from jostle.systems.features.characters.walking import NEAR
+from jostle.systems.features.characters.obstacle import Edge, Hit, Obstacle
+from jostle.systems.features.characters.obstacle_cache import ObstacleCache
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.geometry.placed import Placed
 
-_SIDES = 8
-"""A patch has this many sides. A circle stands in for any farther ones."""
-_UPRIGHT = 1e-10
-Side = tuple[float, float, float]
-"""Seen from above: how far away it is, then the X and Z of its inward normal."""
+
+class Patch:
+    __slots__ = ("_edges", "_feet", "_limits", "_margin", "_obstacles", "plane", "room", "x", "z")
+
+    def __init__(
+        self, nearby: ObstacleCache, position: Vec, ground: Hit, edges: list[Edge], others: list[Obstacle], gap: float
+    ) -> None:
+        self._edges, self._obstacles, self._margin = edges, others, gap
+        self._feet = ground.point[0] - position[0], ground.point[2] - position[2]
+        x, y, z = _rounded(ground.normal)
+        self.plane = (*position, -x / y, -z / y)
+        """Where the capsule was when it got the patch, and the rise along X and Z."""
+        self.x = self.z = self.room = 0.0
+        """Seen from above, a circle that is known to be on the patch."""
+        # Only the nearby pieces of a mesh or a compound are known, and the capsule must stay among them.
+        known, reach = nearby.known_box(), vectors.scaled(nearby.extent, 1.1)
+        self._limits = known and (vectors.add(known[0], reach), vectors.sub(known[1], reach))
+
+    def allows(self, start: Vec, end: Vec) -> bool:
+        """Whether a move stays on the patch. If so, the circle is drawn anew round its end."""
+        (x0, y0, z0), (x, y, z), (_, _, _, rise_x, rise_z), room = start, end, self.plane, math.inf
+        if self._limits:
+            (a0, b0, c0), (a1, b1, c1) = self._limits
+            room = min(x - a0, a1 - x, z - c0, c1 - z, min(y - b0, b1 - y) / (math.hypot(rise_x, rise_z) + 1e-12))
+        at_x, at_z = x0 + self._feet[0], z0 + self._feet[1]
+        for (ax, az), (bx, bz) in self._edges:
+            dx, dz, ax, az = bx - ax, bz - az, at_x - ax, at_z - az
+            along = (ax * dx + az * dz) / (dx * dx + dz * dz)
+            along = 0.0 if along < 0 else 1.0 if along > 1 else along
+            ax, az = ax - dx * along, az - dz * along
+            if (distance := math.hypot(ax, az)) < 1e-9 * (abs(dx) + abs(dz)):
+                return False
+            room = min(room, distance + (ax * (x - x0) + az * (z - z0)) / distance)
+        for obstacle in self._obstacles if room > 0 else ():
+            nx, ny, nz, offset = obstacle.side
+            offset += self._margin
+            if (gap := nx * x + ny * y + nz * z - offset) <= 0 or nx * x0 + ny * y0 + nz * z0 <= offset:
+                if obstacle.measure(start) <= self._margin:
+                    return False
+                nx, ny, nz, offset = obstacle.side = (*obstacle.normal, obstacle.offset)
+                if (gap := nx * x + ny * y + nz * z - offset - self._margin) <= 0:
+                    return False
+            room = min(room, gap / (math.hypot(nx + ny * rise_x, nz + ny * rise_z) + 1e-12))
+        self.x, self.z, self.room = x, z, room
+        return room > 0
 
 
-class FreeSpace:
-    def __init__(self, state: State) -> None:
-        column = partial(state.column, self)
-        self.valid: Mask = column("valid", dtype=bool)
-        self._sides: Array = column("_sides", _SIDES, 3, reset=False)
-        self._patches: Array = column("_patches", 7, reset=False)
-        """Where the capsule was when it got the patch, the rise along X and Z, the circle, and 0 for `lock_2d`."""
-        self.positions: Array = column("positions", 3, reset=False)
-
-    def find(self, mover: CharacterState) -> bool:
-        """Gives a character among static obstacles the patch around it, if there is one."""
-        ground = mover.ground
-        if ground is None or any(ground.solid.surface_velocity):
-            return False
-        # Rounded, so that what the obstacles remember of the last search serves again.
-        slot, (x, y, z) = mover.solid.slot, (round(part, 12) for part in ground.normal)
-        x, y, z = up = UP if y == 1 else (x, y, z)
-        if (sides := _sides_around(mover, ground, up)) is None:
-            return False
-        sides = sorted(sides) + [(math.inf, 0.0, 0.0)] * (_SIDES + 1)
-        self.valid[slot], self._sides[slot], self.positions[slot] = True, sides[:_SIDES], mover.position
-        self._patches[slot] = (*mover.position, -x / y, -z / y, sides[_SIDES][0], not mover.lock_2d)
-        return True
-
-    def holds(self, slots: Slots, poses: Array, velocities: Array) -> Mask:
-        """Who has a patch, and has been neither moved, tilted nor told to jump."""
-        held: Mask = self.valid[slots] & (poses[:, :3] == self.positions.take(slots, axis=0)).all(axis=1)
-        held &= (velocities[:, 1] == 0) & (np.abs(poses[:, 3]) + np.abs(poses[:, 5]) < _UPRIGHT)
-        return held
-
-    def walk(self, slots: Slots, poses: Array, velocities: Array, dt: float) -> tuple[Mask, Array]:
-        """For those that have a patch: whether the step stays on it, and where it ends."""
-        patches, sides = self._patches.take(slots, axis=0), self._sides.take(slots, axis=0)
-        ends = poses[:, :3].copy()
-        ends[:, 0] += velocities[:, 0] * dt
-        ends[:, 2] += velocities[:, 2] * dt * patches[:, 6]
-        x, z = ends[:, 0] - patches[:, 0], ends[:, 2] - patches[:, 2]
-        ends[:, 1] = patches[:, 1] + x * patches[:, 3] + z * patches[:, 4]
-        room = sides[:, :, 0] + sides[:, :, 1] * x[:, None] + sides[:, :, 2] * z[:, None]
-        stays: Mask = (room > 0).all(axis=1) & (np.hypot(x, z) < patches[:, 5])
-        return stays, ends
-
-
-def _sides_around(mover: CharacterState, ground: Hit, up: Vec) -> list[Side] | None:
-    nearby = mover.nearby
-    if abs(mover.rotation[0]) + abs(mover.rotation[2]) >= _UPRIGHT or not 0.5 < ground.distance / nearby.skin < 1.4:
+def find_patch(nearby: ObstacleCache, position: Vec, ground: Hit, gap: float) -> Patch | None:
+    """For an upright character among static obstacles, from which it must keep a `gap`."""
+    if any(ground.solid.surface_velocity) or not 0.5 < ground.distance / nearby.skin < 1.4:
         return None
+    up = _rounded(ground.normal)
     level, flush = vectors.dot(up, ground.point), nearby.skin / 20
     faces, others = [], []
     for obstacle in nearby.obstacles:
@@ -86,31 +77,18 @@ def _sides_around(mover: CharacterState, ground: Hit, up: Vec) -> list[Side] | N
         elif obstacle.top > level - flush and obstacle.solid is ground.solid:
             if obstacle.edges is None:
                 obstacle.edges = _face(obstacle.piece, up, obstacle.top - flush)
-            faces.append(obstacle.edges)
-    sides = _open_edges(faces, ground.point[0], ground.point[2])
-    if sides is None:
+            faces += [obstacle.edges] if obstacle.edges else []
+    x, _, z = ground.point
+    if not any(all((a[0] - x) * (b[1] - z) >= (a[1] - z) * (b[0] - x) for a, b in face) for face in faces):
         return None
-    planes = list(_limits(mover))
-    for obstacle in others:
-        gap = obstacle.measure(mover.position) - NEAR * nearby.skin
-        planes.append((gap, obstacle.normal))
-    for gap, (x, y, z) in planes:
-        if gap <= 0:
-            return None
-        x, z = x - y * up[0] / up[1], z - y * up[2] / up[1]
-        if (rate := math.hypot(x, z)) > 1e-12:
-            sides.append((gap / rate, x / rate, z / rate))
-    return sides
+    edges = {edge for face in faces for edge in face}
+    return Patch(nearby, position, ground, [(a, b) for a, b in edges if (b, a) not in edges and a != b], others, gap)
 
 
-def _limits(mover: CharacterState) -> Iterator[tuple[float, Vec]]:
-    """Only the nearby pieces of a mesh or a compound are known. These planes keep the capsule among them."""
-    nearby = mover.nearby
-    if known := nearby.known_box():
-        for axis, (at, low, high) in enumerate(zip(mover.position, *known, strict=True)):
-            normal, reach = (float(axis == 0), float(axis == 1), float(axis == 2)), nearby.extent[axis] * 1.1
-            yield at - low - reach, normal
-            yield high - at - reach, vectors.sub(ZERO, normal)
+def _rounded(normal: Vec) -> Vec:
+    """So that what the obstacles remember of the last search serves again."""
+    x, y, z = normal
+    return UP if y > 1 - 5e-13 else (round(x, 12), round(y, 12), round(z, 12))
 
 
 def _face(piece: Placed[Convex], up: Vec, lowest: float) -> list[Edge]:
@@ -122,19 +100,3 @@ def _face(piece: Placed[Convex], up: Vec, lowest: float) -> list[Edge]:
     edges, (x, z) = list(zip(loop, [*loop[1:], loop[0]], strict=True)), loop[0]
     area = sum((ax - x) * (bz - z) - (az - z) * (bx - x) for (ax, az), (bx, bz) in edges)
     return edges if area > 0 else [(b, a) for a, b in edges] if area < 0 else []
-
-
-def _open_edges(faces: list[list[Edge]], x: float, z: float) -> list[Side] | None:
-    """A side towards each edge that no other face continues. None unless the point is on a face."""
-    if not any(face and all((a[0] - x) * (b[1] - z) >= (a[1] - z) * (b[0] - x) for a, b in face) for face in faces):
-        return None
-    edges, sides = {edge for face in faces for edge in face}, []
-    for a, b in edges:
-        if (b, a) not in edges:
-            ax, az, dx, dz = a[0] - x, a[1] - z, b[0] - a[0], b[1] - a[1]
-            along = min(1.0, max(0.0, -(ax * dx + az * dz) / (dx * dx + dz * dz)))
-            ax, az = ax + dx * along, az + dz * along
-            if (distance := math.hypot(ax, az)) < 1e-9 * math.hypot(dx, dz):
-                return None
-            sides.append((distance, -ax / distance, -az / distance))
-    return sides

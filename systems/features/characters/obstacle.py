@@ -15,6 +15,7 @@ SKIN = 1 / 300
 """The gap that a capsule keeps, as a share of its radius."""
 _DYNAMIC_SKIN = 1 / 30
 """Wider for what forces move: to an engine the capsule is infinitely heavy, so it must not be the one to touch."""
+_NO_SIDE = (*UP, math.inf)
 
 Point = tuple[float, float]
 Edge = tuple[Point, Point]
@@ -37,7 +38,7 @@ class Obstacle:
 
     __slots__ = (
         *("_along", "_at", "_on_core", "capsule", "clear_above", "distance", "edges"),
-        *("normal", "offset", "piece", "skin", "solid", "top", "up"),
+        *("normal", "offset", "piece", "side", "skin", "solid", "top", "up"),
     )
 
     def __init__(self, solid: Solid, piece: Placed[Convex], capsule: Placed[Convex], half_axis: Vec) -> None:
@@ -49,10 +50,18 @@ class Obstacle:
         self.distance, self.normal, self.offset = 0.0, UP, math.inf
         self.clear_above = math.inf
         """A second, level plane: the height of the capsule's centre above which it cannot touch."""
+        self.side = _NO_SIDE
+        """A third, for patches alone, so that a measurement for a contact report cannot change how one ends."""
         self.up, self.top = ZERO, 0.0
         """The last direction in which its height was asked for, and that height."""
         self.edges: list[Edge] | None = None
         """Of its face at that height, once they are known."""
+
+    def shift_to(self, piece: Placed[Convex]) -> None:
+        """For a piece that has moved without turning. Its plane goes with it."""
+        (x, y, z), (x0, y0, z0), (nx, ny, nz) = piece.position, self.piece.position, self.normal
+        self.offset += nx * (x - x0) + ny * (y - y0) + nz * (z - z0)
+        self.piece, self._at, self.up, self.side = piece, None, ZERO, _NO_SIDE
 
     def holds(self) -> bool:
         """Whether it is solid to the capsule, as last measured."""

@@ -18,6 +18,8 @@ from jostle.systems.physics.solid import Solid, union
 
 Filter = Callable[[Solid], bool] | None
 _LEVEL = 1 - 1e-14
+_MOST_SPARE, _HANDFUL = 8.0, 16
+"""In radii, how far afield pieces are gathered, so long as that finds no more than a handful."""
 
 
 class _Entry(NamedTuple):
@@ -42,6 +44,8 @@ class ObstacleCache:
         """A body to be seen where the coming step will take it."""
         self._entries: dict[Solid, _Entry] = {}
         self._box: Bounds = (ZERO, ZERO)
+        self._known: Bounds | None = None
+        self._spare = 1.0
 
     def fit(self, form: Convex, pose: Pose) -> None:
         """Gives the capsule its size and tilt."""
@@ -50,11 +54,14 @@ class ObstacleCache:
         self.radius, self.skin = form.radius, form.radius * SKIN
         x, y, z = self.half_axis
         self.extent = (abs(x) + form.radius, abs(y) + form.radius, abs(z) + form.radius)
-        self._entries = {}
+        self._entries, self.solids = {}, []
 
     def gather(self, solids: list[Solid], box: Bounds) -> None:
-        """`solids` are all that the capsule can meet inside `box`."""
-        entries = {}
+        """`solids` are all that the capsule can meet inside `box`. The same list again means that none has moved."""
+        if solids is self.solids and (self._known is None or _contains(self._known, box)):
+            self._box = box
+            return
+        entries, known = {}, None
         obstacles: list[Obstacle] = []
         for solid in solids:
             parts, entry = self.place(solid), self._entries.get(solid)
@@ -66,7 +73,9 @@ class ObstacleCache:
                     _introduce(entry.obstacles.values())
             entries[solid] = entry
             obstacles += entry.obstacles.values()
-        self._entries, self.solids, self.obstacles, self._box = entries, solids, obstacles, box
+            if entry.valid_in:
+                known = _common(known, entry.valid_in) if known else entry.valid_in
+        self._entries, self.solids, self.obstacles, self._box, self._known = entries, solids, obstacles, box, known
 
     def cover(self, position: Vec, travel: Vec = ZERO) -> None:
         """Makes sure that everything along a move is known."""
@@ -83,11 +92,7 @@ class ObstacleCache:
 
     def known_box(self) -> Bounds | None:
         """In which every piece is known of the solids that were taken apart."""
-        boxes = [entry.valid_in for entry in self._entries.values() if entry.valid_in]
-        if not boxes:
-            return None
-        (x0, y0, z0), (x1, y1, z1) = (zip(*side, strict=True) for side in zip(*boxes, strict=True))
-        return (max(x0), max(y0), max(z0)), (min(x1), min(y1), min(z1))
+        return self._known
 
     def sweep(self, position: Vec, travel: Vec, blocks: Filter = None) -> tuple[Vec, float, Hit | None]:
         """Where a move ends, the fraction of it that was made, and what stopped it."""
@@ -146,10 +151,20 @@ class ObstacleCache:
         return Obstacle(solid, piece, self.capsule, self.half_axis)
 
     def _convex_pieces(self, solid: Solid, parts: list[Placed[Any]], box: Bounds, old: _Entry | None) -> _Entry:
-        if len(parts) == 1 and isinstance(parts[0].form, Convex):
-            return _Entry(parts, {(0, 0): self._obstacle(solid, parts[0])}, None)
+        if len(parts) == 1 and not isinstance((piece := parts[0]).form, TriangleMesh):
+            kept = old.obstacles[0, 0] if old and not solid.one_way else None
+            if (
+                old
+                and kept
+                and kept.piece.matrix == piece.matrix
+                and kept.piece.form is piece.form
+                and solid.role != "soft"
+            ):
+                kept.shift_to(piece)
+                return _Entry(parts, old.obstacles, None)
+            return _Entry(parts, {(0, 0): self._obstacle(solid, piece)}, None)
         # Room to spare saves searching a mesh that stays put on every step.
-        spare = self.radius if solid.motion == "static" else 0.0
+        spare = self.radius * self._spare if solid.motion == "static" else 0.0
         centre = vectors.mean(box)
         half = vectors.add(vectors.sub(box[1], centre), (spare, spare / 4, spare))
         region, reach = Placed(Box(half), (*centre, *NO_ROTATION)), vectors.length(half)
@@ -163,6 +178,10 @@ class ObstacleCache:
                 obstacles.update([(key, known[key]) for key in keys])
             elif math.dist(part.position, centre) <= reach + part.form.reach:
                 obstacles[number, 0] = known.get((number, 0)) or self._obstacle(solid, part)
+        if spare and len(obstacles) > _HANDFUL:
+            self._spare = max(self._spare / 2, 1.0)
+        elif spare and 0 < len(obstacles) <= _HANDFUL // 2:
+            self._spare = min(self._spare * 2, _MOST_SPARE)
         return _Entry(parts, obstacles, (vectors.sub(centre, half), vectors.add(centre, half)))
 
     def _triangles(self, solid: Solid, part: Placed[TriangleMesh], indices: Slots, centre: Vec) -> Iterator[Obstacle]:
@@ -177,7 +196,7 @@ class ObstacleCache:
         for triangle, plane in zip(part.form.pieces(indices), planes, strict=True):
             obstacle = self._obstacle(solid, Placed(triangle, part.pose, part.matrix))
             (obstacle.normal, obstacle.offset, obstacle.top), obstacle.up = plane, UP
-            obstacle.clear_above = obstacle.top + self.extent[1]
+            obstacle.clear_above, obstacle.side = obstacle.top + self.extent[1], (*obstacle.normal, obstacle.offset)
             yield obstacle
 
 
@@ -187,6 +206,11 @@ def _introduce(obstacles: Iterable[Obstacle]) -> None:
     pieces = [ledge.piece for ledge in ledges]
     for ledge in ledges:
         ledge.siblings = pieces
+
+
+def _common(a: Bounds, b: Bounds) -> Bounds:
+    (x0, y0, z0), (x1, y1, z1) = map(max, a[0], b[0]), map(min, a[1], b[1])
+    return (x0, y0, z0), (x1, y1, z1)
 
 
 def _contains(outer: Bounds, inner: Bounds) -> bool:

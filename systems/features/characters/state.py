@@ -7,10 +7,15 @@ from jostle.components import Character
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems.base import vectors
+from jostle.systems.features.characters.free_space import Patch
 from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.obstacle_cache import ObstacleCache
 from jostle.systems.geometry.convex import Convex
+from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import Solid
+
+_CLEAR = 0.08
+"""Of its radius: the room round a character in which it notices another. A contact must have ended beyond it."""
 
 
 @dataclass(eq=False)
@@ -42,7 +47,7 @@ class CharacterState:
     pushed: dict[Solid, Vec] = field(default_factory=dict)
     """The bodies among them, each with the velocity that it had until then."""
     on_patch: bool = False
-    """Its last step was made in bulk, which leaves the point of `ground` behind."""
+    """Its last step was made on a patch, which leaves the point of `ground` behind."""
     next_search: int = 0
     """The step from which it may look for a patch again."""
 
@@ -53,9 +58,16 @@ class CharacterState:
         self.nearby, self.lock_2d = ObstacleCache(), False
         self.position: Vec = ZERO
         self.rotation: Quat = NO_ROTATION
+        self.patch: Patch | None = None
+        self.travel = ZERO
+        """How far it means to go along each axis in this step, either way."""
+        self.walls: list[Solid] = []
+        """The static solids near it, in order of slot. A change makes a new list."""
+        self.company: list[Solid] = []
+        """The others that it can meet in this step."""
 
     def stop(self) -> None:
-        new = CharacterState()
+        new, self.patch = CharacterState(), None
         vars(self).update({entry.name: getattr(new, entry.name) for entry in fields(self)})
 
     def summary(self) -> tuple[object, ...]:
@@ -63,6 +75,17 @@ class CharacterState:
         ground, bearing = self.ground and self.ground[1:], self.bearing and self.bearing[1]
         velocities = self.velocity, self.inherited, self.drift, self.actual, self.ground_velocity
         return velocities, ground, bearing, self.load, self.swimming, self.just_placed, self.trapped
+
+    def box(self) -> Bounds:
+        """Around all that it can meet in this step."""
+        (x, y, z), (dx, dy, dz), (ex, ey, ez), (mx, my, mz) = (
+            self.position,
+            self.travel,
+            self.nearby.extent,
+            self.margin,
+        )
+        dx, dy, dz = dx + ex + mx, dy + ey + my, dz + ez + mz
+        return (x - dx, y - dy, z - dz), (x + dx, y + dy, z + dz)
 
     def footing(self, ground: Hit) -> Hit:
         """Its ground, with the point at which it stands now."""
@@ -75,7 +98,7 @@ class CharacterState:
     def leave_patch(self) -> None:
         if self.on_patch and self.ground:
             self.ground, self.resting = self.footing(self.ground), False
-        self.on_patch = False
+        self.on_patch, self.patch = False, None
 
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
@@ -87,6 +110,8 @@ class CharacterState:
         ledge = self.ground if self.ground and self.ground.solid.one_way else None
         before = self._height_over(ledge) if ledge else 0.0
         self.turn_to(solid.node.pose[3:], refit=True)
+        self.margin = (self.nearby.radius, self.step_height + self.nearby.radius / 2, self.nearby.radius)
+        """The room that it needs to look for steps."""
         self.growth += self._height_over(ledge) - before if ledge else 0.0
 
     def _height_over(self, ground: Hit) -> float:
@@ -99,7 +124,8 @@ class CharacterState:
         assert isinstance(form, Convex)
         if refit or math.dist(vectors.rotate(rotation, form.half), self.nearby.half_axis) > 1e-9:
             self.nearby.fit(form, (*self.position, *rotation))
-            self.resting = False
+            self.resting, (x, _, z) = False, self.nearby.half_axis
+            self.span = math.hypot(x, z) + form.radius * (1 + _CLEAR)
 
     def set_velocity(self, velocity: Vec) -> None:
         if velocity != self.velocity:

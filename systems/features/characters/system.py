@@ -3,19 +3,19 @@
 import marshal
 import math
 from functools import partial
-from itertools import chain, compress
+from struct import Struct
 from typing import Any
 
 import numpy as np
 
 from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE
-from jostle.components.spatial import ZERO, Pose, Vec
+from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.features.characters.controller import Controller
-from jostle.systems.features.characters.free_space import FreeSpace
-from jostle.systems.features.characters.neighbours import Neighbours
+from jostle.systems.features.characters.free_space import find_patch
+from jostle.systems.features.characters.neighbours import Neighbours, by_slot
 from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
@@ -32,8 +32,10 @@ from jostle.systems.world.node import Node
 
 _EXIT_GAP = 0.1
 """A contact lasts until the gap is this share of the radius."""
-_SEARCH_EVERY = 6
-"""Steps. On rough ground a patch is left at once, and finding one costs as much as a full step."""
+_SEARCH_EVERY = 3
+"""Steps. On rough ground a patch is left at once, and finding one costs half of a full step."""
+_UPRIGHT = 1e-10
+_POSITION, _POSE = Struct("3d"), Struct("7d")
 
 
 class Characters(StatefulProcessor[Character, CharacterState]):
@@ -44,7 +46,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         """The enabled ones, as this step began."""
         self._listed: Slots | None = None
         """Their slots, until one comes or goes."""
-        self._free, self._neighbours = FreeSpace(self._state), Neighbours(physics)
+        self._neighbours = Neighbours(physics)
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
         self._seen = 0
@@ -67,43 +69,23 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             return
         gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
         controller = Controller(self._physics.motions, volumes, gravity, 1 / world.physics.scale, dt)
-        if gravity != self._gravity:
-            self._free.valid[:] = False
-        starts = state.pose.take(slots, axis=0)
-        velocities = np.fromiter(chain.from_iterable([mover.velocity for mover in movers]), float).reshape(-1, 3)
-        had_patch = self._free.holds(slots, starts, velocities)
-        stays, ends = self._free.walk(slots, starts, velocities, dt)
-        self._prepare(~had_patch, starts, controller)
-        self._neighbours.find(slots, starts[:, :3], velocities, dt)
-        dry = had_patch.copy()
-        if volumes:
-            dry[overlapping_pairs(self._neighbours.boxes, _boxes_of(volumes))[0]] = False
-        alone, unchanged = self._neighbours.compare(dry, self._seen, lambda at, solid: self._blocks(movers[at], solid))
-        free = alone & unchanged & stays
-        self._prepare(had_patch & ~free, starts, controller)
-        if (renewed := alone & ~free).any():
-            # Most often it has only reached the end of what was searched, and a new patch begins where it stands.
-            for index, near, box in self._neighbours.of(renewed):
-                mover = movers[index]
-                mover.nearby.gather([solid for solid in near if self._blocks(mover, solid)], box)
-                renewed[index] = self._free.find(mover)
-            stays, ends = self._free.walk(slots, starts, velocities, dt)
-            free |= renewed & stays
-        self._free.valid[slots], self._free.positions[slots] = free, ends
-        walked = (
-            zip(*ends[free].T.tolist(), strict=True),
-            zip(*((ends - starts[:, :3])[free].T / dt).tolist(), strict=True),
-        )
-        for mover, position, (x, y, z) in zip(compress(movers, free.tolist()), *walked, strict=True):
-            mover.position, mover.actual, mover.approach, mover.on_patch = position, (x, y, z), (x, 0.0, z), True
-        poses = starts.copy()
-        poses[:, :3] = ends
-        if not free.all():
-            poses[~free] = self._step_singly(~free, controller, gravity == self._gravity and not volumes)
+        poses, travels = state.pose.take(slots, axis=0).tolist(), list[float]()
+        calm, prepared = gravity == self._gravity, set()
+        for mover, pose in zip(movers, poses, strict=True):
+            (x, y, z, qx, _, qz, _), (vx, vy, vz) = pose, mover.velocity
+            if not (mover.patch and calm) or vy or (x, y, z) != mover.position or abs(qx) + abs(qz) >= _UPRIGHT:
+                self._prepare(mover, pose, controller)
+                vx, vy, vz = vectors.add(mover.velocity, mover.ground_velocity)
+                prepared.add(mover)
+            mover.travel = travel = (abs(vx) * dt, abs(vy) * dt, abs(vz) * dt)
+            travels += travel
+        self._neighbours.find(slots, np.array(travels).reshape(-1, 3), dt)
+        for index in self._near_water(slots, volumes) if volumes else ():
+            movers[index].patch = None
+        moved = self._step_all(poses, prepared, controller, calm and not volumes, dt)
         self._seen, self._gravity = state.clock, gravity
-        if (moved := (poses != starts).any(axis=1)).any():
-            slots = slots[moved]
-            state.pose[slots] = poses[moved].clip(-MAX_COORDINATE, MAX_COORDINATE)
+        if moved:
+            slots = slots if len(moved) == len(slots) else np.array(moved)
             world.hierarchy.simulated(slots)
             state.placed_at[slots] = state.clock
 
@@ -115,32 +97,62 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         ]
         return marshal.dumps(rows, 2) if rows else None
 
-    def _prepare(self, chosen: Mask, poses: Array, controller: Controller) -> None:
-        """Readies some characters for a full step."""
-        if chosen.any():
-            movers = list(compress(self._active, chosen.tolist()))
-            for mover, pose in zip(movers, poses[chosen].tolist(), strict=True):
-                mover.leave_patch()
-                self._follow_object(mover, pose)
-                controller.read_ground(mover)
-            self._neighbours.describe(movers)
+    def _near_water(self, slots: Slots, volumes: list[FluidVolume]) -> list[int]:
+        indices: list[int] = overlapping_pairs(self._neighbours.near.boxes[:, slots], _boxes_of(volumes))[0].tolist()
+        return indices
 
-    def _step_singly(self, chosen: Mask, controller: Controller, calm: bool) -> list[Pose]:
-        poses, step = [], self._world.step
-        for index, near, box in self._neighbours.of(chosen):
-            mover = self._active[index]
-            solids = [solid for solid in near if self._blocks(mover, solid)]
-            if not (mover.resting and calm and self._undisturbed(mover, solids)):
-                mover.nearby.gather(solids, box)
-                controller.step(mover)
-                self._placed.pop(mover.solid, None)
-            poses.append(mover.position + mover.rotation)
-            due = step >= mover.next_search and mover.ground and not (mover.collisions or mover.swimming)
-            if due and solids == mover.nearby.solids and all(solid.motion == "static" for solid in solids):
-                mover.next_search = step + _SEARCH_EVERY
-                self._free.find(mover)
+    def _prepare(self, mover: CharacterState, pose: list[float], controller: Controller) -> None:
+        """Readies it for a full step."""
+        mover.leave_patch()
+        self._follow_object(mover, pose)
+        controller.read_ground(mover)
+
+    def _step_all(
+        self, poses: list[list[float]], prepared: set[CharacterState], controller: Controller, calm: bool, dt: float
+    ) -> list[int]:
+        """Writes their poses, and returns the slots of those that moved."""
+        moved = []
+        rows: Any = self._state.pose
+        for mover, pose in zip(self._active, poses, strict=True):
+            start, slot = mover.position, mover.solid.slot
+            if (patch := mover.patch) and not mover.company:
+                (x0, y0, z0), (vx, _, vz), (px, py, pz, rise_x, rise_z) = start, mover.velocity, patch.plane
+                x, z = x0 + vx * dt, z0 if mover.lock_2d else z0 + vz * dt
+                end = (x, y := py + (x - px) * rise_x + (z - pz) * rise_z, z)
+                if math.hypot(x - patch.x, z - patch.z) < patch.room or patch.allows(start, end):
+                    mover.actual = vx, _, vz = ((x - x0) / dt, (y - y0) / dt, (z - z0) / dt)
+                    mover.position, mover.approach, mover.on_patch = end, (vx, 0.0, vz), True
+                    if end != start:
+                        _POSITION.pack_into(rows, slot * _POSE.size, x, y, z)
+                        moved.append(slot)
+                    continue
+                if not mover.on_patch:
+                    mover.next_search = self._world.step + _SEARCH_EVERY
+            if mover not in prepared:
+                self._prepare(mover, pose, controller)
+            self._step_fully(mover, controller, calm)
+            if (after := [*mover.position, *mover.rotation]) != pose:
+                if max(map(abs, mover.position)) > MAX_COORDINATE:
+                    after = np.clip(after, -MAX_COORDINATE, MAX_COORDINATE).tolist()
+                _POSE.pack_into(rows, slot * _POSE.size, *after)
+                moved.append(slot)
         self._placed.clear()
-        return poses
+        return moved
+
+    def _step_fully(self, mover: CharacterState, controller: Controller, calm: bool) -> None:
+        nearby, solids = mover.nearby, mover.walls
+        if mover.company:
+            solids, mover.company = sorted(solids + mover.company, key=by_slot), []
+        if not (mover.resting and calm and self._undisturbed(mover, solids)):
+            nearby.gather(solids, mover.box())
+            controller.step(mover)
+            self._placed.pop(mover.solid, None)
+        if solids is not mover.walls or not mover.ground or mover.collisions or mover.swimming:
+            return
+        upright, step = abs(mover.rotation[0]) + abs(mover.rotation[2]) < _UPRIGHT, self._world.step
+        if upright and step >= mover.next_search and solids == nearby.solids:
+            mover.patch = find_patch(nearby, mover.position, mover.ground, NEAR * nearby.skin)
+            mover.next_search = 0 if mover.patch else step + _SEARCH_EVERY
 
     def report_contacts(self, dt: float) -> None:
         contacts = self._physics.contacts
@@ -184,17 +196,13 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         return list(found.values())
 
     def configure(self, node: Node, state: CharacterState, component: Character, solid: Solid | None) -> None:
-        self._free.valid[node.slot], self._listed = False, None
+        self._neighbours.near.changed[node.slot] = self._listed = None
         state.leave_patch()
         if solid is None:
             state.ground = None
         else:
             state.nearby.find, state.nearby.place = partial(self._find, state), self._place
             state.configure(solid, component)
-
-    def stop(self, node: Node, state: CharacterState) -> None:
-        self._free.valid[node.slot] = False
-        state.stop()
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         super()._solid_changed(old, new)
@@ -220,17 +228,9 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         moved_at, seen = self._state.moved_at, self._seen
         return solids == mover.nearby.solids and all(moved_at[solid.slot] <= seen for solid in solids)
 
-    def _blocks(self, mover: CharacterState, solid: Solid) -> bool:
-        if solid is mover.solid or solid.role == "trigger" or not self._physics.filters.collide(mover.solid, solid):
-            return False
-        # Its own children are no obstacles: they move with it, so it could never get clear of them.
-        node: Node | None = solid.node
-        while node is not None and node.parent is not None and not self._state.free_moving[node.slot]:
-            node = node.parent
-        return node is not mover.solid.node
-
     def _find(self, mover: CharacterState, lower: Vec, upper: Vec) -> list[Solid]:
-        return [solid for solid in self._physics.broadphase.within(lower, upper) if self._blocks(mover, solid)]
+        near = self._physics.broadphase.within(lower, upper)
+        return [solid for solid in near if self._neighbours.blocks(mover, solid)]
 
     def _place(self, solid: Solid) -> list[Placed[Any]]:
         if solid.role == "rigid":

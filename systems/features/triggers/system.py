@@ -12,9 +12,10 @@ from jostle.systems.geometry.convex import Ball, Box, Convex
 from jostle.systems.geometry.pairs import nearest_gap, overlaps, sweep
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.backend import Contact
-from jostle.systems.physics.broadphase import local_box, overlapping_pairs
+from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.near_pairs import SHIFT, NearPairs
 from jostle.systems.physics.pair_culling import PairCulling
 from jostle.systems.physics.part_bounds import PartBounds
 from jostle.systems.physics.solid import Solid
@@ -26,9 +27,8 @@ _EXIT_GAP = 0.002
 """A pair holds until the gap is this wide, so that a body resting at the boundary does not flicker."""
 _SWEPT = 0.5
 """A pair is swept when it closes by more than this share of its two inner radii."""
-_SHIFT = 24
-"""A pair's code is the trigger's slot shifted by this much, plus the other's slot."""
-_OTHER = (1 << _SHIFT) - 1
+_FEW_PAIRS = 8
+"""So many exact tests cost less than ruling most of them out in bulk."""
 _Clearance = tuple[Solid, Vec, float]
 """A trigger, a place, and how far from it the trigger can go, however it turns, and stay clear of a static solid."""
 
@@ -39,96 +39,93 @@ class Triggers(esper.Processor, Stateful):
     def __init__(self, dynamics: Dynamics, contacts: Contacts) -> None:
         self._dynamics, self._contacts = dynamics, contacts
         self._solids, self._broadphase, self._state = dynamics.solids, dynamics.broadphase, dynamics.state
-        self._is_trigger: Mask = self._state.column(self, "_is_trigger", dtype=bool)
+        self._near = NearPairs(self._solids, self._broadphase, "trigger", lambda _: (_EXIT_GAP,) * 3, None)
+        self._count = sum(solid.role == "trigger" for solid in self._solids.of.values())
         self._culling = PairCulling(self._solids, self._broadphase)
         self._parts = PartBounds(self._solids)
         self._inside: dict[int, Key] = {}
-        self._codes: Slots | None = None
-        """The keys of `_inside`."""
+        """By the code of the pair."""
         self._groups = self._solids.filters.groups
         self._clearances: dict[int, _Clearance] = {}
         self._newly_watched = dynamics.world.watch("watched")
-        self._changed: dict[int, bool] = {}
-        """The slots whose solid changed, and whether it is new there."""
+        self._added: set[int] = set()
+        """The slots that have gained a solid."""
         self._seen: int | None = None
         """The state's clock at the last look. None while there are no triggers, when nothing is kept track of."""
         self._positions: Array = self._state.column(self, "_positions", 3, reset=False)
+        """Where each solid was at the last look."""
         self._distances: Array = self._state.column(self, "_distances", reset=False)
-        """Where each solid was at the last look, and how far it had come since the one before."""
+        self._driven = NO_SLOTS
+        """How far each trigger had come by then since the look before, and those for which that is not zero."""
         self._solids.listeners.append(self._solid_changed)
 
     def process(self, dt: float) -> None:
         self._solids.refresh()
-        recheck = [node.slot for node in self._newly_watched.drain()]
-        if not (self._inside or self._is_trigger.any()):
+        state, near, seen = self._state, self._near, self._seen
+        if self._newly_watched:
+            near.changed.update((node.slot, None) for node in self._newly_watched.drain())
+        if not (self._count or len(near.codes)):
             self._seen = None
-            self._changed.clear()
             return
-        self._broadphase.refresh()
-        state = self._state
-        if self._seen is None:
-            self._changed = dict.fromkeys(self._solids.by_slot, True)
+        if seen is None:
+            self._added, seen = set(self._solids.by_slot), 0
         if self._groups is not self._solids.filters.groups:
             self._groups = self._solids.filters.groups
-            recheck += self._is_trigger.nonzero()[0].tolist()
-        for slot in recheck:
-            self._changed.setdefault(slot, False)
-        dirty = state.moved_at[: state.count] > (self._seen or 0)
-        added = self._take_changes(dirty)
+            near.changed.update(dict.fromkeys(near.seeks.nonzero()[0].tolist()))
+        if seen == state.clock and not (near.changed or len(self._driven)):
+            return
+        dirty = state.moved_at > seen
+        if near.changed:
+            slots = np.array(list(near.changed))
+            dirty[slots] = True
+            self._culling.forget(slots)
+            near.take_changes()
+        dirty &= near.seen
         moved = dirty.nonzero()[0]
-        moved = moved[self._broadphase.local[moved, 6] >= 0]
-        travels = self._travels(moved, added)
+        travels = self._travels(moved, seen)
         self._seen = state.clock
-        if len(moved):
-            self._narrow_phase(*self._candidates(moved, travels), dirty, moved, travels)
+        ended, _ = near.update([(moved, np.abs(travels))])
+        # A changed solid's pair that still overlaps is taken up again before its end is announced.
+        for code in ended.tolist():
+            self._leave(code)
+        if len(near.codes) and len(pairs := (dirty.take(near.firsts) | dirty.take(near.seconds)).nonzero()[0]):
+            self._narrow_phase(near.firsts.take(pairs), near.seconds.take(pairs), dirty, moved, travels)
 
     def hashed_state(self) -> list[Key]:
         """The overlaps that a script listens to. Others are found only while a report or a Python callback asks."""
         heard = {node.entity for node in self._contacts.listeners if "script" in node.components}
         return sorted(key for key in self._inside.values() if key[0] in heard or key[1] in heard)
 
-    def _take_changes(self, dirty: Mask) -> Slots:
-        """Ends the pairs of changed solids, and returns the slots of the new ones.
-
-        A pair that still overlaps is taken up again before its end is announced.
-        """
-        if not self._changed:
-            return NO_SLOTS
-        slots, added = np.array(list(self._changed)), np.array(list(self._changed.values()))
-        self._changed.clear()
-        self._culling.forget(slots)
-        changed = np.zeros_like(dirty)
-        changed[slots] = dirty[slots] = True
-        self._leave(self._inside_of(changed))
-        return slots.compress(added)
-
-    def _travels(self, moved: Slots, added: Slots) -> Array:
+    def _travels(self, moved: Slots, seen: int) -> Array:
         """How each solid passed through space since the last look. A teleport is no part of that."""
         state = self._state
-        usual = self._distances[moved]
-        self._distances[:] = 0
-        ends = state.pose[moved, :3]
-        jumped = np.union1d(moved[state.jumped_at[moved] > (self._seen or 0)], added)
-        if len(jumped):
+        if self._added or np.count_nonzero(state.jumped_at.take(moved) > seen):
+            jumped = np.union1d(moved[state.jumped_at[moved] > seen], np.fromiter(self._added, np.intp))
+            self._added.clear()
             self._positions[jumped] = state.pose[jumped, :3]
             slots, starts = self._dynamics.paths
             went_on = np.isin(slots, jumped, kind="table") & state.velocity[slots, :3].any(axis=1)
-            went_on &= state.free_moving[slots] | (state.jumped_at[slots] > (self._seen or 0))
+            went_on &= state.free_moving[slots] | (state.jumped_at[slots] > seen)
             self._positions[slots[went_on]] = starts[went_on, :3]
             self._start_with_carriers(jumped)
-        travels = ends - self._positions[moved]
-        self._positions[moved], self._distances[moved] = ends, arrays.lengths(travels)
-        # A trigger that a script moves much farther than in the last step counts as teleported, and is not swept.
-        for index in (self._distances[moved] > 3 * usual + 0.1).nonzero()[0].tolist():
-            solid = self._solids.by_slot[int(moved[index])]
-            if solid.role == "trigger" and not self._is_driven(solid.node):
-                travels[index] = 0
+        ends = state.pose.take(moved, axis=0)[:, :3]
+        travels: Array = ends - self._positions.take(moved, axis=0)
+        arrays.put_rows(self._positions, moved, ends)
+        rows = self._near.seeks.take(moved).nonzero()[0]
+        if len(rows) or len(self._driven):
+            slots, distances = moved[rows], arrays.lengths(travels[rows])
+            # A trigger that a script moves much farther than in the last step counts as teleported, and is not swept.
+            for row in rows[distances > 3 * self._distances[slots] + 0.1].tolist():
+                if not self._is_driven(self._solids.by_slot[moved.item(row)].node):
+                    travels[row] = 0
+            self._distances[self._driven] = 0
+            self._distances[slots], self._driven = distances, slots
         return travels
 
     def _start_with_carriers(self, jumped: Slots) -> None:
         """A trigger that was just put on a moving body has come as far as that body since."""
         (slots, starts), state = self._dynamics.paths, self._state
-        for slot in jumped[self._is_trigger[jumped]].tolist():
+        for slot in jumped[self._near.seeks[jumped]].tolist():
             carrier = self._solids.by_slot[slot].node.parent
             while carrier is not None and not state.free_moving[carrier.slot]:
                 carrier = carrier.parent
@@ -144,55 +141,35 @@ class Triggers(esper.Processor, Stateful):
             node = node.parent
         return False
 
-    def _candidates(self, moved: Slots, travels: Array) -> tuple[Slots, Slots]:
-        """The pairs of a trigger and a solid, one of which moved, whose boxes met during the step."""
-        volumes, boxes = self._is_trigger.nonzero()[0], self._broadphase.boxes
-        swept = boxes.take(moved, axis=1) + np.minimum(np.concatenate([-travels.T, travels.T]), 0) - _EXIT_GAP
-        place = np.minimum(np.searchsorted(moved, volumes), len(moved) - 1)
-        moving = moved[place] == volumes
-        rows, columns = overlapping_pairs(boxes.take(volumes[~moving], axis=1), swept)
-        firsts, seconds = volumes[~moving][rows], moved[columns]
-        if moving.any():
-            boxes = boxes[:, : self._state.count].copy()
-            boxes[:, moved] = swept
-            rows, columns = overlapping_pairs(swept.take(place[moving], axis=1), boxes)
-            firsts, seconds = np.concatenate([firsts, volumes[moving][rows]]), np.concatenate([seconds, columns])
-        if len(firsts) and len(volumes) > 1:
-            # Two triggers make one pair, whichever of them moved.
-            swap = self._is_trigger[seconds] & (seconds < firsts)
-            codes = np.unique(np.where(swap, seconds << _SHIFT | firsts, firsts << _SHIFT | seconds))
-            firsts, seconds = codes >> _SHIFT, codes & _OTHER
-        kept = firsts != seconds
-        if kept.any():
-            kept &= self._culling.wanted(firsts, seconds)
-        return firsts[kept], seconds[kept]
-
     def _narrow_phase(self, firsts: Slots, seconds: Slots, dirty: Mask, moved: Slots, travels: Array) -> None:
-        clearances, self._clearances = self._clearances, {}
-        codes, held = firsts << _SHIFT | seconds, self._inside_of(dirty)
-        self._leave(held[~np.isin(held, codes)] if len(held) else held)
-        if not len(codes):
-            return
-        least, most = self._culling.distances(firsts, seconds)
-        inside, sure = np.isin(codes, held), most <= 0
-        travel_of = [
-            travels[np.minimum(np.searchsorted(moved, slots), len(moved) - 1)] * dirty[slots, None]
-            for slots in (firsts, seconds)
-        ]
-        relative = travel_of[1] - travel_of[0]
-        far = arrays.lengths(relative)
-        far *= far > _SWEPT * (self._culling.thickness(firsts) + self._culling.thickness(seconds))
-        near = np.where(inside, ~sure, least <= far + _EXIT_GAP)
-        by_slot = self._solids.by_slot
-        columns = (column[near].tolist() for column in (firsts, seconds, sure, dirty[seconds], relative))
-        for first, second, overlap, other_moved, travel in zip(*columns, strict=True):
-            trigger, other, code = by_slot[first], by_slot[second], first << _SHIFT | second
-            if other.motion == "static" and not (overlap or other_moved or code in self._inside):
+        clearances, self._clearances, by_slot = self._clearances, {}, self._solids.by_slot
+        relative = _rows_of(travels, seconds, moved, dirty) - _rows_of(travels, firsts, moved, dirty)
+        sure = np.zeros(len(firsts), bool)
+        if len(firsts) > _FEW_PAIRS:
+            rows, sure = self._undecided(firsts, seconds, relative)
+            firsts, seconds, relative = firsts[rows], seconds[rows], relative[rows]
+        columns = firsts.tolist(), seconds.tolist(), sure.tolist(), relative.tolist()
+        for first, second, overlap, travel in zip(*columns, strict=True):
+            trigger, other, code = by_slot[first], by_slot[second], first << SHIFT | second
+            if not ((trigger.watched or other.watched) and self._solids.filters.collide(trigger, other)):
+                continue
+            if other.motion == "static" and not (overlap or dirty[second] or code in self._inside):
                 clearance = self._clearances[code] = _clearance(self._parts, trigger, other, clearances.get(code))
                 if clearance is clearances.get(code) and clearance[2] > 0:
                     continue
-            if self._solids.filters.collide(trigger, other):
-                self._test(code, trigger, other, overlap, tuple(travel))
+            self._test(code, trigger, other, overlap, tuple(travel))
+
+    def _undecided(self, firsts: Slots, seconds: Slots, relative: Array) -> tuple[Slots, Mask]:
+        """The rows of the pairs that may have begun or ended, and whether each surely overlaps."""
+        rows = self._culling.wanted(firsts, seconds).nonzero()[0]
+        if len(rows) <= _FEW_PAIRS:
+            return rows, np.zeros(len(rows), bool)
+        firsts, seconds, far = firsts[rows], seconds[rows], arrays.lengths(relative[rows])
+        least, most = self._culling.distances(firsts, seconds)
+        inside = np.fromiter(map(self._inside.__contains__, (firsts << SHIFT | seconds).tolist()), bool)
+        far *= far > _SWEPT * (self._culling.thickness(firsts) + self._culling.thickness(seconds))
+        near = np.where(inside, most > 0, least <= far + _EXIT_GAP)
+        return rows[near], most[near] <= 0
 
     def _test(self, code: int, trigger: Solid, other: Solid, sure: bool, travel: Vec) -> None:
         contacts, key = self._contacts, key_of(trigger, other)
@@ -202,29 +179,25 @@ class Triggers(esper.Processor, Stateful):
                 contacts.hold(_SOURCE, key)
             else:
                 contacts.begin(_SOURCE, _contact(self._parts, trigger, other))
-            if code not in self._inside:
-                self._inside[code], self._codes = key, None
+            self._inside[code] = key
         elif code in self._inside:
-            self._leave(np.array([code]))
+            self._leave(code)
         elif not begun and (crossing := _crossing(self._parts, trigger, other, travel)):
             contacts.end(_SOURCE, contacts.begin(_SOURCE, crossing))
 
-    def _inside_of(self, marked: Mask) -> Slots:
-        if self._codes is None:
-            self._codes = np.fromiter(self._inside, np.intp, len(self._inside))
-        codes: Slots = self._codes[marked[self._codes >> _SHIFT] | marked[self._codes & _OTHER]]
-        return codes
-
-    def _leave(self, codes: Slots) -> None:
-        for code in codes.tolist():
-            self._contacts.end(_SOURCE, self._inside.pop(code))
-            self._codes = None
+    def _leave(self, code: int) -> None:
+        if key := self._inside.pop(code, None):
+            self._contacts.end(_SOURCE, key)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if solid := new or old:
-            self._is_trigger[solid.slot] = new is not None and new.role == "trigger"
-            if self._seen is not None:
-                self._changed[solid.slot] = old is None or self._changed.get(solid.slot, False)
+        self._count += (new is not None and new.role == "trigger") - (old is not None and old.role == "trigger")
+        if old is None and new is not None and self._seen is not None:
+            self._added.add(new.slot)
+
+
+def _rows_of(travels: Array, slots: Slots, moved: Slots, dirty: Mask) -> Array:
+    rows: Array = travels.take(moved.searchsorted(slots), axis=0, mode="clip") * dirty.take(slots)[:, None]
+    return rows
 
 
 def _exit_gap(solid: Solid) -> float:
