@@ -15,7 +15,7 @@ from jostle.systems.geometry.placed import Placed
 
 
 class Patch:
-    __slots__ = ("_edges", "_feet", "_limits", "_margin", "_obstacles", "plane", "room", "x", "z")
+    __slots__ = ("_edges", "_feet", "_limits", "_margin", "_obstacles", "plane")
 
     def __init__(
         self, nearby: ObstacleCache, position: Vec, ground: Hit, edges: list[Edge], others: list[Obstacle], gap: float
@@ -25,14 +25,12 @@ class Patch:
         x, y, z = _rounded(ground.normal)
         self.plane = (*position, -x / y, -z / y)
         """Where the capsule was when it got the patch, and the rise along X and Z."""
-        self.x = self.z = self.room = 0.0
-        """Seen from above, a circle that is known to be on the patch."""
         # Only the nearby pieces of a mesh or a compound are known, and the capsule must stay among them.
         known, reach = nearby.known_box(), vectors.scaled(nearby.extent, 1.1)
         self._limits = known and (vectors.add(known[0], reach), vectors.sub(known[1], reach))
 
-    def allows(self, start: Vec, end: Vec) -> bool:
-        """Whether a move stays on the patch. If so, the circle is drawn anew round its end."""
+    def room_after(self, start: Vec, end: Vec) -> float:
+        """Seen from above, how far round the end of a move the patch goes on. Not positive if the move leaves it."""
         (x0, y0, z0), (x, y, z), (_, _, _, rise_x, rise_z), room = start, end, self.plane, math.inf
         if self._limits:
             (a0, b0, c0), (a1, b1, c1) = self._limits
@@ -44,20 +42,19 @@ class Patch:
             along = 0.0 if along < 0 else 1.0 if along > 1 else along
             ax, az = ax - dx * along, az - dz * along
             if (distance := math.hypot(ax, az)) < 1e-9 * (abs(dx) + abs(dz)):
-                return False
+                return 0.0
             room = min(room, distance + (ax * (x - x0) + az * (z - z0)) / distance)
         for obstacle in self._obstacles if room > 0 else ():
             nx, ny, nz, offset = obstacle.side
             offset += self._margin
             if (gap := nx * x + ny * y + nz * z - offset) <= 0 or nx * x0 + ny * y0 + nz * z0 <= offset:
                 if obstacle.measure(start) <= self._margin:
-                    return False
+                    return 0.0
                 nx, ny, nz, offset = obstacle.side = (*obstacle.normal, obstacle.offset)
                 if (gap := nx * x + ny * y + nz * z - offset - self._margin) <= 0:
-                    return False
+                    return 0.0
             room = min(room, gap / (math.hypot(nx + ny * rise_x, nz + ny * rise_z) + 1e-12))
-        self.x, self.z, self.room = x, z, room
-        return room > 0
+        return room
 
 
 def find_patch(nearby: ObstacleCache, position: Vec, ground: Hit, gap: float) -> Patch | None:

@@ -1,14 +1,14 @@
 """The solids near each character."""
 
-import math
-from bisect import insort
 from operator import attrgetter
 
 import numpy as np
 
 from jostle.components.spatial import Vec
-from jostle.systems.base.arrays import Array, Mask, Slots
+from jostle.systems.base import arrays
+from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
+from jostle.systems.features.characters.table import EXTENT, GROUND_VELOCITY, MARGIN, SPAN, VELOCITY, Table
 from jostle.systems.physics.near_pairs import OTHER, SHIFT, NearPairs
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
@@ -20,41 +20,39 @@ by_slot = attrgetter("slot")
 class Neighbours:
     """Keeps each one's `walls` as they come and go, and finds its `company` for a step."""
 
-    def __init__(self, physics: Physics) -> None:
-        self._physics, self._state = physics, physics.world.state
-        self.near = NearPairs(physics.solids, physics.broadphase, "capsule", _margin, "trigger")
+    def __init__(self, physics: Physics, table: Table) -> None:
+        self._physics, self._state, self._table = physics, physics.world.state, table
+        self.near = NearPairs(physics.solids, physics.broadphase, "capsule", self._margin, "trigger")
         self._walls: dict[int, tuple[CharacterState, Solid]] = {}
-        self._bodies: dict[int, tuple[CharacterState, Solid]] = {}
-        self._crowd: dict[int, tuple[CharacterState, CharacterState]] = {}
-        """The near pairs by their codes: with static solids, with others that can move, and of two characters."""
+        """The near pairs with static solids, by their codes."""
+        self._bodies = self._crowd = NO_SLOTS
+        """The codes of those with other solids that can move, and of two characters."""
         self._static: Mask = self._state.column(self, "_static", dtype=bool, reset=False)
         self._static[[slot for slot, solid in physics.solids.by_slot.items() if solid.motion == "static"]] = True
         self._seen = 0
         physics.solids.listeners.append(self._solid_changed)
 
-    def find(self, slots: Slots, travels: Array, dt: float) -> None:
-        """For all the characters, each of which has its `travel`."""
-        state, near, moves = self._state, self.near, [(slots, travels)]
+    def find(self, slots: Slots, dt: float) -> None:
+        """For all the characters, once their rows say how they mean to move."""
+        state, near, moves = self._state, self.near, [(slots, self._travels(self._table.rows.take(slots, axis=0), dt))]
         near.take_changes()
         if len(moved := ((state.moved_at > self._seen) & (near.seen ^ near.seeks)).nonzero()[0]):
             near.changed.update(dict.fromkeys(moved[self._static.take(moved)].tolist()))
-            moves.append((moved, self._travels(moved, dt)))
+            moves.append((moved, self._travels_of_bodies(moved, dt)))
         self._seen = state.clock
         ended, begun = near.update(moves)
-        for code in ended.tolist():
-            self._end(code)
-        for code in begun.tolist():
-            self._begin(code)
-        if self._bodies:
-            self._find_bodies(dt)
-        # Two characters that cannot touch in this step are nothing to each other, so a loose crowd keeps its patches.
-        for a, b in self._crowd.values():
-            (x, y, z), (x1, y1, z1) = a.position, b.position
-            if math.hypot(x - x1, z - z1) <= a.span + b.span + math.hypot(*a.travel) + math.hypot(*b.travel):
-                height = a.nearby.extent[1] + a.travel[1] + b.nearby.extent[1] + b.travel[1]
-                for mover, other in ((a, b.solid), (b, a.solid)):
-                    if abs(y - y1) <= height + mover.margin[1] and self.blocks(mover, other):
-                        mover.company.append(other)
+        if len(ended) or len(begun):
+            self._take_in(ended, begun)
+        if len(self._bodies):
+            self._find_bodies(self._bodies >> SHIFT, self._bodies & OTHER, dt)
+        if len(self._crowd):
+            self._find_crowd(self._crowd >> SHIFT, self._crowd & OTHER, dt)
+
+    def boxes(self, slots: Slots, dt: float) -> Array:
+        """Around all that each character can meet in this step: rows of the lower corner, and the upper one."""
+        rows, centres = self._table.rows.take(slots, axis=0), self._state.pose.take(slots, axis=0)[:, :3]
+        reaches = rows[:, EXTENT] + rows[:, MARGIN] + self._travels(rows, dt)
+        return np.concatenate([centres - reaches, centres + reaches], axis=1)
 
     def blocks(self, mover: CharacterState, solid: Solid) -> bool:
         if solid is mover.solid or solid.role == "trigger" or not self._physics.filters.collide(mover.solid, solid):
@@ -65,43 +63,57 @@ class Neighbours:
             node = node.parent
         return node is not mover.solid.node
 
-    def _travels(self, slots: Slots, dt: float) -> Array:
+    def _travels(self, rows: Array, dt: float) -> Array:
+        travels: Array = np.abs(rows[:, VELOCITY] + rows[:, GROUND_VELOCITY]) * dt
+        return travels
+
+    def _travels_of_bodies(self, slots: Slots, dt: float) -> Array:
         """Both ways: a kinematic body has made its move, and the others have not."""
         travels: Array = np.abs(self._state.velocity.take(slots, axis=0)[:, :3]) * dt
         return travels
 
-    def _find_bodies(self, dt: float) -> None:
-        broadphase, slots = self._physics.broadphase, np.fromiter(self._bodies, np.intp) & OTHER
+    def _find_bodies(self, own: Slots, others: Slots, dt: float) -> None:
+        broadphase, boxes, travels = self._physics.broadphase, self.boxes(own, dt), self._travels_of_bodies(others, dt)
         broadphase.refresh()
-        boxes = broadphase.boxes.take(slots, axis=1).reshape(2, 3, -1) - self._travels(slots, dt).T
-        for (mover, solid), box in zip(self._bodies.values(), boxes.reshape(6, -1).T.tolist(), strict=True):
-            (x0, y0, z0, x1, y1, z1), ((a0, b0, c0), (a1, b1, c1)) = box, mover.box()
-            meets = x0 <= a1 and z0 <= c1 and y0 <= b1 and a0 <= -x1 and c0 <= -z1 and b0 <= -y1
-            if meets and self.blocks(mover, solid):
-                mover.company.append(solid)
+        theirs = broadphase.boxes.take(others, axis=1).T
+        meets = ((theirs[:, :3] - travels <= boxes[:, 3:]) & (travels - theirs[:, 3:] >= boxes[:, :3])).all(axis=1)
+        self._introduce(own[meets], others[meets])
 
-    def _begin(self, code: int) -> None:
+    def _find_crowd(self, firsts: Slots, seconds: Slots, dt: float) -> None:
+        """Two that cannot touch in this step are nothing to each other, so a loose crowd keeps its patches."""
+        both = np.concatenate([firsts, seconds])
+        rows, (a, b) = self._table.rows.take(both, axis=0), self._state.pose.take(both, axis=0).reshape(2, -1, 7)
+        travels, apart, count = self._travels(rows, dt), np.abs(a - b), len(firsts)
+        spans = rows[:, SPAN] + arrays.lengths(travels)
+        if len(close := (np.hypot(apart[:, 0], apart[:, 2]) <= spans[:count] + spans[count:]).nonzero()[0]):
+            heights, margins = rows[:, EXTENT][:, 1] + travels[:, 1], rows[:, MARGIN][:, 1]
+            reach = heights[:count] + heights[count:] + np.maximum(margins[:count], margins[count:])
+            close = close[apart[close, 1] <= reach[close]]
+            self._introduce(firsts[close], seconds[close])
+            self._introduce(seconds[close], firsts[close])
+
+    def _introduce(self, own: Slots, others: Slots) -> None:
         solids = self._physics.solids.by_slot
-        mover, other = solids[code >> SHIFT].node.state(CharacterState), solids[code & OTHER]
-        if other.role == "capsule":
-            self._crowd[code] = mover, other.node.state(CharacterState)
-        elif other.motion != "static":
-            self._bodies[code] = mover, other
-        elif self.blocks(mover, other):
-            self._walls[code], mover.walls, mover.patch = (mover, other), mover.walls.copy(), None
-            insort(mover.walls, other, key=by_slot)
+        for slot, other in zip(own.tolist(), others.tolist(), strict=True):
+            if self.blocks(mover := solids[slot].node.state(CharacterState), solids[other]):
+                mover.leave_patch()
+                mover.company.append(solids[other])
 
-    def _end(self, code: int) -> None:
-        if code in self._walls:
-            mover, other = self._walls.pop(code)
-            mover.walls, mover.patch = [wall for wall in mover.walls if wall is not other], None
-        elif self._bodies.pop(code, None) is None:
-            self._crowd.pop(code, None)
+    def _take_in(self, ended: Slots, begun: Slots) -> None:
+        near, solids = self.near, self._physics.solids.by_slot
+        for mover, other in filter(None, (self._walls.pop(code, None) for code in ended.tolist())):
+            mover.leave_patch()
+            mover.walls = [wall for wall in mover.walls if wall is not other]
+        for code in begun[self._static[begun & OTHER]].tolist():
+            if self.blocks(mover := solids[code >> SHIFT].node.state(CharacterState), other := solids[code & OTHER]):
+                mover.leave_patch()
+                self._walls[code], mover.walls = (mover, other), sorted([*mover.walls, other], key=by_slot)
+        crowd = near.seeks[near.seconds]
+        self._crowd, self._bodies = near.codes[crowd], near.codes[~(crowd | self._static[near.seconds])]
+
+    def _margin(self, solid: Solid) -> Vec:
+        return self._table.read(solid.slot, MARGIN.start, 3)  # type: ignore[no-any-return]
 
     def _solid_changed(self, _: Solid | None, new: Solid | None) -> None:
         if new is not None:
             self._static[new.slot] = new.motion == "static"
-
-
-def _margin(solid: Solid) -> Vec:
-    return solid.node.state(CharacterState).margin

@@ -7,11 +7,11 @@ from jostle.components import Character
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems.base import vectors
+from jostle.systems.features.characters import table
 from jostle.systems.features.characters.free_space import Patch
 from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.obstacle_cache import ObstacleCache
 from jostle.systems.geometry.convex import Convex
-from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.solid import Solid
 
 _CLEAR = 0.08
@@ -20,14 +20,10 @@ _CLEAR = 0.08
 
 @dataclass(eq=False)
 class CharacterState:
-    velocity: Vec = ZERO
-    """What scripts read and set. Relative to the ground, or to the water."""
     inherited: Vec = ZERO
     """The level part of `velocity` that came from the ground it left, and that landing takes back."""
     drift: Vec = ZERO
     """What a current adds."""
-    actual: Vec = ZERO
-    """How it really moved in the last step."""
     ground: Hit | None = None
     ground_velocity: Vec = ZERO
     bearing: tuple[Solid, float] | None = None
@@ -46,8 +42,6 @@ class CharacterState:
     """The velocity with which it hit them, in the world."""
     pushed: dict[Solid, Vec] = field(default_factory=dict)
     """The bodies among them, each with the velocity that it had until then."""
-    on_patch: bool = False
-    """Its last step was made on a patch, which leaves the point of `ground` behind."""
     next_search: int = 0
     """The step from which it may look for a patch again."""
 
@@ -58,17 +52,44 @@ class CharacterState:
         self.nearby, self.lock_2d = ObstacleCache(), False
         self.position: Vec = ZERO
         self.rotation: Quat = NO_ROTATION
+        self.table, self.slot = table.Table(), 0
         self.patch: Patch | None = None
-        self.travel = ZERO
-        """How far it means to go along each axis in this step, either way."""
+        """While it has one, only its row is kept up to date. `catch_up` sets `position` and `approach` from that."""
         self.walls: list[Solid] = []
         """The static solids near it, in order of slot. A change makes a new list."""
         self.company: list[Solid] = []
         """The others that it can meet in this step."""
 
+    @property
+    def velocity(self) -> Vec:
+        """What scripts read and set. Relative to the ground, or to the water."""
+        return self.table.read(self.slot, 0, 3)  # type: ignore[no-any-return]
+
+    @velocity.setter
+    def velocity(self, velocity: Vec) -> None:
+        self.table.write(self.slot, 0, *velocity)
+
+    @property
+    def actual(self) -> Vec:
+        """How it really moved in the last step."""
+        return self.table.read(self.slot, table.ACTUAL.start, 3)  # type: ignore[no-any-return]
+
+    @actual.setter
+    def actual(self, velocity: Vec) -> None:
+        self.table.write(self.slot, table.ACTUAL.start, *velocity)
+
+    def join(self, shared: table.Table, slot: int) -> None:
+        shared.rows[slot] = self.table.rows[self.slot]
+        self.table, self.slot = shared, slot
+
     def stop(self) -> None:
-        new, self.patch = CharacterState(), None
+        self.leave_patch()
+        new, self.velocity, self.actual = CharacterState(), ZERO, ZERO
         vars(self).update({entry.name: getattr(new, entry.name) for entry in fields(self)})
+        self.note_flags()
+
+    def note_flags(self) -> None:
+        self.table.write(self.slot, table.FLAGS, table.GROUNDED * bool(self.ground) + table.PLANAR * self.lock_2d)
 
     def summary(self) -> tuple[object, ...]:
         """What decides its future, in plain values for the state hash."""
@@ -76,29 +97,30 @@ class CharacterState:
         velocities = self.velocity, self.inherited, self.drift, self.actual, self.ground_velocity
         return velocities, ground, bearing, self.load, self.swimming, self.just_placed, self.trapped
 
-    def box(self) -> Bounds:
-        """Around all that it can meet in this step."""
-        (x, y, z), (dx, dy, dz), (ex, ey, ez), (mx, my, mz) = (
-            self.position,
-            self.travel,
-            self.nearby.extent,
-            self.margin,
-        )
-        dx, dy, dz = dx + ex + mx, dy + ey + my, dz + ez + mz
-        return (x - dx, y - dy, z - dz), (x + dx, y + dy, z + dz)
-
     def footing(self, ground: Hit) -> Hit:
         """Its ground, with the point at which it stands now."""
-        if not self.on_patch:
+        if not self.patch:
             return ground
         (x, y, z), nearby = self.position, self.nearby
         lowest = (x, y - nearby.extent[1] + nearby.radius, z)
         return ground._replace(point=vectors.add_scaled(lowest, ground.normal, -nearby.radius - ground.distance))
 
+    def enter_patch(self, patch: Patch) -> None:
+        self.patch = patch
+        self.table.write(
+            self.slot, table.POSITION.start, *self.position, 0.0, 0.0, 1e-300, *patch.plane, not self.lock_2d
+        )
+
+    def catch_up(self) -> None:
+        if self.patch:
+            x, _, z = self.actual
+            self.position, self.approach = self.table.read(self.slot, table.POSITION.start, 3), (x, 0.0, z)
+
     def leave_patch(self) -> None:
-        if self.on_patch and self.ground:
-            self.ground, self.resting = self.footing(self.ground), False
-        self.on_patch, self.patch = False, None
+        if self.patch:
+            self.catch_up()
+            self.ground, self.resting, self.patch = self.ground and self.footing(self.ground), False, None
+            self.table.write(self.slot, table.ROOM, 0.0)
 
     def configure(self, solid: Solid, character: Character) -> None:
         self.solid, self.mass, self.lock_2d = solid, character.mass, solid.lock_2d
@@ -110,8 +132,6 @@ class CharacterState:
         ledge = self.ground if self.ground and self.ground.solid.one_way else None
         before = self._height_over(ledge) if ledge else 0.0
         self.turn_to(solid.node.pose[3:], refit=True)
-        self.margin = (self.nearby.radius, self.step_height + self.nearby.radius / 2, self.nearby.radius)
-        """The room that it needs to look for steps."""
         self.growth += self._height_over(ledge) - before if ledge else 0.0
 
     def _height_over(self, ground: Hit) -> float:
@@ -124,12 +144,15 @@ class CharacterState:
         assert isinstance(form, Convex)
         if refit or math.dist(vectors.rotate(rotation, form.half), self.nearby.half_axis) > 1e-9:
             self.nearby.fit(form, (*self.position, *rotation))
-            self.resting, (x, _, z) = False, self.nearby.half_axis
-            self.span = math.hypot(x, z) + form.radius * (1 + _CLEAR)
+            self.resting, (x, _, z), radius = False, self.nearby.half_axis, form.radius
+            margin, span = (radius, self.step_height + radius / 2, radius), math.hypot(x, z) + radius * (1 + _CLEAR)
+            self.table.write(self.slot, table.EXTENT.start, *self.nearby.extent, *margin, span)
 
     def set_velocity(self, velocity: Vec) -> None:
-        if velocity != self.velocity:
-            (x, _, z), old = self.inherited, self.velocity
+        if velocity != (old := self.velocity):
+            if velocity[1]:
+                self.leave_patch()
+            x, _, z = self.inherited
             self.inherited = (x if velocity[0] == old[0] else 0.0, 0.0, z if velocity[2] == old[2] else 0.0)
             self.velocity, self.resting = velocity, False
 

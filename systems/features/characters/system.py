@@ -11,8 +11,9 @@ import numpy as np
 from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import FEW, Array, Mask, Slots
+from jostle.systems.features.characters import table
 from jostle.systems.features.characters.controller import Controller
 from jostle.systems.features.characters.free_space import find_patch
 from jostle.systems.features.characters.neighbours import Neighbours, by_slot
@@ -20,7 +21,7 @@ from jostle.systems.features.characters.obstacle import Hit
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
 from jostle.systems.geometry.convex import Box
-from jostle.systems.geometry.placed import Placed
+from jostle.systems.geometry.placed import Bounds, Placed
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.contacts import key_of
@@ -44,12 +45,17 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         self._state, self._fluids = physics.world.state, fluids
         self._active: list[CharacterState] = []
         """The enabled ones, as this step began."""
+        self._enabled: list[CharacterState] = []
         self._listed: Slots | None = None
-        """Their slots, until one comes or goes."""
-        self._neighbours = Neighbours(physics)
+        """The enabled ones now, and their slots until one comes or goes."""
+        self._entities = b""
+        self._table = table.Table(self._state)
+        self._neighbours = Neighbours(physics, self._table)
+        physics.motions.steer = self._steer
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
-        self._seen = 0
+        self._seen = self._placed_at = 0
+        """The state's clock before and after the last step's moves."""
         self._gravity = 0.0
         self._reporting = False
 
@@ -57,37 +63,47 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         mover = self.state_of(node)
         return mover.in_plane(mover.velocity)
 
+    def packed_rows(self) -> tuple[bytes, bytes] | None:
+        """For scripts, if there are many: the velocity and flags of each, and their entities."""
+        self.refresh()
+        slots = self._list() if self._listed is None else self._listed
+        if len(slots) < FEW:
+            return None
+        return self._table.rows[:, : table.FLAGS + 1][slots].tobytes(), self._entities
+
     def process(self, dt: float) -> None:
         self.refresh()
         world, state = self._world, self._state
-        if self._listed is None:
-            of = self._physics.solids.of
-            self._active = [mover for node, mover in world.each(CharacterState) if node in of]
-            self._listed = np.array([mover.solid.slot for mover in self._active], np.intp)
-        movers, slots = self._active, self._listed
+        slots = self._list() if self._listed is None else self._listed
+        self._active = movers = self._enabled
         if not movers:
             return
         gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
         controller = Controller(self._physics.motions, volumes, gravity, 1 / world.physics.scale, dt)
-        poses, travels = state.pose.take(slots, axis=0).tolist(), list[float]()
-        calm, prepared = gravity == self._gravity, set()
-        for mover, pose in zip(movers, poses, strict=True):
-            (x, y, z, qx, _, qz, _), (vx, vy, vz) = pose, mover.velocity
-            if not (mover.patch and calm) or vy or (x, y, z) != mover.position or abs(qx) + abs(qz) >= _UPRIGHT:
-                self._prepare(mover, pose, controller)
-                vx, vy, vz = vectors.add(mover.velocity, mover.ground_velocity)
-                prepared.add(mover)
-            mover.travel = travel = (abs(vx) * dt, abs(vy) * dt, abs(vz) * dt)
-            travels += travel
-        self._neighbours.find(slots, np.array(travels).reshape(-1, 3), dt)
+        held = self._hold_patches(slots) if gravity == self._gravity else np.zeros(len(slots), bool)
+        for index in (~held).nonzero()[0].tolist():
+            self._prepare(movers[index], controller)
+        self._neighbours.find(slots, dt)
         for index in self._near_water(slots, volumes) if volumes else ():
-            movers[index].patch = None
-        moved = self._step_all(poses, prepared, controller, calm and not volumes, dt)
+            movers[index].leave_patch()
+        moved, rest = self._walk_patches(slots, dt) if len(slots) >= FEW else ([], list(range(len(slots))))
+        if rest := [index for index in rest if not self._walk_patch(movers[index], moved, dt)]:
+            for index in rest:
+                if held[index]:
+                    self._prepare(movers[index], controller)
+            calm = gravity == self._gravity and not volumes
+            for index, (x0, y0, z0, x1, y1, z1) in zip(
+                rest, self._neighbours.boxes(slots[rest], dt).tolist(), strict=True
+            ):
+                if self._step(movers[index], ((x0, y0, z0), (x1, y1, z1)), controller, calm):
+                    moved.append(movers[index].slot)
+            self._placed.clear()
         self._seen, self._gravity = state.clock, gravity
         if moved:
             slots = slots if len(moved) == len(slots) else np.array(moved)
             world.hierarchy.simulated(slots)
             state.placed_at[slots] = state.clock
+        self._placed_at = state.clock
 
     def hashed_state(self) -> bytes | None:
         self.refresh()
@@ -101,58 +117,92 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         indices: list[int] = overlapping_pairs(self._neighbours.near.boxes[:, slots], _boxes_of(volumes))[0].tolist()
         return indices
 
-    def _prepare(self, mover: CharacterState, pose: list[float], controller: Controller) -> None:
+    def _list(self) -> Slots:
+        of = self._physics.solids.of
+        self._enabled = [mover for node, mover in self._world.each(CharacterState) if node in of]
+        self._listed = np.array([mover.slot for mover in self._enabled], np.intp)
+        self._entities = np.array([mover.solid.node.entity for mover in self._enabled], np.int64).tobytes()
+        return self._listed
+
+    def _steer(self, slots: Slots, velocities: Array) -> None:
+        """`set_velocity` for many. One that stays on its patch needs only its row."""
+        rows = self._table.rows
+        plain = (rows[slots, table.ROOM] > 0) & (velocities[:, 1] == 0)
+        rows[slots[plain], table.VELOCITY] = velocities[plain]
+        for slot, (x, y, z) in zip(slots[~plain].tolist(), velocities[~plain].tolist(), strict=True):
+            self._world.node_at(slot).state(CharacterState).set_velocity((x, y, z))
+
+    def _hold_patches(self, slots: Slots) -> Mask:
+        """Who has a patch, and has been neither moved nor tilted."""
+        rows = self._table.rows.take(slots, axis=0)
+        held: Mask = rows[:, table.ROOM] > 0
+        if np.count_nonzero(self._state.placed_at.take(slots) > self._placed_at):
+            poses = self._state.pose.take(slots, axis=0)
+            held &= (poses[:, :3] == rows[:, table.POSITION]).all(axis=1)
+            held &= np.abs(poses[:, 3]) + np.abs(poses[:, 5]) < _UPRIGHT
+        return held
+
+    def _prepare(self, mover: CharacterState, controller: Controller) -> None:
         """Readies it for a full step."""
         mover.leave_patch()
-        self._follow_object(mover, pose)
+        self._follow_object(mover)
         controller.read_ground(mover)
+        self._table.write(mover.slot, table.GROUND_VELOCITY.start, *mover.ground_velocity)
 
-    def _step_all(
-        self, poses: list[list[float]], prepared: set[CharacterState], controller: Controller, calm: bool, dt: float
-    ) -> list[int]:
-        """Writes their poses, and returns the slots of those that moved."""
-        moved = []
-        rows: Any = self._state.pose
-        for mover, pose in zip(self._active, poses, strict=True):
-            start, slot = mover.position, mover.solid.slot
-            if (patch := mover.patch) and not mover.company:
-                (x0, y0, z0), (vx, _, vz), (px, py, pz, rise_x, rise_z) = start, mover.velocity, patch.plane
-                x, z = x0 + vx * dt, z0 if mover.lock_2d else z0 + vz * dt
-                end = (x, y := py + (x - px) * rise_x + (z - pz) * rise_z, z)
-                if math.hypot(x - patch.x, z - patch.z) < patch.room or patch.allows(start, end):
-                    mover.actual = vx, _, vz = ((x - x0) / dt, (y - y0) / dt, (z - z0) / dt)
-                    mover.position, mover.approach, mover.on_patch = end, (vx, 0.0, vz), True
-                    if end != start:
-                        _POSITION.pack_into(rows, slot * _POSE.size, x, y, z)
-                        moved.append(slot)
-                    continue
-                if not mover.on_patch:
-                    mover.next_search = self._world.step + _SEARCH_EVERY
-            if mover not in prepared:
-                self._prepare(mover, pose, controller)
-            self._step_fully(mover, controller, calm)
-            if (after := [*mover.position, *mover.rotation]) != pose:
-                if max(map(abs, mover.position)) > MAX_COORDINATE:
-                    after = np.clip(after, -MAX_COORDINATE, MAX_COORDINATE).tolist()
-                _POSE.pack_into(rows, slot * _POSE.size, *after)
-                moved.append(slot)
-        self._placed.clear()
-        return moved
+    def _walk_patches(self, slots: Slots, dt: float) -> tuple[list[int], list[int]]:
+        """Walks all that stay in their circles. Returns the slots that moved, and the indices of the others."""
+        rows = self._table.rows.take(slots, axis=0)
+        columns, starts = rows.T, rows[:, table.POSITION].copy()
+        columns[table.POSITION] = x, _, z = _end_on_patch(columns, dt)
+        centre_x, centre_z, room = columns[table.CIRCLE]
+        stays = np.hypot(x - centre_x, z - centre_z) < room
+        rows[:, table.ACTUAL] = change = (rows[:, table.POSITION] - starts) / dt
+        arrays.put_rows(self._table.rows, walked := slots[stays], rows := rows[stays])
+        self._state.pose[walked, :3] = rows[:, table.POSITION]
+        return slots[stays & change.any(axis=1)].tolist(), (~stays).nonzero()[0].tolist()
 
-    def _step_fully(self, mover: CharacterState, controller: Controller, calm: bool) -> None:
-        nearby, solids = mover.nearby, mover.walls
+    def _walk_patch(self, mover: CharacterState, moved: list[int], dt: float) -> bool:
+        """Walks one, unless it has no patch or would leave it. If it leaves its circle, it gets another."""
+        if mover.patch is None:
+            return False
+        row = self._table.read(slot := mover.slot, 0, table.PLANE.stop)
+        (x0, y0, z0), (centre_x, centre_z, room) = start, _ = row[table.POSITION], row[table.CIRCLE]
+        x, y, z = end = _end_on_patch(row, dt)
+        if math.hypot(x - centre_x, z - centre_z) >= room:
+            centre_x, centre_z, room = x, z, mover.patch.room_after(start, end)
+            if room <= 0:
+                mover.next_search = self._world.step + _SEARCH_EVERY * (start == mover.patch.plane[:3])
+                return False
+        self._table.write(slot, table.POSITION.start, x, y, z, centre_x, centre_z, room)
+        mover.actual = ((x - x0) / dt, (y - y0) / dt, (z - z0) / dt)
+        if end != start:
+            _POSITION.pack_into(self._state.pose, slot * _POSE.size, x, y, z)  # type: ignore[arg-type]
+            moved.append(slot)
+        return True
+
+    def _step(self, mover: CharacterState, box: Bounds, controller: Controller, calm: bool) -> bool:
+        """A full step. Returns whether it moved."""
+        nearby, solids, before = mover.nearby, mover.walls, mover.position + mover.rotation
         if mover.company:
             solids, mover.company = sorted(solids + mover.company, key=by_slot), []
         if not (mover.resting and calm and self._undisturbed(mover, solids)):
-            nearby.gather(solids, mover.box())
+            nearby.gather(solids, box)
             controller.step(mover)
+            mover.note_flags()
             self._placed.pop(mover.solid, None)
-        if solids is not mover.walls or not mover.ground or mover.collisions or mover.swimming:
-            return
-        upright, step = abs(mover.rotation[0]) + abs(mover.rotation[2]) < _UPRIGHT, self._world.step
-        if upright and step >= mover.next_search and solids == nearby.solids:
-            mover.patch = find_patch(nearby, mover.position, mover.ground, NEAR * nearby.skin)
-            mover.next_search = 0 if mover.patch else step + _SEARCH_EVERY
+        if solids is mover.walls and mover.ground and not (mover.collisions or mover.swimming):
+            upright, step = abs(mover.rotation[0]) + abs(mover.rotation[2]) < _UPRIGHT, self._world.step
+            if upright and step >= mover.next_search and solids == nearby.solids:
+                if patch := find_patch(nearby, mover.position, mover.ground, NEAR * nearby.skin):
+                    mover.enter_patch(patch)
+                else:
+                    mover.next_search = step + _SEARCH_EVERY
+        if (pose := mover.position + mover.rotation) == before:
+            return False
+        if math.hypot(*pose) > MAX_COORDINATE:
+            pose = tuple(np.clip(pose, -MAX_COORDINATE, MAX_COORDINATE).tolist())
+        _POSE.pack_into(self._state.pose, mover.slot * _POSE.size, *pose)  # type: ignore[arg-type]
+        return True
 
     def report_contacts(self, dt: float) -> None:
         contacts = self._physics.contacts
@@ -177,6 +227,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
 
     def _contacts_of(self, mover: CharacterState, dt: float) -> list[Hit]:
         """One for each solid that it met in this step, or has not yet parted from."""
+        mover.catch_up()
         me, nearby, pairs = mover.solid, mover.nearby, self._physics.contacts.pairs
         found = {hit.solid: hit for hit in reversed(mover.collisions) if me.watched or hit.solid.watched}
         if mover.ground and (me.watched or mover.ground.solid.watched):
@@ -198,20 +249,22 @@ class Characters(StatefulProcessor[Character, CharacterState]):
     def configure(self, node: Node, state: CharacterState, component: Character, solid: Solid | None) -> None:
         self._neighbours.near.changed[node.slot] = self._listed = None
         state.leave_patch()
+        state.join(self._table, node.slot)
         if solid is None:
             state.ground = None
         else:
             state.nearby.find, state.nearby.place = partial(self._find, state), self._place
             state.configure(solid, component)
+        state.note_flags()
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         super()._solid_changed(old, new)
         if old is not None and old.role == "capsule":
             self._listed = None
 
-    def _follow_object(self, mover: CharacterState, pose: list[float]) -> None:
+    def _follow_object(self, mover: CharacterState) -> None:
         """Takes in what scripts did to the object, and to its ground."""
-        x, y, z, qx, qy, qz, qw = pose
+        x, y, z, qx, qy, qz, qw = mover.solid.node.pose
         if (x, y, z) != mover.position:
             if math.dist((x, y, z), mover.position) > mover.nearby.radius:
                 # A teleport. As a kinematic move it would give the capsule a huge velocity, and fling bodies.
@@ -236,9 +289,21 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         if solid.role == "rigid":
             return solid.placed()
         if solid not in self._placed:
-            mover = solid.node.get_state(CharacterState)
+            if mover := solid.node.get_state(CharacterState):
+                mover.catch_up()
             self._placed[solid] = [mover.nearby.capsule.moved_to(mover.position)] if mover else [*solid.placed()]
         return self._placed[solid]
+
+
+def _end_on_patch(row: Any, dt: float) -> tuple[Any, Any, Any]:
+    """From a row of the table, or from its columns."""
+    (x, _, z), (vx, _, vz), (x0, y0, z0, rise_x, rise_z, free) = (
+        row[table.POSITION],
+        row[table.VELOCITY],
+        row[table.PLANE],
+    )
+    x, z = x + vx * dt, z + vz * dt * free
+    return x, y0 + (x - x0) * rise_x + (z - z0) * rise_z, z
 
 
 def _boxes_of(volumes: list[FluidVolume]) -> Array:
