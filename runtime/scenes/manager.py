@@ -229,7 +229,8 @@ class SceneManager(SceneControl):
         self.simulation.step()
         self.time += world.time - started
         # Sound runs on while the game is paused, as a menu needs.
-        self._audio.advance(world.dt, self.simulation.app[Cameras].view, self._audio_outputs)
+        if self._audio_outputs or self._audio.busy:
+            self._audio.advance(world.dt, self.simulation.app[Cameras].view, self._audio_outputs)
         if self._next_scene is not None:
             self._switch_to(self._next_scene)
 

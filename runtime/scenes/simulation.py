@@ -79,7 +79,7 @@ class Simulation:
         add("late_update", self.scripts.late_update, while_paused=True, when=self.scripts.in_use)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         looks = LookWarnings(world, scene.blueprints())
-        add("cleanup", looks.check_changed, name="destroy", while_paused=True)
+        add("cleanup", looks.check_changed, name="destroy", while_paused=True, when=(looks.changed,))
         settings = app.add(RunningSettings(app, scene.settings)).tables.values()
         components = [component for entry in scene.prefab_objects() for component in entry.components]
         try:

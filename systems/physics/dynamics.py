@@ -6,26 +6,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from jostle.components.blueprint import Blueprint
-from jostle.components.limits import MAX_SPEED
-from jostle.components.spatial import Pose
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
-from jostle.systems.physics.broadphase import Broadphase, local_box, overlapping_pairs, placed_boxes
+from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.corrections.factors import apply_factors
 from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.loads import Loads
-from jostle.systems.physics.motion import Motions
+from jostle.systems.physics.motion import Motions, velocities_between
 from jostle.systems.physics.one_way import OneWay
 from jostle.systems.physics.scenery import Scenery
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
 from jostle.systems.physics.tiles import Tiles
-from jostle.systems.physics.tolerances import WAKE_MARGIN
+from jostle.systems.physics.waking import Waking
 from jostle.systems.world.node import Node
 
 _NO_PATHS = (NO_SLOTS, np.zeros((0, 7)))
@@ -80,8 +78,7 @@ class Dynamics:
         self._measured_at = -1
         """The state's clock when the velocities of kinematic solids were last worked out."""
         self._gravity = self.world.physics.gravity
-        self._disturbed: list[tuple[Solid, Pose]] = []
-        """Places that a solid has left or entered, where sleepers must wake."""
+        self._waking = Waking(solids, broadphase, motions)
         self._scaled: dict[Solid, None] = {}
         """The solids that have factors."""
         solids.listeners.append(self._solid_changed)
@@ -126,7 +123,7 @@ class Dynamics:
         if engine is None or type(engine) is not backend.engine:
             engine = self._switch_to(backend)
         self._running = True
-        if len(placed) or self.joints.wanted:
+        if self.joints.wanted or (len(placed) and self.tiles.of):
             self._loosen_tiles(placed)
         if self.pending or self.solids.resurfaced or self.solids.reweighed:
             self._send_numbers(engine)
@@ -138,8 +135,8 @@ class Dynamics:
             self.scenery.prepare(placed, self.joints.unsent_ends())
         if len(placed) or len(self._moving) or self._lagging:
             self._send_poses(engine, placed, dt)
-        if self._disturbed or len(self._moving):
-            self._wake_neighbours()
+        if self._waking.disturbed or len(self._moving):
+            self._waking.wake((self._is_dynamic > state.awake).nonzero()[0], self._moving, self._held_at)
         if self._gravity != self.world.physics.gravity:
             self._gravity = self.world.physics.gravity
             for solid in self.held.values():
@@ -280,7 +277,7 @@ class Dynamics:
         leaving = []
         for node in nodes:
             if old := self.held.pop(node, None):
-                self._disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
+                self._waking.disturbed.append((old, tuple(self._held_at[old.slot].tolist())))
                 self.joints.release(old)
                 leaving.append(old)
                 self._is_held[old.slot] = self._is_dynamic[old.slot] = self._unsent[old.slot] = False
@@ -307,7 +304,7 @@ class Dynamics:
         self._held_at[slots], self._is_held[slots] = state.previous[slots], True
         self.held.update((solid.node, solid) for solid in joining)
         if self.stepped_at:
-            self._disturbed += [(solid, solid.node.pose) for solid in joining if not solid.dynamic]
+            self._waking.disturbed += [(solid, solid.node.pose) for solid in joining if not solid.dynamic]
 
     def _loosen_tiles(self, placed: Slots) -> None:
         """A box that is moved, or that a joint holds, must be a body of its own."""
@@ -323,8 +320,7 @@ class Dynamics:
     def _placed(self) -> Slots:
         """The engine's solids whose pose was set since it last stepped."""
         state = self.state
-        slots = state.since(state.placed_at, self.stepped_at)
-        return slots[self._in_engine[slots]] if len(slots) else slots
+        return ((state.placed_at > self.stepped_at) & self._in_engine).nonzero()[0]
 
     def _off_their_planes(self, placed: Slots) -> Iterator[Solid]:
         """A move along X and Y has no bearing on the choice of engine."""
@@ -334,22 +330,21 @@ class Dynamics:
 
     def _measure_kinematic(self, placed: Slots, dt: float) -> None:
         state = self.state
-        slots = placed if np.array_equal(placed, self._moving) else np.union1d(placed, self._moving)
-        if len(slots := slots[self._is_kinematic[slots]]):
+        if len(self._moving) and placed.tobytes() != self._moving.tobytes():
+            state.velocity[stopped := self._moving[self._is_kinematic.take(self._moving)]] = 0
+            state.touch(stopped)
+        if len(placed) and len(slots := placed[self._is_kinematic.take(placed)]):
             start, end = state.previous.take(slots, axis=0), state.pose.take(slots, axis=0)
-            change = end[:, :6] - start[:, :6]
-            if (start[:, 3:] != end[:, 3:]).any():
-                change[:, 3:] = arrays.turns_between(start[:, 3:], end[:, 3:])
-            arrays.put_rows(state.velocity, slots, (change / dt).clip(-MAX_SPEED, MAX_SPEED))
+            arrays.put_rows(state.velocity, slots, velocities_between(start, end, dt))
             state.touch(slots)
 
     def _send_poses(self, engine: Engine, placed: Slots, dt: float) -> None:
         state, by_slot = self.state, self.solids.by_slot
         if self._measured_at != state.clock:
             self._measure_kinematic(placed, dt)
-        glides = self._is_kinematic[placed]
+        glides = self._is_kinematic.take(placed)
         stopping, self._moving = self._moving, placed[glides]
-        for slot in placed[~glides | (state.jumped_at[placed] > self.stepped_at)].tolist():
+        for slot in placed[~glides | (state.jumped_at.take(placed) > self.stepped_at)].tolist():
             solid = by_slot[slot]
             if solid.motion != "kinematic":
                 state.previous[slot] = state.pose[slot]
@@ -357,13 +352,13 @@ class Dynamics:
                 state.awake[slot] = solid.dynamic
                 if math.dist(self._held_at[slot, :3].tolist(), state.pose[slot, :3].tolist()) > solid.inner:
                     self.one_way.forget(solid)
-            self._disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)
+            self._waking.disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)
             if solid.node not in self.tiles.of:
                 self.joints.release(solid)
                 engine.teleport(solid)
         self._unsent[self._moving] = self._unsent[stopping] = True
         # Until the engine has a body to push, it need not know where the kinematic ones are.
-        if not self._is_dynamic.any():
+        if not np.count_nonzero(self._is_dynamic):
             self._lagging = True
             return
         for solid in map(by_slot.__getitem__, self._unsent.nonzero()[0].tolist()):
@@ -376,28 +371,10 @@ class Dynamics:
             for partner in engine.partners.get(by_slot[slot], ()):
                 engine.wake(partner)
 
-    def _wake_neighbours(self) -> None:
-        disturbed, self._disturbed = self._disturbed, []
-        sleepers = (self._is_dynamic & ~self.state.awake).nonzero()[0]
-        if not len(sleepers):
-            return
-        self.broadphase.refresh()
-        margin = WAKE_MARGIN / self.world.physics.scale
-        moving = self._moving
-        local = np.array([local_box(solid) for solid, _ in disturbed]).reshape(-1, 7)
-        poses = np.array([pose for _, pose in disturbed]).reshape(-1, 7)
-        # A kinematic solid disturbs both ends of its move.
-        local = np.concatenate([local, self.broadphase.local[moving], self.broadphase.local[moving]])
-        places = placed_boxes(local, np.concatenate([poses, self._held_at[moving], self.state.pose[moving]])) - margin
-        # Most sleepers are nowhere near, and one box around all of the places tells so.
-        boxes = self.broadphase.boxes
-        sleepers = sleepers[(boxes <= -np.roll(places.min(axis=1), 3)[:, None]).all(axis=0)[sleepers]]
-        if len(sleepers):
-            for slot in np.unique(sleepers[overlapping_pairs(places, boxes[:, sleepers])[1]]).tolist():
-                self.motions.wake(self.world.node_at(slot))
-
     def _send_pushes(self, engine: Engine) -> list[Solid]:
         if unsent := self.motions.unsent_velocities:
-            engine.set_velocities([solid for solid in map(self.held.get, unsent) if solid and solid.dynamic])
+            engine.set_velocities(
+                [solid for solid in map(self.held.get, unsent) if solid and solid.motion == "dynamic"]
+            )
             unsent.clear()
         return [solid for node in self.motions.forced if (solid := self.held.get(node)) and solid.dynamic]

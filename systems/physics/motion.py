@@ -1,7 +1,8 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 _STILL = [0.0] * 6
+_FEW = 8
+"""Below this many, plain arithmetic beats the fixed cost of numpy's calls."""
 
 
 @dataclass(slots=True)
@@ -37,6 +40,8 @@ class Motions(Stateful):
         self._kinematic: dict[Node, Body] = {}
         self._capsules: set[Node] = set()
         """These two follow from the components, as of the last `settle`."""
+        self.steer: Callable[[Slots, Array], None] | None = None
+        """Takes the linear velocities that `set_velocities` is given for characters."""
         self._world.live_fields.update(dict.fromkeys(Body.live_fields, self))
 
     # The live fields of a body.
@@ -81,15 +86,25 @@ class Motions(Stateful):
         return node in self._kinematic
 
     def set_velocities(self, slots: Slots, velocities: Array) -> None:
-        """(N, 6), for enabled dynamic and kinematic bodies, already within their locks and the speed limit."""
-        state, nodes = self._state, list(map(self._world.node_at, slots.tolist()))
-        state.velocity[slots] = velocities
+        """(N, 6), for enabled bodies that move, and characters, already within their locks and the speed limit."""
+        state, nodes = self._state, list(map(self._world.by_slot.__getitem__, slots.tolist()))
+        if self.steer and any(steered := list(map(self._capsules.__contains__, nodes))):
+            chosen = np.array(steered)
+            self.steer(slots[chosen], velocities[chosen, :3])
+            if not all(steered):
+                self.set_velocities(slots[~chosen], velocities[~chosen])
+            return
+        arrays.put_rows(state.velocity, slots, velocities)
         state.touch(slots)
-        dynamic = state.free_moving[slots]
-        state.awake[slots[dynamic]] = True
-        self.unsent_velocities.update(dict.fromkeys(compress(nodes, dynamic.tolist())))
-        for node, velocity in zip(compress(nodes, (~dynamic).tolist()), velocities[~dynamic].tolist(), strict=True):
-            _keep(node, velocity)
+        if all(dynamic := state.free_moving.take(slots).tolist()):
+            state.awake[slots] = True
+            self.unsent_velocities.update(dict.fromkeys(nodes))  # type: ignore[arg-type]
+            return
+        for slot, free, velocity in zip(slots.tolist(), dynamic, velocities.tolist(), strict=True):
+            if free:
+                state.awake[slot], self.unsent_velocities[self._world.node_at(slot)] = True, None
+            else:
+                _keep(self._world.node_at(slot), velocity)
 
     def set_velocity(self, node: Node, linear: Vec | None = None, angular: Vec | None = None) -> None:
         self.settle()
@@ -134,7 +149,7 @@ class Motions(Stateful):
         self._solids.refresh()
         by_slot, plain = self._solids.by_slot, np.ones(len(slots), bool)
         # The least mass or inertia that each push is safe for. A lighter body takes the path that caps it.
-        needs = (np.abs(forces).max(axis=1) / (MAX_SPEED * self._world.physics.rate)).tolist()
+        needs = (arrays.lengths(forces) / (MAX_SPEED * self._world.physics.rate)).tolist()
         for index, slot in enumerate(slots.tolist()):
             solid = by_slot.get(slot)
             if solid is not None and solid.dynamic and needs[index] <= min(solid.mass.mass, *solid.mass.inertia):
@@ -184,13 +199,13 @@ class Motions(Stateful):
         state, slots = self._state, np.array(list(moving))
         state.velocity[slots] = list(moving.values())
         # Children go after their parents, so that each adds its own motion to its parent's.
-        depths, above = np.zeros(len(slots), int), state.parent[slots]
-        while (above >= 0).any():
-            depths += above >= 0
-            above = np.where(above >= 0, state.parent[above], -1)
-        for depth in range(depths.max() + 1):
-            level = slots[depths == depth]
-            state.pose[level] = poses = _advanced(state.pose[level], state.velocity[level] * dt)
+        levels, above = [slots], state.parent.take(slots)
+        while np.count_nonzero(deeper := above >= 0):
+            levels[-1:] = levels[-1][~deeper], levels[-1][deeper]
+            above = state.parent[above[deeper]]
+        for depth, level in enumerate(levels):
+            poses = _advanced(state.pose.take(level, axis=0), state.velocity.take(level, axis=0) * dt)
+            arrays.put_rows(state.pose, level, poses)
             if depth:
                 parents = state.parent[level]
                 back = arrays.inverse(state.pose[parents, 3:])
@@ -271,7 +286,28 @@ def _capped(vector: Vec, most: float) -> Vec:
     return vector if size <= most else vectors.scaled(vector, most / size)
 
 
+def velocities_between(starts: Array, ends: Array, dt: float) -> Array:
+    """From rows of poses, within the speed limit."""
+    change = ends[:, :6] - starts[:, :6]
+    if len(starts) < _FEW:
+        for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+            if start[3:] != end[3:]:
+                change[row, 3:] = vectors.turn_between(start[3:], end[3:])
+    elif np.count_nonzero(starts[:, 3:] != ends[:, 3:]):
+        change[:, 3:] = arrays.turns_between(starts[:, 3:], ends[:, 3:])
+    change /= dt
+    return change if arrays.within(change, MAX_SPEED) else change.clip(-MAX_SPEED, MAX_SPEED)
+
+
 def _advanced(poses: Array, steps: Array) -> Array:
-    rotations = arrays.multiply(arrays.quats_from_turns(steps[:, 3:]), poses[:, 3:])
-    rotations /= np.sqrt(arrays.dot(rotations, rotations))[:, None]
-    return np.concatenate([np.clip(poses[:, :3] + steps[:, :3], -MAX_COORDINATE, MAX_COORDINATE), rotations], axis=1)
+    """Changes `poses`."""
+    poses[:, :3] += steps[:, :3]
+    if len(poses) < _FEW:
+        for row, (_, _, _, *turn) in enumerate(steps.tolist()):
+            if any(turn):
+                turned = vectors.multiply(vectors.quat_from_turn(turn), poses[row, 3:].tolist())
+                poses[row, 3:] = vectors.normalised(turned)
+    elif np.count_nonzero(steps[:, 3:]):
+        rotations = arrays.multiply(arrays.quats_from_turns(steps[:, 3:]), poses[:, 3:])
+        poses[:, 3:] = rotations / arrays.lengths(rotations)[:, None]
+    return poses if arrays.within(poses, MAX_COORDINATE) else poses.clip(-MAX_COORDINATE, MAX_COORDINATE)

@@ -1,4 +1,4 @@
-"""The broad phase of characters and triggers: which solids are near them, kept from step to step.
+"""The broad phase of characters, triggers and kinematic bodies: which solids are near them, kept from step to step.
 
 Each solid has a box with room to spare. Pairs are sought only for those that outgrow theirs, so most steps cost one
 comparison for all that moved.
@@ -12,12 +12,13 @@ from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
-from jostle.systems.physics.solid import Role, Solid
+from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 
 SHIFT = 24
 """A pair's code is the seeker's slot shifted by this much, plus the other's. Of two seekers, the lower is first."""
 OTHER = (1 << SHIFT) - 1
+UNSEEN, SEEN, SEEKS = range(3)
 _STEPS = 12
 """A box has room for this many more moves like the last."""
 _LEAST_ROOM, _MOST_ROOM = 0.05, 3.0
@@ -28,11 +29,11 @@ _UNCHANGED = NO_SLOTS, NO_SLOTS
 
 class NearPairs:
     def __init__(
-        self, solids: Solids, broadphase: Broadphase, role: Role, margin: Callable[[Solid], Vec], unseen: Role | None
+        self, solids: Solids, broadphase: Broadphase, part: Callable[[Solid], int], margin: Callable[[Solid], Vec]
     ) -> None:
-        """Solids of one `role` seek all others but the `unseen`, to a `margin` beyond their own bounds."""
+        """A solid whose `part` is `SEEKS` seeks all that are not `UNSEEN`, to a `margin` beyond its own bounds."""
         self._solids, self._broadphase, self._state = solids, broadphase, solids.world.state
-        self._role, self._margin, self._unseen = role, margin, unseen
+        self._part, self._margin = part, margin
         column = self._state.column
         self.boxes: Array = column(self, "boxes", 6, fill=np.inf, reset=False, transposed=True)
         """As `Broadphase.boxes`."""
@@ -57,8 +58,9 @@ class NearPairs:
             return
         slots, solids = np.array(list(self.changed)), list(map(self._solids.by_slot.get, self.changed))
         self.changed.clear()
-        roles = np.array([solid.role if solid and solid.role != self._unseen else "" for solid in solids])
-        self.seen[slots], self.seeks[slots], self._soft[slots] = roles != "", roles == self._role, roles == "soft"
+        parts = np.array([self._part(solid) if solid else UNSEEN for solid in solids])
+        self.seen[slots], self.seeks[slots] = parts != UNSEEN, parts == SEEKS
+        self._soft[slots] = [solid is not None and solid.role == "soft" for solid in solids]
         self._margins[slots], self.boxes[:, slots], self._room[slots] = ZERO, np.inf, np.inf
         if len(seekers := slots[self.seeks[slots]]):
             self._margins[seekers] = [self._margin(self._solids.by_slot[slot]) for slot in seekers.tolist()]

@@ -9,12 +9,13 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.table import EXTENT, GROUND_VELOCITY, MARGIN, SPAN, VELOCITY, Table
-from jostle.systems.physics.near_pairs import OTHER, SHIFT, NearPairs
+from jostle.systems.physics.near_pairs import OTHER, SEEKS, SEEN, SHIFT, UNSEEN, NearPairs
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 by_slot = attrgetter("slot")
+_PARTS = {"capsule": SEEKS, "trigger": UNSEEN}
 
 
 class Neighbours:
@@ -22,7 +23,9 @@ class Neighbours:
 
     def __init__(self, physics: Physics, table: Table) -> None:
         self._physics, self._state, self._table = physics, physics.world.state, table
-        self.near = NearPairs(physics.solids, physics.broadphase, "capsule", self._margin, "trigger")
+        self.near = NearPairs(
+            physics.solids, physics.broadphase, lambda solid: _PARTS.get(solid.role, SEEN), self._margin
+        )
         self._walls: dict[int, tuple[CharacterState, Solid]] = {}
         """The near pairs with static solids, by their codes."""
         self._bodies = self._crowd = NO_SLOTS

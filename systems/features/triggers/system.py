@@ -15,7 +15,7 @@ from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.broadphase import local_box
 from jostle.systems.physics.contacts import Contacts, Key, key_of
 from jostle.systems.physics.dynamics import Dynamics
-from jostle.systems.physics.near_pairs import SHIFT, NearPairs
+from jostle.systems.physics.near_pairs import SEEKS, SEEN, SHIFT, NearPairs
 from jostle.systems.physics.pair_culling import PairCulling
 from jostle.systems.physics.part_bounds import PartBounds
 from jostle.systems.physics.solid import Solid
@@ -39,7 +39,7 @@ class Triggers(esper.Processor, Stateful):
     def __init__(self, dynamics: Dynamics, contacts: Contacts) -> None:
         self._dynamics, self._contacts = dynamics, contacts
         self._solids, self._broadphase, self._state = dynamics.solids, dynamics.broadphase, dynamics.state
-        self._near = NearPairs(self._solids, self._broadphase, "trigger", lambda _: (_EXIT_GAP,) * 3, None)
+        self._near = NearPairs(self._solids, self._broadphase, _part_of, lambda _: (_EXIT_GAP,) * 3)
         self._count = sum(solid.role == "trigger" for solid in self._solids.of.values())
         self._culling = PairCulling(self._solids, self._broadphase)
         self._parts = PartBounds(self._solids)
@@ -193,6 +193,10 @@ class Triggers(esper.Processor, Stateful):
         self._count += (new is not None and new.role == "trigger") - (old is not None and old.role == "trigger")
         if old is None and new is not None and self._seen is not None:
             self._added.add(new.slot)
+
+
+def _part_of(solid: Solid) -> int:
+    return SEEKS if solid.role == "trigger" else SEEN
 
 
 def _rows_of(travels: Array, slots: Slots, moved: Slots, dirty: Mask) -> Array:

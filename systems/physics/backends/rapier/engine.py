@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
+from struct import Struct
 
 import numpy as np
 import rapier3d as rp
@@ -10,7 +11,7 @@ import rapier3d as rp
 from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_SPEED
 from jostle.components.spatial import Pose, Vec
-from jostle.systems.base import vectors
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
@@ -36,7 +37,7 @@ from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
-from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, refinement
+from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, SLEEP_SPEED, refinement
 
 _MOST_ITERATIONS = 16
 """Of a substep. With fewer a motor creeps under load, and a chain stretches."""
@@ -48,6 +49,7 @@ _FORKED: list[bool] = []
 """Not empty in a forked process, which lacks the threads of the pool that Rapier otherwise shares."""
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _FORKED.append(True))
+_POSE = Struct("7d")
 _index_of = attrgetter("index")
 
 
@@ -164,17 +166,25 @@ class RapierEngine(Engine3D):
         self.wake(solid)
 
     def set_velocities(self, solids: list[Solid]) -> None:
-        slots, wake = np.array([solid.slot for solid in solids], np.intp), self.world.wake_up
-        x, y, z, *spin = self.state.velocity.take(slots, axis=0).T.tolist()
+        slots = np.array([solid.slot for solid in solids], np.intp)
+        velocities = self.state.velocity.take(slots, axis=0)
+        x, y, z, *spin = velocities.T.tolist()
         for solid, linear, angular in zip(solids, zip(x, y, z, strict=True), zip(*spin, strict=True), strict=True):
-            handle, body = self.bodies[solid]
-            body.linvel, body.angvel = linear, angular  # type: ignore[assignment]
-            # For a body that is awake too, since this restarts its time to sleep.
-            wake(handle, True)
-            self._readback.wake(solid.slot)
+            body = self.bodies[solid][1]
+            body.linvel = linear  # type: ignore[assignment]
+            if not solid.lock_rotation:
+                body.angvel = angular  # type: ignore[assignment]
+        # A new velocity restarts a body's time to sleep. One that it had already does not, which matters if it is slow.
+        slow = arrays.lengths(velocities[:, :3]) < 4 * SLEEP_SPEED * self.units[slots, 1]
+        for index in (slow | ~self._readback.active.take(slots)).nonzero()[0].tolist():
+            self.wake(solids[index])
 
     def move(self, solid: Solid) -> None:
-        self.bodies[solid][1].set_next_kinematic_position(isometry(self.state.pose[solid.slot].tolist()))
+        body, at = self.bodies[solid][1], solid.slot * _POSE.size
+        (x, y, z, qx, qy, qz, qw), start = solid.node.pose, _POSE.unpack_from(self.state.previous, at)  # type: ignore[arg-type]
+        body.set_next_kinematic_translation((x, y, z))
+        if (qx, qy, qz, qw) != start[3:]:
+            body.set_next_kinematic_rotation(rp.Rotation3(qw, qx, qy, qz))
         self._moving[solid] = None
         self._separate_boxes(solid)
         self._unjoined.pop(solid, None)

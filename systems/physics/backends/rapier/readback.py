@@ -41,7 +41,7 @@ class Readback:
     def __init__(self, engine: Engine3D, world: rp.PhysicsWorld) -> None:
         self._engine, self._world, self._state = engine, world, engine.state
         self._bodies = self._state.column(self, "_bodies", dtype=object, fill=None, reset=False)
-        self._active: Mask = self._state.column(self, "_active", dtype=bool, reset=False)
+        self.active: Mask = self._state.column(self, "active", dtype=bool, reset=False)
         """Whether each was awake when it was last read, or has been woken since."""
         self._slots: Slots = NO_SLOTS
         """By the index of a body; -1 unless it is dynamic."""
@@ -50,7 +50,7 @@ class Readback:
         """The axes about which a body may not turn, if there are any."""
         self._awake: Slots | None = NO_SLOTS
         self._awake_bodies: dict[int, rp.RigidBody] = {}
-        """These two follow from `_active`, and last until a body wakes or falls asleep."""
+        """These two follow from `active`, and last until a body wakes or falls asleep."""
         self._listed: list[int] | None = None
         """The indices of Rapier's active bodies, when they last held no news."""
 
@@ -66,17 +66,17 @@ class Readback:
 
     def remove(self, solid: Solid) -> None:
         if solid.dynamic:
-            self._bodies[solid.slot], self._active[solid.slot], self._awake = None, False, None
+            self._bodies[solid.slot], self.active[solid.slot], self._awake = None, False, None
             self._count -= 1
             self._locks.pop(solid.slot, None)
 
     def wake(self, slot: int) -> None:
-        if not self._active[slot]:
-            self._active[slot], self._awake = True, None
+        if not self.active[slot]:
+            self.active[slot], self._awake = True, None
 
     def awake(self) -> Slots:
         if self._awake is None:
-            self._awake, self._listed = self._active.nonzero()[0], None
+            self._awake, self._listed = self.active.nonzero()[0], None
             self._awake_bodies = dict(zip(self._awake.tolist(), self._bodies[self._awake].tolist(), strict=True))
         return self._awake
 
@@ -95,11 +95,11 @@ class Readback:
     def _roused(self, awake: Slots) -> Slots:
         """The sleepers that the step may have woken."""
         if len(awake) >= max(_MOSTLY * self._count, FEW):
-            return (self._engine.table["dynamic"] & ~self._active).nonzero()[0]
+            return (self._engine.table["dynamic"] & ~self.active).nonzero()[0]
         if (listed := list(map(_index_of, self._world.active_bodies()))) == self._listed:
             return NO_SLOTS
         slots = self._slots.take(listed)
-        slots = slots[(slots >= 0) & ~self._active[slots]]
+        slots = slots[(slots >= 0) & ~self.active[slots]]
         self._listed = None if len(slots) else listed
         return slots
 
@@ -129,9 +129,9 @@ class Readback:
         if sleepers or np.count_nonzero(awake) < len(slots):
             doubtful = (~awake).nonzero()[0]
             awake[doubtful] = [not bodies[index].is_sleeping for index in doubtful.tolist()]
-            was = self._active[slots]
+            was = self.active[slots]
             if np.count_nonzero(awake != was):
-                self._active[slots], self._awake = awake, None
+                self.active[slots], self._awake = awake, None
             if np.count_nonzero(changed := awake | was) < len(slots):
                 slots, awake, poses, velocities = slots[changed], awake[changed], poses[changed], velocities[changed]
         self._state.awake[slots] = awake
