@@ -1,6 +1,5 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
