@@ -86,6 +86,7 @@ class Motions(Stateful):
 
     def set_velocities(self, slots: Slots, velocities: Array) -> None:
         """(N, 6), for enabled bodies that move, and characters, already within their locks and the speed limit."""
+        self.settle()
         state, nodes = self._state, list(map(self._world.by_slot.__getitem__, slots.tolist()))
         if self.steer and any(steered := list(map(self._capsules.__contains__, nodes))):
             chosen = np.array(steered)

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from jostle.systems.features.characters.free_space import FreeSpace
+from jostle.systems.features.characters import system
 from support import G, ball, block, cube, floor, near, trigger
 from walkers import FEET, hero, mesh, ramp, stairs, steer
 
@@ -42,7 +42,8 @@ def test_a_scaled_scene_gives_the_scaled_walk(play, course):
         assert (place, heard) == (near(walks[0][0], 0.03), walks[0][1])
 
 
-def test_walking_in_bulk_agrees_with_full_steps(play, tmp_path, monkeypatch):
+@pytest.mark.parametrize("bulk_from", [1, 100], ids=["in bulk", "one by one"])
+def test_walking_on_patches_agrees_with_full_steps(play, tmp_path, monkeypatch, bulk_from):
     def run():
         rng = random.Random(3)
         terrace = mesh(tmp_path, lambda x, z: min(max(x, -1), 1) / 4, 3, 1, position=[-12, 0.26, 0])
@@ -69,11 +70,12 @@ def test_walking_in_bulk_agrees_with_full_steps(play, tmp_path, monkeypatch):
             path += [(*walker.position, walker.is_grounded) for walker in walkers]
         return path, game.report()["contacts"]
 
-    holds, counts = FreeSpace.holds, []
-    monkeypatch.setattr(FreeSpace, "holds", lambda *given: counts.append((found := holds(*given)).mean()) or found)
+    step, full_steps = system.Controller.step, []
+    monkeypatch.setattr(system.Controller, "step", lambda *given: full_steps.append(step(*given)))
+    monkeypatch.setattr(system, "FEW", bulk_from)
     path, contacts = run()
-    assert sum(counts) > 0.3 * len(counts)
-    monkeypatch.setattr(FreeSpace, "find", lambda *_: False)
+    assert len(full_steps) < 0.7 * len(path)
+    monkeypatch.setattr(system, "find_patch", lambda *_: None)
     full_path, full_contacts = run()
     assert max(map(math.dist, path, full_path)) < 1e-3
     assert contacts == full_contacts
