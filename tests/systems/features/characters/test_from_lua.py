@@ -105,7 +105,7 @@ def test_a_crowd_reads_and_sets_velocities_as_a_few_do(play, monkeypatch):
     function update()
         local roll, seen = math.random(12), gameObject.getCharacterVelocity()
         other = other or gameObject.getObject("hero" .. math.random(0, 19))
-        if roll == 1 then gameObject.resetBody(gameObject.getPosition()) end
+        if roll == 1 then gameObject.resetPhysicsState(gameObject.getPosition()) end
         if roll == 2 and gameObject.isGrounded() then gameObject.setCharacterVelocity(seen.x, 2, seen.z) end
         if roll == 3 then other.setCharacterVelocity(1, other.getCharacterVelocity().y, math.random()) end
         if roll == 4 then gameObject.set("character", "mass", 60 + math.random(9)) end
