@@ -261,7 +261,7 @@ class Dynamics:
                 self.state.awake[solid.slot] = True
                 engine.wake(solid)
             else:
-                self._disturbed.append((solid, node.pose))
+                self._waking.disturbed.append((solid, node.pose))
         resurfaced.clear()
         reweighed.clear()
         for solid in bounces:

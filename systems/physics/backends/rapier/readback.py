@@ -98,7 +98,7 @@ class Readback:
             return (self._engine.table["dynamic"] & ~self.active).nonzero()[0]
         if (listed := list(map(_index_of, self._world.active_bodies()))) == self._listed:
             return NO_SLOTS
-        slots = self._slots.take(listed)
+        slots: Slots = self._slots.take(listed)
         slots = slots[(slots >= 0) & ~self.active[slots]]
         self._listed = None if len(slots) else listed
         return slots
