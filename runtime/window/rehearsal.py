@@ -7,8 +7,8 @@ from jostle.components import Component, Identity, JostleError, Light, MapObject
 from jostle.components.blueprint import Blueprint
 from jostle.runtime.scenes.manager import _scratch_run
 from jostle.runtime.scenes.simulation import Simulation
+from jostle.systems.assets.models import read_model
 from jostle.systems.base.game_lock import turn
-from jostle.systems.features.animation.system import Animations
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering import appearance
 from jostle.systems.rendering.draw_list import PANEL, DrawList
@@ -67,8 +67,8 @@ def _draw_samples(
                 for lit in lightings:
                     renderer.draw(Frame(shown, draw, draw, draw, empty.window, lit), _SIZE, quality)
                 # A model that plays a clip has another shader.
-                still = [(node, model) for node, model in scratch.world.each(Model) if model.animation is None]
-                for node, model in still:
-                    model.animation = next(iter(scratch.app[Animations].names(node)), None)
-                if not any(model.animation for _, model in still):
+                still = [model for _, model in scratch.world.each(Model) if model.file and model.animation is None]
+                for model in still:
+                    model.animation = next(iter(read_model(empty.folder, str(model.file)).rig.clips), None)
+                if not any(model.animation for model in still):
                     break
