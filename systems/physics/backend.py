@@ -126,7 +126,7 @@ class Engine(ABC):
             self.units[solid.slot], self._least_units = solid.units(self.settings.gravity) if held else math.inf, None
 
     def refit(self, dt: float) -> bool:
-        """Called when solids have come or gone. True if the joints must then be made again."""
+        """Called when solids have come or gone."""
         return False
 
     def bounce_threshold(self, *solids: Solid) -> float:
@@ -231,10 +231,11 @@ class Engine(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
         """From now on the islands of these bodies, and no others, need so many times the usual substeps.
 
-        `loads` is the mass of the heaviest body that presses on each light one.
+        `loads` is the mass of the heaviest body that presses on each light one, and `time_unit` the least in any
+        pile of small bodies that is awake.
         An engine that cannot act on these lists the loads that it `gets_wrong`.
         """
         return
@@ -254,7 +255,7 @@ class SpringDef(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class JointDef:
-    """A joint as an engine sees it, in radians and world units. Only `motor` changes in place.
+    """A joint as an engine sees it, in radians and world units. Only `motor` and `stall` change in place.
 
     The joint's axis is X of each frame. As authored, the two frames coincide, except on a distance joint, whose
     limits and rest are whole lengths. A cone's upper limit is its half angle.
@@ -276,6 +277,8 @@ class JointDef:
     needs: frozenset[Capability]
     planar: bool = False
     """Whether its dynamic ends are locked to XY. The world's Z is then the frames' X, or Z on a slider. No cone is."""
+    stall: float = math.inf
+    """The most that its motor may push with, while something is in the way; see pinches.py."""
 
     @property
     def ends(self) -> list[Solid]:
@@ -298,7 +301,7 @@ class JointBackend(ABC):
     def remove(self, spec: JointDef) -> None: ...
 
     def drive(self, spec: JointDef) -> None:
-        """Takes in new values of a motor that the joint already had."""
+        """Takes in new values, or a new `stall`, of a motor that the joint already had."""
         raise NotImplementedError(f"{type(self).__name__} declares that it has no joint motors.")
 
     def prepare(self, dt: float) -> None:

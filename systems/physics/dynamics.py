@@ -117,7 +117,8 @@ class Dynamics:
         self.solids.refresh()
         placed = self._placed() if state.clock != self.stepped_at else NO_SLOTS
         self.rebuilt = []
-        self._loads.measure(dt)
+        if loaded := self._loads.busy or bool(self.joints.wanted):
+            self._loads.measure(dt, motions.unsent_velocities)
         backend = self.chooser.choose(self._off_their_planes(placed) if len(placed) else (), running=self._running)
         engine = self._engine
         if engine is None or type(engine) is not backend.engine:
@@ -129,8 +130,7 @@ class Dynamics:
             self._send_numbers(engine)
             if self.pending:
                 self._exchange(engine)
-            for solid in list(engine.jointed) if engine.refit(dt) else ():
-                self.joints.release(solid)
+            engine.refit(dt)
         if self.scenery.waiting:
             self.scenery.prepare(placed, self.joints.unsent_ends())
         if len(placed) or len(self._moving) or self._lagging:
@@ -138,7 +138,7 @@ class Dynamics:
         if self._waking.disturbed or len(self._moving):
             self._waking.wake((self._is_dynamic > state.awake).nonzero()[0], self._moving, self._held_at)
         if self._gravity != self.world.physics.gravity:
-            self._gravity = self.world.physics.gravity
+            self._gravity, self._loads.busy = self.world.physics.gravity, True
             for solid in self.held.values():
                 engine.measure(solid)
             engine.set_gravity(self._gravity)
@@ -147,10 +147,13 @@ class Dynamics:
         forced = self._send_pushes(engine) if motions.forced or motions.unsent_velocities else []
         if self.joints.wanted:
             self.joints.send(self.held, dt)
-        self._loads.send(engine)
+        if loaded:
+            self._loads.send(engine, dt)
         self.velocity_before = state.velocity.copy()
         self.one_way.begin_step(self.velocity_before)
         moved = engine.step(dt, forced)
+        if loaded:
+            self._loads.review(engine, self.velocity_before, dt)
         if self._scaled and (scaled := [solid for solid in self._scaled if state.awake[solid.slot]]):
             moved = np.union1d(moved, apply_factors(engine, scaled, supports.resting, self.velocity_before, dt))
         if supports.kept:

@@ -23,6 +23,8 @@ class JointSync:
         """The wanted joints of each dynamic body."""
         self.rejoined: dict[Solid, None] = {}
         """Dynamic bodies that have gained or lost one, until `Loads` has seen them."""
+        self.motors: dict[JointDef, None] = {}
+        """The joints in the engine that have one."""
         self._sent: dict[Node, JointDef] = {}
         self._unsent: dict[Node, None] = {}
 
@@ -54,12 +56,20 @@ class JointSync:
                 self._backend.drive(spec)
                 self._wake(spec)
 
+    def stall(self, spec: JointDef, force: float) -> None:
+        if force != spec.stall:
+            spec.stall = force
+            self._backend.drive(spec)
+
+    def effort(self, spec: JointDef) -> float:
+        return self._backend.effort(spec)
+
     def force(self, node: Node) -> float:
         return self._backend.force(self._sent[node]) if node in self._sent else 0.0
 
     def move_to(self, engine: Engine, backend: Backend) -> None:
         self._engine, self._backend = engine, backend.joints(engine)
-        self._sent, self._unsent = {}, dict.fromkeys(self.wanted)
+        self.motors, self._sent, self._unsent = {}, {}, dict.fromkeys(self.wanted)
 
     def release(self, solid: Solid) -> None:
         """Takes a solid's joints out of the engine until the next `send`."""
@@ -76,6 +86,7 @@ class JointSync:
             spec = self.wanted[node]
             if not spec.needs & self._backend.lacks and all(held.get(end.node) is end for end in spec.ends):
                 self._sent[node] = spec
+                self.motors.update({spec: None} if spec.motor else {})
                 for end in spec.ends:
                     self._engine.jointed.setdefault(end, {})[node] = None
                 self._count(spec, 1)
@@ -86,6 +97,7 @@ class JointSync:
 
     def _withdraw(self, node: Node) -> None:
         if spec := self._sent.pop(node, None):
+            self.motors.pop(spec, None)
             for end in spec.ends:
                 del self._engine.jointed[end][node]
                 if not self._engine.jointed[end]:

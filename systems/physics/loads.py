@@ -4,11 +4,12 @@ An engine that can is asked for more substeps in those islands alone. Any other 
 """
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
 from jostle.systems.base import arrays
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.geometry.pairs import nearest_gap
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
@@ -16,16 +17,19 @@ from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.chains import Chain
 from jostle.systems.physics.engine_choice import EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
+from jostle.systems.physics.piles import Piles
+from jostle.systems.physics.pinches import Pinches
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.world.node import Node
 
 _LOADED, _HEAVILY_LOADED = 0.5, 4.0
 """Strains: a link's flutter in radians a step, squared. Beyond the first a swinging chain stretches by about a tenth
 on Bullet, and beyond the second on pymunk, and on Rapier with its usual substeps."""
 _SPAN_TENSION = 4
 """A shallow span is pulled this many times as hard as what rests on it weighs."""
-_HEAVY = 12
-"""The least ratio of masses that needs more substeps."""
+_HEAVY, _HEAVY_IF_FORCED = 12, 2
+"""The least ratios of masses that need more substeps. One whose velocity is set presses harder than it weighs."""
 _VERY_HEAVY = 150
 """Beyond this ratio a light body is crushed before that can be seen, so `auto` does not wait for it."""
 _MOST_REFINEMENT = 32
@@ -48,8 +52,14 @@ class Loads:
         self._masses: Array = self._state.column(self, "_masses", reset=False)
         """Zero unless the body is dynamic."""
         self._inners: Array = self._state.column(self, "_inners", reset=False)
-        self._sorted: tuple[Slots, Slots] | None = None
-        """The bodies that are heavy beside the lightest, and those that are light beside the heaviest."""
+        self._is_ram: Mask = self._state.column(self, "_is_ram", dtype=bool, reset=False)
+        self.busy = False
+        """Unless it is, or there are joints, a step need not call on this."""
+        self._unsorted, self._thinnest = False, math.inf
+        self._bodies = self._rams = self._heavy = self._light = NO_SLOTS
+        """The dynamic and the kinematic bodies; those that are heavy beside the lightest, and the reverse."""
+        self._driven = self._forced = NO_SLOTS
+        """The bodies whose velocity was set for this step, and those that lost much of it in the last."""
         self._chain_of: dict[Solid, Chain] = {}
         self._chains: dict[Chain, None] = {}
         """Those with a link that can flutter."""
@@ -60,12 +70,19 @@ class Loads:
         """Of each pair that is sinking in, step by step."""
         self._refinements: dict[Solid, int] = {}
         self._loads: dict[Solid, float] = {}
-        self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float]] = (None, {}, {})
+        self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float], float] = (None, {}, {}, 1.0)
+        self._pinches, self._piles = Pinches(solids, broadphase, joints, self._chain_of), Piles(solids, broadphase)
         solids.listeners.append(self._solid_changed)
 
-    def measure(self, dt: float) -> None:
-        """Call this before the step's engine is chosen."""
-        self._refinements, self._loads = {}, {}
+    def measure(self, dt: float, driven: Collection[Node]) -> None:
+        """Call this before the step's engine is chosen, with the objects whose velocity was set."""
+        if self._unsorted:
+            self._sort()
+        self._driven = (
+            np.array([node.slot for node in driven if node.alive], np.intp) if driven and len(self._light) else NO_SLOTS
+        )
+        self._loads = self._pinches.loads()
+        self._refinements = dict.fromkeys(self._loads, _CONTACT_REFINEMENT)
         if self._joints.rejoined:
             self._find_chains()
         heavy, light = self._find_pressing(dt)
@@ -82,26 +99,51 @@ class Loads:
             elif chain.weakest in self._sent[1]:
                 self._refinements[chain.weakest] = self._sent[1][chain.weakest]
 
-    def send(self, engine: Engine) -> None:
-        if (engine, self._refinements, self._loads) != self._sent:
-            self._sent = engine, self._refinements, self._loads
-            engine.refine(self._refinements, self._loads)
+    def send(self, engine: Engine, dt: float) -> None:
+        time_unit = self._piles.time_unit(engine, dt) if engine.time_unit < 1 else 1.0
+        if (sent := (engine, self._refinements, self._loads, time_unit)) != self._sent:
+            self._sent = sent
+            engine.refine(self._refinements, self._loads, time_unit)
+
+    def review(self, engine: Engine, before: Array, dt: float) -> None:
+        """Call this after the engine's step, with the velocities that it began with."""
+        state, pinches, driven = self._state, self._pinches, self._driven
+        if len(driven):
+            driven = driven[arrays.lengths(before[driven, :3] - state.velocity[driven, :3]) > engine.units[driven, 1]]
+        self._forced = driven
+        pinches.stall_motors(engine)
+        if rams := len(self._rams) and len(self._bodies) and not pinches.warned:
+            pinches.warn_of_crushing(engine, self._rams, self._bodies, self._thinnest, dt)
+        self.busy = bool(rams or len(self._light) or self._chains or self._refinements or engine.time_unit < 1)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if old is not None and old.dynamic:
-            self._masses[old.slot], self._sorted = 0, None
-        if new is not None and new.dynamic:
-            self._masses[new.slot], self._inners[new.slot], self._sorted = new.mass.mass, new.inner, None
+        if old is not None and old.role == "rigid" and old.motion != "static":
+            self._masses[old.slot], self._is_ram[old.slot], self._unsorted, self.busy = 0, False, True, True
+        if new is not None and new.role == "rigid" and new.motion != "static":
+            self._is_ram[new.slot], self._unsorted, self.busy = not new.dynamic, True, True
+            if new.dynamic:
+                self._masses[new.slot], self._inners[new.slot] = new.mass.mass, new.inner
+
+    def _sort(self) -> None:
+        self._bodies, self._rams, self._unsorted = self._masses.nonzero()[0], self._is_ram.nonzero()[0], False
+        bodies, masses = self._bodies, self._masses[self._bodies]
+        self._heavy = bodies[masses > _HEAVY * masses.min(initial=np.inf)]
+        self._light = bodies[masses * _HEAVY_IF_FORCED < masses.max(initial=0)]
+        self._thinnest = float(self._inners[bodies].min(initial=np.inf))
+        self._piles.look_again()
 
     def _find_chains(self) -> None:
         starts, self._joints.rejoined = self._joints.rejoined, {}
-        for link in starts:
-            if old := self._chain_of.pop(link, None):
-                self._chains.pop(old, None)
+        olds = {link: old for link in starts if (old := self._chain_of.pop(link, None))}
+        for old in olds.values():
+            self._chains.pop(old, None)
         found: set[Solid] = set()
         for start in starts:
             if start in self._joints.on and start not in found:
                 chain = Chain(start, self._joints.on)
+                if start in olds:
+                    # The pieces of a chain that has snapped are still as taut as it was.
+                    chain.acceleration = olds[start].acceleration * max(olds[start].mass / chain.mass, 1.0) ** 0.5
                 found.update(chain.links)
                 self._chain_of.update(dict.fromkeys(chain.links, chain))
                 if chain.flutter:
@@ -129,22 +171,19 @@ class Loads:
     def _find_pressing(self, dt: float) -> tuple[Slots, Slots]:
         """Pairs of a heavy body and a light one that it has moved against, and is still next to."""
         masses, state = self._masses, self._state
-        if self._sorted is None:
-            slots = masses.nonzero()[0]
-            own = masses[slots]
-            self._sorted = (
-                slots[own > _HEAVY * own.min(initial=np.inf)],
-                slots[own * _HEAVY < own.max(initial=0)],
-            )
-        heavy, light = self._sorted
+        heavy, light, forced = self._heavy, self._light, self._forced
+        heavy = np.union1d(heavy, forced) if len(forced) else heavy
         if not len(heavy) or not len(heavy := heavy[state.awake[heavy]]):
             return NO_SLOTS, NO_SLOTS
+        light = light if len(forced) else light[masses[light] * _HEAVY < masses[heavy].max()]
         self._broadphase.refresh()
         boxes, travel = self._broadphase.boxes, state.velocity[heavy, :3].T * dt
         swept = boxes[:, heavy] + np.minimum(np.concatenate([travel, -travel]), 0)
         rows, columns = overlapping_pairs(swept, boxes[:, light] - self._inners[light] / 10)
         heavy, light = heavy[rows], light[columns]
-        apart = masses[heavy] > _HEAVY * masses[light]
+        apart = masses[heavy] > masses[light] * (
+            np.where(np.isin(heavy, forced), _HEAVY_IF_FORCED, _HEAVY) if len(forced) else _HEAVY
+        )
         heavy, light = heavy[apart], light[apart]
         keys = heavy << 32 | light
         if len(keys):
@@ -184,7 +223,7 @@ class Loads:
 
     def _is_in_heap(self, slot: int) -> bool:
         if slot not in self._in_heap:
-            dynamic = self._masses.nonzero()[0]
+            dynamic = self._bodies
             boxes, reached = self._broadphase.boxes[:, dynamic] - self._inners[dynamic] / 10, dynamic == slot
             fresh = reached.copy()
             while fresh.any() and np.count_nonzero(reached) <= _MOST_IN_A_HEAP:

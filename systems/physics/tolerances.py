@@ -12,7 +12,6 @@ _ORDINARY = (0.1, 4.0)
 
 REST_OVERLAP = 0.0005
 """Of a body at rest, on Bullet."""
-RAPIER_OVERLAP = 0.001
 PYMUNK_OVERLAP = 0.002
 DEEP_OVERLAP = 0.005
 """Resolving more than this in one step visibly throws a body."""

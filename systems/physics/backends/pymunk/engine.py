@@ -5,7 +5,7 @@ before any contact could resist. Each body is therefore kept one substep of free
 world sees: the step's first move only catches up with that pose, and the solver acts before the body goes on.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -134,18 +134,20 @@ class PymunkEngine(Engine):
         for body2d in self.bodies.values():
             self.wake(body2d.solid)
 
-    def refit(self, dt: float) -> bool:
-        """Substeps only ever shorten, since each change wakes every body."""
-        finer = refinement(self.time_unit, dt, most=4)
-        wanted = substeps_in(dt) * (2 * finer if finer > 1 else 1)
-        if wanted <= self.substeps:
-            return False
-        self.substeps, self.substep = wanted, dt / wanted
-        self._admit()
-        for body2d in list(self.bodies.values()):
-            if body2d.solid.dynamic:
-                self.teleport(body2d.solid)
-        return True
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
+        """pymunk has one length of substep for the whole space."""
+        dt, lag = 1 / self.settings.rate, self.substep
+        finer = refinement(time_unit, dt, most=4)
+        self.substeps = substeps_in(dt) * (2 * finer if time_unit < 1 else 1)
+        self.substep = dt / self.substeps
+        if lag != self.substep:
+            # It scales the contacts' impulses by the change, which should reach none that are asleep now.
+            self._quiet = False
+            self._admit()
+            self._rows.read()
+            for body in (self.bodies[slot].body for slot in self._rows.moved.tolist()):
+                body.position += body.velocity * (lag - self.substep)
+                body.angle += body.angular_velocity * (lag - self.substep)
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._quiet and not forced:

@@ -12,6 +12,7 @@ from jostle.systems.base import vectors
 from jostle.systems.physics.backend import JointBackend, JointDef
 from jostle.systems.physics.backends.pymunk.engine import PymunkEngine
 from jostle.systems.physics.backends.pymunk.outlines import Point
+from jostle.systems.physics.backends.pymunk.solver import substeps_in
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import JOINT_RECOVERY_SPEED
 
@@ -87,16 +88,16 @@ class _Distance(_Coordinate):
 
 
 class _Joint:
-    def __init__(self, spec: JointDef, a: _End, b: _End, substep: float) -> None:
-        self.spec, self._substep = spec, substep
+    def __init__(self, spec: JointDef, a: _End, b: _End, engine: PymunkEngine) -> None:
+        self.spec, self._engine = spec, engine
         self.holding: list[pymunk.Constraint] = []
         """Those that carry a force and not a torque."""
         self.others: list[pymunk.Constraint] = []
         self.impulse = 0.0
-        self._coordinate: _Coordinate | None = None
+        self.coordinate: _Coordinate | None = None
         self._limits: tuple[float, float] | None = None
         self._spring = 0.0, 0.0
-        """The speed that it adds in a substep for each unit from its rest, and that rest."""
+        """The acceleration that it gives for each unit from its rest, and that rest."""
         self._sign = 1.0
         self._aimed: tuple[float, float] | None = None
         if spec.type == "distance":
@@ -117,13 +118,13 @@ class _Joint:
 
     def steer(self, *_: object) -> None:
         """pymunk's limits act only once they are passed, so the motor stops a fast joint right at them."""
-        assert self._coordinate is not None
+        assert self.coordinate is not None
         motor = self.spec.motor
-        rate, force = (motor.velocity * self._sign, motor.max_force) if motor else (0.0, 0.0)
+        rate, force = (motor.velocity * self._sign, min(motor.max_force, self.spec.stall)) if motor else (0.0, 0.0)
         if self._limits:
-            position, speed = self._coordinate.measure()
-            low, high = ((limit - position) / self._substep for limit in self._limits)
-            sprung = speed + self._spring[0] * (self._spring[1] - position)
+            position, speed = self.coordinate.measure()
+            low, high = ((limit - position) / self._engine.substep for limit in self._limits)
+            sprung = speed + self._spring[0] * self._engine.substep * (self._spring[1] - position)
             room = high if sprung > 0 else -low
             if 0 <= room < _AT_LIMIT and abs(speed) < _AT_LIMIT < abs(sprung):
                 # The spring acts after this, and would throw the joint through a limit that is not yet holding.
@@ -134,11 +135,11 @@ class _Joint:
             if not low - _SETTLED < speed < high + _SETTLED and not (force and rate * speed < 0):
                 rate, force = (low if speed < 0 else high), math.inf
             rate = rate if abs(rate) > _SETTLED else 0.0
-        force = min(force, self.spec.strength) if isinstance(self._coordinate, _Distance) else force
+        force = min(force, self.spec.strength) if isinstance(self.coordinate, _Distance) else force
         # Setting either one wakes the bodies.
         if self._aimed != (rate, force):
-            self._aimed, self._coordinate.motor_constraint.max_force = (rate, force), force
-            self._coordinate.aim(rate)
+            self._aimed, self.coordinate.motor_constraint.max_force = (rate, force), force
+            self.coordinate.aim(rate)
 
     def _guide(self, a: _End, b: _End) -> None:
         """Neither body turns on the other, so any anchor would do. The nimbler body's centre converges best."""
@@ -195,16 +196,20 @@ class _Joint:
         self, coordinate: Callable[[_End, _End], _Coordinate], a: _End, b: _End, among: list[pymunk.Constraint]
     ) -> None:
         if self.spec.motor or self._limits:
-            self._coordinate = coordinate(a, b)
-            self._coordinate.motor_constraint.pre_solve = self.steer
+            self.coordinate = coordinate(a, b)
+            self.coordinate.motor_constraint.pre_solve = self.steer
             # The limit comes after it, and so has the last word.
-            among.insert(0, self._coordinate.motor_constraint)
+            among.insert(0, self.coordinate.motor_constraint)
 
     def _fit_spring(self, stiffness: float, rest: float, inverse_mass: float) -> float:
         """pymunk's springs are explicit, so one that is faster than a substep would explode."""
-        stiffness = min(stiffness, 1 / (inverse_mass * self._substep**2))
-        self._spring = stiffness * inverse_mass * self._substep, rest
+        stiffness = min(stiffness, 1 / (inverse_mass * _longest_substep(self._engine) ** 2))
+        self._spring = stiffness * inverse_mass, rest
         return stiffness
+
+
+def _longest_substep(engine: PymunkEngine) -> float:
+    return 1 / engine.settings.rate / substeps_in(1 / engine.settings.rate)
 
 
 class PymunkJoints(JointBackend):
@@ -218,15 +223,14 @@ class PymunkJoints(JointBackend):
         engine.after_substep = self._sum_impulses
 
     def add(self, spec: JointDef) -> None:
-        substep = self._engine.substep
         a, b = self._end(spec.a, spec.frame_a), self._end(spec.b, spec.frame_b)
-        joint = self._joints[spec] = _Joint(spec, a, b, substep)
+        joint = self._joints[spec] = _Joint(spec, a, b, self._engine)
         for constraint in (*joint.others, *joint.holding):
             constraint.collide_bodies = spec.collide
             constraint.max_force = spec.strength if constraint in joint.holding else math.inf
             if constraint.error_bias:
                 constraint.max_bias = JOINT_RECOVERY_SPEED / self._engine.settings.scale
-                constraint.error_bias = max(_KEPT_ERROR ** (1 / substep), 1e-300)
+                constraint.error_bias = max(_KEPT_ERROR ** (1 / _longest_substep(self._engine)), 1e-300)
             self._engine.space.add(constraint)
         if spec.strength < math.inf:
             self._breakable[spec] = joint
@@ -255,6 +259,10 @@ class PymunkJoints(JointBackend):
 
     def force(self, spec: JointDef) -> float:
         return self._breakable[spec].impulse / (self._engine.substep * self._engine.substeps)
+
+    def effort(self, spec: JointDef) -> float:
+        coordinate = self._joints[spec].coordinate
+        return coordinate.motor_constraint.impulse / self._engine.substep if coordinate else 0.0
 
     def _sum_impulses(self) -> None:
         for joint in self._breakable.values():

@@ -29,7 +29,7 @@ from jostle.systems.physics.backends.rapier.builders import (
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
 from jostle.systems.physics.backends.rapier.readback import Readback
-from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure
+from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure, stiffen
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
@@ -39,8 +39,8 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, SLEEP_SPEED, refinement
 
-_MOST_ITERATIONS = 16
-"""Of a substep. With fewer a motor creeps under load, and a chain stretches."""
+_MOST_ITERATIONS, _SMALL_ITERATIONS = 16, 2
+"""Of a substep. With fewer a motor creeps under load and a chain stretches; and a stack of small bodies leans."""
 _NUDGE = 0.002
 """In world units. Rapier reuses a contact until its points have slid a millimetre."""
 _FEW_COLLIDERS = 16
@@ -261,7 +261,8 @@ class RapierEngine(Engine3D):
                         found.append(SolvedContact(solid, other, point, normal, contact.dist, restitution))
         return found
 
-    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
+        stiffen(self.world, time_unit)
         self._squeezing.loads = loads
         old, self._refinements = self._refinements, factors
         for solid in (*old, *factors):
@@ -271,11 +272,11 @@ class RapierEngine(Engine3D):
     def set_iterations(self, solid: Solid) -> None:
         """An island takes the most that any of its bodies asks for."""
         body, factor = self.bodies[solid][1], self._refinements.get(solid, 1)
-        finer = refinement(solid.units(self.settings.gravity).time, self._dt, most=16)
+        time_unit = solid.units(self.settings.gravity).time
+        finer = refinement(time_unit, self._dt, most=16)
         body.additional_solver_iterations = SUBSTEPS * max(factor - 1, 2 * finer if finer > 1 else 0)
-        body.additional_pgs_iterations = (
-            _MOST_ITERATIONS - 1 if solid in self.jointed else min(factor, _MOST_ITERATIONS) - 1
-        )
+        passes = _MOST_ITERATIONS if solid in self.jointed else max(factor, _SMALL_ITERATIONS if time_unit < 1 else 1)
+        body.additional_pgs_iterations = min(passes, _MOST_ITERATIONS) - 1
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._events.changes()
@@ -286,7 +287,7 @@ class RapierEngine(Engine3D):
     def _tune(self, dt: float) -> None:
         if self._settings_changed(dt):
             self._dt = dt
-            configure(self.world, dt, self.length_unit, self.time_unit)
+            configure(self.world, dt, self.length_unit, self.length_unit / self.time_unit**2)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
             self.set_iterations(solid)

@@ -64,8 +64,7 @@ class RapierJoints(JointBackend):
         self._joints: dict[JointDef, _Joint] = {}
         self._strutted: dict[JointDef, _Joint] = {}
         self._driven: dict[JointDef, None] = {}
-        self._gauges: dict[JointDef, rp.ImpulseJointHandle] = {}
-        """On each joint that can break, a faint motor whose impulse tells how long its island's substeps are."""
+        self._breakable: dict[JointDef, None] = {}
         self._on = engine.wheels.joints
         engine.wheels.offset_motor = self._offset_motor
         self._unjointed: dict[Solid, Vec] = {}
@@ -102,13 +101,14 @@ class RapierJoints(JointBackend):
             joint.strut, joint.strut_on, self._strutted[spec] = joint.handles[1], True, joint
         if held.bits:
             joint.handles.append(self._add_pivot(spec, held, strength))
-        if strength < _LARGEST:
+        if strength < _LARGEST or spec.motor:
             gauge = self._describe(spec, _AXES.empty())
             gauge.set_motor_velocity(_AXIS.ANG_X, _RIGID, 1.0)
             gauge.set_motor_model(_AXIS.ANG_X, rp.MotorModel.FORCE_BASED)
             gauge.set_motor_max_force(_AXIS.ANG_X, _FAINT)
-            joint.handles.append(handle := self._insert(spec, gauge))
-            self._gauges[spec] = handle
+            joint.handles.append(self._insert(spec, gauge))
+        if strength < _LARGEST:
+            self._breakable[spec] = None
         if spec.motor:
             self.drive(spec)
         for other in pendulums:
@@ -184,7 +184,7 @@ class RapierJoints(JointBackend):
         for handle in self._joints.pop(spec).handles:
             self._native.remove(handle)
         self._engine.wheels.known.clear()
-        for members in (self._strutted, self._driven, self._gauges):
+        for members in (self._strutted, self._driven, self._breakable):
             members.pop(spec, None)
         for end in spec.dynamic_ends:
             self._on[end].remove(spec)
@@ -198,7 +198,7 @@ class RapierJoints(JointBackend):
         joint, axis = self._joints[spec], _free_axis(spec)
         native = self._native[joint.handles[0]].data
         native.set_motor_velocity(axis, spec.motor.velocity, _RIGID)
-        native.set_motor_max_force(axis, min(spec.motor.max_force * joint.ratio, _LARGEST))
+        native.set_motor_max_force(axis, min(min(spec.motor.max_force, spec.stall) * joint.ratio, _LARGEST))
         self._driven.pop(spec, None)
         if spec.motor.velocity:
             self._driven[spec] = None
@@ -211,7 +211,7 @@ class RapierJoints(JointBackend):
             if joint.strut is not None and any(state.awake[end.slot] for end in spec.dynamic_ends):
                 self._switch_strut(spec, joint, joint.strut)
         self._unjointed = {}
-        for end in (end for spec in self._gauges for end in spec.dynamic_ends):
+        for end in (end for spec in self._breakable for end in spec.dynamic_ends):
             self._unjointed[end] = self._engine.free_velocity(end, state.velocity[end.slot].tolist(), dt)
 
     def force(self, spec: JointDef) -> float:
@@ -220,14 +220,14 @@ class RapierJoints(JointBackend):
         if not any(self._engine.state.awake[end.slot] for end in ends):
             return 0.0
         # A jerk in the last substep is no measure of a step, unless the step began with it too.
-        joint, estimates = self._joints[spec], []
-        earlier, joint.force = joint.force, self._last_force(spec)
+        joint, substep, estimates = self._joints[spec], self._substep(spec), []
+        earlier, joint.force = joint.force, self._last_force(spec, substep)
         for end in ends:
             total, uncertain = self._joint_force_on(end)
             specs = self._on[end]
             if len(specs) == 1 and not uncertain:
                 return total
-            unexplained = total - uncertain - sum(map(self._last_force, specs))
+            unexplained = total - uncertain - sum(self._last_force(other, substep) for other in specs)
             estimates.append(max(unexplained, 0.0) / len(specs))
         return min(earlier, joint.force) + min(estimates)
 
@@ -251,15 +251,23 @@ class RapierJoints(JointBackend):
                 uncertain += (0.1 + 1.5 * math.sqrt(first.friction * second.friction)) * vectors.length(push) / ratio
         return math.hypot(*vectors.times(impulse, solid.freedom.moves)) / self._dt, uncertain / self._dt
 
-    def _last_force(self, spec: JointDef) -> float:
+    def _last_force(self, spec: JointDef, substep: float) -> float:
         joint, impulse = self._joints[spec], ZERO
         for native in (self._native[handle] for handle in joint.handles):
             parts = ((native.data.limits(axis), native.data.motor(axis)) for _, axis in _LINEAR)
             own = [sum(part.impulse for part in pair if part) for pair in parts]
             impulse = vectors.add(impulse, vectors.add(own, native.impulses))
-        gauge = self._native[self._gauges[spec]].data.motor(_AXIS.ANG_X) if spec in self._gauges else None
-        substep = abs(gauge.impulse) / _FAINT if gauge and gauge.impulse else self._dt / SUBSTEPS
         return vectors.length(impulse) / (substep * joint.ratio)
+
+    def effort(self, spec: JointDef) -> float:
+        joint = self._joints[spec]
+        motor = self._native[joint.handles[0]].data.motor(_free_axis(spec))
+        return abs(motor.impulse) / (self._substep(spec) * joint.ratio) if motor else 0.0
+
+    def _substep(self, spec: JointDef) -> float:
+        """That of its island. The gauge is a faint motor that always pushes its hardest, so its impulse tells."""
+        gauge = self._native[self._joints[spec].handles[-1]].data.motor(_AXIS.ANG_X)
+        return abs(gauge.impulse) / _FAINT if gauge and gauge.impulse else self._dt / SUBSTEPS
 
     def _offset_motor(self, spec: JointDef, offset: float) -> None:
         assert spec.motor is not None

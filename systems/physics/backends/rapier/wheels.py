@@ -7,6 +7,7 @@ contacts as a surface velocity and to its motors as an offset. Afterwards it get
 
 import math
 from collections.abc import Callable, Collection
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ _FAST_SPIN, _FAST_ON_AXLE = 0.25, 0.02
 _ALIGNED, _LEANING = 1e-3, 0.02
 _UPRIGHT = 0.9
 """A cylinder this upright is a top or a turntable, whose contacts turn in their own plane and need their twist."""
+_SPIN = Struct("3d")
 _MODIFY = rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
 
 
@@ -72,9 +74,13 @@ class Wheels:
             return
         if kinematic:
             awake = np.concatenate([awake, [solid.slot for solid in kinematic]])
-        velocity = self._engine.state.velocity
+        velocity, fast = self._engine.state.velocity, []
         if len(awake) < arrays.FEW:
-            fast = [s for s in awake.tolist() if math.hypot(*velocity[s].tolist()[3:]) * dt > self._limit.item(s)]
+            for slot in awake.tolist():
+                if math.hypot(*_SPIN.unpack_from(velocity, 48 * slot + 24)) * dt > self._limit.item(slot):  # type: ignore[arg-type]
+                    fast.append(slot)
+            if not fast:
+                return
         else:
             fast = awake[arrays.lengths(velocity.take(awake, axis=0)[:, 3:]) * dt > self._limit[awake]].tolist()
         for solid in map(self._engine.solid_at.__getitem__, fast):

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from joinery import joint
 from support import NO_GRAVITY, ball, block, cube, floor, near
 
 ELASTIC = {"collider": {"friction": 0, "restitution": 1}}
@@ -89,8 +90,34 @@ def far_crowd():
     return crowd
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_far_crowd_changes_nothing_near(play, seed):
+def far_small_things():
+    marbles = [ball(f"far{n}", (500 + n, 0.05, 0), 0.008, **ELASTIC) for n in range(10)]
+    dice = [cube(f"far die{n}", (500.5 + n, 0.03, 0), (0.016,) * 3, body={"velocity": [0.2, 0, 0]}) for n in range(10)]
+    return [block("far floor", (505, -0.5, 0), (50, 1, 4)), *marbles, *dice]
+
+
+def far_heavy_things():
+    crowd = [block("far floor", (510, -0.5, 0), (50, 1, 4))]
+    for n in range(8):
+        crowd.append(cube(f"far light{n}", (500 + 2 * n, 0.5, 0), body={"mass": 1}))
+        crowd.append(cube(f"far heavy{n}", (500 + 2 * n, 1.52, 0), body={"mass": 1000}))
+    return crowd
+
+
+def far_jointed_things():
+    crowd = []
+    for n in range(18):
+        id, place = f"far{n}", (500.3 + 0.6 * (n % 6), 9 * (n // 6), 0)
+        crowd.append(cube(id, place, (0.6, 0.1, 0.1), body={"mass": 300 if n % 6 == 5 else 1}))
+        crowd.append(joint("point", id, n % 6 and f"far{n - 1}", (place[0] - 0.3, place[1], 0), f"far pin{n}"))
+    return crowd
+
+
+@pytest.mark.parametrize(
+    ("seed", "far"),
+    [(1, far_crowd), (2, far_crowd), (3, far_small_things), (4, far_heavy_things), (5, far_jointed_things)],
+)
+def test_a_far_crowd_changes_nothing_near(play, engine, seed, far):
     dice = random.Random(seed)
 
     def moving(x, y=0.0, spin=0.0):
@@ -105,7 +132,10 @@ def test_a_far_crowd_changes_nothing_near(play, seed):
         cube("dead", (40, 9, 0), body=moving(2)),
     ]
     scenery = floor(), block("wall", (41.1, 9, 0), (1, 9, 4))
-    alone, crowded = (play(*crowd, *scenery, *things, all_contacts=False) for crowd in ([], far_crowd()))
+    alone, crowded = (play(*crowd, *scenery, *things, all_contacts=False) for crowd in ([], far()))
+    if engine == "bullet" and far is far_small_things:
+        # While there is a small body, all take its substeps. How many there are must still make no difference.
+        alone = play(*far()[:1], far()[-1], *scenery, *things, all_contacts=False)
     for game in (alone, crowded):
         game.step(12)
     for table in things:

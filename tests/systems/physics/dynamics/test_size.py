@@ -59,6 +59,38 @@ def test_on_auto_a_far_die_changes_nothing_in_the_fall_of_a_crate():
     assert heights[0] == heights[1]
 
 
+def tower():
+    dice = random.Random(1)
+    return [cube(f"crate{n}", (9 + dice.uniform(-0.05, 0.05), 0.51 + 1.02 * n, 0)) for n in range(10)]
+
+
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
+def test_a_tower_settles_alike_beside_a_bouncing_marble_or_a_restless_pile_of_chips(play):
+    marble = ball("marble", (0, 0.3, 0), 0.008, collider={"restitution": 1})
+    chips = [{**chip, "body": {"allow_sleep": False}} for chip in stack(CHIP, 0.0033, 2)]
+    alone, beside_one, beside_pile = (
+        play(floor(), *tower(), *far, all_contacts=False) for far in ([], [marble], chips)
+    )
+    for game in (alone, beside_one, beside_pile):
+        game.step(150)
+        assert game.object("crate9").velocity == near((0, 0, 0), 0.02)
+    # Each of its ten contacts may overlap by 2 mm less.
+    assert beside_one.object("crate9").position == near(alone.object("crate9").position, 0.02)
+    assert beside_pile.object("crate9").position == near(alone.object("crate9").position, 0.03)
+
+
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
+def test_a_fall_is_as_ever_once_a_far_pile_has_gone_to_sleep(play):
+    heights = []
+    for chips in ([], stack(CHIP, 0.0033, 2)):
+        game = play(floor(), cube("crate", (9, 0.5, 0)), *chips)
+        game.step(100)
+        game.object("crate").velocity = (0, 9, 0)
+        game.step(40)
+        heights.append(game.object("crate").position.y)
+    assert heights[1] == near(heights[0], 0.003)
+
+
 def test_a_tower_of_pixel_boxes_stands(play):
     boxes = [cube(f"c{n}", (0, 16 + 32 * n, 0), (32,) * 3, body={"mass": 1, "lock_2d": True}) for n in range(12)]
     game = play(block("floor", (0, -20, 0), (2000, 40, 40)), *boxes, physics=PIXELS, all_contacts=False)
