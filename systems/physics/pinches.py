@@ -22,7 +22,7 @@ _BEARABLE = 30.0
 _SUNK, _CRUSHED = 0.06, 0.8
 """In inner radii, the overlaps at which a motor stalls, and at which a pinned body is on its way through."""
 _GROWTH, _MOST_GROWTH = 1.5, 1000
-"""A stalled motor pushes harder each step while its contacts hold, unless a wall is in its way: a joint may yet give."""
+"""A stalled motor pushes harder each step while its contacts hold, since a joint in its way may yet give."""
 _MOST_LOOKS, _LONGEST_ROW = 4, 16
 _ALIGNED = 0.7
 
