@@ -54,6 +54,7 @@ class _Joint:
     strut: rp.ImpulseJointHandle | None = None
     """Rapier limits only the longest distance. This stiff motor, switched on when needed, keeps the shortest."""
     strut_on: bool = False
+    pendulum: bool = False
     force: float = math.inf
     """At the end of the last step."""
 
@@ -76,15 +77,16 @@ class RapierJoints(JointBackend):
     def add(self, spec: JointDef) -> None:
         ends = spec.dynamic_ends
         joint = self._joints[spec] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
-        pendulums = [other for end in ends for other in self._on.get(end, ()) if self._is_pendulum(other)]
+        pendulums = [other for end in ends for other in self._on.get(end, ()) if self._joints[other].pendulum]
         for end in ends:
             self._on.setdefault(end, []).append(spec)
             self._engine.wheels.add(end)
             self._engine.set_iterations(end)
         self._engine.wheels.known.clear()
+        joint.pendulum = self._is_pendulum(spec)
         strength = min(spec.strength * joint.ratio, _LARGEST)
         locked, held = (_LOCKED_IN_PLANE if spec.planar else _LOCKED)[spec.type], _AXES.empty()
-        if self._can_yield(spec) or self._is_pendulum(spec):
+        if self._can_yield(spec) or joint.pendulum:
             held = locked & (_AXES.LIN_Y | _AXES.LIN_Z if spec.type == "hinge" else _AXES.LIN_AXES)
         main = self._describe(spec, _AXES(locked.bits & ~held.bits))
         described = [main, *self._limit(spec, main, strength)]

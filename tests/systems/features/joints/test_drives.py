@@ -228,6 +228,13 @@ def test_a_free_pendulum_keeps_its_swing(type, locked):
         assert max(trace(game, 50, lambda: game.object("bob").position.y)) == near(0, 0.02)
 
 
+def test_a_body_hangs_from_two_rods(rig):
+    rods = [joint("distance", "bar", at=(x, 2, 0), id=f"rod{x}") for x in (0, 2)]
+    game = rig(bar(), *rods)
+    game.step(20)
+    assert game.object("bar").position == near((1, 0, 0), 0.005)
+
+
 def test_the_floor_does_not_count_against_a_slack_rope(rig):
     ground = block("ground", (0, -0.5, 0), (40, 1, 4), collider={"friction": 1})
     crate = cube("crate", (0, 1.5, 0), body={"velocity": [3, 0, 0]})
