@@ -158,7 +158,7 @@ class SceneManager(SceneControl):
         self.input.interfaces = simulation.app.all(UserInterface)
         if simulation.scene is not self._warmed:
             self._warmed = simulation.scene
-            warm_colliders(simulation, _scratch_run())
+            warm_colliders(simulation, scratch_run())
         with self.holding_scene():
             warm_scripts(simulation)
         self._start_scripts()
@@ -235,7 +235,7 @@ class SceneManager(SceneControl):
             self._switch_to(self._next_scene)
 
 
-def _scratch_run() -> RunContext:
+def scratch_run() -> RunContext:
     run = RunContext(Journal())
     SceneManager(run)._reset(Saves(None, run.journal), 0)
     return run
@@ -246,7 +246,7 @@ def dry_run(scene: Scene, game: SceneManager | None = None, engine: str | None =
 
     Gives the engine, the reason for it, and the warnings. With a `game`, its author's features are installed too.
     """
-    run = _scratch_run()
+    run = scratch_run()
     run.engine = engine
     if game is not None:
         run.features = [copy.copy(feature) for feature in game._run.features]

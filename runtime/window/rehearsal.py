@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from jostle.components import Component, Identity, JostleError, Light, MapObject, Model, Particles, Transform
 from jostle.components.blueprint import Blueprint
-from jostle.runtime.scenes.manager import _scratch_run
+from jostle.runtime.scenes.manager import scratch_run
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.assets.models import read_model
 from jostle.systems.base.game_lock import turn
@@ -51,7 +51,7 @@ def _draw_samples(
     simulation: Simulation, samples: list[list[Component]], renderer: Renderer, quality: Quality, lightings: set[bool]
 ) -> None:
     """In a scratch world. What is refused there is refused again, with its message, if the game spawns it."""
-    run = _scratch_run()
+    run = scratch_run()
     run.engine = simulation.physics.dynamics.engine.name
     empty = replace(simulation.scene, objects=[], prefabs={})
     with suppress(JostleError), closing(Simulation(empty, run)) as scratch:
