@@ -59,12 +59,14 @@ class SlotTable:
 
     def allocate_many(self, count: int) -> list[int]:
         """What as many calls to `allocate` would give."""
-        slots = [self._free.pop() for _ in range(min(count, len(self._free)))]
-        first, last = self.count, self.count + count - len(slots)
-        if last > self._capacity:
-            self._grow(last)
-        self.count = last
-        return [*slots, *range(first, last)]
+        slots = self._free[: -count - 1 : -1]
+        del self._free[len(self._free) - len(slots) :]
+        if len(slots) < count:
+            if (last := self.count + count - len(slots)) > self._capacity:
+                self._grow(last)
+            slots += range(self.count, last)
+            self.count = last
+        return slots
 
     def allocate(self) -> int:
         return self.allocate_many(1)[0]

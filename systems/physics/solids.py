@@ -1,8 +1,6 @@
 """Decides which objects are solids, and of what: the rules on hierarchy, compounds, scale and mass."""
 
 from collections.abc import Callable, Container
-from functools import cache
-from operator import attrgetter
 from typing import Any
 
 from jostle.components import (
@@ -22,17 +20,15 @@ from jostle.systems.assets.models import load_model
 from jostle.systems.base import vectors
 from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.forms import convex_forms
-from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.locks import freedom_of
+from jostle.systems.physics.parts import convex_parts, mass_of, mesh_parts
 from jostle.systems.physics.rules import Components, PhysicsRules
-from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, MassProperties, Part, Role, Solid, mass_properties
+from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
 DEFAULT_COLLIDER = Collider()
-_MOST_SHARED = 1024
-_shared_parts: dict[object, tuple[Part, ...]] = {}
 
 
 class Solids:
@@ -181,7 +177,7 @@ class Solids:
                 solid.gravity_factor, solid.linear_damping = body.gravity_factor, body.linear_damping
                 solid.angular_damping = body.angular_damping
                 if solid.dynamic:
-                    solid.mass, self.reweighed[solid] = _mass_of(node, solid.parts, body, body.mass), None
+                    solid.mass, self.reweighed[solid] = mass_of(node, solid.parts, body, body.mass), None
                 for listener in self.listeners:
                     listener(solid, solid)
                 # The engine goes on reporting its contacts.
@@ -310,16 +306,16 @@ class Solids:
         elif extras and (supplier := self.supplier(components)):
             parts = supplier.parts(node, collider)
         elif isinstance(shape := components["shape"], Mesh):
-            parts = self._mesh_parts(node, shape, collider, motion, role)
+            parts = mesh_parts(node, shape, collider, motion, role)
         else:
-            parts = _convex_parts(shape, node.scale, collider.friction, collider.restitution)
+            parts = convex_parts(shape, node.scale, collider.friction, collider.restitution)
         if not parts:
             return None
         mass, freedom = MASSLESS, freedom_of(body)
         if motion == "dynamic" and role == "rigid":
             freedom = freedom_of(self.inherited_body) if body is DEFAULT_BODY else freedom
             kilograms = next(filter(None, (rules.mass(node) for rules in extras)), body.mass) if extras else body.mass
-            mass = _mass_of(node, parts, body, kilograms)
+            mass = mass_of(node, parts, body, kilograms)
         # By position, since naming this many arguments doubles the cost of the call.
         solid = Solid(
             node, node.slot, role, motion, parts, mass,
@@ -378,56 +374,6 @@ class Solids:
             for form, inner in convex_forms(child.get(Shape) or Shape(), child.scale):
                 parts.append(Part(form, offset if inner is ORIGIN else vectors.compose(offset, inner), *feel, number))
         return tuple(parts)
-
-    def _mesh_parts(self, node: Node, shape: Mesh, collider: Collider, motion: Motion, role: Role) -> tuple[Part, ...]:
-        try:
-            model = load_model(self.world.folder, shape.file)
-        except JostleError as error:
-            self.world.journal.warn(f'"{node.id}" has no collider. {error}')
-            return ()
-        if shape.collision == "triangles" and motion == "dynamic":
-            self.world.journal.warn(
-                f'"{node.id}" is dynamic, so it collides as its hull and not as triangles. '
-                "For a hollow moving body, build a compound."
-            )
-        if shape.collision == "hull" or motion == "dynamic" or (role == "trigger" and shape.collision is None):
-            if shape.surfaces:
-                self.world.journal.warn(
-                    f'"{node.id}" collides as its hull, which has one surface, so shape.surfaces does nothing. '
-                    "Set collider.friction and collider.restitution."
-                )
-            return (Part(model.hull(node.scale), ORIGIN, collider.friction, collider.restitution),)
-        by_surface: dict[tuple[float, float], list[str]] = {}
-        for name in model.materials:
-            surface = shape.surfaces.get(name)
-            friction = collider.friction if surface is None or surface.friction is None else surface.friction
-            bounce = collider.restitution if surface is None or surface.restitution is None else surface.restitution
-            by_surface.setdefault((friction, bounce), []).append(name)
-        return tuple(Part(model.surface(node.scale, tuple(names)), ORIGIN, *feel) for feel, names in by_surface.items())
-
-
-def _mass_of(node: Node, parts: tuple[Part, ...], body: Body, kilograms: float | None) -> MassProperties:
-    forms = tuple([(form, offset) for form, offset, _, _, _ in parts if not isinstance(form, TriangleMesh)])
-    return mass_properties(
-        forms, kilograms, ZERO if body.center_of_mass is ZERO else vectors.times(body.center_of_mass, node.scale)
-    )
-
-
-def _convex_parts(shape: Shape, scale: Vec, friction: float, restitution: float) -> tuple[Part, ...]:
-    """Solids that are alike share one tuple, by which work on many of them is done once."""
-    kind: Any = type(shape)
-    key = kind, _sizes_of(kind)(shape), scale, friction, restitution
-    if (parts := _shared_parts.get(key)) is None:
-        if len(_shared_parts) >= _MOST_SHARED:
-            _shared_parts.clear()
-        forms = convex_forms(shape, scale)
-        parts = _shared_parts[key] = tuple([Part(form, offset, friction, restitution) for form, offset in forms])
-    return parts
-
-
-@cache
-def _sizes_of(kind: Any) -> Callable[[Shape], object]:
-    return attrgetter("key", *kind.immutable_fields)
 
 
 def check_mesh(shape: Shape, folder: GameFolder) -> tuple[str, ...]:

@@ -123,8 +123,10 @@ class EsperWorld:
 
     def create(self, tables: list[dict[type, Any]]) -> list[int]:
         """Makes an entity of each table. The caller has selected this world, and goes on to `file` them."""
-        entities = list(itertools.islice(esper._entity_count, len(tables)))
-        self.entities.update(zip(entities, tables, strict=True))
+        entities = []
+        for table in tables:
+            entities.append(entity := next(esper._entity_count))
+            self.entities[entity] = table
         esper.clear_cache()
         return entities
 
@@ -133,8 +135,9 @@ class EsperWorld:
         for held_type in held_types:
             if held_type not in self.holders:
                 self.holders[held_type] = _ObservedSet(held_type, self.touched)
-            self.holders[held_type].update(entities)
-            self.holders[held_type].listing = None
+            holders = self.holders[held_type]
+            holders.update(entities)
+            holders.listing = None
 
     @takes_turns
     def put(self, entity: int, component_type: type, component: object | None) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.world.node import Node, NodeStore
 
 _COLUMNS = {"position": slice(0, 3), "rotation": slice(3, 7)}
+_FEW = 6
 _WIDE = 40
 """From this many children a level on average, numpy beats a plain loop."""
 
@@ -33,27 +34,28 @@ class Hierarchy:
 
     def place_new(self, nodes: list[Node], transforms: list[dict[str, Any]]) -> None:
         """Gives new objects their first poses. They are attached already, and parents come first."""
-        state, placed, children, local = self._state, dict[Node, tuple[Pose, Vec]](), [], []
+        state = self._state
+        placed: dict[Node, tuple[Pose, Vec]] = {}
         for node, values in zip(nodes, transforms, strict=True):
             pose = (*values.get("position", ZERO), *values.get("rotation", NO_ROTATION))
             scale = node.local_scale = values.get("scale", ONE)
             if (parent := node.parent) is not None:
-                children.append(node.slot)
-                local.append(pose)
+                state.local[node.slot] = pose
                 above, outer = placed.get(parent) or (parent.pose, parent.scale)
                 scale = vectors.times(scale, _stretch(outer, pose[3:]))
                 pose = vectors.compose(above, (*vectors.times(pose, outer), *pose[3:]))
             placed[node] = pose, scale
-        slots: Any = nodes[0].slot
-        poses, scales = cast(Any, placed[nodes[0]])
-        if len(nodes) > 1:
-            slots = np.array([node.slot for node in nodes])
-            poses, scales = map(_rows, zip(*placed.values(), strict=True))
+        if len(nodes) < _FEW:
+            for node, (pose, scale) in placed.items():
+                self._start(node.slot, pose, scale)
+        else:
+            self._start(np.array([node.slot for node in nodes]), *map(_rows, zip(*placed.values(), strict=True)))
+
+    def _start(self, slots: int | Slots, poses: Pose | Array, scales: Vec | Array) -> None:
+        state = self._state
         state.pose[slots] = state.previous[slots] = poses
         state.scale[slots], state.used[slots] = scales, True
         state.jumped_at[slots] = state.touch(slots)
-        if children:
-            state.local[children] = _rows(local)
 
     def read(self, node: Node, name: str) -> Any:
         if name == "parent":

@@ -85,7 +85,8 @@ class Spawner:
 
         With `kept` they are a scene's, which stay as they are; see `World.create`.
         """
-        world, checked = self._world, set[int]()
+        world = self._world
+        checked: set[int] = set()
         for entry in entries:
             if len(entry.components) > 1:
                 check_together(entry.components)

@@ -1,9 +1,10 @@
 """The objects of one scene, kept in step with esper."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import esper
 import numpy as np
@@ -22,6 +23,7 @@ from jostle.systems.base.journal import Journal
 from jostle.systems.base.slots import State
 from jostle.systems.world.ecs import EsperWorld
 from jostle.systems.world.hierarchy import Hierarchy
+from jostle.systems.world.layouts import Layouts
 from jostle.systems.world.node import LiveFields, Node
 
 T = TypeVar("T")
@@ -35,19 +37,6 @@ class Watch(dict[Node, None]):
         nodes = list(self)
         self.clear()
         return nodes
-
-
-class _Layout(NamedTuple):
-    """How to admit the objects that hold some types."""
-
-    members: list[int]
-    plain: list[type]
-    live: list[tuple[type, LiveFields]]
-    """Scene components without live fields and with them. The transform is in neither."""
-    others: list[type]
-    shadowed: list[type]
-    """By a later component with the same key."""
-    watches: list[Watch]
 
 
 class _RunningSettings:
@@ -95,6 +84,7 @@ class World:
         self.untouched: dict[Node, None] = {}
         """The scene's own objects that nothing has changed, though they may have moved."""
         self._watches: dict[str, list[Watch]] = {}
+        self._layouts = Layouts(self._watches, self.live_fields)
         self._labels: dict[tuple[str, str], dict[Node, None]] = {}
         self._labels_of: dict[Node, list[tuple[str, str]]] = {}
         self._retired_ids: set[str] = set()
@@ -150,6 +140,7 @@ class World:
         A key such as "body.numbers" is only for a component's `numbers`, which its own key covers unless that is off.
         """
         watch = Watch() if into is None else into
+        self._layouts.clear()
         holders = (entities for kind, entities in self.ecs.holders.items() if SCENE_KEYS.get(kind) in keys)
         watch.update(dict.fromkeys(filter(None, map(self.by_entity.get, sorted(set().union(*holders))))))
         for key in keys:
@@ -158,6 +149,7 @@ class World:
         return watch
 
     def unwatch(self, watch: Watch) -> None:
+        self._layouts.clear()
         for watches in self._watches.values():
             watches[:] = [other for other in watches if other is not watch]
 
@@ -221,15 +213,16 @@ class World:
         With `kept`, they are a scene's, and so copies. Those nodes were made of the same entries by an earlier run.
         """
         self.ecs.select()
-        slots, old, tables = self.state.allocate_many(len(entries)), {node.slot: node for node in kept or ()}, []
+        slots, tables, transforms = self.state.allocate_many(len(entries)), [], []
+        old = {node.slot: node for node in kept} if kept else {}
         for entry, slot in zip(entries, slots, strict=True):
+            transforms.append(entry.transform)
             if slot in old:
                 tables.append(old[slot].held)
                 continue
             tables.append(held := {Identity: entry.identity, Transform: entry.transform})
             for component in entry.components:
                 held[type(component)] = component
-        transforms = [entry.transform for entry in entries]
         nodes = self._admit(self.ecs.create(tables), slots, transforms, old, kept is not None) if tables else []
         if kept is not None:
             self.untouched = dict.fromkeys(nodes)
@@ -369,15 +362,17 @@ class World:
         """Objects that hold the same types share a layout, so little is left to do for each."""
         self.by_slot += [None] * (self.state.count - len(self.by_slot))
         self._listing, tables = None, self.ecs.entities
-        layouts: dict[tuple[type, ...], _Layout] = {}
+        layouts = self._layouts
+        members: dict[tuple[type, ...], list[int]] = defaultdict(list)
+        layouts.refresh()
         nodes, places, with_live_fields = [], [], []
         for entity, slot, transform in zip(entities, slots, transforms, strict=True):
             held = tables[entity]
-            if (layout := layouts.get(types := tuple(held))) is None:
-                layout = layouts[types] = self._layout_of(types)
-            members, plain, live, others, shadowed, watches = layout
-            members.append(entity)
-            place = vars(transform if copies else transform.copy())
+            plain, live, others, shadowed, watches = layouts[types := tuple(held)]
+            members[types].append(entity)
+            place = (
+                vars(transform) if copies else vars(transform.copy()) if transform._owner else vars(transform).copy()
+            )
             if (node := kept.get(slot)) is not None:
                 node.world = self
             else:
@@ -413,8 +408,8 @@ class World:
                 watch[node] = None
             if "name" in identity or "tags" in identity:
                 self._relabel(node)
-        for types, layout in layouts.items():
-            self.ecs.file(layout.members, [kind for kind in types if kind not in layout.shadowed])
+        for holders in members.values():
+            self.ecs.file(holders, tables[holders[0]])
         self.hierarchy.place_new(nodes, places)
         for node, live in with_live_fields:
             for kind, keeper in live:
@@ -423,23 +418,6 @@ class World:
                 keeper.take(node, component.__dict__)
                 component.__dict__["_owner"] = node
         return nodes
-
-    def _layout_of(self, types: tuple[type, ...]) -> _Layout:
-        by_key = {SCENE_KEYS[kind]: kind for kind in types if kind in SCENE_KEYS}
-        layout = _Layout([], [], [], [], [], [watch for key in by_key for watch in self._watches.get(key, ())])
-        for kind in types:
-            if kind not in SCENE_KEYS:
-                layout.others.append(kind)
-            elif by_key[SCENE_KEYS[kind]] is not kind:
-                layout.shadowed.append(kind)
-            elif not (keeper := self._keeper_of(kind)):
-                layout.plain.append(kind)
-            elif kind is not Transform:
-                layout.live.append((kind, keeper))
-        return layout
-
-    def _keeper_of(self, kind: Any) -> LiveFields | None:
-        return self.live_fields.get(kind.live_fields[0]) if kind.live_fields else None
 
     def _id_from(self, name: str | None) -> str:
         return name if name and "#" not in name and not self.id_taken(name) else self.unused_id(name or "object")
@@ -490,7 +468,7 @@ class World:
         self.ecs.put(node.entity, held_type, None)
 
     def _own(self, node: Node, component: Component) -> None:
-        if live := self._keeper_of(component):
+        if live := self._layouts.keeper_of(component):
             live.take(node, component.__dict__)
         component.__dict__["_owner"] = node
         self.notify(node, component.key)
@@ -498,21 +476,23 @@ class World:
     def _release(self, node: Node, component: Any) -> None:
         """Hands a component its live values back, so that it stays readable."""
         if type(component) in SCENE_KEYS and component._owner is node:
-            if live := self._keeper_of(component):
+            if live := self._layouts.keeper_of(component):
                 component.__dict__.update(live.give_back(node))
             del component.__dict__["_owner"]
             self.notify(node, component.key)
 
     def _relabel(self, node: Node) -> None:
-        if node.identity.tags or any(kind == "tag" for kind, _ in self._labels_of.get(node, ())):
+        identity, old = node.identity, self._labels_of.pop(node, ())
+        if identity.tags or (old and old[0][0] == "tag"):
             self.notify(node, "tags")
-        for label in self._labels_of.pop(node, ()):
+        for label in old:
             del self._labels[label][node]
             if not self._labels[label]:
                 del self._labels[label]
-        identity = node.identity
         if node.alive and (identity.name or identity.tags):
-            labels = self._labels_of[node] = [("tag", tag) for tag in dict.fromkeys(identity.tags)]
+            labels = self._labels_of[node] = (
+                [("tag", tag) for tag in dict.fromkeys(identity.tags)] if identity.tags else []
+            )
             if identity.name:
                 labels.append(("name", identity.name))
             for label in labels:
