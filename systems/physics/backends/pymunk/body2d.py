@@ -11,6 +11,11 @@ from jostle.systems.physics.backends.pymunk.outlines import Outline, Point, outl
 from jostle.systems.physics.depth import Depth, depth_of
 from jostle.systems.physics.solid import GROUPED, Solid
 
+set_angle, set_position, set_velocity, set_spin, set_force, set_torque = (
+    vars(pymunk.Body)[name].fset for name in ("angle", "position", "velocity", "angular_velocity", "force", "torque")
+)
+"""pymunk's own __setattr__ doubles what these cost."""
+
 
 class Piece(NamedTuple):
     body2d: "Body2D"

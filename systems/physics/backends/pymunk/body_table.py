@@ -79,6 +79,13 @@ class BodyTable:
         few = len(frames) < FEW
         self._few = list(zip(self.awake.tolist(), self._rows.tolist(), frames.tolist(), strict=True)) if few else []
 
+    def motions(self, slots: Slots) -> tuple[Mask, Array]:
+        """Which of these are awake, and the angle, position, velocity and spin that pymunk now has for those."""
+        self.read()
+        places = self.awake.searchsorted(slots)
+        found = places != self.awake.searchsorted(slots, "right")
+        return found, np.frombuffer(self._buffer.float_buf()).reshape(-1, 6).take(self._rows[places[found]], axis=0)
+
     def write(self, lead: float) -> Slots:
         """Gives the state each awake body's velocity, within the limit, and its pose `lead` seconds on.
 

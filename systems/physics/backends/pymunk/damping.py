@@ -8,12 +8,10 @@ import pymunk
 
 from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.physics.backends.pymunk.body2d import Body2D
+from jostle.systems.physics.backends.pymunk.body2d import Body2D, set_force, set_torque
 
 _SLIGHT, _BATCH = 0.001, 8
 """Setting a torque is slow, so a body that loses less than this share of its spin in a step loses it in batches."""
-_set_force, _set_torque = (vars(pymunk.Body)[name].fset for name in ("force", "torque"))
-"""pymunk's own __setattr__ doubles what these cost."""
 
 
 class Damping:
@@ -54,12 +52,12 @@ class Damping:
             rows = (moving & (linear != 0)).nonzero()[0]
             slots, pull = awake[rows], linear[rows] * mass[rows] / -substep
             for slot, x, y in zip(slots.tolist(), (vx[rows] * pull).tolist(), (vy[rows] * pull).tolist(), strict=True):
-                _set_force(body := bodies[slot].body, body.force + (x, y))  # noqa: RUF005
+                set_force(body := bodies[slot].body, body.force + (x, y))  # noqa: RUF005
         torques = angular * moment * spin / -substep
         rows = (moving & due & (torques != 0)).nonzero()[0]
         slots = awake[rows]
         for slot, torque in zip(slots.tolist(), (torques[rows] + state.force[slots, 5]).tolist(), strict=True):
-            _set_torque(bodies[slot].body, torque)
+            set_torque(bodies[slot].body, torque)
         waits = waits[angular * moment != 0]
         self._awake, self._idle = awake, 0 if drags else int(waits.min()) - 1 if len(waits) else math.inf
 

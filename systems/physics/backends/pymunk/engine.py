@@ -6,6 +6,7 @@ world sees: the step's first move only catches up with that pose, and the solver
 """
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -15,10 +16,19 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Pose, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import NO_SLOTS, Array, Slots
+from jostle.systems.base.arrays import FEW, NO_SLOTS, Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Contact, Engine, SolvedContact
-from jostle.systems.physics.backends.pymunk.body2d import Body2D, turned
+from jostle.systems.physics.backends.pymunk.body2d import (
+    Body2D,
+    set_angle,
+    set_force,
+    set_position,
+    set_spin,
+    set_torque,
+    set_velocity,
+    turned,
+)
 from jostle.systems.physics.backends.pymunk.body_table import BodyTable
 from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
 from jostle.systems.physics.backends.pymunk.damping import Damping
@@ -97,12 +107,31 @@ class PymunkEngine(Engine):
         self._put(solid, self.start_pose(solid))
 
     def set_velocity(self, solid: Solid) -> None:
-        body, lag, self._quiet = self.bodies[solid.slot].body, self.substep, False
-        vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
-        (x, y), (old_vx, old_vy) = body.position, body.velocity
-        body.position, body.velocity = (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag), (vx, vy)
-        body.angle += (body.angular_velocity - spin) * lag
-        body.angular_velocity = spin
+        body = self.bodies[solid.slot].body
+        motion = body.angle, *body.position, *body.velocity, body.angular_velocity
+        self._redirect(body, motion, self.state.velocity[solid.slot].tolist())
+
+    def set_velocities(self, solids: list[Solid]) -> None:
+        """pymunk reads in bulk, but its bulk write would wake every body."""
+        if len(solids) >= FEW:
+            slots = np.array([solid.slot for solid in solids])
+            awake, motions = self._rows.motions(slots)
+            slots, solids = slots[awake], list(compress(solids, (~awake).tolist()))
+            for slot, motion, velocity in zip(
+                slots.tolist(), motions.tolist(), self.state.velocity[slots].tolist(), strict=True
+            ):
+                self._redirect(self.bodies[slot].body, motion, velocity)
+        super().set_velocities(solids)
+
+    def _redirect(self, body: pymunk.Body, motion: vectors.Floats, velocity: vectors.Floats) -> None:
+        """Gives it a velocity, and moves it to where a substep at that ends at the pose that the world sees."""
+        (angle, x, y, old_vx, old_vy, old_spin), (vx, vy, _, _, _, spin) = motion, velocity
+        lag, self._quiet = self.substep, False
+        set_position(body, (x + (old_vx - vx) * lag, y + (old_vy - vy) * lag))
+        set_velocity(body, (vx, vy))
+        if spin != old_spin:
+            set_angle(body, angle + (old_spin - spin) * lag)
+            set_spin(body, spin)
 
     def move(self, solid: Solid) -> None:
         vx, vy, _, _, _, spin = self.state.velocity[solid.slot].tolist()
@@ -168,7 +197,8 @@ class PymunkEngine(Engine):
         pushes, start = self._pushes(forced) if forced else (), state.previous
         for index in range(self.substeps):
             for body, force, torque in pushes:
-                body.force, body.torque = force, torque
+                set_force(body, force)
+                set_torque(body, torque)
             if index == 0:
                 self._damping.apply(self._awake, self.substep, self.space)
             before = state.velocity.copy()
@@ -275,8 +305,10 @@ class PymunkEngine(Engine):
             vx, vy, spin = velocity or (0.0, 0.0, 0.0)
         angle = body2d.angle_at(pose)
         cx, cy = turned(body2d.centre, angle)
-        body.angle, body.position = angle - spin * lag, (pose[0] + cx - vx * lag, pose[1] + cy - vy * lag)
-        body.velocity, body.angular_velocity = (vx, vy), spin
+        set_angle(body, angle - spin * lag)
+        set_position(body, (pose[0] + cx - vx * lag, pose[1] + cy - vy * lag))
+        set_velocity(body, (vx, vy))
+        set_spin(body, spin)
         if solid.dynamic:
             # A move of no length drops the push out of overlaps that the body had at its old place.
             pymunk.Body.update_position(body, 0.0)
