@@ -57,12 +57,14 @@ class Controller:
         if mover.growth > 0 and mover.ground:
             mover.position = vectors.add(start, (0.0, mover.growth, 0.0))
         mover.growth = 0.0
-        _judge_ledges(mover)
+        if not mover.nearby.all_still:
+            _judge_ledges(mover)
         if mover.ground and (mover.ground.solid.motion != "static" or mover.ground_velocity != ZERO):
             self._ride(mover, mover.ground)
         # A metre is longer or shorter where the character's size and gravity both say so.
         metre = sorted((self._metre, mover.nearby.radius / _USUAL_RADIUS, abs(self._gravity) / _USUAL_GRAVITY))[1]
-        pushing.yield_to_bodies(mover, dt, metre)
+        if not mover.nearby.all_still:
+            pushing.yield_to_bodies(mover, dt, metre)
         depenetrate(mover)
         mover.just_placed = False
         if mover.ground and (mover.velocity[1] > 0 or gravity > 0):
@@ -74,7 +76,7 @@ class Controller:
             self._walk(mover, mover.ground)
         else:
             self._fall(mover, gravity, wet, ZERO)
-        (x, y, z), before = mover.position, mover.actual
+        (x, y, z), before = mover.position, mover.actual if mover.collisions else ZERO
         mover.actual = ((x - start[0]) / dt, (y - start[1]) / dt, (z - start[2]) / dt)
         if mover.collisions:
             pushing.push_bodies(mover, before, self._motions, dt, metre)
@@ -101,8 +103,9 @@ class Controller:
             mover.turn_to(vectors.normalised(vectors.multiply(turn, mover.rotation)))
 
     def _walk(self, mover: CharacterState, ground: Hit) -> None:
-        x, _, z = mover.velocity
-        mover.velocity = (x, 0.0, z)
+        x, y, z = mover.velocity
+        if y:
+            mover.velocity = (x, 0.0, z)
         if mover.lock_2d:
             z = 0.0
         mover.approach = vectors.add((x, 0.0, z), mover.ground_velocity)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from jostle.components.spatial import UP, ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Convex
+from jostle.systems.geometry.convex import Box, Capsule, Convex
 from jostle.systems.geometry.placed import Placed
-from jostle.systems.geometry.segments import nearest_to_segment
+from jostle.systems.geometry.segments import Nearest, nearest_to_segment
 from jostle.systems.geometry.separation import separation
 from jostle.systems.physics.solid import Solid
 
@@ -37,7 +37,7 @@ class Obstacle:
     """
 
     __slots__ = (
-        *("_along", "_at", "_on_core", "capsule", "clear_above", "distance", "edges"),
+        *("_along", "_at", "_upright", "_on_core", "capsule", "clear_above", "distance", "edges"),
         *("normal", "offset", "piece", "side", "skin", "solid", "top", "up"),
     )
 
@@ -45,6 +45,9 @@ class Obstacle:
         self.solid, self.piece, self.capsule = solid, piece, capsule
         self.skin = capsule.form.radius * (_DYNAMIC_SKIN if solid.motion == "dynamic" else SKIN)
         self._along = piece.direction_in((2 * half_axis[0], 2 * half_axis[1], 2 * half_axis[2]))
+        (x, y, z), form = self._along, piece.form
+        self._upright = form.half if type(form) in (Box, Capsule) and x == z == 0 < y else None
+        """Half the size of the piece's core, if that is a box or a line, and stands as the capsule does."""
         self._at: Vec | None = None
         self._on_core = ZERO
         self.distance, self.normal, self.offset = 0.0, UP, math.inf
@@ -74,12 +77,27 @@ class Obstacle:
         piece, along = self.piece, self._along
         (a, b, c, d, e, f, g, h, i), (px, py, pz) = piece.matrix, piece.position
         x, y, z = position[0] - px, position[1] - py, position[2] - pz
-        start = (
+        x, y, z = start = (
             a * x + d * y + g * z - along[0] / 2,
             b * x + e * y + h * z - along[1] / 2,
             c * x + f * y + i * z - along[2] / 2,
         )
-        points = nearest_to_segment(piece.form, start, along)
+        if self._upright:
+            # Where several points are as near: the lowest on a box, and the capsule's middle on another.
+            (hx, hy, hz), low, high = self._upright, y, y + along[1]
+            y = -hy if hx else (low + high) / 2
+            y = hy if y > hy else -hy if y < -hy else y
+            y = high if y > high else low if y < low else y
+            points: Nearest | None = (
+                (x, y, z),
+                (
+                    hx if x > hx else -hx if x < -hx else x,
+                    hy if y > hy else -hy if y < -hy else y,
+                    hz if z > hz else -hz if z < -hz else z,
+                ),
+            )
+        else:
+            points = nearest_to_segment(piece.form, start, along)
         if points and (apart := math.dist(*points)) > 1e-7:
             (x, y, z), self._on_core = points
             px, py, pz = self._on_core
@@ -106,7 +124,7 @@ class Obstacle:
         point = self.piece.point_out(self._on_core)
         if radius := self.piece.form.radius:
             point = vectors.add_scaled(point, self.normal, radius)
-        return Hit(self.solid, point, self.normal, self.distance)
+        return tuple.__new__(Hit, (self.solid, point, self.normal, self.distance))
 
     def time_of_impact(self, position: Vec, travel: Vec, limit: float) -> float | None:
         """The fraction of a move at which the gap closes to the skin.

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,8 @@ _MOST_SPARE, _HANDFUL = 8.0, 16
 """In radii, how far afield pieces are gathered, so long as that finds no more than a handful."""
 
 
-class _Entry(NamedTuple):
+@dataclass(slots=True)
+class _Entry:
     parts: list[Placed[Any]]
     obstacles: dict[tuple[int, int], Obstacle]
     """By part and triangle."""
@@ -46,6 +48,8 @@ class ObstacleCache:
         self._box: Bounds = (ZERO, ZERO)
         self._known: Bounds | None = None
         self._spare = 1.0
+        self.all_still = True
+        """Whether no rigid solid among them can move."""
 
     def fit(self, form: Convex, pose: Pose) -> None:
         """Gives the capsule its size and tilt."""
@@ -61,7 +65,7 @@ class ObstacleCache:
         if solids is self.solids and (self._known is None or _contains(self._known, box)):
             self._box = box
             return
-        entries, known = {}, None
+        entries, known, self.all_still = {}, None, True
         obstacles: list[Obstacle] = []
         for solid in solids:
             parts, entry = self.place(solid), self._entries.get(solid)
@@ -72,6 +76,8 @@ class ObstacleCache:
                 if solid.one_way:
                     _introduce(entry.obstacles.values())
             entries[solid] = entry
+            if solid.motion != "static" and solid.role == "rigid":
+                self.all_still = False
             obstacles += entry.obstacles.values()
             if entry.valid_in:
                 known = _common(known, entry.valid_in) if known else entry.valid_in
@@ -100,12 +106,11 @@ class ObstacleCache:
         (x, y, z), (dx, dy, dz) = position, travel
         limit, first, lowest = 1.0, None, min(y, y + dy)
         for obstacle in self.obstacles:
-            if lowest - obstacle.clear_above > obstacle.skin / 2:
+            (nx, ny, nz), keep = obstacle.normal, obstacle.skin * 0.5
+            clearance = nx * x + ny * y + nz * z - obstacle.offset - keep
+            if clearance > 0 and clearance + (nx * dx + ny * dy + nz * dz) * limit > 0:
                 continue
-            nx, ny, nz = obstacle.normal
-            clearance = nx * x + ny * y + nz * z - obstacle.offset - obstacle.skin / 2
-            rate = nx * dx + ny * dy + nz * dz
-            if (clearance > 0 and clearance + rate * limit > 0) or (blocks and not blocks(obstacle.solid)):
+            if lowest - obstacle.clear_above > keep or (blocks and not blocks(obstacle.solid)):
                 continue
             fraction = obstacle.time_of_impact(position, travel, limit)
             if fraction is not None:
@@ -114,20 +119,26 @@ class ObstacleCache:
                     return position, 0.0, obstacle.hit()
         return (x + dx * limit, y + dy * limit, z + dz * limit), limit, first.hit() if first else None
 
-    def within(self, position: Vec, skins: float) -> Iterator[Obstacle]:
+    def within(self, position: Vec, skins: float) -> list[Obstacle]:
         """The obstacles that are nearer than so many of their skins, measured."""
-        x, y, z = position
+        (x, y, z), found = position, []
         for obstacle in self.obstacles:
             if y - obstacle.clear_above < (gap := skins * obstacle.skin):
                 nx, ny, nz = obstacle.normal
-                if nx * x + ny * y + nz * z - obstacle.offset < gap and obstacle.within(position, gap):
-                    yield obstacle
+                near = nx * x + ny * y + nz * z - obstacle.offset < gap and obstacle.measure(position) < gap
+                if near and obstacle.holds():
+                    found.append(obstacle)
+        return found
 
     def support(self, position: Vec, skins: float) -> Hit | None:
         """Of the obstacles within so many skins, the one that faces most upwards."""
-        best, upmost = None, 1e-3
-        for obstacle in self.within(position, skins):
-            if obstacle.normal[1] > upmost:
+        (x, y, z), best, upmost = position, None, 1e-3
+        for obstacle in self.obstacles:
+            nx, ny, nz = obstacle.normal
+            if nx * x + ny * y + nz * z - obstacle.offset >= (gap := skins * obstacle.skin):
+                continue
+            near = y - obstacle.clear_above < gap and obstacle.measure(position) < gap
+            if near and obstacle.normal[1] > upmost and obstacle.holds():
                 best, upmost = obstacle, obstacle.normal[1]
                 if upmost > _LEVEL:
                     break
@@ -161,7 +172,8 @@ class ObstacleCache:
                 and solid.role != "soft"
             ):
                 kept.shift_to(piece)
-                return _Entry(parts, old.obstacles, None)
+                old.parts = parts
+                return old
             return _Entry(parts, {(0, 0): self._obstacle(solid, piece)}, None)
         # Room to spare saves searching a mesh that stays put on every step.
         spare = self.radius * self._spare if solid.motion == "static" else 0.0

@@ -79,6 +79,8 @@ def _as_upright(wall: Vec, slope: Vec) -> list[Vec]:
 def _clipped(travel: Vec, planes: list[Vec]) -> Vec:
     """The nearest move that enters none of the planes. It is zero in a corner, so nothing jitters there."""
     slack = -1e-9 * length(travel)
+    if len(planes) == 1:
+        return travel if (into := dot(planes[0], travel)) >= slack else add_scaled(travel, planes[0], -into)
     entered = [plane for plane in planes if dot(plane, travel) < slack]
     if not entered:
         return travel

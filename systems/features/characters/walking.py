@@ -20,7 +20,7 @@ def walk(mover: CharacterState, ground: Hit, travel: Vec) -> Hit | None:
     # An edge can be higher than the feet that rest against it; the next step is measured from that edge.
     highest = ground.point[1] + mover.step_height + NEAR * mover.nearby.skin
     position, hits = slide_on_ground(mover, start, travel, ground.normal)
-    if any(_is_step(mover, hit, highest) for hit in hits):
+    if hits and any(_is_step(mover, hit, highest) for hit in hits):
         climbed = _climb(mover, start, travel, highest)
         gained = climbed and vectors.dot(vectors.sub(climbed[0], position), travel)
         if climbed and gained and gained > 1e-3 * vectors.dot(travel, travel):
