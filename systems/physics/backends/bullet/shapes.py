@@ -143,9 +143,8 @@ class Shapes:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "compound.urdf")
             path.write_text(urdf)
-            for number, part in enumerate(solid.parts):
-                if isinstance(part.form, Polytope):
-                    path.with_name(f"{number}.obj").write_text(_obj(part.form))
+            for hull, number in _hulls(solid).items():
+                path.with_name(f"{number}.obj").write_text(_obj(hull))
             body: int = pb.loadURDF(
                 *(str(path), pose[:3], pose[3:]),
                 useMaximalCoordinates=kind == "rigid",
@@ -231,9 +230,15 @@ def _inset(hull: Polytope, depth: float) -> Array:
     return inset
 
 
+def _hulls(solid: Solid) -> dict[Polytope, int]:
+    """With the number of each one's file. A map's slopes are a few forms, many times over."""
+    return {part.form: number for number, part in enumerate(solid.parts) if isinstance(part.form, Polytope)}
+
+
 def _urdf(solid: Solid, frame: Pose, axes: list[Vec], mass: float) -> str:
+    hulls = _hulls(solid)
     # The reader breaks any line after 8,192 characters.
-    shapes = "\n".join(_collision(part.form, _within(frame, part), at) for at, part in enumerate(solid.parts))
+    shapes = "\n".join(_collision(part.form, _within(frame, part), hulls) for part in solid.parts)
     lines = [_link(number, 0.0, "") for number in range(len(axes))]
     lines.append(_link(len(axes), mass, shapes))
     for number, axis in enumerate(axes):
@@ -255,9 +260,9 @@ def _obj(hull: Polytope) -> str:
     return "".join(f"{letter} {_words(row)}\n" for letter, table in rows for row in table.tolist())
 
 
-def _collision(form: Form, offset: Pose, number: int) -> str:
+def _collision(form: Form, offset: Pose, hulls: dict[Polytope, int]) -> str:
     if isinstance(form, Polytope):
-        shape = f'mesh filename="{number}.obj"'
+        shape = f'mesh filename="{hulls[form]}.obj"'
     elif isinstance(form, Box):
         shape = f'box size="{_words(vectors.scaled(form.half, 2))}"'
     elif isinstance(form, Capsule):
