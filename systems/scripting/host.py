@@ -17,6 +17,7 @@ from jostle.systems.base.journal import ScriptError
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
+from jostle.systems.scripting.api import queries
 from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
 from jostle.systems.scripting.proxies import Proxies
@@ -26,6 +27,7 @@ from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 INLINE = "inline script"
+_QUERIES = {function.lua for library in (queries.queries, queries.casts) for function in library.functions}
 _SLOW_CALL = 0.005
 _MOST_CHARGED = 0.25
 """Of one call into Python, the most seconds that count against the script."""
@@ -171,7 +173,10 @@ class Host:
     def _import_for(self, source: str, file: str) -> None:
         """For a script, and the modules that it requires by a written name."""
         self._declared.import_named(source)
-        self.names.update(re.findall(r"[.:](\w+)", source))
+        names = set(re.findall(r"[.:](\w+)", source))
+        if names & _QUERIES and not self.names & _QUERIES:
+            self.notices.append((b"prepare_queries", None))
+        self.names |= names
         for name in re.findall(r"""\brequire\s*\(?\s*["']([^"'\n]+)""", source):
             # A module that cannot be read is reported when the script asks for it.
             with suppress(JostleError):

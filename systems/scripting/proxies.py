@@ -25,8 +25,8 @@ from jostle.systems.physics.system import Physics
 _MOST_PROXIES = 40_000
 """They take about a kilobyte each of the scripts' memory. Past this, Python answers."""
 _MOST_MOVING_PARTS = 8
-_CELL = 6.0
-"""The width of a cell, in half widths of the usual solid."""
+_CELL = 7.3
+"""The width of a cell, in half widths of the usual solid. A round number would put whole rows of tiles on its borders."""
 _SHIFT = np.array((0.5, 0.125, 0.5))
 _FEW = 16
 _KINDS: dict[type, int] = {Ball: 0, Box: 1, Capsule: 2, Cylinder: 3}

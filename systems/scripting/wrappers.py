@@ -51,7 +51,7 @@ def lua_source(function: Function) -> str:
     modules |= {"args": "arguments", **{path.stem: name for name, path in lua_files(function).items()}}
     needs = "".join(f'local {local} = require "{name}"\n' for local, name in modules.items())
     call = "query" if function.query else "call"
-    return f'{needs}local binding, call = ..., require("guards").{call}\n{body}'
+    return f'{needs}local binding, call, NONE = ..., require("guards").{call}, {{}}\n{body}'
 
 
 def _modules_in(code: str) -> list[str]:
@@ -102,7 +102,7 @@ def _lua_body(function: Function) -> str:
     for each in arguments:
         # After the others, since a vector written as numbers spills into the options' place.
         if options and camel_case(each.name) == options[0]:
-            lines.append(f'options = args.options({name}, options, "{" ".join(options)}")')
+            lines.append(f'options = options == nil and NONE or args.options({name}, options, "{" ".join(options)}")')
         lines += _lua_check(function, each, name, declared=spread and each.kind is not OPTION)
     values = {each.name: ", ".join(_locals(each)) for each in arguments}
     sent = [

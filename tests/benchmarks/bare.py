@@ -16,29 +16,55 @@ def timed(step, clock=time.process_time):
     return (clock() - started) / STEPS
 
 
-def rapier_query(kind):
+def rapier_query(kind, floor):
     """Seconds for one of the queries of calls.py, in the same world."""
     import rapier3d as rp
-    from calls import PROBES, crowd
+    import trimesh
+    from calls import PROBES, WAYS, crowd
 
     world = rp.PhysicsWorld(gravity=(0, 0, 0), auto_update_query=False)
-    for entry in crowd(1):
+    entries, way = crowd(1, floor), WAYS[floor]
+    if floor == "mesh":
+        mesh = trimesh.load(entries.pop(0)["shape"]["file"])
+        world.add_collider(rp.Collider.trimesh(mesh.vertices.astype("float32"), mesh.faces.astype("uint32")))
+    for entry in entries:
         size = entry["shape"].get("size")
         shape = rp.Collider.cuboid(*(side / 2 for side in size)) if size else rp.Collider.ball(0.5)
         world.add_collider(shape.translation(tuple(entry["position"])))
     world.update_query_pipeline()
     tree, ball, reach = world.query_pipeline, rp.SharedShape.ball(0.3), rp.SharedShape.ball(1.5)
-    options = rp.ShapeCastOptions(1.0)
+    options, box = rp.ShapeCastOptions(1.0), rp.SharedShape.cuboid(1.5, 1, 1)
 
     def pose(place):
         return rp.Isometry3(rp.Vec3(*place), rp.Rotation3.identity())
 
     query = {
-        "ray": lambda place: tree.cast_ray_and_get_normal(rp.Ray(place, (8, -1, 6)), 1.0, True),
+        "ray": lambda place: tree.cast_ray_and_get_normal(rp.Ray(place, way), 1.0, True),
         "overlap": lambda place: tree.intersect_shape(pose(place), reach, lambda handle: True),
-        "sweep": lambda place: tree.cast_shape(pose(place), (8, -1, 6), ball, options),
+        "box": lambda place: tree.intersect_shape(pose(place), box, lambda handle: True),
+        "sweep": lambda place: tree.cast_shape(pose(place), way, ball, options),
     }[kind]
     return timed(lambda: [query(place) for place in PROBES]) / len(PROBES)
+
+
+def lua():
+    """The movers' script with nothing of Jostle: no checks, no guards, and no world to tell."""
+    from lupa import lua54
+
+    return timed(
+        lua54.LuaRuntime().execute("""collectgarbage("generational")
+        local Vector, updates = {}, {}
+        for index = 1, 5000 do
+            local place, own = { 0.0, 0.0, 0.0 }, {}
+            function own.getPosition() return setmetatable({ x = place[1], y = place[2], z = place[3] }, Vector) end
+            function own.setPosition(x, y, z) place[1], place[2], place[3] = x, y, z end
+            updates[index] = load([[return function(dt)
+                local position = gameObject.getPosition()
+                gameObject.setPosition(position.x + dt, position.y, position.z)
+            end]], "mover", "t", { gameObject = own })()
+        end
+        return function() for index = 1, #updates do updates[index](1 / 60) end end""")
+    )
 
 
 def rapier(clock=time.process_time):

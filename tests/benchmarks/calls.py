@@ -11,8 +11,11 @@ PROBES = [(1.3 * (n % 40) - 26, 1.2, 1.7 * (n // 40) - 21) for n in range(1000)]
 QUERIES = {
     "ray": "game.castRay(place, place + way)",
     "overlap": "gameObject.sphereQuery(1.5)",
+    "box": "gameObject.boxQuery(1.5, 1, 1)",
     "sweep": "game.castSphere(place, place + way, 0.3)",
 }
+WAYS = {"box": (8, -1, 6), "mesh": (8, -2, 6)}
+"""Most casts meet a ball. On the mesh, the others go on to meet that."""
 CALLS = [
     *(f"get{what}()" for what in ("Position", "Rotation", "Euler", "Scale", "WorldPosition", "WorldRotation")),
     *(f"get{what}()" for what in ("Forward", "LinearVelocity", "AngularVelocity", "Mass", "Name", "Parent")),
@@ -49,7 +52,7 @@ def crowd(times, floor="box"):
 
 def query(kind, engine, times, floor):
     def seconds(call):
-        head = "local place, way = gameObject.getPosition(), vmath.vector3(8, -1, 6)"
+        head = f"local place, way = gameObject.getPosition(), vmath.vector3{WAYS[floor]}"
         probes = [{"position": place, "script": {"source": f"{head} function update() {call} end"}} for place in PROBES]
         with jostle.Game(
             {"physics": {"gravity": [0, 0, 0]}, "objects": [*crowd(int(times), floor), *probes]}, engine=engine

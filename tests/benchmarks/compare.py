@@ -38,10 +38,10 @@ ROWS = [
         for kind in ("ray", "overlap", "sweep")
         for row in (
             *(
-                (f"1,000 {kind}s, {name}", f"query {kind} {engine} 1 box", "bare Rapier", f"bare-query {kind}", 6)
+                (f"1,000 {kind}s, {name}", f"query {kind} {engine} 1 box", "bare Rapier", f"bare-query {kind} box", 6)
                 for engine, name in ENGINES.items()
             ),
-            (f"1,000 {kind}s on a mesh", f"query {kind} rapier 1 mesh", "bare Rapier", f"bare-query {kind}", 6),
+            (f"1,000 {kind}s on a mesh", f"query {kind} rapier 1 mesh", "bare Rapier", f"bare-query {kind} mesh", 6),
             (
                 f"1,000 {kind}s, ten times the world",
                 f"query {kind} rapier 10 box",
@@ -51,6 +51,7 @@ ROWS = [
             ),
         )
     ),
+    ("1,000 overlaps of a box", "query box rapier 1 box", "bare Rapier", "bare-query box box", 6),
     ("1,000 of the slowest getter or setter", "call slowest", "`setPosition`", "call setPosition", 5),
     ("A chain of 60 moving links", "links chain", "60 siblings", "links siblings", 2),
     ("1,000 cubes, two threads, wall time", "threads 2", "a bare loop", "bare-wall rapier", 0.8),
@@ -65,6 +66,7 @@ ROWS = [
     ("1,000 scripted cubes, Rapier", "scripted-cubes rapier", "no scripts", "cubes rapier", 2),
     ("1,000 scripted cubes, Bullet", "scripted-cubes bullet", "no scripts", "cubes bullet", 2.5),
     ("5,000 scripted movers", "movers rapier", "Ursina", "peer ursina_movers", 0.1),
+    ("The same", "movers rapier", "the script alone in bare Lua", "bare lua", None),
     ("10,000 sleeping cubes, Rapier", "sleepers rapier", "1,000 cubes", "cubes rapier", 0.15),
     ("2,000 locked balls", "balls pymunk", "a bare loop", "bare pymunk", 1.4),
     ("10,000 rays from Lua, Rapier", "rays rapier", "Panda3D from Python", "peer panda_rays", 0.7),
@@ -178,7 +180,7 @@ def measure(what, how, *more):
         import bare
 
         if what == "bare-query":
-            return 1000 * bare.rapier_query(how)
+            return 1000 * bare.rapier_query(how, *more)
         return bare.rapier(time.perf_counter) if what == "bare-wall" else getattr(bare, how)()
     if what == "draw":
         import drawing

@@ -181,8 +181,11 @@ end
 function runaways.count_cast()
   local script, step = context.script, context.step
   local program = script.program
-  local tally = program.casts or { rises = 0, threshold = FEW_CASTS }
-  program.casts = tally
+  local tally = program.casts
+  if not tally then
+    tally = { rises = 0, threshold = FEW_CASTS }
+    program.casts = tally
+  end
   if tally.step ~= step then
     if tally.step and tally.count >= tally.threshold then tally.rises, tally.threshold = tally.rises + 1, tally.count * 1.1 end
     tally.step, tally.count, tally.copies = step, 0, 0

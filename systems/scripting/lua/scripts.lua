@@ -166,6 +166,12 @@ local function run_all(name, dt)
   if not context.interrupted then context.stop = nil end
 end
 
+-- Copying a large level takes a while, so it is not left to the first query.
+function entry.prepare_queries()
+  require "queries"
+  require("proxies").refresh()
+end
+
 function entry.set_clock(step, time) context.step, context.time = step, time end
 
 function entry.begin_step(step, time, dt)
