@@ -3,8 +3,6 @@
 import threading
 from pathlib import Path
 
-import watchfiles
-
 from jostle.systems.base.files import GameFolder
 
 _QUIET_MS = 50
@@ -17,11 +15,12 @@ class Watcher:
 
     def __init__(self, folder: GameFolder) -> None:
         self._folder = folder
-        self._stamps: dict[Path, _Stamp] = {}
+        self._stamps = {path: _stamp(path) for path in folder.used}
         self._folders: set[Path] = set()
         self._dirty, self._stop = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
-        self.follow()
+        # The first look starts the thread.
+        self._dirty.set()
 
     def changed(self) -> list[str]:
         """Paths within the game's folder, each once for each save."""
@@ -57,6 +56,9 @@ class Watcher:
 
     def _wait(self, folders: list[Path], stop: threading.Event) -> None:
         try:
+            # Here, no frame waits for it.
+            import watchfiles
+
             batches = watchfiles.watch(
                 *folders,
                 watch_filter=None,
@@ -70,7 +72,7 @@ class Watcher:
             for number, changes in enumerate(batches):
                 if changes or number == 0:
                     self._dirty.set()
-        except (OSError, RuntimeError):
+        except (ImportError, OSError, RuntimeError):
             # The system has no watches left, or a folder went away.
             while not stop.wait(0.5):
                 self._dirty.set()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
-from PIL import GifImagePlugin, Image, ImageChops
+from PIL import Image, ImageChops
 
 from jostle.components import JostleError, WindowSettings
 from jostle.components.schema.field_types import read_within
@@ -124,6 +124,8 @@ class VideoWriter:
         return sheet.reduce(2).quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2)
 
     def _encoded(self, frames: Iterable[Image.Image]) -> Iterator[bytes]:
+        from PIL import GifImagePlugin
+
         before = None
         # A GIF counts in hundredths of a second. Rounding each frame's end, not its length, keeps the speed true.
         ends = (round(100 * self._seconds * index) for index in itertools.count())

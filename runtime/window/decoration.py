@@ -3,7 +3,6 @@
 from typing import Any
 
 from PIL import Image
-from pyglet.image import ImageData
 
 from jostle.components import JostleError
 from jostle.runtime.scenes.scene import Scene
@@ -45,4 +44,7 @@ class Decoration:
                 self._show_icon(image)
 
     def _show_icon(self, image: Image.Image) -> None:
+        # On Linux this import looks for image libraries, by running the compiler if need be.
+        from pyglet.image import ImageData
+
         self._window.set_icon(ImageData(*image.size, "RGBA", image.tobytes("raw", "RGBA", 0, -1)))

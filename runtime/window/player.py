@@ -88,7 +88,7 @@ class Player:
         """Takes the steps that `elapsed` seconds call for, and draws."""
         self.window.switch_to()
         known = len(self.game.journal.errors)
-        files = self._reloader.poll() if self._reloader else []
+        files = self._reloader.poll() if self._reloader and self._started else []
         if self._reloader and files and not self._reloader.problem:
             self._dismiss(known, for_good=False)
             self.hud.say(f"Reloaded {', '.join(Path(file).name for file in files)}", 1.5)
@@ -101,8 +101,8 @@ class Player:
         self._draw()
         self.window.flip()
         self._note_frame(elapsed, time.perf_counter() - started)
-        if not self._started:
-            # Looking for pads can take a while, so the first frame does not wait for it.
+        if not (self._started or self.done):
+            # Looking for pads and watching files take a while to start, so the first frame waits for neither.
             self._started = True
             self._pads.search()
 
