@@ -17,6 +17,7 @@ from jostle.runtime.window.decoration import Decoration
 from jostle.runtime.window.devices import Pads
 from jostle.runtime.window.hud import Hud, draw_help
 from jostle.runtime.window.pacing import AdaptiveQuality, FixedTimestep
+from jostle.runtime.window.rehearsal import rehearse
 from jostle.runtime.window.viewer import Viewer
 from jostle.systems.base import build
 from jostle.systems.base.journal import ScriptError
@@ -60,6 +61,7 @@ class Player:
         self._frames: list[tuple[float, float]] = []
         self._decoration = Decoration(window)
         self._started = False
+        self._rehearsed: object = None
         self._cleanup = ExitStack()
         speaker = Speaker()
         self._cleanup.enter_context(game.sounding_on(speaker))
@@ -201,6 +203,9 @@ class Player:
         self.window.switch_to()
         self.viewer.covered = self.inspector.width if self.inspector else 0.0
         frame = self.viewer.frame(self._screen, self._fraction, self.view)
+        if self._rehearsed != (key := (self.game.simulation.scene.file, self._adaptive.quality)):
+            self._rehearsed = key
+            rehearse(self.game.simulation, frame, self._renderer, self._adaptive.quality)
         self._annotate(frame)
         width, height = self.window.get_framebuffer_size()
         self._renderer.draw(frame, (max(width, 1), max(height, 1)), self._adaptive.quality)
