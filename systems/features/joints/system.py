@@ -9,6 +9,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.schema.field_types import suggest
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
+from jostle.systems.features.joints.corners import hopping_wheel
 from jostle.systems.features.joints.state import JointState, drive_of, placement_of, settings_of
 from jostle.systems.physics.backend import JointDef
 from jostle.systems.physics.solid import Solid
@@ -25,6 +26,8 @@ class Joints(esper.Processor):
         self._physics, self._world, self._links = physics, physics.world, physics.dynamics.joints
         self._joints_on: dict[Node, dict[Node, None]] = {}
         self._breakable: dict[Node, float] = {}
+        self._hopping: dict[Node, tuple[Solid, int, float]] = {}
+        self._warned_of_corners = False
         self._following: dict[Node, int] = {}
         """Joints with an end that is no rigid body, and so is followed from here; with the clock when it last was."""
         self._changed = self._world.watch("joint")
@@ -101,6 +104,7 @@ class Joints(esper.Processor):
             self._stale[node] = None
         elif link.motor and motor:
             self._links.drive(node, motor)
+            self._warn_of_corners(node, motor.velocity)
 
     def _forget(self, node: Node, state: JointState) -> None:
         node.drop_state(JointState)
@@ -110,6 +114,7 @@ class Joints(esper.Processor):
                 self._joints_on.pop(body, None)
         self._breakable.pop(node, None)
         self._following.pop(node, None)
+        self._hopping.pop(node, None)
         self._stale.pop(node, None)
         self._links.put(node, None)
 
@@ -124,6 +129,18 @@ class Joints(esper.Processor):
                     self._following[node] = self._world.state.clock
             self._warn_if_inert(node, state, link)
         self._links.put(node, link)
+        self._hopping.pop(node, None)
+        if link and link.motor and (wheel := hopping_wheel(link, self._world.physics.gravity)):
+            self._hopping[node] = wheel
+            self._warn_of_corners(node, link.motor.velocity)
+
+    def _warn_of_corners(self, node: Node, spin: float) -> None:
+        if node in self._hopping and abs(spin) > self._hopping[node][2] and not self._warned_of_corners:
+            (wheel, corners, most), self._warned_of_corners = self._hopping[node], True
+            self._world.journal.warn(
+                f'The wheel "{wheel.node.id}" has {corners} corners, so it hops when "{node.id}" turns it at over '
+                f"{most:.0f} radians a second. Make it a cylinder or a circle, and any model a visual_only child."
+            )
 
     def _warn_if_inert(self, node: Node, state: JointState, link: JointDef | None) -> None:
         """Warns of a joint that cannot do what it seems meant to."""

@@ -115,6 +115,28 @@ def test_driven_wheels_roll_straight_and_level(kind, speed):
         assert game.object(wheel["id"]).angular_velocity.z == pytest.approx(rate, rel=0.01)
 
 
+@pytest.mark.parametrize(("speed", "warns"), [(8, False), (24, True)])
+def test_a_wheel_with_corners_is_named_if_it_visibly_hops(speed, warns):
+    """A corner throws it up at speed * sin(pi / 48), which is a hop of 1.4 cm at 8 m/s and 13 cm at 24."""
+    turns = [math.tau * n / 48 for n in range(48)]
+    shape = {
+        "type": "hull",
+        "vertices": [[0.4 * math.cos(a), 0.4 * math.sin(a), z] for a in turns for z in (-0.1, 0.1)],
+    }
+    moving = {"velocity": [speed, 0, 0], "lock_2d": True}
+    objects = [floor(400, collider=ROUGH), block("car", (0, 0.6, 0), (3, 0.4, 0.2), body=moving)]
+    for x in (-1, 1):
+        body = {**moving, "angular_velocity": [0, 0, -speed / 0.4]}
+        hinge = {"type": "hinge", "a": f"wheel{x}", "b": "car", "axis": [0, 0, 1], "motor": {"velocity": -speed / 0.4}}
+        objects.append({"id": f"wheel{x}", "position": [x, 0.4, 0], "shape": shape, "collider": ROUGH, "body": body})
+        objects.append({"position": [x, 0.4, 0], "joint": hinge})
+    with jostle.Game({"objects": objects}) as game:
+        hop = max(game.step() or game.object("car").position.y for _ in range(60)) - 0.6
+        warnings = game.report()["warnings"]
+        assert ['"wheel-1" has 48 corners' in text and "cylinder" in text for text in warnings] == [True] * warns
+        assert (hop > 0.03) == warns
+
+
 def test_a_ball_that_rolls_fast_stays_on_top_of_a_dynamic_plank(play):
     rolling = {"velocity": [10, 0, 0], "angular_velocity": [0, 0, -100], "angular_damping": 0}
     ball = {"id": "ball", "position": [-9, 0.3, 0], "shape": {"type": "sphere", "radius": 0.1}, "body": rolling}
