@@ -5,6 +5,7 @@ that retraces the step among the vertices; what that changes is handed back. A s
 in advance, as a force, which the proxy takes out again. So a crate on a soft body is at rest for both solvers.
 """
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ class Coupling:
         self.buffers = ColliderBuffers()
         self._shapes: dict[Solid, _ProxyShape] = {}
         self._older_shapes: dict[Solid, _ProxyShape] = {}
+        self._tables: tuple[list[_ProxyShape], tuple[Table, Slots, Array] | None] = [], None
         self._last_push: Array = self._state.column(self, "_last_push", 6)
         """The linear and angular acceleration that each body was given for the step that the engine just made."""
         self.next_push: Array = self._state.column(self, "next_push", 6, state=True)
@@ -65,12 +67,8 @@ class Coupling:
 
     def proxies(self, solids: list[Solid], dt: float) -> Proxies:
         shapes = [self._shape_of(solid) for solid in solids]
-        counts = [len(entry.pieces) for entry in shapes]
-        pieces = joined([entry.pieces for entry in shapes]) if solids else np.zeros(0, PIECE)
-        pieces["rigid"] = np.repeat(np.arange(len(solids)), counts)
-        self.buffers.record_use(pieces)
-        numbers = np.array([entry.numbers for entry in shapes]).reshape(-1, 14)
-        ends = self._state.pose[[solid.slot for solid in solids]]
+        pieces, first_piece, numbers = self._tables_of(shapes)
+        ends = self._state.pose.take([solid.slot for solid in solids], axis=0)
         rigids, path = np.zeros(len(solids), RIGID), np.zeros((len(solids), 6))
         rigids["centre"], rigids["rotation"] = ends[:, :3], ends[:, 3:]
         if any(solid.motion != "static" for solid in solids):
@@ -89,11 +87,23 @@ class Coupling:
                 if solid.dynamic and (given := self._last_push[solid.slot]).any():
                     rigids["acceleration"][index], rigids["twist"][index] = -given[:3], -given[3:]
                     given[:] = 0
-        return Proxies(solids, rigids, pieces, np.cumsum([0, *counts]), numbers, path)
+        return Proxies(solids, rigids, pieces, first_piece, numbers, path)
+
+    def _tables_of(self, shapes: list[_ProxyShape]) -> tuple[Table, Slots, Array]:
+        """The same solids are usually near as a step ago. The kernels write to the pieces, so those are a copy."""
+        known, tables = self._tables
+        if tables is None or len(known) != len(shapes) or not all(map(operator.is_, known, shapes)):
+            counts = [len(entry.pieces) for entry in shapes]
+            pieces = joined([entry.pieces for entry in shapes]) if shapes else np.zeros(0, PIECE)
+            pieces["rigid"] = np.repeat(np.arange(len(shapes)), counts)
+            self.buffers.record_use(pieces)
+            tables = pieces, np.cumsum([0, *counts]), np.array([entry.numbers for entry in shapes]).reshape(-1, 14)
+            self._tables = shapes, tables
+        return tables[0].view(np.uint8).copy().view(PIECE), tables[1], tables[2]
 
     def write_back(self, proxies: Proxies, dt: float) -> None:
         solids, rigids, _, _, numbers, path = proxies
-        if not rigids["movable"].any():
+        if not np.count_nonzero(rigids["movable"]):
             return
         world = self._physics.world
         metre = 1 / world.physics.scale

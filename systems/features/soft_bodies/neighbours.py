@@ -19,11 +19,10 @@ class Candidates(NamedTuple):
     solid: list[tuple[int, Solid]]
 
 
-def overlapping(firsts: Array, boxes: Array) -> Slots:
+def overlapping(firsts: Array, boxes: Array) -> list[tuple[int, int]]:
     """The pairs of columns that meet, both laid out as the broadphase's are."""
     rows, columns = overlapping_pairs(firsts, boxes)
-    pairs: Slots = np.array((rows, columns)).T[np.lexsort((columns, rows))]
-    return pairs
+    return sorted(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
 class Neighbours:
@@ -43,7 +42,8 @@ class Neighbours:
         self._swept = np.minimum(broadphase.boxes[:, : state.count], self._before[:, : state.count])
         self._before[:] = broadphase.boxes
         self._dirty = state.moved_at[: state.count] > self._seen
-        self._dirty[list(changed)] = True
+        if changed:
+            self._dirty[list(changed)] = True
         self._seen, self._changed = state.clock, changed
 
     def disturbed(self, pool: Pool, chosen: Slots) -> list[int]:
@@ -52,8 +52,8 @@ class Neighbours:
         if not (len(slots) and len(chosen)):
             return []
         found: dict[int, None] = {}
-        met = overlapping(pool.bodies["reach"][chosen].T, self._swept[:, slots])
-        for index, slot in zip(chosen[met[:, 0]].tolist(), slots[met[:, 1]].tolist(), strict=True):
+        for row, column in overlapping(pool.bodies["reach"][chosen].T, self._swept[:, slots]):
+            index, slot = int(chosen[row]), int(slots[column])
             other, own = by_slot.get(slot), self._physics.solids.of[pool.members[index].node]
             if slot in self._changed or (other and other.in_engine and collide(own, other)):
                 found[index] = None
@@ -62,17 +62,17 @@ class Neighbours:
     def candidates(self, pool: Pool, chosen: Slots) -> Candidates:
         by_slot, collide, bodies = self._physics.solids.by_slot, self._physics.filters.collide, pool.bodies
         slots, enabled, reach = bodies["slot"].tolist(), bodies["enabled"].nonzero()[0], bodies["reach"][chosen].T
-        met = overlapping(reach, bodies["reach"][enabled].T)
+        indices, others = chosen.tolist(), enabled.tolist()
         soft = [
             (first, second)
-            for first, second in zip(chosen[met[:, 0]].tolist(), enabled[met[:, 1]].tolist(), strict=True)
-            if first != second and collide(by_slot[slots[first]], by_slot[slots[second]])
+            for row, column in (overlapping(reach, bodies["reach"][enabled].T) if len(others) > 1 else ())
+            if (first := indices[row]) != (second := others[column])
+            and collide(by_slot[slots[first]], by_slot[slots[second]])
         ]
-        met = overlapping(reach, self._swept)
         solid = [
-            (index, other)
-            for index, slot in zip(chosen[met[:, 0]].tolist(), met[:, 1].tolist(), strict=True)
-            if (other := by_slot.get(slot)) and other.in_engine and collide(by_slot[slots[index]], other)
+            (indices[row], other)
+            for row, slot in overlapping(reach, self._swept)
+            if (other := by_slot.get(slot)) and other.in_engine and collide(by_slot[slots[indices[row]]], other)
         ]
         return Candidates(soft, solid)
 
@@ -83,7 +83,7 @@ class Neighbours:
         by_slot, collide = self._physics.solids.by_slot, self._physics.filters.collide
         apart = self._physics.dynamics.engine.apart
         boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
-        pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept).tolist())
+        pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept))
         return [
             (a, b) for a, b in pairs if b and b is not a and b.role == "rigid" and collide(a, b) and (a, b) not in apart
         ]

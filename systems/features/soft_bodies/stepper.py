@@ -54,7 +54,7 @@ class Stepper:
         chosen, candidates = self._gather(pool, dt)
         if len(chosen):
             gravity = self._world.physics.gravity
-            for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes).tolist() if volumes else ():
+            for number, which in overlapping(bodies["reach"][chosen].T, self._water_boxes) if volumes else ():
                 apply_water(bodies, int(chosen[number]), pool.arrays, self._waters, which, gravity, dt)
             for rounds, group, met in _by_rounds(bodies, chosen, candidates):
                 self._solve(pool, group, met, rounds, dt)
@@ -72,10 +72,12 @@ class Stepper:
                 pool.members[index].move_pins(dt)
             begin_step(bodies, fresh, pool.x, pool.previous, pool.vertices, self._world.physics.gravity, dt)
             candidates = self._neighbours.candidates(pool, chosen)
-            fresh = np.unique(np.array([other for _, other in candidates.soft], np.intp))
-            fresh = fresh[bodies["asleep"][fresh] > 0]
-            for index in fresh.tolist():
+            asleep = bodies["asleep"].tolist()
+            if not (woken := sorted({other for _, other in candidates.soft if asleep[other]})):
+                break
+            for index in woken:
                 pool.members[index].wake()
+            fresh = np.array(woken, np.intp)
             chosen = np.sort(np.concatenate([chosen, fresh]))
         return chosen, candidates
 
@@ -94,8 +96,7 @@ class Stepper:
         before, self._water_boxes = self._water_boxes, np.concatenate([bounds[:, 0], -bounds[:, 1]], axis=1).T
         self._waters = waters
         met = overlapping(pool.bodies["reach"][sleepers].T, np.concatenate([before, self._water_boxes], axis=1))
-        woken: list[int] = sleepers[met[:, 0]].tolist()
-        return woken
+        return [int(sleepers[number]) for number, _ in met]
 
     def _solve(self, pool: Pool, chosen: Slots, candidates: Candidates, rounds: int, dt: float) -> None:
         # What can be pushed comes first, and what cannot move last.
@@ -129,11 +130,14 @@ class Stepper:
         note_contacts(self._physics, pool, chosen, pairs, proxies)
 
     def _publish(self, pool: Pool, chosen: Slots) -> None:
-        state, physics, rows = self._state, self._physics, pool.bodies[chosen]
+        state, physics = self._state, self._physics
+        rows = pool.bodies if len(chosen) == len(pool.bodies) else pool.bodies[chosen]
         slots = rows["slot"].copy()
         # Triggers sweep along these paths, which the engine's step drew up before soft bodies had moved.
         moved, starts = physics.dynamics.paths
-        others = ~np.isin(moved, slots)
+        rigid = np.ones(state.count, bool)
+        rigid[slots] = False
+        others = rigid[moved]
         moved, starts = np.concatenate([moved[others], slots]), np.concatenate([starts[others], state.pose[slots]])
         order = moved.argsort()
         physics.dynamics.paths = (moved[order], starts[order])
@@ -153,6 +157,9 @@ class Stepper:
         """Bodies that touch fall asleep together, and only among solids that are at rest."""
         bodies, metre = pool.bodies, 1 / self._world.physics.scale
         still = bodies["fastest"] < _STILL * np.minimum(bodies["size"], metre)
+        if not np.count_nonzero(still):
+            bodies["sleep_time"] = 0
+            return
         still &= np.abs(bodies["velocity"]).max(axis=1) < _DRIFTING * metre
         bodies["sleep_time"] = (bodies["sleep_time"] + dt) * still * bodies["may_sleep"]
         ready: Mask = bodies["sleep_time"] >= _SLEEP_AFTER
@@ -161,14 +168,16 @@ class Stepper:
         ready[self._neighbours.disturbed(pool, chosen)] = False
         ready[[index for index, solid in candidates.solid if solid.dynamic and self._state.awake[solid.slot]]] = False
         labels = islands(len(bodies), candidates)
-        for index in chosen[~np.isin(labels[chosen], labels[chosen[~ready[chosen]]])].tolist():
-            pool.members[index].sleep()
+        restless = set(labels[chosen[~ready[chosen]]].tolist())
+        for index in chosen.tolist():
+            if labels[index] not in restless:
+                pool.members[index].sleep()
 
 
 def _by_rounds(bodies: Table, chosen: Slots, candidates: Candidates) -> list[tuple[int, Slots, Candidates]]:
     """Bodies that can push each other are stepped together, with the most iterations that any of them has."""
     rounds = bodies["iterations"][chosen]
-    if rounds.min() == rounds.max():
+    if len(set(rounds.tolist())) == 1:
         return [(int(rounds[0]), chosen, candidates)]
     labels, most = islands(len(bodies), candidates), np.zeros(len(bodies), np.intp)
     np.maximum.at(most, labels[chosen], rounds)
@@ -189,7 +198,8 @@ def _pairs_of(
     rows = [(first, second, NONE) for first, second in soft]
     rows += [(index, NONE, piece) for index, solid in met for piece in pieces[solid]]
     pairs = np.zeros(len(rows), PAIR)
-    pairs["soft"], pairs["other"], pairs["piece"] = np.array(rows, np.intp).reshape(-1, 3).T
+    if rows:
+        pairs["soft"], pairs["other"], pairs["piece"] = zip(*rows, strict=True)
     pairs["gap"] = np.inf
     both_ways = dict.fromkeys(pair for a, b in leaning for pair in ((a, b), (b, a)))
     supports = [(one, two) for a, b in both_ways for one in pieces[a] for two in pieces[b]]

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import esper
+import numpy as np
 
 from jostle.components import Body, Cloth, Collider, JostleError, Shape, SoftBody
 from jostle.components.spatial import ORIGIN
@@ -51,7 +52,8 @@ class SoftBodies(esper.Processor):
             for _, body in bodies:
                 self._tune(body)
         pool = self._pool = self._pool or Pool([body for _, body in bodies])
-        for index in (pool.bodies["pose"] != self._world.state.pose[pool.bodies["slot"]]).any(axis=1).nonzero()[0]:
+        moved = pool.bodies["pose"] != self._world.state.pose.take(pool.bodies["slot"], axis=0)
+        for index in moved.any(axis=1).nonzero()[0] if np.count_nonzero(moved) else ():
             pool.members[index].follow_object()
         for index in (pool.bodies["pinned"] & pool.bodies["enabled"]).nonzero()[0]:
             pool.members[index].follow_parent()
