@@ -4,46 +4,29 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
 
 from jostle.components.schema.field_types import fold
-from jostle.systems.world.world import World
+from jostle.systems.scripting.run_state import Callbacks
+from jostle.systems.world.app import App, Feature
 
 CALLBACKS = (
     *("init", "update", "lateUpdate", "onMessage", "onDestroy"),
     *("onCollisionEnter", "onCollisionExit", "onTriggerEnter", "onTriggerExit"),
-    "onAnimationEnd",
-    *("onClick", "onChange", "onSubmit"),
-    "onArrive",
-    *("fixed_update", "late_update", "on_message", "on_input", "on_reload", "final"),
+    *("fixed_update", "late_update", "on_reload", "final"),
 )
 _MEANT = {
-    **{fold(name): name for name in reversed(CALLBACKS)},
     **dict.fromkeys(("start", "onstart", "awake", "ready", "setup", "oninit"), "init"),
     **dict.fromkeys(("onupdate", "process", "tick"), "update"),
     **dict.fromkeys(("oncollision", "oncollide", "onhit"), "onCollisionEnter"),
     "ontrigger": "onTriggerEnter",
 }
-"""By folded name: what other engines call each callback, too."""
+"""By folded name: what other engines call a callback."""
 _FENCED = "Scripts cannot reach files or the system: use require, game.save and game.load."
 _REMEDIES = {
     "self": "Name it as the callback's first parameter: function init(self).",
     **dict.fromkeys(("io", "package", "dofile", "loadfile", "execute", "getenv", "exit", "python", "sys"), _FENCED),
-    "label": "Jostle lacks that Defold module. Use a text component, or draw.text.",
-    "gui": "Jostle lacks that Defold module. Use a widget component.",
-    "sprite": 'Jostle lacks that Defold module. Use gameObject.playAnimation, and gameObject.set("sprite", ...).',
-    "model": "Jostle lacks that Defold module. Use a model component, and gameObject.playAnimation.",
-    "particlefx": "Jostle lacks that Defold module. Use a particles component.",
-    "tilemap": "Jostle lacks that Defold module. Use a tilemap component, and gameObject.getTile.",
-    "b2d": "Jostle lacks that Defold module. Use bullet3d, which works in 2D too.",
-    "constraint": "Jostle lacks bullet3d.constraint. Use a joint component.",
-    "sound": "Jostle lacks that Defold module. Use audio.play.",
-    "collectionfactory": "Jostle lacks that Defold module. Use factory.create, with a prefab that has children.",
-    "collectionproxy": "Jostle lacks that Defold module. Use game.loadScene.",
-}
-_SETUPS = {
-    "registration": "has contact handlers, but never registers, so they are not called. "
-    "Call gameObject.registerForCollisions() in init().",
-    "focus": 'has on_input, but never asks for input, so it is not called. Call msg.post(".", "acquire_input_focus").',
 }
 _OTHER = "gameObject.getObject(other.id)"
 _FIELDS = {
@@ -82,10 +65,10 @@ _FIELDS = {
 """For each kind of result: what to write, and the folded names that people try for it."""
 _GRACE_STEPS = 120
 Setup = tuple[str, int]
-"""What is needed, and the number of the compiled program that needs it."""
+"""The warning to give without it, and the number of the compiled program that needs it."""
 
 
-def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
+def explain(message: str, known: Sequence[str], methods: Sequence[str], features: Sequence[Feature]) -> str:
     """Adds a remedy to Lua's complaint about a name that is not there. `known` has names such as "vmath.dot"."""
     if message == "attempt to index a nil value":
         return f"{message}. A call on this line gave nil, as getObject does for an id that is not there."
@@ -93,8 +76,10 @@ def explain(message: str, known: Sequence[str], methods: Sequence[str]) -> str:
     if found is None:
         return message
     kind, name = found.groups()
-    if name in _REMEDIES:
-        return f"{message}. {_REMEDIES[name]}"
+    modules = filter(find_spec, (f"{feature.package}.advice" for feature in features if feature.lua_names))
+    for remedies in (_REMEDIES, *(import_module(module).REMEDIES for module in modules)):
+        if name in remedies:
+            return f"{message}. {remedies[name]}"
     if name in methods and kind != "global":
         return (
             f"{message}. {name} is a method of game objects, and this is not one. For a callback's `other`, "
@@ -125,21 +110,23 @@ def explain_global(name: str, owner: str) -> str:
 
 
 class Advice:
-    def __init__(self, world: World) -> None:
-        self._world, self._journal = world, world.journal
+    def __init__(self, app: App) -> None:
+        self._world, self._journal, self._declared = app.world, app.world.journal, app.all(Callbacks)
         self._awaited: dict[Setup, tuple[int, str]] = {}
         self._warned: dict[Setup, str] = {}
         self._done: set[Setup] = set()
 
     def check_callback_names(self, file: str, source: str) -> None:
         """Warns of a function that looks like a callback, is not one, and is never used."""
+        callbacks = [*CALLBACKS, *(name for declared in self._declared for name in declared.names)]
+        meant = {fold(name): name for name in reversed(callbacks)} | _MEANT
         uses = Counter(re.findall(r"\w+", source))
         for local, name in re.findall(r"\b(local[ \t]+)?function[ \t]+(\w{1,40})[ \t]*\(", source)[:1000]:
-            if uses[name] > 1 or (name in CALLBACKS and not local):
+            if uses[name] > 1 or (name in callbacks and not local):
                 continue
-            for word in difflib.get_close_matches(fold(name), _MEANT, n=1, cutoff=0.93):
-                remedy = "Remove `local`." if name in CALLBACKS else f"Did you mean {_MEANT[word]}?"
-                if name in CALLBACKS or not uses[_MEANT[word]]:
+            for word in difflib.get_close_matches(fold(name), meant, n=1, cutoff=0.93):
+                remedy = "Remove `local`." if name in callbacks else f"Did you mean {meant[word]}?"
+                if name in callbacks or not uses[meant[word]]:
                     self._journal.warn(f"{file} defines {name}, which is never called. {remedy}")
 
     def note_setup(self, key: Setup, script: str, done: bool) -> None:
@@ -156,5 +143,5 @@ class Advice:
         for key, (since, script) in list(self._awaited.items()):
             if not patient or self._world.step - since >= _GRACE_STEPS:
                 del self._awaited[key]
-                self._warned[key] = f"{script} {_SETUPS[key[0]]}"
+                self._warned[key] = f"{script} {key[0]}"
                 self._journal.warn(self._warned[key])

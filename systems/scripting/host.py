@@ -36,7 +36,7 @@ _MOST_CHARGED = 0.25
 class Host:
     def __init__(self, app: App, scene_file: str) -> None:
         self._app, self._scene_file, self.world = app, scene_file, app.world
-        self.mirror, self.advice = Mirror(app[Physics], lambda *told: self.lua.call(*told)), Advice(self.world)
+        self.mirror, self.advice = Mirror(app[Physics], lambda *told: self.lua.call(*told)), Advice(app)
         self.records: dict[Node, Any] = {}
         """Lua's record of each object that it has met."""
         self.listeners: dict[bytes, Counter[Node]] = defaultdict(Counter)
@@ -261,7 +261,7 @@ class Host:
         elif "a nil value" in words:
             if words not in self._explained and len(self._explained) < 1000:
                 known, methods = self.lua.enter(b"names")
-                self._explained[words] = explain(words, text(known).split(), text(methods).split())
+                self._explained[words] = explain(words, text(known).split(), text(methods).split(), self._app.features)
             words = self._explained.get(words, words)
         error = ScriptError(text(id), text(file), max(line, 0), text(callback), self.world.step, 1, words)
         self.world.journal.script_error(error)

@@ -1,7 +1,7 @@
 """What scripts reach of the run, which outlives a scene."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class SceneControl:
@@ -20,3 +20,9 @@ class GameState:
     seed: int
     values: dict[Any, Any] = field(default_factory=dict)
     """`game.state`, between one scene and the next."""
+
+
+class Callbacks(NamedTuple):
+    """Those that a feature calls in scripts, so that a misspelt one is warned of."""
+
+    names: tuple[str, ...]

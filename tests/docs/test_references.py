@@ -8,7 +8,9 @@ import pytest
 from jostle.components import limits
 from jostle.runtime.scenes.scene import Header
 from jostle.runtime.scenes.schema import LUA_ANNOTATIONS
+from jostle.systems.features import FEATURES
 from jostle.systems.scripting.advice import CALLBACKS
+from jostle.systems.scripting.run_state import Callbacks
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = {path.name: path.read_text("utf-8") for path in sorted(DOCS.glob("*.md"))}
@@ -29,7 +31,9 @@ def test_the_annotations_the_stub_and_the_indexes_are_current():
 
 def test_every_callback_and_function_is_in_the_lua_pages():
     functions = re.findall(r"^---@field (\w+) fun\(", LUA_ANNOTATIONS.read_text("utf-8"), re.MULTILINE)
-    assert [name for name in (*CALLBACKS, *functions) if not re.search(rf"`(\w+\.)?{name}[(`]", LUA_PAGES)] == []
+    declared = [each for feature in FEATURES for each in feature.declarations if isinstance(each, Callbacks)]
+    callbacks = [*CALLBACKS, *(name for each in declared for name in each.names)]
+    assert [name for name in (*callbacks, *functions) if not re.search(rf"`(\w+\.)?{name}[(`]", LUA_PAGES)] == []
 
 
 def test_the_scene_page_has_every_top_level_key():

@@ -14,6 +14,7 @@ local host = require "host"
 local messages = require "messages"
 local scripts = require "scripts"
 local types = require "types"
+local UNFOCUSED = 'has on_input, but never asks for input, so it is not called. Call msg.post(".", "acquire_input_focus").'
 local fail, hash, text, notify, M = errors.fail, data.hash, args.text, guards.notify, game_object.methods
 local vector3, unpack_bytes = types.vector3, string.unpack
 
@@ -31,7 +32,7 @@ local BUILT_IN = {
   disable = switch(false),
   acquire_input_focus = function(object)
     object.focused = true
-    for _, script in ipairs(object.scripts or {}) do contacts.note_setup("focus", script, true) end
+    for _, script in ipairs(object.scripts or {}) do contacts.note_setup(UNFOCUSED, script, true) end
   end,
   release_input_focus = function(object) object.focused = false end,
   set_parent = function(object, _, message)
@@ -109,7 +110,7 @@ function entry.touching(own, other, points, x, y, z, own_mass, other_mass, impul
 end
 
 hooks.on("started", function(script)
-  if rawget(script.env, "on_input") and not script.object.focused then contacts.note_setup("focus", script, false) end
+  if rawget(script.env, "on_input") and not script.object.focused then contacts.note_setup(UNFOCUSED, script, false) end
 end)
 
 local listeners = scripts.list_for("on_input")

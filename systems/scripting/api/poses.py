@@ -108,7 +108,7 @@ def get_up(node: Node, /) -> Vec:
 )
 def look_at(world: World, node: Node, /, point: Place, up: Vec = (0, 1, 0)) -> None:
     """Turns its forward axis to a world point or an object. In 2D, all but cameras, lights and models turn +X to it."""
-    if world.physics.dimensions == 2 and not node.components.keys() & {"camera", "light", "model"}:
+    if world.physics.dimensions == 2 and not any(part.faces_forward for part in node.components.values()):
         x, y, _ = vectors.sub(point, node.pose)
         if abs(x) + abs(y) < 1e-12:
             return

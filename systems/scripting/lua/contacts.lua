@@ -22,7 +22,10 @@ function contacts.set_listening(holder, object, field, wanted)
   end
 end
 
--- Tells Python whether a script has made a call that its handlers depend on.
+local UNREGISTERED = "has contact handlers, but never registers, so they are not called. "
+  .. "Call gameObject.registerForCollisions() in init()."
+
+-- Tells Python whether a script has made a call that its handlers depend on. `need` is the warning if it never does.
 function contacts.note_setup(need, script, done)
   host.note_setup(need, script.program.number, script.program.file, script.object.id, done)
 end
@@ -36,7 +39,7 @@ function contacts.register(object, wanted)
       script.heard = nil
     elseif script.program and not script.program.registers then
       script.program.registers = true
-      contacts.note_setup("registration", script, true)
+      contacts.note_setup(UNREGISTERED, script, true)
     end
   end
 end
@@ -52,7 +55,7 @@ hooks.on("started", function(script)
   for _, name in ipairs(HANDLERS) do
     if rawget(script.env, name) then
       program.expected = true
-      return contacts.note_setup("registration", script, false)
+      return contacts.note_setup(UNREGISTERED, script, false)
     end
   end
 end)
