@@ -20,6 +20,7 @@ from jostle.systems.physics.system import Physics
 from jostle.systems.world.node import Node
 
 _WIDTHS = {Caption: -1, Flag: 0, Number: 1, Vector: 3, Color: 3}
+_MASS = "body", "mass"
 _ROTATION = 0
 _FEW_BYTES = 256
 
@@ -42,7 +43,7 @@ class Mirror:
         # Nothing that Lua copies follows from these but their own fields, and no query reads them.
         looks = [key for key, declared in world.catalog.declared.items() if declared.looks_only]
         inherited = [key for key in (*world.catalog.declared, "parent") if key not in (*looks, "script")]
-        self._inherited, self._reshaped = world.watch(*inherited), world.watch("children", "wake")
+        self._inherited, self._reshaped = world.watch(*inherited, numbers=False), world.watch("children", "wake")
         self._retagged = world.watch("tags")
         self.edited = world.watch(*inherited, "children", "wake", "tags", "scale", "cache", *looks)
         self._inherited.clear()
@@ -77,7 +78,7 @@ class Mirror:
         return self._velocity_rows(np.array([node.slot])), *facts
 
     def describe_field(self, component: bytes, field: bytes) -> tuple[Any, ...]:
-        """Its number, width and range, and whether the range is all that there is to check. Or nothing."""
+        """Its number, width and range, whether the range is all that there is to check, and is a mass."""
         world, key, name = self._world, component.decode("latin-1"), field.decode("latin-1")
         declared = world.catalog.declared.get(key)
         if not (declared and declared.is_built_in() and name in declared.fields) or name in declared.live_fields:
@@ -97,7 +98,8 @@ class Mirror:
             width,
             part.low,
             part.high,
-            writable or name in declared.looks,
+            writable or name in declared.looks or name in declared.numbers,
+            (key, name) == _MASS,
         )
 
     def read_field(self, entity: int, number: int) -> tuple[Any, ...]:
@@ -228,7 +230,7 @@ class Mirror:
             rows = np.frombuffer(velocities).reshape(-1, 7)
             motions.set_velocities(slots := rows[:, 0].astype(np.intp), rows[:, 1:])
             self._awake[slots] = self._state.awake[slots]
-        words = dict(texts.items()) if fields else {}
+        words, reweighed = dict(texts.items()) if fields else {}, []
         for row, (slot, number, x, y, z, _, _) in enumerate(np.frombuffer(fields).reshape(-1, 7).tolist()):
             node, (declared, name, width) = world.node_at(int(slot)), self._fields[int(number)]
             values, value = node.held[declared].__dict__, (x, y, z) if width > 1 else x if width else x > 0
@@ -236,9 +238,13 @@ class Mirror:
                 value = declared.fields[name].kind.read(words[row].decode("utf-8", "surrogateescape"))
             if values.get(name) != value:
                 values[name] = value
-                world.notify(node, declared.key)
+                world.notify(node, f"{declared.key}.numbers" if name in declared.numbers else declared.key)
+                if (declared.key, name) == _MASS:
+                    reweighed.append(node)
         self.edited.clear()
         self.seen = self._state.clock
+        if reweighed:
+            self._enter(b"drop_masses", array("q", [node.entity for node in _with_ancestors(reweighed)]).tobytes())
 
     def _catch_up(self) -> None:
         if self.edited or self.seen != self._state.clock:

@@ -26,7 +26,7 @@ _MOST_PROXIES = 40_000
 """They take about a kilobyte each of the scripts' memory. Past this, Python answers."""
 _MOST_MOVING_PARTS = 8
 _CELL = 7.3
-"""The width of a cell, in half widths of the usual solid. A round number would put whole rows of tiles on its borders."""
+"""A cell's width, in half widths of the usual solid. A round number would put whole rows of tiles on its borders."""
 _SHIFT = np.array((0.5, 0.125, 0.5))
 _FEW = 16
 _KINDS: dict[type, int] = {Ball: 0, Box: 1, Capsule: 2, Cylinder: 3}
@@ -77,6 +77,8 @@ class Proxies:
         return shape_touches(placed, Placed(Box((x, y, z)), ORIGIN))
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
+        if old is new:
+            return
         self._parts += (len(new.parts) if new else 0) - (len(old.parts) if old else 0)
         self._until_resize -= 1
         if new:

@@ -23,8 +23,9 @@ CALLS = [
     *("setPosition(x + t, 0, 0)", "setEuler(0, t, 0)", "setRotation(0, t, 0, 1)", "setScale(1 + t)", "lookAt(0, t, 9)"),
     *("setLinearVelocity(0, t, 0)", "setAngularVelocity(0, t, 0)", "addForce(0, t, 0)", "addImpulse(0, t, 0)"),
     *("addTorque(0, t, 0)", "set('material', 'opacity', t)", "set('material', 'color', { t, t, t })"),
+    *("set('collider', 'friction', t)", "set('body', 'mass', 1 + t)", "set('body', 'linear_damping', t)"),
 ]
-_NEEDS_BODY = ("Velocity", "add", "Mass", "Awake")
+_NEEDS_BODY = ("Velocity", "add", "Mass", "Awake", "set('collider", "'body'")
 
 
 def step_seconds(objects, engine="rapier", steps=20):
@@ -70,7 +71,7 @@ def query(kind, engine, times, floor):
 def _call_seconds(call, parent):
     """Ten calls a step on each of 300 objects: bodies where the call needs one, and otherwise decoration."""
     solid = any(word in call for word in _NEEDS_BODY)
-    parts = {"body": {"allow_sleep": False}} if solid else {"collider": {"visual_only": True}}
+    parts = {"body": {"allow_sleep": False}, "collider": {}} if solid else {"collider": {"visual_only": True}}
 
     def seconds(count):
         loop = f"for n = 1, {count} do t = (t + 0.001) % 1 gameObject.{call} end"

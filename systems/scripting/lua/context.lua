@@ -10,6 +10,7 @@ return {
   rethrown = nil, -- an error on its way out of a coroutine, with its place
   flush = nil, -- set while writes are queued for Python
   flush_poses = nil, -- set while poses are among them
+  changes = 0, -- counts the times that Python has had a chance to change anything
   indexed = false, -- whether Python has had no chance to change a solid since proxies.lua last asked
   counted = 0, -- the kilobytes in use when a script was last charged
   metering = true, -- whether this callback is charged: if it loops or collects, and while the heap is large

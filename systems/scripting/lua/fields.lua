@@ -15,8 +15,8 @@ local known, count = {}, 0
 
 local function describe(component, name)
   if count >= MOST_KNOWN then known, count = {}, 0 end
-  local number, width, low, high, writable = guards.call(host.describe_field, component, name)
-  local field = { number = number, width = width, low = low, high = high, writable = writable }
+  local number, width, low, high, writable, weighs = guards.call(host.describe_field, component, name)
+  local field = { number = number, width = width, low = low, high = high, writable = writable, weighs = weighs }
   known[component], count = known[component] or {}, count + 1
   known[component][name] = field
   return field
@@ -71,6 +71,7 @@ function fields.set(object, component, name, value)
   local copy = object.cache and object.cache[field] or fetch(object, field)
   if copy.absent then return nil end
   local at = writes.row(queue, copy)
+  if field.weighs then writes.reweighed = true end
   if width == TEXT then writes.texts[at // 7] = value end
   copy[1], copy[2], copy[3] = value, y + 0.0, z + 0.0
   queue[at + 1], queue[at + 2], queue[at + 3], queue[at + 4] = object.slot, field.number, x, y

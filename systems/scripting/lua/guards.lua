@@ -227,7 +227,7 @@ local function finish(problem, ...)
 end
 
 local function finish_change(...)
-  context.indexed = false
+  context.indexed, context.changes = false, context.changes + 1
   return finish(...)
 end
 

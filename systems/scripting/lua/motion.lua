@@ -77,9 +77,9 @@ function motion.set_angular(object, x, y, z)
   return body and write(object, body, body[1], body[2], body[3], x + 0.0, y + 0.0, z + 0.0)
 end
 
--- The scale of any relative may bear on it.
+-- The scale or the mass of any relative may bear on it.
 function motion.mass(object)
-  if writes.resized then context.flush_poses() end
+  if writes.reweighed then context.flush() elseif writes.resized then context.flush_poses() end
   return objects.recall(object, host.get_mass)
 end
 

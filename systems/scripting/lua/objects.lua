@@ -101,6 +101,13 @@ function entry.drop_copies(rows)
   end
 end
 
+function entry.drop_masses(entities)
+  for at = 1, #entities, 8 do
+    local object = by_entity[string.unpack("j", entities, at)]
+    if object and object.cache then object.cache[host.get_mass] = nil end
+  end
+end
+
 function entry.forget(entity)
   local object = by_entity[entity]
   if object then

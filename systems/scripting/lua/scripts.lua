@@ -199,7 +199,7 @@ end
 -- Every entry from Python goes through here.
 local function leave(...)
   if context.flush then context.flush() end
-  context.indexed = false
+  context.indexed, context.changes = false, context.changes + 1
   if context.interrupted and context.depth == 0 then
     context.interrupted, context.stop = false, nil
     return true
@@ -208,7 +208,7 @@ local function leave(...)
 end
 
 function entry.enter(name, ...)
-  context.indexed = false
+  context.indexed, context.changes = false, context.changes + 1
   return leave(entry[name](...))
 end
 

@@ -35,7 +35,7 @@ local function flush_poses()
 end
 
 local function flush()
-  context.flush = nil
+  context.flush, writes.reweighed = nil, false
   if context.flush_poses then flush_poses() end
   if forces.count + velocities.count + fields.count == 0 then return end
   local texts = writes.texts

@@ -149,3 +149,21 @@ def test_a_query_leaves_queued_writes_to_be_read_back(in_lua):
         """,
         {"id": "ball", "shape": {"type": "sphere"}, "body": {}, "material": {}},
     )
+
+
+def test_a_queued_mass_counts_from_the_next_call(in_lua):
+    in_lua(
+        """
+        local ball, whole = get("ball"), get("whole")
+        same(ball.getMass(), 2) same(whole.getMass(), 8)
+        ball.addImpulse(2, 0, 0) ball.set("body", "mass", 4) ball.addImpulse(2, 0, 0)
+        same(ball.getMass(), 4) near(ball.getLinearVelocity().x, 1.5)
+        whole.set("body", "mass", 3) wait(1) same(whole.getMass(), 3)
+        ball.addForce(600, 0, 0) ball.set("body", "mass", 10) ball.set("collider", "friction", 0.25) wait(1)
+        near(ball.getLinearVelocity().x, 2.5, 0.01) same(ball.get("collider", "friction"), 0.25)
+        raises("body.mass", ball.set, "body", "mass", 0) raises("collider.friction", ball.set, "collider", "friction", -1)
+        """,
+        {"id": "ball", "shape": {"type": "sphere"}, "collider": {}, "body": {"mass": 2, "linear_damping": 0}},
+        {"id": "whole", "position": [0, 9, 0], "body": {"mass": 8}, "collider": {"compound": True}},
+        {"id": "part", "parent": "whole", "shape": {"type": "cube"}},
+    )

@@ -142,7 +142,7 @@ class QueryTree(Tree):
         return [self._by_collider[handle.index] for handle in found]
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
-        if solid := new or old:
+        if old is not new and (solid := new or old):
             self._changed[solid.slot] = new
 
     def _update(self) -> None:
