@@ -136,7 +136,8 @@ class Game(Runner):
         self._copies.check()
 
     def _step_once(self) -> None:
-        self._copies.check()
+        if self._copies.given:
+            self._copies.check()
         super()._step_once()
 
     def run(self, *, debug: Iterable[str] = ()) -> None:

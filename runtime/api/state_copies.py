@@ -20,19 +20,19 @@ class StateCopies:
 
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._given: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
+        self.given: list[tuple[dict[Any, Any], dict[Any, Any]]] = []
 
     def give(self, state: dict[Any, Any]) -> dict[Any, Any]:
         self.check(keep=_MOST_KEPT)
-        self._given.append((_copied(state), state))
-        return self._given[-1][0]
+        self.given.append((_copied(state), state))
+        return self.given[-1][0]
 
     def forget(self) -> None:
-        self._given.clear()
+        self.given.clear()
 
     def check(self, keep: int = 0) -> None:
-        while len(self._given) > keep:
-            copy, state = self._given.pop(0)
+        while len(self.given) > keep:
+            copy, state = self.given.pop(0)
             if copy != state:
                 self._journal.warn(_LOST)
                 warnings.warn(_LOST, stacklevel=1)

@@ -164,17 +164,20 @@ class Runner(SceneManager):
         self._begin(Saves(None, self.journal, saved))
 
     def _step_once(self) -> None:
-        self._unrecorded.check_lent()
+        if self._unrecorded.lent:
+            self._unrecorded.check_lent()
         if not (steps := self.simulation.world.step):
             self._first_code = self._code()
-        self._replay_step() if steps < self._replay_length else self._record_step()
+        if steps < self._replay_length:
+            self._replay_step()
+        else:
+            super()._step_once()
+            if self._hashing or self.input.applied:
+                self._note_step()
         if self._next_seed is not None:
             self._begin_new_run(self._next_seed)
 
-    def _record_step(self) -> None:
-        super()._step_once()
-        if not (self._hashing or self.input.applied):
-            return
+    def _note_step(self) -> None:
         self.recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)
         if not self._hashing and len(self.recording.input) > _MOST_KEPT_EVENTS:
             self.recording.cut(0)

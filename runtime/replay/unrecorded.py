@@ -15,7 +15,7 @@ class UnrecordedChanges:
         self._in_step, self._in_callback = in_step, False
         self.first: tuple[int, str] | None = None
         """The step after which it was made, and what it was."""
-        self._lent: dict[int, tuple[Node, object, bytes]] = {}
+        self.lent: dict[int, tuple[Node, object, bytes]] = {}
 
     @property
     def _outside(self) -> bool:
@@ -27,12 +27,12 @@ class UnrecordedChanges:
 
     def lend(self, node: Node, component: object) -> None:
         """An author's own component announces no change, so `check_lent` compares it with what it is now."""
-        if self.first is None and self._outside and id(component) not in self._lent:
-            self._lent[id(component)] = node, component, encode(component)
+        if self.first is None and self._outside and id(component) not in self.lent:
+            self.lent[id(component)] = node, component, encode(component)
 
     def check_lent(self) -> None:
-        while self._lent:
-            node, component, before = self._lent.popitem()[1]
+        while self.lent:
+            node, component, before = self.lent.popitem()[1]
             if self.first is None and encode(component) != before:
                 self.first = node.world.step - self._in_callback, f'the {type(component).__name__} of "{node.id}"'
 

@@ -75,7 +75,7 @@ class Simulation:
         add("timers", self.scripts.begin, while_paused=True, when=self.scripts.in_use)
         add("update", self.scripts, while_paused=True, when=self.scripts.in_use)
         add("systems", self._run_user_systems, name="user systems", while_paused=True)
-        add("callbacks", self._deliver_contacts)
+        add("callbacks", self._deliver_contacts, when=(physics.contacts.in_use,))
         add("late_update", self.scripts.late_update, while_paused=True, when=self.scripts.in_use)
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         looks = LookWarnings(world, scene.blueprints())
@@ -107,7 +107,8 @@ class Simulation:
 
     def step(self) -> None:
         world = self.world
-        world.ecs.select()
+        if esper.current_world != world.ecs.name:
+            world.ecs.select()
         world.step += 1
         paused = world.paused
         dt = 0.0 if paused else world.dt
@@ -127,7 +128,8 @@ class Simulation:
             # The system may have stepped another game.
             self.world.ecs.select()
             self.world.sync()
-        self.scripts.start_new()
+        if any(self.scripts.in_use):
+            self.scripts.start_new()
         if not dt:
             self.physics.contacts.latest.clear()
 
@@ -160,4 +162,5 @@ class Simulation:
                 hook()
             self.scripts.start_new()
         self.physics.solids.refresh()
-        self.physics.motions.settle()
+        if self.physics.motions.unsettled:
+            self.physics.motions.settle()

@@ -40,8 +40,8 @@ class Contacts(esper.Processor):
     def __init__(self, dynamics: Dynamics, *, watch_all: bool) -> None:
         self._dynamics, self._solids, self._world = dynamics, dynamics.solids, dynamics.world
         self.watch_all = watch_all
-        self._watching = watch_all
-        """Whether anything has ever been listened to. Until then no engine reports a contact."""
+        self.in_use = {True} if watch_all else set()
+        """Empty until something has been listened to. Until then no engine reports a contact."""
         self.listeners: dict[Node, int] = {}
         """How many scripts and Python callbacks listen to each object."""
         self.pairs: dict[Key, Pair] = {}
@@ -61,7 +61,8 @@ class Contacts(esper.Processor):
 
     def listen(self, node: Node, change: int) -> None:
         """Adds a listener with +1 and removes one with -1."""
-        count, self._watching = self.listeners.pop(node, 0) + change, True
+        count = self.listeners.pop(node, 0) + change
+        self.in_use.add(True)
         if count > 0:
             self.listeners[node] = count
         for each in (node, *(child for child in node.children if self._owner_of(child) is node)):
@@ -72,7 +73,8 @@ class Contacts(esper.Processor):
 
     def listen_to_all(self) -> None:
         self._solids.refresh()
-        self.watch_all = self._watching = True
+        self.watch_all = True
+        self.in_use.add(True)
         for node in list(self._solids.of):
             self._newly_listening[node] = None
             self._watch(node)
@@ -122,8 +124,6 @@ class Contacts(esper.Processor):
         """Turns the step's changes into events."""
         dynamics = self._dynamics
         self.latest.clear()
-        if not self._watching:
-            return
         if dynamics.rebuilt or dynamics.tiles.merged:
             self._doubt_forgotten()
         began, ended = self._on_tiles.changes(dynamics.engine, dynamics.tiles)

@@ -9,7 +9,7 @@ def install(app: App) -> None:
     add("kinematics", app.add(Crowding(physics.solids)))
     add("kinematics", physics.dynamics.prepare)
     add("physics", physics.dynamics.step, name="engine")
-    add("events", physics.contacts, name="contacts")
+    add("events", physics.contacts, name="contacts", when=(physics.contacts.in_use,))
     add("events", physics.deferred, name="casts", when=(physics.deferred.queued,))
     add("cast_callbacks", physics.deferred.deliver, name="callbacks", when=(physics.deferred.computed,))
     add(

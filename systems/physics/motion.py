@@ -35,7 +35,7 @@ class Motions(Stateful):
         self.unsent_velocities: dict[Node, None] = {}
         """Bodies whose new velocity has not been sent to the engine."""
         self.forced: dict[Node, None] = {}
-        self._bodies = self._world.watch("body", "collider", "shape", numbers=False)
+        self.unsettled = self._world.watch("body", "collider", "shape", numbers=False)
         self._kinematic: dict[Node, Body] = {}
         self._capsules: set[Node] = set()
         """These two follow from the components, as of the last `settle`."""
@@ -67,10 +67,10 @@ class Motions(Stateful):
 
     def watch(self, rules: PhysicsRules) -> None:
         if rules.replaces_collider:
-            self._world.watch(rules.key, into=self._bodies)
+            self._world.watch(rules.key, into=self.unsettled)
 
     def velocity(self, node: Node) -> list[float]:
-        if self._bodies:
+        if self.unsettled:
             self.settle()
         if node in self._capsules:
             return _STILL
@@ -189,7 +189,7 @@ class Motions(Stateful):
 
     def move_kinematic(self, dt: float) -> None:
         """Moves each kinematic object by its velocity. The solids are up to date."""
-        if self._bodies:
+        if self.unsettled:
             self.settle()
         if not self._kinematic:
             return
@@ -222,7 +222,7 @@ class Motions(Stateful):
         """A body that turns kinematic, or starts so, keeps the velocity that it had."""
         self._solids.settle()
         solids = self._solids.of
-        for node in self._bodies.drain() if self._bodies else ():
+        for node in self.unsettled.drain() if self.unsettled else ():
             body = node.get(Body)
             self._capsules.discard(node)
             if not body and node not in self._kinematic and (solid := solids.get(node)) and solid.motion == "static":

@@ -49,21 +49,13 @@ class Framing:
         x, y, z = self._box.mean(axis=0).tolist()
         self.centre = (x, y, z)
 
-    def is_outgrown(self) -> bool:
-        return len(self._strays()) > 0
-
-    def _strays(self) -> Array:
-        """Where the bodies are that have left the box. Fallen ones are ignored."""
-        state = self._world.state
-        points: Array = state.pose[:, :3].compress(state.free_moving, axis=0)
-        outside = (points < self._box[0]) | (points > self._box[1])
-        if not np.count_nonzero(outside):
-            return points[:0]
-        return points.compress(outside.any(axis=1) & _within(points, self._limits), axis=0)
-
     def widen(self) -> bool:
-        """Takes in the bodies that have left the box, and returns whether any has."""
-        points = self._strays()
+        """Takes in the bodies that have left the box, and returns whether any has. Fallen ones are ignored."""
+        state = self._world.state
+        points = state.pose[:, :3].compress(state.free_moving, axis=0)
+        if not np.count_nonzero(outside := (points < self._box[0]) | (points > self._box[1])):
+            return False
+        points = points.compress(outside.any(axis=1) & _within(points, self._limits), axis=0)
         if not len(points):
             return False
         pad = 0.08 * np.ptp(self._box, axis=0).max()

@@ -57,7 +57,7 @@ class CameraState:
         self._carried = sized or (node is not None and "shape" in node.components)
         """Whether the camera is a component of something solid, such as the player."""
         self._framing: Framing | None = None
-        self.steered = False
+        self.steered = self._widened = False
         self._coasted: deque[float] = deque(maxlen=3)
         """How long it had been since the last `move`, after each of the last steps."""
         self._planar = node is None and world.physics.dimensions == 2
@@ -99,10 +99,12 @@ class CameraState:
 
     def coast(self, dt: float) -> bool:
         """Steps the automatic camera, unless it has to `move`. Its easing has a closed form, which waits for a look."""
-        if self._input.applied or self._framing is None:
+        if self._input.applied or self.node is not None or (framing := self._framing) is None:
             return False
-        if self._world.step % _WIDEN_EVERY == 0 and not self.steered and self._framing.is_outgrown():
-            return False
+        if self._world.step % _WIDEN_EVERY == 0 and not self.steered:
+            self._widened = not framing.empty and framing.widen()
+            if self._widened or framing.empty:
+                return False
         self._coasted.append(self._coasted[-1] + dt if self._coasted else dt)
         return True
 
@@ -262,8 +264,8 @@ class CameraState:
             self.steered |= bool(input.scroll or input.strengths.keys() & {"mouse_right", "mouse_middle"})
         if self._framing and self._fitted and not self.steered:
             resized = any(event.screen for event in input.applied)
-            if (self._world.step % _WIDEN_EVERY == 0 and self._framing.widen()) or resized:
-                self._fitted = self._fit(self._framing)
+            if self._widened or (self._world.step % _WIDEN_EVERY == 0 and self._framing.widen()) or resized:
+                self._fitted, self._widened = self._fit(self._framing), False
             orbit.distance += (self._fitted[1] - orbit.distance) * blend
 
     def _fit(self, framing: Framing) -> tuple[Vec, float]:

@@ -28,7 +28,9 @@ class Cameras(esper.Processor, Stateful):
     def process(self, dt: float) -> None:
         if self.shake.tremors:
             self.shake.advance(dt)
-        node, camera = self._chosen()
+        node, camera = self._chosen() if Camera in self._world.ecs.holders else _AUTOMATIC
+        if node is None and self._state is not None and self._state.coast(dt):
+            return
         if self._state is None or not self._state.matches(node, camera):
             was_looking = self._state is not None and self._state.mode in MOUSE_LOOK
             if was_looking != (camera.mode in MOUSE_LOOK):
@@ -40,8 +42,6 @@ class Cameras(esper.Processor, Stateful):
             if node is not None:
                 node.set_state(self._state)
         state = self._state
-        if node is None and state.coast(dt):
-            return
         state.camera, trail = camera, self._views()
         earlier = () if state.move(dt) else trail[-2:]
         self._trail = (*earlier, state.view)
