@@ -169,3 +169,16 @@ def test_a_star_import_hides_no_name_that_a_released_game_could_use():
     names = {"Image": "Pillow's", "Sprite": "the game's"}
     exec("from jostle.components import *", names)
     assert (names["Image"], names["Sprite"], names["Body"]) == ("Pillow's", "the game's", jostle.components.Body)
+
+
+def test_a_processor_with_collections_is_called_only_while_one_holds_something():
+    orders, parcels, calls = [], {}, []
+
+    def install(self, app):
+        app.add_processor("forces", lambda dt: calls.append(app.world.step), when=(orders, parcels))
+
+    with jostle.Game(features=[feature(install=install)]) as game:
+        for change in (list, lambda: orders.append(1), orders.clear, lambda: parcels.update(a=1), list):
+            change()
+            game.step()
+    assert calls == [2, 4, 5]

@@ -158,3 +158,19 @@ def test_the_automatic_camera_ignores_a_vast_floor_and_keeps_up_with_what_crosse
 def test_the_automatic_camera_faces_a_flat_game(start):
     game = start(floor(10), ball(body={"lock_2d": True}))
     assert view(game).forward == near((0, 0, -1), 0.15)
+
+
+def test_the_automatic_camera_eases_alike_whether_it_coasts_or_is_moved_in_every_step(start):
+    """Any input makes it move, and a release of a key that is up steers nothing."""
+    coasting, moved = (start(floor(40), ball(body={"velocity": [9, 0, 0]}, position=(0, 2, 0))) for _ in range(2))
+    first = coasting.simulation.app[Cameras].view()
+    for step in range(1, 90):
+        moved.input.release("a")
+        for game in (coasting, moved):
+            if step == 70:
+                game.input.feed(InputEvent(scroll=1))
+            game.step()
+        for fraction in (0.3, 1) if step % 7 == 0 else ():
+            views = [game.simulation.app[Cameras].view(fraction) for game in (coasting, moved)]
+            assert views[0].position == near(views[1].position, 1e-9)
+    assert math.dist(first.position, views[0].position) > 1
