@@ -30,6 +30,7 @@ class Neighbours:
         """The near pairs with static solids, by their codes."""
         self._bodies = self._crowd = NO_SLOTS
         """The codes of those with other solids that can move, and of two characters."""
+        self._spans: Array = self._state.column(self, "_spans", reset=False)
         self._static: Mask = self._state.column(self, "_static", dtype=bool, reset=False)
         self._static[[slot for slot, solid in physics.solids.by_slot.items() if solid.motion == "static"]] = True
         self._seen = 0
@@ -49,7 +50,7 @@ class Neighbours:
         if len(self._bodies):
             self._find_bodies(self._bodies >> SHIFT, self._bodies & OTHER, dt)
         if len(self._crowd):
-            self._find_crowd(self._crowd >> SHIFT, self._crowd & OTHER, dt)
+            self._find_crowd(slots, self._crowd >> SHIFT, self._crowd & OTHER, dt)
 
     def boxes(self, slots: Slots, dt: float) -> Array:
         """Around all that each character can meet in this step: rows of the lower corner, and the upper one."""
@@ -82,18 +83,19 @@ class Neighbours:
         meets = ((theirs[:, :3] - travels <= boxes[:, 3:]) & (travels - theirs[:, 3:] >= boxes[:, :3])).all(axis=1)
         self._introduce(own[meets], others[meets])
 
-    def _find_crowd(self, firsts: Slots, seconds: Slots, dt: float) -> None:
+    def _find_crowd(self, slots: Slots, firsts: Slots, seconds: Slots, dt: float) -> None:
         """Two that cannot touch in this step are nothing to each other, so a loose crowd keeps its patches."""
-        both = np.concatenate([firsts, seconds])
-        rows, (a, b) = self._table.rows.take(both, axis=0), self._state.pose.take(both, axis=0).reshape(2, -1, 7)
-        travels, apart, count = self._travels(rows, dt), np.abs(a - b), len(firsts)
-        spans = rows[:, SPAN] + arrays.lengths(travels)
-        if len(close := (np.hypot(apart[:, 0], apart[:, 2]) <= spans[:count] + spans[count:]).nonzero()[0]):
-            heights, margins = rows[:, EXTENT][:, 1] + travels[:, 1], rows[:, MARGIN][:, 1]
-            reach = heights[:count] + heights[count:] + np.maximum(margins[:count], margins[count:])
-            close = close[apart[close, 1] <= reach[close]]
-            self._introduce(firsts[close], seconds[close])
-            self._introduce(seconds[close], firsts[close])
+        rows, pose, spans = self._table.rows.take(slots, axis=0), self._state.pose, self._spans
+        spans[slots] = rows[:, SPAN] + arrays.lengths(self._travels(rows, dt))
+        apart = pose.take(firsts, axis=0) - pose.take(seconds, axis=0)
+        close = (np.hypot(apart[:, 0], apart[:, 2]) <= spans.take(firsts) + spans.take(seconds)).nonzero()[0]
+        if len(close):
+            pairs = np.array([firsts[close], seconds[close]])
+            rows = self._table.rows.take(pairs.ravel(), axis=0)
+            heights = (rows[:, EXTENT] + self._travels(rows, dt))[:, 1].reshape(2, -1).sum(axis=0)
+            a, b = pairs[:, np.abs(apart[close, 1]) <= heights + rows[:, MARGIN][:, 1].reshape(2, -1).max(axis=0)]
+            self._introduce(a, b)
+            self._introduce(b, a)
 
     def _introduce(self, own: Slots, others: Slots) -> None:
         solids = self._physics.solids.by_slot

@@ -16,6 +16,8 @@ from jostle.systems.physics.solid import Solid
 
 _CLEAR = 0.08
 """Of its radius: the room round a character in which it notices another. A contact must have ended beyond it."""
+_SEARCH_EVERY = 3
+"""Steps. On rough ground a patch is left at once, and finding one costs half of a full step."""
 
 
 @dataclass(eq=False)
@@ -107,9 +109,13 @@ class CharacterState:
 
     def enter_patch(self, patch: Patch) -> None:
         self.patch = patch
+        self.table.write(self.slot, table.GROUND_VELOCITY.start, *ZERO)
         self.table.write(
             self.slot, table.POSITION.start, *self.position, 0.0, 0.0, 1e-300, *patch.plane, not self.lock_2d
         )
+
+    def put_off_search(self) -> None:
+        self.next_search = self.solid.node.world.step + _SEARCH_EVERY
 
     def catch_up(self) -> None:
         if self.patch:

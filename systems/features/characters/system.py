@@ -11,13 +11,14 @@ import numpy as np
 from jostle.components import Character
 from jostle.components.limits import MAX_COORDINATE
 from jostle.components.spatial import ZERO, Vec
-from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import FEW, Array, Mask, Slots
+from jostle.systems.base import vectors
+from jostle.systems.base.arrays import FEW, Array, Slots
 from jostle.systems.features.characters import table
 from jostle.systems.features.characters.controller import Controller
 from jostle.systems.features.characters.free_space import find_patch
 from jostle.systems.features.characters.neighbours import Neighbours, by_slot
 from jostle.systems.features.characters.obstacle import Hit
+from jostle.systems.features.characters.patch_walking import UPRIGHT, PatchWalking
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.walking import NEAR
 from jostle.systems.geometry.convex import Box
@@ -33,10 +34,7 @@ from jostle.systems.world.node import Node
 
 _EXIT_GAP = 0.1
 """A contact lasts until the gap is this share of the radius."""
-_SEARCH_EVERY = 3
-"""Steps. On rough ground a patch is left at once, and finding one costs half of a full step."""
-_UPRIGHT = 1e-10
-_POSITION, _POSE = Struct("3d"), Struct("7d")
+_POSE = Struct("7d")
 
 
 class Characters(StatefulProcessor[Character, CharacterState]):
@@ -50,7 +48,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         """The enabled ones now, and their slots until one comes or goes."""
         self._entities = b""
         self._table = table.Table(self._state)
-        self._neighbours = Neighbours(physics, self._table)
+        self._neighbours, self._patches = Neighbours(physics, self._table), PatchWalking(self._state, self._table)
         physics.motions.steer = self._steer
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
@@ -80,21 +78,19 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             return
         gravity, volumes = world.physics.gravity[1], volumes_of(self._fluids)
         controller = Controller(self._physics.motions, volumes, gravity, 1 / world.physics.scale, dt)
-        held = self._hold_patches(slots) if gravity == self._gravity else np.zeros(len(slots), bool)
+        held = self._patches.holders(slots, self._placed_at) if gravity == self._gravity else np.zeros(len(slots), bool)
         for index in (~held).nonzero()[0].tolist():
             self._prepare(movers[index], controller)
         self._neighbours.find(slots, dt)
         for index in self._near_water(slots, volumes) if volumes else ():
             movers[index].leave_patch()
-        moved, rest = self._walk_patches(slots, dt) if len(slots) >= FEW else ([], list(range(len(slots))))
-        if rest := [index for index in rest if not self._walk_patch(movers[index], moved, dt)]:
+        moved, rest = self._patches.walk(movers, slots, dt)
+        if rest:
             for index in rest:
                 if held[index]:
                     self._prepare(movers[index], controller)
-            calm = gravity == self._gravity and not volumes
-            for index, (x0, y0, z0, x1, y1, z1) in zip(
-                rest, self._neighbours.boxes(slots[rest], dt).tolist(), strict=True
-            ):
+            calm, boxes = gravity == self._gravity and not volumes, self._neighbours.boxes(slots[rest], dt).tolist()
+            for index, (x0, y0, z0, x1, y1, z1) in zip(rest, boxes, strict=True):
                 if self._step(movers[index], ((x0, y0, z0), (x1, y1, z1)), controller, calm):
                     moved.append(movers[index].slot)
             self._placed.clear()
@@ -132,53 +128,12 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         for slot, (x, y, z) in zip(slots[~plain].tolist(), velocities[~plain].tolist(), strict=True):
             self._world.node_at(slot).state(CharacterState).set_velocity((x, y, z))
 
-    def _hold_patches(self, slots: Slots) -> Mask:
-        """Who has a patch, and has been neither moved nor tilted."""
-        rows = self._table.rows.take(slots, axis=0)
-        held: Mask = rows[:, table.ROOM] > 0
-        if np.count_nonzero(self._state.placed_at.take(slots) > self._placed_at):
-            poses = self._state.pose.take(slots, axis=0)
-            held &= (poses[:, :3] == rows[:, table.POSITION]).all(axis=1)
-            held &= np.abs(poses[:, 3]) + np.abs(poses[:, 5]) < _UPRIGHT
-        return held
-
     def _prepare(self, mover: CharacterState, controller: Controller) -> None:
         """Readies it for a full step."""
         mover.leave_patch()
         self._follow_object(mover)
         controller.read_ground(mover)
         self._table.write(mover.slot, table.GROUND_VELOCITY.start, *mover.ground_velocity)
-
-    def _walk_patches(self, slots: Slots, dt: float) -> tuple[list[int], list[int]]:
-        """Walks all that stay in their circles. Returns the slots that moved, and the indices of the others."""
-        rows = self._table.rows.take(slots, axis=0)
-        columns, starts = rows.T, rows[:, table.POSITION].copy()
-        columns[table.POSITION] = x, _, z = _end_on_patch(columns, dt)
-        centre_x, centre_z, room = columns[table.CIRCLE]
-        stays = np.hypot(x - centre_x, z - centre_z) < room
-        rows[:, table.ACTUAL] = change = (rows[:, table.POSITION] - starts) / dt
-        arrays.put_rows(self._table.rows, walked := slots[stays], rows := rows[stays])
-        self._state.pose[walked, :3] = rows[:, table.POSITION]
-        return slots[stays & change.any(axis=1)].tolist(), (~stays).nonzero()[0].tolist()
-
-    def _walk_patch(self, mover: CharacterState, moved: list[int], dt: float) -> bool:
-        """Walks one, unless it has no patch or would leave it. If it leaves its circle, it gets another."""
-        if mover.patch is None:
-            return False
-        row = self._table.read(slot := mover.slot, 0, table.PLANE.stop)
-        (x0, y0, z0), (centre_x, centre_z, room) = start, _ = row[table.POSITION], row[table.CIRCLE]
-        x, y, z = end = _end_on_patch(row, dt)
-        if math.hypot(x - centre_x, z - centre_z) >= room:
-            centre_x, centre_z, room = x, z, mover.patch.room_after(start, end)
-            if room <= 0:
-                mover.next_search = self._world.step + _SEARCH_EVERY * (start == mover.patch.plane[:3])
-                return False
-        self._table.write(slot, table.POSITION.start, x, y, z, centre_x, centre_z, room)
-        mover.actual = ((x - x0) / dt, (y - y0) / dt, (z - z0) / dt)
-        if end != start:
-            _POSITION.pack_into(self._state.pose, slot * _POSE.size, x, y, z)  # type: ignore[arg-type]
-            moved.append(slot)
-        return True
 
     def _step(self, mover: CharacterState, box: Bounds, controller: Controller, calm: bool) -> bool:
         """A full step. Returns whether it moved."""
@@ -191,12 +146,12 @@ class Characters(StatefulProcessor[Character, CharacterState]):
             mover.note_flags()
             self._placed.pop(mover.solid, None)
         if solids is mover.walls and mover.ground and not (mover.collisions or mover.swimming):
-            upright, step = abs(mover.rotation[0]) + abs(mover.rotation[2]) < _UPRIGHT, self._world.step
+            upright, step = abs(mover.rotation[0]) + abs(mover.rotation[2]) < UPRIGHT, self._world.step
             if upright and step >= mover.next_search and solids == nearby.solids:
                 if patch := find_patch(nearby, mover.position, mover.ground, NEAR * nearby.skin):
                     mover.enter_patch(patch)
                 else:
-                    mover.next_search = step + _SEARCH_EVERY
+                    mover.put_off_search()
         if (pose := mover.position + mover.rotation) == before:
             return False
         if math.hypot(*pose) > MAX_COORDINATE:
@@ -293,17 +248,6 @@ class Characters(StatefulProcessor[Character, CharacterState]):
                 mover.catch_up()
             self._placed[solid] = [mover.nearby.capsule.moved_to(mover.position)] if mover else [*solid.placed()]
         return self._placed[solid]
-
-
-def _end_on_patch(row: Any, dt: float) -> tuple[Any, Any, Any]:
-    """From a row of the table, or from its columns."""
-    (x, _, z), (vx, _, vz), (x0, y0, z0, rise_x, rise_z, free) = (
-        row[table.POSITION],
-        row[table.VELOCITY],
-        row[table.PLANE],
-    )
-    x, z = x + vx * dt, z + vz * dt * free
-    return x, y0 + (x - x0) * rise_x + (z - z0) * rise_z, z
 
 
 def _boxes_of(volumes: list[FluidVolume]) -> Array:

@@ -13,7 +13,8 @@ GROUNDED, PLANAR = 1, 2
 EXTENT, MARGIN, SPAN = slice(10, 13), slice(13, 16), 16
 """Half of its size; the room that it needs to look for steps; from above, how far off it notices another."""
 POSITION, CIRCLE, ROOM, PLANE = slice(17, 20), slice(20, 23), 22, slice(23, 29)
-"""On a patch: where it is; the X, Z and radius of a circle that is known to be on that; and `Patch.plane`."""
+"""On a patch: where it is; the X, Z and radius of a circle that is known to be on that; `Patch.plane`, and 0 for
+`lock_2d`. Off one, the radius is zero."""
 _WIDTH = 29
 _FORMATS = {count: Struct(f"{count}d") for count in range(1, _WIDTH + 1)}
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from jostle.systems.features.characters import system
+from jostle.systems.features.characters import patch_walking, system
 from support import G, ball, block, cube, floor, near, trigger
 from walkers import FEET, hero, mesh, ramp, stairs, steer
 
@@ -72,7 +72,7 @@ def test_walking_on_patches_agrees_with_full_steps(play, tmp_path, monkeypatch, 
 
     step, full_steps = system.Controller.step, []
     monkeypatch.setattr(system.Controller, "step", lambda *given: full_steps.append(step(*given)))
-    monkeypatch.setattr(system, "FEW", bulk_from)
+    monkeypatch.setattr(patch_walking, "FEW", bulk_from)
     path, contacts = run()
     assert len(full_steps) < 0.7 * len(path)
     monkeypatch.setattr(system, "find_patch", lambda *_: None)
