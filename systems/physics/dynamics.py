@@ -119,11 +119,11 @@ class Dynamics:
         self.rebuilt = []
         if loaded := self._loads.busy or bool(self.joints.wanted):
             self._loads.measure(dt, motions.unsent_velocities)
-        backend = self.chooser.choose(self._off_their_planes(placed) if len(placed) else (), running=self._running)
         engine = self._engine
-        if engine is None or type(engine) is not backend.engine:
-            engine = self._switch_to(backend)
-        self._running = True
+        if engine is None or not self._running or len(placed) or any(self.chooser.work):
+            tilted = self._off_their_planes(placed) if len(placed) else ()
+            engine = self._switch_to(self.chooser.choose(tilted, running=self._running))
+            self._running = True
         if self.joints.wanted or (len(placed) and self.tiles.of):
             self._loosen_tiles(placed)
         if self.pending or self.solids.resurfaced or self.solids.reweighed:

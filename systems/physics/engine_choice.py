@@ -69,6 +69,8 @@ class EngineChooser:
         self._guarding = False
         self._unseen: dict[Node, None] = {}
         self._depths: Depths | None = Depths(solids.filters) if self._asked in ("auto", "pymunk") else None
+        self.work = self._changed, self._unseen, self._fresh
+        """While these are empty and nothing is placed, a running game's choice stands."""
         solids.listeners.append(self._solid_changed)
 
     def watch(self, key: str) -> None:

@@ -4,6 +4,7 @@ import math
 
 import jostle
 from jostle.runtime.cli.commands import demo_files
+from jostle.systems.features.characters.system import Characters
 from support import G, ball, block, floor, lua, near, needs_3d
 from walkers import FEET, hero
 
@@ -97,3 +98,33 @@ def test_the_obstacle_course_runs_itself_and_then_obeys_the_keys(engine):
         game.step(20)
         assert runner.position.x - start.x == near(-1.5, 0.01)
         assert not game.journal.errors and not game.journal.warnings
+
+
+def test_a_crowd_reads_and_sets_velocities_as_a_few_do(play, monkeypatch):
+    script = lua("""local other
+    function update()
+        local roll, seen = math.random(12), gameObject.getCharacterVelocity()
+        other = other or gameObject.getObject("hero" .. math.random(0, 19))
+        if roll == 1 then gameObject.resetPhysicsState(gameObject.getPosition()) end
+        if roll == 2 and gameObject.isGrounded() then gameObject.setCharacterVelocity(seen.x, 2, seen.z) end
+        if roll == 3 then other.setCharacterVelocity(1, other.getCharacterVelocity().y, math.random()) end
+        if roll == 4 then gameObject.set("character", "mass", 60 + math.random(9)) end
+        if roll > 8 then gameObject.setCharacterVelocity(math.random(), seen.y, -1) end
+        print(seen, gameObject.getCharacterVelocity(), other.getCharacterVelocity(), gameObject.isGrounded())
+    end""")
+
+    def run():
+        crowd = [{**hero((3 * n, 0, 0), f"hero{n}"), "script": script} for n in range(20)]
+        crowd[3]["character"] = {"lock_2d": True}
+        game = play(floor(), *crowd)
+        game.step(20)
+        game.object("hero5").character_velocity = (2, 0, 0)
+        game.step(5)
+        return list(game.journal.log), game.poses()[1].tolist()
+
+    steer, batches = Characters._steer, []
+    monkeypatch.setattr(Characters, "_steer", lambda *given: batches.append(steer(*given)))
+    in_bulk = run()
+    assert batches
+    monkeypatch.setattr(Characters, "packed_rows", lambda _: None)
+    assert in_bulk == run()
