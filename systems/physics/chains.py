@@ -29,7 +29,7 @@ class Chain:
         self.weakest = max(flutters, key=flutters.__getitem__)
         self.flutter = flutters[self.weakest]
         """The square of the rate at which a newton of tension makes the weakest link oscillate."""
-        self.heaviest = max(self.links, key=lambda link: link.mass.mass)
+        self.heaviest = sorted(self.links, key=lambda link: -link.mass.mass)[:2]
         self.mass = sum(link.mass.mass for link in self.links)
         self.length = sum(map(vectors.length, spans.values()))
         self.length += sum({joint: _rope(joint) for link in self.links for joint in joints_on[link]}.values())

@@ -56,8 +56,8 @@ class Loads:
         self.busy = False
         """Unless it is, or there are joints, a step need not call on this."""
         self._unsorted, self._thinnest = False, math.inf
-        self._bodies = self._rams = self._heavy = self._light = NO_SLOTS
-        """The dynamic and the kinematic bodies; those that are heavy beside the lightest, and the reverse."""
+        self._bodies = self._rams = self._movable = self._heavy = self._light = NO_SLOTS
+        """The dynamic bodies, the kinematic and both; those that are heavy beside the lightest, and the reverse."""
         self._driven = self._forced = NO_SLOTS
         """The bodies whose velocity was set for this step, and those that lost much of it in the last."""
         self._chain_of: dict[Solid, Chain] = {}
@@ -100,7 +100,7 @@ class Loads:
                 self._refinements[chain.weakest] = self._sent[1][chain.weakest]
 
     def send(self, engine: Engine, dt: float) -> None:
-        time_unit = self._piles.time_unit(engine, dt) if engine.time_unit < 1 else 1.0
+        time_unit = self._piles.time_unit(engine, self._movable, dt) if engine.time_unit < 1 else 1.0
         if (sent := (engine, self._refinements, self._loads, time_unit)) != self._sent:
             self._sent = sent
             engine.refine(self._refinements, self._loads, time_unit)
@@ -130,6 +130,7 @@ class Loads:
         self._heavy = bodies[masses > _HEAVY * masses.min(initial=np.inf)]
         self._light = bodies[masses * _HEAVY_IF_FORCED < masses.max(initial=0)]
         self._thinnest = float(self._inners[bodies].min(initial=np.inf))
+        self._movable = np.concatenate([bodies, self._rams])
         self._piles.look_again()
 
     def _find_chains(self) -> None:
@@ -143,19 +144,19 @@ class Loads:
                 chain = Chain(start, self._joints.on)
                 if start in olds:
                     # The pieces of a chain that has snapped are still as taut as it was.
-                    chain.acceleration = olds[start].acceleration * max(olds[start].mass / chain.mass, 1.0) ** 0.5
+                    chain.acceleration = olds[start].acceleration
                 found.update(chain.links)
                 self._chain_of.update(dict.fromkeys(chain.links, chain))
                 if chain.flutter:
                     self._chains[chain] = None
 
     def _refine_chain(self, chain: Chain, load: float, dt: float) -> None:
-        acceleration = math.hypot(*self._world.physics.gravity)
-        if chain.anchored:
-            # The limits on strain allow for a swing from level, in which this comes to gravity.
-            speed = math.hypot(*self._state.velocity[chain.heaviest.slot, :3].tolist())
-            acceleration = max(acceleration, speed * speed / (4 * chain.length))
-        chain.acceleration = max(chain.acceleration, acceleration)
+        first, last = (self._state.velocity[chain.heaviest[end].slot, :3].tolist() for end in (0, -1))
+        # It swings about its anchor, or else whirls about its middle.
+        speed = math.hypot(*first) if chain.anchored else math.dist(first, last) / 2
+        # The limits on strain allow for a swing from level, in which this comes to gravity.
+        swing = speed * speed / (4 * chain.length)
+        chain.acceleration = max(chain.acceleration, swing, math.hypot(*self._world.physics.gravity))
         strain = chain.acceleration * (chain.mass + _SPAN_TENSION * load) * chain.flutter * dt * dt
         if strain > _LOADED:
             who, factor = f'"{chain.weakest.node.id}"', math.ceil(math.sqrt(strain))

@@ -109,6 +109,17 @@ def test_a_named_engine_holds_the_load_or_names_the_body_and_the_remedy(play, ca
         assert any(name in warning for name in ('"link', '"plank', '"box')) and 'Use engine = "auto"' in warning
 
 
+@pytest.mark.parametrize("locked", [False, True])
+def test_two_weights_whirl_on_a_light_chain_that_hangs_from_nothing(locked):
+    objects = [joint("point", f"link{n}", f"link{n - 1}", (0.15 * (n - 4), 0, 0), f"pin{n}") for n in range(1, 8)]
+    for n, x in enumerate(0.15 * (n - 3.5) for n in range(8)):
+        body = {"mass": 20 if n in (0, 7) else 0.1, "velocity": [0, 20 * x, 0], "angular_velocity": [0, 0, 20]}
+        objects.append(cube(f"link{n}", (x, 0, 0), (0.15, 0.04, 0.04), body={**body, "lock_2d": locked}))
+    with jostle.Game({"objects": objects}) as game:
+        ends = game.object("link0"), game.object("link7")
+        assert max(trace(game, 30, lambda: math.dist(*(end.position for end in ends)))) < 1.05 * 1.02
+
+
 def test_a_load_changes_no_mass_and_nothing_far_away():
     def run(*others):
         tower = [

@@ -59,6 +59,15 @@ def test_on_auto_a_far_die_changes_nothing_in_the_fall_of_a_crate():
     assert heights[0] == heights[1]
 
 
+@pytest.mark.parametrize("support", ["dynamic", "kinematic"])
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
+def test_a_card_lies_on_top_of_a_tray(play, support):
+    tray = block("tray", (0, 0.1, 0), (1, 0.2, 1), body={"motion": support})
+    game = play(floor(), tray, cube("card", (0.1, 0.205, 0), (0.088, 0.0003, 0.063)))
+    game.step(25)
+    assert game.object("card").position.y - game.object("tray").position.y == near(0.10015, 0.00005)
+
+
 def tower():
     dice = random.Random(1)
     return [cube(f"crate{n}", (9 + dice.uniform(-0.05, 0.05), 0.51 + 1.02 * n, 0)) for n in range(10)]
