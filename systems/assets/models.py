@@ -11,12 +11,9 @@ import numpy as np
 from jostle.components import JostleError
 from jostle.components.limits import MAX_COORDINATE, MAX_TRIANGLES
 from jostle.components.spatial import Vec
-from jostle.systems.assets.gltf.primitives import read_gltf
 from jostle.systems.assets.model_files import ModelFiles, Stamp, stamp_of
 from jostle.systems.assets.patches import Patch
 from jostle.systems.assets.rig import Rig
-from jostle.systems.assets.stl import read_stl
-from jostle.systems.assets.wavefront import read_obj
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.files import GameFolder
 from jostle.systems.geometry.convex import Polytope
@@ -134,6 +131,11 @@ def read_model(folder: GameFolder, path: str) -> Model:
 
 
 def _read(files: ModelFiles) -> Model:
+    # A game without models launches sooner for not importing these.
+    from jostle.systems.assets.gltf.primitives import read_gltf
+    from jostle.systems.assets.stl import read_stl
+    from jostle.systems.assets.wavefront import read_obj
+
     kind = files.path.rsplit(".", 1)[-1].lower()
     if kind in ("obj", "stl"):
         patches, rig = (read_obj if kind == "obj" else read_stl)(files), Rig()

@@ -46,6 +46,8 @@ def open_window(size: tuple[int, int], title: str | None = None) -> Any:
         pyglet.options.dpi_scaling = "stretch"
         # Cocoa's own loop. The other one takes a single event each frame, so input would lag.
         pyglet.options.osx_alt_loop = True
+        if sys.platform.startswith("linux"):
+            _name_libraries()
     if title is not None and pyglet.options.headless:
         raise JostleError("There is no display to open a window on. Set DISPLAY before the start, or run headless.")
     try:
@@ -70,6 +72,15 @@ def open_window(size: tuple[int, int], title: str | None = None) -> Any:
         # What pyglet raises depends on which library or driver is missing.
         cause = str(error) or type(error).__name__
         raise JostleError(f"Drawing needs OpenGL 3.3, which did not start ({cause}). {_REMEDY}") from None
+
+
+def _name_libraries() -> None:
+    """pyglet would run ldconfig to learn each of these names, which have not changed in twenty years."""
+    from pyglet.lib import loader
+
+    versions = {"GL": 1, "X11": 6, "Xext": 6, "Xi": 6, "Xinerama": 1, "Xrandr": 2, "Xrender": 1, "Xxf86vm": 1}
+    search = loader.find_library
+    vars(loader)["find_library"] = lambda name: f"lib{name}.so.{versions[name]}" if name in versions else search(name)
 
 
 def _fitted(size: tuple[int, int], screen: Any) -> tuple[int, int]:

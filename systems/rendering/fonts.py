@@ -3,6 +3,7 @@
 import io
 import re
 import struct
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -14,10 +15,10 @@ from jostle.components import JostleError
 from jostle.systems.base.files import GameFolder
 
 LINE_HEIGHT = 1.3
-_USUAL = (
-    *("seguisb.ttf", "segoeui.ttf", "HelveticaNeue.ttc", "Helvetica.ttc"),
-    *("DejaVuSans.ttf", "NotoSans-Regular.ttf", "LiberationSans-Regular.ttf"),
-)
+_ON_LINUX = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "LiberationSans-Regular.ttf")
+_ELSEWHERE = ("seguisb.ttf", "segoeui.ttf", "HelveticaNeue.ttc", "Helvetica.ttc")
+_USUAL = _ON_LINUX + _ELSEWHERE if sys.platform == "linux" else _ELSEWHERE + _ON_LINUX
+"""The search for a font that is missing walks every folder of fonts."""
 _FALLBACKS = (
     *("segoeui.ttf", "YuGothM.ttc", "msyh.ttc", "malgun.ttf", "Nirmala.ttf", "Nirmala.ttc", "LeelawUI.ttf"),
     *("seguisym.ttf", "seguiemj.ttf", "Hiragino Sans GB.ttc", "AppleSDGothicNeo.ttc", "Arial Unicode.ttf"),
