@@ -64,6 +64,8 @@ class Dynamics:
         """The state's clock when the engine last agreed with it."""
         self._is_held: Mask = self.state.column(self, "_is_held", dtype=bool, reset=False)
         self._is_dynamic: Mask = self.state.column(self, "_is_dynamic", dtype=bool, reset=False)
+        self._has_bodies = False
+        """Whether the engine holds a dynamic one."""
         self._held_at: Array = self.state.column(self, "_held_at", 7, reset=False)
         """Where the engine has each solid. A teleport overwrites `state.previous`, and a new object a freed slot."""
         self._in_engine: Mask = self.state.column(self, "_in_engine", dtype=bool, reset=False)
@@ -126,7 +128,7 @@ class Dynamics:
             self._running = True
         if self.joints.wanted or (len(placed) and self.tiles.of):
             self._loosen_tiles(placed)
-        if self.pending or self.solids.resurfaced or self.solids.reweighed:
+        if exchanged := bool(self.pending or self.solids.resurfaced or self.solids.reweighed):
             self._send_numbers(engine)
             if self.pending:
                 self._exchange(engine)
@@ -151,7 +153,8 @@ class Dynamics:
             self._loads.send(engine, dt)
         self.velocity_before = state.velocity.copy()
         self.one_way.begin_step(self.velocity_before)
-        moved = engine.step(dt, forced)
+        # With no body to move, an engine steps only to take in what has come and gone.
+        moved = engine.step(dt, forced) if self._has_bodies or exchanged else NO_SLOTS
         if loaded:
             self._loads.review(engine, self.velocity_before, dt)
         if self._scaled and (scaled := [solid for solid in self._scaled if state.awake[solid.slot]]):
@@ -289,6 +292,7 @@ class Dynamics:
         joining = [solid for node in nodes if (solid := self.solids.of.get(node)) and solid.in_engine]
         if joining:
             self._hold(joining)
+        self._has_bodies = bool(self._is_dynamic.any())
         leaving, joining = self.scenery.exchange(*self.tiles.exchange(leaving, joining))
         for solid in leaving:
             engine.remove(solid)
@@ -361,7 +365,7 @@ class Dynamics:
                 engine.teleport(solid)
         self._unsent[self._moving] = self._unsent[stopping] = True
         # Until the engine has a body to push, it need not know where the kinematic ones are.
-        if not np.count_nonzero(self._is_dynamic):
+        if not self._has_bodies:
             self._lagging = True
             return
         for solid in map(by_slot.__getitem__, self._unsent.nonzero()[0].tolist()):

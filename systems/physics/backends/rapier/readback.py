@@ -85,7 +85,9 @@ class Readback:
         slots = self.awake()
         if len(slots) < self._count and len(roused := self._roused(slots)):
             slots = self._read(np.concatenate([slots, roused]), self._bodies[roused].tolist())
-        elif len(slots) >= FEW or (len(slots) and not self._read_few()):
+        elif 0 < len(slots) < FEW and self._read_few():
+            return slots
+        elif len(slots):
             slots = self._read(slots, [])
         for handle in self._world.quarantine.bodies:
             if (slot := self._slots[handle.index]) >= 0:
@@ -104,14 +106,14 @@ class Readback:
         return slots
 
     def _read_few(self) -> bool:
-        """Spares them numpy's fixed costs. False if any has stopped, or needs the checks of `store`."""
+        """Spares them numpy's fixed costs. False if any sleeps, is quarantined, or needs the checks of `store`."""
         poses, velocities, locks = self._state.pose, self._state.velocity, self._locks
         for slot, body in self._awake_bodies.items():
             qx, qy, qz, qw, x, y, z, vx, vy, vz, wx, wy, wz = _RECORD.unpack_from(_serialised(body))
             speed = math.hypot(vx, vy, vz, wx, wy, wz)
             if not (speed <= MAX_SPEED and math.hypot(x, y, z, qx, qy, qz, qw) <= MAX_COORDINATE):
                 return False
-            if (not speed and body.is_sleeping) or (slot in locks and any(compress((wx, wy, wz), locks[slot]))):
+            if (not speed and (body.is_sleeping or not body.is_enabled)) or (slot in locks and any(compress((wx, wy, wz), locks[slot]))):
                 return False
             _POSE.pack_into(poses, slot * 56, x, y, z, qx, qy, qz, qw)  # type: ignore[arg-type]
             _VELOCITY.pack_into(velocities, slot * 48, vx, vy, vz, wx, wy, wz)  # type: ignore[arg-type]
