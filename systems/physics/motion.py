@@ -1,5 +1,6 @@
 """Forces, impulses, velocities and teleports, as scripts and Python ask for them. A read after a write sees it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -147,18 +148,22 @@ class Motions(Stateful):
     def push_many(self, slots: Slots, forces: Array) -> None:
         """(N, 6) forces and torques for the next step. A slot may come more than once."""
         self._solids.refresh()
-        by_slot, plain = self._solids.by_slot, np.ones(len(slots), bool)
-        # The least mass or inertia that each push is safe for. A lighter body takes the path that caps it.
-        needs = (arrays.lengths(forces) / (MAX_SPEED * self._world.physics.rate)).tolist()
-        for index, slot in enumerate(slots.tolist()):
+        by_slot, most, capped = self._solids.by_slot, MAX_SPEED * self._world.physics.rate, []
+        for index, (slot, force) in enumerate(zip(slots.tolist(), forces.tolist(), strict=True)):
             solid = by_slot.get(slot)
-            if solid is not None and solid.dynamic and needs[index] <= min(solid.mass.mass, *solid.mass.inertia):
+            # A body that is too light for its push takes the path that caps it.
+            if (
+                solid is not None
+                and solid.dynamic
+                and math.hypot(*force) <= most * min(solid.mass.mass, *solid.mass.inertia)
+            ):
                 self.forced[solid.node] = None
             else:
-                plain[index] = False
-                force = forces[index].tolist()
+                capped.append(index)
                 self.push(self._world.node_at(slot), tuple(force[:3]), tuple(force[3:]), instant=False)
-        np.add.at(self._state.force, slots[plain], forces[plain])
+        if capped:
+            slots, forces = np.delete(slots, capped), np.delete(forces, capped, axis=0)
+        np.add.at(self._state.force, slots, forces)
 
     def drop_paused_forces(self, dt: float) -> None:
         """A script that pushes from `update` goes on doing so in a pause. Those pushes must not add up."""
@@ -166,7 +171,9 @@ class Motions(Stateful):
             self.drop_forces()
 
     def drop_forces(self) -> None:
-        self._state.force[[node.slot for node in self.forced if node.alive]] = 0
+        slots = [node.slot for node in self.forced if node.alive]
+        for rows in slots if len(slots) < _FEW else [slots]:
+            self._state.force[rows] = 0
         self.forced.clear()
 
     def clear_forces(self, node: Node) -> None:

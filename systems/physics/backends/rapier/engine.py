@@ -296,10 +296,9 @@ class RapierEngine(Engine3D):
     def _push(self, forced: list[Solid], dt: float) -> list[rp.RigidBody]:
         """Gives them `state.force`, within the locks, and cut to what adds at most the greatest speed in a step."""
         pushed, slots = [], [solid.slot for solid in forced]
-        forces, rows = self.state.force.take(slots, axis=0).tolist(), self.table.take(slots)
-        for solid, (x, y, z, about_x, about_y, about_z), ratio in zip(
-            forced, forces, rows["mass_ratio"].tolist(), strict=True
-        ):
+        forces, ratios = self.state.force.take(slots, axis=0).tolist(), self.table["mass_ratio"]
+        for solid, (x, y, z, about_x, about_y, about_z) in zip(forced, forces, strict=True):
+            ratio = ratios.item(solid.slot)
             pushed.append(body := self.bodies[solid][1])
             most = solid.mass.mass * (MAX_SPEED / dt)
             share = ratio * most / max(abs(x), abs(y), abs(z), most)

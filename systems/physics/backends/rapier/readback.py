@@ -113,7 +113,9 @@ class Readback:
             speed = math.hypot(vx, vy, vz, wx, wy, wz)
             if not (speed <= MAX_SPEED and math.hypot(x, y, z, qx, qy, qz, qw) <= MAX_COORDINATE):
                 return False
-            if (not speed and (body.is_sleeping or not body.is_enabled)) or (slot in locks and any(compress((wx, wy, wz), locks[slot]))):
+            if (not speed and (body.is_sleeping or not body.is_enabled)) or (
+                slot in locks and any(compress((wx, wy, wz), locks[slot]))
+            ):
                 return False
             _POSE.pack_into(poses, slot * 56, x, y, z, qx, qy, qz, qw)  # type: ignore[arg-type]
             _VELOCITY.pack_into(velocities, slot * 48, vx, vy, vz, wx, wy, wz)  # type: ignore[arg-type]
