@@ -295,18 +295,18 @@ class RapierEngine(Engine3D):
 
     def _push(self, forced: list[Solid], dt: float) -> list[rp.RigidBody]:
         """Gives them `state.force`, within the locks, and cut to what adds at most the greatest speed in a step."""
-        pushed, slots = [], [solid.slot for solid in forced]
-        forces, ratios = self.state.force.take(slots, axis=0).tolist(), self.table["mass_ratio"]
-        for solid, (x, y, z, about_x, about_y, about_z) in zip(forced, forces, strict=True):
-            ratio = ratios.item(solid.slot)
-            pushed.append(body := self.bodies[solid][1])
-            most = solid.mass.mass * (MAX_SPEED / dt)
-            share = ratio * most / max(abs(x), abs(y), abs(z), most)
-            body.add_force((x * share, y * share, z * share))
-            if about_x or about_y or about_z:
-                torque = vectors.times((about_x, about_y, about_z), solid.freedom.turns)
-                most = min(solid.mass.inertia) * (MAX_SPEED / dt)
-                body.add_torque(vectors.scaled(torque, ratio * most / max(*map(abs, torque), most)))
+        pushed, slots = [self.bodies[solid][1] for solid in forced], np.array([solid.slot for solid in forced])
+        forces, rows = self.state.force.take(slots, axis=0), self.table.take(slots)
+        if self._locked:
+            forces[:, 3:] *= rows["turns"]
+        if not arrays.within(forces, min(rows["mass"].tolist() + rows["inertia"].tolist()) * MAX_SPEED / dt):
+            for columns, inertia in ((forces[:, :3], rows["mass"]), (forces[:, 3:], rows["inertia"])):
+                most = inertia * (MAX_SPEED / dt)
+                columns *= (most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
+        forces *= rows["mass_ratio"][:, None]
+        for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, forces.tolist(), strict=True):
+            body.add_force((x, y, z))
+            body.add_torque((about_x, about_y, about_z))
         return pushed
 
     def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
