@@ -218,8 +218,8 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     scene.prefabs = {name: prefab for name, prefab in prefabs.items() if prefab}
     scene.layers = filters.layers
     for trees in (tops, *([prefab] for prefab in scene.prefabs.values())):
-        sizes = [reader.measure(tree) for tree in trees]
-        if sum(count for count, _ in sizes) > MAX_OBJECTS:
+        sizes = [reader.measure(tree) for tree in trees if tree.children]
+        if len(trees) + sum(count - 1 for count, _ in sizes) > MAX_OBJECTS:
             raise JostleError(f"{file}: makes more than {MAX_OBJECTS:,} objects. Split it, or nest fewer prefabs.")
         if any(depth > MAX_NESTING for _, depth in sizes):
             raise JostleError(f"{file}: objects are nested more than {MAX_NESTING} levels deep. Flatten them.")
@@ -350,14 +350,16 @@ def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> N
 def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -> Iterator[tuple[Blueprint, str]]:
     ids: set[str] = set()
     for entry in entries:
-        if entry.identity.id in ids:
-            yield entry, f'object "{entry.identity.id}": id: is used twice. Give each object its own.'
-        ids.add(str(entry.identity.id))
+        if (id := entry.identity.id or "") in ids:
+            yield entry, f'object "{id}": id: is used twice. Give each object its own.'
+        ids.add(id)
     groups = [("object", entries), *(("prefab", list(expand(p, name, None))) for name, p in prefabs.items())]
     for kind, group in groups:
-        inner = {str(entry.identity.id) for entry in group}
+        inner = ids if group is entries else {str(entry.identity.id) for entry in group}
         for entry in group:
-            for component in (entry.transform, *entry.components):
+            for component in (
+                (entry.transform, *entry.components) if "parent" in vars(entry.transform) else entry.components
+            ):
                 for name in reference_fields(component):
                     target = getattr(component, name)
                     if target not in ids and target not in inner:
@@ -368,6 +370,8 @@ def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -
 
 def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> list[Blueprint]:
     by_id = {entry.identity.id: entry for entry in entries}
+    if not any("parent" in vars(entry.transform) for entry in entries):
+        return list(by_id.values())
     depths: dict[str | None, int] = {}
     for id, entry in by_id.items():
         if vars(entry.transform).get("parent") is None:

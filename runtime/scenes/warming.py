@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy.ma  # noqa: F401  # np.unique would import it at its first call, which may be in play.
 
@@ -33,8 +34,11 @@ def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:
     if scene.prefabs:
         simulation.physics.dynamics.chooser.import_successors()
         import_tree()
-    nodes = simulation.world.nodes
-    waiting = [entry for entry in scene.objects if not nodes[str(entry.identity.id)].active or _has_off(entry)]
+    world = simulation.world
+    switches: list[Any] = [kind for kind in world.ecs.holders if hasattr(kind, "enabled") and kind is not Identity]
+    off = {node.id for node in world.nodes.values() if not node.active}
+    off.update(node.id for kind in switches for node, part in world.each(kind) if not part.enabled)
+    waiting = [entry for entry in scene.objects if entry.identity.id in off] if off else []
     samples: dict[str, Blueprint] = {}
     for entry in (*scene.prefab_objects(), *waiting):
         if parts := _slow_collider(entry, solids):
@@ -53,10 +57,6 @@ def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:
             scratch.step()
     finally:
         scratch.close()
-
-
-def _has_off(entry: Blueprint) -> bool:
-    return False in [getattr(part, "enabled", True) for part in entry.components]
 
 
 def _slow_collider(entry: Blueprint, solids: Solids) -> list[Component]:
