@@ -25,6 +25,7 @@ from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.parts import convex_parts, mass_of, mesh_parts
 from jostle.systems.physics.rules import Components, PhysicsRules
 from jostle.systems.physics.solid import DEFAULT_BODY, MASSLESS, Part, Role, Solid
+from jostle.systems.physics.twins import Twins
 from jostle.systems.world.node import Node
 from jostle.systems.world.world import World
 
@@ -52,6 +53,7 @@ class Solids:
         self.rules: list[PhysicsRules] = []
         self._ruled: set[str] = set()
         self._has_soft = False
+        self._twins = Twins(self._build, self._ruled)
         self.adjusters: list[Callable[[Solid], None]] = []
         """Like `PhysicsRules.adjust`, for settings that no component holds. Notify "body" when those change."""
         self.inherited_body = Body(lock_2d=world.physics.dimensions == 2)
@@ -71,6 +73,7 @@ class Solids:
     def add_rules(self, rules: PhysicsRules) -> None:
         self.rules.append(rules)
         self._ruled.add(rules.key)
+        self._twins = Twins(self._build, self._ruled)
         self._has_soft |= rules.role == "soft"
         if rules.affects_solid:
             self.world.watch(rules.key, into=self._changed)
@@ -242,7 +245,8 @@ class Solids:
             self._stale_compounds.pop(node, None)
         old, new = self.of.get(node), None
         if node.active:
-            new = self.ready.pop(node, None) or self._build(node)
+            alone = not (node.parent or node.children or self.adjusters)
+            new = self.ready.pop(node, None) or (self._twins.solid_for if alone else self._build)(node)
             free = new is not None and (new.motion == "dynamic" or new.role == "capsule")
             if free or self.world.state.free_moving[node.slot]:
                 self.world.hierarchy.set_free_moving(node, free)

@@ -381,7 +381,8 @@ class World:
                     transform = held[Transform] = object.__new__(Transform)
                 else:
                     vars(transform).clear()
-                transform.__dict__["_owner"] = node
+                # Unlike a write to __dict__, this makes no dict.
+                object.__setattr__(transform, "_owner", node)
                 for kind in shadowed:
                     self.ecs.file([entity], [kind])
                     self.ecs.put(entity, kind, None)
