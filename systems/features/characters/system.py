@@ -49,7 +49,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         self._entities = b""
         self._table = table.Table(self._state)
         self._neighbours, self._patches = Neighbours(physics, self._table), PatchWalking(self._state, self._table)
-        physics.motions.steer = self._steer
+        physics.motions.steer = self.steer
         self._placed: dict[Solid, list[Placed[Any]]] = {}
         """Where characters and soft bodies are, within this step."""
         self._seen = self._placed_at = 0
@@ -60,6 +60,20 @@ class Characters(StatefulProcessor[Character, CharacterState]):
     def velocity(self, node: Node) -> Vec:
         mover = self.state_of(node)
         return mover.in_plane(mover.velocity)
+
+    def velocities(self, slots: Slots) -> Array:
+        self.refresh()
+        velocities: Array = self._table.rows[slots, table.VELOCITY]
+        return velocities
+
+    def steer(self, slots: Slots, velocities: Array) -> None:
+        """`set_velocity` for many. One that stays on its patch needs only its row."""
+        self.refresh()
+        rows = self._table.rows
+        plain = (rows[slots, table.ROOM] > 0) & (velocities[:, 1] == 0)
+        rows[slots[plain], table.VELOCITY] = velocities[plain]
+        for slot, (x, y, z) in zip(slots[~plain].tolist(), velocities[~plain].tolist(), strict=True):
+            self._world.node_at(slot).state(CharacterState).set_velocity((x, y, z))
 
     def packed_rows(self) -> tuple[bytes, bytes] | None:
         """For scripts, if there are many: the velocity and flags of each, and their entities."""
@@ -84,6 +98,7 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         self._neighbours.find(slots, dt)
         for index in self._near_water(slots, volumes) if volumes else ():
             movers[index].leave_patch()
+            movers[index].put_off_search()
         moved, rest = self._patches.walk(movers, slots, dt)
         if rest:
             for index in rest:
@@ -119,14 +134,6 @@ class Characters(StatefulProcessor[Character, CharacterState]):
         self._listed = np.array([mover.slot for mover in self._enabled], np.intp)
         self._entities = np.array([mover.solid.node.entity for mover in self._enabled], np.int64).tobytes()
         return self._listed
-
-    def _steer(self, slots: Slots, velocities: Array) -> None:
-        """`set_velocity` for many. One that stays on its patch needs only its row."""
-        rows = self._table.rows
-        plain = (rows[slots, table.ROOM] > 0) & (velocities[:, 1] == 0)
-        rows[slots[plain], table.VELOCITY] = velocities[plain]
-        for slot, (x, y, z) in zip(slots[~plain].tolist(), velocities[~plain].tolist(), strict=True):
-            self._world.node_at(slot).state(CharacterState).set_velocity((x, y, z))
 
     def _prepare(self, mover: CharacterState, controller: Controller) -> None:
         """Readies it for a full step."""

@@ -122,8 +122,8 @@ def test_a_crowd_reads_and_sets_velocities_as_a_few_do(play, monkeypatch):
         game.step(5)
         return list(game.journal.log), game.poses()[1].tolist()
 
-    steer, batches = Characters._steer, []
-    monkeypatch.setattr(Characters, "_steer", lambda *given: batches.append(steer(*given)))
+    steer, batches = Characters.steer, []
+    monkeypatch.setattr(Characters, "steer", lambda *given: batches.append(steer(*given)))
     in_bulk = run()
     assert batches
     monkeypatch.setattr(Characters, "packed_rows", lambda _: None)
