@@ -94,6 +94,13 @@ def terrain(folder):
     }, change
 
 
+def hill(folder):
+    """A mesh of 51,000 triangles is spawned."""
+    scene, shape = among_boxes(), mesh(folder, lambda x, z: 1 + math.sin(x) * math.cos(z) / 3, 20, 0.25)["shape"]
+    scene["prefabs"]["hill"] = {"shape": shape}
+    return scene, lambda game, step: step == 30 and game.spawn_prefab("hill", (0, 0, 0))
+
+
 def step_times(which, folder):
     """Seconds of CPU time: for each step, and for its baking. The first step, which builds the engine's world, is left out."""
     scene, change = globals()[which](folder)
