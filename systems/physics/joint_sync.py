@@ -23,8 +23,8 @@ class JointSync:
         """The wanted joints of each dynamic body."""
         self.rejoined: dict[Solid, None] = {}
         """Dynamic bodies that have gained or lost one, until `Loads` has seen them."""
-        self.motors: dict[JointDef, None] = {}
-        """The joints in the engine that have one."""
+        self.motors: dict[JointDef, float] = {}
+        """The joints in the engine that have one. `Pinches` notes the effort below which it need not watch each."""
         self._sent: dict[Node, JointDef] = {}
         self._unsent: dict[Node, None] = {}
 
@@ -86,7 +86,7 @@ class JointSync:
             spec = self.wanted[node]
             if not spec.needs & self._backend.lacks and all(held.get(end.node) is end for end in spec.ends):
                 self._sent[node] = spec
-                self.motors.update({spec: None} if spec.motor else {})
+                self.motors.update({spec: 0.0} if spec.motor else {})
                 for end in spec.ends:
                     self._engine.jointed.setdefault(end, {})[node] = None
                 self._count(spec, 1)

@@ -19,11 +19,11 @@ from jostle.systems.physics.solids import Solids
 
 _BEARABLE = 30.0
 """In lengths a second squared: the force for each kilogram that a contact holds unaided."""
-_SUNK, _CRUSHED = 0.06, 0.8
+_SUNK, _CRUSHED = 0.06, 0.35
 """In inner radii, the overlaps at which a motor stalls, and at which a pinned body is on its way through."""
 _GROWTH, _MOST_GROWTH = 1.5, 1000
 """A stalled motor pushes harder each step while its contacts hold, since a joint in its way may yet give."""
-_MOST_LOOKS, _LONGEST_ROW = 4, 16
+_MOST_LOOKS, _LONGEST_ROW, _LONGEST_WAIT = 4, 16, 4
 _ALIGNED = 0.7
 
 
@@ -50,7 +50,8 @@ class Pinches:
         self._stalls: dict[JointDef, Stall] = {}
         self._travel = 0.0
         """How far a kinematic body may have gone since the last look."""
-        self._looks, self.warned = 0, False
+        self._looks = self._waited = self._wait = 0
+        self.warned = False
 
     def loads(self) -> dict[Solid, float]:
         """For each link that a stalled motor presses on something, a mass that would weigh as much."""
@@ -63,8 +64,10 @@ class Pinches:
 
     def stall_motors(self, engine: Engine) -> None:
         before, self._stalls = self._stalls, {}
-        for spec in self._joints.motors:
+        for spec, easy in self._joints.motors.items():
             stall = before.get(spec)
+            if not stall and spec.motor and (spec.motor.max_force < easy or self._joints.effort(spec) < easy):
+                continue
             if any(self._state.awake[end.slot] for end in spec.dynamic_ends):
                 force, stall = self._next_stall(engine, spec, stall)
                 self._joints.stall(spec, force)
@@ -75,8 +78,8 @@ class Pinches:
         assert spec.motor is not None
         end = min(spec.dynamic_ends, key=lambda end: end.mass.mass)
         unaided = self._bearable(end) * _arm(spec)
-        slack = min(spec.stall, spec.motor.max_force) / 2 if stall else unaided * end.mass.mass / 2
-        if spec.motor.max_force < slack or self._joints.effort(spec) < slack:
+        easy = self._joints.motors[spec] = unaided * end.mass.mass / 2
+        if self._joints.effort(spec) < (min(spec.stall, spec.motor.max_force) / 2 if stall else easy):
             return math.inf, None
         chain, sunk, pressed, links, walled = self._chains[end], 0.0, set(), [], False
         # What hangs from nothing can press only on itself, as a gripper does.
@@ -103,11 +106,15 @@ class Pinches:
 
     def warn_of_crushing(self, engine: Engine, rams: Slots, bodies: Slots, thinnest: float, dt: float) -> None:
         """Reading contacts is slow, so this waits until a ram has gone some way, and its neighbours take turns."""
-        state, by_slot = self._state, self._solids.by_slot
+        state, by_slot, self._waited = self._state, self._solids.by_slot, self._waited + 1
+        if self._waited < self._wait:
+            return
         velocity, reach = state.velocity[rams], arrays.lengths(np.abs(self._broadphase.local[rams, 3:6]))
         speeds = arrays.lengths(velocity[:, :3]) + arrays.lengths(velocity[:, 3:]) * reach
-        self._travel += speeds.max() * dt
-        if self._travel < thinnest / 2:
+        stride = float(speeds.max()) * dt
+        self._travel += stride * self._waited
+        self._waited, self._wait = 0, min(int(thinnest / 2 / stride), _LONGEST_WAIT) if stride else _LONGEST_WAIT
+        if not stride or self._travel + stride * max(self._wait, 1) < 0.6 * thinnest:
             return
         self._travel, self._looks, rams = 0.0, self._looks + 1, rams[speeds > 0]
         self._broadphase.refresh()
