@@ -100,10 +100,10 @@ class Readback:
             return (self._engine.table["dynamic"] & ~self.active).nonzero()[0]
         if (listed := list(map(_index_of, self._world.active_bodies()))) == self._listed:
             return NO_SLOTS
-        slots: Slots = self._slots.take(listed)
-        slots = slots[(slots >= 0) & ~self.active[slots]]
-        self._listed = None if len(slots) else listed
-        return slots
+        slots = self._slots.take(listed)
+        roused: Slots = slots[(slots >= 0) & ~self.active[slots]]
+        self._listed = None if len(roused) else listed
+        return roused
 
     def _read_few(self) -> bool:
         """Spares them numpy's fixed costs. False if any sleeps, is quarantined, or needs the checks of `store`."""
