@@ -1,7 +1,7 @@
 """The children that collide for a map.
 
-A solid layer has one for each class of tile in each chunk, so a change rebuilds no more than a chunk. Other tile layers
-have one for each region, and object layers one for each object.
+A solid layer has one for each class of tile in each block, so a change rebuilds no more than that. A block is a chunk,
+or some rows of a crowded one. Other tile layers have one for each region, and object layers one for each object.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,6 +14,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.limits import MAX_MAP_SHAPES
 from jostle.systems.assets.tiled.layer_data import CHUNK, Cell
 from jostle.systems.assets.tiled.model import Layer, TiledObject
+from jostle.systems.features.tilemaps.grid import chunk_of
 from jostle.systems.features.tilemaps.layers import prefab_for, role_of
 from jostle.systems.features.tilemaps.level import Level, Origin
 from jostle.systems.features.tilemaps.merging import Footprints, Run, Shapes, rejoined
@@ -24,6 +25,16 @@ from jostle.systems.features.tilemaps.rules import Outlines
 from jostle.systems.world.node import Node
 from jostle.systems.world.spawning import Spawner
 from jostle.systems.world.world import World
+
+_BLOCK_SHAPES, _LEAST_ROWS = 64, 4
+"""A chunk with more shapes in the file is cut into blocks of fewer rows."""
+
+
+class _Block(NamedTuple):
+    layer: Layer
+    chunk: Cell
+    rows: range
+    class_name: str
 
 
 class Tiles(NamedTuple):
@@ -52,7 +63,8 @@ class Colliders:
             for layer, footprints in self._footprints.items()
             if self._roles[layer] != "solid"
         }
-        self._blocks: dict[tuple[Layer, Cell, str], Node] = {}
+        self._blocks: dict[_Block, Node] = {}
+        self._shape_counts: dict[tuple[Layer, Cell], int] = {}
         self._stale = {layer: dict.fromkeys(layer.chunks) for layer in self._regions}
         """The chunks that changed since the last `update`."""
         self.nodes: dict[Node, Tiles | None] = {}
@@ -70,7 +82,7 @@ class Colliders:
         plans = [self._plan_object(*planned) for planned in self._objects]
         of_objects = (len(plan.outlines.shapes()[0]) for plan in plans)
         of_tiles = (
-            sum(map(footprints.count, footprints.runs(chunk)))
+            self._shape_counts.setdefault((layer, chunk), sum(map(footprints.count, footprints.runs(chunk))))
             for layer, footprints in self._footprints.items()
             for chunk in layer.chunks
         )
@@ -81,22 +93,26 @@ class Colliders:
             )
         self._create(plans)
         self._refresh_blocks(
-            (layer, chunk, footprints.class_of(run))
+            self._block_at(layer, chunk, row, name)
             for layer, footprints in self._footprints.items()
             if layer not in self._regions
             for chunk in layer.chunks
-            for run in footprints.runs(chunk)
+            for row, name in dict.fromkeys(
+                (run.row - run.row % _LEAST_ROWS, footprints.class_of(run)) for run in footprints.runs(chunk)
+            )
         )
         self.update()
 
-    def note_change(self, layer: Layer, chunk: Cell, *gids: int) -> None:
-        """The gids are those of a cell, before and after."""
+    def note_change(self, layer: Layer, cell: Cell, *gids: int) -> None:
+        """The gids are the cell's, before and after."""
+        chunk = chunk_of(cell)
         if layer in self._regions:
             self._stale.setdefault(layer, {})[chunk] = None
         elif (footprints := self._footprints.get(layer)) and len(
             numbers := [*dict.fromkeys(map(footprints.number, gids))]
         ) > 1:
-            self._refresh_blocks((layer, chunk, footprints.all[number].class_name) for number in numbers if number)
+            names = (footprints.all[number].class_name for number in numbers if number)
+            self._refresh_blocks(self._block_at(layer, chunk, cell[1], name) for name in names)
 
     def update(self) -> None:
         stale, self._stale = self._stale, {}
@@ -115,7 +131,13 @@ class Colliders:
     def clear(self) -> None:
         self._discard(list(self.nodes))
 
-    def _refresh_blocks(self, keys: Iterable[tuple[Layer, Cell, str]]) -> None:
+    def _block_at(self, layer: Layer, chunk: Cell, row: int, class_name: str) -> _Block:
+        height, count = CHUNK, self._shape_counts.get((layer, chunk), 0)
+        while height > _LEAST_ROWS and count * height > _BLOCK_SHAPES * CHUNK:
+            height //= 2
+        return _Block(layer, chunk, range(top := row - row % height, top + height), class_name)
+
+    def _refresh_blocks(self, keys: Iterable[_Block]) -> None:
         new = []
         for key in dict.fromkeys(keys):
             if key in self._blocks and not self._blocks[key].doomed:
@@ -137,9 +159,9 @@ class Colliders:
     def _new_id(self, layer: Layer) -> str:
         return self._world.unused_id(f"{self._level.node.id}/{layer.name}"[:900])
 
-    def _plan_block(self, layer: Layer, chunk: Cell, class_name: str) -> _Plan:
-        tiles = Tiles(layer, partial(self._footprints[layer].runs_of_class, chunk, class_name))
-        merged, middle = self._footprints[layer].merged, ((chunk[0] + 0.5) * CHUNK, (chunk[1] + 0.5) * CHUNK)
+    def _plan_block(self, layer: Layer, chunk: Cell, rows: range, class_name: str) -> _Plan:
+        tiles = Tiles(layer, partial(self._footprints[layer].runs_in, chunk, rows, class_name))
+        merged, middle = self._footprints[layer].merged, ((chunk[0] + 0.5) * CHUNK, (rows.start + rows.stop) / 2)
         return self._plan_tiles(tiles, lambda: [merged(tiles.runs())], class_name, *middle)
 
     def _plan_region(self, layer: Layer, region: Region) -> _Plan:

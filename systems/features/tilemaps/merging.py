@@ -71,8 +71,8 @@ class Footprints:
             self._runs[chunk] = gids, self._find_runs(gids, chunk)
         return self._runs[chunk][1]
 
-    def runs_of_class(self, chunk: Cell, class_name: str) -> list[Run]:
-        return [run for run in self.runs(chunk) if self.all[run.footprint].class_name == class_name]
+    def runs_in(self, chunk: Cell, rows: range, class_name: str) -> list[Run]:
+        return [run for run in self.runs(chunk) if run.row in rows and self.class_of(run) == class_name]
 
     def _find_runs(self, gids: Gids, chunk: Cell) -> list[Run]:
         kinds, places = np.unique(gids, return_inverse=True)

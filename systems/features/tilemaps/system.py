@@ -14,7 +14,7 @@ from jostle.systems.assets.tiled.model import Layer, TiledMap
 from jostle.systems.base import vectors
 from jostle.systems.features.tilemaps.checks import check, unused_prefab_keys
 from jostle.systems.features.tilemaps.colliders import Colliders, is_carried
-from jostle.systems.features.tilemaps.grid import chunk_of, gid_in
+from jostle.systems.features.tilemaps.grid import gid_in
 from jostle.systems.features.tilemaps.level import Level, MapState, Origin
 from jostle.systems.features.tilemaps.prefabs import Prefabs
 from jostle.systems.features.tilemaps.space import Space, to_world
@@ -86,7 +86,7 @@ class Tilemaps(esper.Processor):
             return
         level.write(layer, cell, gid)
         level.node.held[MapState].digest = level.digest
-        colliders.note_change(layer, chunk_of(cell), old, gid)
+        colliders.note_change(layer, cell, old, gid)
 
     def extent(self, node: Node) -> tuple[Vec, Vec] | None:
         """In the object's frame, and scaled."""

@@ -464,3 +464,14 @@ def test_the_larger_part_of_a_trigger_keeps_its_collider_through_a_split_and_a_j
             game.step()
             assert len(the_map.children) == count and the_map.children[0].id == whole.id
             assert [each.id for each in at(game, 50.5, 1.5)] == [whole.id]
+
+
+def test_a_crowded_chunk_is_cut_into_blocks_that_each_take_their_own_changes(start, tmp_path):
+    cells = {(column, row) for column in range(32) for row in range(32) if (column + row) % 2}
+    write_map(tmp_path, tile_layer("Ground", [[int((x, y) in cells) for x in range(32)] for y in range(32)]))
+    game, chance = start(level(solid=["Ground"])), random.Random(0)
+    assert len(game.object("level").children) == 8
+    for _ in range(40):
+        cells ^= {cell := (chance.randrange(32), chance.randrange(32))}
+        game.object("level").set_tile("Ground", *cell, int(cell in cells))
+    assert {(x, y) for x in range(32) for y in range(32) if at(game, x + 0.5, 31.5 - y)} == cells
