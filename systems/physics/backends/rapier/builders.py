@@ -1,8 +1,6 @@
 """Rapier's shapes and bodies, made from solids."""
 
-import struct
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,7 +8,6 @@ import rapier3d as rp
 
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat, Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import FEW, Array
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -27,7 +24,7 @@ _edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictiona
 
 
 def isometry(pose: vectors.Floats) -> rp.Isometry3:
-    return rp.Isometry3((pose[0], pose[1], pose[2]), rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
+    return rp.Isometry3(rp.Vec3(pose[0], pose[1], pose[2]), rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
 
 
 def body_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.RigidBodyBuilder:
@@ -130,34 +127,6 @@ def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
             indices, flags = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), rp.TriMeshFlags.empty()
             _edges[mesh] = rp.SharedShape.trimesh(corners.astype(np.float32), indices, flags) if len(corners) else None
     return [(part, shape) for part, mesh in parts.items() if (shape := _edges[mesh]) is not None]
-
-
-def read_bodies(bodies: Any) -> tuple[Array, Array]:
-    """The poses and velocities of dynamic bodies. For many, one serialisation is quicker than four properties."""
-    if len(bodies) < FEW:
-        parts = [(body.translation, body.rotation, body.linvel, body.angvel) for body in bodies]
-        numbers = np.array([at.to_tuple() + turn.to_tuple() + v.to_tuple() + w.to_tuple() for at, turn, v, w in parts])
-        return numbers[:, :7], numbers[:, 7:]
-    layout = _layout()
-    rows = np.array(list(map(rp.RigidBody.to_bytes, bodies)), f"S{layout.itemsize}").view(layout)
-    poses = np.concatenate([rows["position"], rows["rotation"]], axis=1, dtype=float)
-    return poses, np.concatenate([rows["linear"], rows["angular"]], axis=1, dtype=float)
-
-
-@cache
-def _layout() -> np.dtype[np.void]:
-    """Where a serialised body keeps what, found from one whose numbers are known."""
-    properties = rp.MassProperties((0.1, 0.2, 0.3), 1.0, (1.0, 1.0, 1.0), rp.Rotation3())
-    builder = rp.RigidBody.dynamic().position(isometry((11, 12, 13, 0.1, 0.2, 0.4, 0.79**0.5)))
-    body = builder.additional_mass_properties(properties).linvel((21, 22, 23)).angvel((31, 32, 33)).build()
-    values = {
-        "position": body.translation.to_tuple(),
-        "rotation": body.rotation.to_tuple(),
-        "linear": body.linvel.to_tuple(),
-        "angular": body.angvel.to_tuple(),
-    }
-    offsets = [body.to_bytes().index(struct.pack(f"<{len(value)}f", *value)) for value in values.values()]
-    return np.dtype({"names": list(values), "formats": [f"<{len(v)}f4" for v in values.values()], "offsets": offsets})
 
 
 def _groups(category: int, mask: int) -> rp.InteractionGroups:
