@@ -6,7 +6,7 @@ in world units. It decides no rule, and it never calls a script.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
@@ -62,6 +62,8 @@ class SolvedContact(NamedTuple):
     """From b towards a."""
     gap: float
     restitution: float
+    friction: float | None = None
+    """None for that between the first parts of the two."""
 
 
 class OneWayRule(Protocol):
@@ -69,6 +71,11 @@ class OneWayRule(Protocol):
 
     def meet(self, a: Solid, part_a: int | None, b: Solid, part_b: int | None) -> bool: ...
     def bears(self, visitor: Solid, ledge: Solid) -> bool: ...
+
+
+def union(slots: Slots, more: Iterable[int]) -> Slots:
+    """The first call of numpy's own takes 15 ms, to import what it needs."""
+    return np.fromiter(dict.fromkeys([*slots.tolist(), *more]), np.intp)
 
 
 class Engine(ABC):
@@ -87,6 +94,8 @@ class Engine(ABC):
     """By how much of a step a falling body's velocity is older than its position."""
     correct: Callable[[Slots, Array, Array, float], Slots]
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
+    is_borne: Callable[[Solid], bool]
+    """Whether a force that it was given to `hold` balances a body's weight."""
     one_way: OneWayRule
     """For the engine to ask about each pair of parts in which a solid is one-way."""
 
@@ -105,15 +114,15 @@ class Engine(ABC):
     @property
     def length_unit(self) -> float:
         """The least of any dynamic body."""
-        return self._least()[0]
+        return (self._least_units or self._least())[0]
 
     @property
     def speed_unit(self) -> float:
-        return self._least()[1]
+        return (self._least_units or self._least())[1]
 
     @property
     def time_unit(self) -> float:
-        return self._least()[2]
+        return (self._least_units or self._least())[2]
 
     def _least(self) -> list[float]:
         if self._least_units is None:

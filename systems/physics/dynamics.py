@@ -11,7 +11,6 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase
-from jostle.systems.physics.corrections.factors import apply_factors
 from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
@@ -81,8 +80,6 @@ class Dynamics:
         """The state's clock when the velocities of kinematic solids were last worked out."""
         self._gravity = self.world.physics.gravity
         self._waking = Waking(solids, broadphase, motions)
-        self._scaled: dict[Solid, None] = {}
-        """The solids that have factors."""
         solids.listeners.append(self._solid_changed)
 
     @property
@@ -157,8 +154,6 @@ class Dynamics:
         moved = engine.step(dt, forced) if self._has_bodies or exchanged else NO_SLOTS
         if loaded:
             self._loads.review(engine, self.velocity_before, dt)
-        if self._scaled and (scaled := [solid for solid in self._scaled if state.awake[solid.slot]]):
-            moved = np.union1d(moved, apply_factors(engine, scaled, supports.resting, self.velocity_before, dt))
         if supports.kept:
             supports.after_step()
         if motions.forced:
@@ -201,6 +196,7 @@ class Dynamics:
             self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._impacts = Impacts(self._engine)
             self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
+            self._engine.is_borne = lambda solid: bool(self.supports.resting[solid.slot])
             self.scenery = Scenery(self._engine, self.held, self._impacts.add_all)
             self._gravity = settings.gravity
             self.joints.move_to(self._engine, backend)
@@ -224,10 +220,6 @@ class Dynamics:
             if each is not None:
                 self._sweepers += change * (each.role in _SWEEPING)
                 self._kinematics += change * (each.motion == "kinematic")
-        if old is not None and old.factors:
-            del self._scaled[old]
-        if new is not None and new.factors:
-            self._scaled[new] = None
         if (solid := new or old) is not None:
             self._in_engine[solid.slot] = new is not None and new.in_engine
             self._is_kinematic[solid.slot] = new is not None and new.motion == "kinematic"

@@ -12,7 +12,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.physics.backend import Engine
+from jostle.systems.physics.backend import Engine, union
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
 
@@ -119,7 +119,7 @@ class Engine3D(Engine):
         """Ends a step that moved these dynamic and kinematic solids. Returns `slots`, and any others that it woke."""
         moved = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)]) if moving else slots
         changed = self.correct(moved, self.state.previous, before, dt)
-        return np.union1d(slots, changed) if len(changed) else slots
+        return union(slots, changed.tolist()) if len(changed) else slots
 
     def _hold_locks(self, solid: Solid) -> None:
         state, (moves, turns) = self.state, solid.freedom

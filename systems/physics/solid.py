@@ -87,7 +87,7 @@ class Solid:
     tiled: bool = False
     """Whether it is level geometry, whose parts meet each other and those of its like on every side."""
     factors: tuple[float, ...] = ()
-    """If any, what scales its response along and about the world's axes; see corrections/factors.py."""
+    """If any, what scales its response along and about the world's axes; see corrections/solver.py."""
     owner: Node | None = None
     """The parent that it collides for. That hears of its contacts too, and a cast that ignores that ignores it."""
     watched: bool = field(default=False, compare=False)

@@ -137,7 +137,7 @@ class Tiles:
         if not boxes:
             return lone
         poses, halves = poses_and_halves(boxes)
-        turned = poses[:, 3:6].any(axis=1)
+        turned = (poses[:, 3:6] != 0).sum(axis=1) > 0
         for solid in compress(boxes, turned.tolist()):
             self._admit(solid)
         if boxes := list(compress(boxes, (~turned).tolist())):

@@ -47,12 +47,8 @@ SLEEP_SPEED = 0.01
 PYMUNK_SLEEP_SPEED = 0.005
 SUPPORT_SPEED, SUPPORT_DRIFT = 0.002, 0.002
 """A body that water or springs hold up rests below this speed, until it has drifted this far. Also in radians."""
-EDGE_KICK_SPEED = 0.03
-"""What a ball's spin may add along the normal of a mesh's contact."""
 GHOST_JOLT_SPEED = 0.04
 """The least change of velocity that a ghost contact is blamed for."""
-LANDING_SPEED = 0.5
-"""A body that comes down faster is landing, not sliding."""
 HARD_LANDING_SPEED = 2.0
 JOINT_RECOVERY_SPEED = 20.0
 """At which a joint that was torn apart, as by a teleport, closes again on pymunk."""

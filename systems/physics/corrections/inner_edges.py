@@ -1,91 +1,203 @@
-"""The edges between the convex parts of a level. They lie inside floors, walls and slopes, and would trip a body."""
+"""The edges between flush boxes, a level's parts and a mesh's triangles. They lie inside a surface, and trip a body."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import compress, product
 
 import numpy as np
 
-from jostle.components.spatial import Vec
-from jostle.systems.base import vectors
+from jostle.components.spatial import NO_ROTATION, Vec
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Box, Polytope
-from jostle.systems.geometry.placed import Form, Placed
-from jostle.systems.geometry.triangles import boxes_met
+from jostle.systems.geometry.convex import Ball, Box, Convex, Polytope, Triangle
+from jostle.systems.geometry.pairs import contact_points, overlaps, pieces_near
+from jostle.systems.geometry.placed import Bounds, Form, Placed
+from jostle.systems.geometry.triangles import TriangleMesh, boxes_met
+from jostle.systems.physics.backend import SolvedContact
+from jostle.systems.physics.corrections.solver import NONE_KEPT, Substep, retake
+from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LEVEL, MESH_MARGIN, REST_OVERLAP, SLEEP_SPEED
 
-_PARALLEL = 1 - 1e-6
-_LEAN = 0.002
-"""The sine by which a neighbour may rise along a contact's normal, and still count as falling away."""
+PARALLEL, _SQUARE, _ASKEW = 1 - 1e-6, 1 - 1e-5, math.radians(2)
+_AXES = np.vstack([np.eye(3), -np.eye(3)]).tolist()
+_WIDTH = 1e-3
+"""Of a sliver, as a share of its triangle."""
 
 
 class Piece:
-    """One box or hull, in the world."""
+    """A part of the scenery, or one of its triangles, in the world."""
 
-    def __init__(self, solid: Solid, placed: Placed[Form]) -> None:
-        self.solid, self.placed, form = solid, placed, placed.form
-        local = np.vstack([np.eye(3), -np.eye(3)]) if isinstance(form, Box) else form.normals  # type: ignore[union-attr]
-        normals = map(placed.direction_out, dict.fromkeys(map(tuple, local.round(9).tolist())))
-        self.planes = [(normal, vectors.dot(normal, placed.support(*normal))) for normal in normals]
+    def __init__(self, solid: Solid, number: int, placed: Placed[Form]) -> None:
+        self.solid, self.number, self.placed = solid, number, placed
 
-    def holds(self, point: Vec, tolerance: float) -> bool:
-        return all(vectors.dot(normal, point) - level <= tolerance for normal, level in self.planes)
+    @cached_property
+    def planes(self) -> list[tuple[Vec, float]]:
+        """The normal and the level of each face. A round part has those of its box."""
+        if isinstance(form := self.placed.form, Polytope):
+            normals = list(dict.fromkeys(map(tuple, form.normals.round(9).tolist())))
+        else:
+            normals = [form.normal(), vectors.negated(form.normal())] if isinstance(form, Triangle) else _AXES
+        return [(normal, self.level(normal)) for normal in map(self.placed.direction_out, normals)]
 
-    def rises(self, point: Vec, normal: Vec, tolerance: float) -> bool:
-        reach = vectors.sub(self.placed.support(*normal), point)
-        return vectors.dot(reach, normal) > tolerance / 10 + _LEAN * math.hypot(*reach)
+    def level(self, direction: Vec) -> float:
+        return vectors.dot(self.placed.support(*direction), direction) + self.placed.form.radius
+
+    def ways(self, down: Vec) -> list[tuple[Vec, float]]:
+        """A box's planes that things slide on: the top, and the broadest. A floor's rim is often flush with a wall."""
+        form = self.placed.form
+        planes = zip(self.planes, form.half * 2, strict=True) if isinstance(form, Box) else ()
+        return [plane for plane, half in planes if half == form.inner or vectors.dot(plane[0], down) < -0.5]
 
 
-class InnerEdges:
-    """A part's neighbours are found when a body first touches it, so a large level costs little to load."""
+def covers(
+    pieces: Iterable[Piece], point: Vec, normal: Vec, body: Vec, tolerance: float, lean: float = 0.002
+) -> list[Piece]:
+    """The pieces that make a contact with the scenery impossible, by going on where its normal says that it ends.
 
-    def __init__(self) -> None:
-        self._beside: dict[Solid, dict[Solid, None]] = {}
-        """With itself."""
-        self._bounds: dict[Solid, Array] = {}
-        self._around: dict[Solid, dict[int, tuple[Piece, list[Piece]]]] = {}
+    `body` is where the body is. `lean` is the sine by which the normal may be off.
+    """
+    probe, rising, others = Placed(Ball(tolerance), (*point, *NO_ROTATION)), list[Piece](), list[Piece]()
+    for piece in pieces:
+        for placed in pieces_near(piece.placed, probe, 0.0):
+            reach = vectors.sub(placed.support(*normal), point)
+            rises = vectors.dot(reach, normal) + placed.form.radius > tolerance / 10 + lean * vectors.length(reach)
+            here = piece if placed is piece.placed else Piece(piece.solid, piece.number, placed)
+            (rising if rises and overlaps(placed, probe) else others).append(here)
+    for owner in (owner for owner in others if rising and overlaps(owner.placed, probe)):
+        # In a corner each side needs its own contact. What is not flush buries only an edge, and only from below.
+        on_edge = all(vectors.dot(face, normal) < PARALLEL for face, _ in owner.planes)
+        buried = {
+            each: None
+            for each in rising
+            for face, level in each.planes
+            if vectors.dot(body, face) > level - tolerance
+            if abs(owner.level(face) - level) <= tolerance or (on_edge and vectors.dot(face, normal) > -0.01)
+        }
+        rising = list(buried)
+    return rising
 
-    def add(self, solid: Solid, near: Iterable[Solid]) -> None:
-        self._beside[solid] = {solid: None}
-        for other in filter(self._beside.__contains__, near):
-            self._beside[solid][other] = self._beside[other][solid] = None
-            self._around.pop(other, None)
 
-    def remove(self, solid: Solid) -> None:
-        for other in self._beside.pop(solid, ()):
-            self._beside.get(other, {}).pop(solid, None)
-            self._around.pop(other, None)
-        self._bounds.pop(solid, None)
+class Seams:
+    """The parts of the scenery. They are listed when first needed, so a large level costs little to load."""
 
-    def covers(self, solid: Solid, part: int, points: list[Vec], normal: Vec, tolerance: float) -> list[list[Solid]]:
-        """For each point of a contact with a part, the solids that bury it. The normal points out of the part."""
-        piece, neighbours = self._pieces_at(solid, part, tolerance)
-        if not any(vectors.dot(normal, face) > _PARALLEL for face, _ in piece.planes):
-            return [
-                [
-                    other.solid
-                    for other in neighbours
-                    if other.holds(at, tolerance) and other.rises(at, normal, tolerance)
-                ]
-                for at in points
-            ]
-        # A face counts as buried only if all of the contact is. A floor must still bear a body that stands by a wall.
-        found = []
-        for point in points:
-            beyond = vectors.add_scaled(point, normal, 1.3 * tolerance)
-            found.append([other.solid for other in neighbours if other.holds(beyond, tolerance)])
-            if not found[-1]:
-                return []
-        return found
+    def __init__(self, engine: Engine3D) -> None:
+        self._engine = engine
+        self._known: dict[Solid, tuple[list[Piece], Array | None]] = {}
 
-    def _pieces_at(self, solid: Solid, part: int, tolerance: float) -> tuple[Piece, list[Piece]]:
-        known = self._around.setdefault(solid, {})
-        if part not in known:
-            placed = solid.placed()[part]
-            known[part] = Piece(solid, placed), []
-            for other in self._beside[solid]:
-                if other not in self._bounds:
-                    self._bounds[other] = np.array([each.bounds() for each in other.placed()]).reshape(-1, 6)
-                met = boxes_met(self._bounds[other], *placed.bounds(tolerance), None).nonzero()[0].tolist()
-                parts = (other.placed()[index] for index in met if other is not solid or index != part)
-                known[part][1].extend(Piece(other, each) for each in parts if isinstance(each.form, Box | Polytope))
-        return known[part]
+    def forget(self, solid: Solid) -> None:
+        """Call this when it moves or goes."""
+        self._known.pop(solid, None)
+
+    def pieces(self, solids: Iterable[Solid], bounds: Bounds | None = None) -> Iterator[Piece]:
+        """Their parts as the step began: at least those that a box meets."""
+        for solid in solids:
+            if solid not in self._known:
+                parts = solid.placed_at(self._engine.start_pose(solid))
+                boxes = np.array([part.bounds() for part in parts]).reshape(-1, 6) if len(parts) > 1 else None
+                self._known[solid] = [Piece(solid, *each) for each in enumerate(parts)], boxes
+            pieces, boxes = self._known[solid]
+            yield from compress(pieces, boxes_met(boxes, *bounds).tolist()) if bounds and boxes is not None else pieces
+
+    def flush(self, solid: Solid) -> Iterator[tuple[Piece, Piece, Vec]]:
+        """Each of its boxes that lies flush with another, the other, and the normal of a face that the two share."""
+        tolerance, down = FLUSH * self._engine.length_unit, vectors.unit(self._engine.settings.gravity)
+        for piece in (piece for piece in self.pieces([solid]) if isinstance(piece.placed.form, Box)):
+            bounds = piece.placed.bounds(tolerance)
+            for other in self.pieces((near for near in self._engine.near(*bounds) if not near.dynamic), bounds):
+                pairs = product(piece.ways(down), other.ways(down)) if other is not piece else ()
+                for (face, level), (theirs, their_level) in pairs:
+                    if abs(level - their_level) <= tolerance and vectors.dot(face, theirs) > PARALLEL:
+                        yield piece, other, face
+
+
+def correct_ghosts(
+    step: Substep, seams: Seams, pushing: dict[Solid, list[SolvedContact]], idle: dict[Solid, list[SolvedContact]]
+) -> list[int]:
+    """Takes again the step of each body that Bullet gave an impossible contact, since it has no hook to drop one.
+
+    `pushing` and `idle` have the contacts with seamed scenery; true ones go into the first. Returns who changed.
+    """
+    tripped, misplaced = list[Solid](), list[Solid]()
+    for solid in (solid for solid in pushing if step.engine.state.awake[solid.slot]):
+        every = pushing[solid] + idle.get(solid, [])
+        if (trips := _is_tripped(step, seams, pushing[solid], every)) or _is_misplaced(step, pushing[solid], every):
+            pushing[solid] = _true_contacts(step, seams, solid, every) or pushing[solid]
+            (tripped if trips else misplaced).append(solid)
+    return step.restore(retake(step, tripped, lambda _: NONE_KEPT) + retake(step, misplaced, None))
+
+
+def _is_tripped(step: Substep, seams: Seams, pushing: list[SolvedContact], every: list[SolvedContact]) -> bool:
+    grounds, solid, tolerance = {contact.b: None for contact in every}, every[0].a, LEVEL * step.engine.length_unit
+    jolt = math.dist(step.engine.state.velocity[solid.slot, :3].tolist(), step.before[solid.slot, :3].tolist())
+    # A body that felt nothing may still be stuck against a side.
+    least = _SQUARE if jolt > GHOST_JOLT_SPEED * step.engine.length_unit else 0.1
+    if all(vectors.dot(contact.normal, every[0].normal) > least and contact.gap > -tolerance for contact in every):
+        return False
+    for contact in {contact.normal: contact for contact in pushing}.values():
+        point = vectors.add_scaled(contact.point, contact.normal, -contact.gap)
+        pieces = seams.pieces(grounds, (vectors.sub(point, [tolerance] * 3), vectors.add(point, [tolerance] * 3)))
+        if covers(pieces, point, contact.normal, step.centre(solid), tolerance):
+            return True
+    return False
+
+
+def _is_misplaced(step: Substep, pushing: list[SolvedContact], every: list[SolvedContact]) -> bool:
+    """Whether the points are wrong for the body's shape, though their normals are possible."""
+    solid, form, speed = every[0].a, every[0].a.parts[0].form, step.engine.units.item(every[0].a.slot, 1)
+    if len(solid.parts) > 1 or not isinstance(form, Convex) or (len(every) > 3 and isinstance(form, Box | Polytope)):
+        return False
+    (shape,), old = solid.placed_at(tuple(step.start[solid.slot].tolist())), step.before[solid.slot].tolist()
+    spin = step.engine.state.velocity[solid.slot, 3:].tolist()
+    if not form.radius:
+        # Bullet finds one new point a step under a flat face, which would rock on that and totter away.
+        rocks = min(math.hypot(*old) / GHOST_JOLT_SPEED, math.dist(old[3:], spin) * form.reach / SLEEP_SPEED) > speed
+        down = shape.direction_in(vectors.negated(pushing[0].normal))
+        heights = [vectors.dot(corner, down) for corner in form.face(down)] if rocks else []
+        return len(heights) > 2 and max(heights) - min(heights) < _ASKEW * form.reach
+    # Bullet gives a point near any edge the face's normal. A rim then bears a ball, and a ball's spin kicks it up.
+    most = min(_ASKEW * form.radius, GHOST_JOLT_SPEED * speed / (math.hypot(*spin) or 1e-9))
+    cores = (shape.point_in(vectors.add_scaled(each.point, each.normal, form.radius)) for each in pushing)
+    return any(math.dist(core, form.nearest(core) or core) > most for core in cores)
+
+
+def _true_contacts(step: Substep, seams: Seams, solid: Solid, solved: list[SolvedContact]) -> list[SolvedContact]:
+    margin, tolerance = MESH_MARGIN * step.engine.length_unit, FLUSH * step.engine.length_unit
+    within, found, buried = max(0.0, *(contact.gap for contact in solved)) + margin, list[SolvedContact](), {}
+    for own, shape in zip(solid.parts, solid.placed_at(tuple(step.start[solid.slot].tolist())), strict=True):
+        pieces = list(seams.pieces({contact.b: None for contact in solved}, shape.bounds(within + tolerance)))
+        for piece in pieces:
+            part = piece.solid.parts[piece.number]
+            feel = max(own.restitution, part.restitution), math.sqrt(own.friction * part.friction)
+            for gap, on_body, point, normal in contact_points(shape, piece.placed, within):
+                plane = tuple(round(part / tolerance) for part in (*normal, vectors.dot(point, normal)))
+                if plane not in buried:
+                    buried[plane] = covers(pieces, point, normal, step.centre(solid), tolerance)
+                found += [] if buried[plane] else [SolvedContact(solid, piece.solid, on_body, normal, gap, *feel)]
+    # It is to rest where Bullet would rest it, on a skin.
+    skin = min(contact.gap for contact in solved) - min((contact.gap for contact in found), default=0.0)
+    skin = min(max(skin, -margin), 0.0) + REST_OVERLAP * step.engine.length_unit
+    return [contact._replace(gap=max(contact.gap + skin, min(contact.gap, 0.0))) for contact in found]
+
+
+def edge_slivers(meshes: list[TriangleMesh]) -> list[Array]:
+    """For each surface of one model, the corners of its slivers, three rows to a triangle.
+
+    Rapier's smoothing drops every contact with an edge that has one triangle: a rim, or a sharp edge between surfaces.
+    Each gets a sliver in a collider that is not smoothed, and a hook keeps only the contacts that are possible.
+    """
+    points, merged = np.unique(np.concatenate([mesh.vertices for mesh in meshes]), axis=0, return_inverse=True)
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    corners = np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)])
+    # A row for each edge: its two ends, then the corner that faces it.
+    edges = merged.ravel()[corners][:, [0, 1, 2, 1, 2, 0, 2, 0, 1]].reshape(-1, 3)
+    owners = np.repeat(np.arange(len(meshes)), [mesh.triangles.size for mesh in meshes])
+    keys = edges[:, :2].min(axis=1) * len(points) + edges[:, :2].max(axis=1)
+    _, first, counts = np.unique(keys * len(meshes) + owners, return_index=True, return_counts=True)
+    keys, owners, slivers = keys[first[counts == 1]], owners[first[counts == 1]], points[edges[first[counts == 1]]]
+    areas = arrays.lengths(normals := arrays.cross(slivers[:, 1] - slivers[:, 0], slivers[:, 2] - slivers[:, 0]))
+    flat = (keys[:-1] == keys[1:]) & (np.abs(arrays.dot(normals[:-1], normals[1:])) > PARALLEL * areas[:-1] * areas[1:])
+    sharp = (areas > 0) & ~np.append(flat, False) & ~np.append(False, flat)
+    slivers[:, 2] = slivers[:, :2].mean(axis=1) * (1 - _WIDTH) + slivers[:, 2] * _WIDTH
+    return [slivers[sharp & (owners == number)].reshape(-1, 3) for number in range(len(meshes))]

@@ -5,85 +5,179 @@ The body is left just inside what it hit, still moving, so the next step's solve
 
 import heapq
 import math
-from collections.abc import Container
 from functools import lru_cache
 from itertools import product
 
-from jostle.components.spatial import NO_ROTATION, Vec
-from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
-from jostle.systems.geometry.convex import Ball, Convex
+import numpy as np
+
+from jostle.components.spatial import NO_ROTATION, ZERO, Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
+from jostle.systems.base.slots import State
+from jostle.systems.geometry.convex import Ball, Convex, Cylinder
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Form, Placed
-from jostle.systems.physics.backend import Engine
+from jostle.systems.physics.broadphase import local_box, overlapping_pairs, placed_boxes
+from jostle.systems.physics.corrections.solver import Substep
 from jostle.systems.physics.solid import Part, Solid
 
-INSET = 0.1
+STATIC, KINEMATIC, DYNAMIC = 1, 2, 3
+_MOTIONS = {"static": STATIC, "kinematic": KINEMATIC, "dynamic": DYNAMIC}
+_STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
+"""In inner radii, how far a pair may close in a step unswept. An overlap turns the normal between two balls."""
+_INSET = 0.1
 """In inner radii, how deep a body may get unchecked."""
 _MOST_PARTS = 8
+_ROUNDS = 3
+"""A body that is held back can be in the way of the one behind it."""
 _SHRINKING = (0.98, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
+_Stop = tuple[float, Vec, Solid]
+"""The fraction of the substep, the shift back to there, and what was hit."""
 
 
-def stop_at_impacts(
-    engine: Engine, pairs: list[tuple[Solid, Solid]], start: Array, stopped: Container[Solid]
-) -> list[Solid]:
-    """Moves bodies back to the first impact of each, and returns them. The first of each pair is dynamic.
+class TimeOfImpact:
+    """Keeps the size of each solid that an engine holds, and a box around its path, for searches in bulk."""
 
-    Those `stopped` already stay if they can. Moved back again, they would never reach what they hit.
-    """
-    pose = engine.state.pose
-    stops: dict[Solid, tuple[float, Vec]] = {}
-    for body, other in pairs:
-        fraction, back = _first_touch(engine, body, other, start)
-        if _reach(other) < _reach(body):
-            # The smaller one can slip between the probes of the larger.
-            theirs, their_back = _first_touch(engine, other, body, start)
-            fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
-        shifts = [(body, back)]
-        if other.dynamic and fraction < 1:
-            # Each goes back along its own path, unless a joint holds it.
-            held = [solid in engine.jointed or solid in stopped for solid in (body, other)]
-            theirs_back = vectors.scaled((pose[other.slot, :3] - start[other.slot, :3]).tolist(), fraction - 1)
-            theirs_back = theirs_back if held[0] == held[1] else vectors.scaled(back, -held[0])
-            shifts = [(body, vectors.add(back, theirs_back)), (other, theirs_back)]
-        for solid, shift in shifts:
-            if fraction < stops.get(solid, (1.0,))[0] and vectors.length(shift) > 1e-6 * solid.inner:
-                stops[solid] = fraction, shift
-    for solid, (_, shift) in stops.items():
-        shift = vectors.scaled(solid.shift_from(shift), solid.mass.mass)
-        pose[solid.slot, :3] += shift
-        # It gives back the speed of the fall that it has not made, or each stop would add energy.
-        gravity, velocity = vectors.scaled(engine.settings.gravity, solid.gravity_factor), engine.state.velocity
-        down = vectors.unit(solid.shift_from(gravity))
-        falling = vectors.dot(velocity[solid.slot].tolist(), down)
-        speed = math.sqrt(max(falling * falling + 2 * min(vectors.dot(gravity, shift), 0.0), 0.0))
-        velocity[solid.slot, :3] += vectors.scaled(down, math.copysign(speed, falling) - falling)
-    return list(stops)
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self.solids: dict[int, Solid] = {}
+        self.motion: Slots = state.column(self, "motion", dtype=np.int8, reset=False)
+        self.local: Array = state.column(self, "local", 7, reset=False)
+        """As in `Broadphase.local`."""
+        self.sizes: Array = state.column(self, "sizes", 4, reset=False, transposed=True)
+        """The inner radius, the reach, how far a turn of a radian moves the outline, and the stride."""
+        self._extent: Array = state.column(self, "_extent", 6, reset=False, transposed=True)
+        """Its box, from its origin. That of a solid which can move holds it at any angle."""
+        self._fitted_at: Slots = state.column(self, "_fitted_at", dtype=np.intp, reset=False)
+        self.paces: Array = state.column(self, "paces", 6, reset=False)
+        """Turns a move into strides. A kinematic solid takes the shortest stride of any body."""
+
+    def add_all(self, solids: list[Solid]) -> None:
+        slots, shapes = np.array([solid.slot for solid in solids]), {id(solid.parts): solid for solid in solids}
+        self.solids.update(zip(slots.tolist(), solids, strict=True))
+        rows = {key: (*local_box(solid), *_sizes(solid)) for key, solid in shapes.items()}
+        table = np.array([rows[id(solid.parts)] for solid in solids])
+        self.local[slots], self.sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:].T, -table[:, 8]
+        self.motion[slots], self._fitted_at[slots] = [_MOTIONS[solid.motion] for solid in solids], -1
+        slots = np.concatenate([slots[self.motion[slots] == DYNAMIC], (self.motion == KINEMATIC).nonzero()[0]])
+        _, _, swing, stride = self.sizes[:, slots]
+        stride[self.motion[slots] == KINEMATIC] = self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf)
+        self.paces[slots] = np.column_stack([1 / stride, swing / stride]).repeat(3, axis=1)
+
+    def remove(self, solid: Solid) -> None:
+        self.motion[solid.slot] = 0
+        del self.solids[solid.slot]
+
+    def _moves(self, step: Substep, slots: Slots) -> Array:
+        """(N, 6): how each travelled and turned."""
+        moves: Array = self._state.velocity.take(slots, axis=0) * step.dt
+        moves[:, :3] = (self._state.pose.take(slots, axis=0) - step.start.take(slots, axis=0))[:, :3]
+        return moves
+
+    def meeting(self, step: Substep, firsts: Slots, seconds: Slots) -> tuple[Slots, Slots]:
+        """The pairs of different solids whose paths' boxes meet."""
+        if not len(firsts) or not len(seconds):
+            return NO_SLOTS, NO_SLOTS
+        state, slots = self._state, np.concatenate([firsts, seconds])
+        if len(stale := ((self.motion == STATIC) & (state.moved_at > self._fitted_at)).nonzero()[0]):
+            self._extent[:, stale] = placed_boxes(self.local[stale], state.pose[stale] * (0, 0, 0, 1, 1, 1, 1))
+            self._fitted_at[stale] = state.clock
+        end, begin = state.pose.take(slots, axis=0)[:, :3], step.start.take(slots, axis=0)[:, :3]
+        boxes = self._extent.take(slots, axis=1)
+        boxes += np.minimum(*(np.concatenate([at.T, -at.T]) for at in (begin, end)))
+        a, b = overlapping_pairs(boxes[:, : len(firsts)], boxes[:, len(firsts) :])
+        different = firsts[a] != seconds[b]
+        return firsts[a[different]], seconds[b[different]]
+
+    def entering(self, a: Slots, b: Slots, ends: Array, travels: Array, depths: Array) -> Mask:
+        """Whether each of `a` may have got so deep into its `b`, on its way to `ends`, by their own boxes."""
+        own, theirs, pose = self.local[a], self.local[b], self._state.pose
+        into, turns = arrays.matrices(arrays.inverse(pose[b, 3:])), arrays.matrices(pose[a, 3:])
+        end = arrays.transform(into, ends - pose[b, :3] + arrays.transform(turns, own[:, :3])) - theirs[:, :3]
+        begin = end - arrays.transform(into, travels)
+        half = theirs[:, 3:6] + arrays.transform(np.abs(into @ turns), own[:, 3:6])
+        half += (own[:, 6] + theirs[:, 6] - depths)[:, None]
+        return np.asarray(((np.minimum(begin, end) < half) & (np.maximum(begin, end) > -half)).all(axis=1))
+
+    def stop(self, step: Substep, moved: Slots) -> list[Solid]:
+        """Moves bodies back to the first impact of each, and returns them."""
+        strides = (self._moves(step, moved) * self.paces.take(moved, axis=0)).reshape(-1, 3)
+        fast, stopped = moved[(arrays.dot(strides, strides) > 1).nonzero()[0] // 2], dict[Solid, Solid]()
+        for _ in range(_ROUNDS):
+            stops = self._first_stops(step, fast, stopped) if len(fast) else {}
+            for solid, (_, shift, stopped[solid]) in stops.items():
+                _move_back(step, solid, shift)
+            fast = np.array([solid.slot for solid in stops])
+        return list(stopped)
+
+    def _crossing(self, step: Substep, fast: Slots) -> list[tuple[Solid, Solid]]:
+        """The pairs that closed fast, and that their bounds do not clear. The first of each is dynamic."""
+        (inner, reach, swings, strides), dynamic = self.sizes, self.motion == DYNAMIC
+        a, b = self.meeting(step, fast, self.motion.nonzero()[0])
+        if not len(a):
+            return []
+        swap = ~dynamic[a] | (dynamic[b] & ((reach[b] < reach[a]) | ((reach[b] == reach[a]) & (b < a))))
+        a, b = np.where(swap, b, a), np.where(swap, a, b)
+        own, theirs = self._moves(step, a), self._moves(step, b)
+        swing = arrays.lengths(own[:, 3:]) * swings[a] + arrays.lengths(theirs[:, 3:]) * swings[b]
+        stride = np.minimum(strides[a], np.where(dynamic[b] | ~self.local[b, 3:6].any(axis=1), strides[b], np.inf))
+        if (kept := dynamic[a] & (arrays.lengths(travel := (own - theirs)[:, :3]) + swing > stride)).any():
+            kept &= self.entering(a, b, step.engine.state.pose[a, :3], travel, _INSET * inner[a] - swing)
+        slots = sorted({*zip(a[kept].tolist(), b[kept].tolist(), strict=True)})
+        return [pair for i, j in slots if step.engine.may_touch(*(pair := (self.solids[i], self.solids[j])))]
+
+    def _first_stops(self, step: Substep, fast: Slots, stopped: dict[Solid, Solid]) -> dict[Solid, _Stop]:
+        """`stopped` has the bodies that earlier rounds stopped, each with what it hit."""
+        stops: dict[Solid, _Stop] = {}
+        for body, other in self._crossing(step, fast):
+            # A wall has the last word, or a ram would carry a body through it. Holding back links would tear a chain.
+            pinned = other.motion == "kinematic" and stopped.get(body, body).motion == "static"
+            if pinned or (other.dynamic and step.engine.partners.get(body) and step.engine.partners.get(other)):
+                continue
+            fraction, back = _first_touch(step, body, other)
+            if self.sizes[1, other.slot] < self.sizes[1, body.slot]:
+                # The smaller one can slip between the probes of the larger.
+                theirs, their_back = _first_touch(step, other, body)
+                fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
+            # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
+            held = [solid in step.engine.jointed or solid in stopped for solid in (body, other)]
+            travel = vectors.sub(other.node.pose, step.start[other.slot].tolist()) if other.dynamic else ZERO
+            alike = held[0] == held[1] or not other.dynamic
+            theirs_back = vectors.scaled(travel, fraction - 1) if alike else vectors.scaled(back, -held[0])
+            for solid, shift, by in ((body, vectors.add(back, theirs_back), other), (other, theirs_back, body)):
+                if fraction < stops.get(solid, (1.0,))[0] and vectors.length(shift) > 1e-6 * solid.inner:
+                    stops[solid] = fraction, shift, by
+        return stops
 
 
-def _reach(solid: Solid) -> float:
-    return max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
+def _move_back(step: Substep, solid: Solid, shift: Vec) -> None:
+    """It gives back the speed of the fall that it has not made, or each stop would add energy."""
+    state, gravity = step.engine.state, vectors.scaled(step.engine.settings.gravity, solid.gravity_factor)
+    shift, down = vectors.times(shift, solid.freedom.moves), vectors.unit(vectors.times(gravity, solid.freedom.moves))
+    falling = vectors.dot(state.velocity[solid.slot].tolist(), down)
+    speed = math.sqrt(max(falling * falling + 2 * min(vectors.dot(gravity, shift), 0.0), 0.0))
+    state.pose[solid.slot, :3] += shift
+    state.velocity[solid.slot, :3] += vectors.scaled(down, math.copysign(speed, falling) - falling)
 
 
-def _first_touch(engine: Engine, mover: Solid, target: Solid, start: Array) -> tuple[float, Vec]:
+def _first_touch(step: Substep, mover: Solid, target: Solid) -> tuple[float, Vec]:
     """The fraction, which is 1 for a miss, and the shift that takes the mover back there, as the target sees it."""
-    pose, one_way = engine.state.pose, mover.one_way or target.one_way
+    (engine, start, _, _), pose, one_way = step, step.engine.state.pose, mover.one_way or target.one_way
     begin, end, target_begin, target_end = (rows[s.slot].tolist() for s in (mover, target) for rows in (start, pose))
     if target.motion != "static":
         turns = any(type(part.form) is not Ball or any(part.offset[:3]) for part in target.parts)
         target_begin[3:] = target_begin[3:] if turns else target_end[3:]
         begin = vectors.compose(target_end, vectors.relative(target_begin, begin))
     parts = target.placed_at(tuple(target_end))
-    first: tuple[float, Vec] = 1.0, (0.0, 0.0, 0.0)
+    first: tuple[float, Vec] = 1.0, ZERO
     for centre, radius in _probes(mover.parts):
         origin = vectors.to_world(begin, centre)
         travel = vectors.sub(vectors.to_world(end, centre), origin)
         halfway, room = vectors.add_scaled(origin, travel, 0.5), vectors.length(travel) / 2 + radius
         for number, part in enumerate(parts):
-            if math.dist(halfway, part.position) > room + part.form.reach:
-                continue
-            if one_way and not engine.one_way.meet(mover, None, target, number):
+            near = math.dist(halfway, part.position) <= room + part.form.reach
+            if not near or (one_way and not engine.one_way.meet(mover, None, target, number)):
                 continue
             if (fraction := _entry(origin, travel, radius, part)) < first[0]:
                 first = fraction, vectors.scaled(travel, fraction - 1)
@@ -95,14 +189,12 @@ def _entry(origin: Vec, travel: Vec, radius: float, part: Placed[Form]) -> float
         ray = part.ray(origin, travel)
         return ray[0] if ray and ray[0] > 0 else 1.0
     for share in _SHRINKING:
-        hit = sweep(Placed(Ball(radius * share), (*origin, *NO_ROTATION)), travel, part)
-        if hit is None:
+        if (hit := sweep(Placed(Ball(radius * share), (*origin, *NO_ROTATION)), travel, part)) is None:
             break
         if hit.fraction > 0:
             # Only as far as the largest ball would have come, or each step would sink the body deeper.
-            return max(
-                0.0, hit.fraction - radius * (_SHRINKING[0] - share) / max(-vectors.dot(travel, hit.normal), 1e-9)
-            )
+            closing = max(-vectors.dot(travel, hit.normal), 1e-9)
+            return max(0.0, hit.fraction - radius * (_SHRINKING[0] - share) / closing)
     return 1.0
 
 
@@ -113,7 +205,17 @@ def _probes(parts: tuple[Part, ...]) -> list[tuple[Vec, float]]:
     for part in heapq.nlargest(_MOST_PARTS, parts, key=lambda part: part.form.inner):
         if isinstance(form := part.form, Convex):
             for corner in (form.support(*signs) for signs in product((-1.0, 1.0), repeat=3)):
-                inset = vectors.add_scaled(corner, vectors.unit(vectors.sub(form.centroid, corner)), INSET * form.inner)
-                probes[vectors.to_world(part.offset, corner if form.radius else inset)] = form.radius
+                inwards = ZERO if form.radius else vectors.unit(vectors.sub(form.centroid, corner))
+                centre = vectors.add_scaled(corner, inwards, _INSET * form.inner)
+                probes[vectors.to_world(part.offset, centre)] = form.radius
             probes[vectors.to_world(part.offset, form.centroid)] = form.inner
     return list(probes.items())
+
+
+def _sizes(solid: Solid) -> tuple[float, float, float, float]:
+    part, alone = solid.parts[0], len(solid.parts) == 1
+    inner = max(part.form.inner for part in solid.parts)
+    reach = max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
+    rolls = alone and isinstance(part.form, Ball | Cylinder) and reach == part.form.reach
+    stride = _BOUNCY_BALL_STRIDE if rolls and isinstance(part.form, Ball) and part.restitution else _STRIDE
+    return inner, reach, 0.0 if rolls else reach, stride * inner

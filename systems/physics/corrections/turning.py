@@ -4,6 +4,7 @@ import numpy as np
 
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 
@@ -13,8 +14,7 @@ _DRIFT = 2e-3
 """The share by which the engine's own spin may be off before it is set right."""
 _SUBSTEP, _MOST_SUBSTEPS = 0.2, 16
 _GRIP = 0.02
-"""A rider's velocity is within this share of its carrier's."""
-_PAIRS = 100_000
+"""A rider's velocity is within this share of its carrier's, and it turns with it unless it is locked."""
 _ROW = np.dtype([("tumbles", bool), ("centre", float, 3), ("axes", float, 4), ("inertia", float, 3), ("own", float, 3)])
 """`own` is the gravity factor and the two dampings."""
 
@@ -30,7 +30,7 @@ class Turning:
     def add(self, solid: Solid) -> None:
         _, centre, inertia, axes = solid.mass
         tumbles = solid.dynamic and max(inertia) > 1.001 * min(inertia)
-        if tumbles or any(centre):
+        if solid.motion != "static":
             own = solid.gravity_factor, solid.linear_damping, solid.angular_damping
             self._rows[solid.slot] = (tumbles, centre, axes, inertia, own)
             self._tumblers += tumbles
@@ -41,17 +41,18 @@ class Turning:
 
     def correct(self, slots: Slots, kinematic: list[int], before: Array, dt: float) -> None:
         """`before` is `state.velocity` as the step began."""
-        jointed = [solid.slot for solid in self._engine.jointed if solid.dynamic]
-        if self._tumblers:
-            tumblers = slots[self._rows["tumbles"][slots]]
-            self._keep_momentum(np.setdiff1d(tumblers, jointed) if jointed else tumblers, before, dt)
-        if kinematic or jointed or len(self.carriers):
-            self._carry_riders(slots, np.array(kinematic + jointed, np.intp), before, dt)
+        if self._tumblers and len(tumblers := slots[self._rows["tumbles"][slots]]):
+            self._keep_momentum(self._unjointed(tumblers), before, dt)
+        if kinematic or self._engine.jointed or len(self.carriers):
+            driven = np.array(kinematic + [solid.slot for solid in self._engine.jointed if solid.dynamic], np.intp)
+            old, new = before.take(driven, axis=0)[:, 3:], self._state.velocity.take(driven, axis=0)[:, 3:]
+            self.carriers = driven[arrays.lengths(new) > np.maximum(10 * arrays.lengths(new - old), _LEAST_TURN / dt)]
+            if len(self.carriers):
+                self._carry_riders(self._unjointed(slots), dt)
 
     def _keep_momentum(self, slots: Slots, before: Array, dt: float) -> None:
         state, table = self._state, self._engine.table
-        turning = arrays.lengths(before[slots, 3:]) * dt > _LEAST_TURN
-        if not len(slots := slots[turning]):
+        if not len(slots := slots[arrays.lengths(before.take(slots, axis=0)[:, 3:]) > _LEAST_TURN / dt]):
             return
         old, new, force, rows = before[slots], state.velocity[slots], state.force[slots], self._rows[slots]
         factor, linear, angular = rows["own"].T
@@ -66,56 +67,44 @@ class Turning:
         slots, rows, solved = slots[free], rows[free], new[free, 3:]
         spin = old[free, 3:] * np.maximum(1 - angular[free] * dt, 0)[:, None]
         frames, spin = _tumble(arrays.multiply(state.previous[slots, 3:], rows["axes"]), spin, rows["inertia"], dt)
-        rotations, poses = arrays.multiply(frames, arrays.inverse(rows["axes"])), state.pose[slots]
+        rotations = arrays.multiply(frames, arrays.inverse(rows["axes"]))
         off = arrays.lengths(spin - solved) > _DRIFT * arrays.lengths(spin)
-        off |= np.abs(arrays.dot(rotations, poses[:, 3:])) < 1 - _DRIFT**2 / 8
-        if rows["centre"].any():
-            poses[:, :3] += arrays.rotate(poses[:, 3:], rows["centre"]) - arrays.rotate(rotations, rows["centre"])
-        state.pose[slots, :3], state.pose[slots, 3:], state.velocity[slots, 3:] = poses[:, :3], rotations, spin
+        off |= np.abs(arrays.dot(rotations, state.pose[slots, 3:])) < 1 - _DRIFT**2 / 8
+        state.pose[slots, :3] = self._centres(slots, state.pose) - arrays.rotate(rotations, rows["centre"])
+        state.pose[slots, 3:], state.velocity[slots, 3:] = rotations, spin
         for solid in self._engine.solids_at(slots[off]):
             self._engine.restore(solid)
 
-    def _carry_riders(self, slots: Slots, carriers: Slots, before: Array, dt: float) -> None:
+    def _carry_riders(self, riders: Slots, dt: float) -> None:
         """Friction gives a rider the velocity of the place where it stood, so it leaves along the tangent."""
-        state, table = self._state, self._engine.table
-        self.carriers = carriers = carriers[_steady(before[carriers, 3:], state.velocity[carriers, 3:], dt)]
-        if not len(carriers):
-            return
-        upright = ~table["turns"][slots].all(axis=1)
-        riders = slots[upright | _steady(before[slots, 3:], state.velocity[slots, 3:], dt)]
-        hubs, motion = self._centres(carriers), state.velocity[carriers]
-        for some in np.array_split(riders, 1 + len(riders) * len(carriers) // _PAIRS):
-            arms = self._centres(some)[:, None] - hubs
-            around = arrays.cross(np.broadcast_to(motion[:, 3:], arms.shape), arms)
-            slip = arrays.lengths(state.velocity[some, None, :3] - motion[:, :3] - around)
-            near = arrays.lengths(arms) < 2 * table["reach"][carriers] + table["reach"][some, None]
-            gripping = near & (slip < (_GRIP + arrays.lengths(motion[:, 3:]) * dt) * arrays.lengths(around))
-            # A joint keeps its bodies on their circles by itself.
-            gripping[[solid in self._engine.jointed for solid in self._engine.solids_at(some)]] = False
-            if len(rows := gripping.any(axis=1).nonzero()[0]):
-                columns = gripping[rows].argmax(axis=1)
-                self._draw_in(some[rows], motion[columns], around[rows, columns], dt)
-
-    def _draw_in(self, riders: Slots, motion: Array, around: Array, dt: float) -> None:
-        """Takes back each one's move outwards, which differs a little by engine from what the tangent gives."""
-        state = self._state
+        state, reach, carriers = self._state, self._engine.table["reach"], self.carriers
+        places, hubs = self._centres(riders, state.previous), self._centres(carriers, state.previous)
+        a, b = overlapping_pairs(_boxes(places, reach[riders]), _boxes(hubs, 2 * reach[carriers]))
+        riders, places, motion = riders[a], places[a], state.velocity[carriers[b]]
+        around = arrays.cross(motion[:, 3:], places - hubs[b])
+        slip, rate = state.velocity[riders] - motion, arrays.lengths(motion[:, 3:])
+        gripping = arrays.lengths(slip[:, :3] - around) < (_GRIP + rate * dt) * arrays.lengths(around)
+        gripping &= arrays.lengths(slip[:, 3:] * self._engine.table["turns"][riders]) < rate / 2
+        # How far it moved outwards differs a little by engine from what the tangent gives.
         inwards = arrays.cross(motion[:, 3:], around) * (dt * dt / 2)
-        ended = state.pose[riders, :3] + arrays.rotate(state.pose[riders, 3:], self._rows["centre"][riders])
-        beyond = ended - self._centres(riders) - (motion[:, :3] + around) * dt
-        shares = np.clip(1 - arrays.dot(beyond, inwards) / arrays.dot(inwards, inwards), 0.5, 1.5)
-        for solid, shift in zip(self._engine.solids_at(riders), inwards * shares[:, None], strict=True):
+        beyond = self._centres(riders, state.pose) - places - (motion[:, :3] + around) * dt
+        shares = np.clip(1 - arrays.dot(beyond, inwards) / (arrays.dot(inwards, inwards) + 1e-300), 0.5, 1.5)
+        shifts = zip(self._engine.solids_at(riders[gripping]), (inwards * shares[:, None])[gripping], strict=True)
+        for solid, shift in dict(shifts).items():
             state.pose[solid.slot, :3] += shift * solid.freedom.moves
             self._engine.restore(solid)
 
-    def _centres(self, slots: Slots) -> Array:
-        poses = self._state.previous[slots]
-        centres: Array = poses[:, :3] + arrays.rotate(poses[:, 3:], self._rows["centre"][slots])
-        return centres
+    def _unjointed(self, slots: Slots) -> Slots:
+        """A joint acts on the turning of its bodies, and keeps them on their circles by itself."""
+        jointed, solid_at = self._engine.jointed, self._engine.solid_at
+        return slots[[solid_at[slot] not in jointed for slot in slots.tolist()]] if jointed and len(slots) else slots
+
+    def _centres(self, slots: Slots, poses: Array) -> Array:
+        return poses[slots, :3] + arrays.rotate(poses[slots, 3:], self._rows["centre"][slots])
 
 
-def _steady(before: Array, after: Array, dt: float) -> arrays.Mask:
-    rate = arrays.lengths(after)
-    return (rate * dt > _LEAST_TURN) & (arrays.lengths(after - before) < 0.1 * rate)
+def _boxes(centres: Array, radii: Array) -> Array:
+    return np.concatenate([centres.T, -centres.T]) - radii
 
 
 def _tumble(frames: Array, spin: Array, inertia: Array, dt: float) -> tuple[Array, Array]:

@@ -10,7 +10,6 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backends.bullet.client import pb
 from jostle.systems.physics.backends.bullet.shapes import Kind, Shapes, native_frame
-from jostle.systems.physics.corrections.contact_resolve import Point
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import ALL_LAYERS, Solid
 from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
@@ -117,9 +116,6 @@ class Body:
         if not self._sleeps:
             never = pb.ACTIVATION_STATE_DISABLE_SLEEPING
             pb.changeDynamics(self.id, -1, activationState=never, physicsClientId=self.client)
-
-    def contact_points(self) -> list[Point]:
-        return list(pb.getContactPoints(self.id, physicsClientId=self.client))
 
     def forget_contacts(self) -> None:
         pb.setCollisionFilterGroupMask(self.id, self.link, *_filter_bits(self.solid), self.client)

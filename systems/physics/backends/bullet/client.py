@@ -3,8 +3,13 @@
 import os
 from typing import Any
 
-from jostle.systems.physics.corrections.contact_resolve import CONTACT_ERP
 from jostle.systems.physics.tolerances import REST_OVERLAP
+
+CONTACT_ERP = 0.12
+"""The share of an overlap that the solver undoes in one step. With more, tall stacks sway."""
+Point = tuple[Any, ...]
+"""A row of `getContactPoints`."""
+A, B, ON_A, ON_B, NORMAL, DISTANCE, FORCE = 1, 2, 5, 6, 7, 8, 9
 
 
 def _import_quietly() -> Any:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.backends.bullet.bodies import Body
-from jostle.systems.physics.backends.bullet.client import pb
-from jostle.systems.physics.corrections.contact_resolve import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point
+from jostle.systems.physics.backends.bullet.client import DISTANCE, FORCE, NORMAL, ON_B, A, B, Point, pb
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import CONTACT_BEGIN, CONTACT_END
 

@@ -13,16 +13,12 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.geometry.convex import Box, Cylinder
+from jostle.systems.geometry.convex import Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.backend import Contact, SolvedContact
+from jostle.systems.physics.backend import Contact, SolvedContact, union
 from jostle.systems.physics.backends.bullet.bodies import Body, KinematicBody, body_class
 from jostle.systems.physics.backends.bullet.body_sync import BodySync
-from jostle.systems.physics.backends.bullet.client import pb, solver_settings
-from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
-from jostle.systems.physics.backends.bullet.shapes import Shapes
-from jostle.systems.physics.backends.bullet.substeps import substeps
-from jostle.systems.physics.corrections.contact_resolve import (
+from jostle.systems.physics.backends.bullet.client import (
     CONTACT_ERP,
     DISTANCE,
     FORCE,
@@ -32,16 +28,19 @@ from jostle.systems.physics.corrections.contact_resolve import (
     A,
     B,
     Point,
-    SolvedStep,
+    pb,
+    solver_settings,
 )
-from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
-from jostle.systems.physics.corrections.ghost_contacts import correct_landings, correct_sliding
-from jostle.systems.physics.corrections.mesh_edges import correct_cylinder_ends, correct_edge_normals
+from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
+from jostle.systems.physics.backends.bullet.shapes import Shapes
+from jostle.systems.physics.backends.bullet.substeps import substeps
+from jostle.systems.physics.corrections.inner_edges import Seams, correct_ghosts
+from jostle.systems.physics.corrections.solver import Substep
 from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import FLUSH, refinement
+from jostle.systems.physics.tolerances import LEVEL, refinement
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
@@ -74,9 +73,9 @@ class BulletEngine(Engine3D):
         self._events = ContactEvents(self.client, self._by_id)
         self._gravity = settings.gravity
         self._belts: dict[Solid, None] = {}
-        self._tiles: dict[Solid, CoplanarBox] = {}
+        self._seams = Seams(self)
         self._seamed: dict[Solid, None] = {}
-        """Solids that lie flush with another, and compounds and meshes."""
+        """Solids that lie flush with another, and compounds, meshes and the parts of levels."""
         self._grouped: dict[Solid, None] = {}
         self._planar: dict[Solid, None] = {}
         self._watched: dict[Solid, None] = {}
@@ -86,8 +85,8 @@ class BulletEngine(Engine3D):
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
-        self._on_seams: dict[int, list[Point]] | None = None
-        """The corrected points between each native body and the seamed solids."""
+        self._on_seams: dict[Solid, list[SolvedContact]] = {}
+        """Each body's contacts with the seamed solids that pushed it, once corrected."""
         self._prepare_world()
 
     def add(self, solid: Solid) -> None:
@@ -122,14 +121,8 @@ class BulletEngine(Engine3D):
         self._turning.remove(solid)
         self._sync.remove(solid)
         self._dynamic_parts -= _count_parts(solid)
-        for members in (
-            self._belts,
-            self._tiles,
-            self._seamed,
-            self._grouped,
-            self._planar,
-            self._watched,
-        ):
+        self._seams.forget(solid)
+        for members in (self._belts, self._seamed, self._grouped, self._planar, self._watched):
             members.pop(solid, None)
 
     def resurface(self, solid: Solid) -> None:
@@ -213,10 +206,12 @@ class BulletEngine(Engine3D):
             self._rebuild_world()
         self._tune(dt)
         state = self.state
-        moving, self._moving, self._points, self._on_seams = self._moving, {}, None, None
+        moving, self._moving, self._points, self._on_seams = self._moving, {}, None, {}
         for solid in moving | self._belts:
             body = self.bodies[solid]
             assert isinstance(body, KinematicBody)
+            if solid in moving:
+                self._seams.forget(solid)
             body.drive(self.start_pose(solid), state.velocity[solid.slot].tolist())
         if not (forced or self._sync.awake.any()):
             self._stepped = NO_SLOTS
@@ -230,33 +225,41 @@ class BulletEngine(Engine3D):
         if self._watched:
             self._contact_points()
         if self._seamed:
-            solved = SolvedStep(self, self._by_id, self._contact_points(), before, dt)
-            correct_edge_normals(solved)
-            correct_cylinder_ends(solved)
-            correct_landings(solved, self._seamed)
-            correct_sliding(solved, self._seamed)
-            self._points = solved.points
+            slots = self._correct_ghosts(Substep(self, state.previous, before, dt), slots)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
         return self.corrected(slots, moving, before, dt)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
-        body, by_id = self.bodies[solid], self._by_id
-        if self._on_seams is None:
-            self._on_seams = {}
-            for point in self._contact_points() if self._seamed else ():
-                for own, other in ((A, B), (B, A)):
-                    if point[FORCE] > 0 and by_id[point[other]].solid in self._seamed:
-                        self._on_seams.setdefault(point[own], []).append(point)
-        found = []
-        for id, part in body.parts.items():
-            plain = pb.getContactPoints(id, physicsClientId=self.client)
-            for point in (*(p for p in plain if by_id[p[B]].solid not in self._seamed), *self._on_seams.get(id, ())):
-                theirs, on, normal = point[B], point[ON_A], point[NORMAL]
-                if theirs == id:
-                    theirs, on, normal = point[A], point[ON_B], vectors.negated(normal)
-                restitution = max(part.restitution, by_id[theirs].parts[theirs].restitution)
-                found.append(SolvedContact(solid, by_id[theirs].solid, on, normal, point[DISTANCE], restitution))
-        return found
+        points = (
+            point for id in self.bodies[solid].ids for point in pb.getContactPoints(id, physicsClientId=self.client)
+        )
+        plain = [self._solved(point) for point in points if self._by_id[point[B]].solid not in self._seamed]
+        return plain + self._on_seams.get(solid, [])
+
+    def _solved(self, point: Point, *, flipped: bool = False) -> SolvedContact:
+        own, theirs, on, normal = point[A], point[B], point[ON_A], point[NORMAL]
+        if flipped:
+            own, theirs, on, normal = theirs, own, point[ON_B], vectors.negated(normal)
+        (a, one), (b, other) = [(self._by_id[id].solid, self._by_id[id].parts[id]) for id in (own, theirs)]
+        feel = max(one.restitution, other.restitution), math.sqrt(one.friction * other.friction)
+        return SolvedContact(a, b, on, normal, point[DISTANCE], *feel)
+
+    def _correct_ghosts(self, step: Substep, slots: Slots) -> Slots:
+        """Returns `slots`, and any others that it woke."""
+        idle: dict[Solid, list[SolvedContact]] = {}
+        for point in self._contact_points():
+            a, b = self._by_id[point[A]].solid, self._by_id[point[B]].solid
+            if (flipped := a in self._seamed) or b in self._seamed:
+                found = self._on_seams if point[FORCE] > 0 else idle
+                found.setdefault(b if flipped else a, []).append(self._solved(point, flipped=flipped))
+        solved = dict(self._on_seams)
+        changed = correct_ghosts(step, self._seams, self._on_seams, idle)
+        for solid, contacts in solved.items():
+            # Bullet keeps a point for as long as a body goes on along its normal, however deep.
+            deepest = min((each.gap for each in self._on_seams[solid]), default=0.0)
+            if min(each.gap for each in contacts) < deepest - LEVEL * self.length_unit:
+                self.bodies[solid].forget_contacts()
+        return union(slots, changed) if changed else slots
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:
         return self._changes
@@ -276,14 +279,11 @@ class BulletEngine(Engine3D):
     def _find_seams(self, solid: Solid) -> None:
         if solid.dynamic:
             return
-        if len(solid.parts) > 1 or isinstance(solid.parts[0].form, TriangleMesh):
+        self._seams.forget(solid)
+        if len(solid.parts) > 1 or solid.tiled or isinstance(solid.parts[0].form, TriangleMesh):
             self._seamed[solid] = None
-        elif isinstance(solid.parts[0].form, Box):
-            tolerance, placed = FLUSH * self.length_unit, solid.placed()[0]
-            tile = self._tiles[solid] = CoplanarBox(solid, placed, self._gravity)
-            for other in self.near(*placed.bounds(tolerance)):
-                if other is not solid and other in self._tiles and tile.shared_faces(self._tiles[other], tolerance):
-                    self._seamed[solid] = self._seamed[other] = None
+        else:
+            self._seamed.update((piece.solid, None) for *pair, _ in self._seams.flush(solid) for piece in pair)
 
     def _build(self, solid: Solid) -> None:
         ratio = float(self.table["mass_ratio"][solid.slot])
@@ -359,7 +359,7 @@ class BulletEngine(Engine3D):
         """At least those of the watched and the seamed. Asking by body scans all the pairs each time."""
         if self._points is None:
             wanted = self._watched, self._seamed
-            few = len(self.bodies) // 8 if self._dynamic_parts <= _SAFE_PARTS else math.inf
+            few = self._dynamic_parts // 8 if self._dynamic_parts <= _SAFE_PARTS else math.inf
             solids: Iterable[Solid]
             if sum(map(len, wanted)) < min(few, len(self._stepped)) and (
                 few < math.inf or all(solid.dynamic for solid in chain(*wanted))

@@ -11,7 +11,7 @@ from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.corrections.open_edges import edge_slivers
+from jostle.systems.physics.corrections.inner_edges import edge_slivers
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid
 from jostle.systems.physics.tolerances import SLEEP_SPEED, Units

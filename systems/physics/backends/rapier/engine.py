@@ -32,12 +32,11 @@ from jostle.systems.physics.backends.rapier.readback import Readback
 from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure, stiffen
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.wheels import Wheels
-from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
 from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
-from jostle.systems.physics.tolerances import FLUSH, HARD_LANDING_SPEED, SLEEP_SPEED, refinement
+from jostle.systems.physics.tolerances import HARD_LANDING_SPEED, SLEEP_SPEED, refinement
 
 _MOST_ITERATIONS, _SMALL_ITERATIONS = 16, 2
 """Of a substep. With fewer a motor creeps under load and a chain stretches; and a stack of small bodies leans."""
@@ -80,6 +79,7 @@ class RapierEngine(Engine3D):
         self._tuned_units: object = ()
         self._unjoined: dict[Solid, None] = {}
         """Solids whose flush neighbours are not known yet."""
+        self._unlisted: dict[Solid, tuple[Vec, Vec]] = {}
 
     def add(self, solid: Solid) -> None:
         builder = body_of(solid, self.start_pose(solid), self.admit(solid))
@@ -108,7 +108,7 @@ class RapierEngine(Engine3D):
             self._unjoined[solid] = None
 
     def remove(self, solid: Solid) -> None:
-        self._separate_boxes(solid)
+        self._hooks.separate(solid)
         handle, body = self.bodies.pop(solid)
         for collider in body.colliders:
             del self._solids[collider.index], self._parts[collider.index]
@@ -142,7 +142,7 @@ class RapierEngine(Engine3D):
         body, pose = self.bodies[solid][1], self.start_pose(solid)
         body.position = isometry(pose)
         if not solid.dynamic:
-            self._separate_boxes(solid)
+            self._hooks.separate(solid)
             self._unjoined[solid] = None
         elif is_stiffened(solid):
             self._set_mass(solid, pose)
@@ -186,7 +186,7 @@ class RapierEngine(Engine3D):
         if (qx, qy, qz, qw) != start[3:]:
             body.set_next_kinematic_rotation(rp.Rotation3(qw, qx, qy, qz))
         self._moving[solid] = None
-        self._separate_boxes(solid)
+        self._hooks.separate(solid)
         self._unjoined.pop(solid, None)
 
     def wake(self, solid: Solid) -> None:
@@ -253,12 +253,13 @@ class RapierEngine(Engine3D):
                 first = pair.collider1 == own
                 theirs = pair.collider2 if first else pair.collider1
                 other = self._solids[theirs.index]
-                restitution = max(part.restitution, self._parts[theirs.index].restitution)
+                their_part = self._parts[theirs.index]
+                feel = max(part.restitution, their_part.restitution), (part.friction * their_part.friction) ** 0.5
                 for manifold in pair.manifolds:
                     normal = vectors.rotate(pose[3:], (-(manifold.local_n1 if first else manifold.local_n2)).to_tuple())
                     for contact in manifold.points:
                         point = vectors.to_world(pose, (contact.local_p1 if first else contact.local_p2).to_tuple())
-                        found.append(SolvedContact(solid, other, point, normal, contact.dist, restitution))
+                        found.append(SolvedContact(solid, other, point, normal, contact.dist, *feel))
         return found
 
     def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
@@ -309,44 +310,31 @@ class RapierEngine(Engine3D):
             body.add_torque((about_x, about_y, about_z))
         return pushed
 
-    def _colliders_in(self, lower: Vec, upper: Vec) -> list[rp.ColliderHandle]:
+    def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
         found: list[rp.ColliderHandle] = []
         self.world.query_pipeline.intersect_aabb_conservative(rp.Aabb(lower, upper), found.append)
-        return found
-
-    def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
-        return {self._solids[collider.index]: None for collider in self._colliders_in(lower, upper)}
+        solids = {self._solids[collider.index]: None for collider in found}
+        for solid, (low, high) in self._unlisted.items():
+            if min(*vectors.sub(upper, low), *vectors.sub(high, lower)) >= 0:
+                solids[solid] = None
+        return solids
 
     def _join_boxes(self) -> None:
-        self.world.update_query_pipeline()
-        tiles, tolerance = self._hooks.tiles, FLUSH * self.length_unit
+        # Rapier's tree holds all but these. Rebuilding it costs as much as the level is large.
+        if len(self._unjoined) > _FEW_COLLIDERS:
+            self.world.update_query_pipeline()
+        else:
+            self._unlisted = {solid: solid.bounds() for solid in self._unjoined}
         for solid in self._unjoined:
-            if solid.tiled:
-                lower, upper = solid.bounds()
-                near = self.near(vectors.sub(lower, (tolerance,) * 3), vectors.add(upper, (tolerance,) * 3))
-                self._hooks.inner_edges.add(solid, near)
-                for number, handle in enumerate(self.bodies[solid][1].colliders):
-                    self._hooks.tiled_parts[handle.index] = number
-                    self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
-                continue
-            for collider, placed in zip(self.bodies[solid][1].colliders, solid.placed(), strict=False):
-                if not isinstance(placed.form, Box):
-                    continue
-                tile, joined = CoplanarBox(solid, placed, self.settings.gravity), []
-                for other in self._colliders_in(*placed.bounds(tolerance)):
-                    if (neighbour := tiles.get(other.index)) and tile.join(neighbour, tolerance):
-                        joined += [other] if len(neighbour.neighbours) == 1 else []
-                tiles[collider.index] = tile
-                for handle in [collider, *joined] if tile.neighbours else ():
-                    self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
-        self._unjoined = {}
+            for handle in self._hooks.join(solid, lambda solid: self.bodies[solid][1].colliders):
+                self.world.colliders[handle].active_hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
+        self._unjoined, self._unlisted = {}, {}
 
     def _nudge_stale_boxes(self) -> list[tuple[rp.Collider, rp.Vec3]]:
         """Shifts them along the seam, which makes Rapier find their contacts afresh. Returns where they belong."""
         nudged = []
         for handle, solid, along in self._hooks.stuck.values():
-            joined = handle.index in self._hooks.tiles or handle.index in self._hooks.tiled_parts
-            if joined and self._solids[handle.index] is solid:
+            if self._solids.get(handle.index) is solid and solid not in self._moving:
                 collider = self.world.colliders[handle]
                 offset = collider.translation_wrt_parent or rp.Vec3(0, 0, 0)
                 shift = vectors.scaled(vectors.unrotate(solid.node.pose[3:], along), _NUDGE)
@@ -354,13 +342,3 @@ class RapierEngine(Engine3D):
                 nudged.append((collider, offset))
         self._hooks.stuck.clear()
         return nudged
-
-    def _separate_boxes(self, solid: Solid) -> None:
-        if solid.tiled:
-            self._hooks.inner_edges.remove(solid)
-            for collider in self.bodies[solid][1].colliders:
-                self._hooks.tiled_parts.pop(collider.index, None)
-        elif not solid.dynamic and self._hooks.tiles:
-            for collider in self.bodies[solid][1].colliders:
-                if tile := self._hooks.tiles.pop(collider.index, None):
-                    tile.leave()

@@ -1,35 +1,72 @@
 """What Rapier asks during a step: groups, one-way colliders, belts, seams and open edges."""
 
+from collections.abc import Callable, Iterator, Sequence
+
 import rapier3d as rp
 
-from jostle.components.spatial import Vec
+from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
+from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.backends.rapier.wheels import level_tread
-from jostle.systems.physics.corrections.coplanar_boxes import CoplanarBox
-from jostle.systems.physics.corrections.inner_edges import InnerEdges
-from jostle.systems.physics.corrections.open_edges import is_exposed
+from jostle.systems.physics.corrections.inner_edges import PARALLEL, Piece, Seams, covers
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import FLUSH
 
 _STUCK = 10
 """A buried contact is stale once it is this many times deeper than faces may be apart."""
+_SLIVER_LEAN = 0.02
+"""The sine by which a normal on an open edge may be off."""
 
 
 class Hooks:
     def __init__(self, engine: Engine3D, solids: dict[int, Solid], spins: dict[Solid, tuple[Vec, Vec]]) -> None:
         self._engine, self._spins = engine, spins
         self._solids = solids
-        """By the index of a collider, as the tiles are."""
-        self.tiles: dict[int, CoplanarBox] = {}
-        self.inner_edges = InnerEdges()
-        self.tiled_parts: dict[int, int] = {}
-        """The index into its solid's parts."""
+        """By the index of a collider, as the next two are."""
+        self._seamed: dict[int, tuple[Piece, Vec]] = {}
+        """With the normal of a face that is known to be open, or zero."""
+        self._around: dict[int, list[tuple[Piece, Bounds]]] = {}
+        self._seams = Seams(engine)
+        self._beside: dict[Solid, dict[Solid, None]] = {}
+        """With itself. Rapier's own tree cannot be asked during a step."""
+        self._indices: dict[Solid, list[int]] = {}
         self.stuck: dict[int, tuple[rp.ColliderHandle, Solid, Vec]] = {}
         """Tiles whose contact with a body is still the one with their buried side, and the direction of that seam."""
         self.open_edges: set[int] = set()
         self.one_way_parts: dict[int, int] = {}
         """The index into its solid's parts."""
+
+    def join(
+        self, solid: Solid, colliders_of: Callable[[Solid], Sequence[rp.ColliderHandle]]
+    ) -> Iterator[rp.ColliderHandle]:
+        """Finds a solid's seams. Gives the colliders that need the hook from now on."""
+        self._around.clear()
+        if solid.tiled:
+            room, (lower, upper) = [FLUSH * self._engine.length_unit] * 3, solid.bounds()
+            near = self._engine.near(vectors.sub(lower, room), vectors.add(upper, room))
+            beside, seamed = [other for other in near if other.tiled], dict.fromkeys(self._seams.pieces([solid]), ZERO)
+        else:
+            seamed = {piece: face for *pair, face in self._seams.flush(solid) for piece in pair}
+            beside = [piece.solid for piece in seamed]
+        for other in beside:
+            self._beside.setdefault(solid, {solid: None})[other] = None
+            self._beside.setdefault(other, {other: None})[solid] = None
+        handles = {other: colliders_of(other) for other in {piece.solid for piece in seamed}}
+        for piece, face in seamed.items():
+            if (handle := handles[piece.solid][piece.number]).index not in self._seamed:
+                self._seamed[handle.index] = piece, face
+                self._indices.setdefault(piece.solid, []).append(handle.index)
+                yield handle
+
+    def separate(self, solid: Solid) -> None:
+        """Call this when it moves or goes."""
+        self._seams.forget(solid)
+        for index in self._indices.pop(solid, ()):
+            del self._seamed[index]
+        for other in self._beside.pop(solid, ()):
+            self._beside.get(other, {}).pop(solid, None)
+            self._around.clear()
 
     def filter_contact_pair(self, context: rp.PairFilterContext) -> rp.SolverFlags | None:
         first, second = context.collider1.index, context.collider2.index
@@ -48,13 +85,10 @@ class Hooks:
         a, b = self._solids[first], self._solids[second]
         if a in self._spins or b in self._spins:
             level_tread(context, a if a in self._spins else b, is_first=a in self._spins)
-        tile = self.tiles.get(first) or self.tiles.get(second)
-        if tile and tile.neighbours:
-            self._drop_buried(context, tile, *((b, True) if first in self.tiles else (a, False)))
-        if first in self.tiled_parts or second in self.tiled_parts:
-            self._drop_inner(context, *((a, b, True) if first in self.tiled_parts else (b, a, False)))
+        if first in self._seamed or second in self._seamed:
+            self._drop_buried(context, *((b, True) if first in self._seamed else (a, False)))
         if first in self.open_edges or second in self.open_edges:
-            self._drop_unexposed(context, *((a, True) if first in self.open_edges else (b, False)))
+            self._drop_unexposed(context, *((a, b, True) if first in self.open_edges else (b, a, False)))
         if any(a.surface_velocity) or any(b.surface_velocity) or a in self._spins or b in self._spins:
             context.set_tangent_velocity(vectors.sub(self._surface(context, a), self._surface(context, b)))
 
@@ -70,47 +104,41 @@ class Hooks:
             velocity = vectors.add(velocity, vectors.cross(spin, vectors.sub(point, centre)))
         return velocity
 
-    def _drop_buried(
-        self, context: rp.ContactModificationContext, tile: CoplanarBox, body: Solid, is_first: bool
-    ) -> None:
+    def _drop_buried(self, context: rp.ContactModificationContext, body: Solid, is_first: bool) -> None:
+        handle = context.collider1 if is_first else context.collider2
         normal = (context.normal if is_first else -context.normal).to_tuple()
-        if tile.squarely(normal):
+        piece, open_face = self._seamed[handle.index]
+        if vectors.dot(normal, open_face) > PARALLEL:
             return
-        tolerance = FLUSH * self._engine.length_unit
+        tolerance, centre = FLUSH * self._engine.length_unit, body.centre_of_mass()
+        if handle.index not in self._around:
+            around = self._seams.pieces(self._beside.get(piece.solid, [piece.solid]), piece.placed.bounds(tolerance))
+            self._around[handle.index] = [(each, each.placed.bounds(tolerance)) for each in around]
         for index, contact in reversed(list(enumerate(context.solver_contacts))):
-            point = (contact.point if is_first else contact.point2).to_tuple()
-            covers = tile.covering(point, normal, tolerance)
-            if any(self._blocks(cover.solid, body) for cover in covers):
+            x, y, z = point = (contact.point if is_first else contact.point2).to_tuple()
+            here = [
+                each
+                for each, (lower, upper) in self._around[handle.index]
+                if lower[0] <= x <= upper[0] and lower[1] <= y <= upper[1] and lower[2] <= z <= upper[2]
+            ]
+            found = covers(here, point, normal, centre, tolerance) if len(here) > 1 else ()
+            if cover := next((each for each in found if each is not piece and self._blocks(each.solid, body)), None):
                 context.remove_solver_contact(index)
                 # A body that met the side squarely keeps that contact as it goes on, and so the tile does not bear it.
                 if contact.dist < -_STUCK * tolerance:
-                    handle = context.collider1 if is_first else context.collider2
-                    along = vectors.unit(vectors.cross(normal, tile.neighbours[covers[0]][0]))
-                    self.stuck[handle.index] = handle, tile.solid, along
-
-    def _drop_inner(self, context: rp.ContactModificationContext, level: Solid, body: Solid, is_first: bool) -> None:
-        if not (contacts := context.solver_contacts):
-            return
-        handle, tolerance = context.collider1 if is_first else context.collider2, FLUSH * self._engine.length_unit
-        normal = (context.normal if is_first else -context.normal).to_tuple()
-        points = [(contact.point if is_first else contact.point2).to_tuple() for contact in contacts]
-        found = self.inner_edges.covers(level, self.tiled_parts[handle.index], points, normal, tolerance)
-        for index, covers in reversed(list(enumerate(found))):
-            if any(self._blocks(cover, body) for cover in covers):
-                context.remove_solver_contact(index)
-                if contacts[index].dist < -_STUCK * tolerance:
-                    self.stuck[handle.index] = handle, level, vectors.rotate(level.node.pose[3:], (0.0, 0.0, 1.0))
+                    top, _ = max(cover.planes, key=lambda plane: vectors.dot(centre, plane[0]) - plane[1])
+                    self.stuck[handle.index] = handle, piece.solid, vectors.unit(vectors.cross(normal, top))
 
     def _blocks(self, solid: Solid, body: Solid) -> bool:
         return self._engine.filters.collide(solid, body) and (
             not solid.one_way or self._engine.one_way.bears(body, solid)
         )
 
-    def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, is_first: bool) -> None:
+    def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, body: Solid, is_first: bool) -> None:
         if not (contacts := context.solver_contacts):
             return
         point = (contacts[0].point if is_first else contacts[0].point2).to_tuple()
         normal = (context.normal if is_first else -context.normal).to_tuple()
-        parts = mesh.placed() if mesh.motion == "static" else mesh.placed_at(self._engine.start_pose(mesh))
-        if not is_exposed(parts, point, normal, FLUSH * self._engine.length_unit):
+        tolerance = FLUSH * self._engine.length_unit
+        if covers(self._seams.pieces([mesh]), point, normal, body.centre_of_mass(), tolerance, _SLIVER_LEAN):
             context.clear_solver_contacts()
