@@ -37,7 +37,7 @@ Capability = (
     | Literal[
         "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
     ]
-    | Literal["small bodies", "very thin bodies", "axis locks", "one-way colliders"]
+    | Literal["small bodies", "very thin bodies", "small faces", "axis locks", "one-way colliders"]
     | JointCapability
 )
 """What some engine cannot do, or does badly."""
@@ -92,6 +92,8 @@ class Engine(ABC):
     """In units of speed, the least impact after which it may throw back a body that has no restitution."""
     velocity_lag: ClassVar[float] = 0.5
     """By how much of a step a falling body's velocity is older than its position."""
+    zoom: ClassVar[float] = 1.0
+    """Its native lengths over the world's. Speeds and forces go as lengths do, and torques as their squares."""
     correct: Callable[[Slots, Array, Array, float], Slots]
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
     is_borne: Callable[[Solid], bool]

@@ -8,6 +8,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.shapes import COMPOUND_PARTS
 from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
+from jostle.systems.geometry.convex import Ball, Capsule
 from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
@@ -15,6 +16,8 @@ from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER, Solids
 from jostle.systems.physics.tolerances import BULLET_MARGIN, refinement
 
+_SMALL_FACE = 0.015
+"""An inner radius, in world units whatever the scene's scale."""
 _STRONGER_CHAIN = "make the chain's links heavier or its load lighter"
 _NEARER_MASSES = "set body.mass so that one is at most ten times the other"
 REMEDIES: dict[Capability, str] = {
@@ -38,6 +41,9 @@ class Need(NamedTuple):
     """What messages call it, if not by the capability's name."""
 
 
+SMALL_FACES = Need("small faces")
+
+
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
     for rules in solids.rules:
         if rules.key in held:
@@ -55,6 +61,8 @@ def of_dynamic_body(freedom: Freedom, surface_velocity: Vec) -> Iterator[Need]:
 def of_size(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
     if refinement(solid.units(gravity).time, dt) > 1:
         yield Need("small bodies", "substeps of its own, being small")
+    if solid.inner < _SMALL_FACE and not all(isinstance(part.form, Ball | Capsule) for part in solid.parts):
+        yield SMALL_FACES
     if solid.inner < BULLET_MARGIN:
         yield Need("very thin bodies", f"contacts finer than {2 * BULLET_MARGIN} units")
 

@@ -27,6 +27,8 @@ class Backend(NamedTuple):
     joints: Any
     """Makes a JointBackend of an engine."""
     lacks: frozenset[Capability]
+    magnified: type[Engine]
+    """What takes its place once there are small faces."""
 
     def shortfalls(self, needs: Iterable[Need]) -> list[list[Need]]:
         """The needs that it lacks, gets wrong, and is second best at."""
@@ -37,15 +39,13 @@ class Backend(NamedTuple):
 def load_backend(name: str) -> Backend | ImportError:
     """The error, where the engine's library does not import."""
     try:
-        engine, joints = (
-            getattr(import_module(f"jostle.systems.physics.backends.{name}.{part}"), name.title() + part.title())
-            for part in ("engine", "joints")
-        )
+        modules = [import_module(f"jostle.systems.physics.backends.{name}.{part}") for part in ("engine", "joints")]
     except ImportError as error:
         if (error.name or "").startswith("jostle"):
             raise
         return error
-    return Backend(engine, joints, engine.lacks | joints.lacks)
+    engine, joints = getattr(modules[0], f"{name.title()}Engine"), getattr(modules[1], f"{name.title()}Joints")
+    return Backend(engine, joints, engine.lacks | joints.lacks, getattr(modules[0], "Magnified", engine))
 
 
 class EngineChooser:
@@ -126,6 +126,8 @@ class EngineChooser:
                 refusal = self._refusal(need, self._fresh[need])
                 self._world.journal.warn(f"{refusal} Until then it will not behave as written.")
             self._fresh.clear()
+        if self._choice.magnified is not self._choice.engine and capabilities.SMALL_FACES in self._needs:
+            self._choice = self._choice._replace(engine=self._choice.magnified)
         if running and self._choice.engine.name != "pymunk":
             self._depths = None
         return self._choice

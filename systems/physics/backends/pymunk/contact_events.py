@@ -61,11 +61,11 @@ class ContactEvents:
 
         def gather(arbiter: pymunk.Arbiter) -> None:
             a, b = (self._pieces[shape] for shape in arbiter.shapes)
-            points, restitution = arbiter.contact_point_set, max(a.restitution, b.restitution)
+            points, feel = arbiter.contact_point_set, (max(a.restitution, b.restitution), arbiter.friction)
             normal = (-points.normal.x, -points.normal.y, 0.0)
             for point in points.points:
                 on = (point.point_a.x, point.point_a.y, body2d.z)
-                found.append(SolvedContact(body2d.solid, b.body2d.solid, on, normal, point.distance, restitution))
+                found.append(SolvedContact(body2d.solid, b.body2d.solid, on, normal, point.distance, *feel))
 
         body2d.body.each_arbiter(gather)
         return found

@@ -1,5 +1,6 @@
 """Rapier's shapes and bodies, made from solids."""
 
+from collections import defaultdict
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
@@ -18,21 +19,24 @@ from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 
 _STIFF = 1e4
 _THIN = 0.005
-"""In world units. Single precision loses the contact between discs this thin, but not between boxes within them."""
-_shapes: WeakKeyDictionary[Form, rp.SharedShape] = WeakKeyDictionary()
-_edges: WeakKeyDictionary[TriangleMesh, rp.SharedShape | None] = WeakKeyDictionary()
+"""In world units. Single precision finds no normal between discs this thin that just touch, unless they are rounded."""
+_shapes: dict[float, WeakKeyDictionary[Form, rp.SharedShape]] = defaultdict(WeakKeyDictionary)
+_edges: dict[float, WeakKeyDictionary[TriangleMesh, rp.SharedShape | None]] = defaultdict(WeakKeyDictionary)
+"""By the engine's zoom."""
 
 
-def isometry(pose: vectors.Floats) -> rp.Isometry3:
-    return rp.Isometry3(rp.Vec3(pose[0], pose[1], pose[2]), rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
+def isometry(pose: vectors.Floats, zoom: float = 1.0) -> rp.Isometry3:
+    place = rp.Vec3(pose[0] * zoom, pose[1] * zoom, pose[2] * zoom)
+    return rp.Isometry3(place, rp.Rotation3(pose[6], pose[3], pose[4], pose[5]))
 
 
-def body_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.RigidBodyBuilder:
+def body_of(solid: Solid, pose: Pose, mass_ratio: float, zoom: float) -> rp.RigidBodyBuilder:
     if not solid.dynamic:
         builder = rp.RigidBody.fixed() if solid.motion == "static" else rp.RigidBody.kinematic_position_based()
-        return builder.translation(pose[:3]) if pose[3:] == NO_ROTATION else builder.position(isometry(pose))
-    properties = mass_of(solid, pose, mass_ratio)
-    builder = rp.RigidBody.dynamic().position(isometry(pose)).additional_mass_properties(properties)
+        plain = pose[3:] == NO_ROTATION and zoom == 1
+        return builder.translation(pose[:3]) if plain else builder.position(isometry(pose, zoom))
+    properties = mass_of(solid, pose, mass_ratio, zoom)
+    builder = rp.RigidBody.dynamic().position(isometry(pose, zoom)).additional_mass_properties(properties)
     builder = builder.gravity_scale(solid.gravity_factor).allow_fast_rotation(True)
     (x, y, z), turns = solid.freedom
     builder = builder.enabled_translations((bool(x), bool(y), bool(z))) if not (x and y and z) else builder
@@ -53,20 +57,20 @@ def is_stiffened(solid: Solid) -> bool:
     return sum(turns) == 1 or (not any(turns) and not all(moves))
 
 
-def mass_of(solid: Solid, pose: Pose, mass_ratio: float) -> rp.MassProperties:
+def mass_of(solid: Solid, pose: Pose, mass_ratio: float, zoom: float) -> rp.MassProperties:
     mass, centre, inertia, axes = solid.mass
     if is_stiffened(solid):
         turns = solid.freedom.turns
         moment = solid.mass.inertia_about(turns if any(turns) else (0.0, 0.0, 1.0), pose[3:])
         inertia = vectors.scaled([1.0 if free else _STIFF for free in turns], moment)
         axes = vectors.inverse(pose[3:])
-    return _native_mass(mass, centre, inertia, axes, mass_ratio)
+    return _native_mass(mass, centre, inertia, axes, mass_ratio, zoom)
 
 
 @lru_cache(maxsize=64)
-def _native_mass(mass: float, centre: Vec, inertia: Vec, axes: Quat, ratio: float) -> rp.MassProperties:
-    x, y, z, w = axes
-    return rp.MassProperties(centre, mass * ratio, vectors.scaled(inertia, ratio), rp.Rotation3(w, x, y, z))
+def _native_mass(mass: float, centre: Vec, inertia: Vec, axes: Quat, ratio: float, zoom: float) -> rp.MassProperties:
+    (x, y, z, w), moments = axes, vectors.scaled(inertia, ratio * zoom * zoom)
+    return rp.MassProperties(vectors.scaled(centre, zoom), mass * ratio, moments, rp.Rotation3(w, x, y, z))
 
 
 def tune(body: rp.RigidBody, solid: Solid, dt: float, units: Units, length_unit: float) -> None:
@@ -86,17 +90,17 @@ def collider_key(solid: Solid) -> tuple[object, ...]:
     return solid.parts, filtering, solid.watched, solid.surface_velocity, solid.motion
 
 
-def collider_of(solid: Solid, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
+def collider_of(solid: Solid, zoom: float, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(_native_form(solid, part.form)) if edges is None else edges)
+        rp.Collider.new(_shape_of(_native_form(solid, part.form), zoom) if edges is None else edges)
         .density(0)
         .friction(part.friction)
         .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
         .collision_groups(_groups(solid.category | grouped, solid.mask | grouped))
     )
     if part.offset is not ORIGIN:
-        builder = builder.position(isometry(part.offset))
+        builder = builder.position(isometry(part.offset, zoom))
     if solid.watched:
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
@@ -118,42 +122,44 @@ def _deepened(form: Polytope, factor: float) -> Polytope:
     return form if np.ptp(np.abs(form.vertices[:, 2])) else form.scaled((1.0, 1.0, factor))
 
 
-def edge_shapes(solid: Solid) -> list[tuple[Part, rp.SharedShape]]:
+def edge_shapes(solid: Solid, zoom: float) -> list[tuple[Part, rp.SharedShape]]:
     if not isinstance(solid.parts[0].form, TriangleMesh) and len(solid.parts) == 1:
         return []
+    edges = _edges[zoom]
     parts = {part: part.form for part in solid.parts if isinstance(part.form, TriangleMesh)}
-    if any(mesh not in _edges for mesh in parts.values()):
+    if any(mesh not in edges for mesh in parts.values()):
         for mesh, corners in zip(parts.values(), edge_slivers(list(parts.values())), strict=True):
             indices, flags = np.arange(len(corners), dtype=np.uint32).reshape(-1, 3), rp.TriMeshFlags.empty()
-            _edges[mesh] = rp.SharedShape.trimesh(corners.astype(np.float32), indices, flags) if len(corners) else None
-    return [(part, shape) for part, mesh in parts.items() if (shape := _edges[mesh]) is not None]
+            edges[mesh] = (
+                rp.SharedShape.trimesh(corners.astype(np.float32) * zoom, indices, flags) if len(corners) else None
+            )
+    return [(part, shape) for part, mesh in parts.items() if (shape := edges[mesh]) is not None]
 
 
 def _groups(category: int, mask: int) -> rp.InteractionGroups:
     return rp.InteractionGroups(rp.Group(category), rp.Group(mask))
 
 
-def _shape_of(form: Form) -> rp.SharedShape:
-    if form not in _shapes:
-        _shapes[form] = _new_shape(form)
-    return _shapes[form]
+def _shape_of(form: Form, zoom: float) -> rp.SharedShape:
+    if form not in (shapes := _shapes[zoom]):
+        shapes[form] = _new_shape(form, zoom)
+    return shapes[form]
 
 
-def _new_shape(form: Form) -> rp.SharedShape:
+def _new_shape(form: Form, zoom: float) -> rp.SharedShape:
     if isinstance(form, Ball):
-        return rp.SharedShape.ball(form.radius)
+        return rp.SharedShape.ball(form.radius * zoom)
     if isinstance(form, Box):
-        return rp.SharedShape.cuboid(*form.half)
+        return rp.SharedShape.cuboid(*vectors.scaled(form.half, zoom))
     if isinstance(form, Capsule):
-        return rp.SharedShape.capsule_y(form.half_height, form.radius)
+        return rp.SharedShape.capsule_y(form.half_height * zoom, form.radius * zoom)
     if isinstance(form, Cylinder):
-        cylinder = rp.SharedShape.cylinder(form.half_height, form.rim)
+        half, rim = form.half_height * zoom, form.rim * zoom
         if form.half_height > min(_THIN, form.rim):
-            return cylinder
-        core = rp.SharedShape.cuboid(0.7 * form.rim, form.half_height, 0.7 * form.rim)
-        return rp.SharedShape.compound([(isometry(ORIGIN), cylinder), (isometry(ORIGIN), core)])
+            return rp.SharedShape.cylinder(half, rim)
+        return rp.SharedShape.round_cylinder(0.4 * half, rim - 0.6 * half, 0.6 * half)
     if isinstance(form, Polytope):
-        return rp.SharedShape.convex_hull(form.vertices.astype(np.float32))
+        return rp.SharedShape.convex_hull(form.vertices.astype(np.float32) * zoom)
     assert isinstance(form, TriangleMesh)
-    vertices, triangles = form.vertices.astype(np.float32), form.triangles.astype(np.uint32)
+    vertices, triangles = form.vertices.astype(np.float32) * zoom, form.triangles.astype(np.uint32)
     return rp.SharedShape.trimesh(vertices, triangles, rp.TriMeshFlags.FIX_INTERNAL_EDGES_TWO_SIDED)

@@ -12,8 +12,8 @@ _LEVEL = 2e-3
 
 
 class ContactEvents:
-    def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid]) -> None:
-        self._world, self._solids = world, solids
+    def __init__(self, world: rp.PhysicsWorld, solids: dict[int, Solid], zoom: float) -> None:
+        self._world, self._solids, self._zoom = world, solids, zoom
         self._events = rp.ChannelEventCollector()
         world.event_handler = self._events  # type: ignore[assignment]
         self._touching: dict[tuple[int, int], _Pair] = {}
@@ -56,7 +56,8 @@ class ContactEvents:
                 gap, normal = nearest, manifold.data.normal.to_tuple()
                 level = [c.local_p1.to_tuple() for c, dist in zip(points, gaps, strict=True) if dist < gap + _LEVEL]
                 point = pose.transform_point(level[0] if len(level) == 1 else vectors.mean(level)).to_tuple()
-        return Contact(self._solids[other.index], self._solids[one.index], point, normal, max(0.0, -gap))
+        point, depth = vectors.scaled(point, 1 / self._zoom), max(0.0, -gap / self._zoom)
+        return Contact(self._solids[other.index], self._solids[one.index], point, normal, depth)
 
 
 def _in_order(a: Solid, b: Solid) -> _Pair:

@@ -38,10 +38,10 @@ from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.physics.tolerances import HARD_LANDING_SPEED, SLEEP_SPEED, refinement
 
-_MOST_ITERATIONS, _SMALL_ITERATIONS = 16, 2
+_MOST_ITERATIONS, _SMALL_ITERATIONS = 16, 6
 """Of a substep. With fewer a motor creeps under load and a chain stretches; and a stack of small bodies leans."""
 _NUDGE = 0.002
-"""In world units. Rapier reuses a contact until its points have slid a millimetre."""
+"""In its own units. Rapier reuses a contact until its points have slid a millimetre."""
 _FEW_COLLIDERS = 16
 """A world this small steps on the calling thread. Handing it to a pool of its own costs more than the step."""
 _FORKED: list[bool] = []
@@ -59,7 +59,7 @@ class RapierEngine(Engine3D):
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
         super().__init__(state, settings, filters)
-        self.world = rp.PhysicsWorld(gravity=settings.gravity, auto_update_query=False)
+        self.world = rp.PhysicsWorld(gravity=vectors.scaled(settings.gravity, self.zoom), auto_update_query=False)
         self.world.physics_pipeline.counters.disable()
         self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
         self._solids: dict[int, Solid] = {}
@@ -73,7 +73,7 @@ class RapierEngine(Engine3D):
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
         self._squeezing = Squeezing(self, self.world, self._solids, lambda solid: self.bodies[solid][1])
-        self._events = ContactEvents(self.world, self._solids)
+        self._events = ContactEvents(self.world, self._solids, self.zoom)
         self._refinements: Mapping[Solid, int] = {}
         self._dt = 1 / settings.rate
         self._tuned_units: object = ()
@@ -82,17 +82,20 @@ class RapierEngine(Engine3D):
         self._unlisted: dict[Solid, tuple[Vec, Vec]] = {}
 
     def add(self, solid: Solid) -> None:
-        builder = body_of(solid, self.start_pose(solid), self.admit(solid))
+        builder = body_of(solid, self.start_pose(solid), self.admit(solid), zoom := self.zoom)
         if (key := collider_key(solid)) != self._last_key:
-            edges = () if solid.dynamic else edge_shapes(solid)
+            edges = () if solid.dynamic else edge_shapes(solid, zoom)
             self._last_key = key
-            self._last = [collider_of(solid, part) for part in solid.parts], [collider_of(solid, *e) for e in edges]
+            self._last = (
+                [collider_of(solid, zoom, part) for part in solid.parts],
+                [collider_of(solid, zoom, *e) for e in edges],
+            )
         colliders, open_edges = self._last
         handle = self.world.add_body(builder, [*colliders, *open_edges])
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
         self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
-        parts = [*solid.parts, *(part for part, _ in edge_shapes(solid))]
+        parts = [*solid.parts, *(part for part, _ in edge_shapes(solid, zoom))]
         self._parts.update(zip(map(_index_of, body.colliders), parts, strict=False))
         if solid.one_way:
             self._hooks.one_way_parts.update(zip(map(_index_of, body.colliders), range(len(colliders)), strict=False))
@@ -140,7 +143,7 @@ class RapierEngine(Engine3D):
 
     def teleport(self, solid: Solid) -> None:
         body, pose = self.bodies[solid][1], self.start_pose(solid)
-        body.position = isometry(pose)
+        body.position = isometry(pose, self.zoom)
         if not solid.dynamic:
             self._hooks.separate(solid)
             self._unjoined[solid] = None
@@ -151,7 +154,7 @@ class RapierEngine(Engine3D):
     def _set_mass(self, solid: Solid, pose: Pose) -> None:
         body, factor = self.bodies[solid][1], self._squeezing.factors.get(solid, 1.0)
         ratio = float(self.table["mass_ratio"][solid.slot])
-        body.set_additional_mass_properties(mass_of(solid, pose, ratio * factor), False)
+        body.set_additional_mass_properties(mass_of(solid, pose, ratio * factor, self.zoom), False)
         body.gravity_scale = solid.gravity_factor / factor
 
     def restore(self, solid: Solid) -> None:
@@ -162,13 +165,14 @@ class RapierEngine(Engine3D):
         body = self.bodies[solid][1]
         x, y, z, about_x, about_y, about_z = self.state.velocity[solid.slot].tolist()
         # Rapier reads a tuple several times faster than its own Vec3.
-        body.linvel, body.angvel = (x, y, z), (about_x, about_y, about_z)  # type: ignore[assignment]
+        body.linvel = x * self.zoom, y * self.zoom, z * self.zoom  # type: ignore[assignment]
+        body.angvel = about_x, about_y, about_z  # type: ignore[assignment]
         self.wake(solid)
 
     def set_velocities(self, solids: list[Solid]) -> None:
         slots = np.array([solid.slot for solid in solids], np.intp)
         velocities = self.state.velocity.take(slots, axis=0)
-        x, y, z, *spin = velocities.T.tolist()
+        (x, y, z), spin = (velocities.T[:3] * self.zoom).tolist(), velocities.T[3:].tolist()
         for solid, linear, angular in zip(solids, zip(x, y, z, strict=True), zip(*spin, strict=True), strict=True):
             body = self.bodies[solid][1]
             body.linvel = linear  # type: ignore[assignment]
@@ -182,7 +186,7 @@ class RapierEngine(Engine3D):
     def move(self, solid: Solid) -> None:
         body, at = self.bodies[solid][1], solid.slot * _POSE.size
         (x, y, z, qx, qy, qz, qw), start = solid.node.pose, _POSE.unpack_from(self.state.previous, at)  # type: ignore[arg-type]
-        body.set_next_kinematic_translation((x, y, z))
+        body.set_next_kinematic_translation((x, y, z) if self.zoom == 1 else vectors.scaled((x, y, z), self.zoom))
         if (qx, qy, qz, qw) != start[3:]:
             body.set_next_kinematic_rotation(rp.Rotation3(qw, qx, qy, qz))
         self._moving[solid] = None
@@ -200,12 +204,12 @@ class RapierEngine(Engine3D):
         body.reset_torques(False)
         if force:
             row = self.table[solid.slot]
-            body.add_force(vectors.scaled(force, float(row["mass_ratio"])), False)
-            body.add_torque(vectors.times(force[3:], (row["turns"] * row["mass_ratio"]).tolist()), False)
+            body.add_force(vectors.scaled(force, float(row["mass_ratio"]) * self.zoom), False)
+            body.add_torque(vectors.times(force[3:], (row["turns"] * row["mass_ratio"] * self.zoom**2).tolist()), False)
         return True
 
     def set_gravity(self, gravity: Vec) -> None:
-        self.world.gravity = rp.Vec3(*gravity)
+        self.world.gravity = rp.Vec3(*vectors.scaled(gravity, self.zoom))
         for solid in self.bodies:
             self.wake(solid)
 
@@ -244,7 +248,7 @@ class RapierEngine(Engine3D):
         return self.corrected(slots, moving, before, dt)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
-        found = []
+        found, shrink = [], 1 / self.zoom
         for own, part in zip(self.bodies[solid][1].colliders, solid.parts, strict=True):
             pose = vectors.compose(self.state.previous[solid.slot].tolist(), part.offset)
             for pair in self.world.narrow_phase.contact_pairs_with(own):
@@ -258,8 +262,9 @@ class RapierEngine(Engine3D):
                 for manifold in pair.manifolds:
                     normal = vectors.rotate(pose[3:], (-(manifold.local_n1 if first else manifold.local_n2)).to_tuple())
                     for contact in manifold.points:
-                        point = vectors.to_world(pose, (contact.local_p1 if first else contact.local_p2).to_tuple())
-                        found.append(SolvedContact(solid, other, point, normal, contact.dist, *feel))
+                        x, y, z = (contact.local_p1 if first else contact.local_p2).to_tuple()
+                        point = vectors.to_world(pose, (x * shrink, y * shrink, z * shrink))
+                        found.append(SolvedContact(solid, other, point, normal, contact.dist * shrink, *feel))
         return found
 
     def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
@@ -288,7 +293,7 @@ class RapierEngine(Engine3D):
     def _tune(self, dt: float) -> None:
         if self._settings_changed(dt):
             self._dt = dt
-            configure(self.world, dt, self.length_unit, self.length_unit / self.time_unit**2)
+            configure(self.world, dt, self.length_unit, self.length_unit / self.time_unit**2, self.zoom)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
             self.set_iterations(solid)
@@ -305,6 +310,8 @@ class RapierEngine(Engine3D):
                 most = inertia * (MAX_SPEED / dt)
                 columns *= (most / np.maximum(np.abs(columns).max(axis=1), most))[:, None]
         forces *= rows["mass_ratio"][:, None]
+        if self.zoom != 1:
+            forces *= (self.zoom,) * 3 + (self.zoom**2,) * 3
         for body, (x, y, z, about_x, about_y, about_z) in zip(pushed, forces.tolist(), strict=True):
             body.add_force((x, y, z))
             body.add_torque((about_x, about_y, about_z))
@@ -312,7 +319,8 @@ class RapierEngine(Engine3D):
 
     def near(self, lower: Vec, upper: Vec) -> Iterable[Solid]:
         found: list[rp.ColliderHandle] = []
-        self.world.query_pipeline.intersect_aabb_conservative(rp.Aabb(lower, upper), found.append)
+        box = rp.Aabb(vectors.scaled(lower, self.zoom), vectors.scaled(upper, self.zoom))
+        self.world.query_pipeline.intersect_aabb_conservative(box, found.append)
         solids = {self._solids[collider.index]: None for collider in found}
         for solid, (low, high) in self._unlisted.items():
             if min(*vectors.sub(upper, low), *vectors.sub(high, lower)) >= 0:
@@ -342,3 +350,9 @@ class RapierEngine(Engine3D):
                 nudged.append((collider, offset))
         self._hooks.stuck.clear()
         return nudged
+
+
+class Magnified(RapierEngine):
+    """Rapier loses the contacts between faces under 1.9 cm across, so it is given a larger world."""
+
+    zoom = 16.0

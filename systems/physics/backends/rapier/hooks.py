@@ -84,13 +84,17 @@ class Hooks:
         first, second = context.collider1.index, context.collider2.index
         a, b = self._solids[first], self._solids[second]
         if a in self._spins or b in self._spins:
-            level_tread(context, a if a in self._spins else b, is_first=a in self._spins)
+            level_tread(context, a if a in self._spins else b, self._engine.zoom, is_first=a in self._spins)
         if first in self._seamed or second in self._seamed:
             self._drop_buried(context, *((b, True) if first in self._seamed else (a, False)))
         if first in self.open_edges or second in self.open_edges:
             self._drop_unexposed(context, *((a, b, True) if first in self.open_edges else (b, a, False)))
         if any(a.surface_velocity) or any(b.surface_velocity) or a in self._spins or b in self._spins:
-            context.set_tangent_velocity(vectors.sub(self._surface(context, a), self._surface(context, b)))
+            sliding = vectors.sub(self._surface(context, a), self._surface(context, b))
+            context.set_tangent_velocity(vectors.scaled(sliding, self._engine.zoom))
+
+    def _point(self, contact: rp.SolverContact, is_first: bool) -> Vec:
+        return vectors.scaled((contact.point if is_first else contact.point2).to_tuple(), 1 / self._engine.zoom)
 
     def _surface(self, context: rp.ContactModificationContext, solid: Solid) -> Vec:
         """How fast a belt's or a wheel's surface moves at the contact, beyond what its native body does."""
@@ -100,7 +104,7 @@ class Hooks:
         if solid in self._spins and (contacts := context.solver_contacts):
             spin, centre = self._spins[solid]
             first = self._solids[context.collider1.index] is solid
-            point = vectors.mean([(contact.point if first else contact.point2).to_tuple() for contact in contacts])
+            point = vectors.mean([self._point(contact, first) for contact in contacts])
             velocity = vectors.add(velocity, vectors.cross(spin, vectors.sub(point, centre)))
         return velocity
 
@@ -115,7 +119,7 @@ class Hooks:
             around = self._seams.pieces(self._beside.get(piece.solid, [piece.solid]), piece.placed.bounds(tolerance))
             self._around[handle.index] = [(each, each.placed.bounds(tolerance)) for each in around]
         for index, contact in reversed(list(enumerate(context.solver_contacts))):
-            x, y, z = point = (contact.point if is_first else contact.point2).to_tuple()
+            x, y, z = point = self._point(contact, is_first)
             here = [
                 each
                 for each, (lower, upper) in self._around[handle.index]
@@ -125,7 +129,7 @@ class Hooks:
             if cover := next((each for each in found if each is not piece and self._blocks(each.solid, body)), None):
                 context.remove_solver_contact(index)
                 # A body that met the side squarely keeps that contact as it goes on, and so the tile does not bear it.
-                if contact.dist < -_STUCK * tolerance:
+                if contact.dist < -_STUCK * tolerance * self._engine.zoom:
                     top, _ = max(cover.planes, key=lambda plane: vectors.dot(centre, plane[0]) - plane[1])
                     self.stuck[handle.index] = handle, piece.solid, vectors.unit(vectors.cross(normal, top))
 
@@ -137,7 +141,7 @@ class Hooks:
     def _drop_unexposed(self, context: rp.ContactModificationContext, mesh: Solid, body: Solid, is_first: bool) -> None:
         if not (contacts := context.solver_contacts):
             return
-        point = (contacts[0].point if is_first else contacts[0].point2).to_tuple()
+        point = self._point(contacts[0], is_first)
         normal = (context.normal if is_first else -context.normal).to_tuple()
         tolerance = FLUSH * self._engine.length_unit
         if covers(self._seams.pieces([mesh]), point, normal, body.centre_of_mass(), tolerance, _SLIVER_LEAN):

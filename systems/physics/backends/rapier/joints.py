@@ -50,7 +50,11 @@ class _Joint:
     handles: list[rp.ImpulseJointHandle]
     """The joint itself, which has the limits and the motor, comes first."""
     ratio: float
-    """Native mass over the game's."""
+    """Native force over the game's."""
+    unit: float
+    """The same for its free coordinate, be that a length or an angle."""
+    drive: float
+    """The same for the force or the torque along that coordinate."""
     strut: rp.ImpulseJointHandle | None = None
     """Rapier limits only the longest distance. This stiff motor, switched on when needed, keeps the shortest."""
     strut_on: bool = False
@@ -61,7 +65,7 @@ class _Joint:
 
 class RapierJoints(JointBackend):
     def __init__(self, engine: RapierEngine) -> None:
-        self._engine, self._native = engine, engine.world.impulse_joints
+        self._engine, self._native, self._zoom = engine, engine.world.impulse_joints, engine.zoom
         self._joints: dict[JointDef, _Joint] = {}
         self._strutted: dict[JointDef, _Joint] = {}
         self._driven: dict[JointDef, None] = {}
@@ -76,7 +80,9 @@ class RapierJoints(JointBackend):
 
     def add(self, spec: JointDef) -> None:
         ends = spec.dynamic_ends
-        joint = self._joints[spec] = _Joint([], float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)))
+        ratio = float(min(self._engine.table["mass_ratio"][end.slot] for end in ends)) * self._zoom
+        unit = 1.0 if spec.type == "hinge" else self._zoom
+        joint = self._joints[spec] = _Joint([], ratio, unit, ratio * self._zoom / unit)
         pendulums = [other for end in ends for other in self._on.get(end, ()) if self._joints[other].pendulum]
         for end in ends:
             self._on.setdefault(end, []).append(spec)
@@ -93,7 +99,8 @@ class RapierJoints(JointBackend):
         if spec.spring:
             axis, spring = _free_axis(spec), self._describe(spec, _AXES.empty()) if spec.motor else main
             stiffness, damping, rest = spec.spring
-            spring.set_motor(axis, rest - _middle(spec), 0.0, stiffness * joint.ratio, damping * joint.ratio)
+            rates = (rate * joint.drive / unit for rate in (stiffness, damping))
+            spring.set_motor(axis, (rest - _middle(spec)) * unit, 0.0, *rates)
             spring.set_motor_model(axis, rp.MotorModel.FORCE_BASED)
             described += [spring] if spec.motor else []
             if not (stiffness or damping):
@@ -136,6 +143,7 @@ class RapierJoints(JointBackend):
             main.coupled_axes = _AXES.ANG_Y | _AXES.ANG_Z
             main.set_limits(_AXIS.ANG_Y, -high, high)
             return []
+        low, high = low * self._joints[spec].unit, high * self._joints[spec].unit
         passive = spec.type == "distance" and not (spec.motor or spec.spring)
         if passive and low == high and (self._can_yield(spec) or self._is_pendulum(spec)):
             self._hold(main, _AXIS.LIN_X, high, strength)
@@ -148,7 +156,7 @@ class RapierJoints(JointBackend):
             # Such pairs would upset each other in series.
             self._hold(main, _AXIS.LIN_X, high, strength / 2)
             others.append(pull := self._describe(spec, _AXES.empty()))
-            pull.set_motor_velocity(_AXIS.LIN_X, -MAX_SPEED, _RIGID)
+            pull.set_motor_velocity(_AXIS.LIN_X, -MAX_SPEED * self._zoom, _RIGID)
             pull.set_motor_max_force(_AXIS.LIN_X, strength / 2)
             return others
         main.set_limits(_free_axis(spec), low - middle, high - middle)
@@ -168,8 +176,8 @@ class RapierJoints(JointBackend):
             across = (1.0, 0.0, 0.0) if flat else vectors.perpendicular(along)
             turn = vectors.quat_from_axes(across, along, vectors.cross(across, along))
         native = rp.GenericJoint(_AXES.empty())
-        native.local_frame1 = isometry(vectors.compose(own, (*shift, *turn)))
-        native.local_frame2 = isometry(vectors.compose(theirs, (*shift, *turn)))
+        native.local_frame1 = isometry(vectors.compose(own, (*shift, *turn)), self._zoom)
+        native.local_frame2 = isometry(vectors.compose(theirs, (*shift, *turn)), self._zoom)
         for mask, axis in _LINEAR:
             if (axes & mask).bits:
                 self._hold(native, axis, 0.0, strength)
@@ -199,8 +207,8 @@ class RapierJoints(JointBackend):
         assert spec.motor is not None
         joint, axis = self._joints[spec], _free_axis(spec)
         native = self._native[joint.handles[0]].data
-        native.set_motor_velocity(axis, spec.motor.velocity, _RIGID)
-        native.set_motor_max_force(axis, min(min(spec.motor.max_force, spec.stall) * joint.ratio, _LARGEST))
+        native.set_motor_velocity(axis, spec.motor.velocity * joint.unit, _RIGID)
+        native.set_motor_max_force(axis, min(min(spec.motor.max_force, spec.stall) * joint.drive, _LARGEST))
         self._driven.pop(spec, None)
         if spec.motor.velocity:
             self._driven[spec] = None
@@ -240,7 +248,7 @@ class RapierJoints(JointBackend):
             engine.state.velocity[solid.slot].tolist(), 1 / max(1 - solid.linear_damping * self._dt, 1e-3)
         )
         impulse = vectors.scaled(vectors.sub(velocity, self._unjointed[solid]), solid.mass.mass)
-        ratio = float(engine.table["mass_ratio"][solid.slot])
+        ratio = float(engine.table["mass_ratio"][solid.slot]) * self._zoom
         reach = engine.world.integration_parameters.prediction_distance()
         for collider in engine.bodies[solid][1].colliders:
             for pair in engine.world.narrow_phase.contact_pairs_with(collider):
@@ -264,7 +272,7 @@ class RapierJoints(JointBackend):
     def effort(self, spec: JointDef) -> float:
         joint = self._joints[spec]
         motor = self._native[joint.handles[0]].data.motor(_free_axis(spec))
-        return abs(motor.impulse) / (self._substep(spec) * joint.ratio) if motor else 0.0
+        return abs(motor.impulse) / (self._substep(spec) * joint.drive) if motor else 0.0
 
     def _substep(self, spec: JointDef) -> float:
         """That of its island. The gauge is a faint motor that always pushes its hardest, so its impulse tells."""
@@ -287,7 +295,7 @@ class RapierJoints(JointBackend):
                 x, _, _, w = vectors.multiply(vectors.inverse(b[3:]), a[3:])
                 position = math.remainder(2 * math.atan2(x, w) - _middle(spec), math.tau) + _middle(spec)
             low, high = ((limit - position) / self._dt for limit in spec.limits)
-            rate = min(max(rate, low), high)
+            rate = min(max(rate, low), high) * self._joints[spec].unit
             self._native[self._joints[spec].handles[0]].data.set_motor_velocity(_free_axis(spec), rate, _RIGID)
         # However slowly a motor runs, it must not be put to sleep.
         if not spec.limits:
@@ -310,7 +318,8 @@ class RapierJoints(JointBackend):
     def _describe(self, spec: JointDef, locked: rp.JointAxesMask) -> rp.GenericJoint:
         joint, middle = rp.GenericJoint(locked), _middle(spec)
         turned = vectors.multiply(spec.frame_b[3:], vectors.quat_from_turn((middle, 0.0, 0.0)))
-        joint.local_frame1, joint.local_frame2 = isometry((*spec.frame_b[:3], *turned)), isometry(spec.frame_a)
+        joint.local_frame1 = isometry((*spec.frame_b[:3], *turned), self._zoom)
+        joint.local_frame2 = isometry(spec.frame_a, self._zoom)
         joint.contacts_enabled = spec.collide
         if spec.type == "distance":
             joint.coupled_axes = _AXES.LIN_AXES

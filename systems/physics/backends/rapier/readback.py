@@ -85,7 +85,7 @@ class Readback:
         slots = self.awake()
         if len(slots) < self._count and len(roused := self._roused(slots)):
             slots = self._read(np.concatenate([slots, roused]), self._bodies[roused].tolist())
-        elif 0 < len(slots) < FEW and self._read_few():
+        elif 0 < len(slots) < FEW and self._engine.zoom == 1 and self._read_few():
             return slots
         elif len(slots):
             slots = self._read(slots, [])
@@ -128,6 +128,9 @@ class Readback:
         records = np.fromiter(map(_serialised, bodies), f"S{_RECORD.size}", len(bodies))
         numbers = records.view("<f4").reshape(len(bodies), -1)
         poses, velocities = (numbers.take(columns, axis=1).astype(float) for columns in _COLUMNS)
+        if (zoom := self._engine.zoom) != 1:
+            poses[:, :3] /= zoom
+            velocities[:, :3] /= zoom
         # A sleeper's velocity is exactly zero.
         awake = np.logical_or(velocities[:, 0], velocities[:, 1])
         if sleepers or np.count_nonzero(awake) < len(slots):

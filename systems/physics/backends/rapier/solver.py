@@ -11,10 +11,12 @@ _WARM_START_IF_STIFF = 0.97
 """Stiff contacts lose the damping that keeps a tall stack from swaying. This gives it back."""
 
 
-def configure(world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, metre: float = 1.0) -> None:
+def configure(
+    world: rp.PhysicsWorld, dt: float, length_unit: float = 1.0, metre: float = 1.0, zoom: float = 1.0
+) -> None:
     """Rapier's own unit of length is the least of any body. What would show on larger ones follows the metre."""
     parameters = world.integration_parameters
-    parameters.dt, parameters.length_unit = dt, length_unit
+    parameters.dt, parameters.length_unit = dt, length_unit * zoom
     parameters.normalized_max_linear_velocity = MAX_SPEED / min(length_unit, 1.0)
     parameters.normalized_max_corrective_velocity = _PARTING_SPEED * metre / length_unit
     # Its own sweep stalls a ball at each facet of a curved ramp. The time-of-impact pass does that work.

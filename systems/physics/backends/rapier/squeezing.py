@@ -58,7 +58,7 @@ class Squeezing:
 
     def _impulses_on(self, solid: Solid) -> dict[Solid, float]:
         found: dict[Solid, float] = {}
-        ratio = float(self._engine.table["mass_ratio"][solid.slot])
+        ratio = float(self._engine.table["mass_ratio"][solid.slot]) * self._engine.zoom
         for own in self._body_of(solid).colliders:
             for pair in self._world.narrow_phase.contact_pairs_with(own):
                 other = self._solids.get((pair.collider2 if pair.collider1 == own else pair.collider1).index)

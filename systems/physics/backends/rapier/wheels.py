@@ -96,7 +96,7 @@ class Wheels:
         for solid, (spin, _) in self.spins.items():
             start, end = state.previous[solid.slot].tolist(), state.pose[solid.slot].tolist()
             if not solid.dynamic:
-                self._body_of(solid).position = isometry(end)
+                self._body_of(solid).position = isometry(end, self._engine.zoom)
                 continue
             if solid in self._precessing:
                 swing, mean = self._precessing.pop(solid)
@@ -130,7 +130,7 @@ class Wheels:
             start, end = engine.start_pose(first), first.node.pose
             # Only a roller that keeps its axis, with nothing joined to it.
             if first not in engine.jointed and math.dist(spin, engine.state.velocity[first.slot, 3:]) * dt < _ALIGNED:
-                self._body_of(first).set_next_kinematic_position(isometry((*end[:3], *start[3:])))
+                self._body_of(first).set_next_kinematic_position(isometry((*end[:3], *start[3:]), engine.zoom))
                 self.spins[first] = spin, start[:3]
             return
         for solid in wheel.members:
@@ -198,7 +198,7 @@ class Wheels:
         return _Wheel(tuple(members), vectors.unrotate(solid.node.pose[3:], axis), tuple(hinges))
 
 
-def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_first: bool) -> None:
+def level_tread(context: rp.ContactModificationContext, wheel: Solid, zoom: float, *, is_first: bool) -> None:
     """Gives a cylinder on a box's face its exact contacts. Rapier's can be degrees off, and launch a wheel."""
     form, count = wheel.parts[0].form, context.num_solver_contacts()
     if not (count and wheel.dynamic) or len(wheel.parts) > 1 or not isinstance(form, Cylinder):
@@ -206,7 +206,8 @@ def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_firs
     ground = context.colliders[context.collider2 if is_first else context.collider1]
     if (cuboid := ground.shape.as_cuboid()) is None:
         return
-    pose, half = (*ground.translation.to_tuple(), *ground.rotation.to_tuple()), cuboid.half_extents.to_tuple()
+    place, half = (vectors.scaled(each.to_tuple(), 1 / zoom) for each in (ground.translation, cuboid.half_extents))
+    pose = (*place, *ground.rotation.to_tuple())
     (placed,) = wheel.placed()
     hub, axis = vectors.to_local(pose, placed.position), vectors.unrotate(pose[3:], placed.direction_out(UP))
     face = max(range(3), key=lambda index: abs(hub[index]) - half[index])
@@ -227,7 +228,7 @@ def level_tread(context: rp.ContactModificationContext, wheel: Solid, *, is_firs
     normal = vectors.rotate(pose[3:], up)
     context.normal = rp.Vec3(*(vectors.negated(normal) if is_first else normal))
     for index, end in enumerate(ends):
-        gap, point = vectors.dot(end, up) - half[face], vectors.to_world(pose, end)
+        gap, point = (vectors.dot(end, up) - half[face]) * zoom, vectors.scaled(vectors.to_world(pose, end), zoom)
         one, other = (point, vectors.add_scaled(point, normal, -gap))[:: 1 if is_first else -1]
         context.set_solver_contact(index, point=one, point2=other, dist=gap)
 

@@ -59,6 +59,20 @@ def test_on_auto_a_far_die_changes_nothing_in_the_fall_of_a_crate():
     assert heights[0] == heights[1]
 
 
+@pytest.mark.parametrize(
+    ("shape", "height", "drop"),
+    [(DIE, 0.016, 0.001), ({**COIN, "half_height": 0.00075}, 0.0015, 0.02)],
+    ids=["dice", "coins"],
+)
+def test_a_loose_stack_of_small_things_stands_when_it_is_dropped(shape, height, drop):
+    dice = random.Random(0)
+    places = [(dice.uniform(-0.001, 0.001), drop + 1.2 * height * (n + 0.5), 0) for n in range(10)]
+    with jostle.Game({"objects": [floor(), *(cube(f"c{n}", at, shape=shape) for n, at in enumerate(places))]}) as game:
+        game.step(40)
+        assert game.object("c9").position.y == near(9.5 * height, 0.3 * height)
+        assert not game.report()["warnings"]
+
+
 @pytest.mark.parametrize("support", ["dynamic", "kinematic"])
 @pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
 def test_a_card_lies_on_top_of_a_tray(play, support):
