@@ -9,8 +9,8 @@ from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
 from jostle.systems.physics.solids import Solids
 
 _LOOK_STEPS, _KEEP_STEPS = 4, 32
-_THIN = 0.25
-"""The unit of time of a body that would visibly sink into anything that is not static. It is about 6 mm thick."""
+_THIN = 0.55
+"""The unit of time of a body, 3 cm thick, that an ordinary one would visibly sink into, or press into the floor."""
 
 
 class Piles:
@@ -45,6 +45,6 @@ class Piles:
         units = np.where((times[first] < _THIN) | (times[second] < 1), times[first], 1.0)
         for index in units.argsort(kind="stable").tolist():
             a, b = by_slot[first[index]], by_slot[second[index]]
-            if a is not b and engine.may_touch(a, b):
+            if a is not b and (engine.may_touch(a, b) or (units[index] < _THIN and a in engine.jointed)):
                 return float(units[index])
         return 1.0

@@ -19,7 +19,7 @@ from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 
 _STIFF = 1e4
 _THIN = 0.005
-"""In world units. Single precision finds no normal between discs this thin that just touch, unless they are rounded."""
+"""In world units. Single precision loses the contacts of a disc this thin, unless it is rounded and has a box within."""
 _shapes: dict[float, WeakKeyDictionary[Form, rp.SharedShape]] = defaultdict(WeakKeyDictionary)
 _edges: dict[float, WeakKeyDictionary[TriangleMesh, rp.SharedShape | None]] = defaultdict(WeakKeyDictionary)
 """By the engine's zoom."""
@@ -157,7 +157,9 @@ def _new_shape(form: Form, zoom: float) -> rp.SharedShape:
         half, rim = form.half_height * zoom, form.rim * zoom
         if form.half_height > min(_THIN, form.rim):
             return rp.SharedShape.cylinder(half, rim)
-        return rp.SharedShape.round_cylinder(0.4 * half, rim - 0.6 * half, 0.6 * half)
+        disc = rp.SharedShape.round_cylinder(0.4 * half, rim - 0.6 * half, 0.6 * half)
+        core = rp.SharedShape.cuboid(0.7 * rim, half, 0.7 * rim)
+        return rp.SharedShape.compound([(isometry(ORIGIN), disc), (isometry(ORIGIN), core)])
     if isinstance(form, Polytope):
         return rp.SharedShape.convex_hull(form.vertices.astype(np.float32) * zoom)
     assert isinstance(form, TriangleMesh)

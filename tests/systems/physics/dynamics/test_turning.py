@@ -137,6 +137,26 @@ def test_a_wheel_with_corners_is_named_if_it_visibly_hops(speed, warns):
         assert (hop > 0.03) == warns
 
 
+@needs_motors
+def test_a_toy_car_and_a_coin_roll_level():
+    def disc(id, position, radius, half_height, **body):
+        shape = {"type": "cylinder", "radius": radius, "half_height": half_height}
+        return {"id": id, "position": position, "rotation": [90, 0, 0], "shape": shape, "collider": ROUGH, "body": body}
+
+    rolling = {"velocity": [0.6, 0, 0], "angular_velocity": [0, 0, -50]}
+    objects = [floor(collider=ROUGH), disc("coin", [0, 0.012, 1], 0.012, 0.00075, **rolling)]
+    objects.append(block("car", (0, 0.015, 0), (0.07, 0.012, 0.02), body={"mass": 0.03}))
+    for place in ([x, 0.008, z] for x in (-0.025, 0.025) for z in (-0.016, 0.016)):
+        id, motor = f"wheel{len(objects)}", {"velocity": -125, "max_force": 0.0003}
+        hinge = {"type": "hinge", "a": id, "b": "car", "axis": [0, 0, 1], "motor": motor}
+        objects += [disc(id, place, 0.008, 0.002, mass=0.002), {"position": place, "joint": hinge}]
+    with jostle.Game({"objects": objects}) as game:
+        for _ in range(45):
+            game.step()
+            assert [game.object(id).position.y for id in ("car", "coin")] == near([0.015, 0.012], 0.0005)
+        assert game.object("car").velocity.x == pytest.approx(1, rel=0.02)
+
+
 def test_a_ball_that_rolls_fast_stays_on_top_of_a_dynamic_plank(play):
     rolling = {"velocity": [10, 0, 0], "angular_velocity": [0, 0, -100], "angular_damping": 0}
     ball = {"id": "ball", "position": [-9, 0.3, 0], "shape": {"type": "sphere", "radius": 0.1}, "body": rolling}
