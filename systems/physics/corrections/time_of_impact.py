@@ -28,7 +28,7 @@ _STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
 _INSET = 0.1
 """In inner radii, how deep a body may get unchecked."""
 _MOST_PARTS = 8
-_ROUNDS = 3
+_ROUNDS = 8
 """A body that is held back can be in the way of the one behind it."""
 _SHRINKING = (0.98, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
@@ -105,7 +105,8 @@ class TimeOfImpact:
         strides = (self._moves(step, moved) * self.paces.take(moved, axis=0)).reshape(-1, 3)
         fast, stopped = moved[(arrays.dot(strides, strides) > 1).nonzero()[0] // 2], dict[Solid, Solid]()
         for _ in range(_ROUNDS):
-            stops = self._first_stops(step, fast, stopped) if len(fast) else {}
+            if not (len(fast) and (stops := self._first_stops(step, fast, stopped))):
+                break
             for solid, (_, shift, stopped[solid]) in stops.items():
                 _move_back(step, solid, shift)
             fast = np.array([solid.slot for solid in stops])
@@ -142,6 +143,10 @@ class TimeOfImpact:
                 fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
             # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
             held = [solid in step.engine.jointed or solid in stopped for solid in (body, other)]
+            if body in stopped and other in stopped:
+                # The one behind gives way to the one ahead.
+                behind = vectors.dot(step.before[body.slot] + step.before[other.slot], back) < 0
+                held = [not behind, behind]
             travel = vectors.sub(other.node.pose, step.start[other.slot].tolist()) if other.dynamic else ZERO
             alike = held[0] == held[1] or not other.dynamic
             theirs_back = vectors.scaled(travel, fraction - 1) if alike else vectors.scaled(back, -held[0])

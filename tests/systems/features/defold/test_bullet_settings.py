@@ -231,6 +231,17 @@ def test_sliding_to_a_stop(in_lua, setting, factor):
     assert y == near(height / 2, 0.003)
 
 
+@needs_3d
+@pytest.mark.parametrize("tipping", [0, 0.01])
+def test_a_tall_box_that_can_hardly_tip_slides_straight_to_its_stop(in_lua, tipping):
+    rough = {"friction": 0.5}
+    source = (
+        f"{NAMES} R.set_angular_factor(it, V({tipping}, 1, {tipping})) R.set_linear_velocity(it, V(5, 0, 0)) wait(70)"
+    )
+    game = in_lua(source, floor(collider=rough), cube(position=(0, 1, 0), size=(0.5, 2, 0.5), collider=rough), physics={})  # fmt: skip
+    assert game.object("cube").position == near((5**2 / (2 * 0.5 * G), 1, 0), 0.06)
+
+
 def test_a_body_with_a_factor_falls_asleep(run):
     run(
         "R.set_linear_factor(it, V(1, 0.5, 1)) wait(120) same(C.is_awake(it), false)",

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from maps import level, object_layer, points, tile_layer, write_map
-from support import DT, ENGINES, G, near
+from support import DT, ENGINES, ENGINES_3D, G, near
 
 FLOOR = f"{'.' * 40} {'.' * 40} {'#r#i' * 10} {'#.##.#..##' * 4}"
 WALL = " ".join(f"..#{'#..'[row % 3]}{'i#.'[row % 3]}" for row in range(40))
@@ -37,9 +37,20 @@ def test_a_body_slides_as_on_one_plane(play, tmp_path, ride, shape):
         game.step()
         speeds.append(game.object("rider").velocity[:2])
     pull = -G / 2 * DT * bool(rotation)
-    # The most that is allowed is what one step of free fall would add.
-    assert max(math.dist((b[0] - a[0], b[1] - a[1]), (pull, pull)) for a, b in pairwise(speeds[5:])) < 1.05 * G * DT
+    assert max(math.dist((b[0] - a[0], b[1] - a[1]), (pull, pull)) for a, b in pairwise(speeds[5:])) < 0.3 * G * DT
     assert speeds[-1] == near([part + 50 * pull for part in velocity], 0.1)
+
+
+@pytest.mark.parametrize("engine", ENGINES_3D)
+@pytest.mark.parametrize("height", [0.4, 1.2])
+def test_a_wedge_that_lands_in_a_corner_stays_there(play, tmp_path, height):
+    write_map(tmp_path, tile_layer("Ground", "#...... #...... #...... #######"))
+    shape = {"type": "polygon", "vertices": [[-1, 0], [0, 0.3], [0, -0.3]]}
+    wedge = {"id": "wedge", "position": [1.86 + height, 1.71 + height], "rotation": 45, "shape": shape}
+    keys = {"body": {"lock_rotation": True}, "collider": {"friction": 0}}
+    game = play(level(solid=["Ground"]), wedge | keys, physics={"dimensions": 2, "gravity": (-G, -G)})
+    game.step(60)
+    assert game.object("wedge").position[:2] == near([1 + math.sqrt(0.5)] * 2, 0.01)
 
 
 HILL = f"{'.' * 40} {'.' * 30}/##\\{'.' * 6} {'.' * 29}/####\\{'.' * 5} {'#' * 40}"

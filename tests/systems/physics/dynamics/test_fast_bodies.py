@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import NO_GRAVITY, ball, block, cube, events, near
+from support import NO_GRAVITY, ball, block, cube, events, floor, near
 
 WALLS = {"static": {"motion": "static"}, "kinematic": {"motion": "kinematic"}, "heavy": {"mass": 1e6}}
 
@@ -118,3 +118,26 @@ def test_a_fast_ball_goes_as_far_as_its_speed_says_up_a_curved_ramp(play, tmp_pa
         game.step()
         due += game.object("ball").velocity.x / 60
     assert game.object("ball").position.x + 1 == pytest.approx(due, rel=0.08)
+
+
+@pytest.mark.parametrize("kind", WALLS)
+@pytest.mark.parametrize(("size", "speed"), [(1, 200), (0.2, 200), (0.2, 20)])
+def test_a_cube_that_hits_a_wall_squarely_is_not_thrown_sideways(play, kind, size, speed):
+    shot = cube(position=(3, 0, 0), size=(size,) * 3, body={"velocity": [speed, 0, 0], "mass": 1})
+    game = play(wall(kind), shot, physics=NO_GRAVITY)
+    game.step(12)
+    assert game.object("cube").velocity == near((0, 0, 0), 0.005 * speed)
+
+
+def test_a_fast_ram_does_not_carry_a_box_through_a_wall(play):
+    ram = block("ram", (2, 0, 0), body={"motion": "kinematic", "velocity": [40, 0, 0]})
+    game = play(wall(), ram, cube(position=(4, 0, 0), size=(0.5, 0.5, 0.5)), physics=NO_GRAVITY)
+    game.step(12)
+    assert game.object("cube").position.x < 5
+
+
+def test_a_stack_that_falls_fast_lands_in_its_order(play):
+    slabs = [cube(f"s{n}", (0, 1.05 + 0.1 * n, 0), (1, 0.1, 1), body={"velocity": [0, -8, 0]}) for n in range(6)]
+    game = play(floor(), *slabs)
+    game.step(30)
+    assert [game.object(f"s{n}").position.y for n in range(6)] == near([0.05 + 0.1 * n for n in range(6)], 0.03)
