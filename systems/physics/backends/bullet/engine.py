@@ -81,7 +81,7 @@ class BulletEngine(Engine3D):
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
         self._leaked = 0
-        self._substeps = 1
+        self._substeps, self._warned = 1, False
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
@@ -181,9 +181,26 @@ class BulletEngine(Engine3D):
     def refit(self, dt: float) -> bool:
         # A locked body's contacts start each step from nothing, so a stack of them sways unless they are large.
         least = vectors.length(self.settings.gravity) * dt * dt * _LOCKED_FALLS
-        swaying = any(2 * solid.inner < least for solid in self._planar)
-        self._substeps = max(refinement(self.time_unit, dt), 1 + swaying)
+        swaying = [solid.slot for solid in self._planar if 2 * solid.inner < least]
+        self._substeps = max(refinement(self.time_unit, dt), 1 + bool(swaying))
+        if not self._warned and (self._substeps > 1 or self._planar):
+            self._warn_of_shared_solver(swaying, dt)
         return False
+
+    def _warn_of_shared_solver(self, swaying: list[int], dt: float) -> None:
+        """pybullet has one setting for a whole world, so what one body needs changes how all the others move."""
+        slots = self.table["dynamic"].nonzero()[0]
+        times, kinds = np.unique(self.units[slots, 2], return_inverse=True)
+        needs = np.maximum(np.array([refinement(time, dt) for time in times])[kinds], 1 + np.isin(slots, swaying))
+        reason = f"is small, so every body takes {self._substeps} substeps"
+        if needs.min() == needs.max():
+            needs, reason = self._sync.rows["planar"][slots], "has lock_2d, so every body takes more iterations"
+        if needs.min() != needs.max():
+            self._warned, (cause, other) = True, self.solids_at(slots[[needs.argmax(), needs.argmin()]])
+            cause.node.world.journal.warn(
+                f'"{cause.node.id}" {reason} on the bullet engine. Others, such as "{other.node.id}", then cost more '
+                'and move a little differently. Use engine = "auto" or "rapier".'
+            )
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._substeps == 1:

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from joinery import joint
-from support import NO_GRAVITY, ball, block, cube, floor, near
+from support import NO_GRAVITY, ball, block, cube, floor, near, needs_3d
 
 ELASTIC = {"collider": {"friction": 0, "restitution": 1}}
 
@@ -142,6 +142,22 @@ def test_a_far_crowd_changes_nothing_near(play, engine, seed, far):
         one, other = alone.object(table["id"]), crowded.object(table["id"])
         for name in ("position", "velocity", "angular_velocity"):
             assert getattr(other, name) == near(tuple(getattr(one, name)), 2e-3), (table["id"], name)
+
+
+@needs_3d
+@pytest.mark.parametrize("far", [{"size": (0.01,) * 3}, {"body": {"lock_2d": True}}], ids=["small", "locked"])
+def test_a_far_body_changes_nothing_near_or_the_engine_says_so(play, engine, far):
+    near_by = floor(), cube(position=(0, 1, 0), rotation=[0, 0, 20], body={"velocity": [2, 0, 0]})
+    alone, joined = play(*near_by), play(*near_by, cube("far", (50, 0.5, 0), **far))
+    for game in (alone, joined):
+        game.step(30)
+    assert not alone.journal.warnings
+    if engine == "bullet":
+        (warning,) = joined.journal.warnings
+        assert warning.startswith('"far" ') and '"cube"' in warning and '"rapier"' in warning
+    else:
+        assert joined.object("cube").position == near(tuple(alone.object("cube").position))
+        assert not joined.journal.warnings
 
 
 def test_a_fast_rod_stops_with_its_tip_at_the_wall(play):

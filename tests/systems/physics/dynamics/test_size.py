@@ -34,9 +34,9 @@ def test_small_things_stack_beside_a_crate(play, engine, shape, height):
     game = play(floor(), cube("crate", (3, 0.6, 0)), *stack(shape, height), all_contacts=False)
     game.step()
     if engine == "bullet" and shape is COIN:
-        (warning,) = game.report()["warnings"]
-        assert '"c0"' in warning
-        assert "rapier" in warning
+        wrong, shared = game.report()["warnings"]
+        assert all('"c0"' in warning and "rapier" in warning for warning in (wrong, shared))
+        assert "gets wrong" in wrong
         return
     game.step(100)
     assert game.object("c9").position == near((0, 9.5 * height, 0), 0.3 * height)
@@ -44,7 +44,7 @@ def test_small_things_stack_beside_a_crate(play, engine, shape, height):
     for _ in range(8):
         game.step(30 * game.object("c9").is_awake)
     assert not game.object("c9").is_awake
-    assert not game.report()["warnings"]
+    assert ["every body takes" in text for text in game.report()["warnings"]] == [True] * (engine == "bullet")
 
 
 @pytest.mark.skipif("rapier" not in ENGINES, reason="needs Rapier")
