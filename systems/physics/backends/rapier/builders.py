@@ -19,7 +19,7 @@ from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 
 _STIFF = 1e4
 _THIN = 0.005
-"""In world units. Single precision loses the contacts of a disc this thin, unless it is rounded and has a box within."""
+"""In world units. Single precision loses the contacts of so thin a disc, unless it is rounded, with a box within."""
 _shapes: dict[float, WeakKeyDictionary[Form, rp.SharedShape]] = defaultdict(WeakKeyDictionary)
 _edges: dict[float, WeakKeyDictionary[TriangleMesh, rp.SharedShape | None]] = defaultdict(WeakKeyDictionary)
 """By the engine's zoom."""
