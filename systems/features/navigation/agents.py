@@ -10,6 +10,7 @@ from jostle.components import Agent, Character
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
+from jostle.systems.features.characters.system import Characters
 from jostle.systems.features.navigation import steering
 from jostle.systems.features.navigation.following import Routes
 from jostle.systems.features.navigation.lagging import LaggingMesh
@@ -35,9 +36,9 @@ _CHECK_EVERY = 10
 
 
 class Agents(StatefulProcessor[Agent, AgentState]):
-    def __init__(self, physics: Physics, meshes: Meshes) -> None:
+    def __init__(self, physics: Physics, meshes: Meshes, characters: Characters) -> None:
         super().__init__(physics, Agent, AgentState)
-        self._meshes, self._state = meshes, physics.world.state
+        self._meshes, self._characters, self._state = meshes, characters, physics.world.state
         self._routes, self._planner, self._traffic = Routes(physics.world), Planner(meshes.baker), Traffic(self._state)
         self._grounds: dict[Profile, LaggingMesh] = {}
         self._roster: Roster | None = None
@@ -312,9 +313,10 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             except UnbakedError:
                 velocity[index] = 0
         self._motion[roster.slots, 0], self._motion[roster.slots, 1] = here, velocity
-        rows = velocity.real.tolist(), velocity.imag.tolist(), roster.upright.tolist()
-        for mover, x, z, upright in zip(roster.movers, *rows, strict=False):
-            mover.set_velocity((x, mover.velocity[1], z) if upright else (x, z, 0.0))
+        wanted, upright = self._characters.velocities(roster.slots), roster.upright[: roster.count]
+        wanted[:, 0], wanted[:, 2] = velocity.real, velocity.imag * upright
+        wanted[:, 1] = np.where(upright, wanted[:, 1], velocity.imag)
+        self._characters.steer(roster.slots, wanted)
 
     def _turn(self, slots: Slots, poses: Array, facing: Plane, most: Array) -> None:
         """About Y, until its forward, which is -Z, points along `facing`."""

@@ -1,4 +1,5 @@
 from jostle.components import Navigation
+from jostle.systems.features.characters.system import Characters
 from jostle.systems.features.navigation.agents import Agents
 from jostle.systems.features.navigation.meshes import Bakes, Meshes
 from jostle.systems.physics.system import Physics
@@ -9,7 +10,7 @@ from jostle.systems.world.app import App, Warming
 
 def install(app: App) -> None:
     meshes = app.add(Meshes(app[Physics], app.all(Navigation)[0], app.keep(Bakes)))
-    agents = app.add(Agents(app[Physics], meshes))
+    agents = app.add(Agents(app[Physics], meshes, app[Characters]))
 
     def announce(dt: float) -> None:
         for node in agents.take_arrivals():
