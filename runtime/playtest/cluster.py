@@ -11,7 +11,7 @@ from distributed import Client, KilledWorker, as_completed
 from jostle.components import JostleError
 from jostle.components.limits import MAX_CLUSTER_BYTES
 from jostle.runtime.export.project import find_project
-from jostle.runtime.playtest.isolation import Player
+from jostle.runtime.playtest.isolation import WorkerProcess
 from jostle.runtime.playtest.jobs import Finding, Job, Outcome
 from jostle.runtime.playtest.pool import Pool
 from jostle.runtime.replay import release
@@ -70,8 +70,8 @@ def _check_workers(client: Client, address: str) -> None:
 
 
 def _do(contents: list[tuple[str, bytes]], job: Job) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="jostle-playtest-") as folder, closing(Player()) as player:
+    with tempfile.TemporaryDirectory(prefix="jostle-playtest-") as folder, closing(WorkerProcess()) as process:
         for name, data in contents:
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             Path(folder, name).write_bytes(data)
-        return player.do(job._replace(path=str(Path(folder if contents else PACKAGE, job.path))))
+        return process.do(job._replace(path=str(Path(folder if contents else PACKAGE, job.path))))

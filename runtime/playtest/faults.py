@@ -20,7 +20,7 @@ _WILD_SPEED, _WILD_GRAVITIES, _WILD_SIZES = 500.0, 50.0, 200.0
 """A body has blown up above all three: in metres, gravities and its own sizes a second. So a game in pixels is safe."""
 
 
-class Watch:
+class FaultDetector:
     def __init__(self, game: Game) -> None:
         self._game, self._errors = game, 0
         self._scene: object = None

@@ -16,8 +16,8 @@ STEP_PATIENCE, LOAD_PATIENCE = 60.0, 300.0
 """Seconds. The first use of soft bodies compiles them, which is slow when every core does so at once."""
 
 
-class Player:
-    """Its process starts with the first job, and again after each crash."""
+class WorkerProcess:
+    """It starts with the first job, and again after each crash."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None

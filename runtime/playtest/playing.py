@@ -9,7 +9,7 @@ from typing import Any
 
 from jostle.runtime.api.game import Game
 from jostle.runtime.playtest.bot import Bot
-from jostle.runtime.playtest.faults import Watch
+from jostle.runtime.playtest.faults import FaultDetector
 from jostle.runtime.playtest.jobs import Finding, Inputs, Job, Outcome
 from jostle.runtime.replay.recording import HASH_LENGTH
 
@@ -44,9 +44,9 @@ def _explore(job: Job, tell: Tell) -> Outcome:
     for _ in range(10):
         with _load(job, tell, []) as game:
             bot.begin(game)
-            watch, inputs, times = Watch(game), Inputs(), deque([0.0], maxlen=31)
+            detector, inputs, times = FaultDetector(game), Inputs(), deque([0.0], maxlen=31)
             while True:
-                for kind, key, message in watch.faults():
+                for kind, key, message in detector.faults():
                     if (kind, key) not in found:
                         found[kind, key] = Finding(kind, key, message, job.seed, game.steps, list(inputs))
                 if game.finished or not left or len(slow) >= _MOST_SLOW_STEPS:
@@ -72,7 +72,7 @@ def _explore(job: Job, tell: Tell) -> Outcome:
             warnings |= game.journal.warnings
             if not (game.finished and left):
                 break
-            bot.regret()
+            bot.avoid_last_action()
     for step, inputs, limit in slow[:_MOST_CONFIRMED]:
         if finding := _confirm_slow(job, tell, step, inputs, limit):
             found.setdefault(finding.fault, finding)
@@ -133,10 +133,10 @@ def _shortened(job: Job, finding: Finding, tell: Tell) -> Finding:
         if stop - start < 10 or inputs == finding.inputs:
             continue
         with _load(job, tell, inputs) as game:
-            watch = Watch(game)
-            deque(watch.faults(), 0)
+            detector = FaultDetector(game)
+            deque(detector.faults(), 0)
             for _ in _steps_of(game, finding.step, tell, []):
-                if message := next((text for *fault, text in watch.faults() if tuple(fault) == finding.fault), None):
+                if message := next((text for *fault, text in detector.faults() if tuple(fault) == finding.fault), None):
                     kept = [entry for entry in inputs if entry["step"] <= game.steps]
                     finding = finding._replace(message=message, step=game.steps, inputs=kept)
                     break

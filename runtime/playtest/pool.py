@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
-from jostle.runtime.playtest.isolation import Player
+from jostle.runtime.playtest.isolation import WorkerProcess
 from jostle.runtime.playtest.jobs import Job, Outcome
 
 Pool = Callable[[list[Job]], Iterator[tuple[int, Outcome]]]
@@ -14,17 +14,17 @@ Pool = Callable[[list[Job]], Iterator[tuple[int, Outcome]]]
 
 @contextmanager
 def local_pool(size: int) -> Iterator[Pool]:
-    players = [Player() for _ in range(size)]
-    idle: queue.LifoQueue[Player] = queue.LifoQueue()
-    for player in players:
-        idle.put(player)
+    processes = [WorkerProcess() for _ in range(size)]
+    idle: queue.LifoQueue[WorkerProcess] = queue.LifoQueue()
+    for process in processes:
+        idle.put(process)
 
     def do(job: Job) -> Outcome:
-        player = idle.get()
+        process = idle.get()
         try:
-            return player.do(job)
+            return process.do(job)
         finally:
-            idle.put(player)
+            idle.put(process)
 
     def run(jobs: list[Job]) -> Iterator[tuple[int, Outcome]]:
         futures = {threads.submit(do, job): index for index, job in enumerate(jobs)}
@@ -35,5 +35,5 @@ def local_pool(size: int) -> Iterator[Pool]:
         yield run
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
-        for player in players:
-            player.close()
+        for process in processes:
+            process.close()

@@ -57,7 +57,7 @@ def test_an_install_runs_the_demo_beside_a_users_own_components(route, tmp_path)
         for arguments in (("init",), ("add", "."), ("commit", "-m", "Snapshot")):
             run(*git, *arguments)
         package = [f"git+{source.as_uri()}"]
-    run(*pip, "install", *offline, "--target", target, *package)
+    run(*pip, "install", *offline, "--no-compile", "--target", target, *package)
     if route == "editable":
         (pointer,) = target.glob("*.pth")
         target = pointer.read_text().strip()

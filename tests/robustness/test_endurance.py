@@ -96,5 +96,7 @@ end'''""")
 
 
 if __name__ == "__main__":
+    # Each restart runs the collector, which need not walk the libraries.
+    gc.freeze()
     for name in sys.argv[1:2] or ("bullet", "rapier", "pymunk"):
         print(name, growth(name, *map(int, sys.argv[2:] or (100_000, 200))))

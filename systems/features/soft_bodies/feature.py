@@ -19,6 +19,6 @@ def install(app: App) -> None:
 
 
 def _half_size(cloth: Cloth, scale: Vec) -> Vec:
-    """With room to hang."""
+    """A cloth starts flat, so its box is as high as it is wide, for when it hangs."""
     x, z = cloth.size[0] / 2 * scale[0], cloth.size[1] / 2 * scale[2]
     return (x, max(x, z), z)

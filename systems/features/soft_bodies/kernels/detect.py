@@ -92,7 +92,7 @@ def _vertex_hits(
             if distance > reach:
                 break
             if piece.kind != MESH:
-                # The plane where it is heading, if that is safe, does not trip it on the seam between two tiles.
+                # Prefer the plane at the predicted position, so that a seam between tiles does not catch the vertex.
                 travel = rotate(back, scaled(sub(read(vertex.velocity), _velocity_at(rigid, point)), span))
                 then, later = convex_distance(piece, buffers[3], add(local, travel))
                 if then - dot(later, travel) > min(distance, margin) - 0.05 * body.margin:
@@ -208,7 +208,7 @@ def _soft_hits(body: Any, other: Any, pool: Any, found: Any, span: float, sides:
             deepest, buried = max(deepest, -distance), buried + (distance < margin / 4)
     crowded = body.firm and other.firm and buried > 0.3 * (body.end_vertex - body.first_vertex)
     if crowded or deepest > _DEEP_OVERLAP * min(body.size, other.size):
-        # Each leaving by its nearest face, the vertices would hook the bodies together. They all go one way.
+        # Pushing each vertex to its nearest face would interlock the bodies, so all are pushed one way.
         apart = add(sub(read(body.centre), read(other.centre)), (0.0, 1e-6 * (body.slot - other.slot), 0.0))
         for index in range(first, min(count, len(out))):
             write(out[index].normal, scaled(apart, 1 / (length(apart) + TINY)))

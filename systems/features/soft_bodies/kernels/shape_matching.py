@@ -81,7 +81,7 @@ def begin_round(bodies: Any, chosen: Any, x: Any, vertices: Any, gravity: Vec, s
         weight = (body.end_vertex - body.first_vertex) * length(gravity) * abs(body.gravity_factor)
         damping = body.damping + body.load_damping * max(body.load - weight, 0.0)
         damping = min(damping * (1 - body.bounce) ** 2 + stiffness * span / 2, 0.8 / span)
-        # Constraints that are solved in turn make a little spin out of nothing, which is taken back.
+        # Gauss-Seidel order adds a little angular momentum, which is subtracted here.
         twist = add_scaled(scaled(spin, -braking), ghost_spin, -max(1 / span - length(spin), 0.0))
         if body.pinned:
             velocity, spin, twist = read(body.drift), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)

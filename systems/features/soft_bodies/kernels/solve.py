@@ -50,7 +50,7 @@ def _solve_tets(body: Any, x: Any, tets: Any, softness: float) -> None:
         to_a = add(to_b, add(to_c, to_d))
         gradient2 = dot(to_a, to_a) + dot(to_b, to_b) + dot(to_c, to_c) + dot(to_d, to_d)
         amount = (tet.volume - dot(b, to_b)) / (gradient2 + tet.compliance * softness + TINY)
-        # A crushed cell has hardly any gradient, and would ask for a leap.
+        # A crushed cell has almost no gradient, so an unclamped correction would be huge.
         most = 0.1 * body.spacing
         if amount * amount * gradient2 > most * most:
             amount = math.copysign(most / math.sqrt(gradient2), amount)
@@ -175,7 +175,7 @@ def _prepare(contact: Any, x: Any, vertices: Any, rigids: Any, mass: int) -> Non
 
 @inner
 def _solve_shapes(bodies: Any, chosen: Any, pool: Any, tets: Any, h: float) -> None:
-    """The first half of a substep: vertices fly on, and their body's own constraints draw them together."""
+    """The first half of a substep: predicts the vertices, then solves each body's internal constraints."""
     x, vertices, edges = pool[0], pool[1], pool[2]
     softness = 1 / (h * h)
     for number in range(len(chosen)):

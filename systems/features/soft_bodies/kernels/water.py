@@ -41,7 +41,7 @@ def apply_water(bodies: Any, number: int, pool: Any, waters: Any, which: int, gr
     within = wet / (wet + beside)
     fraction = min(max(dot(displaced, up) / body.volume, 0.0), 1.0) * within if body.closed else wet / count
     density = water.density if water.density >= 0 else water.buoyancy * count / body.volume
-    # A bob that is quicker than a step would grow.
+    # An oscillation with a period under a step would be unstable.
     gravity = scaled(gravity, body.gravity_factor)
     buoyancy = min(density * body.volume / count, max(2.0, band / (4 * length(gravity) * dt * dt + TINY)))
     pressure = buoyancy * count / max(volume, body.volume) * dot(gravity, up) * within
