@@ -197,7 +197,7 @@ class ContactEvents:
                 continue
             # At a face, only a neighbour that walls it off counts. In a shallow valley both sides must hold.
             least = 0.7 if _is_face(tile, normal) else 0.002
-            if _rise(other, point, normal, within) > least:
+            if _rise(other, point, normal, within) > least and not _is_corner(tile, other, visitor, normal, within):
                 return True
         return False
 
@@ -207,6 +207,17 @@ def _is_face(piece: Piece, normal: pymunk.Vec2d) -> bool:
     nx, ny = normal.rotated(-piece.body2d.body.angle)
     edges = ((bx - ax, by - ay) for (ax, ay), (bx, by) in zip(points, (*points[1:], points[0]), strict=True))
     return len(points) == 1 or any(abs(x * nx + y * ny) < 1e-6 * math.hypot(x, y) for x, y in edges)
+
+
+def _is_corner(tile: Piece, other: Piece, visitor: Piece, normal: pymunk.Vec2d, within: float) -> bool:
+    """Whether the tile stands on its neighbour and presses the visitor onto that, which then needs both contacts."""
+    own, theirs = (list(map(piece.body2d.body.local_to_world, piece.outline.points)) for piece in (tile, other))
+    centre, facing = visitor.body2d.body.position, []
+    for start, end in zip(theirs, (*theirs[1:], theirs[0]), strict=True) if len(theirs) > 2 else ():
+        face = (start - end).perpendicular_normal()
+        if face.dot(centre - start) > 0:
+            facing.append(face.dot(normal) < -0.01 and max(map(face.dot, own)) > face.dot(start) + within)
+    return bool(facing) and all(facing)
 
 
 def _rise(piece: Piece, point: pymunk.Vec2d, normal: pymunk.Vec2d, within: float) -> float:

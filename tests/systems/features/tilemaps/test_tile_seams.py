@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from maps import level, object_layer, points, tile_layer, write_map
-from support import DT, ENGINES, ENGINES_3D, G, near
+from support import DT, ENGINES, G, near
 
 FLOOR = f"{'.' * 40} {'.' * 40} {'#r#i' * 10} {'#.##.#..##' * 4}"
 WALL = " ".join(f"..#{'#..'[row % 3]}{'i#.'[row % 3]}" for row in range(40))
@@ -41,7 +41,6 @@ def test_a_body_slides_as_on_one_plane(play, tmp_path, ride, shape):
     assert speeds[-1] == near([part + 50 * pull for part in velocity], 0.1)
 
 
-@pytest.mark.parametrize("engine", ENGINES_3D)
 @pytest.mark.parametrize("height", [0.4, 1.2])
 def test_a_wedge_that_lands_in_a_corner_stays_there(play, tmp_path, height):
     write_map(tmp_path, tile_layer("Ground", "#...... #...... #...... #######"))
