@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 import jostle
+from joinery import joint
 from support import ENGINES, G, ball, block, cube, events, floor, near, needs_3d
 
 PIXELS = {"scale": 0.01, "gravity": [0, -981, 0]}
@@ -112,6 +113,31 @@ def test_a_fall_is_as_ever_once_a_far_pile_has_gone_to_sleep(play):
         game.step(40)
         heights.append(game.object("crate").position.y)
     assert heights[1] == near(heights[0], 0.003)
+
+
+@pytest.mark.skipif("rapier" not in ENGINES, reason="needs Rapier")
+def test_a_die_that_arrives_far_away_changes_no_joint_belt_or_push():
+    """Rapier then works in other units, so everything that has a length must be converted."""
+    sprung = {"axis": [0, 0, 1], "spring": {"stiffness": 40, "damping": 2}}
+    objects = [
+        *(block("belt", (0, -0.5, 0), (9, 1, 9), conveyor={"velocity": [2, 0, 0]}), cube("parcel")),
+        *(cube("flap", (21, 0, 0), body={"mass": 2}), joint("hinge", "flap", at=(20, 0, 0), id="hinge", **sprung)),
+        cube("lift", (30, 0, 0), body={"mass": 2}),
+        joint("slider", "lift", at=(30, 0, 0), limits=[0, 0.4], motor={"velocity": 2, "max_force": 25}),
+        cube("pushed", (40, 0, 0), body={"mass": 2}),
+    ]
+    poses = []
+    for arrives in (False, True):
+        with jostle.Game({"objects": objects, "prefabs": {"die": {"shape": DIE, "body": {}}}}) as game:
+            game.step(5)
+            if arrives:
+                game.spawn_prefab("die", (90, 0, 0))
+            for _ in range(30):
+                game.object("pushed").add_force((5, 20, 0))
+                game.object("pushed").add_torque((0, 1, 0))
+                game.step()
+            poses.append([part for id in ("parcel", "flap", "lift", "pushed") for part in game.object(id).node.pose])
+    assert poses[1] == near(poses[0])
 
 
 def test_a_tower_of_pixel_boxes_stands(play):
