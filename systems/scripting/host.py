@@ -17,7 +17,6 @@ from jostle.systems.base.journal import ScriptError
 from jostle.systems.physics.system import Physics
 from jostle.systems.scripting import wrappers
 from jostle.systems.scripting.advice import Advice, explain, explain_field, explain_global
-from jostle.systems.scripting.api import queries
 from jostle.systems.scripting.functions import MEMBER, METHODS, PRIVATE, Function, Functions, camel_case
 from jostle.systems.scripting.mirror import Mirror
 from jostle.systems.scripting.proxies import Proxies
@@ -27,7 +26,8 @@ from jostle.systems.world.app import App
 from jostle.systems.world.node import Node
 
 INLINE = "inline script"
-_QUERIES = {function.lua for library in (queries.queries, queries.casts) for function in library.functions}
+_QUERIES = {"raycast", "sphereQuery", "boxQuery", "castRay", "castSphere"}
+"""The functions that use `Proxies`."""
 _SLOW_CALL = 0.005
 _MOST_CHARGED = 0.25
 """Of one call into Python, the most seconds that count against the script."""

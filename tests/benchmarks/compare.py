@@ -87,6 +87,7 @@ ROWS = [
             ("moving", "A wall moved in every step"),
             ("tiles", "`setTile`"),
             ("terrain", "An agent sent 400 m"),
+            ("hill", "A large mesh spawned"),
         )
     ),
     ("20 soft spheres", "soft-spheres rapier", "1,000 cubes", "cubes rapier", 1.5),
