@@ -62,8 +62,7 @@ class SolvedContact(NamedTuple):
     """From b towards a."""
     gap: float
     restitution: float
-    friction: float | None = None
-    """None for that between the first parts of the two."""
+    friction: float
 
 
 class OneWayRule(Protocol):

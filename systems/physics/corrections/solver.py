@@ -158,7 +158,6 @@ def _solve(
     for contact in contacts:
         a, b, _, normal, gap, _, friction = contact
         if (row := Row(step, contact, normal)).mass:
-            friction = math.sqrt(a.parts[0].friction * b.parts[0].friction) if friction is None else friction
             belts = vectors.sub(*(vectors.rotate(side.node.pose[3:], side.surface_velocity) for side in (b, a)))
             across = vectors.unit(vectors.cross(normal, (0.0, 0.0, 1.0) if abs(normal[2]) < 0.7 else (1.0, 0.0, 0.0)))
             directions = (across, vectors.cross(normal, across)) if friction else ()

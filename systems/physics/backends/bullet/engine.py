@@ -299,7 +299,7 @@ class BulletEngine(Engine3D):
         self._seams.forget(solid)
         if len(solid.parts) > 1 or solid.tiled or isinstance(solid.parts[0].form, TriangleMesh):
             self._seamed[solid] = None
-        else:
+        if not solid.tiled:
             self._seamed.update((piece.solid, None) for *pair, _ in self._seams.flush(solid) for piece in pair)
 
     def _build(self, solid: Solid) -> None:

@@ -86,6 +86,14 @@ def test_other_shapes_glide_and_rest_on_a_mesh(play, tmp_path, shape):
     assert not game.object("cube").is_awake
 
 
+@pytest.mark.parametrize("slider", [ball, cube])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_box_and_a_compound_that_lie_flush_are_smooth(play, slider, order):
+    parts = [block(f"part{x}", (x, 0, 0), (10, 1, 4)) for x in (-5, 5)]
+    deck = {"id": "deck", "position": [13, -0.5, 0], "collider": {"compound": True}, "children": parts}
+    check_glide(play, [block("box", (0, -0.5, 0), (6, 1, 4)), deck][::order], slider, 0.013)
+
+
 def test_a_real_step_still_stops_a_cube(play):
     tiles = [block(f"tile{x}", (x, -0.5 + 0.05 * (x > 3), 0), (1, 1, 4)) for x in range(8)]
     game = play(*tiles, cube(collider=SLICK, body={"velocity": [1, 0, 0], "lock_rotation": True}))
