@@ -29,6 +29,11 @@ def pytest_runtest_setup():
         gc.freeze()
 
 
+def pytest_unconfigure():
+    # Native libraries would report what is frozen as leaked.
+    gc.unfreeze()
+
+
 @pytest.fixture
 def tmp_path(tmp_path_factory):
     """pytest's own lists the folders of all earlier tests, to number the next."""
