@@ -63,6 +63,8 @@ class SolvedContact(NamedTuple):
     gap: float
     restitution: float
     friction: float
+    given: float = 0.0
+    """The impulse that it gave along the normal, where a correction may need to take that back."""
 
 
 class OneWayRule(Protocol):

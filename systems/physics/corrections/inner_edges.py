@@ -15,7 +15,7 @@ from jostle.systems.geometry.pairs import contact_points, overlaps, pieces_near
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.geometry.triangles import TriangleMesh, boxes_met
 from jostle.systems.physics.backend import SolvedContact
-from jostle.systems.physics.corrections.solver import NONE_KEPT, Substep, retake
+from jostle.systems.physics.corrections.solver import ALL_KEPT, NONE_KEPT, Substep, retake
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LEVEL, MESH_MARGIN, REST_OVERLAP, SLEEP_SPEED
@@ -46,8 +46,7 @@ class Piece:
 
     def ways(self, down: Vec) -> list[tuple[Vec, float]]:
         """A box's planes that things slide on: the top, and the broadest. A floor's rim is often flush with a wall."""
-        form = self.placed.form
-        planes = zip(self.planes, form.half * 2, strict=True) if isinstance(form, Box) else ()
+        planes = zip(self.planes, form.half * 2, strict=True) if isinstance(form := self.placed.form, Box) else ()
         return [plane for plane, half in planes if half == form.inner or vectors.dot(plane[0], down) < -0.5]
 
 
@@ -119,13 +118,15 @@ def correct_ghosts(
 
     `pushing` and `idle` have the contacts with seamed scenery; true ones go into the first. Returns who changed.
     """
-    tripped, misplaced = list[Solid](), list[Solid]()
+    kept = {}
     for solid in (solid for solid in pushing if step.engine.state.awake[solid.slot]):
-        every = pushing[solid] + idle.get(solid, [])
-        if (trips := _is_tripped(step, seams, pushing[solid], every)) or _is_misplaced(step, pushing[solid], every):
-            pushing[solid] = _true_contacts(step, seams, solid, every) or pushing[solid]
-            (tripped if trips else misplaced).append(solid)
-    return step.restore(retake(step, tripped, lambda _: NONE_KEPT) + retake(step, misplaced, None))
+        every = (contacts := pushing[solid]) + idle.get(solid, [])
+        if (trips := _is_tripped(step, seams, contacts, every)) or _is_misplaced(step, contacts, every):
+            # A jointed body cannot start afresh. A contact that is endlessly far takes back what it gave.
+            undone = [contact._replace(gap=math.inf) for contact in contacts if contact.given]
+            pushing[solid] = true + undone if (true := _true_contacts(step, seams, solid, every)) else contacts
+            kept[solid] = NONE_KEPT if trips and not undone else ALL_KEPT
+    return step.restore(retake(step, list(kept), kept.__getitem__))
 
 
 def _is_tripped(step: Substep, seams: Seams, pushing: list[SolvedContact], every: list[SolvedContact]) -> bool:

@@ -180,8 +180,7 @@ class Bounces:
 
     def _back_out(self, manifold: _Manifold, distance: float) -> None:
         """Whichever ran into the overlap leaves it, since the other may be resting against something."""
-        normals = manifold.contact.normal, vectors.negated(manifold.contact.normal)
-        sides = list(zip(manifold.bodies, normals, strict=False))
+        sides = list(zip(manifold.bodies, (normal := manifold.contact.normal, vectors.negated(normal)), strict=False))
         shares = [max(-vectors.dot(self._before[body.slot].tolist(), normal), 1e-9) for body, normal in sides]
         for (body, normal), share in zip(sides, shares, strict=True):
             # Two tiles, or two walls of a corner, must not both move it the same way.

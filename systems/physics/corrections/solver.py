@@ -22,7 +22,7 @@ from jostle.systems.physics.tolerances import FLUSH, SLEEP_SPEED
 
 _SMALL, _MOST_BODIES, _PASSES = 4, 32, 40
 _FAINT = SLEEP_SPEED / 100
-NONE_KEPT = [0.0] * 6
+NONE_KEPT, ALL_KEPT = [0.0] * 6, [1.0] * 6
 Velocities = dict[Solid, list[float]]
 _Point = tuple["Row", float, list[tuple["Row", float]], float]
 """The normal and its least parting speed, each tangent and the speed at which belts carry it, and the friction."""
@@ -90,7 +90,7 @@ class Row:
 
 def _shares_of(solid: Solid) -> list[float]:
     """How much of a contact's push a body takes along and about each axis. More than the whole would add energy."""
-    return [min(max(factor, 0.0), 1.0) for factor in solid.factors] or [1.0] * 6
+    return [min(max(factor, 0.0), 1.0) for factor in solid.factors] or ALL_KEPT
 
 
 def apply_factors(step: Substep, solids: list[Solid]) -> list[Solid]:
@@ -116,7 +116,7 @@ def retake(step: Substep, solids: list[Solid], kept: Callable[[Solid], list[floa
         small = len(bodies) <= _SMALL and not any(body in engine.jointed for body in bodies)
         velocities, shifts, settled = _solve(step, shares, contacts) if small else ({}, {}, False)
         if not settled and kept:
-            shares = {body: kept(body) if body in own else [1.0] * 6 for body in bodies}
+            shares = {body: kept(body) if body in own else ALL_KEPT for body in bodies}
             velocities, shifts, _ = _solve(step, shares, contacts)
         for body in bodies if settled or kept else ():
             if matters := _matters(step, body, velocities[body]) or (body in own and bool(body.factors)):
@@ -156,8 +156,9 @@ def _solve(
     velocities = {contact.b: engine.state.velocity[contact.b.slot].tolist() for contact in contacts}
     velocities |= {body: _blend(step, body, kept) for body, kept in shares.items()}
     for contact in contacts:
-        a, b, _, normal, gap, _, friction = contact
+        a, b, _, normal, gap, _, friction, given = contact
         if (row := Row(step, contact, normal)).mass:
+            row.impulse = given * any(shares[a])
             belts = vectors.sub(*(vectors.rotate(side.node.pose[3:], side.surface_velocity) for side in (b, a)))
             across = vectors.unit(vectors.cross(normal, (0.0, 0.0, 1.0) if abs(normal[2]) < 0.7 else (1.0, 0.0, 0.0)))
             directions = (across, vectors.cross(normal, across)) if friction else ()

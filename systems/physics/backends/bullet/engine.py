@@ -81,7 +81,7 @@ class BulletEngine(Engine3D):
         self._watched: dict[Solid, None] = {}
         self._dynamic_parts = 0
         self._leaked = 0
-        self._substeps, self._warned = 1, False
+        self._substeps, self._dt, self._warned = 1, 1 / settings.rate, False
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
@@ -222,6 +222,7 @@ class BulletEngine(Engine3D):
         if self._leaked > _LEAK_LIMIT + self._shapes.memory - self._leaked:
             self._rebuild_world()
         self._tune(dt)
+        self._dt = dt
         state = self.state
         moving, self._moving, self._points, self._on_seams = self._moving, {}, None, {}
         for solid in moving | self._belts:
@@ -259,7 +260,8 @@ class BulletEngine(Engine3D):
             own, theirs, on, normal = theirs, own, point[ON_B], vectors.negated(normal)
         (a, one), (b, other) = [(self._by_id[id].solid, self._by_id[id].parts[id]) for id in (own, theirs)]
         feel = max(one.restitution, other.restitution), math.sqrt(one.friction * other.friction)
-        return SolvedContact(a, b, on, normal, point[DISTANCE], *feel)
+        given = point[FORCE] * self._dt / self.table["mass_ratio"][a.slot] if a in self.jointed else 0.0
+        return SolvedContact(a, b, on, normal, point[DISTANCE], *feel, given if b in self._seamed else 0.0)
 
     def _correct_ghosts(self, step: Substep, slots: Slots) -> Slots:
         """Returns `slots`, and any others that it woke."""

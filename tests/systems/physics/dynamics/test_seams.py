@@ -192,6 +192,19 @@ def test_a_mesh_can_arrive_in_a_running_game(play, tmp_path):
     assert game.object("hung").position == near((0, 4, 0), 0.01)
 
 
+@needs_3d
+def test_a_cart_on_hinged_balls_keeps_its_speed_on_a_mesh(play, tmp_path):
+    write_grid(tmp_path)
+    rolling = {"velocity": [4, 0, 0], "angular_velocity": [0, 0, -4 / 0.3], "angular_damping": 0}
+    cart = [cube("cart", (0, 0.5, 0), (2, 0.2, 0.6), body={"velocity": [4, 0, 0]})]
+    for place in ((x, 0.3, z) for x in (-1, 1) for z in (-0.7, 0.7)):
+        hinge = {"type": "hinge", "axis": [0, 0, 1], "a": f"wheel{len(cart)}", "b": "cart"}
+        cart += [ball(hinge["a"], place, 0.3, body=rolling), {"position": list(place), "joint": hinge}]
+    game = play(grid(), *cart)
+    game.step(60)
+    assert game.object("cart").velocity.x == pytest.approx(4, rel=0.04)
+
+
 def ledge(path, walled):
     """A top that ends at x = 0, with a corner of its triangles at z = 0, and perhaps a wall of another surface."""
     corners = [f"v {x} {y} {z}" for x, y in ((-2, 0), (0, 0), (0, -2)) for z in (-2, 0, 2)]
