@@ -64,13 +64,13 @@ class Impacts:
 
     def _calm(self, moved: Slots, before: Array, dt: float) -> bool:
         """Surely none is jolted or fast. For a few bodies this is quicker than asking numpy."""
-        engine, (x, y, z) = self._engine, self._engine.settings.gravity
+        engine, gravity = self._engine, self._engine.settings.gravity
         least = engine.bounce_threshold() * _FAINT if self._bouncy else engine.rebound_speed * engine.speed_unit
         for slot in moved.tolist():
             old, new = before[slot].tolist(), self._state.velocity[slot].tolist()
-            fallen = (old[0] + x * dt, old[1] + y * dt, old[2] + z * dt, old[3], old[4], old[5])
-            strides = math.hypot(*map(mul, new, self._paths.paces[slot].tolist())) * dt
-            if strides > 1 or (math.dist(old, new) > least and math.dist(fallen, new) > least):
+            jolted = math.dist(old, new) > least
+            jolted = jolted and math.dist((*vectors.add_scaled(old, gravity, dt), *old[3:]), new) > least
+            if jolted or math.hypot(*map(mul, new, self._paths.paces[slot].tolist())) * dt > 1:
                 return False
         return True
 
