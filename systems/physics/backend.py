@@ -37,6 +37,7 @@ Capability = (
     | Literal[
         "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
     ]
+    | Literal["contacts with a triangle mesh"]
     | Literal["small bodies", "very thin bodies", "small faces", "axis locks", "one-way colliders"]
     | JointCapability
 )

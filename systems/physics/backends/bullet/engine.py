@@ -56,7 +56,13 @@ class BulletEngine(Engine3D):
     lacks = frozenset({"moving conveyors", "axis locks", "one-way colliders"})
     gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains", "heavy bodies on light ones"})
     second_best_at = frozenset(
-        {"small bodies", "joints", "bodies with lock_2d", "contacts between very different masses"}
+        {
+            "contacts with a triangle mesh",
+            "small bodies",
+            "joints",
+            "bodies with lock_2d",
+            "contacts between very different masses",
+        }
     )
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
