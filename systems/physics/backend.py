@@ -100,6 +100,8 @@ class Engine(ABC):
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
     is_borne: Callable[[Solid], bool]
     """Whether a force that it was given to `hold` balances a body's weight."""
+    velocity_before: Array
+    """`state.velocity` as this step began."""
     one_way: OneWayRule
     """For the engine to ask about each pair of parts in which a solid is one-way."""
 

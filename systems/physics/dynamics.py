@@ -148,7 +148,7 @@ class Dynamics:
             self.joints.send(self.held, dt)
         if loaded:
             self._loads.send(engine, dt)
-        self.velocity_before = state.velocity.copy()
+        self.velocity_before = engine.velocity_before = state.velocity.copy()
         self.one_way.begin_step(self.velocity_before)
         # With no body to move, an engine steps only to take in what has come and gone.
         moved = engine.step(dt, forced) if self._has_bodies or exchanged else NO_SLOTS

@@ -58,7 +58,7 @@ class Framing:
         points = points.compress(outside.any(axis=1) & _within(points, self._limits), axis=0)
         if not len(points):
             return False
-        pad = 0.08 * np.ptp(self._box, axis=0).max()
+        pad = 0.08 * max((self._box[1] - self._box[0]).tolist())
         outliers = np.concatenate([points - pad, points + pad, self._points[self._at_start :]])
         lower, upper = outliers.min(axis=0), outliers.max(axis=0)
         self._box = np.array([np.minimum(self._box[0], lower), np.maximum(self._box[1], upper)])

@@ -201,7 +201,7 @@ class PymunkEngine(Engine):
                 set_torque(body, torque)
             if index == 0:
                 self._damping.apply(self._awake, self.substep, self.space)
-            before = state.velocity.copy()
+            before = state.velocity.copy() if index else self.velocity_before
             self.space.step(self.substep)
             if self.after_substep:
                 self.after_substep()

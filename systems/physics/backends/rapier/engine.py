@@ -221,7 +221,7 @@ class RapierEngine(Engine3D):
             self._has_pool = True
         if self._unjoined:
             self._join_boxes()
-        wheels, before, moving = self.wheels, self.state.velocity.copy(), self._moving
+        wheels, before, moving = self.wheels, self.velocity_before, self._moving
         pushed = self._push(forced, dt) if forced else ()
         nudged = self._nudge_stale_boxes() if self._hooks.stuck else ()
         wheels.take_spin(self._readback.awake(), moving, dt)
