@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from jostle.components import FieldError, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.libraries import import_problem, is_absent
+from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics import capabilities
 from jostle.systems.physics.backend import Capability, Engine
 from jostle.systems.physics.capabilities import Need
@@ -19,6 +20,7 @@ from jostle.systems.world.spawning import expand
 
 ORDER = ("pymunk", "bullet", "rapier")
 _DEPTH, _FREE = Need("partial overlaps in Z"), Need("free bodies")
+_ONE_WAY, _MESH = Need("one-way colliders"), Need("contacts with a triangle mesh")
 _SHORTFALLS = ("cannot simulate", "gets wrong", "is not the best at")
 
 
@@ -57,8 +59,9 @@ class EngineChooser:
         self._needs: dict[Need, str] = {}
         """With the first object that needed each, in quotes."""
         self._has_bodies = self._world.physics.dimensions == 2
-        self._first_ledge = self._first_body = ""
-        """Characters pass through one-way colliders by themselves, so only a body needs those of an engine."""
+        self._first_body = ""
+        self._grounds: dict[Need, str] = {}
+        """What characters deal with by themselves, so that only a dynamic body needs it of an engine."""
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
         self._fresh: dict[Need, str] = {}
         self._advised: set[str | Need] = set()
@@ -99,6 +102,8 @@ class EngineChooser:
             self._has_bodies |= has_bodies
             for need, id in found.items():
                 self.need(need, f'"{id}"')
+            self._first_body = self._first_body or found.get(_FREE, "")
+        self._need_grounds()
 
     def import_successors(self) -> None:
         """Imports the engines that `auto` may hand over to in play."""
@@ -191,17 +196,24 @@ class EngineChooser:
 
     def _note(self, solid: Solid) -> None:
         self._has_bodies |= solid.dynamic or solid.role == "capsule"
-        if solid.one_way or solid.dynamic:
-            self._first_ledge = self._first_ledge or solid.node.id * solid.one_way
-            self._first_body = self._first_body or solid.node.id * solid.dynamic
-            if self._first_ledge and self._first_body:
-                ids = dict.fromkeys((self._first_body, self._first_ledge))
-                self.need(Need("one-way colliders"), " with ".join(f'"{id}"' for id in ids))
+        if solid.one_way:
+            self._grounds.setdefault(_ONE_WAY, solid.node.id)
+        if type(solid.parts[0].form) is TriangleMesh and solid.role == "rigid":
+            self._grounds.setdefault(_MESH, solid.node.id)
+        if solid.dynamic and not self._first_body:
+            self._first_body = solid.node.id
+        if self._grounds:
+            self._need_grounds()
         if solid.dynamic:
             for need in capabilities.of_size(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
                 self.need(need, f'"{solid.node.id}"')
             for need in capabilities.of_dynamic_body(solid.freedom, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
+
+    def _need_grounds(self) -> None:
+        while self._first_body and self._grounds:
+            need, ground = self._grounds.popitem()
+            self.need(need, " with ".join(f'"{id}"' for id in dict.fromkeys((self._first_body, ground))))
 
     def need(self, need: Need, who: str) -> None:
         """Takes effect before the next step. `who` names the objects, each in quotes."""

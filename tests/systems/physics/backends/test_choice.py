@@ -229,3 +229,15 @@ def test_a_tower_of_pixel_boxes_stands_beside_a_locked_character(start):
     game = start(ground, *boxes, hero, physics={"scale": 0.01, "gravity": [0, -981, 0]})
     game.step(420)
     assert (game.engine, game.object("box11").position) == ("pymunk", near((0, 368, 0), 3))
+
+
+@pytest.mark.parametrize(
+    ("objects", "prefabs", "expected"),
+    [([ball()], {}, "rapier"), ([], FREE_PREFAB, "rapier"), ([{"position": [0, 1, 0], "character": {}}], {}, PLAIN_3D)],
+)
+def test_bodies_on_a_triangle_mesh_go_to_rapier_from_the_start(tmp_path, objects, prefabs, expected):
+    (tmp_path / "ground.obj").write_text("v -9 0 -9\nv 0 0 9\nv 9 0 -9\nf 1 2 3")
+    ground = {"id": "ground", "shape": {"type": "mesh", "file": "ground.obj"}}
+    with jostle.Game({"objects": [ground, *objects], "prefabs": prefabs}, folder=tmp_path) as game:
+        assert game.engine == expected
+        assert ('with "ground" needs' in game.report()["engine_reason"]) == (expected != PLAIN_3D)
