@@ -139,10 +139,6 @@ class Solid:
         velocity = self.node.world.state.velocity[self.slot].tolist()
         return vectors.add(velocity, vectors.cross(velocity[3:], vectors.sub(point, self.centre_of_mass())))
 
-    def surface_velocity_at(self, point: Vec) -> Vec:
-        """With its surface velocity."""
-        return vectors.add(self.velocity_at(point), vectors.rotate(self.node.pose[3:], self.surface_velocity))
-
     def mass_along(self, direction: Vec) -> float:
         """What resists a push on a dynamic body's balance point. Infinite where a lock takes all of the push."""
         if not self.freedom.pinned:

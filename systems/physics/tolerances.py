@@ -13,8 +13,6 @@ _ORDINARY = (0.1, 4.0)
 REST_OVERLAP = 0.0005
 """Of a body at rest, on Bullet."""
 PYMUNK_OVERLAP = 0.002
-DEEP_OVERLAP = 0.005
-"""Resolving more than this in one step visibly throws a body."""
 FLUSH = 0.001
 """Faces this far apart count as coplanar."""
 BULLET_MARGIN = 0.001

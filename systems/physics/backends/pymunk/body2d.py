@@ -51,6 +51,7 @@ class Body2D:
         self.pieces = self._build_pieces()
         outlines = [piece.outline for piece in self.pieces]
         self.inner = min((outline.inner for outline in outlines), default=0.0)
+        self.flat = any(len(outline.points) > 2 for outline in outlines)
 
     def fits(self, pose: Pose) -> bool:
         x, y, _, _ = vectors.multiply(pose[3:], vectors.inverse(self.tilt))

@@ -188,7 +188,7 @@ class PymunkEngine(Engine):
             self.wake(solid)
         for solid in self._turning_belts:
             self._run_belt(self.bodies[solid.slot], solid.node.pose)
-        if (sizes := (rows.thinnest(), self.length_unit, self.speed_unit)) != self._fitted:
+        if (sizes := (*rows.thinnest(), self.length_unit, self.speed_unit)) != self._fitted:
             fit_tolerances(self.space, *sizes)
             self._fitted = sizes
         # The state says who was awake after the last step, and who has been woken since.

@@ -11,6 +11,8 @@ ITERATIONS = 20
 SUBSTEP_RATE = 120
 """With fewer substeps a second, or fewer iterations, a heavy body sinks into a light one."""
 IDLE_SECONDS = 0.5
+_SWAYING = 0.008
+"""An inner radius over gravity. With the usual iterations, a tower of boxes that are smaller sways until it falls."""
 
 
 def substeps_in(dt: float) -> int:
@@ -28,7 +30,10 @@ def new_space(settings: PhysicsSettings) -> pymunk.Space:
     return space
 
 
-def fit_tolerances(space: pymunk.Space, thinnest: float, length_unit: float = 1.0, speed_unit: float = 1.0) -> None:
-    """Keeps them out of sight beside the body with the least inner radius."""
+def fit_tolerances(
+    space: pymunk.Space, thinnest: float, storey: float = math.inf, length_unit: float = 1.0, speed_unit: float = 1.0
+) -> None:
+    """Keeps them out of sight beside the body with the least inner radius. `storey` is that of a tower's boxes."""
+    space.iterations = 3 * ITERATIONS if storey < _SWAYING * space.gravity.length else ITERATIONS
     space.collision_slop = min(PYMUNK_OVERLAP * length_unit, thinnest / 100)
     space.idle_speed_threshold = PYMUNK_SLEEP_SPEED * speed_unit

@@ -140,6 +140,13 @@ def test_a_die_that_arrives_far_away_changes_no_joint_belt_or_push():
     assert poses[1] == near(poses[0])
 
 
+@pytest.mark.parametrize("side", [0.1, 0.12])
+def test_a_tower_of_toy_blocks_stands(play, side):
+    game = play(floor(), *stack({"type": "cube", "size": [side] * 3}, side), all_contacts=False)
+    game.step(480)
+    assert game.object("c9").position == near((0, 9.5 * side, 0), 0.3 * side)
+
+
 def test_a_tower_of_pixel_boxes_stands(play):
     boxes = [cube(f"c{n}", (0, 16 + 32 * n, 0), (32,) * 3, body={"mass": 1, "lock_2d": True}) for n in range(12)]
     game = play(block("floor", (0, -20, 0), (2000, 40, 40)), *boxes, physics=PIXELS, all_contacts=False)
