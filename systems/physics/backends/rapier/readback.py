@@ -97,7 +97,8 @@ class Readback:
     def _roused(self, awake: Slots) -> Slots:
         """The sleepers that the step may have woken."""
         if len(awake) >= max(_MOSTLY * self._count, FEW):
-            return (self._engine.table["dynamic"] & ~self.active).nonzero()[0]
+            asleep: Mask = self._engine.table["dynamic"] & ~self.active
+            return asleep.nonzero()[0]
         if (listed := list(map(_index_of, self._world.active_bodies()))) == self._listed:
             return NO_SLOTS
         slots = self._slots.take(listed)
