@@ -9,10 +9,10 @@ from jostle.systems.base import vectors
 from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.backend import Contact
 from jostle.systems.physics.dynamics import Dynamics
+from jostle.systems.physics.merged_contacts import TileContacts
+from jostle.systems.physics.owner_contacts import OwnerContacts
 from jostle.systems.physics.pair import Pair as Pair
-from jostle.systems.physics.relays import Relays
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tile_contacts import TileContacts
 from jostle.systems.physics.tolerances import CONTACT_MARGIN
 from jostle.systems.world.node import Node
 
@@ -51,7 +51,7 @@ class Contacts(esper.Processor):
         self.latest: list[Event] = []
         """Those since physics last ran, each only once."""
         self._on_tiles = TileContacts(self._world.state)
-        self._relays = Relays()
+        self._owners = OwnerContacts()
         self._began: dict[Key, Pair] = {}
         self._ending: dict[Key, None] = {}
         self._unconfirmed: dict[Key, None] = {}
@@ -154,7 +154,7 @@ class Contacts(esper.Processor):
         """Ends the pairs of an object that is leaving."""
         for key in sorted(self.pairs_of.get(node, ())):
             self._exit(key)
-        self.events += [(False, pair) for pair in self._relays.ended()]
+        self.events += [(False, pair) for pair in self._owners.ended()]
 
     def drop_listeners(self, node: Node) -> None:
         self.listeners.pop(node, None)
@@ -175,7 +175,7 @@ class Contacts(esper.Processor):
         for key in over:
             if key in self.pairs:
                 self._exit(key)
-        self.events += [(False, pair) for pair in self._relays.ended()]
+        self.events += [(False, pair) for pair in self._owners.ended()]
 
     def _enter(self, pair: Pair) -> None:
         sides = (pair.a, self._owner_of(pair.a)), (pair.b, self._owner_of(pair.b))
@@ -186,7 +186,7 @@ class Contacts(esper.Processor):
                 self.latest.append((True, pair))
             pair.entered = True
             self.events.append((True, pair))
-            self.events += [(True, self._relays.enter(pair, node, owner)) for node, owner in owned if owner]
+            self.events += [(True, self._owners.enter(pair, node, owner)) for node, owner in owned if owner]
 
     def _exit(self, key: Key) -> None:
         pair = self.pairs.pop(key)
@@ -199,7 +199,7 @@ class Contacts(esper.Processor):
             self._world.journal.contacts.append((self._world.step, "exit", pair.a.id, pair.b.id, pair.trigger))
             self.events.append((False, pair))
             self.latest.append((False, pair))
-            self._relays.exit(pair)
+            self._owners.exit(pair)
 
     def _approach(self, solid: Solid, point: Vec) -> Vec:
         before = self._dynamics.velocity_before

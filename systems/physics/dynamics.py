@@ -11,6 +11,7 @@ from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase
+from jostle.systems.physics.coplanar_boxes import Tiles
 from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
@@ -21,7 +22,6 @@ from jostle.systems.physics.scenery import Scenery
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
-from jostle.systems.physics.tiles import Tiles
 from jostle.systems.physics.waking import Waking
 from jostle.systems.world.node import Node
 

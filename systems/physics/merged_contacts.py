@@ -11,8 +11,8 @@ from jostle.systems.geometry.convex import Box
 from jostle.systems.geometry.pairs import nearest_gap, overlaps
 from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.backend import Contact, Engine
+from jostle.systems.physics.coplanar_boxes import Block, Tiles
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tiles import Block, Tiles
 from jostle.systems.physics.tolerances import CONTACT_BEGIN, CONTACT_END
 from jostle.systems.world.node import Node
 

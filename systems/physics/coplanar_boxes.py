@@ -14,8 +14,8 @@ from operator import attrgetter
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Box
+from jostle.systems.physics.box_arrays import GRID, OFF_GRID, LoneBoxes, poses_and_halves, rows_along_x
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tile_arrays import GRID, OFF_GRID, LoneBoxes, poses_and_halves, rows_along_x
 from jostle.systems.world.node import Node
 
 _MANY = 500

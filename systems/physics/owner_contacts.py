@@ -16,7 +16,7 @@ class _Relay:
     count: int = 0
 
 
-class Relays:
+class OwnerContacts:
     """An owner's solid colliders count as one, so sliding from one to the next is no event. Triggers count apart."""
 
     def __init__(self) -> None:
