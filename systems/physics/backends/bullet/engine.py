@@ -189,7 +189,7 @@ class BulletEngine(Engine3D):
         least = vectors.length(self.settings.gravity) * dt * dt * _LOCKED_FALLS
         swaying = [solid.slot for solid in self._planar if 2 * solid.inner < least]
         self._substeps = max(refinement(self.time_unit, dt), 1 + bool(swaying))
-        if not self._warned and (self._substeps > 1 or self._planar):
+        if not self._warned and (self._substeps > 1 or self._planar) and self.table["dynamic"].any():
             self._warn_of_shared_solver(swaying, dt)
         return False
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import jostle
+from jostle.components import Body, Sphere, Transform
 from support import ENGINES, G, ball, block, cube, events, floor, lua, near
 from walkers import FEET, hero, mesh, steer, track
 
@@ -198,11 +199,12 @@ def test_a_ball_bounces_on_top_and_casts_meet_every_side(play, kind):
 
 @pytest.mark.skipif(len(ENGINES) < 3, reason="needs every engine")
 def test_auto_leaves_bullet_only_when_a_body_may_meet_a_ledge():
-    scene = {"objects": [ledge(), hero()], "prefabs": {"ball": ball()}}
-    with jostle.Game(scene) as game:
+    with jostle.Game({"objects": [ledge(), hero()], "prefabs": {"ball": ball()}}) as game:
+        assert game.engine == "rapier"
+    with jostle.Game({"objects": [ledge(), hero()]}) as game:
         game.step()
         assert game.engine == "bullet"
-        dropped = game.spawn_prefab("ball", (2, 3, 0))
+        dropped = game.spawn(Transform(position=(2, 3, 0)), Sphere(), Body())
         game.step(60)
         assert (game.engine, dropped.position.y) == ("rapier", near(2.5, 0.01))
     with pytest.raises(jostle.JostleError, match='"ball" with "ledge" needs one-way colliders'):
