@@ -13,6 +13,7 @@ local BALL, PART, WHOLE = narrow_phase.BALL, narrow_phase.PART, narrow_phase.WHO
 local ox, oy, oz, dx, dy, dz, radius, inverse, epoch
 local caster, category, mask, triggers, initial, ignored
 local best, first, nx, ny, nz
+local last -- tested, which the next cell often lists again
 local doubtful -- for each proxy that only Python can test, the fraction at which its box is met
 
 local function is_ignored(solid)
@@ -72,7 +73,10 @@ local function test(list)
       if along > best then along = best end
       x, y, z = x - dx * along, y - dy * along, z - dz * along
     end
-    if x * x + y * y + z * z <= reach * reach and proxy ~= first then test_exactly(proxy) end
+    if x * x + y * y + z * z <= reach * reach and proxy ~= last then
+      last = proxy
+      test_exactly(proxy)
+    end
   end
   return best
 end
@@ -96,7 +100,7 @@ end
 function casts.closest(x, y, z, along_x, along_y, along_z, size, own, own_category, own_mask, with_triggers, with_initial, passed)
   ox, oy, oz, dx, dy, dz, radius, epoch = x, y, z, along_x, along_y, along_z, size, proxies.epoch
   caster, category, mask, triggers, initial, ignored = own, own_category, own_mask, with_triggers, with_initial, passed
-  inverse, best, first, doubtful = 1 / (along_x * along_x + along_y * along_y + along_z * along_z + 1e-300), 1.0, nil, nil
+  inverse, best, first, last, doubtful = 1 / (along_x * along_x + along_y * along_y + along_z * along_z + 1e-300), 1.0, nil, nil, nil
   grid.along(test, x, y, z, along_x, along_y, along_z, size)
   if doubtful and not settle_doubts() then return false end
   if not first then return nil end

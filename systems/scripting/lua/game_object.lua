@@ -102,7 +102,15 @@ M.getPosition, M.setPosition = true, true
 local WORK_WHEN_DEAD = { isValid = true, getId = true, destroy = true }
 
 local function bind(object, own, name, method)
-  local needs_life = not WORK_WHEN_DEAD[name]
+  local needs_life, about = not WORK_WHEN_DEAD[name], debug.getinfo(method, "u")
+  -- Passing on `...` costs as much as a getter does.
+  if about.nparams <= 5 and not about.isvararg then
+    return function(a, b, c, d, e)
+      if not object.alive and needs_life then objects.fail_destroyed(object, name) end
+      if a == own then return method(object, b, c, d, e) end
+      return method(object, a, b, c, d)
+    end
+  end
   return function(...)
     if needs_life and not object.alive then objects.fail_destroyed(object, name) end
     if ... == own then return method(object, select(2, ...)) end

@@ -3,12 +3,17 @@
 local grid = {}
 local pack, unpack_bytes, huge = string.pack, string.unpack, math.huge
 
-local COARSER, MOST_LEVELS, MOST_CELLS, FEW = 8, 16, 48, 4
-local MOST_INDEX = 1 << 30
-local ALONG_X, ALONG_Y = 2003006009, 1000003 -- cells that share a key only share a list
+local COARSER, MOST_LEVELS, MOST_CELLS = 8, 16, 48
+local FEW <const> = 4
+local MOST_INDEX <const> = 1 << 30
+local SHORT <const> = 8 -- a cast that crosses fewer cells is not worth clipping
+local ALONG_X <const> = 2003006009 -- cells that share a key only share a list
+local ALONG_Y <const> = 1000003
 local SPAN = "Bi4i4i4i4i4i4"
 -- Where the origin lies in its cell, as in proxies.py: what stands on the ground, or lies in a 2D game's plane, is in one layer.
-local SHIFT_X, SHIFT_Y, SHIFT_Z = 0.5, 0.125, 0.5
+local SHIFT_X <const> = 0.5
+local SHIFT_Y <const> = 0.125
+local SHIFT_Z <const> = 0.5
 
 local size, levels, used
 
@@ -122,23 +127,26 @@ function grid.around(test, x, y, z, hx, hy, hz)
   end
 end
 
+local function clip(low, high, span, enter, leave)
+  low, high = low * span, high * span
+  if span < 0 then low, high = high, low end
+  return low > enter and low or enter, high < leave and high or leave
+end
+
 -- Steps the leading corner of a cube of half size `r` from cell to cell, and visits the cells that each step uncovers.
 local function walk(level, test, best, x, y, z, dx, dy, dz, r)
   local enter, leave, sx, sy, sz = 0.0, best, 1, 1, 1
-  local near_x, near_y, near_z = level.x0 - r - x, level.y0 - r - y, level.z0 - r - z
-  local far_x, far_y, far_z = level.x1 + 1 + r - x, level.y1 + 1 + r - y, level.z1 + 1 + r - z
-  if dx < 0 then sx, dx, near_x, far_x = -1, -dx, -far_x, -near_x end
-  if dy < 0 then sy, dy, near_y, far_y = -1, -dy, -far_y, -near_y end
-  if dz < 0 then sz, dz, near_z, far_z = -1, -dz, -far_z, -near_z end
+  if dx < 0 then sx, dx = -1, -dx end
+  if dy < 0 then sy, dy = -1, -dy end
+  if dz < 0 then sz, dz = -1, -dz end
   -- The fraction that a cell takes. A slight speed stands for none, and keeps every product finite.
   local span_x, span_y, span_z = 1 / (dx + 1e-100), 1 / (dy + 1e-100), 1 / (dz + 1e-100)
-  if near_x * span_x > enter then enter = near_x * span_x end
-  if near_y * span_y > enter then enter = near_y * span_y end
-  if near_z * span_z > enter then enter = near_z * span_z end
-  if far_x * span_x < leave then leave = far_x * span_x end
-  if far_y * span_y < leave then leave = far_y * span_y end
-  if far_z * span_z < leave then leave = far_z * span_z end
-  if enter > leave then return best end
+  if dx + dy + dz > SHORT or x * x + y * y + z * z > MOST_INDEX * MOST_INDEX then
+    enter, leave = clip(level.x0 - r - x, level.x1 + 1 + r - x, sx * span_x, enter, leave)
+    enter, leave = clip(level.y0 - r - y, level.y1 + 1 + r - y, sy * span_y, enter, leave)
+    enter, leave = clip(level.z0 - r - z, level.z1 + 1 + r - z, sz * span_z, enter, leave)
+    if enter > leave then return best end
+  end
   local budget, cost = 2 * #level.all, (2 * r + 1) * (2 * r + 1)
   if cost > budget then return test(level.all) end
 
@@ -147,18 +155,35 @@ local function walk(level, test, best, x, y, z, dx, dy, dz, r)
   local next_x = enter + (sx > 0 and cx + 1 - lead_x or lead_x - cx) * span_x
   local next_y = enter + (sy > 0 and cy + 1 - lead_y or lead_y - cy) * span_y
   local next_z = enter + (sz > 0 and cz + 1 - lead_z or lead_z - cz) * span_z
-  local cells, at, axis = level.cells, enter, 0
-  for _ = 0, budget // cost do
-    if r == 0 then
-      local list = cells[cx * ALONG_X + cy * ALONG_Y + cz]
-      if list then best = test(list) end
-    else
-      local x0, y0, z0, x1, y1, z1 = cx, cy, cz, cx, cy, cz
-      if axis ~= 1 then if sx > 0 then x0 = x + dx * at - r else x1 = x - dx * at + r end end
-      if axis ~= 2 then if sy > 0 then y0 = y + dy * at - r else y1 = y - dy * at + r end end
-      if axis ~= 3 then if sz > 0 then z0 = z + dz * at - r else z1 = z - dz * at + r end end
-      best = visit(level, test, x0, y0, z0, x1, y1, z1) or best
+  if r == 0 then
+    local cells, key = level.cells, cx * ALONG_X + cy * ALONG_Y + cz
+    sx, sy = sx * ALONG_X, sy * ALONG_Y
+    for _ = 0, budget do
+      local list = cells[key]
+      if list then
+        best = test(list)
+        if best < leave then leave = best end
+      end
+      if next_x <= next_z and next_x <= next_y then
+        if next_x > leave then return best end
+        next_x, key = next_x + span_x, key + sx
+      elseif next_z <= next_y then
+        if next_z > leave then return best end
+        next_z, key = next_z + span_z, key + sz
+      else
+        if next_y > leave then return best end
+        next_y, key = next_y + span_y, key + sy
+      end
     end
+    return test(level.all)
+  end
+  local at, axis = enter, 0
+  for _ = 0, budget // cost do
+    local x0, y0, z0, x1, y1, z1 = cx, cy, cz, cx, cy, cz
+    if axis ~= 1 then if sx > 0 then x0 = x + dx * at - r else x1 = x - dx * at + r end end
+    if axis ~= 2 then if sy > 0 then y0 = y + dy * at - r else y1 = y - dy * at + r end end
+    if axis ~= 3 then if sz > 0 then z0 = z + dz * at - r else z1 = z - dz * at + r end end
+    best = visit(level, test, x0, y0, z0, x1, y1, z1) or best
     if next_x <= next_y and next_x <= next_z then
       at, next_x, cx, axis = next_x, next_x + span_x, cx + sx, 1
     elseif next_y <= next_z then

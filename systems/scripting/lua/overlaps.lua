@@ -9,7 +9,7 @@ local overlaps = {}
 local distance, unpack_pose, rotate, sqrt, abs = narrow_phase.distance, proxies.unpack_pose, quaternions.rotate, math.sqrt, math.abs
 local BALL, BOX, CAPSULE, PART, WHOLE = narrow_phase.BALL, narrow_phase.BOX, narrow_phase.CAPSULE, narrow_phase.PART, narrow_phase.WHOLE
 
-local TOUCHING = 1e-8
+local TOUCHING <const> = 1e-8
 
 -- The query under way. `probe` is its box, as a shape.
 local ox, oy, oz, reach, epoch, touches, found, count, undecided
@@ -51,6 +51,7 @@ local function box_touches(proxy, x, y, z)
 end
 
 local function test(list)
+  local ox, oy, oz, reach, epoch, serial = ox, oy, oz, reach, epoch, serial
   for index = 1, #list do
     local proxy = list[index]
     if proxy.epoch < epoch then unpack_pose(proxy) end

@@ -149,10 +149,14 @@ end
 
 -- A zero vector stays zero, so "no input" needs no special case.
 local function normalize(v)
-  local size = length(v)
+  if kind_of(v) ~= Vector3 then
+    local size = length(v)
+    return scaled(v, size > 0 and 1 / size or 0)
+  end
+  local x, y, z = v.x, v.y, v.z
+  local size = sqrt(x * x + y * y + z * z)
   local factor = size > 0 and 1 / size or 0
-  if kind_of(v) ~= Vector3 then return scaled(v, factor) end
-  return setmetatable({ x = v.x * factor, y = v.y * factor, z = v.z * factor }, Vector3)
+  return setmetatable({ x = x * factor, y = y * factor, z = z * factor }, Vector3)
 end
 
 local function cross(a, b)
