@@ -23,8 +23,8 @@ CALLS = [
     *("setPosition(x + t, 0, 0)", "setEuler(0, t, 0)", "setRotation(0, t, 0, 1)", "setScale(1 + t)", "lookAt(0, t, 9)"),
     *("setLinearVelocity(0, t, 0)", "setAngularVelocity(0, t, 0)", "addForce(0, t, 0)", "addImpulse(0, t, 0)"),
     *("addTorque(0, t, 0)", "set('material', 'opacity', t)", "set('material', 'color', { t, t, t })"),
-    *("set('collider', 'friction', t)", "set('body', 'mass', 1 + t)", "set('body', 'linear_damping', t)"),
 ]
+NUMBERS = ["set('collider', 'friction', t)", "set('body', 'mass', 1 + t)", "set('body', 'linear_damping', t)"]
 _NEEDS_BODY = ("Velocity", "add", "Mass", "Awake", "set('collider", "'body'")
 
 
@@ -85,7 +85,8 @@ def _call_seconds(call, parent):
 def call(which):
     if which == "setPosition":
         return _call_seconds("setPosition(x + t, 0, 0)", {})
-    costs = {(call, bool(parent)): _call_seconds(call, parent) for call in CALLS for parent in ({}, {"parent": "top"})}
+    calls = NUMBERS if which == "numbers" else CALLS
+    costs = {(call, bool(parent)): _call_seconds(call, parent) for call in calls for parent in ({}, {"parent": "top"})}
     for (call, child), seconds in sorted(costs.items(), key=lambda entry: entry[1]):
         print(f"{1000 * seconds:6.2f} µs  {call}{' on a child' * child}", file=sys.stderr)
     return max(costs.values())
