@@ -73,7 +73,7 @@ def test_minigolf_is_holed_three_times_and_replays(played_twice):
     check_round(played_twice("minigolf"))
 
 
-@pytest.mark.parametrize("engine", ENGINES_3D[1:])
+@pytest.mark.parametrize("engine", ENGINES_3D[:-1])
 def test_the_same_putts_go_round_on_another_engine(engine):
     check_round(played("minigolf", "--engine", engine))
 
