@@ -76,7 +76,7 @@ class OneWayRule(Protocol):
 
 
 def union(slots: Slots, more: Iterable[int]) -> Slots:
-    """The first call of numpy's own takes 15 ms, to import what it needs."""
+    """In order of first appearance, where numpy's would sort."""
     return np.fromiter(dict.fromkeys([*slots.tolist(), *more]), np.intp)
 
 

@@ -238,7 +238,7 @@ class Mirror:
                 value = declared.fields[name].kind.read(words[row].decode("utf-8", "surrogateescape"))
             if values.get(name) != value:
                 values[name] = value
-                world.notify(node, f"{declared.key}.numbers" if name in declared.numbers else declared.key)
+                world.field_changed(node, node.held[declared], name)
                 if (declared.key, name) == _MASS:
                     reweighed.append(node)
         self.edited.clear()

@@ -15,6 +15,7 @@ from jostle.systems.assets.models import load_model
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.geometry.forms import convex_form, placed_forms
+from jostle.systems.physics.broadphase import placed_boxes
 from jostle.systems.physics.solid import union
 from jostle.systems.world.node import Node
 from jostle.systems.world.view_hints import ViewHint, hints_for
@@ -104,10 +105,8 @@ def _boxes(world: World, nodes: Iterable[Node], hints: list[ViewHint]) -> tuple[
     sizes = np.fromiter(chain.from_iterable([node.held[Cube].size for node in cubes]), float).reshape(-1, 3)
     local[: len(cubes), 3:6] = (sizes * world.state.scale[slots[: len(cubes)]] / 2).clip(MIN_SIZE / 2, MAX_COORDINATE)
     local[len(cubes) :] = np.reshape([box for _, box in others], (-1, 7))
-    turns = arrays.matrices(poses[:, 3:])
-    centres = poses[:, :3] + arrays.transform(turns, local[:, :3])
-    halves = arrays.transform(np.abs(turns), local[:, 3:6]) + local[:, 6:]
-    return found, centres - halves, centres + halves
+    boxes = placed_boxes(local, poses)
+    return found, boxes[:3].T, -boxes[3:].T
 
 
 def _local_box(node: Node, hints: list[ViewHint]) -> tuple[float, ...] | None:

@@ -126,7 +126,8 @@ end
 
 -- Brings the copy up to date. False if the world is too large to have one.
 function proxies.refresh()
-  if context.flush_poses and not (context.indexed and usable and follow_writes()) and context.flush_poses then context.flush_poses() end
+  if context.flush_poses and context.indexed and usable and follow_writes() then return true end
+  if context.flush_poses then context.flush_poses() end
   while not context.indexed do
     context.indexed = true
     usable, proxies.traced = guards.query(host.update_proxies)
