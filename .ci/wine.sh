@@ -50,7 +50,8 @@ install_python() {
 install_jostle() {
     # uv, unlike pip, chooses dependencies for another platform than the one that it runs on.
     "$cache/tools/bin/uv" pip install -q --python "$cache/tools/bin/python" --python-platform x86_64-pc-windows-msvc \
-        --python-version 3.12 --link-mode copy --target "$site" --reinstall-package jostle "$root" pytest jsonschema tomlkit
+        --python-version 3.12 --link-mode copy --target "$site" --reinstall-package jostle "$root" \
+        pytest pytest-timeout jsonschema tomlkit
     # Wine 8's XInput exports this function by name only.
     sed -i 's/= lib\[108\]/= lib.XInputGetCapabilities/' "$site/pyglet/input/win32/xinput.py"
 }

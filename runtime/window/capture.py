@@ -14,7 +14,7 @@ from jostle.components import JostleError, WindowSettings
 from jostle.components.schema.field_types import read_within
 from jostle.runtime.replay.runner import Runner
 from jostle.systems.base.files import write_atomically
-from jostle.systems.rendering.context import open_window
+from jostle.systems.rendering.context import is_inherited, open_window, refuse_if_inherited
 from jostle.systems.rendering.extensions import DebugView, list_views, read_views
 
 _FRAME_RATE = 20
@@ -47,6 +47,7 @@ class OffscreenRenderer:
         """The game as it is now. At another size than its window's, text is scaled along with the rest."""
         if self._window.context is None:
             raise JostleError("This OffscreenRenderer is closed. Make another.")
+        refuse_if_inherited()
         window = self._viewer.game.simulation.scene.window
         screen = window.size if window.resolution else self._viewer.game.input.screen
         width, height = size = size or self._size or (min(screen[0], 8192), min(screen[1], 8192))
@@ -54,7 +55,7 @@ class OffscreenRenderer:
         return self._renderer.capture(self._viewer.frame((screen[1] * width / height, screen[1])), size)
 
     def close(self) -> None:
-        if self._window.context is not None:
+        if self._window.context is not None and not is_inherited():
             self._window.switch_to()
             self._viewer.close()
             self._window.close()

@@ -1,6 +1,7 @@
 """Starts OpenGL, on a display or without one. Import the modules that use `pyglet.gl` only after this."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,32 @@ _REMEDY = (
 )
 _MARGINS = (8, 56)
 """Points kept free beside a window, and above and below it, for its border, its title and a task bar."""
+_inherited = False
+
+
+def is_inherited() -> bool:
+    """Whether this process is a fork of one that drew. It lacks the driver's threads, and would wait for them."""
+    return _inherited
+
+
+def refuse_if_inherited() -> None:
+    if _inherited:
+        raise JostleError(
+            "This process was forked from one that had drawn, and OpenGL does not survive a fork. Start it with "
+            'multiprocessing.get_context("spawn"), or give AsyncVectorEnv context="spawn".'
+        )
+
+
+def _after_fork() -> None:
+    global _inherited
+    if "pyglet.gl" in sys.modules:
+        _inherited = True
+        # pyglet's finalizers call the driver too, so what the parent left as garbage must stay uncollected.
+        gc.freeze()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def display_available() -> bool:
@@ -37,6 +64,7 @@ def display_available() -> bool:
 
 def open_window(size: tuple[int, int], title: str | None = None) -> Any:
     """A pyglet window with an OpenGL 3.3 context of its own, made current. Without a title it stays hidden."""
+    refuse_if_inherited()
     import pyglet
 
     if "pyglet.gl" not in sys.modules:

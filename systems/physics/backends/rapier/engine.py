@@ -44,10 +44,8 @@ _NUDGE = 0.002
 """In its own units. Rapier reuses a contact until its points have slid a millimetre."""
 _FEW_COLLIDERS = 16
 """A world this small steps on the calling thread. Handing it to a pool of its own costs more than the step."""
-_FORKED: list[bool] = []
-"""Not empty in a forked process, which lacks the threads of the pool that Rapier otherwise shares."""
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _FORKED.append(True))
+_FIRST_PROCESS = os.getpid()
+"""A fork of it lacks the threads of every pool, the one that Rapier otherwise shares included."""
 _POSE = Struct("7d")
 _index_of = attrgetter("index")
 
@@ -69,7 +67,7 @@ class RapierEngine(Engine3D):
         self._last_key: object = None
         self._last: tuple[list[rp.ColliderBuilder], list[rp.ColliderBuilder]] = [], []
         """The colliders and open edges of the last solid added, which the next is often a copy of."""
-        self._has_pool = False
+        self._pool_process: int | None = None
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
         self._squeezing = Squeezing(self, self.world, self._solids, lambda solid: self.bodies[solid][1])
@@ -216,9 +214,10 @@ class RapierEngine(Engine3D):
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._untuned or self._least_units is not self._tuned_units or dt != self._dt:
             self._tune(dt)
-        if not self._has_pool and (len(self._solids) > _FEW_COLLIDERS or _FORKED):
+        process = os.getpid()
+        if self._pool_process != process and (len(self._solids) > _FEW_COLLIDERS or process != _FIRST_PROCESS):
             self.world.set_num_threads(self.settings.threads)
-            self._has_pool = True
+            self._pool_process = process
         if self._unjoined:
             self._join_boxes()
         wheels, before, moving = self.wheels, self.velocity_before, self._moving
