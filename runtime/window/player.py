@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +24,7 @@ from jostle.systems.base.journal import ScriptError
 from jostle.systems.base.libraries import import_problem
 from jostle.systems.base.viewpoint import View
 from jostle.systems.features.audio.speaker import Speaker
+from jostle.systems.features.audio.state import Audio
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering.renderer import Frame, Renderer
 
@@ -63,10 +64,11 @@ class Player:
         self._started = False
         self._rehearsed: object = None
         self._cleanup = ExitStack()
-        speaker = Speaker()
-        self._cleanup.enter_context(game.sounding_on(speaker))
-        for close in (self.viewer.close, self._pads.close, speaker.close):
-            self._cleanup.callback(close)
+        self._cleanup.callback(self.viewer.close)
+        self._cleanup.callback(self._pads.close)
+        self._speaker: Speaker | None = None
+        if game.simulation.app[Audio].busy:
+            self._start_speaker()
         # While a window is dragged on Windows, pyglet flips it too, after on_draw.
         window.push_handlers(self.controls, on_draw=self._draw)
         if not build.current:
@@ -104,8 +106,9 @@ class Player:
         self.window.flip()
         self._note_frame(elapsed, time.perf_counter() - started)
         if not (self._started or self.done):
-            # Looking for pads and watching files take a while to start, so the first frame waits for neither.
+            # Pads, the watcher of files and a silent game's speaker take a while to start, so this frame came first.
             self._started = True
+            self._start_speaker()
             self._pads.search()
 
     def capture(self, size: tuple[int, int] | None = None) -> Image.Image:
@@ -171,6 +174,11 @@ class Player:
     @property
     def _fraction(self) -> float:
         return 1.0 if self.paused else self.timestep.fraction
+
+    def _start_speaker(self) -> None:
+        if self._speaker is None:
+            self._speaker = self._cleanup.enter_context(closing(Speaker()))
+            self._cleanup.enter_context(self.game.sounding_on(self._speaker))
 
     def _dismiss(self, oldest: int | None, *, for_good: bool) -> None:
         """After a reload or a restart an error may be mended, so it is hidden until it happens again."""

@@ -1,6 +1,10 @@
-"""What to tell the user about a library that does not import."""
+"""Imports ahead of need, and what to tell the user about a library that does not import."""
 
 import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from importlib.util import find_spec
 
 from jostle.components import JostleError
@@ -55,3 +59,21 @@ def check_shipped(libraries: tuple[str, ...], keys: tuple[str, ...]) -> None:
             f"This build was made without support for {' and '.join(keys)}, because the game's files had no such "
             "component. Put one in a scene or a prefab, and export again."
         )
+
+
+@contextmanager
+def importing(modules: Sequence[str]) -> Iterator[None]:
+    """Imports on a second thread, which gains the time that the block spends in native code."""
+
+    def run() -> None:
+        # The import that needs the module then meets the same error, and reports it.
+        with suppress(Exception):
+            for module in modules:
+                import_module(module)
+
+    thread = threading.Thread(target=run, name="imports", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
