@@ -1,5 +1,17 @@
+from typing import Any
+
 from jostle.components.limits import MAX_LAYERS, MAX_SIZE, MAX_SPEED
-from jostle.components.schema.field_types import NAME, VECTOR, Maybe, Number, OneOrList, Reference
+from jostle.components.schema.field_types import (
+    NAME,
+    VECTOR,
+    FieldError,
+    Maybe,
+    Number,
+    OneOrList,
+    Reference,
+    fold,
+    is_list,
+)
 from jostle.components.schema.fields import Component, Settings, setting
 from jostle.components.spatial import Vec
 
@@ -24,9 +36,11 @@ class Agent(Component):
 
     key = "agent"
     requires = "character"
-    target: str | None = setting(Maybe(Reference(), "none"), "The object to chase.", default=None)
+    target: str | None = setting(
+        Maybe(Reference(), "none"), "The object to chase. It comes before `destination`.", default=None
+    )
     destination: Vec | None = setting(
-        Maybe(VECTOR, "none"), "The place to go to. Of the two, the one set last counts.", default=None
+        Maybe(VECTOR, "none"), "The place to go to. Setting it clears `target`.", default=None
     )
     speed: float = setting(Number(0, MAX_SPEED), "World units a second.", default=3.0)
     stop_distance: float = setting(
@@ -37,3 +51,24 @@ class Agent(Component):
         "Degrees a second at which it turns to face its way, in 3D. 0 leaves that to you.",
         default=720.0,
     )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "destination" and self.destination is not None:
+            self.target = None
+
+    @classmethod
+    def _read(cls, name: str, value: Any) -> Any:
+        if name == "target" and is_list(value):
+            raise FieldError("takes an object or its id. For a place, set destination.", name)
+        if name == "destination" and isinstance(value, str) and fold(value) != "none":
+            raise FieldError("takes a place, as [x, y, z]. For an object, set target.", name)
+        return super()._read(name, value)
+
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        if fold(key) in ("enabled", "active", "stopped"):
+            return 'To stop it, set target and destination to "none".'
+        if "character" in cls.homes.get(fold(key), ()):
+            return f"An agent has its character's size: set character.{key}."
+        return super().remedy(key)

@@ -41,6 +41,7 @@ class NodeStore(Protocol):
     live_fields: dict[str, LiveFields]
     by_slot: list["Node | None"]
     note_edit: Callable[[str, "Node | None"], None]
+    offset_of: Callable[["Node"], Pose | None]
 
     def require(self, id: str) -> "Node": ...
     def node_at(self, slot: int) -> "Node": ...

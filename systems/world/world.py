@@ -16,6 +16,7 @@ from jostle.components.schema.catalog import Catalog
 from jostle.components.schema.combinations import check_together
 from jostle.components.schema.field_types import RunawayError, suggest
 from jostle.components.schema.fields import SCENE_KEYS, Record
+from jostle.components.spatial import Pose
 from jostle.systems.base.arrays import Slots
 from jostle.systems.base.files import GameFolder
 from jostle.systems.base.game_lock import takes_turns
@@ -67,6 +68,8 @@ class World:
         physics.__dict__["_owner"] = _RunningSettings(self)
         self.note_edit: Callable[[str, Node | None], None] = lambda what, node: None
         """Hears of each change that a Python program may have made between steps."""
+        self.offset_of: Callable[[Node], Pose | None] = lambda node: None
+        """An attached child's pose from what it follows. Setting its position or its rotation sets a part of that."""
         self.nodes: dict[str, Node] = {}
         """By id, in order of creation."""
         self.by_entity: dict[int, Node] = {}
@@ -101,6 +104,12 @@ class World:
         if id not in self.nodes:
             raise JostleError(f'There is no object with the id "{id}". {suggest(id, self.nodes)}')
         return self.nodes[id]
+
+    def warn_if_unknown(self, node: Node, field: str, id: str) -> None:
+        """For an id that a field was given in play. It is not refused, since that object may yet be made."""
+        if not self.was_used(id):
+            hint = remedy if (remedy := suggest(id, self.nodes)).endswith("?") else "Check the id."
+            self.journal.warn(f'"{node.id.partition("#")[0]}": {field}: no object has the id "{id[:100]}". {hint}')
 
     def node_at(self, slot: int) -> Node:
         return self.by_slot[slot]  # type: ignore[return-value]

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from jostle.components import Agent, Character
+from jostle.components import Agent, Character, Script
 from jostle.components.spatial import Vec
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
@@ -87,22 +87,21 @@ class Agents(StatefulProcessor[Agent, AgentState]):
 
     def configure(self, node: Node, state: AgentState, component: Agent, solid: Solid | None) -> None:
         slot = state.slot = node.slot
-        if component.target != state.target:
-            state.chasing, self._announced[slot] = component.target is not None, False
-        elif component.destination != state.destination and component.destination is not None:
-            state.chasing, self._announced[slot] = False, False
-        if component.destination != state.destination and component.target is None:
-            self._announced[slot] = False
-        state.target, state.destination = component.target, component.destination
-        target = self._target_of(node, state)
-        if solid is None or solid.role != "capsule" or not (target or state.destination):
+        target = self._target_of(node, component.target)
+        if (goal := target.id if target else component.destination) != state.goal:
+            state.goal, self._announced[slot] = goal, False
+        # The scene's check has said so already, unless a script might have added the character.
+        if goal and not node.get(Character) and (node.get(Script) or node not in self._world.untouched):
+            name = node.id.partition("#")[0]
+            self._world.journal.warn(f'"{name}" has no character, so its agent does nothing. Add character = {{}}.')
+        if solid is None or solid.role != "capsule" or not goal:
             return self._rest(node, state)
         profile = self._meshes.profile_of(solid)
         if state.ground is None or state.size != profile:
             self._forget_route(state)
             state.size, state.ground, self._roster = profile, self._ground_for(profile), None
         turn = math.radians(component.turn_speed) * (profile.view == "3d")
-        self._orders[slot] = component.speed, component.stop_distance, turn, *(state.destination or (0, 0, 0))
+        self._orders[slot] = component.speed, component.stop_distance, turn, *(component.destination or (0, 0, 0))
         self._targets[slot] = target.slot if target else -1
         if not self._announced[slot] and self._status[slot] in (IDLE, ARRIVED):
             self._status[slot] = MOVING
@@ -169,16 +168,12 @@ class Agents(StatefulProcessor[Agent, AgentState]):
 
     # Goals
 
-    def _target_of(self, node: Node, state: AgentState) -> Node | None:
-        """With no destination to go to, it chases its target whichever was set last."""
-        if state.target is None or not (state.chasing or state.destination is None):
+    def _target_of(self, node: Node, id: str | None) -> Node | None:
+        if id is None:
             return None
-        self._chasers.setdefault(state.target, {})[node] = None
-        target = self._world.nodes.get(state.target)
-        if target is None and not self._world.id_taken(state.target) and "#" not in state.target:
-            self._world.journal.warn(
-                f'The agent "{node.id}" has the target "{state.target}", but no object has that id.'
-            )
+        self._chasers.setdefault(id, {})[node] = None
+        if (target := self._world.nodes.get(id)) is None:
+            self._world.warn_if_unknown(node, "agent.target", id)
         return target if target and target.active else None
 
     def _rest(self, node: Node, agent: AgentState) -> None:

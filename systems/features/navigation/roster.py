@@ -23,10 +23,8 @@ _AXES = {"3d": (0.0, 1.0), "top": (1.0, 0.0), "side": (0.0, 0.0)}
 
 @dataclass
 class AgentState:
-    target: str | None = None
-    destination: Vec | None = None
-    """These two as the component last had them, to tell which is set last."""
-    chasing: bool = False
+    goal: str | Vec | None = None
+    """An object's id, or a place. A new one is announced anew."""
     corners: list[Vec] = field(default_factory=list)
     """Those ahead, on the grid, with the next one last."""
     slot: int = field(default=-1, compare=False)

@@ -264,3 +264,42 @@ def test_on_a_moving_platform_it_waits_until_static_ground_is_near(play):
     game.step(10)
     assert game.object("agent").agent_status == "unreachable"
     run_until(game, "arrived", seconds=5)
+
+
+@one_engine
+def test_a_guard_goes_back_and_forth_between_the_same_post_and_the_same_target(play):
+    game = play(floor(20), agent((-2, 0, 0), speed=8), hero((2, 0, 0)))
+    me, post = game.object("agent"), (-2, 0, 2)
+
+    def after(*orders):
+        for order in orders:
+            me.set("agent", *order)
+        run_until(game, "arrived")
+        return "hero" if apart(game, "agent", "hero") < 0.8 else apart(game, "agent", post) < 0.6 and "post"
+
+    chase, back = ("target", "hero"), ("destination", post)
+    trips = [[back], [chase], [back], [back, chase], [chase, back], [chase], [("target", None)], [chase]]
+    assert [after(*orders) for orders in trips] == ["post", "hero"] * 4
+    game.object("hero").enabled = False
+    assert after() == "post" and game.state["arrivals"] == 9
+
+
+@one_engine
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ('gameObject.set("agent", "target", "agnet")', 'no object has the id "agnet". Did you mean "agent"?'),
+        ('gameObject.set("agent", "target", gameObject.getPosition())', "For a place, set destination"),
+        ('gameObject.set("agent", "destination", gameObject)', "For an object, set target"),
+        ('gameObject.set("agent", "enabled", false)', "To stop it"),
+        ('gameObject.set("agent", "radius", 1)', "set character.radius"),
+        ('gameObject.getObject("floor").set("agent", "target", "agent")', '"floor" has no character'),
+        ('game.findPath(gameObject, "floor")', "use gameObject.getObject(id)"),
+    ],
+)
+def test_the_usual_mistakes_are_explained(play, source, words):
+    game = play(floor(4), agent((0, 0, 0), script=lua(f"function init() {source} end")), errors=True)
+    game.step(2)
+    report = game.report()
+    (said,) = (*report["warnings"], *(error["message"] for error in report["script_errors"]))
+    assert words in said
