@@ -3,10 +3,10 @@
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from jostle.components import Camera, WindowSettings
-from jostle.components.spatial import NO_ROTATION, ZERO, Vec
+from jostle.components.spatial import NO_ROTATION, ZERO, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.viewpoint import FORWARD, STEEPEST, Orbit, View, angles_of, rotation_of, turned
 from jostle.systems.features.cameras import scrolling
@@ -45,7 +45,9 @@ class CameraState:
     reach: float
     """The share of the way out from its subject that walls allow it."""
 
-    def __init__(self, surroundings: Surroundings, node: Node | None, camera: Camera) -> None:
+    def __init__(
+        self, surroundings: Surroundings, node: Node | None, camera: Camera, before: Self | None = None
+    ) -> None:
         self._physics, self._input, hints, self._window = surroundings
         world = self._world = self._physics.world
         self._hints, self.node, self.camera, self.reach = hints, node, camera, 1.0
@@ -63,6 +65,8 @@ class CameraState:
         self._planar = node is None and world.physics.dimensions == 2
         """The automatic camera of a 2D scene is orthographic, and never turns."""
         subject = self._subject()
+        if node and self._target and subject is None:
+            world.warn_if_unknown(node, "camera.target", self._target)
         if self.mode == "orbit" and subject is None:
             self._framing = Framing(world, hints)
         self.centre = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO
@@ -81,11 +85,15 @@ class CameraState:
             if self._planar:
                 self.orbit.yaw = self.orbit.pitch = 0.0
             self.centre, self.orbit.distance = self._fitted = self._fit(self._framing)
-        if self.mode == "third_person":
+        self._turn = self._own_turn()
+        if self.mode == "third_person" and self._turn in (None, NO_ROTATION):
             behind = angles_of(vectors.rotate(subject.pose[3:], FORWARD))[0] if subject else self.angles[0]
             self.angles = (behind, _THIRD_PERSON_PITCH)
             if self._authored:
                 self.angles = angles_of(vectors.negated(self._authored))
+        modes = {self.mode, before.mode} if before and before.node is node else set()
+        if before and "third_person" in modes and modes.issubset(MOUSE_LOOK):
+            self.angles, self._pose, self._turn = before.angles, before._pose, before._turn
         self._aim = self.centre
         """Where the subject was last seen. In a dead zone, the middle of that."""
         if self.mode == "follow_2d":
@@ -165,7 +173,7 @@ class CameraState:
             pose = (*node.pose[:3], *(rotation_of(self.angles[0], 0.0) if self._carried else view.rotation))
         if pose != node.pose:
             self._world.hierarchy.set_world(node, pose)
-        self._pose = node.pose
+        self._pose, self._turn = node.pose, self._own_turn()
 
     def is_object_at_view(self) -> bool:
         return self.node is not None and math.dist(self.node.pose, (*self.view.position, *self.view.rotation)) < 1e-6
@@ -195,10 +203,14 @@ class CameraState:
             return 0.0
         return angles_of(vectors.rotate(subject.pose[3:], FORWARD))[0]
 
+    def _own_turn(self) -> Quat | None:
+        """The object's rotation from its parent. None if that is the player's, and so says nothing of the view."""
+        return self._world.hierarchy.local_pose(self.node)[3:] if self.node and not self._carried else None
+
     def _turn_head(self, dt: float) -> None:
         node = self.node
         # Behind a player, the camera does not turn with the parent that it films.
-        own = node and (self.mode == "first_person" or not (node.parent or self._carried))
+        own = self.mode == "first_person" or self._own_turn() != self._turn
         if node and own and self._pose and node.pose[3:] != self._pose[3:]:
             # A script, or a parent, has turned it. The pitch is not in the pose of something that stands upright.
             yaw, pitch = angles_of(vectors.rotate(node.pose[3:], FORWARD))

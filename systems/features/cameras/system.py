@@ -37,7 +37,7 @@ class Cameras(esper.Processor, Stateful):
                 self._input.captured = not was_looking
             for holder, _ in self._world.each(CameraState):
                 holder.drop_state(CameraState)
-            self._state = CameraState(self._surroundings, node, camera)
+            self._state = CameraState(self._surroundings, node, camera, self._state)
             self._trail = ()
             if node is not None:
                 node.set_state(self._state)

@@ -192,3 +192,35 @@ def test_a_camera_is_warned_of_only_with_neither_a_target_nor_a_parent(mode):
     with jostle.Game({"objects": objects}) as game:
         (warning,) = game.report()["warnings"]
     assert f'"lost" has a {mode} camera with nothing to follow' in warning
+
+
+@pytest.mark.parametrize("parent", [{}, {"parent": "hero"}])
+@pytest.mark.parametrize(
+    "turn",
+    [
+        {"rotation": [0, 90, 0]},
+        {"script": lua("function init() gameObject.setEuler(0, 90, 0) end")},
+        {"script": lua("function update() if game.getStep() == 2 then gameObject.setEuler(0, 90, 0) end end")},
+    ],
+)
+def test_a_third_person_camera_looks_the_way_that_its_object_is_turned(film, turn, parent):
+    game = film({"mode": "third_person"}, **turn, **parent)
+    game.step(2)
+    assert tuple(game.object("eye").world_position) == near((6, 1, 0))
+
+
+@pytest.mark.parametrize("look", [[450, 100], [0, 100]])
+def test_mouse_look_keeps_its_direction_when_its_mode_or_its_target_changes(film, look):
+    game = film({"mode": "third_person", "offset": [0, 0.5, 0]}, {"id": "friend", "position": [3, 0, 2]})
+    game.input.feed_tables([{"look": look}])
+    game.step()
+    direction = game.mouse_ray()[1]
+    for field, value in (("mode", "first_person"), ("mode", "third_person"), ("target", "friend")):
+        game.object("eye").set("camera", field, value)
+        game.step(2)
+        assert game.mouse_ray()[1] == near(direction)
+
+
+def test_a_misspelt_target_that_a_script_sets_gets_a_warning(film):
+    game = film({"mode": "third_person"}, script=lua('gameObject.set("camera", "target", "heroo")'))
+    assert game.report()["warnings"] == ['"eye": camera.target: no object has the id "heroo". Did you mean "hero"?']
