@@ -102,6 +102,7 @@ def _confirm_slow(job: Job, tell: Tell, step: int, inputs: Inputs, limit: float)
         simulation = game.simulation
         simulation.app.schedule.timings = timings = dict[str, float]()
         simulation.scripts.profile = True
+        simulation.scripts.take_timings()  # which starts them
         gc.collect()
         if _timed_step(game) <= limit or not timings:
             return None

@@ -1,5 +1,6 @@
 """Bots find planted faults, and each finding's recording shows it."""
 
+import itertools
 import json
 import sys
 import threading
@@ -14,6 +15,7 @@ from jostle.runtime.playtest import isolation
 from jostle.runtime.playtest.jobs import Job
 from jostle.runtime.playtest.playing import do
 from jostle.runtime.replay.recording import Recording
+from jostle.systems.scripting.system import Scripting
 from support import ball, block, call_jostle, cube, floor, lua, save_file_for, trigger
 
 HERO = """function update()
@@ -138,6 +140,16 @@ def test_a_slow_step_is_found_by_its_processor_time(tmp_path, monkeypatch):
     work = "function update() for _ = 1, ({[1] = 50, [20] = 4, [40] = 6})[game.getStep()] or 0 do print() end end"
     (finding,) = play_here(tmp_path, {"script": lua(work)}, steps=50)
     assert (finding.kind, finding.step) == ("slow_step", 40)
+
+
+def test_a_slow_step_names_the_script(tmp_path, monkeypatch):
+    """Every step is slow by this clock."""
+    monkeypatch.setattr(time, "thread_time", itertools.count().__next__)
+    monkeypatch.setattr(
+        Scripting, "take_timings", lambda self, take=Scripting.take_timings: dict.fromkeys(take(self), 1e9)
+    )
+    (finding,) = play_here(tmp_path, {"script": lua("function update() end")}, steps=3)
+    assert "mostly in inline script" in finding.message
 
 
 @pytest.mark.parametrize("kind", ["crash", "hang"])
