@@ -21,6 +21,10 @@ class Model(Component):
     def lint(self) -> str | None:
         return None if self.file else "has a model with no file, which shows nothing. Give it a file."
 
+    @classmethod
+    def remedy(cls, key: str) -> str:
+        return 'To move the model alone, use "offset".' if key == "position" else super().remedy(key)
+
 
 class Attachment(Component):
     """Makes a child follow a node of its parent's model. Its position and rotation are from that node."""

@@ -73,6 +73,10 @@ class Attachments(esper.Processor):
         if children := self._refresh():
             self._follow(self._batched(children))
 
+    def offset(self, child: Node) -> Pose | None:
+        self.follow_changes()
+        return grip.pose if child.parent and (grip := child.get_state(Grip)) else None
+
     def _refresh(self) -> list[Node]:
         """Gives the linked children that need moving."""
         changed: dict[Node, None] = {}

@@ -5,7 +5,11 @@ from jostle.systems.base.files import GameFolder
 
 
 def check(component: Model | Attachment, folder: GameFolder) -> None:
-    if not isinstance(component, Model) or component.file is None:
+    if not isinstance(component, Model):
+        return
+    if component.file is None:
+        if component.animation is not None:
+            raise FieldError("needs a file to play it from. Give the model a file.", "animation")
         return
     try:
         clips = read_model(folder, component.file).rig.clips

@@ -17,6 +17,7 @@ def install(app: App) -> None:
             if isinstance(component, Model):
                 models.check(component, None)
     attachments = Attachments(app.world, models)
+    app.world.offset_of = attachments.offset
     app.world.after_batch.append(attachments.follow_changes)
     app.add_processor("animation", attachments)
     # What the scripts change is followed before physics, and what the later callbacks change before the frame.

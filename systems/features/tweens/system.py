@@ -206,18 +206,23 @@ def channel_for(node: Node, path: str, *, wide: bool = True) -> Channel:
             value[index] = part
             whole.write(tuple(value))
 
-        in_bulk = (whole_path, index) if whole_path in _POSE_KINDS else None
+        in_bulk = (whole_path, index) if whole_path in _POSE_KINDS and whole.in_bulk else None
         return Channel(whole.kind.part, lambda: (whole.read() or (1.0, 1.0, 1.0))[index], write_part, in_bulk)
+    # An attachment's offset is in no column, so it is written by itself.
+    in_column = node.world.offset_of(node) is None
     if path in _POSE_KINDS:
         return Channel(
-            _POSE_KINDS[path], lambda: node.read_live(path), lambda value: node.write_live(path, value), (path, _WHOLE)
+            _POSE_KINDS[path],
+            lambda: _as_written(node, path),
+            lambda value: node.write_live(path, value),
+            (path, _WHOLE) if in_column else None,
         )
     if path == "euler":
         return Channel(
             _EULER,
-            lambda: euler_from_quat(node.read_live("rotation")),
+            lambda: euler_from_quat(_as_written(node, "rotation")),
             lambda value: node.write_live("rotation", quat_from_euler(value)),
-            ("rotation", _WHOLE),
+            ("rotation", _WHOLE) if in_column else None,
         )
     component, _, name = path.partition(".")
     if not name:
@@ -239,6 +244,13 @@ def channel_for(node: Node, path: str, *, wide: bool = True) -> Channel:
         return value if forms and forms.form_of(value) is kind else None
 
     return Channel(kind, read, lambda value: access.set_field(node, component, name, value), widened=widened)
+
+
+def _as_written(node: Node, name: str) -> Any:
+    """An attachment's pose is set from the node that it follows, but reads from its parent."""
+    if name != "scale" and (offset := node.world.offset_of(node)):
+        return offset[:3] if name == "position" else offset[3:]
+    return node.read_live(name)
 
 
 def _not_zero(scale: Any) -> Any:

@@ -283,3 +283,15 @@ def test_a_spawned_attachment_may_get_its_parent_next(play):
     game.step(2)
     sword = game.object("sword#1")
     assert sword.world_position == near(sword.parent.get_node_position("hand")) and not game.report()["warnings"]
+
+
+def test_a_tween_of_an_attachment_starts_from_its_offset_and_keeps_the_other_parts(play):
+    game = play(actor(keys={"children": [held(position=[0.5, 0, 0])]}, animation="bend", loop=False))
+    game.step(60)
+    sword, hand = game.object("sword"), place(game)
+    for path, end in (("position.y", 1), ("position.z", 2), ("euler.z", 40)):
+        sword.tween(path, end, 1)
+    for share in (0.5, 1):
+        game.step(30)
+        assert tuple(sword.world_position - hand) == near((-share, 0.5, 2 * share))
+        assert sword.world_rotation == near(about_z(90 + 40 * share))
