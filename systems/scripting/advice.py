@@ -25,6 +25,7 @@ _MEANT = {
 """By folded name: what other engines call a callback."""
 _FENCED = "Scripts cannot reach files or the system: use require, game.save and game.load."
 _REMEDIES = {
+    "setDestination": 'Use gameObject.set("agent", "destination", place).',
     "self": "Name it as the callback's first parameter: function init(self).",
     **dict.fromkeys(("io", "package", "dofile", "loadfile", "execute", "getenv", "exit", "python", "sys"), _FENCED),
 }
@@ -59,7 +60,15 @@ _FIELDS = {
         "hit.shape, which is the object's id": "id name",
         "gameObject.getObject(hit.shape)": "object gameobject entity body collider",
         "hit.point": "position pos contactpoint",
-        "bullet3d.world.cast_ray, whose hits have one": "normal",
+        "game.castRay, whose hit has one": "normal",
+    },
+    "cast": {
+        "hit.object.getId()": "id shape",
+        "hit.object.getName()": "name",
+        "hit.object.hasTag(tag)": "tag tags",
+        "hit.object": "gameobject entity body collider",
+        "hit.point": "position pos contactpoint",
+        "hit.distance": "fraction",
     },
 }
 """For each kind of result: what to write, and the folded names that people try for it."""
@@ -83,10 +92,12 @@ def explain(message: str, known: Sequence[str], methods: Sequence[str], features
     if name in methods and kind != "global":
         return (
             f"{message}. {name} is a method of game objects, and this is not one. For a callback's `other`, "
-            f"use gameObject.getObject(other.id).{name}; for a list of objects, loop over it with ipairs."
+            f"use gameObject.getObject(other.id).{name}; for a list of objects, loop over it with ipairs; "
+            f"for this script's own, use gameObject.{name}."
         )
-    # Later names win, so a method is preferred unless the script wrote in Defold's style.
-    groups = [sorted(known, reverse=True), [f"gameObject.{method}" for method in methods]]
+    # Later names win, so Jostle's own are preferred unless the script wrote in Defold's style.
+    alike = sorted(known, key=lambda full: (("_" in full) != ("_" in name), full), reverse=True)
+    groups = [alike, [f"gameObject.{method}" for method in methods]]
     by_fold = {fold(full.rpartition(".")[2]): full for group in groups[:: -1 if "_" in name else 1] for full in group}
     wanted = fold(name)
     tries = (wanted, f"get{wanted}", wanted.replace("apply", "add", 1), wanted.replace("veloc", "linearveloc", 1))
@@ -98,7 +109,7 @@ def explain_field(kind: str, name: str) -> str | None:
     """For a field that a result lacks. None if the name may be the script's own, or is only absent this time."""
     for remedy, tried in _FIELDS[kind].items():
         if fold(name) in tried.split() and remedy != f"{kind}.{name}":
-            return f"{kind}.{name} is always nil. Use {remedy}."
+            return f"{'hit' if kind == 'cast' else kind}.{name} is always nil. Use {remedy}."
     return None
 
 

@@ -83,16 +83,20 @@ local function is_unknown(key, known)
   return type(key) ~= "string" or not string.find(" " .. known .. " ", " " .. key .. " ", 1, true)
 end
 
+local function fail_unnamed(name, given, known)
+  fail("%s needs a table of options, but got %s. Name each, as in { %s = ... }. They are: %s.", name, given,
+    string.match(known, "%S+"), (string.gsub(known, " ", ", ")))
+end
+
 -- A table of options, or nil. A misspelt key is an error, because it would otherwise do nothing.
 local NO_OPTIONS = {}
 function args.options(name, value, known)
   if value == nil then return NO_OPTIONS end
-  if type(value) ~= "table" then
-    fail("%s needs a table of options, but got %s. Name each, as in { %s = ... }. They are: %s.", name, show(value),
-      string.match(known, "%S+"), (string.gsub(known, " ", ", ")))
-  end
+  if type(value) ~= "table" or types.records[value] then fail_unnamed(name, show(value), known) end
   for any in next, value do
     if is_unknown(any, known) then
+      if kind_of(value) == types.Vector3 then fail_unnamed(name, "a vector", known) end
+      if rawget(value, 1) ~= nil then fail_unnamed(name, "a list", known) end
       -- Of several, the same one must be reported in every process.
       for key in traversal.next, value do
         if is_unknown(key, known) then fail("%s: %s is not an option. %s", name, show(key), guards.call(host.suggest, show(key), known)) end
@@ -115,6 +119,7 @@ function args.vector(name, x, y, z, limit, usual_z)
     if x >= -limit and x <= limit and y >= -limit and y <= limit and z >= -limit and z <= limit then return x, y, z end
     fail("%s needs finite numbers within %g, but got (%s, %s, %s).", name, limit, show(x), show(y), show(z))
   end
+  if types.records[given] then fail("%s needs a vector, but got a gameObject. Use its getWorldPosition().", name) end
   if x == nil and y == nil then fail("%s needs a vector, but got %s.", name, show(given)) end
   if type(given) == "number" and y == nil then
     fail("%s needs a vector, but got %s. Write one as in { 1, 2%s }.", name, show(given), PLANAR and "" or ", 3")

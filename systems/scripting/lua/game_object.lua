@@ -25,7 +25,7 @@ end })
 game_object.methods = M
 
 local GameObject = { __metatable = "gameObject", __name = "gameObject" }
-local RayHit = errors.field_advisor("hit")
+local RayHit, CastHit = errors.field_advisor("hit"), errors.field_advisor("cast")
 
 local function proxy(object)
   if not object then return nil end
@@ -190,6 +190,9 @@ function game_object.scale(name, x, y, z)
 end
 
 function game_object.point(name, x, y, z)
+  if type(x) == "string" then
+    fail("%s needs a place or an object, but got %s. For an id, use gameObject.getObject(id).", name, args.show(x))
+  end
   if records[x] then x, y, z = poses.world(game_object.target(name, x)) end
   return vector(name, x, y, z)
 end
@@ -223,7 +226,7 @@ end
 function game_object.cast_hit(entity, distance, x, y, z, nx, ny, nz)
   if not entity then return nil end
   local point, normal = setmetatable({ x = x, y = y, z = z }, Vector3), setmetatable({ x = nx, y = ny, z = nz }, Vector3)
-  return { object = proxy(objects.get(entity)), point = point, normal = normal, distance = distance }
+  return setmetatable({ object = proxy(objects.get(entity)), point = point, normal = normal, distance = distance }, CastHit)
 end
 
 function game_object.hits(entity, fraction, distance, x, y, z)

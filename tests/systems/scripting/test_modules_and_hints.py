@@ -74,6 +74,8 @@ def test_only_a_real_stack_overflow_switches_a_script_off(play, body, goes_on):
         ("other.contact_point", "Use other.contactPoint"),
         ("impact.normal", "Use other.normal"),
         ("gameObject.raycast({ 0, -1, 0 }, 5)[1].id", "Use hit.shape"),
+        ("game.castRay({ 9, 1, 0 }, { 9, -1, 0 }).id", "hit.id is always nil. Use hit.object.getId()"),
+        ("game.castSphere({ 9, 1, 0 }, { 9, -1, 0 }, 0.1).position", "Use hit.point"),
         ("other.my_own_note", None),
         ("other[1]", None),
     ],
