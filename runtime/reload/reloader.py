@@ -12,7 +12,6 @@ from jostle.runtime.replay.runner import Runner
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import load_scene
 from jostle.systems.base.files import is_script
-from jostle.systems.scripting.runtime import syntax_problem
 
 _SCENE = ""
 _IMAGES = (".png", ".jpg", ".jpeg")
@@ -119,6 +118,8 @@ class Reloader:
         # Some editors empty a file before they fill it, and running that would lose the script's variables.
         if not (source := folder.read_text(file)).strip():
             return
+        from jostle.systems.scripting.runtime import syntax_problem
+
         if problem := syntax_problem(source):
             raise JostleError(f"{file}:{problem[0]}: {problem[1]}")
         names = self._names_of(file)

@@ -9,6 +9,10 @@ if not os.path.isdir(os.path.join(__path__[0], "runtime")):
 from jostle.systems.base.garbage import collector_paused
 
 with collector_paused():
+    # First, while the call stack is shallow. Deeper, its imports cross the end of one of CPython's blocks of frames a
+    # thousand times, and each crossing maps memory anew.
+    import numpy  # noqa: F401
+
     from jostle.systems.rendering.extensions import DebugDraw, DebugView
     from jostle.components import JostleError
     from jostle.runtime.api.game import Game

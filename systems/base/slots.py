@@ -29,7 +29,7 @@ class SlotTable:
         self._capacity = 64
         self._free: list[int] = []
         self._columns: list[_Column] = []
-        self._resets: list[tuple[NDArray[Any], Any]] = []
+        self._resets: list[tuple[NDArray[Any], Any]] | None = None
 
     def column(
         self,
@@ -50,7 +50,7 @@ class SlotTable:
         array = np.full((*shape, self._capacity) if transposed else (self._capacity, *shape), fill, dtype)
         setattr(owner, name, array)
         self._columns.append(_Column(weakref.ref(owner), name, fill, state, reset, transposed))
-        self._list_resets()
+        self._resets = None
         return array
 
     def state_columns(self) -> Iterator[tuple[str, NDArray[Any], Any]]:
@@ -72,6 +72,8 @@ class SlotTable:
         return self.allocate_many(1)[0]
 
     def release(self, slot: int) -> None:
+        if self._resets is None:
+            self._resets = [(rows, column.fill) for column, rows in self._live() if column.reset]
         for rows, fill in self._resets:
             rows[slot] = fill
         self._free.append(slot)
@@ -82,9 +84,6 @@ class SlotTable:
                 array = getattr(owner, column.name)
                 yield column, np.moveaxis(array, -1, 0) if column.transposed else array
 
-    def _list_resets(self) -> None:
-        self._resets = [(rows, column.fill) for column, rows in self._live() if column.reset]
-
     def _grow(self, needed: int) -> None:
         self._capacity = max(needed + 64, self._capacity * 3 // 2)
         for column, rows in self._live():
@@ -92,7 +91,7 @@ class SlotTable:
             grown[: len(rows)] = rows
             if (owner := column.owner()) is not None:
                 setattr(owner, column.name, np.moveaxis(grown, 0, -1).copy() if column.transposed else grown)
-        self._list_resets()
+        self._resets = None
 
 
 class State(SlotTable):

@@ -29,9 +29,7 @@ _FALLBACKS = (
 _CONTROLS = {**dict.fromkeys((*range(32), *range(127, 160), 0xFE0F, 0xFEFF), ""), 9: "    ", 10: "\n"}
 _SHAPED = re.compile("[\u0300-\u036f\u0590-\u109f\u1780-\u17ff\ufb1d-\ufdff\ufe70-\ufefc]")
 """Accents, and the scripts whose letters join or run from the right."""
-_IDEOGRAPH = "[\u3000-\u9fff\uff00-\uffef]"
-_LAST_BREAK = re.compile(f".+(?:(?= )|(?<={_IDEOGRAPH})(?=[^\u3001\u3002\uff01\uff0c\uff1f\u30fc\u300d]))")
-"""Before a space, or after an ideograph unless closing punctuation follows."""
+_CLOSING = "\u3001\u3002\uff01\uff0c\uff1f\u30fc\u300d"
 _LONGEST = 1000
 """No screen shows more letters in a row."""
 _MEASURED_AT = 1024
@@ -188,8 +186,13 @@ def wrap(text: str, font: Font, size: float, width: float, most: int = 1000) -> 
             if count >= len(rest):
                 lines.append(rest)
                 break
-            found = _LAST_BREAK.match(rest[: count + 1])
-            end = found.end() if found else count
+            end = next((end for end in range(count, 0, -1) if _may_break(rest[end - 1], rest[end])), count)
             lines.append(rest[:end])
             rest = rest[end + (rest[end] == " ") :]
     return tuple(lines)
+
+
+def _may_break(before: str, after: str) -> bool:
+    """Before a space, or after an ideograph unless closing punctuation follows."""
+    ideograph = "\u3000" <= before <= "\u9fff" or "\uff00" <= before <= "\uffef"
+    return after == " " or (ideograph and after not in _CLOSING)

@@ -1,5 +1,6 @@
 from typing import Annotated, Any
 
+import jostle.systems.features.saves.save_file  # noqa: F401  # Else a script's first save would import it, in play.
 from jostle.systems.features.saves.saves import Saves
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import InLua

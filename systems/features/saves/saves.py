@@ -3,14 +3,17 @@
 import json
 import math
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Kind, show
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.values import TAGGED, tag_of
-from jostle.systems.features.saves.save_file import SaveFile
+
+if TYPE_CHECKING:
+    from jostle.systems.features.saves.save_file import SaveFile
 
 _MOST_BYTES = 16 * 2**20
 
@@ -33,12 +36,12 @@ class Saves:
         self, game: Path | None, journal: Journal, values: dict[str, Any] | None = None, *, id: str | None = None
     ) -> None:
         """With no game folder nothing touches the disk, as a replay needs."""
-        self._file = None if game is None else SaveFile(game, id, journal, _decoded)
+        self._game, self._id, self._journal = game, id, journal
         self._texts: dict[str, str] | None = None
         self._bytes = 0
         self.at_start: dict[str, Any] = dict(values or {})
         """What was stored when the game first looked, in its stored form."""
-        if self._file and id:
+        if id and self._file:
             # Now, because the folder may move before the game first looks. That look reports any failure.
             with suppress(JostleError):
                 self._file.migrate()
@@ -68,7 +71,17 @@ class Saves:
         """From now on, writes go where the other's did."""
         if other._texts is None:
             self._texts = None
-        self._file = other._file
+        self._game, self._id, self._journal = other._game, other._id, other._journal
+        vars(self).pop("_file", None)
+
+    @cached_property
+    def _file(self) -> "SaveFile | None":
+        """SQLite is imported only for a game that keeps saves."""
+        if self._game is None:
+            return None
+        from jostle.systems.features.saves.save_file import SaveFile
+
+        return SaveFile(self._game, self._id, self._journal, _decoded)
 
     def _stored(self) -> dict[str, str]:
         if self._texts is None:

@@ -59,3 +59,11 @@ def test_the_engine_that_takes_over_is_already_imported(tmp_path):
 def test_a_scene_that_starts_empty_has_what_numpy_would_import_later():
     code = "import sys, jostle; jostle.Game(); print('numpy.ma' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "True"
+
+
+def test_a_script_that_saves_has_sqlite_from_the_start_and_other_scenes_never_import_it(tmp_path):
+    saver = {"script": lua("function update() if game.getStep() == 5 then game.save('best', 1) end end")}
+    assert play(tmp_path, {}, [], saver)[2:] == ["3"]
+    code = "import sys, jostle; jostle.Game.load(sys.argv[1]).step(); print('sqlite3' in sys.modules)"
+    (tmp_path / "scene.json").write_text(json.dumps({"objects": [floor()]}))
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "scene.json"], text=True).strip() == "False"
