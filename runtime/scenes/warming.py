@@ -1,6 +1,7 @@
 """Does at load the slow work that a prefab, or a disabled object, would otherwise do when it first appears."""
 
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from jostle.components import Component, Hull, Identity, JostleError, Mesh, Poly
 from jostle.components.blueprint import Blueprint
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.simulation import RunContext, Simulation
+from jostle.systems.base.game_lock import turn
 from jostle.systems.physics.queries.index import import_tree
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.app import Warming
@@ -39,24 +41,38 @@ def warm_colliders(simulation: Simulation, scratch_run: RunContext) -> None:
     off = {node.id for node in world.nodes.values() if not node.active}
     off.update(node.id for kind in switches for node, part in world.each(kind) if not part.enabled)
     waiting = [entry for entry in scene.objects if entry.identity.id in off] if off else []
-    samples: dict[str, Blueprint] = {}
-    for entry in (*scene.prefab_objects(), *waiting):
-        if parts := _slow_collider(entry, solids):
-            place = Transform(position=(len(samples) * _SPACING, 0, 0), scale=entry.transform.scale)
-            samples.setdefault(repr((parts, place.scale)), Blueprint(Identity(), place, parts))
+    samples = [
+        Blueprint(Identity(), Transform(scale=entry.transform.scale), parts)
+        for entry in (*scene.prefab_objects(), *waiting)
+        if (parts := _slow_collider(entry, solids))
+    ]
+    try_out(simulation, scratch_run, {repr((each.components, each.transform.scale)): each for each in samples}.values())
+
+
+def try_out(
+    simulation: Simulation,
+    scratch_run: RunContext,
+    samples: Collection[Blueprint],
+    then: Callable[[Simulation], None] = lambda _: None,
+) -> None:
+    """Steps the samples, set well apart, in a scratch world with the scene's settings, and hands that to `then`.
+
+    What is refused there is refused again, with its message, if the game spawns it.
+    """
     if not samples:
         return
     scratch_run.engine = simulation.physics.dynamics.engine.name
-    scratch = Simulation(replace(scene, objects=[], prefabs={}), scratch_run)
-    try:
-        # What is refused here is refused again, with its message, if the game spawns it.
-        for sample in samples.values():
+    empty = replace(simulation.scene, objects=[], prefabs={})
+    with turn(), ExitStack() as stack, suppress(JostleError):
+        stack.callback(simulation.world.ecs.select)
+        scratch = stack.enter_context(closing(Simulation(empty, scratch_run)))
+        for number, sample in enumerate(samples):
+            sample.transform.position = (number * _SPACING, 0, 0)
             with suppress(JostleError):
                 scratch.spawner.create([sample])
         with suppress(JostleError):
             scratch.step()
-    finally:
-        scratch.close()
+        then(scratch)
 
 
 def _slow_collider(entry: Blueprint, solids: Solids) -> list[Component]:

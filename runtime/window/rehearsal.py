@@ -1,14 +1,13 @@
 """Draws once, unseen, what a scene may show later, so that no shader is compiled in the middle of play."""
 
-from contextlib import closing, suppress
-from dataclasses import replace
+from contextlib import closing
 
-from jostle.components import Component, Identity, JostleError, Light, MapObject, Model, Particles, Transform
+from jostle.components import Component, Identity, Light, MapObject, Model, Particles, Transform
 from jostle.components.blueprint import Blueprint
 from jostle.runtime.scenes.manager import scratch_run
 from jostle.runtime.scenes.simulation import Simulation
+from jostle.runtime.scenes.warming import try_out
 from jostle.systems.assets.models import read_model
-from jostle.systems.base.game_lock import turn
 from jostle.systems.features.cameras.system import Cameras
 from jostle.systems.rendering import appearance
 from jostle.systems.rendering.draw_list import PANEL, DrawList
@@ -19,7 +18,6 @@ from jostle.systems.rendering.renderer import Frame, Renderer
 
 _SIZE = (16, 16)
 _MOST_SAMPLES = 200
-_SPACING = 100.0
 
 
 def rehearse(simulation: Simulation, frame: Frame, renderer: Renderer, quality: Quality) -> None:
@@ -41,34 +39,21 @@ def rehearse(simulation: Simulation, frame: Frame, renderer: Renderer, quality: 
     for part in (*later, *(part for _, part in simulation.world.each(Particles))):
         if isinstance(part, Particles):
             samples.setdefault(f"particles {part.texture}", [Particles(burst=1, texture=part.texture)])
-    if samples:
-        with turn():
-            _draw_samples(simulation, list(samples.values()), renderer, quality, lightings)
-            simulation.world.ecs.select()
+    blueprints = [Blueprint(Identity(), Transform(), parts) for parts in samples.values()]
+    try_out(simulation, scratch_run(), blueprints, lambda scratch: _draw(scratch, renderer, quality, lightings))
 
 
-def _draw_samples(
-    simulation: Simulation, samples: list[list[Component]], renderer: Renderer, quality: Quality, lightings: set[bool]
-) -> None:
-    """In a scratch world. What is refused there is refused again, with its message, if the game spawns it."""
-    run = scratch_run()
-    run.engine = simulation.physics.dynamics.engine.name
-    empty = replace(simulation.scene, objects=[], prefabs={})
-    with suppress(JostleError), closing(Simulation(empty, run)) as scratch:
-        for number, parts in enumerate(samples):
-            with suppress(JostleError):
-                scratch.spawner.create([Blueprint(Identity(), Transform(position=(number * _SPACING, 0, 0)), parts)])
-        scratch.step()
-        with closing(RenderScene(scratch.app)) as shown:
-            for _ in range(2):
-                shown.update(1.0)
-                draw = DrawList(scratch.app[Cameras].view(1.0), _SIZE)
-                draw.boxes((0, 0, 1, 1), PANEL)
-                for lit in lightings:
-                    renderer.draw(Frame(shown, draw, draw, draw, empty.window, lit), _SIZE, quality)
-                # A model that plays a clip has another shader.
-                still = [model for _, model in scratch.world.each(Model) if model.file and model.animation is None]
-                for model in still:
-                    model.animation = next(iter(read_model(empty.folder, str(model.file)).rig.clips), None)
-                if not any(model.animation for model in still):
-                    break
+def _draw(scratch: Simulation, renderer: Renderer, quality: Quality, lightings: set[bool]) -> None:
+    with closing(RenderScene(scratch.app)) as shown:
+        for _ in range(2):
+            shown.update(1.0)
+            draw = DrawList(scratch.app[Cameras].view(1.0), _SIZE)
+            draw.boxes((0, 0, 1, 1), PANEL)
+            for lit in lightings:
+                renderer.draw(Frame(shown, draw, draw, draw, scratch.scene.window, lit), _SIZE, quality)
+            # A model that plays a clip has another shader.
+            still = [model for _, model in scratch.world.each(Model) if model.file and model.animation is None]
+            for model in still:
+                model.animation = next(iter(read_model(scratch.scene.folder, str(model.file)).rig.clips), None)
+            if not any(model.animation for model in still):
+                break
