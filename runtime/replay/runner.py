@@ -16,6 +16,7 @@ from jostle.systems.base.game_lock import members_take_turns
 from jostle.systems.base.garbage import collect_now_and_then
 from jostle.systems.features.input.state import InputEvent
 from jostle.systems.features.saves.saves import Saves
+from jostle.systems.world.app import PureCache
 from jostle.systems.world.hashing import state_hash
 
 _MOST_KEPT_EVENTS = 100_000
@@ -149,9 +150,10 @@ class Runner(SceneManager):
         super()._enter_scene(simulation)
 
     def _begin(self, saves: Saves) -> None:
+        caches = [each for each in self._run.persistent if isinstance(each, PureCache)]
         self._reset(saves, self.recording.seed)
         self._unrecorded, self._next_seed = UnrecordedChanges(lambda: self._in_step), None
-        self._run.persistent.append(self._unrecorded)
+        self._run.persistent += [self._unrecorded, *caches]
         self._matching = True
         self.input.screen = self._first_scene.window.resolution or self._first_scene.window.size
         for event in self.recording.input if self._replay_length else ():

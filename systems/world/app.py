@@ -69,6 +69,10 @@ class Stateful:
         raise NotImplementedError
 
 
+class PureCache:
+    """A resource for `App.keep` that changes no result, so that a new run or a rewind may keep it too."""
+
+
 class Warming(NamedTuple):
     """Slow work to do once a scene has started, and before its first step. It fills caches, and changes nothing."""
 

@@ -19,6 +19,7 @@ from jostle.systems.features.navigation.work import Baker, finish
 from jostle.systems.physics.solid import ALL_LAYERS, DEFAULT_BODY, Solid
 from jostle.systems.physics.solids import DEFAULT_COLLIDER
 from jostle.systems.physics.system import Physics
+from jostle.systems.world.app import PureCache
 from jostle.systems.world.node import Node
 
 REACH = 6 * RADIUS
@@ -29,7 +30,7 @@ _DEFAULT = Character()
 _MOST_PROFILES = 16
 
 
-class Bakes(dict[Profile, Cache]):
+class Bakes(dict[Profile, Cache], PureCache):
     """It outlives the scene, so that a restart bakes nothing again."""
 
 

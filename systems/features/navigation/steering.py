@@ -31,8 +31,9 @@ class Crowd(NamedTuple):
     distance: Array
     reach: Array
     """The distance at which they touch."""
+    place: Plane
     velocity: Plane
-    """The other's."""
+    """These two are the other's."""
 
     def close(self) -> Mask:
         near: Mask = self.distance < (1 + 2 * _COMFORT) * self.reach
@@ -57,7 +58,7 @@ def crowd_of(roster: Roster, places: Plane, heights: Array, velocities: Plane, s
         offsets -= 1j * offsets.imag.clip(-length, length)
     distances = np.abs(offsets)
     towards = np.where(distances > 0, offsets / (distances + 1e-300), np.sign(other - own))
-    return Crowd(own, other, towards, distances, radii[own] + radii[other], velocities[other])
+    return Crowd(own, other, towards, distances, radii[own] + radii[other], places[other], velocities[other])
 
 
 def _summed(owners: Slots, values: Plane, count: int) -> Plane:

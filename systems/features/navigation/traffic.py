@@ -54,6 +54,9 @@ class Traffic:
         # Behind those that have stopped at its own goal, it looks for a place for a moment, and then waits.
         behind = rivals & intent.stopped[other] & (intent.left[other] < intent.left[own])
         queued = np.bincount(own, behind & ((towards * heading[own].conj()).real > 0.2), count) > 0
+        # It also waits for one that has no goal, such as the player, to step off its goal.
+        in_place = (crowd.other >= count) & (np.abs(crowd.place - intent.goal[crowd.own]) < crowd.reach)
+        queued[crowd.own[in_place & crowd.close()]] = True
         stalled = self.stalled[slots] = (self.stalled[slots] + dt) * np.where(slow, 1, queued / 2)
         self._headway[slots], yields = headway * slow, self._yields.take(slots, axis=0)
         waits = queued & (stalled > 2 * PATIENCE)

@@ -8,6 +8,7 @@ import pytest
 
 import maps
 from jostle.components import Agent
+from jostle.systems.features.navigation.meshes import Bakes
 from levels import random_level, room, wall
 from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, lua, near, needs_3d
 from walkers import hero
@@ -303,3 +304,28 @@ def test_the_usual_mistakes_are_explained(play, source, words):
     report = game.report()
     (said,) = (*report["warnings"], *(error["message"] for error in report["script_errors"]))
     assert words in said
+
+
+@one_engine
+def test_it_waits_for_a_character_to_step_off_its_destination(play):
+    game = play(floor(20), agent((-2, 0, 0), destination=[0, 0, 0]), hero((0, 0, 0)))
+    run_until(game, "blocked", seconds=3)
+    game.step(20)
+    place = game.object("agent").position
+    game.step(20)
+    assert apart(game, "agent", place) < 0.01 and apart(game, "agent", "hero") < 1
+    game.object("hero").position = (5, 0.9, 5)
+    run_until(game, "arrived", seconds=1)
+
+
+@one_engine
+def test_a_new_run_and_a_rewind_bake_nothing_again_and_play_the_same(play):
+    game = play(floor(20), wall("wall", 0, -3, 0, 3), agent((-3, 0, 1), destination=[3, 0, 1]))
+    game.step(30)
+    first, (cache,) = game.state_hash(), game.simulation.app[Bakes].values()
+    baked = cache.baked
+    game.restart(seed=0)
+    game.step(40)
+    game.rewind(30)
+    assert game.state_hash() == first
+    assert list(game.simulation.app[Bakes].values()) == [cache] and cache.baked == baked > 0
