@@ -101,7 +101,8 @@ def _confirm_slow(job: Job, tell: Tell, step: int, inputs: Inputs, limit: float)
         deque(_steps_of(game, step - 1, tell, inputs), 0)
         simulation = game.simulation
         simulation.app.schedule.timings = timings = dict[str, float]()
-        simulation.scripts.profile = True
+        # Processor time, or what else the machine is doing would decide which system is blamed.
+        simulation.app.schedule.clock, simulation.scripts.profile = time.thread_time, True
         simulation.scripts.take_timings()  # which starts them
         gc.collect()
         if _timed_step(game) <= limit or not timings:

@@ -34,6 +34,7 @@ class Schedule:
     def __init__(self, world: World) -> None:
         self._world = world
         self._phases: dict[str, list[_Entry]] = {phase: [] for phase in get_args(Phase)}
+        self.clock = time.perf_counter
         self.timings: dict[str, float] | None = None
         """Give this a dict to have each processor's seconds added to it, by name."""
 
@@ -70,6 +71,6 @@ class Schedule:
                 if timings is None:
                     run(dt)
                 else:
-                    started = time.perf_counter()
+                    started = self.clock()
                     run(dt)
-                    timings[name] = timings.get(name, 0.0) + time.perf_counter() - started
+                    timings[name] = timings.get(name, 0.0) + self.clock() - started

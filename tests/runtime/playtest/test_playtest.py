@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from jostle.runtime.playtest.jobs import Job
 from jostle.runtime.playtest.playing import do
 from jostle.runtime.replay.recording import Recording
 from jostle.systems.scripting.system import Scripting
+from jostle.systems.world import schedule
 from support import ball, block, call_jostle, cube, floor, lua, save_file_for, trigger
 
 HERO = """function update()
@@ -143,7 +145,8 @@ def test_a_slow_step_is_found_by_its_processor_time(tmp_path, monkeypatch):
 
 
 def test_a_slow_step_names_the_script(tmp_path, monkeypatch):
-    """Every step is slow by this clock."""
+    """Every step is slow by this clock, and on a busy machine every system waits far longer than the script works."""
+    monkeypatch.setattr(schedule, "time", SimpleNamespace(perf_counter=itertools.count(step=1e12).__next__))
     monkeypatch.setattr(time, "thread_time", itertools.count().__next__)
     monkeypatch.setattr(
         Scripting, "take_timings", lambda self, take=Scripting.take_timings: dict.fromkeys(take(self), 1e9)
