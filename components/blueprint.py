@@ -4,6 +4,9 @@ from typing import Any
 from jostle.components.identity import Identity
 from jostle.components.transform import Transform
 
+Origin = tuple[str | int, ...]
+"""A file, and then the keys that lead to a table in it."""
+
 
 @dataclass(slots=True)
 class Blueprint:
@@ -17,3 +20,5 @@ class Blueprint:
     """Whether it is the top of a prefab, so that the ids under it are prefixed with its own."""
     scoped: bool = False
     """Whether it came from inside a prefab, so that its id takes that prefix."""
+    origins: tuple[Origin, ...] = field(default=(), compare=False, repr=False)
+    """Where it is written, and then where it is overridden."""

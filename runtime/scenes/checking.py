@@ -12,6 +12,7 @@ from jostle.components.script import scripts_in
 from jostle.runtime.scenes.data_files import read_data
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.includes import includers_of
+from jostle.runtime.scenes.lines import with_lines
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import GameFolder, beside, is_script
@@ -65,10 +66,8 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
             engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
-    optional = file_problems(folder, scene.blueprints(), scene.settings.values())
-    problems += [f"{file}: {problem}" for problem in dict.fromkeys(optional)]
     problems += _broken_files(scene) + script_problems(scene) + _sound_problems(scene) + _data_problems(scene)
-    if problems:
+    if problems := with_lines(problems, folder):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene) + _bus_warnings(scene)
     note = ""
@@ -84,13 +83,18 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
 
 def _broken_files(scene: Scene) -> list[str]:
     """In play these are only warnings. Each is named with the first object that needs it."""
-    places: dict[str, str] = {}
+    found = {
+        problem: f"{scene.file}: {problem}" for problem in file_problems(scene.folder, (), scene.settings.values())
+    }
     for entry in scene.blueprints():
+        for problem in file_problems(scene.folder, (entry,), ()):
+            found.setdefault(problem, scene.about(entry, "", problem))
         for component in entry.components:
             with suppress(FieldError):
-                if problem := check_files(FEATURES, component, scene.folder):
-                    places.setdefault(problem, f'{scene.file}: object "{entry.identity.id}": {component.key}')
-    return [f"{place}: {problem}" for problem, place in places.items()]
+                if broken := check_files(FEATURES, component, scene.folder):
+                    label = f'object "{entry.identity.id}"'
+                    found.setdefault(broken, scene.about(entry, label, FieldError(broken, component.key)))
+    return list(found.values())
 
 
 def _case_warnings(scene: Scene) -> list[str]:

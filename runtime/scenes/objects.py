@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from jostle.components import Component, FieldError, Identity, JostleError, Script, Transform
-from jostle.components.blueprint import Blueprint
+from jostle.components.blueprint import Blueprint, Origin
 from jostle.components.limits import MAX_NESTING, MAX_OBJECTS
 from jostle.components.notation import is_json_file, json_notation, nested_key, spelt, with_tables
 from jostle.components.schema.catalog import Catalog
@@ -13,6 +13,7 @@ from jostle.components.schema.combinations import check_together
 from jostle.components.schema.field_types import FilePath, Kind, ListOf, MapOf, bare, fold, show, suggest
 from jostle.components.schema.fields import Field, Nested
 from jostle.runtime.scenes.documents import parse
+from jostle.runtime.scenes.lines import placed
 from jostle.runtime.scenes.tables import Table, fields_of
 from jostle.systems.base.files import GameFolder, beside
 from jostle.systems.world.access import read_component
@@ -24,6 +25,14 @@ _PLACING = {
     name: (_OWN_KINDS[name].read, name in Identity.fields) for name in ("id", "name", "position", "rotation", "scale")
 }
 """How to read each, and whether it is the identity's."""
+
+
+class _Place(NamedTuple):
+    """The table that is being read."""
+
+    file: str
+    label: str
+    origins: tuple[Origin, ...]
 
 
 class Included(NamedTuple):
@@ -63,13 +72,14 @@ class ObjectReader:
         """Blueprints that need an id, each with the name to make it from."""
 
     def read_list(
-        self, tables: Any, file: str, owner: str = "", depth: int = 1, earlier: dict[str, Included] | None = None
+        self, tables: Any, holder: Origin, owner: str = "", depth: int = 1, earlier: dict[str, Included] | None = None
     ) -> list[Blueprint]:
         """`owner` says whose children they are. A table with an id from `earlier` overrides that object, once."""
+        file, key = str(holder[0]), "children" if owner else "objects"
         if not isinstance(tables, list):
-            key, form = "children" if owner else "objects", "a list of objects"
+            form = "a list of objects"
             form = form if owner else spelt(toml="a list: head each [[objects]]", json=form)
-            self.problems[f"{file}: {owner}{': ' if owner else ''}{key}: got {show(tables)}, but needs {form}."] = None
+            self._refuse(_Place(file, owner, (holder,)), f"got {show(tables)}, but needs {form}.", key)
             return []
         if depth > MAX_NESTING and tables:
             raise JostleError(f"{file}: {owner} is nested more than {MAX_NESTING} levels deep. Flatten the hierarchy.")
@@ -77,8 +87,9 @@ class ObjectReader:
             raise JostleError(f"{file}: has more than {MAX_OBJECTS:,} objects. Split it into several scenes.")
         blueprints = []
         for number, table in enumerate(tables, 1):
+            origins = ((*holder, key, number - 1),)
             if earlier and isinstance(given := _key_in(table, "id"), str) and given in earlier:
-                self._override(earlier.pop(given), table, file)
+                self._override(earlier.pop(given), table, _Place(file, _label(table), origins))
                 continue
             pattern = _pattern(table)
             original = self._originals.get((file, pattern))
@@ -86,15 +97,16 @@ class ObjectReader:
                 prefab = original[1]
             else:
                 label = _label(table) or (f"child {number} of {owner}" if owner else f"object number {number}")
-                problems, resolved = len(self.problems), self._resolve(table, file, label, depth)
-                if resolved is None:
+                problems, place = len(self.problems), _Place(file, label, origins)
+                plain = self._plain(table, place, depth)
+                if plain is None or (resolved := self._with_prefab(plain, place)) is None:
                     continue
-                blueprint, prefab = self._build(resolved, f"{file}: {label}"), resolved.get("prefab", "")
+                blueprint, prefab = self._build(resolved, place), resolved.get("prefab", "")
                 if owner and blueprint.transform.parent:
-                    self.problems[f"{file}: {label}: parent: it is already a child of {owner}. Remove the key."] = None
+                    self._refuse(place, f"it is already a child of {owner}. Remove the key.", "parent")
                 if pattern and len(self.problems) == problems:
                     self._originals[file, pattern] = blueprint, prefab
-            blueprint.scoped = bool(self._open_prefabs)
+            blueprint.scoped, blueprint.origins = bool(self._open_prefabs), origins
             if self.including and not blueprint.scoped:
                 self.included[id(blueprint)] = Included(blueprint, bool(owner), [(file, table)])
             if blueprint.identity.id is None:
@@ -104,32 +116,42 @@ class ObjectReader:
 
     def read_prefab(self, name: str) -> Blueprint | None:
         file, source = self._prefabs[name][-1]
-        table = self._prefab(name, file, "prefabs")
+        table = self._prefab(name, place := _Place(file, f'prefab "{name}"', self._origins_of(name)))
         with json_notation(is_json_file(source if isinstance(source, str) else file)):
-            return None if table is None else self._build({**table, "prefab": name}, f'{file}: prefab "{name}"')
+            return None if table is None else self._build({**table, "prefab": name}, place)
 
-    def _override(self, included: Included, override: Table, file: str) -> None:
+    def _origins_of(self, prefab: str) -> tuple[Origin, ...]:
+        layers = self._prefabs[prefab]
+        return tuple(
+            (beside(file, own),) if isinstance(own, str) else (file, "prefabs", prefab) for file, own in layers
+        )
+
+    def _refuse(self, place: _Place, problem: str, *path: str) -> None:
+        self.problems[placed(place.file, place.origins, place.label, FieldError(problem, *path))] = None
+
+    def _override(self, included: Included, override: Table, place: _Place) -> None:
         """Makes the object again, in its place, from all of its tables."""
-        blueprint, label = included.blueprint, _label(override)
+        blueprint, file = included.blueprint, place.file
+        blueprint.origins += place.origins
         included.tables.append((file, override))
         # It may be among the originals, which must stay as their files have them.
         self._originals.clear()
         whole: Table = {}
-        for source, table in included.tables:
+        for (source, table), origin in zip(included.tables, blueprint.origins, strict=True):
             own = {key: value for key, value in table.items() if table is override or fold(key) != "children"}
-            whole = _over(whole, self._plain(own, source, label, 1) or {})
+            whole = _over(whole, self._plain(own, _Place(source, place.label, (origin,)), 1) or {})
         if any(_key_in(table, "children") is not None for _, table in included.tables):
             whole.setdefault("children", blueprint.children)
-        if (resolved := self._with_prefab(whole, file, label)) is not None:
+        if (resolved := self._with_prefab(whole, place := place._replace(origins=blueprint.origins))) is not None:
             known = len(self.problems)
-            made = self._build(resolved, f"{file}: {label}")
+            made = self._build(resolved, place)
             # A mistake of an included file is already listed under that file's name.
             for problem in list(self.problems)[known:]:
                 if any(source + problem[len(file) :] in self.problems for source, _ in included.tables[:-1]):
                     del self.problems[problem]
             if included.nested and made.transform.parent:
                 problem = f"it is among another's children in {included.tables[0][0]}. Remove the key."
-                self.problems[f"{file}: {label}: parent: {problem}"] = None
+                self._refuse(place, problem, "parent")
             blueprint.identity, blueprint.transform, blueprint.instance = made.identity, made.transform, made.instance
             blueprint.components, blueprint.children = made.components, made.children
 
@@ -143,79 +165,77 @@ class ObjectReader:
             self._sizes[id(blueprint)] = (count, depth, blueprint)
         return self._sizes[id(blueprint)][:2]
 
-    def _prefab(self, name: Any, file: str, label: str) -> Table | None:
+    def _prefab(self, name: Any, place: _Place) -> Table | None:
         if not isinstance(name, str) or name not in self._prefabs:
             hint = suggest(str(name), self._prefabs)
-            self.problems[f"{file}: {label}: prefab: {show(name)} is not in prefabs. {hint}"] = None
+            self._refuse(place, f"{show(name)} is not in prefabs. {hint}", "prefab")
             return None
         if name in self._open_prefabs:
             loop = " -> ".join([*self._open_prefabs[self._open_prefabs.index(name) :], name])
-            self.problems[f"{file}: {label}: prefab: a prefab cannot hold itself: {loop}. Break the cycle."] = None
+            self._refuse(place, f"a prefab cannot hold itself: {loop}. Break the cycle.", "prefab")
             return None
         if name not in self._resolved:
             label = f'prefab "{name}"'
             if len(self._open_prefabs) >= MAX_NESTING:
-                raise JostleError(f"{file}: {label} is nested more than {MAX_NESTING} levels deep. Flatten it.")
+                raise JostleError(f"{place.file}: {label} is nested more than {MAX_NESTING} levels deep. Flatten it.")
             self._resolved[name] = None
             self._open_prefabs.append(name)
-            resolved = self._resolved[name] = self._resolve_prefab(self._prefabs[name], label)
+            resolved = self._resolved[name] = self._resolve_prefab(name, label)
             self._open_prefabs.pop()
             if resolved and "id" in resolved:
                 # Each instance has its own id, so a prefab's serves as its name.
                 resolved.setdefault("name", resolved.pop("id"))
         return self._resolved[name]
 
-    def _resolve_prefab(self, layers: list[tuple[str, Any]], label: str) -> Table | None:
+    def _resolve_prefab(self, name: str, label: str) -> Table | None:
         whole: Table = {}
-        for file, table in layers:
-            source = beside(file, table) if isinstance(table, str) else file
+        origins = self._origins_of(name)
+        for (file, table), origin in zip(self._prefabs[name], origins, strict=True):
+            source = str(origin[0])
             if isinstance(table, str):
                 try:
                     table = parse(self._folder.read_text(source), source)
                 except JostleError as error:
-                    self.problems[f"{file}: {label}: {error}"] = None
+                    self._refuse(_Place(file, label, ((file, "prefabs", name),)), str(error))
                     return None
                 if isinstance(table, dict) and table.get("format", 1) == 1:
                     table.pop("format", None)
             with json_notation(is_json_file(source)):
-                if (plain := self._plain(table, source, label, len(self._open_prefabs))) is None:
+                if (plain := self._plain(table, _Place(source, label, (origin,)), len(self._open_prefabs))) is None:
                     return None
             whole = _over(whole, plain)
         with json_notation(is_json_file(source)):
-            return self._with_prefab(whole, source, label)
+            return self._with_prefab(whole, _Place(source, label, origins))
 
-    def _resolve(self, table: Any, file: str, label: str, depth: int) -> Table | None:
-        """The object's keys over its prefab's. Its children are already blueprints."""
-        plain = self._plain(table, file, label, depth)
-        return None if plain is None else self._with_prefab(plain, file, label)
-
-    def _plain(self, table: Any, file: str, label: str, depth: int) -> Table | None:
-        place = f"{file}: {label}"
+    def _plain(self, table: Any, place: _Place, depth: int) -> Table | None:
+        """Its children become blueprints."""
         if not isinstance(table, dict):
-            self.problems[f"{place}: got {show(table)}, but needs {with_tables('a table')} of an object's keys."] = None
+            self._refuse(place, f"got {show(table)}, but needs {with_tables('a table')} of an object's keys.")
             return None
         plain: Table = {}
         for written, value in table.items():
             key = self._keys.get(written) or self._keys.get(fold(written))
             if key is None:
-                self.problems[f"{place}: {written}: is not a known key. {self._hint(written)}"] = None
+                self._refuse(place, f"is not a known key. {self._hint(written)}", str(written))
             elif key in plain:
-                self.problems[f"{place}: {key}: is given twice, in different spellings. Remove one."] = None
+                self._refuse(place, "is given twice, in different spellings. Remove one.", key)
             elif key == "children":
-                plain[key] = self.read_list(value, file, label, depth + 1)
+                plain[key] = self.read_list(value, place.origins[0], place.label, depth + 1)
             else:
-                plain[key] = self._plain_component(key, value, file) if key in self._catalog.declared else value
+                plain[key] = self._plain_component(key, value, place.file) if key in self._catalog.declared else value
         return plain
 
-    def _with_prefab(self, plain: Table, file: str, label: str) -> Table | None:
+    def _with_prefab(self, plain: Table, place: _Place) -> Table | None:
         if "prefab" not in plain:
             return plain
-        base = self._prefab(plain["prefab"], file, label)
+        base = self._prefab(plain["prefab"], place)
         return None if base is None else _over(base, plain)
 
     def _hint(self, written: str) -> str:
         if fold(written) in Component.homes:
             return f"It is a field of a component: write {nested_key(Component.likeliest_home(written), written)}."
+        if fold(written) in ("audio", "sound", "music"):
+            return 'A script plays sounds, as in audio.play("jump.ogg").'
         return suggest(written, self._keys.values())
 
     def _plain_component(self, key: str, value: Any, file: str) -> Any:
@@ -225,10 +245,11 @@ class ObjectReader:
             return scripts if isinstance(value, list) else scripts[0]
         return plain_table(fields_of(key, self._catalog), value, file)
 
-    def _build(self, table: Table, place: str) -> Blueprint:
+    def _build(self, table: Table, place: _Place) -> Blueprint:
         problems: list[FieldError] = []
         identity, transform = object.__new__(Identity), object.__new__(Transform)
         blueprint = Blueprint(identity, transform, [], table.get("children", []), "prefab" in table)
+        blueprint.origins = place.origins
         for key, value in table.items():
             if key in _OWN_KINDS:
                 try:
@@ -245,8 +266,8 @@ class ObjectReader:
             check_together(blueprint.components)
         except FieldError as error:
             problems.append(error)
-        if problems:
-            self.problems.update(dict.fromkeys(sorted(f"{place}: {problem}" for problem in problems)))
+        for problem in sorted(problems, key=str):
+            self._refuse(place, problem.problem, *problem.path)
         return blueprint
 
     def _component(self, key: str, table: Any, problems: list[FieldError]) -> Any:

@@ -1,6 +1,7 @@
 """A scene file, read and checked."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +29,7 @@ from jostle.components.schema.field_types import (
 from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.includes import INCLUDES, Layer, layers_of
+from jostle.runtime.scenes.lines import placed, with_lines
 from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import Included, ObjectReader, plain_table
 from jostle.systems.base.files import GameFolder, read_text
@@ -117,6 +119,19 @@ class Scene:
         """Its objects, and then those of its prefabs."""
         return [*self.objects, *self.prefab_objects()]
 
+    def about(self, entry: Blueprint, label: str, problem: str | FieldError) -> str:
+        """A message, under the last file that has a say in the object."""
+        return placed(str(entry.origins[-1][0]) if entry.origins else self.file, entry.origins, label, problem)
+
+    def refusal(self, error: JostleError) -> JostleError:
+        """For an error in building it, with the line of the object and the field that the error starts with."""
+        named = re.fullmatch(r'(?s)(object "(.+?)"): ([\w.]+): (.*)', str(error))
+        for entry in self.blueprints() if named else ():
+            if named and entry.identity.id == named[2]:
+                problem = self.about(entry, named[1], FieldError(named[4], *named[3].split(".")))
+                return JostleError(*with_lines([problem], self.folder))
+        return JostleError(f"{self.file}: {error}")
+
     def prefab_objects(self) -> list[Blueprint]:
         return [entry for name, top in self.prefabs.items() for entry in expand(top, name, None)]
 
@@ -146,7 +161,12 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
 def load_scene(folder: GameFolder, file: str, catalog: Catalog) -> Scene:
     folder.forget()
     with collector_paused():
-        return read_scene(parse(folder.read_text(file), file), folder, file, catalog)
+        try:
+            scene = read_scene(parse(folder.read_text(file), file), folder, file, catalog)
+        except SceneError as error:
+            raise SceneError(with_lines(error.problems, folder), error.scene) from None
+        scene.warnings = with_lines(scene.warnings, folder)
+        return scene
 
 
 def game_id(scene: Scene, warn: Callable[[str], None]) -> str | None:
@@ -170,12 +190,12 @@ def read_scene(document: Any, folder: GameFolder, file: str, catalog: Catalog) -
     with collector_paused(), json_notation(is_json_file(file)):
         problems: list[str] = []
         layers = layers_of(document, file, folder, problems)
-        with planar_notation(_dimensions(layers) == 2):
+        with planar_notation(str(_dimensions(layers))[:1] == "2"):
             return _read_scene(layers, folder, catalog, problems)
 
 
 def _dimensions(layers: list[Layer]) -> Any:
-    """It decides how everything else is read."""
+    """It decides how everything else is read, even where it is refused, as "2D" is."""
     tables = [value for _, document in layers for key, value in document.items() if fold(key) == "physics"]
     items = [item for table in tables if isinstance(table, dict) for item in table.items()]
     return next((value for key, value in reversed(items) if fold(key) == "dimensions"), 3)
@@ -191,7 +211,14 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):
-        problems.append(f"{file}: collision_groups: a group_id is listed twice. Merge the two entries.")
+        problems.append(
+            placed(
+                file,
+                ((file,),),
+                "",
+                FieldError("a group_id is listed twice. Merge the two entries.", "collision_groups"),
+            )
+        )
 
     scene.includes = tuple(layer.file for layer in layers[:-1])
     for path, other in zip(scene.includes, headers, strict=False):
@@ -226,20 +253,11 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     _make_ids(reader.unnamed, [*tops, *scene.prefabs.values()])
     entries = [entry for top in tops for entry in _expanded(top)]
     problems += reader.problems
-
-    def file_of(entry: Blueprint) -> str:
-        """The last that has a say in it."""
-        id = str(entry.identity.id)
-        for name in (id, id.partition("/")[0]):
-            if name in included or name in given:
-                return (included[name].tables if name in included else given[name])[-1][0]
-        return file
-
     if not any(": prefab" in problem or ": include: " in problem for problem in problems):
-        problems += (f"{file_of(entry)}: {problem}" for entry, problem in _link_problems(entries, scene.prefabs))
-    scene.objects = _parents_first(entries, file, problems)
+        problems += (scene.about(*problem) for problem in _link_problems(entries, scene.prefabs))
+    scene.objects = _parents_first(entries, scene, problems)
     warnings = lint(scene.blueprints(), scene.prefabs, scene.physics)
-    scene.warnings += (f"{file_of(entry)}: {warning}" for entry, warning in warnings)
+    scene.warnings += (scene.about(entry, "", warning) for entry, warning in warnings)
     if len(problems) > _MOST_LISTED:
         problems[_MOST_LISTED:] = [f"... and {len(problems) - _MOST_LISTED:,} more."]
     if problems:
@@ -257,7 +275,7 @@ def _read_objects(
         reader.including = layer is not layers[-1]
         with json_notation(is_json_file(layer.file)):
             tables = [] if header.objects is None else header.objects
-            tops += reader.read_list(tables, layer.file, earlier=dict(included))
+            tops += reader.read_list(tables, (layer.file,), earlier=dict(included))
         if reader.including:
             # Made now, an included object's id is the same whatever includes it.
             _make_ids([entry for entry in reader.unnamed if not entry[0].scoped], tops)
@@ -290,7 +308,7 @@ def _read_headers(kind: type[Header], layers: list[Layer], folder: GameFolder, p
 
 
 def _read_header(header: Header, document: dict[str, Any], folder: GameFolder, file: str) -> tuple[Header, list[str]]:
-    problems = []
+    problems: list[str] = []
     for key, value in document.items():
         found: list[FieldError] = []
         try:
@@ -308,10 +326,11 @@ def _read_header(header: Header, document: dict[str, Any], folder: GameFolder, f
                 raise error.within(name) from None
             header.__dict__[name] = read
         except FieldError as error:
-            problems += [f"{file}: {problem}" for problem in (*(early.within(key) for early in found), error)]
+            problems += [placed(file, ((file,),), "", early.within(key)) for early in found]
             if len(error.path) == 2 and error.path[0] == "actions" and fold(error.path[1]) in _COMPONENT_KEYS:
                 place = spelt(toml="above [actions], under that [[objects]]", json='into its entry of "objects"')
-                problems[-1] += f" If it is meant for an object, move it {place}."
+                error = FieldError(f"{error.problem} If it is meant for an object, move it {place}.", *error.path)
+            problems.append(placed(file, ((file,),), "", error))
     if header.format > FORMAT:
         raise JostleError(f"{file}: format: is {header.format}, but this Jostle reads up to {FORMAT}. Upgrade Jostle.")
     return header, problems
@@ -347,11 +366,13 @@ def _make_ids(unnamed: list[tuple[Blueprint, str]], trees: list[Blueprint]) -> N
         blueprint.identity.__dict__["id"] = made
 
 
-def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -> Iterator[tuple[Blueprint, str]]:
+def _link_problems(
+    entries: list[Blueprint], prefabs: Mapping[str, Blueprint]
+) -> Iterator[tuple[Blueprint, str, FieldError]]:
     ids: set[str] = set()
     for entry in entries:
         if (id := entry.identity.id or "") in ids:
-            yield entry, f'object "{id}": id: is used twice. Give each object its own.'
+            yield entry, f'object "{id}"', FieldError("is used twice. Give each object its own.", "id")
         ids.add(id)
     groups = [("object", entries), *(("prefab", list(expand(p, name, None))) for name, p in prefabs.items())]
     for kind, group in groups:
@@ -363,12 +384,12 @@ def _link_problems(entries: list[Blueprint], prefabs: Mapping[str, Blueprint]) -
                 for name in reference_fields(component):
                     target = getattr(component, name)
                     if target not in ids and target not in inner:
-                        path = name if name == "parent" else f"{component.key}.{name}"
-                        hint = suggest(target, sorted(ids | inner))
-                        yield entry, f'{kind} "{entry.identity.id}": {path}: no object has the id "{target}". {hint}'
+                        path = (name,) if name == "parent" else (component.key, name)
+                        problem = f'no object has the id "{target}". {suggest(target, sorted(ids | inner))}'
+                        yield entry, f'{kind} "{entry.identity.id}"', FieldError(problem, *path)
 
 
-def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> list[Blueprint]:
+def _parents_first(entries: list[Blueprint], scene: Scene, problems: list[str]) -> list[Blueprint]:
     by_id = {entry.identity.id: entry for entry in entries}
     if not any("parent" in vars(entry.transform) for entry in entries):
         return list(by_id.values())
@@ -382,9 +403,11 @@ def _parents_first(entries: list[Blueprint], file: str, problems: list[str]) -> 
             chain[id], id = None, by_id[id].transform.parent
         if id in chain:
             loop = " -> ".join(map(str, [*list(chain)[list(chain).index(id) :][:20], id]))
-            problems.append(f'{file}: object "{id}": parent: it would be its own ancestor: {loop}. Break the cycle.')
+            cycle = FieldError(f"it would be its own ancestor: {loop}. Break the cycle.", "parent")
+            problems.append(scene.about(by_id[id], f'object "{id}"', cycle))
         for depth, link in enumerate(reversed(chain), depths.get(id, 0) + 1):
             depths[link] = depth
             if depth == MAX_NESTING + 1:
-                problems.append(f'{file}: object "{link}": is nested more than {MAX_NESTING} levels deep. Flatten it.')
+                problem = f"is nested more than {MAX_NESTING} levels deep. Flatten it."
+                problems.append(scene.about(by_id[link], f'object "{link}"', problem))
     return [by_id[id] for id in depths]

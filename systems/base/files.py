@@ -4,11 +4,13 @@ import codecs
 import errno
 import os
 import posixpath
+import re
 import shutil
 import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 from jostle.components import FieldError, JostleError
@@ -17,6 +19,8 @@ from jostle.components.schema.field_types import suggest
 from jostle.components.schema.fields import Record
 
 _REPLACE_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
+_MOST_FOLDERS_SEARCHED = 200
+_KINDS = ((".png", ".jpg", ".jpeg"), (".wav", ".ogg", ".mp3", ".flac"), (".tmx", ".tmj"), (".ttf", ".otf"))
 
 
 class GameFolder:
@@ -33,6 +37,7 @@ class GameFolder:
         self.version = 0
         """Counts the calls of `forget`."""
         self._known: set[str] = set()
+        self._by_stem: dict[str, list[str]] | None = None
         self._nearby: dict[tuple[str, str, str], str] = {}
 
     def locate(self, path: str) -> Path:
@@ -53,6 +58,7 @@ class GameFolder:
         self.version += 1
         self.loaded.clear()
         self._known.clear()
+        self._by_stem = None
         self._nearby.clear()
 
     def exists(self, path: str) -> bool:
@@ -61,8 +67,8 @@ class GameFolder:
     def find(self, path: str, limit: int = MAX_SCENE_BYTES) -> Path:
         """An existing, ordinary file of at most `limit` bytes."""
         found = self.use(path)
-        if not os.path.exists(found) and (problem := self.case_problem(path)):
-            raise JostleError(f'The file "{path}" does not exist. {problem}')
+        if not os.path.exists(found) and (problem := self.case_problem(path) or self._misplaced(path)):
+            raise JostleError(f'The file "{path[:200]}" does not exist. {problem}')
         check_file(found, path, limit)
         return found
 
@@ -88,6 +94,27 @@ class GameFolder:
             stored.append(alike[0])
         return None if stored == written else f'Did you mean "{"/".join(stored)}"? Letter case matters on Linux.'
 
+    def _misplaced(self, path: str) -> str | None:
+        """The remedy for a path from Windows, or for one whose file is in another folder or of another type."""
+        if re.search("[\b\t\n\f\r]", path):
+            return "A backslash in it was read as an escape. Write the path with /."
+        if re.search("(^|/)[A-Za-z]:/", path):
+            return "It names a drive. Move the file into the game's folder, and give its path from there."
+        if self._by_stem is None:
+            self._by_stem = {}
+            for above, folders, files in islice(os.walk(self.root), _MOST_FOLDERS_SEARCHED):
+                folders[:] = sorted(name for name in folders if not name.startswith("."))
+                start = Path(above).relative_to(self.root)
+                for name in sorted(files):
+                    self._by_stem.setdefault(_stem(name), []).append((start / name).as_posix())
+        name = posixpath.basename(path)
+        alike = [other for other in self._by_stem.get(_stem(name), ()) if other != path]
+        moved = [other for other in alike if posixpath.basename(other).lower() == name.lower()]
+        # Windows hides the endings of names, so a file is easily saved as "hero.png.png".
+        endings = next((kind for kind in _KINDS if path.lower().endswith(kind)), ())
+        renamed = [other for other in alike if other.startswith(f"{path}.") or other.lower().endswith(endings)]
+        return next((f'The game\'s folder has "{other}".' for other in (*moved, *renamed)), None)
+
     def find_all(self, component: Record) -> None:
         """Refuses a component that names a file which is not there."""
         for part in getattr(component, "scripts", (component,)):
@@ -108,7 +135,9 @@ class GameFolder:
         if key not in self._nearby:
             tries = [beside(base, path.lstrip("/")) for base in ([""] if path.startswith("/") else [script, scene, ""])]
             inside = [each for each in tries if not each.startswith("../")]
-            found = next(filter(self.exists, inside), (inside or tries)[0])
+            # A missing file is named in a folder that is there.
+            likely = (each for each in inside if os.path.isdir(self.locate(each).parent))
+            found = next(filter(self.exists, inside), None) or next(likely, (inside or tries)[0])
             self.find(found)
             if len(self._nearby) > 1000:
                 self._nearby.clear()
@@ -133,6 +162,10 @@ class GameFolder:
 def beside(file: str, path: str) -> str:
     """A path written in `file`, made relative to the game's folder as `file` is."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), path.replace("\\", "/")))
+
+
+def _stem(name: str) -> str:
+    return name.partition(".")[0].lower()
 
 
 def is_script(path: str) -> bool:

@@ -55,7 +55,7 @@ def _flatten(
     flat: list[tuple[Blueprint, tuple[str, ...]]],
 ) -> None:
     entry = Blueprint(blueprint.identity.copy(), blueprint.transform.copy(), blueprint.components.copy())
-    entry.identity.__dict__["id"] = id
+    entry.identity.__dict__["id"], entry.origins = id, blueprint.origins
     if parent is not None:
         entry.transform.__dict__["parent"] = parent
     if blueprint.instance:

@@ -76,13 +76,13 @@ def test_a_diamond_is_included_once_and_dimensions_reach_every_file(write):
         ('include = ["main.toml"]', "a.toml: include: a file cannot include itself: main.toml -> a.toml -> main.toml"),
         ('include = ["b.toml"]', 'a.toml: include: The file "b.toml" does not exist'),
         ('include = ["../b.toml"]', "a.toml: include: .* is outside the game's folder"),
-        ("include = [3]", "a.toml: include.1: got 3"),
+        ("include = [3]", "a.toml, line 1: include.1: got 3"),
         ("\n\nname = oops", "a.toml, line 3"),
         ("format = 9", "a.toml: format: is 9"),
-        ("physics.rate = 0", "a.toml: physics.rate: got 0"),
-        ('objects = [{ id = "x", body = { mass = -1 } }]', 'a.toml: object "x": body.mass'),
-        ('objects = [{ id = "x", parent = "y" }]', 'a.toml: object "x": parent: no object has the id "y"'),
-        ("prefabs.p = { bodi = {} }", 'a.toml: prefab "p": bodi'),
+        ("physics.rate = 0", "a.toml, line 1: physics.rate: got 0"),
+        ('objects = [{ id = "x", body = { mass = -1 } }]', 'a.toml, line 1: object "x": body.mass'),
+        ('objects = [{ id = "x", parent = "y" }]', 'a.toml, line 1: object "x": parent: no object has the id "y"'),
+        ("prefabs.p = { bodi = {} }", 'a.toml, line 1: prefab "p": bodi'),
     ],
 )
 def test_a_mistake_is_reported_once_with_its_own_file(write, part, message):
@@ -97,7 +97,7 @@ def test_check_judges_a_fragment_within_the_scenes_that_include_it(write):
     assert result.returncode == 0
     assert "main.toml is fine" in result.stdout
     result = call_jostle("check", write(main, a='objects = [{ prefab = "q" }]') / "a.toml")
-    assert (result.returncode, result.stderr.count('a.toml: object number 1: prefab: "q"')) == (2, 1)
+    assert (result.returncode, result.stderr.count('a.toml, line 1: object number 1: prefab: "q"')) == (2, 1)
 
 
 def test_saving_an_included_file_updates_the_running_game(write):
@@ -135,6 +135,6 @@ def test_an_override_is_not_blamed_for_the_included_files_mistake(write):
     with pytest.raises(jostle.SceneError) as caught:
         jostle.Game.load(write(f'include = "base.toml"\n{hero}scale = 0', base=f"{hero}character.heigth = 2"))
     assert [problem.split(": ")[:3:2] for problem in caught.value.problems] == [
-        ["base.toml", "character.heigth"],
-        ["main.toml", "scale"],
+        ["base.toml, line 3", "character.heigth"],
+        ["main.toml, line 4", "scale"],
     ]
