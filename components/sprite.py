@@ -82,7 +82,7 @@ class Sprite(Component):
     """A flat, unlit picture, drawn in place of the object's shape or capsule. It never collides."""
 
     key = "sprite"
-    replaces_look = True
+    replaces_look = reads_own_files = True
     excludes = ("model",)
     looks = ("flip_x", "flip_y", "order")
     image: str | None = setting(

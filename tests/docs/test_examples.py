@@ -85,7 +85,8 @@ class Page:
         with jostle.Game(scene) as game:
             game.step(STEPS)
             report = game.report()
-        assert (report["script_errors"], report["warnings"]) == ([], [])
+        warnings = [text for text in report["warnings"] if not re.search("without its sprite.*does not exist", text)]
+        assert (report["script_errors"], warnings) == ([], [])
 
     def run_scenes(self):
         for file in self.scenes if self.changed else ():

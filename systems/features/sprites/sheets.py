@@ -123,6 +123,10 @@ def _animated(folder: GameFolder, sheet: Sheet, sprite: Sprite) -> AnimatedSheet
         own, source = sheet, None
         if paths := [beside(str(sprite.image), path) for path in animation.images]:
             folder.parts.setdefault(str(sprite.image), set()).update(paths)
+            for path, written in zip(paths, animation.images, strict=True):
+                if not folder.exists(path) and path.endswith(written) and folder.exists(written):
+                    remedy = f'The paths in images start at the folder of "{sprite.image}".'
+                    raise JostleError(f'The file "{path}" does not exist. {remedy}')
             own, source = _cut_sheet(folder, paths, sprite), "its images have"
         numbers = animation.frames or range(1, len(own.frames) + 1)
         check_frame(own, sprite, max(numbers), "animations", name, "frames", source=source)

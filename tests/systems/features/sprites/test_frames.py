@@ -102,7 +102,6 @@ def test_an_export_is_read_as_it_was_saved(start, tmp_path, image, encoding):
         ({**GRID, "frame_size": [32, 8]}, "of 16 by 16 pixels, into 0 frames"),
         ({**GRID, "animation": "walk"}, "Its animations are: run."),
         ({**GRID, "image": "grid.json"}, "does not go with an Aseprite file"),
-        ({"image": "gird.png"}, 'Did you mean "grid.png"'),
     ],
 )
 def test_fields_that_do_not_fit_the_image_are_refused_with_their_object(start, sprite, words):
@@ -116,6 +115,7 @@ def test_fields_that_do_not_fit_the_image_are_refused_with_their_object(start, s
     [
         (lambda folder: (folder / "hero.png").write_bytes(b"\x89PNG"), '"hero.png" is not a readable'),
         (lambda folder: (folder / "hero.png").unlink(), '"hero.png" does not exist'),
+        (lambda folder: (folder / "hero.json").rename(folder / "heros.json"), 'Did you mean "heros.json"'),
         (lambda folder: paint(folder / "hero.png", [COLORS]), "frames that lie outside"),
         (lambda folder: (folder / "hero.json").write_text('{"frames": ['), "not valid JSON"),
         (lambda folder: (folder / "hero.json").write_text("[1]"), "not a sprite sheet"),
