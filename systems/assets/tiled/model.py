@@ -180,6 +180,7 @@ class Layer:
     """Whether its objects are drawn from the top down, and not in their order."""
     picture: Picture | None = None
     repeat: tuple[bool, bool] = (False, False)
+    blend_mode: str = "normal"
 
     @property
     def name(self) -> str:

@@ -236,6 +236,7 @@ class _Reader:
             properties=self._types.with_class(table, self._path, text(table, "class")),
             by_height=table.get("draworder") != "index",
             repeat=(flag(table, "repeatx"), flag(table, "repeaty")),
+            blend_mode=text(table, "mode") or "normal",
         )  # fmt: skip
         if layer.kind == "tilelayer":
             self._fill(layer, table)

@@ -25,8 +25,14 @@ def check(tilemap: Tilemap, folder: GameFolder) -> TiledMap:
     return tiled
 
 
-def unused_prefab_keys(tilemap: Tilemap, tiled: TiledMap) -> Iterator[str]:
-    """Only warnings, because several levels may share one table."""
+def warnings_for(tilemap: Tilemap, tiled: TiledMap) -> Iterator[str]:
+    """An unused key of `prefabs` is not refused, because several levels may share one table."""
+    for layer in tiled.layers:
+        if layer.blend_mode != "normal":
+            yield (
+                f'"{tilemap.file}": layer "{layer.name}" is drawn without its blend mode, {layer.blend_mode[:40]}. '
+                "In Tiled, set it to Normal, and use opacity or a tint."
+            )
     known = {name: None for layer in tiled.layers for name in names_for(layer)}
     known |= {entry.class_name: None for layer in tiled.layers for entry in layer.objects}
     known |= {tile.class_name: None for _, tileset in tiled.tilesets for tile in tileset.tiles.values()}

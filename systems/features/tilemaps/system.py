@@ -12,7 +12,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.assets.tiled.layer_data import Cell
 from jostle.systems.assets.tiled.model import Layer, TiledMap
 from jostle.systems.base import vectors
-from jostle.systems.features.tilemaps.checks import check, unused_prefab_keys
+from jostle.systems.features.tilemaps.checks import check, warnings_for
 from jostle.systems.features.tilemaps.colliders import Colliders, is_carried
 from jostle.systems.features.tilemaps.grid import gid_in
 from jostle.systems.features.tilemaps.level import Level, MapState, Origin
@@ -150,7 +150,7 @@ class Tilemaps(esper.Processor):
         if old and old.inputs == inputs:
             return
         _refuse_loop(node, tilemap)
-        for warning in unused_prefab_keys(tilemap, space.tiled):
+        for warning in warnings_for(tilemap, space.tiled):
             self._world.journal.warn(f'"{node.id}": {warning}')
         if (body := node.get(Body)) and body.motion == "dynamic":
             self._world.journal.warn(f'"{node.id}" is a tile map, which no force moves. Make its body kinematic.')

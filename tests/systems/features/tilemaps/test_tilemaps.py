@@ -475,3 +475,10 @@ def test_a_crowded_chunk_is_cut_into_blocks_that_each_take_their_own_changes(sta
         cells ^= {cell := (chance.randrange(32), chance.randrange(32))}
         game.object("level").set_tile("Ground", *cell, int(cell in cells))
     assert {(x, y) for x in range(32) for y in range(32) if at(game, x + 0.5, 31.5 - y)} == cells
+
+
+def test_a_blend_mode_gets_a_warning(tmp_path):
+    write_map(tmp_path, tile_layer("Ground", [[1]], mode="normal"), tile_layer("Shade", [[1]], mode="multiply"))
+    with jostle.Game({"objects": [{"tilemap": {"file": "level.tmj"}}]}, folder=tmp_path) as game:
+        (warning,) = game.report()["warnings"]
+    assert 'layer "Shade" is drawn without its blend mode, multiply' in warning
