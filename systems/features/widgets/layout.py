@@ -106,7 +106,7 @@ class Layout:
         placed.measured, placed.measures = (box.layout_version, limit), placed.measures + 1
         left, top, right, bottom = placed.padding = _padding(box)
         inner = max(limit - left - right, 0.0)
-        if box.widget.layout == "none":
+        if box.layout == "none":
             sizes = [self._measure_own(box, inner), *(self._reach(child, inner) for child in box.children)]
             content = (max(size[0] for size in sizes), max(size[1] for size in sizes))
         else:
@@ -156,7 +156,7 @@ class Layout:
         return (size[0] + x, size[1] + y)
 
     def _measure_line(self, box: Box, limit: float) -> Size:
-        axis, children = int(box.widget.layout == "column"), box.children
+        axis, children = int(box.layout == "column"), box.children
         if axis:
             self._measure_own(box, limit)
             for child in children:
@@ -219,7 +219,7 @@ class Layout:
         x += left * min(width / (left + right or 1), 1)
         y += bottom * min(height / (top + bottom or 1), 1)
         inner = (x, y, inner_width, inner_height)
-        if box.widget.layout == "none":
+        if box.layout == "none":
             self._place_own(box, inner)
             for child in box.children:
                 self._anchor(child, inner, zoom, fractions_of(child.anchor)[0])
@@ -228,11 +228,11 @@ class Layout:
 
     def _place_line(self, box: Box, inner: Rect) -> None:
         widget, zoom, side = box.widget, self.of[box].zoom, self.of[box].side
-        axis = int(widget.layout == "column")
+        axis = int(box.layout == "column")
         items, gap = self._items(box, axis), widget.gap * zoom
         spare = inner[2 + axis] - gap * (len(items) - 1) - zoom * sum(i.size[axis] for i in items if not i.grows)
         growing = sum(item.grows for item in items)
-        at = 0.0 if growing else _ALONG[widget.justify] * spare
+        at = 0.0 if growing else _ALONG[widget.justify if widget.layout == box.layout else "center"] * spare
         align, room = widget.align or ("stretch" if axis else "center"), inner[3 - axis]
         across = _ALONG.get(align, side if axis else 0.5)
         labelled = (child for child in box.children if axis and isinstance(child.control, Slider | TextInput))

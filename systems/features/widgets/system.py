@@ -6,10 +6,11 @@ from typing import Any
 import esper
 import numpy as np
 
-from jostle.components import Button, Image, JostleError, Slider, TextInput, Widget
+from jostle.components import Button, JostleError, Slider, TextInput
 from jostle.systems.features.input.state import Input
 from jostle.systems.features.input.user_interface import Control, UserInterface
 from jostle.systems.features.widgets import editing
+from jostle.systems.features.widgets.advice import script_problem
 from jostle.systems.features.widgets.editing import Caret
 from jostle.systems.features.widgets.layout import FIELD_PADDING, HANDLE_WIDTH, Layout, Placed, contains
 from jostle.systems.features.widgets.navigation import ARROWS, neighbour
@@ -53,11 +54,8 @@ class Widgets(esper.Processor, UserInterface, Stateful):
 
     def process(self, dt: float) -> None:
         for node in self._scripted.drain() if self._scripted else ():
-            plain = node.alive and (node.get(Widget) or node.get(Image)) and not node.get(Button)
-            if plain and self._scripts.defines(node, "onClick"):
-                self._world.journal.warn(
-                    f'"{node.id}" has no button, so its onClick is never called. Add button = {{}}.'
-                )
+            if node.alive and (problem := script_problem(node, self._scripts)):
+                self._world.journal.warn(f'"{node.id}" {problem}')
         if self._repeat:
             key, wait = self._repeat
             self._repeat = (key, wait - self._world.dt if wait > 0 else _REPEAT_EVERY)

@@ -42,6 +42,7 @@ class Box:
         # An object with no `widget` is placed as its text would be.
         placing = text if widget is _WIDGET else widget
         self.anchor, self.offset = placing.anchor, placing.offset
+        self.is_placed = widget.stretch != "none" or not vars(placing).keys().isdisjoint(("anchor", "offset"))
         self.text_anchor = text.anchor if placing is widget and "anchor" in vars(text) else None
         self.text_offset = text.offset if placing is widget else (0.0, 0.0)
         material = node.get(Material) or _MATERIAL
@@ -56,9 +57,24 @@ class Box:
         image = self.image and (self.image.slice, self.image.slice_scale, self.is_bar, self.picture)
         words = (text is _TEXT, bool(text.value), text.size, text.width, self.font)
         kind = (type(self.control), getattr(self.control, "toggle", False), self.has_background)
-        self.geometry = (_GEOMETRY(widget), self.anchor, self.offset, node.local_scale, image, words, kind)
+        self.geometry = (
+            _GEOMETRY(widget),
+            self.anchor,
+            self.offset,
+            self.is_placed,
+            node.local_scale,
+            image,
+            words,
+            kind,
+        )
         """All that layout reads of it, but its words."""
         self.words = text.value
+
+    @property
+    def layout(self) -> str:
+        """A button's icon goes beside its text, unless it is given a place."""
+        has_icon = self.children and isinstance(self.control, Button) and self.widget.layout == "none"
+        return "row" if has_icon and not any(child.is_placed for child in self.children) else self.widget.layout
 
     def structure(self) -> object:
         """What the tree's lists depend on."""
@@ -164,6 +180,8 @@ class Tree:
             warn(f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.')
         if "sprite" in held and not box.in_world:
             warn(f'"{node.name}" is a widget, but its sprite is drawn in the world. For the screen, use an image.')
+        elif box.picture and not (box.in_world or "widget" in held or held.isdisjoint(("shape", "body", "character"))):
+            warn(f'"{node.name}" has an image, which is drawn on the screen. For its look in the world, use a sprite.')
         if min(box.widget.size) > 0 and max(box.widget.size) <= 1:
             warn(f'"{node.name}" is at most a pixel in size. Give widget.size in pixels, or use widget.stretch.')
         return box

@@ -241,3 +241,27 @@ def test_on_click_with_no_button_gets_a_warning(menu):
     script = {"source": "function onClick() end"}
     plain = menu({"id": "icon", "image": {}, "script": script}, {"id": "ok", "image": {}, "button": {}}).game
     assert plain.report()["warnings"] == ['"icon" has no button, so its onClick is never called. Add button = {}.']
+
+
+@pytest.mark.parametrize(
+    ("parts", "source", "warning"),
+    [
+        ({"slider": {}}, "function onClick() end", "its onClick is never called. Its slider calls onChange."),
+        ({"button": {}}, "function onChange() end", "its onChange is never called. Its button calls onClick."),
+        ({"widget": {}}, "function onSubmit() end", "has no text_input"),
+        ({"slider": {"value": 50}}, "function onChange() end", "has a slider at 50, outside its range"),
+        ({"slider": {"value": 50}}, "function init() gameObject.set('slider', 'max', 100) end", None),
+        ({"button": {"toggle": True}}, "function onChange() end", None),
+        ({"slider": {}}, "function onClick() end function onChange() end", None),
+    ],
+)
+def test_a_control_that_cannot_work_with_its_script_gets_a_warning(menu, parts, source, warning):
+    warnings = menu({**parts, "script": {"source": source}}).game.report()["warnings"]
+    assert [warning in each for each in warnings] == [True] * bool(warning)
+
+
+def test_keys_within_one_step_act_in_their_order(menu):
+    controls = [{"id": "a", "button": {}}, {"id": "b", "slider": {"value": 1}}, {"id": "c", "button": {}}]
+    shown = menu({"widget": {"layout": "column", "modal": True}, "children": controls})
+    events = [{act: key} for key in ("down", "left", "left", "down") for act in ("press", "release")]
+    assert shown.send(*events) == ["b 0.95", "b 0.9"] and shown.focus == "c"

@@ -253,3 +253,25 @@ def test_a_menu_that_is_too_tall_for_the_screen_shrinks_until_every_control_can_
 )
 def test_a_widget_that_cannot_be_what_was_meant_gets_a_warning(menu, table, remedy):
     assert any(remedy in warning for warning in menu(table).game.journal.warnings)
+
+
+def test_a_buttons_icon_is_beside_its_text_or_else_in_its_middle(menu):
+    def button(id, text="", **place):
+        icon = {"id": f"{id} icon", "widget": {"size": [30, 30], **place}}
+        return {"id": id, "button": {}, "text": {"value": text}, "children": [icon] * (id != "plain")}
+
+    wide = {
+        "widget": {"layout": "column", "size": [400, 0]},
+        "children": [button("bare"), button("badge", anchor="right")],
+    }
+    shown = menu(button("plain", "Play"), button("both", "Play"), wide)
+    assert shown.rect("both")[2] == pytest.approx(shown.rect("plain")[2] + 30 + 10)
+    assert shown.point("bare icon") == pytest.approx(shown.point("bare"))
+    assert shown.point("badge icon")[0] > shown.point("badge", 0.85)[0]
+
+
+def test_an_image_that_was_meant_as_a_sprite_gets_a_warning(menu, tmp_path):
+    Picture.new("RGB", (4, 4)).save(tmp_path / "ball.png")
+    ball = {"id": "ball", "shape": {"type": "sphere"}, "image": {"file": "ball.png"}}
+    (warning,) = menu(ball, {**ball, "id": "meant", "widget": {}}).game.report()["warnings"]
+    assert warning.startswith('"ball" has an image, which is drawn on the screen')
