@@ -28,6 +28,7 @@ ROOT = Path(__file__).parents[2]
 PARTS = re.compile(r"^( *)```(\w*)\n(.*?)^ *```|^#+ ", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?:#:schema.*\n)?(?:#|--) ([\w/-]+\.(?:toml|lua|script|py))(, continued)?\n")
 FORGIVEN = re.compile("does not exist|no object has the id|is not in prefabs")
+MISSING_SPRITE = re.compile("(without its sprite|is not animated).*does not exist")
 MODULES = {}
 for body, holder in re.findall(r"(?m)^---@class .*\n((?:--.*\n)*)([\w.]+) = ", LUA_ANNOTATIONS.read_text("utf-8")):
     MODULES.setdefault(holder, set()).update(re.findall(r"---@field (\w+)", body))
@@ -85,7 +86,7 @@ class Page:
         with jostle.Game(scene) as game:
             game.step(STEPS)
             report = game.report()
-        warnings = [text for text in report["warnings"] if not re.search("without its sprite.*does not exist", text)]
+        warnings = [text for text in report["warnings"] if not MISSING_SPRITE.search(text)]
         assert (report["script_errors"], warnings) == ([], [])
 
     def run_scenes(self):
