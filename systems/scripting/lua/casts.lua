@@ -6,14 +6,17 @@ local narrow_phase = require "narrow_phase"
 local proxies = require "proxies"
 local quaternions = require "quaternions"
 local casts = {}
+local sqrt = math.sqrt
 local cast, cast_at_ball, unpack_pose, rotate = narrow_phase.cast, narrow_phase.cast_at_ball, proxies.unpack_pose, quaternions.rotate
 local BALL, PART, WHOLE = narrow_phase.BALL, narrow_phase.PART, narrow_phase.WHOLE
+local SEEN <const> = 1 -- where a proxy has the serial number of the last cast that met it, since several cells list it
 
 -- The cast under way, and its first hit so far.
 local ox, oy, oz, dx, dy, dz, radius, inverse, epoch
 local caster, category, mask, triggers, initial, ignored
 local best, first, nx, ny, nz
-local last -- tested, which the next cell often lists again
+local ux, uy, uz -- the normal of a plane that holds its path
+local serial = 0
 local doubtful -- for each proxy that only Python can test, the fraction at which its box is met
 
 local function is_ignored(solid)
@@ -61,21 +64,25 @@ local function test_exactly(proxy)
   if not doubtful[proxy] then doubtful[proxy], doubtful[#doubtful + 1] = fraction, proxy end
 end
 
--- Most proxies are ruled out by the ball that holds them.
+-- Most proxies are ruled out by the ball that holds them, and most of those by its distance from one plane.
 local function test(list)
-  local ox, oy, oz, dx, dy, dz = ox, oy, oz, dx, dy, dz
+  local ox, oy, oz, ux, uy, uz, radius, serial, epoch = ox, oy, oz, ux, uy, uz, radius, serial, epoch
   for index = 1, #list do
     local proxy = list[index]
-    if proxy.epoch < epoch then unpack_pose(proxy) end
-    local x, y, z, reach = proxy.x - ox, proxy.y - oy, proxy.z - oz, proxy.reach + radius
-    local along = (x * dx + y * dy + z * dz) * inverse
-    if along > 0 then
-      if along > best then along = best end
-      x, y, z = x - dx * along, y - dy * along, z - dz * along
-    end
-    if x * x + y * y + z * z <= reach * reach and proxy ~= last then
-      last = proxy
-      test_exactly(proxy)
+    if proxy[SEEN] ~= serial then
+      proxy[SEEN] = serial
+      if proxy.epoch < epoch then unpack_pose(proxy) end
+      local x, y, z, reach = proxy.x - ox, proxy.y - oy, proxy.z - oz, proxy.reach + radius
+      local aside = x * ux + y * uy + z * uz
+      if aside <= reach and -aside <= reach then
+        local dx, dy, dz = dx, dy, dz
+        local along = (x * dx + y * dy + z * dz) * inverse
+        if along > 0 then
+          if along > best then along = best end
+          x, y, z = x - dx * along, y - dy * along, z - dz * along
+        end
+        if x * x + y * y + z * z <= reach * reach then test_exactly(proxy) end
+      end
     end
   end
   return best
@@ -100,7 +107,12 @@ end
 function casts.closest(x, y, z, along_x, along_y, along_z, size, own, own_category, own_mask, with_triggers, with_initial, passed)
   ox, oy, oz, dx, dy, dz, radius, epoch = x, y, z, along_x, along_y, along_z, size, proxies.epoch
   caster, category, mask, triggers, initial, ignored = own, own_category, own_mask, with_triggers, with_initial, passed
-  inverse, best, first, last, doubtful = 1 / (along_x * along_x + along_y * along_y + along_z * along_z + 1e-300), 1.0, nil, nil, nil
+  inverse, best, first, doubtful = 1 / (along_x * along_x + along_y * along_y + along_z * along_z + 1e-300), 1.0, nil, nil
+  -- Upright, since worlds are wide; but a path in a 2D game's plane needs one that cuts across that.
+  local across = along_z == 0 and along_y or along_z
+  local per = 1 / (sqrt(along_x * along_x + across * across) + 1e-100)
+  ux, uy, uz, serial = across * per, 0.0, -along_x * per, serial + 1
+  if along_z == 0 then uy, uz = uz, 0.0 end
   grid.along(test, x, y, z, along_x, along_y, along_z, size)
   if doubtful and not settle_doubts() then return false end
   if not first then return nil end

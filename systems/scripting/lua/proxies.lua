@@ -68,6 +68,7 @@ local function shape_of(bytes)
 end
 
 -- A solid without parts is gone. One without a reach is fixed, and Python sends it anew if it moves.
+-- A proxy has sixteen named fields, and one more would double its size, so the mark of casts.lua is its first item.
 local function replace(rows, at)
   local slot, count, entity, owner, category, mask, trigger, reach, x, y, z, qx, qy, qz, qw
   slot, count, entity, owner, category, mask, trigger, reach, x, y, z, qx, qy, qz, qw, at = unpack_bytes("jjjjjjjdddddddd", rows, at)
@@ -79,7 +80,7 @@ local function replace(rows, at)
     local number, shape, offset
     number, shape, offset, at = unpack_bytes("jc80c56", rows, at)
     shape = shape_of(shape)
-    solid[part] = { x = 0, y = 0, z = 0, reach = shape.reach, epoch = 0, qx = 0, qy = 0, qz = 0, qw = 1, shape = shape, solid = solid,
+    solid[part] = { 0, x = 0, y = 0, z = 0, reach = shape.reach, epoch = 0, qx = 0, qy = 0, qz = 0, qw = 1, shape = shape, solid = solid,
       offset = offset ~= NO_OFFSET and { unpack_bytes(OFFSET, offset) }, part = part, number = number, span = false, index = 0 }
     if not solid.reach then fix(solid[part], x, y, z, qx, qy, qz, qw) end
   end
