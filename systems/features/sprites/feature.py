@@ -13,6 +13,6 @@ def install(app: App) -> None:
     world.live_fields["frame"] = sprites = app.add(Sprites(app))
     world.checks[Sprite.key].append(sprites.check)
     app[Animations].add_source(ClipSource(Sprite, lambda sprite: load_sheet(world.folder, sprite).clips))
-    app.add(ReportFields(Sprite.key, lambda node: {"frame": sprites.read(node, "frame")}))
+    app.add(ReportFields(Sprite.key, sprites.describe))
     app.add(ViewHint(Sprite.key, sprites.half_size))
     app.add(Drawing(f"{__package__}.drawing:SpriteDrawing"))

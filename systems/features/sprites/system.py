@@ -58,6 +58,11 @@ class Sprites:
         if sprite := node.get(Sprite):
             self.sheet_of(node, sprite)
 
+    def describe(self, node: Node) -> dict[str, int]:
+        """For the report. A script may have named an image that only drawing would have read."""
+        self.take(node, {})
+        return {"frame": self.read(node, "frame")}
+
     def read(self, node: Node, name: str) -> int:
         sprite = cast(Sprite, node.get(Sprite))
         try:

@@ -246,3 +246,10 @@ def test_python_hears_the_end_of_a_clip(start):
     assert ended == ["run"]
     with pytest.raises(jostle.JostleError, match="flip_x"):
         game.object("hero").scale = (-1, 1, 1)
+
+
+def test_a_missing_image_that_a_script_sets_is_reported_with_no_window(start):
+    game = start("function update() gameObject.set('sprite', 'image', 'gird.png') end", image="grid.png")
+    game.step()
+    (warning,) = game.report()["warnings"]
+    assert warning.startswith('"hero" is drawn without its sprite.') and 'Did you mean "grid.png"' in warning
