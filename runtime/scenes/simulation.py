@@ -93,7 +93,7 @@ class Simulation:
             physics.dynamics.start(list(scene.prefabs.values()))
         except JostleError as error:
             self.close()
-            raise JostleError(f"{scene.file}: {error}") from None
+            raise scene.refusal(error) from None
 
     def keep_for(self, scene: Scene) -> Kept | None:
         """What a run of this scene may take over."""
