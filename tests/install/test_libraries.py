@@ -8,7 +8,7 @@ import pytest
 
 import jostle
 from jostle.runtime.cli.commands import main
-from jostle.systems.base.libraries import REQUIREMENTS
+from jostle.systems.base.libraries import REQUIREMENTS, importing
 from support import ENGINES, ball
 
 NO_DLL = "DLL load failed while importing _native: The specified module could not be found."
@@ -62,3 +62,15 @@ def test_hints_ask_for_the_versions_that_the_project_declares():
     groups = (project["dependencies"], *project["optional-dependencies"].values())
     declared = {line.split(";")[0] for group in groups for line in group}
     assert {line for modules in REQUIREMENTS.values() for line in modules.values()} <= declared
+
+
+def test_a_module_that_fails_to_import_ahead_of_need_fails_where_it_is_needed(tmp_path, monkeypatch, capfd):
+    (tmp_path / "sound_module.py").write_text("")
+    (tmp_path / "broken_module.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with importing(["sound_module", "broken_module"]):
+        pass
+    assert sys.modules.pop("sound_module")
+    assert capfd.readouterr().err == ""
+    with pytest.raises(ImportError, match="DLL load failed"):
+        import broken_module  # noqa: F401

@@ -352,3 +352,12 @@ def test_a_signal_loses_no_recording_or_picture_where_the_system_runs_the_loop(d
             game.kill()
     assert len(Recording.load(tmp_path / "run.json").hashes) >= 2
     assert Image.open(tmp_path / "a.png").size == (160, 120)
+
+
+def test_the_speaker_starts_after_the_first_frame_unless_the_game_already_sounds(window):
+    desk = window(ball())
+    assert desk("game._audio_outputs == [player._speaker]")
+    opening = "(lambda other: (len(game._audio_outputs) - 1, other.close())[0])(type(player)(game, window, ()))"
+    assert desk(opening) == 0
+    desk("game.audio.set_volume('music', 0.5)")
+    assert desk(opening) == 1
