@@ -6,7 +6,6 @@ the ball that holds it. When many move, their poses cross as one block, and only
 
 from collections.abc import Callable
 from functools import lru_cache
-from statistics import median_low
 from struct import Struct
 from typing import Any
 
@@ -154,7 +153,8 @@ class Proxies:
 def _usual_half_width(solids: list[Solid]) -> float:
     sample = solids[:: len(solids) // 50 + 1]
     forms = [part.form for solid in sample for part in solid.parts[:: len(solid.parts) // 8 + 1]]
-    return median_low([max(form.half) + form.radius for form in forms] or [1.0]) or 1.0
+    halves = sorted(max(form.half) + form.radius for form in forms) or [1.0]
+    return halves[(len(halves) - 1) // 2] or 1.0
 
 
 @lru_cache(maxsize=256)
