@@ -1,6 +1,7 @@
 """Moves that slide along what they meet: through the air, and over the ground."""
 
 import math
+from collections.abc import Iterable
 from itertools import combinations
 
 from jostle.components.spatial import UP, ZERO, Vec
@@ -50,7 +51,7 @@ def slide_on_ground(mover: CharacterState, position: Vec, travel: Vec, slope: Ve
     slope = mover.in_plane(slope)
     for _ in range(_MAX_SLIDES):
         if walls:
-            travel = _clipped(wanted, [plane for wall in walls for plane in _as_upright(wall, slope)])
+            travel = along_walls(wanted, walls, slope)
         dx, _, dz = travel
         if abs(dx) + abs(dz) < nearby.skin * 1e-4:
             break
@@ -65,6 +66,10 @@ def slide_on_ground(mover: CharacterState, position: Vec, travel: Vec, slope: Ve
         else:
             walls.append(mover.in_plane(hit.normal))
     return position, hits
+
+
+def along_walls(travel: Vec, normals: Iterable[Vec], slope: Vec = UP) -> Vec:
+    return _clipped(travel, [plane for wall in normals for plane in _as_upright(wall, slope)])
 
 
 def _as_upright(wall: Vec, slope: Vec) -> list[Vec]:

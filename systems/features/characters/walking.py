@@ -1,17 +1,20 @@
 """A step on the ground: up slopes and stairs, and down them without leaving the ground."""
 
 import math
+from collections.abc import Iterator
 
 from jostle.components.spatial import UP, Vec
 from jostle.systems.base import vectors
 from jostle.systems.features.characters.obstacle import Hit
-from jostle.systems.features.characters.sliding import slide, slide_on_ground
+from jostle.systems.features.characters.sliding import along_walls, slide, slide_on_ground
 from jostle.systems.features.characters.state import CharacterState
 
 NEAR = 3.0
 """Ground within this many skins holds a character up."""
 _TREAD_PROBES = (0.03, 0.5, 1.0)
 """How far past a contact to look for a tread, in radii. The longer ones find it above a bevel or a round kerb."""
+Climb = tuple[Vec, Hit, list[Hit]]
+"""Where it ended, what it stands on, and what it met."""
 
 
 def walk(mover: CharacterState, ground: Hit, travel: Vec) -> Hit | None:
@@ -21,12 +24,11 @@ def walk(mover: CharacterState, ground: Hit, travel: Vec) -> Hit | None:
     highest = ground.point[1] + mover.step_height + NEAR * mover.nearby.skin
     position, hits = slide_on_ground(mover, start, travel, ground.normal)
     if hits and any(_is_step(mover, hit, highest) for hit in hits):
-        climbed = _climb(mover, start, travel, highest)
-        gained = climbed and vectors.dot(vectors.sub(climbed[0], position), travel)
-        if climbed and gained and gained > 1e-3 * vectors.dot(travel, travel):
-            mover.position, footing, hits = climbed
-            mover.collisions += hits
-            return footing
+        for climbed in _climbs(mover, start, travel, highest, hits):
+            if climbed and vectors.dot(vectors.sub(climbed[0], position), travel) > 1e-3 * vectors.dot(travel, travel):
+                mover.position, footing, hits = climbed
+                mover.collisions += hits
+                return footing
     mover.collisions += hits
     steepest = math.sqrt(1 - min(1.0, mover.min_ground_y**2)) / mover.min_ground_y
     drop = max(mover.step_height, min(steepest, 4.0) * vectors.length(travel)) + max(0.0, position[1] - start[1])
@@ -34,10 +36,22 @@ def walk(mover: CharacterState, ground: Hit, travel: Vec) -> Hit | None:
     return found
 
 
-def _climb(mover: CharacterState, start: Vec, travel: Vec, highest: float) -> tuple[Vec, Hit, list[Hit]] | None:
-    raised = mover.nearby.sweep(start, (0.0, highest - (start[1] - mover.nearby.extent[1]), 0.0))[0]
+def _climbs(mover: CharacterState, start: Vec, travel: Vec, highest: float, hits: list[Hit]) -> Iterator[Climb | None]:
+    """Straight up and over. Failing that, along whatever else it met: an edge beside the stairs would catch it."""
+    nearby = mover.nearby
+    lift = (0.0, highest - (start[1] - nearby.extent[1]), 0.0)
+    yield _step_over(mover, nearby.sweep(start, lift)[0], travel, start[1], highest)
+    walls = [hit for hit in hits if hit.normal[1] < mover.min_ground_y and not _is_step(mover, hit, highest)]
+    if normals := [mover.in_plane(hit.normal) for hit in walls]:
+        x, _, z = normals[0]
+        way = vectors.add_scaled(along_walls(travel, normals), (x, 0.0, z), nearby.skin)
+        climbed = _step_over(mover, slide(mover, start, lift)[0], way, start[1], highest)
+        yield climbed and (climbed[0], climbed[1], walls + climbed[2])
+
+
+def _step_over(mover: CharacterState, raised: Vec, travel: Vec, start_y: float, highest: float) -> Climb | None:
     position, hits = slide_on_ground(mover, raised, travel)
-    landed = _descend(mover, position, travel, position[1] - start[1], highest)
+    landed = _descend(mover, position, travel, position[1] - start_y, highest)
     if landed is None or landed[1].point[1] > highest or not _can_stand_on(mover, landed[1]):
         return None
     return *landed, hits

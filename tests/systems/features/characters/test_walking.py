@@ -355,3 +355,12 @@ def test_layers_let_it_through(play):
 def test_other_objects_refuse_the_character_calls(play):
     with pytest.raises(JostleError, match='"floor" is not a character'):
         play(floor()).object("floor").character_velocity = (1, 0, 0)
+
+
+@needs_3d
+@pytest.mark.parametrize(("thickness", "push"), [(0.2, 0.2), (2.4, 0.2), (2.4, 1.5)])
+def test_it_climbs_stairs_while_it_leans_on_the_edge_of_the_floor_beside_them(play, thickness, push):
+    upper = block("upper", (5, 2.4 - thickness / 2, 5.301), (20, thickness, 10))
+    game = play(floor(), *stairs(0.2, 0.3, 12), upper, hero((2.35, 1.1, 0)))
+    steer(game, (3, push), 70)
+    assert game.object("hero").position.y == near(2.4 + FEET, 0.01)
