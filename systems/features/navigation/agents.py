@@ -205,7 +205,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         arrived: Mask = left <= stops + 3 * roster.radii + 1.5 * solid * (local[:, 3:6].max(axis=1) + local[:, 6])
         if not len(rows := np.flatnonzero(arrived)):
             return arrived
-        # It can come no nearer than to touch: a character, or the box around another solid.
+        # The box around its target is the first test of whether they touch.
         broadphase.refresh()
         radii, axes, solid, goals = roster.radii[rows], roster.axes[rows], solid[rows], goals[rows]
         boxes = np.where(solid[:, None], broadphase.boxes[:, targets[rows]].T, np.hstack([goals, -goals]))
@@ -216,10 +216,21 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         slack, apart = radii * had[rows], np.abs(flattened(outside, axes))
         in_sight = np.abs(flattened(goals - poses[rows, :3], axes)) > gap[rows] - radii / 8
         near = gap[rows] <= np.maximum(stops[rows], radii / 8) + slack
-        near |= solid & in_sight & (apart <= 1.25 * radii + slack)
+        beside = solid & in_sight & (apart <= 1.25 * radii + slack)
+        for index in np.flatnonzero(solid & ~near & ~had[rows] & (apart <= 2 * radii)).tolist():
+            beside[index] = self._touches(roster.movers[rows[index]], targets[rows[index]], beside[index])
+        near |= beside
         near |= (left[rows] <= radii / 8 + slack) & (apart <= 2 * radii + slack)
         arrived[rows] = near & (outside[:, 1] * roster.upright[rows] <= stops[rows] + slack)
         return arrived
+
+    def _touches(self, mover: CharacterState, target: int, beside: bool) -> bool:
+        """So that its target gets a contact. No route leads into a static solid, so to be `beside` that must do."""
+        if (other := self._physics.solids.of.get(self._world.node_at(target))) is None:
+            return beside
+        if other.role == "trigger":
+            return any(point.distance < 0 for point in self._physics.queries.contact_points(mover.solid, other))
+        return beside if other.motion == "static" else any(hit.solid is other for hit in mover.collisions)
 
     # Routes
 

@@ -10,7 +10,7 @@ import maps
 from jostle.components import Agent
 from jostle.systems.features.navigation.meshes import Bakes
 from levels import random_level, room, wall
-from support import ENGINES_3D, NO_GRAVITY, block, cube, floor, lua, near, needs_3d
+from support import ENGINES_3D, NO_GRAVITY, ball, block, cube, floor, lua, near, needs_3d, trigger
 from walkers import hero
 
 one_engine = pytest.mark.parametrize("engine", ENGINES_3D[-1:])
@@ -329,3 +329,22 @@ def test_a_new_run_and_a_rewind_bake_nothing_again_and_play_the_same(play):
     game.rewind(30)
     assert game.state_hash() == first
     assert list(game.simulation.app[Bakes].values()) == [cache] and cache.baked == baked > 0
+
+
+@one_engine
+@pytest.mark.parametrize("start", [(-3, 0, 0), (-3, 0, 2.5)])
+@pytest.mark.parametrize(
+    "target",
+    [
+        hero(id="it"),
+        cube("it", (0, 0.5, 0), body={"mass": 500}),
+        ball("it", (0, 1, 0), 1, body={"motion": "kinematic"}),
+        trigger("it", (0, 1, 0), (2, 2, 2)),
+    ],
+)
+def test_it_arrives_only_once_its_target_has_been_touched(play, start, target):
+    game, touches = play(floor(20), agent(start, target="it", speed=5), target), []
+    game.object("it").on_contact(lambda contact: contact.entered and touches.append(contact.other.id))
+    run_until(game, "arrived", seconds=2)
+    game.step(20)
+    assert touches.count("agent") == 1 == game.state["arrivals"] and apart(game, "agent", "it") > 0.6
