@@ -31,6 +31,8 @@ class Placed:
     limit: float = -1.0
     """What it was last measured with."""
     measured: object = None
+    geometry: object = None
+    """The box's, with the limit, if it had no children."""
     size: Size = (0.0, 0.0)
     is_menu: bool = False
     """It is a control, or holds one."""
@@ -103,7 +105,14 @@ class Layout:
         placed.version, placed.limit, placed.stale = box.geometry_version, limit, True
         if placed.measured == (box.layout_version, limit) and all(map(self._keeps_size, box.children)):
             return placed.size
-        placed.measured, placed.measures = (box.layout_version, limit), placed.measures + 1
+        placed.measured = (box.layout_version, limit)
+        if not box.children and placed.geometry == (box.geometry, limit):
+            # Only its words are new, and a counter's often take the same room.
+            before, (left, _, right, _) = placed.text_size, placed.padding
+            self._measure_own(box, max(limit - left - right, 0.0))
+            if placed.text_size == before and box.layout == "none":
+                return placed.size
+        placed.geometry, placed.measures = None if box.children else (box.geometry, limit), placed.measures + 1
         left, top, right, bottom = placed.padding = _padding(box)
         inner = max(limit - left - right, 0.0)
         if box.layout == "none":
