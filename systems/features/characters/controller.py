@@ -67,7 +67,9 @@ class Controller:
             pushing.yield_to_bodies(mover, dt, metre)
         depenetrate(mover)
         mover.just_placed = False
-        if mover.ground and (mover.velocity[1] > 0 or gravity > 0):
+        # Seen from above, the wall at the bottom of the screen is no floor to keep to.
+        floats = mover.lock_2d and not (self._gravity or mover.velocity[1]) and mover.velocity[0] != 0
+        if mover.ground and (mover.velocity[1] > 0 or gravity > 0 or floats):
             # The ride has already covered the ground's share of this step.
             ridden = mover.ground_velocity
             mover.leave_ground()

@@ -77,3 +77,16 @@ def test_look_at_turns_it_in_the_plane(play):
     game.step(3)
     assert game.object("hero").right == near((-0.6, 0.8, 0)) and game.object("hero").forward == near((0, 0, -1))
     assert game.object("eye").forward == near([part / math.sqrt(41) for part in (-3, 4, -4)])
+
+
+def test_seen_from_above_it_is_not_drawn_into_a_doorway(play):
+    def wall(x, y):
+        return {"position": [x, y], "shape": {"type": "rectangle", "size": [10, 1]}}
+
+    hero = {"id": "hero", "position": [-2, 0], "character": {"radius": 0.3, "height": 0.6}}
+    game = play(wall(-5, -0.8), wall(5, -1.1), wall(11, -0.8), hero, physics={"dimensions": 2, "gravity": [0, 0]})
+    game.object("hero").character_velocity = (5, 0, 0)
+    for _ in range(120):
+        game.step()
+        assert abs(game.object("hero").position.y) < 0.01
+    assert game.object("hero").position.x == near(8, 0.01)
