@@ -5,13 +5,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jostle.runtime.replay.runner import Runner
-from jostle.runtime.window.capture import VideoWriter, save_png
+from jostle.systems.base import build
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.rendering.context import open_window
 from jostle.systems.rendering.extensions import DebugView, list_views, read_views
@@ -33,11 +34,16 @@ def run_window(
 ) -> None:
     """Returns when the window is closed, the game quits or `steps` have run. Ctrl-C still writes the pictures."""
     views = read_views(debug, list_views(game.simulation.app.all(DebugView)))
-    writer = VideoWriter(video, game.physics.rate) if video else None
+    writer = None
+    if video:
+        from jostle.runtime.window.capture import VideoWriter
+
+        writer = VideoWriter(video, game.physics.rate)
     with ExitStack() as stack:
         with collector_paused():
-            window = open_window(game.simulation.scene.window.size, "Jostle")
+            window = _open(game.simulation.scene.window.size)
             stack.callback(window.close)
+            from jostle.runtime.window.capture import save_png
             from jostle.runtime.window.player import Player
 
             player = Player(game, window, views, steps, writer)
@@ -53,6 +59,16 @@ def run_window(
         writer.finish()
     if interrupt:
         raise interrupt
+
+
+def _open(size: tuple[int, int]) -> Any:
+    """Imports what the first frame needs while the graphics driver starts."""
+    # A process loads one native library at a time, so these would hold the other imports up behind the driver's.
+    for library in ("PIL._imaging", "PIL._imagingft"):
+        with suppress(ImportError):
+            import_module(library)
+    reloading = [] if build.current else ["jostle.runtime.reload"]
+    return open_window(size, "Jostle", imports=["jostle.runtime.window.player", *reloading, "PIL.ImageFile"])
 
 
 class _Loop:

@@ -6,11 +6,12 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from jostle.components import JostleError
+from jostle.systems.base.libraries import importing
 
 _REMEDY = (
     "On Debian or Ubuntu, install libegl1, libgl1 and libgl1-mesa-dri; elsewhere, update the graphics driver. "
@@ -19,6 +20,7 @@ _REMEDY = (
 _MARGINS = (8, 56)
 """Points kept free beside a window, and above and below it, for its border, its title and a task bar."""
 _inherited = False
+_connected: set[str] = set()
 
 
 def is_inherited() -> bool:
@@ -49,21 +51,27 @@ if hasattr(os, "register_at_fork"):
 def display_available() -> bool:
     if not sys.platform.startswith("linux"):
         return True
-    if not os.environ.get("DISPLAY"):
+    display = os.environ.get("DISPLAY")
+    if not display:
         return False
+    if display in _connected:
+        return True
     try:
         x11 = ctypes.CDLL("libX11.so.6")
     except OSError:
         return False
     x11.XOpenDisplay.restype = ctypes.c_void_p
-    connection = x11.XOpenDisplay(None)
-    if connection:
-        x11.XCloseDisplay(ctypes.c_void_p(connection))
-    return bool(connection)
+    # The connection stays open, because an X server that loses its last client restarts, and keeps the next waiting.
+    if x11.XOpenDisplay(None):
+        _connected.add(display)
+    return display in _connected
 
 
-def open_window(size: tuple[int, int], title: str | None = None) -> Any:
-    """A pyglet window with an OpenGL 3.3 context of its own, made current. Without a title it stays hidden."""
+def open_window(size: tuple[int, int], title: str | None = None, *, imports: Sequence[str] = ()) -> Any:
+    """A pyglet window with an OpenGL 3.3 context of its own, made current. Without a title it stays hidden.
+
+    The modules of `imports` are imported while the driver starts.
+    """
     refuse_if_inherited()
     import pyglet
 
@@ -79,14 +87,16 @@ def open_window(size: tuple[int, int], title: str | None = None) -> Any:
     if title is not None and pyglet.options.headless:
         raise JostleError("There is no display to open a window on. Set DISPLAY before the start, or run headless.")
     try:
-        with warnings.catch_warnings(), _signal_handlers_kept():
+        with warnings.catch_warnings(), _signal_handlers_kept(), ExitStack() as stack:
             warnings.simplefilter("ignore")
             import pyglet.gl
             import pyglet.window
 
             template: Any = pyglet.gl.Config
-            wanted = template(major_version=3, minor_version=3, depth_size=24, double_buffer=True)
+            # Nothing uses the stencil, but every driver has this format, and pyglet reads through all that match.
+            wanted = template(major_version=3, minor_version=3, depth_size=24, stencil_size=8, double_buffer=True)
             screen = pyglet.display.get_display().get_default_screen()
+            stack.enter_context(importing(imports))
             config = screen.get_best_config(wanted)
             size = size if title is None else _fitted(size, screen)
             options = {"caption": title, "visible": title is not None, "resizable": True}
