@@ -361,3 +361,29 @@ def test_the_speaker_starts_after_the_first_frame_unless_the_game_already_sounds
     assert desk(opening) == 0
     desk("game.audio.set_volume('music', 0.5)")
     assert desk(opening) == 1
+
+
+WATCH_THREADS = """import json, sys, threading, jostle, pyglet
+pyglet.options.shadow_window = False
+from pyglet import gl
+elsewhere = []
+def note(name):
+    if threading.current_thread() is not threading.main_thread():
+        elsewhere.append(name)
+for name, call in list(vars(gl).items()):
+    if name.startswith("gl") and callable(call):
+        setattr(gl, name, lambda *values, name=name, call=call: note(f"pyglet.gl.{name}()") or call(*values))
+sys.addaudithook(lambda event, values: event == "import" and note(values[0]))
+game = jostle.Game()
+game.add_system(lambda *_: print(json.dumps([elsewhere, [t.name for t in threading.enumerate()]])) or game.quit())
+game.run()
+"""
+
+
+def test_the_thread_that_imports_leaves_pyglet_alone_and_has_ended_before_play(display):
+    """On Windows and macOS, pyglet's modules bind to the thread that imports them."""
+    played = subprocess.check_output([sys.executable, "-c", WATCH_THREADS], env=display, timeout=PATIENCE)
+    elsewhere, threads = json.loads(played)
+    assert "jostle.systems.rendering.renderer" in elsewhere
+    assert [name for name in elsewhere if name.startswith("pyglet")] == []
+    assert "imports" not in threads
