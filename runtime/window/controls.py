@@ -9,6 +9,7 @@ from pyglet.window import key, mouse
 from jostle.runtime.replay.runner import Runner
 from jostle.runtime.window.devices import BUTTON_NAMES, KEY_NAMES, InputQueue
 from jostle.runtime.window.grabbing import Grab, Ray, pick
+from jostle.runtime.window.x11_text import mend_typing
 from jostle.systems.base import build, vectors
 from jostle.systems.base.viewpoint import Orbit, View
 from jostle.systems.features.input.state import InputEvent
@@ -55,6 +56,7 @@ class Controls:
 
     def __init__(self, player: Debugger) -> None:
         self._player, self._game, self._window = player, player.game, player.window
+        mend_typing(self._window)
         self.input_queue = InputQueue(self._feed)
         self.grab: Grab | None = None
         self.free_look: FreeLook | None = None

@@ -1,6 +1,7 @@
 """Widgets and text as they are drawn, and as they are played with real keys and clicks."""
 
 import random
+import subprocess
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image, ImageFont
 import jostle
 from jostle.components import Image as ImageComponent
 from jostle.components import Material, Text, Widget
-from screens import coloured, differing, photograph, pixels, require_opengl
+from screens import PATIENCE, Desk, coloured, differing, photograph, pixels, require_opengl, xvfb
 from support import lua, near
 
 RED, GREEN, BLUE, WHITE, GOLD = (1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 1, 1), (1, 0.84, 0.29)
@@ -227,3 +228,23 @@ def test_after_random_edits_a_frame_is_that_of_a_new_window(studio):
             scene.game.input.feed_tables([{"mouse": [chance.randrange(240), chance.randrange(160)]}])
             frame = scene.step(1)
         assert frame.any() and not differing(frame, photograph(scene.game), 0).any()
+
+
+@pytest.mark.parametrize(
+    ("locale", "keys", "typed"), [("C.UTF-8", "dead_acute j dead_acute e", "öéa"), ("C", "", "öa")]
+)
+def test_a_german_keyboard_types_its_letters(tmp_path, locale, keys, typed):
+    require_opengl()
+    field = '[[objects]]\nid = "name"\nwidget.modal = true\ntext_input = {}'
+    (tmp_path / "main.toml").write_text(f"window.size = [240, 80]\n{field}")
+    with xvfb() as environment:
+        subprocess.run(["setxkbmap", "de"], env=environment, check=True, timeout=PATIENCE)
+        desk = Desk({**environment, "LC_ALL": locale})
+        try:
+            desk.open(tmp_path / "main.toml")
+            desk.frames(2)
+            desk.key("odiaeresis", *keys.split(), "a")
+            desk.frames(2)
+            assert desk("game.object('name').get('text_input', 'value')") == typed
+        finally:
+            desk.close()
