@@ -88,7 +88,9 @@ class WindowSettings(Record):
     )
     filter: str = setting(FILTER, "How images are scaled: `nearest` for pixel art, `linear` to smooth.", default="auto")
     fullscreen: bool = setting(FLAG, "Whether it opens full screen. F11 switches.", default=False)
-    icon: str | None = setting(Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image.", default=None)
+    icon: str | None = setting(
+        Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"), "An image.", default=None
+    )
     pixels_per_unit: float = setting(
         Number(1e-3, 1e5), "How many pixels of a sprite or a tile map make one world unit.", default=32.0
     )

@@ -83,9 +83,8 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
 
 def _broken_files(scene: Scene) -> list[str]:
     """In play these are only warnings. Each is named with the first object that needs it."""
-    found = {
-        problem: f"{scene.file}: {problem}" for problem in file_problems(scene.folder, (), scene.settings.values())
-    }
+    tables = (scene.window, *scene.settings.values())
+    found = {problem: f"{scene.file}: {problem}" for problem in file_problems(scene.folder, (), tables)}
     for entry in scene.blueprints():
         for problem in file_problems(scene.folder, (entry,), ()):
             found.setdefault(problem, scene.about(entry, "", problem))

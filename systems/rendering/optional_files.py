@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
-from jostle.components import Component, JostleError, Settings
+from jostle.components import Component, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.files import GameFolder
 from jostle.systems.world.node import Node, NodeStore
@@ -33,7 +33,7 @@ def load_as(world: NodeStore, path: str, id: str | None, field: str) -> Any:
     return found
 
 
-def file_problems(folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Settings]) -> Iterator[str]:
+def file_problems(folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Any]) -> Iterator[str]:
     held: list[tuple[str | None, Any]] = [(entry.identity.id, part) for entry in entries for part in entry.components]
     for id, record in (*held, *((None, table) for table in settings)):
         for field in getattr(record, "optional_file_fields", ()):

@@ -96,3 +96,10 @@ def test_a_scripts_missing_file_is_named_in_the_folder_that_exists(tmp_path):
     (tmp_path / "main.toml").write_text('[[objects]]\nscript = "scripts/a.lua"')
     checked = call_jostle("check", tmp_path)
     assert 'The file "data/wavs.txt" does not exist. Did you mean "waves.txt"?' in checked.stderr + checked.stdout
+
+
+def test_a_missing_icon_fails_the_check_and_the_game_goes_on(tmp_path):
+    (tmp_path / "main.toml").write_text('window.icon = "gone.png"')
+    checked = call_jostle("check", tmp_path)
+    assert checked.returncode == 2 and 'window.icon. The file "gone.png" does not exist' in checked.stderr
+    assert call_jostle("run", tmp_path, "--headless", "--steps", 1).returncode == 0
