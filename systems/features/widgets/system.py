@@ -23,6 +23,8 @@ from jostle.systems.world.node import Node
 _ACCEPT = ("enter", "space", "pad_a")
 _REPEATING = {*ARROWS, "tab", "backspace", "delete"}
 _REPEAT_AFTER, _REPEAT_EVERY = 0.4, 0.08
+_CHECK_EVERY = 30
+"""Steps between looks for widgets that a script has given a position."""
 _KEY_STEPS = 20
 """Across a slider that has no step of its own."""
 
@@ -56,6 +58,8 @@ class Widgets(esper.Processor, UserInterface, Stateful):
         for node in self._scripted.drain() if self._scripted else ():
             if node.alive and (problem := script_problem(node, self._scripts)):
                 self._world.journal.warn(f'"{node.id}" {problem}')
+        if self._world.step % _CHECK_EVERY == 0:
+            self.tree.check_positions()
         if self._repeat:
             key, wait = self._repeat
             self._repeat = (key, wait - self._world.dt if wait > 0 else _REPEAT_EVERY)

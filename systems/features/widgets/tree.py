@@ -107,7 +107,7 @@ class Tree:
         self.controls: dict[Box, bool] = {}
         """Those that are shown and not disabled, and within the modal if there is one: whether each is focusable."""
         self.modal: Box | None = None
-        self.geometry_version = self.structure_version = 0
+        self.geometry_version = self.structure_version = self._checked_at = 0
 
     def refresh(self) -> None:
         if not self._changed:
@@ -173,11 +173,27 @@ class Tree:
         self.geometry_version += 1
         self.structure_version += 1
 
+    def check_positions(self) -> None:
+        """Of the widgets that have been moved since it last did."""
+        self.refresh()
+        state = self._world.state
+        if state.clock != self._checked_at:
+            boxes = list(self.boxes.values())
+            for index in (state.placed_at[[box.node.slot for box in boxes]] > self._checked_at).nonzero()[0]:
+                self._check_position(boxes[index])
+            self._checked_at = state.clock
+
+    def _check_position(self, box: Box) -> None:
+        node = box.node
+        only_widget = node.components.keys() <= {*KEYS, "text", "material", "script", "identity", "transform"}
+        if only_widget and not box.in_world and any(self._world.hierarchy.local_pose(node)[:3]):
+            self._world.journal.warn(
+                f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.'
+            )
+
     def _new_box(self, node: Node) -> Box:
         box, held, warn = Box(node), node.components.keys(), self._world.journal.warn
-        only_widget = held <= {*KEYS, "text", "material", "script", "identity", "transform"}
-        if only_widget and not box.in_world and any(self._world.hierarchy.local_pose(node)[:3]):
-            warn(f'"{node.name}" is a widget, so its position does nothing. Use widget.offset, or widget.world = true.')
+        self._check_position(box)
         if "sprite" in held and not box.in_world:
             warn(f'"{node.name}" is a widget, but its sprite is drawn in the world. For the screen, use an image.')
         elif box.picture and not (box.in_world or "widget" in held or held.isdisjoint(("shape", "body", "character"))):

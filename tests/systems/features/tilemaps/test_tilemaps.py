@@ -482,3 +482,11 @@ def test_a_blend_mode_gets_a_warning(tmp_path):
     with jostle.Game({"objects": [{"tilemap": {"file": "level.tmj"}}]}, folder=tmp_path) as game:
         (warning,) = game.report()["warnings"]
     assert 'layer "Shade" is drawn without its blend mode, multiply' in warning
+
+
+def test_a_refusal_in_building_a_map_names_its_line(tmp_path):
+    write_map(tmp_path, tile_layer("Ground", [[1]]))
+    scene = '[[objects]]\n[objects.tilemap]\nfile = "level.tmj"\nprefabs.Ground = "coin"'
+    (tmp_path / "main.toml").write_text(scene)
+    with pytest.raises(jostle.JostleError, match=r'^main.toml, line 4: object "object": tilemap.prefabs.Ground: '):
+        jostle.Game.load(tmp_path)

@@ -275,3 +275,14 @@ def test_an_image_that_was_meant_as_a_sprite_gets_a_warning(menu, tmp_path):
     ball = {"id": "ball", "shape": {"type": "sphere"}, "image": {"file": "ball.png"}}
     (warning,) = menu(ball, {**ball, "id": "meant", "widget": {}}).game.report()["warnings"]
     assert warning.startswith('"ball" has an image, which is drawn on the screen')
+
+
+def test_a_tween_of_a_widgets_position_gets_a_warning(menu):
+    slide = {
+        "source": "function update() if game.getStep() == 5 then tween.to(gameObject, 'position.y', 50, 1) end end"
+    }
+    carrier = {"script": slide, "children": [{"id": "carried", "widget": {}}]}
+    shown = menu({"id": "title", "widget": {}, "script": slide}, carrier)
+    shown.game.step(40)
+    (warning,) = shown.game.journal.warnings
+    assert warning.startswith('"title" is a widget, so its position does nothing')
