@@ -149,7 +149,7 @@ def test_a_link_is_followed_only_within_the_game(fetched, tmp_path):
         ({"main.toml": SCENE + "exclude = 3"}, "linux", "main.toml: exclude:"),
         ({"main.toml": SCENE + "exclude = ['*.toml']"}, "linux", '"main.toml" starts the game'),
         ({"main.toml": SCENE + f"exclude = ['*.lua']\n{BALL}script = 'a.lua'", "a.lua": ""}, "linux", "out of exclude"),
-        ({"main.toml": SCENE + '[window]\nicon = "a.png"', "a.png": "text"}, "linux", '"a.png" cannot be read'),
+        ({"main.toml": SCENE + '[window]\nicon = "a.png"', "a.png": "text"}, "linux", '"a.png" is not a readable'),
         (
             {"main.toml": SCENE, "two.toml": '[physics]\nengine = "bullet"\n' + BALL},
             "windows",
