@@ -19,7 +19,7 @@ from jostle.systems.physics.tolerances import SUPPORT_DRIFT, SUPPORT_SPEED
 from jostle.systems.world.node import Node
 
 _STILL_SECONDS = 1.0
-"""Longer than the pause at the top of a bob."""
+"""Longer than the pause at the top of a bob, and as long as any engine takes to put a body to sleep."""
 
 
 class Supports:
@@ -32,6 +32,8 @@ class Supports:
         self._unsent: dict[int, Solid] = {}
         self._force: Array = self._state.column(self, "_force", 6)
         self._still_for: Array = self._state.column(self, "_still_for")
+        self._velocity: Array = self._state.column(self, "_velocity", 6)
+        """A step ago."""
         self._pose: Array = self._state.column(self, "_pose", 7)
         self._size: Array = self._state.column(self, "_size")
         self.kept: dict[int, Solid] = {}
@@ -119,17 +121,24 @@ class Supports:
         for slot in slots[self._size[slots] == 0].tolist():
             if (body := self._solids.by_slot.get(slot)) and body.allow_sleep:
                 self._size[slot] = body.units(self._gravity).length
-        still = (state.force[slots] == self._force[slots]).all(axis=1) & self._slower(slots, SUPPORT_SPEED)
+        velocity = state.velocity[slots]
+        still = (state.force[slots] == self._force[slots]).all(axis=1) & self._slower(slots, velocity, SUPPORT_SPEED)
         self._still_for[slots] = (self._still_for[slots] + dt) * still
-        for slot in slots[self._still_for[slots] >= _STILL_SECONDS].tolist():
+        for slot in self._balanced(slots[still], velocity[still], dt).tolist() if still.any() else ():
             if (body := self._solids.by_slot.get(slot)) and engine.hold(body, self._force[slot].tolist()):
                 self.kept[slot], self.resting[slot], self._pose[slot] = body, True, state.pose[slot]
                 state.force[slot] = 0
                 self._motions.forced.pop(body.node, None)
         self._force[slots[~self.resting[slots]]] = 0
 
-    def _slower(self, slots: Slots, speed: float) -> Mask:
-        velocity = self._state.velocity[slots]
+    def _balanced(self, slots: Slots, velocity: Array, dt: float) -> Slots:
+        """A force that is kept restores nothing, so what it leaves over must not move a body before it sleeps."""
+        gain = np.abs(velocity - self._velocity[slots]) * (_STILL_SECONDS / dt)
+        self._velocity[slots] = velocity
+        calm = self._slower(slots, np.abs(velocity) + gain, SUPPORT_SPEED)
+        return slots[calm & (self._still_for[slots] >= _STILL_SECONDS)]
+
+    def _slower(self, slots: Slots, velocity: Array, speed: float) -> Mask:
         return (arrays.lengths(velocity[:, :3]) < speed * self._size[slots]) & (arrays.lengths(velocity[:, 3:]) < speed)
 
     def _disturbed(self) -> Slots:
@@ -140,7 +149,8 @@ class Supports:
         moved = arrays.lengths(now[:, :3] - start[:, :3]) > SUPPORT_DRIFT * self._size[slots]
         moved |= 1 - np.abs(arrays.dot(now[:, 3:], start[:, 3:])) > SUPPORT_DRIFT**2 / 8
         moved |= self._put_to_sleep[slots] & state.awake[slots]
-        disturbed: Slots = slots[moved | state.force[slots].any(axis=1) | ~self._slower(slots, 2 * SUPPORT_SPEED)]
+        moved |= ~self._slower(slots, state.velocity[slots], 2 * SUPPORT_SPEED)
+        disturbed: Slots = slots[moved | state.force[slots].any(axis=1)]
         return disturbed
 
     def _let_go(self, slot: int) -> None:

@@ -32,6 +32,11 @@ def test_a_floating_body_sleeps_at_its_waterline_and_stays_there(play):
     assert me.position == near((0, 0, 0), 0.003)
 
 
+def test_a_plank_that_bobs_quickly_sleeps_too(play):
+    game = play(pond(), block("plank", (0, 0.01, 0), (2, 0.1, 1), body={"mass": 100}))
+    assert fall_asleep(game, "plank", seconds=12).position == near((0, 0, 0), 0.003)
+
+
 def test_a_raft_sleeps_with_its_cargo_and_rises_when_that_goes(play):
     cargo = block("cargo", (0, 0.4, 0), (0.5, 0.5, 0.5), body={"mass": 400})
     game = play(pond(), raft(-0.1), cargo, physics=QUICK)
