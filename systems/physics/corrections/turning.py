@@ -8,8 +8,8 @@ from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
 
-_LEAST_TURN = 1e-3
-"""Radians a step. What turns more slowly drifts by under a five-hundredth in a minute."""
+_LEAST_TURN, _LEAST_CARRY = 1e-3, 1e-5
+"""Radians a step. What tumbles or is carried more slowly drifts by under a five-hundredth in a minute."""
 _DRIFT = 2e-3
 """The share by which the engine's own spin may be off before it is set right."""
 _SUBSTEP, _MOST_SUBSTEPS = 0.2, 16
@@ -46,7 +46,7 @@ class Turning:
         if kinematic or self._engine.jointed or len(self.carriers):
             driven = np.array(kinematic + [solid.slot for solid in self._engine.jointed if solid.dynamic], np.intp)
             old, new = before.take(driven, axis=0)[:, 3:], self._state.velocity.take(driven, axis=0)[:, 3:]
-            self.carriers = driven[arrays.lengths(new) > np.maximum(10 * arrays.lengths(new - old), _LEAST_TURN / dt)]
+            self.carriers = driven[arrays.lengths(new) > np.maximum(10 * arrays.lengths(new - old), _LEAST_CARRY / dt)]
             if len(self.carriers):
                 self._carry_riders(self._unjointed(slots), dt)
 

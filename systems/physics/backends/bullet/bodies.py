@@ -145,9 +145,17 @@ class KinematicBody(Body):
         for id in self.ids:
             pb.changeDynamics(id, -1, maxJointVelocity=MAX_SPEED, physicsClientId=client)
 
-    def drive(self, pose: Pose, velocity: vectors.Floats) -> None:
+    def drive(self, pose: Pose, velocity: vectors.Floats, dt: float) -> None:
         self.place(pose)
-        self.set_velocity((*vectors.add(velocity, vectors.rotate(pose[3:], self._belt)), *velocity[3:]))
+        linear = vectors.add(velocity, vectors.rotate(pose[3:], self._belt))
+        if any(velocity[3:]):
+            # Before it solves, Bullet adds cross(turn, linear) to a multibody's velocity. This undoes that.
+            turn = vectors.scaled(velocity[3:], dt)
+            undone = vectors.add_scaled(
+                vectors.sub(linear, vectors.cross(turn, linear)), turn, vectors.dot(turn, linear)
+            )
+            linear = vectors.scaled(undone, 1 / (1 + vectors.dot(turn, turn)))
+        self.set_velocity((*linear, *velocity[3:]))
 
 
 class PlanarBody(Body):

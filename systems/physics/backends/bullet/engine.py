@@ -236,7 +236,7 @@ class BulletEngine(Engine3D):
             assert isinstance(body, KinematicBody)
             if solid in moving:
                 self._seams.forget(solid)
-            body.drive(self.start_pose(solid), state.velocity[solid.slot].tolist())
+            body.drive(self.start_pose(solid), state.velocity[solid.slot].tolist(), dt)
         if not (forced or self._sync.awake.any()):
             self._stepped = NO_SLOTS
             return NO_SLOTS

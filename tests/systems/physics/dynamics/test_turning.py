@@ -78,6 +78,21 @@ def test_riders_keep_their_place_on_a_turntable(play, rate, radius, scripted):
 
 
 @needs_3d
+def test_a_rider_keeps_its_place_on_the_arm_of_a_carousel(play):
+    arm = block("arm", (3, -0.25, 0), (1.5, 0.5, 1.5), collider=ROUGH)
+    game = play({"id": "hub", "body": disc(1)["body"], "children": [arm]}, rider("crate", 1, 3))
+    game.step(120)
+    assert radius_of(game.object("crate")) == near(3, 0.005)
+
+
+@needs_3d
+def test_a_rider_keeps_its_place_on_a_very_slow_turntable(play):
+    game = play(disc(0.05), rider("crate", 0.05, 3))
+    game.step(480)
+    assert radius_of(game.object("crate")) == near(3, 0.002)
+
+
+@needs_3d
 def test_a_turntable_throws_off_what_friction_cannot_hold(play):
     rate = 1.2 * math.sqrt(G / 3)
     game = play(disc(rate), rider("crate", rate, 3))
