@@ -44,7 +44,8 @@ class StatefulProcessor(esper.Processor, Stateful, Generic[C, S]):
         self.refresh()
         if not node.alive or (state := node.get_state(self._state_type)) is None:
             key = self._component_type.key
-            raise JostleError(f'"{node.id}" is not a {key}. Give it a {key} component: {key} = {{}}.')
+            one = f"{'an' if key[0] in 'aeiou' else 'a'} {key}"
+            raise JostleError(f'"{node.id}" is not {one}. Give it {one} component: {key} = {{}}.')
         return state
 
     def hashed_state(self) -> object:

@@ -1,7 +1,6 @@
 """Fixed, point and free hinge joints, all made of ball joints: pybullet has no other that holds these bodies."""
 
 import math
-from statistics import geometric_mean
 from typing import get_args
 
 from jostle.components.spatial import ZERO, Pose, Vec
@@ -90,7 +89,7 @@ class BulletJoints(JointBackend):
             middle = vectors.to_local(frame, lighter.mass.centre)
         arms = [(end.mass, math.dist(vectors.to_world(frame, middle), end.mass.centre)) for end, frame in ends]
         # Much nearer together or farther apart, the ball joints would nearly repeat each other and converge slowly.
-        spread = max(max(arm, 1.5 * math.sqrt(geometric_mean(m.inertia) / m.mass)) for m, arm in arms)
+        spread = max(max(arm, 1.5 * math.sqrt(_geometric_mean(m.inertia) / m.mass)) for m, arm in arms)
         self._points[spec] = [vectors.add_scaled(middle, way, spread) for way in _PINS[spec.type, spec.planar]]
         leverage = max(m.mass * arm**2 / max(m.inertia) for m, arm in arms)
         copies = min(math.ceil(leverage / _EASY_LEVERAGE), _MOST_FOR_LEVERAGE)
@@ -177,3 +176,8 @@ class BulletJoints(JointBackend):
                 self._ids[spec] = []
                 self._connect(spec)
             self._move_proxies()
+
+
+def _geometric_mean(values: vectors.Floats) -> float:
+    """Importing `statistics` for it would slow every launch."""
+    return math.exp(math.fsum(map(math.log, values)) / len(values))
