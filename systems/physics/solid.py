@@ -18,6 +18,7 @@ from jostle.systems.physics.locks import Freedom
 from jostle.systems.physics.tolerances import Units, units_of
 from jostle.systems.world.node import Node
 
+_AXES = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 DENSITY = 1000.0
 ALL_LAYERS = 0xFFFF
 GROUPED = 1 << 16
@@ -156,14 +157,8 @@ class Solid:
             return ZERO
         if self.lock_2d:
             return (0.0, 0.0, angular_impulse[2] / self.mass.inertia_about_z(self.node.pose[3:]))
-        frame = vectors.multiply(self.node.pose[3:], self.mass.axes)
-        if not all(self.freedom.turns):
-            free, axes = np.flatnonzero(self.freedom.turns), np.reshape(vectors.matrix_of(frame), (3, 3))
-            spin, inertia = np.zeros(3), (axes[free] * self.mass.inertia) @ axes[free].T
-            spin[free] = np.linalg.solve(inertia, np.take(angular_impulse, free))
-            x, y, z = spin.tolist()
-            return x, y, z
-        return vectors.rotate(frame, vectors.over(vectors.unrotate(frame, angular_impulse), self.mass.inertia))
+        x, y, z = _inverse_inertia(self.mass, self.node.pose[3:], self.freedom.turns)
+        return vectors.dot(x, angular_impulse), vectors.dot(y, angular_impulse), vectors.dot(z, angular_impulse)
 
     def same_as(self, other: "Solid") -> bool:
         return bool(_DEFINING(self) == _DEFINING(other))
@@ -224,3 +219,14 @@ def _mass_properties(forms: tuple[tuple[Convex, Pose], ...], mass: float | None,
 
 
 _cached_mass_properties = lru_cache(maxsize=1024)(_mass_properties)
+
+
+@lru_cache(maxsize=64)
+def _inverse_inertia(mass: MassProperties, rotation: Quat, turns: Vec) -> list[Vec]:
+    """Its rows, in the world. A contact solver asks for it many times in a step."""
+    frame, inverse = vectors.multiply(rotation, mass.axes), np.zeros((3, 3))
+    if all(turns):
+        return [vectors.rotate(frame, vectors.over(vectors.unrotate(frame, axis), mass.inertia)) for axis in _AXES]
+    free, axes = np.flatnonzero(turns), np.reshape(vectors.matrix_of(frame), (3, 3))
+    inverse[np.ix_(free, free)] = np.linalg.inv((axes[free] * mass.inertia) @ axes[free].T)
+    return [(x, y, z) for x, y, z in inverse.tolist()]

@@ -107,7 +107,7 @@ class Impacts:
 def _is_thrown(step: Substep, solid: Solid) -> bool:
     """Whether it hit hard at several points, of which one now leaves. The hit was then left half solved."""
     least, rebounds = step.engine.rebound_speed * step.engine.units[solid.slot, 1], []
-    for _, other, point, normal, gap, *_ in step.engine.solved_contacts(solid):
+    for _, other, point, normal, gap, *_ in step.contacts(solid):
         closing = vectors.dot((step.before[other.slot] - step.before[solid.slot]).tolist(), normal)
         if closing > max(least, 10 * gap / step.dt):
             rebounds += [vectors.dot(vectors.sub(solid.velocity_at(point), other.velocity_at(point)), normal) / closing]

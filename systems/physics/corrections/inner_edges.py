@@ -164,7 +164,7 @@ def _is_misplaced(step: Substep, pushing: list[SolvedContact], every: list[Solve
 
 
 def _true_contacts(step: Substep, seams: Seams, solid: Solid, solved: list[SolvedContact]) -> list[SolvedContact]:
-    margin, tolerance = MESH_MARGIN * step.engine.length_unit, FLUSH * step.engine.length_unit
+    margin, tolerance = MESH_MARGIN * step.engine.length_unit, LEVEL * step.engine.length_unit
     within, found, buried = max(0.0, *(contact.gap for contact in solved)) + margin, list[SolvedContact](), {}
     for own, shape in zip(solid.parts, solid.placed_at(tuple(step.start[solid.slot].tolist())), strict=True):
         pieces = list(seams.pieces({contact.b: None for contact in solved}, shape.bounds(within + tolerance)))

@@ -11,12 +11,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import count
 
-import numpy as np
-
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.physics.backend import SolvedContact
-from jostle.systems.physics.corrections.solver import Row, Substep, Velocities
+from jostle.systems.physics.corrections.solver import Row, Substep, Velocities, press
 from jostle.systems.physics.solid import Solid
 
 _MOST_COLLISIONS, _MOST_CONTACTS = 20_000, 1_000
@@ -40,7 +38,7 @@ class _Manifold:
 
 class Bounces:
     def __init__(self, step: Substep) -> None:
-        self._step, (self._engine, _, self._before, self._dt) = step, step
+        self._step, self._engine, self._before, self._dt = step, step.engine, step.before, step.dt
         self._manifolds: dict[Solid, list[_Manifold]] = {}
         self._islands: dict[Solid, Counter[_Manifold]] = {}
         """How often each manifold of a body's island has been struck."""
@@ -74,7 +72,7 @@ class Bounces:
         if solid in self._manifolds:
             return self._manifolds[solid]
         found: list[_Manifold] = []
-        for contact in sorted(self._engine.solved_contacts(solid), key=lambda contact: contact.gap):
+        for contact in sorted(self._step.contacts(solid), key=lambda contact: contact.gap):
             if (other := contact.b) in self._manifolds:
                 found += [shared for shared in self._manifolds[other] if solid in shared.bodies and shared not in found]
                 continue
@@ -141,8 +139,7 @@ class Bounces:
         rows = [row for row in manifold.rows if row.gap < closing * self._dt]
         for row in rows:
             row.impulse = 0.0
-        for row in rows * (1 if len(rows) == 1 else 12):
-            row.solve(self._elastic, 0.0)
+        press(dict.fromkeys(rows, 0.0), self._elastic)
         for row in rows:
             row.push(self._elastic, restitution * row.impulse)
 
@@ -169,8 +166,7 @@ class Bounces:
         for _ in range(4 if wanted else 0):
             bodies = list({solid: None for row in wanted for solid, _, response in row.sides if response})
             rows = [row for body in bodies for each in self._manifolds_of(body) for row in each.rows]
-            for row, impulse in zip(wanted, _impulses(wanted, bodies, solved), strict=True):
-                row.push(solved, impulse)
+            press(wanted, solved, pulls=True)
             self._shifts.update((body, self._shifts[body]) for body in bodies)
             least = {row: -max(row.gap, 0.0) / dt for row in rows if row not in wanted}
             pressed = {row: speed for row, speed in least.items() if row.parting(solved) < speed - slack}
@@ -191,20 +187,3 @@ class Bounces:
 
 def _too_large(island: Counter[_Manifold]) -> bool:
     return len(island) > _MOST_CONTACTS or island.total() > _MOST_COLLISIONS
-
-
-def _impulses(wanted: dict[Row, float], bodies: list[Solid], velocities: Velocities) -> list[float]:
-    """Those that give each row its parting speed."""
-    lacking = [speed - row.parting(velocities) for row, speed in wanted.items()]
-    if len(wanted) == 1:
-        return [lacking[0] * next(iter(wanted)).mass]
-    columns = {body: index for index, body in enumerate(bodies)}
-    jacobians, responses = np.zeros((2, len(wanted), len(bodies), 6))
-    for index, row in enumerate(wanted):
-        for solid, jacobian, response in row.sides:
-            if response:
-                jacobians[index, columns[solid]], responses[index, columns[solid]] = jacobian, response
-    coupling = jacobians.reshape(len(wanted), -1) @ responses.reshape(len(wanted), -1).T
-    # The points of a flat contact are redundant, and a little softness shares the impulse among them.
-    coupling[np.diag_indices(len(wanted))] *= 1 + 1e-5
-    return list(np.linalg.solve(coupling, lacking).tolist())

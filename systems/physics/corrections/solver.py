@@ -6,8 +6,8 @@ solved. A small island starts afresh from free flight. Elsewhere the engine's re
 
 import math
 from collections.abc import Callable, Container
+from functools import cache
 from operator import mul
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,16 +28,13 @@ _Point = tuple["Row", float, list[tuple["Row", float]], float]
 """The normal and its least parting speed, each tangent and the speed at which belts carry it, and the friction."""
 
 
-class Substep(NamedTuple):
+class Substep:
     """Its results are in the state. It began with the poses `start` and the velocities `before`."""
 
-    engine: Engine
-    start: Array
-    before: Array
-    dt: float
-
-    def centre(self, solid: Solid) -> Vec:
-        return vectors.to_world(self.start[solid.slot].tolist(), solid.mass.centre)
+    def __init__(self, engine: Engine, start: Array, before: Array, dt: float) -> None:
+        self.engine, self.start, self.before, self.dt = engine, start, before, dt
+        self.contacts = cache(engine.solved_contacts)
+        self.centre = cache(lambda solid: vectors.to_world(start[solid.slot].tolist(), solid.mass.centre))
 
     def place(self, solid: Solid, travel: vectors.Floats, turn: vectors.Floats) -> None:
         """Ends a body's substep so far from where it began, having turned about its balance point."""
@@ -65,10 +62,10 @@ class Row:
         for solid, along in ((contact.a, direction), (contact.b, vectors.negated(direction))):
             if solid.motion != "static":
                 lever = vectors.cross(vectors.sub(contact.point, step.centre(solid)), along)
-                response = (*solid.shift_from(along), *solid.spin_from(lever)) if solid.dynamic else ()
-                response = tuple(map(mul, response, _shares_of(solid)))
-                self.sides.append((solid, (*along, *lever), response))
-                inverse_mass += sum(map(mul, (*along, *lever), response))
+                response = solid.shift_from(along) + solid.spin_from(lever) if solid.dynamic else ()
+                response = tuple(map(mul, response, _shares_of(solid))) if solid.factors else response
+                self.sides.append((solid, along + lever, response))
+                inverse_mass += sum(map(mul, along + lever, response))
         self.mass = 1 / inverse_mass if inverse_mass * contact.a.mass.mass > 1e-6 else 0.0
         """Zero where locks let nothing move."""
 
@@ -83,9 +80,34 @@ class Row:
                 velocities[solid] = [old + impulse * new for old, new in zip(velocities[solid], response, strict=True)]
         return abs(impulse) / self.mass
 
-    def solve(self, velocities: Velocities, wanted: float) -> float:
-        """Makes the two part at least so fast. It can take back what it gave, but never pulls."""
-        return self.push(velocities, max((wanted - self.parting(velocities)) * self.mass, -self.impulse))
+    def solve(self, velocities: Velocities, wanted: float, least: float = 0.0) -> float:
+        """Makes the two part at least so fast. It can take back what it gave, down to `least`."""
+        return self.push(velocities, max((wanted - self.parting(velocities)) * self.mass, least - self.impulse))
+
+
+def press(wanted: dict[Row, float], velocities: Velocities, *, pulls: bool = False) -> None:
+    """Gives each row its parting speed, or more unless it `pulls`. One at a time, the first point would take it all."""
+    if len(wanted) < 2:
+        for row, speed in wanted.items():
+            row.solve(velocities, speed, -math.inf if pulls else 0.0)
+        return
+    lacking = np.array([speed - row.parting(velocities) for row, speed in wanted.items()])
+    sides = [(index, *side) for index, row in enumerate(wanted) for side in row.sides if side[2]]
+    columns = {solid: column for column, solid in enumerate({side[1]: None for side in sides})}
+    jacobians, responses = np.zeros((2, len(wanted), 6 * len(columns)))
+    for index, solid, jacobian, response in sides:
+        at = index, slice(6 * columns[solid], 6 * columns[solid] + 6)
+        jacobians[at], responses[at] = jacobian, response
+    coupling, active = jacobians @ responses.T, np.isfinite(lacking)
+    # The points of a flat contact are redundant, and a little softness shares the impulse among them.
+    coupling.flat[:: len(wanted) + 1] *= 1 + 1e-5
+    for _ in range(_PASSES):
+        impulses = np.zeros(len(wanted))
+        impulses[active] = np.linalg.solve(coupling[active][:, active], lacking[active])
+        if pulls or (active == (active := np.where(active, impulses > 0, coupling @ impulses < lacking))).all():
+            for row, impulse in zip(wanted, impulses.tolist(), strict=True):
+                row.push(velocities, impulse)
+            return
 
 
 def _shares_of(solid: Solid) -> list[float]:
@@ -132,7 +154,7 @@ def _island(step: Substep, first: Solid, own: Container[Solid], most: int) -> tu
     for body in bodies:
         if len(done) < most or body in own:
             done.add(body)
-            contacts += (found := [contact for contact in step.engine.solved_contacts(body) if contact.b not in done])
+            contacts += (found := [contact for contact in step.contacts(body) if contact.b not in done])
             bodies += {contact.b: None for contact in found if contact.b.dynamic and contact.b not in bodies}
     return bodies, contacts
 
@@ -165,11 +187,8 @@ def _solve(
             tangents = [(Row(step, contact, along), vectors.dot(belts, along)) for along in directions]
             points.append((row, -max(gap, 0.0) / step.dt, [each for each in tangents if each[0].mass], friction))
     length, speed, _ = engine.units[next(iter(shares)).slot].tolist()
-    lacking = [max(wanted - row.parting(velocities), 0.0) for row, wanted, *_ in points]
-    # A body that cannot tip would otherwise stand on whichever point came first, and friction would turn it.
-    for (row, *_), short in zip(points, lacking, strict=True):
-        row.push(velocities, short * row.mass / len(points))
-    settled = _relax(points, velocities, max([_FAINT * speed, *(short / 2000 for short in lacking)]))
+    lacking = ((wanted - row.parting(velocities)) / 2000 for row, wanted, *_ in points)
+    settled = _relax(points, velocities, max([_FAINT * speed, *lacking]))
     shifts = dict.fromkeys(velocities, NONE_KEPT)
     for row, *_ in points:
         row.impulse = 0.0
@@ -179,6 +198,7 @@ def _solve(
 
 def _relax(points: list[_Point], velocities: Velocities, tolerance: float) -> bool:
     """Projected Gauss-Seidel, with each point's friction kept within its circle. False if far from converged."""
+    press({row: wanted for row, wanted, *_ in points[: 4 * _MOST_BODIES]}, velocities)
     for _ in range(_PASSES):
         most = 0.0
         for row, wanted, tangents, friction in points:

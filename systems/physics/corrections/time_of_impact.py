@@ -28,7 +28,7 @@ _STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
 _INSET = 0.1
 """In inner radii, how deep a body may get unchecked."""
 _MOST_PARTS = 8
-_ROUNDS = 8
+_ROUNDS = 32
 """A body that is held back can be in the way of the one behind it."""
 _SHRINKING = (0.98, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
@@ -168,7 +168,7 @@ def _move_back(step: Substep, solid: Solid, shift: Vec) -> None:
 
 def _first_touch(step: Substep, mover: Solid, target: Solid) -> tuple[float, Vec]:
     """The fraction, which is 1 for a miss, and the shift that takes the mover back there, as the target sees it."""
-    (engine, start, _, _), pose, one_way = step, step.engine.state.pose, mover.one_way or target.one_way
+    engine, start, pose, one_way = step.engine, step.start, step.engine.state.pose, mover.one_way or target.one_way
     begin, end, target_begin, target_end = (rows[s.slot].tolist() for s in (mover, target) for rows in (start, pose))
     if target.motion != "static":
         turns = any(type(part.form) is not Ball or any(part.offset[:3]) for part in target.parts)

@@ -86,6 +86,13 @@ def test_other_shapes_glide_and_rest_on_a_mesh(play, tmp_path, shape):
     assert not game.object("cube").is_awake
 
 
+@needs_3d
+def test_the_sloping_side_of_a_hull_catches_on_no_triangle(play, tmp_path):
+    write_grid(tmp_path)
+    shape = {"type": "hull", "vertices": PYRAMID}
+    check_glide(play, [grid()], lambda *at, **keys: cube(*at, shape=shape, **keys), 0.7, 12)
+
+
 @pytest.mark.parametrize("slider", [ball, cube])
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_box_and_a_compound_that_lie_flush_are_smooth(play, slider, order):
