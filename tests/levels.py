@@ -1,5 +1,6 @@
 """Levels to find the way in, and a character that walks a path with no help."""
 
+import cmath
 import math
 import random
 from itertools import pairwise
@@ -111,6 +112,129 @@ def random_flat_level(rng, size=24):
         place = [rng.uniform(-size / 2, size / 2) for _ in range(2)]
         level.append({"id": f"thing{n}", "position": place, "rotation": [0, 0, rng.uniform(0, 360)], "shape": shape})
     return level
+
+
+# Stairs, doors and corridors of a given clear width. Each comes with points along its middle, from end to end.
+
+SIDES = ("open", "wall", "rail", "posts")
+
+
+def box(position, size, **keys):
+    return {"position": list(position), "shape": {"type": "cube", "size": list(size)}, **keys}
+
+
+def panel(*arguments, **keys):
+    return {key: value for key, value in wall("", *arguments, **keys).items() if key != "id"}
+
+
+def side(kind, start, end):
+    """What guards one side of a flight, between two points at the height of the feet. It is 0.06 thick."""
+    (x0, y0, z0), (x1, y1, z1) = start, end
+    run, middle = math.hypot(x1 - x0, z1 - z0), [(a + b) / 2 for a, b in zip(start, end, strict=True)]
+    if kind == "wall":
+        return [panel(x0, z0, x1, z1, abs(y1 - y0) + 2.5, 0.06, min(y0, y1) - 0.3)]
+    parts = []
+    if kind != "open":
+        rotation = [0, -math.degrees(math.atan2(z1 - z0, x1 - x0)), 0]
+        bar = box(
+            (0, 0, 0), (math.dist(start, end), 0.06, 0.06), rotation=[0, 0, math.degrees(math.atan2(y1 - y0, run))]
+        )
+        parts.append({"position": [middle[0], middle[1] + 0.95, middle[2]], "rotation": rotation, "children": [bar]})
+    for n in range(count := math.ceil(run / 0.4) if kind == "posts" else 0):
+        x, y, z = (a + (b - a) * (n + 0.5) / count for a, b in zip(start, end, strict=True))
+        parts.append(box((x, y + 0.45, z), (0.04, 1, 0.04)))
+    return parts
+
+
+def flight(rng, rise, tread, width, count, x=0.0, y=0.0, z=0.0, way=1):
+    """Along X. The last of `count` rises is left to the landing. Steps are columns, layers, or boards with a nose."""
+    build, parts = rng.choice(["columns", "layers", "boards"]), []
+    for n in range(1, count):
+        start, end, bottom = {
+            "columns": ((n - 1) * tread, n * tread, 0),
+            "layers": ((n - 1) * tread, (count - 1) * tread, (n - 1) * rise),
+            "boards": ((n - 1) * tread - 0.025, n * tread, n * rise - 0.04),
+        }[build]
+        centre = (x + way * (start + end) / 2, y + (bottom + n * rise) / 2, z)
+        parts.append(box(centre, (end - start, n * rise - bottom, width)))
+    for edge in (z - width / 2 - 0.03, z + width / 2 + 0.03):
+        parts += side(rng.choice(SIDES), (x, y + rise, edge), (x + way * (count - 1) * tread, y + count * rise, edge))
+    return parts
+
+
+def straight(rng, rise, tread, width):
+    count = max(round(rng.uniform(1.2, 3) / rise), 3)
+    run, top = (count - 1) * tread, count * rise
+    parts = [*flight(rng, rise, tread, width, count), box((run + 1, top - 0.1, 0), (2, 0.2, 2.5))]
+    return parts, [(-1, 0, 0), (run + 1, top, 0)]
+
+
+def stairwell(rng, rise, tread, width):
+    """Two flights side by side, and a landing between them that is as deep as they are wide."""
+    count = math.ceil(rng.uniform(1.3, 1.7) / rise)
+    run, half, apart = (count - 1) * tread, count * rise, width + rng.uniform(0.12, 0.4)
+    near, far, back = -width / 2 - 0.03, apart + width / 2 + 0.03, run + width + 0.03
+    parts = [
+        *flight(rng, rise, tread, width, count),
+        box((run + width / 2, half - 0.1, apart / 2), (width, 0.2, apart + width)),
+        *flight(rng, rise, tread, width, count, run, half, apart, -1),
+        box((-1, 2 * half - 0.1, apart / 2), (2, 0.2, apart + width + 1)),
+    ]
+    kind, corners = rng.choice(SIDES), [(run, half, near), (back, half, near), (back, half, far), (run, half, far)]
+    for n in range(3):
+        parts += side(kind, corners[n], corners[n + 1])
+    turn = run + width / 2
+    return parts, [(-1, 0, 0), (turn, half, 0), (turn, half, apart), (-1, 2 * half, apart)]
+
+
+def spiral(rng, rise, tread, width):
+    """Wedges round a post, for most of a turn or more. `tread` is the most that they measure in the middle."""
+    post, hand, thick = rng.uniform(0.05, 0.3), rng.choice([-1, 1]), rng.choice([0.04, rise])
+    middle, outer, kind = post + width / 2, post + width, rng.choice(SIDES)
+    # No tighter than leaves 2.2 m over the edge of each tread.
+    angle = min(tread / middle, math.tau * rise / (2.2 + thick + 3 * rise))
+    count = round(rng.uniform(2.6, 4) / rise)
+
+    def at(radius, steps, y):
+        place = cmath.rect(radius, hand * steps * angle)
+        return place.real, y, place.imag
+
+    rim = (outer + 0.03) / math.cos(angle / 2)
+    parts = [
+        {
+            "position": [0, count * rise / 2, 0],
+            "shape": {"type": "cylinder", "radius": post, "half_height": count * rise / 2 + 1},
+        }
+    ]
+    for n in range(1, count + 3):
+        y = min(n, count) * rise
+        corners = [at(r, s, y - down) for r in (post / 2, rim) for s in (n - 1.05, n) for down in (0, thick)]
+        parts.append({"shape": {"type": "hull", "vertices": corners}})
+        parts += side(kind, at(rim, n - 1, y), at(rim, n, min(n + 1, count) * rise))
+    way = [at(middle, n - 0.5, min(max(n, 0), count) * rise) for n in range(-1, count + 2)]
+    return parts, way
+
+
+def corridor(rng, rise, tread, width):
+    """From one closed room to another, round up to three bends. With no bend it may be as short as a doorway."""
+    points, heading = [0j], 1
+    bends = rng.randrange(4)
+    for n in range(bends + 1):
+        points.append(points[-1] + heading * (rng.uniform(1.5, 3) if bends else rng.choice([0.02, 0.2, 2])))
+        heading = (
+            cmath.rect(1, rng.choice([math.pi / 2, rng.uniform(0.2, 1.5)]) * rng.choice([-1, 1])) if n % 2 == 0 else 1
+        )
+    ways = [(b - a) / abs(b - a) for a, b in pairwise(points)]
+    parts = []
+    for hand in (1j, -1j):
+        mitres = [hand * (a + b) / (1 + (a / b).real) for a, b in zip([ways[0], *ways], [*ways, ways[-1]], strict=True)]
+        line = [point + mitre * (width / 2 + 0.01) for point, mitre in zip(points, mitres, strict=True)]
+        first = [-2 + 0j, -2 + hand, hand]
+        last = [points[-1] + ways[-1] * each for each in (hand, 1 + hand, 1)]
+        line = [*first, *line, *last]
+        parts += [panel(a.real, a.imag, b.real, b.imag, thickness=0.02) for a, b in pairwise(line)]
+    way = [-1 + 0j, *points, points[-1] + ways[-1] * 0.5]
+    return parts, [(each.real, 0, each.imag) for each in way]
 
 
 def walk(game, path, id="hero", speed=6.0, half_height=0.9, from_above=False):

@@ -7,9 +7,6 @@ from jostle.systems.features.navigation.profile import RADIUS, Profile
 from jostle.systems.features.navigation.surfaces import Surfaces, normals_of
 from jostle.systems.features.navigation.work import Baking, batches
 
-_DIP = 0.27
-"""How much lower than an edge the round base stands, one cell away from it."""
-
 
 def spread(counts: Slots) -> tuple[Slots, Slots]:
     """Lists each index as often as its count says, and numbers its copies from 0."""
@@ -57,17 +54,19 @@ class Heightfield:
         owners, numbers = spread(self._firsts[columns + 1] - firsts)
         return owners, firsts[owners] + numbers
 
-    def link(self) -> Baking[Mask]:
-        """Finds each floor's neighbours. Gives the floors that have all four, and so are not at a ledge."""
+    def link(self) -> Baking[None]:
+        """Finds each floor's neighbours."""
         yield from self._find_neighbours()
         if self._fill_cracks():
             yield 300 + 0.1 * len(self.columns)
             yield from self._find_neighbours()
-        heights = np.append(self.heights, -np.inf)
-        self.standing: Array = np.maximum(self.heights + _lift(self.slopes), heights[self.neighbours].max(0) - _DIP)
+        self.standing: Array = self.heights + _lift(self.slopes)
         """How high the capsule's lowest point is, which a slope or the edge of a step holds up."""
-        clear: Mask = (self.neighbours >= 0).all(axis=0) & (self.ceilings - self.standing >= self.profile.headroom)
         yield 300 + 0.05 * len(self.columns)
+
+    def clear(self) -> Mask:
+        """The floors that have headroom, and all four neighbours, and so are not at a ledge."""
+        clear: Mask = (self.neighbours >= 0).all(axis=0) & (self.ceilings - self.standing >= self.profile.headroom)
         return clear
 
     def _find_neighbours(self) -> Baking[None]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.arrays import Array
+from jostle.systems.base.arrays import Array, Mask
 from jostle.systems.features.navigation.mesh import NavMesh, Spot, when_baked
 from jostle.systems.features.navigation.profile import RADIUS
 from jostle.systems.features.navigation.search import Route
@@ -58,7 +58,7 @@ def _grazing(start: Vec, end: Vec, walls: Array, reach: float) -> Vec | None:
     along, gaps = (x * dx + z * dz) / length, np.abs(x * dz - z * dx) / length
     near = np.flatnonzero((gaps < _GRAZE) & (along > 0.5) & (along < length - 0.5))
     heights = start[1] + dy * along[near] / length
-    near = near[(np.abs(walls[near, 2] - heights) < reach) & (walls[near, 3] > heights + RADIUS / 4)]
+    near = near[_in_the_way(walls[near], heights, reach)]
     return vectors.add_scaled(start, span, float(along[near[gaps[near].argmin()]]) / length) if len(near) else None
 
 
@@ -67,11 +67,15 @@ def _pushed_out(point: Vec, walls: Array, reach: float) -> Vec:
     x, y, z = point
     offsets = walls[:, 0] - x + 1j * (walls[:, 1] - z)
     near = np.flatnonzero(np.abs(offsets) < _CLEAR + 1.2)
-    offsets = offsets[near[(np.abs(walls[near, 2] - y) < reach) & (walls[near, 3] > y + RADIUS / 4)]]
+    offsets = offsets[near[_in_the_way(walls[near], y, reach)]]
     if not len(offsets) or np.abs(offsets).min() >= RADIUS:
         return point
     shift = complex(_SHIFTS[np.abs(_SHIFTS[:, None] - offsets).min(axis=1).clip(0, _CLEAR).argmax()])
     return x + shift.real, y, z + shift.imag
+
+
+def _in_the_way(walls: Array, heights: Array | float, reach: float) -> Mask:
+    return (np.abs(walls[:, 2] - heights) < reach) & (walls[:, 3] > heights) & (walls[:, 4] < heights)
 
 
 def on_ground(mesh: NavMesh, route: Route) -> Route:

@@ -31,7 +31,7 @@ class Tile:
         self.ground = np.zeros((0, 3), np.float32)
         """For each sample: its height over `base`, and its slopes along X and Z."""
         self.base = 0.0
-        self.walls: Array = np.zeros((0, 4))
+        self.walls: Array = np.zeros((0, 5))
         """The points of `walls.blocking_points`, on the grid."""
         self.borders: list[list[tuple[float, float, Polygon]]] = [[], [], [], []]
         """On each side, the stretches that polygons touch."""
@@ -96,11 +96,13 @@ def bake(surfaces: Surfaces, profile: Profile, x: int, z: int) -> Baking[Tile]:
     yield from field.sample(surfaces)
     if not len(field.columns):
         return tile
-    kept, narrow = (yield from field.link()), np.zeros(len(field.columns), bool)
-    if len(surfaces.walls) and len(points := (yield from walls.blocking_points(field, surfaces.walls))):
-        roomy, narrow = yield from walls.clearance(field, points)
+    yield from field.link()
+    points = (yield from walls.blocking_points(field, surfaces.walls)) if len(surfaces.walls) else tile.walls
+    kept, narrow = field.clear(), np.zeros(len(field.columns), bool)
+    if len(points):
+        roomy, narrow = yield from walls.clearance(field, points, kept)
         kept &= roomy | narrow
-        tile.walls = points + np.array((field.x, field.z, 0, 0))
+        tile.walls = points + np.array((field.x, field.z, 0, 0, 0))
     rows, places = (index - margin for index in np.divmod(field.columns, field.size))
     kept &= (np.minimum(rows, places) >= 0) & (np.maximum(rows, places) < TILE)
     if kept.any():

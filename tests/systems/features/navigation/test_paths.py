@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import jostle
+import levels
 import maps
 from jostle.runtime.reload.reloader import Reloader
 from jostle.systems.features.navigation.meshes import Meshes
@@ -99,6 +100,49 @@ def test_a_character_can_walk_every_path(play, engine, seed):
             assert failed is None, (number, path[failed - 1], path[failed], game.object("hero").position)
             walked += 1
     assert walked >= 4
+
+
+def turned_at_random(rng, parts, way):
+    yaw, x, z = rng.uniform(0, 360), rng.uniform(0, 9), rng.uniform(0, 9)
+    places = [complex(point[0], point[2]) * np.exp(-1j * math.radians(yaw)) + complex(x, z) for point in way]
+    way = [(place.real, point[1], place.imag) for place, point in zip(places, way, strict=True)]
+    return [floor(60), turned(parts, yaw, x, z), hero((-20, 0, -20))], way
+
+
+@pytest.mark.parametrize(
+    ("kind", "narrowest"), [("straight", 0.65), ("stairwell", 0.65), ("spiral", 0.75), ("corridor", 0.63)]
+)
+@pytest.mark.parametrize("seed", range(3 * ROUNDS))
+def test_where_a_character_fits_in_a_building_there_is_a_path_that_it_can_walk(level, kind, narrowest, seed):
+    rng = random.Random(f"{kind}{seed}")
+    rise, tread, width = rng.uniform(0.15, 0.2), rng.uniform(0.25, 0.3), narrowest + 0.5 * rng.random() ** 3
+    objects, way = turned_at_random(rng, *getattr(levels, kind)(rng, rise, tread, width))
+    path = (game := level(*objects)).find_path(way[0], way[-1])
+    assert path and math.dist(path[-1], way[-1]) < 0.45
+    assert walk(game, path[:: rng.choice([1, -1])]) is None
+
+
+@pytest.mark.parametrize(("rise", "tread"), [(0.17, 0.1), (0.21, 0.18), (0.3, 0.16), (0.39, 0.18)])
+def test_steep_stairs_are_found_at_any_heading(level, rise, tread):
+    rng = random.Random(1)
+    for _ in range(3 * ROUNDS):
+        objects, way = turned_at_random(rng, *levels.straight(rng, rise, tread, 1.2))
+        path = (game := level(*objects)).find_path(*way)
+        assert path and path[-1] == near(way[-1])
+    assert walk(game, path) is None
+
+
+@pytest.mark.parametrize(("headroom", "fits"), [(1.85, False), (2.05, True)])
+def test_on_stairs_a_character_stands_higher_than_the_tread_under_it(level, headroom, fits):
+    """On a slope of 34 degrees, its round foot and its round head each take 6 cm more."""
+    rng = random.Random(1)
+    for _ in range(3 * ROUNDS):
+        (parts, way), x = levels.straight(rng, 0.17, 0.25, 1), rng.uniform(0.5, 1)
+        parts.append(levels.box((x - 1.5, 0.17 + x * 0.68 + headroom + 0.1, 0), (3, 0.2, 3)))
+        objects, way = turned_at_random(rng, parts, way)
+        path = (game := level(*objects)).find_path(*way)
+        assert bool(path) == fits
+    assert (walk(game, path or way) is None) == fits
 
 
 def test_a_path_bends_round_a_thin_wall_at_a_radius(level):
