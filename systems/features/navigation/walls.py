@@ -185,7 +185,7 @@ def _floors_barred(field: Heightfield, points: Array) -> tuple[Slots, Array, Arr
     # The round head passes an edge beside it that is lower than its top.
     if len(overhead := np.flatnonzero(under > -RADIUS)):
         passed = overhead[under[overhead] + _dip(distances[overhead] - 0.6) >= 0]
-        floors, distances, x, z = (np.delete(each, passed) for each in (floors, distances, x, z))
+        return np.delete(floors, passed), np.delete(distances, passed), np.delete(x, passed), np.delete(z, passed)
     return floors, distances, x, z
 
 
