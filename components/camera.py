@@ -110,6 +110,7 @@ class Camera(Component):
         for name, used, modes in (
             ("distance", self.distance != Camera.fields["distance"].default, ("third_person",)),
             ("avoid", self.avoid, ("third_person", "follow", "orbit")),
+            ("chase", self.chase, ("follow",)),
             ("bounds", self.bounds, ("follow_2d",)),
             ("dead_zone", any(self.dead_zone), ("follow_2d",)),
         ):

@@ -14,6 +14,11 @@ class GameAudio:
     def __init__(self, live: Callable[[], Simulation]) -> None:
         self._live = live
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not (name.startswith("_") or callable(value)):
+            raise AttributeError(f"game.audio.{name} cannot be assigned. Call set_volume(bus, volume) or set(handle).")
+        super().__setattr__(name, value)
+
     def play(
         self,
         path: str,

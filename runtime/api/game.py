@@ -1,5 +1,6 @@
 """A game, from Python."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ from jostle.components.schema.field_types import (
     show,
 )
 from jostle.components.settings import ENGINE
+from jostle.runtime.api.assignments import likely_slip
 from jostle.runtime.api.audio import GameAudio
 from jostle.runtime.api.features import accepts, catalog_of, check_takes_game, read_features
 from jostle.runtime.api.game_object import (
@@ -120,6 +122,11 @@ class Game(Runner):
             if name.startswith("_") or hasattr(Game, name):
                 return object.__getattribute__(self, name)
             return table_named(self._live(), name)
+
+        def __setattr__(self, name, value):
+            if name[0] != "_" and name not in self.__dict__ and (slip := likely_slip(type(self), name, value)):
+                warnings.warn(f"Assigning game.{name} {slip}", stacklevel=2)
+            object.__setattr__(self, name, value)
 
     def __enter__(self) -> Self:
         return self

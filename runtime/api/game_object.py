@@ -6,14 +6,14 @@ from types import MethodType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from jostle.components import Component, JostleError, Vec3
-from jostle.components.schema.field_types import show
+from jostle.components.schema.field_types import show, suggest
 from jostle.runtime.api.members import add_members, member_named
 from jostle.runtime.replay.unrecorded import UnrecordedChanges
 from jostle.runtime.scenes.simulation import FUNCTION_INDEX, Simulation
 from jostle.systems.base import vectors
 from jostle.systems.base.game_lock import members_take_turns, takes_turns
 from jostle.systems.physics.contacts import Event, Pair
-from jostle.systems.scripting.functions import METHODS, Functions
+from jostle.systems.scripting.functions import MEMBER, METHODS, Functions
 from jostle.systems.scripting.marshalling import ObjectHandle
 from jostle.systems.scripting.wrappers import python_method
 from jostle.systems.world.app import App
@@ -90,9 +90,17 @@ class GameObject(_InGame, DeclaredMembers):
             return member_named(name, self._simulation.app[Functions].find).__get__(self)
 
         def __setattr__(self, name, value):
-            if name.startswith("_") or hasattr(GameObject, name):
+            if name.startswith("_"):
                 return object.__setattr__(self, name, value)
-            return member_named(name, self._simulation.app[Functions].find).__set__(self, value)
+            find = self._simulation.app[Functions].find
+            member = getattr(type(self), name, None) or (find(MEMBER + name) and member_named(name, find))
+            if getattr(member, "fset", None):
+                return member.fset(self, value)
+            if member is None:
+                settable = (each for each in dir(GameObject) if getattr(getattr(GameObject, each), "fset", None))
+                raise AttributeError(f"'GameObject' object has no attribute '{name}'. {suggest(name, settable)}")
+            remedy = f"It is a method: call {name}(...)." if callable(member) else "It can only be read."
+            raise AttributeError(f"A GameObject's '{name}' cannot be assigned. {remedy}")
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, GameObject) and other._node is self._node

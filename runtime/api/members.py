@@ -38,10 +38,6 @@ class _Unloaded:
         setattr(owner, self._name, member)
         return member.__get__(instance, owner)
 
-    def __set__(self, instance: object, value: Any) -> None:
-        self.__get__(None, type(instance))
-        setattr(instance, self._name, value)
-
 
 def add_members(cls: type, index: dict[str, str]) -> None:
     for name, module in index.items():

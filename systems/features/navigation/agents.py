@@ -174,6 +174,11 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         self._chasers.setdefault(id, {})[node] = None
         if (target := self._world.nodes.get(id)) is None:
             self._world.warn_if_unknown(node, "agent.target", id)
+        elif target in node.family():
+            whom = "itself" if target is node else "its own child"
+            name = node.id.partition("#")[0]
+            self._world.journal.warn(f'"{name}" has an agent that targets {whom}. Set agent.target to another object.')
+            return None
         return target if target and target.active else None
 
     def _rest(self, node: Node, agent: AgentState) -> None:

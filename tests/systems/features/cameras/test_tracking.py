@@ -118,6 +118,20 @@ def test_a_misspelt_layer_and_a_field_of_another_mode_get_warnings(film):
     assert 'camera.dead_zone, which a "third_person" camera does not use. Set mode = "follow_2d"' in said
 
 
+@pytest.mark.parametrize(
+    ("camera", "words"),
+    [
+        ({"target": "eye"}, "targets itself"),
+        ({"target": "gun", "mode": "follow"}, "targets its own child"),
+        ({"mode": "orbit", "chase": True}, 'Set mode = "follow"'),
+    ],
+)
+def test_a_camera_setting_that_can_do_nothing_warns(camera, words):
+    with jostle.Game({"objects": [{"id": "eye", "camera": camera, "children": [{"id": "gun"}]}]}) as game:
+        game.step()
+        assert words in str(game.journal.warnings)
+
+
 def test_follow_2d_waits_for_its_target_to_leave_the_dead_zone(film):
     game = film({"mode": "follow_2d", "dead_zone": [4, 2], "smoothing": 0, "offset": [0, 2, 0]})
     for place, centre in [((1.9, 0.1), (0, 3)), ((5, 4), (3, 5)), ((2, 3), (3, 5)), ((0, 1), (2, 4))]:

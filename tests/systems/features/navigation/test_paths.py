@@ -327,3 +327,11 @@ def test_a_saved_navigation_table_and_resolution_take_effect(tmp_path):
         reloader.close()
         assert max(abs(point.y) for point in game.find_path((0, 0), (6, 0))) > 10
         assert tuple(game.input.screen) == (200, 200)
+
+
+@pytest.mark.parametrize(("target", "words"), [("hero", "itself"), ("hat", "its own child")])
+def test_an_agent_that_targets_itself_warns_and_stays(level, target, words):
+    game = level(floor(9), hero(agent={"target": target}, children=[{"id": "hat", "position": [0, 0, -2]}]))
+    game.step(10)
+    assert f'"hero" has an agent that targets {words}. Set agent.target' in str(game.journal.warnings)
+    assert game.object("hero").agent_status == "idle" and game.object("hero").position.z == 0
