@@ -3,6 +3,7 @@
 Lengths that no field gives are in ems: multiples of the size of the widget's text.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ _LABEL_GAP = 0.7
 _BAR, _LOST_IMAGE, _PANEL_PADDING = (200.0, 20.0), (32.0, 32.0), 20.0
 _ALONG = {"start": 0.0, "center": 0.5, "end": 1.0}
 _LARGEST_ZOOM, _LEAST_FIT = 1e3, 0.25
+_WORD = re.compile("[^ \t\n\u3000-\u9fff\uff00-\uffef]+")
+"""A line may break after any ideograph."""
 
 
 @dataclass(eq=False)
@@ -29,7 +32,8 @@ class Placed:
     version: int = -1
     """The box's `geometry_version` when it was last measured."""
     limit: float = -1.0
-    """What it was last measured with."""
+    slack: float = 0.0
+    """These two are what it was last measured with."""
     measured: object = None
     geometry: object = None
     """The box's, with the limit, if it had no children."""
@@ -96,30 +100,34 @@ class Layout:
 
     # Sizes
 
-    def _measure(self, box: Box, limit: float) -> Size:
-        """`limit` is the width at which its text wraps."""
+    def _measure(self, box: Box, limit: float, slack: float = 0.0) -> Size:
+        """`limit` is the width at which its text wraps. A word may pass that by `slack` before it is cut."""
         placed, given = self.of[box], box.widget.size
-        limit = given[0] or limit
-        if placed.version == box.geometry_version and placed.limit == limit:
+        limit, slack = (given[0], 0.0) if given[0] else (limit, slack)
+        if placed.version == box.geometry_version and placed.limit == limit and placed.slack == slack:
             return placed.size
-        placed.version, placed.limit, placed.stale = box.geometry_version, limit, True
-        if placed.measured == (box.layout_version, limit) and all(map(self._keeps_size, box.children)):
+        placed.version, placed.limit, placed.slack, placed.stale = box.geometry_version, limit, slack, True
+        if placed.measured == (box.layout_version, limit, slack) and all(map(self._keeps_size, box.children)):
             return placed.size
-        placed.measured = (box.layout_version, limit)
-        if not box.children and placed.geometry == (box.geometry, limit):
+        placed.measured = (box.layout_version, limit, slack)
+        if not box.children and placed.geometry == (box.geometry, limit, slack):
             # Only its words are new, and a counter's often take the same room.
-            before, (left, _, right, _) = placed.text_size, placed.padding
-            self._measure_own(box, max(limit - left - right, 0.0))
-            if placed.text_size == before and box.layout == "none":
+            before, (left, _, right, _) = (placed.text_size, placed.own_size), placed.padding
+            self._measure_own(box, max(limit - left - right, 0.0), limit + slack - left - right)
+            if (placed.text_size, placed.own_size) == before and box.layout == "none":
                 return placed.size
-        placed.geometry, placed.measures = None if box.children else (box.geometry, limit), placed.measures + 1
+        placed.geometry = None if box.children else (box.geometry, limit, slack)
+        placed.measures += 1
         left, top, right, bottom = placed.padding = _padding(box)
-        inner = max(limit - left - right, 0.0)
+        inner, widest = max(limit - left - right, 0.0), limit + slack - left - right
         if box.layout == "none":
-            sizes = [self._measure_own(box, inner), *(self._reach(child, inner) for child in box.children)]
+            sizes = [
+                self._measure_own(box, inner, widest),
+                *(self._reach(child, inner, widest) for child in box.children),
+            ]
             content = (max(size[0] for size in sizes), max(size[1] for size in sizes))
         else:
-            content = self._measure_line(box, inner)
+            content = self._measure_line(box, inner, widest)
         placed.is_menu = box.control is not None or any(self.of[child].is_menu for child in box.children)
         least = _least_size(box, bool(any(content)))
         placed.size = (
@@ -134,9 +142,9 @@ class Layout:
         if placed.version == box.geometry_version:
             return True
         before = placed.size, placed.text_size, placed.is_menu
-        return (self._measure(box, placed.limit), placed.text_size, placed.is_menu) == before
+        return (self._measure(box, placed.limit, placed.slack), placed.text_size, placed.is_menu) == before
 
-    def _measure_own(self, box: Box, limit: float) -> Size:
+    def _measure_own(self, box: Box, limit: float, widest: float) -> Size:
         placed, text, em = self.of[box], box.text, box.text.size
         part = _part_size(box)
         beside = part[0] + _LABEL_GAP * em * bool(text.value and part[0])
@@ -146,6 +154,11 @@ class Layout:
             # A track or a field gives up some of its width before its label wraps.
             room = limit - (beside if isinstance(box.control, Button) else min(beside, 0.4 * limit))
             placed.lines = fonts.wrap(text.value, box.font, em, text.width or max(room, em))
+            if len(placed.lines) > 1 and widest > limit and not text.width:
+                taken = limit - room
+                words = (box.font.width_of(word, em) for word in _WORD.findall(text.value))
+                if (longest := min(max(words, default=0.0), widest - taken)) > room:
+                    placed.lines, limit = fonts.wrap(text.value, box.font, em, max(longest, em)), longest + taken
             width = text.width or max(box.font.width_of(line, em) for line in placed.lines)
             placed.text_size = (width, len(placed.lines) * em * fonts.LINE_HEIGHT)
         width, height = placed.text_size
@@ -155,30 +168,33 @@ class Layout:
         placed.own_size = (max(min(width + beside, limit), width), height)
         return placed.own_size
 
-    def _reach(self, child: Box, limit: float) -> Size:
+    def _reach(self, child: Box, limit: float, widest: float) -> Size:
         """The room that an anchored child needs, with its offset."""
-        size, anchor = self._measure(child, limit), fractions_of(child.anchor)
+        size, anchor = self._measure_within(child, limit, widest), fractions_of(child.anchor)
         x, y = (
             2 * abs(shift) if fraction == 0.5 else max(shift * (1 - 2 * fraction), 0.0)
             for shift, fraction in zip(child.offset, anchor, strict=True)
         )
         return (size[0] + x, size[1] + y)
 
-    def _measure_line(self, box: Box, limit: float) -> Size:
+    def _measure_within(self, child: Box, limit: float, widest: float) -> Size:
+        return self._measure(child, limit, max(widest - limit, 0.0))
+
+    def _measure_line(self, box: Box, limit: float, widest: float) -> Size:
         axis, children = int(box.layout == "column"), box.children
         if axis:
-            self._measure_own(box, limit)
+            self._measure_own(box, limit, widest)
             for child in children:
-                self._measure(child, limit)
+                self._measure_within(child, limit, widest)
         else:
             # Text wraps in the room that the rigid children leave, and what stretches shares the rest.
             room, fair = limit - box.widget.gap * (len(children) - 1), limit / (len(children) or 1)
             growing = [child for child in children if _grows(child, 0)]
             for child in sorted((c for c in children if not _grows(c, 0)), key=lambda c: bool(c.text.value)):
-                room -= self._measure(child, max(room, fair))[0]
-            room -= self._measure_own(box, max(room - box.widget.gap, 0.0))[0]
+                room -= self._measure_within(child, max(room, fair), widest)[0]
+            room -= self._measure_own(box, max(room - box.widget.gap, 0.0), widest)[0]
             for child in growing:
-                self._measure(child, max(room / len(growing), 0.0))
+                self._measure_within(child, max(room / len(growing), 0.0), widest)
         items = self._items(box, axis)
         share = max((item.size[axis] for item in items if item.grows), default=0.0)
         along = sum(share if item.grows else item.size[axis] for item in items)
@@ -249,6 +265,8 @@ class Layout:
         self._place_own(box, inner)
         for child, size, grows in items:
             length = max(spare / growing, 0.0) if grows else size[axis] * zoom
+            if child and not axis and size[0] > self.of[child].limit and child.text.value:
+                length = max(length, size[0] * zoom)
             fills = child is None or _grows(child, 1 - axis) or (align == "stretch" and _is_elastic(child, 1 - axis))
             breadth = room if fills else size[1 - axis] * zoom
             if axis:

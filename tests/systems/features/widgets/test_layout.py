@@ -1,6 +1,7 @@
 import json
 import random
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pytest
 import tomlkit
@@ -190,6 +191,18 @@ def test_text_without_spaces_wraps_and_a_long_word_is_cut(menu):
     labels = [{"id": id, "widget": {"size": [100, 0]}, "text": {"value": id * 40}} for id in "日W"]
     played = menu(*labels)
     assert all(played.rect(id).height >= 4 * 31 for id in "日W")
+
+
+@pytest.mark.parametrize("width", [0, 300])
+@pytest.mark.parametrize("kind", [{}, {"widget": {"stretch": "x"}}, {"button": {"toggle": True}}])
+def test_an_overfull_row_cuts_no_word(menu, kind, width):
+    words = ["Continue", "Achievements", "Multiplayer", "Options", "Leaderboards", "Credits", "Quit"]
+    buttons = [{"id": word, "button": {}, "text": {"value": word}, **kind} for word in words]
+    played = menu(box("row", width, 0, *buttons, layout="row"))
+    rects = [played.rect(word) for word in words]
+    assert [rect.height for rect in rects] == near([rects[-1].height] * len(words))
+    assert all(a.x + a.width < b.x for a, b in pairwise(rects)) and rects[1].width > 2 * rects[1].height
+    assert width or (rects[0].x >= 0 and rects[-1].x + rects[-1].width <= 800.01)
 
 
 def test_a_font_that_a_script_names_is_reported_without_a_window(menu):
