@@ -3,16 +3,20 @@
 from ctypes import byref
 from typing import Any
 
+_PRIVATE = ("_event_text_symbol", "_window", "_x_display")
+
 
 def mend_typing(window: Any) -> None:
-    """Does nothing on other systems."""
-    if (look_up := getattr(type(window), "_event_text_symbol", None)) is None:
+    """Does nothing on other systems, or where pyglet's private parts are no longer as expected."""
+    if type(window).__module__ != "pyglet.window.xlib" or not all(hasattr(window, name) for name in _PRIVATE):
         return
     from pyglet.libs.x11 import xlib
 
+    look_up = window._event_text_symbol
+
     def decoded(event: Any) -> Any:
         try:
-            return look_up(window, event)
+            return look_up(event)
         except UnicodeDecodeError as error:  # A letter past ASCII, in a locale that is not UTF-8.
             return error.object.decode("latin-1"), None
         except TypeError:  # It cannot take a letter that is composed of several characters.
