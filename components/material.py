@@ -13,7 +13,9 @@ class Material(Component):
     color: Vec | str | None = setting(
         Maybe(COLOR, "auto"), "Auto picks one by the kind of object. Tints a texture or a mesh.", default=None
     )
-    texture: str | None = setting(Maybe(FilePath(".png", ".jpg", ".jpeg"), "none"), "An image.", default=None)
+    texture: str | None = setting(
+        Maybe(FilePath(".png", ".jpg", ".jpeg", optional=True), "none"), "An image.", default=None
+    )
     texture_repeat: tuple[float, float] = setting(
         Vector(Number(-1e4, 1e4), "xy"), "How many times the image fits across and up.", default=(1.0, 1.0)
     )

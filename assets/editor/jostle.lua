@@ -153,7 +153,7 @@ input = {}
 ---@field pitch? number # 2 is an octave higher, and twice as fast.
 ---@field loop? boolean # 
 ---@field at? Target|Vector # An object to follow, or a point. The camera hears it from there.
----@field range? number # The distance from the camera at which `at` falls silent.
+---@field range? number # How far from the camera `at` falls silent. 50 m, or more in a wide 2D view.
 ---@field bus? string # The group whose volume it shares, such as `music`.
 ---@field fade? number # Seconds to rise from silence.
 

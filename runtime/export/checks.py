@@ -7,7 +7,7 @@ from pathlib import Path
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.runtime.export.project import Project
-from jostle.runtime.scenes.checking import FILE_NAME, check, script_problems
+from jostle.runtime.scenes.checking import FILE_NAME, broken_files, check, script_problems
 from jostle.runtime.scenes.scene import load_scene
 from jostle.systems.base.files import GameFolder, beside, is_script
 
@@ -34,7 +34,7 @@ def check_levels(project: Project, copy: Path) -> tuple[dict[str, str], list[str
             folder = GameFolder(copy)
             try:
                 scene = load_scene(folder, file, Catalog())
-                engines[file], problems[file] = scene.physics.engine, script_problems(scene)
+                engines[file], problems[file] = scene.physics.engine, script_problems(scene) + broken_files(scene)
             except JostleError as error:
                 problems[file] = [str(error)]
             parts |= folder.used - {folder.locate(file)}

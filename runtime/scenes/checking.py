@@ -3,22 +3,24 @@
 import glob
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from jostle.components import FieldError, JostleError
+from jostle.components.blueprint import Blueprint
 from jostle.components.schema.catalog import Catalog
 from jostle.components.script import scripts_in
 from jostle.runtime.scenes.data_files import read_data
 from jostle.runtime.scenes.documents import SceneError
 from jostle.runtime.scenes.includes import includers_of
-from jostle.runtime.scenes.lines import with_lines
+from jostle.runtime.scenes.lines import extended, placed, pointed, with_lines
 from jostle.runtime.scenes.manager import dry_run
 from jostle.runtime.scenes.scene import PACKAGE, Scene, game_id, load_scene, locate_scene
 from jostle.systems.base.files import GameFolder, beside, is_script
 from jostle.systems.features import FEATURES
 from jostle.systems.features.audio.state import SOUND_FILE
-from jostle.systems.rendering.optional_files import file_problems
+from jostle.systems.rendering.optional_files import problems_by_field
 from jostle.systems.scripting.runtime import syntax_problem
 from jostle.systems.world.app import check_files
 
@@ -66,7 +68,7 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
             engine, reason, warnings = dry_run(scene)
         except JostleError as error:
             problems.append(str(error))
-    problems += _broken_files(scene) + script_problems(scene) + _sound_problems(scene) + _data_problems(scene)
+    problems += broken_files(scene) + script_problems(scene) + _sound_problems(scene) + _data_problems(scene)
     if problems := with_lines(problems, folder):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
     warnings += _case_warnings(scene) + _bus_warnings(scene)
@@ -81,13 +83,17 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
     return [], "\nwarning: ".join([summary, *warnings]) + note
 
 
-def _broken_files(scene: Scene) -> list[str]:
+def broken_files(scene: Scene) -> list[str]:
     """In play these are only warnings. Each is named with the first object that needs it."""
     tables = (scene.window, *scene.settings.values())
-    found = {problem: f"{scene.file}: {problem}" for problem in file_problems(scene.folder, (), tables)}
+    files = tuple((file,) for file in (*scene.includes, scene.file))
+    found = {
+        problem: pointed(placed(scene.file, files, "", problem), *field)
+        for field, problem in problems_by_field(scene.folder, (), tables)
+    }
     for entry in scene.blueprints():
-        for problem in file_problems(scene.folder, (entry,), ()):
-            found.setdefault(problem, scene.about(entry, "", problem))
+        for field, problem in problems_by_field(scene.folder, (entry,), ()):
+            found.setdefault(problem, pointed(scene.about(entry, "", problem), *field))
         for component in entry.components:
             with suppress(FieldError):
                 if broken := check_files(FEATURES, component, scene.folder):
@@ -123,11 +129,10 @@ def _bus_warnings(scene: Scene) -> list[str]:
 
 def _sound_problems(scene: Scene) -> list[str]:
     """Covers each sound that a script or its properties name, and each that "sounds/" .. name could mean."""
-    folder, inline, problems = scene.folder, _inline_sources(scene), []
+    folder, inline, missing = scene.folder, _inline_sources(scene), dict[tuple[str, str], str]()
     places: dict[str, str] = {}
     for source, file in _scripts(scene).items():
-        for played, text, joined in _COMMENT_OR_TEXT.findall(source):
-            place = file or inline[source]
+        for (played, text, joined), place in _matches(_COMMENT_OR_TEXT, source, file or inline[source]):
             try:
                 if text.lower().endswith(SOUND_FILE.suffixes):
                     places.setdefault(folder.nearby(text, file, scene.file), place)
@@ -140,14 +145,14 @@ def _sound_problems(scene: Scene) -> list[str]:
             except JostleError as error:
                 # Any other text may be only a part of a path.
                 if played and not joined:
-                    problems.append(f"{place}: {error}")
+                    missing.setdefault((source, text), extended(place, f": {error}"))
+    problems = list(missing.values())
     for entry in scene.blueprints():
-        id = str(entry.identity.id)
         for script in (script for component in entry.components for script in scripts_in(component)):
             for text in _texts_in(script.properties):
                 if text.lower().endswith(SOUND_FILE.suffixes):
                     with suppress(JostleError):
-                        place = f'{scene.origins.get(id, scene.file)}: object "{id}": script.properties'
+                        place = _place_of(scene, entry, "properties")
                         places.setdefault(folder.nearby(text, script.file or "", scene.file), place)
     for path, place in places.items():
         from jostle.systems.features.audio.decoding import verify
@@ -155,19 +160,31 @@ def _sound_problems(scene: Scene) -> list[str]:
         try:
             verify(folder.find(path))
         except JostleError as error:
-            problems.append(f'{place}: "{path}" will not play: {error}')
+            problems.append(extended(place, f': "{path}" will not play: {error}'))
     return list(dict.fromkeys(problems))
 
 
 def _data_problems(scene: Scene) -> list[str]:
     inline, problems = _inline_sources(scene), []
     for source, file in _scripts(scene).items():
-        for path in _READ_DATA.findall(source):
+        for (path,), place in _matches(_READ_DATA, source, file or inline[source]):
             try:
                 read_data(scene.folder, scene.folder.nearby(path, file, scene.file))
             except JostleError as error:
-                problems.append(f"{file or inline[source]}: {error}")
+                problems.append(extended(place, f": {error}"))
     return problems
+
+
+def _matches(pattern: re.Pattern[str], source: str, place: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """The groups of each match in a script, and its place with the script's own line."""
+    line, at = 1, 0
+    for found in pattern.finditer(source):
+        line, at = line + source.count("\n", at, found.start()), found.start()
+        yield found.groups(""), extended(place, f", line {line}")
+
+
+def _place_of(scene: Scene, entry: Blueprint, field: str) -> str:
+    return pointed(scene.about(entry, f'object "{entry.identity.id}"', f"script.{field}"), "script", field)
 
 
 def _texts_in(value: object) -> list[str]:
@@ -188,10 +205,9 @@ def _inline_sources(scene: Scene) -> dict[str, str]:
     """Each with its place."""
     sources: dict[str, str] = {}
     for entry in scene.blueprints():
-        id = str(entry.identity.id)
         for script in (script for component in entry.components for script in scripts_in(component)):
-            if script.source is not None:
-                sources.setdefault(script.source, f'{scene.origins.get(id, scene.file)}: object "{id}": script.source')
+            if script.source is not None and script.source not in sources:
+                sources[script.source] = _place_of(scene, entry, "source")
     return sources
 
 
@@ -205,12 +221,12 @@ def script_problems(scene: Scene) -> list[str]:
         try:
             source = folder.read_text(place) if inline is None else inline
             if problem := syntax_problem(source):
-                problems.append(f"{place}, line {problem[0]}: {problem[1]}")
+                problems.append(extended(place, f", line {problem[0]}: {problem[1]}"))
             for name in _REQUIRE.findall(source):
                 module = folder.module(name, place if inline is None else "", scene.file)
                 if module not in files:
                     files.append(module)
                     checks.append((module, None))
         except JostleError as error:
-            problems.append(f"{place}: {error}")
+            problems.append(extended(place, f": {error}"))
     return problems

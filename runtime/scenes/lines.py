@@ -36,6 +36,21 @@ def placed(file: str, origins: tuple[Origin, ...], label: str, problem: str | Fi
     return message
 
 
+def pointed(message: Placed, *path: str) -> Placed:
+    """Gives it the line of a field that its text does not start with."""
+    message.path = path
+    return message
+
+
+def extended(place: str, more: str) -> str:
+    """A longer message, for the same line."""
+    if not isinstance(place, Placed):
+        return place + more
+    message = Placed(place + more)
+    message.origins, message.path, message.problem = place.origins, place.path, place.problem + more
+    return message
+
+
 def with_lines(messages: Iterable[str], folder: GameFolder) -> list[str]:
     """Each names the line of its field, or of the nearest table around it. Among files, the last that has it wins."""
     files: dict[str, _Key] = {}

@@ -29,7 +29,7 @@ from jostle.components.schema.field_types import (
 from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.includes import INCLUDES, Layer, layers_of
-from jostle.runtime.scenes.lines import placed, with_lines
+from jostle.runtime.scenes.lines import Placed, placed, with_lines
 from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import Included, ObjectReader, plain_table
 from jostle.systems.base.files import GameFolder, read_text
@@ -119,7 +119,7 @@ class Scene:
         """Its objects, and then those of its prefabs."""
         return [*self.objects, *self.prefab_objects()]
 
-    def about(self, entry: Blueprint, label: str, problem: str | FieldError) -> str:
+    def about(self, entry: Blueprint, label: str, problem: str | FieldError) -> Placed:
         """A message, under the last file that has a say in the object."""
         return placed(str(entry.origins[-1][0]) if entry.origins else self.file, entry.origins, label, problem)
 

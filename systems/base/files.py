@@ -38,7 +38,7 @@ class GameFolder:
         """Counts the calls of `forget`."""
         self._known: set[str] = set()
         self._by_stem: dict[str, list[str]] | None = None
-        self._nearby: dict[tuple[str, str, str], str] = {}
+        self._nearby: dict[tuple[str, str, str, bool], str] = {}
 
     def locate(self, path: str) -> Path:
         """Where a path relative to the game's folder leads. The file need not exist."""
@@ -129,16 +129,22 @@ class GameFolder:
                 except JostleError as error:
                     raise FieldError(str(error), name) from None
 
-    def nearby(self, path: str, script: str, scene: str) -> str:
-        """A path that a script names is relative to the script, else to the scene, else to the game's folder."""
-        key = (path, script, scene)
+    def nearby(self, path: str, script: str, scene: str, *, optional: bool = False) -> str:
+        """A path that a script names is relative to the script, else to the scene, else to the game's folder.
+
+        An `optional` one need only stay inside that folder.
+        """
+        key = (path, script, scene, optional)
         if key not in self._nearby:
             tries = [beside(base, path.lstrip("/")) for base in ([""] if path.startswith("/") else [script, scene, ""])]
             inside = [each for each in tries if not each.startswith("../")]
             # A missing file is named in a folder that is there.
             likely = (each for each in inside if os.path.isdir(self.locate(each).parent))
             found = next(filter(self.exists, inside), None) or next(likely, (inside or tries)[0])
-            self.find(found)
+            if not optional:
+                self.find(found)
+            elif not os.path.isfile(self.use(found)):
+                return found
             if len(self._nearby) > 1000:
                 self._nearby.clear()
             self._nearby[key] = found

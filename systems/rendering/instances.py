@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jostle.components import JostleError, Material
+from jostle.components import Material
 from jostle.components.schema.field_types import COLOR
 from jostle.components.spatial import ONE, Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.rendering.meshes import MeshData
-from jostle.systems.rendering.textures import TextureImage, load_texture
+from jostle.systems.rendering.optional_files import load_for
+from jostle.systems.rendering.textures import TextureImage
 from jostle.systems.world.node import Node
 
 Floats = tuple[float, ...]
@@ -86,10 +87,7 @@ def with_material(node: Node, instance: Instance, tint: Floats | None = None) ->
     """The material's colour or a texture replaces the instance's colour. `tint`, a model's own colour, multiplies."""
     material, texture = node.get(Material) or DEFAULT_MATERIAL, instance.style.texture
     if material.texture:
-        try:
-            texture = load_texture(node.world.folder, material.texture)
-        except JostleError as error:
-            node.world.journal.warn(f'"{node.id}" is drawn without its texture. {error}')
+        texture = load_for(node, material, "texture") or texture
     color = material.color if isinstance(material.color, tuple) else ONE if texture or tint else instance.color
     tint = tint or (1.0, 1.0, 1.0, 1.0)
     opacity = (material.opacity if material.opacity < 1 else instance.color[3]) * tint[3]

@@ -26,7 +26,7 @@ def load_for(node: Node, component: Component | None, field: str) -> Any:
 
 def load_as(world: NodeStore, path: str, id: str | None, field: str) -> Any:
     """The same, where the object may be gone. An `id` of None means the scene's own field."""
-    found = _load(world.folder, path)
+    found = load_or_error(world.folder, path)
     if isinstance(found, JostleError):
         world.journal.warn(_problem(id, field, found))
         return None
@@ -34,15 +34,22 @@ def load_as(world: NodeStore, path: str, id: str | None, field: str) -> Any:
 
 
 def file_problems(folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Any]) -> Iterator[str]:
+    return (problem for _, problem in problems_by_field(folder, entries, settings))
+
+
+def problems_by_field(
+    folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Any]
+) -> Iterator[tuple[tuple[str, str], str]]:
     held: list[tuple[str | None, Any]] = [(entry.identity.id, part) for entry in entries for part in entry.components]
     for id, record in (*held, *((None, table) for table in settings)):
         for field in getattr(record, "optional_file_fields", ()):
             path = getattr(record, field)
-            if path and isinstance(found := _load(folder, path), JostleError):
-                yield _problem(id, f"{record.key}.{field}", found)
+            if path and isinstance(found := load_or_error(folder, path), JostleError):
+                yield (record.key, field), _problem(id, f"{record.key}.{field}", found)
 
 
-def _load(folder: GameFolder, path: str) -> Any:
+def load_or_error(folder: GameFolder, path: str) -> Any:
+    """An error is kept too, because looking for the file that was meant is slow."""
     if path not in folder.loaded:
         if len(folder.loaded) >= 256:
             folder.loaded.clear()

@@ -4,12 +4,16 @@ from jostle.components.schema.field_types import NAME
 
 # Imported with the functions, so that the first sound does not stall play.
 from jostle.systems.features.audio import decoding  # noqa: F401
-from jostle.systems.features.audio.state import DEFAULT_RANGE, FADE, HANDLE, PITCH, RANGE, SOUND_FILE, VOLUME, Audio
+from jostle.systems.features.audio.state import FADE, HANDLE, PITCH, RANGE, SOUND_FILE, VOLUME, Audio
 from jostle.systems.scripting.functions import Library
 from jostle.systems.scripting.marshalling import Caller, InLua
+from jostle.systems.world.world import World
 
 table = Library("audio")
-Handle = Annotated[int, HANDLE]
+_CHECK_HANDLE = """type($value) == "number" and args.whole($label, $value, 0, math.maxinteger) or errors.fail(
+  '%s needs the handle that audio.play gave, but got %s. Keep it, as in local music = audio.play("theme.ogg").',
+  $label, args.show($value))"""
+Handle = Annotated[int, HANDLE, InLua(check=_CHECK_HANDLE)]
 Volume = Annotated[float, VOLUME]
 Pitch = Annotated[float, PITCH]
 Fade = Annotated[float, FADE]
@@ -32,6 +36,7 @@ $call"""
 @table.using(options="SoundOptions")
 def play(
     audio: Audio,
+    world: World,
     caller: Caller,
     /,
     path: Annotated[str, SOUND_FILE],
@@ -40,13 +45,15 @@ def play(
     pitch: Annotated[Pitch, "2 is an octave higher, and twice as fast."] = 1,
     loop: bool = False,
     at: Annotated[Any, _PLACE, "An object to follow, or a point. The camera hears it from there."] = None,
-    range: Annotated[float, RANGE, "The distance from the camera at which `at` falls silent."] = DEFAULT_RANGE,
+    range: Annotated[
+        float | None, RANGE, "How far from the camera `at` falls silent. 50 m, or more in a wide 2D view."
+    ] = None,
     bus: Annotated[Bus, "The group whose volume it shares, such as `music`."] = "sfx",
     fade: Annotated[Fade, "Seconds to rise from silence."] = 0,
 ) -> int:
     """Plays a WAV, OGG, MP3 or FLAC file, and gives a handle."""
     return audio.play(
-        *(caller.folder, caller.nearby(path), caller.id),
+        *(caller.folder, caller.folder.nearby(path, caller.script, caller.scene, optional=True), caller.id),
         volume=volume,
         pitch=pitch,
         loop=loop,
@@ -54,6 +61,7 @@ def play(
         range=range,
         bus=bus,
         fade=fade,
+        scale=world.physics.scale,
     )
 
 

@@ -1,6 +1,7 @@
 """What is playing. It advances with the steps and never asks a device, so it is the same in every kind of run."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,27 +9,38 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
-from jostle.components import JostleError
+from jostle.components import FieldError, JostleError
 from jostle.components.limits import MAX_BUSES, MAX_VOICES
 from jostle.components.schema.field_types import FilePath, Integer, Number
 from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
-from jostle.systems.base.files import GameFolder
+from jostle.systems.base.files import GameFolder, check_file
 from jostle.systems.base.journal import Journal
 from jostle.systems.base.viewpoint import View
+from jostle.systems.rendering.optional_files import load_or_error
 from jostle.systems.world.app import Stateful
 from jostle.systems.world.node import Node
 
 SOUND_FILE = FilePath(".wav", ".ogg", ".mp3", ".flac")
 VOLUME, PITCH, FADE, RANGE = Number(0, 100), Number(0.01, 100), Number(0, 1e6), Number(1e-3, 1e9)
-HANDLE = Integer(0, 2**63 - 1)
-DEFAULT_RANGE = 50
+DEFAULT_RANGE, _RANGE_IN_VIEWS = 50, 5
+"""In metres, and in half heights of an orthographic view. The greater counts."""
 _SAME_AT_ONCE = 3
 """More copies of one sound, started together, are only louder."""
 _RELOAD_EVERY = 30
 """Steps between looks at the files of loops."""
 _ROUNDING = 1e-9
 """Seconds that a sum of steps may fall short by."""
+
+
+class _Handle(Integer):
+    def read(self, value: object) -> int:
+        if isinstance(value, str):
+            raise FieldError(f'got "{value[:40]}", but needs the handle that play gave. Keep what play returns.')
+        return super().read(value)
+
+
+HANDLE = _Handle(0, 2**63 - 1)
 
 
 class Cue(NamedTuple):
@@ -82,6 +94,7 @@ class Voice:
     point: Vec | None
     follows: Node | None
     range: float
+    fits_view: bool
     position: float = 0.0
     fade_out: Ramp | None = None
 
@@ -108,24 +121,25 @@ class Audio(Stateful):
         pitch: float,
         loop: bool,
         at: Node | Vec | None,
-        range: float,
+        range: float | None,
         bus: str,
         fade: float,
+        scale: float = 1.0,
     ) -> int:
-        """`folder` has found `path`. `caller` is the id of the object that asks."""
+        """`caller` is the id of the object that asks, and `scale` the metres in a unit."""
         from jostle.systems.features.audio.decoding import load
 
+        file = folder.names.get(path) or folder.use(path)
         self._bus(bus)
         self._handles += 1
-        file = folder.names.get(path) or folder.locate(path)
         if not loop and self._started.count(file) >= _SAME_AT_ONCE:
             return self._handles
         try:
             version = _version_of(file)
             clip = load(file, version)
         except JostleError as error:
-            who = "The game" if caller is None else f'Object "{caller}"'
-            self._journal.warn(f'{who} cannot play "{path}": {error}')
+            cause = error if os.path.exists(file) else load_or_error(folder, path)
+            self._journal.warn(f'{_name_of(caller)} cannot play "{path}": {cause}')
             return self._handles
         if len(self.voices) >= MAX_VOICES:
             # Music and loops outlast effects.
@@ -133,7 +147,8 @@ class Audio(Stateful):
         if not loop:
             self._started.append(file)
         point, follows = (at.pose[:3], at) if isinstance(at, Node) else (at, None)
-        voice = Voice(file, version, clip.frames / clip.rate, loop, bus, Ramp(0.0), Ramp(pitch), point, follows, range)
+        reach = (DEFAULT_RANGE / scale, True) if range is None else (range, False)
+        voice = Voice(file, version, clip.frames / clip.rate, loop, bus, Ramp(0.0), Ramp(pitch), point, follows, *reach)
         voice.volume.move(volume, fade)
         self.voices[self._handles] = voice
         return self._handles
@@ -215,7 +230,7 @@ class Audio(Stateful):
     def _gains(self, voice: Voice, view: Callable[[], View]) -> tuple[float, float]:
         gain = voice.volume.value * (voice.fade_out.value if voice.fade_out else 1.0)
         gain *= math.prod(self._buses[name].value for name in {voice.bus, "master"})
-        left, right = (1.0, 1.0) if voice.point is None else _heard_from(view(), voice.point, voice.range)
+        left, right = (1.0, 1.0) if voice.point is None else _heard_from(view(), voice.point, voice)
         return gain * left, gain * right
 
 
@@ -228,14 +243,20 @@ def _is_slip(name: str, known: str) -> bool:
     return shared >= max(len(name) - 1, len(known) - 1, 2)
 
 
-def _heard_from(view: View, point: Vec, range: float) -> tuple[float, float]:
+def _heard_from(view: View, point: Vec, voice: Voice) -> tuple[float, float]:
     """The gain in each ear. An orthographic camera's depth means nothing, so there it is left out."""
     x, y, z = vectors.unrotate(view.rotation, vectors.sub(point, view.position))
     distance = math.hypot(x, y) if view.half_height else math.hypot(x, y, z)
     # Close by, a small move must not throw the sound from one ear to the other.
     pan = x / (math.hypot(distance, view.half_height) if view.half_height else max(distance, 1.0))
+    range = max(voice.range, _RANGE_IN_VIEWS * (view.half_height or 0.0) * voice.fits_view)
     gain = max(1 - distance / range, 0.0)
     return gain * min(max(1 - pan, 0.0), 1.0), gain * min(max(1 + pan, 0.0), 1.0)
+
+
+def _name_of(caller: str | None) -> str:
+    """All the instances of a prefab share one name, and so one warning."""
+    return "The game" if caller is None else 'Object "{}"'.format(re.sub(r"#\d+", "", caller))
 
 
 def _version_of(file: Path) -> object:
@@ -243,4 +264,5 @@ def _version_of(file: Path) -> object:
         status = file.stat()
     except OSError:
         raise JostleError("the file is gone. Put it back.") from None
+    check_file(file, file.name)
     return status.st_mtime_ns, status.st_size

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from jostle.components import Vec3
+from jostle.components import FieldError, JostleError, Vec3
 from jostle.components.schema.field_types import DATA, NAME, ROTATION, Kind, ListOf, Vector
 from jostle.systems.base.values import Quaternion
 from jostle.systems.scripting.functions import Library
@@ -125,7 +125,15 @@ def get(
 )
 def set(node: Node, /, component: Name, field: Name, value: Annotated[Any, _UNCHECKED]) -> None:
     """Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic."""
-    access.set_field(node, component, field, value)
+    try:
+        access.set_field(node, component, field, value)
+    except FieldError as error:
+        if value is not None or not error.problem.startswith("is not a known") or error.problem.endswith("?"):
+            raise
+        raise JostleError(
+            f'set needs a component, a field and a value, but got only "{component}" and "{field}". '
+            'Give all three, as in set("text", "value", "Hello").'
+        ) from None
 
 
 @fields.using(

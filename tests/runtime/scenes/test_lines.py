@@ -36,7 +36,25 @@ CASES = {
         "a.toml": OTHER + "[[objects]]\nid = 'a'\ncamera.target = 'nobody' # here",
     },
     "a missing image": {"main.toml": OTHER + "[[objects]]\n\nsprite.image = 'gone.png' # here"},
-    "a missing font": {"main.toml": OTHER + "[[objects]] # here\ntext.font = 'gone.ttf'"},
+    "a missing font": {"main.toml": OTHER + "[[objects]]\ntext.font = 'gone.ttf' # here"},
+    "a missing texture": {"main.toml": OTHER + "material.glow = 1\nmaterial.texture = 'gone.png' # here"},
+    "a missing icon": {"main.toml": "[window]\ntitle = 'a'\nicon = 'gone.png' # here"},
+    "an included sky": {
+        "main.toml": "include = 'a.toml'\nenvironment.ambient = '#888888'",
+        "a.toml": "\nenvironment.sky = 'gone.png' # here",
+    },
+    "an inline script": {"main.toml": OTHER + "script.source = 'if' # here"},
+    "an inline module": {"main.toml": OTHER + "script.source = 'require \"gone\"' # here"},
+    "an inline sound": {"main.toml": OTHER + "script.source = 'audio.play(\"gone.wav\")' # here"},
+    "inline data": {"main.toml": OTHER + "script.source = 'game.readData(\"gone.txt\")' # here"},
+    "a script's sound": {
+        "main.toml": OTHER + "script = 'a.lua'",
+        "a.lua": "\naudio.play('gone.wav') -- # here\naudio.play('gone.wav')",
+    },
+    "a sound in properties": {
+        "main.toml": OTHER + "script.source = ''\nscript.properties.tune = 'a.wav' # here",
+        "a.wav": "no sound",
+    },
     "a refused count of dimensions": {"main.toml": "[physics]\ngravity = [0, -9]\ndimensions = '2D' # here"},
 }
 
@@ -103,3 +121,14 @@ def test_a_missing_icon_fails_the_check_and_the_game_goes_on(tmp_path):
     checked = call_jostle("check", tmp_path)
     assert checked.returncode == 2 and 'window.icon. The file "gone.png" does not exist' in checked.stderr
     assert call_jostle("run", tmp_path, "--headless", "--steps", 1).returncode == 0
+
+
+def test_a_missing_texture_is_a_warning_in_play_but_may_not_leave_the_folder(tmp_path):
+    (tmp_path / "main.toml").write_text(OTHER + "material.texture = 'gone.png'")
+    with jostle.Game.load(tmp_path) as game:
+        game.step(2)
+        (warning,) = game.report()["warnings"]
+    assert all(words in warning for words in ('"crate"', '"gone.png"', "Check the path"))
+    (tmp_path / "main.toml").write_text(OTHER + "material.texture = '../gone.png'")
+    with pytest.raises(jostle.SceneError, match="outside the game's folder"):
+        jostle.Game.load(tmp_path)

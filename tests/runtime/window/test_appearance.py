@@ -122,13 +122,14 @@ def test_a_texture_can_have_holes(studio, tmp_path):
     assert shot.extent(lit(shot.frame())) == near([0, -2, 2, 2], PIXEL)
 
 
-def test_a_broken_texture_is_a_warning_and_the_shape_still_shows(studio, tmp_path):
-    quartered(tmp_path / "tile.png")
+@pytest.mark.parametrize("there", [True, False], ids=["broken", "missing"])
+def test_a_lost_texture_is_one_warning_and_the_shape_still_shows(studio, tmp_path, there):
+    if there:
+        (tmp_path / "tile.png").write_bytes(b"not a picture")
     shot = studio(block("it", material=glowing(texture="tile.png")))
-    (tmp_path / "tile.png").write_bytes(b"not a picture")
     shot.game.object("it").set("material", "color", RED)
     assert shot.extent(coloured(shot.frame(), RED)) == near([-0.5, -0.5, 0.5, 0.5], PIXEL)
-    assert any('"tile.png"' in text and '"it"' in text for text in shot.game.journal.warnings)
+    assert [('"tile.png"' in text, '"it"' in text) for text in shot.game.journal.warnings] == [(True, True)]
 
 
 def test_a_mesh_has_its_own_colours_and_textures(studio, tmp_path):

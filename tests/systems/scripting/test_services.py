@@ -188,9 +188,10 @@ def test_sounds_and_marks_reach_the_output(in_lua, tmp_path):
         sound.writeframes(bytes(160))
     game = in_lua("""
         assert(audio.isPlaying(audio.play("ding.wav", { volume = 0.5 })))
-        raises('Did you mean "ding.wav"', audio.play, "dong.wav") raises(".wav", audio.play, "ding.mid")
+        assert(not audio.isPlaying(audio.play("dong.wav"))) raises(".wav", audio.play, "ding.mid")
         draw.line(V(), V(1), "#ff0000") draw.sphere(V(), 2) draw.text("<b>", { 5, 6 }) draw.text(7, V(1, 2, 3))
     """)
+    assert any('Did you mean "ding.wav"' in warning for warning in game.journal.warnings)
     line, sphere, on_screen, in_world = game.output.marks
     assert (line.color, sphere.radius, on_screen[:2], in_world[:2]) == ((1, 0, 0), 2, ("<b>", (5, 6)), ("7", (1, 2, 3)))
     game.step()

@@ -138,6 +138,21 @@ def test_distance_and_side_are_from_the_camera(hear, at, camera, expected):
     assert samples[-1] * 4 == near(expected)
 
 
+@pytest.mark.parametrize(
+    ("scale", "size", "height", "options", "gain"),
+    [(1, 9, 25, "", 0.5), (0.02, 9, 500, "", 0.8), (1, 180, 180, "", 0.8), (0.02, 180, 180, "range = 360", 0.5)],
+)
+def test_the_usual_range_follows_the_scale_and_a_wide_view(tmp_path, scale, size, height, options, gain):
+    scene = scene_of(f'audio.play("flat.wav", {{at = {{0, {height}, 0}}, {options}}})', orthographic_size=size)
+    with jostle.Game({**scene, "physics": {"scale": scale}}, folder=tmp_path) as game:
+        with game.sounding_on(recorder := WavRecorder(tmp_path / "out.wav", game.journal)):
+            game.step(2)
+        with pytest.raises(jostle.JostleError, match="the handle that play gave"):
+            game.audio.stop("flat.wav")
+    recorder.save()
+    assert soundfile.read(tmp_path / "out.wav")[0][-1] * 4 == near((gain, gain))
+
+
 def test_a_sound_follows_its_object_and_only_a_loop_ends_with_it(hear):
     code = """local car = gameObject.getObject("car")
         audio.play("flat.wav", {at = car, range = 10}) audio.play("flat.wav", {at = car, range = 10, loop = true})
@@ -219,6 +234,25 @@ def test_a_broken_sound_is_one_warning_and_plays_once_it_is_mended(tmp_path):
         (warning,) = game.journal.warnings
         assert warning.startswith('Object "band" cannot play "broken.wav"') and not game.state["on"]
         soundfile.write(tmp_path / "broken.wav", tone(440, 0.1), RATE)
+        game.step()
+        assert game.state["on"] and not game.journal.errors
+
+
+@pytest.mark.parametrize("folder", [False, True], ids=["missing", "a folder"])
+def test_a_lost_sound_is_one_warning_for_a_prefab_and_plays_once_it_is_there(tmp_path, folder):
+    if folder:
+        (tmp_path / "flta.wav").mkdir()
+    bee = {"script": lua('function update() game.state.on = audio.isPlaying(audio.play("flta.wav")) end')}
+    with jostle.Game({"prefabs": {"bee": bee}}, folder=tmp_path) as game:
+        game.spawn_prefab("bee")
+        game.spawn_prefab("bee")
+        game.step(3)
+        (warning,) = game.journal.warnings
+        assert warning.startswith('Object "bee" cannot play "flta.wav"') and game.state["on"] is False
+        assert ("Name a file" if folder else 'Did you mean "flat.wav"') in warning
+        if folder:
+            (tmp_path / "flta.wav").rmdir()
+        (tmp_path / "flat.wav").rename(tmp_path / "flta.wav")
         game.step()
         assert game.state["on"] and not game.journal.errors
 
