@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
-from jostle.components import Component, JostleError
+from jostle.components import Component, Environment, JostleError
 from jostle.components.blueprint import Blueprint
 from jostle.systems.base.files import GameFolder
 from jostle.systems.world.node import Node, NodeStore
@@ -15,6 +15,7 @@ _READERS = {
     **dict.fromkeys(("png", "jpg", "jpeg"), f"{__package__}.textures:load_texture"),
 }
 """By suffix. Each is imported on first use."""
+_SKY = "environment.sky"
 
 
 def load_for(node: Node, component: Component | None, field: str) -> Any:
@@ -30,11 +31,18 @@ def load_as(world: NodeStore, path: str, id: str | None, field: str) -> Any:
     if isinstance(found, JostleError):
         world.journal.warn(_problem(id, field, found))
         return None
+    if field == _SKY and (advice := _stretched(path, found)):
+        world.journal.warn(advice)
     return found
 
 
 def file_problems(folder: GameFolder, entries: Iterable[Blueprint], settings: Iterable[Any]) -> Iterator[str]:
-    return (problem for _, problem in problems_by_field(folder, entries, settings))
+    """The files that cannot be used, and a sky that will look wrong."""
+    tables = list(settings)
+    yield from (problem for _, problem in problems_by_field(folder, entries, tables))
+    for path in (table.sky for table in tables if isinstance(table, Environment) and table.sky):
+        if not isinstance(found := load_or_error(folder, path), JostleError) and (advice := _stretched(path, found)):
+            yield advice
 
 
 def problems_by_field(
@@ -59,6 +67,16 @@ def load_or_error(folder: GameFolder, path: str) -> Any:
         except JostleError as error:
             folder.loaded[path] = error
     return folder.loaded[path]
+
+
+def _stretched(path: str, sky: Any) -> str | None:
+    width, height = sky.image.size
+    if abs(width / height - 2) <= 0.05:
+        return None
+    return (
+        f'{_SKY}: "{path}" is {width} by {height}, so it is drawn stretched. '
+        "Use an equirectangular panorama, twice as wide as high."
+    )
 
 
 def _problem(id: str | None, field: str, error: JostleError) -> str:

@@ -131,6 +131,8 @@ class Audio(Stateful):
 
         file = folder.names.get(path) or folder.use(path)
         self._bus(bus)
+        if at is None and range not in (None, DEFAULT_RANGE):
+            self._journal.warn(f'"{path}" is played with a range but no at, so it is heard everywhere. Add at.')
         self._handles += 1
         if not loop and self._started.count(file) >= _SAME_AT_ONCE:
             return self._handles
@@ -154,6 +156,8 @@ class Audio(Stateful):
         return self._handles
 
     def set(self, handle: int, volume: float | None, pitch: float | None, fade: float) -> None:
+        if volume is None and pitch is None:
+            self._journal.warn("audio.set got no volume or pitch, so it does nothing. Give one, or use audio.stop.")
         if voice := self.voices.get(handle):
             for ramp, target in ((voice.volume, volume), (voice.pitch, pitch)):
                 if target is not None:

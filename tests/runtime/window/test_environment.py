@@ -172,3 +172,13 @@ def test_a_sky_beside_its_scene_is_edited_saved_and_reloaded(tmp_path):
         assert any("environment.sky" in text and "levels/dusk.png" in text for text in game.journal.warnings)
     (level / "dusk.png").unlink()
     assert 'environment.sky. The file "levels/dusk.png" does not' in str(call_jostle("check", level / "one.toml"))
+
+
+@pytest.mark.parametrize(("size", "warns"), [((16, 9), True), ((16, 8), False)])
+def test_a_sky_that_is_no_panorama_warns_with_no_window(tmp_path, size, warns):
+    Image.new("RGB", size).save(tmp_path / "sky.png")
+    with jostle.Game({"environment": {"sky": "sky.png"}}, folder=tmp_path) as game:
+        assert ("twice as wide as high" in str(game.journal.warnings)) == warns
+    (tmp_path / "main.toml").write_text('environment.sky = "sky.png"')
+    checked = call_jostle("check", tmp_path)
+    assert checked.returncode == 0 and ("twice as wide" in checked.stdout) == warns

@@ -365,3 +365,16 @@ def test_stopping_a_nil_handle_stops_all_with_a_warning(tmp_path):
     code = 'local handle = audio.play("flat.wav") audio.stop(unset) assert(not audio.isPlaying(handle))'
     assert "audio.stop got nil" in warnings_of("local unset " + code, tmp_path)
     assert warnings_of("audio.stop() audio.stop(nil, {fade = 1}) audio.stop(7)", tmp_path) == ""
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ('audio.play("flat.wav", {range = 5})', "a range but no at"),
+        ('audio.set(audio.play("flat.wav"), {fade = 1})', "no volume or pitch"),
+    ],
+)
+def test_an_option_that_does_nothing_alone_warns(tmp_path, code, words):
+    with jostle.Game(scene_of(code), folder=tmp_path) as game:
+        game.step(2)
+        assert words in str(game.journal.warnings)
