@@ -55,7 +55,9 @@ def blocking_points(field: Heightfield, walls: Array) -> Baking[Array]:
     yield cost
     for batch in batches(costs := np.full(len(steps), _cost_of_a_point(field))) if len(steps) else ():
         owners, floors, x, z = _floors_around(field, steps[batch])
-        near = np.flatnonzero((distances := np.hypot(x, z)) < RADIUS)
+        # An edge that is out of a sample's reach may still lift a character at the side of its cell.
+        distances = np.interp(np.hypot(x, z), (0, 1.5, _ROOMY), (0, 1.5, RADIUS))
+        near = np.flatnonzero(distances < RADIUS)
         np.maximum.at(field.standing, floors[near], steps[batch][owners[near], 3] + _SWAY - _dip(distances[near]))
         yield 100 + float(costs[batch].sum())
     return found
