@@ -54,13 +54,19 @@ def blocking_points(field: Heightfield, walls: Array) -> Baking[Array]:
     found, steps = _distinct(field, found), _distinct(field, steps)
     yield cost
     for batch in batches(costs := np.full(len(steps), _cost_of_a_point(field))) if len(steps) else ():
-        owners, floors, x, z = _floors_around(field, steps[batch])
-        # An edge that is out of a sample's reach may still lift a character at the side of its cell.
-        distances = np.interp(np.hypot(x, z), (0, 1.5, _ROOMY), (0, 1.5, RADIUS))
-        near = np.flatnonzero(distances < RADIUS)
-        np.maximum.at(field.standing, floors[near], steps[batch][owners[near], 3] + _SWAY - _dip(distances[near]))
+        _stand_on(field, steps[batch])
         yield 100 + float(costs[batch].sum())
     return found
+
+
+def _stand_on(field: Heightfield, steps: Array) -> None:
+    owners, floors, x, z = _floors_around(field, steps)
+    tops, distances = steps[owners, 3], np.hypot(x, z)
+    # The next step may be out of a sample's reach, and still lift a character at the side of its cell.
+    low = tops - field.heights[floors] <= field.profile.step
+    distances[low] = np.interp(distances[low], (0, 1.5, _ROOMY), (0, 1.5, RADIUS))
+    near = np.flatnonzero(distances < RADIUS)
+    np.maximum.at(field.standing, floors[near], tops[near] + _SWAY - _dip(distances[near]))
 
 
 def _walls_and_steps(field: Heightfield, walls: Array) -> tuple[Array, Array]:

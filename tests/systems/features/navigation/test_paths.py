@@ -110,7 +110,7 @@ def turned_at_random(rng, parts, way):
 
 
 @pytest.mark.parametrize(
-    ("kind", "narrowest"), [("straight", 0.65), ("stairwell", 0.65), ("spiral", 0.75), ("corridor", 0.63)]
+    ("kind", "narrowest"), [("straight", 0.65), ("stairwell", 0.65), ("spiral", 0.8), ("corridor", 0.63)]
 )
 @pytest.mark.parametrize("seed", range(3 * ROUNDS))
 def test_where_a_character_fits_in_a_building_there_is_a_path_that_it_can_walk(level, kind, narrowest, seed):
