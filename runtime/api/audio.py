@@ -6,7 +6,7 @@ from jostle.components.schema.field_types import FLAG, NAME, VECTOR, Maybe, read
 from jostle.runtime.api.game_object import GameObject, Numbers, node_in
 from jostle.runtime.scenes.simulation import Simulation
 from jostle.systems.base.game_lock import members_take_turns
-from jostle.systems.features.audio.state import DEFAULT_RANGE, FADE, HANDLE, PITCH, RANGE, SOUND_FILE, VOLUME, Audio
+from jostle.systems.features.audio.state import FADE, HANDLE, PITCH, RANGE, SOUND_FILE, VOLUME, Audio
 
 
 @members_take_turns(but=())
@@ -27,22 +27,22 @@ class GameAudio:
         pitch: float = 1.0,
         loop: bool = False,
         at: GameObject | str | Numbers | None = None,
-        range: float = DEFAULT_RANGE,
+        range: float | None = None,
         bus: str = "sfx",
         fade: float = 0.0,
     ) -> int:
         """`path` is relative to the game's folder. Gives a handle."""
         simulation, path = self._live(), read_within(SOUND_FILE, path, "path")
-        simulation.world.folder.find(path)
         return simulation.app[Audio].play(
             *(simulation.world.folder, path, None),
             volume=read_within(VOLUME, volume, "volume"),
             pitch=read_within(PITCH, pitch, "pitch"),
             loop=read_within(FLAG, loop, "loop"),
             at=node_in(simulation, at) if isinstance(at, GameObject | str) else read_within(Maybe(VECTOR), at, "at"),
-            range=read_within(RANGE, range, "range"),
+            range=read_within(Maybe(RANGE), range, "range"),
             bus=read_within(NAME, bus, "bus"),
             fade=read_within(FADE, fade, "fade"),
+            scale=simulation.world.physics.scale,
         )
 
     def stop(self, handle: int | None = None, *, fade: float = 0.0) -> None:

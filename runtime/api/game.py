@@ -50,6 +50,7 @@ from jostle.systems.base.arrays import Array
 from jostle.systems.base.files import GameFolder
 from jostle.systems.base.game_lock import members_take_turns, takes_turns
 from jostle.systems.base.journal import Journal
+from jostle.systems.features.audio.state import SOUND_FILE
 from jostle.systems.features.cameras.system import Cameras
 
 if TYPE_CHECKING:
@@ -351,6 +352,7 @@ class Game(Runner):
         self.simulation.world.note_edit("game.shake_camera", None)
 
     def play_sound(self, path: str, *, volume: float = 1.0, pitch: float = 1.0, loop: bool = False) -> int:
+        self._live().world.folder.find(read_within(SOUND_FILE, path, "path"))
         return GameAudio(self._live).play(path, volume=volume, pitch=pitch, loop=loop)
 
     def report(self) -> dict[str, Any]:

@@ -23,7 +23,7 @@ from jostle.systems.world.node import Node
 
 SOUND_FILE = FilePath(".wav", ".ogg", ".mp3", ".flac")
 VOLUME, PITCH, FADE, RANGE = Number(0, 100), Number(0.01, 100), Number(0, 1e6), Number(1e-3, 1e9)
-DEFAULT_RANGE, _RANGE_IN_VIEWS = 50, 5
+_USUAL_RANGE, _RANGE_IN_VIEWS = 50, 5
 """In metres, and in half heights of an orthographic view. The greater counts."""
 _SAME_AT_ONCE = 3
 """More copies of one sound, started together, are only louder."""
@@ -124,14 +124,14 @@ class Audio(Stateful):
         range: float | None,
         bus: str,
         fade: float,
-        scale: float = 1.0,
+        scale: float,
     ) -> int:
         """`caller` is the id of the object that asks, and `scale` the metres in a unit."""
         from jostle.systems.features.audio.decoding import load
 
         file = folder.names.get(path) or folder.use(path)
         self._bus(bus)
-        if at is None and range not in (None, DEFAULT_RANGE):
+        if at is None and range is not None:
             self._journal.warn(f'"{path}" is played with a range but no at, so it is heard everywhere. Add at.')
         self._handles += 1
         if not loop and self._started.count(file) >= _SAME_AT_ONCE:
@@ -149,7 +149,7 @@ class Audio(Stateful):
         if not loop:
             self._started.append(file)
         point, follows = (at.pose[:3], at) if isinstance(at, Node) else (at, None)
-        reach = (DEFAULT_RANGE / scale, True) if range is None else (range, False)
+        reach = (_USUAL_RANGE / scale, True) if range is None else (range, False)
         voice = Voice(file, version, clip.frames / clip.rate, loop, bus, Ramp(0.0), Ramp(pitch), point, follows, *reach)
         voice.volume.move(volume, fade)
         self.voices[self._handles] = voice

@@ -378,3 +378,16 @@ def test_an_option_that_does_nothing_alone_warns(tmp_path, code, words):
     with jostle.Game(scene_of(code), folder=tmp_path) as game:
         game.step(2)
         assert words in str(game.journal.warnings)
+
+
+def test_python_goes_on_without_a_sound_and_has_the_same_usual_range(tmp_path):
+    with jostle.Game({**scene_of(""), "physics": {"scale": 0.02}}, folder=tmp_path) as game:
+        assert not game.audio.is_playing(game.audio.play("gone.wav"))
+        (warning,) = game.journal.warnings
+        with pytest.raises(jostle.JostleError, match="outside"):
+            game.audio.play("../flat.wav")
+        game.audio.play("flat.wav", at=(0, 500, 0))
+        with game.sounding_on(recorder := WavRecorder(tmp_path / "out.wav", game.journal)):
+            game.step(2)
+    recorder.save()
+    assert '"gone.wav"' in warning and soundfile.read(tmp_path / "out.wav")[0][-1] * 4 == near((0.8, 0.8))
