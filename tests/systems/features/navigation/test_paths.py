@@ -80,9 +80,11 @@ def test_paths_on_a_100_m_level_are_within_5_percent_of_the_shortest(level, seed
     assert min(ratios) > 0.995 and max(ratios) < 1.05
 
 
-@pytest.mark.parametrize(("seed", "engine"), [(seed, IN_TURN[seed % len(IN_TURN)]) for seed in range(3 * ROUNDS)])
+@pytest.mark.parametrize(
+    ("seed", "engine"), [(seed, IN_TURN[seed % len(IN_TURN)]) for seed in sorted({*range(3 * ROUNDS), 105})]
+)
 def test_a_character_can_walk_every_path(play, engine, seed):
-    """The engines take the seeds in turn. pymunk's levels are seen from above."""
+    """The engines take the seeds in turn. pymunk's levels are seen from above. 105 has a ball over a stair."""
     rng, walked, flat = random.Random(seed), 0, engine == "pymunk"
     if flat:
         disc = {"id": "hero", "character": {"height": 0.6}}
