@@ -37,7 +37,8 @@ Capability = (
     | Literal[
         "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
     ]
-    | Literal["contacts with a triangle mesh"]
+    | Literal["contacts with a triangle mesh", "jointed bodies on seams", "small riders on a turning body"]
+    | Literal["hard blows through a stack", "small bodies bouncing on seams"]
     | Literal["small bodies", "very thin bodies", "small faces", "axis locks", "one-way colliders"]
     | JointCapability
 )
@@ -80,6 +81,11 @@ def union(slots: Slots, more: Iterable[int]) -> Slots:
     return np.fromiter(dict.fromkeys([*slots.tolist(), *more]), np.intp)
 
 
+def faintest_blow(restitution: float) -> float:
+    """As a share of the bounce threshold. The more elastic the bodies, the fainter the blow that they still return."""
+    return min(1.0, 0.02 + 2 * (1 - restitution))
+
+
 class Engine(ABC):
     name: ClassVar[str]
     lacks: ClassVar[frozenset[Capability]] = frozenset()
@@ -92,14 +98,14 @@ class Engine(ABC):
     """The share of an overlap that it undoes in a step by giving the bodies speed, which they then keep."""
     rebound_speed: ClassVar[float] = math.inf
     """In units of speed, the least impact after which it may throw back a body that has no restitution."""
-    velocity_lag: ClassVar[float] = 0.5
-    """By how much of a step a falling body's velocity is older than its position."""
     zoom: ClassVar[float] = 1.0
     """Its native lengths over the world's. Speeds and forces go as lengths do, and torques as their squares."""
     correct: Callable[[Slots, Array, Array, float], Slots]
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
     is_borne: Callable[[Solid], bool]
     """Whether a force that it was given to `hold` balances a body's weight."""
+    report: Callable[[Capability, Solid, Solid], None]
+    """For the engine to call when two solids turn out to need something that it `gets_wrong`."""
     velocity_before: Array
     """`state.velocity` as this step began."""
     one_way: OneWayRule
@@ -144,11 +150,21 @@ class Engine(ABC):
         """Called when solids have come or gone."""
         return False
 
-    def bounce_threshold(self, *solids: Solid) -> float:
-        """Between these solids, or the least between any. One that the scene sets holds for bodies of every size."""
+    def bounce_threshold(self, contact: SolvedContact | None = None, speed: float = 0.0) -> float:
+        """At a contact whose sides met at this speed, or for any bodies. One that the scene sets always holds."""
         if "bounce_threshold" in vars(self.settings):
             return self.settings.bounce_threshold
-        return float(min([self.units[solid.slot, 1] for solid in solids], default=self.speed_unit))
+        if contact is None:
+            return self.speed_unit
+        usual: float = min(self.units.item(contact.a.slot, 1), self.units.item(contact.b.slot, 1))
+        gravity = self.settings.gravity
+        # It lets things come to rest under gravity. A fast body that glances off a wall is not doing that.
+        glances = speed > usual and abs(vectors.dot(gravity, contact.normal)) <= vectors.length(gravity) / 10
+        return usual * faintest_blow(contact.restitution) if glances else usual
+
+    def velocity_lag(self, bodies: Iterable[Solid]) -> float:
+        """By how much of a substep the velocity of these touching bodies is older than their position, as they fall."""
+        return 0.5
 
     def may_touch(self, a: Solid, b: Solid) -> bool:
         return self.filters.collide(a, b) and (a, b) not in self.apart

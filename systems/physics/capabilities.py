@@ -20,6 +20,7 @@ _SMALL_FACE = 0.015
 """An inner radius, in world units whatever the scene's scale."""
 _STRONGER_CHAIN = "make the chain's links heavier or its load lighter"
 _NEARER_MASSES = "set body.mass so that one is at most ten times the other"
+_NO_SEAMS = "make the ground one box, or boxes of one friction and restitution"
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
@@ -27,6 +28,10 @@ REMEDIES: dict[Capability, str] = {
     "very thin bodies": "make the body thicker",
     "axis locks": "hold the body with a joint",
     "moving conveyors": "make the body kinematic",
+    "jointed bodies on seams": _NO_SEAMS,
+    "small bodies bouncing on seams": _NO_SEAMS,
+    "small riders on a turning body": "make both of them boxes",
+    "hard blows through a stack": "slow it down",
     "loaded chains": _STRONGER_CHAIN,
     "heavily loaded chains": _STRONGER_CHAIN,
     "overloaded chains": _STRONGER_CHAIN,

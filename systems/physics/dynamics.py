@@ -116,7 +116,7 @@ class Dynamics:
         self.solids.refresh()
         placed = self._placed() if state.clock != self.stepped_at else NO_SLOTS
         self.rebuilt = []
-        if loaded := self._loads.busy or bool(self.joints.wanted):
+        if loaded := self._loads.is_due(motions.unsent_velocities):
             self._loads.measure(dt, motions.unsent_velocities)
         engine = self._engine
         if engine is None or not self._running or len(placed) or any(self.chooser.work):
@@ -197,6 +197,7 @@ class Dynamics:
             self._impacts = Impacts(self._engine)
             self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
             self._engine.is_borne = lambda solid: bool(self.supports.resting[solid.slot])
+            self._engine.report = self.chooser.report
             self.scenery = Scenery(self._engine, self.held, self._impacts.add_all)
             self._gravity = settings.gravity
             self.joints.move_to(self._engine, backend)

@@ -220,6 +220,9 @@ class EngineChooser:
         if need not in self._needs:
             self._needs[need] = self._fresh[need] = who
 
+    def report(self, capability: Capability, a: Solid, b: Solid) -> None:
+        self.need(Need(capability), f'"{a.node.id}" on "{b.node.id}"')
+
     def has(self, need: Need) -> bool:
         return need in self._needs
 

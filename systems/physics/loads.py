@@ -10,15 +10,15 @@ import numpy as np
 
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
-from jostle.systems.geometry.pairs import nearest_gap
 from jostle.systems.physics.backend import Engine
+from jostle.systems.physics.blows import Blows
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.chains import Chain
 from jostle.systems.physics.engine_choice import EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.piles import Piles
-from jostle.systems.physics.pinches import Pinches
+from jostle.systems.physics.pinches import Pinches, taking_turns
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -32,6 +32,8 @@ _HEAVY, _HEAVY_IF_FORCED = 12, 2
 """The least ratios of masses that need more substeps. One whose velocity is set presses harder than it weighs."""
 _VERY_HEAVY = 150
 """Beyond this ratio a light body is crushed before that can be seen, so `auto` does not wait for it."""
+_BEARABLE_PUSH = 5
+"""In a body's own weights. One that is pushed harder counts as heavier."""
 _MOST_REFINEMENT = 32
 """Times the usual substeps."""
 _CONTACT_REFINEMENT = 4
@@ -40,6 +42,8 @@ _MOST_IN_A_HEAP = 64
 _RECOUNT_STEPS = 30
 _CRUSHED = 0.3
 """An overlap of this many inner radii that still deepens is one that the solver cannot hold."""
+_BLOW_STEPS, _BEARABLE_BLOW = 6, 90
+"""How long a blow's island is refined, and the hardness up to which pymunk and Bullet stop a stack whole."""
 _STILL = 0.02
 """In inner radii a second."""
 _CRUSHING, _RAMMING = Need("heavy bodies on light ones"), Need("contacts between very different masses")
@@ -53,8 +57,10 @@ class Loads:
         """Zero unless the body is dynamic."""
         self._inners: Array = self._state.column(self, "_inners", reset=False)
         self._is_ram: Mask = self._state.column(self, "_is_ram", dtype=bool, reset=False)
+        self._blows = Blows(solids, broadphase)
+        self._struck: dict[Solid, tuple[int, int]] = {}
+        """Each body that deals a hard blow, until which step its island is refined, and by how much."""
         self.busy = False
-        """Unless it is, or there are joints, a step need not call on this."""
         self._unsorted, self._thinnest = False, math.inf
         self._bodies = self._rams = self._movable = self._heavy = self._light = NO_SLOTS
         """The dynamic bodies, the kinematic and both; those that are heavy beside the lightest, and the reverse."""
@@ -66,6 +72,9 @@ class Loads:
         self._pressing = NO_SLOTS
         """Each pair as one number. A pair stays until it parts."""
         self._in_heap: dict[int, bool] = {}
+        self._counted_in = 0
+        self._unaided = NO_SLOTS, NO_SLOTS
+        """The heavy and the light body of each pair that presses in this step, with no more substeps."""
         self._overlaps: dict[tuple[Solid, Solid], list[float]] = {}
         """Of each pair that is sinking in, step by step."""
         self._refinements: dict[Solid, int] = {}
@@ -73,6 +82,10 @@ class Loads:
         self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float], float] = (None, {}, {}, 1.0)
         self._pinches, self._piles = Pinches(solids, broadphase, joints, self._chain_of), Piles(solids, broadphase)
         solids.listeners.append(self._solid_changed)
+
+    def is_due(self, driven: Collection[Node]) -> bool:
+        """Whether this step need call the other methods."""
+        return bool(self.busy or self._joints.wanted or self._blows.is_due(driven))
 
     def measure(self, dt: float, driven: Collection[Node]) -> None:
         """Call this before the step's engine is chosen, with the objects whose velocity was set."""
@@ -85,7 +98,9 @@ class Loads:
         self._refinements = dict.fromkeys(self._loads, _CONTACT_REFINEMENT)
         if self._joints.rejoined:
             self._find_chains()
-        heavy, light = self._find_pressing(dt)
+        if self._struck or self._blows.is_due(driven):
+            self._refine_blows(driven, dt)
+        heavy, light = self._unaided = self._find_pressing(dt)
         resting: dict[Chain, dict[Solid, None]] = {}
         if len(heavy):
             by_slot = self._solids.by_slot
@@ -102,6 +117,8 @@ class Loads:
     def send(self, engine: Engine, dt: float) -> None:
         time_unit = self._piles.time_unit(engine, self._movable, dt) if engine.time_unit < 1 else 1.0
         if (sent := (engine, self._refinements, self._loads, time_unit)) != self._sent:
+            if engine is not self._sent[0]:
+                self._unaided, self._overlaps = (NO_SLOTS, NO_SLOTS), {}
             self._sent = sent
             engine.refine(self._refinements, self._loads, time_unit)
 
@@ -111,6 +128,8 @@ class Loads:
         if len(driven):
             driven = driven[arrays.lengths(before[driven, :3] - state.velocity[driven, :3]) > engine.units[driven, 1]]
         self._forced = driven
+        if len(self._unaided[0]) or self._overlaps:
+            self._look_for_crushing(engine, *self._unaided)
         pinches.stall_motors(engine)
         if rams := len(self._rams) and len(self._bodies) and not pinches.warned:
             pinches.warn_of_crushing(engine, self._rams, self._bodies, self._thinnest, dt)
@@ -119,10 +138,14 @@ class Loads:
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is not None and old.role == "rigid" and old.motion != "static":
             self._masses[old.slot], self._is_ram[old.slot], self._unsorted, self.busy = 0, False, True, True
+            if new is not old:
+                self._blows.remove(old)
         if new is not None and new.role == "rigid" and new.motion != "static":
             self._is_ram[new.slot], self._unsorted, self.busy = not new.dynamic, True, True
             if new.dynamic:
                 self._masses[new.slot], self._inners[new.slot] = new.mass.mass, new.inner
+                if new is not old:
+                    self._blows.add(new)
 
     def _sort(self) -> None:
         self._bodies, self._rams, self._unsorted = self._masses.nonzero()[0], self._is_ram.nonzero()[0], False
@@ -166,34 +189,43 @@ class Loads:
             if strain > _HEAVILY_LOADED:
                 self._refine(chain.weakest, factor)
 
+    def _refine_blows(self, driven: Collection[Node], dt: float) -> None:
+        step = self._world.step
+        self._struck = {ram: entry for ram, entry in self._struck.items() if entry[0] > step}
+        for ram, wall, heaviest, lightest, hardness in self._blows.find(driven, dt):
+            crushes = heaviest.mass.mass > _HEAVY * lightest.mass.mass
+            if hardness > _BEARABLE_BLOW and crushes:
+                self._chooser.report(_CRUSHING.capability, heaviest, lightest)
+            elif hardness > _BEARABLE_BLOW:
+                self._chooser.report("hard blows through a stack", ram, wall)
+            if not self._is_in_heap(ram.slot):
+                factor = math.ceil(_CONTACT_REFINEMENT / ram.units(self._world.physics.gravity).time ** 2)
+                self._struck[ram] = step + _BLOW_STEPS, _MOST_REFINEMENT if crushes else factor
+        for ram, (_, factor) in self._struck.items():
+            self._refine(ram, factor)
+
     def _refine(self, solid: Solid, factor: int) -> None:
         self._refinements[solid] = min(max(factor, self._refinements.get(solid, 1)), _MOST_REFINEMENT)
 
     def _find_pressing(self, dt: float) -> tuple[Slots, Slots]:
         """Pairs of a heavy body and a light one that it has moved against, and is still next to."""
         masses, state = self._masses, self._state
-        heavy, light, forced = self._heavy, self._light, self._forced
+        heavy, forced = self._heavy, self._forced
         heavy = np.union1d(heavy, forced) if len(forced) else heavy
         if not len(heavy) or not len(heavy := heavy[state.awake[heavy]]):
             return NO_SLOTS, NO_SLOTS
-        light = light if len(forced) else light[masses[light] * _HEAVY < masses[heavy].max()]
-        self._broadphase.refresh()
-        boxes, travel = self._broadphase.boxes, state.velocity[heavy, :3].T * dt
-        swept = boxes[:, heavy] + np.minimum(np.concatenate([travel, -travel]), 0)
-        rows, columns = overlapping_pairs(swept, boxes[:, light] - self._inners[light] / 10)
-        heavy, light = heavy[rows], light[columns]
-        apart = masses[heavy] > masses[light] * (
-            np.where(np.isin(heavy, forced), _HEAVY_IF_FORCED, _HEAVY) if len(forced) else _HEAVY
-        )
-        heavy, light = heavy[apart], light[apart]
-        keys = heavy << 32 | light
+        keys = self._near_light(heavy, dt)
+        heavy, light = keys >> 32, keys & 0xFFFFFFFF
         if len(keys):
             arms = state.pose[light, :3] - state.pose[heavy, :3]
             own = state.velocity[heavy, :3] + np.cross(state.velocity[heavy, 3:], arms)
             relative = own - state.velocity[light, :3]
             moving = np.minimum(arrays.dot(own, own), arrays.dot(relative, relative))
             kept = (moving > (_STILL * self._inners[light]) ** 2) | np.isin(keys, self._pressing)
-            ramming = kept & (masses[heavy] > _VERY_HEAVY * masses[light]) & (arrays.dot(own, arms) > 0)
+            weights = masses[heavy]
+            if pull := math.hypot(*self._world.physics.gravity):
+                weights = np.maximum(weights, arrays.lengths(state.force[heavy, :3]) / (_BEARABLE_PUSH * pull))
+            ramming = kept & (weights > _VERY_HEAVY * masses[light]) & (arrays.dot(own, arms) > 0)
             if ramming.any() and not self._chooser.has(_RAMMING):
                 ramming &= arrays.dot(own, own) > np.square(state.velocity[light, :3]).sum(axis=1)
                 for index in ramming.nonzero()[0].tolist():
@@ -204,17 +236,33 @@ class Loads:
         self._pressing = keys
         return heavy, light
 
+    def _near_light(self, heavy: Slots, dt: float) -> Slots:
+        """Each pair as one number. A weight also reaches a light body through ever lighter ones between them."""
+        self._broadphase.refresh()
+        masses, boxes, forced, fronts, found = self._masses, self._broadphase.boxes, self._forced, heavy, []
+        candidates = self._light[masses[self._light] * _HEAVY_IF_FORCED < masses[heavy].max()]
+        around = boxes[:, candidates] - self._inners[candidates] / 10
+        while len(fronts):
+            travel = self._state.velocity[fronts, :3].T * dt
+            swept = boxes[:, fronts] + np.minimum(np.concatenate([travel, -travel]), 0)
+            rows, columns = overlapping_pairs(swept, around)
+            heavy, fronts, light = heavy[rows], fronts[rows], candidates[columns]
+            ratios = np.where(np.isin(heavy, forced), _HEAVY_IF_FORCED, _HEAVY) if len(forced) else _HEAVY
+            apart = masses[heavy] > masses[light] * ratios
+            found.append(heavy[apart] << 32 | light[apart])
+            onward = masses[fronts] > _HEAVY_IF_FORCED * masses[light]
+            heavy, fronts = heavy[onward], light[onward]
+        return np.unique(np.concatenate(found)) if len(found) > 1 else found[0]
+
     def _refine_contacts(self, heavy: Slots, light: Slots) -> None:
         by_slot, unaided = self._solids.by_slot, np.ones(len(heavy), bool)
         if not self._is_crushing_wrong():
-            if not self._world.step % _RECOUNT_STEPS:
-                self._in_heap = {}
             apart = [load for load in np.unique(heavy).tolist() if not self._is_in_heap(load)]
             for index in np.isin(heavy, apart).nonzero()[0].tolist() if apart else ():
                 if self._may_touch(a := by_slot[heavy[index]], b := by_slot[light[index]]):
                     unaided[index], self._loads[b] = False, max(a.mass.mass, self._loads.get(b, 0.0))
                     self._refine(a, _CONTACT_REFINEMENT)
-        self._look_for_crushing(heavy[unaided], light[unaided])
+        self._unaided = heavy[unaided], light[unaided]
 
     def _is_crushing_wrong(self) -> bool:
         return self._sent[0] is None or _CRUSHING.capability in self._sent[0].gets_wrong
@@ -223,6 +271,8 @@ class Loads:
         return self._sent[0] is not None and self._sent[0].may_touch(a, b)
 
     def _is_in_heap(self, slot: int) -> bool:
+        if (period := self._world.step // _RECOUNT_STEPS) != self._counted_in:
+            self._in_heap, self._counted_in = {}, period
         if slot not in self._in_heap:
             dynamic = self._bodies
             boxes, reached = self._broadphase.boxes[:, dynamic] - self._inners[dynamic] / 10, dynamic == slot
@@ -235,27 +285,24 @@ class Loads:
             self._in_heap.update(dict.fromkeys(dynamic[reached].tolist(), bool(fresh.any())))
         return self._in_heap[slot]
 
-    def _look_for_crushing(self, heavy: Slots, light: Slots) -> None:
-        """Exact tests are slow, so the pairs take turns, and one that overlaps deeply is tested again."""
+    def _look_for_crushing(self, engine: Engine, heavy: Slots, light: Slots) -> None:
+        """Reading contacts is slow, so each heavy body's light ones take turns. One that sinks in is read again."""
         by_slot, before, self._overlaps = self._solids.by_slot, self._overlaps, {}
         need = _CRUSHING if self._is_crushing_wrong() else Need("heavy bodies on light ones in a heap")
-        if self._chooser.has(need) or not len(heavy):
+        if self._chooser.has(need):
             return
-        turn = self._world.step % len(heavy)
-        for a, b in dict.fromkeys([*before, (by_slot[heavy[turn]], by_slot[light[turn]])]):
-            if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or not self._may_touch(a, b):
+        boxes = self._broadphase.boxes
+        rows, others = overlapping_pairs(boxes[:, light] + self._inners[light] * _CRUSHED / 2, boxes)
+        sunk = np.unique(rows[others != light[rows]])
+        turns = sunk[taking_turns(heavy[sunk], self._world.step)].tolist()
+        for a, b in dict.fromkeys([*before, *((by_slot[heavy[turn]], by_slot[light[turn]]) for turn in turns)]):
+            # A chain's strain tells of its links.
+            if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or self._chain_of.get(b) in self._chains:
                 continue
-            if self._chain_of.get(b) in self._chains:
-                # The chain's strain tells of it.
-                continue
-            near = self._broadphase.within(*self._broadphase.box_of(b.slot))
-            walls = [wall for wall in near if wall.role == "rigid" and not wall.dynamic and self._may_touch(wall, b)]
-            parts = (part for solid in (a, *walls) for part in solid.placed())
-            gaps = (nearest_gap(part, own, 0.0) for part in parts for own in b.placed())
-            overlap = max((-gap.distance / b.inner for gap in gaps if gap), default=0.0)
+            overlap = max((-contact.gap / b.inner for contact in engine.solved_contacts(b)), default=0.0)
             depths = before.get((a, b), [_CRUSHED])
             # A mere landing deepens for one step too.
-            if overlap > depths[-1] and len(depths) > 2:
+            if overlap > depths[-1] and len(depths) > 2 and self._may_touch(a, b):
                 self._chooser.need(need, f'"{a.node.id}" on "{b.node.id}"')
             elif overlap > depths[-1]:
                 self._overlaps[a, b] = [*depths, overlap]

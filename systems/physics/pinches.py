@@ -23,7 +23,7 @@ _SUNK, _CRUSHED = 0.06, 0.35
 """In inner radii, the overlaps at which a motor stalls, and at which a pinned body is on its way through."""
 _GROWTH, _MOST_GROWTH = 1.5, 1000
 """A stalled motor pushes harder each step while its contacts hold, since a joint in its way may yet give."""
-_MOST_LOOKS, _LONGEST_ROW, _LONGEST_WAIT = 4, 16, 4
+_LONGEST_ROW, _LONGEST_WAIT = 16, 4
 _ALIGNED = 0.7
 
 
@@ -121,8 +121,11 @@ class Pinches:
         boxes = self._broadphase.boxes
         rows, columns = overlapping_pairs(boxes[:, rams], boxes[:, bodies])
         rams, bodies = rams[rows], bodies[columns]
-        slowest = np.argsort(-arrays.lengths(state.velocity[rams, :3] - state.velocity[bodies, :3]), kind="stable")
-        for index in [*slowest[: _MOST_LOOKS - 1], *np.roll(slowest[_MOST_LOOKS - 1 :], self._looks)[:1]]:
+        # What keeps up with a ram is not pinned. Of the rest, each ram tries the slowest and one other.
+        lags = arrays.lengths(state.velocity[rams, :3] - state.velocity[bodies, :3])
+        order = np.argsort(-lags, kind="stable")
+        order = order[lags[order] >= arrays.lengths(state.velocity[rams[order], :3]) / (2 * _LONGEST_ROW)]
+        for index in order[np.union1d(*(taking_turns(rams[order], turn) for turn in (0, self._looks)))].tolist():
             ram, body = by_slot[rams[index]], by_slot[bodies[index]]
             touches = (each for each in engine.solved_contacts(body) if each.b is ram)
             if (push := min(touches, key=lambda each: each.gap, default=None)) is None:
@@ -139,6 +142,13 @@ class Pinches:
                     "motor, or stop it or remove what it pins from a script."
                 )
                 return
+
+
+def taking_turns(owners: Slots, turn: int) -> Slots:
+    """For each owner, the index of one of its entries. No owner's turns depend on how many others there are."""
+    order = owners.argsort(kind="stable")
+    _, firsts, counts = np.unique(owners[order], return_index=True, return_counts=True)
+    return order.take(np.asarray(firsts + turn % counts, np.intp))
 
 
 def _arm(spec: JointDef) -> float:

@@ -13,7 +13,7 @@ from itertools import count
 
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
-from jostle.systems.physics.backend import SolvedContact
+from jostle.systems.physics.backend import SolvedContact, faintest_blow
 from jostle.systems.physics.corrections.solver import Row, Substep, Velocities, press
 from jostle.systems.physics.solid import Solid
 
@@ -31,6 +31,7 @@ class _Manifold:
     bodies: list[Solid]
     rows: list[Row]
     threshold: float
+    lag: float
     struck: bool = False
     pull: float = 0.0
     """The acceleration with which gravity closes it."""
@@ -84,7 +85,9 @@ class Bounces:
             if row.mass and alike:
                 alike[0].rows.append(row)
             elif row.mass:
-                found.append(_Manifold(contact, bodies, [row], self._engine.bounce_threshold(solid, other)))
+                speed = math.dist(self._elastic[solid][:3], self._elastic[other][:3])
+                threshold, lag = self._engine.bounce_threshold(contact, speed), self._engine.velocity_lag(bodies)
+                found.append(_Manifold(contact, bodies, [row], threshold, lag))
         self._manifolds[solid] = found
         return found
 
@@ -94,8 +97,7 @@ class Bounces:
         speeds = [speed for row in manifold.rows if (speed := -row.parting(self._elastic)) * self._dt > row.gap]
         closing = max(speeds, default=0.0)
         if any(body in self._islands for body in manifold.bodies):
-            # The more elastic the bodies, the fainter the blow that they still pass on.
-            threshold *= min(1.0, 0.02 + 2 * (1 - contact.restitution))
+            threshold *= faintest_blow(contact.restitution)
         if contact.restitution and closing > max(threshold, 1e-3 * contact.a.inner):
             return closing
         # Piles of free bodies need the engine's rebound to stand.
@@ -134,7 +136,7 @@ class Bounces:
             # They part with the energy that they met with: gravity went on acting while they overlapped.
             manifold.struck, contact = True, manifold.contact
             pull = manifold.pull = self._pull(contact.b, contact.normal) - self._pull(contact.a, contact.normal)
-            arrival = (closing + pull * self._dt * self._engine.velocity_lag) ** 2 + 2 * pull * min(contact.gap, 0.0)
+            arrival = (closing + pull * self._dt * manifold.lag) ** 2 + 2 * pull * min(contact.gap, 0.0)
             restitution *= math.sqrt(max(arrival, 0.0)) / closing
         rows = [row for row in manifold.rows if row.gap < closing * self._dt]
         for row in rows:
@@ -151,14 +153,13 @@ class Bounces:
 
     def _match(self, island: Counter[_Manifold]) -> None:
         """Gives the engine's result the parting speeds. What else the bodies touch holds them where it must."""
-        dt, lag, solved = self._dt, self._engine.velocity_lag, self._solved
-        wanted = {}
+        dt, solved, wanted = self._dt, self._solved, {}
         for manifold in island:
             # A little overlap is left, so that a body which stays is still in contact in the next step.
             depth = max(-manifold.contact.gap - _DEEP / 10 * manifold.contact.a.inner, 0.0)
-            self._back_out(manifold, depth + manifold.pull * (0.5 - lag) * dt * dt)
+            self._back_out(manifold, depth + manifold.pull * (0.5 - manifold.lag) * dt * dt)
             for row in (row for row in manifold.rows if row.impulse):
-                wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - lag) * dt, 0.0)
+                wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - manifold.lag) * dt, 0.0)
                 # A limit or a motor may have drawn a jointed body away, and it must not drag a free one along.
                 if len({body in self._engine.jointed for body in manifold.bodies}) == 2:
                     wanted[row] = max(wanted[row], row.parting(solved))

@@ -13,7 +13,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.geometry.convex import Cylinder
+from jostle.systems.geometry.convex import Box, Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backend import Contact, SolvedContact, union
 from jostle.systems.physics.backends.bullet.bodies import Body, KinematicBody, body_class
@@ -40,12 +40,17 @@ from jostle.systems.physics.corrections.turning import Turning
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import LEVEL, refinement
+from jostle.systems.physics.tolerances import BULLET_MARGIN, LEVEL, refinement
 
 _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
 _LOCKED_FALLS = 150
 """A locked body counts as large if it is this many times as thick as gravity sinks it in a step."""
+_RIDER_FALLS = 100
+"""The same for a rider."""
+_ALONG_AXIS = 0.9
+_SMALL_ON_SEAMS = 15 * BULLET_MARGIN
+"""An inner radius beside which Bullet's margin turns a contact's normal."""
 _LEAK_LIMIT = 5_000
 """pybullet leaks each removed body, so the world is rebuilt once the leak exceeds the live bodies by this many."""
 
@@ -54,7 +59,18 @@ class BulletEngine(Engine3D):
     name = "bullet"
     overlap_recovery, rebound_speed = CONTACT_ERP, 0.3
     lacks = frozenset({"moving conveyors", "axis locks", "one-way colliders"})
-    gets_wrong = frozenset({"very thin bodies", "loaded chains", "heavily loaded chains", "heavy bodies on light ones"})
+    gets_wrong = frozenset(
+        {
+            "very thin bodies",
+            "loaded chains",
+            "heavily loaded chains",
+            "heavy bodies on light ones",
+            "hard blows through a stack",
+            "jointed bodies on seams",
+            "small bodies bouncing on seams",
+            "small riders on a turning body",
+        }
+    )
     second_best_at = frozenset(
         {
             "contacts with a triangle mesh",
@@ -88,6 +104,7 @@ class BulletEngine(Engine3D):
         self._dynamic_parts = 0
         self._leaked = 0
         self._substeps, self._dt, self._warned = 1, 1 / settings.rate, False
+        self._riders_reported = False
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
@@ -251,7 +268,24 @@ class BulletEngine(Engine3D):
         if self._seamed:
             slots = self._correct_ghosts(Substep(self, state.previous, before, dt), slots)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
+        if len(self._turning.carriers) and not self._riders_reported:
+            self._look_for_small_riders(slots, dt)
         return self.corrected(slots, moving, before, dt)
+
+    def _look_for_small_riders(self, slots: Slots, dt: float) -> None:
+        """Except between two boxes, Bullet finds one contact point a step. A small rider totters on it, and slides."""
+        least = vectors.length(self.settings.gravity) * dt * dt * _RIDER_FALLS / 2
+        if not (self.table["inner"].take(slots) < least).any():
+            return
+        for carrier in (solid for solid in self.solids_at(self._turning.carriers) if not solid.dynamic):
+            spin, ground = vectors.unit(self.state.velocity[carrier.slot, 3:].tolist()), carrier.parts[0].form
+            for point in pb.getContactPoints(self.bodies[carrier].id, physicsClientId=self.client):
+                rider = self._by_id[point[B]].solid
+                form, rides = rider.parts[0].form, abs(vectors.dot(point[NORMAL], spin)) > _ALONG_AXIS
+                boxed = isinstance(ground, Box) and isinstance(form, Box | Cylinder)
+                if rides and rider.inner < least and not (boxed or form.radius or carrier in self._seamed):
+                    self._riders_reported = True
+                    self.report("small riders on a turning body", rider, carrier)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
         points = (
@@ -280,6 +314,11 @@ class BulletEngine(Engine3D):
         solved = dict(self._on_seams)
         changed = correct_ghosts(step, self._seams, self._on_seams, idle)
         for solid, contacts in solved.items():
+            if solid in self.jointed and solid.slot in changed:
+                # A correction knows nothing of joints, so a cart still hops a little.
+                self.report("jointed bodies on seams", solid, contacts[0].b)
+            elif solid.inner < _SMALL_ON_SEAMS and contacts[0].restitution:
+                self.report("small bodies bouncing on seams", solid, contacts[0].b)
             # Bullet keeps a point for as long as a body goes on along its normal, however deep.
             deepest = min((each.gap for each in self._on_seams[solid]), default=0.0)
             if min(each.gap for each in contacts) < deepest - LEVEL * self.length_unit:

@@ -44,7 +44,7 @@ _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
 class PymunkEngine(Engine):
     name = "pymunk"
     lacks = frozenset({"free bodies", "three dimensions", "partial overlaps in Z", "axis locks"})
-    gets_wrong = frozenset({"heavily loaded chains", "heavy bodies on light ones"})
+    gets_wrong = frozenset({"heavily loaded chains", "heavy bodies on light ones", "hard blows through a stack"})
     second_best_at = frozenset({"contacts between very different masses"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:

@@ -9,6 +9,7 @@ import rapier3d as rp
 
 from jostle.components.spatial import NO_ROTATION, ORIGIN, Pose, Quat, Vec
 from jostle.systems.base import vectors
+from jostle.systems.base.arrays import Slots
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
@@ -90,10 +91,10 @@ def collider_key(solid: Solid) -> tuple[object, ...]:
     return solid.parts, filtering, solid.watched, solid.surface_velocity, solid.motion
 
 
-def collider_of(solid: Solid, zoom: float, part: Part, edges: rp.SharedShape | None = None) -> rp.ColliderBuilder:
+def collider_of(solid: Solid, zoom: float, part: Part, extra: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(_native_form(solid, part.form), zoom) if edges is None else edges)
+        rp.Collider.new(_shape_of(_native_form(solid, part.form), zoom) if extra is None else extra)
         .density(0)
         .friction(part.friction)
         .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
@@ -105,16 +106,20 @@ def collider_of(solid: Solid, zoom: float, part: Part, edges: rp.SharedShape | N
         builder = builder.active_events(rp.ActiveEvents.COLLISION_EVENTS)
     # A hook is a call into Python for each contact, so only the colliders that need one get it.
     hooks = rp.ActiveHooks.FILTER_CONTACT_PAIRS if grouped or solid.one_way else rp.ActiveHooks.NONE
-    if any(solid.surface_velocity) or edges is not None:
+    if any(solid.surface_velocity) or (extra is not None and isinstance(part.form, TriangleMesh)):
         hooks |= rp.ActiveHooks.MODIFY_SOLVER_CONTACTS
     return builder.active_hooks(hooks)
 
 
 def _native_form(solid: Solid, form: Form) -> Form:
     """Where a prism just touches a shape of the same depth, Rapier may part them along Z, and violently."""
-    if isinstance(form, Polytope) and (solid.tiled or solid.node.world.physics.dimensions == 2):
+    if isinstance(form, Polytope) and _is_flat_game(solid):
         return _deepened(form, 1.04 if solid.dynamic else 1.02)
     return form
+
+
+def _is_flat_game(solid: Solid) -> bool:
+    return solid.tiled or solid.node.world.physics.dimensions == 2
 
 
 @lru_cache(maxsize=1024)
@@ -122,9 +127,7 @@ def _deepened(form: Polytope, factor: float) -> Polytope:
     return form if np.ptp(np.abs(form.vertices[:, 2])) else form.scaled((1.0, 1.0, factor))
 
 
-def edge_shapes(solid: Solid, zoom: float) -> list[tuple[Part, rp.SharedShape]]:
-    if not isinstance(solid.parts[0].form, TriangleMesh) and len(solid.parts) == 1:
-        return []
+def _edge_shapes(solid: Solid, zoom: float) -> list[tuple[Part, rp.SharedShape]]:
     edges = _edges[zoom]
     parts = {part: part.form for part in solid.parts if isinstance(part.form, TriangleMesh)}
     if any(mesh not in edges for mesh in parts.values()):
@@ -134,6 +137,49 @@ def edge_shapes(solid: Solid, zoom: float) -> list[tuple[Part, rp.SharedShape]]:
                 rp.SharedShape.trimesh(corners.astype(np.float32) * zoom, indices, flags) if len(corners) else None
             )
     return [(part, shape) for part, mesh in parts.items() if (shape := edges[mesh]) is not None]
+
+
+def extra_shapes(solid: Solid, zoom: float) -> list[tuple[Part, rp.SharedShape]]:
+    """What Rapier needs beside a solid's parts: a mesh's open edges, or help with the broad faces of hulls.
+
+    It knows only the first four corners of a face, so what lies on the rest of it would rock on one point.
+    """
+    if isinstance(solid.parts[0].form, TriangleMesh):
+        return _edge_shapes(solid, zoom)
+    helper = _core if solid.dynamic else _face_mesh
+    hulls = (part for part in solid.parts if type(part.form) is Polytope and not _is_flat_game(solid))
+    return [(part, shape) for part in hulls if (shape := helper(part.form, zoom)) is not None]
+
+
+def _broad_faces(hull: Polytope) -> list[Slots]:
+    """The triangles of each face that has over four corners."""
+    _, faces, counts = np.unique(hull.normals.round(3) + 0.0, axis=0, return_inverse=True, return_counts=True)
+    return [hull.triangles[faces.ravel() == face] for face in (counts > 2).nonzero()[0]]
+
+
+@lru_cache(maxsize=256)
+def _face_mesh(hull: Polytope, zoom: float) -> rp.SharedShape | None:
+    """No two faces share a corner, so each has an open rim, and Rapier's smoothing drops every contact with that."""
+    if not (faces := _broad_faces(hull)):
+        return None
+    count = len(hull.vertices)
+    corners, triangles = np.unique(np.vstack([face + n * count for n, face in enumerate(faces)]), return_inverse=True)
+    vertices, flags = hull.vertices[corners % count].astype(np.float32) * zoom, rp.TriMeshFlags.FIX_INTERNAL_EDGES
+    return rp.SharedShape.trimesh(vertices, triangles.reshape(-1, 3).astype(np.uint32), flags)
+
+
+@lru_cache(maxsize=256)
+def _core(hull: Polytope, zoom: float) -> rp.SharedShape | None:
+    """A hull within it, on four corners from all round each such face. A moving mesh would cost four times as much."""
+    feet = []
+    for face in _broad_faces(hull):
+        corners = hull.vertices[np.unique(face)]
+        spokes = corners - corners.mean(axis=0)
+        x, y = np.linalg.svd(spokes, full_matrices=False)[2][:2] @ spokes.T
+        feet += list(corners[np.arctan2(y, x).argsort()[np.arange(4) * len(corners) // 4]])
+    if not feet:
+        return None
+    return rp.SharedShape.convex_hull(np.array([*feet, hull.centroid], np.float32) * zoom)
 
 
 def _groups(category: int, mask: int) -> rp.InteractionGroups:

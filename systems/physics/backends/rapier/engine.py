@@ -15,12 +15,13 @@ from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Slots
 from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Box
+from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backend import Contact, SolvedContact
 from jostle.systems.physics.backends.rapier.builders import (
     body_of,
     collider_key,
     collider_of,
-    edge_shapes,
+    extra_shapes,
     is_stiffened,
     isometry,
     mass_of,
@@ -52,7 +53,7 @@ _index_of = attrgetter("index")
 
 class RapierEngine(Engine3D):
     name = "rapier"
-    velocity_lag, rebound_speed = 1 / 8, HARD_LANDING_SPEED
+    rebound_speed = HARD_LANDING_SPEED
     gets_wrong = frozenset({"overloaded chains", "heavy bodies on light ones in a heap"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
@@ -65,8 +66,8 @@ class RapierEngine(Engine3D):
         self._parts: dict[int, Part] = {}
         self._readback = Readback(self, self.world)
         self._last_key: object = None
-        self._last: tuple[list[rp.ColliderBuilder], list[rp.ColliderBuilder]] = [], []
-        """The colliders and open edges of the last solid added, which the next is often a copy of."""
+        self._last: tuple[list[Part], list[rp.ColliderBuilder]] = [], []
+        """The colliders of the last solid added, which the next is often a copy of, and the part of each."""
         self._pool_process: int | None = None
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
         self._hooks = Hooks(self, self._solids, self.wheels.spins)
@@ -82,23 +83,22 @@ class RapierEngine(Engine3D):
     def add(self, solid: Solid) -> None:
         builder = body_of(solid, self.start_pose(solid), self.admit(solid), zoom := self.zoom)
         if (key := collider_key(solid)) != self._last_key:
-            edges = () if solid.dynamic else edge_shapes(solid, zoom)
+            shapes = [*((part, None) for part in solid.parts), *extra_shapes(solid, zoom)]
             self._last_key = key
-            self._last = (
-                [collider_of(solid, zoom, part) for part in solid.parts],
-                [collider_of(solid, zoom, *e) for e in edges],
-            )
-        colliders, open_edges = self._last
-        handle = self.world.add_body(builder, [*colliders, *open_edges])
+            self._last = [part for part, _ in shapes], [collider_of(solid, zoom, *each) for each in shapes]
+        parts, colliders = self._last
+        handle = self.world.add_body(builder, [*colliders])
         body = self.world.rigid_bodies[handle]
         self.bodies[solid] = handle, body
-        self._solids.update(dict.fromkeys(map(_index_of, body.colliders), solid))
-        parts = [*solid.parts, *(part for part, _ in edge_shapes(solid, zoom))]
-        self._parts.update(zip(map(_index_of, body.colliders), parts, strict=False))
+        indices = list(map(_index_of, body.colliders))
+        self._solids.update(dict.fromkeys(indices, solid))
+        self._parts.update(zip(indices, parts, strict=True))
+        mesh, count = isinstance(parts[0].form, TriangleMesh), len(solid.parts)
         if solid.one_way:
-            self._hooks.one_way_parts.update(zip(map(_index_of, body.colliders), range(len(colliders)), strict=False))
-        if open_edges:
-            self._hooks.open_edges.update(map(_index_of, body.colliders[len(colliders) :]))
+            numbers = [*range(count), *(solid.parts.index(part) for part in parts[count:] if not mesh)]
+            self._hooks.one_way_parts.update(zip(indices, numbers, strict=False))
+        if mesh:
+            self._hooks.open_edges.update(indices[count:])
         self._readback.add(solid, handle, body)
         self.wheels.add(solid)
         self._turning.add(solid)
@@ -124,7 +124,8 @@ class RapierEngine(Engine3D):
         self.world.remove_body(handle)
 
     def resurface(self, solid: Solid) -> None:
-        for handle, part in zip(self.bodies[solid][1].colliders, solid.parts, strict=True):
+        parts = *solid.parts, *(part for part, _ in extra_shapes(solid, self.zoom))
+        for handle, part in zip(self.bodies[solid][1].colliders, parts, strict=True):
             if part.friction != self._parts[handle.index].friction:
                 collider = self.world.colliders[handle]
                 # A contact at rest is recycled, with its old friction, unless the shape is set too.
@@ -248,7 +249,8 @@ class RapierEngine(Engine3D):
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
         found, shrink = [], 1 / self.zoom
-        for own, part in zip(self.bodies[solid][1].colliders, solid.parts, strict=True):
+        for own in self.bodies[solid][1].colliders:
+            part = self._parts[own.index]
             pose = vectors.compose(self.state.previous[solid.slot].tolist(), part.offset)
             for pair in self.world.narrow_phase.contact_pairs_with(own):
                 if not pair.has_any_active_contact:
@@ -266,6 +268,9 @@ class RapierEngine(Engine3D):
                         found.append(SolvedContact(solid, other, point, normal, contact.dist * shrink, *feel))
         return found
 
+    def velocity_lag(self, bodies: Iterable[Solid]) -> float:
+        return 0.5 / (SUBSTEPS + max(self.bodies[solid][1].additional_solver_iterations for solid in bodies))
+
     def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
         stiffen(self.world, time_unit)
         self._squeezing.loads = loads
@@ -280,7 +285,7 @@ class RapierEngine(Engine3D):
         time_unit = solid.units(self.settings.gravity).time
         finer = refinement(time_unit, self._dt, most=16)
         body.additional_solver_iterations = SUBSTEPS * max(factor - 1, 2 * finer if finer > 1 else 0)
-        passes = _MOST_ITERATIONS if solid in self.jointed else max(factor, _SMALL_ITERATIONS if time_unit < 1 else 1)
+        passes = _MOST_ITERATIONS if solid in self.jointed else factor * (_SMALL_ITERATIONS if time_unit < 1 else 1)
         body.additional_pgs_iterations = min(passes, _MOST_ITERATIONS) - 1
 
     def contact_changes(self) -> tuple[list[Contact], list[tuple[Solid, Solid]]]:

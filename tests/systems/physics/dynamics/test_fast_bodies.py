@@ -1,8 +1,11 @@
 """Nothing tunnels, with no setting."""
 
+import math
+
 import pytest
 
-from support import NO_GRAVITY, ball, block, cube, events, floor, near
+import jostle
+from support import ENGINES, NO_GRAVITY, ball, block, cube, events, floor, near
 
 WALLS = {"static": {"motion": "static"}, "kinematic": {"motion": "kinematic"}, "heavy": {"mass": 1e6}}
 
@@ -141,3 +144,40 @@ def test_a_stack_that_falls_fast_lands_in_its_order(play):
     game = play(floor(), *slabs)
     game.step(30)
     assert [game.object(f"s{n}").position.y for n in range(6)] == near([0.05 + 0.1 * n for n in range(6)], 0.03)
+
+
+@pytest.mark.parametrize("engine", ["auto", *ENGINES])
+@pytest.mark.parametrize(
+    ("count", "size", "speed"), [(6, (1, 0.1, 1), 20), (10, (1, 0.2, 1), 20), (5, (0.5,) * 3, 30), (6, (0.016,) * 3, 3)]
+)
+def test_a_stack_that_lands_very_fast_stands_or_is_named(play, engine, count, size, speed):
+    width, height, _ = size
+    falling = {"velocity": [0, -speed, 0]}
+    game = play(floor(), *(cube(f"s{n}", (0, speed / 9 + height * n, 0), size, body=falling) for n in range(count)))
+    game.step(40)
+    if game.engine != "rapier":
+        (warning,) = game.journal.warnings
+        assert warning.startswith('"s0" on "floor"') and '"rapier"' in warning and engine != "auto"
+        return
+    assert not game.journal.warnings
+    for n in range(count):
+        x, y, z = game.object(f"s{n}").position
+        assert height * n < y < height * (n + 1) and math.hypot(x, z) < width / 2
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_on_auto_a_fast_ram_drives_no_low_box_through_a_wall(locked):
+    ram = cube("ram", (0, 0.51, 0), body={"mass": 100, "velocity": [30, 0, 0], "lock_2d": locked})
+    box = cube("box", (1.9, 0.25, 0), (0.5,) * 3, body={"mass": 1, "lock_2d": locked})
+    with jostle.Game({"objects": [floor(), block("wall", (2.6, 1, 0), (0.2, 2, 4)), ram, box]}) as game:
+        game.step(30)
+        assert game.object("ram").position.x < game.object("box").position.x < 2.27
+        assert game.object("ram").velocity.x > -10
+
+
+def test_a_fast_crate_that_sweeps_a_light_box_along_the_floor_gets_no_warning(play):
+    crate = cube("crate", (0, 0.5, 0), body={"mass": 50, "velocity": [20, 0, 0]})
+    game = play(floor(), crate, cube("box", (3, 0.5, 0), body={"mass": 1}))
+    game.step(15)
+    assert game.object("box").velocity.x == pytest.approx(20 * 50 / 51, rel=0.05)
+    assert not game.journal.warnings

@@ -43,6 +43,14 @@ def test_a_box_full_of_elastic_balls_keeps_its_energy(play):
     assert all(max(map(abs, game.object(table["id"]).position)) < 0.57 for table in balls)
 
 
+@pytest.mark.parametrize(("threshold", "back"), [({}, -0.4), ({"bounce_threshold": 1}, 0)])
+def test_a_fast_ball_glances_off_a_wall_unless_the_scene_sets_a_threshold(play, threshold, back):
+    grazing = ball(position=(0.45, 0, 0), body={"velocity": [0.4, 5, 0], "gravity_factor": 0}, **ELASTIC)
+    game = play(block("wall", (1.5, 0, 0), (1, 40, 4), **ELASTIC), grazing, physics=threshold)
+    game.step(20)
+    assert game.object("ball").velocity == near((back, 5, 0), 0.03)
+
+
 def test_each_of_many_cradles_passes_its_blow_on(play):
     rows = [
         [

@@ -7,7 +7,7 @@ import pytest
 
 import jostle
 from joinery import Z, joint, trace
-from support import ball, block, cube, floor
+from support import ENGINES, ball, block, cube, floor
 
 TONNE = 1000
 
@@ -76,6 +76,18 @@ def stacked(load=TONNE, **body):
     return objects, lambda game: min(trace(game, 50, lambda: game.object("crate").position[1])) > 0.97
 
 
+def graded(**body):
+    """Each box is five times as heavy as the one under it."""
+    boxes = [cube(f"box{n}", (0, 0.25 + 0.505 * n, 0), (0.7, 0.5, 0.7), body={"mass": 5**n, **body}) for n in range(5)]
+    return [floor(), *boxes], lambda game: min(trace(game, 50, lambda: game.object("box4").position[1])) > 2.15
+
+
+def piled_on_a_bridge(**body):
+    objects, holds = bridge(5, **body)
+    pile = [cube(f"on{n}", (1.75, 0.4 * n - 0.05, 0), (0.4,) * 3, body={"mass": 5 * 10**n, **body}) for n in (1, 2)]
+    return objects + pile, lambda game: holds(game) and abs(game.object("on2").velocity.y) < 3
+
+
 CASES = {
     "a chain": lambda **keys: hanging("point", **keys),
     "a small hinged chain": lambda **keys: hanging("hinge", size=0.2, load=300, **keys),
@@ -87,6 +99,8 @@ CASES = {
     "a pushed ram": lambda **keys: pinned("force", **keys),
     "a ram with a motor": lambda **keys: pinned("motor", **keys),
     "a stack": stacked,
+    "a graded stack": graded,
+    "a graded stack on a bridge": piled_on_a_bridge,
 }
 
 
@@ -132,6 +146,28 @@ def test_a_load_changes_no_mass_and_nothing_far_away():
     (alone, _), (beside, objects) = run(floor()), run(*stacked()[0])
     assert beside == pytest.approx(alone, abs=1e-4)
     assert (objects["box"]["mass"], objects["crate"]["mass"]) == (1, TONNE)
+
+
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "rapier"])
+def test_crushing_is_seen_however_many_loads_there_are_elsewhere(play):
+    far = [
+        cube(f"far{n}-{top}", (9 + n, 0.25 + 0.52 * top, 0), (0.5,) * 3, body={"mass": 1 + 13 * top})
+        for n in range(60)
+        for top in (0, 1)
+    ]
+    game = play(*far, *stacked(500)[0], all_contacts=False)
+    game.step(30)
+    (warning,) = game.journal.warnings
+    assert warning.startswith('"crate" on "box"')
+
+
+@pytest.mark.parametrize("locked", [False, True])
+def test_auto_holds_a_load_that_a_force_adds_to(locked):
+    with jostle.Game({"objects": stacked(140, lock_2d=locked)[0]}) as game:
+        for _ in range(40):
+            game.object("crate").add_force((0, -14_000, 0))
+            game.step()
+        assert game.object("crate").position.y > 0.97
 
 
 def test_a_load_beyond_any_engine_gets_a_warning():

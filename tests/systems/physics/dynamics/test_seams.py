@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
+from support import ENGINES, NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
 
 SLICK = {"friction": 0}
 PYRAMID = [[x, -0.5, z] for x in (-1, 1) for z in (-1, 1)] + [[0, 1, 0]]
@@ -200,7 +200,7 @@ def test_a_mesh_can_arrive_in_a_running_game(play, tmp_path):
 
 
 @needs_3d
-def test_a_cart_on_hinged_balls_keeps_its_speed_on_a_mesh(play, tmp_path):
+def test_a_cart_on_hinged_balls_keeps_its_speed_on_a_mesh(play, engine, tmp_path):
     write_grid(tmp_path)
     rolling = {"velocity": [4, 0, 0], "angular_velocity": [0, 0, -4 / 0.3], "angular_damping": 0}
     cart = [cube("cart", (0, 0.5, 0), (2, 0.2, 0.6), body={"velocity": [4, 0, 0]})]
@@ -210,6 +210,27 @@ def test_a_cart_on_hinged_balls_keeps_its_speed_on_a_mesh(play, tmp_path):
     game = play(grid(), *cart)
     game.step(60)
     assert game.object("cart").velocity.x == pytest.approx(4, rel=0.04)
+    named = [text.startswith('"wheel') and 'on "ground"' in text for text in game.journal.warnings]
+    assert named == [True] * (engine == "bullet")
+
+
+def prism(corners, radius, half_height):
+    turns = [math.tau * n / corners for n in range(corners)]
+    ends = (-half_height, half_height)
+    return {"type": "hull", "vertices": [[radius * math.cos(a), y, radius * math.sin(a)] for a in turns for y in ends]}
+
+
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name == "rapier"])
+@pytest.mark.parametrize("corners", [6, 16])
+def test_things_rest_anywhere_on_a_face_with_many_corners(play, corners):
+    places = [(2 * math.cos(turn), 0.25, 2 * math.sin(turn)) for turn in range(6)]
+    boxes = [cube(f"box{n}", place, (0.5,) * 3) for n, place in enumerate(places)]
+    pile = [cube(f"nut{n}", (0.05 * n, 0.303 + 0.603 * n, 0), shape=prism(corners, 0.5, 0.3)) for n in range(2)]
+    game = play({"id": "table", "position": [0, -0.5, 0], "shape": prism(corners, 3, 0.5)}, *boxes, *pile)
+    game.step(150)
+    for table in (*boxes, *pile):
+        assert game.object(table["id"]).position == near(table["position"], 0.015)
+        assert not game.object(table["id"]).is_awake
 
 
 def ledge(path, walled):

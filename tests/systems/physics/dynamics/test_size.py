@@ -164,6 +164,13 @@ def test_a_pinball_bounces_and_never_higher_than_it_fell(play, drop, restitution
     assert max(heights[1:]) < drop
 
 
+@pytest.mark.parametrize(("radius", "drop", "rate"), [(0.0135, 0.1, 60), (0.5, 3, 20)])
+def test_a_perfect_ball_that_takes_more_substeps_gains_no_height(play, radius, drop, rate):
+    perfect = ball(position=(0, drop + radius, 0), radius=radius, collider={"restitution": 1})
+    heights = peaks(play(floor(), perfect, physics={"rate": rate}), round(6.5 * rate * math.sqrt(2 * drop / G)))
+    assert [height - radius for height in heights] == pytest.approx([drop] * 3, rel=0.02)
+
+
 def test_a_threshold_that_the_scene_sets_holds_at_any_size(play):
     pinball = ball(position=(0, 0.0435, 0), radius=0.0135, collider={"restitution": 0.9})
     assert max(peaks(play(floor(), pinball, physics={"bounce_threshold": 1}), 30), default=0) < 0.015
@@ -181,6 +188,14 @@ def test_a_pixel_ball_bounces_true_on_a_seam(play, x, friction):
     )
     assert peaks(game, 60)[0] == near(6 + 64, 4)
     assert game.object("ball").position.x == near(x, 0.5)
+
+
+def test_a_marble_bounces_true_on_a_seam_or_is_named(play, engine):
+    tiles = [block(f"t{n}", (n - 0.5, -0.5, 0), collider={"friction": 0.1 * n}) for n in (0, 1)]
+    game = play(*tiles, ball(position=(0.002, 0.3, 0), radius=0.005, collider={"restitution": 0.9, "friction": 0}))
+    game.step(30)
+    assert [text.startswith('"ball" on "t') for text in game.journal.warnings] == [True] * (engine == "bullet")
+    assert engine == "bullet" or game.object("ball").velocity.x == near(0)
 
 
 def test_a_die_rides_a_lift_and_touches_it_once(play):

@@ -8,7 +8,7 @@ import pytest
 
 import jostle
 from jostle.systems.base import vectors
-from support import ENGINES, NO_GRAVITY, G, block, floor, near, needs_3d
+from support import ENGINES, ENGINES_3D, NO_GRAVITY, G, block, floor, near, needs_3d
 
 ROUGH = {"friction": 1}
 needs_motors = pytest.mark.skipif("rapier" not in ENGINES, reason="only Rapier has motors in 3D")
@@ -90,6 +90,19 @@ def test_a_rider_keeps_its_place_on_a_very_slow_turntable(play):
     game = play(disc(0.05), rider("crate", 0.05, 3))
     game.step(480)
     assert radius_of(game.object("crate")) == near(3, 0.002)
+
+
+@needs_motors
+@pytest.mark.parametrize("engine", ["auto", *ENGINES_3D])
+def test_a_small_rider_keeps_its_place_or_is_named(play, engine):
+    small = rider("box", 1, 3, 0.05) | {"shape": {"type": "cube", "size": [0.1] * 3}, "collider": {"friction": 0.25}}
+    game = play(disc(1), small)
+    game.step(120)
+    if engine == "bullet":
+        (warning,) = game.journal.warnings
+        assert warning.startswith('"box" on "disc"') and '"rapier"' in warning
+    else:
+        assert radius_of(game.object("box")) == near(3, 0.01) and not game.journal.warnings
 
 
 @needs_3d
