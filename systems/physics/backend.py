@@ -19,6 +19,7 @@ from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
+from jostle.systems.physics.snapshots import Snapshots
 from jostle.systems.physics.solid import Solid
 from jostle.systems.world.node import Node
 
@@ -100,6 +101,8 @@ class Engine(ABC):
     """In units of speed, the least impact after which it may throw back a body that has no restitution."""
     zoom: ClassVar[float] = 1.0
     """Its native lengths over the world's. Speeds and forces go as lengths do, and torques as their squares."""
+    visits_statics: ClassVar[bool] = False
+    """Whether each static solid that it holds adds to the cost of its step."""
     correct: Callable[[Slots, Array, Array, float], Slots]
     """`Impacts.correct`, for the engine to call after each substep, with its results in the state."""
     is_borne: Callable[[Solid], bool]
@@ -108,6 +111,8 @@ class Engine(ABC):
     """For the engine to call when two solids turn out to need something that it `gets_wrong`."""
     velocity_before: Array
     """`state.velocity` as this step began."""
+    snapshots: tuple[Snapshots, Snapshots]
+    """For the poses and the velocities between its substeps."""
     one_way: OneWayRule
     """For the engine to ask about each pair of parts in which a solid is one-way."""
 

@@ -19,6 +19,7 @@ from jostle.systems.physics.loads import Loads
 from jostle.systems.physics.motion import Motions, velocities_between
 from jostle.systems.physics.one_way import OneWay
 from jostle.systems.physics.scenery import Scenery
+from jostle.systems.physics.snapshots import Movers, Snapshots
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.supports import Supports
@@ -38,7 +39,10 @@ class Dynamics:
         self.joints = JointSync()
         solids.jointed = self.joints.on
         self.supports = Supports(solids, motions)
-        self.one_way = OneWay(solids, broadphase)
+        self._movers = Movers(self.state)
+        self._velocities = Snapshots(self._movers)
+        self._copy_of = self._velocities.copier()
+        self.one_way = OneWay(solids, broadphase, Snapshots(self._movers))
         self.chooser = EngineChooser(solids)
         self._loads = Loads(solids, broadphase, self.joints, self.chooser)
         self._engine: Engine | None = None
@@ -148,7 +152,7 @@ class Dynamics:
             self.joints.send(self.held, dt)
         if loaded:
             self._loads.send(engine, dt)
-        self.velocity_before = engine.velocity_before = state.velocity.copy()
+        self.velocity_before = engine.velocity_before = self._copy_of(state.velocity)
         self.one_way.begin_step(self.velocity_before)
         # With no body to move, an engine steps only to take in what has come and gone.
         moved = engine.step(dt, forced) if self._has_bodies or exchanged else NO_SLOTS
@@ -171,9 +175,13 @@ class Dynamics:
             travelled = state.since(state.moved_at, self.stepped_at)
             if self._sweepers:
                 self.paths = travelled, state.previous.take(travelled, axis=0)
-            poses = state.pose.take(travelled, axis=0)
-            arrays.put_rows(state.previous, travelled, poses)
-            arrays.put_rows(self._held_at, travelled, poses)
+            first, last = (travelled.item(0), travelled.item(-1) + 1) if len(travelled) else (0, 0)
+            if last - first <= _SMALL_TABLE + _PICKING * len(travelled):
+                state.previous[first:last] = self._held_at[first:last] = state.pose[first:last]
+            else:
+                poses = state.pose.take(travelled, axis=0)
+                arrays.put_rows(state.previous, travelled, poses)
+                arrays.put_rows(self._held_at, travelled, poses)
         else:
             state.previous[...] = self._held_at[...] = state.pose
         self.stepped_at = state.clock
@@ -196,6 +204,7 @@ class Dynamics:
             self._engine = backend.engine(self.state, settings, self.solids.filters)
             self._impacts = Impacts(self._engine)
             self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
+            self._engine.snapshots = Snapshots(self._movers), Snapshots(self._movers)
             self._engine.is_borne = lambda solid: bool(self.supports.resting[solid.slot])
             self._engine.report = self.chooser.report
             self.scenery = Scenery(self._engine, self.held, self._impacts.add_all)
@@ -224,6 +233,8 @@ class Dynamics:
         if (solid := new or old) is not None:
             self._in_engine[solid.slot] = new is not None and new.in_engine
             self._is_kinematic[solid.slot] = new is not None and new.motion == "kinematic"
+            self._movers.mask[solid.slot] = new is not None and new.motion != "static" and new.role != "trigger"
+            self._movers.age = 0
             if solid.node in self.held or (new is not None and new.in_engine):
                 self.pending[solid.node] = None
             else:
@@ -272,7 +283,7 @@ class Dynamics:
     def _exchange(self, engine: Engine) -> None:
         nodes = list(self.pending)
         self.pending.clear()
-        self._measured_at = -1
+        self._measured_at, self._movers.age, self._copy_of = -1, 0, self._velocities.copier()
         leaving = []
         for node in nodes:
             if old := self.held.pop(node, None):
@@ -350,6 +361,8 @@ class Dynamics:
                 state.previous[slot] = state.pose[slot]
                 state.jumped_at[slot] = state.clock
                 state.awake[slot] = solid.dynamic
+                if not solid.dynamic:
+                    self._movers.age = 0
                 if math.dist(self._held_at[slot, :3].tolist(), state.pose[slot, :3].tolist()) > solid.inner:
                     self.one_way.forget(solid)
             self._waking.disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)

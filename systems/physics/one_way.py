@@ -19,6 +19,7 @@ from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.geometry.separation import Gap, separation
 from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.part_bounds import PartBounds
+from jostle.systems.physics.snapshots import Snapshots
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -76,9 +77,9 @@ _NO_STEP = _Step(np.zeros((0, 7)), np.zeros((0, 6)), {})
 class OneWay:
     """Answers engines as they step, from the poses and velocities with which the step began."""
 
-    def __init__(self, solids: Solids, broadphase: Broadphase) -> None:
+    def __init__(self, solids: Solids, broadphase: Broadphase, poses: Snapshots) -> None:
         self._solids, self._broadphase, self._parts = solids, broadphase, PartBounds(solids)
-        self._world, self._state = solids.world, solids.world.state
+        self._world, self._state, self._poses = solids.world, solids.world.state, poses
         self._ledges = 0
         self._now = self._before = _NO_STEP
         self._changing: dict[Node, Solid | None] = {}
@@ -89,9 +90,8 @@ class OneWay:
     def begin_step(self, velocities: Array) -> None:
         if not self._ledges:
             return
-        state = self._state
         self._former, self._changing = self._changing, {}
-        self._before, self._now = self._now, _Step(state.previous[: state.count].copy(), velocities, {})
+        self._before, self._now = self._now, _Step(self._poses.of(self._state.previous), velocities, {})
 
     def forget(self, solid: Solid) -> None:
         """For one that has been teleported."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from jostle.components.spatial import ZERO
-from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots, lengths
+from jostle.systems.base.arrays import FEW, NO_SLOTS, Array, Mask, Slots, lengths
 from jostle.systems.geometry.convex import Convex
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import overlapping_pairs, placed_boxes
@@ -24,6 +24,8 @@ _SKIN = 1.0
 _MARGIN = 0.25
 """Of the skin, or of a larger body's reach. No engine predicts a contact across so wide a gap."""
 _CLUMP = 32
+_MANY_CHUNKS, _CHUNK_PARTS = 128, 256
+"""Those of maps wait only where that spares the engine more than the watch costs. A larger one would stall a step."""
 
 
 class Scenery:
@@ -52,7 +54,7 @@ class Scenery:
             self._waits[slots] = self._room[slots] = 0
             leaving = [solid for solid in leaving if self.waiting.pop(solid.slot, None) is None]
             self._unanchored += joining
-        if len(joining) >= MANY and len(plain := {s.slot: s for s in joining if _may_wait(s)}) >= MANY:
+        if len(joining) >= _MANY_CHUNKS and (plain := self._far(joining)):
             joining = [solid for solid in joining if solid.slot not in plain]
             self.waiting.update(plain)
             self._index()
@@ -61,9 +63,15 @@ class Scenery:
             self._engine.correct = self._after_substep
         return leaving, joining
 
+    def _far(self, joining: list[Solid]) -> dict[int, Solid]:
+        """Those that are to wait, by slot."""
+        plain = {s.slot: s for s in joining if _may_wait(s)} if len(joining) >= MANY else {}
+        chunks = {s.slot: s for s in joining if s.tiled and _is_chunk(s)} if self._engine.visits_statics else {}
+        return plain | chunks if len(plain) >= MANY or len(chunks) >= _MANY_CHUNKS else {}
+
     def prepare(self, placed: Slots, jointed: Iterable[Node]) -> None:
         """Call this while any wait, before the engine is told of what was placed and of new joints."""
-        if self._unanchored or len(placed):
+        if self._unanchored or (len(placed) and self._concern(placed)):
             bodies, self._unanchored = [solid for solid in self._unanchored if solid.dynamic], []
             slots, local = np.array([solid.slot for solid in bodies], np.intp), local_boxes(bodies)
             reach = lengths(local[:, :3]) + lengths(local[:, 3:6]) + local[:, 6]
@@ -72,6 +80,10 @@ class Scenery:
             self._add(self._take(np.concatenate([placed, self._met_by(slots, self._state.pose)])))
         if ends := [node.slot for node in jointed if node.alive]:
             self._add(self._take(np.array(ends)))
+
+    def _concern(self, placed: Slots) -> bool:
+        """False for a few characters or platforms, which are placed in every step."""
+        return len(placed) >= FEW or any(slot in self.waiting or self._room[slot] for slot in placed.tolist())
 
     def _after_substep(self, moved: Slots, start: Array, before: Array, dt: float) -> Slots:
         met = self._take(self._met_by(strays, start)) if len(strays := self._strays(moved)) else []
@@ -139,6 +151,11 @@ class Scenery:
         order = np.pad(np.lexsort((second, slabs)), (0, -len(slots) % _CLUMP), "edge").reshape(-1, _CLUMP)
         self._members, self._boxes = slots[order], boxes[:, order]
         self._clumps = self._boxes.min(axis=2)
+
+
+def _is_chunk(solid: Solid) -> bool:
+    plain = solid.motion == "static" and solid.surface_velocity == ZERO and not solid.one_way
+    return plain and len(solid.parts) <= _CHUNK_PARTS
 
 
 def _may_wait(solid: Solid) -> bool:

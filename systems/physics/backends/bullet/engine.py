@@ -58,6 +58,7 @@ _LEAK_LIMIT = 5_000
 class BulletEngine(Engine3D):
     name = "bullet"
     overlap_recovery, rebound_speed = CONTACT_ERP, 0.3
+    visits_statics = True
     lacks = frozenset({"moving conveyors", "axis locks", "one-way colliders"})
     gets_wrong = frozenset(
         {
@@ -259,7 +260,7 @@ class BulletEngine(Engine3D):
             return NO_SLOTS
         self._sync.push(forced, self._gravity, dt)
         self._apply_groups(moving, dt)
-        before = state.velocity[: state.count].copy()
+        before = self.velocity_before if self._substeps == 1 else state.velocity[: state.count].copy()
         pb.stepSimulation(self.client)
         slots = self._sync.read_back(dt, self._within_reach)
         self._stepped = np.concatenate([slots, np.array([solid.slot for solid in moving], np.intp)])

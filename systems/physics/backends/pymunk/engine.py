@@ -201,7 +201,7 @@ class PymunkEngine(Engine):
                 set_torque(body, torque)
             if index == 0:
                 self._damping.apply(self._awake, self.substep, self.space)
-            before = state.velocity.copy() if index else self.velocity_before
+            before = self.snapshots[1].of(state.velocity) if index else self.velocity_before
             self.space.step(self.substep)
             if self.after_substep:
                 self.after_substep()
@@ -226,7 +226,7 @@ class PymunkEngine(Engine):
             )
         if len(self.correct(rows.moved, start, before, self.substep)):
             rows.read()
-        ends = state.pose.copy() if done < 1 else state.pose
+        ends = self.snapshots[0].of(state.pose) if done < 1 else state.pose
         for slot, goal in goals:
             state.pose[slot] = goal
         return ends
