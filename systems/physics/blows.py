@@ -21,6 +21,9 @@ _HARD = 6.0
 _SQUARE, _STEADY = 0.99999, 0.02
 """The cosine between its way and one of its axes, and its corners' speed of turning over its own. What hits askew
 scatters anyway."""
+_ALONE, _CLOSE, _ALIKE = 3, 0.25, 2
+"""A solver stops one body on others of its own mass, up to this many times `_HARD`. It is not alone if another is
+within this share of a step behind it, and masses are alike within this ratio."""
 _LONGEST_ROW = 32
 _AHEAD, _LOOK_STEPS = 2, 8
 """In steps: how far ahead a blow is seen, and a time in which gravity adds under half of `_HARD`."""
@@ -60,7 +63,8 @@ class Blows:
         """`driven` are the objects whose velocity was set for this step."""
         return bool(self._count and (self._watched or driven or not self._world.step % _LOOK_STEPS))
 
-    def find(self, driven: Collection[Node], dt: float) -> Iterator[Blow]:
+    def find(self, driven: Collection[Node], masses: Array, dt: float) -> Iterator[Blow]:
+        """`masses` is by slot, and zero for what is not dynamic."""
         state, broadphase, pushing, self._pushing = self._state, self._broadphase, self._pushing, []
         if not len(rams := self._fast_and_square(driven)):
             return
@@ -68,13 +72,22 @@ class Blows:
         motion, halves = state.velocity[rams], broadphase.local[rams, 3:6]
         # Thinner, so as not to meet what it slides on.
         speeds, inset = arrays.lengths(motion[:, :3]), halves.min(axis=1) / 2
-        travel = motion[:, :3].T * (inset / speeds + _AHEAD * dt)
-        swept = broadphase.boxes[:, rams] + inset + np.minimum(np.concatenate([travel, -travel]), 0)
-        rows, others = overlapping_pairs(swept, broadphase.boxes)
+        cores, velocities = broadphase.boxes[:, rams] + inset, motion[:, :3].T
+        rows, others = overlapping_pairs(_swept(cores, velocities * (inset / speeds + _AHEAD * dt)), broadphase.boxes)
         meets = arrays.lengths(motion[rows, :3] - state.velocity[others, :3]) > speeds[rows] / 2
         meets |= np.isin(rams, pushing)[rows] if pushing else False
         meets &= (arrays.lengths(motion[:, 3:]) * arrays.lengths(halves) < _STEADY * speeds)[rows]
-        for slot in np.unique(rams[rows[meets]]).tolist():
+        if not meets.any():
+            return
+        # Following a row is slow, and a grid of falling crates has one in each column.
+        rows, own, theirs = rows[meets], masses[rams[rows[meets]]], masses[others[meets]]
+        hard = speeds > _ALONE * self._least[rams]
+        hard[rows[(theirs > 0) & (np.maximum(own, theirs) > _ALIKE * np.minimum(own, theirs))]] = True
+        rows = np.unique(rows)
+        wakes = _swept(cores[:, rows], -velocities[:, rows] * (inset / speeds + _CLOSE * dt)[rows])
+        ahead, behind = overlapping_pairs(wakes, broadphase.boxes[:, rams])
+        hard[rows[ahead[rows[ahead] != behind]]] = True
+        for slot in np.sort(rams[rows[hard[rows]]]).tolist():
             if blow := self._follow(self._solids.by_slot[slot], dt):
                 yield blow
 
@@ -135,3 +148,8 @@ class Blows:
                 break
             row.append(self._solids.by_slot[min(ahead)[1]])
         return row
+
+
+def _swept(boxes: Array, travels: Array) -> Array:
+    swept: Array = boxes + np.minimum(np.concatenate([travels, -travels]), 0)
+    return swept

@@ -192,7 +192,7 @@ class Loads:
     def _refine_blows(self, driven: Collection[Node], dt: float) -> None:
         step = self._world.step
         self._struck = {ram: entry for ram, entry in self._struck.items() if entry[0] > step}
-        for ram, wall, heaviest, lightest, hardness in self._blows.find(driven, dt):
+        for ram, wall, heaviest, lightest, hardness in self._blows.find(driven, self._masses, dt):
             crushes = heaviest.mass.mass > _HEAVY * lightest.mass.mass
             if hardness > _BEARABLE_BLOW and crushes:
                 self._chooser.report(_CRUSHING.capability, heaviest, lightest)

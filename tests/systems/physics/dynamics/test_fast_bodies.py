@@ -165,6 +165,15 @@ def test_a_stack_that_lands_very_fast_stands_or_is_named(play, engine, count, si
         assert height * n < y < height * (n + 1) and math.hypot(x, z) < width / 2
 
 
+@pytest.mark.parametrize("gap", [0.01, 0.05, 0.2])
+def test_a_loose_stack_of_crates_settles_upright_after_it_lands_fast(play, gap):
+    falling = {"velocity": [0, -12, 0]}
+    crates = (cube(f"s{n}", (0, 2 + (1 + gap) * n, 0), body=falling) for n in range(6))
+    game = play(floor(), *crates, all_contacts=False)
+    game.step(240)
+    assert game.object("s5").position == near((0, 5.5, 0), 0.3)
+
+
 @pytest.mark.parametrize("locked", [False, True])
 def test_on_auto_a_fast_ram_drives_no_low_box_through_a_wall(locked):
     ram = cube("ram", (0, 0.51, 0), body={"mass": 100, "velocity": [30, 0, 0], "lock_2d": locked})
