@@ -40,6 +40,7 @@ Capability = (
     ]
     | Literal["contacts with a triangle mesh", "jointed bodies on seams", "small riders on a turning body"]
     | Literal["hard blows through a stack", "small bodies bouncing on seams"]
+    | Literal["flat-sided bodies", "flat contacts with a hull or a cylinder", "flat landings on a hull or a cylinder"]
     | Literal["small bodies", "very thin bodies", "small faces", "axis locks", "one-way colliders"]
     | JointCapability
 )

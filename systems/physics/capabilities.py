@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from jostle.components import Component
+from jostle.components import Component, shapes
 from jostle.components.blueprint import Blueprint
-from jostle.components.shapes import COMPOUND_PARTS
 from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
-from jostle.systems.geometry.convex import Ball, Capsule
+from jostle.systems.geometry.convex import Cylinder, Polytope
 from jostle.systems.physics.backend import Capability
 from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
@@ -20,6 +19,7 @@ _SMALL_FACE = 0.015
 """An inner radius, in world units whatever the scene's scale."""
 _STRONGER_CHAIN = "make the chain's links heavier or its load lighter"
 _NEARER_MASSES = "set body.mass so that one is at most ten times the other"
+_BOXES = "make both of them boxes"
 _NO_SEAMS = "make the ground one box, or boxes of one friction and restitution"
 REMEDIES: dict[Capability, str] = {
     "free bodies": "set body.lock_2d = true",
@@ -30,7 +30,8 @@ REMEDIES: dict[Capability, str] = {
     "moving conveyors": "make the body kinematic",
     "jointed bodies on seams": _NO_SEAMS,
     "small bodies bouncing on seams": _NO_SEAMS,
-    "small riders on a turning body": "make both of them boxes",
+    "small riders on a turning body": _BOXES,
+    "flat landings on a hull or a cylinder": _BOXES,
     "hard blows through a stack": "slow it down",
     "loaded chains": _STRONGER_CHAIN,
     "heavily loaded chains": _STRONGER_CHAIN,
@@ -46,7 +47,14 @@ class Need(NamedTuple):
     """What messages call it, if not by the capability's name."""
 
 
-SMALL_FACES = Need("small faces")
+SMALL_FACES, FLAT_SIDES = Need("small faces"), Need("flat-sided bodies")
+FLAT_CONTACTS = Need("flat contacts with a hull or a cylinder")
+
+
+def has_unboxed_face(solid: Solid) -> bool:
+    """A dynamic cylinder does not count, since Bullet is given a box within it to stand on."""
+    kinds = Polytope if solid.dynamic else (Polytope, Cylinder)
+    return solid.role == "rigid" and any(isinstance(part.form, kinds) for part in solid.parts)
 
 
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
@@ -63,11 +71,13 @@ def of_dynamic_body(freedom: Freedom, surface_velocity: Vec) -> Iterator[Need]:
         yield Need("moving conveyors")
 
 
-def of_size(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
+def of_shape(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
     if refinement(solid.units(gravity).time, dt) > 1:
         yield Need("small bodies", "substeps of its own, being small")
-    if solid.inner < _SMALL_FACE and not all(isinstance(part.form, Ball | Capsule) for part in solid.parts):
-        yield SMALL_FACES
+    if not all(part.form.radius for part in solid.parts):
+        yield FLAT_SIDES
+        if solid.inner < _SMALL_FACE:
+            yield SMALL_FACES
     if solid.inner < BULLET_MARGIN:
         yield Need("very thin bodies", f"contacts finer than {2 * BULLET_MARGIN} units")
 
@@ -91,7 +101,7 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
         if solids.role(held) == "rigid":
             if not above.get("collider", DEFAULT_COLLIDER).compound:
                 bodies.pop(parent, None)
-            elif isinstance(held.get("shape"), COMPOUND_PARTS):
+            elif isinstance(held.get("shape"), shapes.COMPOUND_PARTS):
                 if known[parent][1] == "dynamic":
                     bodies[parent] = above
                 continue
@@ -100,4 +110,8 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
     for owner, held in bodies.items():
         for need in of_dynamic_body(freedom_of(held.get("body", solids.inherited_body)), solids.surface_velocity(held)):
             found.setdefault(need, str(owner))
+        if not isinstance(shape := held.get("shape"), shapes.Sphere | shapes.Capsule):
+            found.setdefault(FLAT_SIDES, str(owner))
+        if isinstance(shape, shapes.Hull | shapes.Mesh):
+            found.setdefault(FLAT_CONTACTS, str(owner))
     return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

@@ -10,7 +10,7 @@ from jostle.systems.base.libraries import import_problem, is_absent
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics import capabilities
 from jostle.systems.physics.backend import Capability, Engine
-from jostle.systems.physics.capabilities import Need
+from jostle.systems.physics.capabilities import FLAT_CONTACTS, FLAT_SIDES, Need
 from jostle.systems.physics.depth import Depths
 from jostle.systems.physics.locks import freedom_of
 from jostle.systems.physics.solid import Solid
@@ -200,20 +200,23 @@ class EngineChooser:
             self._grounds.setdefault(_ONE_WAY, solid.node.id)
         if type(solid.parts[0].form) is TriangleMesh and solid.role == "rigid":
             self._grounds.setdefault(_MESH, solid.node.id)
-        if solid.dynamic and not self._first_body:
-            self._first_body = solid.node.id
-        if self._grounds:
-            self._need_grounds()
+        if FLAT_CONTACTS not in self._needs and capabilities.has_unboxed_face(solid):
+            self._grounds.setdefault(FLAT_CONTACTS, solid.node.id)
         if solid.dynamic:
-            for need in capabilities.of_size(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
+            self._first_body = self._first_body or solid.node.id
+            for need in capabilities.of_shape(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
                 self.need(need, f'"{solid.node.id}"')
             for need in capabilities.of_dynamic_body(solid.freedom, solid.surface_velocity):
                 self.need(need, f'"{solid.node.id}"')
+        if self._grounds and self._first_body:
+            self._need_grounds()
 
     def _need_grounds(self) -> None:
-        while self._first_body and self._grounds:
-            need, ground = self._grounds.popitem()
-            self.need(need, " with ".join(f'"{id}"' for id in dict.fromkeys((self._first_body, ground))))
+        first = self._first_body and f'"{self._first_body}"'
+        for need, ground in list(self._grounds.items()):
+            if body := self._needs.get(FLAT_SIDES) if need == FLAT_CONTACTS else first:
+                self.need(need, " with ".join(dict.fromkeys((body, f'"{ground}"'))))
+                del self._grounds[need]
 
     def need(self, need: Need, who: str) -> None:
         """Takes effect before the next step. `who` names the objects, each in quotes."""

@@ -158,8 +158,11 @@ class Bounces:
             # A little overlap is left, so that a body which stays is still in contact in the next step.
             depth = max(-manifold.contact.gap - _DEEP / 10 * manifold.contact.a.inner, 0.0)
             self._back_out(manifold, depth + manifold.pull * (0.5 - manifold.lag) * dt * dt)
-            for row in (row for row in manifold.rows if row.impulse):
-                wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - manifold.lag) * dt, 0.0)
+            # Without friction, what the engine gave at the other points is all error.
+            whole = not (manifold.contact.friction or any(body in self._engine.jointed for body in manifold.bodies))
+            for row in (row for row in manifold.rows if row.impulse or whole):
+                least = -max(row.gap, 0.0) / dt * whole
+                wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - manifold.lag) * dt, least)
                 # A limit or a motor may have drawn a jointed body away, and it must not drag a free one along.
                 if len({body in self._engine.jointed for body in manifold.bodies}) == 2:
                     wanted[row] = max(wanted[row], row.parting(solved))
@@ -169,8 +172,8 @@ class Bounces:
             rows = [row for body in bodies for each in self._manifolds_of(body) for row in each.rows]
             press(wanted, solved, pulls=True)
             self._shifts.update((body, self._shifts[body]) for body in bodies)
-            least = {row: -max(row.gap, 0.0) / dt for row in rows if row not in wanted}
-            pressed = {row: speed for row, speed in least.items() if row.parting(solved) < speed - slack}
+            others = {row: -max(row.gap, 0.0) / dt for row in rows if row not in wanted}
+            pressed = {row: speed for row, speed in others.items() if row.parting(solved) < speed - slack}
             if not pressed or len(wanted) > _MOST_CONTACTS:
                 break
             wanted |= pressed

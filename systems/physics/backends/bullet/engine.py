@@ -13,7 +13,7 @@ from jostle.components.spatial import Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import NO_SLOTS, Slots
 from jostle.systems.base.slots import State
-from jostle.systems.geometry.convex import Box, Cylinder
+from jostle.systems.geometry.convex import Cylinder
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.backend import Contact, SolvedContact, union
 from jostle.systems.physics.backends.bullet.bodies import Body, KinematicBody, body_class
@@ -32,6 +32,7 @@ from jostle.systems.physics.backends.bullet.client import (
     solver_settings,
 )
 from jostle.systems.physics.backends.bullet.contact_events import ContactEvents
+from jostle.systems.physics.backends.bullet.lone_points import LonePoints
 from jostle.systems.physics.backends.bullet.shapes import Shapes
 from jostle.systems.physics.backends.bullet.substeps import substeps
 from jostle.systems.physics.corrections.inner_edges import Seams, correct_ghosts
@@ -46,9 +47,6 @@ _SAFE_PARTS = (5_000 if sys.platform == "darwin" else 40_000) // 12
 """With more dynamic parts, all contact points might not fit pybullet's buffer, and it then reads past their end."""
 _LOCKED_FALLS = 150
 """A locked body counts as large if it is this many times as thick as gravity sinks it in a step."""
-_RIDER_FALLS = 100
-"""The same for a rider."""
-_ALONG_AXIS = 0.9
 _SMALL_ON_SEAMS = 15 * BULLET_MARGIN
 """An inner radius beside which Bullet's margin turns a contact's normal."""
 _LEAK_LIMIT = 5_000
@@ -70,11 +68,13 @@ class BulletEngine(Engine3D):
             "jointed bodies on seams",
             "small bodies bouncing on seams",
             "small riders on a turning body",
+            "flat landings on a hull or a cylinder",
         }
     )
     second_best_at = frozenset(
         {
             "contacts with a triangle mesh",
+            "flat contacts with a hull or a cylinder",
             "small bodies",
             "joints",
             "bodies with lock_2d",
@@ -105,7 +105,7 @@ class BulletEngine(Engine3D):
         self._dynamic_parts = 0
         self._leaked = 0
         self._substeps, self._dt, self._warned = 1, 1 / settings.rate, False
-        self._riders_reported = False
+        self._lone_points = LonePoints(self, self._seamed)
         self._changes: tuple[list[Contact], list[tuple[Solid, Solid]]] = [], []
         self._stepped: Slots = NO_SLOTS
         self._points: list[Point] | None = None
@@ -120,6 +120,7 @@ class BulletEngine(Engine3D):
                 self._rebuild_world()
         self.admit(solid)
         self._turning.add(solid)
+        self._lone_points.add(solid)
         self._build(solid)
         self._find_seams(solid)
         self._dynamic_parts += _count_parts(solid)
@@ -143,6 +144,7 @@ class BulletEngine(Engine3D):
         self._free(solid)
         self.dismiss(solid)
         self._turning.remove(solid)
+        self._lone_points.remove(solid)
         self._sync.remove(solid)
         self._dynamic_parts -= _count_parts(solid)
         self._seams.forget(solid)
@@ -269,24 +271,8 @@ class BulletEngine(Engine3D):
         if self._seamed:
             slots = self._correct_ghosts(Substep(self, state.previous, before, dt), slots)
         self._turning.correct(slots, [solid.slot for solid in moving if solid.role == "rigid"], before, dt)
-        if len(self._turning.carriers) and not self._riders_reported:
-            self._look_for_small_riders(slots, dt)
+        self._lone_points.look(slots, self._turning.carriers, before, dt)
         return self.corrected(slots, moving, before, dt)
-
-    def _look_for_small_riders(self, slots: Slots, dt: float) -> None:
-        """Except between two boxes, Bullet finds one contact point a step. A small rider totters on it, and slides."""
-        least = vectors.length(self.settings.gravity) * dt * dt * _RIDER_FALLS / 2
-        if not (self.table["inner"].take(slots) < least).any():
-            return
-        for carrier in (solid for solid in self.solids_at(self._turning.carriers) if not solid.dynamic):
-            spin, ground = vectors.unit(self.state.velocity[carrier.slot, 3:].tolist()), carrier.parts[0].form
-            for point in pb.getContactPoints(self.bodies[carrier].id, physicsClientId=self.client):
-                rider = self._by_id[point[B]].solid
-                form, rides = rider.parts[0].form, abs(vectors.dot(point[NORMAL], spin)) > _ALONG_AXIS
-                boxed = isinstance(ground, Box) and isinstance(form, Box | Cylinder)
-                if rides and rider.inner < least and not (boxed or form.radius or carrier in self._seamed):
-                    self._riders_reported = True
-                    self.report("small riders on a turning body", rider, carrier)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:
         points = (

@@ -12,7 +12,8 @@ from support import ENGINES, NO_GRAVITY, G, ball, block, cube, events, floor, lu
 PLAIN_3D = "bullet" if "bullet" in ENGINES else "rapier"
 LOCKED = {"lock_2d": True}
 FLAT = [floor(), ball(body=LOCKED)]
-SPHERE = {"type": "sphere"}
+SPHERE, CYLINDER = {"type": "sphere"}, {"type": "cylinder"}
+HULL = {"type": "hull", "vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]}
 FREE_PREFAB = {"free": {"shape": SPHERE, "body": {}}}
 
 
@@ -51,6 +52,10 @@ CASES = {
     "locked bodies": (FLAT, "pymunk"),
     "no dynamic body": ([floor()], PLAIN_3D),
     "free bodies alone": ([floor(), ball()], PLAIN_3D),
+    "a ball by a pillar": ([floor(), ball(), peg([5, 1, 0], shape=CYLINDER)], PLAIN_3D),
+    "a crate by a pillar": ([floor(), cube(), peg([5, 1, 0], shape=CYLINDER)], "rapier"),
+    "a crate by a barrel": ([floor(), cube(), peg([5, 1, 0], shape=CYLINDER, body={})], PLAIN_3D),
+    "a loose hull": ([floor(), cube(shape=HULL)], "rapier"),
     "one free body": ([*FLAT, cube(position=(5, 1, 0))], "rapier"),
     "a free body that is disabled": ([*FLAT, cube(enabled=False)], "rapier"),
     "only a disabled locked body": ([floor(), ball(body=LOCKED, enabled=False)], "pymunk"),
@@ -115,6 +120,9 @@ def test_a_joint_moves_auto_on_from_bullet_which_still_takes_it_by_name(start, w
 def test_prefabs_count(start):
     assert start(floor(), prefabs={"disc": {"shape": SPHERE, "body": LOCKED}}).engine == "pymunk"
     assert start(*FLAT, prefabs=FREE_PREFAB).engine == "rapier"
+    assert start(floor(), prefabs={"rock": {"shape": HULL, "body": {}}}).engine == "rapier"
+    assert start(floor(shape=HULL), prefabs=FREE_PREFAB).engine == PLAIN_3D
+    assert start(floor(shape=HULL), prefabs={"crate": {"shape": {"type": "cube"}, "body": {}}}).engine == "rapier"
     assert (
         start(*FLAT, prefabs={"door": {"children": [bar(), joint("hinge", "bar", limits=[0, 9])]}}).engine == "rapier"
     )

@@ -16,8 +16,8 @@ def energy(game, tables):
 
 
 def walls(half, **keys):
-    across = [block(f"x{side}", (side * (half + 0.5), 0, 0), (1, 4 * half, 1), **keys) for side in (-1, 1)]
-    return across + [block(f"y{side}", (0, side * (half + 0.5), 0), (4 * half, 1, 1), **keys) for side in (-1, 1)]
+    across = [block(f"x{side}", (side * (half + 0.5), 0, 0), (1, 4 * half, 4), **keys) for side in (-1, 1)]
+    return across + [block(f"y{side}", (0, side * (half + 0.5), 0), (4 * half, 1, 4), **keys) for side in (-1, 1)]
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -41,6 +41,28 @@ def test_a_box_full_of_elastic_balls_keeps_its_energy(play):
     game.step(60)
     assert energy(game, balls) == pytest.approx(start, rel=0.03)
     assert all(max(map(abs, game.object(table["id"]).position)) < 0.57 for table in balls)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_box_full_of_tumbling_elastic_cubes_keeps_its_energy(play, engine, seed):
+    dice, flat, side = random.Random(seed), engine == "pymunk", 0.5
+
+    def tumbling(id, place):
+        turns, throws = ([dice.uniform(-most, most) for _ in range(3)] for most in (90, 4))
+        body = {"velocity": [*throws[:2], 0 if flat else throws[2]], "linear_damping": 0, "angular_damping": 0}
+        return cube(id, place, (side,) * 3, rotation=[0, 0, turns[2]] if flat else turns, body=body, **ELASTIC)
+
+    def with_spin():
+        spins = sum(math.hypot(*game.object(table["id"]).angular_velocity) ** 2 for table in cubes)
+        return energy(game, cubes) + spins * side**2 / 6
+
+    cubes = [tumbling(f"c{x}{y}", (x, y, 0)) for x in (-1, 0, 1) for y in (-1, 0, 1)]
+    lids = [] if flat else [block(f"z{z}", (0, 0, z), (3, 3, 1), **ELASTIC) for z in (-1.25, 1.25)]
+    physics = {**NO_GRAVITY, "bounce_threshold": 0.01}
+    game = play(*walls(1.5), *lids, *cubes, physics=physics, all_contacts=False)
+    start = with_spin()
+    game.step(240)
+    assert with_spin() == pytest.approx(start, rel=0.05)
 
 
 @pytest.mark.parametrize(("threshold", "back"), [({}, -0.4), ({"bounce_threshold": 1}, 0)])

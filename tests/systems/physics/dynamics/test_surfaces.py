@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from support import NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
+from support import ENGINES_3D, NO_GRAVITY, G, ball, block, cube, events, floor, near, needs_3d
 
 
 def peaks(game, id, steps):
@@ -136,14 +136,39 @@ def test_nothing_bounces_below_the_threshold(play, threshold, speed):
     assert game.object("ball").velocity[0] == near(-speed if speed > (threshold or 1) else 0, 0.05)
 
 
+def slab(kind, width):
+    corners = [[x * width / 2, y / 2, z * width / 2] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
+    keys = {"hull": {"vertices": corners}, "cube": {"size": [width, 1, width]}, "cylinder": {"radius": width / 2}}
+    return {"type": kind, **keys[kind]}
+
+
+@pytest.mark.parametrize("engine", ["auto"] * ("rapier" in ENGINES_3D) + ENGINES_3D)
+@pytest.mark.parametrize(
+    ("ground", "dropped"), [("hull", "cube"), ("cube", "hull"), ("cylinder", "cube"), ("cylinder", "cylinder")]
+)
+def test_what_lands_flat_on_a_hull_or_a_cylinder_bounces_straight_or_is_named(play, engine, ground, dropped):
+    bouncy = cube(position=(0.3, 2.5, 0.2), shape=slab(dropped, 1), collider={"restitution": 0.5})
+    game = play(floor(shape=slab(ground, 4)), bouncy)
+    game.step(150)
+    if engine == "bullet":
+        (warning,) = game.journal.warnings
+        assert warning.startswith('"cube" on "floor"') and '"rapier"' in warning
+    else:
+        assert game.object("cube").position == near((0.3, 0.5, 0.2), 0.15) and not game.journal.warnings
+
+
+@needs_3d
+@pytest.mark.parametrize("dropped", [ball(position=(0, 2, 0)), cube(position=(0, 2, 0), rotation=[20, 0, 30])])
+def test_what_lands_on_a_hull_at_one_point_gets_no_warning(play, dropped):
+    game = play(floor(shape=slab("hull", 40)), {**dropped, "collider": {"restitution": 0.5}})
+    game.step(60)
+    assert not game.journal.warnings
+
+
 @needs_3d
 @pytest.mark.parametrize(("ground", "slider"), [("hull", "cube"), ("cube", "hull"), ("hull", "hull")])
 def test_with_a_hull_a_slide_veers_by_under_a_degree(play, ground, slider):
-    def shape(kind, width):
-        corners = [[x * width / 2, y / 2, z * width / 2] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
-        return {"type": "hull", "vertices": corners} if kind == "hull" else {"type": "cube", "size": [width, 1, width]}
-
-    game = play(floor(shape=shape(ground, 100)), cube(shape=shape(slider, 1), body={"velocity": [6, 0, 8]}))
+    game = play(floor(shape=slab(ground, 100)), cube(shape=slab(slider, 1), body={"velocity": [6, 0, 8]}))
     game.step(60)
     x, _, z = game.object("cube").velocity
     assert math.degrees(math.atan2(z, x) - math.atan2(8, 6)) == near(0, 1)

@@ -1,0 +1,82 @@
+"""Except between two boxes, Bullet finds one contact point a step. This reports the bodies on which that shows."""
+
+from collections import Counter
+from collections.abc import Container
+
+import numpy as np
+
+from jostle.components.spatial import Vec
+from jostle.systems.base import arrays, vectors
+from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.geometry.convex import Box, Convex, Cylinder
+from jostle.systems.physics.capabilities import has_unboxed_face
+from jostle.systems.physics.engine3d import Engine3D
+from jostle.systems.physics.solid import Solid
+
+_RIDER_FALLS = 100
+"""A rider counts as large if it is this many times as thick as gravity sinks it in a step."""
+_ALONG_AXIS = 0.9
+_SPUN = 0.5
+"""In its own units, the speed of turning that a landing gives to the outline of a body that had under a tenth of it."""
+_LEVEL = 0.01
+"""The slope up to which a face lies flat."""
+
+
+class LonePoints:
+    def __init__(self, engine: Engine3D, seamed: Container[Solid]) -> None:
+        self._engine, self._seamed = engine, seamed
+        self._unboxed: set[Solid] = set()
+        self._riders_reported = self._landings_reported = False
+
+    def add(self, solid: Solid) -> None:
+        if has_unboxed_face(solid):
+            self._unboxed.add(solid)
+
+    def remove(self, solid: Solid) -> None:
+        self._unboxed.discard(solid)
+
+    def look(self, slots: Slots, carriers: Slots, before: Array, dt: float) -> None:
+        """`slots` moved in a step that began with the velocities `before`, and `carriers` turned steadily."""
+        if len(carriers) and not self._riders_reported:
+            self._look_for_small_riders(slots, carriers, dt)
+        if self._unboxed and not self._landings_reported:
+            self._look_for_flat_landings(slots, before)
+
+    def _look_for_small_riders(self, slots: Slots, carriers: Slots, dt: float) -> None:
+        """Such a rider totters, and slides."""
+        engine = self._engine
+        least = vectors.length(engine.settings.gravity) * dt * dt * _RIDER_FALLS / 2
+        if not (engine.table["inner"].take(slots) < least).any():
+            return
+        for carrier in (solid for solid in engine.solids_at(carriers) if not solid.dynamic):
+            spin, ground = vectors.unit(engine.state.velocity[carrier.slot, 3:].tolist()), carrier.parts[0].form
+            for _, rider, _, normal, *_ in engine.solved_contacts(carrier):
+                form, rides = rider.parts[0].form, abs(vectors.dot(normal, spin)) > _ALONG_AXIS
+                boxed = isinstance(ground, Box) and isinstance(form, Box | Cylinder)
+                if rides and rider.inner < least and not (boxed or form.radius or carrier in self._seamed):
+                    self._riders_reported = True
+                    engine.report("small riders on a turning body", rider, carrier)
+
+    def _look_for_flat_landings(self, slots: Slots, before: Array) -> None:
+        """Such a body is thrown aside, as if it had landed on a corner."""
+        engine = self._engine
+        least = _SPUN * engine.units[slots, 1] / engine.table["reach"].take(slots)
+        old, new = (arrays.lengths(rows.take(slots, axis=0)[:, 3:]) for rows in (before, engine.state.velocity))
+        for body in engine.solids_at(slots[(new > least) & (old < least / 10)]):
+            contacts = engine.solved_contacts(body)
+            points = Counter(contact.b for contact in contacts)
+            for _, other, _, normal, *_ in contacts:
+                if points[other] > 2 or self._unboxed.isdisjoint((body, other)):
+                    continue
+                if self._lies_flat(body, vectors.negated(normal)) and self._lies_flat(other, normal):
+                    self._landings_reported = True
+                    engine.report("flat landings on a hull or a cylinder", body, other)
+
+    def _lies_flat(self, solid: Solid, direction: Vec) -> bool:
+        """Whether a face looked that way as the step began."""
+        for part in solid.placed_at(tuple(self._engine.state.previous[solid.slot].tolist())):
+            local = part.direction_in(direction)
+            face = np.array(part.form.face(local) if isinstance(part.form, Convex) else [])
+            if len(face) > 2 and np.ptp(face @ local) < _LEVEL * np.ptp(face, axis=0).max():
+                return True
+        return False
