@@ -45,6 +45,13 @@ class Placed(Generic[F_co]):
         x, y, z = self.form.support(a * x + d * y + g * z, b * x + e * y + h * z, c * x + f * y + i * z)
         return (a * x + b * y + c * z + px, d * x + e * y + f * z + py, g * x + h * y + i * z + pz)
 
+    def has_face_towards(self, direction: Vec, slope: float) -> bool:
+        """Whether a flat face looks along a unit direction, to within a slope. A triangle mesh has none."""
+        local = self.direction_in(direction)
+        corners = self.form.face(local) if isinstance(self.form, Convex) else []
+        heights = [vectors.dot(corner, local) for corner in corners]
+        return len(heights) > 2 and max(heights) - min(heights) < slope * self.form.reach
+
     def ray(self, origin: Vec, travel: Vec) -> RayHit | None:
         hit = self.form.ray(self.point_in(origin), self.direction_in(travel))
         return hit and (hit[0], self.direction_out(hit[1]))

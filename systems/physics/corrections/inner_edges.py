@@ -154,9 +154,7 @@ def _is_misplaced(step: Substep, pushing: list[SolvedContact], every: list[Solve
     if not form.radius:
         # Bullet finds one new point a step under a flat face, which would rock on that and totter away.
         rocks = min(math.hypot(*old) / GHOST_JOLT_SPEED, math.dist(old[3:], spin) * form.reach / SLEEP_SPEED) > speed
-        down = shape.direction_in(vectors.negated(pushing[0].normal))
-        heights = [vectors.dot(corner, down) for corner in form.face(down)] if rocks else []
-        return len(heights) > 2 and max(heights) - min(heights) < _ASKEW * form.reach
+        return rocks and shape.has_face_towards(vectors.negated(pushing[0].normal), _ASKEW)
     # Bullet gives a point near any edge the face's normal. A rim then bears a ball, and a ball's spin kicks it up.
     most = min(_ASKEW * form.radius, GHOST_JOLT_SPEED * speed / (math.hypot(*spin) or 1e-9))
     cores = (shape.point_in(vectors.add_scaled(each.point, each.normal, form.radius)) for each in pushing)

@@ -161,8 +161,8 @@ class Bounces:
             # Without friction, what the engine gave at the other points is all error.
             whole = not (manifold.contact.friction or any(body in self._engine.jointed for body in manifold.bodies))
             for row in (row for row in manifold.rows if row.impulse or whole):
-                least = -max(row.gap, 0.0) / dt * whole
-                wanted[row] = max(row.parting(self._elastic) - manifold.pull * (1 - manifold.lag) * dt, least)
+                parting = row.parting(self._elastic) - manifold.pull * (1 - manifold.lag) * dt
+                wanted[row] = max(parting, row.least_parting if whole else 0.0)
                 # A limit or a motor may have drawn a jointed body away, and it must not drag a free one along.
                 if len({body in self._engine.jointed for body in manifold.bodies}) == 2:
                     wanted[row] = max(wanted[row], row.parting(solved))
@@ -172,11 +172,10 @@ class Bounces:
             rows = [row for body in bodies for each in self._manifolds_of(body) for row in each.rows]
             press(wanted, solved, pulls=True)
             self._shifts.update((body, self._shifts[body]) for body in bodies)
-            others = {row: -max(row.gap, 0.0) / dt for row in rows if row not in wanted}
-            pressed = {row: speed for row, speed in others.items() if row.parting(solved) < speed - slack}
+            pressed = [row for row in rows if row not in wanted and row.parting(solved) < row.least_parting - slack]
             if not pressed or len(wanted) > _MOST_CONTACTS:
                 break
-            wanted |= pressed
+            wanted |= {row: row.least_parting for row in pressed}
 
     def _back_out(self, manifold: _Manifold, distance: float) -> None:
         """Whichever ran into the overlap leaves it, since the other may be resting against something."""

@@ -58,6 +58,7 @@ class Row:
 
     def __init__(self, step: Substep, contact: SolvedContact, direction: Vec) -> None:
         self.gap, self.impulse, inverse_mass = contact.gap, 0.0, 0.0
+        self.least_parting = -max(contact.gap, 0.0) / step.dt
         self.sides: list[tuple[Solid, tuple[float, ...], tuple[float, ...]]] = []
         for solid, along in ((contact.a, direction), (contact.b, vectors.negated(direction))):
             if solid.motion != "static":
@@ -178,14 +179,14 @@ def _solve(
     velocities = {contact.b: engine.state.velocity[contact.b.slot].tolist() for contact in contacts}
     velocities |= {body: _blend(step, body, kept) for body, kept in shares.items()}
     for contact in contacts:
-        a, b, _, normal, gap, _, friction, given = contact
+        a, b, _, normal, _, _, friction, given = contact
         if (row := Row(step, contact, normal)).mass:
             row.impulse = given * any(shares[a])
             belts = vectors.sub(*(vectors.rotate(side.node.pose[3:], side.surface_velocity) for side in (b, a)))
             across = vectors.unit(vectors.cross(normal, (0.0, 0.0, 1.0) if abs(normal[2]) < 0.7 else (1.0, 0.0, 0.0)))
             directions = (across, vectors.cross(normal, across)) if friction else ()
             tangents = [(Row(step, contact, along), vectors.dot(belts, along)) for along in directions]
-            points.append((row, -max(gap, 0.0) / step.dt, [each for each in tangents if each[0].mass], friction))
+            points.append((row, row.least_parting, [each for each in tangents if each[0].mass], friction))
     length, speed, _ = engine.units[next(iter(shares)).slot].tolist()
     lacking = ((wanted - row.parting(velocities)) / 2000 for row, wanted, *_ in points)
     settled = _relax(points, velocities, max([_FAINT * speed, *lacking]))

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Container
 
-import numpy as np
-
 from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.geometry.convex import Box, Convex, Cylinder
+from jostle.systems.geometry.convex import Box, Cylinder
 from jostle.systems.physics.capabilities import has_unboxed_face
 from jostle.systems.physics.engine3d import Engine3D
 from jostle.systems.physics.solid import Solid
@@ -74,9 +72,5 @@ class LonePoints:
 
     def _lies_flat(self, solid: Solid, direction: Vec) -> bool:
         """Whether a face looked that way as the step began."""
-        for part in solid.placed_at(tuple(self._engine.state.previous[solid.slot].tolist())):
-            local = part.direction_in(direction)
-            face = np.array(part.form.face(local) if isinstance(part.form, Convex) else [])
-            if len(face) > 2 and np.ptp(face @ local) < _LEVEL * np.ptp(face, axis=0).max():
-                return True
-        return False
+        parts = solid.placed_at(tuple(self._engine.state.previous[solid.slot].tolist()))
+        return any(part.has_face_towards(direction, _LEVEL) for part in parts)
