@@ -37,7 +37,8 @@ class PhysicsSettings(Record):
     )
     bounce_threshold: float = setting(
         NOT_NEGATIVE,
-        "Nothing bounces below this closing speed. If absent, it follows the size of the bodies.",
+        "Nothing bounces below this closing speed. If absent, it follows the size of the bodies, and a fast one still "
+        "glances off a wall.",
         default=1.0,
     )
     threads: int = setting(Integer(1, 64), "How many cores Rapier may use. The result is the same.", default=1)

@@ -39,6 +39,17 @@ class FieldError(JostleError):
         return FieldError(self.problem, *outer, *self.path)
 
 
+class ObjectError(JostleError):
+    """Why an object cannot be built. `problem` is a FieldError where one field is to blame."""
+
+    def __init__(self, id: str | None, problem: JostleError) -> None:
+        super().__init__(id, problem)
+        self.id, self.problem = id, problem
+
+    def __str__(self) -> str:
+        return f'object "{self.id}": {self.problem}'
+
+
 @lru_cache(maxsize=4096)
 def fold(word: str) -> str:
     """The form in which `half_height`, `halfHeight` and `HALF_HEIGHT` are equal."""

@@ -1,7 +1,6 @@
 """A scene file, read and checked."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +20,7 @@ from jostle.components.schema.field_types import (
     ListOf,
     MapOf,
     Maybe,
+    ObjectError,
     fold,
     read_within,
     show,
@@ -124,12 +124,12 @@ class Scene:
         return placed(str(entry.origins[-1][0]) if entry.origins else self.file, entry.origins, label, problem)
 
     def refusal(self, error: JostleError) -> JostleError:
-        """For an error in building it, with the line of the object and the field that the error starts with."""
-        named = re.fullmatch(r'(?s)(object "(.+?)"): ([\w.]+): (.*)', str(error))
-        for entry in self.blueprints() if named else ():
-            if named and entry.identity.id == named[2]:
-                problem = self.about(entry, named[1], FieldError(named[4], *named[3].split(".")))
-                return JostleError(*with_lines([problem], self.folder))
+        """For an error in building it, with the line of the field that is to blame."""
+        if isinstance(error, ObjectError) and isinstance(error.problem, FieldError):
+            for entry in self.blueprints():
+                if entry.identity.id == error.id:
+                    problem = self.about(entry, f'object "{error.id}"', error.problem)
+                    return JostleError(*with_lines([problem], self.folder))
         return JostleError(f"{self.file}: {error}")
 
     def prefab_objects(self) -> list[Blueprint]:

@@ -7,7 +7,7 @@ import esper
 
 from jostle.components import Body, Collider, FieldError, JostleError, Tilemap, WindowSettings
 from jostle.components.blueprint import Blueprint
-from jostle.components.schema.field_types import suggest
+from jostle.components.schema.field_types import ObjectError, suggest
 from jostle.components.spatial import Vec
 from jostle.systems.assets.tiled.layer_data import Cell
 from jostle.systems.assets.tiled.model import Layer, TiledMap
@@ -67,7 +67,7 @@ class Tilemaps(esper.Processor):
                         self._build(node)
                     except JostleError as error:
                         if strict and is_new:
-                            raise JostleError(f'object "{node.id}": {error}') from None
+                            raise ObjectError(node.id, error) from None
                         self._world.journal.warn(f'"{node.id}" cannot take in its map. {error}')
         finally:
             self._busy = False
@@ -117,7 +117,7 @@ class Tilemaps(esper.Processor):
                     try:
                         self._read(component)
                     except FieldError as error:
-                        raise JostleError(f'object "{entry.identity.id}": {error.within(Tilemap.key)}') from None
+                        raise ObjectError(entry.identity.id, error.within(Tilemap.key)) from None
 
     def _check_change(self, tilemap: Tilemap, node: Node | None) -> None:
         if node is not None:
