@@ -7,11 +7,15 @@ from pathlib import Path
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
 from jostle.runtime.export.project import Project
-from jostle.runtime.scenes.checking import FILE_NAME, broken_files, check, script_problems
+from jostle.runtime.scenes.checking import FILE_NAME, broken_files, check, missing_scenes, script_problems
 from jostle.runtime.scenes.scene import load_scene
 from jostle.systems.base.files import GameFolder, beside, is_script
 
 _SCENE = re.compile(rb"(?m)^[ \t]*(?:\[\[[ \t]*objects[ \t]*\]\]|(?:objects|include)[ \t]*=)")
+_NOT_IN_PLAY = re.compile(
+    r"""(?m)^[ \t]*(?:#.*|exclude\s*=\s*\[(?:"[^"]*"|'[^']*'|[^]"'])*)|\btarget(?:=|": *)"[^"]*\""""
+)
+"""A scene's comments and its `exclude`, and the file to which Tiled exports a map."""
 
 
 def check_entry(project: Project, copy: Path) -> list[str]:
@@ -36,19 +40,22 @@ def check_levels(project: Project, copy: Path) -> tuple[dict[str, str], list[str
                 scene = load_scene(folder, file, Catalog())
                 engines[file], problems[file] = scene.physics.engine, script_problems(scene) + broken_files(scene)
             except JostleError as error:
-                problems[file] = [str(error)]
+                problems[file], scene = [str(error)], None
             parts |= folder.used - {folder.locate(file)}
+            # Last, because a scene that is only loaded from this one is no part of it.
+            problems[file] += missing_scenes(scene) if scene and file != project.entry else []
     whole = [file for file in problems if (copy / file).resolve() not in parts]
     warnings = [f"{file} has a problem: {problem}" for file in whole for problem in problems[file]]
     return {file: engines[file] for file in whole if file in engines}, warnings
 
 
 def unshipped_names(project: Project) -> list[str]:
-    """Warnings of files that a script names, and that stay behind."""
+    """Warnings of files that a script, a scene or a map names, and that stay behind."""
     shipped, warnings = set(project.files), []
-    for script in (file for file in project.files if is_script(file)):
-        for name in dict.fromkeys(FILE_NAME.findall((project.root / script).read_text("utf-8", "ignore"))):
-            tries = [beside(base, name.lstrip("/")) for base in (script, project.entry, "")]
+    for file in (file for file in project.files if is_script(file) or file.lower().endswith((".toml", ".tmx", ".tmj"))):
+        text = _NOT_IN_PLAY.sub("", (project.root / file).read_text("utf-8", "ignore"))
+        for name in dict.fromkeys(FILE_NAME.findall(text)):
+            tries = [beside(base, name.lstrip("/")) for base in (file, project.entry, "")]
             if shipped.isdisjoint(tries) and any(os.path.isfile(project.root / path) for path in tries):
-                warnings.append(f'{script} names "{name}", which is not shipped.')
+                warnings.append(f'{file} names "{name}", which is not shipped.')
     return warnings

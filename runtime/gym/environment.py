@@ -1,5 +1,6 @@
 """A game behind Gymnasium's interface."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from jostle.components import JostleError, WindowSettings
-from jostle.components.schema.field_types import NAME, Choice, Integer, ListOf, Maybe, read_within, show
+from jostle.components.schema.field_types import NAME, Choice, Integer, ListOf, Maybe, read_within, show, suggest
 from jostle.runtime.api.features import check_takes_game
 from jostle.runtime.api.game import Game
 from jostle.runtime.window.capture import video_size
@@ -59,6 +60,9 @@ class JostleEnv(gymnasium.Env[Observation, ArrayLike]):
         self.render_mode = read_within(Maybe(Choice("rgb_array")), render_mode, "render_mode")
         if fixed := sorted(options.keys() & {"keep_saves", "replay", "seed"}):
             raise JostleError(f"JostleEnv takes no {fixed[0]}: reset(seed=) starts each run, with no saves. Remove it.")
+        known = [name for each in (JostleEnv, Game) for name in inspect.signature(each).parameters]
+        if unknown := sorted(options.keys() - known):
+            raise JostleError(f'JostleEnv has no option "{unknown[0]}". {suggest(unknown[0], known)}')
         if "journal" not in options:
             options["journal"] = Journal()
             options["journal"].listener = _tell

@@ -8,6 +8,7 @@ import numpy as np
 from jostle.components import Body
 from jostle.runtime.api.game import Game
 from jostle.systems.base import arrays
+from jostle.systems.scripting.host import INLINE
 from jostle.systems.world.node import Node
 
 Fault = tuple[str, str, str]
@@ -29,7 +30,9 @@ class FaultDetector:
         """Call this after each step. A fault may be given many times."""
         errors = self._game.journal.errors
         for error in list(errors.values())[self._errors :] if len(errors) > self._errors else ():
-            yield "script_error", f"{error.file}:{error.line}", str(error)
+            # Scripts that are written in the scene all have one name.
+            which = _without_numbers(f":{error.object}:{error.message}") if error.file == INLINE else ""
+            yield "script_error", f"{error.file}:{error.line}{which}", str(error)
         self._errors, simulation = len(errors), self._game.simulation
         world = simulation.world
         if simulation is not self._scene:
@@ -91,4 +94,8 @@ class FaultDetector:
     def _about(self, kind: str, node: Node, what: str) -> Fault:
         """Objects that differ only by a number, such as a prefab's instances, share a fault."""
         file = self._game.simulation.scene.file
-        return kind, f"{file}:{re.sub(r'[0-9]+', '', node.name)}", f'{file}: "{node.id}" {what}'
+        return kind, f"{file}:{_without_numbers(node.name)}", f'{file}: "{node.id}" {what}'
+
+
+def _without_numbers(text: str) -> str:
+    return re.sub(r"[0-9]+", "", text)

@@ -34,6 +34,8 @@ class Reloader:
         self._held: dict[str, float] = {}
         """Files that wait out the grace, each with its end."""
         self._emptied: set[str] = set()
+        self._untaken: set[str] = set()
+        """Files that were saved since the scene last loaded."""
         self._sources: dict[str, str] = {}
         """Of the scripts and modules, as they run."""
         self._names_seen = 0
@@ -150,8 +152,10 @@ class Reloader:
         simulation, old = game.simulation, game.simulation.scene
         if old.folder.locate(old.file) not in old.folder.used:
             return  # The scene came from Python.
+        self._untaken.update(files)
         new = load_scene(old.folder, old.file, old.catalog)
-        self._refresh_assets([name for file in files for name in self._names_of(file)])
+        self._refresh_assets([name for file in self._untaken for name in self._names_of(file)])
+        self._untaken.clear()
         documents = {file for file in (*files, *self._emptied) if file.lower().endswith(".toml")}
         self._emptied = {file for file in documents if old.folder.exists(file) and not old.folder.read_text(file)}
         if fingerprint(new) == fingerprint(old):
@@ -174,6 +178,7 @@ class Reloader:
     def _refresh_assets(self, files: list[str]) -> None:
         """Marks as changed each component that names one of the files."""
         world = self._game.simulation.world
+        world.reloads += 1
         for node in world.nodes.values():
             for key, component in node.components.items():
                 for path in (getattr(component, name) for name in getattr(component, "file_fields", ())):

@@ -147,6 +147,7 @@ class Runner(SceneManager):
 
     def _enter_scene(self, simulation: Simulation) -> None:
         simulation.world.note_edit = partial(self._unrecorded.note, simulation.world)
+        self.saves.on_save = partial(simulation.world.note_edit, "game.saves", None)
         super()._enter_scene(simulation)
 
     def _begin(self, saves: Saves) -> None:

@@ -3,8 +3,9 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from jostle.components import FieldError, JostleError
@@ -25,7 +26,8 @@ from jostle.systems.scripting.runtime import syntax_problem
 from jostle.systems.world.app import check_files
 
 _REQUIRE = re.compile(r"""^(?:(?!--).)*?\brequire\s*\(?\s*["']([^"'\n]{1,200})["']""", re.MULTILINE)
-_READ_DATA = re.compile(r"""^(?:(?!--).)*?\breadData\s*\(\s*["']([^"'\n]{1,200})["']\s*\)""", re.MULTILINE)
+_CALL = r"""(?m)^(?:(?!--).)*?\b%s\s*\(\s*["']([^"'\n]{1,200})["']\s*\)"""
+_READ_DATA, _LOAD_SCENE = (re.compile(_CALL % name) for name in ("readData", "loadScene"))
 _SET_BUS = re.compile(r"""audio\.setVolume\s*\(\s*["']([\w -]{1,200})["']\s*,""")
 FILE_NAME = re.compile(r"""["']([^"'\n]{1,200}\.[A-Za-z]\w{1,5})["']""")
 _COMMENT_OR_TEXT = re.compile(
@@ -71,7 +73,7 @@ def _check(folder: GameFolder, file: str) -> tuple[list[str], str]:
     problems += broken_files(scene) + script_problems(scene) + _sound_problems(scene) + _data_problems(scene)
     if problems := with_lines(problems, folder):
         return problems, "\nwarning: ".join([f"{counted(len(problems), 'problem')} in {file}.", *_case_warnings(scene)])
-    warnings += _case_warnings(scene) + _bus_warnings(scene)
+    warnings += _case_warnings(scene) + _bus_warnings(scene) + missing_scenes(scene)
     note = ""
     if game_id(scene, warnings.append) is None and folder.root != PACKAGE:
         home = "main.toml" if folder.exists("main.toml") else file
@@ -165,11 +167,21 @@ def _sound_problems(scene: Scene) -> list[str]:
 
 
 def _data_problems(scene: Scene) -> list[str]:
+    return _file_problems(scene, _READ_DATA, partial(read_data, scene.folder))
+
+
+def missing_scenes(scene: Scene) -> list[str]:
+    """Only warnings, since a level may be yet to be made."""
+    return with_lines(_file_problems(scene, _LOAD_SCENE, scene.folder.find), scene.folder)
+
+
+def _file_problems(scene: Scene, call: re.Pattern[str], use: Callable[[str], object]) -> list[str]:
+    """Covers each file that a script names in that call."""
     inline, problems = _inline_sources(scene), []
     for source, file in _scripts(scene).items():
-        for (path,), place in _matches(_READ_DATA, source, file or inline[source]):
+        for (path,), place in _matches(call, source, file or inline[source]):
             try:
-                read_data(scene.folder, scene.folder.nearby(path, file, scene.file))
+                use(scene.folder.nearby(path, file, scene.file))
             except JostleError as error:
                 problems.append(extended(place, f": {error}"))
     return problems

@@ -42,20 +42,42 @@ def _problems(
     # A script, or a prefab's instance, can supply what is missing.
     if "script" in held or is_prefab:
         return
-    if not (is_parent or any(part.gives_shape for part in held.values())):
-        for key, part in held.items():
-            if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
-                yield f"has a {key} but no shape, so the {key} does nothing. Add a shape."
+    if not is_parent:
+        yield from _shapeless(held)
     for key, part in held.items():
         if part.requires and part.requires not in held:
             yield f"has no {part.requires}, so its {key} does nothing. Add {part.requires} = {{}}."
     mode = "camera" in held and not (held["camera"].target or is_child) and held["camera"].mode
-    if mode == "follow" or (mode == "third_person" and not any(part.moves_object for part in held.values())):
+    moves = any(part.moves_object for part in held.values())
+    if mode == "follow" or (mode in ("third_person", "follow_2d") and not moves):
         yield f"has a {mode} camera with nothing to follow. Give it a target."
     unseen = "collider" in held and held["collider"].visual_only and not is_parent
     if unseen and "body" in held and held["body"].motion == "dynamic":
         yield "is visual_only, so its dynamic body does nothing. Remove one of the two."
     yield from filter(None, (part.lint() for part in held.values()))
+
+
+def _shapeless(held: Mapping[str, Any]) -> Iterator[str]:
+    if not any(part.gives_shape for part in held.values()):
+        for key, part in held.items():
+            if part.needs_shape and not (key == "body" and part.motion == "kinematic"):
+                yield f"has a {key} but no shape, so the {key} does nothing. Add a shape."
+
+
+class ShapeWarnings:
+    """About a sprite or a model that was meant to collide. `lint` must leave out what a script could yet mend."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.changed = world.watch(*(key for key, part in world.catalog.declared.items() if part.replaces_look))
+
+    def check_changed(self, dt: float) -> None:
+        for node in self.changed.drain():
+            name, spawned, _ = node.id.partition("#")
+            held = node.components
+            if ("collider" in held or "body" in held) and (spawned or "script" in held) and not node.children:
+                for problem in _shapeless(held) if node.alive else ():
+                    self._world.journal.warn(f'"{name}" {problem}')
 
 
 @cache

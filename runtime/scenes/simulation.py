@@ -7,7 +7,7 @@ import esper
 
 from jostle.components import JostleError, WindowSettings
 from jostle.runtime.scenes.keeping import Kept
-from jostle.runtime.scenes.lint import LookWarnings
+from jostle.runtime.scenes.lint import LookWarnings, ShapeWarnings
 from jostle.runtime.scenes.scene import Scene
 from jostle.systems.base.garbage import collector_paused
 from jostle.systems.base.journal import Journal
@@ -80,6 +80,8 @@ class Simulation:
         add("cleanup", self.remove_destroyed, name="destroy", while_paused=True)
         looks = LookWarnings(world, scene.blueprints())
         add("cleanup", looks.check_changed, name="destroy", while_paused=True, when=(looks.changed,))
+        shapes = ShapeWarnings(world)
+        add("cleanup", shapes.check_changed, name="destroy", while_paused=True, when=(shapes.changed,))
         settings = app.add(RunningSettings(app, scene.settings)).tables.values()
         components = [component for entry in scene.prefab_objects() for component in entry.components]
         try:

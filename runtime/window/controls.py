@@ -68,6 +68,8 @@ class Controls:
         self._left = False
         """Whether pyglet takes the pointer to be outside the window."""
         self._repeat: tuple[str, bool, float] | None = None
+        self._held_over: str | None = None
+        """The last key that went down, if that was before any text was wanted. Its repeats are not typing."""
         self._screen = self._game.input.screen
         self._was_replaying = self._game.replaying
 
@@ -104,6 +106,7 @@ class Controls:
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
         name, player = KEY_NAMES.get(symbol), self._player
+        self._held_over = None if self._game.input.interface.needs_text else name
         if name is None or (player.inspector and player.inspector.typing and not _is_function_key(name)):
             return True
         for view in list_views(self._game.simulation.app.all(DebugView)).values() if self.choosing_view else ():
@@ -129,6 +132,8 @@ class Controls:
     def on_key_release(self, symbol: int, modifiers: int) -> bool:
         if name := KEY_NAMES.get(symbol):
             self.input_queue.set(name, 0.0)
+        if name == self._held_over:
+            self._held_over = None
         if name == "f3" and self.choosing_view:
             self.choosing_view = False
             if not self._chose_view:
@@ -140,7 +145,7 @@ class Controls:
     def on_text(self, text: str) -> bool:
         """Only a game that could use it is sent text, which keeps other recordings short."""
         elsewhere = self.choosing_view or (self._player.inspector and self._player.inspector.typing)
-        if not elsewhere and text >= " " and self._game.input.interface.needs_text:
+        if not (elsewhere or self._held_over) and text >= " " and self._game.input.interface.needs_text:
             self.input_queue.type(text)
         return True
 

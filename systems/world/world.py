@@ -66,6 +66,8 @@ class World:
         self.derivations: list[Callable[[], None]] = []
         """What `settle` runs. They read components and write columns, and never change a component."""
         physics.__dict__["_owner"] = _RunningSettings(self)
+        self.reloads = 0
+        """How often saved files have been taken in. One that is refused does not count."""
         self.note_edit: Callable[[str, Node | None], None] = lambda what, node: None
         """Hears of each change that a Python program may have made between steps."""
         self.offset_of: Callable[[Node], Pose | None] = lambda node: None

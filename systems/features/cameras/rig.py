@@ -154,6 +154,9 @@ class CameraState:
             if self.mode == "orbit":
                 self._steer(blend)
             goal = subject.pose[:3] if subject else self._fitted[0] if self._fitted else self.centre
+            if self.mode == "third_person" and (lag := math.dist(goal, self.centre)):
+                # However fast the subject, it stays within the middle half of the picture.
+                blend = max(blend, 1 - self.camera.distance * math.tan(math.radians(self.camera.fov) / 2) / 2 / lag)
             self.centre, self._aim = vectors.add_scaled(self.centre, vectors.sub(goal, self.centre), blend), goal
             if subject is not None:
                 self.heading += math.remainder(self._heading_of(subject) - self.heading, 360) * blend

@@ -30,7 +30,7 @@ class Models:
     def __init__(self, world: World, animations: Animations) -> None:
         self._world, self._animations = world, animations
         self._files: dict[str, tuple[int, assets.Model, dict[str, Clip]]] = {}
-        """Each with the folder's version when it was read."""
+        """Each with the world's count of reloads when it was read."""
         self._asked: dict[Rig, dict[Node, None]] = {}
         """The objects whose nodes were asked for in this step."""
         self._posed: dict[Node, tuple[object, Array]] = {}
@@ -71,7 +71,7 @@ class Models:
             raise JostleError(f'"{node.id}" has no model, so it has no node "{name[:60]}". Give it a model.')
         rig = self.asset(model).rig
         if name not in rig.names:
-            remedy = suggest(name, rig.names) if rig.names else "It names none; export it as glTF."
+            remedy = suggest(name, rig.names) if rig.names else "It has no named nodes. Name them, and export glTF."
             raise JostleError(f'The model "{model.file}" of "{node.id}" has no node "{name[:60]}". {remedy}')
         return model, rig, rig.names[name]
 
@@ -109,7 +109,7 @@ class Models:
 
     def _read(self, file: str) -> tuple[int, assets.Model, dict[str, Clip]]:
         folder, known = self._world.folder, self._files.get(file)
-        if known is None or known[0] != folder.version:
+        if known is None or known[0] != self._world.reloads:
             try:
                 asset = assets.read_model(folder, file)
             except JostleError:
@@ -120,7 +120,7 @@ class Models:
             for warning in asset.warnings:
                 self._world.journal.warn(warning)
             clips = {name: Clip(clip.duration) for name, clip in asset.rig.clips.items()}
-            known = self._files[file] = folder.version, asset, clips
+            known = self._files[file] = self._world.reloads, asset, clips
         return known
 
     def check(self, model: Model, node: Node | None) -> None:

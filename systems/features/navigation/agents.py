@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from jostle.components import Agent, Character, Script
-from jostle.components.spatial import Vec
+from jostle.components.spatial import ZERO, Vec
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.features.characters.state import CharacterState
 from jostle.systems.features.characters.system import Characters
@@ -21,6 +22,7 @@ from jostle.systems.features.navigation.profile import Profile
 from jostle.systems.features.navigation.roster import AgentState, Plane, Roster, flattened, unit
 from jostle.systems.features.navigation.traffic import PATIENCE, Intent, Traffic
 from jostle.systems.features.navigation.work import Work
+from jostle.systems.geometry.pairs import overlaps
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.stateful import StatefulProcessor
 from jostle.systems.physics.system import Physics
@@ -30,6 +32,8 @@ STATUSES = ("idle", "moving", "arrived", "blocked", "unreachable")
 IDLE, MOVING, ARRIVED, BLOCKED, UNREACHABLE = range(5)
 _DRIFT = 0.25
 """A route is planned again once its goal has moved by this share of its length."""
+_BESIDE = 0.25
+"""In radii, the gap at which it stops before a static solid."""
 _RETRY_EVERY = 30
 _CHECK_EVERY = 10
 """Steps between looks at an agent that has strayed from its leg."""
@@ -220,22 +224,27 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         # One that has arrived lets its goal go a little farther, or it would start and stop in every step.
         slack, apart = radii * had[rows], np.abs(flattened(outside, axes))
         in_sight = np.abs(flattened(goals - poses[rows, :3], axes)) > gap[rows] - radii / 8
-        near = gap[rows] <= np.maximum(stops[rows], radii / 8) + slack
+        in_sight |= had[rows] & ~self._state.free_moving[targets[rows]]
+        # What a wall or a drop keeps it from is not near, unless they touch.
+        joined = ~self._routes.cut_off[roster.slots[rows]]
+        near = joined & (gap[rows] <= np.maximum(stops[rows], radii / 8) + slack)
         beside = solid & in_sight & (apart <= 1.25 * radii + slack)
         for index in np.flatnonzero(solid & ~near & ~had[rows] & (apart <= 2 * radii)).tolist():
-            beside[index] = self._touches(roster.movers[rows[index]], targets[rows[index]], beside[index])
+            beside[index] = self._touches(roster.movers[rows[index]], targets[rows[index]], radii[index])
         near |= beside
-        near |= (left[rows] <= radii / 8 + slack) & (apart <= 2 * radii + slack)
-        arrived[rows] = near & (outside[:, 1] * roster.upright[rows] <= stops[rows] + slack)
+        near |= joined & (left[rows] <= radii / 8 + slack) & (apart <= 2 * radii + slack)
+        arrived[rows] = near & (outside[:, 1] * roster.upright[rows] <= np.maximum(stops[rows], radii) + slack)
         return arrived
 
-    def _touches(self, mover: CharacterState, target: int, beside: bool) -> bool:
-        """So that its target gets a contact. No route leads into a static solid, so to be `beside` that must do."""
+    def _touches(self, mover: CharacterState, target: int, radius: float) -> bool:
+        """So that its target gets a contact. No route leads into a static solid, so to be beside that must do."""
         if (other := self._physics.solids.of.get(self._world.node_at(target))) is None:
-            return beside
+            return True
         if other.role == "trigger":
             return any(point.distance < 0 for point in self._physics.queries.contact_points(mover.solid, other))
-        return beside if other.motion == "static" else any(hit.solid is other for hit in mover.collisions)
+        if other.motion == "static":
+            return any(overlaps(own, part, radius * _BESIDE) for own in mover.solid.placed() for part in other.placed())
+        return any(hit.solid is other for hit in mover.collisions)
 
     # Routes
 
@@ -255,7 +264,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
 
     def _find_route(self, agent: AgentState, lost: bool) -> Work[None]:
         mesh = agent.mesh
-        if (yield from self._routes.plan(agent, self._goal_of(agent.slot), lost)):
+        if (yield from self._routes.plan(agent, self._goal_of(agent.slot), self._beside_target(agent), lost)):
             self._meshes.warn_of_long_search()
         if agent.mesh is not mesh:
             self._outdated.append(agent)
@@ -264,6 +273,19 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         target = self._targets[slot]
         x, y, z = (self._state.pose[target, :3] if target >= 0 else self._orders[slot, 3:]).tolist()
         return x, y, z
+
+    def _beside_target(self, agent: AgentState) -> Vec | None:
+        """On the near side of a target that is a static solid, whose own position is within it."""
+        target, profile = self._targets[agent.slot], agent.mesh.profile
+        solid = self._physics.solids.of.get(self._world.node_at(target)) if target >= 0 else None
+        if solid is None or solid.role != "rigid" or solid.motion != "static":
+            return None
+        goal, (x, y, z) = self._goal_of(agent.slot), self._state.pose[agent.slot, :3].tolist()
+        start = x, y if profile.view == "top" else goal[1], z
+        way = vectors.sub(goal, start)
+        fraction, normal = min(filter(None, (part.ray(start, way) for part in solid.placed())), default=(0.0, ZERO))
+        surface = vectors.add_scaled(start, way, fraction)
+        return vectors.add_scaled(surface, normal, profile.radius * (1 + _BESIDE)) if fraction else None
 
     def _follow_changes(self, agents: list[AgentState]) -> None:
         self._meshes.baker.begin_step()

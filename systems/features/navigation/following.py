@@ -37,6 +37,7 @@ class _Found(NamedTuple):
     start: Spot | None
     points: list[Vec]
     gave_up: bool
+    cut_off: bool = False
 
 
 class Routes:
@@ -52,15 +53,20 @@ class Routes:
         """Where its goal was when the route was planned, and where the route ends."""
         self.unfinished: Mask = column("unfinished", dtype=bool)
         """The search gave up, and must go on from the route's end."""
+        self.cut_off: Mask = column("cut_off", dtype=bool)
+        """The route does not reach the ground that its goal stands on."""
         self.adrift: Mask = column("adrift", dtype=bool)
         """There was no ground to start from, as on a moving platform."""
         self.goal_height: Array = column("goal_height")
         self._bounds: Array = state.column(self, "_bounds", 6)
         """Its polygon on the ground: the least and most depth, then the start and slope of each side."""
 
-    def plan(self, agent: AgentState, goal: Vec, lost: bool) -> Work[bool]:
-        """Gives whether the search gave up. While a far way is baked, one that is `lost` sets off towards its goal."""
-        work, since, set_off = self._search(agent, goal), self._world.step, False
+    def plan(self, agent: AgentState, goal: Vec, beside: Vec | None, lost: bool) -> Work[bool]:
+        """Gives whether the search gave up. While a far way is baked, one that is `lost` sets off towards its goal.
+
+        The route ends at `beside`, if there is a way there.
+        """
+        work, since, set_off = self._search(agent, goal, beside), self._world.step, False
         while True:
             try:
                 waits = next(work)
@@ -78,30 +84,33 @@ class Routes:
                     self.unfinished[agent.slot] = set_off = True
                     since = self._world.step + _MOST_WAIT
         if set_off:
-            found = yield from self._search(agent, goal)
+            found = yield from self._search(agent, goal, beside)
         self._follow(agent, goal, found)
         return bool(found.gave_up)
 
-    def _search(self, agent: AgentState, goal: Vec) -> Work[_Found]:
+    def _search(self, agent: AgentState, goal: Vec, beside: Vec | None = None) -> Work[_Found]:
         mesh = agent.mesh
         start = yield from when_baked(mesh.locate, *mesh.profile.to_grid(self._position(agent)), REACH)
         if start is None:
             return _Found(mesh, None, [], False)
         x, y, z = mesh.profile.to_grid(goal)
-        end = yield from when_baked(mesh.locate, x, y, z, REACH)
-        route = end and (yield from when_baked(search.straight, mesh, start, end))
+        ground = (yield from when_baked(mesh.locate, *mesh.profile.to_grid(beside), RADIUS / 2)) if beside else None
+        if ground is None or (yield from search.island_between(mesh, start, ground)):
+            ground = yield from when_baked(mesh.locate, x, y, z, REACH)
+        route = (end := ground) and (yield from when_baked(search.straight, mesh, start, end))
         if not route:
             if end is None or (yield from search.island_between(mesh, start, end)):
                 end = yield from search.nearest_reachable(mesh, start, x, y, z)
             route = yield from search.route(mesh, start, end)
-        return _Found(mesh, start, (yield from paths.clear_of_walls(mesh, route)), route.gave_up)
+        cut_off = ground is not None and route.corners[-1].polygon is not ground.polygon
+        return _Found(mesh, start, (yield from paths.clear_of_walls(mesh, route)), route.gave_up, cut_off)
 
     def _follow(self, agent: AgentState, goal: Vec, found: _Found) -> None:
-        mesh, start, points, gave_up = found
+        mesh, start, points, gave_up, cut_off = found
         profile = mesh.profile
         slot, here = agent.slot, self._position(agent)
         self.routed[slot], self.goal_height[slot] = True, goal[1]
-        self.unfinished[slot], self.adrift[slot] = gave_up, start is None
+        self.unfinished[slot], self.cut_off[slot], self.adrift[slot] = gave_up, cut_off, start is None
         agent.corners = points[:0:-1] or [profile.to_grid(here)]
         self.ends[slot] = on_ground(profile, goal), on_ground(profile, profile.to_world(*agent.corners[0]))
         if start and math.dist(start[:2], profile.to_grid(here)[::2]) > RADIUS and mesh is agent.mesh:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,7 @@ class Saves:
         self._bytes = 0
         self.at_start: dict[str, Any] = dict(values or {})
         """What was stored when the game first looked, in its stored form."""
+        self.on_save: Callable[[], None] = lambda: None
         if id and self._file:
             # Now, because the folder may move before the game first looks. That look reports any failure.
             with suppress(JostleError):
@@ -62,6 +64,7 @@ class Saves:
         if self._file:
             self._file.write(key, text)
         self._bytes += growth
+        self.on_save()
         if text is None:
             texts.pop(key, None)
         else:

@@ -122,6 +122,7 @@ CHANGES = {
     "esper": lambda game, it: esper.create_entity(Fuel()),
     "gravity": lambda game, it: setattr(game.physics, "gravity", (0, 1, 0)),
     "game.state": lambda game, it: setattr(game, "state", {"a": 1}),
+    "game.saves": lambda game, it: game.saves.save("best", 5),
     "paused": lambda game, it: setattr(game, "paused", True),
     "scene": lambda game, it: game.restart(),
     "add_force": lambda game, it: it.on_contact(lambda contact: it.add_force((1, 0, 0))),

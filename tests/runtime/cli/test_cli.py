@@ -105,6 +105,15 @@ def test_check_lists_every_problem_and_runs_nothing(folder):
     )
 
 
+def test_check_warns_of_a_scene_that_a_script_loads_and_that_is_missing(folder):
+    (folder / "ball.lua").write_text('-- game.loadScene("old.toml")\nfunction win() game.loadScene("two.toml") end')
+    done = call_jostle("check", folder)
+    (warning,) = (line for line in done.stdout.splitlines() if line.startswith("warning"))
+    assert done.returncode == 0 and "ball.lua, line 2" in warning and '"two.toml"' in warning
+    (folder / "two.toml").touch()
+    assert "warning" not in call_jostle("check", folder).stdout
+
+
 def test_a_seed_decides_the_run_in_any_process(folder, engine):
     (folder / "ball.lua").write_text(PLAYER)
 

@@ -132,6 +132,17 @@ def test_only_the_games_own_files_are_shipped(fetched):
     assert shipped("game/Été 2-linux") == sorted([*kept, "main.toml", "levels.zip"])
 
 
+def test_a_level_that_stays_behind_is_named_wherever_the_game_names_it(fetched):
+    door = '<map><export target="raw.json"/><property name="to" type="file" value="../two.toml"/></map>'
+    button = """[[objects]]\nscript.source = 'function go() game.loadScene("%s") end'\n"""
+    exclude = "# Not 'notes.txt'.\nexclude = ['two.toml',\n 'notes.txt', 'raw.json']\n"
+    write({"main.toml": SCENE + exclude, "maps/one.tmx": door, "one.toml": button % "three.toml"})
+    write(dict.fromkeys(["two.toml", "notes.txt", "raw.json"], ""))
+    said = export("game", "linux")
+    assert 'maps/one.tmx names "../two.toml"' in said and '"three.toml" does not exist' in said
+    assert "notes.txt" not in said and "raw.json" not in said
+
+
 def test_a_link_is_followed_only_within_the_game(fetched, tmp_path):
     write({"main.toml": SCENE, "art/a.txt": "art", ".env": "secret", "../private.txt": "secret"})
     links = {"same": "art", "art/loop": ".", "out.txt": "../private.txt", "env.txt": ".env", "broken": "nowhere"}

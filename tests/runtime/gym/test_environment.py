@@ -95,6 +95,7 @@ def test_a_scripts_error_is_a_warning(tmp_path):
         ({"observe": lambda game: [0] * (1 + game.steps)}, [0, 0], "one size"),
         ({"reward": lambda game: None}, [0, 0], "reward must return a number"),
         ({"frame_skip": 0}, [0, 0], "frame_skip"),
+        ({"frameskip": 2}, [0, 0], 'Did you mean "frame_skip"'),
         ({"keep_saves": True}, [0, 0], "no saves"),
         ({}, 1, "a list of 2"),
         ({}, [0.5, 0], "0 or 1"),

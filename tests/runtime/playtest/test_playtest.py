@@ -113,6 +113,12 @@ def test_a_character_that_falls_is_found(tmp_path):
     assert (finding.kind, 210 <= finding.step <= 270) == ("fell", True)
 
 
+def test_errors_of_different_inline_scripts_are_different_findings(tmp_path):
+    failing = [{"id": id, "script": lua('function update() error("oops") end')} for id in ("bat1", "bat2", "door")]
+    findings = play_here(tmp_path, *failing, steps=5)
+    assert [finding.message.split('"')[1] for finding in findings] == ["bat1", "door"]
+
+
 def test_bots_work_menus_and_go_on_after_one_quits(tmp_path):
     def fails(kind, callback, test, **fields):
         return {kind: fields, "script": lua(f"function {callback}(value) if {test} then error('by {kind}') end end")}

@@ -185,6 +185,19 @@ def test_a_pause_menu_is_played_with_real_keys_and_clicks_and_replays_in_another
     assert desk("game.steps, game.diverged_at, game.state_hash()") == [steps, None, end]
 
 
+def test_a_key_that_is_held_as_a_text_input_opens_is_not_typed(window):
+    opens = lua('function update() if input.isDown("d") then gameObject.getObject("name").setEnabled(true) end end')
+    desk = window({"script": opens}, {"id": "name", "enabled": False, "widget": {"modal": True}, "text_input": {}})
+    desk.do("keydown", "d")
+    desk.frames(3)
+    assert desk("game.input.interface.needs_text")
+    # As the system does while a key is held.
+    desk("window.dispatch_event('on_text', 'd')")
+    desk.do("keyup", "d", "type", "Ada")
+    desk.frames(2)
+    assert desk("game.object('name').node.components['text_input'].value") == "Ada"
+
+
 def test_a_click_finds_its_button_in_a_letterboxed_window(window):
     text = """window = { size = [480, 320], resolution = [160, 80] }
     [[objects]]

@@ -7,7 +7,7 @@ import pytest
 
 import jostle
 from jostle.systems.features.cameras.system import Cameras
-from support import NO_GRAVITY, block, checked, floor, lua, near, trigger
+from support import NO_GRAVITY, ball, block, checked, floor, lua, near, trigger
 
 HERO = {"id": "hero", "position": [0, 1, 0]}
 WINDOW = {"size": [800, 400]}
@@ -200,7 +200,7 @@ def test_a_shake_moves_the_view_within_its_strength_and_dies_away(film):
     assert game.report()["log"] == still.report()["log"]
 
 
-@pytest.mark.parametrize("mode", ["follow", "third_person"])
+@pytest.mark.parametrize("mode", ["follow", "third_person", "follow_2d"])
 def test_a_camera_is_warned_of_only_with_neither_a_target_nor_a_parent(mode):
     objects = [{"id": "lost", "camera": {"mode": mode}}, {"character": {}, "children": [{"camera": {"mode": mode}}]}]
     with jostle.Game({"objects": objects}) as game:
@@ -238,3 +238,9 @@ def test_mouse_look_keeps_its_direction_when_its_mode_or_its_target_changes(film
 def test_a_misspelt_target_that_a_script_sets_gets_a_warning(film):
     game = film({"mode": "third_person"}, script=lua('gameObject.set("camera", "target", "heroo")'))
     assert game.report()["warnings"] == ['"eye": camera.target: no object has the id "heroo". Did you mean "hero"?']
+
+
+def test_third_person_keeps_a_fast_falling_target_in_the_picture(film):
+    game = film({"mode": "third_person"}, hero={**ball("hero"), "body": {"velocity": [0, -80, 0]}})
+    game.step(60)
+    assert 100 < game.to_screen(game.object("hero").position).y < 200

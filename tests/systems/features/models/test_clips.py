@@ -1,5 +1,6 @@
 import math
 import random
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy.spatial.transform import Rotation, Slerp
 import jostle
 from gltfs import Gltf, about_z, arm
 from jostle.components import Attachment, JostleError
+from jostle.runtime.reload.reloader import Reloader
 from support import NO_GRAVITY, ball, call_jostle, events, floor, lua, near, trigger
 
 HALF = math.sqrt(0.5)
@@ -295,3 +297,19 @@ def test_a_tween_of_an_attachment_starts_from_its_offset_and_keeps_the_other_par
         game.step(30)
         assert tuple(sword.world_position - hand) == near((-share, 0.5, 2 * share))
         assert sword.world_rotation == near(about_z(90 + 40 * share))
+
+
+def test_a_saved_model_that_lacks_the_scenes_clip_is_not_taken_in_until_the_scene_is_mended(tmp_path):
+    (tmp_path / "main.toml").write_text(
+        scene := '[[objects]]\nid = "actor"\nmodel = { file = "arm.glb", animation = "bend" }'
+    )
+    other = Gltf()
+    other.clip("wave", (other.node("paw", mesh=other.mesh()), "translation", [0, 1], [(3, 0, 0)] * 2))
+    with jostle.Game.load(tmp_path) as game, closing(Reloader(game)) as reloader:
+        other.save(tmp_path / "arm.glb")
+        reloader.reload("arm.glb")
+        assert 'no animation "bend"' in reloader.problem and place(game) == near((2, 0, 0))
+        (tmp_path / "main.toml").write_text(scene.replace("bend", "wave"))
+        reloader.reload("main.toml")
+        game.step()
+        assert reloader.problem is None and place(game, "paw") == near((3, 0, 0))

@@ -348,3 +348,47 @@ def test_it_arrives_only_once_its_target_has_been_touched(play, start, target):
     run_until(game, "arrived", seconds=2)
     game.step(20)
     assert touches.count("agent") == 1 == game.state["arrivals"] and apart(game, "agent", "it") > 0.6
+
+
+@one_engine
+@pytest.mark.parametrize("stop_distance", [0.5, 2])
+@pytest.mark.parametrize(
+    ("between", "feet"),
+    [(wall("wall", -10, 0, 10, 0), (0, 0, -0.45)), (block("balcony", (0, 2.1, 0), (4, 0.2, 4)), (0, 2.2, 0))],
+)
+def test_it_does_not_arrive_through_a_wall_or_a_floor(play, between, feet, stop_distance):
+    game = play(floor(20), between, hero(feet), agent((0, 0, 4), target="hero", stop_distance=stop_distance, speed=6))
+    run_until(game, "unreachable", seconds=2)
+    game.step(10)
+    assert "arrivals" not in game.state and apart(game, "agent", "hero") < 1.1
+
+
+@one_engine
+@pytest.mark.parametrize("tilt", [0, 30])
+def test_with_no_stop_distance_it_arrives_on_its_destination(play, tilt):
+    ramp = floor(20, position=[0, -0.5 / math.cos(math.radians(tilt)), 0], rotation=[tilt, 0, 0])
+    game = play(ramp, agent((3, 0.2, 0), destination=[0, 0, 0], stop_distance=0))
+    run_until(game, "arrived", seconds=2)
+    assert apart(game, "agent", (0, 0, 0)) < 0.05
+
+
+@one_engine
+@pytest.mark.parametrize("turn", [0, 45])
+@pytest.mark.parametrize("start", [(9, 0, 0), (-9, 0, 0), (0, 0, 9)])
+def test_it_stops_at_the_near_side_of_a_static_target(play, start, turn):
+    keep = block("keep", (0, 1, 0), (8, 2, 8), rotation=[0, turn, 0])
+    game = play(floor(30), keep, agent(start, target="keep", speed=6))
+    side = 4 / math.cos(math.radians(turn))
+    assert run_until(game, "arrived") < (9 - side) / 6 + 0.1
+    game.step(20)
+    assert side < apart(game, "agent", "keep") < side + 0.6 and game.state["arrivals"] == 1
+
+
+@one_engine
+def test_it_goes_round_to_an_open_side_of_a_static_target(play):
+    shielded = block("keep", (0, 1, 0), (4, 2, 4)), block("shield", (2.5, 1, 0), (1, 2, 5))
+    game = play(floor(30), *shielded, agent((6, 0, 0), target="keep", speed=6))
+    run_until(game, "arrived")
+    game.step(20)
+    x, _, z = game.object("agent").position
+    assert x < 2 and math.hypot(max(abs(x) - 2, 0), max(abs(z) - 2, 0)) < 0.6 and game.state["arrivals"] == 1

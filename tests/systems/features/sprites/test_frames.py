@@ -253,3 +253,19 @@ def test_a_missing_image_that_a_script_sets_is_reported_with_no_window(start):
     game.step()
     (warning,) = game.report()["warnings"]
     assert warning.startswith('"hero" is drawn without its sprite.') and 'Did you mean "grid.png"' in warning
+
+
+@pytest.mark.parametrize(
+    ("source", "warned"), [("", ["coin", "gem"]), ('gameObject.set("shape", "type", "sphere")', ["gem"])]
+)
+def test_a_sprite_that_is_meant_to_collide_warns_unless_its_script_gives_it_a_shape(tmp_path, source, warned):
+    paint(tmp_path / "coin.png", [COLORS[:1]], 8)
+    loose = {"sprite": {"image": "coin.png"}, "collider": {"trigger": True}}
+    coin = {"id": "coin", **loose, "script": lua(f"function init() {source} end")}
+    with jostle.Game({"prefabs": {"gem": loose}, "objects": [coin]}, folder=tmp_path) as game:
+        for _ in range(2):
+            game.spawn_prefab("gem")
+            game.step()
+        assert [text.partition(" but no shape")[0] for text in game.journal.warnings] == [
+            f'"{id}" has a collider' for id in warned
+        ]
