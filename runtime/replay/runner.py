@@ -102,11 +102,15 @@ class Runner(SceneManager):
         if not length:
             self.recording.cut(step)
         self._replay_length = max(length, step)
+        saved_between = [entry for entry in self._saved_between if entry[0] <= step]
         self._begin_again(saves.at_start)
         # The steps that are run again are not heard. What is playing after them resumes from where it then is.
         outputs, self._audio_outputs = self._audio_outputs, []
         try:
-            self.step(step)
+            for after, key, value in saved_between:
+                self.step(after - self.steps)
+                self.saves.save(key, value)
+            self.step(step - self.steps)
         finally:
             self._audio_outputs = outputs
         for output in outputs:
@@ -147,12 +151,14 @@ class Runner(SceneManager):
 
     def _enter_scene(self, simulation: Simulation) -> None:
         simulation.world.note_edit = partial(self._unrecorded.note, simulation.world)
-        self.saves.on_save = partial(simulation.world.note_edit, "game.saves", None)
         super()._enter_scene(simulation)
 
     def _begin(self, saves: Saves) -> None:
         caches = [each for each in self._run.persistent if isinstance(each, PureCache)]
         self._reset(saves, self.recording.seed)
+        self._saved_between: list[tuple[int, str, Any]] = []
+        """What Python has saved between steps, and after which, for a rewind to repeat."""
+        saves.on_save = self._note_save
         self._unrecorded, self._next_seed = UnrecordedChanges(lambda: self._in_step), None
         self._run.persistent += [self._unrecorded, *caches]
         self._matching = True
@@ -179,6 +185,10 @@ class Runner(SceneManager):
                 self._note_step()
         if self._next_seed is not None:
             self._begin_new_run(self._next_seed)
+
+    def _note_save(self, key: str) -> None:
+        if self.rewindable and not self._in_step:
+            self._saved_between.append((self.steps, key, self.saves.load(key)))
 
     def _note_step(self) -> None:
         self.recording.note(self.steps, self.input.applied, self.state_hash() if self._hashing else None)

@@ -41,7 +41,7 @@ Capability = (
     | Literal["contacts with a triangle mesh", "jointed bodies on seams", "small riders on a turning body"]
     | Literal["hard blows through a stack", "small bodies bouncing on seams"]
     | Literal["flat-sided bodies", "flat contacts with a hull or a cylinder", "flat landings on a hull or a cylinder"]
-    | Literal["small bodies", "very thin bodies", "small faces", "axis locks", "one-way colliders"]
+    | Literal["small bodies", "very thin bodies", "small faces", "broad 2D shapes", "axis locks", "one-way colliders"]
     | JointCapability
 )
 """What some engine cannot do, or does badly."""
@@ -96,6 +96,8 @@ class Engine(ABC):
     """As measured. `auto` moves on from these too. Named, the engine takes them, and warns once."""
     second_best_at: ClassVar[frozenset[Capability]] = frozenset()
     """A later engine is faster or more exact, so `auto` moves on. Named, the engine takes them with no warning."""
+    foresight: ClassVar[float] = 1.0
+    """In steps, how long before it would touch the solver begins to brake a body."""
     overlap_recovery: ClassVar[float] = 0.0
     """The share of an overlap that it undoes in a step by giving the bodies speed, which they then keep."""
     rebound_speed: ClassVar[float] = math.inf

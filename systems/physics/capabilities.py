@@ -9,6 +9,7 @@ from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Cylinder, Polytope
 from jostle.systems.physics.backend import Capability
+from jostle.systems.physics.depth import sheet_breadth
 from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
 from jostle.systems.physics.solid import Solid
@@ -26,6 +27,7 @@ REMEDIES: dict[Capability, str] = {
     "partial overlaps in Z": "give the two the same Z, or move them apart in Z",
     "joints out of the plane": "give a hinge the axis [0, 0, 1], and a slider an axis in XY",
     "very thin bodies": "make the body thicker",
+    "broad 2D shapes": "measure the scene in metres",
     "axis locks": "hold the body with a joint",
     "moving conveyors": "make the body kinematic",
     "jointed bodies on seams": _NO_SEAMS,
@@ -52,9 +54,11 @@ FLAT_CONTACTS = Need("flat contacts with a hull or a cylinder")
 
 
 def has_unboxed_face(solid: Solid) -> bool:
-    """A dynamic cylinder does not count, since Bullet is given a box within it to stand on."""
-    kinds = Polytope if solid.dynamic else (Polytope, Cylinder)
-    return solid.role == "rigid" and any(isinstance(part.form, kinds) for part in solid.parts)
+    """Bullet is given a box within a dynamic cylinder to stand on, which will do unless that bounces."""
+    return solid.role == "rigid" and any(
+        isinstance(part.form, Polytope) or (isinstance(part.form, Cylinder) and (part.restitution or not solid.dynamic))
+        for part in solid.parts
+    )
 
 
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
@@ -78,6 +82,8 @@ def of_shape(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
         yield FLAT_SIDES
         if solid.inner < _SMALL_FACE:
             yield SMALL_FACES
+    if any(sheet_breadth(solid, part) for part in solid.parts):
+        yield Need("broad 2D shapes", "2D shapes that are several units wide")
     if solid.inner < BULLET_MARGIN:
         yield Need("very thin bodies", f"contacts finer than {2 * BULLET_MARGIN} units")
 
@@ -112,6 +118,7 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
             found.setdefault(need, str(owner))
         if not isinstance(shape := held.get("shape"), shapes.Sphere | shapes.Capsule):
             found.setdefault(FLAT_SIDES, str(owner))
-        if isinstance(shape, shapes.Hull | shapes.Mesh):
+        bouncy = held.get("collider", DEFAULT_COLLIDER).restitution
+        if isinstance(shape, shapes.Hull | shapes.Mesh) or (bouncy and isinstance(shape, shapes.Cylinder)):
             found.setdefault(FLAT_CONTACTS, str(owner))
     return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

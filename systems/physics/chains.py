@@ -16,11 +16,11 @@ class Chain:
 
     def __init__(self, start: Solid, joints_on: Mapping[Solid, Collection[JointDef]]) -> None:
         self.links, seen = [start], {start}
-        self.anchored = False
-        """Whether it hangs from something that it cannot move."""
+        self.anchors = 0
+        """How many of its joints hold it to something that it cannot move."""
         for link in self.links:
             for joint in joints_on[link]:
-                self.anchored |= len(joint.dynamic_ends) == 1
+                self.anchors += len(joint.dynamic_ends) == 1
                 fresh = [end for end in joint.dynamic_ends if end not in seen]
                 self.links += fresh
                 seen.update(fresh)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jostle.components.spatial import ORIGIN, Pose, Vec
+from jostle.components.spatial import ORIGIN, UP, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.geometry.convex import Box, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
@@ -41,6 +41,16 @@ def depth_of(part: Part, pose: Pose) -> Depth:
     x, y, z = vectors.matrix_of(pose[3:])[6:]
     near, far, centre, prism = _along(part.form, (round(x, 9), round(y, 9), round(z, 9)))
     return Depth(near + pose[2], far + pose[2], centre + pose[2], prism)
+
+
+def sheet_breadth(solid: Solid, part: Part) -> float:
+    """Half the width of a 2D shape that is over twice as wide as it is deep, as in a game in pixels. Else zero."""
+    form, planar = part.form, solid.node.world.physics.dimensions == 2 and (solid.lock_2d or not solid.dynamic)
+    if not planar or not isinstance(form, Box | Cylinder | Polytope):
+        return 0.0
+    breadth, axis = (form.rim, UP) if isinstance(form, Cylinder) else (min(form.half[:2]), (0.0, 0.0, 1.0))
+    broad = breadth > 2 * form.inner and abs(vectors.rotate(part.offset[3:], axis)[2]) > 1 - _SQUARE
+    return breadth if broad and (depth := depth_of(part, ORIGIN)).prism and breadth > depth.far - depth.near else 0.0
 
 
 @lru_cache(maxsize=1024)

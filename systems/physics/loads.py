@@ -176,7 +176,7 @@ class Loads:
     def _refine_chain(self, chain: Chain, load: float, dt: float) -> None:
         first, last = (self._state.velocity[chain.heaviest[end].slot, :3].tolist() for end in (0, -1))
         # It swings about its anchor, or else whirls about its middle.
-        speed = math.hypot(*first) if chain.anchored else math.dist(first, last) / 2
+        speed = math.hypot(*first) if chain.anchors else math.dist(first, last) / 2
         # The limits on strain allow for a swing from level, in which this comes to gravity.
         swing = speed * speed / (4 * chain.length)
         chain.acceleration = max(chain.acceleration, swing, math.hypot(*self._world.physics.gravity))
@@ -188,6 +188,9 @@ class Loads:
                 self._chooser.need(Need("overloaded chains"), who)
             if strain > _HEAVILY_LOADED:
                 self._refine(chain.weakest, factor)
+        if chain.anchors > 1 and len(chain.links) > 2:
+            # A span that had stretched would snap taut when a load brought the substeps, and throw it.
+            self._refine(chain.weakest, _CONTACT_REFINEMENT)
 
     def _refine_blows(self, driven: Collection[Node], dt: float) -> None:
         step = self._world.step

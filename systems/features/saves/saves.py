@@ -42,7 +42,7 @@ class Saves:
         self._bytes = 0
         self.at_start: dict[str, Any] = dict(values or {})
         """What was stored when the game first looked, in its stored form."""
-        self.on_save: Callable[[], None] = lambda: None
+        self.on_save: Callable[[str], None] = lambda key: None
         if id and self._file:
             # Now, because the folder may move before the game first looks. That look reports any failure.
             with suppress(JostleError):
@@ -64,11 +64,11 @@ class Saves:
         if self._file:
             self._file.write(key, text)
         self._bytes += growth
-        self.on_save()
         if text is None:
             texts.pop(key, None)
         else:
             texts[key] = text
+        self.on_save(key)
 
     def take_over(self, other: "Saves") -> None:
         """From now on, writes go where the other's did."""

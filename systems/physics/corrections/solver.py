@@ -102,13 +102,15 @@ def press(wanted: dict[Row, float], velocities: Velocities, *, pulls: bool = Fal
     coupling, active = jacobians @ responses.T, np.isfinite(lacking)
     # The points of a flat contact are redundant, and a little softness shares the impulse among them.
     coupling.flat[:: len(wanted) + 1] *= 1 + 1e-5
-    for _ in range(_PASSES):
+    for attempt in range(_PASSES):
         impulses = np.zeros(len(wanted))
         impulses[active] = np.linalg.solve(coupling[active][:, active], lacking[active])
-        if pulls or (active == (active := np.where(active, impulses > 0, coupling @ impulses < lacking))).all():
+        if pulls or not (wrong := np.where(active, impulses < 0, coupling @ impulses < lacking)).any():
             for row, impulse in zip(wanted, impulses.tolist(), strict=True):
                 row.push(velocities, impulse)
             return
+        # Switching all the wrong rows at once is quick, but can go round in circles. One at a time cannot.
+        active ^= wrong if attempt < _PASSES // 4 else np.arange(len(wrong)) == wrong.argmax()
 
 
 def _shares_of(solid: Solid) -> list[float]:

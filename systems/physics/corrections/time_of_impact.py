@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from jostle.components.spatial import NO_ROTATION, ZERO, Vec
+from jostle.components.spatial import NO_ROTATION, UP, ZERO, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.base.slots import State
@@ -133,7 +133,11 @@ class TimeOfImpact:
         stops: dict[Solid, _Stop] = {}
         for body, other in self._crossing(step, fast):
             # A wall has the last word, or a ram would carry a body through it. Holding back links would tear a chain.
-            pinned = other.motion == "kinematic" and stopped.get(body, body).motion == "static"
+            jointed = [solid in step.engine.jointed for solid in (body, other)]
+            ram, free = (body, other) if jointed[0] and other.dynamic else (other, body)
+            pinned = (ram.motion == "kinematic" or ram in step.engine.jointed) and stopped.get(
+                free, free
+            ).motion == "static"
             if pinned or (other.dynamic and step.engine.partners.get(body) and step.engine.partners.get(other)):
                 continue
             fraction, back = _first_touch(step, body, other)
@@ -142,8 +146,8 @@ class TimeOfImpact:
                 theirs, their_back = _first_touch(step, other, body)
                 fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
             # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
-            held = [solid in step.engine.jointed or solid in stopped for solid in (body, other)]
-            if body in stopped and other in stopped:
+            held = jointed if any(jointed) else [body in stopped, other in stopped]
+            if all(held) and not any(jointed):
                 # The one behind gives way to the one ahead.
                 behind = vectors.dot(step.before[body.slot] + step.before[other.slot], back) < 0
                 held = [not behind, behind]
@@ -209,7 +213,9 @@ def _probes(parts: tuple[Part, ...]) -> list[tuple[Vec, float]]:
     probes = {}
     for part in heapq.nlargest(_MOST_PARTS, parts, key=lambda part: part.form.inner):
         if isinstance(form := part.form, Convex):
-            for corner in (form.support(*signs) for signs in product((-1.0, 1.0), repeat=3)):
+            # Between four corners, a disc's rim could sink in by more than its thickness.
+            rim = form.face(UP) if isinstance(form, Cylinder) and form.rim > 2 * form.half_height else []
+            for corner in (*rim, *(form.support(*signs) for signs in product((-1.0, 1.0), repeat=3))):
                 inwards = ZERO if form.radius else vectors.unit(vectors.sub(form.centroid, corner))
                 centre = vectors.add_scaled(corner, inwards, _INSET * form.inner)
                 probes[vectors.to_world(part.offset, centre)] = form.radius

@@ -122,7 +122,6 @@ CHANGES = {
     "esper": lambda game, it: esper.create_entity(Fuel()),
     "gravity": lambda game, it: setattr(game.physics, "gravity", (0, 1, 0)),
     "game.state": lambda game, it: setattr(game, "state", {"a": 1}),
-    "game.saves": lambda game, it: game.saves.save("best", 5),
     "paused": lambda game, it: setattr(game, "paused", True),
     "scene": lambda game, it: game.restart(),
     "add_force": lambda game, it: it.on_contact(lambda contact: it.add_force((1, 0, 0))),
@@ -151,6 +150,17 @@ def test_rewind_refuses_to_run_a_late_system_early(add):
         add(game)
         with pytest.raises(jostle.JostleError, match="before the first step"):
             game.rewind(1)
+
+
+def test_a_rewind_repeats_what_python_saved_between_steps():
+    reads = {"source": 'function update() gameObject.setPosition(game.load("x") or 0, 0, 0) end'}
+    with jostle.Game({"objects": [{"id": "it", "script": reads}]}, keep_saves=False) as game:
+        for x in (1, 2, 3):
+            game.step(2)
+            game.saves.save("x", x)
+        for step, x in ((5, 2), (3, 1), (1, 0)):
+            game.rewind(step)
+            assert game.object("it").position.x == x
 
 
 def test_reading_and_input_leave_a_game_rewindable():

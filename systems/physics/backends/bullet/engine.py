@@ -61,6 +61,7 @@ class BulletEngine(Engine3D):
     gets_wrong = frozenset(
         {
             "very thin bodies",
+            "broad 2D shapes",
             "loaded chains",
             "heavily loaded chains",
             "heavy bodies on light ones",

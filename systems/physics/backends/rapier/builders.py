@@ -14,6 +14,7 @@ from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytop
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
 from jostle.systems.physics.corrections.inner_edges import edge_slivers
+from jostle.systems.physics.depth import sheet_breadth
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid
 from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
@@ -94,7 +95,7 @@ def collider_key(solid: Solid) -> tuple[object, ...]:
 def collider_of(solid: Solid, zoom: float, part: Part, extra: rp.SharedShape | None = None) -> rp.ColliderBuilder:
     grouped = GROUPED if solid.group is not None else 0
     builder = (
-        rp.Collider.new(_shape_of(_native_form(solid, part.form), zoom) if extra is None else extra)
+        rp.Collider.new(_shape_of(_native_form(solid, part), zoom) if extra is None else extra)
         .density(0)
         .friction(part.friction)
         .friction_combine_rule(rp.CoefficientCombineRule.GEOMETRIC_MEAN)
@@ -111,15 +112,25 @@ def collider_of(solid: Solid, zoom: float, part: Part, extra: rp.SharedShape | N
     return builder.active_hooks(hooks)
 
 
-def _native_form(solid: Solid, form: Form) -> Form:
-    """Where a prism just touches a shape of the same depth, Rapier may part them along Z, and violently."""
-    if isinstance(form, Polytope) and _is_flat_game(solid):
-        return _deepened(form, 1.04 if solid.dynamic else 1.02)
-    return form
+def _native_form(solid: Solid, part: Part) -> Form:
+    """Rapier parts shapes along Z if that is the shortest way: prisms of one depth, or any that is a mere sheet."""
+    form = part.form
+    if not _is_flat_game(solid):
+        return form
+    breadth = sheet_breadth(solid, part)
+    if breadth and isinstance(form, Cylinder):
+        return _ball(form.rim)
+    factor = breadth / form.inner if breadth and solid.dynamic else 1.0
+    if isinstance(form, Polytope):
+        return _deepened(form, factor * (1.04 if solid.dynamic else 1.02))
+    return _box(vectors.times(form.half, (1.0, 1.0, factor))) if factor > 1 else form
 
 
 def _is_flat_game(solid: Solid) -> bool:
     return solid.tiled or solid.node.world.physics.dimensions == 2
+
+
+_ball, _box = (lru_cache(maxsize=1024)(kind) for kind in (Ball, Box))
 
 
 @lru_cache(maxsize=1024)

@@ -53,7 +53,7 @@ _index_of = attrgetter("index")
 
 class RapierEngine(Engine3D):
     name = "rapier"
-    rebound_speed = HARD_LANDING_SPEED
+    rebound_speed, foresight = HARD_LANDING_SPEED, 1 + 1 / SUBSTEPS
     gets_wrong = frozenset({"overloaded chains", "heavy bodies on light ones in a heap"})
 
     def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
@@ -70,7 +70,7 @@ class RapierEngine(Engine3D):
         """The colliders of the last solid added, which the next is often a copy of, and the part of each."""
         self._pool_process: int | None = None
         self.wheels, self._turning = Wheels(self, self.world, lambda solid: self.bodies[solid][1]), Turning(self)
-        self._hooks = Hooks(self, self._solids, self.wheels.spins)
+        self._hooks = Hooks(self, self._solids, self._parts, self.wheels.spins)
         self._squeezing = Squeezing(self, self.world, self._solids, lambda solid: self.bodies[solid][1])
         self._events = ContactEvents(self.world, self._solids, self.zoom)
         self._refinements: Mapping[Solid, int] = {}
@@ -99,6 +99,7 @@ class RapierEngine(Engine3D):
             self._hooks.one_way_parts.update(zip(indices, numbers, strict=False))
         if mesh:
             self._hooks.open_edges.update(indices[count:])
+        self._filter_by_depth(solid)
         self._readback.add(solid, handle, body)
         self.wheels.add(solid)
         self._turning.add(solid)
@@ -143,12 +144,19 @@ class RapierEngine(Engine3D):
     def teleport(self, solid: Solid) -> None:
         body, pose = self.bodies[solid][1], self.start_pose(solid)
         body.position = isometry(pose, self.zoom)
+        self._filter_by_depth(solid)
         if not solid.dynamic:
             self._hooks.separate(solid)
             self._unjoined[solid] = None
         elif is_stiffened(solid):
             self._set_mass(solid, pose)
         self.wake(solid)
+
+    def _filter_by_depth(self, solid: Solid) -> None:
+        """In a 2D scene, what lies off the plane must miss shapes that were made deeper for Rapier."""
+        if self.settings.dimensions == 2 and (solid.node.pose[2] or any(part.offset[2] for part in solid.parts)):
+            for handle in self.bodies[solid][1].colliders:
+                self.world.colliders[handle].active_hooks |= rp.ActiveHooks.FILTER_CONTACT_PAIRS
 
     def _set_mass(self, solid: Solid, pose: Pose) -> None:
         body, factor = self.bodies[solid][1], self._squeezing.factors.get(solid, 1.0)
@@ -188,6 +196,8 @@ class RapierEngine(Engine3D):
         body.set_next_kinematic_translation((x, y, z) if self.zoom == 1 else vectors.scaled((x, y, z), self.zoom))
         if (qx, qy, qz, qw) != start[3:]:
             body.set_next_kinematic_rotation(rp.Rotation3(qw, qx, qy, qz))
+        if z != start[2]:
+            self._filter_by_depth(solid)
         self._moving[solid] = None
         self._hooks.separate(solid)
         self._unjoined.pop(solid, None)
@@ -260,12 +270,17 @@ class RapierEngine(Engine3D):
                 other = self._solids[theirs.index]
                 their_part = self._parts[theirs.index]
                 feel = max(part.restitution, their_part.restitution), (part.friction * their_part.friction) ** 0.5
+                poses = self.state.pose if other.motion == "static" else self.state.previous
+                their_pose = vectors.compose(poses[other.slot].tolist(), their_part.offset)
                 for manifold in pair.manifolds:
                     normal = vectors.rotate(pose[3:], (-(manifold.local_n1 if first else manifold.local_n2)).to_tuple())
                     for contact in manifold.points:
-                        x, y, z = (contact.local_p1 if first else contact.local_p2).to_tuple()
-                        point = vectors.to_world(pose, (x * shrink, y * shrink, z * shrink))
-                        found.append(SolvedContact(solid, other, point, normal, contact.dist * shrink, *feel))
+                        on, under = (contact.local_p1, contact.local_p2)[:: 1 if first else -1]
+                        point = vectors.to_world(pose, vectors.scaled(on.to_tuple(), shrink))
+                        # A recycled contact still has the distance at which it was found.
+                        ground = vectors.to_world(their_pose, vectors.scaled(under.to_tuple(), shrink))
+                        gap = vectors.dot(vectors.sub(point, ground), normal)
+                        found.append(SolvedContact(solid, other, point, normal, gap, *feel))
         return found
 
     def velocity_lag(self, bodies: Iterable[Solid]) -> float:

@@ -9,8 +9,9 @@ from jostle.systems.base import vectors
 from jostle.systems.geometry.placed import Bounds
 from jostle.systems.physics.backends.rapier.wheels import level_tread
 from jostle.systems.physics.corrections.inner_edges import PARALLEL, Piece, Seams, covers
+from jostle.systems.physics.depth import depth_of
 from jostle.systems.physics.engine3d import Engine3D
-from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.solid import Part, Solid
 from jostle.systems.physics.tolerances import FLUSH
 
 _STUCK = 10
@@ -20,9 +21,11 @@ _SLIVER_LEAN = 0.02
 
 
 class Hooks:
-    def __init__(self, engine: Engine3D, solids: dict[int, Solid], spins: dict[Solid, tuple[Vec, Vec]]) -> None:
+    def __init__(
+        self, engine: Engine3D, solids: dict[int, Solid], parts: dict[int, Part], spins: dict[Solid, tuple[Vec, Vec]]
+    ) -> None:
         self._engine, self._spins = engine, spins
-        self._solids = solids
+        self._solids, self._parts = solids, parts
         """By the index of a collider, as the next two are."""
         self._seamed: dict[int, tuple[Piece, Vec]] = {}
         """With the normal of a face that is known to be open, or zero."""
@@ -75,6 +78,11 @@ class Hooks:
             return None
         if (a.one_way or b.one_way) and not self._engine.one_way.meet(a, parts.get(first), b, parts.get(second)):
             return None
+        if self._engine.settings.dimensions == 2:
+            # Rapier's own shapes can be deeper.
+            own, theirs = (depth_of(self._parts[each], self._solids[each].node.pose) for each in (first, second))
+            if not own.meets(theirs):
+                return None
         return rp.SolverFlags.COMPUTE_IMPULSES
 
     def filter_intersection_pair(self, context: rp.PairFilterContext) -> bool:

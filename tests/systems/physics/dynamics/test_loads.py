@@ -1,13 +1,13 @@
 """Heavy bodies that hang from light ones, rest on them, or pin them to a wall."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 
 import jostle
 from joinery import Z, joint, trace
-from support import ENGINES, ball, block, cube, floor
+from support import ENGINES, G, ball, block, cube, floor
 
 TONNE = 1000
 
@@ -175,3 +175,35 @@ def test_a_load_beyond_any_engine_gets_a_warning():
         game.step()
         (warning,) = game.report()["warnings"]
         assert '"link' in warning and "Make the chain's links heavier" in warning
+
+
+needs_rapier = pytest.mark.skipif("rapier" not in ENGINES, reason="only Rapier holds such loads")
+
+
+@needs_rapier
+@pytest.mark.parametrize(("planks", "load"), [(12, 20), (16, 20), (20, 70)])
+def test_a_taut_bridge_does_not_throw_its_load(planks, load):
+    objects = [cube("crate", (planks / 2, 0.8, 0), body={"mass": load})]
+    for n in range(planks):
+        objects.append(cube(f"plank{n}", (n + 0.5, 0, 0), (1, 0.2, 1.5), body={"mass": 1}))
+        objects.append(joint("hinge", f"plank{n}", n and f"plank{n - 1}", (n, 0, 0), f"pin{n}", axis=Z))
+    objects.append(joint("hinge", f"plank{planks - 1}", None, (planks, 0, 0), "end", axis=Z))
+    with jostle.Game({"objects": objects}) as game:
+        assert max(trace(game, 100, lambda: game.object("crate").position.y)) < 0.85
+
+
+@needs_rapier
+@pytest.mark.parametrize(("type", "load"), [("hinge", 1500), ("point", 3000)])
+def test_a_wrecking_ball_gains_no_speed_from_the_wall_that_it_breaks(type, load):
+    link, settings = {"type": "capsule", "radius": 0.05, "half_height": 0.2}, {"axis": Z} if type == "hinge" else {}
+    objects = [floor(), ball("link12", (-6.5, 7, 0), body={"mass": load})]
+    objects += [
+        cube(f"link{n}", (-0.25 - n / 2, 7, 0), shape=link, rotation=[0, 0, 90], body={"mass": 3}) for n in range(12)
+    ]
+    objects += [joint(type, f"link{n}", n and f"link{n - 1}", (-n / 2, 7, 0), f"pin{n}", **settings) for n in range(13)]
+    for y, z in product(range(5), (-0.8, 0, 0.8)):
+        brick = {"body": {"mass": 50}, "collider": {"friction": 0.6}}
+        objects.append(cube(f"brick{y}{z}", (1, 0.2 + 0.4 * y, z), (0.4, 0.4, 0.8), **brick))
+    with jostle.Game({"objects": objects}) as game:
+        fastest = max(trace(game, 125, lambda: math.hypot(*game.object("link12").velocity)))
+        assert fastest == pytest.approx(math.sqrt(2 * G * 6.5), rel=0.03) and not game.journal.warnings

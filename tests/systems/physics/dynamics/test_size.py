@@ -290,3 +290,38 @@ def test_a_house_of_cards_stands(play, engine, thickness):
     game.step(120)
     for card in cards:
         assert game.object(card["id"]).position == near(card["position"], 0.002)
+
+
+@pytest.mark.parametrize(("radius", "speed"), [(20, 3), (50, 10), (200, 120)])
+def test_a_large_slow_ball_bounces_wherever_in_a_step_it_arrives(play, radius, speed):
+    falling = {"body": {"velocity": [0, -speed, 0], "gravity_factor": 0}, "collider": {"restitution": 1}}
+    balls = [
+        ball(f"b{n}", (3 * radius * n, radius + speed * (5 + n / 10) / 60, 0), radius, **falling) for n in range(10)
+    ]
+    game = play(block("floor", (0, -50, 0), (60 * radius, 100, 3 * radius)), *balls)
+    game.step(10)
+    assert [game.object(table["id"]).velocity.y for table in balls] == pytest.approx([speed] * 10, rel=0.02)
+
+
+def flat(id, position, type, **keys):
+    shape = {name: keys.pop(name) for name in ("size", "radius") if name in keys}
+    return {"id": id, "position": position, "shape": {"type": type, **shape}, **keys}
+
+
+def test_pixel_sized_circles_land_and_bounce_true_and_miss_what_is_off_their_plane(play, engine):
+    bouncy = {"body": {"velocity": [400, 0], "gravity_factor": 0}, "collider": {"friction": 0, "restitution": 1}}
+    game = play(
+        flat("floor", [0, -20], "rectangle", size=[1000, 40]),
+        flat("behind", [0, 50, -3], "rectangle", size=[100, 10]),
+        flat("wall", [150, 300], "rectangle", size=[20, 100]),
+        flat("dropped", [0, 108], "circle", radius=8, body={}),
+        flat("crate", [30, 108], "rectangle", size=[16, 16], body={}),
+        flat("shot", [0, 300], "circle", radius=8, **bouncy),
+        physics={"dimensions": 2, "gravity": [0, -900]},
+    )
+    game.step(45)
+    if engine == "bullet":
+        assert any('"dropped" needs 2D shapes that are several units wide' in text for text in game.journal.warnings)
+        return
+    assert game.object("dropped").position == near((0, 8, 0), 0.2) and game.object("crate").position.y == near(8, 0.2)
+    assert game.object("shot").velocity == near((-400, 0, 0), 2) and not game.journal.warnings

@@ -215,3 +215,27 @@ def test_a_desk_cradle_on_hinges_swings_on_and_gains_no_energy(play):
         highest = max(highest, bodies[4].position.y + arm)
         assert energy < 1.1 * start
     assert G * highest > 0.5 * start
+
+
+def disc(id, x, radius, height, **keys):
+    return cube(id, (x, height / 2, 0), shape={"type": "cylinder", "radius": radius, "half_height": height / 2}, **keys)
+
+
+@pytest.mark.parametrize("engine", ["auto"] * ("rapier" in ENGINES_3D) + ENGINES_3D)
+def test_curling_stones_pass_their_speed_on_and_on_auto_stay_flat(play, engine):
+    ice = {"collider": {"friction": 0.015, "restitution": 0.85}}
+    thrown = disc("thrown", 0, 0.3, 0.1, body={"velocity": [5, 0, 0]}, **ice)
+    game = play(floor(collider={"friction": 0.015}), thrown, disc("struck", 1.31, 0.3, 0.1, **ice))
+    game.step(20)
+    struck = game.object("struck")
+    assert not any("Too many collisions" in text for text in game.journal.warnings) and struck.velocity.x > 4
+    assert engine == "bullet" or (struck.velocity == near((5 * 1.85 / 2, 0, 0), 0.08) and struck.up.y > 0.9999)
+
+
+@pytest.mark.parametrize("engine", ["auto"] * ("rapier" in ENGINES_3D))
+def test_a_mallet_sends_a_thin_puck_straight_on(play):
+    mallet = disc("mallet", -0.3, 0.05, 0.04, body={"motion": "kinematic", "velocity": [4, 0, 0]})
+    puck = disc("puck", 0, 0.04, 0.008, collider={"friction": 0, "restitution": 0.9})
+    game = play(floor(), mallet, puck)
+    game.step(10)
+    assert game.object("puck").velocity == near((4 * 1.9, 0, 0), 0.05) and not game.journal.warnings
