@@ -24,14 +24,21 @@ class Vec3(NamedTuple):
     z: float
 
     def __add__(self, other: Sequence[float]) -> "Vec3":  # type: ignore[override]
-        x, y, z = other
+        try:
+            x, y, z = other
+        except ValueError:
+            x, y, z = _in_plane(other)
         return Vec3(self.x + x, self.y + y, self.z + z)
 
     def __radd__(self, other: Sequence[float]) -> "Vec3":
         return self + other
 
     def __sub__(self, other: Sequence[float]) -> "Vec3":
-        return self + -Vec3(*other)
+        try:
+            x, y, z = other
+        except ValueError:
+            x, y, z = _in_plane(other)
+        return Vec3(self.x - x, self.y - y, self.z - z)
 
     def __rsub__(self, other: Sequence[float]) -> "Vec3":
         return -self + other
@@ -47,6 +54,12 @@ class Vec3(NamedTuple):
 
     def __neg__(self) -> "Vec3":
         return self * -1
+
+
+def _in_plane(vector: Sequence[float]) -> Vec:
+    if len(vector) != 2:
+        raise ValueError(f"A vector has two or three numbers, but this has {len(vector)}.") from None
+    return (vector[0], vector[1], 0.0)
 
 
 def quat_from_euler(degrees: Vec) -> Quat:
