@@ -41,7 +41,7 @@ class Cube(Shape):
 
 
 class Sphere(Shape):
-    """A ball. Under uneven scale it takes the largest factor."""
+    """A ball."""
 
     type = "sphere"
     radius: float = setting(LENGTH, "Metres.", default=0.5)
@@ -124,11 +124,11 @@ class Surface(Record):
 
 
 class Mesh(Shape):
-    """A model from a file, drawn with its own colours and textures."""
+    """A model, drawn with its own colours and textures."""
 
-    reads_own_files = True
+    reads_own_files = warns_of_table_edits = True
     type = "mesh"
-    file: str = setting(FilePath(".obj", ".gltf", ".glb", ".stl"), "The model.")
+    file: str = setting(FilePath(".obj", ".gltf", ".glb", ".stl"), "The file to load.")
     collision: Literal["triangles", "hull", "none"] | None = setting(
         Maybe(Choice("triangles", "hull", "none"), "auto"), "Auto is hull when dynamic, else triangles.", default=None
     )

@@ -1,14 +1,17 @@
 """A field is declared once, here. Scenes, Lua, the schema, the inspector, MCP and the reference all read that."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, Self, dataclass_transform
 
 from jostle.components.notation import nested_key, spelt, with_tables
 from jostle.components.schema.field_types import (
+    DATA,
     FieldError,
     FilePath,
     Kind,
+    MapOf,
     Reference,
     Schema,
     bare,
@@ -64,6 +67,44 @@ class _Live:
             record._owner.write_live(self.name, value)
 
 
+def _as_assignment(edit: Callable[..., Any]) -> Any:
+    def method(table: "_Table", /, *arguments: Any, **named: Any) -> Any:
+        record, name, edited = table.record, table.name, dict(table)
+        if record.__dict__.get(name) is not table:
+            return edit(table, *arguments, **named)
+        result = edit(edited, *arguments, **named)
+        try:
+            setattr(record, name, edited)
+        except FieldError as error:
+            if not record.warns_of_table_edits:
+                raise
+            warnings.warn(str(error), stacklevel=2)
+            return table if result is edited else result
+        # Assigning made copies, but the program may hold this table and its entries.
+        kept = {key: entry for key, entry in table.items() if edited.get(key) is entry}
+        dict.clear(table)
+        dict.update(table, record.__dict__[name] | kept)
+        record.__dict__[name] = table
+        return table if result is edited else table[arguments[0]] if edit is dict.setdefault else result
+
+    return method
+
+
+class _Table(dict[str, Any]):
+    """A field's table of names. An edit in place is converted, checked and announced, as an assignment is."""
+
+    def __init__(self, record: "Record", name: str, entries: dict[str, Any]) -> None:
+        super().__init__(entries)
+        self.record, self.name = record, name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+for _edit in ("__setitem__", "__delitem__", "__ior__", "update", "setdefault", "pop", "popitem", "clear"):
+    setattr(_Table, _edit, _as_assignment(getattr(dict, _edit)))
+
+
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(setting,))
 class _Declared:
     pass
@@ -84,6 +125,8 @@ class Record(_Declared):
     immutable_fields: ClassVar[frozenset[str]] = frozenset()
     on_in_2d: ClassVar[tuple[str, ...]] = ()
     """The flags that are on in a 2D scene, unless they are set."""
+    warns_of_table_edits: ClassVar[bool] = False
+    """Whether a bad edit within one of its tables is dropped with a warning, because the first release took it."""
     _owner = None
 
     def __init_subclass__(cls) -> None:
@@ -174,7 +217,7 @@ class Record(_Declared):
             if name in fields:
                 kind = type(value)
                 immutable = kind in _SCALARS or (kind is tuple and value and type(value[0]) in _SCALARS)
-                values[name] = value if immutable else twin._adopt(_copied(value))
+                values[name] = value if immutable else twin._adopt(name, _copied(value))
         for name in self.live_fields if self._owner is not None else ():
             values[name] = getattr(self, name)
         return twin
@@ -199,7 +242,7 @@ class Record(_Declared):
                 owner.check_field(self, name, value)
         except FieldError as error:
             raise error.within(getattr(self, "key", type(self).__name__.lower())) from None
-        self.__dict__[name] = self._adopt(value)
+        self.__dict__[name] = self._adopt(name, value)
         if owner is not None:
             owner.field_changed(self, name)
 
@@ -226,15 +269,16 @@ class Record(_Declared):
             if name not in values:
                 raise FieldError(f"is missing. Give {with_tables(self.fields[name].kind.description)}.", name)
         for name, value in values.items():
-            self.__dict__[name] = value if name in self.immutable_fields else self._adopt(value)
+            self.__dict__[name] = value if name in self.immutable_fields else self._adopt(name, value)
         self.validate()
 
-    def _adopt(self, value: Any) -> Any:
+    def _adopt(self, name: str, value: Any) -> Any:
         for entry in value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else (value,):
             if not isinstance(entry, Record):
                 break
             entry.__dict__["_owner"] = self
-        return value
+        kind = bare(self.fields[name].kind) if isinstance(value, dict) else None
+        return _Table(self, name, value) if isinstance(kind, MapOf) and kind.kind is not DATA else value
 
 
 def _copied(value: Any) -> Any:
