@@ -16,6 +16,9 @@ _NOT_IN_PLAY = re.compile(
     r"""(?m)^[ \t]*(?:#.*|exclude\s*=\s*\[(?:"[^"]*"|'[^']*'|[^]"'])*)|\btarget(?:=|": *)"[^"]*\""""
 )
 """A scene's comments and its `exclude`, and the file to which Tiled exports a map."""
+_IMPORTS_JOSTLE = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:from[ \t]+|import[ \t][\w., \t]*?)\bjostle\b")
+_RUNS = re.compile(rb"\.run\(\s*(?:\)|debug\b)")
+"""A call of `game.run`, which tells a game from its tests and bots."""
 
 
 def check_entry(project: Project, copy: Path) -> list[str]:
@@ -58,4 +61,17 @@ def unshipped_names(project: Project) -> list[str]:
             tries = [beside(base, name.lstrip("/")) for base in (file, project.entry, "")]
             if shipped.isdisjoint(tries) and any(os.path.isfile(project.root / path) for path in tries):
                 warnings.append(f'{file} names "{name}", which is not shipped.')
+    return warnings
+
+
+def unrun_scripts(project: Project) -> list[str]:
+    """Warnings of Python scripts that play the game, when the build starts from a scene."""
+    warnings = []
+    for file in (file for file in project.files if file.lower().endswith(".py")):
+        text = (project.root / file).read_bytes()
+        if _IMPORTS_JOSTLE.search(text) and (file == "main.py" or _RUNS.search(text)):
+            warnings.append(
+                f"The build plays {project.entry}, and never runs {file}. If that is the game, use "
+                f"`jostle export {project.root / file}`. Otherwise list it in exclude."
+            )
     return warnings

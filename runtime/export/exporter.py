@@ -82,6 +82,7 @@ class _Export:
         # Only a script knows the components that its scenes may use, so its run is its check.
         if project.is_python:
             return {}
+        self._warn(checks.unrun_scripts(project))
         self._warn(checks.check_entry(project, self._copy))
         engines, warnings = checks.check_levels(project, self._copy)
         self._warn(warnings)

@@ -141,9 +141,13 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
     try:
         given = Path(path).expanduser()
         found = (given / "main.toml" if given.is_dir() else given).resolve()
+        if given.is_dir() and not found.exists() and (given / "main.py").is_file():
+            raise JostleError(f'"{path}" has no main.toml, but a main.py. Run `python main.py` there.')
         if given.is_dir() and not found.exists():
             raise JostleError(f'"{path}" has no main.toml. Name a scene file, or start a game with `jostle new`.')
-        if found.suffix.lower() in (".lua", ".script", ".py"):
+        if found.suffix.lower() == ".py":
+            raise JostleError(f'"{path}" is a script, not a scene. Run it with `python {found.name}`, in its folder.')
+        if found.suffix.lower() in (".lua", ".script"):
             raise JostleError(
                 f'"{path}" is a script, not a scene. Name the .toml or .json file, or the game\'s folder.'
             )

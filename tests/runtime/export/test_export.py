@@ -338,3 +338,11 @@ def test_a_python_game_brings_the_libraries_that_it_imports(real_run, fetched):
 
     write({"sumo.py": "__import__('pytest')"})
     assert 'The build lacks "pytest"' in refusal("game/sumo.py")
+
+
+def test_a_python_game_beside_the_scene_gets_a_warning(fetched):
+    play = "import os, jostle\njostle.Game.load('.').run()"
+    write({"main.toml": SCENE + BALL, "main.py": play, "art.py": "run.run()", "test_it.py": "import jostle"})
+    (warning,) = [line for line in export().splitlines() if "never runs" in line]
+    assert f"`jostle export {Path('game/main.py').resolve()}`" in warning
+    assert "`python main.py`" in call_jostle("run", "game/main.py", "--headless").stderr
