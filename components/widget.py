@@ -118,6 +118,9 @@ class Button(_WidgetPart):
     focus_color: Vec | str | None = setting(_COLOR, "While it has the focus.", default=None)
     press_color: Vec | str | None = setting(_COLOR, "While it is held down.", default=None)
 
+    def callbacks(self) -> tuple[str, ...]:
+        return ("onChange", "onClick") if self.toggle else ("onClick",)
+
 
 class Slider(_WidgetPart):
     """A widget that picks a number, and calls `onChange(value)`. Its `text` is its label."""
@@ -130,6 +133,9 @@ class Slider(_WidgetPart):
     step: float = setting(Number(0), "The player's values are this far apart. 0 allows any.", default=0.0)
     disabled: bool = setting(FLAG, "Whether it is dimmed, and cannot be used.", default=False)
     color: Vec | str | None = setting(_COLOR, "Of the filled part of its track.", default=None)
+
+    def callbacks(self) -> tuple[str, ...]:
+        return ("onChange",)
 
     def validate(self) -> None:
         if self.min > self.max:
@@ -148,3 +154,6 @@ class TextInput(_WidgetPart):
     placeholder: str = setting(Caption(), "Shown while it is empty.", default="")
     max_length: int = setting(Integer(1, MOST_CHARACTERS), "The most characters that can be typed.", default=256)
     disabled: bool = setting(FLAG, "Whether it is dimmed, and cannot be used.", default=False)
+
+    def callbacks(self) -> tuple[str, ...]:
+        return ("onChange", "onSubmit")

@@ -35,7 +35,7 @@ class DeclaredMembers:
     def enabled(self, enabled: bool) -> None:
         """A disabled object is out of physics, queries, drawing and `update`."""
     def get(self, component: str, field: str) -> Any:
-        """Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`."""
+        """Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`, and where `"auto"`, `"none"` or `"all"` stands for no value."""
     def set(self, component: str, field: str, value: Any) -> None:
         """Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic."""
     def send(self, name: str, data: Any = None) -> None:

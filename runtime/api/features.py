@@ -15,9 +15,12 @@ from jostle.systems.world.app import App, Feature
 def accepts(function: Any, count: int) -> bool:
     """Whether it can be called with that many arguments."""
     try:
-        inspect.signature(function).bind(*range(count))
-    except (TypeError, ValueError):
+        # A decorator may supply arguments of its own.
+        inspect.signature(function, follow_wrapped=False).bind(*range(count))
+    except TypeError:
         return False
+    except ValueError:
+        pass  # Some built-ins, such as a deque's append, declare no signature.
     return True
 
 

@@ -28,6 +28,8 @@ from jostle.components.schema.field_types import (
 from jostle.components.settings import ENGINE
 from jostle.runtime.api.assignments import likely_slip
 from jostle.runtime.api.audio import GameAudio
+from jostle.runtime.api.callbacks import warn_if_never_called
+from jostle.runtime.api.echo import echo
 from jostle.runtime.api.features import accepts, catalog_of, check_takes_game, read_features
 from jostle.runtime.api.game_object import (
     ContactEvent,
@@ -96,6 +98,8 @@ class Game(Runner):
         """
         if isinstance(scene, str | Path):
             raise JostleError(f'Game() takes a scene as a dict. For a file, use Game.load("{scene}").')
+        if replay and not isinstance(replay, Recording):
+            raise JostleError(f"replay needs a Recording, but got {show(replay)}. Use jostle.Recording.load(path).")
         own = read_features(features)
         if not isinstance(scene, Scene):
             document = DATA.read({} if scene is None else scene)
@@ -146,13 +150,18 @@ class Game(Runner):
     def _step_once(self) -> None:
         if self._copies.given:
             self._copies.check()
+        while self.simulation.new_listeners:
+            node, event = self.simulation.new_listeners.pop(0)
+            if node.alive:
+                warn_if_never_called(node, event)
         super()._step_once()
 
     def run(self, *, debug: Iterable[str] = ()) -> None:
-        """Plays the game in a window, until that is closed."""
+        """Plays the game in a window, until that is closed. The journal goes to the terminal, if it has no listener."""
         from jostle.runtime.window.loop import run_window
 
         self._live()
+        echo(self.journal)
         run_window(self, debug=tuple(debug))
 
     def screenshot(self, path: str | Path, *, debug: Iterable[str] = ()) -> None:

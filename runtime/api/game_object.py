@@ -1,5 +1,6 @@
 """An object of a game, as Python sees it."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from types import MethodType, SimpleNamespace
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from jostle.components import Component, JostleError, Vec3
 from jostle.components.schema.field_types import show, suggest
+from jostle.runtime.api import callbacks
 from jostle.runtime.api.members import add_members, member_named
 from jostle.runtime.replay.unrecorded import UnrecordedChanges
 from jostle.runtime.scenes.simulation import FUNCTION_INDEX, Simulation
@@ -123,10 +125,11 @@ class GameObject(_InGame, DeclaredMembers):
         return self._node.entity
 
     def on_contact(self, callback: Callable[["ContactEvent"], Any]) -> None:
-        """Calls `callback` after each step in which the object begins or ceases to touch another."""
+        """Calls `callback(contact)` after each step in which the object begins or ceases to touch another."""
         node, simulation = self.node, self._simulation
-        if not callable(callback):
-            raise JostleError(f"on_contact needs a function, but got {show(callback)}.")
+        if problem := callbacks.signature_problem("on_contact", callback, ("contact",)):
+            # The first release took any function.
+            warnings.warn(problem, stacklevel=3)
         heard: set[Pair] = set()
         callback = simulation.app[UnrecordedChanges].watched(callback)
 
@@ -141,29 +144,30 @@ class GameObject(_InGame, DeclaredMembers):
 
     def on_click(self, callback: Callable[[], Any]) -> None:
         """Calls `callback()` when the player presses this button."""
-        self._listen("onClick", "on_click", callback)
+        self._listen("onClick", callback)
 
     def on_change(self, callback: Callable[[Any], Any]) -> None:
         """Calls `callback(value)` when the player changes this toggle, slider or text input."""
-        self._listen("onChange", "on_change", callback)
+        self._listen("onChange", callback, "value")
 
     def on_submit(self, callback: Callable[[str], Any]) -> None:
-        """Calls `callback(value)` when the player presses Enter in this text input."""
-        self._listen("onSubmit", "on_submit", callback)
+        """Calls `callback(text)` when the player presses Enter in this text input."""
+        self._listen("onSubmit", callback, "text")
 
     def on_animation_end(self, callback: Callable[[str], Any]) -> None:
         """Calls `callback(name)` when a clip that does not loop reaches its end."""
-        self._listen("onAnimationEnd", "on_animation_end", callback)
+        self._listen("onAnimationEnd", callback, "name")
 
     def on_arrive(self, callback: Callable[[], Any]) -> None:
         """Calls `callback()` when its agent reaches its goal."""
-        self._listen("onArrive", "on_arrive", callback)
+        self._listen("onArrive", callback)
 
-    def _listen(self, event: str, method: str, callback: Callable[..., Any]) -> None:
-        if not callable(callback):
-            raise JostleError(f"{method} needs a function, but got {show(callback)}.")
+    def _listen(self, event: str, callback: Callable[..., Any], *parameters: str) -> None:
+        if problem := callbacks.signature_problem(callbacks.METHODS[event], callback, parameters):
+            raise JostleError(problem)
         listeners = self._simulation.scripts.listeners.setdefault(self.node, {}).setdefault(event, [])
         listeners.append(self._simulation.app[UnrecordedChanges].watched(lambda values: callback(*values)))
+        self._simulation.new_listeners.append((self._node, event))
 
     # Components
 

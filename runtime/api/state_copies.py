@@ -35,4 +35,5 @@ class StateCopies:
             copy, state = self.given.pop(0)
             if copy != state:
                 self._journal.warn(_LOST)
-                warnings.warn(_LOST, stacklevel=1)
+                if self._journal.listener is None:
+                    warnings.warn(_LOST, stacklevel=1)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Choice, read_within
+from jostle.runtime.api.echo import say
 from jostle.runtime.api.game import Game
-from jostle.runtime.cli.playing import say
 from jostle.runtime.cli.workloads import WORKLOADS, Workload
 
 _WORTH_SHOWING = 0.01

@@ -9,7 +9,8 @@ from typing import Any
 from jostle.components import JostleError
 from jostle.components.schema.field_types import Integer, Kind, suggest
 from jostle.components.settings import ENGINE
-from jostle.runtime.cli.playing import BAD_INPUT, play, say
+from jostle.runtime.api.echo import say
+from jostle.runtime.cli.playing import BAD_INPUT, play
 from jostle.runtime.cli.terminal import interrupt, on_stop_signals, tolerant_output
 from jostle.runtime.replay.recording import SEED
 from jostle.runtime.replay.release import VERSION

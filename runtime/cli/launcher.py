@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from jostle.components import JostleError
+from jostle.runtime.api.echo import echo
 from jostle.runtime.api.game import Game
 from jostle.runtime.cli.commands import INTERRUPTED, add_run_options
-from jostle.runtime.cli.playing import check_options, echo, play, play_loaded
+from jostle.runtime.cli.playing import check_options, play, play_loaded
 from jostle.runtime.cli.terminal import interrupt, on_stop_signals, tolerant_output
 from jostle.systems.base import build
 
@@ -42,12 +43,8 @@ def _play_script(script: Path, arguments: list[str], options: argparse.Namespace
 
     def run(game: Game, **_: Any) -> None:
         nonlocal status
-        journal = game.journal
-        if journal.listener is None and not options.json:
-            journal.listener = echo
-            for kind, said in (("log", journal.log), ("warning", journal.warnings), ("error", journal.errors.values())):
-                for text in said:
-                    echo(kind, str(text))
+        if not options.json:
+            echo(game.journal)
         status = max(status, play_loaded(game, options, report_to=output))
 
     Game.run = run  # type: ignore[method-assign, assignment]

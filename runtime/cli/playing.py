@@ -14,6 +14,7 @@ from typing import TextIO
 from jostle.components import JostleError
 from jostle.components.notation import json_notation
 from jostle.components.schema.field_types import show
+from jostle.runtime.api.echo import echo, say
 from jostle.runtime.api.game import Game
 from jostle.runtime.cli.terminal import interrupt, on_stop_signals
 from jostle.runtime.replay.recording import Recording
@@ -25,14 +26,6 @@ from jostle.systems.rendering.extensions import read_views
 
 SCRIPT_FAILED, BAD_INPUT = 1, 2
 _HEADLESS_STEPS = 600
-# A script's text must not be able to move the cursor or retitle the terminal.
-_CONTROL = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
-
-
-def say(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stdout
-    encoding = stream.encoding or "utf-8"
-    print(text.translate(_CONTROL).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 @on_stop_signals(interrupt)
@@ -43,7 +36,7 @@ def play(path: Path, options: argparse.Namespace) -> int:
     options.headless = options.headless or not _has_display()
     journal = Journal(history=1_000_000 if options.json else 10_000)
     if not options.json:
-        journal.listener = echo
+        echo(journal)
     # In a window the seed is the time, which also makes the scripts' os.time() true.
     seed = options.seed if options.seed is not None else 0 if options.headless else int(time.time())
     settings = {"engine": options.engine, "seed": seed, "all_contacts": options.all_contacts}
@@ -168,13 +161,6 @@ def _with_progress(steps: int) -> Iterable[int]:
     from rich.progress import track
 
     return track(range(steps), "Filming", console=Console(stderr=True))
-
-
-def echo(kind: str, text: str) -> None:
-    if kind == "log":
-        say(text)
-    else:
-        say(f"{kind}: {text}", sys.stderr)
 
 
 def _summary(game: Game) -> str:

@@ -13,7 +13,7 @@ from rich.progress import track
 
 from jostle.components import JostleError
 from jostle.components.schema.catalog import Catalog
-from jostle.runtime.cli.playing import say
+from jostle.runtime.api.echo import say
 from jostle.runtime.cli.terminal import interrupt, on_stop_signals
 from jostle.runtime.playtest.jobs import Job, Outcome
 from jostle.runtime.playtest.pool import Pool, local_pool

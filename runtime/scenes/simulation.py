@@ -70,6 +70,8 @@ class Simulation:
             app.add(resource)
         self.user_systems: list[Callable[[float], object]] = []
         self.contact_listeners: dict[Node, list[Callable[[Event], None]]] = {}
+        self.new_listeners: list[tuple[Node, str]] = []
+        """Checked at the next step, since the component that calls one may be added after it."""
         add = app.add_processor
         add("input", self._begin, while_paused=True, when=(self.output.marks,))
         add("timers", self.scripts.begin, while_paused=True, when=self.scripts.in_use)

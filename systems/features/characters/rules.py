@@ -15,7 +15,7 @@ class CharacterRules(PhysicsRules):
     key, replaces_collider, role, needs_3d = Character.key, True, "capsule", "characters without lock_2d"
     push_warning = (
         '"{id}" is a character, which has no rigid body, so forces and velocities do not affect it. '
-        "Use setCharacterVelocity."
+        "Use setCharacterVelocity in Lua, or character_velocity in Python."
     )
     child_warning = (
         '"{parent}" has no collider, because the character "{id}" is its child. '

@@ -19,6 +19,7 @@ from jostle.components.schema.field_types import (
     Vector,
     fold,
     read_within,
+    show,
     suggest,
 )
 from jostle.components.schema.fields import Record, setting
@@ -187,6 +188,8 @@ class Input(esper.Processor, Stateful):
 
     def keys_of(self, name: str) -> tuple[str, ...]:
         """The keys of an action, or the one key of that name."""
+        if not isinstance(name, str):
+            raise JostleError(f'A key or an action goes by its name, such as "left" or "1", but got {show(name)}.')
         if name in self.actions:
             return self.actions[name]
         try:

@@ -153,7 +153,8 @@ class Joints(esper.Processor):
             elif solid and solid.role == "capsule" and link is None:
                 warn(
                     f'The joint "{node.id}" cannot pull on the character "{body.id}". '
-                    "Move it with setCharacterVelocity, or make it a dynamic capsule with body.lock_rotation."
+                    "Move it with setCharacterVelocity (character_velocity in Python), "
+                    "or make it a dynamic capsule with body.lock_rotation."
                 )
             elif not self._solid(body) and self._physics.solids.children_collide(body):
                 warn(

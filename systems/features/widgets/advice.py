@@ -17,15 +17,9 @@ def script_problem(node: Node, scripts: Scripting) -> str | None:
     if not (control or node.get(Widget) or node.get(Image)):
         return None
     defined = [name for name in _SOURCES if scripts.defines(node, name)]
-    called = _callbacks_of(control)
+    called = control.callbacks() if control else ()
     if defined and {*defined}.isdisjoint(called):
         source, remedy = _SOURCES[defined[0]]
         remedy = f"Its {control.key} calls {' and '.join(called)}." if control else remedy
         return f"has no {source}, so its {defined[0]} is never called. {remedy}"
     return control.lint() if control else None
-
-
-def _callbacks_of(control: Button | Slider | TextInput | None) -> tuple[str, ...]:
-    if isinstance(control, Button):
-        return ("onChange", "onClick") if control.toggle else ("onClick",)
-    return ("onChange", "onSubmit") if isinstance(control, TextInput) else ("onChange",) if control else ()
