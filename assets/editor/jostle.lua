@@ -20,7 +20,7 @@
 ---@field setEnabled fun(enabled: boolean) # A disabled object is out of physics, queries, drawing and `update`.
 ---@field spawn fun(prefab: string, position?: Vector, rotation?: Rotation, properties?: table, scale?: number|Vector): GameObject # In world space. Its `init` has run when this returns.
 -- Data
----@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`.
+---@field get fun(component: string, field: string): any # Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component, even a `collider`, and where `"auto"`, `"none"` or `"all"` stands for no value.
 ---@field set fun(component: string, field: string, value: any) # Checked as in a scene. Adds the component if it is absent, so a `body` field makes a static shape dynamic.
 ---@field addComponent fun(component: string, fields?: table) # Takes the table that a scene would hold. Replaces one that is there.
 ---@field removeComponent fun(component: string) # Does nothing if it is absent.

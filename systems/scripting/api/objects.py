@@ -108,7 +108,7 @@ def get(
     node: Node, /, component: Name, field: Name
 ) -> Annotated[Any, InLua(encode="to_lua(_typed(*{0}))", give="{0}[0]")]:
     """Any field of a scene, such as `get("joint", "motor.velocity")`. Nil if the scene gives it no such component,
-    even a `collider`."""
+    even a `collider`, and where `"auto"`, `"none"` or `"all"` stands for no value."""
     return access.get_field(node, component, field)
 
 
