@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jostle.components import Agent, Button, JostleError, Model, Slider, Sprite, TextInput
+from jostle.components import JostleError
 from jostle.components.schema.field_types import show
 from jostle.runtime.api.features import accepts
 from jostle.systems.world.node import Node
@@ -35,12 +35,13 @@ def signature_problem(method: str, callback: Any, parameters: tuple[str, ...]) -
 
 
 def warn_if_never_called(node: Node, event: str) -> None:
-    control = node.get(Button) or node.get(Slider) or node.get(TextInput)
+    held = node.components
+    control = held.get("button") or held.get("slider") or held.get("text_input")
     remedy = "Add one."
     if event == "onArrive":
-        called = bool(node.get(Agent))
+        called = "agent" in held
     elif event == "onAnimationEnd":
-        called = bool(node.get(Sprite) or node.get(Model))
+        called = "sprite" in held or "model" in held
     elif control:
         called = event in control.callbacks()
         remedy = f"For its {type(control).__name__}, use {' or '.join(METHODS[each] for each in control.callbacks())}."

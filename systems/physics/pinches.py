@@ -83,13 +83,13 @@ class Pinches:
             return math.inf, None
         chain, sunk, pressed, links, walled = self._chains[end], 0.0, set(), [], False
         # What hangs from nothing can press only on itself, as a gripper does.
-        for link in chain.links if chain.anchored else spec.dynamic_ends:
+        for link in chain.links if chain.anchors else spec.dynamic_ends:
             contacts = {each.b: each for each in sorted(engine.solved_contacts(link), key=lambda each: -each.gap)}
             links += [link] * bool(contacts)
             for other, contact in contacts.items():
                 inner = min(link.inner, other.inner) if other.dynamic else link.inner
                 row = (stall or -contact.gap > inner * _SUNK / 8) and _row(engine, contact)
-                if row and (chain.anchored or self._chains.get(row.end.b) is chain):
+                if row and (chain.anchors or self._chains.get(row.end.b) is chain):
                     sunk, walled = max(sunk, row.depth / inner), walled or not row.end.b.dynamic
                     pressed.update(row.bodies)
         if stall:
