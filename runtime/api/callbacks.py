@@ -1,5 +1,6 @@
 """Mistakes in the callbacks that Python gives to an object."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from jostle.components import JostleError
@@ -35,7 +36,7 @@ def signature_problem(method: str, callback: Any, parameters: tuple[str, ...]) -
 
 
 def warn_if_never_called(node: Node, event: str) -> None:
-    held = node.components
+    held: Mapping[str, Any] = node.components
     control = held.get("button") or held.get("slider") or held.get("text_input")
     remedy = "Add one."
     if event == "onArrive":

@@ -40,7 +40,6 @@ class _Manifold:
 class Bounces:
     def __init__(self, step: Substep) -> None:
         self._step, self._engine, self._before, self._dt = step, step.engine, step.before, step.dt
-        self._ahead = step.dt * step.engine.foresight
         self._manifolds: dict[Solid, list[_Manifold]] = {}
         self._islands: dict[Solid, Counter[_Manifold]] = {}
         """How often each manifold of a body's island has been struck."""
@@ -95,7 +94,7 @@ class Bounces:
     def _closing(self, manifold: _Manifold) -> float:
         """Zero unless it is to bounce, or to be kept from a rebound that the engine made."""
         contact, threshold = manifold.contact, manifold.threshold
-        speeds = [speed for row in manifold.rows if (speed := -row.parting(self._elastic)) * self._ahead > row.gap]
+        speeds = [speed for row in manifold.rows if self._arrives(row, speed := -row.parting(self._elastic))]
         closing = max(speeds, default=0.0)
         if any(body in self._islands for body in manifold.bodies):
             threshold *= faintest_blow(contact.restitution)
@@ -107,6 +106,11 @@ class Bounces:
             return 0.0
         recovery, rebound = -contact.gap * self._engine.overlap_recovery, manifold.rows[0].parting(self._solved)
         return closing if recovery and -0.01 * closing < rebound < 1.1 * recovery / self._dt else 0.0
+
+    def _arrives(self, row: Row, speed: float) -> bool:
+        """In this step, or so soon after it that the engine has braked a real blow."""
+        brisk = speed > self._engine.units.item(row.sides[0][0].slot, 1)
+        return row.gap < speed * self._dt * (self._engine.foresight if brisk else 1)
 
     def _collide(self, manifolds: list[_Manifold]) -> None:
         order = count()
@@ -139,7 +143,7 @@ class Bounces:
             pull = manifold.pull = self._pull(contact.b, contact.normal) - self._pull(contact.a, contact.normal)
             arrival = (closing + pull * self._dt * manifold.lag) ** 2 + 2 * pull * min(contact.gap, 0.0)
             restitution *= math.sqrt(max(arrival, 0.0)) / closing
-        rows = [row for row in manifold.rows if row.gap < closing * self._ahead]
+        rows = [row for row in manifold.rows if self._arrives(row, closing)]
         for row in rows:
             row.impulse = 0.0
         press(dict.fromkeys(rows, 0.0), self._elastic)

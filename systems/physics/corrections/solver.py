@@ -88,10 +88,13 @@ class Row:
 
 def press(wanted: dict[Row, float], velocities: Velocities, *, pulls: bool = False) -> None:
     """Gives each row its parting speed, or more unless it `pulls`. One at a time, the first point would take it all."""
-    if len(wanted) < 2:
+    if len(wanted) < 2 or not _press_together(wanted, velocities, pulls):
         for row, speed in wanted.items():
             row.solve(velocities, speed, -math.inf if pulls else 0.0)
-        return
+
+
+def _press_together(wanted: dict[Row, float], velocities: Velocities, pulls: bool) -> bool:
+    """False if the choice of the rows that push goes round in circles."""
     lacking = np.array([speed - row.parting(velocities) for row, speed in wanted.items()])
     sides = [(index, *side) for index, row in enumerate(wanted) for side in row.sides if side[2]]
     columns = {solid: column for column, solid in enumerate({side[1]: None for side in sides})}
@@ -102,15 +105,14 @@ def press(wanted: dict[Row, float], velocities: Velocities, *, pulls: bool = Fal
     coupling, active = jacobians @ responses.T, np.isfinite(lacking)
     # The points of a flat contact are redundant, and a little softness shares the impulse among them.
     coupling.flat[:: len(wanted) + 1] *= 1 + 1e-5
-    for attempt in range(_PASSES):
+    for _ in range(_PASSES):
         impulses = np.zeros(len(wanted))
         impulses[active] = np.linalg.solve(coupling[active][:, active], lacking[active])
-        if pulls or not (wrong := np.where(active, impulses < 0, coupling @ impulses < lacking)).any():
+        if pulls or (active == (active := np.where(active, impulses > 0, coupling @ impulses < lacking))).all():
             for row, impulse in zip(wanted, impulses.tolist(), strict=True):
                 row.push(velocities, impulse)
-            return
-        # Switching all the wrong rows at once is quick, but can go round in circles. One at a time cannot.
-        active ^= wrong if attempt < _PASSES // 4 else np.arange(len(wrong)) == wrong.argmax()
+            return True
+    return False
 
 
 def _shares_of(solid: Solid) -> list[float]:
