@@ -32,8 +32,8 @@ STATUSES = ("idle", "moving", "arrived", "blocked", "unreachable")
 IDLE, MOVING, ARRIVED, BLOCKED, UNREACHABLE = range(5)
 _DRIFT = 0.25
 """A route is planned again once its goal has moved by this share of its length."""
-_BESIDE = 0.25
-"""In radii, the gap at which it stops before a static solid."""
+_AIM_GAP, _STOP_GAP = 0.25, 0.75
+"""In radii: how far before a static solid its route ends, and where it may stop, as the mesh can end a cell early."""
 _RETRY_EVERY = 30
 _CHECK_EVERY = 10
 """Steps between looks at an agent that has strayed from its leg."""
@@ -243,7 +243,8 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         if other.role == "trigger":
             return any(point.distance < 0 for point in self._physics.queries.contact_points(mover.solid, other))
         if other.motion == "static":
-            return any(overlaps(own, part, radius * _BESIDE) for own in mover.solid.placed() for part in other.placed())
+            (own,) = mover.solid.placed()
+            return any(overlaps(own, part, radius * _STOP_GAP) for part in other.placed())
         return any(hit.solid is other for hit in mover.collisions)
 
     # Routes
@@ -285,7 +286,7 @@ class Agents(StatefulProcessor[Agent, AgentState]):
         way = vectors.sub(goal, start)
         fraction, normal = min(filter(None, (part.ray(start, way) for part in solid.placed())), default=(0.0, ZERO))
         surface = vectors.add_scaled(start, way, fraction)
-        return vectors.add_scaled(surface, normal, profile.radius * (1 + _BESIDE)) if fraction else None
+        return vectors.add_scaled(surface, normal, profile.radius * (1 + _AIM_GAP)) if fraction else None
 
     def _follow_changes(self, agents: list[AgentState]) -> None:
         self._meshes.baker.begin_step()

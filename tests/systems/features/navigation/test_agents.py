@@ -385,10 +385,14 @@ def test_it_stops_at_the_near_side_of_a_static_target(play, start, turn):
 
 
 @one_engine
-def test_it_goes_round_to_an_open_side_of_a_static_target(play):
-    shielded = block("keep", (0, 1, 0), (4, 2, 4)), block("shield", (2.5, 1, 0), (1, 2, 5))
-    game = play(floor(30), *shielded, agent((6, 0, 0), target="keep", speed=6))
+@pytest.mark.parametrize("height", [0.6, 2])
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("half", [0.75, 1, 1.5, 2.15])
+def test_it_goes_round_to_an_open_side_of_a_static_target(play, height, side, half):
+    keep = block("keep", (0, height / 2, 0), (2 * half, height, 2 * half))
+    shield = block("shield", (side * (half + 0.5), 1, 0), (1, 2, 2 * half + 1))
+    game = play(floor(30), keep, shield, agent((side * 6, 0, 0), target="keep", speed=6))
     run_until(game, "arrived")
     game.step(20)
     x, _, z = game.object("agent").position
-    assert x < 2 and math.hypot(max(abs(x) - 2, 0), max(abs(z) - 2, 0)) < 0.6 and game.state["arrivals"] == 1
+    assert math.hypot(max(abs(x) - half, 0), max(abs(z) - half, 0)) < 0.6 and game.state["arrivals"] == 1
