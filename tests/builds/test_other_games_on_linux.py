@@ -49,7 +49,9 @@ def test_a_python_game_brings_its_libraries_and_reports_what_goes_wrong(tmp_path
     done = run(build / "Snake", tmp_path, "--headless", "--steps", 160, "--json", "--level", 2)
     report = json.loads(done.stdout)
     assert (done.returncode, done.stderr, report["steps"]) == (1, "my own words --level 2\n", 160)
-    assert report["engine"] == ("bullet" if "bullet" in ENGINES and sys.version_info < (3, 12) else "rapier")
+    # For a hull, `auto` passes over Bullet, and its reason tells whether the build has it.
+    has_bullet = "bullet" in ENGINES and sys.version_info < (3, 12)
+    assert (report["engine"], "bullet engine is not the best" in report["engine_reason"]) == ("rapier", has_bullet)
     assert ["without support for soft_body" in error["message"] for error in report["script_errors"]] == [True]
 
     done = run(build / "Snake", tmp_path, "--headless")
