@@ -36,6 +36,11 @@ def placed(file: str, origins: tuple[Origin, ...], label: str, problem: str | Fi
     return message
 
 
+def placed_at_top(file: str, problem: FieldError) -> Placed:
+    """For a key of the file itself."""
+    return placed(file, ((file,),), "", problem)
+
+
 def pointed(message: Placed, *path: str) -> Placed:
     """Gives it the line of a field that its text does not start with."""
     message.path = path

@@ -29,7 +29,7 @@ from jostle.components.schema.field_types import (
 from jostle.components.schema.fields import Nested, Record, Settings, setting
 from jostle.runtime.scenes.documents import SceneError, parse
 from jostle.runtime.scenes.includes import INCLUDES, Layer, layers_of
-from jostle.runtime.scenes.lines import Placed, placed, with_lines
+from jostle.runtime.scenes.lines import Placed, placed, placed_at_top, with_lines
 from jostle.runtime.scenes.lint import lint
 from jostle.runtime.scenes.objects import Included, ObjectReader, plain_table
 from jostle.systems.base.files import GameFolder, read_text
@@ -141,9 +141,9 @@ def locate_scene(path: str | Path) -> tuple[GameFolder, str]:
     try:
         given = Path(path).expanduser()
         found = (given / "main.toml" if given.is_dir() else given).resolve()
-        if given.is_dir() and not found.exists() and (given / "main.py").is_file():
-            raise JostleError(f'"{path}" has no main.toml, but a main.py. Run `python main.py` there.')
         if given.is_dir() and not found.exists():
+            if (given / "main.py").is_file():
+                raise JostleError(f'"{path}" has no main.toml, but a main.py. Run `python main.py` there.')
             raise JostleError(f'"{path}" has no main.toml. Name a scene file, or start a game with `jostle new`.')
         if found.suffix.lower() == ".py":
             raise JostleError(f'"{path}" is a script, not a scene. Run it with `python {found.name}`, in its folder.')
@@ -215,14 +215,8 @@ def _read_scene(layers: list[Layer], folder: GameFolder, catalog: Catalog, probl
     scene.settings = {key: getattr(header, key) or table() for key, table in catalog.settings.items()}
     filters = Filters(scene.physics, scene.groups)
     if len(filters.groups) < len(scene.groups):
-        problems.append(
-            placed(
-                file,
-                ((file,),),
-                "",
-                FieldError("a group_id is listed twice. Merge the two entries.", "collision_groups"),
-            )
-        )
+        twice = FieldError("a group_id is listed twice. Merge the two entries.", "collision_groups")
+        problems.append(placed_at_top(file, twice))
 
     scene.includes = tuple(layer.file for layer in layers[:-1])
     for path, other in zip(scene.includes, headers, strict=False):
@@ -330,11 +324,11 @@ def _read_header(header: Header, document: dict[str, Any], folder: GameFolder, f
                 raise error.within(name) from None
             header.__dict__[name] = read
         except FieldError as error:
-            problems += [placed(file, ((file,),), "", early.within(key)) for early in found]
+            problems += [placed_at_top(file, early.within(key)) for early in found]
             if len(error.path) == 2 and error.path[0] == "actions" and fold(error.path[1]) in _COMPONENT_KEYS:
                 place = spelt(toml="above [actions], under that [[objects]]", json='into its entry of "objects"')
                 error = FieldError(f"{error.problem} If it is meant for an object, move it {place}.", *error.path)
-            problems.append(placed(file, ((file,),), "", error))
+            problems.append(placed_at_top(file, error))
     if header.format > FORMAT:
         raise JostleError(f"{file}: format: is {header.format}, but this Jostle reads up to {FORMAT}. Upgrade Jostle.")
     return header, problems

@@ -11,7 +11,7 @@ import numpy as np
 from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
-from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
+from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
 from jostle.systems.world.node import Node
@@ -73,7 +73,7 @@ class Blows:
         # Thinner, so as not to meet what it slides on.
         speeds, inset = arrays.lengths(motion[:, :3]), halves.min(axis=1) / 2
         cores, velocities = broadphase.boxes[:, rams] + inset, motion[:, :3].T
-        rows, others = overlapping_pairs(_swept(cores, velocities * (inset / speeds + _AHEAD * dt)), broadphase.boxes)
+        rows, others = overlapping_pairs(swept(cores, velocities * (inset / speeds + _AHEAD * dt)), broadphase.boxes)
         meets = arrays.lengths(motion[rows, :3] - state.velocity[others, :3]) > speeds[rows] / 2
         meets |= np.isin(rams, pushing)[rows] if pushing else False
         meets &= (arrays.lengths(motion[:, 3:]) * arrays.lengths(halves) < _STEADY * speeds)[rows]
@@ -84,7 +84,7 @@ class Blows:
         hard = speeds > _ALONE * self._least[rams]
         hard[rows[(theirs > 0) & (np.maximum(own, theirs) > _ALIKE * np.minimum(own, theirs))]] = True
         rows = np.unique(rows)
-        wakes = _swept(cores[:, rows], -velocities[:, rows] * (inset / speeds + _CLOSE * dt)[rows])
+        wakes = swept(cores[:, rows], -velocities[:, rows] * (inset / speeds + _CLOSE * dt)[rows])
         ahead, behind = overlapping_pairs(wakes, broadphase.boxes[:, rams])
         hard[rows[ahead[rows[ahead] != behind]]] = True
         for slot in np.sort(rams[rows[hard[rows]]]).tolist():
@@ -148,8 +148,3 @@ class Blows:
                 break
             row.append(self._solids.by_slot[min(ahead)[1]])
         return row
-
-
-def _swept(boxes: Array, travels: Array) -> Array:
-    swept: Array = boxes + np.minimum(np.concatenate([travels, -travels]), 0)
-    return swept

@@ -160,3 +160,9 @@ def _box_around(parts: tuple[tuple[Form, Pose], ...]) -> tuple[float, ...]:
         lower, upper = union([Placed(form, offset).bounds() for form, offset in parts])
     centre = vectors.mean((lower, upper))
     return (*centre, *vectors.sub(upper, centre), 0.0)
+
+
+def swept(boxes: Array, travels: Array) -> Array:
+    """The boxes around their paths. `travels` is (3, N)."""
+    around: Array = boxes + np.minimum(np.concatenate([travels, -travels]), 0)
+    return around

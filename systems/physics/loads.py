@@ -12,7 +12,7 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.blows import Blows
-from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
+from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.chains import Chain
 from jostle.systems.physics.engine_choice import EngineChooser
@@ -247,8 +247,7 @@ class Loads:
         around = boxes[:, candidates] - self._inners[candidates] / 10
         while len(fronts):
             travel = self._state.velocity[fronts, :3].T * dt
-            swept = boxes[:, fronts] + np.minimum(np.concatenate([travel, -travel]), 0)
-            rows, columns = overlapping_pairs(swept, around)
+            rows, columns = overlapping_pairs(swept(boxes[:, fronts], travel), around)
             heavy, fronts, light = heavy[rows], fronts[rows], candidates[columns]
             ratios = np.where(np.isin(heavy, forced), _HEAVY_IF_FORCED, _HEAVY) if len(forced) else _HEAVY
             apart = masses[heavy] > masses[light] * ratios

@@ -124,6 +124,11 @@ class Node:
         return self.held[Identity]  # type: ignore[no-any-return]
 
     @property
+    def base_id(self) -> str:
+        """Without the number of a spawn, so that all the instances of a prefab share one warning."""
+        return self.id.partition("#")[0]
+
+    @property
     def name(self) -> str:
         return self.identity.name or self.id
 

@@ -111,7 +111,7 @@ class World:
         """For an id that a field was given in play. It is not refused, since that object may yet be made."""
         if not self.was_used(id):
             hint = remedy if (remedy := suggest(id, self.nodes)).endswith("?") else "Check the id."
-            self.journal.warn(f'"{node.id.partition("#")[0]}": {field}: no object has the id "{id[:100]}". {hint}')
+            self.journal.warn(f'"{node.base_id}": {field}: no object has the id "{id[:100]}". {hint}')
 
     def node_at(self, slot: int) -> Node:
         return self.by_slot[slot]  # type: ignore[return-value]

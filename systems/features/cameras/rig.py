@@ -68,8 +68,10 @@ class CameraState:
         if node and self._target and subject is None:
             world.warn_if_unknown(node, "camera.target", self._target)
         elif node and (self.mode == "fixed" if subject is node else not self._carried and subject in node.family()):
-            name, whom = node.id.partition("#")[0], "itself" if subject is node else "its own child"
-            world.journal.warn(f'"{name}" has a camera that targets {whom}. Set camera.target to another object.')
+            whom = "itself" if subject is node else "its own child"
+            world.journal.warn(
+                f'"{node.base_id}" has a camera that targets {whom}. Set camera.target to another object.'
+            )
         if self.mode == "orbit" and subject is None:
             self._framing = Framing(world, hints)
         self.centre = self._framing.centre if self._framing else subject.pose[:3] if subject else ZERO

@@ -96,8 +96,9 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             state.goal, self._announced[slot] = goal, False
         # The scene's check has said so already, unless a script might have added the character.
         if goal and not node.get(Character) and (node.get(Script) or node not in self._world.untouched):
-            name = node.id.partition("#")[0]
-            self._world.journal.warn(f'"{name}" has no character, so its agent does nothing. Add character = {{}}.')
+            self._world.journal.warn(
+                f'"{node.base_id}" has no character, so its agent does nothing. Add character = {{}}.'
+            )
         if solid is None or solid.role != "capsule" or not goal:
             return self._rest(node, state)
         profile = self._meshes.profile_of(solid)
@@ -180,8 +181,9 @@ class Agents(StatefulProcessor[Agent, AgentState]):
             self._world.warn_if_unknown(node, "agent.target", id)
         elif target in node.family():
             whom = "itself" if target is node else "its own child"
-            name = node.id.partition("#")[0]
-            self._world.journal.warn(f'"{name}" has an agent that targets {whom}. Set agent.target to another object.')
+            self._world.journal.warn(
+                f'"{node.base_id}" has an agent that targets {whom}. Set agent.target to another object.'
+            )
             return None
         return target if target and target.active else None
 

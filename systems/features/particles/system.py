@@ -179,7 +179,7 @@ class Emitters:
 
     def _warn_of_limit(self, entity: int) -> None:
         node = self._world.by_entity.get(entity)
-        whose = f' of "{node.id.partition("#")[0]}"' if node else ""
+        whose = f' of "{node.base_id}"' if node else ""
         self._world.journal.warn(
             f"A scene has at most {MAX_PARTICLES:,} particles at once, so some{whose} were left out. "
             "Lower a rate, a burst or a life."

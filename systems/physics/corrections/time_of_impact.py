@@ -135,9 +135,8 @@ class TimeOfImpact:
             # A wall has the last word, or a ram would carry a body through it. Holding back links would tear a chain.
             jointed = [solid in step.engine.jointed for solid in (body, other)]
             ram, free = (body, other) if jointed[0] and other.dynamic else (other, body)
-            pinned = (ram.motion == "kinematic" or ram in step.engine.jointed) and stopped.get(
-                free, free
-            ).motion == "static"
+            unyielding = ram.motion == "kinematic" or ram in step.engine.jointed
+            pinned = unyielding and stopped.get(free, free).motion == "static"
             if pinned or (other.dynamic and step.engine.partners.get(body) and step.engine.partners.get(other)):
                 continue
             fraction, back = _first_touch(step, body, other)
