@@ -21,7 +21,11 @@ from jostle.systems.base.slots import State
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.snapshots import Snapshots
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import refinement, tier_units, units_of
 from jostle.systems.world.node import Node
+
+_FINEST = 5
+"""The tier of bodies under 0.4 mm thick."""
 
 JointCapability = Literal[
     "slider joints",
@@ -119,8 +123,8 @@ class Engine(ABC):
     one_way: OneWayRule
     """For the engine to ask about each pair of parts in which a solid is one-way."""
 
-    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
-        self.state, self.settings, self.filters = state, settings, filters
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters, tier: int) -> None:
+        self.state, self.settings, self.filters, self.tier = state, settings, filters, tier
         self.jointed: dict[Solid, dict[Node, None]] = {}
         """The joints on each solid. This and the next two are kept up to date for the engine."""
         self.partners: dict[Solid, dict[Solid, int]] = {}
@@ -133,7 +137,7 @@ class Engine(ABC):
 
     @property
     def length_unit(self) -> float:
-        """The least of any dynamic body."""
+        """That of its tier. In tier 0 it is the least body's, if that is greater or there is no gravity."""
         return (self._least_units or self._least())[0]
 
     @property
@@ -146,8 +150,22 @@ class Engine(ABC):
 
     def _least(self) -> list[float]:
         if self._least_units is None:
-            self._least_units = [1.0 if least == math.inf else least for least in map(float, map(np.min, self.units.T))]
+            gravity = vectors.length(self.settings.gravity)
+            length, speed, time = tier_units(self.tier, gravity)
+            if not self.tier and (own := [float(column.min()) for column in self.units.T[:2]])[0] < math.inf:
+                length, speed = (max(length, own[0]), max(speed, own[1])) if gravity else own
+            self._least_units = [length, speed, time]
         return self._least_units
+
+    @classmethod
+    def tier_of(cls, solid: Solid, gravity: Vec) -> int:
+        """The least tier whose settings suit a dynamic body. Balls do not stack, so they need one later."""
+        time = units_of(solid.thickness, vectors.length(gravity) * max(abs(solid.gravity_factor), 1)).time
+        if not solid.gravity_factor or (
+            all(part.form.radius for part in solid.parts) and refinement(time, 1 / 60) == 1
+        ):
+            return 0
+        return min(math.ceil(-math.log2(time)), _FINEST)
 
     def measure(self, solid: Solid, *, held: bool = True) -> None:
         """Call this before `add`, and with `held` off after `remove`."""
@@ -270,11 +288,10 @@ class Engine(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
         """From now on the islands of these bodies, and no others, need so many times the usual substeps.
 
-        `loads` is the mass of the heaviest body that presses on each light one, and `time_unit` the least in any
-        pile of small bodies that is awake.
+        `loads` is the mass of the heaviest body that presses on each light one.
         An engine that cannot act on these lists the loads that it `gets_wrong`.
         """
         return

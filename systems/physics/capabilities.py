@@ -8,7 +8,7 @@ from jostle.components.blueprint import Blueprint
 from jostle.components.spatial import NO_ROTATION, Quat, Vec
 from jostle.systems.base import vectors
 from jostle.systems.geometry.convex import Cylinder, Polytope
-from jostle.systems.physics.backend import Capability
+from jostle.systems.physics.backend import Capability, Engine
 from jostle.systems.physics.depth import sheet_breadth
 from jostle.systems.physics.locks import Freedom, freedom_of
 from jostle.systems.physics.rules import Components
@@ -61,6 +61,10 @@ def has_unboxed_face(solid: Solid) -> bool:
     )
 
 
+def has_small_faces(solid: Solid) -> bool:
+    return solid.inner < _SMALL_FACE and not all(part.form.radius for part in solid.parts)
+
+
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
     for rules in solids.rules:
         if rules.key in held:
@@ -80,8 +84,8 @@ def of_shape(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
         yield Need("small bodies", "substeps of its own, being small")
     if not all(part.form.radius for part in solid.parts):
         yield FLAT_SIDES
-        if solid.inner < _SMALL_FACE:
-            yield SMALL_FACES
+    if has_small_faces(solid) and not Engine.tier_of(solid, gravity):
+        yield SMALL_FACES
     if any(sheet_breadth(solid, part) for part in solid.parts):
         yield Need("broad 2D shapes", "2D shapes that are several units wide")
     if solid.inner < BULLET_MARGIN:

@@ -126,7 +126,7 @@ class Contacts(esper.Processor):
         self.latest.clear()
         if dynamics.rebuilt or dynamics.tiles.merged:
             self._doubt_forgotten()
-        began, ended = self._on_tiles.changes(dynamics.engine, dynamics.tiles)
+        began, ended = self._on_tiles.changes(dynamics.spaces, dynamics.tiles)
         for contact in began:
             self.begin(_ENGINE, contact)
         for a, b in ended:

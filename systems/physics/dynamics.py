@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -12,17 +13,17 @@ from jostle.systems.base.garbage import collector_paused
 from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.broadphase import Broadphase
 from jostle.systems.physics.coplanar_boxes import Tiles
-from jostle.systems.physics.corrections.impacts import Impacts
 from jostle.systems.physics.engine_choice import Backend, EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.loads import Loads
 from jostle.systems.physics.motion import Motions, velocities_between
 from jostle.systems.physics.one_way import OneWay
-from jostle.systems.physics.scenery import Scenery
 from jostle.systems.physics.snapshots import Movers, Snapshots
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.spaces import Space, Spaces
 from jostle.systems.physics.supports import Supports
+from jostle.systems.physics.tiers import Tiers
 from jostle.systems.physics.waking import Waking
 from jostle.systems.world.node import Node
 
@@ -45,7 +46,8 @@ class Dynamics:
         self.one_way = OneWay(solids, broadphase, Snapshots(self._movers))
         self.chooser = EngineChooser(solids)
         self._loads = Loads(solids, broadphase, self.joints, self.chooser)
-        self._engine: Engine | None = None
+        self._tiers = Tiers(solids, broadphase, self.joints)
+        self._spaces: Spaces | None = None
         self._running = False
         self.held: dict[Node, Solid] = {}
         """What the engine holds, which lags behind the solids until the next step."""
@@ -88,10 +90,14 @@ class Dynamics:
 
     @property
     def engine(self) -> Engine:
-        """Until the first step, the one that would take it."""
-        if self._engine is None or not self._running:
+        return self.spaces.main.engine
+
+    @property
+    def spaces(self) -> Spaces:
+        """Until the first step, those that would take it."""
+        if self._spaces is None or not self._running:
             return self._switch_to(self.chooser.choose(self._off_their_planes(self._placed()), running=False))
-        return self._engine
+        return self._spaces
 
     def start(self, prefabs: list[Blueprint]) -> None:
         """Call this once the scene's objects exist. It raises if a named engine cannot run them."""
@@ -122,42 +128,47 @@ class Dynamics:
         self.rebuilt = []
         if loaded := self._loads.is_due(motions.unsent_velocities):
             self._loads.measure(dt, motions.unsent_velocities)
-        engine = self._engine
-        if engine is None or not self._running or len(placed) or any(self.chooser.work):
+        if new_gravity := self._gravity != self.world.physics.gravity:
+            self.chooser.look_again()
+        spaces = self._spaces
+        if spaces is None or not self._running or len(placed) or any(self.chooser.work):
             tilted = self._off_their_planes(placed) if len(placed) else ()
-            engine = self._switch_to(self.chooser.choose(tilted, running=self._running))
+            spaces = self._switch_to(self.chooser.choose(tilted, running=self._running))
             self._running = True
         if self.joints.wanted or (len(placed) and self.tiles.of):
             self._loosen_tiles(placed)
+        if new_gravity:
+            self._tiers.start(spaces.main.engine.tier_of)
+        for solid in (regrouped := self._tiers.regroup(dt) if any(self._tiers.work) else ()):
+            self.rebuild(solid.node)
         if exchanged := bool(self.pending or self.solids.resurfaced or self.solids.reweighed):
-            self._send_numbers(engine)
+            self._send_numbers(spaces)
             if self.pending:
-                self._exchange(engine)
-            engine.refit(dt)
-        if self.scenery.waiting:
-            self.scenery.prepare(placed, self.joints.unsent_ends())
+                self._exchange(spaces)
+            for space in spaces.all:
+                space.engine.refit(dt)
+        if spaces.waiting:
+            spaces.prepare(placed, self.joints.unsent_ends())
         if len(placed) or len(self._moving) or self._lagging:
-            self._send_poses(engine, placed, dt)
+            self._send_poses(spaces, placed, dt)
         if self._waking.disturbed or len(self._moving):
             self._waking.wake((self._is_dynamic > state.awake).nonzero()[0], self._moving, self._held_at)
-        if self._gravity != self.world.physics.gravity:
+        if new_gravity:
             self._gravity, self._loads.busy = self.world.physics.gravity, True
-            for solid in self.held.values():
-                engine.measure(solid)
-            engine.set_gravity(self._gravity)
+            spaces.set_gravity(self._gravity)
         if any(supports.work):
-            supports.send(engine, self.held, self.rebuilt, dt)
-        forced = self._send_pushes(engine) if motions.forced or motions.unsent_velocities else []
+            supports.send(spaces, self.held, self.rebuilt, dt)
+        forced = self._send_pushes(spaces) if motions.forced or motions.unsent_velocities else []
         if self.joints.wanted:
             self.joints.send(self.held, dt)
         if loaded:
-            self._loads.send(engine, dt)
-        self.velocity_before = engine.velocity_before = self._copy_of(state.velocity)
+            self._loads.send(spaces, regrouped=bool(regrouped))
+        self.velocity_before = self._copy_of(state.velocity)
         self.one_way.begin_step(self.velocity_before)
         # With no body to move, an engine steps only to take in what has come and gone.
-        moved = engine.step(dt, forced) if self._has_bodies or exchanged else NO_SLOTS
+        moved = spaces.step(dt, forced, self.velocity_before) if self._has_bodies or exchanged else NO_SLOTS
         if loaded:
-            self._loads.review(engine, self.velocity_before, dt)
+            self._loads.review(spaces, self.velocity_before, dt)
         if supports.kept:
             supports.after_step()
         if motions.forced:
@@ -193,30 +204,31 @@ class Dynamics:
             self.world.hierarchy.carry_children(self._parents, jump=False)
 
     def close(self) -> None:
-        if self._engine is not None:
-            self._engine.close()
+        for space in self._spaces.all if self._spaces else ():
+            space.engine.close()
 
-    def _switch_to(self, backend: Backend) -> Engine:
+    def _switch_to(self, backend: Backend) -> Spaces:
         """An engine is only a cache, so another is filled by the path that builds a scene."""
-        settings = self.world.physics
-        if self._engine is None or type(self._engine) is not backend.engine:
+        if self._spaces is None or type(self._spaces.main.engine) is not backend.engine:
             self.close()
-            self._engine = backend.engine(self.state, settings, self.solids.filters)
-            self._impacts = Impacts(self._engine)
-            self._engine.correct, self._engine.one_way = self._impacts.correct, self.one_way
-            self._engine.snapshots = Snapshots(self._movers), Snapshots(self._movers)
-            self._engine.is_borne = lambda solid: bool(self.supports.resting[solid.slot])
-            self._engine.report = self.chooser.report
-            self.scenery = Scenery(self._engine, self.held, self._impacts.add_all)
-            self._gravity = settings.gravity
-            self.joints.move_to(self._engine, backend)
+            self._spaces, self._gravity = Spaces(partial(self._new_space, backend)), self.world.physics.gravity
+            self._tiers.start(backend.engine.tier_of)
+            self.joints.move_to(self._spaces)
             self.rebuilt += self.held
             self.pending = dict.fromkeys((*self.held, *self.pending))
             self.held.clear()
             self.tiles = Tiles(planar="three dimensions" in backend.lacks)
             self._moving = NO_SLOTS
             self._unsent[:] = self._is_held[:] = self._is_dynamic[:] = False
-        return self._engine
+        return self._spaces
+
+    def _new_space(self, backend: Backend, tier: int) -> Space:
+        kind = backend.magnified if tier else backend.engine
+        engine = kind(self.state, self.world.physics, self.solids.filters, tier)
+        engine.one_way, engine.report = self.one_way, self.chooser.report
+        engine.snapshots = Snapshots(self._movers), Snapshots(self._movers)
+        engine.is_borne = lambda solid: bool(self.supports.resting[solid.slot])
+        return Space(engine, backend.joints(engine))
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if new is not None and old is new:
@@ -249,38 +261,40 @@ class Dynamics:
         if new is not None and new.role == "rigid" and new.motion == "static":
             self.state.velocity[new.slot] = 0
 
-    def _send_numbers(self, engine: Engine) -> None:
+    def _send_numbers(self, spaces: Spaces) -> None:
         """The engine keeps these solids, and so their contacts."""
-        resurfaced, reweighed, bounces = self.solids.resurfaced, self.solids.reweighed, []
+        resurfaced, reweighed = self.solids.resurfaced, self.solids.reweighed
+        bounces: dict[Space, list[Solid]] = {}
         for solid in resurfaced | reweighed:
             node = solid.node
             if self.held.get(node) is not solid or node in self.pending:
                 continue
-            if self.tiles.of.get(node) or solid.slot in self.scenery.waiting:
+            if self.tiles.of.get(node) or any(solid.slot in space.scenery.waiting for space in spaces.all):
                 # Boxes merge by their surfaces.
                 self.rebuild(node)
                 continue
-            if parts := resurfaced.get(solid):
-                engine.resurface(solid)
-                if bool(parts[0].restitution) != bool(solid.parts[0].restitution):
-                    bounces.append(solid)
-            if solid in reweighed:
-                engine.measure(solid)
-                engine.reweigh(solid)
+            for space in spaces.holding(solid):
+                if parts := resurfaced.get(solid):
+                    space.engine.resurface(solid)
+                    if bool(parts[0].restitution) != bool(solid.parts[0].restitution):
+                        bounces.setdefault(space, []).append(solid)
+                if solid in reweighed:
+                    space.engine.measure(solid)
+                    space.engine.reweigh(solid)
             if solid.dynamic:
                 self.state.awake[solid.slot] = True
-                engine.wake(solid)
+                spaces.wake(solid)
             else:
                 self._waking.disturbed.append((solid, node.pose))
         resurfaced.clear()
         reweighed.clear()
-        for solid in bounces:
-            self._impacts.remove(solid)
-        if bounces:
-            self._impacts.add_all(bounces)
+        for space, solids in bounces.items():
+            for solid in solids:
+                space.impacts.remove(solid)
+            space.impacts.add_all(solids)
 
     @collector_paused()
-    def _exchange(self, engine: Engine) -> None:
+    def _exchange(self, spaces: Spaces) -> None:
         nodes = list(self.pending)
         self.pending.clear()
         self._measured_at, self._movers.age, self._copy_of = -1, 0, self._velocities.copier()
@@ -297,15 +311,7 @@ class Dynamics:
         if joining:
             self._hold(joining)
         self._has_bodies = bool(self._is_dynamic.any())
-        leaving, joining = self.scenery.exchange(*self.tiles.exchange(leaving, joining))
-        for solid in leaving:
-            engine.remove(solid)
-            self._impacts.remove(solid)
-            engine.measure(solid, held=False)
-        if joining:
-            # Floors go last: for each new pair, Rapier searches all the contacts of whichever side came first.
-            engine.add_all(sorted(joining, key=lambda solid: not solid.dynamic))
-            self._impacts.add_all(joining)
+        spaces.exchange(*self.tiles.exchange(leaving, joining), self._tiers.of)
 
     def _hold(self, joining: list[Solid]) -> None:
         state, slots = self.state, np.array([solid.slot for solid in joining])
@@ -349,7 +355,7 @@ class Dynamics:
             arrays.put_rows(state.velocity, slots, velocities_between(start, end, dt))
             state.touch(slots)
 
-    def _send_poses(self, engine: Engine, placed: Slots, dt: float) -> None:
+    def _send_poses(self, spaces: Spaces, placed: Slots, dt: float) -> None:
         state, by_slot = self.state, self.solids.by_slot
         if self._measured_at != state.clock:
             self._measure_kinematic(placed, dt)
@@ -367,26 +373,30 @@ class Dynamics:
                     self.one_way.forget(solid)
             self._waking.disturbed += (solid, tuple(self._held_at[slot].tolist())), (solid, solid.node.pose)
             if solid.node not in self.tiles.of:
-                self.joints.release(solid)
-                engine.teleport(solid)
+                self._teleport(spaces, solid)
         self._unsent[self._moving] = self._unsent[stopping] = True
         # Until the engine has a body to push, it need not know where the kinematic ones are.
         if not self._has_bodies:
             self._lagging = True
             return
-        for solid in map(by_slot.__getitem__, self._unsent.nonzero()[0].tolist()):
-            if self._lagging:
-                self.joints.release(solid)
-                engine.teleport(solid)
-            engine.move(solid)
+        unsent = list(map(by_slot.__getitem__, self._unsent.nonzero()[0].tolist()))
+        for solid in unsent if self._lagging else ():
+            self._teleport(spaces, solid)
+        spaces.move(unsent)
         self._unsent[:] = self._lagging = False
-        for slot in self._moving.tolist() if engine.partners else ():
-            for partner in engine.partners.get(by_slot[slot], ()):
-                engine.wake(partner)
+        for partners in (space.engine.partners for space in spaces.all):
+            for slot in self._moving.tolist() if partners else ():
+                for partner in partners.get(by_slot[slot], ()):
+                    spaces.wake(partner)
 
-    def _send_pushes(self, engine: Engine) -> list[Solid]:
+    def _teleport(self, spaces: Spaces, solid: Solid) -> None:
+        self.joints.release(solid)
+        for space in spaces.holding(solid):
+            space.engine.teleport(solid)
+
+    def _send_pushes(self, spaces: Spaces) -> list[Solid]:
         if unsent := self.motions.unsent_velocities:
-            engine.set_velocities(
+            spaces.set_velocities(
                 [solid for solid in map(self.held.get, unsent) if solid and solid.motion == "dynamic"]
             )
             unsent.clear()

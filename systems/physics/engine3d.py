@@ -36,8 +36,8 @@ BODY = np.dtype(
 class Engine3D(Engine):
     """Native bodies use world units for length. Their masses are multiplied by `mass_unit`."""
 
-    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
-        super().__init__(state, settings, filters)
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters, tier: int) -> None:
+        super().__init__(state, settings, filters, tier)
         self.mass_unit = settings.scale**3
         self.table = state.column(self, "table", dtype=BODY, reset=False)
         """A row for each slot. `inner` is half the thickness of the thickest part; `inertia` the least moment;
@@ -62,6 +62,8 @@ class Engine3D(Engine):
         if solid.dynamic:
             if not self.solid_at:
                 self.mass_unit = self.settings.scale**3 if self.length_unit == 1 else self.length_unit**-3
+                # A power of two changes no digit, so no body's motion depends on which came first.
+                self.mass_unit = 2.0 ** round(math.log2(self.mass_unit))
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
         turns = _turns(solid)
         self._locked += not all(turns)
@@ -84,7 +86,7 @@ class Engine3D(Engine):
         """Whether the solver needs new settings. Each body's depend on `dt` and the unit of length."""
         if self._tuned_for[:2] != (dt, self.length_unit):
             self._untuned = {solid: None for solid in self.solid_at.values() if solid.dynamic}
-        old, self._tuned_for = self._tuned_for, (dt, self.length_unit, self.time_unit, *others)
+        old, self._tuned_for = self._tuned_for, (dt, self.length_unit, *others)
         return old != self._tuned_for
 
     def store(self, slots: Slots, poses: Array, velocities: Array) -> None:

@@ -30,7 +30,7 @@ class Backend(NamedTuple):
     """Makes a JointBackend of an engine."""
     lacks: frozenset[Capability]
     magnified: type[Engine]
-    """What takes its place once there are small faces."""
+    """What takes its place in a space that has small faces."""
 
     def shortfalls(self, needs: Iterable[Need]) -> list[list[Need]]:
         """The needs that it lacks, gets wrong, and is second best at."""
@@ -217,6 +217,10 @@ class EngineChooser:
             if body := self._needs.get(FLAT_SIDES) if need == FLAT_CONTACTS else first:
                 self.need(need, " with ".join(dict.fromkeys((body, f'"{ground}"'))))
                 del self._grounds[need]
+
+    def look_again(self) -> None:
+        """For a new gravity, beside which bodies are large or small."""
+        self._unseen.update((node, None) for node, solid in self._solids.of.items() if solid.dynamic)
 
     def need(self, need: Need, who: str) -> None:
         """Takes effect before the next step. `who` names the objects, each in quotes."""

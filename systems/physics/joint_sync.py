@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from jostle.systems.physics.backend import Engine, JointBackend, JointDef, MotorDef
-from jostle.systems.physics.engine_choice import Backend
+from jostle.systems.physics.backend import Capability, JointDef, MotorDef
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.spaces import Space, Spaces
 from jostle.systems.world.node import Node
 
 K = TypeVar("K")
@@ -14,8 +14,8 @@ K = TypeVar("K")
 class JointSync:
     """Joints are keyed by the object that holds their component."""
 
-    _engine: Engine
-    _backend: JointBackend
+    _spaces: Spaces
+    _lacks: frozenset[Capability]
 
     def __init__(self) -> None:
         self.wanted: dict[Node, JointDef] = {}
@@ -26,6 +26,7 @@ class JointSync:
         self.motors: dict[JointDef, float] = {}
         """The joints in the engine that have one. `Pinches` notes the effort below which it need not watch each."""
         self._sent: dict[Node, JointDef] = {}
+        self._homes: dict[JointDef, Space] = {}
         self._unsent: dict[Node, None] = {}
 
     def put(self, node: Node, spec: JointDef | None) -> None:
@@ -53,27 +54,27 @@ class JointSync:
         if motor != spec.motor:
             spec.motor = motor
             if node in self._sent:
-                self._backend.drive(spec)
+                self._homes[spec].joints.drive(spec)
                 self._wake(spec)
 
     def stall(self, spec: JointDef, force: float) -> None:
         if force != spec.stall:
             spec.stall = force
-            self._backend.drive(spec)
+            self._homes[spec].joints.drive(spec)
 
     def effort(self, spec: JointDef) -> float:
-        return self._backend.effort(spec)
+        return self._homes[spec].joints.effort(spec)
 
     def force(self, node: Node) -> float:
-        return self._backend.force(self._sent[node]) if node in self._sent else 0.0
+        return self._homes[spec].joints.force(spec) if (spec := self._sent.get(node)) else 0.0
 
-    def move_to(self, engine: Engine, backend: Backend) -> None:
-        self._engine, self._backend = engine, backend.joints(engine)
-        self.motors, self._sent, self._unsent = {}, {}, dict.fromkeys(self.wanted)
+    def move_to(self, spaces: Spaces) -> None:
+        self._spaces, self._lacks = spaces, spaces.main.joints.lacks
+        self.motors, self._sent, self._homes, self._unsent = {}, {}, {}, dict.fromkeys(self.wanted)
 
     def release(self, solid: Solid) -> None:
         """Takes a solid's joints out of the engine until the next `send`."""
-        for node in list(self._engine.jointed.get(solid, ())):
+        for node in [node for space in self._spaces.all for node in space.engine.jointed.get(solid, ())]:
             self._withdraw(node)
             self._unsent[node] = None
 
@@ -84,30 +85,35 @@ class JointSync:
         unsent, self._unsent = self._unsent, {}
         for node in unsent:
             spec = self.wanted[node]
-            if not spec.needs & self._backend.lacks and all(held.get(end.node) is end for end in spec.ends):
+            if not spec.needs & self._lacks and all(held.get(end.node) is end for end in spec.ends):
                 self._sent[node] = spec
+                space = self._homes[spec] = self._spaces.of(spec.dynamic_ends[0])
+                space.catch_up()
                 self.motors.update({spec: 0.0} if spec.motor else {})
                 for end in spec.ends:
-                    self._engine.jointed.setdefault(end, {})[node] = None
+                    space.engine.jointed.setdefault(end, {})[node] = None
                 self._count(spec, 1)
-                self._backend.add(spec)
+                space.joints.add(spec)
                 self._wake(spec)
-        if self._sent:
-            self._backend.prepare(dt)
+        for space in self._spaces.all:
+            if space.engine.jointed:
+                space.joints.prepare(dt)
 
     def _withdraw(self, node: Node) -> None:
         if spec := self._sent.pop(node, None):
             self.motors.pop(spec, None)
+            space = self._homes[spec]
             for end in spec.ends:
-                del self._engine.jointed[end][node]
-                if not self._engine.jointed[end]:
-                    del self._engine.jointed[end]
+                del space.engine.jointed[end][node]
+                if not space.engine.jointed[end]:
+                    del space.engine.jointed[end]
             self._count(spec, -1)
-            self._backend.remove(spec)
+            space.joints.remove(spec)
             self._wake(spec)
+            del self._homes[spec]
 
     def _count(self, spec: JointDef, change: int) -> None:
-        engine = self._engine
+        engine = self._homes[spec].engine
         for end, other in ((spec.a, spec.b), (spec.b, spec.a)):
             if end is not None and other is not None:
                 _tally(engine.partners.setdefault(end, {}), other, change)
@@ -118,7 +124,7 @@ class JointSync:
 
     def _wake(self, spec: JointDef) -> None:
         for end in spec.dynamic_ends:
-            self._engine.wake(end)
+            self._spaces.wake(end)
 
 
 def _tally(counts: dict[K, int], key: K, change: int) -> None:

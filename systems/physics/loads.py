@@ -10,17 +10,16 @@ import numpy as np
 
 from jostle.systems.base import arrays
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
-from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.blows import Blows
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.capabilities import Need
 from jostle.systems.physics.chains import Chain
 from jostle.systems.physics.engine_choice import EngineChooser
 from jostle.systems.physics.joint_sync import JointSync
-from jostle.systems.physics.piles import Piles
 from jostle.systems.physics.pinches import Pinches, taking_turns
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.spaces import Spaces
 from jostle.systems.world.node import Node
 
 _LOADED, _HEAVILY_LOADED = 0.5, 4.0
@@ -62,8 +61,8 @@ class Loads:
         """Each body that deals a hard blow, until which step its island is refined, and by how much."""
         self.busy = False
         self._unsorted, self._thinnest = False, math.inf
-        self._bodies = self._rams = self._movable = self._heavy = self._light = NO_SLOTS
-        """The dynamic bodies, the kinematic and both; those that are heavy beside the lightest, and the reverse."""
+        self._bodies = self._rams = self._heavy = self._light = NO_SLOTS
+        """The dynamic bodies, the kinematic; those that are heavy beside the lightest, and the reverse."""
         self._driven = self._forced = NO_SLOTS
         """The bodies whose velocity was set for this step, and those that lost much of it in the last."""
         self._chain_of: dict[Solid, Chain] = {}
@@ -79,8 +78,8 @@ class Loads:
         """Of each pair that is sinking in, step by step."""
         self._refinements: dict[Solid, int] = {}
         self._loads: dict[Solid, float] = {}
-        self._sent: tuple[Engine | None, dict[Solid, int], dict[Solid, float], float] = (None, {}, {}, 1.0)
-        self._pinches, self._piles = Pinches(solids, broadphase, joints, self._chain_of), Piles(solids, broadphase)
+        self._sent: tuple[Spaces | None, dict[Solid, int], dict[Solid, float]] = (None, {}, {})
+        self._pinches = Pinches(solids, broadphase, joints, self._chain_of)
         solids.listeners.append(self._solid_changed)
 
     def is_due(self, driven: Collection[Node]) -> bool:
@@ -114,26 +113,27 @@ class Loads:
             elif chain.weakest in self._sent[1]:
                 self._refinements[chain.weakest] = self._sent[1][chain.weakest]
 
-    def send(self, engine: Engine, dt: float) -> None:
-        time_unit = self._piles.time_unit(engine, self._movable, dt) if engine.time_unit < 1 else 1.0
-        if (sent := (engine, self._refinements, self._loads, time_unit)) != self._sent:
-            if engine is not self._sent[0]:
+    def send(self, spaces: Spaces, *, regrouped: bool) -> None:
+        """`regrouped` says that some body has gone to another space."""
+        if (sent := (spaces, self._refinements, self._loads)) != self._sent or regrouped:
+            if spaces is not self._sent[0]:
                 self._unaided, self._overlaps = (NO_SLOTS, NO_SLOTS), {}
             self._sent = sent
-            engine.refine(self._refinements, self._loads, time_unit)
+            spaces.refine(self._refinements, self._loads)
 
-    def review(self, engine: Engine, before: Array, dt: float) -> None:
+    def review(self, spaces: Spaces, before: Array, dt: float) -> None:
         """Call this after the engine's step, with the velocities that it began with."""
         state, pinches, driven = self._state, self._pinches, self._driven
         if len(driven):
-            driven = driven[arrays.lengths(before[driven, :3] - state.velocity[driven, :3]) > engine.units[driven, 1]]
+            least = np.min([space.engine.units[driven, 1] for space in spaces.all], axis=0)
+            driven = driven[arrays.lengths(before[driven, :3] - state.velocity[driven, :3]) > least]
         self._forced = driven
         if len(self._unaided[0]) or self._overlaps:
-            self._look_for_crushing(engine, *self._unaided)
-        pinches.stall_motors(engine)
+            self._look_for_crushing(spaces, *self._unaided)
+        pinches.stall_motors(spaces)
         if rams := len(self._rams) and len(self._bodies) and not pinches.warned:
-            pinches.warn_of_crushing(engine, self._rams, self._bodies, self._thinnest, dt)
-        self.busy = bool(rams or len(self._light) or self._chains or self._refinements or engine.time_unit < 1)
+            pinches.warn_of_crushing(spaces, self._rams, self._bodies, self._thinnest, dt)
+        self.busy = bool(rams or len(self._light) or self._chains or self._refinements)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is not None and old.role == "rigid" and old.motion != "static":
@@ -153,8 +153,6 @@ class Loads:
         self._heavy = bodies[masses > _HEAVY * masses.min(initial=np.inf)]
         self._light = bodies[masses * _HEAVY_IF_FORCED < masses.max(initial=0)]
         self._thinnest = float(self._inners[bodies].min(initial=np.inf))
-        self._movable = np.concatenate([bodies, self._rams])
-        self._piles.look_again()
 
     def _find_chains(self) -> None:
         starts, self._joints.rejoined = self._joints.rejoined, {}
@@ -267,10 +265,10 @@ class Loads:
         self._unaided = heavy[unaided], light[unaided]
 
     def _is_crushing_wrong(self) -> bool:
-        return self._sent[0] is None or _CRUSHING.capability in self._sent[0].gets_wrong
+        return self._sent[0] is None or _CRUSHING.capability in self._sent[0].main.engine.gets_wrong
 
     def _may_touch(self, a: Solid, b: Solid) -> bool:
-        return self._sent[0] is not None and self._sent[0].may_touch(a, b)
+        return self._sent[0] is not None and self._sent[0].of(b).engine.may_touch(a, b)
 
     def _is_in_heap(self, slot: int) -> bool:
         if (period := self._world.step // _RECOUNT_STEPS) != self._counted_in:
@@ -287,7 +285,7 @@ class Loads:
             self._in_heap.update(dict.fromkeys(dynamic[reached].tolist(), bool(fresh.any())))
         return self._in_heap[slot]
 
-    def _look_for_crushing(self, engine: Engine, heavy: Slots, light: Slots) -> None:
+    def _look_for_crushing(self, spaces: Spaces, heavy: Slots, light: Slots) -> None:
         """Reading contacts is slow, so each heavy body's light ones take turns. One that sinks in is read again."""
         by_slot, before, self._overlaps = self._solids.by_slot, self._overlaps, {}
         need = _CRUSHING if self._is_crushing_wrong() else Need("heavy bodies on light ones in a heap")
@@ -301,7 +299,7 @@ class Loads:
             # A chain's strain tells of its links.
             if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or self._chain_of.get(b) in self._chains:
                 continue
-            overlap = max((-contact.gap / b.inner for contact in engine.solved_contacts(b)), default=0.0)
+            overlap = max((-contact.gap / b.inner for contact in spaces.solved_contacts(b)), default=0.0)
             depths = before.get((a, b), [_CRUSHED])
             # A mere landing deepens for one step too.
             if overlap > depths[-1] and len(depths) > 2 and self._may_touch(a, b):

@@ -13,6 +13,7 @@ from jostle.systems.geometry.placed import Form, Placed
 from jostle.systems.physics.backend import Contact, Engine
 from jostle.systems.physics.coplanar_boxes import Block, Tiles
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.spaces import Spaces
 from jostle.systems.physics.tolerances import CONTACT_BEGIN, CONTACT_END
 from jostle.systems.world.node import Node
 
@@ -38,8 +39,8 @@ class TileContacts:
             if whole not in tiles.merged or body.node in rebuilt:
                 yield from ((body, tile) for tile in self._touches.pop((body, whole)).tiles)
 
-    def changes(self, engine: Engine, tiles: Tiles) -> tuple[list[Contact], list[Pair]]:
-        found, parted = engine.contact_changes()
+    def changes(self, spaces: Spaces, tiles: Tiles) -> tuple[list[Contact], list[Pair]]:
+        found, parted = spaces.contact_changes()
         if not tiles.merged:
             return found, parted
         began: list[Contact] = []
@@ -47,7 +48,11 @@ class TileContacts:
         for contact in found:
             if contact.a in tiles.merged:
                 contact = contact._replace(a=contact.b, b=contact.a, normal=vectors.negated(contact.normal))
-            began += self._land(engine, contact, block) if (block := tiles.merged.get(contact.b)) else [contact]
+            began += (
+                self._land(spaces.of(contact.a).engine, contact, block)
+                if (block := tiles.merged.get(contact.b))
+                else [contact]
+            )
         for pair in parted:
             touch = self._touches.pop(pair, None) or self._touches.pop((pair[1], pair[0]), None)
             body = pair[0] if pair[0].dynamic else pair[1]
@@ -58,7 +63,7 @@ class TileContacts:
         for (body, whole), touch in self._touches.items():
             if touch.checked_at < self._state.moved_at[body.slot]:
                 touch.checked_at = self._state.clock
-                now = _touched(body.placed(), touch, float(engine.units[body.slot, 0]))
+                now = _touched(body.placed(), touch, float(spaces.of(body).engine.units[body.slot, 0]))
                 if now and now != touch.tiles:
                     ended += [(body, tile) for tile in touch.tiles if tile not in now]
                     if entered := [tile for tile in now if tile not in touch.tiles]:

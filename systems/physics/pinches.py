@@ -10,12 +10,13 @@ import numpy as np
 
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Slots
-from jostle.systems.physics.backend import Engine, JointDef, SolvedContact
+from jostle.systems.physics.backend import JointDef, SolvedContact
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs
 from jostle.systems.physics.chains import Chain
 from jostle.systems.physics.joint_sync import JointSync
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.spaces import Spaces
 
 _BEARABLE = 30.0
 """In lengths a second squared: the force for each kilogram that a contact holds unaided."""
@@ -62,19 +63,19 @@ class Pinches:
             if spec.motor and self._solids.by_slot.get(link.slot) is link
         }
 
-    def stall_motors(self, engine: Engine) -> None:
+    def stall_motors(self, spaces: Spaces) -> None:
         before, self._stalls = self._stalls, {}
         for spec, easy in self._joints.motors.items():
             stall = before.get(spec)
             if not stall and spec.motor and (spec.motor.max_force < easy or self._joints.effort(spec) < easy):
                 continue
             if any(self._state.awake[end.slot] for end in spec.dynamic_ends):
-                force, stall = self._next_stall(engine, spec, stall)
+                force, stall = self._next_stall(spaces, spec, stall)
                 self._joints.stall(spec, force)
             if stall:
                 self._stalls[spec] = stall
 
-    def _next_stall(self, engine: Engine, spec: JointDef, stall: Stall | None) -> tuple[float, Stall | None]:
+    def _next_stall(self, spaces: Spaces, spec: JointDef, stall: Stall | None) -> tuple[float, Stall | None]:
         assert spec.motor is not None
         end = min(spec.dynamic_ends, key=lambda end: end.mass.mass)
         unaided = self._bearable(end) * _arm(spec)
@@ -84,11 +85,11 @@ class Pinches:
         chain, sunk, pressed, links, walled = self._chains[end], 0.0, set(), [], False
         # What hangs from nothing can press only on itself, as a gripper does.
         for link in chain.links if chain.anchors else spec.dynamic_ends:
-            contacts = {each.b: each for each in sorted(engine.solved_contacts(link), key=lambda each: -each.gap)}
+            contacts = {each.b: each for each in sorted(spaces.solved_contacts(link), key=lambda each: -each.gap)}
             links += [link] * bool(contacts)
             for other, contact in contacts.items():
                 inner = min(link.inner, other.inner) if other.dynamic else link.inner
-                row = (stall or -contact.gap > inner * _SUNK / 8) and _row(engine, contact)
+                row = (stall or -contact.gap > inner * _SUNK / 8) and _row(spaces, contact)
                 if row and (chain.anchors or self._chains.get(row.end.b) is chain):
                     sunk, walled = max(sunk, row.depth / inner), walled or not row.end.b.dynamic
                     pressed.update(row.bodies)
@@ -104,7 +105,7 @@ class Pinches:
         units = solid.units(self._world.physics.gravity)
         return _BEARABLE * units.speed / units.time
 
-    def warn_of_crushing(self, engine: Engine, rams: Slots, bodies: Slots, thinnest: float, dt: float) -> None:
+    def warn_of_crushing(self, spaces: Spaces, rams: Slots, bodies: Slots, thinnest: float, dt: float) -> None:
         """Reading contacts is slow, so this waits until a ram has gone some way, and its neighbours take turns."""
         state, by_slot, self._waited = self._state, self._solids.by_slot, self._waited + 1
         if self._waited < self._wait:
@@ -127,10 +128,10 @@ class Pinches:
         order = order[lags[order] >= arrays.lengths(state.velocity[rams[order], :3]) / (2 * _LONGEST_ROW)]
         for index in order[np.union1d(*(taking_turns(rams[order], turn) for turn in (0, self._looks)))].tolist():
             ram, body = by_slot[rams[index]], by_slot[bodies[index]]
-            touches = (each for each in engine.solved_contacts(body) if each.b is ram)
+            touches = (each for each in spaces.solved_contacts(body) if each.b is ram)
             if (push := min(touches, key=lambda each: each.gap, default=None)) is None:
                 continue
-            row = _row(engine, push._replace(a=ram, b=body, normal=vectors.negated(push.normal)))
+            row = _row(spaces, push._replace(a=ram, b=body, normal=vectors.negated(push.normal)))
             if row is None or row.depth < _CRUSHED * body.inner:
                 continue
             wall = row.end.b
@@ -159,12 +160,12 @@ def _arm(spec: JointDef) -> float:
     return min(max(math.dist(frame[:3], end.mass.centre), end.inner) for end, frame in ends)
 
 
-def _row(engine: Engine, push: SolvedContact) -> Row | None:
+def _row(spaces: Spaces, push: SolvedContact) -> Row | None:
     """Follows the push of `a` on `b`. None if the row can move away."""
     bodies: list[Solid] = []
     depth, way = -push.gap, push.normal
-    while (body := push.b).dynamic and body not in engine.jointed and not body.freedom.pinned:
-        behind = [each for each in engine.solved_contacts(body) if vectors.dot(each.normal, way) > _ALIGNED]
+    while (body := push.b).dynamic and body not in spaces.of(body).engine.jointed and not body.freedom.pinned:
+        behind = [each for each in spaces.solved_contacts(body) if vectors.dot(each.normal, way) > _ALIGNED]
         if not behind or len(bodies) == _LONGEST_ROW:
             return None
         push = min(behind, key=lambda each: each.gap)

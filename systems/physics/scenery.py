@@ -4,7 +4,7 @@ An engine meets only what lies right beside a body as a step begins. So each dyn
 nothing waits. A body that strays from its anchor lets in what lies along its way, before its path is swept for impacts.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -29,9 +29,9 @@ _MANY_CHUNKS, _CHUNK_PARTS = 128, 256
 
 
 class Scenery:
-    def __init__(self, engine: Engine, held: Mapping[Node, Solid], sweep_for: Callable[[list[Solid]], None]) -> None:
-        """Set `engine.correct` first. `sweep_for` tells that pass of solids."""
-        self._engine, self._state, self._held = engine, engine.state, held
+    def __init__(self, engine: Engine, bodies: Iterable[Solid], sweep_for: Callable[[list[Solid]], None]) -> None:
+        """Set `engine.correct` first. `bodies` are its dynamic ones, and `sweep_for` tells that pass of solids."""
+        self._engine, self._state, self._bodies = engine, engine.state, bodies
         self._correct, self._sweep_for = engine.correct, sweep_for
         self._skin = _SKIN / engine.settings.scale
         self.waiting: dict[int, Solid] = {}
@@ -59,14 +59,15 @@ class Scenery:
             self.waiting.update(plain)
             self._index()
             self._room[:] = 0
-            self._unanchored = [solid for solid in self._held.values() if solid.motion == "dynamic"]
+            self._unanchored = list(self._bodies)
             self._engine.correct = self._after_substep
         return leaving, joining
 
     def _far(self, joining: list[Solid]) -> dict[int, Solid]:
         """Those that are to wait, by slot."""
         plain = {s.slot: s for s in joining if _may_wait(s)} if len(joining) >= MANY else {}
-        chunks = {s.slot: s for s in joining if s.tiled and _is_chunk(s)} if self._engine.visits_statics else {}
+        dear = self._engine.visits_statics or self._engine.tier
+        chunks = {s.slot: s for s in joining if s.tiled and _is_chunk(s)} if dear else {}
         return plain | chunks if len(plain) >= MANY or len(chunks) >= _MANY_CHUNKS else {}
 
     def prepare(self, placed: Slots, jointed: Iterable[Node]) -> None:

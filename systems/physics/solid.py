@@ -110,9 +110,13 @@ class Solid:
         """Half of the thickness of its thinnest part."""
         return self.parts[0].form.inner if len(self.parts) == 1 else min(part.form.inner for part in self.parts)
 
+    @property
+    def thickness(self) -> float:
+        """Of its thickest part."""
+        return 2 * (self.parts[0].form.inner if len(self.parts) == 1 else max(part.form.inner for part in self.parts))
+
     def units(self, gravity: Vec) -> Units:
-        thickness = 2 * (self.inner if len(self.parts) == 1 else max(part.form.inner for part in self.parts))
-        return _units_of(thickness, vectors.length(gravity) * abs(self.gravity_factor))
+        return _units_of(self.thickness, vectors.length(gravity) * abs(self.gravity_factor))
 
     def placed(self) -> list[Placed[Form]]:
         """Its parts in the world, now."""

@@ -11,10 +11,10 @@ import numpy as np
 from jostle.components.spatial import ZERO
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Mask, Slots
-from jostle.systems.physics.backend import Engine
 from jostle.systems.physics.motion import Motions
 from jostle.systems.physics.solid import Solid
 from jostle.systems.physics.solids import Solids
+from jostle.systems.physics.spaces import Spaces
 from jostle.systems.physics.tolerances import SUPPORT_DRIFT, SUPPORT_SPEED
 from jostle.systems.world.node import Node
 
@@ -91,7 +91,7 @@ class Supports:
         self.release(self._disturbed())
         self._gravity = self._world.physics.gravity
 
-    def send(self, engine: Engine, held: dict[Node, Solid], rebuilt: list[Node], dt: float) -> None:
+    def send(self, spaces: Spaces, held: dict[Node, Solid], rebuilt: list[Node], dt: float) -> None:
         state = self._state
         if self.kept:
             # Being built or placed for this step wakes nothing that was put to sleep.
@@ -107,10 +107,10 @@ class Supports:
             self.release(late)
         for solid in self._released:
             if held.get(solid.node) is solid:
-                engine.hold(solid, None)
+                spaces.hold(solid, None)
         self._released.clear()
         for slot, solid in self._unsent.items():
-            engine.hold(solid, self._force[slot].tolist())
+            spaces.hold(solid, self._force[slot].tolist())
         self._unsent.clear()
         if not self._borne:
             return
@@ -125,7 +125,7 @@ class Supports:
         still = (state.force[slots] == self._force[slots]).all(axis=1) & self._slower(slots, velocity, SUPPORT_SPEED)
         self._still_for[slots] = (self._still_for[slots] + dt) * still
         for slot in self._balanced(slots[still], velocity[still], dt).tolist() if still.any() else ():
-            if (body := self._solids.by_slot.get(slot)) and engine.hold(body, self._force[slot].tolist()):
+            if (body := self._solids.by_slot.get(slot)) and spaces.hold(body, self._force[slot].tolist()):
                 self.kept[slot], self.resting[slot], self._pose[slot] = body, True, state.pose[slot]
                 state.force[slot] = 0
                 self._motions.forced.pop(body.node, None)

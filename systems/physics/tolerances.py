@@ -1,6 +1,6 @@
 """Every distance and speed that physics treats as small, in units that follow a body's size and weight.
 
-`units_of` gives them. What a solver can set only for its whole world follows the least (`Engine.length_unit`).
+`units_of` gives them. What a solver can set only for a whole world follows its tier (`Engine.length_unit`).
 """
 
 import math
@@ -9,10 +9,11 @@ from typing import NamedTuple
 _EARTH = 9.81
 _ORDINARY = (0.1, 4.0)
 """The thicknesses that the tolerances suit as they are, in world units."""
+_PIXELS = 10
+"""Gravity this many times Earth's means that a unit is no metre."""
 
 REST_OVERLAP = 0.0005
-"""Of a body at rest, on Bullet."""
-PYMUNK_OVERLAP = 0.002
+"""Of a body at rest, on Bullet and pymunk."""
 FLUSH = 0.001
 """Faces this far apart count as coplanar."""
 BULLET_MARGIN = 0.001
@@ -59,17 +60,29 @@ class Units(NamedTuple):
     """Under a second for a body that is small beside its gravity, and so falls through its own length sooner."""
 
 
+def metre_under(gravity: float) -> float:
+    return gravity / _EARTH or 1.0
+
+
 def units_of(thickness: float, gravity: float) -> Units:
     """In world units and seconds.
 
     Gravity tells how long a metre is, so a scene that is scaled with its gravity has its units scaled too. Where the
     body is small beside that metre, the speed shrinks as that of a fall through its own length does.
     """
-    metre = gravity / _EARTH or 1.0
-    if _ORDINARY[0] <= thickness <= _ORDINARY[1] and metre < 10:
+    metre = metre_under(gravity)
+    if _ORDINARY[0] <= thickness <= _ORDINARY[1] and metre < _PIXELS:
         return Units(1.0, 1.0, 1.0)
     length = min(max(metre, thickness), thickness / _ORDINARY[0])
     return Units(length, min(math.sqrt(length * metre), metre), min(math.sqrt(length / metre), 1.0) if gravity else 1.0)
+
+
+def tier_units(tier: int, gravity: float) -> Units:
+    """The least of any body in a tier. From each tier to the next, lengths are quartered and times halved."""
+    metre, time = metre_under(gravity), 0.5**tier
+    if not tier and 1 < metre < _PIXELS:
+        metre = 1.0
+    return Units(metre * time * time, metre * time, time)
 
 
 def refinement(time_unit: float, dt: float, most: int = 8) -> int:

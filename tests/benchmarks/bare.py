@@ -120,10 +120,9 @@ def pymunk():
     import pymunk as pm
     from pymunk import batch
 
-    from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
+    from jostle.systems.physics.backends.pymunk.solver import new_space, substeps_in
 
     space, side = new_space(PhysicsSettings()), BOX_WIDTH / 2
-    fit_tolerances(space, BALL_RADIUS)
     for left, bottom, right, top in ((-400, -1, 400, 0), (-side - 1, 0, -side, 40), (side, 0, side + 1, 40)):
         space.add(pm.Poly(space.static_body, [(left, bottom), (right, bottom), (right, top), (left, top)]))
     for place in ball_places():

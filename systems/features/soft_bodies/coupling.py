@@ -130,7 +130,7 @@ class Coupling:
                 self._give(solid, coming[index])
 
     def _shift(self, solid: Solid, pose: Array) -> None:
-        state, engine = self._state, self._physics.dynamics.engine
+        state, engine = self._state, self._physics.dynamics.spaces.of(solid).engine
         # A joint would be pulled apart; such a body makes up the distance by its velocity.
         if solid not in engine.jointed and np.abs(pose - state.pose[solid.slot]).max() > 1e-6:
             state.pose[solid.slot] = state.previous[solid.slot] = pose

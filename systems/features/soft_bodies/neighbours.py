@@ -81,7 +81,7 @@ class Neighbours:
         if not solids:
             return []
         by_slot, collide = self._physics.solids.by_slot, self._physics.filters.collide
-        apart = self._physics.dynamics.engine.apart
+        apart = {pair for space in self._physics.dynamics.spaces.all for pair in space.engine.apart}
         boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
         pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept))
         return [

@@ -39,6 +39,9 @@ def solver_settings(dt: float, length_unit: float = 1.0, *, locked_bodies: bool 
         "fixedTimeStep": dt,
         # The contacts of a locked body start each step from nothing, and so need longer.
         "numSolverIterations": 80 if locked_bodies else 50,
+        # Islands that are solved in a batch all stop iterating together, and so would depend on each other.
+        "minimumSolverIslandSize": 1,
+        "deterministicOverlappingPairs": 1,
         "warmStartingFactor": 0.9,
         "solverResidualThreshold": 1e-8 * length_unit**2,
         "contactERP": CONTACT_ERP,

@@ -83,8 +83,8 @@ class BulletEngine(Engine3D):
         }
     )
 
-    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
-        super().__init__(state, settings, filters)
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters, tier: int) -> None:
+        super().__init__(state, settings, filters, tier)
         self.client: int = pb.connect(pb.DIRECT)
         self._disconnect = weakref.finalize(self, pb.disconnect, self.client)
         self.bodies: dict[Solid, Body] = {}
@@ -208,25 +208,21 @@ class BulletEngine(Engine3D):
     def refit(self, dt: float) -> bool:
         # A locked body's contacts start each step from nothing, so a stack of them sways unless they are large.
         least = vectors.length(self.settings.gravity) * dt * dt * _LOCKED_FALLS
-        swaying = [solid.slot for solid in self._planar if 2 * solid.inner < least]
+        swaying = [solid for solid in self._planar if 2 * solid.inner < least]
         self._substeps = max(refinement(self.time_unit, dt), 1 + bool(swaying))
-        if not self._warned and (self._substeps > 1 or self._planar) and self.table["dynamic"].any():
-            self._warn_of_shared_solver(swaying, dt)
+        if self._planar and not self._warned:
+            self._warn_of_shared_solver(swaying)
         return False
 
-    def _warn_of_shared_solver(self, swaying: list[int], dt: float) -> None:
-        """pybullet has one setting for a whole world, so what one body needs changes how all the others move."""
-        slots = self.table["dynamic"].nonzero()[0]
-        times, kinds = np.unique(self.units[slots, 2], return_inverse=True)
-        needs = np.maximum(np.array([refinement(time, dt) for time in times])[kinds], 1 + np.isin(slots, swaying))
-        reason = f"is small, so every body takes {self._substeps} substeps"
-        if needs.min() == needs.max():
-            needs, reason = self._sync.rows["planar"][slots], "has lock_2d, so every body takes more iterations"
-        if needs.min() != needs.max():
-            self._warned, (cause, other) = True, self.solids_at(slots[[needs.argmax(), needs.argmin()]])
-            cause.node.world.journal.warn(
-                f'"{cause.node.id}" {reason} on the bullet engine. Others, such as "{other.node.id}", then cost more '
-                'and move a little differently. Use engine = "auto" or "rapier".'
+    def _warn_of_shared_solver(self, swaying: list[Solid]) -> None:
+        """pybullet has one setting for a whole world, so what a locked body needs changes how all the others move."""
+        causes, bodies = swaying or list(self._planar), self.solids_at(self.table["dynamic"].nonzero()[0])
+        if other := min(set(bodies).difference(causes), key=lambda solid: solid.slot, default=None):
+            self._warned, more = True, "substeps" if swaying else "iterations"
+            other.node.world.journal.warn(
+                f'"{causes[0].node.id}" has lock_2d, so every body takes more {more} on the bullet engine. Others, '
+                f'such as "{other.node.id}", then cost more and move a little differently. '
+                'Use engine = "auto" or "rapier".'
             )
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:

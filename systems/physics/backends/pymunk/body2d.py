@@ -49,9 +49,6 @@ class Body2D:
             self.body.mass = solid.mass.mass
             self.body.moment = math.inf if solid.lock_rotation else solid.mass.inertia_about_z(self.tilt)
         self.pieces = self._build_pieces()
-        outlines = [piece.outline for piece in self.pieces]
-        self.inner = min((outline.inner for outline in outlines), default=0.0)
-        self.flat = any(len(outline.points) > 2 for outline in outlines)
 
     def fits(self, pose: Pose) -> bool:
         x, y, _, _ = vectors.multiply(pose[3:], vectors.inverse(self.tilt))

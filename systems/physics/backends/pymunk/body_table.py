@@ -17,7 +17,6 @@ from jostle.systems.physics.backends.pymunk.body2d import Body2D
 
 _FIELDS = pymunk.batch.BodyFields
 _READ = _FIELDS.BODY_ID | _FIELDS.ANGLE | _FIELDS.POSITION | _FIELDS.VELOCITY | _FIELDS.ANGULAR_VELOCITY
-_TOWER = 6
 _PLAIN = (0.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 _SIX, _PLACE, _TURN = Struct("6d"), Struct("2d"), Struct("4d")
 
@@ -28,14 +27,10 @@ class BodyTable:
         self._sentinel = space.static_body.id
         """pymunk lists the awake and kinematic bodies, then this one, then the other static ones and the sleepers."""
         self._slot_of: dict[int, int] = {}
-        self._thinnest: tuple[float, float] | None = None
         column = partial(state.column, self, reset=False)
         self.dynamic: Mask = column("dynamic", dtype=bool)
         self._frames: Array = column("_frames", 6)
         """The tilt, then the centre of mass."""
-        self._inner: Array = column("_inner")
-        self._flat: Mask = column("_flat", dtype=bool)
-        """Whether it has a side to be stacked on."""
         self._ids = b""
         """As last read. What follows is worked out anew only when they change."""
         self.moved = self.awake = self.driven = NO_SLOTS
@@ -52,21 +47,12 @@ class BodyTable:
         self._slot_of[body2d.body.id], self._ids = slot, b""
         self.dynamic[slot] = solid.dynamic
         if solid.dynamic:
-            self._frames[slot], self._inner[slot], self._thinnest = (*body2d.tilt, *body2d.centre), body2d.inner, None
-            self._flat[slot] = body2d.flat
+            self._frames[slot] = (*body2d.tilt, *body2d.centre)
 
     def remove(self, body2d: Body2D) -> None:
         self._slot_of.pop(body2d.body.id, None)
         self.dynamic[body2d.solid.slot] = False
-        self._ids, self._thinnest = b"", None
-
-    def thinnest(self) -> tuple[float, float]:
-        """The least inner radius of a dynamic body, and the greatest among the thinnest few that could be a tower."""
-        if self._thinnest is None:
-            flat = self._inner[self.dynamic & self._flat]
-            storey = np.partition(flat, _TOWER - 1)[_TOWER - 1] if len(flat) >= _TOWER else np.inf
-            self._thinnest = float(self._inner[self.dynamic].min(initial=np.inf)), float(storey)
-        return self._thinnest
+        self._ids = b""
 
     def read(self) -> None:
         self._buffer.clear()

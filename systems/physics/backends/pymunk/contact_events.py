@@ -11,12 +11,11 @@ from jostle.systems.physics.backend import Contact, Engine, SolvedContact
 from jostle.systems.physics.backends.pymunk.body2d import Body2D, Piece
 from jostle.systems.physics.depth import Z_TOLERANCE
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import CONTACT_BEGIN, CONTACT_END
 
 # A shape's collision type is a sum of these, so that plain pairs never call into Python.
 _WATCHED, _FILTERED, _SCENERY, _SEAMED, _ONE_WAY = 1, 2, 4, 8, 16
 _EACH_STEP = _SEAMED | _ONE_WAY
-_SEPARATION_SLOPS = 5
-"""A pair parts when it is this many slops apart, so that a contact which barely holds does not flicker."""
 
 Pair = tuple[Solid, Solid]
 
@@ -77,7 +76,7 @@ class ContactEvents:
         return not (one.one_way or other.one_way) or self._engine.one_way.meet(one, a.part, other, b.part)
 
     def changes(self) -> tuple[list[Contact], list[Pair]]:
-        state, margin = self._engine.state, _SEPARATION_SLOPS * self._space.collision_slop
+        state, margin = self._engine.state, CONTACT_END * self._engine.length_unit
         ended = []
         for pair, checked in list(self._parting.items()):
             a, b = pair
@@ -188,7 +187,7 @@ class ContactEvents:
         return False
 
     def _covered(self, tile: Piece, visitor: Piece, point: pymunk.Vec2d, normal: pymunk.Vec2d) -> bool:
-        within = min(self._space.collision_slop, visitor.outline.inner / 4)
+        within = min(CONTACT_BEGIN * self._engine.length_unit, visitor.outline.inner / 4)
         for hit in self._space.point_query(point, within, pymunk.ShapeFilter()):
             other = self._pieces[hit.shape]
             if other is tile or other.body2d is visitor.body2d or not self.meet(other, visitor):

@@ -5,7 +5,7 @@ before any contact could resist. Each body is therefore kept one substep of free
 world sees: the step's first move only catches up with that pose, and the solver acts before the body goes on.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import compress
 from typing import TypeVar
 
@@ -32,10 +32,10 @@ from jostle.systems.physics.backends.pymunk.body2d import (
 from jostle.systems.physics.backends.pymunk.body_table import BodyTable
 from jostle.systems.physics.backends.pymunk.contact_events import ContactEvents
 from jostle.systems.physics.backends.pymunk.damping import Damping
-from jostle.systems.physics.backends.pymunk.solver import fit_tolerances, new_space, substeps_in
+from jostle.systems.physics.backends.pymunk.solver import SWAYING, fit_tolerances, new_space, substeps_in
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
-from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED, refinement
+from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED
 
 T = TypeVar("T")
 _STATIC, _KINEMATIC = pymunk.Body.STATIC, pymunk.Body.KINEMATIC
@@ -47,10 +47,10 @@ class PymunkEngine(Engine):
     gets_wrong = frozenset({"heavily loaded chains", "heavy bodies on light ones", "hard blows through a stack"})
     second_best_at = frozenset({"contacts between very different masses"})
 
-    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
-        super().__init__(state, settings, filters)
-        self.space = new_space(settings)
-        self.substeps = substeps_in(1 / settings.rate)
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters, tier: int) -> None:
+        super().__init__(state, settings, filters, tier)
+        self.space = new_space(settings, tier)
+        self.substeps = substeps_in(1 / settings.rate, tier)
         self.substep = 1 / settings.rate / self.substeps
         self.bodies: dict[int, Body2D] = {}
         """By slot."""
@@ -163,20 +163,12 @@ class PymunkEngine(Engine):
         for body2d in self.bodies.values():
             self.wake(body2d.solid)
 
-    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
-        """pymunk has one length of substep for the whole space."""
-        dt, lag = 1 / self.settings.rate, self.substep
-        finer = refinement(time_unit, dt, most=4)
-        self.substeps = substeps_in(dt) * (2 * finer if time_unit < 1 else 1)
-        self.substep = dt / self.substeps
-        if lag != self.substep:
-            # It scales the contacts' impulses by the change, which should reach none that are asleep now.
-            self._quiet = False
-            self._admit()
-            self._rows.read()
-            for body in (self.bodies[slot].body for slot in self._rows.moved.tolist()):
-                body.position += body.velocity * (lag - self.substep)
-                body.angle += body.angular_velocity * (lag - self.substep)
+    @classmethod
+    def tier_of(cls, solid: Solid, gravity: Vec) -> int:
+        sways = solid.thickness < SWAYING * vectors.length(gravity) and not all(
+            part.form.radius for part in solid.parts
+        )
+        return max(super().tier_of(solid, gravity), sways and bool(solid.gravity_factor))
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
         if self._quiet and not forced:
@@ -188,7 +180,7 @@ class PymunkEngine(Engine):
             self.wake(solid)
         for solid in self._turning_belts:
             self._run_belt(self.bodies[solid.slot], solid.node.pose)
-        if (sizes := (*rows.thinnest(), self.length_unit, self.speed_unit)) != self._fitted:
+        if (sizes := (self.length_unit, self.speed_unit)) != self._fitted:
             fit_tolerances(self.space, *sizes)
             self._fitted = sizes
         # The state says who was awake after the last step, and who has been woken since.

@@ -30,7 +30,7 @@ from jostle.systems.physics.backends.rapier.builders import (
 from jostle.systems.physics.backends.rapier.contact_events import ContactEvents
 from jostle.systems.physics.backends.rapier.hooks import Hooks
 from jostle.systems.physics.backends.rapier.readback import Readback
-from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure, stiffen
+from jostle.systems.physics.backends.rapier.solver import SUBSTEPS, configure
 from jostle.systems.physics.backends.rapier.squeezing import Squeezing
 from jostle.systems.physics.backends.rapier.wheels import Wheels
 from jostle.systems.physics.corrections.turning import Turning
@@ -56,8 +56,8 @@ class RapierEngine(Engine3D):
     rebound_speed, foresight = HARD_LANDING_SPEED, 1 + 1 / SUBSTEPS
     gets_wrong = frozenset({"overloaded chains", "heavy bodies on light ones in a heap"})
 
-    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters) -> None:
-        super().__init__(state, settings, filters)
+    def __init__(self, state: State, settings: PhysicsSettings, filters: Filters, tier: int) -> None:
+        super().__init__(state, settings, filters, tier)
         self.world = rp.PhysicsWorld(gravity=vectors.scaled(settings.gravity, self.zoom), auto_update_query=False)
         self.world.physics_pipeline.counters.disable()
         self.bodies: dict[Solid, tuple[rp.RigidBodyHandle, rp.RigidBody]] = {}
@@ -286,8 +286,7 @@ class RapierEngine(Engine3D):
     def velocity_lag(self, bodies: Iterable[Solid]) -> float:
         return 0.5 / (SUBSTEPS + max(self.bodies[solid][1].additional_solver_iterations for solid in bodies))
 
-    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float], time_unit: float) -> None:
-        stiffen(self.world, time_unit)
+    def refine(self, factors: Mapping[Solid, int], loads: Mapping[Solid, float]) -> None:
         self._squeezing.loads = loads
         old, self._refinements = self._refinements, factors
         for solid in (*old, *factors):
@@ -312,7 +311,7 @@ class RapierEngine(Engine3D):
     def _tune(self, dt: float) -> None:
         if self._settings_changed(dt):
             self._dt = dt
-            configure(self.world, dt, self.length_unit, self.length_unit / self.time_unit**2, self.zoom)
+            configure(self.world, dt, self.length_unit, self.time_unit, self.zoom)
         for solid in self._untuned:
             tune(self.bodies[solid][1], solid, dt, solid.units(self.settings.gravity), self.length_unit)
             self.set_iterations(solid)

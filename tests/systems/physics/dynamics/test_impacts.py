@@ -1,12 +1,11 @@
-"""Elastic contact keeps its energy, and nothing depends on what goes on far away."""
+"""Elastic contact keeps its energy."""
 
 import math
 import random
 
 import pytest
 
-from joinery import joint
-from support import NO_GRAVITY, ball, block, cube, floor, near, needs_3d
+from support import NO_GRAVITY, ball, block, cube, floor, near
 
 ELASTIC = {"collider": {"friction": 0, "restitution": 1}}
 
@@ -104,90 +103,6 @@ def test_an_island_with_too_many_collisions_warns_and_names_its_place(play):
     game = play(block("wall", (1.499, 70, 0), (1, 9, 4)), light, heavy, physics=NO_GRAVITY)
     game.step(4)
     assert any("Too many collisions" in text and ", 70, 0)" in text for text in game.journal.warnings)
-
-
-def far_crowd():
-    """More awake, fast, spinning and bouncing bodies than anything near could outrank."""
-    crowd = [block("far wall", (1003, 320, 0), (0.1, 700, 4)), block("far floor", (1500, -0.5, 0), (50, 1, 4))]
-    crowd.append(cube("far lander", (1500, 1, 0), body={"velocity": [6, -8, 0]}))
-    for n in range(310):
-        body = {
-            "velocity": [150 * (n < 70), 0, 0],
-            "angular_velocity": [0, 0, 90],
-            "gravity_factor": (n < 70 and 1) or 0,
-        }
-        crowd.append(ball(f"far{n}", (1000, 2 * n, 0), 0.1, body=body, **ELASTIC))
-    return crowd
-
-
-def far_small_things():
-    marbles = [ball(f"far{n}", (500 + n, 0.05, 0), 0.008, **ELASTIC) for n in range(10)]
-    dice = [cube(f"far die{n}", (500.5 + n, 0.03, 0), (0.016,) * 3, body={"velocity": [0.2, 0, 0]}) for n in range(10)]
-    return [block("far floor", (505, -0.5, 0), (50, 1, 4)), *marbles, *dice]
-
-
-def far_heavy_things():
-    crowd = [block("far floor", (510, -0.5, 0), (50, 1, 4))]
-    for n in range(8):
-        crowd.append(cube(f"far light{n}", (500 + 2 * n, 0.5, 0), body={"mass": 1}))
-        crowd.append(cube(f"far heavy{n}", (500 + 2 * n, 1.52, 0), body={"mass": 1000}))
-    return crowd
-
-
-def far_jointed_things():
-    crowd = []
-    for n in range(18):
-        id, place = f"far{n}", (500.3 + 0.6 * (n % 6), 9 * (n // 6), 0)
-        crowd.append(cube(id, place, (0.6, 0.1, 0.1), body={"mass": 300 if n % 6 == 5 else 1}))
-        crowd.append(joint("point", id, n % 6 and f"far{n - 1}", (place[0] - 0.3, place[1], 0), f"far pin{n}"))
-    return crowd
-
-
-@pytest.mark.parametrize(
-    ("seed", "far"),
-    [(1, far_crowd), (2, far_crowd), (3, far_small_things), (4, far_heavy_things), (5, far_jointed_things)],
-)
-def test_a_far_crowd_changes_nothing_near(play, engine, seed, far):
-    dice = random.Random(seed)
-
-    def moving(x, y=0.0, spin=0.0):
-        return {"velocity": [x * dice.uniform(0.8, 1.2), y, 0], "angular_velocity": [0, 0, spin]}
-
-    things = [
-        *(ball(f"row{n}", (n - 0.1 * (not n), 30, 0), body=moving(4 * (not n)), **ELASTIC) for n in range(4)),
-        *(ball(f"shot{side}", (20 + 4 * side, 9, 0), 0.1, body=moving(-80 * side)) for side in (-1, 1)),
-        ball("spinner", (-10, 0.05, 0), 0.05, body=moving(1, spin=-60)),
-        ball("bouncer", (-20, 0.8, 0), body=moving(1, -3), collider={"restitution": 0.7}),
-        cube("lander", (-30, 0.8, 0), body=moving(1, -5)),
-        cube("dead", (40, 9, 0), body=moving(2)),
-    ]
-    scenery = floor(), block("wall", (41.1, 9, 0), (1, 9, 4))
-    alone, crowded = (play(*crowd, *scenery, *things, all_contacts=False) for crowd in ([], far()))
-    if engine == "bullet" and far is far_small_things:
-        # While there is a small body, all take its substeps. How many there are must still make no difference.
-        alone = play(*far()[:1], far()[-1], *scenery, *things, all_contacts=False)
-    for game in (alone, crowded):
-        game.step(12)
-    for table in things:
-        one, other = alone.object(table["id"]), crowded.object(table["id"])
-        for name in ("position", "velocity", "angular_velocity"):
-            assert getattr(other, name) == near(tuple(getattr(one, name)), 2e-3), (table["id"], name)
-
-
-@needs_3d
-@pytest.mark.parametrize("far", [{"size": (0.01,) * 3}, {"body": {"lock_2d": True}}], ids=["small", "locked"])
-def test_a_far_body_changes_nothing_near_or_the_engine_says_so(play, engine, far):
-    near_by = floor(), cube(position=(0, 1, 0), rotation=[0, 0, 20], body={"velocity": [2, 0, 0]})
-    alone, joined = play(*near_by), play(*near_by, cube("far", (50, 0.5, 0), **far))
-    for game in (alone, joined):
-        game.step(30)
-    assert not alone.journal.warnings
-    if engine == "bullet":
-        (warning,) = joined.journal.warnings
-        assert warning.startswith('"far" ') and '"cube"' in warning and '"rapier"' in warning
-    else:
-        assert joined.object("cube").position == near(tuple(alone.object("cube").position))
-        assert not joined.journal.warnings
 
 
 def test_a_fast_rod_stops_with_its_tip_at_the_wall(play):

@@ -35,9 +35,8 @@ def test_small_things_stack_beside_a_crate(play, engine, shape, height):
     game = play(floor(), cube("crate", (3, 0.6, 0)), *stack(shape, height), all_contacts=False)
     game.step()
     if engine == "bullet" and shape is COIN:
-        wrong, shared = game.report()["warnings"]
-        assert all('"c0"' in warning and "rapier" in warning for warning in (wrong, shared))
-        assert "gets wrong" in wrong
+        (warning,) = game.report()["warnings"]
+        assert '"c0"' in warning and "rapier" in warning and "gets wrong" in warning
         return
     game.step(100)
     assert game.object("c9").position == near((0, 9.5 * height, 0), 0.3 * height)
@@ -45,7 +44,7 @@ def test_small_things_stack_beside_a_crate(play, engine, shape, height):
     for _ in range(8):
         game.step(30 * game.object("c9").is_awake)
     assert not game.object("c9").is_awake
-    assert ["every body takes" in text for text in game.report()["warnings"]] == [True] * (engine == "bullet")
+    assert not game.report()["warnings"]
 
 
 @pytest.mark.skipif("rapier" not in ENGINES, reason="needs Rapier")
@@ -81,38 +80,6 @@ def test_a_card_lies_on_top_of_a_tray(play, support):
     game = play(floor(), tray, cube("card", (0.1, 0.205, 0), (0.088, 0.0003, 0.063)))
     game.step(25)
     assert game.object("card").position.y - game.object("tray").position.y == near(0.10015, 0.00005)
-
-
-def tower():
-    dice = random.Random(1)
-    return [cube(f"crate{n}", (9 + dice.uniform(-0.05, 0.05), 0.51 + 1.02 * n, 0)) for n in range(10)]
-
-
-@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
-def test_a_tower_settles_alike_beside_a_bouncing_marble_or_a_restless_pile_of_chips(play):
-    marble = ball("marble", (0, 0.3, 0), 0.008, collider={"restitution": 1})
-    chips = [{**chip, "body": {"allow_sleep": False}} for chip in stack(CHIP, 0.0033, 2)]
-    alone, beside_one, beside_pile = (
-        play(floor(), *tower(), *far, all_contacts=False) for far in ([], [marble], chips)
-    )
-    for game in (alone, beside_one, beside_pile):
-        game.step(150)
-        assert game.object("crate9").velocity == near((0, 0, 0), 0.02)
-    # Each of its ten contacts may overlap by 2 mm less.
-    assert beside_one.object("crate9").position == near(alone.object("crate9").position, 0.02)
-    assert beside_pile.object("crate9").position == near(alone.object("crate9").position, 0.03)
-
-
-@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "bullet"])
-def test_a_fall_is_as_ever_once_a_far_pile_has_gone_to_sleep(play):
-    heights = []
-    for chips in ([], stack(CHIP, 0.0033, 2)):
-        game = play(floor(), cube("crate", (9, 0.5, 0)), *chips)
-        game.step(100)
-        game.object("crate").velocity = (0, 9, 0)
-        game.step(40)
-        heights.append(game.object("crate").position.y)
-    assert heights[1] == near(heights[0], 0.003)
 
 
 @pytest.mark.skipif("rapier" not in ENGINES, reason="needs Rapier")

@@ -56,6 +56,7 @@ def test_marbles_run_down_a_zigzag_of_thin_ramps_in_order(play):
     ]
     frame = [block(f"wall{side}", (0.222 * side, 0.25, 0), (0.004, 0.6, 0.1), **wood) for side in (-1, 1)]
     frame.append(block("tray", (0, -0.002, 0), (0.5, 0.004, 0.1), **wood))
+    frame += [block(f"glass{side}", (0, 0.25, 0.052 * side), (0.5, 0.6, 0.004), **wood) for side in (-1, 1)]
     tilt = math.radians(slope)
     starts = [
         (x, 0.4 - (x + 0.025) * math.tan(tilt) + (radius + 0.002) / math.cos(tilt), 0) for x in (-0.2, -0.17, -0.14)
