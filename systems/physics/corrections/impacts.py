@@ -1,7 +1,6 @@
 """Picks out, in bulk, the few bodies whose substep needs a correction, whichever engine took it."""
 
 import math
-from operator import mul
 
 import numpy as np
 
@@ -70,7 +69,8 @@ class Impacts:
             old, new = before[slot].tolist(), self._state.velocity[slot].tolist()
             jolted = math.dist(old, new) > least
             jolted = jolted and math.dist((*vectors.add_scaled(old, gravity, dt), *old[3:]), new) > least
-            if jolted or math.hypot(*map(mul, new, self._paths.paces[slot].tolist())) * dt > 1:
+            speed = math.hypot(*new[:3]) + math.hypot(*new[3:]) * self._paths.sizes.item(2, slot)
+            if jolted or speed * dt > self._paths.least_stride:
                 return False
         return True
 

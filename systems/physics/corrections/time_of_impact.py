@@ -27,6 +27,8 @@ _STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
 """In inner radii, how far a pair may close in a step unswept. An overlap turns the normal between two balls."""
 _INSET = 0.1
 """In inner radii, how deep a body may get unchecked."""
+_PLOUGHING = 10
+"""A body this many times as heavy as a smaller one keeps its way, and that one is put in front of it."""
 _MOST_PARTS = 8
 _ROUNDS = 32
 """A body that is held back can be in the way of the one behind it."""
@@ -50,8 +52,8 @@ class TimeOfImpact:
         self._extent: Array = state.column(self, "_extent", 6, reset=False, transposed=True)
         """Its box, from its origin. That of a solid which can move holds it at any angle."""
         self._fitted_at: Slots = state.column(self, "_fitted_at", dtype=np.intp, reset=False)
-        self.paces: Array = state.column(self, "paces", 6, reset=False)
-        """Turns a move into strides. A kinematic solid takes the shortest stride of any body."""
+        self._travels: Array = state.column(self, "_travels", reset=False)
+        self.least_stride = math.inf
 
     def add_all(self, solids: list[Solid]) -> None:
         slots, shapes = np.array([solid.slot for solid in solids]), {id(solid.parts): solid for solid in solids}
@@ -60,10 +62,7 @@ class TimeOfImpact:
         table = np.array([rows[id(solid.parts)] for solid in solids])
         self.local[slots], self.sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:].T, -table[:, 8]
         self.motion[slots], self._fitted_at[slots] = [_MOTIONS[solid.motion] for solid in solids], -1
-        slots = np.concatenate([slots[self.motion[slots] == DYNAMIC], (self.motion == KINEMATIC).nonzero()[0]])
-        _, _, swing, stride = self.sizes[:, slots]
-        stride[self.motion[slots] == KINEMATIC] = self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf)
-        self.paces[slots] = np.column_stack([1 / stride, swing / stride]).repeat(3, axis=1)
+        self.least_stride = float(self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf))
 
     def remove(self, solid: Solid) -> None:
         self.motion[solid.slot] = 0
@@ -102,8 +101,16 @@ class TimeOfImpact:
 
     def stop(self, step: Substep, moved: Slots) -> list[Solid]:
         """Moves bodies back to the first impact of each, and returns them."""
-        strides = (self._moves(step, moved) * self.paces.take(moved, axis=0)).reshape(-1, 3)
-        fast, stopped = moved[(arrays.dot(strides, strides) > 1).nonzero()[0] // 2], dict[Solid, Solid]()
+        moves, (swings, strides) = self._moves(step, moved).reshape(-1, 3), self.sizes[2:]
+        lengths, travels, stopped = arrays.lengths(moves), self._travels, dict[Solid, Solid]()
+        travels[moved] = lengths = np.maximum(lengths[::2], lengths[1::2] * swings.take(moved))
+        moved = moved[lengths > self.least_stride]
+        fast = moved[own := (travels[moved] > strides[moved]) & (self.motion[moved] == DYNAMIC)]
+        if len(rams := moved[~own]):
+            # What is slow beside its own size may still run over something thinner, which is then swept for it.
+            thin = ((strides < travels[rams].max()) & (self.motion == DYNAMIC)).nonzero()[0]
+            thin, rams = self.meeting(step, thin, rams)
+            fast = np.union1d(fast, thin[strides[thin] < travels[rams]])
         for _ in range(_ROUNDS):
             if not (len(fast) and (stops := self._first_stops(step, fast, stopped))):
                 break
@@ -145,7 +152,8 @@ class TimeOfImpact:
                 theirs, their_back = _first_touch(step, other, body)
                 fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
             # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
-            held = jointed if any(jointed) else [body in stopped, other in stopped]
+            ploughs = other.mass.mass > _PLOUGHING * body.mass.mass and other.dynamic
+            held = jointed if any(jointed) else [body in stopped, other in stopped or ploughs]
             if all(held) and not any(jointed):
                 # The one behind gives way to the one ahead.
                 behind = vectors.dot(step.before[body.slot] + step.before[other.slot], back) < 0

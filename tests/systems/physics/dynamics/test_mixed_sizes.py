@@ -45,14 +45,19 @@ def test_a_pellet_gives_a_block_its_momentum_at_any_speed(play, speed, seed):
     target = cube(body={"mass": 0.9, "lock_rotation": True}, collider=icy)
     game = play(floor(), pellet, target)
     game.step(20)
-    assert game.object("cube").velocity.x == pytest.approx(speed / 10, rel=0.05)
+    own, theirs = game.object("pellet").velocity.x, game.object("cube").velocity.x
+    assert 0.1 * own + 0.9 * theirs == pytest.approx(0.1 * speed, rel=0.01) and own == near(theirs, 0.1 * speed)
     assert game.object("pellet").position.x < game.object("cube").position.x - 0.5
 
 
 @pytest.mark.parametrize("speed", [1, 8, 60])
 def test_a_crate_sweeps_away_a_sleeping_die(play, speed):
     icy = {"collider": {"friction": 0}}
-    game = play(floor(), die(body={"mass": 0.2}, **icy), cube(position=(-2, 0.5, 0), body={"mass": 1.8}, **icy))
+    game = play(
+        floor(),
+        die(body={"mass": 0.2}, **icy),
+        cube(position=(-2, 0.5, 0), body={"mass": 1.8, "lock_rotation": True}, **icy),
+    )
     until_asleep(game, "die")
     game.object("cube").velocity = (speed, 0, 0)
     game.step(round(100 / speed) + 10)
@@ -60,9 +65,24 @@ def test_a_crate_sweeps_away_a_sleeping_die(play, speed):
     assert game.object("die").velocity.x > 0.8 * speed
 
 
+@pytest.mark.parametrize("speed", [2, 4, 8, 16])
+def test_a_sliding_crate_runs_over_nothing_in_its_way(play, speed):
+    icy, dice, sides = {"collider": {"friction": 0}}, random.Random(speed), (0.016, 0.05, 0.12) * 2
+    objects = []
+    for n, side in enumerate(sides):
+        sliding = {"mass": 2, "velocity": [speed, 0, 0]}
+        objects.append(cube(f"crate{n}", (30 * n - 91 - dice.random() * speed / 60, 0.5, 0), body=sliding, **icy))
+        objects.append(cube(f"small{n}", (30 * n - 90, side / 2, 0), (side,) * 3, body={"mass": 0.02}, **icy))
+    game = play(floor(), *objects, all_contacts=False)
+    game.step(120 // speed + 8)
+    for n in range(len(sides)):
+        assert game.object(f"small{n}").position.x > game.object(f"crate{n}").position.x + 0.48
+        assert game.object(f"crate{n}").velocity.x == pytest.approx(speed / 1.01, rel=0.01)
+
+
 def test_a_blow_passes_through_a_resting_crate_to_a_die_behind_it(play):
     icy = {"collider": {"friction": 0}}
-    ram = cube("ram", (-4, 0.5, 0), body={"mass": 2}, **icy)
+    ram = cube("ram", (-4.01, 0.5, 0), body={"mass": 2}, **icy)
     game = play(floor(), die(**icy), cube(position=(-0.6, 0.5, 0), body={"mass": 2}, **icy), ram)
     until_asleep(game, "die")
     game.object("ram").velocity = (8, 0, 0)
