@@ -14,6 +14,7 @@ import numpy as np
 
 from jostle.components import PhysicsSettings
 from jostle.components.body import JointType
+from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import Pose, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array, Slots
@@ -242,6 +243,10 @@ class Engine(ABC):
     def set_velocities(self, solids: list[Solid]) -> None:
         for solid in solids:
             self.set_velocity(solid)
+
+    def keep_within_limits(self, solid: Solid) -> None:
+        for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
+            row.clip(-limit, limit, out=row)
 
     def restore(self, solid: Solid) -> None:
         """Gives a dynamic body the state's pose and velocity, after they were corrected above the engine."""

@@ -29,6 +29,11 @@ BODY = np.dtype(
         ("inertia", float),
         ("mass_ratio", float),
         ("turns", float, 3),
+        ("tumbles", bool),
+        ("centre", float, 3),
+        ("axes", float, 4),
+        ("moments", float, 3),
+        ("own", float, 3),
     ]
 )
 
@@ -41,7 +46,9 @@ class Engine3D(Engine):
         self.mass_unit = settings.scale**3
         self.table = state.column(self, "table", dtype=BODY, reset=False)
         """A row for each slot. `inner` is half the thickness of the thickest part; `inertia` the least moment;
-        `turns` is 1 for each world axis that the body may turn about."""
+        `turns` is 1 for each world axis that the body may turn about. It `tumbles` unless its `moments` are equal.
+        `own` is the gravity factor and the two dampings."""
+        self.tumblers = 0
         self.solid_at: dict[int, Solid] = {}
         self._locked = 0
         self._moving: dict[Solid, None] = {}
@@ -67,12 +74,16 @@ class Engine3D(Engine):
             ratio = min(max(mass * self.mass_unit, _MASS_RANGE[0]), _MASS_RANGE[1]) / mass
         turns = _turns(solid)
         self._locked += not all(turns)
-        self.table[solid.slot] = (solid.dynamic, inner, reach, mass, min(solid.mass.inertia), ratio, turns)
+        _, centre, moments, axes = solid.mass
+        self.tumblers += (tumbles := solid.dynamic and max(moments) > 1.001 * min(moments))
+        turning = tumbles, centre, axes, moments, (solid.gravity_factor, solid.linear_damping, solid.angular_damping)
+        self.table[solid.slot] = (solid.dynamic, inner, reach, mass, min(moments), ratio, turns, *turning)
         self.solid_at[solid.slot] = solid
         return ratio
 
     def dismiss(self, solid: Solid) -> None:
         self._locked -= not all(_turns(solid))
+        self.tumblers -= bool(self.table["tumbles"][solid.slot])
         self.table[solid.slot] = 0
         del self.solid_at[solid.slot]
         self._moving.pop(solid, None)
@@ -111,8 +122,7 @@ class Engine3D(Engine):
             self.restore(self.solid_at[slot])
 
     def restore(self, solid: Solid) -> None:
-        for row, limit in ((self.state.pose[solid.slot], MAX_COORDINATE), (self.state.velocity[solid.slot], MAX_SPEED)):
-            row.clip(-limit, limit, out=row)
+        self.keep_within_limits(solid)
         if solid.freedom.by_axis:
             self._hold_locks(solid)
         super().restore(solid)

@@ -83,7 +83,7 @@ class Impacts:
             return []
         own = np.array([slot in self._bouncy for slot in slots.tolist()])
         beside, _ = self._paths.meeting(step, slots[~own], np.fromiter(self._bouncy, np.intp))
-        return [*slots[own].tolist(), *beside.tolist()]
+        return [*slots[own].tolist(), *slots[~own][beside].tolist()]
 
     def _landed(self, step: Substep, moved: Slots, change: Array) -> list[Solid]:
         """The bodies that a wall stopped so hard that the engine may have thrown them."""
@@ -92,13 +92,15 @@ class Impacts:
             return []
         # A hit that mostly spins a body was at a corner, and a solver gets one point right.
         hard = hard[(2 * arrays.lengths(change[hard, 3:]) * paths.sizes[2, moved[hard]]) ** 2 < jolts[hard]]
-        bodies, walls = paths.meeting(step, moved[hard], (paths.motion == STATIC).nonzero()[0])
+        rows, columns = paths.meeting(step, moved[hard], walls := (paths.motion == STATIC).nonzero()[0])
+        bodies, walls = moved[hard[rows]], walls[columns]
         if not len(bodies):
             return []
         travels, depths = step.before[bodies, :3] * step.dt, engine.units[bodies, 1] * engine.rebound_speed * step.dt
         bodies = bodies[paths.entering(bodies, walls, step.start[bodies, :3] + travels, travels, depths)]
         # The bottom of a pile is held down by what is right behind it, and may land by the hundred.
-        landing, others = paths.meeting(step, bodies, moved[: len(moved) * (not engine.overlap_recovery)])
+        rows, columns = paths.meeting(step, bodies, moved[: len(moved) * (not engine.overlap_recovery)])
+        landing, others = bodies[rows], moved[columns]
         ahead, heading = step.start[landing, :3] - step.start[others, :3], step.before[landing, :3]
         buried = landing[arrays.dot(ahead, heading) > 0.5 * arrays.lengths(ahead) * arrays.lengths(heading)]
         return [paths.solids[slot] for slot in sorted(set(bodies.tolist()) - set(buried.tolist()))]

@@ -8,12 +8,12 @@ from itertools import compress, product
 import numpy as np
 
 from jostle.components.spatial import NO_ROTATION, Vec
-from jostle.systems.base import arrays, vectors
+from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
 from jostle.systems.geometry.convex import Ball, Box, Convex, Polytope, Triangle
 from jostle.systems.geometry.pairs import contact_points, overlaps, pieces_near
 from jostle.systems.geometry.placed import Bounds, Form, Placed
-from jostle.systems.geometry.triangles import TriangleMesh, boxes_met
+from jostle.systems.geometry.triangles import boxes_met
 from jostle.systems.physics.backend import SolvedContact
 from jostle.systems.physics.corrections.solver import ALL_KEPT, NONE_KEPT, Substep, retake
 from jostle.systems.physics.engine3d import Engine3D
@@ -22,8 +22,6 @@ from jostle.systems.physics.tolerances import FLUSH, GHOST_JOLT_SPEED, LEVEL, ME
 
 PARALLEL, _SQUARE, _ASKEW = 1 - 1e-6, 1 - 1e-5, math.radians(2)
 _AXES = np.vstack([np.eye(3), -np.eye(3)]).tolist()
-_WIDTH = 1e-3
-"""Of a sliver, as a share of its triangle."""
 
 
 class Piece:
@@ -178,25 +176,3 @@ def _true_contacts(step: Substep, seams: Seams, solid: Solid, solved: list[Solve
     skin = min(contact.gap for contact in solved) - min((contact.gap for contact in found), default=0.0)
     skin = min(max(skin, -margin), 0.0) + REST_OVERLAP * step.engine.length_unit
     return [contact._replace(gap=max(contact.gap + skin, min(contact.gap, 0.0))) for contact in found]
-
-
-def edge_slivers(meshes: list[TriangleMesh]) -> list[Array]:
-    """For each surface of one model, the corners of its slivers, three rows to a triangle.
-
-    Rapier's smoothing drops every contact with an edge that has one triangle: a rim, or a sharp edge between surfaces.
-    Each gets a sliver in a collider that is not smoothed, and a hook keeps only the contacts that are possible.
-    """
-    points, merged = np.unique(np.concatenate([mesh.vertices for mesh in meshes]), axis=0, return_inverse=True)
-    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    corners = np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)])
-    # A row for each edge: its two ends, then the corner that faces it.
-    edges = merged.ravel()[corners][:, [0, 1, 2, 1, 2, 0, 2, 0, 1]].reshape(-1, 3)
-    owners = np.repeat(np.arange(len(meshes)), [mesh.triangles.size for mesh in meshes])
-    keys = edges[:, :2].min(axis=1) * len(points) + edges[:, :2].max(axis=1)
-    _, first, counts = np.unique(keys * len(meshes) + owners, return_index=True, return_counts=True)
-    keys, owners, slivers = keys[first[counts == 1]], owners[first[counts == 1]], points[edges[first[counts == 1]]]
-    areas = arrays.lengths(normals := arrays.cross(slivers[:, 1] - slivers[:, 0], slivers[:, 2] - slivers[:, 0]))
-    flat = (keys[:-1] == keys[1:]) & (np.abs(arrays.dot(normals[:-1], normals[1:])) > PARALLEL * areas[:-1] * areas[1:])
-    sharp = (areas > 0) & ~np.append(flat, False) & ~np.append(False, flat)
-    slivers[:, 2] = slivers[:, :2].mean(axis=1) * (1 - _WIDTH) + slivers[:, 2] * _WIDTH
-    return [slivers[sharp & (owners == number)].reshape(-1, 3) for number in range(len(meshes))]

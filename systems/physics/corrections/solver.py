@@ -11,7 +11,6 @@ from operator import mul
 
 import numpy as np
 
-from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
@@ -44,11 +43,8 @@ class Substep:
 
     def restore(self, solids: list[Solid]) -> list[int]:
         """Hands corrected bodies back to the engine, and returns their slots."""
-        state = self.engine.state
         for solid in (once := dict.fromkeys(solids)):
-            for row, limit in ((state.pose[solid.slot], MAX_COORDINATE), (state.velocity[solid.slot], MAX_SPEED)):
-                row.clip(-limit, limit, out=row)
-            state.awake[solid.slot] = True
+            self.engine.state.awake[solid.slot] = True
             self.engine.restore(solid)
         return [solid.slot for solid in once]
 

@@ -52,7 +52,6 @@ class TimeOfImpact:
         self._extent: Array = state.column(self, "_extent", 6, reset=False, transposed=True)
         """Its box, from its origin. That of a solid which can move holds it at any angle."""
         self._fitted_at: Slots = state.column(self, "_fitted_at", dtype=np.intp, reset=False)
-        self._travels: Array = state.column(self, "_travels", reset=False)
         self.least_stride = math.inf
 
     def add_all(self, solids: list[Solid]) -> None:
@@ -75,7 +74,7 @@ class TimeOfImpact:
         return moves
 
     def meeting(self, step: Substep, firsts: Slots, seconds: Slots) -> tuple[Slots, Slots]:
-        """The pairs of different solids whose paths' boxes meet."""
+        """The indices of each pair of different solids whose paths' boxes meet."""
         if not len(firsts) or not len(seconds):
             return NO_SLOTS, NO_SLOTS
         state, slots = self._state, np.concatenate([firsts, seconds])
@@ -87,7 +86,7 @@ class TimeOfImpact:
         boxes += np.minimum(*(np.concatenate([at.T, -at.T]) for at in (begin, end)))
         a, b = overlapping_pairs(boxes[:, : len(firsts)], boxes[:, len(firsts) :])
         different = firsts[a] != seconds[b]
-        return firsts[a[different]], seconds[b[different]]
+        return a[different], b[different]
 
     def entering(self, a: Slots, b: Slots, ends: Array, travels: Array, depths: Array) -> Mask:
         """Whether each of `a` may have got so deep into its `b`, on its way to `ends`, by their own boxes."""
@@ -101,16 +100,14 @@ class TimeOfImpact:
 
     def stop(self, step: Substep, moved: Slots) -> list[Solid]:
         """Moves bodies back to the first impact of each, and returns them."""
-        moves, (swings, strides) = self._moves(step, moved).reshape(-1, 3), self.sizes[2:]
-        lengths, travels, stopped = arrays.lengths(moves), self._travels, dict[Solid, Solid]()
-        travels[moved] = lengths = np.maximum(lengths[::2], lengths[1::2] * swings.take(moved))
-        moved = moved[lengths > self.least_stride]
-        fast = moved[own := (travels[moved] > strides[moved]) & (self.motion[moved] == DYNAMIC)]
-        if len(rams := moved[~own]):
+        moves, (_, _, swings, strides) = arrays.lengths(self._moves(step, moved).reshape(-1, 3)), self.sizes
+        travels, stopped = np.maximum(moves[::2], moves[1::2] * swings.take(moved)), dict[Solid, Solid]()
+        fast = moved[own := (travels > strides.take(moved)) & (self.motion.take(moved) == DYNAMIC)]
+        if len(rams := ((travels > self.least_stride) > own).nonzero()[0]):
             # What is slow beside its own size may still run over something thinner, which is then swept for it.
             thin = ((strides < travels[rams].max()) & (self.motion == DYNAMIC)).nonzero()[0]
-            thin, rams = self.meeting(step, thin, rams)
-            fast = np.union1d(fast, thin[strides[thin] < travels[rams]])
+            near, met = self.meeting(step, thin, moved[rams])
+            fast = np.union1d(fast, thin[near[strides[thin[near]] < travels[rams[met]]]])
         for _ in range(_ROUNDS):
             if not (len(fast) and (stops := self._first_stops(step, fast, stopped))):
                 break
@@ -122,9 +119,10 @@ class TimeOfImpact:
     def _crossing(self, step: Substep, fast: Slots) -> list[tuple[Solid, Solid]]:
         """The pairs that closed fast, and that their bounds do not clear. The first of each is dynamic."""
         (inner, reach, swings, strides), dynamic = self.sizes, self.motion == DYNAMIC
-        a, b = self.meeting(step, fast, self.motion.nonzero()[0])
+        a, b = self.meeting(step, fast, every := self.motion.nonzero()[0])
         if not len(a):
             return []
+        a, b = fast[a], every[b]
         swap = ~dynamic[a] | (dynamic[b] & ((reach[b] < reach[a]) | ((reach[b] == reach[a]) & (b < a))))
         a, b = np.where(swap, b, a), np.where(swap, a, b)
         own, theirs = self._moves(step, a), self._moves(step, b)
@@ -231,8 +229,7 @@ def _probes(parts: tuple[Part, ...]) -> list[tuple[Vec, float]]:
 
 
 def _sizes(solid: Solid) -> tuple[float, float, float, float]:
-    part, alone = solid.parts[0], len(solid.parts) == 1
-    inner = max(part.form.inner for part in solid.parts)
+    part, alone, inner = solid.parts[0], len(solid.parts) == 1, solid.thickness / 2
     reach = max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
     rolls = alone and isinstance(part.form, Ball | Cylinder) and reach == part.form.reach
     stride = _BOUNCY_BALL_STRIDE if rolls and isinstance(part.form, Ball) and part.restitution else _STRIDE

@@ -6,7 +6,6 @@ from jostle.systems.base import arrays
 from jostle.systems.base.arrays import Array, Slots
 from jostle.systems.physics.broadphase import overlapping_pairs
 from jostle.systems.physics.engine3d import Engine3D
-from jostle.systems.physics.solid import Solid
 
 _LEAST_TURN, _LEAST_CARRY = 1e-3, 1e-5
 """Radians a step. What tumbles or is carried more slowly drifts by under a five-hundredth in a minute."""
@@ -15,33 +14,17 @@ _DRIFT = 2e-3
 _SUBSTEP, _MOST_SUBSTEPS = 0.2, 16
 _GRIP = 0.02
 """A rider's velocity is within this share of its carrier's, and it turns with it unless it is locked."""
-_ROW = np.dtype([("tumbles", bool), ("centre", float, 3), ("axes", float, 4), ("inertia", float, 3), ("own", float, 3)])
-"""`own` is the gravity factor and the two dampings."""
 
 
 class Turning:
     def __init__(self, engine: Engine3D) -> None:
         self._engine, self._state = engine, engine.state
-        self._rows = engine.state.column(self, "_rows", dtype=_ROW, reset=False)
-        self._tumblers = 0
         self.carriers: Slots = arrays.NO_SLOTS
         """The kinematic and the jointed bodies that turned steadily in the last step."""
 
-    def add(self, solid: Solid) -> None:
-        _, centre, inertia, axes = solid.mass
-        tumbles = solid.dynamic and max(inertia) > 1.001 * min(inertia)
-        if solid.motion != "static":
-            own = solid.gravity_factor, solid.linear_damping, solid.angular_damping
-            self._rows[solid.slot] = (tumbles, centre, axes, inertia, own)
-            self._tumblers += tumbles
-
-    def remove(self, solid: Solid) -> None:
-        self._tumblers -= bool(self._rows["tumbles"][solid.slot])
-        self._rows[solid.slot] = 0
-
     def correct(self, slots: Slots, kinematic: list[int], before: Array, dt: float) -> None:
         """`before` is `state.velocity` as the step began."""
-        if self._tumblers and len(tumblers := slots[self._rows["tumbles"][slots]]):
+        if self._engine.tumblers and len(tumblers := slots[self._engine.table["tumbles"][slots]]):
             self._keep_momentum(self._unjointed(tumblers), before, dt)
         if kinematic or self._engine.jointed or len(self.carriers):
             driven = np.array(kinematic + [solid.slot for solid in self._engine.jointed if solid.dynamic], np.intp)
@@ -54,19 +37,19 @@ class Turning:
         state, table = self._state, self._engine.table
         if not len(slots := slots[arrays.lengths(before.take(slots, axis=0)[:, 3:]) > _LEAST_TURN / dt]):
             return
-        old, new, force, rows = before[slots], state.velocity[slots], state.force[slots], self._rows[slots]
+        old, new, force, rows = before[slots], state.velocity[slots], state.force[slots], table[slots]
         factor, linear, angular = rows["own"].T
-        gain = (np.outer(factor, self._engine.settings.gravity) + force[:, :3] / table["mass"][slots, None]) * dt
+        gain = (np.outer(factor, self._engine.settings.gravity) + force[:, :3] / rows["mass"][:, None]) * dt
         # Nothing touched a body whose velocity changed by its forces alone. Engines damp before or after those.
         drag = np.minimum(linear * dt, 1)
         error = arrays.lengths(old[:, :3] * (1 - drag)[:, None] + gain - new[:, :3])
         free = error <= 1e-6 * arrays.lengths(old[:, :3]) + (drag + 1e-5) * arrays.lengths(gain)
-        free &= ~force[:, 3:].any(axis=1) & table["turns"][slots].all(axis=1)
+        free &= ~force[:, 3:].any(axis=1) & rows["turns"].all(axis=1)
         if not free.any():
             return
         slots, rows, solved = slots[free], rows[free], new[free, 3:]
         spin = old[free, 3:] * np.maximum(1 - angular[free] * dt, 0)[:, None]
-        frames, spin = _tumble(arrays.multiply(state.previous[slots, 3:], rows["axes"]), spin, rows["inertia"], dt)
+        frames, spin = _tumble(arrays.multiply(state.previous[slots, 3:], rows["axes"]), spin, rows["moments"], dt)
         rotations = arrays.multiply(frames, arrays.inverse(rows["axes"]))
         off = arrays.lengths(spin - solved) > _DRIFT * arrays.lengths(spin)
         off |= np.abs(arrays.dot(rotations, state.pose[slots, 3:])) < 1 - _DRIFT**2 / 8
@@ -100,7 +83,7 @@ class Turning:
         return slots[[solid_at[slot] not in jointed for slot in slots.tolist()]] if jointed and len(slots) else slots
 
     def _centres(self, slots: Slots, poses: Array) -> Array:
-        return poses[slots, :3] + arrays.rotate(poses[slots, 3:], self._rows["centre"][slots])
+        return poses[slots, :3] + arrays.rotate(poses[slots, 3:], self._engine.table["centre"][slots])
 
 
 def _boxes(centres: Array, radii: Array) -> Array:
@@ -122,10 +105,8 @@ def _tumble(frames: Array, spin: Array, inertia: Array, dt: float) -> tuple[Arra
     for index in range(int(counts.max())):
         step = dt / counts * (index < counts)
         for axis, share in ((least, 0.5), (most, 1.0), (least, 0.5)):
-            half = arrays.dot(turns[rows, :, axis], momentum) * rates[rows, axis] * step * (share / 2)
-            turn = np.zeros_like(frames)
-            turn[rows, axis], turn[:, 3] = np.sin(half), np.cos(half)
-            frames = arrays.multiply(frames, turn)
+            angles = arrays.dot(turns[rows, :, axis], momentum) * rates[rows, axis] * step * share
+            frames = arrays.multiply(frames, arrays.quats_from_turns(np.eye(3)[axis] * angles[:, None]))
             turns = arrays.matrices(frames)
     frames = arrays.multiply(arrays.quats_from_turns(momentum / mean * dt), frames)
     frames /= arrays.lengths(frames)[:, None]

@@ -120,7 +120,6 @@ class BulletEngine(Engine3D):
             if self._dynamic_parts:
                 self._rebuild_world()
         self.admit(solid)
-        self._turning.add(solid)
         self._lone_points.add(solid)
         self._build(solid)
         self._find_seams(solid)
@@ -144,7 +143,6 @@ class BulletEngine(Engine3D):
         self._events.forget(solid)
         self._free(solid)
         self.dismiss(solid)
-        self._turning.remove(solid)
         self._lone_points.remove(solid)
         self._sync.remove(solid)
         self._dynamic_parts -= _count_parts(solid)
@@ -158,9 +156,7 @@ class BulletEngine(Engine3D):
     def reweigh(self, solid: Solid) -> None:
         self.dismiss(solid)
         (body := self.bodies[solid]).reweigh(self.admit(solid))
-        for table in (self._turning, self._sync):
-            table.remove(solid)
-        self._turning.add(solid)
+        self._sync.remove(solid)
         self._sync.add(body)
         self._untuned[solid] = None
 

@@ -224,6 +224,7 @@ class PymunkEngine(Engine):
         return ends
 
     def restore(self, solid: Solid) -> None:
+        self.keep_within_limits(solid)
         self._place(self.bodies[solid.slot], self.start_pose(solid), None)
 
     def solved_contacts(self, solid: Solid) -> list[SolvedContact]:

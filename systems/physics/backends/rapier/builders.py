@@ -13,7 +13,7 @@ from jostle.systems.base.arrays import Slots
 from jostle.systems.geometry.convex import Ball, Box, Capsule, Cylinder, Polytope
 from jostle.systems.geometry.placed import Form
 from jostle.systems.geometry.triangles import TriangleMesh
-from jostle.systems.physics.corrections.inner_edges import edge_slivers
+from jostle.systems.physics.backends.rapier.slivers import edge_slivers
 from jostle.systems.physics.depth import sheet_breadth
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import GROUPED, Part, Solid

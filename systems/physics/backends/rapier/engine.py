@@ -102,7 +102,6 @@ class RapierEngine(Engine3D):
         self._filter_by_depth(solid)
         self._readback.add(solid, handle, body)
         self.wheels.add(solid)
-        self._turning.add(solid)
         if solid.dynamic:
             self._untuned[solid] = None
             self.set_velocity(solid)
@@ -120,7 +119,6 @@ class RapierEngine(Engine3D):
         self._readback.remove(solid)
         self.wheels.remove(solid)
         self._squeezing.factors.pop(solid, None)
-        self._turning.remove(solid)
         self.dismiss(solid)
         self.world.remove_body(handle)
 
@@ -137,8 +135,6 @@ class RapierEngine(Engine3D):
         self.dismiss(solid)
         self.admit(solid)
         self._set_mass(solid, self.start_pose(solid))
-        self._turning.remove(solid)
-        self._turning.add(solid)
         self._untuned[solid] = None
 
     def teleport(self, solid: Solid) -> None:
