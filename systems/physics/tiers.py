@@ -19,7 +19,7 @@ from jostle.systems.physics.solids import Solids
 from jostle.systems.physics.tolerances import metre_under
 
 _SKIN = 0.1
-"""In metres, around each body: how far a blow may move it before the next look."""
+"""In metres, around each body: how far an unforeseen push may move it before the next look."""
 _FAST = 3.0
 """In metres a second. A small body this fast rests on nothing, so it joins larger ones, and not they it."""
 _REVIEW_STEPS = 60
@@ -38,7 +38,10 @@ class Tiers:
         self._is_body: Mask = self._state.column(self, "_is_body", dtype=bool, reset=False)
         self._boxes: Array = self._state.column(self, "_boxes", 6, fill=np.inf, reset=False, transposed=True)
         """Around all that each body may reach in this step and the next, as `Broadphase.boxes` are."""
-        self._fitted_at = -1
+        self._fitted_at, self._widened = -1, arrays.NO_SLOTS
+        self._is_ram: Mask = self._state.column(self, "_is_ram", dtype=bool, reset=False)
+        self._masses: Array = self._state.column(self, "_masses", fill=np.inf, reset=False)
+        """Infinite for the rams, which are the kinematic solids."""
         self.small: dict[Solid, None] = {}
         """Those that need a tier above 0."""
         self._unsorted: dict[Solid, None] = {}
@@ -55,15 +58,16 @@ class Tiers:
     def regroup(self, dt: float) -> list[Solid]:
         """Returns the bodies whose tier it changed."""
         doubtful = self._sort()
-        if not (self.of or self.small) or not len(awake := (self._state.awake & self._is_body).nonzero()[0]):
+        if not (self.of or self.small):
             return []
+        awake = (self._state.awake & self._is_body).nonzero()[0]
         metre = metre_under(vectors.length(self._world.physics.gravity))
         lacking = self._needs[awake] - self._tier[awake]
         guests = awake[lacking > 0]
         doubtful += guests[~self._are_fast(guests, metre)].tolist()
         doubtful += awake[lacking < 0].tolist() if not self._world.step % _REVIEW_STEPS else ()
         doubtful += [node.slot for node in self._joints.unsent_ends() if node.alive and self._is_body[node.slot]]
-        if not (doubtful or self.of):
+        if not (doubtful or (self.of and len(awake))):
             return []
         self._fit_boxes(awake, metre, dt)
         doubtful += self._meeting_coarser()
@@ -97,11 +101,24 @@ class Tiers:
         state = self._state
         stale = self._is_body & (state.moved_at > self._fitted_at)
         stale[awake], self._fitted_at = True, state.clock
+        stale[self._widened], self._widened = self._is_body[self._widened], arrays.NO_SLOTS
         slots = stale.nonzero()[0]
         motion, local = state.velocity.take(slots, axis=0) * (2 * dt), self._broadphase.local.take(slots, axis=0)
         reach = arrays.lengths(np.abs(local[:, :3]) + local[:, 3:6])
         room = _SKIN * metre + np.minimum(arrays.lengths(motion[:, 3:]), 1) * reach
         self._boxes[:, slots] = swept(self._broadphase.boxes.take(slots, axis=1) - room, motion[:, :3].T)
+        self._allow_for_blows(np.concatenate([awake, self._is_ram.nonzero()[0]]), _SKIN * metre, dt)
+
+    def _allow_for_blows(self, movers: Slots, skin: float, dt: float) -> None:
+        """What a fast solid is about to hit may go as far as an elastic blow would send it."""
+        travels = self._state.velocity.take(movers, axis=0)[:, :3] * (2 * dt)
+        if not (fast := (lengths := arrays.lengths(travels)) > 2 * skin).any():
+            return
+        rams, boxes = movers[fast], self._broadphase.boxes
+        rows, struck = overlapping_pairs(swept(boxes[:, rams], travels[fast].T), self._boxes)
+        throws = lengths[fast][rows] * (struck != rams[rows]) / (1 + self._masses[struck] / self._masses[rams[rows]])
+        np.minimum.at(self._boxes.T, struck, (boxes[:, struck] - throws).T)
+        self._widened = struck
 
     def _meeting_coarser(self) -> Iterator[int]:
         for tier in set(self.of.values()):
@@ -153,11 +170,15 @@ class Tiers:
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         tier = 0
+        if old is not None and old.motion != "static":
+            self._is_ram[old.slot], self._masses[old.slot] = False, np.inf
+        if new is not None and new.motion == "kinematic":
+            self._is_ram[new.slot] = new.in_engine
         if old is not None and old.dynamic:
             tier, self._is_body[old.slot], self._tier[old.slot] = self.of.pop(old, 0), False, 0
             self._boxes[:, old.slot] = np.inf
             self.small.pop(old, None)
             self._unsorted.pop(old, None)
         if new is not None and new.dynamic:
-            self._is_body[new.slot], self._unsorted[new] = True, None
+            self._is_body[new.slot], self._masses[new.slot], self._unsorted[new] = True, new.mass.mass, None
             self._put(new, tier)

@@ -80,15 +80,30 @@ def test_a_sliding_crate_runs_over_nothing_in_its_way(play, speed):
         assert game.object(f"crate{n}").velocity.x == pytest.approx(speed / 1.01, rel=0.01)
 
 
-def test_a_blow_passes_through_a_resting_crate_to_a_die_behind_it(play):
-    icy = {"collider": {"friction": 0}}
-    ram = cube("ram", (-4.01, 0.5, 0), body={"mass": 2}, **icy)
-    game = play(floor(), die(**icy), cube(position=(-0.6, 0.5, 0), body={"mass": 2}, **icy), ram)
+@pytest.mark.parametrize("motion", ["dynamic", "kinematic"])
+@pytest.mark.parametrize(("speed", "gap"), [(8, 0.1), (50, 0.25), (50, 0.35)])
+def test_a_blow_passes_through_a_resting_crate_to_a_die_behind_it(play, motion, speed, gap):
+    icy, upright = {"collider": {"friction": 0}}, {"mass": 2, "lock_rotation": True}
+    ram = cube("ram", (-4.01, 0.51, 0), body={**upright, "motion": motion}, **icy)
+    game = play(floor(), die(**icy), cube(position=(-0.5 - gap, 0.5, 0), body=upright, **icy), ram)
     until_asleep(game, "die")
-    game.object("ram").velocity = (8, 0, 0)
-    game.step(30)
-    assert game.object("cube").velocity.x == near(4, 0.6)
+    game.object("ram").velocity = (speed, 0, 0)
+    game.step(200 // speed + 5)
+    assert game.object("cube").velocity.x > 0.45 * speed
     assert game.object("die").position.x > game.object("cube").position.x + 0.49
+
+
+def test_a_joint_that_is_made_between_a_sleeping_die_and_a_far_sleeping_crate_holds(play):
+    rod = {"joint": {"type": "point", "a": "die", "b": "cube"}}
+    game = play(floor(), die(), cube(position=(5, 0.5, 0)), prefabs={"rod": rod})
+    for id in ("die", "cube"):
+        until_asleep(game, id)
+    game.spawn_prefab("rod", (0, SIDE / 2, 0))
+    game.step()
+    game.object("cube").velocity = (2, 0, 0)
+    game.step(30)
+    assert game.object("die").position.x == near(game.object("cube").position.x - 5, 0.05)
+    assert game.object("die").position.x > 0.5
 
 
 def test_a_bead_hangs_from_a_far_crate_by_a_long_rope(play):
