@@ -44,7 +44,7 @@ Capability = (
         "heavy bodies on light ones", "heavy bodies on light ones in a heap", "contacts between very different masses"
     ]
     | Literal["contacts with a triangle mesh", "jointed bodies on seams", "small riders on a turning body"]
-    | Literal["hard blows through a stack", "small bodies bouncing on seams"]
+    | Literal["hard blows through a stack", "small bodies bouncing on seams", "cylinders that meet side-on"]
     | Literal["flat-sided bodies", "flat contacts with a hull or a cylinder", "flat landings on a hull or a cylinder"]
     | Literal["small bodies", "very thin bodies", "small faces", "broad 2D shapes", "axis locks", "one-way colliders"]
     | JointCapability

@@ -34,6 +34,7 @@ REMEDIES: dict[Capability, str] = {
     "small bodies bouncing on seams": _NO_SEAMS,
     "small riders on a turning body": _BOXES,
     "flat landings on a hull or a cylinder": _BOXES,
+    "cylinders that meet side-on": "lock their rotation",
     "hard blows through a stack": "slow it down",
     "loaded chains": _STRONGER_CHAIN,
     "heavily loaded chains": _STRONGER_CHAIN,
@@ -59,6 +60,10 @@ def has_unboxed_face(solid: Solid) -> bool:
         isinstance(part.form, Polytope) or (isinstance(part.form, Cylinder) and (part.restitution or not solid.dynamic))
         for part in solid.parts
     )
+
+
+def has_cylinder(solid: Solid) -> bool:
+    return any(isinstance(part.form, Cylinder) for part in solid.parts)
 
 
 def has_small_faces(solid: Solid) -> bool:
@@ -122,7 +127,6 @@ def of_blueprints(solids: Solids, entries: Sequence[Blueprint]) -> tuple[dict[Ne
             found.setdefault(need, str(owner))
         if not isinstance(shape := held.get("shape"), shapes.Sphere | shapes.Capsule):
             found.setdefault(FLAT_SIDES, str(owner))
-        bouncy = held.get("collider", DEFAULT_COLLIDER).restitution
-        if isinstance(shape, shapes.Hull | shapes.Mesh) or (bouncy and isinstance(shape, shapes.Cylinder)):
+        if isinstance(shape, shapes.Hull | shapes.Mesh | shapes.Cylinder):
             found.setdefault(FLAT_CONTACTS, str(owner))
     return found, bool(bodies) or any(solids.role(held) == "capsule" for held, _, _ in known.values())

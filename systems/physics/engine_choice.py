@@ -59,7 +59,7 @@ class EngineChooser:
         self._needs: dict[Need, str] = {}
         """With the first object that needed each, in quotes."""
         self._has_bodies = self._world.physics.dimensions == 2
-        self._first_body = ""
+        self._first_body = self._first_cylinder = ""
         self._grounds: dict[Need, str] = {}
         """What characters deal with by themselves, so that only a dynamic body needs it of an engine."""
         self._choice: Backend | None = None if self._asked == "auto" else _required(self._asked)
@@ -204,6 +204,10 @@ class EngineChooser:
             self._grounds.setdefault(FLAT_CONTACTS, solid.node.id)
         if solid.dynamic:
             self._first_body = self._first_body or solid.node.id
+            if FLAT_CONTACTS not in self._needs and capabilities.has_cylinder(solid):
+                self._first_cylinder = self._first_cylinder or solid.node.id
+                if self._first_cylinder != solid.node.id:
+                    self.need(FLAT_CONTACTS, f'"{self._first_cylinder}" with "{solid.node.id}"')
             for need in capabilities.of_shape(solid, self._world.physics.gravity, 1 / self._world.physics.rate):
                 self.need(need, f'"{solid.node.id}"')
             for need in capabilities.of_dynamic_body(solid.freedom, solid.surface_velocity):

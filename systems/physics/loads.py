@@ -8,8 +8,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from jostle.systems.base import arrays
+from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
+from jostle.systems.physics.backend import SolvedContact
 from jostle.systems.physics.blows import Blows
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.capabilities import Need
@@ -41,6 +42,7 @@ _MOST_IN_A_HEAP = 64
 _RECOUNT_STEPS = 30
 _CRUSHED = 0.3
 """An overlap of this many inner radii that still deepens is one that the solver cannot hold."""
+_OPPOSED = -0.7
 _BLOW_STEPS, _BEARABLE_BLOW = 6, 90
 """How long a blow's island is refined, and the hardness up to which pymunk and Bullet stop a stack whole."""
 _STILL = 0.02
@@ -293,16 +295,26 @@ class Loads:
             return
         boxes = self._broadphase.boxes
         rows, others = overlapping_pairs(boxes[:, light] + self._inners[light] * _CRUSHED / 2, boxes)
-        sunk = np.unique(rows[others != light[rows]])
+        # Under so great a weight, a body is squeezed out sideways before it is seen to sink in.
+        doomed = (self._masses[heavy] > _VERY_HEAVY * self._masses[light]) & (need == _CRUSHING)
+        sunk = np.union1d(rows[others != light[rows]], doomed.nonzero()[0])
         turns = sunk[taking_turns(heavy[sunk], self._world.step)].tolist()
         for a, b in dict.fromkeys([*before, *((by_slot[heavy[turn]], by_slot[light[turn]]) for turn in turns)]):
             # A chain's strain tells of its links.
             if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or self._chain_of.get(b) in self._chains:
                 continue
-            overlap = max((-contact.gap / b.inner for contact in spaces.solved_contacts(b)), default=0.0)
+            contacts = spaces.solved_contacts(b)
+            overlap = max((-contact.gap / b.inner for contact in contacts), default=0.0)
+            pinned = need == _CRUSHING and a.mass.mass > _VERY_HEAVY * b.mass.mass and _is_between(contacts, a)
             depths = before.get((a, b), [_CRUSHED])
             # A mere landing deepens for one step too.
-            if overlap > depths[-1] and len(depths) > 2 and self._may_touch(a, b):
+            if (pinned or (overlap > depths[-1] and len(depths) > 2)) and self._may_touch(a, b):
                 self._chooser.need(need, f'"{a.node.id}" on "{b.node.id}"')
             elif overlap > depths[-1]:
                 self._overlaps[a, b] = [*depths, overlap]
+
+
+def _is_between(contacts: list[SolvedContact], heavy: Solid) -> bool:
+    """Whether something holds a body up against this one."""
+    pushes = {contact.normal for contact in contacts if contact.b is heavy}
+    return any(vectors.dot(push, contact.normal) < _OPPOSED for push in pushes for contact in contacts)

@@ -13,7 +13,9 @@ _PIXELS = 10
 """Gravity this many times Earth's means that a unit is no metre."""
 
 REST_OVERLAP = 0.0005
-"""Of a body at rest, on Bullet and pymunk."""
+"""Of a body at rest, on Bullet."""
+PYMUNK_OVERLAP = 0.002
+"""With less, a light body under a heavy one keeps losing its contact."""
 FLUSH = 0.001
 """Faces this far apart count as coplanar."""
 BULLET_MARGIN = 0.001

@@ -70,6 +70,7 @@ class BulletEngine(Engine3D):
             "small bodies bouncing on seams",
             "small riders on a turning body",
             "flat landings on a hull or a cylinder",
+            "cylinders that meet side-on",
         }
     )
     second_best_at = frozenset(

@@ -5,7 +5,7 @@ import math
 import pymunk
 
 from jostle.components import PhysicsSettings
-from jostle.systems.physics.tolerances import PYMUNK_SLEEP_SPEED, REST_OVERLAP
+from jostle.systems.physics.tolerances import PYMUNK_OVERLAP, PYMUNK_SLEEP_SPEED
 
 ITERATIONS = 20
 SUBSTEP_RATE = 120
@@ -31,5 +31,5 @@ def new_space(settings: PhysicsSettings, tier: int = 0) -> pymunk.Space:
 
 
 def fit_tolerances(space: pymunk.Space, length_unit: float = 1.0, speed_unit: float = 1.0) -> None:
-    space.collision_slop = REST_OVERLAP * length_unit
+    space.collision_slop = PYMUNK_OVERLAP * length_unit
     space.idle_speed_threshold = PYMUNK_SLEEP_SPEED * speed_unit

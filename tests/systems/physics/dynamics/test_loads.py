@@ -207,3 +207,13 @@ def test_a_wrecking_ball_gains_no_speed_from_the_wall_that_it_breaks(type, load)
     with jostle.Game({"objects": objects}) as game:
         fastest = max(trace(game, 125, lambda: math.hypot(*game.object("link12").velocity)))
         assert fastest == pytest.approx(math.sqrt(2 * G * 6.5), rel=0.03) and not game.journal.warnings
+
+
+@pytest.mark.parametrize("mass", [100, 200, 300, 600, 3000])
+@pytest.mark.parametrize("drop", [0, 0.3])
+def test_a_weight_on_a_light_crate_is_held_or_named(play, mass, drop):
+    game = play(floor(), cube("light", body={"mass": 1}), cube("heavy", (0.1, 1.5 + drop, 0), body={"mass": mass}))
+    game.step(200)
+    named = any(text.startswith('"heavy" on "light"') for text in game.journal.warnings)
+    assert named == (game.engine != "rapier" and mass > 150)
+    assert named or game.object("heavy").position.y == pytest.approx(1.5, abs=0.02)

@@ -1,6 +1,7 @@
 """Friction and restitution."""
 
 import math
+from itertools import product
 
 import pytest
 
@@ -239,3 +240,17 @@ def test_a_mallet_sends_a_thin_puck_straight_on(play):
     game = play(floor(), mallet, puck)
     game.step(10)
     assert game.object("puck").velocity == near((4 * 1.9, 0, 0), 0.05) and not game.journal.warnings
+
+
+@pytest.mark.parametrize("engine", ["auto"] * ("rapier" in ENGINES_3D) + ENGINES_3D)
+@pytest.mark.parametrize("restitution", [0, 0.9])
+def test_pucks_that_meet_stay_flat_or_are_named(play, engine, restitution):
+    shape = {"type": "cylinder", "radius": 0.2, "half_height": 0.06}
+    for speed, aside in product((4, 8, 12), (0, 0.12, 0.24)):
+        puck = {"shape": shape, "collider": {"friction": 0, "restitution": restitution}}
+        shot = cube("shot", (-1.01, 0.06, aside), body={"velocity": [speed, 0, 0]}, **puck)
+        game, highest = play(floor(), shot, cube("puck", (0, 0.06, 0), **puck)), 0
+        for _ in range(30):
+            game.step()
+            highest = max(highest, game.object("shot").position.y, game.object("puck").position.y)
+        assert highest < 0.08 or (engine == "bullet" and any("side-on" in text for text in game.journal.warnings))
