@@ -10,15 +10,17 @@ from jostle.components import PhysicsSettings
 from jostle.components.limits import MAX_COORDINATE, MAX_SPEED
 from jostle.components.spatial import Vec
 from jostle.systems.base import arrays, vectors
-from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.arrays import Array, Mask, Slots
 from jostle.systems.base.slots import State
 from jostle.systems.physics.backend import Engine, union
 from jostle.systems.physics.filters import Filters
 from jostle.systems.physics.solid import Solid
+from jostle.systems.physics.tolerances import SLEEP_SPEED
 
 _MASS_RANGE = (1e-9, 1e8)
 """Beyond this Bullet's impulses reach their cap, and Rapier's inertias leave single precision."""
-_STRAY_SPIN = 1e-6
+_STRAY_SPIN, _STRAY_TILT = 1e-6, 1e-3
+"""A locked body at rest tilts a little in the engine. That is only hidden, since bringing it back would wake it."""
 
 BODY = np.dtype(
     [
@@ -51,6 +53,8 @@ class Engine3D(Engine):
         self.tumblers = 0
         self.solid_at: dict[int, Solid] = {}
         self._locked = 0
+        self.askew: Mask = state.column(self, "askew", dtype=bool, reset=False)
+        """Whether the engine's own body may be tilted against its locks."""
         self._moving: dict[Solid, None] = {}
         """The kinematic solids that move in the next step."""
         self._untuned: dict[Solid, None] = {}
@@ -84,7 +88,7 @@ class Engine3D(Engine):
     def dismiss(self, solid: Solid) -> None:
         self._locked -= not all(_turns(solid))
         self.tumblers -= bool(self.table["tumbles"][solid.slot])
-        self.table[solid.slot] = 0
+        self.table[solid.slot], self.askew[solid.slot] = 0, False
         del self.solid_at[solid.slot]
         self._moving.pop(solid, None)
         self._untuned.pop(solid, None)
@@ -110,12 +114,16 @@ class Engine3D(Engine):
         if self._locked:
             turns = self.table["turns"][slots]
             tilting = np.abs(velocities[:, 3:] * (1 - turns)).max(axis=1) > _STRAY_SPIN
+            tilting |= self.askew[slots]
             velocities[:, 3:] *= turns
             if tilting.any():
                 start = state.previous[slots[tilting], 3:]
-                allowed = arrays.turns_between(start, poses[tilting, 3:]) * turns[tilting]
+                turned = arrays.turns_between(start, poses[tilting, 3:])
+                allowed = turned * turns[tilting]
                 poses[tilting, 3:] = arrays.multiply(arrays.quats_from_turns(allowed), start)
-                strayed |= tilting
+                resting = arrays.lengths(velocities[tilting]) < SLEEP_SPEED * self.units[slots[tilting], 1]
+                self.askew[slots[tilting]] = slight = resting & (arrays.lengths(turned - allowed) < _STRAY_TILT)
+                strayed[tilting] |= ~slight
         arrays.put_rows(state.pose, slots, poses)
         arrays.put_rows(state.velocity, slots, velocities)
         for slot in slots[strayed].tolist():

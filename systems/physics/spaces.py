@@ -65,7 +65,7 @@ class Space:
         self._moving, self._lagging = self._lagging | self._moving, {}
 
     def step_if_busy(self, dt: float, forced: list[Solid]) -> Slots:
-        self.stepped = bool(self.bodies and (self.busy or forced))
+        self.stepped = bool(self.busy or forced)
         if not self.stepped:
             self._moving, self._lagging = {}, self._lagging | self._moving
             return NO_SLOTS

@@ -115,7 +115,7 @@ class Readback:
             if not (speed <= MAX_SPEED and math.hypot(x, y, z, qx, qy, qz, qw) <= MAX_COORDINATE):
                 return False
             if (not speed and (body.is_sleeping or not body.is_enabled)) or (
-                slot in locks and any(compress((wx, wy, wz), locks[slot]))
+                slot in locks and (self._engine.askew[slot] or any(compress((wx, wy, wz), locks[slot])))
             ):
                 return False
             _POSE.pack_into(poses, slot * 56, x, y, z, qx, qy, qz, qw)  # type: ignore[arg-type]

@@ -292,3 +292,12 @@ def test_pixel_sized_circles_land_and_bounce_true_and_miss_what_is_off_their_pla
         return
     assert game.object("dropped").position == near((0, 8, 0), 0.2) and game.object("crate").position.y == near(8, 0.2)
     assert game.object("shot").velocity == near((-400, 0, 0), 2) and not game.journal.warnings
+
+
+@pytest.mark.parametrize(("side", "count"), [(0.06, 1), (0.06, 6), (0.016, 3)])
+def test_a_locked_pile_of_small_things_sleeps_in_its_plane(play, side, count):
+    pile = [{**table, "body": {"lock_2d": True}} for table in stack({"type": "cube", "size": [side] * 3}, side, count)]
+    game = play(floor(), *pile, all_contacts=False)
+    game.step(150)
+    top = game.object(f"c{count - 1}")
+    assert not top.is_awake and top.node.pose[2:5] == near((0, 0, 0), 1e-7)
