@@ -202,10 +202,13 @@ class Loads:
             elif hardness > _BEARABLE_BLOW:
                 self._chooser.report("hard blows through a stack", ram, wall)
             if not self._is_in_heap(ram.slot):
-                factor = math.ceil(_CONTACT_REFINEMENT / ram.units(self._world.physics.gravity).time ** 2)
-                self._struck[ram] = step + _BLOW_STEPS, _MOST_REFINEMENT if crushes else factor
+                self._struck[ram] = step + _BLOW_STEPS, _MOST_REFINEMENT if crushes else self._contact_refinement(ram)
         for ram, (_, factor) in self._struck.items():
             self._refine(ram, factor)
+
+    def _contact_refinement(self, solid: Solid) -> int:
+        """The contacts of a small body are stiffer, and so need more."""
+        return math.ceil(_CONTACT_REFINEMENT / solid.units(self._world.physics.gravity).time ** 2)
 
     def _refine(self, solid: Solid, factor: int) -> None:
         self._refinements[solid] = min(max(factor, self._refinements.get(solid, 1)), _MOST_REFINEMENT)
@@ -263,7 +266,7 @@ class Loads:
             for index in np.isin(heavy, apart).nonzero()[0].tolist() if apart else ():
                 if self._may_touch(a := by_slot[heavy[index]], b := by_slot[light[index]]):
                     unaided[index], self._loads[b] = False, max(a.mass.mass, self._loads.get(b, 0.0))
-                    self._refine(a, _CONTACT_REFINEMENT)
+                    self._refine(a, self._contact_refinement(b))
         self._unaided = heavy[unaided], light[unaided]
 
     def _is_crushing_wrong(self) -> bool:

@@ -154,24 +154,28 @@ def cart_on_a_mesh(trials):
 @case
 def sliding_hull(trials):
     """Degrees by which it veers in a second at 10 m/s"""
-    x, _, z = trials.trace(
-        [floor(), cube(position=(0, 0.4, 0), shape=HULL, body=moving(10))], 60, lambda thing: thing.position
-    )[-1]
-    return [abs(math.degrees(math.atan2(z, x)))]
+    heading = 0 if trials.engine == "pymunk" else math.radians(53)
+    slider = cube(position=(0, 0.4, 0), shape=HULL, body=moving(10 * math.cos(heading), 0, 10 * math.sin(heading)))
+    x, _, z = trials.trace([floor(), slider], 60, lambda thing: thing.velocity)[-1]
+    return [abs(math.degrees(math.atan2(z, x) - heading))]
 
 
 @case
 def cylinder_on_a_mesh(trials):
-    """Seconds awake, for three heights"""
-    shapes = [({"type": "cylinder", "half_height": half}, half) for half in (0.1, 0.5, 1)]
-    return [seconds_awake(trials, [MESH, cube(position=(3, half + 1, 0), shape=shape)], 600) for shape, half in shapes]
+    """The most seconds awake, after landing on its end"""
+    drops = (
+        cube(position=(x, half + drop, 0), shape={"type": "cylinder", "half_height": half})
+        for half, drop, x in itertools.product((0.1, 0.5, 1), (0.5, 1), (2.3, 3))
+    )
+    return [max(seconds_awake(trials, [MESH, dropped], 600) for dropped in drops)]
 
 
 @case
 def box_on_a_rim(trials):
-    """Metres fallen in 2 s, from leaning on it at 35 degrees"""
-    leaning = cube(position=(9.29, 0.42, 0), rotation=[0, 0, -35], body={"lock_rotation": True}, collider=ICY)
-    return [0.42 - trials.trace([MESH, leaning], 120, height)[-1]]
+    """How many of 6 hang there, from leaning on it at 35 degrees"""
+    tilted = {"rotation": [0, 0, -35], "body": {"lock_rotation": True}, "collider": ICY}
+    leaning = (cube(position=(9.29 + 0.082 * n, 0.42 - 0.057 * n, 0), **tilted) for n in range(-3, 3))
+    return [sum(trials.trace([MESH, box], 120, height)[-1] > -1 for box in leaning)]
 
 
 @case
