@@ -22,6 +22,8 @@ from jostle.systems.physics.tolerances import SLEEP_SPEED, Units
 _STIFF = 1e4
 _THIN = 0.005
 """In world units. Single precision loses the contacts of so thin a disc, unless it is rounded, with a box within."""
+_ROUNDING = 0.15
+"""Of its half height. With less, a hard hit gets a poor normal. With more, discs that push each other ride up."""
 _shapes: dict[float, WeakKeyDictionary[Form, rp.SharedShape]] = defaultdict(WeakKeyDictionary)
 _edges: dict[float, WeakKeyDictionary[TriangleMesh, rp.SharedShape | None]] = defaultdict(WeakKeyDictionary)
 """By the engine's zoom."""
@@ -214,7 +216,8 @@ def _new_shape(form: Form, zoom: float) -> rp.SharedShape:
         half, rim = form.half_height * zoom, form.rim * zoom
         if form.half_height > min(_THIN, form.rim):
             return rp.SharedShape.cylinder(half, rim)
-        disc = rp.SharedShape.round_cylinder(0.4 * half, rim - 0.6 * half, 0.6 * half)
+        edge = _ROUNDING * half
+        disc = rp.SharedShape.round_cylinder(half - edge, rim - edge, edge)
         core = rp.SharedShape.cuboid(0.7 * rim, half, 0.7 * rim)
         return rp.SharedShape.compound([(isometry(ORIGIN), disc), (isometry(ORIGIN), core)])
     if isinstance(form, Polytope):

@@ -2,6 +2,7 @@
 
 import math
 import random
+from itertools import product
 
 import pytest
 
@@ -187,3 +188,32 @@ def test_scripts_hear_each_hit_of_a_hail_of_pellets_once(play):
         game.step(4)
     game.step(30)
     assert game.state["hits"] == 30 and game.object("cube").position == near((0, 0.5, 0), 0.005)
+
+
+@pytest.mark.parametrize("engine", ["auto"])
+@pytest.mark.parametrize(("mass", "drop"), [(1, 0.03), (1, 0.3), (5, 0.3), (5, 1)])
+def test_a_crate_that_is_dropped_on_dice_stops_dead(play, mass, drop):
+    dice = [die(f"d{n}", (x, SIDE / 2, z)) for n, (x, z) in enumerate(product((-0.1, 0.1), repeat=2))]
+    game = play(floor(), cube(position=(0, 0.15 + SIDE + drop, 0), size=(0.3,) * 3, body={"mass": mass}), *dice)
+    for _ in range(50):
+        game.step()
+        assert game.object("cube").velocity.y < 0.2
+    assert game.object("cube").position.y == near(0.15 + SIDE, 0.001)
+
+
+@pytest.mark.parametrize("engine", ["auto"])
+@pytest.mark.parametrize(("count", "mass"), [(2, 0.05), (2, 0.2), (4, 0.05)])
+@pytest.mark.parametrize("speed", [0.05, 0.1])
+def test_a_row_of_coins_pushes_a_prize_along_and_stays_flat(play, count, mass, speed):
+    shape = {"type": "cylinder", "radius": 0.012, "half_height": 0.0015}
+    coins = [cube(f"c{n}", (0.025 * n, 0.0015, 0), shape=shape) for n in range(count)]
+    pusher = block("pusher", (-0.063, 0.05, 0), (0.1,) * 3, body={"motion": "kinematic", "velocity": [speed, 0, 0]})
+    start = 0.025 * count + 0.048
+    # Without rails the row folds sideways, as a real one does.
+    rails = [block(f"rail{z}", (start / 2 - 0.03, 0, z), (start, 0.02, 0.01)) for z in (-0.0172, 0.0172)]
+    prize = cube("prize", (start, 0.075, 0), (0.12, 0.15, 0.022), body={"mass": mass, "lock_rotation": True})
+    game = play(floor(), pusher, prize, *rails, *coins)
+    for _ in range(round(60 * 0.05 / speed)):
+        game.step()
+        assert all(game.object(coin["id"]).position.y < 0.003 for coin in coins)
+    assert game.object("prize").position.x == near(start + 0.05 - 0.001 * (count + 1), 0.003)
