@@ -7,6 +7,7 @@ import numpy as np
 from jostle.components.spatial import ORIGIN, Pose, Vec
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import Array, Slots
+from jostle.systems.base.vectors import Floats
 from jostle.systems.geometry.placed import Bounds, Form, Placed
 from jostle.systems.geometry.triangles import entry_fractions
 from jostle.systems.physics.solid import Solid, union
@@ -160,6 +161,15 @@ def _box_around(parts: tuple[tuple[Form, Pose], ...]) -> tuple[float, ...]:
         lower, upper = union([Placed(form, offset).bounds() for form, offset in parts])
     centre = vectors.mean((lower, upper))
     return (*centre, *vectors.sub(upper, centre), 0.0)
+
+
+def paths_near(points: Array, begin: Floats, end: Floats, box: Array) -> list[int]:
+    """The balls, as rows of a centre and a radius, that may meet a `local_box` while their frame moves in its own."""
+    poses = np.array([begin, end])
+    at = points[:, :3] @ arrays.matrices(poses[:, 3:]).transpose(0, 2, 1) + (poses[:, None, :3] - box[:3])
+    apart = np.maximum(at.min(axis=0), -at.max(axis=0)) - box[3:6]
+    near: list[int] = (apart.max(axis=1) <= points[:, 3] + box[6]).nonzero()[0].tolist()
+    return near
 
 
 def swept(boxes: Array, travels: Array) -> Array:

@@ -17,7 +17,7 @@ from jostle.systems.base.slots import State
 from jostle.systems.geometry.convex import Ball, Convex, Cylinder
 from jostle.systems.geometry.pairs import sweep
 from jostle.systems.geometry.placed import Form, Placed
-from jostle.systems.physics.broadphase import local_box, overlapping_pairs, placed_boxes
+from jostle.systems.physics.broadphase import local_box, overlapping_pairs, paths_near, placed_boxes
 from jostle.systems.physics.corrections.solver import Substep
 from jostle.systems.physics.solid import Part, Solid
 
@@ -49,6 +49,9 @@ class TimeOfImpact:
         """As in `Broadphase.local`."""
         self.sizes: Array = state.column(self, "sizes", 4, reset=False, transposed=True)
         """The inner radius, the reach, how far a turn of a radian moves the outline, and the stride."""
+        self._axles: Array = state.column(self, "_axles", 3, reset=False)
+        """A lone cylinder's own axis, since no spin about that moves its outline. Zero for the others."""
+        self._has_axles = False
         self._extent: Array = state.column(self, "_extent", 6, reset=False, transposed=True)
         """Its box, from its origin. That of a solid which can move holds it at any angle."""
         self._fitted_at: Slots = state.column(self, "_fitted_at", dtype=np.intp, reset=False)
@@ -59,7 +62,8 @@ class TimeOfImpact:
         self.solids.update(zip(slots.tolist(), solids, strict=True))
         rows = {key: (*local_box(solid), *_sizes(solid)) for key, solid in shapes.items()}
         table = np.array([rows[id(solid.parts)] for solid in solids])
-        self.local[slots], self.sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:].T, -table[:, 8]
+        self.local[slots], self.sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:11].T, -table[:, 8]
+        self._axles[slots], self._has_axles = table[:, 11:], self._has_axles or bool(table[:, 11:].any())
         self.motion[slots], self._fitted_at[slots] = [_MOTIONS[solid.motion] for solid in solids], -1
         self.least_stride = float(self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf))
 
@@ -71,6 +75,9 @@ class TimeOfImpact:
         """(N, 6): how each travelled and turned."""
         moves: Array = self._state.velocity.take(slots, axis=0) * step.dt
         moves[:, :3] = (self._state.pose.take(slots, axis=0) - step.start.take(slots, axis=0))[:, :3]
+        if self._has_axles and (own := self._axles.take(slots, axis=0)).any():
+            axles = arrays.rotate(self._state.pose.take(slots, axis=0)[:, 3:], own)
+            moves[:, 3:] -= axles * arrays.dot(axles, moves[:, 3:])[:, None]
         return moves
 
     def meeting(self, step: Substep, firsts: Slots, seconds: Slots) -> tuple[Slots, Slots]:
@@ -144,10 +151,10 @@ class TimeOfImpact:
             pinned = unyielding and stopped.get(free, free).motion == "static"
             if pinned or (other.dynamic and step.engine.partners.get(body) and step.engine.partners.get(other)):
                 continue
-            fraction, back = _first_touch(step, body, other)
+            fraction, back = _first_touch(step, body, other, self.local[other.slot])
             if self.sizes[1, other.slot] < self.sizes[1, body.slot]:
                 # The smaller one can slip between the probes of the larger.
-                theirs, their_back = _first_touch(step, other, body)
+                theirs, their_back = _first_touch(step, other, body, self.local[body.slot])
                 fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
             # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
             ploughs = other.mass.mass > _PLOUGHING * body.mass.mass and other.dynamic
@@ -175,7 +182,7 @@ def _move_back(step: Substep, solid: Solid, shift: Vec) -> None:
     state.velocity[solid.slot, :3] += vectors.scaled(down, math.copysign(speed, falling) - falling)
 
 
-def _first_touch(step: Substep, mover: Solid, target: Solid) -> tuple[float, Vec]:
+def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tuple[float, Vec]:
     """The fraction, which is 1 for a miss, and the shift that takes the mover back there, as the target sees it."""
     engine, start, pose, one_way = step.engine, step.start, step.engine.state.pose, mover.one_way or target.one_way
     begin, end, target_begin, target_end = (rows[s.slot].tolist() for s in (mover, target) for rows in (start, pose))
@@ -183,9 +190,12 @@ def _first_touch(step: Substep, mover: Solid, target: Solid) -> tuple[float, Vec
         turns = any(type(part.form) is not Ball or any(part.offset[:3]) for part in target.parts)
         target_begin[3:] = target_begin[3:] if turns else target_end[3:]
         begin = vectors.compose(target_end, vectors.relative(target_begin, begin))
-    parts = target.placed_at(tuple(target_end))
+    parts, (probes, balls) = target.placed_at(tuple(target_end)), _probes(mover.parts)
+    if len(probes) > 2:
+        path = vectors.relative(target_end, begin), vectors.relative(target_end, end)
+        probes = [probes[number] for number in paths_near(balls, *path, box)]
     first: tuple[float, Vec] = 1.0, ZERO
-    for centre, radius in _probes(mover.parts):
+    for centre, radius, middle in probes:
         origin = vectors.to_world(begin, centre)
         travel = vectors.sub(vectors.to_world(end, centre), origin)
         halfway, room = vectors.add_scaled(origin, travel, 0.5), vectors.length(travel) / 2 + radius
@@ -194,7 +204,10 @@ def _first_touch(step: Substep, mover: Solid, target: Solid) -> tuple[float, Vec
             if not near or (one_way and not engine.one_way.meet(mover, None, target, number)):
                 continue
             if (fraction := _entry(origin, travel, radius, part)) < first[0]:
-                first = fraction, vectors.scaled(travel, fraction - 1)
+                # A corner that is through a thin wall already is on its way back, and must not drag the rest through.
+                hub = vectors.to_world(begin, middle)
+                if centre == middle or not part.ray(hub, vectors.sub(origin, hub)):
+                    first = fraction, vectors.scaled(travel, fraction - 1)
     return first
 
 
@@ -213,24 +226,31 @@ def _entry(origin: Vec, travel: Vec, radius: float, part: Placed[Form]) -> float
 
 
 @lru_cache(maxsize=256)
-def _probes(parts: tuple[Part, ...]) -> list[tuple[Vec, float]]:
-    """Balls that stand in for the thickest parts in a sweep: the largest that fits, and one in each corner."""
+def _probes(parts: tuple[Part, ...]) -> tuple[list[tuple[Vec, float, Vec]], Array]:
+    """Balls that stand in for the thickest parts in a sweep: the largest that fits, and one in each corner.
+
+    Each is its centre, its radius and the middle of its part. The array has a row of the first two.
+    """
     probes = {}
     for part in heapq.nlargest(_MOST_PARTS, parts, key=lambda part: part.form.inner):
         if isinstance(form := part.form, Convex):
             # Between four corners, a disc's rim could sink in by more than its thickness.
             rim = form.face(UP) if isinstance(form, Cylinder) and form.rim > 2 * form.half_height else []
+            middle = vectors.to_world(part.offset, form.centroid)
             for corner in (*rim, *(form.support(*signs) for signs in product((-1.0, 1.0), repeat=3))):
                 inwards = ZERO if form.radius else vectors.unit(vectors.sub(form.centroid, corner))
                 centre = vectors.add_scaled(corner, inwards, _INSET * form.inner)
-                probes[vectors.to_world(part.offset, centre)] = form.radius
-            probes[vectors.to_world(part.offset, form.centroid)] = form.inner
-    return list(probes.items())
+                probes[vectors.to_world(part.offset, centre)] = form.radius, middle
+            probes[middle] = form.inner, middle
+    listed = [(centre, *rest) for centre, rest in probes.items()]
+    return listed, np.array([(*centre, radius) for centre, radius, _ in listed])
 
 
-def _sizes(solid: Solid) -> tuple[float, float, float, float]:
-    part, alone, inner = solid.parts[0], len(solid.parts) == 1, solid.thickness / 2
+def _sizes(solid: Solid) -> tuple[float, ...]:
+    """Its column of `TimeOfImpact.sizes`, and its axle."""
+    part, inner = solid.parts[0], solid.thickness / 2
     reach = max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
-    rolls = alone and isinstance(part.form, Ball | Cylinder) and reach == part.form.reach
-    stride = _BOUNCY_BALL_STRIDE if rolls and isinstance(part.form, Ball) and part.restitution else _STRIDE
-    return inner, reach, 0.0 if rolls else reach, stride * inner
+    lone = type(part.form) if len(solid.parts) == 1 and reach == part.form.reach else None
+    stride = _BOUNCY_BALL_STRIDE if lone is Ball and part.restitution else _STRIDE
+    axle = vectors.rotate(part.offset[3:], UP) if lone is Cylinder else ZERO
+    return inner, reach, 0.0 if lone is Ball else reach, stride * inner, *axle

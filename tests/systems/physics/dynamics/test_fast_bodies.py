@@ -1,6 +1,7 @@
 """Nothing tunnels, with no setting."""
 
 import math
+import random
 
 import pytest
 
@@ -121,6 +122,29 @@ def test_a_fast_ball_goes_as_far_as_its_speed_says_up_a_curved_ramp(play, tmp_pa
         game.step()
         due += game.object("ball").velocity.x / 60
     assert game.object("ball").position.x + 1 == pytest.approx(due, rel=0.08)
+
+
+@pytest.mark.parametrize("kind", ["disc", "tile"])
+@pytest.mark.parametrize(("radius", "half"), [(0.012, 0.001), (0.02, 0.0016), (0.3, 0.02)])
+def test_thin_things_that_land_tilted_stay_on_top_of_a_mesh(play, tmp_path, engine, kind, radius, half):
+    (tmp_path / "ground.obj").write_text("v -300 0 -30\nv 300 0 -30\nv 300 0 30\nv -300 0 30\nf 1 3 2\nf 1 4 3\n")
+    disc = {"type": "cylinder", "radius": radius, "half_height": half}
+    shape, draw = (
+        disc if kind == "disc" else {"type": "cube", "size": [2 * radius, 2 * half, 2 * radius]},
+        random.Random(1),
+    )
+    things = []
+    for n in range(40):
+        tilt, body = (
+            [draw.uniform(0, 90) * (engine != "pymunk"), 0, draw.uniform(0, 90)],
+            {"velocity": [0, -4 - n / 6, 0]},
+        )
+        things.append(
+            cube(f"t{n}", (10 * n - 200, radius + draw.uniform(0.2, 0.4), 0), shape=shape, rotation=tilt, body=body)
+        )
+    game = play({"shape": {"type": "mesh", "file": "ground.obj"}}, *things, all_contacts=False)
+    game.step(30)
+    assert [thing["id"] for thing in things if game.object(thing["id"]).position.y < 0] == []
 
 
 @pytest.mark.parametrize("kind", WALLS)
