@@ -48,6 +48,8 @@ class Blows:
         """The slots of those that may soon be fast enough. For the others, a look every few steps will do."""
         self._pushing: list[int] = []
         """Those that have a body ahead of them, and no wall yet."""
+        self.in_file: dict[int, int] = {}
+        """The slots of those that fly close behind one another, and the step in which each was last seen to."""
 
     def add(self, solid: Solid) -> None:
         if not solid.parts[0].form.radius:
@@ -58,10 +60,15 @@ class Blows:
     def remove(self, solid: Solid) -> None:
         self._count -= bool(self._least[solid.slot])
         self._least[solid.slot] = 0
+        self.in_file.pop(solid.slot, None)
 
     def is_due(self, driven: Collection[Node]) -> bool:
         """`driven` are the objects whose velocity was set for this step."""
         return bool(self._count and (self._watched or driven or not self._world.step % _LOOK_STEPS))
+
+    def lately_in_file(self, steps: int) -> list[int]:
+        self.in_file = {slot: step for slot, step in self.in_file.items() if step > self._world.step - steps}
+        return list(self.in_file)
 
     def find(self, driven: Collection[Node], masses: Array, dt: float) -> Iterator[Blow]:
         """`masses` is by slot, and zero for what is not dynamic."""
@@ -74,6 +81,8 @@ class Blows:
         speeds, inset = arrays.lengths(motion[:, :3]), halves.min(axis=1) / 2
         cores, velocities = broadphase.boxes[:, rams] + inset, motion[:, :3].T
         rows, others = overlapping_pairs(swept(cores, velocities * (inset / speeds + _AHEAD * dt)), broadphase.boxes)
+        if (filed := np.isin(others, rams) & (others != rams[rows])).any():
+            self.in_file.update(dict.fromkeys(np.union1d(rams[rows[filed]], others[filed]).tolist(), self._world.step))
         meets = arrays.lengths(motion[rows, :3] - state.velocity[others, :3]) > speeds[rows] / 2
         meets |= np.isin(rams, pushing)[rows] if pushing else False
         meets &= (arrays.lengths(motion[:, 3:]) * arrays.lengths(halves) < _STEADY * speeds)[rows]

@@ -61,6 +61,7 @@ class Loads:
         self._blows = Blows(solids, broadphase)
         self._struck: dict[Solid, tuple[int, int]] = {}
         """Each body that deals a hard blow, until which step its island is refined, and by how much."""
+        self._in_file: Collection[int] = ()
         self.busy = False
         self._unsorted, self._thinnest = False, math.inf
         self._bodies = self._rams = self._heavy = self._light = NO_SLOTS
@@ -117,6 +118,10 @@ class Loads:
 
     def send(self, spaces: Spaces, *, regrouped: bool) -> None:
         """`regrouped` says that some body has gone to another space."""
+        if self._blows.in_file or self._in_file:
+            self._in_file = self._blows.lately_in_file(_BLOW_STEPS)
+            for space in spaces.all:
+                space.impacts.paths.set_in_file(set(self._in_file))
         if (sent := (spaces, self._refinements, self._loads)) != self._sent or regrouped:
             if spaces is not self._sent[0]:
                 self._unaided, self._overlaps = (NO_SLOTS, NO_SLOTS), {}
@@ -135,7 +140,7 @@ class Loads:
         pinches.stall_motors(spaces)
         if rams := len(self._rams) and len(self._bodies) and not pinches.warned:
             pinches.warn_of_crushing(spaces, self._rams, self._bodies, self._thinnest, dt)
-        self.busy = bool(rams or len(self._light) or self._chains or self._refinements)
+        self.busy = bool(rams or len(self._light) or self._chains or self._refinements or self._in_file)
 
     def _solid_changed(self, old: Solid | None, new: Solid | None) -> None:
         if old is not None and old.role == "rigid" and old.motion != "static":

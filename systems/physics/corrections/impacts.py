@@ -18,7 +18,7 @@ _FAINT = 1 / 32
 
 class Impacts:
     def __init__(self, engine: Engine) -> None:
-        self._engine, self._state, self._paths = engine, engine.state, TimeOfImpact(engine.state)
+        self._engine, self._state, self.paths = engine, engine.state, TimeOfImpact(engine.state)
         self._bouncy: dict[int, None] = {}
         """The slots off which something may bounce, by its restitution or by the engine's mistake."""
         self._scaled: dict[Solid, None] = {}
@@ -26,7 +26,7 @@ class Impacts:
         """Held back in the last substep, so they hit in this one. A far lighter body does not jolt them."""
 
     def add_all(self, solids: list[Solid]) -> None:
-        self._paths.add_all(solids)
+        self.paths.add_all(solids)
         self._scaled.update((solid, None) for solid in solids if solid.factors)
         for solid in solids:
             thrown = self._engine.overlap_recovery and (solid.lock_2d if solid.dynamic else solid.motion == "kinematic")
@@ -34,7 +34,7 @@ class Impacts:
                 self._bouncy[solid.slot] = None
 
     def remove(self, solid: Solid) -> None:
-        self._paths.remove(solid)
+        self.paths.remove(solid)
         self._bouncy.pop(solid.slot, None)
         self._scaled.pop(solid, None)
         self._stopped = [other for other in self._stopped if other is not solid]
@@ -56,10 +56,11 @@ class Impacts:
             changed += apply_factors(step, [solid for solid in self._scaled if solid.slot in moved])
         if self._bouncy or (hit and engine.overlap_recovery):
             jolted = sorted({*self._jolted(step, moved, change), *(solid.slot for solid in hit)})
-            changed += Bounces(step).apply([self._paths.solids[slot] for slot in jolted]) if jolted else []
+            changed += Bounces(step).apply([self.paths.solids[slot] for slot in jolted]) if jolted else []
         moved = union(moved, [solid.slot for solid in changed]) if changed else moved
-        self._stopped = self._paths.stop(step, moved)
-        return np.array(step.restore(changed + self._stopped), np.intp)
+        stopped = self.paths.stop(step, moved)
+        self._stopped = [solid for solid in stopped if solid.slot not in self.paths.in_file]
+        return np.array(step.restore(changed + stopped), np.intp)
 
     def _calm(self, moved: Slots, before: Array, dt: float) -> bool:
         """Surely none is jolted or fast. For a few bodies this is quicker than asking numpy."""
@@ -69,8 +70,8 @@ class Impacts:
             old, new = before[slot].tolist(), self._state.velocity[slot].tolist()
             jolted = math.dist(old, new) > least
             jolted = jolted and math.dist((*vectors.add_scaled(old, gravity, dt), *old[3:]), new) > least
-            speed = math.hypot(*new[:3]) + math.hypot(*new[3:]) * self._paths.sizes.item(2, slot)
-            if jolted or speed * dt > self._paths.least_stride:
+            speed = math.hypot(*new[:3]) + math.hypot(*new[3:]) * self.paths.sizes.item(2, slot)
+            if jolted or speed * dt > self.paths.least_stride:
                 return False
         return True
 
@@ -78,16 +79,16 @@ class Impacts:
         """The bodies on or beside something bouncy that neither kept their velocity nor fell freely."""
         least, fall = self._engine.bounce_threshold() * _FAINT, np.array(self._engine.settings.gravity) * step.dt
         jolts = np.minimum(arrays.lengths(change[:, :3]), arrays.lengths(change[:, :3] - fall))
-        slots = moved[jolts + arrays.lengths(change[:, 3:]) * self._paths.sizes[2].take(moved) > least]
-        if not self._bouncy or not len(slots := slots[self._paths.motion[slots] == DYNAMIC]):
+        slots = moved[jolts + arrays.lengths(change[:, 3:]) * self.paths.sizes[2].take(moved) > least]
+        if not self._bouncy or not len(slots := slots[self.paths.motion[slots] == DYNAMIC]):
             return []
         own = np.array([slot in self._bouncy for slot in slots.tolist()])
-        beside, _ = self._paths.meeting(step, slots[~own], np.fromiter(self._bouncy, np.intp))
+        beside, _ = self.paths.meeting(step, slots[~own], np.fromiter(self._bouncy, np.intp))
         return [*slots[own].tolist(), *slots[~own][beside].tolist()]
 
     def _landed(self, step: Substep, moved: Slots, change: Array) -> list[Solid]:
         """The bodies that a wall stopped so hard that the engine may have thrown them."""
-        engine, paths, jolts = self._engine, self._paths, arrays.dot(change[:, :3], change[:, :3])
+        engine, paths, jolts = self._engine, self.paths, arrays.dot(change[:, :3], change[:, :3])
         if not len(hard := (jolts > (engine.units[:, 1].take(moved) * engine.rebound_speed) ** 2).nonzero()[0]):
             return []
         # A hit that mostly spins a body was at a corner, and a solver gets one point right.

@@ -23,8 +23,9 @@ from jostle.systems.physics.solid import Part, Solid
 
 STATIC, KINEMATIC, DYNAMIC = 1, 2, 3
 _MOTIONS = {"static": STATIC, "kinematic": KINEMATIC, "dynamic": DYNAMIC}
-_STRIDE, _BOUNCY_BALL_STRIDE = 0.8, 0.2
-"""In inner radii, how far a pair may close in a step unswept. An overlap turns the normal between two balls."""
+_STRIDE, _SHORT_STRIDE = 0.8, 0.2
+"""In inner radii, how far a pair may close in a step unswept. The short one is for bouncy balls, whose overlap turns
+the normal, and for bodies in file, whose overlaps add up and throw the last."""
 _INSET = 0.1
 """In inner radii, how deep a body may get unchecked."""
 _PLOUGHING = 10
@@ -51,11 +52,10 @@ class TimeOfImpact:
         """The inner radius, the reach, how far a turn of a radian moves the outline, and the stride."""
         self._axles: Array = state.column(self, "_axles", 3, reset=False)
         """A lone cylinder's own axis, since no spin about that moves its outline. Zero for the others."""
-        self._has_axles = False
         self._extent: Array = state.column(self, "_extent", 6, reset=False, transposed=True)
         """Its box, from its origin. That of a solid which can move holds it at any angle."""
         self._fitted_at: Slots = state.column(self, "_fitted_at", dtype=np.intp, reset=False)
-        self.least_stride = math.inf
+        self.least_stride, self.in_file = math.inf, set[int]()
 
     def add_all(self, solids: list[Solid]) -> None:
         slots, shapes = np.array([solid.slot for solid in solids]), {id(solid.parts): solid for solid in solids}
@@ -63,19 +63,25 @@ class TimeOfImpact:
         rows = {key: (*local_box(solid), *_sizes(solid)) for key, solid in shapes.items()}
         table = np.array([rows[id(solid.parts)] for solid in solids])
         self.local[slots], self.sizes[:, slots], self._extent[:, slots] = table[:, :7], table[:, 7:11].T, -table[:, 8]
-        self._axles[slots], self._has_axles = table[:, 11:], self._has_axles or bool(table[:, 11:].any())
-        self.motion[slots], self._fitted_at[slots] = [_MOTIONS[solid.motion] for solid in solids], -1
-        self.least_stride = float(self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf))
+        self._axles[slots], self._fitted_at[slots] = table[:, 11:], -1
+        self.motion[slots] = [_MOTIONS[solid.motion] for solid in solids]
+        self.set_in_file(self.in_file)
+
+    def set_in_file(self, slots: set[int]) -> None:
+        for each, stride in ((list(self.in_file), _STRIDE), (list(slots), _SHORT_STRIDE)):
+            self.sizes[3, each] = stride * self.sizes[0, each]
+        self.least_stride, self.in_file = float(self.sizes[3].min(where=self.motion == DYNAMIC, initial=np.inf)), slots
 
     def remove(self, solid: Solid) -> None:
         self.motion[solid.slot] = 0
         del self.solids[solid.slot]
+        self.in_file.discard(solid.slot)
 
     def _moves(self, step: Substep, slots: Slots) -> Array:
         """(N, 6): how each travelled and turned."""
         moves: Array = self._state.velocity.take(slots, axis=0) * step.dt
         moves[:, :3] = (self._state.pose.take(slots, axis=0) - step.start.take(slots, axis=0))[:, :3]
-        if self._has_axles and (own := self._axles.take(slots, axis=0)).any():
+        if (own := self._axles.take(slots, axis=0)).any():
             axles = arrays.rotate(self._state.pose.take(slots, axis=0)[:, 3:], own)
             moves[:, 3:] -= axles * arrays.dot(axles, moves[:, 3:])[:, None]
         return moves
@@ -195,7 +201,7 @@ def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tupl
         path = vectors.relative(target_end, begin), vectors.relative(target_end, end)
         probes = [probes[number] for number in paths_near(balls, *path, box)]
     first: tuple[float, Vec] = 1.0, ZERO
-    for centre, radius, middle in probes:
+    for centre, radius, hub in probes:
         origin = vectors.to_world(begin, centre)
         travel = vectors.sub(vectors.to_world(end, centre), origin)
         halfway, room = vectors.add_scaled(origin, travel, 0.5), vectors.length(travel) / 2 + radius
@@ -205,8 +211,7 @@ def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tupl
                 continue
             if (fraction := _entry(origin, travel, radius, part)) < first[0]:
                 # A corner that is through a thin wall already is on its way back, and must not drag the rest through.
-                hub = vectors.to_world(begin, middle)
-                if centre == middle or not part.ray(hub, vectors.sub(origin, hub)):
+                if centre == hub or not part.ray(inside := vectors.to_world(begin, hub), vectors.sub(origin, inside)):
                     first = fraction, vectors.scaled(travel, fraction - 1)
     return first
 
@@ -227,21 +232,18 @@ def _entry(origin: Vec, travel: Vec, radius: float, part: Placed[Form]) -> float
 
 @lru_cache(maxsize=256)
 def _probes(parts: tuple[Part, ...]) -> tuple[list[tuple[Vec, float, Vec]], Array]:
-    """Balls that stand in for the thickest parts in a sweep: the largest that fits, and one in each corner.
-
-    Each is its centre, its radius and the middle of its part. The array has a row of the first two.
-    """
+    """The centre, radius and hub of balls that stand in for the thickest parts: one at the hub, one in each corner."""
     probes = {}
     for part in heapq.nlargest(_MOST_PARTS, parts, key=lambda part: part.form.inner):
         if isinstance(form := part.form, Convex):
             # Between four corners, a disc's rim could sink in by more than its thickness.
             rim = form.face(UP) if isinstance(form, Cylinder) and form.rim > 2 * form.half_height else []
-            middle = vectors.to_world(part.offset, form.centroid)
+            hub = vectors.to_world(part.offset, form.centroid)
             for corner in (*rim, *(form.support(*signs) for signs in product((-1.0, 1.0), repeat=3))):
                 inwards = ZERO if form.radius else vectors.unit(vectors.sub(form.centroid, corner))
                 centre = vectors.add_scaled(corner, inwards, _INSET * form.inner)
-                probes[vectors.to_world(part.offset, centre)] = form.radius, middle
-            probes[middle] = form.inner, middle
+                probes[vectors.to_world(part.offset, centre)] = form.radius, hub
+            probes[hub] = form.inner, hub
     listed = [(centre, *rest) for centre, rest in probes.items()]
     return listed, np.array([(*centre, radius) for centre, radius, _ in listed])
 
@@ -251,6 +253,6 @@ def _sizes(solid: Solid) -> tuple[float, ...]:
     part, inner = solid.parts[0], solid.thickness / 2
     reach = max(part.form.reach + vectors.length(part.offset) for part in solid.parts)
     lone = type(part.form) if len(solid.parts) == 1 and reach == part.form.reach else None
-    stride = _BOUNCY_BALL_STRIDE if lone is Ball and part.restitution else _STRIDE
+    stride = _SHORT_STRIDE if lone is Ball and part.restitution else _STRIDE
     axle = vectors.rotate(part.offset[3:], UP) if lone is Cylinder else ZERO
     return inner, reach, 0.0 if lone is Ball else reach, stride * inner, *axle

@@ -189,6 +189,18 @@ def test_a_stack_that_lands_very_fast_stands_or_is_named(play, engine, count, si
         assert height * n < y < height * (n + 1) and math.hypot(x, z) < width / 2
 
 
+@pytest.mark.parametrize(("count", "speed"), [(2, 8), (6, 8), (6, 16), (10, 16)])
+@pytest.mark.parametrize("gap", [0.01, 0.05, 0.1])
+def test_a_loose_stack_that_lands_does_not_throw_its_top_crate(play, engine, count, speed, gap):
+    crates = (cube(f"s{n}", (0, 2 + (1 + gap) * n, 0), body={"velocity": [0, -speed, 0]}) for n in range(count))
+    game, rising = play(floor(), *crates, all_contacts=False), 0
+    for _ in range(60):
+        game.step()
+        rising = max(rising, game.object(f"s{count - 1}").velocity.y)
+    named = engine != "rapier" and speed > 8 and any("stack" in warning for warning in game.journal.warnings)
+    assert rising < 0.2 * speed or named
+
+
 @pytest.mark.parametrize("gap", [0.01, 0.05, 0.2])
 def test_a_loose_stack_of_crates_settles_upright_after_it_lands_fast(play, gap):
     falling = {"velocity": [0, -12, 0]}
