@@ -5,12 +5,12 @@ An engine that can is asked for more substeps in those islands alone. Any other 
 
 import math
 from collections.abc import Collection
+from itertools import islice
 
 import numpy as np
 
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
-from jostle.systems.physics.backend import SolvedContact
 from jostle.systems.physics.blows import Blows
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.capabilities import Need
@@ -42,7 +42,7 @@ _MOST_IN_A_HEAP = 64
 _RECOUNT_STEPS = 30
 _CRUSHED = 0.3
 """An overlap of this many inner radii that still deepens is one that the solver cannot hold."""
-_OPPOSED = -0.7
+_OPPOSED, _LONGEST_PINNED = -0.7, 16
 _BLOW_STEPS, _BEARABLE_BLOW = 6, 90
 """How long a blow's island is refined, and the hardness up to which pymunk and Bullet stop a stack whole."""
 _STILL = 0.02
@@ -311,9 +311,8 @@ class Loads:
             # A chain's strain tells of its links.
             if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or self._chain_of.get(b) in self._chains:
                 continue
-            contacts = spaces.solved_contacts(b)
-            overlap = max((-contact.gap / b.inner for contact in contacts), default=0.0)
-            pinned = need == _CRUSHING and a.mass.mass > _VERY_HEAVY * b.mass.mass and _is_between(contacts, a)
+            overlap = max((-contact.gap / b.inner for contact in spaces.solved_contacts(b)), default=0.0)
+            pinned = need == _CRUSHING and a.mass.mass > _VERY_HEAVY * b.mass.mass and _is_pinned(spaces, b, a)
             depths = before.get((a, b), [_CRUSHED])
             # A mere landing deepens for one step too.
             if (pinned or (overlap > depths[-1] and len(depths) > 2)) and self._may_touch(a, b):
@@ -322,7 +321,13 @@ class Loads:
                 self._overlaps[a, b] = [*depths, overlap]
 
 
-def _is_between(contacts: list[SolvedContact], heavy: Solid) -> bool:
-    """Whether something holds a body up against this one."""
-    pushes = {contact.normal for contact in contacts if contact.b is heavy}
-    return any(vectors.dot(push, contact.normal) < _OPPOSED for push in pushes for contact in contacts)
+def _is_pinned(spaces: Spaces, light: Solid, heavy: Solid) -> bool:
+    """Whether something firm holds a body up against this one, perhaps through a row of other light ones."""
+    row, pushes = [heavy, light], {contact.normal for contact in spaces.solved_contacts(light) if contact.b is heavy}
+    for body in islice(row, 1, _LONGEST_PINNED):
+        for _, behind, _, normal, *_ in spaces.solved_contacts(body):
+            if behind not in row and any(vectors.dot(push, normal) < _OPPOSED for push in pushes):
+                if not behind.dynamic or _HEAVY * behind.mass.mass > heavy.mass.mass:
+                    return True
+                row.append(behind)
+    return False

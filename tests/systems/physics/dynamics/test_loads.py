@@ -217,3 +217,13 @@ def test_a_weight_on_a_light_crate_is_held_or_named(play, mass, drop):
     named = any(text.startswith('"heavy" on "light"') for text in game.journal.warnings)
     assert named == (game.engine != "rapier" and mass > 150)
     assert named or game.object("heavy").position.y == pytest.approx(1.5, abs=0.02)
+
+
+@pytest.mark.parametrize("mass", [100, 1000])
+def test_a_weight_on_a_pile_of_light_crates_is_held_or_named(play, mass):
+    pile = (cube(f"light{n}", (0, 0.5 + n, 0), body={"mass": 1}) for n in range(3))
+    game = play(floor(), *pile, cube("heavy", (0, 3.5, 0), body={"mass": mass}))
+    game.step(200)
+    named = any(text.startswith('"heavy" on "light2"') for text in game.journal.warnings)
+    assert named == (game.engine != "rapier" and mass > 150)
+    assert named or game.object("heavy").position.y == pytest.approx(3.5, abs=0.04)
