@@ -179,6 +179,26 @@ def box_on_a_rim(trials):
 
 
 @case
+def sticks_in_a_mesh(trials):
+    """How many get out of a room, of 36 sticks and plates, 2 to 4 mm thick, that are hurled about in it"""
+    corners = "".join(f"v {x} {y} {z}\n" for x, y, z in itertools.product((-0.3, 0.3), repeat=3))
+    (FOLDER / "room.obj").write_text(corners + "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 1 3 7 5\nf 2 6 8 4\n")
+    shapes = (
+        {"type": "capsule", "radius": 0.002, "half_height": 0.03},
+        {"type": "cube", "size": [0.06, 0.002, 0.036]},
+        {"type": "cylinder", "radius": 0.03, "half_height": 0.002},
+    )
+    draw, free, out = random.Random(3), trials.engine != "pymunk", 0
+    for shape, speed in itertools.product(shapes, (5, 15, 40) * 4):
+        body = moving(*(draw.gauss(0, speed) * moves for moves in (1, 1, free)))
+        body["angular_velocity"] = [draw.gauss(0, 20) * turns for turns in (free, free, 1)]
+        thing = cube(position=(0, 0, 0), shape=shape, body=body, rotation=[0, 0, draw.uniform(0, 180)])
+        room = {"shape": {"type": "mesh", "file": "room.obj"}}
+        out += max(map(abs, trials.trace([room, thing], 70, lambda thing: thing.position)[-1])) > 0.36
+    return [out]
+
+
+@case
 def ten_cubes(trials):
     """Centimetres sunk, and the most seconds awake in three tries"""
 

@@ -31,8 +31,8 @@ _INSET = 0.1
 _PLOUGHING = 10
 """A body this many times as heavy as a smaller one keeps its way, and that one is put in front of it."""
 _MOST_PARTS = 8
-_ROUNDS = 32
-"""A body that is held back can be in the way of the one behind it."""
+_ROUNDS, _CORNER_ROUNDS = 32, 4
+"""A body that is held back can be in the way of the one behind it. Corners that turned far can undo each other."""
 _SHRINKING = (0.98, 0.5, 0.1)
 """A ball that starts in touch with a floor sees no wall of the same mesh, so smaller ones are tried."""
 _Stop = tuple[float, Vec, Solid]
@@ -121,8 +121,8 @@ class TimeOfImpact:
             thin = ((strides < travels[rams].max()) & (self.motion == DYNAMIC)).nonzero()[0]
             near, met = self.meeting(step, thin, moved[rams])
             fast = np.union1d(fast, thin[near[strides[thin[near]] < travels[rams[met]]]])
-        for _ in range(_ROUNDS):
-            if not (len(fast) and (stops := self._first_stops(step, fast, stopped))):
+        for count in range(_ROUNDS):
+            if not (len(fast) and (stops := self._first_stops(step, fast, stopped, count < _CORNER_ROUNDS))):
                 break
             for solid, (_, shift, stopped[solid]) in stops.items():
                 _move_back(step, solid, shift)
@@ -146,7 +146,7 @@ class TimeOfImpact:
         slots = sorted({*zip(a[kept].tolist(), b[kept].tolist(), strict=True)})
         return [pair for i, j in slots if step.engine.may_touch(*(pair := (self.solids[i], self.solids[j])))]
 
-    def _first_stops(self, step: Substep, fast: Slots, stopped: dict[Solid, Solid]) -> dict[Solid, _Stop]:
+    def _first_stops(self, step: Substep, fast: Slots, stopped: dict[Solid, Solid], whole: bool) -> dict[Solid, _Stop]:
         """`stopped` has the bodies that earlier rounds stopped, each with what it hit."""
         stops: dict[Solid, _Stop] = {}
         for body, other in self._crossing(step, fast):
@@ -157,10 +157,10 @@ class TimeOfImpact:
             pinned = unyielding and stopped.get(free, free).motion == "static"
             if pinned or (other.dynamic and step.engine.partners.get(body) and step.engine.partners.get(other)):
                 continue
-            fraction, back = _first_touch(step, body, other, self.local[other.slot])
+            fraction, back = _first_touch(step, body, other, self.local[other.slot], whole)
             if self.sizes[1, other.slot] < self.sizes[1, body.slot]:
                 # The smaller one can slip between the probes of the larger.
-                theirs, their_back = _first_touch(step, other, body, self.local[body.slot])
+                theirs, their_back = _first_touch(step, other, body, self.local[body.slot], whole)
                 fraction, back = min((fraction, back), (theirs, vectors.negated(their_back)))
             # Each goes back along its own path. One that is jointed or stopped stays, or it would never reach its hit.
             ploughs = other.mass.mass > _PLOUGHING * body.mass.mass and other.dynamic
@@ -188,7 +188,7 @@ def _move_back(step: Substep, solid: Solid, shift: Vec) -> None:
     state.velocity[solid.slot, :3] += vectors.scaled(down, math.copysign(speed, falling) - falling)
 
 
-def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tuple[float, Vec]:
+def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array, whole: bool) -> tuple[float, Vec]:
     """The fraction, which is 1 for a miss, and the shift that takes the mover back there, as the target sees it."""
     engine, start, pose, one_way = step.engine, step.start, step.engine.state.pose, mover.one_way or target.one_way
     begin, end, target_begin, target_end = (rows[s.slot].tolist() for s in (mover, target) for rows in (start, pose))
@@ -196,7 +196,7 @@ def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tupl
         turns = any(type(part.form) is not Ball or any(part.offset[:3]) for part in target.parts)
         target_begin[3:] = target_begin[3:] if turns else target_end[3:]
         begin = vectors.compose(target_end, vectors.relative(target_begin, begin))
-    parts, (probes, balls) = target.placed_at(tuple(target_end)), _probes(mover.parts)
+    parts, (probes, balls) = target.placed_at(tuple(target_end)), _probes(mover.parts, whole)
     if len(probes) > 2:
         path = vectors.relative(target_end, begin), vectors.relative(target_end, end)
         probes = [probes[number] for number in paths_near(balls, *path, box)]
@@ -209,10 +209,11 @@ def _first_touch(step: Substep, mover: Solid, target: Solid, box: Array) -> tupl
             near = math.dist(halfway, part.position) <= room + part.form.reach
             if not near or (one_way and not engine.one_way.meet(mover, None, target, number)):
                 continue
-            if (fraction := _entry(origin, travel, radius, part)) < first[0]:
-                # A corner that is through a thin wall already is on its way back, and must not drag the rest through.
-                if centre == hub or not part.ray(inside := vectors.to_world(begin, hub), vectors.sub(origin, inside)):
-                    first = fraction, vectors.scaled(travel, fraction - 1)
+            # A corner that is through a thin wall already is on its way back, and must not drag the rest through.
+            if (fraction := _entry(origin, travel, radius, part)) < first[0] and not (
+                centre != hub and part.ray(inside := vectors.to_world(begin, hub), vectors.sub(origin, inside))
+            ):
+                first = fraction, vectors.scaled(travel, fraction - 1)
     return first
 
 
@@ -231,7 +232,7 @@ def _entry(origin: Vec, travel: Vec, radius: float, part: Placed[Form]) -> float
 
 
 @lru_cache(maxsize=256)
-def _probes(parts: tuple[Part, ...]) -> tuple[list[tuple[Vec, float, Vec]], Array]:
+def _probes(parts: tuple[Part, ...], corners: bool) -> tuple[list[tuple[Vec, float, Vec]], Array]:
     """The centre, radius and hub of balls that stand in for the thickest parts: one at the hub, one in each corner."""
     probes = {}
     for part in heapq.nlargest(_MOST_PARTS, parts, key=lambda part: part.form.inner):
@@ -239,7 +240,7 @@ def _probes(parts: tuple[Part, ...]) -> tuple[list[tuple[Vec, float, Vec]], Arra
             # Between four corners, a disc's rim could sink in by more than its thickness.
             rim = form.face(UP) if isinstance(form, Cylinder) and form.rim > 2 * form.half_height else []
             hub = vectors.to_world(part.offset, form.centroid)
-            for corner in (*rim, *(form.support(*signs) for signs in product((-1.0, 1.0), repeat=3))):
+            for corner in (*rim, *(form.support(*signs) for signs in product((-1.0, 1.0), repeat=3))) * corners:
                 inwards = ZERO if form.radius else vectors.unit(vectors.sub(form.centroid, corner))
                 centre = vectors.add_scaled(corner, inwards, _INSET * form.inner)
                 probes[vectors.to_world(part.offset, centre)] = form.radius, hub
