@@ -12,6 +12,8 @@ CORNERS: Array = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) f
 """Of a cube of half size 1."""
 FEW = 16
 """With fewer rows than this, the fixed cost of a call to numpy is most of its cost."""
+_UNTHREADED = 10_000
+"""For a longer dot product, BLAS wakes its threads."""
 _NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 
 
@@ -25,8 +27,8 @@ def put_rows(array: Array, slots: Slots, rows: Array) -> None:
 
 
 def within(rows: Array, limit: float) -> bool:
-    """Whether no number is larger than `limit` either way, or NaN. For few, the sum of squares tells it sooner."""
-    return bool((len(rows) < FEW and np.vdot(rows, rows) <= limit * limit) or np.abs(rows).max() <= limit)
+    """Whether no number is larger than `limit` either way, or NaN. The sum of squares often tells it sooner."""
+    return bool((rows.size < _UNTHREADED and np.vdot(rows, rows) <= limit * limit) or np.abs(rows).max() <= limit)
 
 
 def cross(a: Array, b: Array) -> Array:

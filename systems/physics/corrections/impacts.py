@@ -47,7 +47,8 @@ class Impacts:
         if len(moved) < arrays.FEW and not (self._stopped or self._scaled) and self._calm(moved, before, dt):
             return NO_SLOTS
         engine, step, changed = self._engine, Substep(self._engine, start, before, dt), []
-        change, hit = self._state.velocity.take(moved, axis=0) - before.take(moved, axis=0), self._stopped
+        hit, looked_at = self._stopped, moved if self._bouncy or engine.rebound_speed < np.inf else NO_SLOTS
+        change = self._state.velocity.take(looked_at, axis=0) - before.take(looked_at, axis=0)
         if engine.rebound_speed < np.inf:
             hit += [solid for solid in self._landed(step, moved, change) if solid not in hit]
             if not engine.overlap_recovery:
@@ -55,10 +56,9 @@ class Impacts:
         if self._scaled:
             changed += apply_factors(step, [solid for solid in self._scaled if solid.slot in moved])
         if self._bouncy or (hit and engine.overlap_recovery):
-            jolted = sorted({*self._jolted(step, moved, change), *(solid.slot for solid in hit)})
+            jolted = sorted({*self._jolted(step, looked_at, change), *(solid.slot for solid in hit)})
             changed += Bounces(step).apply([self.paths.solids[slot] for slot in jolted]) if jolted else []
-        moved = union(moved, [solid.slot for solid in changed]) if changed else moved
-        stopped = self.paths.stop(step, moved)
+        stopped = self.paths.stop(step, union(moved, [solid.slot for solid in changed]) if changed else moved)
         self._stopped = [solid for solid in stopped if solid.slot not in self.paths.in_file]
         return np.array(step.restore(changed + stopped), np.intp)
 

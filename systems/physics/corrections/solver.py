@@ -6,7 +6,6 @@ solved. A small island starts afresh from free flight. Elsewhere the engine's re
 
 import math
 from collections.abc import Callable, Container
-from functools import cache
 from operator import mul
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from jostle.components.spatial import ZERO, Vec
 from jostle.systems.base import vectors
 from jostle.systems.base.arrays import Array
+from jostle.systems.base.memo import memo
 from jostle.systems.physics.backend import Engine, SolvedContact
 from jostle.systems.physics.engine3d import damping_factor
 from jostle.systems.physics.solid import Solid
@@ -32,8 +32,8 @@ class Substep:
 
     def __init__(self, engine: Engine, start: Array, before: Array, dt: float) -> None:
         self.engine, self.start, self.before, self.dt = engine, start, before, dt
-        self.contacts = cache(engine.solved_contacts)
-        self.centre = cache(lambda solid: vectors.to_world(start[solid.slot].tolist(), solid.mass.centre))
+        self.contacts = memo(engine.solved_contacts)
+        self.centre: Callable[[Solid], Vec] = memo(lambda s: vectors.to_world(start[s.slot].tolist(), s.mass.centre))
 
     def place(self, solid: Solid, travel: vectors.Floats, turn: vectors.Floats) -> None:
         """Ends a body's substep so far from where it began, having turned about its balance point."""

@@ -40,14 +40,13 @@ _Stop = tuple[float, Vec, Solid]
 
 
 class TimeOfImpact:
-    """Keeps the size of each solid that an engine holds, and a box around its path, for searches in bulk."""
+    """Keeps the size and the `local_box` of each solid that an engine holds, for searches in bulk."""
 
     def __init__(self, state: State) -> None:
         self._state = state
         self.solids: dict[int, Solid] = {}
         self.motion: Slots = state.column(self, "motion", dtype=np.int8, reset=False)
         self.local: Array = state.column(self, "local", 7, reset=False)
-        """As in `Broadphase.local`."""
         self.sizes: Array = state.column(self, "sizes", 4, reset=False, transposed=True)
         """The inner radius, the reach, how far a turn of a radian moves the outline, and the stride."""
         self._axles: Array = state.column(self, "_axles", 3, reset=False)
@@ -77,14 +76,14 @@ class TimeOfImpact:
         del self.solids[solid.slot]
         self.in_file.discard(solid.slot)
 
-    def _moves(self, step: Substep, slots: Slots) -> Array:
-        """(N, 6): how each travelled and turned."""
-        moves: Array = self._state.velocity.take(slots, axis=0) * step.dt
-        moves[:, :3] = (self._state.pose.take(slots, axis=0) - step.start.take(slots, axis=0))[:, :3]
-        if (own := self._axles.take(slots, axis=0)).any():
-            axles = arrays.rotate(self._state.pose.take(slots, axis=0)[:, 3:], own)
-            moves[:, 3:] -= axles * arrays.dot(axles, moves[:, 3:])[:, None]
-        return moves
+    def _travels(self, step: Substep, slots: Slots) -> Array:
+        return (self._state.pose.take(slots, axis=0) - step.start.take(slots, axis=0))[:, :3]
+
+    def _swings(self, step: Substep, slots: Slots) -> Array:
+        """How far each one's turn moved its outline."""
+        spins, axles = self._state.velocity[slots, 3:], arrays.rotate(self._state.pose[slots, 3:], self._axles[slots])
+        spins -= axles * arrays.dot(axles, spins)[:, None]
+        return arrays.lengths(spins * (self.sizes[2, slots, None] * step.dt))
 
     def meeting(self, step: Substep, firsts: Slots, seconds: Slots) -> tuple[Slots, Slots]:
         """The indices of each pair of different solids whose paths' boxes meet."""
@@ -113,8 +112,11 @@ class TimeOfImpact:
 
     def stop(self, step: Substep, moved: Slots) -> list[Solid]:
         """Moves bodies back to the first impact of each, and returns them."""
-        moves, (_, _, swings, strides) = arrays.lengths(self._moves(step, moved).reshape(-1, 3)), self.sizes
-        travels, stopped = np.maximum(moves[::2], moves[1::2] * swings.take(moved)), dict[Solid, Solid]()
+        travels, strides, stopped = arrays.lengths(self._travels(step, moved)), self.sizes[3], dict[Solid, Solid]()
+        if (swings := self.sizes[2].take(moved)).any():
+            swings *= arrays.lengths(self._state.velocity.take(moved, axis=0)[:, 3:]) * step.dt
+        if (travels := np.maximum(travels, swings)).max(initial=0) <= self.least_stride:
+            return []
         fast = moved[own := (travels > strides.take(moved)) & (self.motion.take(moved) == DYNAMIC)]
         if len(rams := ((travels > self.least_stride) > own).nonzero()[0]):
             # What is slow beside its own size may still run over something thinner, which is then swept for it.
@@ -131,17 +133,16 @@ class TimeOfImpact:
 
     def _crossing(self, step: Substep, fast: Slots) -> list[tuple[Solid, Solid]]:
         """The pairs that closed fast, and that their bounds do not clear. The first of each is dynamic."""
-        (inner, reach, swings, strides), dynamic = self.sizes, self.motion == DYNAMIC
+        (inner, reach, _, strides), dynamic = self.sizes, self.motion == DYNAMIC
         a, b = self.meeting(step, fast, every := self.motion.nonzero()[0])
         if not len(a):
             return []
         a, b = fast[a], every[b]
         swap = ~dynamic[a] | (dynamic[b] & ((reach[b] < reach[a]) | ((reach[b] == reach[a]) & (b < a))))
         a, b = np.where(swap, b, a), np.where(swap, a, b)
-        own, theirs = self._moves(step, a), self._moves(step, b)
-        swing = arrays.lengths(own[:, 3:]) * swings[a] + arrays.lengths(theirs[:, 3:]) * swings[b]
+        travel, swing = self._travels(step, a) - self._travels(step, b), self._swings(step, a) + self._swings(step, b)
         stride = np.minimum(strides[a], np.where(dynamic[b] | ~self.local[b, 3:6].any(axis=1), strides[b], np.inf))
-        if (kept := dynamic[a] & (arrays.lengths(travel := (own - theirs)[:, :3]) + swing > stride)).any():
+        if (kept := dynamic[a] & (arrays.lengths(travel) + swing > stride)).any():
             kept &= self.entering(a, b, step.engine.state.pose[a, :3], travel, _INSET * inner[a] - swing)
         slots = sorted({*zip(a[kept].tolist(), b[kept].tolist(), strict=True)})
         return [pair for i, j in slots if step.engine.may_touch(*(pair := (self.solids[i], self.solids[j])))]
