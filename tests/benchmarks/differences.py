@@ -29,15 +29,15 @@ class Trials:
     def __init__(self, engine):
         self.engine, self.warned = engine, False
 
-    def trace(self, objects, steps, read, **physics):
-        """What `read` gives for the last object, after each step."""
+    def trace(self, objects, steps, read, last=1, **physics):
+        """What `read` gives for the last objects, after each step."""
         flat = {"lock_2d": True} if self.engine == "pymunk" else {}
         objects = [{**table, "body": {**table["body"], **flat}} if "body" in table else table for table in objects]
         with jostle.Game({"objects": objects, "physics": physics}, engine=self.engine, folder=FOLDER) as game:
-            last, seen = game.object(objects[-1]["id"]), []
+            watched, seen = [game.object(table["id"]) for table in objects[-last:]], []
             for _ in range(steps):
                 game.step()
-                seen.append(read(last))
+                seen += map(read, watched)
             self.warned |= bool(game.journal.warnings)
             return seen
 
@@ -176,6 +176,24 @@ def box_on_a_rim(trials):
     tilted = {"rotation": [0, 0, -35], "body": {"lock_rotation": True}, "collider": ICY}
     leaning = (cube(position=(9.29 + 0.082 * n, 0.42 - 0.057 * n, 0), **tilted) for n in range(-3, 3))
     return [sum(trials.trace([MESH, box], 120, height)[-1] > -1 for box in leaning)]
+
+
+@case
+def row_of_coins(trials):
+    """How many of 54 rows buckle as they push a prize: at life size, and at fifty times that"""
+
+    def buckles(size, half, mass, speed, count):
+        shape = {"type": "cylinder", "radius": 0.012 * size, "half_height": half * size}
+        coins = [cube(f"c{n}", (0.025 * n * size, half * size, 0), shape=shape) for n in range(count)]
+        drive = moving(speed * size**0.5, motion="kinematic")
+        pusher = block("pusher", (-0.063 * size, 0.05 * size, 0), (0.1 * size,) * 3, body=drive)
+        place = (0.025 * count + 0.048) * size, 0.06 * size, 0
+        prize, steps = cube("prize", place, (0.12 * size,) * 3, body={"mass": mass * size**3}), 3.6 / speed * size**0.5
+        heights = trials.trace([floor(), pusher, prize, *coins], int(steps), height, last=count)
+        return max(heights) > 3 * half * size
+
+    rows = list(itertools.product((0.001, 0.0015), (0.05, 0.2, 1), (0.05, 0.1, 0.3), (2, 4, 7)))
+    return [sum(buckles(size, *row) for row in rows) for size in (1, 50)]
 
 
 @case
