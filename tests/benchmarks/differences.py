@@ -152,6 +152,31 @@ def cart_on_a_mesh(trials):
 
 
 @case
+def end_of_a_belt(trials):
+    """The speed in m/s of a crate that has slid into the end of one that runs at 2 m/s towards it"""
+    belt = block("belt", (-2.6, 0.5, 0), (4, 1, 2), conveyor={"velocity": [2, 0, 0]})
+    crate = cube(position=(0, 0.4, 0), size=(0.8,) * 3, body=moving(-1))
+    return [trials.trace([floor(collider=ICY), belt, crate], 40, lambda thing: thing.velocity.x)[-1]]
+
+
+@case
+def long_spawning(trials):
+    """The removals after which a far sleeper wakes, or 0 if it sleeps through 8,000"""
+    body = {"lock_2d": trials.engine == "pymunk"}
+    scene = {"objects": [floor(), cube(body=body)], "prefabs": {"shot": {"shape": {"type": "cube"}, "body": body}}}
+    with jostle.Game(scene, engine=trials.engine) as game:
+        game.step(120)
+        for batch in range(80):
+            shots = [game.spawn_prefab("shot", (20 + 2 * n, 50, 0)) for n in range(100)]
+            game.step()
+            if game.object("cube").is_awake:
+                return [100 * batch]
+            for shot in shots:
+                shot.destroy()
+    return [0]
+
+
+@case
 def sliding_hull(trials):
     """Degrees by which it veers in a second at 10 m/s"""
     heading = 0 if trials.engine == "pymunk" else math.radians(53)
