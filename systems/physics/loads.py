@@ -120,8 +120,8 @@ class Loads:
         """`regrouped` says that some body has gone to another space."""
         if self._blows.in_file or self._in_file:
             self._in_file = self._blows.lately_in_file(_BLOW_STEPS)
-            for space in spaces.all:
-                space.impacts.paths.set_in_file(set(self._in_file))
+            for paths in (space.impacts.paths for space in spaces.all):
+                paths.set_in_file({slot for slot in self._in_file if slot in paths.solids})
         if (sent := (spaces, self._refinements, self._loads)) != self._sent or regrouped:
             if spaces is not self._sent[0]:
                 self._unaided, self._overlaps = (NO_SLOTS, NO_SLOTS), {}
