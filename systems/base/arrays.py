@@ -95,3 +95,13 @@ def turns_between(start: Array, end: Array) -> Array:
     angles = np.copysign(2 * np.arctan2(sines, np.abs(change[:, 3])), change[:, 3])
     turns: Array = change[:, :3] * (angles / np.maximum(sines, 1e-30))[:, None]
     return turns
+
+
+def components(count: int, a: Slots, b: Slots) -> Slots:
+    """For each node of a graph whose edges join `a` to `b`, the lowest node that it is connected to."""
+    labels = np.arange(count)
+    while (labels[a] != labels[b]).any():
+        np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
+        while (labels[labels] != labels).any():
+            labels = labels[labels]
+    return labels

@@ -162,9 +162,7 @@ class Engine(ABC):
     def tier_of(cls, solid: Solid, gravity: Vec) -> int:
         """The least tier whose settings suit a dynamic body. Balls do not stack, so they need one later."""
         time = units_of(solid.thickness, vectors.length(gravity) * max(abs(solid.gravity_factor), 1)).time
-        if not solid.gravity_factor or (
-            all(part.form.radius for part in solid.parts) and refinement(time, 1 / 60) == 1
-        ):
+        if not solid.gravity_factor or (solid.is_round and refinement(time, 1 / 60) == 1):
             return 0
         return min(math.ceil(-math.log2(time)), _FINEST)
 

@@ -67,7 +67,7 @@ def has_cylinder(solid: Solid) -> bool:
 
 
 def has_small_faces(solid: Solid) -> bool:
-    return solid.inner < _SMALL_FACE and not all(part.form.radius for part in solid.parts)
+    return solid.inner < _SMALL_FACE and not solid.is_round
 
 
 def of_components(solids: Solids, held: Components, rotation: Quat | None) -> Iterator[Need]:
@@ -87,7 +87,7 @@ def of_dynamic_body(freedom: Freedom, surface_velocity: Vec) -> Iterator[Need]:
 def of_shape(solid: Solid, gravity: Vec, dt: float) -> Iterator[Need]:
     if refinement(solid.units(gravity).time, dt) > 1:
         yield Need("small bodies", "substeps of its own, being small")
-    if not all(part.form.radius for part in solid.parts):
+    if not solid.is_round:
         yield FLAT_SIDES
     if has_small_faces(solid) and not Engine.tier_of(solid, gravity):
         yield SMALL_FACES

@@ -65,10 +65,7 @@ class Engine3D(Engine):
 
     def admit(self, solid: Solid) -> float:
         """Fills in the solid's row, and returns what its mass and inertia are to be multiplied by."""
-        inner = reach = 0.0
-        for part in solid.parts:
-            inner = max(inner, part.form.inner)
-            reach = max(reach, part.form.reach + math.dist(part.offset[:3], solid.mass.centre))
+        reach = max(part.form.reach + math.dist(part.offset[:3], solid.mass.centre) for part in solid.parts)
         mass, ratio = solid.mass.mass, 1.0
         if solid.dynamic:
             if not self.solid_at:
@@ -81,7 +78,7 @@ class Engine3D(Engine):
         _, centre, moments, axes = solid.mass
         self.tumblers += (tumbles := solid.dynamic and max(moments) > 1.001 * min(moments))
         turning = tumbles, centre, axes, moments, (solid.gravity_factor, solid.linear_damping, solid.angular_damping)
-        self.table[solid.slot] = (solid.dynamic, inner, reach, mass, min(moments), ratio, turns, *turning)
+        self.table[solid.slot] = (solid.dynamic, solid.thickness / 2, reach, mass, min(moments), ratio, turns, *turning)
         self.solid_at[solid.slot] = solid
         return ratio
 

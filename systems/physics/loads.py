@@ -4,13 +4,15 @@ An engine that can is asked for more substeps in those islands alone. Any other 
 """
 
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from itertools import islice
 
 import numpy as np
 
 from jostle.systems.base import arrays, vectors
 from jostle.systems.base.arrays import NO_SLOTS, Array, Mask, Slots
+from jostle.systems.base.memo import memo
+from jostle.systems.physics.backend import SolvedContact
 from jostle.systems.physics.blows import Blows
 from jostle.systems.physics.broadphase import Broadphase, overlapping_pairs, swept
 from jostle.systems.physics.capabilities import Need
@@ -306,13 +308,13 @@ class Loads:
         # Under so great a weight, a body is squeezed out sideways before it is seen to sink in.
         doomed = (self._masses[heavy] > _VERY_HEAVY * self._masses[light]) & (need == _CRUSHING)
         sunk = np.union1d(rows[others != light[rows]], doomed.nonzero()[0])
-        turns = sunk[taking_turns(heavy[sunk], self._world.step)].tolist()
+        turns, contacts = sunk[taking_turns(heavy[sunk], self._world.step)].tolist(), memo(spaces.solved_contacts)
         for a, b in dict.fromkeys([*before, *((by_slot[heavy[turn]], by_slot[light[turn]]) for turn in turns)]):
             # A chain's strain tells of its links.
             if by_slot.get(a.slot) is not a or by_slot.get(b.slot) is not b or self._chain_of.get(b) in self._chains:
                 continue
-            overlap = max((-contact.gap / b.inner for contact in spaces.solved_contacts(b)), default=0.0)
-            pinned = need == _CRUSHING and a.mass.mass > _VERY_HEAVY * b.mass.mass and _is_pinned(spaces, b, a)
+            overlap = max((-contact.gap / b.inner for contact in contacts(b)), default=0.0)
+            pinned = need == _CRUSHING and a.mass.mass > _VERY_HEAVY * b.mass.mass and _is_pinned(contacts, b, a)
             depths = before.get((a, b), [_CRUSHED])
             # A mere landing deepens for one step too.
             if (pinned or (overlap > depths[-1] and len(depths) > 2)) and self._may_touch(a, b):
@@ -321,11 +323,11 @@ class Loads:
                 self._overlaps[a, b] = [*depths, overlap]
 
 
-def _is_pinned(spaces: Spaces, light: Solid, heavy: Solid) -> bool:
+def _is_pinned(contacts: Callable[[Solid], list[SolvedContact]], light: Solid, heavy: Solid) -> bool:
     """Whether something firm holds a body up against this one, perhaps through a row of other light ones."""
-    row, pushes = [heavy, light], {contact.normal for contact in spaces.solved_contacts(light) if contact.b is heavy}
+    row, pushes = [heavy, light], {contact.normal for contact in contacts(light) if contact.b is heavy}
     for body in islice(row, 1, _LONGEST_PINNED):
-        for _, behind, _, normal, *_ in spaces.solved_contacts(body):
+        for _, behind, _, normal, *_ in contacts(body):
             if behind not in row and any(vectors.dot(push, normal) < _OPPOSED for push in pushes):
                 if not behind.dynamic or _HEAVY * behind.mass.mass > heavy.mass.mass:
                     return True

@@ -33,7 +33,7 @@ _Key = tuple[Solid, Solid, int]
 def slack(visitor: Solid, ledge: Solid) -> float:
     """More than an engine lets a body sink as it rests."""
     length = visitor.units(visitor.node.world.physics.gravity).length
-    return max(0.04 * max(part.form.inner for part in visitor.parts), 0.008 * length) * (3 if ledge.dynamic else 1)
+    return max(0.04 * visitor.thickness / 2, 0.008 * length) * (3 if ledge.dynamic else 1)
 
 
 def from_above(piece: Placed[Convex], normal: Vec, up: Vec) -> bool:

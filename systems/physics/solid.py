@@ -115,6 +115,11 @@ class Solid:
         """Of its thickest part."""
         return 2 * (self.parts[0].form.inner if len(self.parts) == 1 else max(part.form.inner for part in self.parts))
 
+    @property
+    def is_round(self) -> bool:
+        """Whether it has no flat side."""
+        return all(part.form.radius for part in self.parts)
+
     def units(self, gravity: Vec) -> Units:
         return _units_of(self.thickness, vectors.length(gravity) * abs(self.gravity_factor))
 

@@ -129,26 +129,21 @@ class Tiers:
             if near.any():
                 yield from own[overlapping_pairs(boxes, self._boxes[:, near])[0]].tolist()
 
-    def _groups(self, members: list[int]) -> Iterator[Slots]:
+    def _groups(self, members: list[int]) -> list[Slots]:
         """Those that these belong to."""
-        leaders = {slot: slot for slot in members}
-
-        def leader(slot: int) -> int:
-            while (above := leaders[slot]) != slot:
-                leaders[slot], slot = leaders[above], above
-            return slot
-
-        front = np.fromiter(leaders, np.intp)
+        if not members:
+            return []
+        reached, pairs = set(members), list[tuple[int, int]]()
+        front = np.fromiter(reached, np.intp)
         while len(front):
             rows, near = overlapping_pairs(self._boxes.take(front, axis=1), self._boxes)
-            pairs = [*zip(front[rows].tolist(), near.tolist(), strict=True), *self._jointed(front)]
-            front = np.fromiter({other: None for _, other in pairs if other not in leaders}, np.intp)
-            for one, other in pairs:
-                leaders[leader(leaders.setdefault(other, other))] = leader(one)
-        groups: dict[int, list[int]] = {}
-        for slot in sorted(leaders):
-            groups.setdefault(leader(slot), []).append(slot)
-        return map(np.array, groups.values())
+            pairs += (found := [*zip(front[rows].tolist(), near.tolist(), strict=True), *self._jointed(front)])
+            front = np.fromiter({other for _, other in found} - reached, np.intp)
+            reached.update(front.tolist())
+        slots = np.array(sorted(reached))
+        labels = arrays.components(len(slots), *slots.searchsorted(np.reshape(pairs, (-1, 2)).T))
+        order = labels.argsort(kind="stable")
+        return np.split(slots[order], np.diff(labels[order]).nonzero()[0] + 1)
 
     def _jointed(self, slots: Slots) -> Iterator[tuple[int, int]]:
         by_slot, joints = self._solids.by_slot, self._joints.on

@@ -80,13 +80,11 @@ class Neighbours:
         """What each of these solids may be leaning on."""
         if not solids:
             return []
-        by_slot, collide = self._physics.solids.by_slot, self._physics.filters.collide
-        apart = {pair for space in self._physics.dynamics.spaces.all for pair in space.engine.apart}
+        by_slot, spaces = self._physics.solids.by_slot, self._physics.dynamics.spaces
         boxes = self._swept[:, [solid.slot for solid in solids]] - [solid.inner / 4 for solid in solids]
         pairs = ((solids[index], by_slot.get(slot)) for index, slot in overlapping(boxes, self._swept))
-        return [
-            (a, b) for a, b in pairs if b and b is not a and b.role == "rigid" and collide(a, b) and (a, b) not in apart
-        ]
+        rigid = ((a, b) for a, b in pairs if b and b is not a and b.role == "rigid")
+        return [(a, b) for a, b in rigid if spaces.of(a if a.dynamic else b).engine.may_touch(a, b)]
 
 
 def islands(count: int, candidates: Candidates) -> Slots:

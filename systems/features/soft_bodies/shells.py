@@ -135,15 +135,5 @@ def _wound_alike(points: Array, triangles: Slots) -> Slots:
     a, b = order[first[uses == 2]] // 3, order[first[uses == 2] + 1] // 3
     clash = (sides[a, :, None] == sides[b, None]).any(axis=(1, 2))
     ends = np.concatenate([a, a + count]), np.concatenate([b + count * clash, b + count * ~clash])
-    labels = _components(2 * count, *ends)
+    labels = arrays.components(2 * count, *ends)
     return np.where((labels[:count] > labels[count:])[:, None], triangles[:, ::-1], triangles)
-
-
-def _components(count: int, a: Slots, b: Slots) -> Slots:
-    """For each node of a graph whose edges join `a` to `b`, the lowest node that it is connected to."""
-    labels = np.arange(count)
-    while (labels[a] != labels[b]).any():
-        np.minimum.at(labels, np.maximum(labels[a], labels[b]), np.minimum(labels[a], labels[b]))
-        while (labels[labels] != labels).any():
-            labels = labels[labels]
-    return labels

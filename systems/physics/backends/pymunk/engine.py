@@ -165,9 +165,7 @@ class PymunkEngine(Engine):
 
     @classmethod
     def tier_of(cls, solid: Solid, gravity: Vec) -> int:
-        sways = solid.thickness < SWAYING * vectors.length(gravity) and not all(
-            part.form.radius for part in solid.parts
-        )
+        sways = solid.thickness < SWAYING * vectors.length(gravity) and not solid.is_round
         return max(super().tier_of(solid, gravity), sways and bool(solid.gravity_factor))
 
     def step(self, dt: float, forced: list[Solid]) -> Slots:
